@@ -1,0 +1,30 @@
+//! Writes, reads, verifies and indexes web archive files.
+//!
+//! Writing is strict: WARC 1.1, one gzip member per record. Reading is lenient and streams: WARC 0.17
+//! to 1.1 and ARC, plain or gzipped, from any tool.
+
+mod cdxj;
+mod checksum;
+mod digest;
+mod encoder;
+mod fields;
+mod header;
+mod http;
+mod index;
+mod reader;
+mod sort;
+mod stream;
+mod surt;
+mod verify;
+
+pub use cdxj::IndexEntry;
+pub use digest::{Digest, Hasher};
+pub use encoder::Encoder;
+pub use fields::Fields;
+pub use header::{BadRecordId, Header, RecordId, write_field};
+pub use http::HttpHead;
+pub use index::index_file;
+pub use reader::{Damage, Reader, Record};
+pub use sort::{LineSorter, merge_sorted};
+pub use surt::surt;
+pub use verify::{Verified, verify_file};

@@ -1,0 +1,75 @@
+//! Named fields as WARC and HTTP headers hold them, and an ARC header line in the same terms.
+
+use crate::surt::has_scheme;
+
+/// A header's fields, in order. Names match in any case; bytes that are not UTF-8 are read as Latin-1.
+#[derive(Clone, Debug, Default)]
+pub struct Fields(Vec<(String, String)>);
+
+impl Fields {
+    /// The first value of `name`.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.iter().find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
+    /// Every name and value.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// Adds a field, or the continuation of a folded one. Any other line is ignored.
+    pub(crate) fn push_line(&mut self, line: &[u8]) {
+        if let ([b' ' | b'\t', ..], Some((_, value))) = (line, self.0.last_mut()) {
+            if !value.is_empty() {
+                value.push(' ');
+            }
+            value.push_str(&text(line));
+        } else if let Some(colon) = memchr::memchr(b':', line) {
+            self.0.push((text(&line[..colon]), text(&line[colon + 1..])));
+        }
+    }
+
+    /// Version 1 is `URL address date type length`; version 2 has five more words before the length.
+    /// Old crawlers left spaces in URLs and types, so the line is anchored at its date.
+    pub(crate) fn from_arc_line(line: &[u8]) -> Option<Self> {
+        let line = text(line);
+        if !has_scheme(&line) {
+            return None;
+        }
+        let is_number = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
+        let (rest, length) = line.rsplit_once(' ').filter(|(_, length)| is_number(length))?;
+        let words: Vec<&str> = rest.split(' ').collect();
+        let at = (2..words.len()).find(|&at| (12..=17).contains(&words[at].len()) && is_number(words[at]))?;
+        let url = words[..at - 1].join(" ");
+        let date = format!("{:0<14}", words[at]);
+        let (day, time) = (&date[..8], &date[8..14]);
+        let date = format!(
+            "{}-{}-{}T{}:{}:{}Z",
+            &day[..4],
+            &day[4..6],
+            &day[6..],
+            &time[..2],
+            &time[2..4],
+            &time[4..]
+        );
+        let (kind, subject) = match url.strip_prefix("filedesc://") {
+            Some(name) => ("warcinfo", ("WARC-Filename", name)),
+            None => ("response", ("WARC-Target-URI", url.as_str())),
+        };
+        let fields = [
+            ("WARC-Type", kind),
+            subject,
+            ("WARC-IP-Address", words[at - 1]),
+            ("WARC-Date", &date),
+            ("Content-Type", words.get(at + 1).copied().unwrap_or_default()),
+            ("Content-Length", length),
+        ];
+        Some(Self(fields.map(|(name, value)| (name.to_owned(), value.to_owned())).into()))
+    }
+}
+
+/// Latin-1 is the historical character set of header fields, and keeps every byte.
+fn text(bytes: &[u8]) -> String {
+    let bytes = bytes.trim_ascii();
+    str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned)
+}
