@@ -1,0 +1,40 @@
+//! Reads seed lists as people keep them: plain lists, CSV and workbooks.
+//!
+//! Nothing is dropped in silence. Each row is a blank, a comment, a title or a header, or else it is
+//! delivered, as a [`Line`] or as a [`BadLine`].
+
+mod address;
+mod cell;
+mod error;
+mod line;
+mod prefix;
+mod table;
+mod text;
+mod workbook;
+
+pub use error::{BadLine, Error};
+pub use line::{Line, Prefix, Seed};
+
+/// Reads a seed list of any supported kind, told by its content, and gives `each` every entry with its
+/// line or row number, counted from 1. A row that holds several URLs gives several entries.
+///
+/// ```
+/// let mut lines = Vec::new();
+/// messor_seeds::read(b"Name;URL\nLibrary;lib.test/news\n", |number, line| {
+///     lines.push((number, line.unwrap().to_string()));
+/// })?;
+/// assert_eq!(lines, [(2, "lib.test/news".to_owned())]);
+/// # Ok::<(), messor_seeds::Error>(())
+/// ```
+pub fn read(bytes: &[u8], mut each: impl FnMut(u64, Result<Line, BadLine>)) -> Result<(), Error> {
+    if workbook::has_signature(bytes) {
+        return workbook::read(bytes, &mut each);
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if text.bytes().take(512).any(|byte| byte == 0) {
+        return Err(Error::NotText);
+    }
+    text::read(&text, &mut each)
+}
+
+type Sink<'a> = &'a mut dyn FnMut(u64, Result<Line, BadLine>);

@@ -1,0 +1,120 @@
+//! What can be wrong with a line or with a whole list. Text from the list is shown short and escaped.
+
+use std::fmt;
+
+/// A line or row without a usable entry. It displays as its text and what is wrong with it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BadLine {
+    text: String,
+    problem: Problem,
+    sheet: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Problem {
+    NoAddress,
+    EmptyCell,
+    Email,
+    Scheme(String),
+    MistypedScheme,
+    UnknownEnding,
+    BadHost,
+    Url(url::ParseError),
+    Wildcard,
+    NotUtf8,
+    Control,
+    TooLong,
+    LooseSign,
+    UnsignedSurt,
+    BadSurt,
+    SplitUrl,
+}
+
+impl BadLine {
+    pub(crate) fn new(text: &str, problem: Problem) -> Self {
+        Self { text: quoted(text), problem, sheet: None }
+    }
+
+    pub(crate) fn in_sheet(self, sheet: Option<String>) -> Self {
+        Self { sheet, ..self }
+    }
+}
+
+/// At most 100 characters, in quotes, with nothing that a terminal would act on.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(100) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+impl fmt::Display for BadLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)?;
+        if let Some(sheet) = &self.sheet {
+            write!(f, " in sheet {}", quoted(sheet))?;
+        }
+        let advice = match &self.problem {
+            Problem::Scheme(scheme) => {
+                return write!(f, ": only http and https are harvested, not {scheme}:");
+            }
+            Problem::Url(error) => return write!(f, ": not a valid URL ({error})"),
+            Problem::NoAddress => "not a URL or a host name",
+            Problem::EmptyCell => "the URL column is empty",
+            Problem::Email => "an e-mail address, not a URL",
+            Problem::MistypedScheme => "the start looks like a typo for http:// or https://",
+            Problem::UnknownEnding => "no known top-level domain; if this is a host, put http:// in front",
+            Problem::BadHost => "not a valid host name",
+            Problem::Wildcard => {
+                "a seed cannot hold *; to bring subdomains into scope, start the line with +"
+            }
+            Problem::NotUtf8 => "holds bytes that are not UTF-8; save the list as UTF-8",
+            Problem::Control => "holds a control character",
+            Problem::TooLong => "longer than 16 KiB",
+            Problem::LooseSign => "remove the sign for a seed, or the space after it for a scope prefix",
+            Problem::UnsignedSurt => "a SURT prefix needs + or - in front",
+            Problem::BadSurt => "not a SURT prefix such as +http://(org,example,",
+            Problem::SplitUrl => "more cells than the header has; if the URL holds the separator, quote it",
+        };
+        write!(f, ": {advice}")
+    }
+}
+
+impl std::error::Error for BadLine {}
+
+/// Why a list cannot be read at all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// Binary data, or UTF-16 without a byte order mark.
+    NotText,
+    /// A ZIP or Office file that is no readable workbook.
+    Workbook(String),
+    /// A workbook in which no sheet has a column of URLs.
+    NoUrlColumn,
+    /// Two columns are equally like URLs, and no header settles it.
+    AmbiguousColumns {
+        /// The sheet, in a workbook.
+        sheet: Option<String>,
+        /// Their numbers, counted from 1.
+        columns: [usize; 2],
+    },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotText => f.write_str("neither text nor a workbook; unpack it, or save it as UTF-8 text"),
+            Self::Workbook(cause) => write!(f, "not a readable xlsx, ods or xls workbook: {}", quoted(cause)),
+            Self::NoUrlColumn => f.write_str("no sheet has a column of URLs or host names"),
+            Self::AmbiguousColumns { sheet, columns: [first, second] } => {
+                write!(f, "columns {first} and {second} ")?;
+                if let Some(sheet) = sheet {
+                    write!(f, "of sheet {} ", quoted(sheet))?;
+                }
+                f.write_str("both hold URLs; name the one to crawl \"seed\" in a header row")
+            }
+        }
+    }
+}
+
+impl std::error::Error for Error {}

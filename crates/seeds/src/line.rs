@@ -1,0 +1,83 @@
+//! The entries of a seed list. Each displays as a normalised line that parses back to the same value.
+
+use std::fmt;
+use std::str::FromStr;
+
+use url::Url;
+
+use crate::error::{BadLine, Problem};
+use crate::{address, prefix};
+
+/// One entry of a seed list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Line {
+    /// Somewhere to start.
+    Seed(Seed),
+    /// A `+` line, which widens the scope.
+    Include(Prefix),
+    /// A `-` line, which narrows it.
+    Exclude(Prefix),
+}
+
+/// A URL to start from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Seed {
+    /// An http or https URL, without fragment or credentials.
+    pub url: Url,
+    /// It was typed without a scheme; `url` then has `http`.
+    pub bare: bool,
+}
+
+/// A part of the web, on any scheme and port.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Prefix {
+    /// In lower-case ASCII and the normal order of labels, as `Url::host_str` gives it.
+    pub host: String,
+    /// Whether the hosts below `host` are covered too.
+    pub subdomains: bool,
+    /// A plain string prefix of the path and query. It starts with `/`.
+    pub path: String,
+}
+
+/// Parses exactly one entry, such as a command-line argument. It has no comment or note, so a space
+/// in the path belongs to the URL.
+impl FromStr for Line {
+    type Err = BadLine;
+
+    fn from_str(text: &str) -> Result<Self, BadLine> {
+        let text = address::visible(text);
+        parse(address::unquoted(&text).unwrap_or(&text)).map_err(|problem| BadLine::new(&text, problem))
+    }
+}
+
+pub(crate) fn parse(text: &str) -> Result<Line, Problem> {
+    if text.len() > address::MAX_LENGTH {
+        return Err(Problem::TooLong);
+    }
+    if !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(Problem::NotUtf8);
+        }
+        if text.contains(char::is_control) {
+            return Err(Problem::Control);
+        }
+    }
+    match text.split_at_checked(1) {
+        Some(("+", rest)) => prefix::parse(rest).map(Line::Include),
+        Some(("-", rest)) => prefix::parse(rest).map(Line::Exclude),
+        _ => address::parse(text).map(Line::Seed).map_err(|problem| {
+            if prefix::is_surt(text) && prefix::parse(text).is_ok() { Problem::UnsignedSurt } else { problem }
+        }),
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Seed(Seed { url, bare: true }) => f.write_str(&url[url::Position::BeforeHost..]),
+            Self::Seed(Seed { url, bare: false }) => f.write_str(url.as_str()),
+            Self::Include(covered) => write!(f, "+{}", prefix::to_surt(covered)),
+            Self::Exclude(covered) => write!(f, "-{}", prefix::to_surt(covered)),
+        }
+    }
+}

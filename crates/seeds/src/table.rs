@@ -1,0 +1,218 @@
+//! Finds a table's URL column, header and title rows from its first rows, then reads that column.
+//! A plain list is a table of one column.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use crate::error::{BadLine, Error, Problem};
+use crate::{Line, Seed, Sink, address, cell};
+
+/// How many rows decide a table's layout.
+pub(crate) const SAMPLE_ROWS: usize = 1000;
+/// Cells to the right of these are not read.
+pub(crate) const MAX_COLUMNS: usize = 256;
+const MAX_TITLE_ROWS: usize = 30;
+
+pub(crate) struct Row<'a> {
+    pub(crate) number: u64,
+    pub(crate) cells: Vec<Cow<'a, str>>,
+}
+
+impl Row<'_> {
+    pub(crate) fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell)
+    }
+
+    /// Neither blank nor a comment. `#` and `#12` head and fill a column of row numbers.
+    pub(crate) fn has_content(&self) -> bool {
+        let mut cells = self.cells.iter().map(|cell| address::visible(cell)).filter(|cell| !cell.is_empty());
+        cells.next().is_some_and(|first| match first.strip_prefix('#') {
+            Some(rest) => rest.bytes().all(|byte| byte.is_ascii_digit()) && cells.next().is_some(),
+            None => true,
+        })
+    }
+
+    /// A row such as `Source:, https://…` above the header.
+    fn is_caption(&self) -> bool {
+        self.cells.len() > 1 && self.cell(0).trim_end().ends_with(':')
+    }
+
+    /// The number of cells up to the last that is not blank.
+    fn width(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
+    }
+}
+
+/// How firmly a header says that its column holds the seeds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Heading {
+    /// URLs of another kind, such as `Archived URL`.
+    Other,
+    Silent,
+    Site,
+    Url,
+    Seed,
+}
+
+impl Heading {
+    pub(crate) fn of(header: &str) -> Self {
+        let header = header.to_lowercase();
+        let words: Vec<&str> = header.split(|c: char| !c.is_alphabetic()).collect();
+        let has = |list: &str| {
+            list.split(' ').any(|known| {
+                words.iter().any(|word| word.strip_suffix('s').unwrap_or(word) == known || *word == known)
+            })
+        };
+        if has("mail email contact archived archive wayback referrer referer via source old previous former \
+                redirect logo image note comment facebook twitter instagram")
+        {
+            Self::Other
+        } else if has("seed seedurl semente semilla") {
+            Self::Seed
+        } else if has("url uri") {
+            Self::Url
+        } else if has("website site web www homepage link domain host hostname address sítio sitio endereço \
+                       domínio dominio enlace lien domaine adresse webseite webadresse sito")
+        {
+            Self::Site
+        } else {
+            Self::Silent
+        }
+    }
+}
+
+/// What the sample says about one column.
+struct Column {
+    index: usize,
+    heading: Heading,
+    /// Two points for a sure URL, and one for a name that could be a host.
+    score: usize,
+    /// Positions in the sample.
+    header: Option<usize>,
+    first_data: usize,
+}
+
+impl Column {
+    fn survey(sample: &[Row<'_>], index: usize) -> Option<Self> {
+        let points = |row: &Row<'_>| match cell::entry(row.cell(index)) {
+            Ok(Line::Seed(Seed { url, bare: true })) if !url.as_str().starts_with("http://www.") => 1,
+            Ok(_) => 2,
+            Err(_) => 0,
+        };
+        let first_entry = sample.iter().position(|row| !row.is_caption() && points(row) > 0);
+        let first_entry = first_entry.or_else(|| sample.iter().position(|row| points(row) > 0))?;
+        let above = &sample[..first_entry.min(MAX_TITLE_ROWS)];
+        let first_attempt = above.iter().position(|row| {
+            !row.is_caption()
+                && (cell::is_attempt(row.cell(index)) || row.cells.iter().any(|cell| is_full_url(cell)))
+        });
+        let above = &above[..first_attempt.unwrap_or(above.len())];
+        // A title may mention sites too, but the header is at least as wide, and comes later.
+        let headings = above.iter().enumerate().map(|(at, row)| (at, row, Heading::of(row.cell(index))));
+        let header = headings
+            .filter(|(_, row, heading)| *heading != Heading::Silent && !row.is_caption())
+            .max_by_key(|(_, row, _)| row.width().min(sample[first_entry].width()))
+            .map(|(at, _, heading)| (at, heading));
+        // A header in unknown words is the first row that is as wide as the data.
+        let is_full = |row: &Row<'_>| row.width() >= sample[first_entry].width().max(2) && !row.is_caption();
+        let header =
+            match (header, above.iter().position(|row| is_full(row) && !row.cell(index).trim().is_empty())) {
+                (Some((at, _)), Some(full)) if full > at && !is_full(&above[at]) => {
+                    Some((full, Heading::Silent))
+                }
+                (None, Some(full)) => Some((full, Heading::Silent)),
+                (header, _) => header,
+            };
+        let first_data = header.map_or(above.len(), |(at, _)| at + 1);
+        Some(Self {
+            index,
+            heading: header.map_or(Heading::Silent, |(_, heading)| heading),
+            score: sample[first_data..].iter().map(points).sum(),
+            header: header.map(|(at, _)| at),
+            first_data,
+        })
+    }
+}
+
+fn is_full_url(cell: &str) -> bool {
+    address::after_scheme(cell.trim()).is_some()
+}
+
+/// Where a table keeps its URLs.
+#[derive(Default)]
+pub(crate) struct Layout {
+    column: usize,
+    /// Rows up to this number are titles and the header.
+    last_heading_row: u64,
+    header: Vec<String>,
+}
+
+impl Layout {
+    /// `None` if no column of `sample`, whose rows have content, holds a URL.
+    pub(crate) fn find(sample: &[Row<'_>]) -> Result<Option<Self>, Error> {
+        let width = sample.iter().map(Row::width).max().unwrap_or(0);
+        let mut columns: Vec<_> = (0..width).filter_map(|index| Column::survey(sample, index)).collect();
+        // "Site" may head a column of names, of which a few look like hosts.
+        let top_score = columns.iter().map(|column| column.score).max().unwrap_or(0);
+        columns.retain(|column| column.heading >= Heading::Url || column.score * 4 >= top_score);
+        columns.sort_by_key(|column| Reverse((column.heading, column.score)));
+        let Some(best) = columns.first() else { return Ok(None) };
+        let is_rival = |other: &&Column| {
+            let differs = |row: &Row<'_>| {
+                cell::entry(row.cell(other.index)).ok() != cell::entry(row.cell(best.index)).ok()
+            };
+            other.heading == best.heading && other.score * 3 > best.score * 2 && sample.iter().any(differs)
+        };
+        if let Some(rival) = columns[1..].iter().find(is_rival) {
+            let columns = [best.index.min(rival.index) + 1, best.index.max(rival.index) + 1];
+            return Err(Error::AmbiguousColumns { sheet: None, columns });
+        }
+        let header = best.header.map(|at| &sample[at].cells[..sample[at].width()]).unwrap_or_default();
+        Ok(Some(Self {
+            column: best.index,
+            last_heading_row: sample[..best.first_data].last().map_or(0, |row| row.number),
+            header: header.iter().map(|cell| cell.trim().to_owned()).collect(),
+        }))
+    }
+
+    /// Delivers what a plain line holds.
+    pub(crate) fn read_cell(&self, number: u64, cell: &str, each: Sink<'_>) {
+        let repeats_header = self.header.get(self.column).is_some_and(|header| header == cell.trim());
+        if number > self.last_heading_row && !repeats_header {
+            cell::entries(cell, |entry| each(number, entry));
+        }
+    }
+
+    /// Delivers what a row with content holds. `separator` is what split it, in a text file.
+    pub(crate) fn read_row(&self, row: &Row<'_>, separator: Option<char>, each: Sink<'_>) {
+        if row.number <= self.last_heading_row {
+            return;
+        }
+        let cell = row.cell(self.column);
+        let cells_from = |first: usize| {
+            row.cells[first..row.width()].join(separator.unwrap_or('|').encode_utf8(&mut [0; 4]))
+        };
+        if address::visible(cell).is_empty() {
+            each(row.number, Err(BadLine::new(&cells_from(0), Problem::EmptyCell)));
+        } else if cell.trim_start().starts_with('#') {
+            // The entry is commented out.
+        } else if separator.is_none_or(|separator| separator == '\t') || !self.has_split_url(row) {
+            self.read_cell(row.number, cell, each);
+        } else if self.column + 1 == self.header.len() {
+            self.read_cell(row.number, &cells_from(self.column), each);
+        } else {
+            each(row.number, Err(BadLine::new(&cells_from(0), Problem::SplitUrl)));
+        }
+    }
+
+    /// Whether the row is too wide in a way that a separator in an unquoted URL would explain.
+    fn has_split_url(&self, row: &Row<'_>) -> bool {
+        let (cell, next) = (row.cell(self.column).trim_start(), row.cell(self.column + 1));
+        !self.header.is_empty()
+            && row.width() > self.header.len()
+            && address::after_scheme(cell).unwrap_or(cell).contains('/')
+            && !cell.ends_with('/')
+            && !next.is_empty()
+            && !next.contains(char::is_whitespace)
+    }
+}
