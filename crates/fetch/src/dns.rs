@@ -1,0 +1,131 @@
+//! Names to addresses, IPv4 first, with a bounded cache and a bounded number of sockets.
+//!
+//! The cache is ours because hickory's keeps whole messages, which is too much for a broad crawl.
+
+use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroUsize;
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use futures_util::future::{Either, select};
+use hickory_resolver::TokioResolver;
+use hickory_resolver::config::{NameServerConfig, ResolveHosts, ResolverConfig};
+use hickory_resolver::lookup::Lookup;
+use hickory_resolver::net::NetError;
+use hickory_resolver::net::runtime::TokioRuntimeProvider;
+use hickory_resolver::proto::rr::{Name, RecordType};
+use hickory_resolver::system_conf::read_system_conf;
+use lru::LruCache;
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use crate::{Config, Failure, SetupError};
+
+const CACHED_NAMES: NonZeroUsize = NonZeroUsize::new(100_000).unwrap();
+const SHORTEST_TTL: Duration = Duration::from_secs(60);
+const LONGEST_TTL: Duration = Duration::from_secs(6 * 3600);
+const LOOKUPS_AT_ONCE: usize = 128;
+const ADDRESSES_PER_FAMILY: usize = 8;
+const QUERY_TIMEOUT: Duration = Duration::from_secs(5);
+/// Some name servers never answer for AAAA, which must not hold up an IPv4 answer.
+const AAAA_GRACE: Duration = Duration::from_millis(200);
+
+struct Answer {
+    ips: Vec<IpAddr>,
+    expires: Instant,
+}
+
+pub(crate) struct Dns {
+    resolver: TokioResolver,
+    cache: Mutex<LruCache<Box<str>, Answer>>,
+    slots: Semaphore,
+}
+
+impl Dns {
+    pub(crate) fn new(config: &Config) -> Result<Dns, SetupError> {
+        let (servers, hosts_file) = if config.dns_servers.is_empty() {
+            // A machine with no name server can still harvest through `--resolve`, a proxy or /etc/hosts.
+            let servers = read_system_conf().map(|(system, _)| system.name_servers).unwrap_or_default();
+            (servers, ResolveHosts::Always)
+        } else {
+            (config.dns_servers.iter().map(name_server).collect(), ResolveHosts::Never)
+        };
+        let servers = ResolverConfig::from_name_servers(servers);
+        let mut builder = TokioResolver::builder_with_config(servers, TokioRuntimeProvider::default());
+        let options = builder.options_mut();
+        options.use_hosts_file = hosts_file;
+        options.cache_size = 0;
+        options.timeout = QUERY_TIMEOUT.min(config.silence);
+        options.attempts = 1;
+        options.max_active_requests = 2 * LOOKUPS_AT_ONCE;
+        Ok(Dns {
+            resolver: builder.build().map_err(|error| SetupError(format!("cannot set up DNS: {error}")))?,
+            cache: Mutex::new(LruCache::sparse(CACHED_NAMES)),
+            slots: Semaphore::new(LOOKUPS_AT_ONCE),
+        })
+    }
+
+    /// Failures are not cached, so that the caller's retry is a real one.
+    pub(crate) async fn lookup(&self, name: &str) -> Result<Vec<IpAddr>, Failure> {
+        if let Some(answer) = self.cache.lock().get(name).filter(|answer| answer.expires > Instant::now()) {
+            return Ok(answer.ips.clone());
+        }
+        let _slot = self.slots.acquire().await;
+        self.lookup_afresh(name).await
+    }
+
+    /// Passes both the cache and the queue of waiting look-ups.
+    pub(crate) async fn lookup_afresh(&self, name: &str) -> Result<Vec<IpAddr>, Failure> {
+        let answer = Box::pin(self.ask(name)).await?;
+        let ips = answer.ips.clone();
+        self.cache.lock().put(name.into(), answer);
+        Ok(ips)
+    }
+
+    async fn ask(&self, name: &str) -> Result<Answer, Failure> {
+        let labels = name.strip_suffix('.').unwrap_or(name).split('.').map(str::as_bytes);
+        let name = Name::from_labels(labels).map_err(|_| Failure::NoSuchHost)?;
+        let v4 = pin!(self.resolver.lookup(name.clone(), RecordType::A));
+        let v6 = pin!(self.resolver.lookup(name, RecordType::AAAA));
+        let (v4, v6) = match select(v4, v6).await {
+            Either::Left((Ok(v4), v6)) => {
+                (Ok(v4), timeout(AAAA_GRACE, v6).await.unwrap_or(Err(NetError::Timeout)))
+            }
+            Either::Left((Err(error), _)) if error.is_nx_domain() => return Err(Failure::NoSuchHost),
+            Either::Left((v4, v6)) => (v4, v6.await),
+            Either::Right((v6, v4)) => (v4.await, v6),
+        };
+        let found = || v4.iter().chain(&v6);
+        let ips: Vec<IpAddr> = found().flat_map(addresses).collect();
+        match found().map(Lookup::valid_until).min() {
+            Some(expires) if !ips.is_empty() => {
+                let now = Instant::now();
+                Ok(Answer { ips, expires: expires.clamp(now + SHORTEST_TTL, now + LONGEST_TTL) })
+            }
+            _ if v4.as_ref().is_err_and(NetError::is_nx_domain) => Err(Failure::NoSuchHost),
+            _ => Err([v4, v6]
+                .into_iter()
+                .find_map(|result| fault(result.err()?))
+                .unwrap_or(Failure::NoSuchHost)),
+        }
+    }
+}
+
+fn name_server(address: &SocketAddr) -> NameServerConfig {
+    let mut server = NameServerConfig::udp_and_tcp(address.ip());
+    for connection in &mut server.connections {
+        connection.port = address.port();
+    }
+    server
+}
+
+fn addresses(lookup: &Lookup) -> impl Iterator<Item = IpAddr> {
+    lookup.answers().iter().filter_map(|record| record.data.ip_addr()).take(ADDRESSES_PER_FAMILY)
+}
+
+/// `None` when DNS worked and the name simply has no such record.
+fn fault(error: NetError) -> Option<Failure> {
+    let shortage = if let NetError::Io(error) = &error { Failure::shortage(error) } else { None };
+    shortage.or_else(|| (!error.is_no_records_found()).then(|| Failure::Dns(error.to_string())))
+}
