@@ -96,12 +96,17 @@ impl Client {
         if let Some(answer) = self.resolve_now(host) {
             return answer;
         }
-        match (self.dns.lookup(&host.to_string()).await, &self.config.proxy) {
-            (Err(Failure::NoSuchHost | Failure::Dns(_)), Some(proxy)) => {
-                Ok(Addresses { ips: self.proxy_ips(proxy).await?, chosen_by_operator: false })
+        let name = host.to_string();
+        let answer = self.dns.lookup(&name).await;
+        let Some(proxy) = &self.config.proxy else { return self.guarded(answer?) };
+        match answer {
+            Err(Failure::NoSuchHost | Failure::Dns(_)) if proxy.host() != *host => {
+                self.dns.leave_to_proxy(&name)
             }
-            (answer, _) => self.guarded(answer?),
+            Ok(ips) if ips.is_empty() => {}
+            answer => return self.guarded(answer?),
         }
+        Ok(Addresses { ips: self.proxy_ips(proxy).await?, chosen_by_operator: false })
     }
 
     /// Sends one GET and records the response.
@@ -120,7 +125,7 @@ impl Client {
             let reused = pooled.is_some();
             let mut connection = match pooled.take() {
                 Some(connection) => connection,
-                // Boxed, because a handshake's state would triple the size of every fetch.
+                // Boxed, because a handshake's state is large and many fetches need none.
                 None => timeout_at(deadline, Box::pin(self.open(&route, secure)))
                     .await
                     .map_err(|_| Failure::Timeout)??,

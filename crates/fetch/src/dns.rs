@@ -66,13 +66,20 @@ impl Dns {
         })
     }
 
-    /// Failures are not cached, so that the caller's retry is a real one.
+    /// Failures are not cached, so that the caller's retry is a real one. Empty for a name left to the proxy.
     pub(crate) async fn lookup(&self, name: &str) -> Result<Vec<IpAddr>, Failure> {
         if let Some(answer) = self.cache.lock().get(name).filter(|answer| answer.expires > Instant::now()) {
             return Ok(answer.ips.clone());
         }
         let _slot = self.slots.acquire().await;
         self.lookup_afresh(name).await
+    }
+
+    /// Notes for a while that `name` has no addresses here, so that not every request waits to learn it.
+    pub(crate) fn leave_to_proxy(&self, name: &str) {
+        self.cache
+            .lock()
+            .put(name.into(), Answer { ips: Vec::new(), expires: Instant::now() + SHORTEST_TTL });
     }
 
     /// Passes both the cache and the queue of waiting look-ups.

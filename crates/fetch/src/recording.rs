@@ -199,3 +199,27 @@ impl Read for FileFrom<'_> {
         Ok(count)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn record(storage: &Storage, len: usize) -> Recording {
+        let mut recorder = Recorder::new(vec![0], storage);
+        recorder.make_room(Some(len as u64)).await.unwrap().resize(len, 0);
+        let len = len as u64;
+        recorder.finish(Layout { head_len: 0, chunks_end: 0, len, payload_len: len }).await.unwrap()
+    }
+
+    #[tokio::test]
+    async fn only_small_responses_stay_in_memory_while_the_total_is_spent() {
+        let storage = Storage::new(&std::env::temp_dir());
+        let mut others = Share { total: Arc::clone(&storage.in_memory), bytes: 0 };
+        others.set(TOTAL_IN_MEMORY);
+        assert!(record(&storage, 2 * SPOOL_BUFFER).await.in_memory().is_none());
+        assert!(record(&storage, SPOOL_BUFFER / 2).await.in_memory().is_some());
+        drop(others);
+        assert!(record(&storage, 2 * SPOOL_BUFFER).await.in_memory().is_some());
+        assert_eq!(storage.in_memory.load(Relaxed), 0);
+    }
+}
