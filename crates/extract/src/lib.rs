@@ -1,0 +1,98 @@
+//! Bytes in, URLs out: finds what an HTTP response links to and embeds, with a module per format.
+//!
+//! Nothing here does I/O or reads a clock. Any input gives a result: a malformed file costs only its
+//! own links, and each limit that was hit leaves a note. Scanners report every occurrence of a URL
+//! with its span, and the collector alone drops repeats.
+
+mod ascii;
+mod charset;
+mod collect;
+mod css;
+mod decode;
+mod format;
+mod guess;
+mod headers;
+mod html;
+mod js;
+mod json;
+mod markup;
+mod playlist;
+mod relation;
+mod sink;
+mod text;
+mod types;
+mod value;
+mod xml;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use url::Url;
+
+use collect::Collector;
+pub use decode::decode;
+use format::Format;
+use sink::{Base, Sink};
+pub use types::{Document, Extracted, Found, Headers, Kind, Options, Page, Role};
+
+/// The most bytes of a body that are read or decoded. A sitemap may be 50 MiB.
+pub const MAX_BODY: usize = 64 << 20;
+
+/// The stack that a thread needs to call [`extract`]. The limits on nesting are set to fit it.
+pub const STACK_SIZE: usize = 64 << 20;
+
+/// Finds the URLs in a response's headers and body. Call it on a stack of [`STACK_SIZE`].
+pub fn extract(document: &Document, options: &Options) -> Extracted {
+    let mut collector = Collector::default();
+    let mut sink = Sink::new(&mut collector, Base::of_document(document.url));
+    let redirects = headers::scan(document, &mut sink);
+    if !redirects && catch_unwind(AssertUnwindSafe(|| scan_body(document, options, &mut sink))).is_err() {
+        sink.note("parser-failed");
+    }
+    collector.finish()
+}
+
+/// Whether a body that starts with `first_bytes`, still content-encoded, can hold URLs.
+/// A kilobyte is enough to tell.
+pub fn wants_body(headers: &Headers, url: &Url, role: Role, first_bytes: &[u8]) -> bool {
+    let (start, _) = decode(headers, first_bytes, format::SNIFFED_BYTES);
+    Format::of(headers, url, role, &start).is_some()
+}
+
+fn scan_body(document: &Document, options: &Options, sink: &mut Sink) {
+    let &Document { headers, url, role, .. } = document;
+    let (body, note) = decode(headers, document.body, MAX_BODY);
+    sink.note_if(note);
+    match Format::of(headers, url, role, &body) {
+        Some(Format::Gzip) => {
+            let (unpacked, note) = decode::gunzip(&body, MAX_BODY);
+            sink.note_if(note);
+            if let Some(format) = Format::of(&[], url, role, &unpacked) {
+                scan_as(format, &unpacked, document, options, &mut sink.unplaced());
+            }
+        }
+        Some(format) => scan_as(format, &body, document, options, sink),
+        None => {}
+    }
+}
+
+fn scan_as(format: Format, body: &[u8], document: &Document, options: &Options, sink: &mut Sink) {
+    let encoding = || charset::of(format, document.headers, body);
+    match format {
+        Format::Html | Format::Xhtml => {
+            let page = html::scan_page(body, encoding(), format == Format::Xhtml, sink);
+            sink.result().page = Some(page);
+        }
+        Format::Css => sink.decoded(body, encoding(), css::scan),
+        Format::Json(dialect) => {
+            sink.decoded(body, encoding(), |text, sink| json::scan_file(text, dialect, document, sink));
+        }
+        Format::Xml => sink.decoded(body, encoding(), |text, sink| xml::scan(text, document, options, sink)),
+        Format::Text if document.role == Role::Sitemap => sink.decoded(body, encoding(), text::scan_sitemap),
+        Format::Text => sink.decoded(body, encoding(), |text, sink| text::scan(text, "text", sink)),
+        Format::Playlist => sink.decoded(body, encoding(), |text, sink| playlist::scan(text, options, sink)),
+        Format::Glb => json::scan_glb(body, sink),
+        // Gzip is unpacked once only.
+        Format::Gzip => {}
+        _ => {}
+    }
+}

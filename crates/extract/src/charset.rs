@@ -1,0 +1,107 @@
+//! Finds a document's character set as browsers do, and decodes text without losing its byte offsets.
+
+use std::borrow::Cow;
+
+use encoding_rs::{EncoderResult, Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
+
+use crate::format::Format;
+use crate::markup::{Syntax, Token, Tokenizer};
+use crate::{Headers, ascii, headers};
+
+/// Browsers look at 1 kB first, but still obey a later `<meta>`.
+const META_SEARCH: usize = 32 << 10;
+
+/// By the byte order mark, then the header, then the document's own declaration.
+pub(crate) fn of(format: Format, headers: &Headers, body: &[u8]) -> &'static Encoding {
+    let in_header = || parameter(headers::values(headers, "content-type").last()?, "charset");
+    let in_xml = || parameter(body.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?, "encoding");
+    let in_body = || match format {
+        Format::Html => in_meta(body).or_else(in_xml),
+        Format::Xml | Format::Xhtml => in_xml(),
+        Format::Css => {
+            Encoding::for_label(body.strip_prefix(b"@charset \"")?.split(|&byte| byte == b'"').next()?)
+        }
+        _ => None,
+    };
+    Encoding::for_bom(body)
+        .map(|(encoding, _)| encoding)
+        .or_else(in_header)
+        // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+        .or_else(|| in_body().map(Encoding::output_encoding))
+        .unwrap_or_else(|| match std::str::from_utf8(body) {
+            Err(error) if format == Format::Html && error.error_len().is_some() => WINDOWS_1252,
+            _ => UTF_8,
+        })
+}
+
+fn in_meta(body: &[u8]) -> Option<&'static Encoding> {
+    let mut tokens = Tokenizer::new(&body[..body.len().min(META_SEARCH)], Syntax::Html);
+    while let Some(token) = tokens.next() {
+        if matches!(token, Token::Start(tag) if *tag.name == *b"meta") {
+            let value = |name| tokens.attribute(name).map(|span| &body[span]);
+            let declared = value("charset").and_then(Encoding::for_label).or_else(|| {
+                value("http-equiv").filter(|name| name.eq_ignore_ascii_case(b"content-type"))?;
+                parameter(value("content")?, "charset")
+            });
+            if let Some(encoding) = declared {
+                return Some(if encoding == X_USER_DEFINED { WINDOWS_1252 } else { encoding });
+            }
+        }
+    }
+    None
+}
+
+fn parameter(text: &[u8], name: &str) -> Option<&'static Encoding> {
+    let value = text[ascii::find(text, name)? + name.len()..].trim_ascii_start().strip_prefix(b"=")?;
+    Encoding::for_label(value.split(|byte| b"\"'; \t".contains(byte)).find(|label| !label.is_empty())?)
+}
+
+/// Pairs of equal positions in a decoded text and in its bytes, in order.
+pub(crate) struct Shifts(Vec<(u32, u32)>);
+
+impl Shifts {
+    /// The position in the bytes. Within a run of non-ASCII characters it is approximate.
+    pub(crate) fn undo(&self, position: usize) -> usize {
+        let after = self.0.partition_point(|&(decoded, _)| decoded as usize <= position);
+        let (decoded, source) = after.checked_sub(1).map_or((0, 0), |last| self.0[last]);
+        let limit = self.0.get(after).map_or(usize::MAX, |&(_, source)| source as usize);
+        (source as usize + (position - decoded as usize)).min(limit)
+    }
+}
+
+/// The text, with its shifts if it had to be copied and the encoding is ASCII-compatible.
+pub(crate) fn decode<'a>(bytes: &'a [u8], encoding: &'static Encoding) -> (Cow<'a, str>, Option<Shifts>) {
+    let whole = encoding.decode_without_bom_handling(bytes).0;
+    if matches!(whole, Cow::Borrowed(_)) || !encoding.is_ascii_compatible() {
+        return (whole, None);
+    }
+    // These delimiters are part of no multi-byte character, so they pair up between the two.
+    let is_delimiter = |byte: &u8| *byte < b'@' && !byte.is_ascii_digit();
+    let delimiters = |text| <[u8]>::iter(text).zip(0u32..).filter(move |(byte, _)| is_delimiter(byte));
+    let mut shifts = Vec::new();
+    let mut difference = 0;
+    for ((_, decoded), (_, source)) in delimiters(whole.as_bytes()).zip(delimiters(bytes)) {
+        if decoded.wrapping_sub(source) != difference {
+            difference = decoded.wrapping_sub(source);
+            shifts.push((decoded, source));
+        }
+    }
+    shifts.push((whole.len() as u32, bytes.len() as u32));
+    (whole, Some(Shifts(shifts)))
+}
+
+/// A query in a legacy charset, with what that lacks as the URL Standard's escaped `&#N;`.
+pub(crate) fn encode_query(mut query: &str, encoding: &'static Encoding) -> Cow<'static, [u8]> {
+    let mut encoder = encoding.new_encoder();
+    let mut bytes = Vec::new();
+    loop {
+        bytes.reserve(query.len() + 16);
+        let (result, read) = encoder.encode_from_utf8_to_vec_without_replacement(query, &mut bytes, true);
+        query = &query[read..];
+        match result {
+            EncoderResult::InputEmpty => return bytes.into(),
+            EncoderResult::OutputFull => {}
+            EncoderResult::Unmappable(c) => bytes.extend(format!("%26%23{}%3B", u32::from(c)).bytes()),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Resolves the references that scanners report, and keeps each URL once with its strongest kind.
+//!
+//! A reference already seen against the same base is not resolved again.
+
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::quality::RandomState;
+use foldhash::{HashMap, HashSet};
+use url::Url;
+
+use crate::sink::{Base, Use};
+use crate::{Extracted, Found, Kind, Role};
+
+pub(crate) const MAX_URL: usize = 8 << 10;
+const MAX_LINKS: usize = 2_000_000;
+/// Bounds the work and memory of many short references against one long base.
+const MAX_RESOLVED_BYTES: usize = 256 << 20;
+
+/// Stands for the part of a string that a script computes at run time.
+pub(crate) const UNKNOWN: char = '\u{ffff}';
+
+#[derive(Default)]
+pub(crate) struct Collector {
+    pub(crate) result: Extracted,
+    pub(crate) noindex: bool,
+    hasher: RandomState,
+    /// Indexes into the links, by randomly keyed hashes so that no text is copied.
+    by_reference: HashMap<u64, Option<usize>>,
+    by_url: HashMap<u64, usize>,
+    /// URLs that are known to be posted to or to be only the start of a URL.
+    not_guessed: HashSet<u64>,
+    resolved_bytes: usize,
+}
+
+impl Collector {
+    pub(crate) fn add(&mut self, reference: &str, span: Range<usize>, base: &Base, usage: Use) {
+        let reference = without_fragment(reference);
+        if reference.is_empty() {
+            return;
+        }
+        let relative = base.is_document_path && is_path_relative(reference);
+        let key = self.hasher.hash_one((base.id, reference));
+        let index = match self.by_reference.get(&key) {
+            Some(&index) => index,
+            None if self.is_full() => return self.note("too-many-links"),
+            None => {
+                let index = self.resolve(reference, base).map(|url| self.insert(url, span.clone(), usage));
+                self.by_reference.insert(key, index);
+                index
+            }
+        };
+        let Some(index) = index else { return };
+        let found = &mut self.result.links[index];
+        found.relative &= relative;
+        if usage.kind != Kind::Guess || found.kind == Kind::Guess {
+            found.nofollow &= usage.nofollow;
+        }
+        if found.role == Role::Any {
+            found.role = usage.role;
+        }
+        if strength(usage.kind) > strength(found.kind) {
+            (found.kind, found.context, found.span) = (usage.kind, usage.context, span);
+            found.nofollow = usage.nofollow;
+        }
+    }
+
+    pub(crate) fn never_guess(&mut self, reference: &str, base: &Base) {
+        if !self.is_full()
+            && let Some(url) = self.resolve(without_fragment(reference), base)
+        {
+            self.not_guessed.insert(self.hasher.hash_one(url.as_str()));
+        }
+    }
+
+    pub(crate) fn note(&mut self, note: &'static str) {
+        if !self.result.notes.contains(&note) {
+            self.result.notes.push(note);
+        }
+    }
+
+    /// Forgets every link but the first `count`.
+    pub(crate) fn truncate(&mut self, count: usize) {
+        self.result.links.truncate(count);
+        self.by_reference.clear();
+        self.by_url.retain(|_, index| *index < count);
+        self.not_guessed.clear();
+    }
+
+    pub(crate) fn finish(mut self) -> Extracted {
+        self.result.links.retain(|found| {
+            found.kind != Kind::Guess || !self.not_guessed.contains(&self.hasher.hash_one(found.url.as_str()))
+        });
+        if let Some(page) = &mut self.result.page {
+            page.noindex = self.noindex;
+        }
+        self.result
+    }
+
+    fn is_full(&self) -> bool {
+        self.by_reference.len() >= MAX_LINKS || self.resolved_bytes > MAX_RESOLVED_BYTES
+    }
+
+    fn resolve(&mut self, reference: &str, base: &Base) -> Option<Url> {
+        if crate::ascii::starts_with(reference, "data:") || is_unfilled_template(reference) {
+            return None;
+        }
+        self.resolved_bytes += reference.len() + base.url.as_str().len();
+        let mut url = base.join(reference).filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        url.set_fragment(None);
+        if !url.username().is_empty() || url.password().is_some() {
+            url.set_password(None).ok()?;
+            url.set_username("").ok()?;
+        }
+        if url.as_str().len() > MAX_URL {
+            self.note("url-too-long");
+            return None;
+        }
+        Some(url)
+    }
+
+    fn insert(&mut self, url: Url, span: Range<usize>, usage: Use) -> usize {
+        match self.by_url.entry(self.hasher.hash_one(url.as_str())) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(free) => {
+                let Use { kind, context, role, nofollow } = usage;
+                self.result.links.push(Found { url, kind, context, span, relative: true, nofollow, role });
+                *free.insert(self.result.links.len() - 1)
+            }
+        }
+    }
+}
+
+fn strength(kind: Kind) -> u8 {
+    match kind {
+        Kind::Guess => 0,
+        Kind::Link => 1,
+        Kind::Listed => 2,
+        Kind::Embed => 3,
+        Kind::Sitemap => 4,
+        Kind::Redirect => 5,
+    }
+}
+
+fn without_fragment(reference: &str) -> &str {
+    let reference = reference.trim_matches(|c| c <= ' ');
+    match memchr::memchr(b'#', reference.as_bytes()) {
+        // A space before the fragment belongs to the URL, so the parser must not see it last.
+        Some(at) if reference[..at].ends_with(' ') => &reference[..=at],
+        Some(at) => &reference[..at],
+        None => reference,
+    }
+}
+
+/// Whether a reference is neither absolute nor root-relative.
+pub(crate) fn is_path_relative(reference: &str) -> bool {
+    let after_scheme =
+        ["https:", "http:"].iter().find_map(|scheme| crate::ascii::strip_prefix(reference, scheme));
+    !after_scheme.unwrap_or(reference).starts_with(['/', '\\'])
+}
+
+/// Whether a template engine or a script has yet to fill in a part, as in `/user/{{id}}`.
+fn is_unfilled_template(reference: &str) -> bool {
+    memchr::memchr3(b'{', b'<', 0xef, reference.as_bytes()).is_some()
+        && (reference.contains(UNKNOWN)
+            || ["{{", "${", "{%", "<%", "<?"].iter().any(|mark| reference.contains(mark)))
+}

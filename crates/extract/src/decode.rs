@@ -1,0 +1,112 @@
+//! Removes content encodings. Output never exceeds the limit, and a damaged stream gives what it could.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+
+use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+
+use crate::{Headers, headers};
+
+pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const MAX_CODINGS: usize = 4;
+/// A decoder that meets damage loses the output of that one read, so reads are small.
+const READ_SIZE: usize = 16 << 10;
+/// Browsers stop at 8 MB; a larger window is memory that a tiny body could claim.
+const ZSTD_WINDOW_LOG: u32 = 25;
+
+const TOO_LARGE: &str = "body-too-large";
+const CORRUPT: &str = "corrupt-compression";
+const MISLABELLED: &str = "not-compressed";
+
+type Decoded<'a> = (Cow<'a, [u8]>, Option<&'static str>);
+
+/// Undoes `Content-Encoding` (gzip, deflate, br and zstd, also stacked), giving at most `limit` bytes
+/// and a log token if something was amiss. A body that is only labelled compressed is taken as it is.
+pub fn decode<'a>(headers: &Headers, body: &'a [u8], limit: usize) -> (Cow<'a, [u8]>, Option<&'static str>) {
+    let codings: Vec<_> = headers::values(headers, "content-encoding")
+        .flat_map(|value| value.split(|&byte| byte == b','))
+        .filter_map(Coding::named)
+        .collect();
+    let mut note = (codings.len() > MAX_CODINGS).then_some("too-many-encodings");
+    let mut body = Cow::Borrowed(body);
+    for coding in codings.iter().rev().take(MAX_CODINGS) {
+        if body.is_empty() {
+            break;
+        }
+        match coding.undo(&body, limit) {
+            Some((plain, fault)) => (body, note) = (plain, note.or(fault)),
+            None => note = note.or(Some(MISLABELLED)),
+        }
+    }
+    match body {
+        Cow::Borrowed(body) if body.len() > limit => (Cow::Borrowed(&body[..limit]), Some(TOO_LARGE)),
+        _ => (body, note),
+    }
+}
+
+pub(crate) fn gunzip(packed: &[u8], limit: usize) -> Decoded<'static> {
+    read(MultiGzDecoder::new(packed), limit)
+}
+
+#[derive(Clone, Copy)]
+enum Coding {
+    Gzip,
+    Deflate,
+    Brotli,
+    Zstd,
+}
+
+impl Coding {
+    fn named(name: &[u8]) -> Option<Self> {
+        match &name.trim_ascii().to_ascii_lowercase()[..] {
+            b"gzip" | b"x-gzip" => Some(Self::Gzip),
+            b"deflate" | b"x-deflate" => Some(Self::Deflate),
+            b"br" => Some(Self::Brotli),
+            b"zstd" => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    /// `None` when the bytes are not in this coding.
+    fn undo(self, packed: &[u8], limit: usize) -> Option<Decoded<'static>> {
+        let decoded = match (self, packed) {
+            (Self::Gzip | Self::Deflate, [0x1f, 0x8b, ..]) => return Some(gunzip(packed, limit)),
+            (Self::Zstd, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]) => {
+                let mut decoder = zstd::Decoder::with_buffer(packed).ok()?;
+                decoder.window_log_max(ZSTD_WINDOW_LOG).ok()?;
+                return Some(read(decoder, limit));
+            }
+            (Self::Gzip | Self::Deflate, _) if has_zlib_header(packed) => {
+                read(ZlibDecoder::new(packed), limit)
+            }
+            (Self::Gzip | Self::Zstd, _) => return None,
+            (Self::Deflate, _) => read(DeflateDecoder::new(packed), limit),
+            (Self::Brotli, _) => read(brotli_decompressor::Decompressor::new(packed, READ_SIZE), limit),
+        };
+        // These have no signature, and plain text can pass for the start of a stream.
+        (decoded.1 != Some(CORRUPT) || crate::format::is_binary(packed)).then_some(decoded)
+    }
+}
+
+fn has_zlib_header(packed: &[u8]) -> bool {
+    matches!(*packed, [method, flags, ..] if method & 0x8f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0)
+}
+
+/// Reads a decompressor up to `limit`, keeping what came before any fault.
+pub(crate) fn read(mut decoder: impl Read, limit: usize) -> Decoded<'static> {
+    let mut plain = Vec::new();
+    let mut buffer = [0; READ_SIZE];
+    let note = loop {
+        match decoder.read(&mut buffer) {
+            Ok(0) => break None,
+            Ok(count) if count > limit - plain.len() => {
+                plain.extend_from_slice(&buffer[..limit - plain.len()]);
+                break Some(TOO_LARGE);
+            }
+            Ok(count) => plain.extend_from_slice(&buffer[..count]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(_) => break Some(CORRUPT),
+        }
+    };
+    (Cow::Owned(plain), note)
+}

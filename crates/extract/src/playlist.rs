@@ -1,0 +1,137 @@
+//! HLS playlists down to their segments and keys, and plain M3U, PLS and RAM lists.
+//!
+//! A live playlist holds only its present window, and is not asked for again.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+use crate::collect::MAX_URL;
+use crate::guess::{self, Evidence};
+use crate::sink::{Sink, Use};
+use crate::{Options, ascii};
+
+/// More than a day of one-second segments.
+const MAX_SEGMENTS: usize = 100_000;
+
+/// Counts the segments of one HLS or DASH manifest against the limit.
+#[derive(Default)]
+pub(crate) struct Budget(usize);
+
+impl Budget {
+    pub(crate) fn take(&mut self, sink: &mut Sink) -> bool {
+        self.0 += 1;
+        if self.0 > MAX_SEGMENTS {
+            sink.note("too-many-segments");
+        }
+        self.0 <= MAX_SEGMENTS
+    }
+}
+
+pub(crate) fn scan(text: &str, options: &Options, sink: &mut Sink) {
+    if text.contains("#EXT-X-") { scan_hls(text, options, sink) } else { scan_list(text, sink) }
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty())
+}
+
+fn scan_list(text: &str, sink: &mut Sink) {
+    let is_pls = ascii::starts_with(text.trim_start(), "[playlist]");
+    let mut budget = Budget::default();
+    for line in lines(text).filter(|line| !line.starts_with('#')) {
+        let entry = match line.split_once('=') {
+            Some((key, entry)) if is_pls && ascii::starts_with(key, "file") => entry,
+            _ if is_pls => continue,
+            _ => line,
+        };
+        // A list may be an error message under the wrong type.
+        let is_entry = guess::FileType::of(entry).is_some()
+            || guess::is_url(entry, Evidence::Used)
+            || guess::is_absolute(entry);
+        if is_entry && budget.take(sink) {
+            sink.add(entry, ascii::span_of(entry, text), Use::embed("playlist/entry"));
+        }
+    }
+}
+
+fn scan_hls(text: &str, options: &Options, sink: &mut Sink) {
+    let variants = lines(text).filter_map(|line| line.strip_prefix("#EXT-X-STREAM-INF:"));
+    let best = variants.max_by_key(|variant| quality(variant)).filter(|_| !options.all_renditions);
+    let groups: Vec<_> = ["AUDIO", "VIDEO", "SUBTITLES"]
+        .map(|kind| (Some(kind), best.and_then(|best| attribute(best, kind))))
+        .into();
+    let mut variables = HashMap::default();
+    let mut budget = Budget::default();
+    // How the next line that is not a tag is used, if at all.
+    let mut next = Some("hls/segment");
+    for line in lines(text) {
+        let (tag, attributes) = line.split_once(':').unwrap_or((line, ""));
+        let get = |name| attribute(attributes, name);
+        let found = match tag {
+            _ if !line.starts_with('#') => Some(line).zip(next.replace("hls/segment")),
+            "#EXT-X-STREAM-INF" => {
+                next = best.is_none_or(|best| std::ptr::eq(best, attributes)).then_some("hls/variant");
+                None
+            }
+            "#EXT-X-GAP" => {
+                next = None;
+                None
+            }
+            "#EXT-X-DEFINE" => {
+                let from_query = |name| sink.base.url.query_pairs().find(|(key, _)| key == name);
+                variables.extend(get("NAME").zip(get("VALUE").map(str::to_owned)));
+                variables.extend(
+                    get("QUERYPARAM").and_then(|name| Some((name, from_query(name)?.1.into_owned()))),
+                );
+                None
+            }
+            "#EXT-X-MEDIA" if best.is_none() || groups.contains(&(get("TYPE"), get("GROUP-ID"))) => {
+                get("URI").zip(Some("hls/media"))
+            }
+            "#EXT-X-I-FRAME-STREAM-INF" | "#EXT-X-IMAGE-STREAM-INF" if best.is_none() => {
+                get("URI").zip(Some("hls/variant"))
+            }
+            "#EXT-X-KEY" | "#EXT-X-SESSION-KEY" => get("URI").zip(Some("hls/key")),
+            "#EXT-X-MAP" => get("URI").zip(Some("hls/map")),
+            "#EXT-X-SESSION-DATA" => get("URI").zip(Some("hls/data")),
+            _ => None,
+        };
+        if let Some((reference, context)) = found {
+            if !budget.take(sink) {
+                return;
+            }
+            if let Some(filled) = substitute(reference, &variables) {
+                sink.add(&filled, ascii::span_of(reference, text), Use::embed(context));
+            }
+        }
+    }
+}
+
+/// Bandwidth, then height.
+fn quality(variant: &str) -> [Option<u64>; 2] {
+    let height = attribute(variant, "RESOLUTION").and_then(|size| size.rsplit('x').next());
+    [attribute(variant, "BANDWIDTH"), height].map(|number| number?.parse().ok())
+}
+
+fn attribute<'a>(list: &'a str, name: &str) -> Option<&'a str> {
+    let mut quoted = false;
+    let pairs = list.split(|c| {
+        quoted ^= c == '"';
+        c == ',' && !quoted
+    });
+    let (_, value) = pairs.filter_map(|pair| pair.split_once('=')).find(|(found, _)| found.trim() == name)?;
+    Some(value.trim().trim_matches('"'))
+}
+
+/// Replaces each `{$name}`. `None` if one is not defined.
+fn substitute<'a>(reference: &'a str, variables: &HashMap<&str, String>) -> Option<Cow<'a, str>> {
+    let mut parts = reference.split("{$");
+    let mut filled = Cow::Borrowed(parts.next()?);
+    for part in parts {
+        let (name, rest) = part.split_once('}')?;
+        let value = variables.get(name).filter(|value| filled.len() + value.len() <= MAX_URL)?;
+        filled.to_mut().extend([value, rest]);
+    }
+    Some(filled)
+}

@@ -1,0 +1,55 @@
+//! Absolute URLs in prose, and sitemaps that are plain lists.
+
+use memchr::memmem;
+
+use crate::guess::{self, Evidence};
+use crate::sink::{Sink, Use};
+use crate::{Kind, ascii};
+
+/// Reports each absolute URL as a guess, without the punctuation of the sentence around it.
+pub(crate) fn scan(text: &str, context: &'static str, sink: &mut Sink) {
+    let mut scanned = 0;
+    for colon in memmem::find_iter(text.as_bytes(), b"://") {
+        let Some(before) = text.get(scanned..colon) else { continue };
+        let Some(scheme) = ["https", "http"].iter().find(|scheme| ascii::ends_with(before, scheme)) else {
+            continue;
+        };
+        let rest = &text[colon - scheme.len()..];
+        let word = rest.split(ends_url).next().unwrap_or_default();
+        scanned = colon - scheme.len() + word.len();
+        let reference = without_punctuation(word);
+        // `http://host/<name>` is a pattern.
+        let is_pattern = rest[word.len()..].strip_prefix('<').is_some_and(|tag| !tag.starts_with(['/', 'b']));
+        if !(is_pattern && word.ends_with(['/', '=', '.'])) {
+            sink.guess(reference, ascii::span_of(reference, text), Evidence::None, context);
+        }
+    }
+}
+
+fn ends_url(c: char) -> bool {
+    c.is_whitespace() || c.is_control() || "<>\"`\\|“”‘’«»、。，）」".contains(c)
+}
+
+/// Cuts at a bracket that was opened before the URL, then drops closing punctuation.
+fn without_punctuation(word: &str) -> &str {
+    let mut depth = 0;
+    let end = word.find(|c| {
+        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        depth < 0
+    });
+    let word = &word[..end.unwrap_or(word.len())];
+    // Likewise an apostrophe that closes a quotation in code or CSV.
+    let word = word.split_once("',").map_or(word, |(quoted, _)| quoted);
+    let word =
+        [",http://", ",https://"].iter().fold(word, |word, next| word.split(next).next().unwrap_or(word));
+    word.trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '*'])
+}
+
+pub(crate) fn scan_sitemap(text: &str, sink: &mut Sink) {
+    for line in text.split(['\n', '\r']).map(str::trim).filter(|line| guess::is_absolute(line)) {
+        // Some lists put a date or a priority after a tab.
+        let reference = line.split('\t').next().unwrap_or(line);
+        sink.result().listing = true;
+        sink.add(reference, ascii::span_of(reference, text), Use::new(Kind::Listed, "sitemap/line"));
+    }
+}

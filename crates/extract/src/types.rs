@@ -1,0 +1,113 @@
+//! What goes into an extraction and what comes out.
+
+use std::ops::Range;
+
+use url::Url;
+
+/// Response headers as names and raw values, in the order they came.
+pub type Headers<'a> = [(&'a str, &'a [u8])];
+
+/// One HTTP response.
+#[derive(Clone, Copy, Debug)]
+pub struct Document<'a> {
+    /// The URL that was requested.
+    pub url: &'a Url,
+    /// The HTTP status code.
+    pub status: u16,
+    /// The response's headers.
+    pub headers: &'a Headers<'a>,
+    /// De-chunked, with its `Content-Encoding` still on. It may be cut short.
+    pub body: &'a [u8],
+    /// What the document was named as.
+    pub role: Role,
+    /// The page that embedded this. A script's requests and guesses resolve against it, while its
+    /// imports resolve against the script.
+    pub page: Option<&'a Url>,
+}
+
+/// What a URL was named as: a hint for reading a wrongly labelled response.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// No hint.
+    #[default]
+    Any,
+    /// A sitemap, of any media type: XML, plain text or a feed, perhaps gzipped.
+    Sitemap,
+    /// A style sheet.
+    Style,
+    /// A script.
+    Script,
+}
+
+/// Choices about what to take.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Take every rendition of an HLS or DASH stream, not only the best.
+    pub all_renditions: bool,
+}
+
+/// What a response holds.
+#[derive(Clone, Debug, Default)]
+pub struct Extracted {
+    /// Each URL once, with its strongest kind, in document order.
+    pub links: Vec<Found>,
+    /// Present for HTML only.
+    pub page: Option<Page>,
+    /// The document is a sitemap or a feed.
+    pub listing: bool,
+    /// A robots `<meta>` or `X-Robots-Tag` says `nofollow`.
+    pub nofollow: bool,
+    /// Log tokens, without spaces or commas, for limits hit and damage met.
+    pub notes: Vec<&'static str>,
+}
+
+/// A URL that a document names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    /// HTTP or HTTPS, without fragment or credentials.
+    pub url: Url,
+    /// How the document uses it.
+    pub kind: Kind,
+    /// Where it stood, in Heritrix's style: `a/@href`, `Location:`.
+    pub context: &'static str,
+    /// Its bytes in the content-decoded body, or the whole escaped value or expression that holds it.
+    /// Empty for headers, packed files and UTF-16.
+    pub span: Range<usize>,
+    /// Every mention of it depended on the document's own path.
+    pub relative: bool,
+    /// Every mention of it had `rel=nofollow`.
+    pub nofollow: bool,
+    /// What it was named as.
+    pub role: Role,
+}
+
+/// How a document uses a URL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// A reader goes to it.
+    Link,
+    /// The document needs it for display.
+    Embed,
+    /// It looks like a URL, but nothing says that it is requested.
+    Guess,
+    /// The `Location` of a 3xx response.
+    Redirect,
+    /// A page that a sitemap lists.
+    Listed,
+    /// A child of a sitemap index.
+    Sitemap,
+}
+
+/// What an HTML page shows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Page {
+    /// The first `<title>`, decoded, with white space collapsed.
+    pub title: String,
+    /// The visible runs of text, as undecoded bytes of an ASCII-compatible charset, at most 1 MB.
+    /// Each run is trimmed and ends in `\n`; one inside an `<a>` starts with the byte 1.
+    pub text: Vec<u8>,
+    /// The page has a `<script>` that a browser would run.
+    pub has_script: bool,
+    /// A robots `<meta>` or `X-Robots-Tag` says `noindex`.
+    pub noindex: bool,
+}

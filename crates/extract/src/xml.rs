@@ -1,0 +1,84 @@
+//! URLs in XML: chooses the vocabulary by the root element, and reads unknown ones by convention.
+
+mod dash;
+mod feed;
+mod reader;
+mod sitemap;
+
+use crate::guess::{self, Evidence, FileType};
+use crate::markup::{Syntax, Token, Tokenizer};
+use crate::sink::{Sink, Use};
+use crate::{Document, Options, Role, ascii, html, value};
+pub(crate) use reader::{Element, Event, Value, read, unescape};
+
+pub(crate) const STYLESHEET: Use = Use::embed("xml-stylesheet");
+
+pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut Sink) {
+    let mut tokens = Tokenizer::new(xml.as_bytes(), Syntax::Xml);
+    // A server's warnings, in HTML, may come before the root.
+    let root = std::iter::from_fn(|| tokens.next()).find_map(|token| match token {
+        Token::Start(tag) if !ascii::is_one_of(&*tag.name, "br b font") => Some(tag.name),
+        _ => None,
+    });
+    match root.unwrap_or_default().local() {
+        b"svg" | b"html" => html::scan_xml(xml, sink),
+        b"mpd" => dash::scan(xml, document, options, sink),
+        b"urlset" | b"sitemapindex" => sitemap::scan(xml, sink),
+        root @ (b"rss" | b"feed" | b"rdf") if root != b"rdf" || xml.contains("purl.org/rss/") => {
+            feed::scan(xml, document.role == Role::Sitemap, sink);
+        }
+        _ if document.role == Role::Sitemap && xml.contains("loc>") => sitemap::scan(xml, sink),
+        _ => read(xml, sink, scan_unknown),
+    }
+}
+
+/// XSLT, OPML, KML, playlists, the settings of galleries and whatever else.
+fn scan_unknown(event: Event, sink: &mut Sink) {
+    match event {
+        Event::Open(element) => {
+            for (name, value) in element.attributes() {
+                match usage_of_attribute(element, name, &value.text) {
+                    Some(usage) => value.add(usage, sink),
+                    None => guess_from(name, &value, "xml/@*", sink),
+                }
+            }
+        }
+        Event::Text(element, value) => {
+            guess_from(
+                std::str::from_utf8(element.name.local()).unwrap_or_default(),
+                &value,
+                "xml/text",
+                sink,
+            );
+        }
+        Event::Close => {}
+    }
+}
+
+fn usage_of_attribute(element: &Element, name: &str, value: &str) -> Option<Use> {
+    // XSLT computes what is in braces.
+    if value.contains('{') || !guess::is_url(value, Evidence::Used) {
+        return None;
+    }
+    let is_embedded =
+        matches!(FileType::of(value), Some(FileType::Media | FileType::Stream | FileType::Code));
+    match (element.name.local(), &*name.to_ascii_lowercase()) {
+        (b"import" | b"include", "href" | "schemalocation") => Some(Use::embed("xml/@href")),
+        (_, "href" | "xlink:href") if is_embedded => Some(Use::embed("xml/@href")),
+        (_, "href" | "xlink:href" | "xmlurl" | "htmlurl") => Some(Use::link("xml/@href")),
+        (_, "src") => Some(Use::embed("xml/@src")),
+        _ => None,
+    }
+}
+
+/// Takes guesses from a value that no vocabulary explains.
+fn guess_from(name: &str, value: &Value, context: &'static str, sink: &mut Sink) {
+    // These hold identifiers, or XPath.
+    let is_inert = ascii::is_one_of(name, "xsi:type rdf:datatype scheme domain select match test algorithm");
+    if guess::has_url_punctuation(&value.text)
+        && !is_inert
+        && let Some(evidence) = guess::evidence_of_name(name, Evidence::None)
+    {
+        value::scan(&value.text, evidence, context, &mut value.sink(sink));
+    }
+}
