@@ -4,10 +4,8 @@
 
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroUsize;
-use std::pin::pin;
 use std::time::{Duration, Instant};
 
-use futures_util::future::{Either, select};
 use hickory_resolver::TokioResolver;
 use hickory_resolver::config::{NameServerConfig, ResolveHosts, ResolverConfig};
 use hickory_resolver::lookup::Lookup;
@@ -17,6 +15,7 @@ use hickory_resolver::proto::rr::{Name, RecordType};
 use hickory_resolver::system_conf::read_system_conf;
 use lru::LruCache;
 use parking_lot::Mutex;
+use rustix::process::{Resource, getrlimit};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
@@ -25,11 +24,13 @@ use crate::{Config, Failure, SetupError};
 const CACHED_NAMES: NonZeroUsize = NonZeroUsize::new(100_000).unwrap();
 const SHORTEST_TTL: Duration = Duration::from_secs(60);
 const LONGEST_TTL: Duration = Duration::from_secs(6 * 3600);
-const LOOKUPS_AT_ONCE: usize = 128;
+const MOST_LOOKUPS: usize = 512;
+/// hickory repeats an unanswered query from new sockets, and keeps the earlier ones open.
+const SOCKETS_PER_QUERY: usize = 3;
 const ADDRESSES_PER_FAMILY: usize = 8;
 const QUERY_TIMEOUT: Duration = Duration::from_secs(5);
 /// Some name servers never answer for AAAA, which must not hold up an IPv4 answer.
-const AAAA_GRACE: Duration = Duration::from_millis(200);
+const AAAA_GRACE: Duration = Duration::from_millis(500);
 
 struct Answer {
     ips: Vec<IpAddr>,
@@ -51,6 +52,7 @@ impl Dns {
         } else {
             (config.dns_servers.iter().map(name_server).collect(), ResolveHosts::Never)
         };
+        let server_count = servers.len();
         let servers = ResolverConfig::from_name_servers(servers);
         let mut builder = TokioResolver::builder_with_config(servers, TokioRuntimeProvider::default());
         let options = builder.options_mut();
@@ -58,11 +60,12 @@ impl Dns {
         options.cache_size = 0;
         options.timeout = QUERY_TIMEOUT.min(config.silence);
         options.attempts = 1;
-        options.max_active_requests = 2 * LOOKUPS_AT_ONCE;
+        options.max_active_requests = MOST_LOOKUPS;
+        let sockets_per_lookup = SOCKETS_PER_QUERY * server_count.clamp(1, options.num_concurrent_reqs);
         Ok(Dns {
             resolver: builder.build().map_err(|error| SetupError(format!("cannot set up DNS: {error}")))?,
             cache: Mutex::new(LruCache::sparse(CACHED_NAMES)),
-            slots: Semaphore::new(LOOKUPS_AT_ONCE),
+            slots: Semaphore::new((socket_budget() / sockets_per_lookup).clamp(1, MOST_LOOKUPS)),
         })
     }
 
@@ -93,15 +96,13 @@ impl Dns {
     async fn ask(&self, name: &str) -> Result<Answer, Failure> {
         let labels = name.strip_suffix('.').unwrap_or(name).split('.').map(str::as_bytes);
         let name = Name::from_labels(labels).map_err(|_| Failure::NoSuchHost)?;
-        let v4 = pin!(self.resolver.lookup(name.clone(), RecordType::A));
-        let v6 = pin!(self.resolver.lookup(name, RecordType::AAAA));
-        let (v4, v6) = match select(v4, v6).await {
-            Either::Left((Ok(v4), v6)) => {
-                (Ok(v4), timeout(AAAA_GRACE, v6).await.unwrap_or(Err(NetError::Timeout)))
-            }
-            Either::Left((Err(error), _)) if error.is_nx_domain() => return Err(Failure::NoSuchHost),
-            Either::Left((v4, v6)) => (v4, v6.await),
-            Either::Right((v6, v4)) => (v4.await, v6),
+        // One after the other: dead names, which are many, then cost half the queries and sockets.
+        let v4 = self.resolver.lookup(name.clone(), RecordType::A).await;
+        let v6 = self.resolver.lookup(name, RecordType::AAAA);
+        let v6 = match &v4 {
+            Ok(_) => timeout(AAAA_GRACE, v6).await.unwrap_or(Err(NetError::Timeout)),
+            Err(error) if error.is_no_records_found() && !error.is_nx_domain() => v6.await,
+            Err(error) => Err(error.clone()),
         };
         let found = || v4.iter().chain(&v6);
         let ips: Vec<IpAddr> = found().flat_map(addresses).collect();
@@ -110,13 +111,20 @@ impl Dns {
                 let now = Instant::now();
                 Ok(Answer { ips, expires: expires.clamp(now + SHORTEST_TTL, now + LONGEST_TTL) })
             }
-            _ if v4.as_ref().is_err_and(NetError::is_nx_domain) => Err(Failure::NoSuchHost),
             _ => Err([v4, v6]
                 .into_iter()
                 .find_map(|result| fault(result.err()?))
                 .unwrap_or(Failure::NoSuchHost)),
         }
     }
+}
+
+/// An eighth of the open-file limit, so that a silent resolver cannot starve the fetches.
+fn socket_budget() -> usize {
+    getrlimit(Resource::Nofile)
+        .current
+        .and_then(|limit| usize::try_from(limit / 8).ok())
+        .unwrap_or(usize::MAX)
 }
 
 fn name_server(address: &SocketAddr) -> NameServerConfig {

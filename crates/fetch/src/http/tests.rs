@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::Ending::{self, *};
-use super::Truncation::{self, *};
+use super::Truncation::*;
 use super::check::{Parsed, parse};
 use super::{HeadFinder, check_framing};
 use crate::Failure;
@@ -26,7 +26,7 @@ fn ok(fields: &str, body: &str) -> Vec<u8> {
 #[test]
 fn bodies_end_where_they_should() {
     // Fields, body, how it ends; then payload, truncation, and whether the connection is reusable.
-    let cases: &[(&str, &str, Ending, &str, Option<Truncation>, bool)] = &[
+    let cases = &[
         ("Content-Length: 5", "hello", Silence, "hello", None, true),
         ("content-length:  005 ", "hello", Silence, "hello", None, true),
         ("Content-Length: 5, 5\r\nContent-Length: 5", "hello", Silence, "hello", None, true),
