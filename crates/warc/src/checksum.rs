@@ -1,11 +1,14 @@
 //! Checks a digest that a record states, in any usual algorithm and encoding.
 
+use std::rc::Rc;
+
 use data_encoding::{BASE32_NOPAD, BASE64_NOPAD, BASE64URL_NOPAD, HEXLOWER};
 use sha1::digest::DynDigest;
 
+#[derive(Clone)]
 pub(crate) struct Checksum {
     hasher: Box<dyn DynDigest>,
-    stated: String,
+    stated: Rc<str>,
 }
 
 impl Checksum {
@@ -22,7 +25,7 @@ impl Checksum {
             "sha512" => Box::new(sha2::Sha512::default()),
             _ => return None,
         };
-        Some(Self { hasher, stated: value.trim().trim_end_matches('=').to_owned() })
+        Some(Self { hasher, stated: value.trim().trim_end_matches('=').into() })
     }
 
     pub(crate) fn update(&mut self, bytes: &[u8]) {
@@ -36,6 +39,6 @@ impl Checksum {
             && ([&BASE32_NOPAD, &HEXLOWER]
                 .iter()
                 .any(|code| code.encode(digest).eq_ignore_ascii_case(&self.stated))
-                || [&BASE64_NOPAD, &BASE64URL_NOPAD].iter().any(|code| code.encode(digest) == self.stated))
+                || [&BASE64_NOPAD, &BASE64URL_NOPAD].iter().any(|code| code.encode(digest) == *self.stated))
     }
 }

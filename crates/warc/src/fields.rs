@@ -17,16 +17,21 @@ impl Fields {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// Adds a field, or the continuation of a folded one. Any other line is ignored.
-    pub(crate) fn push_line(&mut self, line: &[u8]) {
+    /// Adds a field, or the continuation of a folded one. Any other line is ignored, and gives false.
+    pub(crate) fn push_line(&mut self, line: &[u8]) -> bool {
         if let ([b' ' | b'\t', ..], Some((_, value))) = (line, self.0.last_mut()) {
             if !value.is_empty() {
                 value.push(' ');
             }
             value.push_str(&text(line));
-        } else if let Some(colon) = memchr::memchr(b':', line) {
+        } else if let Some(colon) = memchr::memchr(b':', line)
+            && is_token(line[..colon].trim_ascii())
+        {
             self.0.push((text(&line[..colon]), text(&line[colon + 1..])));
+        } else {
+            return false;
         }
+        true
     }
 
     /// Version 1 is `URL address date type length`; version 2 has five more words before the length.
@@ -66,6 +71,11 @@ impl Fields {
         ];
         Some(Self(fields.map(|(name, value)| (name.to_owned(), value.to_owned())).into()))
     }
+}
+
+fn is_token(name: &[u8]) -> bool {
+    !name.is_empty()
+        && name.iter().all(|byte| byte.is_ascii_graphic() && !br#"()<>@,;\"/[]?={}"#.contains(byte))
 }
 
 /// Latin-1 is the historical character set of header fields, and keeps every byte.

@@ -3,11 +3,13 @@
 
 use std::io::{self, BufRead, Read};
 
+use crate::checksum::Checksum;
 use crate::stream::drain;
 use crate::{Fields, Record};
 
 const MAX_HEAD: u64 = 4 << 20;
-const MAX_CHUNK_LINE: u64 = 4096;
+/// How far into the bytes a status line may start.
+const MAX_JUNK: usize = 1024;
 
 pub(crate) fn is_held_by(record: &Record<'_, impl Read>) -> bool {
     let starts =
@@ -25,34 +27,26 @@ fn starts_with(bytes: &[u8], start: &str) -> bool {
 /// The head of a stored HTTP message.
 #[derive(Clone, Debug)]
 pub struct HttpHead {
-    /// The status code, if the first line has one.
+    /// The status code of a response.
     pub status: Option<u16>,
     /// The header fields.
     pub fields: Fields,
 }
 
 impl HttpHead {
-    /// Reads a response up to its body, past blank lines and interim (1xx) heads.
+    /// Reads a response up to its body, past a little junk and any interim (1xx) heads.
     ///
     /// A block with no status line is all body, as in HTTP/0.9. The result is then `None`, and the
     /// bytes that were read to find out are left in `body_start`, which is otherwise empty.
     pub fn read_response(block: &mut impl BufRead, body_start: &mut Vec<u8>) -> io::Result<Option<Self>> {
         let mut block = block.take(MAX_HEAD);
         let mut head = None;
+        body_start.clear();
         loop {
+            let Some(status) = find_status_line(&mut block, body_start)? else { return Ok(head) };
             body_start.clear();
-            let mut line = 0;
-            while block.read_until(b'\n', body_start)? > 0 && body_start[line..].trim_ascii().is_empty() {
-                line = body_start.len();
-            }
-            let line = body_start[line..].trim_ascii();
-            if !starts_with(line, "HTTP") && !starts_with(line, "ICY ") {
-                return Ok(head);
-            }
-            let status = status_code(line);
-            body_start.clear();
-            head = Some(Self { status, fields: read_fields(&mut block)? });
-            if !matches!(status, Some(100 | 102..=199)) {
+            head = Some(Self { status: Some(status), fields: read_fields(&mut block)? });
+            if !matches!(status, 100 | 102..=199) {
                 return Ok(head);
             }
         }
@@ -72,37 +66,103 @@ impl HttpHead {
     }
 }
 
+/// Reads lines into `seen`, up to and with the status line.
+fn find_status_line(block: &mut impl BufRead, seen: &mut Vec<u8>) -> io::Result<Option<u16>> {
+    loop {
+        let line_start = seen.len();
+        if line_start > MAX_JUNK || block.read_until(b'\n', seen)? == 0 {
+            return Ok(None);
+        }
+        // Other tools store made-up codes, such as 0, but only at the very start.
+        let status_at = |start: usize| {
+            let is_proper =
+                |status: &u16| (100..1000).contains(status) && starts_with(&seen[start..], "HTTP");
+            status_code(&seen[start..]).filter(|status| start == 0 || is_proper(status))
+        };
+        if let Some(status) = (line_start..seen.len().min(MAX_JUNK + 1)).find_map(status_at) {
+            return Ok(Some(status));
+        }
+    }
+}
+
+/// The number after the protocol and its version.
 fn status_code(line: &[u8]) -> Option<u16> {
-    let word = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).nth(1)?;
-    let digits = word.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    str::from_utf8(&word[..digits]).ok()?.parse().ok()
+    let rest = ["HTTP", "ICY"].iter().find(|name| starts_with(line, name)).map(|name| &line[name.len()..])?;
+    let version = rest.iter().take_while(|byte| matches!(byte, b'/' | b'.' | b'0'..=b'9')).count();
+    let code = rest[version..].trim_ascii_start();
+    let digits = code.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    str::from_utf8(&code[..digits]).ok()?.parse().ok()
 }
 
 fn read_fields(block: &mut impl BufRead) -> io::Result<Fields> {
-    let (mut fields, mut line) = (Fields::default(), Vec::new());
-    while block.read_until(b'\n', &mut line)? > 0 && !line.iter().all(|byte| matches!(byte, b'\r' | b'\n')) {
-        fields.push_line(&line);
+    let (mut fields, mut line, mut in_field) = (Fields::default(), Vec::new(), false);
+    while block.read_until(b'\n', &mut line)? > 0 && !matches!(&line[..], b"\n" | b"\r\n") {
+        // Only a field can be folded.
+        in_field = fields.push_line(if in_field { &line } else { line.trim_ascii_start() });
         line.clear();
     }
     Ok(fields)
 }
 
-/// Hands the data of a chunked body to `each`.
-pub(crate) fn dechunk(body: &mut impl BufRead, mut each: impl FnMut(&[u8])) -> io::Result<()> {
-    let mut line = Vec::new();
+/// Whether the data of a chunked body matches `payload`. Where the framing breaks, all that follows
+/// the last data counts as data, which is how the fetcher takes it.
+pub(crate) fn matches_dechunked(body: &mut impl BufRead, mut payload: Checksum) -> io::Result<bool> {
+    let mut state = Framing::BeforeSize;
     loop {
-        line.clear();
-        if body.take(MAX_CHUNK_LINE).read_until(b'\n', &mut line)? == 0 {
-            return Ok(());
+        let mut if_broken = payload.clone();
+        let size = loop {
+            let Some(&byte) = body.fill_buf()?.first() else {
+                // A size limit may have cut the body before the byte that broke its framing.
+                return Ok(payload.matches() || if_broken.matches());
+            };
+            body.consume(1);
+            if_broken.update(&[byte]);
+            match state.after(byte) {
+                Some(Framing::Chunk(size)) => break size,
+                Some(next) => state = next,
+                None => {
+                    drain(body, |bytes| if_broken.update(bytes))?;
+                    return Ok(if_broken.matches());
+                }
+            }
+        };
+        if size == 0 {
+            return Ok(payload.matches());
         }
-        if line.trim_ascii().is_empty() {
-            continue;
-        }
-        let size = line.split(|&byte| byte == b';').next().unwrap_or_default().trim_ascii();
-        match str::from_utf8(size).ok().and_then(|size| u64::from_str_radix(size, 16).ok()) {
-            Some(0) => return Ok(()),
-            Some(size) => drain(body.take(size), &mut each)?,
-            None => return drain(line.chain(body), each),
+        drain(body.take(size), |bytes| payload.update(bytes))?;
+        state = Framing::AfterData;
+    }
+}
+
+/// A place between the data of two chunks. The numbers are the coming chunk's size.
+#[derive(Clone, Copy)]
+enum Framing {
+    AfterData,
+    BeforeSize,
+    Digits(u64),
+    Padding(u64),
+    Extension(u64),
+    Chunk(u64),
+}
+
+impl Framing {
+    /// `None` if `byte` cannot come here.
+    fn after(self, byte: u8) -> Option<Self> {
+        let digit = char::from(byte).to_digit(16).map(u64::from);
+        match self {
+            Self::AfterData if byte == b'\r' => Some(self),
+            Self::AfterData => (byte == b'\n').then_some(Self::BeforeSize),
+            Self::BeforeSize if b" \t\r\n".contains(&byte) => Some(self),
+            Self::BeforeSize => digit.map(Self::Digits),
+            Self::Digits(size) if digit.is_some() => Some(Self::Digits(size.checked_mul(16)? + digit?)),
+            Self::Digits(size) | Self::Padding(size) => match byte {
+                b'\n' => Some(Self::Chunk(size)),
+                b';' => Some(Self::Extension(size)),
+                b' ' | b'\t' | b'\r' => Some(Self::Padding(size)),
+                _ => None,
+            },
+            Self::Extension(size) => Some(if byte == b'\n' { Self::Chunk(size) } else { self }),
+            Self::Chunk(_) => None,
         }
     }
 }

@@ -120,7 +120,7 @@ fn digest_problems<R: Read>(
 ) -> io::Result<Vec<String>> {
     let has_payload = record.kind() != "revisit" && record.field("WARC-Segment-Number").is_none();
     let stated = record.field("WARC-Payload-Digest").filter(|_| has_payload);
-    let (framed, mut dechunked) = (stated.and_then(Checksum::new), stated.and_then(Checksum::new));
+    let (framed, dechunked) = (stated.and_then(Checksum::new), stated.and_then(Checksum::new));
     let whole = record.field("WARC-Block-Digest").and_then(Checksum::new);
     let (holds_http, is_request) = (http::is_held_by(record), record.kind() == "request");
 
@@ -136,16 +136,17 @@ fn digest_problems<R: Read>(
     }
     block.in_payload = true;
     add_payload(&mut block.framed, &mut block.draft, &start);
-    dechunked.take_if(|_| !head.as_ref().is_some_and(HttpHead::is_chunked));
-    if let Some(dechunked) = &mut dechunked {
-        http::dechunk(&mut block, |bytes| dechunked.update(bytes))?;
-    }
+    let matches_dechunked = match dechunked {
+        Some(payload) if head.as_ref().is_some_and(HttpHead::is_chunked) => {
+            http::matches_dechunked(&mut block, payload)?
+        }
+        _ => false,
+    };
     drain(&mut block, |_| {})?;
 
     let Tap { record, whole, framed, .. } = block;
     let block_wrong = whole.is_some_and(|whole| !whole.matches());
-    let payload_wrong =
-        framed.is_some_and(|framed| !framed.matches()) && !dechunked.is_some_and(Checksum::matches);
+    let payload_wrong = framed.is_some_and(|framed| !framed.matches()) && !matches_dechunked;
     let mismatch = |part: &str, field: &str| {
         let target: String = record.target().unwrap_or("the record").chars().take(200).collect();
         format!("the {part} of {} does not match its {field}", target.escape_debug())
