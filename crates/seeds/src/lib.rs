@@ -31,7 +31,8 @@ pub fn read(bytes: &[u8], mut each: impl FnMut(u64, Result<Line, BadLine>)) -> R
         return workbook::read(bytes, &mut each);
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if text.bytes().take(512).any(|byte| byte == 0) {
+    // A stray control character costs only its own line.
+    if text.bytes().take(512).filter(|byte| matches!(byte, 0..=8)).count() > 3 {
         return Err(Error::NotText);
     }
     text::read(&text, &mut each)

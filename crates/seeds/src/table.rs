@@ -23,9 +23,9 @@ impl Row<'_> {
         self.cells.get(column).map_or("", |cell| cell)
     }
 
-    /// Neither blank nor a comment. `#` and `#12` head and fill a column of row numbers.
+    /// Neither blank, nor decoration, nor a comment. `#` and `#12` head and fill a column of row numbers.
     pub(crate) fn has_content(&self) -> bool {
-        let mut cells = self.cells.iter().map(|cell| address::visible(cell)).filter(|cell| !cell.is_empty());
+        let mut cells = self.cells.iter().map(|cell| address::visible(cell)).filter(|cell| !is_filler(cell));
         cells.next().is_some_and(|first| match first.strip_prefix('#') {
             Some(rest) => rest.bytes().all(|byte| byte.is_ascii_digit()) && cells.next().is_some(),
             None => true,
@@ -45,7 +45,7 @@ impl Row<'_> {
 
 /// How firmly a header says that its column holds the seeds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Heading {
+enum Heading {
     /// URLs of another kind, such as `Archived URL`.
     Other,
     Silent,
@@ -55,7 +55,7 @@ pub(crate) enum Heading {
 }
 
 impl Heading {
-    pub(crate) fn of(header: &str) -> Self {
+    fn of(header: &str) -> Self {
         let header = header.to_lowercase();
         let words: Vec<&str> = header.split(|c: char| !c.is_alphabetic()).collect();
         let has = |list: &str| {
@@ -79,6 +79,10 @@ impl Heading {
             Self::Silent
         }
     }
+}
+
+pub(crate) fn names_url_column(cell: &str) -> bool {
+    Heading::of(cell) >= Heading::Site && !cell::is_attempt(cell)
 }
 
 /// What the sample says about one column.
@@ -134,6 +138,11 @@ impl Column {
     }
 }
 
+/// Empty, or decoration such as `-----`.
+pub(crate) fn is_filler(cell: &str) -> bool {
+    cell.is_empty() || (cell.len() >= 3 && cell.bytes().all(|byte| b"-=:`".contains(&byte)))
+}
+
 fn is_full_url(cell: &str) -> bool {
     address::after_scheme(cell.trim()).is_some()
 }
@@ -173,6 +182,13 @@ impl Layout {
             last_heading_row: sample[..best.first_data].last().map_or(0, |row| row.number),
             header: header.iter().map(|cell| cell.trim().to_owned()).collect(),
         }))
+    }
+
+    /// For rows without a single URL, which are all bad but for a header.
+    pub(crate) fn without_urls(sample: &[Row<'_>]) -> Self {
+        let is_label = |cell: &str| names_url_column(cell) && cell.split_whitespace().count() <= 2;
+        let header = sample.first().filter(|row| row.cells.iter().any(|cell| is_label(cell)));
+        Self { last_heading_row: header.map_or(0, |row| row.number), ..Self::default() }
     }
 
     /// Delivers what a plain line holds.

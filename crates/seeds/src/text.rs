@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use crate::address::{self, after_scheme};
 use crate::prefix::{is_signed_surt, is_surt};
-use crate::table::{Heading, Layout, MAX_COLUMNS, Row, SAMPLE_ROWS};
+use crate::table::{Layout, MAX_COLUMNS, Row, SAMPLE_ROWS, is_filler, names_url_column};
 use crate::{Error, Sink, cell};
 
 const SEPARATORS: [char; 4] = ['\t', ';', '|', ','];
@@ -21,14 +21,16 @@ pub(crate) fn read(text: &str, each: Sink<'_>) -> Result<(), Error> {
     }
     let Some(separator) = declared.or_else(|| find_separator(&lines)) else { return read_plain(lines, each) };
     let sample: Vec<_> = lines.rows(separator).take(SAMPLE_ROWS).collect();
-    let layout = Layout::find(&sample)?.unwrap_or_default();
+    let layout = Layout::find(&sample)?.unwrap_or_else(|| Layout::without_urls(&sample));
     lines.rows(separator).for_each(|row| layout.read_row(&row, Some(separator), each));
     Ok(())
 }
 
 fn read_plain(lines: Lines<'_>, each: Sink<'_>) -> Result<(), Error> {
-    let lines =
-        lines.filter(|(_, line)| address::visible(line).chars().next().is_some_and(|first| first != '#'));
+    let lines = lines.filter(|(_, line)| {
+        let line = address::visible(line);
+        !is_filler(&line) && !line.starts_with('#')
+    });
     let sample: Vec<_> = lines.clone().take(SAMPLE_ROWS).collect();
     let labelled = |line| cell::after_label(str::trim(line)).filter(|_| cell::entry(line).is_err());
     let are_labelled = sample.iter().filter(|(_, line)| labelled(line).is_some()).count()
@@ -36,7 +38,7 @@ fn read_plain(lines: Lines<'_>, each: Sink<'_>) -> Result<(), Error> {
     let entry = |line| are_labelled.then(|| labelled(line)).flatten().unwrap_or(line);
     let sample: Vec<_> =
         sample.iter().map(|&(number, line)| Row { number, cells: vec![entry(line).into()] }).collect();
-    let layout = Layout::find(&sample)?.unwrap_or_default();
+    let layout = Layout::find(&sample)?.unwrap_or_else(|| Layout::without_urls(&sample));
     lines.for_each(|(number, line)| layout.read_cell(number, entry(line), each));
     Ok(())
 }
@@ -78,9 +80,7 @@ impl Tally {
         for row in lines.rows(separator).take(SAMPLE_ROWS) {
             let is_split = row.cells.len() > 1;
             let Some(column) = row.cells.iter().position(|cell| cell::entry(cell).is_ok()) else {
-                let is_heading =
-                    |cell: &Cow<'_, str>| Heading::of(cell) >= Heading::Site && !cell::is_attempt(cell);
-                if tally.with_url == 0 && is_split && row.cells.iter().any(is_heading) {
+                if tally.with_url == 0 && is_split && row.cells.iter().any(|cell| names_url_column(cell)) {
                     header_widths.push(row.cells.len());
                 }
                 continue;

@@ -18,9 +18,10 @@ pub(crate) fn has_signature(bytes: &[u8]) -> bool {
 }
 
 pub(crate) fn read(bytes: &[u8], each: Sink<'_>) -> Result<(), Error> {
-    let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(|_| {
-        Error::Workbook("damaged, protected by a password, or another kind of file".to_owned())
-    })?;
+    // The xls parser, which does all its work here, panics on some damaged files.
+    let opened = std::panic::catch_unwind(|| calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).ok());
+    let cause = "damaged, protected by a password, or another kind of file";
+    let mut workbook = opened.ok().flatten().ok_or_else(|| unreadable(cause))?;
     let sheets =
         workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
     let names: Vec<_> = sheets.map(|sheet| sheet.name.clone()).collect();

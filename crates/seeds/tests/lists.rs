@@ -1,0 +1,205 @@
+//! Each row of these tables is a way in which people write seeds.
+
+use messor_seeds::{Error, Line, Prefix, read};
+use proptest::{prelude::*, test_runner::RngSeed};
+use rust_xlsxwriter::{Url, Workbook};
+
+/// `number=line` for an entry, and `number!` for a bad line.
+fn summary(bytes: impl AsRef<[u8]>) -> Result<String, Error> {
+    let mut found = Vec::new();
+    read(bytes.as_ref(), |number, line| {
+        found.push(line.map_or(format!("{number}!"), |line| format!("{number}={line}")));
+    })?;
+    Ok(found.join(" "))
+}
+
+fn assert_lists(cases: &[(&str, &str)]) {
+    let read = cases.iter().map(|(list, expected)| (list, summary(list), expected));
+    let wrong: Vec<_> = read.filter(|(_, found, expected)| found.as_deref() != Ok(expected)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn lines_are_normalised() {
+    let cases = [
+        ("HTTP://A.TEST:80", "http://a.test/"),
+        ("https://user:secret@a.test/x?y#z", "https://a.test/x?y"),
+        ("http://intranet/a b,", "http://intranet/a%20b,"),
+        ("<http://a.test/>", "http://a.test/"),
+        ("\u{a0}a.\u{200b}test\u{feff}", "a.test/"),
+        ("Câmara.test:8080/é", "xn--cmara-3qa.test:8080/%C3%A9"),
+        ("example.co.za", "example.co.za/"),
+        ("пример.рф", "xn--e1afmkfd.xn--p1ai/"),
+        ("//a.test/x", "a.test/x"),
+        ("localhost:8080", "localhost:8080/"),
+        ("192.0.2.1:81", "192.0.2.1:81/"),
+        ("[::1]:81/x", "[::1]:81/x"),
+        ("2001:db8::1", "[2001:db8::1]/"),
+    ];
+    for (text, normal) in cases {
+        assert_eq!(text.parse::<Line>().map(|line| line.to_string()).as_deref(), Ok(normal), "{text}");
+    }
+}
+
+#[test]
+fn prefixes_mean_what_they_mean_to_heritrix() {
+    let cases = [
+        ("http://(test,a,", "a.test", true, "/"),
+        ("https://(Test,A,www,)/X/y", "www.a.test", false, "/X/y"),
+        ("(test,a,:8080)", "a.test", false, "/"),
+        ("http://(pt,", "pt", true, "/"),
+        ("http://(192.0.2.1)/a", "192.0.2.1", false, "/a"),
+        ("http://a.test/x/page.html", "a.test", false, "/x/"),
+        ("http://a.test/", "a.test", false, "/"),
+        ("http://a.test", "a.test", true, "/"),
+        ("a.test", "a.test", true, "/"),
+        (".pt", "pt", true, "/"),
+        ("*.a.test/é/", "a.test", true, "/%C3%A9/"),
+    ];
+    for (text, host, subdomains, path) in cases {
+        let prefix = Prefix { host: host.to_owned(), subdomains, path: path.to_owned() };
+        assert_eq!(format!("+{text}").parse(), Ok(Line::Include(prefix.clone())));
+        assert_eq!(format!("-{text}").parse(), Ok(Line::Exclude(prefix)));
+    }
+}
+
+#[test]
+fn a_bad_line_says_what_is_wrong() {
+    let cases = [
+        ("ftp://a.test/", "not ftp:"),
+        ("mailto:x@a.test", "not mailto:"),
+        ("htp://a.test/", "typo"),
+        ("http//a.test/", "typo"),
+        ("http://https://a.test/", "typo"),
+        ("ana@a.test", "e-mail"),
+        ("J.Silva", "top-level domain"),
+        ("report.pdf", "top-level domain"),
+        ("3.14", "not a URL"),
+        ("01.02.2024", "not a URL"),
+        ("10:30", "not a URL"),
+        ("http://a.test:99999/", "port"),
+        ("http://a..test/", "host name"),
+        ("*.a.test", "subdomains"),
+        ("http://(test,a,", "+ or -"),
+        ("+http://(", "SURT"),
+        ("- a.test", "sign"),
+        ("a\x1b[2J.test", "\\u{1b}"),
+        (&"x".repeat(20_000), "16 KiB"),
+    ];
+    for (text, advice) in cases {
+        let message = text.parse::<Line>().unwrap_err().to_string();
+        assert!(message.contains(advice) && message.len() < 200, "{message}");
+    }
+}
+
+#[test]
+fn plain_lists() {
+    assert_lists(&[
+        ("", ""),
+        ("\u{feff}a.test\r\n\r\nb.test\rc.test", "1=a.test/ 3=b.test/ 4=c.test/"),
+        ("# one, \"two\n  a.test/x#y # note, b.test\n#c.test", "2=a.test/x"),
+        ("a.test the library, Lisbon\nb.test/x\tmoved to c.test", "1=a.test/ 2=b.test/x"),
+        (
+            "\"a.test\",\n'b.test/it's'\n<c.test> note\n“d.test”",
+            "1=a.test/ 2=b.test/it's 3=c.test/ 4=d.test/",
+        ),
+        ("My sites\n\nURL\na.test\nnonsense\nb.test", "4=a.test/ 5! 6=b.test/"),
+        ("htp://a.test\nb.test", "1! 2=b.test/"),
+        ("not a url\nnor this", "1! 2!"),
+        ("Name,URL\n", ""),
+        ("```\na.test\nb\0.test\n-----\n```", "2=a.test/ 3!"),
+        (
+            "http://a.test/0,15,x.html\nhttp://b.test/1,2,y.html",
+            "1=http://a.test/0,15,x.html 2=http://b.test/1,2,y.html",
+        ),
+        ("url\nhttp://a.test/;id=1\nhttp://b.test/x;y", "2=http://a.test/;id=1 3=http://b.test/x;y"),
+        ("http://a.test/?q=a,b.test", "1=http://a.test/?q=a,b.test"),
+        (
+            "+http://(test,a,\n-http://(test,a,www,)/x\nb.test",
+            "1=+http://(test,a, 2=-http://(test,a,www,)/x 3=b.test/",
+        ),
+        ("1. a.test\n* b.test\n\tc.test", "1=a.test/ 2=b.test/ 3=c.test/"),
+        ("Town hall http://a.test/\nLibrary: www.b.test", "1=http://a.test/ 2=www.b.test/"),
+        ("a.test b.test\nc.test", "1=a.test/ 1=b.test/ 2=c.test/"),
+        ("a.test/Annual report.pdf", "1=a.test/Annual%20report.pdf"),
+        ("a.test\nhttp://www,b.test/\nc.test,Name", "1=a.test/ 2! 3=c.test/"),
+    ]);
+}
+
+#[test]
+fn tables() {
+    assert_lists(&[
+        ("Name;URL;Note\n\"A; B\";a.test;x\n;;\nB;b.test/x,y;\n", "2=a.test/ 4=b.test/x,y"),
+        ("Election sites 2026,\n,\nTitle,Url\nA,a.test\nB,\nC,none", "4=a.test/ 5! 6!"),
+        ("Source:,http://s.test/\nName,URL\nA,a.test", "3=a.test/"),
+        ("sep=;\r\nA;a.test\r\n", "2=a.test/"),
+        ("A\ta.test\nB\tb.test", "1=a.test/ 2=b.test/"),
+        ("http://a.test/,Hall\nhttp://b.test/x,Library", "1=http://a.test/ 2=http://b.test/x"),
+        ("http://a.test/;Lisbon, PT\nhttp://b.test/;Porto, PT", "1=http://a.test/ 2=http://b.test/"),
+        ("J.Silva,x@a.test,1.5,01.02.2024,a.test\nM.Costa,y@b.test,2.5,1.2.24,b.test", "1=a.test/ 2=b.test/"),
+        ("Nimi,Osoite\nA,\nB,b.test", "2! 3=b.test/"),
+        ("Archived URL,Website\nhttp://w.test/1,a.test", "2=a.test/"),
+        ("#,Name,URL\n#1,\"two\nlines\",a.test\n# B,x,b.test\n3,C,c.test", "2=a.test/ 5=c.test/"),
+        ("Name,URL\n\"open,a.test\n\"B\",b.test\nName,URL\nC,c.test", "2=a.test/ 3=b.test/ 5=c.test/"),
+        ("Name,URL\nA,a.test/x,y\nB,+http://(test,b,", "2=a.test/x,y 3=+http://(test,b,"),
+        ("URL,Name\na.test/x,y,A\nb.test,B", "2! 3=b.test/"),
+        ("| Name | URL |\n|---|---|\n| A | a.test |", "3=a.test/"),
+    ]);
+}
+
+#[test]
+fn rival_columns_are_an_error() {
+    let columns = Err(Error::AmbiguousColumns { sheet: None, columns: [2, 3] });
+    assert_eq!(summary("Name,Then,Now\nA,http://a.test/,http://b.test/"), columns);
+    assert_eq!(summary("Name,Then,Seed\nA,http://a.test/,http://b.test/").unwrap(), "2=http://b.test/");
+}
+
+#[test]
+fn encodings() {
+    let utf16: Vec<u8> = "\u{feff}é.test\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(summary(&utf16).unwrap(), "1=xn--9ca.test/");
+    assert_eq!(summary(&utf16[2..]), Err(Error::NotText));
+    assert_eq!(summary(b"Name;URL\nC\xe2mara;a.test\nB;b.test/\xe9").unwrap(), "2=a.test/ 3!");
+}
+
+#[test]
+fn workbooks() {
+    let mut workbook = Workbook::new();
+    workbook.add_worksheet().write(0, 0, "About this list").unwrap();
+    let sheet = workbook.add_worksheet();
+    sheet.write(0, 0, "Sites").unwrap().write_row(2, 1, ["Name", "URL"]).unwrap();
+    sheet.write_row(3, 1, ["A", "a.test"]).unwrap().write_row(5, 1, [1.5, 2.5]).unwrap();
+    sheet.write(1_000_000, 16_000, "stray").unwrap();
+    workbook.add_worksheet().write(1, 0, Url::new("http://b.test/").set_text("Library")).unwrap();
+    let bytes = workbook.save_to_buffer().unwrap();
+    assert_eq!(summary(&bytes).unwrap(), "4=a.test/ 6! 2=http://b.test/");
+
+    assert!(matches!(summary(&bytes[..bytes.len() / 2]), Err(Error::Workbook(_))));
+    assert_eq!(summary(Workbook::new().save_to_buffer().unwrap()), Err(Error::NoUrlColumn));
+}
+
+const ENTRY: &str = "[+-]?(https?://)?(\\(test,|\\(|\\*\\.|//)?(a|é|www|1|\\[::1\\]|::1|192\\.0\\.2\\.1|localhost)\
+    (\\.test|\\.pt\\.|,|,\\))?(:80|:81)?(/([a/.?#,;)(*'\"<> %|\\\\é]|%2e){0,8})?";
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 400, ..Default::default() })]
+
+    #[test]
+    fn a_normalised_line_parses_back(texts in prop::collection::vec(ENTRY, 10)) {
+        for line in texts.iter().filter_map(|text| text.parse::<Line>().ok()) {
+            prop_assert_eq!(line.to_string().parse(), Ok(line));
+        }
+    }
+
+    #[test]
+    fn any_text_gives_ordered_numbers_and_printable_messages(
+        text in "(http://|a\\.test|url|sep=|[,;\t|\"'\r\n #+(/]|.){0,30}"
+    ) {
+        let mut last = 1;
+        let _ = read(text.as_bytes(), |number, line| {
+            assert!(number >= last && number as usize <= text.matches(['\r', '\n']).count() + 1);
+            last = number;
+            assert!(!line.map_or_else(|bad| bad.to_string(), |line| line.to_string()).contains(char::is_control));
+        });
+    }
+}
