@@ -16,6 +16,8 @@ mod html;
 mod js;
 mod json;
 mod markup;
+mod office;
+mod pdf;
 mod playlist;
 mod relation;
 mod sink;
@@ -90,9 +92,14 @@ fn scan_as(format: Format, body: &[u8], document: &Document, options: &Options, 
         Format::Text if document.role == Role::Sitemap => sink.decoded(body, encoding(), text::scan_sitemap),
         Format::Text => sink.decoded(body, encoding(), |text, sink| text::scan(text, "text", sink)),
         Format::Playlist => sink.decoded(body, encoding(), |text, sink| playlist::scan(text, options, sink)),
+        Format::Script => {
+            sink.decoded(body, encoding(), |text, sink| js::scan_file(text, document.page, sink))
+        }
+        Format::Pdf => pdf::scan(body, sink),
+        Format::Package => office::scan_package(body, &mut sink.unplaced()),
+        Format::OldOffice => office::scan_old(body, sink),
         Format::Glb => json::scan_glb(body, sink),
         // Gzip is unpacked once only.
         Format::Gzip => {}
-        _ => {}
     }
 }

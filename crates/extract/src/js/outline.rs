@@ -1,0 +1,152 @@
+//! Makes a script safe for a recursive parser: bounds how deep its syntax tree can be, before parsing.
+//!
+//! A bound taken from our tokens holds only if the parser sees the same tokens. So the parser gets a
+//! copy, of the same length, without anything that two lexers could disagree on: no comments, no
+//! regular expressions, no slashes, and only plain ASCII in names. None of those affects a URL.
+
+use std::ops::Range;
+
+use super::lexer::{Kind, Lexer};
+
+/// In tokens along one path from the root of the tree. The deepest fit `STACK_SIZE` in a debug build.
+const MAX_DEPTH: usize = 12_000;
+/// What a bracket counts for, which allows 400 of them inside one another.
+const BRACKET: usize = 30;
+/// The parser reads a parenthesis twice when it first takes it for an arrow function's parameters.
+const MAX_REREAD: usize = 2 * super::MAX_PARSED;
+
+pub(super) const UNPARSED: &str = "script-unparsed";
+const TOO_DEEP: &str = "script-too-deep";
+
+pub(super) struct Outline {
+    pub(super) code: String,
+    /// Those that may hold a URL.
+    pub(super) comments: Vec<Range<usize>>,
+}
+
+/// What lies between one pair of brackets.
+#[derive(Default)]
+struct Level {
+    closer: u8,
+    /// Where it began, if it may be read twice.
+    reread_from: Option<usize>,
+    /// Tokens since the last point where every statement at this level had ended.
+    statement_run: usize,
+    /// Likewise for expressions.
+    expression_run: usize,
+    longest_run: usize,
+    deepest_child: usize,
+}
+
+impl Level {
+    /// A chain such as `(…) + a + a` puts its start deepest, so the two add up wherever they stand.
+    fn depth(&self) -> usize {
+        self.longest_run + self.deepest_child
+    }
+
+    fn count(&mut self, previous: &str, token: &str, is_label: bool) {
+        let starts_statement = || match token {
+            "var" | "const" | "if" | "for" | "switch" | "try" | "export" | "return" | "throw" => true,
+            "function" => previous == "}",
+            _ => false,
+        };
+        match previous.as_bytes() {
+            [b';'] if !matches!(token, "else" | "while") => {
+                (self.statement_run, self.expression_run) = (0, 0)
+            }
+            [b'}'] if starts_statement() => (self.statement_run, self.expression_run) = (0, 0),
+            [b';' | b','] => self.expression_run = 0,
+            [.., b')' | b']' | b'"' | b'\''] if starts_statement() => self.expression_run = 0,
+            _ => {}
+        }
+        self.expression_run += 1;
+        self.statement_run +=
+            usize::from(is_label || matches!(token, "if" | "else" | "for" | "while" | "do" | "with"));
+        self.longest_run = self.longest_run.max(self.statement_run + self.expression_run);
+    }
+}
+
+impl Outline {
+    /// The error is a note for the log.
+    pub(super) fn of(source: &str) -> Result<Self, &'static str> {
+        let mut code = source.as_bytes().to_vec();
+        let mut comments = Vec::new();
+        let (mut level, mut outer) = (Level::default(), Vec::new());
+        let (mut previous, mut before_previous) = ("", "");
+        let mut reread = 0;
+        for token in Lexer::new(source) {
+            let text = &source[token.span.clone()];
+            simplify(token.kind, previous, &mut code[token.span.clone()]);
+            let (closes, opens) = match token.kind {
+                Kind::Comment => {
+                    comments.extend(text.contains("://").then_some(token.span));
+                    continue;
+                }
+                Kind::Unterminated | Kind::Punctuation(b'@') => return Err(UNPARSED),
+                Kind::Template { closes, opens } => (closes.then_some(b'`'), opens.then_some(b'`')),
+                Kind::Punctuation(b'(') => (None, Some(b')')),
+                Kind::Punctuation(b'[') => (None, Some(b']')),
+                Kind::Punctuation(b'{') => (None, Some(b'}')),
+                Kind::Punctuation(closer @ (b')' | b']' | b'}')) => (Some(closer), None),
+                _ => (None, None),
+            };
+            // Only what starts like a parameter can keep the parser mistaken for long.
+            let is_no_parameter = previous == "(" && matches!(text, "function" | "(")
+                || before_previous == "("
+                    && !matches!(previous, "{" | "[" | "." | ")")
+                    && !matches!(text, "=" | "," | ":" | "?");
+            if is_no_parameter {
+                level.reread_from = None;
+            }
+            if let Some(closer) = closes {
+                let inner = std::mem::replace(&mut level, outer.pop().ok_or(UNPARSED)?);
+                if inner.closer != closer {
+                    return Err(UNPARSED);
+                }
+                level.deepest_child = level.deepest_child.max(inner.depth() + BRACKET);
+                reread += inner.reread_from.map_or(0, |start| token.span.start - start);
+            }
+            // A key in an object follows a comma, which no label does.
+            level.count(previous, text, text == ":" && before_previous != ",");
+            if let Some(closer) = opens {
+                let reread_from = (closer == b')').then_some(token.span.start);
+                outer.push(std::mem::replace(&mut level, Level { closer, reread_from, ..Level::default() }));
+            }
+            if level.depth() > MAX_DEPTH || outer.len() * BRACKET > MAX_DEPTH {
+                return Err(TOO_DEEP);
+            }
+            (before_previous, previous) = (previous, text);
+        }
+        if !outer.is_empty() {
+            return Err(UNPARSED);
+        }
+        if reread > MAX_REREAD {
+            return Err(TOO_DEEP);
+        }
+        Ok(Self { code: String::from_utf8(code).map_err(|_| UNPARSED)?, comments })
+    }
+}
+
+/// Rewrites a token as one of the same length and the same place in the grammar.
+fn simplify(kind: Kind, previous: &str, token: &mut [u8]) {
+    match kind {
+        Kind::Comment => {
+            let ends_line = token.contains(&b'\n') || matches!(token, [0xe2, 0x80, 0xa8 | 0xa9]);
+            token.fill(b' ');
+            token[0] = if ends_line { b'\n' } else { b' ' };
+        }
+        // The spaces keep it apart from the words around it.
+        Kind::Regex => {
+            token.fill(b' ');
+            token[1] = b'_';
+        }
+        Kind::Word => token
+            .iter_mut()
+            .filter(|byte| matches!(byte, b'#' | b'\\' | 0x80..))
+            .for_each(|byte| *byte = b'_'),
+        Kind::Punctuation(b'/') => token[0] = b'%',
+        // As in `a-->0`, which may pass for the end of an HTML comment.
+        Kind::Punctuation(b'>') if previous == "-" => token[0] = b'%',
+        _ => {}
+    }
+}

@@ -1,0 +1,402 @@
+//! Walks a script's tree for URLs: sure ones where the script uses them, and guesses elsewhere.
+//!
+//! A string is judged once, as a whole. Its pieces are never URLs, and neither are strings that are
+//! only compared, used as keys, or posted to.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashSet;
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::GetSpan;
+use oxc_syntax::scope::{ScopeFlags, ScopeId};
+
+use super::Shared;
+use super::bindings::{GLOBAL, Scoped, key_name, last_name};
+use super::calls::Call;
+use super::fold::{Folder, Piece, pieces};
+use crate::collect::{MAX_URL, UNKNOWN};
+use crate::guess::{self, Evidence, FileType};
+use crate::sink::{Base, Sink, Use};
+use crate::{Kind, Role, ascii, value};
+
+pub(super) const NAVIGATION: Use = Use::link("js/location");
+pub(super) const SOURCE: Use = Use::embed("js/src");
+const IMPORT: Use = Use::embed("js/import").of(Role::Script);
+
+pub(super) fn run(
+    program: &Program,
+    own: Rc<Base>,
+    evidence: Evidence,
+    shared: &mut Shared,
+    sink: &mut Sink,
+) {
+    let page = sink.base.clone();
+    let mut walker = Walker {
+        folder: Folder::new(program, &shared.constants, &page.url),
+        source: program.source_text,
+        import_prefixes: &shared.import_prefixes,
+        sink: sink.against(&page),
+        own,
+        evidence,
+        name: "",
+        scope: GLOBAL,
+        posting_functions: HashSet::default(),
+        arguments: Vec::new(),
+    };
+    walker.visit_program(program);
+    let constants = walker.finish();
+    shared.constants.extend(constants);
+}
+
+pub(super) struct Walker<'a, 's> {
+    pub(super) folder: Folder<'a, 's>,
+    source: &'a str,
+    import_prefixes: &'s [(String, String)],
+    pub(super) sink: Sink<'s>,
+    /// What imports resolve against.
+    pub(super) own: Rc<Base>,
+    /// For a string without a name.
+    pub(super) evidence: Evidence,
+    /// The variable or key that the value being visited goes to.
+    name: &'a str,
+    scope: usize,
+    /// The script's functions that post to one of their parameters.
+    posting_functions: HashSet<&'a str>,
+    /// First arguments, by the name of the function called.
+    pub(super) arguments: Vec<(&'a str, Scoped<'a>)>,
+}
+
+impl<'a> Walker<'a, '_> {
+    pub(super) fn scoped(&self, expression: &Expression<'a>) -> Scoped<'a> {
+        Scoped { expression: self.alloc(expression), scope: self.scope }
+    }
+
+    /// Reports a value that is used as a URL, and visits the code within it.
+    pub(super) fn request(&mut self, value: Scoped<'a>, usage: Use, is_sure: bool) {
+        self.report(value, usage, is_sure);
+        self.visit_around_strings(value.expression);
+    }
+
+    /// Reports each URL that `value` may be. Only `is_sure` lets a bare word count.
+    pub(super) fn report(&mut self, value: Scoped<'a>, usage: Use, is_sure: bool) {
+        for (reference, span) in self.references(value) {
+            let is_direct = is_sure && value.expression.is_string_literal() && !reference.contains(' ');
+            if is_direct || guess::is_url(&reference, Evidence::Used) {
+                self.sink.add(&reference, span, usage);
+            }
+        }
+    }
+
+    /// As `request`, but against the script's own URL.
+    pub(super) fn request_beside(&mut self, value: Scoped<'a>, usage: Use) {
+        for (reference, span) in self.references(value) {
+            self.sink.never_guess(&reference);
+            // A folder is only where other files are.
+            if !reference.ends_with(['/', '.']) {
+                self.sink.against(&self.own).add(&reference, span, usage);
+            }
+        }
+        self.visit_around_strings(value.expression);
+    }
+
+    /// Rules out as guesses all that `value` may be, since it is posted to or is only a piece.
+    pub(super) fn rule_out(&mut self, value: Scoped<'a>, is_posted: bool) {
+        for found in self.folder.alternatives(value) {
+            let mut behind = vec![found];
+            match found.expression {
+                Expression::Identifier(name) if is_posted => {
+                    let binding = self.folder.bindings.get(name.name.as_str(), found.scope);
+                    self.posting_functions.extend(binding.and_then(|binding| binding.parameter_of));
+                }
+                Expression::NewExpression(new) => {
+                    behind.extend(
+                        new.arguments.first().and_then(Argument::as_expression).map(|url| found.part(url)),
+                    );
+                }
+                // The object is unknown, but few properties have the name.
+                Expression::StaticMemberExpression(member) => {
+                    let named = self.folder.bindings.properties.get(member.property.name.as_str());
+                    behind.extend(
+                        named.filter(|all| all.len() <= if is_posted { 4 } else { 1 }).into_iter().flatten(),
+                    );
+                }
+                _ => {}
+            }
+            for text in behind.into_iter().map(|value| self.folder.fold_again(value)) {
+                if guess::has_url_punctuation(&text) {
+                    self.sink.never_guess(&text);
+                }
+            }
+        }
+    }
+
+    /// Visits the code within a value, but takes none of the strings that make up the value.
+    pub(super) fn visit_around_strings(&mut self, value: &'a Expression<'a>) {
+        let mut pending = vec![(value, false)];
+        while let Some((expression, is_piece)) = pending.pop() {
+            match (pieces(expression), expression) {
+                (Some(pieces), _) => {
+                    pending.extend(pieces.into_iter().rev().filter_map(|piece| match piece {
+                        Piece::Value(value) => Some((value, true)),
+                        Piece::Text(_) => None,
+                    }))
+                }
+                (_, Expression::ConditionalExpression(choice)) => {
+                    self.visit_named("", &choice.test);
+                    pending.extend([(&choice.alternate, is_piece), (&choice.consequent, is_piece)]);
+                }
+                (_, Expression::LogicalExpression(choice)) => {
+                    pending.extend([(&choice.right, is_piece), (&choice.left, is_piece)]);
+                }
+                _ => {
+                    if is_piece {
+                        self.rule_out(self.scoped(expression), false);
+                    }
+                    self.visit_named("", expression);
+                }
+            }
+        }
+    }
+
+    pub(super) fn visit_named(&mut self, name: &'a str, value: &Expression<'a>) {
+        let outer = std::mem::replace(&mut self.name, name);
+        self.visit_expression(value);
+        self.name = outer;
+    }
+
+    /// Where a value stands: inside the quotes of a literal.
+    pub(super) fn span(&self, value: &Expression) -> Range<usize> {
+        let Span { start, end, .. } = value.span();
+        let quote =
+            usize::from(matches!(value, Expression::StringLiteral(_) | Expression::TemplateLiteral(_)));
+        start as usize + quote..end as usize - quote
+    }
+
+    /// Applies what only the whole script tells, and returns its global constants.
+    fn finish(mut self) -> Vec<(String, String)> {
+        for (function, argument) in std::mem::take(&mut self.arguments) {
+            if self.posting_functions.contains(function) {
+                self.rule_out(argument, false);
+            }
+        }
+        let mut constants = Vec::new();
+        for (scope, name, binding) in self.folder.bindings.all() {
+            if binding.is_extended {
+                let starts = binding.values.iter().map(|&start| self.folder.fold(start));
+                starts
+                    .filter(|text| guess::has_url_punctuation(text))
+                    .for_each(|text| self.sink.never_guess(&text));
+            } else if let (GLOBAL, Some(value)) = (scope, binding.constant()) {
+                let text = self
+                    .folder
+                    .text(value)
+                    .filter(|text| text.len() <= MAX_URL && !value.expression.is_number_literal());
+                constants.extend(text.map(|text| (name.to_owned(), text)));
+            }
+        }
+        constants
+    }
+
+    fn references(&self, value: Scoped<'a>) -> Vec<(String, Range<usize>)> {
+        let fold = |found: Scoped<'a>| match std::ptr::eq(found.expression, value.expression) {
+            true => self.folder.fold(found),
+            false => self.folder.fold_again(found),
+        };
+        let all = self
+            .folder
+            .alternatives(value)
+            .into_iter()
+            .map(|found| (fold(found), self.span(found.expression)));
+        all.filter(|(text, _)| !text.contains(UNKNOWN)).collect()
+    }
+
+    /// A bare specifier names a package, which only an import map can place.
+    fn import(&mut self, specifier: &str, span: Range<usize>) {
+        let is_url = guess::is_absolute(specifier)
+            || ["/", "./", "../"].iter().any(|start| specifier.starts_with(start));
+        let prefixes = self.import_prefixes.iter().filter(|(prefix, _)| specifier.starts_with(prefix));
+        let reference = match prefixes.max_by_key(|(prefix, _)| prefix.len()) {
+            Some((prefix, address)) if address.len() <= MAX_URL => {
+                format!("{address}{}", &specifier[prefix.len()..])
+            }
+            _ if is_url => specifier.to_owned(),
+            _ => return,
+        };
+        self.sink.never_guess(specifier);
+        self.sink.against(&self.own).add(&reference, span, IMPORT);
+    }
+
+    fn import_literal(&mut self, specifier: &StringLiteral<'a>) {
+        self.import(&specifier.value, specifier.span.start as usize + 1..specifier.span.end as usize - 1);
+    }
+
+    fn guess(&mut self, text: &str, span: Range<usize>) {
+        if !guess::has_url_punctuation(text) {
+            return;
+        }
+        // A `path` is as often a cookie's, a router's or an API client's.
+        let default = if self.name == "path" { Evidence::None } else { self.evidence };
+        let Some(evidence) = guess::evidence_of_name(self.name, default) else { return };
+        let is_player_source = evidence == Evidence::Named && FileType::of(text) == Some(FileType::Stream);
+        if is_player_source && guess::is_url(text, evidence) {
+            self.sink.add(text, span, Use::embed("js/player"));
+        } else if let Some(root) = self.bundle_root(text) {
+            self.sink.against(&self.own).add(
+                &format!("{root}{text}"),
+                span,
+                Use::new(Kind::Guess, "js/string"),
+            );
+        } else {
+            let is_verbatim = self.source.get(span.clone()) == Some(text);
+            value::scan(text, evidence, "js/string", &mut self.sink.piece(span, is_verbatim));
+        }
+    }
+
+    /// Bundlers name chunks such as `assets/a.js` from the folder that holds the script's own `assets`.
+    fn bundle_root(&self, text: &str) -> Option<String> {
+        let (folder, _) =
+            text.split_once('/').filter(|(folder, _)| matches!(*folder, "assets" | "static" | "_astro"))?;
+        let path = self.own.url.path();
+        let root = &path[..=path.rfind(&format!("/{folder}/"))?];
+        (FileType::of(text) == Some(FileType::Code) && guess::is_url(text, Evidence::Named))
+            .then(|| root.to_owned())
+    }
+}
+
+impl<'a> Visit<'a> for Walker<'a, '_> {
+    fn enter_scope(&mut self, _: ScopeFlags, id: &Cell<Option<ScopeId>>) {
+        self.scope = id.get().map_or(self.scope, |id| id.index());
+    }
+
+    fn leave_scope(&mut self) {
+        self.scope = self.folder.bindings.parent(self.scope);
+    }
+
+    fn visit_expression(&mut self, expression: &Expression<'a>) {
+        let value = self.scoped(expression);
+        match value.expression {
+            Expression::NumericLiteral(_) | Expression::Identifier(_) => {}
+            Expression::StringLiteral(literal) => self.guess(&literal.value, self.span(expression)),
+            joined if pieces(joined).is_some() => {
+                self.guess(&self.folder.fold(value), self.span(joined));
+                self.visit_around_strings(joined);
+            }
+            // The name still applies to what these hold.
+            Expression::ArrayExpression(_)
+            | Expression::ConditionalExpression(_)
+            | Expression::LogicalExpression(_) => {
+                walk::walk_expression(self, expression);
+            }
+            // What is compared with a URL is seldom a whole one.
+            Expression::BinaryExpression(comparison) => {
+                self.visit_around_strings(&comparison.left);
+                self.visit_around_strings(&comparison.right);
+            }
+            Expression::ComputedMemberExpression(member) => {
+                self.visit_named("", &member.object);
+                self.visit_around_strings(&member.expression);
+            }
+            _ => {
+                let outer = std::mem::take(&mut self.name);
+                walk::walk_expression(self, expression);
+                self.name = outer;
+            }
+        }
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        let call = self.alloc(call);
+        self.visit_call(&Call::new(self.scoped(&call.callee), &call.arguments));
+    }
+
+    fn visit_new_expression(&mut self, new: &NewExpression<'a>) {
+        let new = self.alloc(new);
+        self.visit_call(&Call::new(self.scoped(&new.callee), &new.arguments));
+    }
+
+    fn visit_object_expression(&mut self, object: &ObjectExpression<'a>) {
+        let object = self.alloc(object);
+        let properties = || object.properties.iter().filter_map(ObjectPropertyKind::as_property);
+        let is_posted = properties().any(|property| {
+            key_name(&property.key).is_some_and(|key| ascii::is_one_of(key, "method type verb"))
+                && self.may_write(self.scoped(&property.value))
+        });
+        for property in properties().filter(|_| is_posted) {
+            if key_name(&property.key).is_some_and(|key| ascii::is_one_of(key, "url uri href path")) {
+                self.rule_out(self.scoped(&property.value), true);
+            }
+        }
+        walk::walk_object_expression(self, object);
+    }
+
+    fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
+        self.visit_named(key_name(&property.key).unwrap_or_default(), &property.value);
+    }
+
+    fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
+        if let Some(value) = &declarator.init {
+            self.visit_named(
+                declarator.id.get_binding_identifier().map_or("", |name| name.name.as_str()),
+                value,
+            );
+        }
+    }
+
+    fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
+        let value = self.scoped(&assignment.right);
+        let (owner, name) = match (&assignment.left, assignment.left.as_member_expression()) {
+            (AssignmentTarget::AssignmentTargetIdentifier(name), _) => (None, name.name.as_str()),
+            (_, Some(member)) => {
+                self.visit_named("", member.object());
+                let owner = last_name(member.object());
+                (Some(owner), member.static_property_name().unwrap_or(owner))
+            }
+            _ => (None, ""),
+        };
+        match (owner, name) {
+            (_, "innerHTML" | "outerHTML") => self.visit_named("", value.expression),
+            _ if assignment.operator == AssignmentOperator::Addition => {
+                let text = self.folder.fold(value);
+                if text.contains('<') {
+                    self.guess(&text, self.span(value.expression));
+                }
+                self.visit_around_strings(value.expression);
+            }
+            (None | Some("window" | "document" | "top" | "self" | "parent"), "location")
+            | (Some("location"), "href" | "pathname") => {
+                self.request(value, NAVIGATION, true);
+            }
+            (Some(_), "location") => self.request(value, NAVIGATION, false),
+            (Some(_), "src" | "poster") => self.request(value, SOURCE, false),
+            (_, "action") => self.rule_out(value, true),
+            _ => self.visit_named(name, value.expression),
+        }
+    }
+
+    fn visit_switch_case(&mut self, case: &SwitchCase<'a>) {
+        self.visit_statements(&case.consequent);
+    }
+
+    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
+        let value = self.scoped(&import.source);
+        for (specifier, span) in self.references(value) {
+            self.import(&specifier, span);
+        }
+        self.visit_around_strings(value.expression);
+    }
+
+    fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
+        self.import_literal(&import.source);
+    }
+
+    fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
+        self.import_literal(&export.source);
+    }
+
+    fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
+        self.import_literal(&export.source);
+    }
+}

@@ -1,0 +1,270 @@
+//! Links in PDF files: URI actions, and actions that open another file.
+//!
+//! The file is read from its start and its cross-reference table is ignored, so a cut or damaged file
+//! gives what it holds, in one pass and without following references. A file that opens without a
+//! password is decrypted.
+
+mod syntax;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use lopdf::encryption::decrypt_object;
+use lopdf::{Dictionary, Document, EncryptionState, Object, ObjectId, Stream};
+use memchr::memmem;
+
+use crate::guess::{self, Evidence};
+use crate::sink::{Sink, Use};
+use crate::{MAX_BODY, ascii};
+use syntax::Reader;
+
+/// The source bytes of all objects that are kept.
+const MAX_KEPT: usize = 16 << 20;
+const MAX_OBJECT_STREAM: usize = 8 << 20;
+const TOO_LARGE: &str = "pdf-too-large";
+
+pub(crate) fn scan(file: &[u8], sink: &mut Sink) {
+    let mut objects = Objects::default();
+    objects.read(file);
+    if let Some(state) = objects.encryption(file) {
+        let Ok(state) = state else { return sink.note("pdf-encrypted") };
+        for (id, kept) in &mut objects.kept {
+            if decrypt_object(&state, *id, &mut kept.object).is_err() {
+                kept.object = Object::Null;
+            }
+        }
+    }
+    objects.unpack_streams();
+    sink.note_if(objects.note);
+
+    let mut in_order: Vec<_> = objects.kept.values().collect();
+    in_order.sort_by_key(|kept| kept.position);
+    let declared = in_order
+        .iter()
+        .find_map(|kept| dictionaries(&kept.object).find_map(|found| objects.text(found, b"Base")));
+    let base = declared.and_then(|base| sink.base.declared(&base)).unwrap_or_else(|| sink.base.clone());
+    let mut sink = sink.against(&base);
+    for kept in in_order {
+        let targets: Vec<_> =
+            dictionaries(&kept.object).filter_map(|action| objects.target(action)).collect();
+        let span = kept.uri.clone().filter(|_| targets.len() == 1).unwrap_or_default();
+        for (target, context) in targets {
+            // Viewers take a bare `www.` name for a site.
+            if ascii::starts_with(&target, "www.") {
+                sink.add(&format!("http://{target}"), span.clone(), Use::link(context));
+            } else if guess::is_absolute(&target) || guess::is_url(&target, Evidence::Named) {
+                sink.add(&target, span.clone(), Use::link(context));
+            }
+        }
+    }
+}
+
+struct Kept {
+    object: Object,
+    /// Where it, or the stream that holds it, stands in the file.
+    position: usize,
+    uri: Option<Range<usize>>,
+}
+
+/// The objects that may bear on links. A later one replaces an earlier one of the same number.
+#[derive(Default)]
+struct Objects {
+    kept: BTreeMap<ObjectId, Kept>,
+    kept_bytes: usize,
+    note: Option<&'static str>,
+}
+
+impl Objects {
+    fn read(&mut self, file: &[u8]) {
+        let (starts, stream_ends) = (memmem::Finder::new("obj"), memmem::Finder::new("endstream"));
+        let mut position = 0;
+        while let Some(offset) = starts.find(&file[position..]) {
+            let id = id_before(&file[position..position + offset]);
+            position += offset + "obj".len();
+            let Some(id) = id else { continue };
+            let start = position;
+            let mut reader = Reader::at(file, start);
+            let object = reader.object();
+            let length = reader.position - start;
+            let has_stream = reader.take(b"stream");
+            position = reader.position;
+            let object = match object {
+                Some(Object::Dictionary(header)) if has_stream => {
+                    let rest = &file[position..];
+                    let content = &rest[..stream_ends.find(rest).unwrap_or(rest.len())];
+                    position += content.len();
+                    header.has_type(b"ObjStm").then(|| Object::Stream(stream(header, content)))
+                }
+                other => other,
+            };
+            if let Some(object) = object {
+                self.keep(id, Kept { object, position: start, uri: reader.uri }, length);
+            }
+        }
+    }
+
+    fn keep(&mut self, id: ObjectId, mut kept: Kept, length: usize) {
+        if self.kept.get(&id).is_some_and(|newer| newer.position > kept.position) {
+            return;
+        }
+        prune(&mut kept.object);
+        let is_wanted = |found: &Dictionary| {
+            [&b"URI"[..], b"Base", b"FS"].iter().any(|key| found.has(key))
+                || found.get(b"F").is_ok_and(|file| file.as_i64().is_err())
+                || is_encryption(found)
+        };
+        if !matches!(kept.object, Object::String(..) | Object::Stream(_))
+            && !dictionaries(&kept.object).any(is_wanted)
+        {
+            self.kept.remove(&id);
+        } else if self.kept_bytes + length > MAX_KEPT {
+            self.note = Some(TOO_LARGE);
+        } else {
+            self.kept_bytes += length.max(16);
+            self.kept.insert(id, kept);
+        }
+    }
+
+    /// `None` if the file is not encrypted.
+    fn encryption(&self, file: &[u8]) -> Option<lopdf::Result<EncryptionState>> {
+        let (&id, settings) =
+            self.kept.iter().find(|(_, kept)| kept.object.as_dict().is_ok_and(is_encryption))?;
+        let mut document = Document::new();
+        document.objects.insert(id, settings.object.clone());
+        document.trailer.set("Encrypt", id);
+        let mut file_ids =
+            memmem::rfind_iter(file, "/ID").take(4).filter_map(|at| Reader::at(file, at + 3).object());
+        if let Some(file_id) = file_ids.find(|found| found.as_array().is_ok()) {
+            document.trailer.set("ID", file_id);
+        }
+        Some(document.authenticate_password("").and_then(|()| EncryptionState::decode(&document, "")))
+    }
+
+    fn unpack_streams(&mut self) {
+        let streams: Vec<_> = self.kept.extract_if(.., |_, kept| kept.object.as_stream().is_ok()).collect();
+        let mut room = MAX_BODY;
+        for (_, Kept { object, position, .. }) in streams {
+            let Object::Stream(stream) = object else { continue };
+            let limit = room.min(MAX_OBJECT_STREAM);
+            let content = match stream.dict.has(b"Filter") {
+                true => stream.decompressed_content_with_limit(limit),
+                false => Ok(stream.content),
+            };
+            room = room.saturating_sub(content.as_ref().map_or(limit, Vec::len));
+            match content {
+                Ok(content) => self.read_stream(&stream.dict, &content, position),
+                Err(lopdf::Error::Decompress(lopdf::DecompressError::MemoryLimitExceeded { .. })) => {
+                    self.note = Some(TOO_LARGE)
+                }
+                Err(_) => self.note = Some("corrupt-compression"),
+            }
+        }
+    }
+
+    /// An object stream starts with pairs of a number and an offset, and the objects follow.
+    fn read_stream(&mut self, header: &Dictionary, content: &[u8], position: usize) {
+        let first =
+            header.get(b"First").and_then(Object::as_i64).ok().and_then(|first| usize::try_from(first).ok());
+        let Some((index, bodies)) = first.and_then(|first| content.split_at_checked(first)) else { return };
+        let mut index = Reader::at(index, 0);
+        let entry = || Some((u32::try_from(index.integer()?).ok()?, usize::try_from(index.integer()?).ok()?));
+        let mut entries = std::iter::from_fn(entry).peekable();
+        while let Some((number, start)) = entries.next() {
+            // Offsets must increase, so nothing is read twice.
+            let Some(body) = bodies.get(start..entries.peek().map_or(bodies.len(), |next| next.1)) else {
+                return;
+            };
+            if let Some(object) = Reader::at(body, 0).object() {
+                self.keep((number, 0), Kept { object, position, uri: None }, body.len());
+            }
+        }
+    }
+
+    fn target(&self, action: &Dictionary) -> Option<(String, &'static str)> {
+        let name = |key| action.get(key).and_then(Object::as_name).unwrap_or_default();
+        match name(b"S") {
+            b"GoToR" | b"Launch" => {
+                let named = || self.text(self.get(action, b"F")?.as_dict().ok()?, b"F");
+                self.text(action, b"F").or_else(named).zip(Some("pdf/file"))
+            }
+            _ => self.text(action, b"URI").zip(Some("pdf/uri")),
+        }
+    }
+
+    fn get<'a>(&'a self, dictionary: &'a Dictionary, key: &[u8]) -> Option<&'a Object> {
+        match dictionary.get(key).ok()? {
+            Object::Reference(id) => self.kept.get(id).map(|kept| &kept.object),
+            direct => Some(direct),
+        }
+    }
+
+    fn text(&self, dictionary: &Dictionary, key: &[u8]) -> Option<String> {
+        let bytes = self
+            .get(dictionary, key)?
+            .as_str()
+            .ok()
+            .filter(|bytes| bytes.len() <= 2 * crate::collect::MAX_URL)?;
+        Some(encoding_rs::UTF_8.decode(bytes).0.trim_matches(|c| c <= ' ').to_owned())
+    }
+}
+
+/// The `12 0` of `12 0 obj`.
+fn id_before(text: &[u8]) -> Option<ObjectId> {
+    let text = &text[text.len().saturating_sub(32)..];
+    let mut words = text.trim_ascii_end().rsplit(|byte| !byte.is_ascii_digit());
+    let generation = std::str::from_utf8(words.next()?).ok()?.parse().ok()?;
+    Some((std::str::from_utf8(words.find(|word| !word.is_empty())?).ok()?.parse().ok()?, generation))
+}
+
+/// `content` is all that lies between `stream` and `endstream`.
+fn stream(header: Dictionary, content: &[u8]) -> Stream {
+    let content = content.strip_prefix(b"\r").unwrap_or(content);
+    let content = content.strip_prefix(b"\n").unwrap_or(content);
+    let declared =
+        header.get(b"Length").and_then(Object::as_i64).ok().and_then(|length| usize::try_from(length).ok());
+    let without_line_end = || {
+        let content = content.strip_suffix(b"\n").unwrap_or(content);
+        content.strip_suffix(b"\r").unwrap_or(content)
+    };
+    Stream::new(
+        header,
+        declared.and_then(|length| content.get(..length)).unwrap_or_else(without_line_end).to_vec(),
+    )
+}
+
+fn is_encryption(dictionary: &Dictionary) -> bool {
+    dictionary.has(b"Filter")
+        && dictionary.has(b"V")
+        && (dictionary.has(b"O") || dictionary.has(b"SubFilter"))
+        && !dictionary.has(b"ByteRange")
+}
+
+/// Drops the numbers, names and references in arrays, which are most of an object's bulk.
+fn prune(object: &mut Object) {
+    match object {
+        Object::Array(items) => {
+            items.retain(|item| matches!(item, Object::Dictionary(_)));
+            items.shrink_to_fit();
+            items.iter_mut().for_each(prune);
+        }
+        Object::Dictionary(dictionary) => dictionary.iter_mut().for_each(|(_, value)| prune(value)),
+        _ => {}
+    }
+}
+
+/// The dictionaries in an object, at any depth, in order.
+fn dictionaries(object: &Object) -> impl Iterator<Item = &Dictionary> {
+    let mut pending = vec![object];
+    std::iter::from_fn(move || {
+        loop {
+            match pending.pop()? {
+                Object::Array(items) => pending.extend(items.iter().rev()),
+                Object::Dictionary(dictionary) => {
+                    pending.extend(dictionary.iter().rev().map(|(_, value)| value));
+                    return Some(dictionary);
+                }
+                _ => {}
+            }
+        }
+    })
+}
