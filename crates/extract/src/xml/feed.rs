@@ -28,8 +28,6 @@ fn scan_attributes(element: &Element, link: Use, sink: &mut Sink) {
         b"link" => match &*element.text_of("rel").to_ascii_lowercase() {
             "" | "alternate" => element.add("href", link, sink),
             "enclosure" => element.add("href", ENCLOSURE, sink),
-            // Endpoints for publishing and subscribing.
-            "hub" | "edit" | "edit-media" | "service.post" | "service.edit" => {}
             _ => element.add("href", LINK, sink),
         },
         b"enclosure" | b"content" | b"transcript" | b"chapters" | b"subtitle" | b"player" | b"source"

@@ -1,0 +1,207 @@
+use crate::{Response, of_type};
+
+fn html() -> Response<'static> {
+    of_type("text/html")
+}
+
+#[test]
+fn elements_current_and_obsolete() {
+    html().check(&[
+        ("<A HREF=one>1</A><a href = ' two '><area href='/three#x'>", "L:/d/one L:/d/two L:/three"),
+        (
+            "<img src=a srcset='/w_4,h_3/b 1x,/c 2x (x,y), /e,' lowsrc=f longdesc=g>",
+            "E:/d/a E:/w_4,h_3/b E:/c E:/e E:/d/f L:/d/g",
+        ),
+        ("<video poster=/p><source src=/v><track src=/t></video><bgsound src=/s>", "E:/p E:/v E:/t E:/s"),
+        (
+            "<body background=/b><td background=/t><frame src=/f><layer src=/l><q cite=/c>",
+            "E:/b E:/t E:/f E:/l L:/c",
+        ),
+        ("<applet codebase=/j code=a.B archive='x.jar, y.jar'>", "E:/j/a/B.class E:/j/x.jar E:/j/y.jar"),
+        (
+            "<object classid=clsid:1 codebase=/flash.cab data=o><param name=Movie value=m.swf>",
+            "E:/d/o E:/d/m.swf",
+        ),
+        (
+            "<embed src=/p.swf flashvars='file=%2Fv.flv&amp;image=/i.jpg&amp;x=1.5'>",
+            "E:/p.swf E:/v.flv G:/i.jpg",
+        ),
+        ("<iframe srcdoc='&lt;img src=&quot;/in&quot;&gt;'><a href=/old></iframe>", "E:/in L:/old"),
+        (
+            "<noscript><img src=/n></noscript><template><img src=/t></template><noframes><a href=/f>",
+            "E:/n E:/t L:/f",
+        ),
+        ("<!--[if IE]><script src=/ie.js></script><![endif]--><!-- <img src=/no> -->", "E:/ie.js"),
+        (
+            "<svg><use xlink:href=/s.svg#a /><use href=#b /><style><![CDATA[a{fill:url(/f)}]]></style>",
+            "E:/s.svg E:/f",
+        ),
+        ("<p style='background:url(&quot;/a&quot;)'><style>@import '/b';</style>", "E:/a E:/b"),
+        (
+            "<model-viewer src=/m.glb ios-src=/m.usdz skybox-image=/s.jpg alt=a.b>",
+            "E:/m.glb E:/m.usdz E:/s.jpg",
+        ),
+        ("<textarea><a href=/no></textarea><title><a href=/no></title><a href=/1 href=/no>", "L:/1"),
+    ]);
+}
+
+#[test]
+fn link_relations_and_meta() {
+    html().check(&[
+        ("<link rel='Alternate StyleSheet' href=/s><link rel='shortcut icon' href=/i>", "E:/s E:/i"),
+        ("<link rel=next href=/n><link rel=odd href=/o><link rel=preconnect href=//b.test>", "L:/n L:/o"),
+        (
+            "<link rel=preload as=image imagesrcset='/a 1x' href=/b><link rel=manifest href=/m>",
+            "E:/a E:/b E:/m",
+        ),
+        (
+            "<meta content=\"2 ; Url = 'x/y'\" http-equiv=Refresh><meta http-equiv=refresh content=30>",
+            "L:/d/x/y",
+        ),
+        ("<meta property=og:image:url content=/i><meta property=og:url content=/page>", "E:/i L:/page"),
+        (
+            "<meta name=citation_pdf_url content=/a.pdf><meta property=og:image:type content=image/png>",
+            "L:/a.pdf",
+        ),
+        ("<meta property=og:site_name content=Bakery.dk><meta name=viewport content=scale=1.0>", ""),
+    ]);
+}
+
+#[test]
+fn references_resolve_as_in_a_browser() {
+    html().check(&[
+        ("<base target=x><base href=shop/><base href=/other/><a href=cart>", "L:/d/shop/cart"),
+        (
+            "<a href=early><img src=early.png><base href=/b/><img src=late.png>",
+            "L:/b/early E:/d/early.png E:/b/late.png",
+        ),
+        ("<base href=javascript:x><template><base href=/t/></template><a href=a>", "L:/d/a"),
+        ("<a href='/s?a=7&copy=2&amp;p=&#51;&euro;'>", "L:/s?a=7&copy=2&p=3%E2%82%AC"),
+        (
+            "<a href='\\x\\y\n\tz'><a href='//u:p@b.test/'><a href='a #f'>",
+            "L:/x/yz L:http://b.test/ L:/d/a%20",
+        ),
+        ("<a href=#top><a href=''><a href=mailto:a@b.test><img src=data:,x><a href=ftp://b.test/>", ""),
+        ("<a href=/x><a href=/y><img src=../x#1><a href=/x#2>", "E:/x L:/y"),
+    ]);
+}
+
+#[test]
+fn scripts_and_conventions() {
+    html().check(&[
+        ("<img data-src=big.jpg data-srcset='m.jpg 1x'><p data-bg='url(/b)' data-lazy-src=/t/1>", "E:/d/big.jpg E:/d/m.jpg E:/b E:/t/1"),
+        ("<p data-href=/more data-set='{\"img\":\"\\/i.png\"}' data-x=a.b data-date=1/2/2020 data-bg=red>", "G:/more G:/i.png"),
+        ("<p onclick=\"location.href='/a'\"><a href=\"javascript:open('%2Fpop.html')\">", "L:/a L:/pop.html"),
+        ("<select onchange='location=this.value'><option value=/n/2><option value=red></select>", "L:/n/2"),
+        ("<select><option value=Europe/Oslo><option value=1.5><option value=p.html></select>", "G:/d/p.html"),
+        (r#"<script type=importmap>{"imports":{"a":"/a.js","l/":"/lib/"}}</script><script type=module>import "l/b.js"</script>"#, "E:/a.js E:/lib/b.js"),
+        (r#"<script type=application/ld+json>{"@context":"https://v.test/","image":{"url":"\/i.jpg"},"url":"/page"}</script>"#, "E:/i.jpg L:/page"),
+        ("<script type=text/template><img src=/t.png><a href='/u/{{id}}'></script>", "G:/t.png"),
+        ("<script>var root='/data/'</script><script>fetch(root+'a.json')</script>", "E:/data/a.json"),
+        ("<script src=/require.js data-main=js/app></script>", "E:/require.js E:/d/js/app.js"),
+    ]);
+}
+
+#[test]
+fn nothing_is_submitted() {
+    html().check(&[
+        ("<form action=/send data-url=/send><button formaction=/b><a href=/a ping=/p>", "L:/a"),
+        ("<button hx-post=/like><button hx-get=/more><p data-url=/del data-method=delete>", "L:/more"),
+        ("<script>var api='/api/like'</script><p onclick='$.post(api)'>", ""),
+        ("<a :href=a.b><img :src='x/y.png'><a href='<?php echo 1 ?>'>", ""),
+    ]);
+}
+
+#[test]
+fn character_sets() {
+    let utf16: Vec<u8> = "\u{feff}<a href=/ø?æ>".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let cases: [(&str, &[u8], &str); 7] = [
+        ("text/html; charset=latin1", b"<a href=/\xf8?\xe6&#x4e00;>", "L:/%C3%B8?%E6%26%2319968%3B"),
+        ("text/html", b"<meta charset=shift_jis><a href=/\x95\x5c?\x93\xfa>", "L:/%E8%A1%A8?%93%FA"),
+        (
+            "text/html",
+            b"<meta http-equiv=Content-Type content='text/html;charset=koi8-r'><a href=/\xc1>",
+            "L:/%D0%B0",
+        ),
+        ("text/html; charset=latin1", b"\xef\xbb\xbf<a href=/\xc3\xb8>", "L:/%C3%B8"),
+        ("text/html", b"<meta charset=utf-16><a href=/\xc3\xb8>", "L:/%C3%B8"),
+        ("text/html", b"<a href=/\xf8>", "L:/%C3%B8"),
+        ("text/html", &utf16, "L:/%C3%B8?%C3%A6"),
+    ];
+    for (media_type, body, wanted) in cases {
+        assert_eq!(of_type(media_type).urls(body), wanted, "{}", body.escape_ascii());
+    }
+}
+
+#[test]
+fn spans_point_at_the_bytes() {
+    let body = b"\xe6<a href=' /a '><img srcset='/b 1x, /c 2x'><style>/*\xe6\xf8*/p{background:url( /e ) url('/f')}</style>\
+        <script>/*\xe5*/fetch('/g')</script><a href='/h?a&amp;b'><script type=application/json>[\"/i.png\"]</script>";
+    let found = of_type("text/html; charset=latin1").extract(body).links;
+    let spans: Vec<_> =
+        found.iter().map(|found| body[found.span.clone()].escape_ascii().to_string()).collect();
+    assert_eq!(spans, ["/a", "/b", "/c", "/e", "/f", "/g", "/h?a&amp;b", "/i.png"]);
+}
+
+#[test]
+fn a_link_is_relative_or_nofollow_only_if_every_mention_is() {
+    let cases = [
+        ("<a href=x rel='ugc NoFollow'>", true, true),
+        ("<a href=x rel=nofollow><a href=/d/x>", false, false),
+        ("<a href=?p=2>", true, false),
+        ("<base href=/b/><a href=x>", false, false),
+        ("<base href=b/><a href=x>", true, false),
+        ("<a href=//b.test/>", false, false),
+    ];
+    for (body, relative, nofollow) in cases {
+        let found = html().extract(body).links.remove(0);
+        assert_eq!((found.relative, found.nofollow), (relative, nofollow), "{body}");
+    }
+}
+
+#[test]
+fn a_page_gives_its_text_and_directives() {
+    let extracted = html().extract(
+        "<title> A &amp;\n B </title><meta name=ROBOTS content=none><style>p{}</style><p> one\ntwo <a href=/x><b>go</b></a>\
+         <select><option>no</select><template>no</template><script>no</script>1 < 2",
+    );
+    let page = extracted.page.unwrap();
+    assert_eq!(page.title, "A & B");
+    assert_eq!(page.text, b"A &amp;  B\none two\n\x01go\n1 < 2\n");
+    assert!(page.has_script && page.noindex && extracted.nofollow);
+
+    let body = "<meta name=robots content='max-image-preview: none'><script type=application/json>1</script>";
+    let page = html().extract(body).page.unwrap();
+    assert!(!page.has_script && !page.noindex);
+}
+
+#[test]
+fn svg_and_xhtml() {
+    of_type("image/svg+xml").check(&[(
+        "<?xml-stylesheet href='/s.css'?><svg><script href='/s.js'/><image xlink:href='i.png'/><a href='/l'/></svg>",
+        "E:/s.css E:/s.js E:/d/i.png L:/l",
+    )]);
+    of_type("application/xhtml+xml").check(&[("<html><script src='/s'/><a href='/a'/></html>", "E:/s L:/a")]);
+}
+
+#[test]
+fn css() {
+    of_type("text/css").check(&[
+        (
+            r#"a{b:URL( p\(1\).png ) u\72l("bl\e5 .png")} /* url(no) */ a{content:"url(no)"}"#,
+            "E:/d/p(1).png E:/d/bl%C3%A5.png",
+        ),
+        (
+            "@import 'a' screen; @import url(b) layer(x); @media x{@font-face{src:url(f?#x) format('woff')}}",
+            "E:/d/a E:/d/b E:/d/f?",
+        ),
+        ("a{b:-webkit-image-set('a' 1x type('image/avif'), url(b) 2x)}", "E:/d/a E:/d/b"),
+        ("@namespace url(http://n.test/); @supports (b:url(no)){a{b:url(yes) url(#x)}}", "E:/d/yes"),
+        (
+            "a{filter:progid:DXImageTransform.Microsoft.AlphaImageLoader(src='/i', sizingMethod='crop')}",
+            "E:/i",
+        ),
+        ("a{b:url(bad one)} b{c:url(ok)} /*# sourceMappingURL=a.map */", "E:/d/ok"),
+    ]);
+    assert_eq!(of_type("text/css").urls(b"@charset \"latin1\";a{b:url(\xf8)}"), "E:/d/%C3%B8");
+}
