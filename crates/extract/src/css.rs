@@ -13,9 +13,20 @@ const IMPORT: Use = Use::embed("css/@import").of(Role::Style);
 const URL: Use = Use::embed("css/url");
 
 pub(crate) fn scan(css: &str, sink: &mut Sink) {
-    if memchr::memchr2(b'(', b'@', css.as_bytes()).is_some() {
+    if may_hold_urls(css.as_bytes()) {
         scan_block(css, &mut Parser::new(css), None, 0, sink);
     }
+}
+
+/// Spares the tokenizer most inline styles. An escape may hide any name.
+fn may_hold_urls(css: &[u8]) -> bool {
+    memchr::memchr3_iter(b'(', b'@', b'\\', css).any(|at| match css[at] {
+        b'(' => ["url", "src", "image", "image-set", "loader"]
+            .iter()
+            .any(|name| ascii::ends_with(&css[..at], name)),
+        b'@' => ascii::starts_with(&css[at..], "@import"),
+        _ => true,
+    })
 }
 
 /// `strings` is the use of bare strings in this block, if they are URLs there.

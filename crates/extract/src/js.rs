@@ -1,7 +1,7 @@
 //! URLs in JavaScript.
 //!
 //! A script is first simplified and its depth measured (`outline`), then parsed. One walk of the tree
-//! finds its variables (`bindings`) and a second its requests and strings (`walk`, `calls`). A script
+//! finds its variables (`bindings`) and a second its requests and strings (`walk`, `calls`, `rule_out`). A script
 //! that cannot be parsed still gives guesses from its strings and comments.
 
 mod bindings;
@@ -9,6 +9,7 @@ mod calls;
 mod fold;
 mod lexer;
 mod outline;
+mod rule_out;
 mod walk;
 
 use std::ops::Range;
@@ -18,9 +19,11 @@ use foldhash::HashMap;
 use oxc_allocator::Allocator;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
+use serde::de::IgnoredAny;
 use url::Url;
 
 use crate::guess::{self, Evidence};
+use crate::json::{self, Dialect};
 use crate::sink::{Base, Sink};
 use crate::{ascii, text, value};
 use lexer::{Kind, Lexer};
@@ -30,6 +33,7 @@ use outline::Outline;
 const MAX_PARSED: usize = 16 << 20;
 /// Files above this size are mostly libraries, whose strings are seldom paths on the site.
 const SITE_SCRIPT_SIZE: usize = 16 << 10;
+const DATA_SCRIPT_SIZE: usize = 256 << 10;
 const MAX_IMPORT_PREFIXES: usize = 256;
 
 /// What the inline scripts of one page know of each other.
@@ -48,7 +52,7 @@ impl Shared {
 }
 
 /// Whether an HTTP method changes something on the server.
-pub(crate) fn is_writing(method: &str) -> bool {
+pub(crate) fn is_writing(method: impl AsRef<[u8]>) -> bool {
     ascii::is_one_of(method, "post put patch delete")
 }
 
@@ -66,6 +70,9 @@ pub(crate) fn scan_inline(source: &str, shared: &mut Shared, sink: &mut Sink) {
 
 /// Imports resolve against `own`, and everything else against the sink's base.
 fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut Shared, sink: &mut Sink) {
+    if let Some(data) = wrapped_json(source) {
+        return json::scan(data, Dialect::Any, &mut sink.piece(ascii::span_of(data, source), true));
+    }
     if !may_hold_urls(source, shared) {
         return;
     }
@@ -105,19 +112,39 @@ fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut Shared, si
 
 /// Spares the parser handlers such as `toggle('menu')` and `return false`.
 fn may_hold_urls(source: &str, shared: &Shared) -> bool {
-    const REQUESTERS: &str = "fetch location open href src import importScripts Worker get getJSON ajax";
-    let has_strings = memchr::memchr3(b'"', b'\'', b'`', source.as_bytes()).is_some();
+    let (mut previous, mut before_previous) = ("", "");
     Lexer::new(source).any(|token| {
         let text = &source[token.span];
+        // Only straight after one of these is a bare word taken for a URL.
+        let takes_words = matches!(
+            before_previous,
+            "fetch"
+                | "Request"
+                | "open"
+                | "location"
+                | "href"
+                | "pathname"
+                | "assign"
+                | "replace"
+                | "importScripts"
+        );
+        (before_previous, previous) = (previous, text);
         match token.kind {
-            Kind::String | Kind::Template { .. } => guess::has_url_punctuation(text) || text.contains('\\'),
-            Kind::Comment => text.contains("://"),
-            Kind::Word => {
-                has_strings && ascii::is_one_of(text, REQUESTERS) || shared.constants.contains_key(text)
+            Kind::String | Kind::Template { .. } => {
+                takes_words || guess::has_url_punctuation(text) || text.contains('\\')
             }
+            Kind::Comment => text.contains("://"),
+            Kind::Word => shared.constants.contains_key(text),
             _ => false,
         }
     })
+}
+
+/// The JSON in a large script that only hands it over, such as a search index: `load({…});`.
+fn wrapped_json(source: &str) -> Option<&str> {
+    let start = source.bytes().take(100).position(|byte| matches!(byte, b'{' | b'['))?;
+    let json = source[start..].trim_end_matches([')', ';', ' ', '\n', '\r']);
+    (json.len() > DATA_SCRIPT_SIZE && serde_json::from_str::<IgnoredAny>(json).is_ok()).then_some(json)
 }
 
 fn scan_comment(source: &str, span: Range<usize>, sink: &mut Sink) {

@@ -27,7 +27,7 @@ pub(crate) enum Syntax {
 }
 
 /// A name in lower case, cut to a length that no name of interest exceeds.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Name {
     bytes: [u8; MAX_NAME],
     length: u8,

@@ -70,7 +70,7 @@ fn scanner_for(name: &str) -> Option<fn(&str, &mut Sink)> {
 fn scan_relationships(text: &str, sink: &mut Sink) {
     xml::read(text, sink, |event, sink| {
         if let Event::Open(element) = event
-            && element.text_of("TargetMode").eq_ignore_ascii_case("external")
+            && element.has("TargetMode", "External")
         {
             match element.text_of("Type").rsplit('/').next() {
                 Some("image" | "video" | "audio" | "media") => add(&element.text_of("Target"), OBJECT, sink),

@@ -47,8 +47,8 @@ impl<'a> Element<'a> {
     fn posts(&self) -> bool {
         ["data-method", "data-turbo-method"]
             .iter()
-            .filter_map(|name| self.get(name))
-            .any(|verb| js::is_writing(&verb))
+            .filter_map(|name| self.tokens.attribute(name))
+            .any(|verb| js::is_writing(&self.source.bytes[verb]))
     }
 }
 

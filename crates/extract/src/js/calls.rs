@@ -5,6 +5,7 @@ use oxc_ast_visit::Visit;
 
 use super::bindings::{Scoped, last_name};
 use super::is_writing;
+use super::rule_out::Why;
 use super::walk::{NAVIGATION, SOURCE, Walker};
 use crate::guess::{self, Evidence};
 use crate::sink::Use;
@@ -82,7 +83,7 @@ impl<'a> Walker<'a, '_> {
 
     /// Whether the value is a method such as POST.
     pub(super) fn may_write(&self, method: Scoped<'a>) -> bool {
-        self.folder.alternatives(method).into_iter().any(|found| is_writing(&self.folder.fold_again(found)))
+        self.folder.alternatives(method).into_iter().any(|found| is_writing(self.folder.fold_again(found)))
     }
 
     /// Deals with the argument that a known function takes as a URL, and returns its index.
@@ -123,7 +124,7 @@ impl<'a> Walker<'a, '_> {
                 };
                 match self.method_in(Some(settings)) {
                     Method::Get => self.report(url, FETCH, false),
-                    _ => self.rule_out(url, true),
+                    _ => self.rule_out(url, Why::Posted),
                 }
                 return None;
             }
@@ -191,7 +192,7 @@ impl<'a> Walker<'a, '_> {
         let arguments = || (0..call.arguments.len().min(4)).filter_map(|index| call.argument(index));
         let says_post = |argument: Scoped<'a>| match argument.expression {
             Expression::StringLiteral(method) => {
-                is_writing(&method.value) && !method.value.contains(char::is_lowercase)
+                is_writing(method.value.as_str()) && !method.value.contains(char::is_lowercase)
             }
             Expression::ObjectExpression(_) => {
                 self.folder.property(argument, "method").is_some_and(|m| self.may_write(m))
@@ -199,7 +200,7 @@ impl<'a> Walker<'a, '_> {
             _ => false,
         };
         if arguments().any(says_post) {
-            arguments().for_each(|argument| self.rule_out(argument, true));
+            arguments().for_each(|argument| self.rule_out(argument, Why::Posted));
         } else if !call.name.is_empty() {
             self.arguments.push((call.name, first));
         }
@@ -230,7 +231,7 @@ impl<'a> Walker<'a, '_> {
             Method::Get => self.request(url, FETCH, is_sure),
             Method::Unknown => self.visit_named("url", url.expression),
             Method::Write => {
-                self.rule_out(url, true);
+                self.rule_out(url, Why::Posted);
                 self.visit_around_strings(url.expression);
             }
         }
@@ -242,6 +243,9 @@ impl<'a> Walker<'a, '_> {
             return Method::Get;
         };
         let Expression::ObjectExpression(object) = options.expression else { return Method::Unknown };
+        if !self.folder.spend(object.properties.len()) {
+            return Method::Write;
+        }
         let get = |name| self.folder.property(options, name);
         match get("method").or_else(|| get("type")) {
             Some(method)

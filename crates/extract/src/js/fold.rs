@@ -25,7 +25,7 @@ pub(super) struct Folder<'a, 's> {
 
 impl<'a, 's> Folder<'a, 's> {
     pub(super) fn new(program: &Program<'a>, constants: &'s HashMap<String, String>, page: &'s Url) -> Self {
-        let budget = Cell::new(4 * MAX_URL + 8 * program.source_text.len());
+        let budget = Cell::new(2048 + 8 * program.source_text.len());
         Self { bindings: Bindings::of(program), constants, page, budget }
     }
 
@@ -55,7 +55,7 @@ impl<'a, 's> Folder<'a, 's> {
 
     pub(super) fn property(&self, object: Scoped<'a>, name: &str) -> Option<Scoped<'a>> {
         let Expression::ObjectExpression(literal) = object.expression else { return None };
-        self.spend(literal.properties.len()).then_some(())?;
+        self.spend(literal.properties.len() * (1 + name.len() / 64)).then_some(())?;
         literal.properties.iter().rev().find_map(|property| match property {
             ObjectPropertyKind::ObjectProperty(found) if key_name(&found.key) == Some(name) => {
                 Some(object.part(&found.value))
@@ -114,7 +114,8 @@ impl<'a, 's> Folder<'a, 's> {
         items.into_iter().map(|item| list.part(item)).collect()
     }
 
-    fn spend(&self, cost: usize) -> bool {
+    /// Whether the budget covers `cost`.
+    pub(super) fn spend(&self, cost: usize) -> bool {
         let left = self.budget.get().checked_sub(cost);
         self.budget.set(left.unwrap_or(0));
         left.is_some()

@@ -154,7 +154,7 @@ fn is_word(c: char) -> bool {
     }
 }
 
-fn precedes_operand(word: &str) -> bool {
+pub(super) fn precedes_operand(word: &str) -> bool {
     matches!(
         word,
         "return" | "typeof" | "case" | "in" | "void" | "delete" | "throw" | "else" | "do" | "yield" | "await"

@@ -6,14 +6,17 @@
 
 use std::ops::Range;
 
-use super::lexer::{Kind, Lexer};
+use super::lexer::{Kind, Lexer, precedes_operand};
 
 /// In tokens along one path from the root of the tree. The deepest fit `STACK_SIZE` in a debug build.
 const MAX_DEPTH: usize = 12_000;
 /// What a bracket counts for, which allows 400 of them inside one another.
 const BRACKET: usize = 30;
-/// The parser reads a parenthesis twice when it first takes it for an arrow function's parameters.
-const MAX_REREAD: usize = 2 * super::MAX_PARSED;
+/// The parser reads a parenthesis twice when it first takes it for an arrow function's parameters, and
+/// those inside it twice again. This is how many times the script's length that may add up to.
+const MAX_REREADS: usize = 6;
+/// A variable's name is hashed wherever its value is used.
+const MAX_WORD: usize = 4096;
 
 pub(super) const UNPARSED: &str = "script-unparsed";
 const TOO_DEEP: &str = "script-too-deep";
@@ -83,6 +86,7 @@ impl Outline {
                     continue;
                 }
                 Kind::Unterminated | Kind::Punctuation(b'@') => return Err(UNPARSED),
+                Kind::Word if text.len() > MAX_WORD => return Err(UNPARSED),
                 Kind::Template { closes, opens } => (closes.then_some(b'`'), opens.then_some(b'`')),
                 Kind::Punctuation(b'(') => (None, Some(b')')),
                 Kind::Punctuation(b'[') => (None, Some(b']')),
@@ -109,7 +113,7 @@ impl Outline {
             // A key in an object follows a comma, which no label does.
             level.count(previous, text, text == ":" && before_previous != ",");
             if let Some(closer) = opens {
-                let reread_from = (closer == b')').then_some(token.span.start);
+                let reread_from = (closer == b')' && !is_callee(previous)).then_some(token.span.start);
                 outer.push(std::mem::replace(&mut level, Level { closer, reread_from, ..Level::default() }));
             }
             if level.depth() > MAX_DEPTH || outer.len() * BRACKET > MAX_DEPTH {
@@ -120,11 +124,19 @@ impl Outline {
         if !outer.is_empty() {
             return Err(UNPARSED);
         }
-        if reread > MAX_REREAD {
+        if reread > (MAX_REREADS * source.len()).clamp(1 << 12, 2 * super::MAX_PARSED) {
             return Err(TOO_DEEP);
         }
         Ok(Self { code: String::from_utf8(code).map_err(|_| UNPARSED)?, comments })
     }
+}
+
+/// Whether a parenthesis after this token can only hold arguments.
+fn is_callee(token: &str) -> bool {
+    token.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_' || c == '$')
+        && !token.contains('\\')
+        && !precedes_operand(token)
+        && !matches!(token, "async" | "of" | "default" | "break" | "continue" | "debugger")
 }
 
 /// Rewrites a token as one of the same length and the same place in the grammar.

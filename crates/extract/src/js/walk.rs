@@ -16,7 +16,8 @@ use oxc_syntax::scope::{ScopeFlags, ScopeId};
 use super::Shared;
 use super::bindings::{GLOBAL, Scoped, key_name, last_name};
 use super::calls::Call;
-use super::fold::{Folder, Piece, pieces};
+use super::fold::{Folder, pieces};
+use super::rule_out::Why;
 use crate::collect::{MAX_URL, UNKNOWN};
 use crate::guess::{self, Evidence, FileType};
 use crate::sink::{Base, Sink, Use};
@@ -64,7 +65,7 @@ pub(super) struct Walker<'a, 's> {
     name: &'a str,
     scope: usize,
     /// The script's functions that post to one of their parameters.
-    posting_functions: HashSet<&'a str>,
+    pub(super) posting_functions: HashSet<&'a str>,
     /// First arguments, by the name of the function called.
     pub(super) arguments: Vec<(&'a str, Scoped<'a>)>,
 }
@@ -102,65 +103,6 @@ impl<'a> Walker<'a, '_> {
         self.visit_around_strings(value.expression);
     }
 
-    /// Rules out as guesses all that `value` may be, since it is posted to or is only a piece.
-    pub(super) fn rule_out(&mut self, value: Scoped<'a>, is_posted: bool) {
-        for found in self.folder.alternatives(value) {
-            let mut behind = vec![found];
-            match found.expression {
-                Expression::Identifier(name) if is_posted => {
-                    let binding = self.folder.bindings.get(name.name.as_str(), found.scope);
-                    self.posting_functions.extend(binding.and_then(|binding| binding.parameter_of));
-                }
-                Expression::NewExpression(new) => {
-                    behind.extend(
-                        new.arguments.first().and_then(Argument::as_expression).map(|url| found.part(url)),
-                    );
-                }
-                // The object is unknown, but few properties have the name.
-                Expression::StaticMemberExpression(member) => {
-                    let named = self.folder.bindings.properties.get(member.property.name.as_str());
-                    behind.extend(
-                        named.filter(|all| all.len() <= if is_posted { 4 } else { 1 }).into_iter().flatten(),
-                    );
-                }
-                _ => {}
-            }
-            for text in behind.into_iter().map(|value| self.folder.fold_again(value)) {
-                if guess::has_url_punctuation(&text) {
-                    self.sink.never_guess(&text);
-                }
-            }
-        }
-    }
-
-    /// Visits the code within a value, but takes none of the strings that make up the value.
-    pub(super) fn visit_around_strings(&mut self, value: &'a Expression<'a>) {
-        let mut pending = vec![(value, false)];
-        while let Some((expression, is_piece)) = pending.pop() {
-            match (pieces(expression), expression) {
-                (Some(pieces), _) => {
-                    pending.extend(pieces.into_iter().rev().filter_map(|piece| match piece {
-                        Piece::Value(value) => Some((value, true)),
-                        Piece::Text(_) => None,
-                    }))
-                }
-                (_, Expression::ConditionalExpression(choice)) => {
-                    self.visit_named("", &choice.test);
-                    pending.extend([(&choice.alternate, is_piece), (&choice.consequent, is_piece)]);
-                }
-                (_, Expression::LogicalExpression(choice)) => {
-                    pending.extend([(&choice.right, is_piece), (&choice.left, is_piece)]);
-                }
-                _ => {
-                    if is_piece {
-                        self.rule_out(self.scoped(expression), false);
-                    }
-                    self.visit_named("", expression);
-                }
-            }
-        }
-    }
-
     pub(super) fn visit_named(&mut self, name: &'a str, value: &Expression<'a>) {
         let outer = std::mem::replace(&mut self.name, name);
         self.visit_expression(value);
@@ -179,7 +121,7 @@ impl<'a> Walker<'a, '_> {
     fn finish(mut self) -> Vec<(String, String)> {
         for (function, argument) in std::mem::take(&mut self.arguments) {
             if self.posting_functions.contains(function) {
-                self.rule_out(argument, false);
+                self.rule_out(argument, Why::Posted);
             }
         }
         let mut constants = Vec::new();
@@ -326,7 +268,7 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
         });
         for property in properties().filter(|_| is_posted) {
             if key_name(&property.key).is_some_and(|key| ascii::is_one_of(key, "url uri href path")) {
-                self.rule_out(self.scoped(&property.value), true);
+                self.rule_out(self.scoped(&property.value), Why::Posted);
             }
         }
         walk::walk_object_expression(self, object);
@@ -363,6 +305,7 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
                 if text.contains('<') {
                     self.guess(&text, self.span(value.expression));
                 }
+                self.rule_out(value, Why::Appended);
                 self.visit_around_strings(value.expression);
             }
             (None | Some("window" | "document" | "top" | "self" | "parent"), "location")
@@ -371,7 +314,7 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
             }
             (Some(_), "location") => self.request(value, NAVIGATION, false),
             (Some(_), "src" | "poster") => self.request(value, SOURCE, false),
-            (_, "action") => self.rule_out(value, true),
+            (_, "action") => self.rule_out(value, Why::Posted),
             _ => self.visit_named(name, value.expression),
         }
     }

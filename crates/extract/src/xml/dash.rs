@@ -10,6 +10,7 @@ use jiff::civil::date;
 use jiff::{Span, Timestamp, Unit};
 
 use super::{Event, Value, read};
+use crate::collect::MAX_URL;
 use crate::markup::Name;
 use crate::playlist::Budget;
 use crate::sink::{Base, Sink, Use};
@@ -146,8 +147,11 @@ fn parse(xml: &str, sink: &mut Sink) -> Node {
     let mut count = 0;
     read(xml, sink, |event, sink| match event {
         Event::Open(element) => {
-            let attributes =
-                element.attributes().map(|(name, value)| (Name::new(name.as_bytes()), owned(value)));
+            // Attributes are read again for each segment.
+            let attributes = element
+                .attributes()
+                .filter(|(_, value)| value.text.len() <= MAX_URL)
+                .map(|(name, value)| (Name::new(name.as_bytes()), owned(value)));
             open.push(Node {
                 name: Name::new(element.name.local()),
                 attributes: attributes.collect(),
@@ -161,7 +165,7 @@ fn parse(xml: &str, sink: &mut Sink) -> Node {
         }
         Event::Close => {
             let (Some(mut node), Some(parent)) = (open.pop(), open.last_mut()) else { return };
-            node.children.sort_by(|a, b| a.name.cmp(&b.name));
+            node.children.sort_by_key(|child| child.name);
             count += 1 + node.attributes.len() / 8;
             if count <= MAX_ELEMENTS || !node.children.is_empty() {
                 parent.children.push(node);

@@ -66,7 +66,7 @@ fn scan_text(element: &Element, value: &Value, link: Use, sink: &mut Sink) {
     match element.name.local() {
         b"link" | b"origlink" => value.add(link, sink),
         b"guid" if guess::is_absolute(&value.text) => {
-            let is_permalink = !element.text_of("isPermaLink").eq_ignore_ascii_case("false");
+            let is_permalink = !element.has("isPermaLink", "false");
             value.add(if is_permalink { link } else { Use::new(Kind::Guess, "feed/id") }, sink);
         }
         b"url" if element.parent.local() == b"image" => value.add(IMAGE, sink),

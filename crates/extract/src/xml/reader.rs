@@ -41,6 +41,12 @@ impl<'a> Element<'a> {
         Some(Value::at(self.xml, found.value.clone()))
     }
 
+    /// Whether an attribute is written as `value`, in any case.
+    pub(crate) fn has(&self, name: &str, value: &str) -> bool {
+        let is = |span: &Range<usize>, text| self.xml[span.clone()].eq_ignore_ascii_case(text);
+        self.attributes.iter().any(|found| is(&found.name, name) && is(&found.value, value))
+    }
+
     /// The text of an attribute, empty if there is none.
     pub(crate) fn text_of(&self, name: &str) -> Cow<'a, str> {
         self.get(name).map(|value| value.text).unwrap_or_default()

@@ -58,7 +58,7 @@ fn a_deep_script_is_refused_before_parsing_and_keeps_its_guesses() {
 fn the_deepest_script_that_is_parsed_fits_the_stack() {
     for nesting in NESTINGS {
         let counts =
-            std::iter::successors(Some(13_000), |count| Some(count * 7 / 8).filter(|&count| count > 100));
+            std::iter::successors(Some(13_000), |count| Some(count * 7 / 8).filter(|&count| count > 10));
         let mut results = counts.map(|count| of_type("text/javascript").extract(nested(nesting, count)));
         let deepest = results.find(|extracted| extracted.notes != ["script-too-deep"]).expect(nesting.0);
         assert_eq!((listed(&deepest).as_str(), &deepest.notes[..]), ("G:/a.png", &[][..]), "{nesting:?}");

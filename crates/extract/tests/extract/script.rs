@@ -79,9 +79,12 @@ fn pieces_are_not_urls() {
         "const root = '/api/items'; fetch(root + '/' + id)",
         "var u = '/api/items'; u += q; s += '/a.png'; g(x + (y ? '/a.png' : '/b.png'))",
         "var images = ['a.jpg']; i.src = dir + images[n]",
+        "var list = [{src: 'a.gif'}, {src: 'b.gif'}]; h += 'logos/'; h += list[i].src",
         "new URL('/a/b.png', base); '/item/ID.html'.replace('ID', id)",
     ];
     script().check(&pieces.map(|source| (source, "")));
+    script()
+        .check(&[("var photo = '/a.png'; h = '<img src=' + photo + '>'; log('got ' + photo)", "G:/a.png")]);
 }
 
 #[test]
@@ -123,6 +126,15 @@ fn guesses_have_the_shape_of_urls() {
         ("m = {'/a/b.js': f}; require('/a/c.js'); if (p == '/admin' || p.startsWith('/shop')) m['/a/b.js']", ""),
         ("c = {baseUrl: '/static/app', path: '/wp/v2/posts'} //# sourceMappingURL=http://b.test/a.map", ""),
     ]);
+}
+
+#[test]
+fn a_large_data_script_gives_its_urls_and_no_noise() {
+    let source = format!(
+        "Search.setIndex({{\"t\":[{}\"/a.png\"]}});",
+        r#""os.path","library/os","a/b.rst",[1,2],"#.repeat(9000)
+    );
+    assert_eq!(script().urls(source), "G:/a.png");
 }
 
 #[test]

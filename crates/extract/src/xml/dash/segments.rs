@@ -1,10 +1,12 @@
 //! Lists the segments of one DASH representation from a list, a template or a timeline.
 
 use super::{Node, SEGMENT};
-use crate::collect::MAX_URL;
+
 use crate::playlist::Budget;
 use crate::sink::Sink;
 use crate::xml::Value;
+
+const MAX_TEMPLATE_PARTS: usize = 32;
 
 /// The part of a period that can be fetched, in seconds from its start.
 #[derive(Clone, Copy)]
@@ -132,7 +134,7 @@ impl<'a> Segments<'a> {
     fn fill(&self, template: &str, number: u64, time: u64) -> Option<String> {
         let representation = self.levels[0];
         let mut filled = String::new();
-        for (position, part) in Some(template).filter(|text| text.len() <= MAX_URL)?.split('$').enumerate() {
+        for (position, part) in template.split('$').enumerate() {
             let (name, format) = part.split_once('%').unwrap_or((part, "1d"));
             let padded = |value: u64| {
                 let width = usize::from(format.strip_suffix(['d', 'i', 'u'])?.parse::<u8>().unwrap_or(1));
@@ -141,16 +143,14 @@ impl<'a> Segments<'a> {
             match name {
                 _ if position % 2 == 0 => filled.push_str(part),
                 "" => filled.push('$'),
-                "RepresentationID" => {
-                    filled.push_str(representation.get("id").filter(|id| id.len() <= MAX_URL)?)
-                }
+                "RepresentationID" => filled.push_str(representation.get("id")?),
                 "Bandwidth" => filled.push_str(&padded(representation.number("bandwidth")?)?),
                 "Number" => filled.push_str(&padded(number)?),
                 "Time" => filled.push_str(&padded(time)?),
                 _ => return None,
             }
-            if filled.len() > MAX_URL {
-                break;
+            if position > MAX_TEMPLATE_PARTS {
+                return None;
             }
         }
         Some(filled)
