@@ -1,0 +1,39 @@
+//! What to fetch, when, and what became of every URL.
+//!
+//! Nothing here touches a clock, a socket or a file. The caller passes the time in, carries out the
+//! [`Order`]s that [`Frontier::poll`] gives, and lends a [`Shelf`] for whatever must outlast memory.
+
+mod entry;
+mod explain;
+mod gates;
+mod lane;
+mod ledger;
+mod moment;
+mod names;
+mod order;
+mod origin;
+mod outcome;
+mod policy;
+mod progress;
+mod robots;
+mod roster;
+mod schedule;
+mod scope;
+mod seen;
+mod shelf;
+mod site;
+mod traps;
+
+pub use entry::{Entry, Role, Want};
+pub use explain::{Explanation, explain};
+pub use moment::Moment;
+pub use names::{seen_key, site_name};
+pub use order::{Answer, Discovery, Fault, Keep, Next, Order, Relation, Remarks, Report};
+pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
+pub use policy::{Limits, Policy, RobotsPolicy};
+pub use progress::{Notice, Progress, read_notices};
+pub use robots::Robots;
+pub use schedule::Frontier;
+pub use scope::{Breadth, Scope};
+pub use shelf::{Key, MemoryShelf, Shelf, ShelfError};
+pub use traps::Substance;

@@ -1,0 +1,142 @@
+//! A URL on its way through the frontier. The layout is part of the stored format.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::moment::Moment;
+use crate::shelf::{Result, ShelfError};
+
+/// Heritrix's limit on the hops that a log line spells out.
+const HOPS_SHOWN: usize = 50;
+
+/// What a URL is wanted as. A redirect's target is wanted as whatever its source was.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Want {
+    Seed,
+    #[default]
+    Link,
+    Embed,
+    Guess,
+    Sitemap,
+    Robots,
+    /// A made-up URL, to learn what the site answers for a missing page.
+    MissingPage,
+    /// A site's root, to learn whether it redirects to the URL with this key, where a seed moved.
+    RootOf(u64),
+}
+
+/// What the page that named a URL takes it for, in case the server labels it wrongly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    #[default]
+    Any,
+    Style,
+    Script,
+}
+
+/// How soon a URL is due within its site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Rank {
+    Urgent,
+    #[default]
+    Sure,
+    Guessed,
+}
+
+/// What the trap rules know of the page that named a URL.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Lineage {
+    /// The families of that page and of the last one before it in another family.
+    pub(crate) families: [u32; 2],
+    pub(crate) barren: bool,
+    pub(crate) out_of_soft_404: bool,
+}
+
+/// A URL and how the harvest came to it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub url: String,
+    /// The URL that named it; empty for a seed.
+    pub via: String,
+    pub want: Want,
+    pub role: Role,
+    /// Requests made for it so far.
+    pub tries: u8,
+    /// The page that needs it, where that is not `via`.
+    pub(crate) page: String,
+    /// The site whose quotas it counts against, where that is not its own.
+    pub(crate) payer: String,
+    pub(crate) hops: String,
+    pub(crate) hops_dropped: u32,
+    pub(crate) links: u16,
+    /// Hops since the last link, and how many of those were outside the scope.
+    pub(crate) since_link: u8,
+    pub(crate) outside: u8,
+    /// The keys of the redirects that led straight here.
+    pub(crate) redirects: Vec<u64>,
+    /// Whether one of them set a cookie.
+    pub(crate) cookie_set: bool,
+    /// For a bare host name: how many spellings are left to try.
+    pub(crate) spellings: u8,
+    pub(crate) rank: Rank,
+    pub(crate) lineage: Lineage,
+    pub(crate) not_before: Moment,
+    /// Whether an earlier try brought part of it.
+    pub(crate) partial: bool,
+}
+
+impl Entry {
+    /// The way from the seed in Heritrix's letters; empty for a seed.
+    pub fn hop_path(&self) -> String {
+        match self.hops_dropped {
+            0 => self.hops.clone(),
+            dropped => format!("{dropped}+{}", self.hops),
+        }
+    }
+
+    /// The page against which a script's URLs resolve; empty for a seed.
+    pub fn page(&self) -> &str {
+        if self.page.is_empty() { &self.via } else { &self.page }
+    }
+
+    pub(crate) fn hop_count(&self) -> u32 {
+        self.hops_dropped.saturating_add(self.hops.len() as u32)
+    }
+
+    pub(crate) fn parsed(&self) -> Result<Url> {
+        Url::parse(&self.url).map_err(|error| ShelfError(format!("{:?} is queued: {error}", self.url)))
+    }
+
+    /// The entry for a URL that this one names, with no limit counted yet.
+    pub(crate) fn child(&self, url: &Url, hop: char, want: Want) -> Self {
+        let dropped = (self.hops.len() + 1).saturating_sub(HOPS_SHOWN);
+        let mut hops = String::with_capacity(self.hops.len() + 1);
+        hops.push_str(&self.hops[dropped..]);
+        hops.push(hop);
+        Self {
+            url: url.as_str().to_owned(),
+            via: self.url.clone(),
+            want,
+            hops,
+            hops_dropped: self.hops_dropped.saturating_add(dropped as u32),
+            links: self.links,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn is_probe(&self) -> bool {
+        matches!(self.want, Want::MissingPage | Want::RootOf(_))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_hop_path_is_shortened_as_heritrix_does() {
+        let url = Url::parse("http://a.test/").unwrap();
+        let last = (0..61).fold(Entry::default(), |entry, _| entry.child(&url, 'L', Want::Link));
+        assert_eq!(last.child(&url, 'E', Want::Embed).hop_path(), format!("12+{}E", "L".repeat(49)));
+    }
+}

@@ -1,0 +1,139 @@
+//! Answers `why` from the shelf alone, so it works beside a running harvest.
+
+use hashbrown::HashMap;
+use url::Url;
+
+use crate::entry::Entry;
+use crate::lane::Lane;
+use crate::moment::Moment;
+use crate::names::{origin_name, seen_key, site_key, site_name};
+use crate::origin::Prospect;
+use crate::outcome::{Outcome, Stage};
+use crate::schedule::{TurnedAway, partition_of};
+use crate::shelf::{Key, Result, Shelf, first_record, part, scan, unpack};
+use crate::site::Site;
+
+/// Room for an entry with the longest URLs.
+const LONGEST_ENTRY: usize = 64 << 10;
+
+/// What became of a URL, and how the harvest came to it.
+#[derive(Debug)]
+pub struct Explanation {
+    pub outcome: Outcome,
+    /// From the seed to the page that named it.
+    pub via: Vec<String>,
+    pub hop_path: String,
+    /// Whether the capture is what the site answers for a missing page.
+    pub soft_404: bool,
+    /// Why a queued URL is held up.
+    pub delay: Option<String>,
+}
+
+/// Where the entries of the sites met so far lie, so that a long chain within a site costs one scan.
+#[derive(Default)]
+struct Places(HashMap<Key, HashMap<u64, (u8, u64)>>);
+
+impl Places {
+    /// The URL's entry with the fewest hops.
+    fn find(&mut self, shelf: &mut impl Shelf, url: &Url) -> Result<Option<Entry>> {
+        let site = site_key(site_name(url));
+        if !self.0.contains_key(&site) {
+            let mut places = HashMap::new();
+            let lanes = [Lane::Links, Lane::Urgent, Lane::Guesses].map(|lane| lane as u8);
+            for stream in [part::ERRANDS].into_iter().chain(lanes).chain([part::INBOX]) {
+                scan(shelf, (site, stream), 0, |offset, entry: Entry| {
+                    if let Ok(url) = entry.parsed() {
+                        let place =
+                            places.entry(seen_key(&url)).or_insert((entry.hop_count(), stream, offset));
+                        if entry.hop_count() < place.0 {
+                            *place = (entry.hop_count(), stream, offset);
+                        }
+                    }
+                })?;
+            }
+            self.0
+                .insert(site, places.into_iter().map(|(key, (_, stream, at))| (key, (stream, at))).collect());
+        }
+        let Some(&(stream, offset)) = self.0[&site].get(&seen_key(url)) else { return Ok(None) };
+        let bytes = shelf.read(site, stream, offset, LONGEST_ENTRY)?;
+        first_record(&bytes).map(|(value, _)| unpack(value)).transpose()
+    }
+
+    /// Each step takes the entry with the fewest hops, so the chain cannot go round in a circle.
+    fn chain(&mut self, shelf: &mut impl Shelf, entry: &Entry) -> Result<Vec<String>> {
+        let mut chain = Vec::new();
+        let (mut via, mut hops) = (entry.via.clone(), entry.hop_count());
+        while let Ok(url) = Url::parse(&via) {
+            chain.push(via);
+            match self.find(shelf, &url)? {
+                Some(parent) if parent.hop_count() < hops => (hops, via) = (parent.hop_count(), parent.via),
+                _ => break,
+            }
+        }
+        chain.reverse();
+        Ok(chain)
+    }
+}
+
+/// Looks a URL up in a harvest's state.
+pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
+    let (site, key) = (site_key(site_name(url)), seen_key(url));
+    let mut places = Places::default();
+    let mut entry = places.find(shelf, url)?;
+    let mut outcome = if entry.is_some() { Outcome::Queued } else { Outcome::Unknown };
+    let (mut soft_404, mut delay) = (false, None);
+    if let Some(mut state) = Site::load(shelf, site)? {
+        if state.seen.get(key).is_some_and(|standing| standing.stage != Stage::Queued) {
+            scan(shelf, (site, part::OUTCOMES), 0, |_, (of, recorded): ([u8; 8], Outcome)| {
+                if of == key.to_le_bytes() {
+                    outcome = recorded;
+                }
+            })?;
+        }
+        match outcome {
+            Outcome::Archived { likeness, .. } => soft_404 = state.record.verdicts.is_soft_404(likeness),
+            Outcome::Queued => delay = delay_of(shelf, &mut state, url)?,
+            _ => {}
+        }
+    }
+    if entry.is_none() {
+        scan(shelf, (partition_of(key), part::TURNED_AWAY), 0, |_, record: TurnedAway| {
+            if record.key == key.to_le_bytes() {
+                outcome = record.outcome;
+                entry.get_or_insert(record.entry);
+            }
+        })?;
+    }
+    let entry = entry.unwrap_or_default();
+    Ok(Explanation {
+        outcome,
+        via: places.chain(shelf, &entry)?,
+        hop_path: entry.hop_path(),
+        soft_404,
+        delay,
+    })
+}
+
+fn delay_of(shelf: &mut impl Shelf, site: &mut Site, url: &Url) -> Result<Option<String>> {
+    if let Some(trouble) = &site.origin(origin_name(url)).trouble {
+        let next = match trouble.prospect {
+            Prospect::Parked(Moment::NEVER) => "it is tried once more before the harvest ends",
+            Prospect::Parked(_) => "it is parked for some hours, or until all else is done",
+            Prospect::Retry(_) | Prospect::GivenUp => "it is tried again shortly",
+        };
+        return Ok(Some(format!("{}; {next}", trouble.cause)));
+    }
+    let reasons = [
+        (Lane::Retries, "a request for it failed, and is made again"),
+        (Lane::Back, "put back behind the site's other pages, because its family is barren or swelling"),
+    ];
+    let mut delay = None;
+    for (lane, reason) in reasons {
+        scan(shelf, (site.key, lane as u8), site.record.lanes.extent(lane).0, |_, entry: Entry| {
+            if entry.url == url.as_str() {
+                delay = Some(reason.to_owned());
+            }
+        })?;
+    }
+    Ok(delay)
+}

@@ -1,0 +1,138 @@
+//! Sites, domains, and the key under which a URL counts as seen. The hashes are part of the stored format.
+
+use std::net::Ipv4Addr;
+
+use url::{Position, Url};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::shelf::Key;
+
+/// Parameters that hold a session id whatever their value.
+const SESSION_NAMES: [&str; 7] =
+    ["jsessionid", "phpsessid", "aspsessionid", "oscsid", "zenid", "cfid", "cftoken"];
+/// Parameters that as often name a story or a conference session, so the value must look random too.
+const DOUBTFUL_NAMES: [&str; 5] = ["sid", "sessid", "sessionid", "session_id", "session"];
+
+/// A URL's host without a leading `www.` or a final dot.
+pub fn site_name(url: &Url) -> &str {
+    site_of_host(url.host_str().unwrap_or_default())
+}
+
+pub(crate) fn site_of_host(host: &str) -> &str {
+    let host = host.strip_suffix('.').unwrap_or(host);
+    host.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(host)
+}
+
+pub(crate) fn domain_name(site: &str) -> &str {
+    if site.starts_with('[') || site.parse::<Ipv4Addr>().is_ok() {
+        return site;
+    }
+    psl::domain_str(site).unwrap_or(site)
+}
+
+/// A name, then each name that it lies under: `a.b.c`, `b.c`, `c`.
+pub(crate) fn with_parents(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1))
+}
+
+pub(crate) fn site_key(site: &str) -> Key {
+    Key(xxh3_64_with_seed(site.as_bytes(), 1))
+}
+
+pub(crate) fn domain_key(site: &str) -> Key {
+    Key(xxh3_64_with_seed(domain_name(site).as_bytes(), 2))
+}
+
+pub(crate) fn origin_name(url: &Url) -> &str {
+    &url[..Position::BeforePath]
+}
+
+pub(crate) fn path_and_query(url: &Url) -> &str {
+    &url[Position::BeforePath..Position::AfterQuery]
+}
+
+/// What two URLs share if fetching one makes the other needless: all but the fragment and session ids.
+pub fn seen_key(url: &Url) -> u64 {
+    let path = url.path();
+    let has_session = memchr::memchr2(b';', b'(', path.as_bytes()).is_some()
+        || url.query().is_some_and(|query| query.split(['&', ';']).any(is_session));
+    if !has_session {
+        return xxh3_64(url[..Position::AfterQuery].as_bytes());
+    }
+    let mut kept = origin_name(url).to_owned();
+    for segment in path.split('/').skip(1).filter(|segment| !is_cookieless_session(segment)) {
+        let mut parts = segment.split(';');
+        kept.extend(["/", parts.next().unwrap_or_default()]);
+        kept.extend(parts.filter(|part| !is_session(part)).flat_map(|part| [";", part]));
+    }
+    let pairs = url.query().unwrap_or_default().split_inclusive(['&', ';']);
+    let query: String = pairs.filter(|pair| !is_session(pair.trim_end_matches(['&', ';']))).collect();
+    if !query.is_empty() {
+        kept.extend(["?", query.trim_end_matches(['&', ';'])]);
+    }
+    xxh3_64(kept.as_bytes())
+}
+
+fn is_session(pair: &str) -> bool {
+    let Some((name, value)) = pair.split_once('=') else { return false };
+    // Classic ASP appends eight letters to its name.
+    let name = if name.len() == 20 { name.get(..12).unwrap_or(name) } else { name };
+    let among = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+    let random = || {
+        value.len() >= 24
+            && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && value.bytes().any(|byte| byte.is_ascii_digit())
+    };
+    among(&SESSION_NAMES) || among(&DOUBTFUL_NAMES) && random()
+}
+
+/// ASP.NET's `/(S(lit3py55t21z5v55vlm25s55))/` and its older `/(lit3py55t21z5v55vlm25s55)/`.
+fn is_cookieless_session(segment: &str) -> bool {
+    let Some(inner) = segment.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) else { return false };
+    let id = inner.rsplit_once("S(").and_then(|(_, id)| id.strip_suffix(')')).unwrap_or(inner);
+    id.len() == 24 && id.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key(path: &str) -> u64 {
+        seen_key(&Url::parse("http://a.test/").unwrap().join(path).unwrap())
+    }
+
+    #[test]
+    fn only_fragments_and_session_ids_are_dropped() {
+        let same = [
+            ("/a#top", "/a"),
+            ("/a;jsessionid=9F.node1?x=1", "/a?x=1"),
+            ("/a?PHPSESSID=1", "/a"),
+            ("/a?x=1&phpsessid=1&y=2", "/a?x=1&y=2"),
+            ("/a?x=1&sid=0123456789abcdef0123456789abcdef", "/a?x=1"),
+            ("/a?CFID=1&CFTOKEN=2", "/a"),
+            ("/a?ASPSESSIONIDQQGGQGPG=ABC", "/a"),
+            ("/(S(lit3py55t21z5v55vlm25s55))/a", "/a"),
+        ];
+        same.iter().for_each(|(a, b)| assert_eq!(key(a), key(b), "{a}"));
+        let different = [
+            ("/A", "/a"),
+            ("/a/", "/a"),
+            ("/a?x=1&y=2", "/a?y=2&x=1"),
+            ("/a?sid=12", "/a?sid=13"),
+            ("/a?session=opening-keynote-of-the-2026-summit", "/a"),
+            ("/a;v=1", "/a;v=2"),
+            ("/wiki/(band)", "/wiki"),
+            ("https://a.test/", "/"),
+            ("//www.a.test/", "/"),
+        ];
+        different.iter().for_each(|(a, b)| assert_ne!(key(a), key(b), "{a}"));
+    }
+
+    #[test]
+    fn sites_and_domains() {
+        assert_eq!(site_of_host("www.a.co.uk."), "a.co.uk");
+        assert_eq!(site_of_host("www.pt"), "www.pt");
+        assert_eq!(domain_name("b.a.co.uk"), "a.co.uk");
+        assert_eq!(domain_name("127.0.0.1"), "127.0.0.1");
+    }
+}

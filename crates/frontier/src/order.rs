@@ -1,0 +1,132 @@
+//! What the frontier asks of its caller, and what it needs to hear back.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use url::Url;
+
+use crate::entry::{Entry, Role};
+use crate::moment::Moment;
+use crate::outcome::Cause;
+use crate::robots::Robots;
+use crate::shelf::Key;
+use crate::site::Source;
+use crate::traps::Substance;
+
+/// The next thing to do.
+#[derive(Debug)]
+pub enum Next {
+    /// Look up the order's host, then call [`crate::Frontier::resolved`], or `complete` on a failure.
+    Resolve(Box<Order>),
+    /// Make the request, then call [`crate::Frontier::complete`].
+    Fetch(Box<Order>),
+    /// Some bookkeeping was done; commit if it is time to, and ask again.
+    Again,
+    /// Nothing is due before this moment, or before an order is completed.
+    Wait(Option<Moment>),
+    /// Every URL has its outcome.
+    Done,
+}
+
+/// Whether a response belongs in the archive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keep {
+    Yes,
+    /// It answers a probe, or is stored already.
+    No,
+    /// robots.txt redirected here. A page is left for the harvest proper, so that it is stored once.
+    IfRobotsFile,
+}
+
+/// One request. Its site gets no other until this one is completed.
+#[derive(Debug)]
+pub struct Order {
+    pub url: Url,
+    pub entry: Entry,
+    pub ips: Vec<IpAddr>,
+    pub max_size: Option<u64>,
+    pub keep: Keep,
+    /// Whether a 429, a 5xx or a broken body is final, and so to be stored.
+    pub last_try: bool,
+    /// The site's usual pause.
+    pub pause: Duration,
+    /// Whether the trap rules want the response's [`Substance`].
+    pub weigh: bool,
+    /// The URL's registrable domain.
+    pub domain: Key,
+    pub(crate) site: Key,
+    pub(crate) source: Source,
+}
+
+/// How a URL was named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Link,
+    Embed,
+    Guess,
+    Redirect,
+    /// A page in a sitemap.
+    Listed,
+    /// A sitemap in an index.
+    Sitemap,
+}
+
+/// A URL that a response names. It has no fragment and no credentials.
+#[derive(Clone, Debug)]
+pub struct Discovery {
+    pub url: Url,
+    pub relation: Relation,
+    pub role: Role,
+    /// Whether it depends on the path of the page that names it.
+    pub relative: bool,
+    pub nofollow: bool,
+}
+
+/// A response.
+#[derive(Debug, Default)]
+pub struct Answer {
+    pub status: u16,
+    /// Whether it goes into the archive with the next commit.
+    pub stored: bool,
+    /// Whether it is not final and is to be asked for again; never so on a last try.
+    pub retry: bool,
+    pub bytes: u64,
+    pub truncated: bool,
+    pub retry_after: Option<Duration>,
+    pub sets_cookie: bool,
+    /// The address that answered.
+    pub ip: Option<IpAddr>,
+    pub found: Vec<Discovery>,
+    /// Whether it is a sitemap or a feed.
+    pub listing: bool,
+    pub substance: Option<Substance>,
+    /// The kind of bot challenge or block page that it is.
+    pub block: Option<&'static str>,
+    /// Its rules, if it was ordered as robots.txt.
+    pub robots: Option<Robots>,
+}
+
+/// Why there was no response.
+#[derive(Debug)]
+pub enum Fault {
+    /// The site's doing.
+    Site(Cause),
+    /// Ours, or our network's: it costs the URL no try.
+    Local,
+}
+
+/// How an order went.
+#[derive(Debug)]
+pub struct Report {
+    pub result: Result<Answer, Fault>,
+    /// When the exchange ended, and how long it had taken.
+    pub ended: Moment,
+    pub took: Duration,
+}
+
+/// What the frontier made of a response, for the log.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Remarks {
+    pub soft_404: bool,
+    pub barren: bool,
+}

@@ -1,0 +1,240 @@
+//! What became of a URL, with the evidence. The order of variants is part of the stored format.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+/// Why no page came of a URL.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    NoSuchHost,
+    Dns(String),
+    Connect(String),
+    /// The certificate is faulty, and the job is strict.
+    Certificate(String),
+    Lost(String),
+    Timeout,
+    /// The host has only this address, which is not public.
+    Address(String),
+    /// robots.txt gave this status, or none, and so forbids everything.
+    RobotsUnreadable(Option<u16>),
+    /// Too many requests in a row failed, or were told to come back later.
+    KeptFailing,
+    /// `Retry-After` named a time beyond the harvest's end.
+    AskedToWait,
+    /// A bot challenge or block page of this kind stands in the way.
+    Blocked(String),
+    RedirectChain,
+}
+
+/// A spent quota, with its size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Quota {
+    CapturesPerSite(u64),
+    BytesPerDomain(u64),
+    SitesPerDomain(u64),
+}
+
+/// Why a URL was judged not worth a request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Trap {
+    /// Only barren pages name it, and the last `run` pages of its family brought nothing new.
+    Barren { family: String, run: u32 },
+    /// It is a relative link out of a page that stands in for missing ones.
+    Soft404,
+    /// It is a guess, on a site where this many guesses failed.
+    FailedGuesses(u32),
+}
+
+/// What became of a URL.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    /// `likeness` is shared by pages that read alike, and is 0 for anything that cannot be a soft 404.
+    Archived {
+        status: u16,
+        truncated: bool,
+        likeness: u32,
+    },
+    Queued,
+    Failed {
+        cause: Cause,
+        tries: u8,
+    },
+    /// Never requested, because its site could not be harvested.
+    Unreached(Cause),
+    Robots {
+        line: u32,
+        pattern: String,
+    },
+    OutOfScope,
+    /// An embed or redirect beyond this many in a row.
+    EmbedHops(u8),
+    Excluded {
+        rule: String,
+    },
+    Nofollow,
+    MaxHops(u16),
+    Quota(Quota),
+    Trap(Trap),
+    /// One spelling of a bare host name, which did not answer and gave way to this one.
+    Respelled(String),
+    Unknown,
+}
+
+/// An outcome without its evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Queued,
+    Archived,
+    Failed,
+    Robots,
+    OutOfScope,
+    Excluded,
+    MaxHops,
+    Quota,
+    Trap,
+    Address,
+    Unknown,
+}
+
+impl Stage {
+    pub(crate) const ALL: [Self; 11] = [
+        Self::Queued,
+        Self::Archived,
+        Self::Failed,
+        Self::Robots,
+        Self::OutOfScope,
+        Self::Excluded,
+        Self::MaxHops,
+        Self::Quota,
+        Self::Trap,
+        Self::Address,
+        Self::Unknown,
+    ];
+
+    /// The word for it in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::Archived => "archived",
+            Self::Failed => "failed",
+            Self::Robots => "robots",
+            Self::OutOfScope => "out-of-scope",
+            Self::Excluded => "excluded",
+            Self::MaxHops => "max-hops",
+            Self::Quota => "quota",
+            Self::Trap => "trap",
+            Self::Address => "address",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl Outcome {
+    /// Whether it came of a request, and so stands when the harvest is continued under other rules.
+    pub fn was_requested(&self) -> bool {
+        matches!(self, Self::Archived { .. } | Self::Failed { .. } | Self::Respelled(_))
+    }
+
+    /// The kind of outcome.
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Archived { .. } => Stage::Archived,
+            Self::Queued => Stage::Queued,
+            Self::Unreached(Cause::Address(_)) => Stage::Address,
+            Self::Robots { .. } | Self::Unreached(Cause::RobotsUnreadable(_)) => Stage::Robots,
+            Self::Failed { .. } | Self::Unreached(_) | Self::Respelled(_) => Stage::Failed,
+            Self::OutOfScope | Self::EmbedHops(_) => Stage::OutOfScope,
+            Self::Excluded { .. } | Self::Nofollow => Stage::Excluded,
+            Self::MaxHops(_) => Stage::MaxHops,
+            Self::Quota(_) => Stage::Quota,
+            Self::Trap(_) => Stage::Trap,
+            Self::Unknown => Stage::Unknown,
+        }
+    }
+}
+
+impl Cause {
+    /// Whether the server was never reached, so that the URL is not to blame.
+    pub(crate) fn is_unreachable(&self) -> bool {
+        matches!(self, Self::NoSuchHost | Self::Dns(_) | Self::Connect(_)) || self.is_final()
+    }
+
+    /// Whether trying again cannot help.
+    pub(crate) fn is_final(&self) -> bool {
+        matches!(self, Self::Address(_) | Self::Certificate(_))
+    }
+}
+
+impl Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSuchHost => write!(f, "the host name does not exist"),
+            Self::Dns(detail) | Self::Connect(detail) | Self::Certificate(detail) | Self::Lost(detail) => {
+                write!(f, "{detail}")
+            }
+            Self::Timeout => write!(f, "the server did not answer in time"),
+            Self::Address(ip) => write!(f, "{ip} is not a public address; --allow-network permits it"),
+            Self::RobotsUnreadable(Some(status)) => {
+                write!(f, "robots.txt answers {status}, which forbids everything")
+            }
+            Self::RobotsUnreadable(None) => {
+                write!(f, "robots.txt could not be read, which forbids everything")
+            }
+            Self::KeptFailing => write!(f, "the site kept failing or asking to come back later"),
+            Self::AskedToWait => write!(f, "the site asked to wait until after the harvest's end"),
+            Self::Blocked(kind) => write!(f, "the site blocks crawlers ({kind})"),
+            Self::RedirectChain => write!(f, "it ends too long a chain of redirects"),
+        }
+    }
+}
+
+impl Display for Quota {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CapturesPerSite(limit) => write!(f, "--max-per-site {limit}"),
+            Self::BytesPerDomain(limit) => write!(f, "--max-bytes-per-domain {limit}"),
+            Self::SitesPerDomain(limit) => write!(f, "--max-sites-per-domain {limit}"),
+        }
+    }
+}
+
+impl Display for Trap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Barren { family, run } => write!(
+                f,
+                "the last {run} pages like {family} brought nothing new, and only such pages link to it"
+            ),
+            Self::Soft404 => write!(f, "it is a relative link out of a soft 404"),
+            Self::FailedGuesses(failed) => {
+                write!(f, "it is a guess, and {failed} guesses failed on this site")
+            }
+        }
+    }
+}
+
+impl Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Archived { status, truncated: false, .. } => write!(f, "stored with status {status}"),
+            Self::Archived { status, .. } => write!(f, "stored with status {status}, but cut short"),
+            Self::Queued => write!(f, "waiting in its site's queue"),
+            Self::Failed { cause, tries: 0 | 1 } => write!(f, "{cause}"),
+            Self::Failed { cause, tries } => write!(f, "{cause} ({tries} tries)"),
+            Self::Unreached(cause) => write!(f, "{cause}"),
+            Self::Robots { line, pattern } => {
+                write!(f, "forbidden by line {line} of robots.txt (Disallow: {pattern})")
+            }
+            Self::OutOfScope => write!(f, "no seed, --suffix or --include covers it"),
+            Self::EmbedHops(limit) => write!(f, "more than {limit} embeds or redirects in a row lead to it"),
+            Self::Excluded { rule } => write!(f, "excluded by {rule}"),
+            Self::Nofollow => write!(f, "marked nofollow, and the job has --obey-nofollow"),
+            Self::MaxHops(limit) => write!(f, "more than --max-hops {limit} links from a seed"),
+            Self::Quota(quota) => write!(f, "{quota} was reached"),
+            Self::Trap(trap) => write!(f, "{trap}"),
+            Self::Respelled(next) => write!(f, "this spelling did not answer, so {next} was tried"),
+            Self::Unknown => write!(f, "no seed, page or sitemap of this harvest named it"),
+        }
+    }
+}

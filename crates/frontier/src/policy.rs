@@ -1,0 +1,89 @@
+//! The operator's rules, with every default filled in.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use regex::Regex;
+
+use crate::names::with_parents;
+
+/// Which requests robots.txt governs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RobotsPolicy {
+    /// All of them.
+    #[default]
+    Obey,
+    /// Links, but not what a page needs for display.
+    Embeds,
+    /// None.
+    Ignore,
+}
+
+/// The rules that a job may set differently for one site. `None` is no limit.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    /// The pause between requests; `None` follows the site's response time.
+    pub delay: Option<Duration>,
+    pub max_hops: Option<u16>,
+    pub max_per_site: Option<u64>,
+    pub max_bytes_per_domain: Option<u64>,
+    pub max_size: Option<u64>,
+    pub robots: RobotsPolicy,
+    pub ignore_traps: bool,
+}
+
+/// Courtesy and limits for a whole harvest. The fields are the options of the same names.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub limits: Limits,
+    /// By site name, or by `*.name` for a name and all under it.
+    pub overrides: HashMap<String, Limits>,
+    pub shared_host_delay: Duration,
+    pub max_crawl_delay: Duration,
+    pub connections: usize,
+    pub per_address: u32,
+    pub address_rate: u32,
+    pub max_embed_hops: u8,
+    pub max_sites_per_domain: Option<u64>,
+    pub retries: u8,
+    pub retry_delay: Duration,
+    pub obey_nofollow: bool,
+    pub not_a_trap: Vec<Regex>,
+    pub active_sites: usize,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            limits: Limits::default(),
+            overrides: HashMap::new(),
+            shared_host_delay: Duration::from_millis(100),
+            max_crawl_delay: Duration::from_secs(300),
+            connections: 1000,
+            per_address: 8,
+            address_rate: 10,
+            max_embed_hops: 3,
+            max_sites_per_domain: None,
+            retries: 3,
+            retry_delay: Duration::from_secs(30),
+            obey_nofollow: false,
+            not_a_trap: Vec::new(),
+            active_sites: 50_000,
+        }
+    }
+}
+
+impl Policy {
+    pub(crate) fn limits_of(&self, site: &str) -> Limits {
+        if self.overrides.is_empty() {
+            return self.limits;
+        }
+        let by_pattern = || with_parents(site).find_map(|name| self.overrides.get(&format!("*.{name}")));
+        *self.overrides.get(site).or_else(by_pattern).unwrap_or(&self.limits)
+    }
+
+    /// The wait after the given number of failures.
+    pub(crate) fn retry_wait(&self, failures: u8) -> Duration {
+        self.retry_delay.saturating_mul(1 << failures.saturating_sub(1).min(10))
+    }
+}

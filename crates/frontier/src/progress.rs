@@ -1,0 +1,104 @@
+//! The harvest's totals, and events that its reports name.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::moment::Moment;
+use crate::outcome::{Cause, Outcome, Quota, Stage, Trap};
+use crate::shelf::{HARVEST, Result, Shelf, get_value, part, scan};
+
+/// Totals as of the last flush.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// The harvest's clock.
+    pub now: Moment,
+    /// How long the harvest has stood still between runs.
+    pub downtime: Duration,
+    pub captures: u64,
+    pub truncated: u64,
+    pub error_captures: u64,
+    pub soft_404s: u64,
+    /// Bytes received, headers included.
+    pub bytes: u64,
+    pub sites: u64,
+    /// Seeds that answered without an error, and other pages that did.
+    pub successes: u64,
+    /// URLs in inboxes, which may yet turn out to be known.
+    pub(crate) posted: u64,
+    pub(crate) stages: [u64; Stage::ALL.len()],
+    /// How often the harvest was continued under new rules.
+    pub(crate) epoch: u32,
+}
+
+impl Progress {
+    /// Reads the totals of a harvest, running or not.
+    pub fn read(shelf: &mut impl Shelf) -> Result<Self> {
+        Ok(get_value(shelf, HARVEST, part::PROGRESS)?.unwrap_or_default())
+    }
+
+    /// URLs at a stage. Those outside the scope or excluded can be counted more than once in a large harvest.
+    pub fn count(&self, stage: Stage) -> u64 {
+        self.stages[stage as usize] + if stage == Stage::Queued { self.posted } else { 0 }
+    }
+
+    pub(crate) fn shift(&mut self, from: Option<Stage>, to: Stage) {
+        if let Some(from) = from {
+            self.stages[from as usize] = self.stages[from as usize].saturating_sub(1);
+        }
+        self.stages[to as usize] += 1;
+    }
+}
+
+/// Something that an operator should hear of. The order of variants is part of the stored format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Notice {
+    /// The harvest was continued under new rules, which outdates what earlier notices say of limits.
+    Continued,
+    /// A seed, or the URL that it redirects to, brought no page.
+    SeedFailed {
+        url: String,
+        outcome: Outcome,
+    },
+    /// A seed's redirect widened the scope to `admitted`.
+    Moved {
+        from: String,
+        to: String,
+        admitted: String,
+    },
+    QuotaReached {
+        site: String,
+        quota: Quota,
+    },
+    GaveUp {
+        origin: String,
+        cause: Cause,
+    },
+    Blocked {
+        site: String,
+        kind: String,
+    },
+    /// A URL was left out as a trap.
+    Dropped {
+        site: String,
+        url: String,
+        trap: Trap,
+    },
+    /// A family went to the back of its site's queue, starting with this URL.
+    PutBack {
+        site: String,
+        url: String,
+        family: String,
+        swelling: bool,
+    },
+    /// The site answers this made-up URL as if it were a page.
+    Soft404 {
+        site: String,
+        url: String,
+    },
+}
+
+/// Visits a harvest's notices, oldest first.
+pub fn read_notices(shelf: &mut impl Shelf, mut each: impl FnMut(Notice)) -> Result<()> {
+    scan(shelf, (HARVEST, part::NOTICES), 0, |_, notice| each(notice)).map(drop)
+}

@@ -1,0 +1,238 @@
+//! robots.txt by RFC 9309, with `Crawl-delay` and `Sitemap`.
+
+use std::time::Duration;
+
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+
+const MAX_SITEMAPS: usize = 1000;
+
+/// The part of a robots.txt that applies to one crawler. The default allows everything.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Robots {
+    /// In order of precedence, so that the first match decides.
+    rules: Vec<Rule>,
+    pub(crate) crawl_delay: Option<Duration>,
+    pub(crate) sitemaps: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rule {
+    pub(crate) pattern: Box<str>,
+    pub(crate) line: u32,
+    allow: bool,
+}
+
+/// Whom a run of `User-agent` lines addresses.
+#[derive(Clone, Copy, Default)]
+struct Audience {
+    us: bool,
+    anyone: bool,
+}
+
+impl Robots {
+    /// The most that is read of a robots.txt.
+    pub const MAX_SIZE: usize = 2 << 20;
+
+    /// Reads the groups for the product token `agent`, or those for `*` if there are none.
+    pub fn parse(body: &[u8], agent: &str) -> Self {
+        let body = whole_lines(body.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(body));
+        let (mut ours, mut general, mut sitemaps) = (Self::default(), Self::default(), Vec::new());
+        let (mut group, mut group_has_rules, mut named) = (Audience::default(), false, false);
+        // A delay binds only the agents just above it, although it does not end their group.
+        let (mut above, mut after_agent) = (Audience::default(), false);
+        for (line, key, value) in directives(body) {
+            match key.as_str() {
+                "user-agent" | "useragent" | "user agent" => {
+                    if std::mem::take(&mut group_has_rules) {
+                        group = Audience::default();
+                    }
+                    if !after_agent {
+                        above = Audience::default();
+                    }
+                    let us = names(value, agent);
+                    let anyone = value.split(u8::is_ascii_whitespace).next() == Some(b"*");
+                    for audience in [&mut group, &mut above] {
+                        *audience = Audience { us: audience.us | us, anyone: audience.anyone | anyone };
+                    }
+                    named |= us;
+                    after_agent = true;
+                }
+                "allow" | "disallow" | "dissallow" | "disalow" | "dissalow" => {
+                    (group_has_rules, after_agent) = (true, false);
+                    if !value.is_empty() && (group.us || group.anyone) {
+                        let rule = Rule { pattern: normalise(value).into(), line, allow: key == "allow" };
+                        if group.us { &mut ours } else { &mut general }.rules.push(rule);
+                    }
+                }
+                "crawl-delay" => {
+                    after_agent = false;
+                    if above.us || above.anyone {
+                        let robots = if above.us { &mut ours } else { &mut general };
+                        robots.crawl_delay = robots.crawl_delay.max(seconds(value));
+                    }
+                }
+                "sitemap" if sitemaps.len() < MAX_SITEMAPS && !value.is_empty() => {
+                    sitemaps.push(String::from_utf8_lossy(value).into_owned());
+                }
+                _ => {}
+            }
+        }
+        let mut robots = Self { sitemaps, ..if named { ours } else { general } };
+        robots.rules.sort_by_key(|rule| std::cmp::Reverse((rule.pattern.len(), rule.allow)));
+        robots
+    }
+
+    /// Whether a path, with its query, may be fetched.
+    pub fn allows(&self, path: &str) -> bool {
+        self.forbidding(path).is_none()
+    }
+
+    pub(crate) fn forbidding(&self, path: &str) -> Option<&Rule> {
+        if self.rules.is_empty() || path == "/robots.txt" {
+            return None;
+        }
+        // A pattern can name these two characters only in their escaped form.
+        let path = normalise(path.as_bytes()).replace('*', "%2A").replace('$', "%24");
+        self.rules.iter().find(|rule| matches(&rule.pattern, path.as_bytes())).filter(|rule| !rule.allow)
+    }
+
+    pub(crate) fn weight(&self) -> usize {
+        (self.rules.len() + self.sitemaps.len()) * 80
+    }
+}
+
+/// Cuts a long file at a line's end, since half a rule could forbid far more than the whole.
+fn whole_lines(body: &[u8]) -> &[u8] {
+    match body.get(..Robots::MAX_SIZE - 4) {
+        Some(start) => &start[..memchr::memrchr2(b'\n', b'\r', start).unwrap_or_default()],
+        None => body,
+    }
+}
+
+/// Each `key: value` line, with its number and its key in lower case.
+fn directives(body: &[u8]) -> impl Iterator<Item = (u32, String, &[u8])> {
+    let lines = body.split(|&byte| byte == b'\n');
+    let lines = lines.flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'));
+    (1..).zip(lines).filter_map(|(number, line)| {
+        let line = line[..memchr::memchr(b'#', line).unwrap_or(line.len())].trim_ascii();
+        let split = memchr::memchr(b':', line).or_else(|| memchr::memchr2(b' ', b'\t', line))?;
+        let key = String::from_utf8_lossy(line[..split].trim_ascii()).to_ascii_lowercase();
+        Some((number, key, line[split + 1..].trim_ascii()))
+    })
+}
+
+fn names(value: &[u8], agent: &str) -> bool {
+    let token = value.split(|&byte| !byte.is_ascii_alphabetic() && byte != b'-' && byte != b'_').next();
+    token.is_some_and(|token| token.eq_ignore_ascii_case(agent.as_bytes()))
+}
+
+fn seconds(value: &[u8]) -> Option<Duration> {
+    let text = String::from_utf8_lossy(value).replace(',', ".");
+    let number: f64 = text.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.parse().ok()?;
+    Some(Duration::try_from_secs_f64(number).unwrap_or(Duration::MAX))
+}
+
+/// Escapes what a URL would escape and decodes what it need not, so that equal paths are equal bytes.
+fn normalise(text: &[u8]) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut rest = text;
+    while let [first, tail @ ..] = rest {
+        let hex = |at: usize| char::from(*tail.get(at)?).to_digit(16);
+        let (byte, escaped) = match (first, hex(0), hex(1)) {
+            (b'%', Some(high), Some(low)) => ((high * 16 + low) as u8, true),
+            _ => (*first, false),
+        };
+        rest = &tail[if escaped { 2 } else { 0 }..];
+        let unreserved = byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+        let literal = !escaped && byte.is_ascii_graphic() && !b"\"<>`{}|^'".contains(&byte);
+        if unreserved || literal {
+            out.push(char::from(byte));
+        } else {
+            out.push_str(&format!("%{byte:02X}"));
+        }
+    }
+    out
+}
+
+/// Takes each stretch between wildcards at its first place, which needs no backtracking.
+fn matches(pattern: &str, path: &[u8]) -> bool {
+    let (pattern, anchored) = pattern.strip_suffix('$').map_or((pattern, false), |start| (start, true));
+    if pattern.contains('$') {
+        return matches(&(pattern.replace('$', "%24") + if anchored { "$" } else { "" }), path);
+    }
+    let mut stretches = pattern.split('*').map(str::as_bytes);
+    let Some(mut rest) = path.strip_prefix(stretches.next().unwrap_or_default()) else { return false };
+    let Some(last) = stretches.next_back() else { return !anchored || rest.is_empty() };
+    for stretch in stretches {
+        let Some(at) = memmem::find(rest, stretch) else { return false };
+        rest = &rest[at + stretch.len()..];
+    }
+    if anchored { rest.ends_with(last) } else { memmem::find(rest, last).is_some() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn verdicts() {
+        let cases = [
+            ("User-agent: *\nDisallow: /a\nAllow: /a/b", "/a/b/c /b", "/a /ab"),
+            ("user-agent: *\rdisallow: /\rallow: /$", "/ /robots.txt", "/a"),
+            ("User-agent: *\nDisallow: /a\nAllow: /a", "/a", ""),
+            ("User-agent: *\nDisallow: /\n\nUser-agent: Messor/2\nDisallow:", "/a", ""),
+            ("User-agent: messor-x\nDisallow: /", "/a", ""),
+            (
+                "User-agent: messor\nSitemap: /s\nUser-agent: b\nDisallow: /a\nUser-agent: messor\nDisallow: /b",
+                "/c",
+                "/a /b",
+            ),
+            ("\u{feff}User-agent: * # all\nDisallow: /*.bak$ # old", "/x.bak.html", "/x.bak /a.bak/x.bak"),
+            (
+                "User-agent: *\nDisallow: /blå\nDisallow: /%7ea\nDisallow: /x%2fy",
+                "/x/y",
+                "/bl%c3%a5 /~a /x%2Fy",
+            ),
+            ("User-agent: *\nDisallow: /a%2A\nDisallow: /b$c", "/ab /b", "/a* /b$c"),
+            ("Disallow: /", "/a", ""),
+        ];
+        for (text, allowed, forbidden) in cases {
+            let robots = Robots::parse(text.as_bytes(), "messor");
+            allowed.split_whitespace().for_each(|path| assert!(robots.allows(path), "{path} in {text:?}"));
+            forbidden.split_whitespace().for_each(|path| assert!(!robots.allows(path), "{path} in {text:?}"));
+        }
+    }
+
+    #[test]
+    fn a_delay_binds_the_agents_above_it() {
+        let delay = |text: &str| Robots::parse(text.as_bytes(), "messor").crawl_delay;
+        assert_eq!(delay("User-agent: *\nDisallow: /a\nCrawl-delay: 1,5"), Some(Duration::from_millis(1500)));
+        assert_eq!(delay("User-agent: b\nCrawl-delay: 9\nUser-agent: *\nDisallow: /a"), None);
+        assert_eq!(delay("User-agent: *\nCrawl-delay: soon"), None);
+    }
+
+    #[test]
+    fn wildcards_agree_with_a_regex() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut text = |letters: &[u8]| -> String {
+            (0..rng.usize(..8)).map(|_| char::from(letters[rng.usize(..letters.len())])).collect()
+        };
+        for round in 0..1500 {
+            let (pattern, path) = (text(b"ab*") + if round % 2 == 0 { "$" } else { "" }, text(b"ab"));
+            let model = regex::Regex::new(&format!("^{}", pattern.replace('*', ".*"))).unwrap();
+            assert_eq!(matches(&pattern, path.as_bytes()), model.is_match(&path), "{pattern} on {path}");
+        }
+    }
+
+    #[test]
+    fn junk_lines_change_no_verdict() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for _ in 0..300 {
+            let junk: Vec<u8> = (0..rng.usize(..60)).map(|_| rng.u8(..)).collect();
+            let robots =
+                Robots::parse(&[b"User-agent: *\n", &junk[..], b"\nDisallow: /a"].concat(), "messor");
+            assert!(!robots.allows("/a") && robots.allows("/b"), "{junk:?}");
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! How URLs enter a site's queue, and how they leave it with an outcome.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::Frontier;
+use super::residence::UNSURVEYED;
+use crate::entry::{Entry, Want};
+use crate::lane::Lane;
+use crate::names::{domain_key, seen_key, site_key, site_name};
+use crate::outcome::{Cause, Outcome, Quota, Stage};
+use crate::policy::RobotsPolicy;
+use crate::progress::Notice;
+use crate::seen::Standing;
+use crate::shelf::{Key, Result, Shelf, append_record, part, records};
+use crate::site::Site;
+
+const PARTITIONS: u64 = 4096;
+/// After a bare host name as typed: https, `www.` with both schemes, then the first again with retries.
+pub(super) const SPELLINGS: u8 = 4;
+
+/// A URL that no site was made for.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct TurnedAway {
+    pub(crate) key: [u8; 8],
+    pub(crate) outcome: Outcome,
+    pub(crate) entry: Entry,
+}
+
+/// The part of the log of turned-away URLs that holds a key.
+pub(crate) fn partition_of(key: u64) -> Key {
+    Key(1 + key % PARTITIONS)
+}
+
+/// Forgetful memory of URLs lately sent to an inbox or turned away, since every page repeats its menu.
+#[derive(Debug)]
+pub(super) struct Recent(Vec<u64>);
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self(vec![0; 1 << 20])
+    }
+}
+
+impl Recent {
+    pub(super) fn is_new(&mut self, key: u64) -> bool {
+        std::mem::replace(&mut self.0[(key >> 44) as usize], key) != key
+    }
+}
+
+impl<S: Shelf> Frontier<S> {
+    /// Queues a seed, unless it is known. `bare` is whether it was typed without a scheme.
+    pub fn add_seed(&mut self, url: &Url, bare: bool) -> Result<()> {
+        let spellings = if bare { SPELLINGS } else { 0 };
+        let entry = Entry { url: url.as_str().to_owned(), want: Want::Seed, spellings, ..Entry::default() };
+        self.send(entry, url, seen_key(url))
+    }
+
+    /// Continues a harvest under new rules: all that was left out is judged again. Call it before the
+    /// first `poll`, and then `reconsider` for each step that it gives.
+    pub fn reopen(&mut self) -> std::ops::Range<u64> {
+        self.progress.epoch += 1;
+        self.notice(&Notice::Continued);
+        for key in self.roster.all() {
+            let work = self.roster.work(key).unwrap_or_default().max(1);
+            self.roster.set(key, work);
+            self.shelf.mark(key, work);
+        }
+        0..PARTITIONS
+    }
+
+    /// Queues those turned-away URLs of one step that the scope and rules now admit.
+    pub fn reconsider(&mut self, step: u64) -> Result<()> {
+        let log = (partition_of(step), part::TURNED_AWAY);
+        let mut latest = std::collections::BTreeMap::new();
+        let mut from = 0;
+        while let batch @ [_, ..] = records::<TurnedAway>(&mut self.shelf, log, &mut from)?.as_slice() {
+            for (_, TurnedAway { key, outcome, entry }) in batch {
+                if *outcome == Outcome::Queued {
+                    latest.remove(key);
+                } else if self.now_admits(entry, outcome)? {
+                    latest.entry(*key).or_insert_with(|| (outcome.stage(), entry.clone()));
+                }
+            }
+        }
+        for (key, (stage, entry)) in latest {
+            self.progress.shift(Some(stage), Stage::Unknown);
+            let record = TurnedAway { key, outcome: Outcome::Queued, entry };
+            append_record(&mut self.shelf, log.0, log.1, &record);
+            let url = record.entry.parsed()?;
+            self.send(record.entry, &url, u64::from_le_bytes(key))?;
+        }
+        Ok(())
+    }
+
+    fn now_admits(&self, entry: &Entry, outcome: &Outcome) -> Result<bool> {
+        let url = entry.parsed()?;
+        let within_reach =
+            entry.want == Want::Seed || (1..=self.policy.max_embed_hops).contains(&entry.outside);
+        Ok(self.scope.exclusion(&url).is_none()
+            && !(*outcome == Outcome::Nofollow && self.policy.obey_nofollow)
+            && outcome.stage() != Stage::Failed
+            && entry.since_link <= super::follow::MAX_EMBED_DEPTH
+            && (within_reach || self.scope.contains(&url)))
+    }
+
+    /// Hands an entry to its site, which may be the one in hand.
+    pub(super) fn offer(&mut self, in_hand: &mut Site, entry: Entry, url: &Url, key: u64) -> Result<()> {
+        if site_name(url) == in_hand.record.name {
+            self.admit(in_hand, entry, url, key);
+            return Ok(());
+        }
+        self.send(entry, url, key)
+    }
+
+    /// Hands an entry to a site that is not in hand.
+    fn send(&mut self, entry: Entry, url: &Url, key: u64) -> Result<()> {
+        let name = site_name(url);
+        let site_id = site_key(name);
+        if let Some(mut site) = self.active.remove(&site_id) {
+            let wanted = self.admit(&mut site, entry, url, key);
+            if wanted {
+                self.wake(&mut site);
+                self.put(site);
+            } else {
+                self.active.insert(site_id, site);
+            }
+            return Ok(());
+        }
+        let is_seed = entry.want == Want::Seed;
+        if !is_seed && entry.redirects.is_empty() && !self.recent.is_new(key ^ self.novelty(&entry)) {
+            return Ok(());
+        }
+        let work = self.roster.work(site_id);
+        if work.is_none() && !is_seed && entry.payer.is_empty() {
+            let domain = domain_key(name);
+            let sites = self.ledger.get(&mut self.shelf, domain)?.count;
+            if let Some(limit) = self.policy.max_sites_per_domain.filter(|&limit| sites >= limit) {
+                self.turn_away(entry, key, Outcome::Quota(Quota::SitesPerDomain(limit)));
+                return Ok(());
+            }
+            self.ledger.update(&mut self.shelf, domain, |tally| tally.count += 1)?;
+        }
+        let work = work.unwrap_or_default().saturating_add(1).max(if is_seed { UNSURVEYED } else { 0 });
+        append_record(&mut self.shelf, site_id, part::INBOX, &entry);
+        self.shelf.mark(site_id, work);
+        self.enrol(site_id, work);
+        self.progress.posted += 1;
+        Ok(())
+    }
+
+    /// A hash of all that could make an entry matter although its URL was posted before.
+    fn novelty(&self, entry: &Entry) -> u64 {
+        let counts_hops = self.policy.limits.max_hops.is_some() || !self.policy.overrides.is_empty();
+        let traits = u64::from(entry.links) * u64::from(counts_hops) * 8
+            + entry.rank as u64 * 2
+            + u64::from(entry.lineage.barren);
+        (traits + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ site_key(&entry.payer).0
+    }
+
+    /// Moves a batch from the inbox to the queue.
+    pub(super) fn read_inbox(&mut self, site: &mut Site) -> Result<()> {
+        let batch = records::<Entry>(&mut self.shelf, (site.key, part::INBOX), &mut site.record.inbox_read)?;
+        site.inbox_unread = !batch.is_empty();
+        for (_, entry) in batch {
+            self.progress.posted = self.progress.posted.saturating_sub(1);
+            let url = entry.parsed()?;
+            self.admit(site, entry, &url, seen_key(&url));
+        }
+        Ok(())
+    }
+
+    /// Queues an entry if its URL is new, or if it makes a better case than the last one did.
+    /// Tells whether the site changed.
+    pub(super) fn admit(&mut self, site: &mut Site, mut entry: Entry, url: &Url, key: u64) -> bool {
+        if entry.is_probe() {
+            site.record.lanes.push(&mut self.shelf, site.key, Lane::Probes, &entry);
+            return true;
+        }
+        let new_embedder = !entry.payer.is_empty() && site.note_embedder(&entry.payer);
+        let mut vouched = !entry.lineage.barren;
+        if let Some(old) = site.seen.get(key) {
+            let limits = self.policy.limits_of(&site.record.name);
+            let nearer = limits.max_hops.is_some() && entry.links < u16::from(old.links);
+            let (sooner, newly_vouched) = (entry.rank < old.rank, vouched && !old.vouched);
+            let better = match old.stage {
+                Stage::Queued => sooner || nearer,
+                Stage::Archived => entry.redirects.contains(&key),
+                Stage::MaxHops => limits.max_hops.is_none_or(|limit| entry.links <= limit),
+                Stage::Trap => sooner || newly_vouched,
+                Stage::Robots => sooner && entry.want == Want::Embed && limits.robots == RobotsPolicy::Embeds,
+                Stage::Quota => {
+                    !entry.payer.is_empty()
+                        && self.spent_quota(site, &entry).is_ok_and(|spent| spent.is_none())
+                }
+                Stage::Unknown => true,
+                _ => false,
+            };
+            vouched |= old.vouched;
+            if !better {
+                let notes_voucher = old.stage == Stage::Queued && newly_vouched;
+                if notes_voucher {
+                    self.stand(site, key, Standing { vouched, ..old });
+                }
+                return new_embedder || notes_voucher;
+            }
+            if old.stage == Stage::Queued {
+                entry.rank = entry.rank.min(old.rank);
+                entry.links =
+                    if old.links < u8::MAX { entry.links.min(old.links.into()) } else { entry.links };
+            }
+        } else if let Some(traps) = &mut site.traps {
+            traps.note_queued(&entry, url);
+        }
+        self.enqueue(site, &entry, key, vouched);
+        true
+    }
+
+    pub(super) fn enqueue(&mut self, site: &mut Site, entry: &Entry, key: u64, vouched: bool) {
+        self.stand(site, key, Standing::queued(entry, vouched));
+        site.record.lanes.push(&mut self.shelf, site.key, Lane::of(entry), entry);
+    }
+
+    fn stand(&mut self, site: &mut Site, key: u64, standing: Standing) {
+        let before = site.seen.set(&mut self.shelf, site.key, key, standing);
+        self.progress.shift(before, standing.stage);
+        site.record.queued += u64::from(standing.stage == Stage::Queued);
+        site.record.queued -= u64::from(before == Some(Stage::Queued));
+    }
+
+    /// Records a URL's outcome.
+    pub(super) fn conclude(&mut self, site: &mut Site, entry: &Entry, key: u64, outcome: &Outcome) {
+        // A spelling that gave way is no failure, and may be wanted again.
+        let stage = if matches!(outcome, Outcome::Respelled(_)) { Stage::Unknown } else { outcome.stage() };
+        let standing = site.seen.get(key).unwrap_or(Standing::queued(entry, true));
+        self.stand(site, key, Standing { stage, ..standing });
+        append_record(&mut self.shelf, site.key, part::OUTCOMES, &(key.to_le_bytes(), outcome));
+        self.notice_failed_seed(entry, outcome);
+    }
+
+    /// Ends a URL without a capture.
+    pub(super) fn leave_out(&mut self, site: &mut Site, entry: Entry, key: u64, outcome: Outcome) {
+        if entry.is_probe() {
+            return;
+        }
+        self.conclude(site, &entry, key, &outcome);
+        let name = || site.record.name.clone();
+        match &outcome {
+            Outcome::Quota(quota) if entry.payer.is_empty() && !site.record.quota_noticed => {
+                self.notice(&Notice::QuotaReached { site: name(), quota: *quota });
+                site.record.quota_noticed = true;
+            }
+            Outcome::Trap(trap) => {
+                self.notice(&Notice::Dropped { site: name(), url: entry.url.clone(), trap: trap.clone() })
+            }
+            _ => {}
+        }
+        if !outcome.was_requested() {
+            site.record.lanes.push(&mut self.shelf, site.key, Lane::Held, &entry);
+        }
+        self.left_out.push((entry, outcome));
+    }
+
+    pub(super) fn turn_away(&mut self, entry: Entry, key: u64, outcome: Outcome) {
+        self.progress.shift(None, outcome.stage());
+        self.notice_failed_seed(&entry, &outcome);
+        if matches!(outcome, Outcome::Failed { cause: Cause::RedirectChain, .. }) {
+            self.left_out.push((entry.clone(), outcome.clone()));
+        }
+        let record = TurnedAway { key: key.to_le_bytes(), outcome, entry };
+        append_record(&mut self.shelf, partition_of(key), part::TURNED_AWAY, &record);
+    }
+
+    /// Replaces a bare seed by its next spelling.
+    pub(super) fn respell(&mut self, site: &mut Site, entry: Entry, url: &Url, key: u64) {
+        let host = url.host_str().unwrap_or_default();
+        let takes_www = url.domain().is_some() && host.contains('.') && !host.starts_with("www.");
+        let (scheme, host, spellings) = match entry.spellings {
+            left @ (SPELLINGS | 2) => ("https", host.to_owned(), left - 1),
+            3 if takes_www => ("http", format!("www.{host}"), 2),
+            3 => ("http", host.to_owned(), 0),
+            _ => ("http", host.strip_prefix("www.").unwrap_or(host).to_owned(), 0),
+        };
+        let mut next = url.clone();
+        // Neither can fail between http and https and with a host that parsed before.
+        let _ = (next.set_scheme(scheme), next.set_host(Some(&host)));
+        let respelled = Entry { url: next.as_str().to_owned(), spellings, tries: 0, ..entry.clone() };
+        self.leave_out(site, entry, key, Outcome::Respelled(respelled.url.clone()));
+        self.admit(site, respelled, &next, seen_key(&next));
+    }
+}

@@ -1,0 +1,275 @@
+//! Takes in the result of a request: courtesy, quotas, retries and the URL's outcome.
+
+use std::time::Duration;
+
+use url::Url;
+
+use super::Frontier;
+use crate::entry::{Entry, Lineage, Want};
+use crate::lane::Lane;
+use crate::moment::Moment;
+use crate::names::{origin_name, seen_key};
+use crate::order::{Answer, Fault, Order, Remarks, Report};
+use crate::origin::Prospect;
+use crate::outcome::{Cause, Outcome};
+use crate::progress::Notice;
+use crate::shelf::{Result, Shelf};
+use crate::site::{Phase, Site, Source};
+use crate::traps::Substance;
+
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(7 * 24 * 3600);
+/// An origin is parked at this many strikes: 25 answers of 429 or 503 in a row, or 50 URLs with no answer.
+const STRIKES_OUT: u8 = 100;
+const BUSY_STRIKES: u8 = 4;
+const SILENT_STRIKES: u8 = 2;
+/// After every five silent URLs, the origin is asked for a sign of life.
+const STRIKES_TO_DOUBT: u8 = 10;
+/// Tries beyond `--retries` for a URL whose origin keeps coming back and going away.
+const OUTAGES: u8 = 4;
+/// Block pages in a row after which a site is left alone.
+const BLOCKS_TO_HALT: u8 = 8;
+/// Features that all active sites together may remember for the trap rules, at about 16 bytes each.
+const TRAP_MEMORY: usize = 16 << 20;
+
+fn is_busy(answer: &Answer) -> bool {
+    matches!(answer.status, 429 | 503)
+}
+
+impl<S: Shelf> Frontier<S> {
+    /// Completes an order.
+    pub fn complete(&mut self, order: &Order, report: Report) -> Result<Remarks> {
+        self.progress.now = self.progress.now.max(report.ended);
+        let mut site = self.take(order.site)?;
+        self.under_way -= 1;
+        if let Phase::Busy(Some(ip)) = std::mem::take(&mut site.phase) {
+            self.gates.leave(ip);
+            self.ledger.get(&mut self.shelf, site.payer(&order.entry).0)?.under_way -= 1;
+            self.start_pause(&mut site, &report);
+        }
+        let result = match report.result {
+            Ok(answer) => {
+                self.account(&mut site, order, &answer)?;
+                Some(Ok(answer))
+            }
+            Err(Fault::Site(cause)) => Some(Err(cause)),
+            Err(Fault::Local) => {
+                site.record.not_before = site.record.not_before.max(report.ended + Duration::from_secs(1));
+                None
+            }
+        };
+        let mut remarks = Remarks::default();
+        match (order.source, result) {
+            (_, None) => {}
+            (Source::Errand, Some(result)) => self.settle_errand(&mut site, order, result),
+            (Source::Lane { lane, size }, Some(result)) => {
+                site.record.lanes.advance(lane, size);
+                site.last_failed = result.as_ref().map_or(true, |answer| answer.retry);
+                match result {
+                    Ok(answer) => remarks = self.settle_answer(&mut site, order, &answer, report.ended)?,
+                    Err(cause) => self.settle_failure(&mut site, order, cause, report.ended),
+                }
+            }
+        }
+        self.put_after_request(site);
+        self.deliver_mail()?;
+        Ok(remarks)
+    }
+
+    fn start_pause(&mut self, site: &mut Site, report: &Report) {
+        (site.record.response_time, site.last_response) = (report.took, report.ended);
+        let mut pause = site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
+        match &report.result {
+            Ok(answer) if is_busy(answer) => {
+                site.record.refusals = site.record.refusals.saturating_add(1);
+                let back_off = self.policy.retry_wait(site.record.refusals.min(4));
+                // A Retry-After of nothing is no reason to hurry back.
+                let asked = answer.retry_after.filter(|wait| !wait.is_zero());
+                pause = pause.max(asked.unwrap_or(back_off).min(LONGEST_RETRY_AFTER));
+            }
+            Ok(_) => site.record.refusals = 0,
+            Err(_) => {}
+        }
+        site.record.not_before = report.ended + pause;
+    }
+
+    fn account(&mut self, site: &mut Site, order: &Order, answer: &Answer) -> Result<()> {
+        if let Some(addresses) = &mut site.origin(origin_name(&order.url)).addresses
+            && let Some(at) = addresses.ips.iter().position(|&ip| Some(ip) == answer.ip)
+        {
+            addresses.ips.swap(0, at);
+        }
+        if !answer.stored {
+            return Ok(());
+        }
+        let is_page = order.entry.want != Want::Robots;
+        let progress = &mut self.progress;
+        progress.captures += 1;
+        progress.bytes += answer.bytes;
+        progress.truncated += u64::from(answer.truncated);
+        let was_named = matches!(order.entry.want, Want::Seed | Want::Link | Want::Embed);
+        progress.error_captures += u64::from(was_named && answer.status >= 400);
+        progress.successes += u64::from(was_named && answer.status < 400 && answer.block.is_none());
+        let (payer, domain) = site.payer(&order.entry);
+        self.ledger.update(&mut self.shelf, payer, |tally| {
+            (tally.count, tally.bytes) = (tally.count + 1, tally.bytes + answer.bytes);
+            tally.has_page |= is_page;
+        })?;
+        self.ledger.update(&mut self.shelf, domain, |tally| tally.bytes += answer.bytes)
+    }
+
+    fn settle_failure(&mut self, site: &mut Site, order: &Order, cause: Cause, ended: Moment) {
+        let (name, key) = (origin_name(&order.url), seen_key(&order.url));
+        let entry = Entry { tries: order.entry.tries.saturating_add(1), ..order.entry.clone() };
+        let given_up = site.origin(name).prospect() == Some(Prospect::GivenUp);
+        if cause.is_unreachable() && !given_up {
+            self.fail_origin(site, name, cause.clone());
+            if entry.tries <= self.policy.retries.saturating_add(OUTAGES).min(u8::MAX - 1) {
+                return site.record.lanes.push(&mut self.shelf, site.key, Lane::of(&entry), &entry);
+            }
+        } else if entry.tries == 1 {
+            self.strike(site, name, SILENT_STRIKES);
+            let origin = site.origin(name);
+            if origin.trouble.is_none() && origin.strikes.is_multiple_of(STRIKES_TO_DOUBT) {
+                origin.doubt(cause.clone(), ended);
+            }
+        }
+        if entry.spellings > 0 {
+            self.respell(site, entry, &order.url, key);
+        } else if order.last_try {
+            if entry.want == Want::Guess {
+                site.record.verdicts.note_guess(false);
+            }
+            let tries = entry.tries;
+            self.leave_out(site, entry, key, Outcome::Failed { cause, tries });
+        } else {
+            self.retry(site, entry, ended);
+        }
+    }
+
+    fn strike(&mut self, site: &mut Site, name: &str, strikes: u8) {
+        let origin = site.origin(name);
+        origin.strikes += strikes;
+        if origin.strikes >= STRIKES_OUT {
+            origin.strikes = 0;
+            self.fail_origin(site, name, Cause::KeptFailing);
+        }
+    }
+
+    fn retry(&mut self, site: &mut Site, mut entry: Entry, ended: Moment) {
+        entry.not_before = ended + self.policy.retry_wait(entry.tries);
+        site.record.lanes.push(&mut self.shelf, site.key, Lane::Retries, &entry);
+    }
+
+    fn settle_answer(
+        &mut self,
+        site: &mut Site,
+        order: &Order,
+        answer: &Answer,
+        ended: Moment,
+    ) -> Result<Remarks> {
+        let (entry, url) = (&order.entry, &order.url);
+        if is_busy(answer) && answer.block.is_none() {
+            self.strike(site, origin_name(url), BUSY_STRIKES);
+        } else if !answer.truncated {
+            site.origin(origin_name(url)).clear_record();
+        }
+        if answer.retry {
+            let partial = entry.partial || answer.truncated;
+            self.retry(site, Entry { tries: entry.tries.saturating_add(1), partial, ..entry.clone() }, ended);
+            return Ok(Remarks::default());
+        }
+        if entry.is_probe() {
+            self.settle_probe(site, entry, url, answer)?;
+            return Ok(Remarks::default());
+        }
+        if let Some(kind) = answer.block {
+            self.settle_block(site, entry, url, kind);
+            return Ok(Remarks::default());
+        }
+        site.record.blocks = 0;
+        let page = answer.substance.as_ref().filter(|_| answer.status == 200);
+        let likeness = page.map_or(0, |page| site.record.verdicts.likeness_of(entry, url, page));
+        let soft_404 = site.record.verdicts.is_soft_404(likeness);
+        self.progress.soft_404s += u64::from(soft_404);
+        let outcome = Outcome::Archived { status: answer.status, truncated: answer.truncated, likeness };
+        self.conclude(site, entry, seen_key(url), &outcome);
+        let failed = soft_404 || answer.status >= 400;
+        let is_redirect = (300..400).contains(&answer.status);
+        if entry.want == Want::Guess && !is_redirect {
+            site.record.verdicts.note_guess(!failed);
+        }
+        let mut lineage = Lineage::default();
+        if order.weigh && !is_redirect {
+            let nothing = Substance::none();
+            lineage = self.weigh(
+                site,
+                entry,
+                url,
+                answer.substance.as_ref().filter(|_| !failed).unwrap_or(&nothing),
+            );
+            lineage.out_of_soft_404 = soft_404;
+            if likeness != 0 && !soft_404 {
+                self.probe_if_alike(site, entry, url, likeness);
+            }
+        }
+        self.follow(site, entry, url, answer, lineage, failed)?;
+        Ok(Remarks { soft_404, barren: lineage.barren && !failed })
+    }
+
+    fn weigh(&mut self, site: &mut Site, entry: &Entry, url: &Url, substance: &Substance) -> Lineage {
+        let room = (TRAP_MEMORY / (self.active.len() + 1)).min(1 << 20);
+        let lineage = site.traps.get_or_insert_default().learn(entry, url, substance, room);
+        if !lineage.barren
+            && !entry.payer.is_empty()
+            && let Some(traps) =
+                self.active.get_mut(&site.payer(entry).0).and_then(|payer| payer.traps.as_mut())
+        {
+            traps.credit(entry.lineage);
+        }
+        lineage
+    }
+
+    fn probe_if_alike(&mut self, site: &mut Site, entry: &Entry, url: &Url, likeness: u32) {
+        if entry.outside == 0
+            && site.traps.get_or_insert_default().answered_alike(url, likeness)
+            && let Some(probe) = site.record.verdicts.probe_beside(url)
+        {
+            self.admit(site, entry.child(&probe, 'I', Want::MissingPage), &probe, 0);
+        }
+    }
+
+    fn settle_probe(&mut self, site: &mut Site, entry: &Entry, url: &Url, answer: &Answer) -> Result<()> {
+        if let Want::RootOf(target) = entry.want {
+            return self.follow_root(site, entry, url, answer, target);
+        }
+        if let Some(page) =
+            answer.substance.as_ref().filter(|_| answer.status == 200 && answer.block.is_none())
+        {
+            let likeness = site.record.verdicts.likeness_of(entry, url, page);
+            if site.record.verdicts.note_soft_404(likeness) {
+                self.notice(&Notice::Soft404 { site: site.record.name.clone(), url: entry.url.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    /// A block page is stored as evidence. Nothing in it is followed, since that could pass the challenge.
+    fn settle_block(&mut self, site: &mut Site, entry: &Entry, url: &Url, kind: &str) {
+        let cause = Cause::Blocked(kind.to_owned());
+        self.conclude(site, entry, seen_key(url), &Outcome::Failed { cause: cause.clone(), tries: 1 });
+        site.record.blocks = site.record.blocks.saturating_add(1);
+        if matches!(entry.want, Want::Seed | Want::Link) || site.record.blocks >= BLOCKS_TO_HALT {
+            self.notice_block(site, kind);
+        }
+        if site.record.blocks >= BLOCKS_TO_HALT {
+            site.record.halted = Some(Box::new(cause));
+            site.release_stalled();
+        }
+    }
+
+    pub(super) fn notice_block(&mut self, site: &mut Site, kind: &str) {
+        if !std::mem::replace(&mut site.record.block_noticed, true) {
+            self.notice(&Notice::Blocked { site: site.record.name.clone(), kind: kind.to_owned() });
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Which URLs belong to the harvest. Scheme, port and a leading `www.` never matter.
+
+use hashbrown::{HashMap, HashSet};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::names::{domain_name, path_and_query, site_key, site_name, site_of_host, with_parents};
+use crate::shelf::Key;
+
+/// What a seed brings into scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Breadth {
+    Page,
+    /// The seed's folder.
+    Prefix,
+    Site,
+    Domain,
+    /// `Domain`, but `Prefix` for a seed with a path.
+    DomainOrPrefix,
+}
+
+/// What the redirect of a seed adds to the scope.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Move {
+    Site(String),
+    /// A site and a path, with all that lies below it.
+    Below(String, String),
+}
+
+/// Sites and path prefixes, held as hashes so that millions of seeds stay small.
+#[derive(Debug, Default)]
+struct Places {
+    sites: HashSet<Key>,
+    /// Names that count together with every name under them.
+    trees: HashSet<Key>,
+    /// The prefixes' lengths for each site or tree, so that a look-up tries only those.
+    lengths: HashMap<(Key, bool), Vec<usize>>,
+    prefixes: HashSet<(Key, bool, Key)>,
+}
+
+impl Places {
+    fn add(&mut self, host: &str, tree: bool, path: &str) {
+        let key = site_key(site_of_host(host));
+        if path == "/" {
+            if tree { &mut self.trees } else { &mut self.sites }.insert(key);
+        } else if self.prefixes.insert((key, tree, site_key(path))) {
+            let lengths = self.lengths.entry((key, tree)).or_default();
+            if !lengths.contains(&path.len()) {
+                lengths.push(path.len());
+            }
+        }
+    }
+
+    fn has(&self, site: &str, path: &str) -> bool {
+        let has_prefix = |key: Key, tree: bool| {
+            let lengths = self.lengths.get(&(key, tree)).into_iter().flatten();
+            let mut starts = lengths.filter_map(|&length| path.get(..length));
+            starts.any(|start| self.prefixes.contains(&(key, tree, site_key(start))))
+        };
+        let key = site_key(site);
+        self.sites.contains(&key)
+            || has_prefix(key, false)
+            || with_parents(site).map(site_key).any(|key| self.trees.contains(&key) || has_prefix(key, true))
+    }
+}
+
+/// The harvest's scope.
+#[derive(Debug)]
+pub struct Scope {
+    breadth: Breadth,
+    included: Places,
+    excluded: Places,
+    /// Single paths, with any query.
+    paths: HashSet<(Key, Key)>,
+    include: Vec<Regex>,
+    exclude: Vec<Regex>,
+}
+
+impl Scope {
+    /// A scope with no seeds yet. The patterns match anywhere in a URL, and exclusion wins.
+    pub fn new(breadth: Breadth, include: Vec<Regex>, exclude: Vec<Regex>) -> Self {
+        let (included, excluded) = Default::default();
+        Self { breadth, included, excluded, paths: HashSet::new(), include, exclude }
+    }
+
+    /// Widens the scope by what this seed brings.
+    pub fn add_seed(&mut self, url: &Url) {
+        let (site, path) = (site_name(url), url.path());
+        let folder = &path[..=path.rfind('/').unwrap_or_default()];
+        match self.breadth {
+            Breadth::Page => {}
+            Breadth::Site => self.included.add(site, false, "/"),
+            Breadth::Domain => self.included.add(domain_name(site), true, "/"),
+            Breadth::DomainOrPrefix if path == "/" => self.included.add(domain_name(site), true, "/"),
+            Breadth::Prefix | Breadth::DomainOrPrefix => {
+                self.included.add(site, false, folder);
+                self.paths.extend(
+                    (folder != "/").then(|| (site_key(site), site_key(folder.trim_end_matches('/')))),
+                );
+            }
+        }
+    }
+
+    /// Brings in a host's URLs that start with `path`, and those of all hosts under it if `subdomains`.
+    pub fn include_prefix(&mut self, host: &str, subdomains: bool, path: &str) {
+        self.included.add(host, subdomains, path);
+    }
+
+    /// The opposite of [`Self::include_prefix`].
+    pub fn exclude_prefix(&mut self, host: &str, subdomains: bool, path: &str) {
+        self.excluded.add(host, subdomains, path);
+    }
+
+    pub(crate) fn contains(&self, url: &Url) -> bool {
+        let site = site_name(url);
+        self.included.has(site, path_and_query(url))
+            || !self.paths.is_empty() && self.paths.contains(&(site_key(site), site_key(url.path())))
+            || self.include.iter().any(|pattern| pattern.is_match(url.as_str()))
+    }
+
+    /// The rule that excludes a URL.
+    pub(crate) fn exclusion(&self, url: &Url) -> Option<&str> {
+        let pattern = self.exclude.iter().find(|pattern| pattern.is_match(url.as_str()));
+        let listed = || self.excluded.has(site_name(url), path_and_query(url));
+        pattern.map(Regex::as_str).or_else(|| listed().then_some("a - line of the seed list"))
+    }
+
+    pub(crate) fn has_whole_site(&self, url: &Url) -> bool {
+        self.included.has(site_name(url), "/")
+    }
+
+    pub(crate) fn is_pages_only(&self) -> bool {
+        self.breadth == Breadth::Page
+    }
+
+    /// What a seed's redirect to `target` would add, if anything.
+    pub(crate) fn move_to(&self, target: &Url) -> Option<Move> {
+        if self.is_pages_only() || self.included.has(site_name(target), path_and_query(target)) {
+            return None;
+        }
+        let (folder, file) = target.path().rsplit_once('/').unwrap_or_default();
+        let stem = file.split_once('.').map_or("", |(stem, _)| stem).to_ascii_lowercase();
+        let names_folder =
+            file.is_empty() || target.query().is_none() && matches!(&*stem, "index" | "default");
+        let site = site_name(target).to_owned();
+        Some(match (names_folder, folder) {
+            (true, "") => Move::Site(site),
+            (true, _) => Move::Below(site, folder.to_owned()),
+            (false, _) => Move::Below(site, target.path().to_owned()),
+        })
+    }
+
+    pub(crate) fn apply(&mut self, moved: &Move) {
+        match moved {
+            Move::Site(site) => self.included.add(site, false, "/"),
+            Move::Below(site, path) => {
+                self.included.add(site, false, &format!("{path}/"));
+                self.paths.insert((site_key(site), site_key(path)));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn url(text: &str) -> Url {
+        Url::parse(&format!("http://{text}")).unwrap()
+    }
+
+    fn check(scope: &Scope, inside: &str, outside: &str) {
+        inside.split_whitespace().for_each(|text| assert!(scope.contains(&url(text)), "{text} is inside"));
+        outside.split_whitespace().for_each(|text| assert!(!scope.contains(&url(text)), "{text} is outside"));
+    }
+
+    #[test]
+    fn what_a_seed_brings() {
+        let cases = [
+            (Breadth::Page, "a.test/x", "", "a.test/x/y"),
+            (Breadth::Prefix, "a.test/x/y", "www.a.test:81/x/z a.test/x", "a.test/ a.test/xy b.a.test/x/"),
+            (Breadth::Site, "www.a.test/x/y", "a.test/", "b.a.test/"),
+            (Breadth::Domain, "b.a.co.uk/x/", "a.co.uk/ c.a.co.uk/", "b.co.uk/"),
+            (Breadth::DomainOrPrefix, "a.test", "b.a.test/", "ba.test/"),
+            (Breadth::DomainOrPrefix, "a.test/x/", "a.test/x/y", "a.test/ b.a.test/x/"),
+        ];
+        for (breadth, seed, inside, outside) in cases {
+            let mut scope = Scope::new(breadth, vec![], vec![]);
+            scope.add_seed(&url(seed));
+            check(&scope, inside, outside);
+        }
+    }
+
+    #[test]
+    fn what_a_move_brings() {
+        let cases = [
+            ("p.test/bakery", "p.test/bakery?x p.test/bakery/a", "p.test/ p.test/bakery2"),
+            ("p.test/bakery/index.html", "p.test/bakery/a", "p.test/a"),
+            ("p.test/index.php?shop=1", "p.test/index.php", "p.test/a"),
+            ("p.test/", "p.test/a", "q.p.test/"),
+        ];
+        for (target, inside, outside) in cases {
+            let mut scope = Scope::new(Breadth::Prefix, vec![], vec![]);
+            scope.apply(&scope.move_to(&url(target)).unwrap());
+            check(&scope, inside, outside);
+        }
+    }
+
+    #[test]
+    fn prefix_lines_cover_subdomains_only_when_they_say_so() {
+        let mut scope = Scope::new(Breadth::Prefix, vec![], vec![]);
+        scope.include_prefix("pt.test", true, "/");
+        scope.exclude_prefix("a.pt.test", true, "/old");
+        check(&scope, "pt.test b.a.pt.test", "notpt.test");
+        assert!(scope.exclusion(&url("b.a.pt.test/older")).is_some());
+        assert!(scope.exclusion(&url("b.pt.test/old")).is_none());
+    }
+}

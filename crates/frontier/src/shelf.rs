@@ -1,0 +1,161 @@
+//! The narrow interface to durable state, and how values are packed for it.
+//!
+//! A key has *streams*, which only grow, and *slots*, which hold their last value. Reads see all earlier
+//! writes. When writes become durable is the caller's business: see [`crate::Frontier::flush`].
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// Names a site, a domain or a shared log. It is a hash, and part of the stored format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Key(pub u64);
+
+/// The state could not be read.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the harvest's state: {0}")]
+pub struct ShelfError(pub String);
+
+pub(crate) type Result<T> = std::result::Result<T, ShelfError>;
+
+/// Where the frontier keeps what is not in memory. Stream and slot numbers are below 32, and distinct.
+pub trait Shelf {
+    /// Adds bytes to the end of a stream.
+    fn append(&mut self, key: Key, stream: u8, bytes: &[u8]);
+    /// Replaces a slot's value.
+    fn put(&mut self, key: Key, slot: u8, bytes: &[u8]);
+    /// Up to `limit` bytes of a stream or slot, from offset `from`; fewer only at its end.
+    fn read(&mut self, key: Key, stream: u8, from: u64, limit: usize) -> Result<Vec<u8>>;
+    /// Records that `key` is a site, and how much work it has; 0 is none.
+    fn mark(&mut self, key: Key, work: u32);
+    /// Visits every marked site.
+    fn sites(&mut self, each: &mut dyn FnMut(Key, u32)) -> Result<()>;
+}
+
+/// Stream and slot numbers. Those below `INBOX` are the lanes of a site's queue; those from 24 on are
+/// left to the frontier's caller.
+pub(crate) mod part {
+    pub(crate) const INBOX: u8 = 8;
+    /// Entries that were fetched without being queued: robots.txt.
+    pub(crate) const ERRANDS: u8 = 9;
+    pub(crate) const SEEN: u8 = 10;
+    pub(crate) const OUTCOMES: u8 = 11;
+    pub(crate) const SITE: u8 = 12;
+    pub(crate) const ROBOTS: u8 = 13;
+    pub(crate) const TALLY: u8 = 14;
+    pub(crate) const TURNED_AWAY: u8 = 15;
+    pub(crate) const PROGRESS: u8 = 16;
+    pub(crate) const NOTICES: u8 = 17;
+    pub(crate) const MOVES: u8 = 18;
+}
+
+/// The key of everything that concerns the whole harvest.
+pub(crate) const HARVEST: Key = Key(0);
+
+const SCAN_STEP: usize = 1 << 20;
+
+fn pack(value: &impl Serialize, out: Vec<u8>) -> Vec<u8> {
+    postcard::to_extend(value, out).expect("plain data packs into memory")
+}
+
+pub(crate) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(|error| ShelfError(format!("a record is damaged: {error}")))
+}
+
+pub(crate) fn put_value(shelf: &mut impl Shelf, key: Key, slot: u8, value: &impl Serialize) {
+    shelf.put(key, slot, &pack(value, Vec::with_capacity(256)));
+}
+
+pub(crate) fn get_value<T: DeserializeOwned>(
+    shelf: &mut impl Shelf,
+    key: Key,
+    slot: u8,
+) -> Result<Option<T>> {
+    let bytes = shelf.read(key, slot, 0, usize::MAX)?;
+    if bytes.is_empty() { Ok(None) } else { unpack(&bytes).map(Some) }
+}
+
+/// Appends a value behind its length, and gives the bytes that this took.
+pub(crate) fn append_record(shelf: &mut impl Shelf, key: Key, stream: u8, value: &impl Serialize) -> u64 {
+    let mut room = Vec::with_capacity(256);
+    room.extend([0; 4]);
+    let mut record = pack(value, room);
+    let length = (record.len() - 4) as u32;
+    record[..4].copy_from_slice(&length.to_le_bytes());
+    shelf.append(key, stream, &record);
+    record.len() as u64
+}
+
+/// The value of the first record in `bytes` and the record's size, if it is there whole.
+pub(crate) fn first_record(bytes: &[u8]) -> Option<(&[u8], usize)> {
+    let (length, rest) = bytes.split_first_chunk::<4>()?;
+    let value = rest.get(..u32::from_le_bytes(*length) as usize)?;
+    Some((value, value.len() + 4))
+}
+
+/// Visits a stream's records from offset `from` in bounded memory, each with its offset, and gives the
+/// stream's length.
+pub(crate) fn scan<S: Shelf, T: DeserializeOwned>(
+    shelf: &mut S,
+    (key, stream): (Key, u8),
+    mut from: u64,
+    mut each: impl FnMut(u64, T),
+) -> Result<u64> {
+    loop {
+        let batch = records(shelf, (key, stream), &mut from)?;
+        if batch.is_empty() {
+            return Ok(from);
+        }
+        batch.into_iter().for_each(|(offset, value)| each(offset, value));
+    }
+}
+
+/// The next megabyte or so of a stream's records, each with its offset. Moves `from` past them.
+pub(crate) fn records<T: DeserializeOwned>(
+    shelf: &mut impl Shelf,
+    (key, stream): (Key, u8),
+    from: &mut u64,
+) -> Result<Vec<(u64, T)>> {
+    let bytes = shelf.read(key, stream, *from, SCAN_STEP)?;
+    let mut rest = bytes.as_slice();
+    let mut values = Vec::new();
+    while let Some((value, size)) = first_record(rest) {
+        values.push((*from, unpack(value)?));
+        *from += size as u64;
+        rest = &rest[size..];
+    }
+    Ok(values)
+}
+
+/// A shelf that lasts as long as the process, for simulations and as the model of what a store must do.
+#[derive(Clone, Debug, Default)]
+pub struct MemoryShelf {
+    parts: BTreeMap<(Key, u8), Vec<u8>>,
+    sites: BTreeMap<Key, u32>,
+}
+
+impl Shelf for MemoryShelf {
+    fn append(&mut self, key: Key, stream: u8, bytes: &[u8]) {
+        self.parts.entry((key, stream)).or_default().extend(bytes);
+    }
+
+    fn put(&mut self, key: Key, slot: u8, bytes: &[u8]) {
+        self.parts.insert((key, slot), bytes.to_vec());
+    }
+
+    fn read(&mut self, key: Key, stream: u8, from: u64, limit: usize) -> Result<Vec<u8>> {
+        let rest =
+            self.parts.get(&(key, stream)).and_then(|all| all.get(from as usize..)).unwrap_or_default();
+        Ok(rest[..rest.len().min(limit)].to_vec())
+    }
+
+    fn mark(&mut self, key: Key, work: u32) {
+        self.sites.insert(key, work);
+    }
+
+    fn sites(&mut self, each: &mut dyn FnMut(Key, u32)) -> Result<()> {
+        self.sites.iter().for_each(|(&key, &work)| each(key, work));
+        Ok(())
+    }
+}

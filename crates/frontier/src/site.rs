@@ -1,0 +1,237 @@
+//! A site in memory: its queue, seen set, origins and courtesy.
+
+use std::collections::VecDeque;
+use std::net::IpAddr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::entry::Entry;
+use crate::lane::{Lane, Lanes};
+use crate::moment::Moment;
+use crate::names::{domain_key, site_key};
+use crate::origin::Origin;
+use crate::outcome::Cause;
+use crate::policy::{Limits, Policy, RobotsPolicy};
+use crate::robots::Robots;
+use crate::seen::Seen;
+use crate::shelf::{Key, Result, Shelf, get_value, part, put_value};
+use crate::traps::{Traps, Verdicts};
+
+/// Embedding domains that make a host a shared one.
+const SHARED_BY: usize = 20;
+/// Origins remembered per site; ports can be endless.
+const MAX_ORIGINS: usize = 64;
+const SHORTEST_ADAPTIVE: Duration = Duration::from_secs(1);
+const LONGEST_ADAPTIVE: Duration = Duration::from_secs(30);
+
+/// Where a site is in the schedule. It is in exactly one place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// It has nothing to do until a URL or a robots.txt arrives.
+    #[default]
+    Idle,
+    /// It waits for its alarm.
+    Asleep,
+    Ready,
+    AtGate,
+    /// An order is out, which holds a place at this address unless it is a look-up.
+    Busy(Option<IpAddr>),
+}
+
+/// When a site wakes. The harvest does not wait for a parked one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Alarm {
+    pub(crate) at: Moment,
+    pub(crate) parked: bool,
+}
+
+/// A request for robots.txt, which a redirect may have handed to another site. Errands are not stored:
+/// after a restart, their owners ask again.
+#[derive(Clone, Debug)]
+pub(crate) struct Errand {
+    pub(crate) entry: Entry,
+    /// The sites and origins whose rules this will be.
+    pub(crate) owners: Vec<(Key, String)>,
+    pub(crate) refresh: bool,
+    pub(crate) last_try: bool,
+}
+
+/// Where an order's entry waits until the order is completed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Source {
+    Errand,
+    Lane { lane: Lane, size: usize },
+}
+
+/// The part of a site that is stored whole at each commit. The layout is part of the stored format.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub(crate) name: String,
+    pub(crate) epoch: u32,
+    pub(crate) lanes: Lanes,
+    pub(crate) inbox_read: u64,
+    /// The stalled lane is read again up to this offset.
+    pub(crate) released: u64,
+    /// And the held lane up to this one.
+    pub(crate) reopened: u64,
+    pub(crate) queued: u64,
+    pub(crate) not_before: Moment,
+    pub(crate) alarm: Option<Alarm>,
+    pub(crate) response_time: Duration,
+    /// 429s and 503s in a row.
+    pub(crate) refusals: u8,
+    /// Block pages in a row.
+    pub(crate) blocks: u8,
+    /// Why nothing more is requested.
+    pub(crate) halted: Option<Box<Cause>>,
+    pub(crate) in_scope: bool,
+    pub(crate) quota_noticed: bool,
+    pub(crate) block_noticed: bool,
+    /// Requests made, until the site's size can be guessed.
+    pub(crate) survey: u8,
+    pub(crate) embedders: Vec<u32>,
+    pub(crate) origins: Vec<Origin>,
+    pub(crate) verdicts: Verdicts,
+}
+
+#[derive(Debug)]
+pub(crate) struct Site {
+    pub(crate) key: Key,
+    pub(crate) domain: Key,
+    pub(crate) record: Record,
+    pub(crate) seen: Seen,
+    pub(crate) errands: VecDeque<Errand>,
+    pub(crate) traps: Option<Box<Traps>>,
+    pub(crate) phase: Phase,
+    pub(crate) last_failed: bool,
+    /// Whether it may go to the shelf to make room.
+    pub(crate) resting: bool,
+    pub(crate) listed_resting: bool,
+    pub(crate) inbox_unread: bool,
+    pub(crate) last_response: Moment,
+    pub(crate) dirty: bool,
+    pub(crate) robots_dirty: bool,
+    /// What the frontier's total counts for it.
+    pub(crate) counted_weight: usize,
+}
+
+impl Site {
+    pub(crate) fn new(key: Key, record: Record) -> Box<Self> {
+        Box::new(Self {
+            key,
+            domain: domain_key(&record.name),
+            record,
+            seen: Seen::default(),
+            errands: VecDeque::new(),
+            traps: None,
+            phase: Phase::Idle,
+            last_failed: false,
+            resting: false,
+            listed_resting: false,
+            inbox_unread: true,
+            last_response: Moment::default(),
+            dirty: false,
+            robots_dirty: false,
+            counted_weight: 0,
+        })
+    }
+
+    /// `None` if the site has never been in memory.
+    pub(crate) fn load(shelf: &mut impl Shelf, key: Key) -> Result<Option<Box<Self>>> {
+        let Some(record) = get_value(shelf, key, part::SITE)? else { return Ok(None) };
+        let mut site = Self::new(key, record);
+        site.seen = Seen::load(shelf, key)?;
+        let rules: Vec<(String, Robots)> = get_value(shelf, key, part::ROBOTS)?.unwrap_or_default();
+        for (name, robots) in rules {
+            if let Some(origin) = site.record.origins.iter_mut().find(|origin| origin.name == name) {
+                origin.robots = robots;
+            }
+        }
+        Ok(Some(site))
+    }
+
+    pub(crate) fn save(&mut self, shelf: &mut impl Shelf) {
+        put_value(shelf, self.key, part::SITE, &self.record);
+        shelf.mark(self.key, self.work());
+        if std::mem::take(&mut self.robots_dirty) {
+            let rules: Vec<_> =
+                self.record.origins.iter().map(|origin| (&origin.name, &origin.robots)).collect();
+            put_value(shelf, self.key, part::ROBOTS, &rules);
+        }
+        self.dirty = false;
+    }
+
+    pub(crate) fn work(&self) -> u32 {
+        let has_unread = self.inbox_unread || self.record.lanes.extent(Lane::Held).0 < self.record.reopened;
+        u32::try_from(self.record.queued).unwrap_or(u32::MAX).max(u32::from(has_unread))
+    }
+
+    /// The site and the domain whose quotas an entry counts against.
+    pub(crate) fn payer(&self, entry: &Entry) -> (Key, Key) {
+        match entry.payer.as_str() {
+            "" => (self.key, self.domain),
+            payer => (site_key(payer), domain_key(payer)),
+        }
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn weight(&self) -> usize {
+        let origins: usize = self.record.origins.iter().map(|origin| 250 + origin.robots.weight()).sum();
+        let traps = self.traps.as_ref().map_or(0, |traps| traps.weight());
+        size_of::<Self>() + origins + traps + self.seen.weight() + self.record.lanes.weight()
+    }
+
+    /// Whether it holds something that the shelf would lose.
+    pub(crate) fn is_pinned(&self) -> bool {
+        !self.errands.is_empty() || self.record.origins.iter().any(|origin| origin.asking)
+    }
+
+    /// The origin of this name, which is added if it is new.
+    pub(crate) fn origin(&mut self, name: &str) -> &mut Origin {
+        let origins = &mut self.record.origins;
+        let at = origins.iter().position(|origin| origin.name == name).unwrap_or_else(|| {
+            if origins.len() >= MAX_ORIGINS
+                && let Some(spare) = origins.iter().rposition(|origin| !origin.has_stalled && !origin.asking)
+            {
+                origins.remove(spare);
+            }
+            origins.reserve_exact(1);
+            origins.push(Origin::new(name));
+            origins.len() - 1
+        });
+        &mut origins[at]
+    }
+
+    /// Has the stalled lane read again, since an origin's fate is settled.
+    pub(crate) fn release_stalled(&mut self) {
+        self.record.released = self.record.lanes.extent(Lane::Stalled).1;
+    }
+
+    /// Tells whether the embedding site's domain is a new one that still matters.
+    pub(crate) fn note_embedder(&mut self, site: &str) -> bool {
+        let embedders = &mut self.record.embedders;
+        if self.record.in_scope || embedders.len() >= SHARED_BY {
+            return false;
+        }
+        let domain = Some(domain_key(site).0 as u32).filter(|domain| !embedders.contains(domain));
+        embedders.extend(domain);
+        domain.is_some()
+    }
+
+    /// The pause from the end of one response to the next request.
+    pub(crate) fn pause(&self, policy: &Policy, limits: &Limits) -> Duration {
+        let adaptive = || (self.record.response_time * 5).clamp(SHORTEST_ADAPTIVE, LONGEST_ADAPTIVE);
+        let mut pause = limits.delay.unwrap_or_else(adaptive);
+        // A delay that the job sets for this very site is meant, however popular the site is.
+        if !self.record.in_scope
+            && self.record.embedders.len() >= SHARED_BY
+            && limits.delay == policy.limits.delay
+        {
+            pause = pause.min(policy.shared_host_delay);
+        }
+        let asked = self.record.origins.iter().filter_map(|origin| origin.robots.crawl_delay).max();
+        let honoured = asked.filter(|_| limits.robots != RobotsPolicy::Ignore).unwrap_or_default();
+        pause.max(honoured.min(policy.max_crawl_delay))
+    }
+}

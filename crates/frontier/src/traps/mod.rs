@@ -1,0 +1,215 @@
+//! Leaves traps by what their pages bring, and tells soft 404s from pages.
+//!
+//! Losing a real page is worse than wasting a request, so a URL is dropped only if its own family is
+//! barren, only barren pages name it, and all of the site's other work is done and has not revived the
+//! family. What is learnt of a site's text is not stored: after a restart it is learnt again.
+
+mod family;
+mod substance;
+
+use std::collections::VecDeque;
+
+use hashbrown::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::entry::{Entry, Lineage, Want};
+use crate::outcome::Trap;
+pub use substance::Substance;
+use substance::{ENOUGH, Form, weight_of};
+
+/// Barren pages in a row that end a family; one that has been fruitful is given longer.
+const PATIENCE: std::ops::RangeInclusive<u32> = 28..=90;
+/// A family swells once its pages have named this many more of its kind, and half again as many as were fetched.
+const SWELLING_FROM: u32 = 40;
+const MAX_FAMILIES: usize = 512;
+const OTHER_FAMILY: u32 = 1;
+/// Pages that are compared for answering alike.
+const RECENT_PAGES: usize = 16;
+const MAX_PROBES: usize = 3;
+/// Failed guesses that a site bears before any has succeeded.
+const FREE_GUESSES: u32 = 12;
+
+/// What is stored of a site's judgements.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Verdicts {
+    /// The top folders in which a missing page was asked for, and the likenesses of those that answered.
+    probed: Vec<u32>,
+    soft_404: Vec<u32>,
+    home: u32,
+    guesses_failed: u32,
+    guesses_right: u32,
+}
+
+impl Verdicts {
+    pub(crate) fn is_soft_404(&self, likeness: u32) -> bool {
+        likeness != 0 && self.soft_404.contains(&likeness)
+    }
+
+    /// The page's likeness, or 0 if it can never be a soft 404.
+    pub(crate) fn likeness_of(&mut self, entry: &Entry, url: &Url, substance: &Substance) -> u32 {
+        let Form::Page { likeness, scripted } = substance.form else { return 0 };
+        if entry.want == Want::Seed || is_home(url) {
+            self.home = likeness;
+            return 0;
+        }
+        // A scripted app answers every route with its home page.
+        if scripted && likeness == self.home { 0 } else { likeness }
+    }
+
+    pub(crate) fn note_soft_404(&mut self, likeness: u32) -> bool {
+        let new = likeness != 0 && !self.soft_404.contains(&likeness);
+        self.soft_404.extend(new.then_some(likeness));
+        new
+    }
+
+    /// A URL beside `url` that no site has, unless its folder was tried already.
+    pub(crate) fn probe_beside(&mut self, url: &Url) -> Option<Url> {
+        let top = url.path()[1..].split_once('/').map_or("", |(top, _)| top);
+        let folder = xxh3_64(top.as_bytes()) as u32;
+        if self.probed.len() >= MAX_PROBES || self.probed.contains(&folder) {
+            return None;
+        }
+        self.probed.push(folder);
+        url.join(&format!("messor-missing-page-{:08x}", xxh3_64(url.as_str().as_bytes()) as u32)).ok()
+    }
+
+    pub(crate) fn note_guess(&mut self, right: bool) {
+        *if right { &mut self.guesses_right } else { &mut self.guesses_failed } += 1;
+    }
+
+    /// Why the site gets no more guesses, given how many captures it has.
+    pub(crate) fn against_guessing(&self, captures: u64) -> Option<Trap> {
+        let allowed = u64::from(FREE_GUESSES) + 2 * u64::from(self.guesses_right) + captures / 100;
+        (u64::from(self.guesses_failed) >= allowed).then_some(Trap::FailedGuesses(self.guesses_failed))
+    }
+}
+
+fn without_index(path: &str) -> &str {
+    let (folder, file) = path.rsplit_once('/').unwrap_or_default();
+    if file.is_empty() || file.starts_with("index.") || file.starts_with("default.") { folder } else { path }
+}
+
+fn is_home(url: &Url) -> bool {
+    url.query().is_none() && without_index(url.path()).is_empty()
+}
+
+#[derive(Debug, Default)]
+struct Family {
+    fetched: u32,
+    fruitful: u32,
+    /// Barren pages since the last fruit.
+    run: u32,
+    /// New URLs of this family that its own pages named.
+    bred: u32,
+    noticed: [bool; 2],
+}
+
+/// What to do with a URL whose turn has come.
+#[derive(Debug)]
+pub(crate) enum Judgement {
+    Fetch,
+    /// `news` is the family's name the first time that this happens to it.
+    PutBack {
+        swelling: bool,
+        news: Option<String>,
+    },
+    Drop(Trap),
+}
+
+/// What a site's pages have brought so far.
+#[derive(Debug, Default)]
+pub(crate) struct Traps {
+    families: HashMap<u32, Family>,
+    /// Features mixed with their family. When `known` is full it becomes `fading`, and what is not
+    /// met again before the next turn is forgotten.
+    known: HashSet<u32>,
+    fading: HashSet<u32>,
+    /// The likeness and address of the last pages.
+    recent: VecDeque<(u32, u64)>,
+}
+
+impl Traps {
+    fn family_of(&self, url: &Url, want: Want) -> u32 {
+        let id = xxh3_64(family::name(url, want == Want::Embed).as_bytes()) as u32 | 2;
+        if self.families.len() < MAX_FAMILIES || self.families.contains_key(&id) { id } else { OTHER_FAMILY }
+    }
+
+    /// Weighs a response against its family, and gives the lineage of the URLs that it names.
+    /// `room` is how many features the site may remember.
+    pub(crate) fn learn(&mut self, entry: &Entry, url: &Url, substance: &Substance, room: usize) -> Lineage {
+        let id = self.family_of(url, entry.want);
+        if self.known.len() > room.max(substance.features.len()) {
+            self.fading = std::mem::take(&mut self.known);
+        }
+        let mut news = 0;
+        for &feature in &substance.features {
+            if self.known.insert(feature ^ id) && !self.fading.contains(&(feature ^ id)) {
+                news += weight_of(feature);
+            }
+        }
+        let fruitful = news >= ENOUGH;
+        let family = self.families.entry(id).or_default();
+        family.fetched += 1;
+        if fruitful {
+            (family.fruitful, family.run) = (family.fruitful + 1, 0);
+            self.credit(entry.lineage);
+        } else if substance.form != Form::File {
+            family.run += 1;
+        }
+        let [parent, grandparent] = entry.lineage.families;
+        Lineage {
+            families: [id, if parent == id { grandparent } else { parent }],
+            barren: !fruitful,
+            ..Lineage::default()
+        }
+    }
+
+    /// Revives the families whose pages led to something new.
+    pub(crate) fn credit(&mut self, lineage: Lineage) {
+        for id in lineage.families {
+            if let Some(family) = self.families.get_mut(&id) {
+                family.run = 0;
+            }
+        }
+    }
+
+    pub(crate) fn note_queued(&mut self, entry: &Entry, url: &Url) {
+        let id = self.family_of(url, entry.want);
+        if let Some(family) = self.families.get_mut(&id).filter(|_| entry.lineage.families[0] == id) {
+            family.bred += 1;
+        }
+    }
+
+    /// Whether another URL has lately given a page of this likeness.
+    pub(crate) fn answered_alike(&mut self, url: &Url, likeness: u32) -> bool {
+        let address = xxh3_64(without_index(url.path()).as_bytes())
+            ^ url.query().map_or(0, |query| xxh3_64(query.as_bytes()));
+        let alike = self.recent.iter().any(|&(other, at)| other == likeness && at != address);
+        self.recent.truncate(RECENT_PAGES - 1);
+        self.recent.push_front((likeness, address));
+        alike
+    }
+
+    pub(crate) fn judge(&mut self, entry: &Entry, url: &Url, vouched: bool, was_put_back: bool) -> Judgement {
+        let id = self.family_of(url, entry.want);
+        let Some(family) = self.families.get_mut(&id) else { return Judgement::Fetch };
+        let name = || family::name(url, entry.want == Want::Embed);
+        let barren = family.run >= (16 + family.fruitful).clamp(*PATIENCE.start(), *PATIENCE.end());
+        let swelling =
+            entry.lineage.families[0] == id && family.bred >= SWELLING_FROM.max(family.fetched * 3 / 2);
+        if was_put_back && barren && !vouched {
+            Judgement::Drop(Trap::Barren { family: name(), run: family.run })
+        } else if !was_put_back && (barren || swelling && entry.want != Want::Embed) {
+            let noticed = std::mem::replace(&mut family.noticed[usize::from(barren)], true);
+            Judgement::PutBack { swelling: !barren, news: (!noticed).then(name) }
+        } else {
+            Judgement::Fetch
+        }
+    }
+
+    pub(crate) fn weight(&self) -> usize {
+        400 + self.families.allocation_size() + self.known.allocation_size() + self.fading.allocation_size()
+    }
+}

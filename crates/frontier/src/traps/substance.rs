@@ -1,0 +1,315 @@
+//! Boils a response down to hashed features, so that "did it bring anything new?" is a set look-up.
+//!
+//! Dates and counters must not count, yet a table of figures must. So a number is a feature together
+//! with the label before it, several are needed, and whatever a calendar prints is left out.
+
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::order::{Discovery, Relation};
+
+/// The weight of new features that makes a page fruitful.
+pub(super) const ENOUGH: u32 = 6;
+/// Marks a run of text as a link's.
+const LINK_MARK: u8 = 1;
+/// The most that is read of a response that is not a page.
+const DATA_READ: usize = 256 << 10;
+/// Numbers up to this may be days, weeks, hours or minutes.
+const SMALL: u64 = 60;
+/// A scripted page with no links and fewer words is an app's shell.
+const SHELL_WORDS: u32 = 40;
+
+/// A feature's two lowest bits give its weight.
+#[derive(Clone, Copy)]
+enum Kind {
+    /// A number within a sentence, or a code of letters and digits.
+    Figure,
+    /// A number on its own, as in a table; or a pair of words, of which one in four is taken.
+    Cell,
+    /// A word, the address of an embed, a file's content.
+    Whole,
+}
+
+pub(super) fn weight_of(feature: u32) -> u32 {
+    [1, 2, ENOUGH, ENOUGH][feature as usize & 3]
+}
+
+fn mix(a: u64, b: u64) -> u64 {
+    let product = u128::from(a ^ 0x243f_6a88_85a3_08d3) * u128::from(b ^ 0x9e37_79b9_7f4a_7c15);
+    product as u64 ^ (product >> 64) as u64
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    /// `likeness` is shared by pages with the same wording, whatever URL they echo; 0 for an app's shell.
+    Page {
+        likeness: u32,
+        scripted: bool,
+    },
+    Data,
+    File,
+}
+
+/// What a response brings.
+#[derive(Clone, Debug)]
+pub struct Substance {
+    pub(super) features: Vec<u32>,
+    pub(super) form: Form,
+}
+
+impl Substance {
+    /// Of an HTML page. `text` has a line for each run of visible text, with byte 1 before a link's.
+    pub fn of_page(url: &Url, text: &[u8], scripted: bool, found: &[Discovery]) -> Self {
+        let reading = Reading::of(url, text, found);
+        let is_shell = scripted && reading.words < SHELL_WORDS && !text.contains(&LINK_MARK);
+        let likeness = if is_shell { 0 } else { reading.wording as u32 | 1 };
+        Self { features: reading.features, form: Form::Page { likeness, scripted } }
+    }
+
+    /// Of JSON, XML, a feed or other text.
+    pub fn of_data(url: &Url, text: &[u8], found: &[Discovery]) -> Self {
+        Self {
+            features: Reading::of(url, &text[..text.len().min(DATA_READ)], found).features,
+            form: Form::Data,
+        }
+    }
+
+    /// Of anything else, by its name and the digest of its content.
+    pub fn of_file(url: &Url, digest: &[u8]) -> Self {
+        let features = [xxh3_64(digest), path_end(url, 2)].map(|hash| feature(hash, Kind::Whole));
+        Self { features: features.to_vec(), form: Form::File }
+    }
+
+    /// Of an error page.
+    pub(crate) fn none() -> Self {
+        Self { features: Vec::new(), form: Form::Data }
+    }
+}
+
+fn feature(hash: u64, kind: Kind) -> u32 {
+    (hash >> 32) as u32 & !3 | kind as u32
+}
+
+/// A hash of the last segments of a path, which stays the same while a path grows.
+fn path_end(url: &Url, segments: usize) -> u64 {
+    url.path()
+        .trim_end_matches('/')
+        .rsplit('/')
+        .take(segments)
+        .fold(0, |hash, segment| mix(hash, xxh3_64(segment.as_bytes())))
+}
+
+const LETTER: u8 = 1;
+const DIGIT: u8 = 2;
+const WIDE: u8 = 4;
+const SLASH: u8 = 8;
+const MARK: u8 = 16;
+const BREAK: u8 = 0;
+
+const CLASSES: [u8; 256] = {
+    let mut classes = [MARK; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' => LETTER,
+            b'0'..=b'9' => DIGIT,
+            b'/' => SLASH,
+            0..=b' ' | b'"' | b'&' | b';' | b'<' | b'>' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'|' => {
+                BREAK
+            }
+            128.. => WIDE,
+            _ => MARK,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+/// A stretch of text between breaks.
+struct Token<'a> {
+    text: &'a [u8],
+    classes: u8,
+    /// Of its letters alone.
+    word: u64,
+}
+
+fn tokens(mut run: &[u8]) -> impl Iterator<Item = Token<'_>> {
+    std::iter::from_fn(move || {
+        run = &run[run.iter().position(|&byte| CLASSES[usize::from(byte)] != BREAK)?..];
+        let (mut classes, mut word, mut length) = (0, 0_u64, 0);
+        for &byte in run {
+            let class = CLASSES[usize::from(byte)];
+            if class == BREAK {
+                break;
+            }
+            let longer = word.wrapping_mul(257).wrapping_add(u64::from(byte | (class & LETTER) << 5));
+            word = if class & (LETTER | WIDE) != 0 { longer } else { word };
+            classes |= class;
+            length += 1;
+        }
+        let text;
+        (text, run) = run.split_at(length);
+        Some(Token { text, classes, word })
+    })
+}
+
+fn is_date_or_time(token: &[u8]) -> bool {
+    let between_digits = |marks: &[u8]| {
+        let is_join = |three: &&[u8]| {
+            three[0].is_ascii_digit() && marks.contains(&three[1]) && three[2].is_ascii_digit()
+        };
+        token.windows(3).filter(is_join).count()
+    };
+    let has_thousands = token.split(|&byte| byte == b'.').skip(1).all(|group| group.len() >= 3);
+    between_digits(b"-:") > 0 || between_digits(b".") > 1 && !has_thousands
+}
+
+fn whole_number(token: &[u8]) -> Option<u64> {
+    std::str::from_utf8(token).ok()?.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
+}
+
+struct Reading {
+    features: Vec<u32>,
+    /// Spares the site's set most of a page's repeats.
+    lately: [u32; 2048],
+    wording: u64,
+    words: u32,
+    /// The last word, and the numbers since.
+    label: (u64, u64),
+    url_numbers: Vec<u64>,
+    small_numbers: Vec<u32>,
+    last_small: u64,
+    /// Small numbers that were one more than the last.
+    counted_up: u32,
+}
+
+impl Reading {
+    fn of(url: &Url, text: &[u8], found: &[Discovery]) -> Self {
+        let url_numbers = crate::names::path_and_query(url).split(|c: char| !c.is_ascii_digit());
+        let mut reading = Self {
+            features: Vec::with_capacity(text.len() / 16),
+            lately: [0; 2048],
+            wording: 0,
+            words: 0,
+            label: (0, 0),
+            url_numbers: url_numbers.filter_map(|digits| digits.parse().ok()).take(16).collect(),
+            small_numbers: Vec::new(),
+            last_small: u64::MAX,
+            counted_up: 0,
+        };
+        let echo = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let echo = tokens(echo.as_bytes()).next().map(|token| token.word);
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
+            reading.read_run(&text[start..end], echo);
+            start = end + 1;
+        }
+        let shows_a_month = reading.counted_up >= 20;
+        if !shows_a_month {
+            reading.features.append(&mut reading.small_numbers);
+        }
+        for embed in found.iter().filter(|found| found.relation == Relation::Embed) {
+            let address = path_end(&embed.url, if embed.relative { 1 } else { usize::MAX });
+            reading.add(address, Kind::Whole);
+            reading.wording = mix(reading.wording, address);
+        }
+        reading
+    }
+
+    fn add(&mut self, hash: u64, kind: Kind) {
+        let feature = feature(hash, kind);
+        if std::mem::replace(&mut self.lately[feature as usize >> 21], feature) != feature {
+            self.features.push(feature);
+        }
+    }
+
+    fn read_run(&mut self, run: &[u8], echo: Option<u64>) {
+        let in_link = run.first() == Some(&LINK_MARK);
+        let mut has_words = None;
+        let mut previous = 0;
+        self.wording = self.wording.wrapping_add(u64::from(in_link));
+        for token in tokens(run).filter(|token| token.classes & SLASH == 0) {
+            let is_word = token.classes & WIDE != 0 || token.classes & (LETTER | DIGIT) == LETTER;
+            if in_link && is_word || !in_link && Some(token.word) != echo {
+                self.wording = mix(self.wording, if is_word { token.word } else { 0 });
+            }
+            if is_word {
+                let (word, pair) = (mix(token.word, 1), mix(token.word, previous));
+                self.add(word, Kind::Whole);
+                if previous != 0 && pair & 3 == 0 {
+                    self.add(pair, Kind::Cell);
+                }
+                (previous, self.label, self.words) = (word, (word, 0), self.words + 1);
+            } else if token.classes & DIGIT != 0 && !is_date_or_time(token.text) {
+                let in_sentence = *has_words.get_or_insert_with(|| run.iter().any(u8::is_ascii_alphabetic));
+                self.read_number(token.text, in_link, if in_sentence { Kind::Figure } else { Kind::Cell });
+            }
+        }
+    }
+
+    fn read_number(&mut self, token: &[u8], in_link: bool, kind: Kind) {
+        self.label.1 += 1;
+        let hash = mix(mix(self.label.0, self.label.1), xxh3_64(token));
+        match whole_number(token) {
+            Some(small @ ..=SMALL) => {
+                let counts_up = std::mem::replace(&mut self.last_small, small).wrapping_add(1) == small;
+                self.counted_up += u32::from(counts_up);
+                if !counts_up && !in_link {
+                    self.small_numbers.push(feature(hash, kind));
+                }
+            }
+            Some(1900..=2100) => {}
+            Some(number) if self.url_numbers.iter().any(|&own| own.abs_diff(number) <= 2) => {}
+            // Numbers in links are page numbers and counts of results.
+            _ if in_link => {}
+            _ => self.add(hash, kind),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn page(path: &str, text: &str) -> Substance {
+        Substance::of_page(
+            &Url::parse("http://a.test").unwrap().join(path).unwrap(),
+            text.as_bytes(),
+            false,
+            &[],
+        )
+    }
+
+    #[test]
+    fn what_counts_as_new() {
+        let cases = [
+            ("Harbour news", "Harbour festival", true),
+            ("A\n1204\nB\n877\nC\n95", "A\n310\nB\n4.410\nC\n101", true),
+            ("A\n12\nB\n7\nC\n40", "A\n3\nB\n31\nC\n18", true),
+            ("A\n120\nB\n877\nC\n95", "C\n95\nA\n120\nB\n877", false),
+            ("Visitor 1041, made in 0.013 s", "Visitor 1077, made in 0.021 s", false),
+            ("2026-11-02\n10:15\n2.11.2026\n2026", "2027-01-09\n11:40\n9.1.2027\n2027", false),
+            ("Mo\n3\nTu\n4\nWe\n5\nTh\n6", "Mo\n10\nTu\n11\nWe\n12\nTh\n13", false),
+            ("2026年11月", "2027年3月", false),
+            ("Session 9f3ab2c1", "Session 77e0cd41", false),
+            (
+                "\u{1}red (120)\n\u{1}300\n\u{1}301\n\u{1}302",
+                "\u{1}red (77)\n\u{1}411\n\u{1}412\n\u{1}413",
+                false,
+            ),
+        ];
+        for (first, second, is_new) in cases {
+            let known = page("/a", first).features;
+            let news = page("/b", second).features.into_iter().filter(|feature| !known.contains(feature));
+            assert_eq!(news.map(weight_of).sum::<u32>() >= ENOUGH, is_new, "{second:?} after {first:?}");
+        }
+    }
+
+    #[test]
+    fn likeness_ignores_the_echoed_url() {
+        let form = |path: &str, shown: &str| page(path, &format!("\u{1}news\nNo page {shown} here")).form;
+        assert_eq!(form("/a/b", "/a/b"), form("/news", "news"));
+        assert_eq!(form("/a/b", "/a/b"), form("/missing-page-9f", "missing-page-9f"));
+        assert_ne!(form("/a/b", "/a/b"), form("/a/b", "left"));
+    }
+}
