@@ -1,0 +1,264 @@
+//! The half of the store that the frontier holds: it reads, and gathers changes for the writer.
+//!
+//! A stream is its pieces on disk, then the changes that are being folded, then the newer ones.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+use messor_frontier::{Key, Shelf, ShelfError};
+use rusqlite::Connection;
+use zstd::bulk::Decompressor;
+
+use crate::changes::{Change, Changes, Kind};
+use crate::directory::{self, Directory, OLDER_PIECES, Piece};
+use crate::writer::{Batch, Content, Writer};
+use crate::{Error, Result, damaged, schema};
+
+/// Changes are folded when they take this much memory, or when replaying them would read this much.
+const FOLD_WEIGHT: usize = 48 << 20;
+const FOLD_JOURNAL: usize = 256 << 20;
+
+/// A harvest's state.
+pub struct Store {
+    connection: Connection,
+    checkpoint: Vec<u8>,
+    folds: u32,
+    changes: Changes,
+    folding: Option<Arc<Changes>>,
+    journal: Vec<u8>,
+    journalled: usize,
+    /// The last row read, with its older pieces filled in.
+    row: Option<(Key, Directory)>,
+    blocks: BlockCache,
+}
+
+impl Store {
+    /// Opens or creates the state for a harvest to work on.
+    pub fn open(path: &Path) -> Result<(Self, Writer)> {
+        let writer = Writer::new(schema::open_for_writing(path)?)?;
+        let connection =
+            schema::open_for_reading(path)?.ok_or_else(|| damaged("its tables have vanished"))?;
+        Ok((Self::load(connection)?, writer))
+    }
+
+    /// The state as of its last commit, unchanged by later ones. `None` before the first.
+    pub fn snapshot(path: &Path) -> Result<Option<Self>> {
+        let Some(connection) = schema::open_for_reading(path)? else { return Ok(None) };
+        connection.execute_batch("BEGIN")?;
+        Self::load(connection).map(Some)
+    }
+
+    fn load(connection: Connection) -> Result<Self> {
+        let (folds, checkpoint) =
+            connection.query_row("SELECT folds, checkpoint FROM head", [], |row| row.try_into())?;
+        let mut blocks = BlockCache { decompressor: Decompressor::new().map_err(damaged)?, held: Vec::new() };
+        let (mut changes, mut journalled) = (Changes::default(), 0);
+        for packed in
+            connection.prepare("SELECT changes FROM journal ORDER BY id")?.query_map([], |row| row.get(0))?
+        {
+            let packed: Vec<u8> = packed?;
+            let bytes = blocks.unpack(&packed)?;
+            journalled += bytes.len();
+            let mut rest = bytes.as_slice();
+            while !rest.is_empty() {
+                changes.apply(Change::read(&mut rest)?);
+            }
+        }
+        Ok(Self {
+            connection,
+            checkpoint,
+            folds,
+            changes,
+            folding: None,
+            journal: Vec::new(),
+            journalled,
+            row: None,
+            blocks,
+        })
+    }
+
+    /// What the last commit before opening stored for the caller; empty if there was none.
+    pub fn checkpoint(&self) -> &[u8] {
+        &self.checkpoint
+    }
+
+    /// The size of the changes that no batch has taken yet.
+    pub fn uncommitted(&self) -> usize {
+        self.journal.len()
+    }
+
+    /// Takes the changes so far. The batch before must have been committed, and [`Self::committed`] called.
+    pub fn take_batch(&mut self, fold: bool) -> Batch {
+        assert!(self.folding.is_none(), "one commit at a time");
+        let journal = std::mem::take(&mut self.journal);
+        self.journalled += journal.len();
+        if !fold && self.changes.weight < FOLD_WEIGHT && self.journalled < FOLD_JOURNAL {
+            return Batch(Content::Journal(journal));
+        }
+        let changes = Arc::new(std::mem::take(&mut self.changes));
+        (self.folds, self.journalled, self.folding) = (self.folds + 1, 0, Some(changes.clone()));
+        Batch(Content::Fold(changes, self.folds))
+    }
+
+    /// Notes that the last batch is committed.
+    pub fn committed(&mut self) {
+        if self.folding.take().is_some() {
+            self.row = None;
+        }
+    }
+
+    fn change(&mut self, key: Key, kind: Kind, bytes: &[u8]) {
+        let change = Change { key, kind, bytes };
+        change.write(&mut self.journal);
+        self.changes.apply(change);
+    }
+
+    fn load_row(&mut self, key: Key) -> Result<Directory> {
+        if self.folds == 0 {
+            return Ok(Directory::default());
+        }
+        let mut row = Directory::read(&self.connection, key.0 as i64)?;
+        for piece in std::mem::take(&mut row.pieces) {
+            match piece.part {
+                OLDER_PIECES => {
+                    row.pieces.extend(directory::unpack(self.blocks.piece(&self.connection, piece)?)?)
+                }
+                _ => row.pieces.push(piece),
+            }
+        }
+        Ok(row)
+    }
+
+    fn read_part(&mut self, key: Key, number: u8, from: u64, limit: usize) -> Result<Vec<u8>> {
+        let row = match self.row.take() {
+            Some((held, row)) if held == key => row,
+            _ => self.load_row(key)?,
+        };
+        // The writer may have committed the fold without our having heard.
+        let folding = self.folding.as_deref().filter(|_| row.fold < self.folds);
+        let in_memory = [folding, Some(&self.changes)].map(|changes| changes?.part(key, number));
+        let newest_slot = in_memory.iter().flatten().rfind(|part| part.is_slot);
+        let mut window = Window { skip: from, limit, bytes: Vec::new() };
+        if let Some(slot) = newest_slot {
+            window.take(&slot.bytes);
+        } else {
+            for &piece in row.pieces.iter().filter(|piece| piece.part == number) {
+                if !window.passes_over(piece.length.into()) {
+                    window.take(self.blocks.piece(&self.connection, piece)?);
+                }
+            }
+            in_memory.iter().flatten().for_each(|part| window.take(&part.bytes));
+        }
+        self.row = Some((key, row));
+        Ok(window.bytes)
+    }
+
+    fn visit_sites(&self, each: &mut dyn FnMut(Key, u32)) -> Result<()> {
+        let mut changed = HashSet::new();
+        for changes in [Some(&self.changes), self.folding.as_deref()].into_iter().flatten() {
+            let marked = changes.keys.iter().filter_map(|(&key, changes)| Some((key, changes.work?)));
+            marked.filter(|(key, _)| changed.insert(*key)).for_each(|(key, work)| each(key, work));
+        }
+        let mut query = self.connection.prepare("SELECT key, work FROM directory WHERE work IS NOT NULL")?;
+        for row in query.query_map([], |row| <(i64, u32)>::try_from(row))? {
+            let (key, work) = row?;
+            if !changed.contains(&Key(key as u64)) {
+                each(Key(key as u64), work);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl From<Error> for ShelfError {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl Shelf for Store {
+    fn append(&mut self, key: Key, stream: u8, bytes: &[u8]) {
+        self.change(key, Kind::Append(stream), bytes);
+    }
+
+    fn put(&mut self, key: Key, slot: u8, bytes: &[u8]) {
+        self.change(key, Kind::Put(slot), bytes);
+    }
+
+    fn read(
+        &mut self,
+        key: Key,
+        stream: u8,
+        from: u64,
+        limit: usize,
+    ) -> std::result::Result<Vec<u8>, ShelfError> {
+        Ok(self.read_part(key, stream, from, limit)?)
+    }
+
+    fn mark(&mut self, key: Key, work: u32) {
+        self.change(key, Kind::Mark(work), &[]);
+    }
+
+    fn sites(&mut self, each: &mut dyn FnMut(Key, u32)) -> std::result::Result<(), ShelfError> {
+        Ok(self.visit_sites(each)?)
+    }
+}
+
+/// Collects a range of a stream from its stretches in order.
+struct Window {
+    skip: u64,
+    limit: usize,
+    bytes: Vec<u8>,
+}
+
+impl Window {
+    /// Whether the next stretch, of this length, lies outside the range.
+    fn passes_over(&mut self, length: u64) -> bool {
+        let before = length <= self.skip;
+        self.skip -= if before { length } else { 0 };
+        before || self.bytes.len() == self.limit
+    }
+
+    fn take(&mut self, stretch: &[u8]) {
+        if !self.passes_over(stretch.len() as u64) {
+            let rest = &stretch[std::mem::take(&mut self.skip) as usize..];
+            self.bytes.extend_from_slice(&rest[..rest.len().min(self.limit - self.bytes.len())]);
+        }
+    }
+}
+
+/// The last few blocks, since loading a site reads several parts that lie side by side.
+struct BlockCache {
+    decompressor: Decompressor<'static>,
+    held: Vec<(u64, Vec<u8>)>,
+}
+
+impl BlockCache {
+    const SIZE: usize = 16;
+
+    fn unpack(&mut self, packed: &[u8]) -> Result<Vec<u8>> {
+        let size = zstd::zstd_safe::get_frame_content_size(packed).ok().flatten();
+        let size = size.filter(|&size| size < 1 << 32).ok_or_else(|| damaged("a block has no size"))?;
+        self.decompressor.decompress(packed, size as usize).map_err(damaged)
+    }
+
+    fn piece(&mut self, connection: &Connection, piece: Piece) -> Result<&[u8]> {
+        let block = match self.held.iter().position(|(id, _)| *id == piece.block) {
+            Some(at) => self.held.remove(at),
+            None => {
+                let mut query = connection.prepare_cached("SELECT data FROM block WHERE id = ?")?;
+                let bytes = query
+                    .query_row([piece.block as i64], |row| Ok(self.unpack(row.get_ref(0)?.as_blob()?)))?;
+                (piece.block, bytes?)
+            }
+        };
+        self.held.truncate(Self::SIZE - 1);
+        self.held.insert(0, block);
+        let start = piece.offset as usize;
+        self.held[0]
+            .1
+            .get(start..start + piece.length as usize)
+            .ok_or_else(|| damaged("a block is too short"))
+    }
+}

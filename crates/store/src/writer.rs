@@ -1,0 +1,123 @@
+//! Commits batches, on a thread of the caller's choice.
+
+use std::sync::Arc;
+
+use rusqlite::Connection;
+use zstd::bulk::Compressor;
+
+use crate::changes::{Changes, KeyChanges};
+use crate::directory::{self, Directory, OLDER_PIECES, Piece};
+use crate::{Result, damaged};
+
+/// Reading any piece costs unpacking its whole block.
+const BLOCK_SIZE: usize = 16 << 10;
+const LONGEST_PIECE: usize = 64 << 10;
+const PIECES_IN_A_ROW: usize = 48;
+
+/// The changes of one commit.
+#[derive(Debug)]
+pub struct Batch(pub(crate) Content);
+
+#[derive(Debug)]
+pub(crate) enum Content {
+    Journal(Vec<u8>),
+    /// All changes since the last fold, and this fold's number.
+    Fold(Arc<Changes>, u32),
+}
+
+/// The writing half of a store.
+pub struct Writer {
+    connection: Connection,
+    compressor: Compressor<'static>,
+}
+
+impl Writer {
+    pub(crate) fn new(connection: Connection) -> Result<Self> {
+        Ok(Self { connection, compressor: Compressor::new(1).map_err(damaged)? })
+    }
+
+    /// Makes a batch durable together with the caller's `checkpoint`, or neither.
+    pub fn commit(&mut self, batch: Option<Batch>, checkpoint: &[u8]) -> Result<()> {
+        let transaction = self.connection.transaction()?;
+        match batch.map(|batch| batch.0) {
+            Some(Content::Journal(changes)) if !changes.is_empty() => {
+                let packed = self.compressor.compress(&changes).map_err(damaged)?;
+                transaction.prepare_cached("INSERT INTO journal VALUES (NULL, ?)")?.execute([packed])?;
+            }
+            Some(Content::Fold(changes, number)) => {
+                fold(&transaction, &mut self.compressor, &changes, number)?
+            }
+            _ => {}
+        }
+        transaction.prepare_cached("UPDATE head SET checkpoint = ?")?.execute([checkpoint])?;
+        Ok(transaction.commit()?)
+    }
+
+    /// Leaves a single file that opens on read-only media too. Drop the [`crate::Store`] first.
+    pub fn close(self) {
+        // While another process reads, the file stays in WAL mode, which is as safe.
+        let _ = self.connection.busy_timeout(std::time::Duration::ZERO);
+        let _ = self.connection.execute_batch("PRAGMA journal_mode = DELETE");
+    }
+}
+
+fn fold(
+    connection: &Connection,
+    compressor: &mut Compressor<'static>,
+    changes: &Changes,
+    number: u32,
+) -> Result<()> {
+    let mut keys: Vec<(i64, &KeyChanges)> =
+        changes.keys.iter().map(|(key, changes)| (key.0 as i64, changes)).collect();
+    keys.sort_unstable_by_key(|(key, _)| *key);
+    let last: i64 = connection.query_row("SELECT coalesce(max(id), 0) FROM block", [], |row| row.get(0))?;
+    let mut blocks = Blocks { connection, compressor, id: last + 1, bytes: Vec::new() };
+    for (key, changes) in keys {
+        let mut row = if number == 1 { Directory::default() } else { Directory::read(connection, key)? };
+        (row.work, row.fold) = (changes.work.or(row.work), number);
+        for part in &changes.parts {
+            row.pieces.retain(|piece| !part.is_slot || piece.part != part.number);
+            for bytes in part.bytes.chunks(LONGEST_PIECE) {
+                row.pieces.push(blocks.add(part.number, part.is_slot, bytes)?);
+            }
+        }
+        let is_recent = |piece: &Piece| !piece.is_slot && piece.part != OLDER_PIECES;
+        if row.pieces.iter().filter(|piece| is_recent(piece)).count() > PIECES_IN_A_ROW {
+            let older: Vec<Piece> = row.pieces.extract_if(.., |piece| is_recent(piece)).collect();
+            row.pieces.push(blocks.add(OLDER_PIECES, false, &directory::pack(&older))?);
+        }
+        row.write(connection, key)?;
+    }
+    blocks.seal()?;
+    connection.execute("DELETE FROM journal", [])?;
+    connection.execute("UPDATE head SET folds = ?", [number])?;
+    Ok(())
+}
+
+struct Blocks<'a> {
+    connection: &'a Connection,
+    compressor: &'a mut Compressor<'static>,
+    id: i64,
+    bytes: Vec<u8>,
+}
+
+impl Blocks<'_> {
+    fn add(&mut self, part: u8, is_slot: bool, bytes: &[u8]) -> Result<Piece> {
+        if self.bytes.len() + bytes.len() > BLOCK_SIZE {
+            self.seal()?;
+        }
+        let offset = self.bytes.len() as u32;
+        self.bytes.extend_from_slice(bytes);
+        Ok(Piece { part, is_slot, block: self.id as u64, offset, length: bytes.len() as u32 })
+    }
+
+    fn seal(&mut self) -> Result<()> {
+        if !self.bytes.is_empty() {
+            let packed = self.compressor.compress(&self.bytes).map_err(damaged)?;
+            self.connection.prepare_cached("INSERT INTO block VALUES (?, ?)")?.execute((self.id, packed))?;
+            self.id += 1;
+            self.bytes.clear();
+        }
+        Ok(())
+    }
+}
