@@ -1,1 +1,95 @@
-fn main() {}
+//! The `messor` command: arguments in, one module per command.
+
+mod commands;
+mod progress;
+mod reference;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use messor_harvest::{Error, Settings};
+
+/// Records and pages are allocated on one thread and freed on another, which the system's allocator does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// An archival web harvester: it keeps every page that a reader can reach, and can say why any URL is missing
+#[derive(Parser)]
+#[command(name = "messor", version, max_term_width = 100)]
+#[command(
+    after_help = "Exit status: 0 done, although single URLs may have failed; 1 the job failed, no seed could be \
+    fetched, or verify found damage; 2 wrong usage or job file; 130 or 143 stopped by a signal, and resumable."
+)]
+enum Command {
+    /// Harvest into a collection, or resume its unfinished harvest
+    #[command(long_about = None, after_help = "Durations read like 0, 250ms, 10s, 2h; sizes like 500kB, 10MB, 1GiB. \
+        Any limit can be none.\nExample: messor crawl https://example.org/ --out example")]
+    Crawl(Box<Settings>),
+    /// Show the progress and totals of the newest harvest, also while it runs
+    Status {
+        /// The collection's folder
+        dir: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Tell what became of a URL in the newest harvest, and which pages led to it
+    Why {
+        /// The collection's folder
+        dir: PathBuf,
+        /// The URL, or a bare host name with its path
+        url: String,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Check structure and digests, and for a collection also its indexes and manifest
+    Verify {
+        /// Collections, or WARC and ARC files from any tool
+        #[arg(required = true, value_name = "DIR|FILE")]
+        paths: Vec<PathBuf>,
+    },
+    /// Print a sorted CDXJ index of WARC and ARC files from any tool
+    Index {
+        /// Plain or gzipped
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Harvest a small built-in site on loopback, for a first look with no network
+    Demo {
+        /// The collection's folder
+        #[arg(long, value_name = "DIR", default_value = "messor-demo")]
+        out: PathBuf,
+    },
+    /// Print a script that completes messor's commands and options in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the help of all commands as Markdown
+    #[command(hide = true)]
+    Reference,
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Crawl(settings) => commands::crawl::run(&settings),
+        Command::Status { dir, json } => {
+            messor_harvest::status(&dir).and_then(|status| commands::answer(&status, json))
+        }
+        Command::Why { dir, url, json } => {
+            messor_harvest::why(&dir, &url).and_then(|why| commands::answer(&why, json))
+        }
+        Command::Verify { paths } => commands::verify::run(&paths),
+        Command::Index { files } => commands::index::run(&files),
+        Command::Demo { out } => commands::demo::run(&out),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "messor", &mut script);
+            commands::print(String::from_utf8_lossy(&script))
+        }
+        Command::Reference => commands::print(reference::markdown(Command::command())),
+    };
+    result.unwrap_or_else(|error| {
+        commands::complain(format_args!("error: {error}"));
+        ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+    })
+}

@@ -1,0 +1,69 @@
+//! What each commit records beside the frontier's changes. The layout is part of the stored format.
+
+use messor_frontier::Moment;
+use messor_store::Store;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// A WARC file that is not finished yet, with the committed lengths of it and of its index lines.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct OpenWarc {
+    pub(crate) name: String,
+    pub(crate) length: u64,
+    pub(crate) index_length: u64,
+    /// Whether it gets no more records.
+    pub(crate) full: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Files {
+    pub(crate) warcs: Vec<OpenWarc>,
+    pub(crate) next_serial: u32,
+    pub(crate) log_length: u64,
+}
+
+/// Why a harvest is finished.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Ending {
+    Complete,
+    TimeLimit,
+}
+
+/// How far the run itself has come.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Course {
+    /// Lines of the seed list that the frontier has, and the seeds among them.
+    pub(crate) lines_loaded: u64,
+    pub(crate) seeds: u64,
+    /// Where `--max-time` counts from.
+    pub(crate) opened: Moment,
+    /// The steps of a `--continue` that are still to do.
+    pub(crate) to_reconsider: std::ops::Range<u64>,
+    /// The wall clock, in seconds.
+    pub(crate) written: i64,
+    /// URLs that answered lately.
+    pub(crate) witnesses: Vec<String>,
+    pub(crate) paused: Option<String>,
+    pub(crate) ending: Option<Ending>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    pub(crate) files: Files,
+    pub(crate) course: Course,
+}
+
+impl Checkpoint {
+    pub(crate) fn of(store: &Store) -> Result<Self> {
+        match store.checkpoint() {
+            [] => Ok(Self::default()),
+            bytes => postcard::from_bytes(bytes)
+                .map_err(|error| Error::Failed(format!("the state is damaged: {error}"))),
+        }
+    }
+
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("plain data packs into memory")
+    }
+}

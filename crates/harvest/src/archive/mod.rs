@@ -1,0 +1,210 @@
+//! Writes captures and log lines, and commits the state that speaks of them.
+//!
+//! The archive comes first: records are appended and synced, and only then does one transaction commit
+//! their outcomes together with the files' new lengths. A WARC loses `.open` only after such a commit.
+
+mod checkpoint;
+mod finishing;
+mod recovery;
+
+use std::io::{self, BufReader, Seek, Write};
+
+use jiff::Timestamp;
+use messor_store::{Batch, Writer};
+use messor_warc::{Encoder, Header, RecordId, write_field};
+use sha2::{Digest, Sha256};
+
+use crate::capture::{Capture, Records};
+use crate::collection::{Collection, Harvest};
+use crate::disk::{Appender, Disk, Step};
+use crate::error::{Context, Result};
+use crate::job::Job;
+pub(crate) use checkpoint::{Checkpoint, Course, Ending};
+use checkpoint::{Files, OpenWarc};
+
+/// What one commit makes durable.
+pub(crate) struct Parcel {
+    pub(crate) captures: Vec<Capture>,
+    pub(crate) log: Vec<u8>,
+    pub(crate) batch: Batch,
+    pub(crate) course: Course,
+}
+
+/// The WARC file that records go to.
+struct Current {
+    name: String,
+    file: Appender,
+    index: Appender,
+    hash: Sha256,
+}
+
+impl Write for Current {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).inspect(|&written| self.hash.update(&bytes[..written]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Current {
+    fn sync(&mut self, full: bool) -> Result<OpenWarc> {
+        self.file.sync()?;
+        self.index.sync()?;
+        Ok(OpenWarc {
+            name: self.name.clone(),
+            length: self.file.length,
+            index_length: self.index.length,
+            full,
+        })
+    }
+}
+
+/// A harvest's files.
+pub(crate) struct Archive {
+    disk: Disk,
+    collection: Collection,
+    harvest: Harvest,
+    state: Writer,
+    log: Appender,
+    current: Option<Current>,
+    /// Files that are synced and full, with their hashes.
+    full: Vec<(OpenWarc, Sha256)>,
+    next_serial: u32,
+    warc_size: u64,
+    warcinfo: Vec<u8>,
+}
+
+impl Archive {
+    /// Opens the files, after bringing them back to what the last commit recorded.
+    pub(crate) fn open(
+        disk: Disk,
+        collection: Collection,
+        harvest: Harvest,
+        job: &Job,
+        state: Writer,
+        files: &Files,
+    ) -> Result<Self> {
+        recovery::recover(&disk, &collection, &harvest, files)?;
+        let log = disk.append_to(&harvest.log())?;
+        disk.sync_folder_of(&log.path)?;
+        let mut archive = Self {
+            warcinfo: warcinfo(job, &harvest),
+            warc_size: job.warc_size(),
+            next_serial: files.next_serial,
+            current: None,
+            full: Vec::new(),
+            disk,
+            collection,
+            harvest,
+            state,
+            log,
+        };
+        if let Some(warc) = files.warcs.iter().find(|warc| !warc.full) {
+            let current = archive.open_warc(warc.name.clone())?;
+            archive.current = Some(Current { hash: finishing::hash_of(&current.file.path)?, ..current });
+        }
+        Ok(archive)
+    }
+
+    pub(crate) fn commit(&mut self, parcel: Parcel) -> Result<()> {
+        for capture in parcel.captures {
+            self.add(capture)?;
+        }
+        self.log.append(&parcel.log)?;
+        self.record(Some(parcel.batch), parcel.course)
+    }
+
+    /// Finishes the open WARC, so that the collection can be read as it stands.
+    pub(crate) fn close_warc(&mut self, course: Course) -> Result<()> {
+        self.retire()?;
+        self.record(None, course)
+    }
+
+    /// Leaves the harvest one index. Its WARCs must be closed.
+    pub(crate) fn merge_indexes(&self) -> Result<()> {
+        finishing::merge_indexes(&self.disk, &self.collection, &self.harvest)
+    }
+
+    pub(crate) fn close(self) {
+        self.state.close();
+    }
+
+    fn open_warc(&self, name: String) -> Result<Current> {
+        let index = self.disk.append_to(&self.collection.unsorted_index(&name))?;
+        let file = self.disk.append_to(&finishing::open_path(&self.collection, &name))?;
+        self.disk.sync_folder_of(&index.path)?;
+        self.disk.sync_folder_of(&file.path)?;
+        Ok(Current { name, file, index, hash: Sha256::new() })
+    }
+
+    fn start_warc(&mut self) -> Result<Current> {
+        let mut warc =
+            self.open_warc(format!("{}{:05}.warc.gz", self.harvest.warc_prefix(), self.next_serial))?;
+        self.next_serial += 1;
+        let header = Header::new("warcinfo", RecordId::new(), Timestamp::now())
+            .field("WARC-Filename", &warc.name)
+            .field("Content-Type", "application/warc-fields");
+        let mut record = Vec::new();
+        Encoder::new().encode(header, &self.warcinfo, &mut record);
+        warc.write_all(&record).cannot("write", &warc.file.path)?;
+        Ok(warc)
+    }
+
+    fn add(&mut self, Capture { records, mut index }: Capture) -> Result<()> {
+        let mut warc = self.current.take().map_or_else(|| self.start_warc(), Ok)?;
+        index.offset = warc.file.length;
+        let written = match records {
+            Records::InMemory(bytes) => warc.write_all(&bytes),
+            Records::Spooled(mut file) => file
+                .rewind()
+                .and_then(|()| io::copy(&mut BufReader::with_capacity(1 << 20, file), &mut warc).map(drop)),
+        };
+        written.cannot("write", &warc.file.path)?;
+        let mut line = Vec::with_capacity(400);
+        index.write_line(&warc.name, &mut line);
+        warc.index.append(&line)?;
+        let is_full = warc.file.length >= self.warc_size;
+        self.current = Some(warc);
+        if is_full { self.retire() } else { Ok(()) }
+    }
+
+    fn retire(&mut self) -> Result<()> {
+        if let Some(mut warc) = self.current.take() {
+            self.full.push((warc.sync(true)?, warc.hash));
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, batch: Option<Batch>, course: Course) -> Result<()> {
+        let mut warcs: Vec<OpenWarc> = self.full.iter().map(|(warc, _)| warc.clone()).collect();
+        warcs.extend(self.current.as_mut().map(|warc| warc.sync(false)).transpose()?);
+        self.log.sync()?;
+        let files = Files { warcs, next_serial: self.next_serial, log_length: self.log.length };
+        self.disk.before(Step::Commit).cannot("write", &self.harvest.database)?;
+        self.state
+            .commit(batch, &Checkpoint { files, course }.to_bytes())
+            .cannot("write", &self.harvest.database)?;
+        for (warc, hash) in self.full.drain(..) {
+            finishing::finish(&self.disk, &self.collection, &warc.name, Some(hash))?;
+        }
+        Ok(())
+    }
+}
+
+fn warcinfo(job: &Job, harvest: &Harvest) -> Vec<u8> {
+    let mut fields = Vec::new();
+    write_field(&mut fields, "software", concat!("messor/", env!("CARGO_PKG_VERSION")));
+    write_field(&mut fields, "format", "WARC File Format 1.1");
+    write_field(
+        &mut fields,
+        "conformsTo",
+        "http://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/",
+    );
+    write_field(&mut fields, "isPartOf", &harvest.name);
+    write_field(&mut fields, "robots", job.robots_policy());
+    write_field(&mut fields, "http-header-user-agent", job.user_agent());
+    job.contact().inspect(|contact| write_field(&mut fields, "operator", contact));
+    fields
+}

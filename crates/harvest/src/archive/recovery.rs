@@ -1,0 +1,69 @@
+//! Brings a harvest's files back to its last commit. It may itself be interrupted at any point.
+//!
+//! What was written after that commit is fetched again, so it must leave the archive. It is moved to
+//! the harvest's `cut-tails` folder, never deleted.
+
+use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom};
+use std::path::Path;
+
+use super::checkpoint::Files;
+use super::finishing::{finish, open_path};
+use crate::collection::{Collection, Harvest, names_in};
+use crate::disk::Disk;
+use crate::error::{Context, Error, Result};
+
+pub(super) fn recover(disk: &Disk, collection: &Collection, harvest: &Harvest, files: &Files) -> Result<()> {
+    for warc in &files.warcs {
+        if warc.full {
+            finish(disk, collection, &warc.name, None)?;
+        } else {
+            cut(disk, &open_path(collection, &warc.name), warc.length, Some(harvest))?;
+            cut(disk, &collection.unsorted_index(&warc.name), warc.index_length, None)?;
+        }
+    }
+    for (folder, suffix, keep_in) in
+        [(collection.archive(), ".open", Some(harvest)), (collection.state.clone(), ".unsorted", None)]
+    {
+        for name in names_in(&folder)? {
+            let warc = name.strip_suffix(suffix).filter(|warc| warc.starts_with(&harvest.warc_prefix()));
+            if warc.is_some_and(|warc| files.warcs.iter().all(|committed| committed.name != warc)) {
+                cut(disk, &folder.join(&name), 0, keep_in)?;
+                disk.remove(&folder.join(&name))?;
+            }
+        }
+    }
+    // An operator may have moved the log away, which costs the harvest nothing.
+    let log_length = fs::metadata(harvest.log()).map_or(0, |log| log.len());
+    if log_length > files.log_length {
+        cut(disk, &harvest.log(), files.log_length, Some(harvest))
+    } else {
+        Ok(())
+    }
+}
+
+fn cut(disk: &Disk, path: &Path, committed: u64, keep_in: Option<&Harvest>) -> Result<()> {
+    let length = fs::metadata(path).cannot("resume with", path)?.len();
+    if length < committed {
+        let path = path.display();
+        return Err(Error::Failed(format!(
+            "{path} has {length} bytes, but {committed} were written to it; restore it"
+        )));
+    }
+    if length == committed {
+        return Ok(());
+    }
+    if let Some(harvest) = keep_in {
+        let folder = harvest.folder.join("cut-tails");
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+        disk.sync_folder_of(&folder)?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let number = names_in(&folder)?.iter().filter(|name| name.ends_with(".tail")).count();
+        disk.replace(&folder.join(format!("{number:04}-{name}-from-{committed}.tail")), |tail| {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start(committed))?;
+            io::copy(&mut file, tail).map(drop)
+        })?;
+    }
+    disk.truncate(path, committed)
+}

@@ -1,0 +1,127 @@
+//! Lines of `crawl.log`, in Heritrix's columns and codes.
+
+use std::io::Write;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use messor_fetch::Truncation;
+use messor_frontier::{Cause, Entry, Order, Outcome, Quota, Trap, Want};
+use messor_warc::Digest;
+
+use crate::network::Fetched;
+
+/// All of a line that does not come from the URL's entry.
+#[derive(Debug, Default)]
+pub(crate) struct LogLine {
+    status: i32,
+    size: Option<u64>,
+    media_type: Option<String>,
+    fetch: Option<(Timestamp, Duration)>,
+    digest: Option<Digest>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl LogLine {
+    pub(super) fn of_exchange(order: &Order, fetched: &Fetched, digest: Digest) -> Self {
+        let exchange = &fetched.exchange;
+        let mut notes = Vec::new();
+        notes.extend((order.entry.tries > 0).then(|| format!("{}t", u16::from(order.entry.tries) + 1)));
+        notes.extend(exchange.truncated.map(|truncation| match truncation {
+            Truncation::Length => "lenTrunc".to_owned(),
+            Truncation::Time => "timeTrunc".to_owned(),
+            other => format!("truncated:{}", other.as_str()),
+        }));
+        notes.extend(
+            exchange.tls.iter().flat_map(|tls| &tls.fault).map(|fault| format!("certificate:{fault}")),
+        );
+        Self {
+            status: exchange.head.status.into(),
+            size: Some(exchange.response.payload_len()),
+            media_type: super::media_type(&exchange.head),
+            fetch: Some((fetched.date, fetched.took)),
+            digest: Some(digest),
+            notes,
+        }
+    }
+
+    pub(crate) fn write(mut self, entry: &Entry, out: &mut Vec<u8>) {
+        let wanted_as = match entry.want {
+            Want::Guess => Some("guess"),
+            Want::Sitemap => Some("isSitemap"),
+            Want::MissingPage | Want::RootOf(_) => Some("probe"),
+            Want::Seed | Want::Link | Want::Embed | Want::Robots => None,
+        };
+        self.notes.extend(wanted_as.map(str::to_owned));
+        let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".to_owned());
+        let size = or_dash(self.size.map(|size| size.to_string()));
+        let fetch = self
+            .fetch
+            .map(|(start, took)| format!("{}+{}", start.strftime("%Y%m%d%H%M%S%3f"), took.as_millis()));
+        // Writing to memory cannot fail.
+        let _ = write!(out, "{:.3} {:>5} {size:>10}", Timestamp::now(), self.status);
+        let columns = [
+            &entry.url,
+            &entry.hop_path(),
+            &entry.via,
+            self.media_type.as_deref().unwrap_or("no-type"),
+            "#000",
+            &or_dash(fetch),
+            &or_dash(self.digest.map(|digest| digest.to_string())),
+            "",
+            &self.notes.join(","),
+        ];
+        for column in columns {
+            out.push(b' ');
+            let text = if column.is_empty() { "-" } else { column };
+            out.extend(text.bytes().map(|byte| if byte.is_ascii_graphic() { byte } else { b'_' }));
+        }
+        out.push(b'\n');
+    }
+}
+
+/// The line for a request that brought no response.
+pub(crate) fn failure_line(cause: &Cause) -> LogLine {
+    let (status, class) = match cause {
+        Cause::NoSuchHost => (-1, "NoSuchHost"),
+        Cause::Dns(_) => (-1, "Dns"),
+        Cause::Connect(_) => (-2, "Connect"),
+        Cause::Certificate(_) => (-2, "Certificate"),
+        Cause::Lost(_) => (-3, "Lost"),
+        Cause::Timeout => (-4, "Timeout"),
+        Cause::Address(_) => (-5002, "Address"),
+        Cause::RobotsUnreadable(_) => (-61, "RobotsUnreadable"),
+        Cause::KeptFailing => (-8, "KeptFailing"),
+        Cause::AskedToWait => (-8, "AskedToWait"),
+        Cause::Blocked(_) => (-5002, "Blocked"),
+        Cause::RedirectChain => (-4002, "RedirectChain"),
+    };
+    LogLine { status, notes: vec![format!("err={class}")], ..LogLine::default() }
+}
+
+/// The line for a URL that ended without a capture.
+pub(crate) fn left_out_line(outcome: &Outcome) -> LogLine {
+    let (status, note) = match outcome {
+        Outcome::Failed { cause, tries } => {
+            let mut line = failure_line(cause);
+            line.notes.extend((*tries > 1).then(|| format!("{tries}t")));
+            return line;
+        }
+        Outcome::Unreached(cause) => return failure_line(cause),
+        Outcome::Respelled(_) => (-2, "respelled"),
+        Outcome::Robots { .. } => (-9998, ""),
+        Outcome::MaxHops(_) => (-4001, ""),
+        Outcome::Quota(Quota::CapturesPerSite(_)) => (-5003, "Q:max-per-site"),
+        Outcome::Quota(Quota::BytesPerDomain(_)) => (-5003, "Q:max-bytes-per-domain"),
+        Outcome::Quota(Quota::SitesPerDomain(_)) => (-5003, "Q:max-sites-per-domain"),
+        Outcome::Trap(Trap::Barren { .. }) => (-4000, "trap:barren"),
+        Outcome::Trap(Trap::Soft404) => (-4000, "trap:soft404"),
+        Outcome::Trap(Trap::FailedGuesses(_)) => (-4000, "trap:guesses"),
+        Outcome::Excluded { .. } => (-5001, ""),
+        _ => (-5000, ""),
+    };
+    LogLine {
+        status,
+        notes: Vec::from_iter((!note.is_empty()).then(|| note.to_owned())),
+        ..LogLine::default()
+    }
+}

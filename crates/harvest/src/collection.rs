@@ -1,0 +1,170 @@
+//! A collection's folders, its harvests, and the lock that keeps a second crawl out.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::disk::Disk;
+use crate::error::{Context, Error, Result};
+
+pub(crate) const SEEDS: &str = "seeds.txt";
+pub(crate) const JOB: &str = "job.toml";
+pub(crate) const MANIFEST: &str = "manifest-sha256.txt";
+const STAMP: &str = "%Y%m%d%H%M%S";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Collection {
+    pub(crate) root: PathBuf,
+    pub(crate) state: PathBuf,
+}
+
+/// One harvest's places in a collection.
+#[derive(Clone, Debug)]
+pub(crate) struct Harvest {
+    /// Its start time in 14 digits.
+    pub(crate) name: String,
+    pub(crate) folder: PathBuf,
+    pub(crate) database: PathBuf,
+}
+
+/// The names in a folder, sorted; none if it does not exist.
+pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
+    if !folder.exists() {
+        return Ok(Vec::new());
+    }
+    let names =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+    let names: Vec<std::ffi::OsString> = names.cannot("list", folder)?;
+    let mut names: Vec<String> = names.iter().map(|name| name.to_string_lossy().into_owned()).collect();
+    names.sort();
+    Ok(names)
+}
+
+impl Collection {
+    /// A collection as it stands, which need not exist.
+    pub(crate) fn at(root: &Path) -> Self {
+        let moved = fs::read(root.join("state/moved-to")).ok().map(std::ffi::OsString::from_vec);
+        Self { root: root.to_owned(), state: moved.map_or_else(|| root.join("state"), PathBuf::from) }
+    }
+
+    /// Makes the folders and takes the lock, which holds until the file is dropped or the process dies.
+    pub(crate) fn claim(root: &Path, state_dir: Option<&Path>, disk: &Disk) -> Result<(Self, File)> {
+        for folder in ["archive", "indexes", "harvests", "state"].map(|name| root.join(name)) {
+            fs::create_dir_all(&folder).cannot("create", &folder)?;
+        }
+        let path = root.join("state/lock");
+        let lock = File::options().append(true).create(true).open(&path).cannot("open", &path)?;
+        // `status` holds the lock for an instant.
+        let mut tries =
+            (0..10).map(|wait| (std::thread::sleep(Duration::from_millis(wait * 5)), lock.try_lock()).1);
+        match tries.find(|result| !matches!(result, Err(TryLockError::WouldBlock))) {
+            Some(result) => result.map_err(std::io::Error::from).cannot("lock", &path)?,
+            None => {
+                return Err(Error::Failed(format!(
+                    "another crawl is already running in {}; harvests that run at the same time need separate collections",
+                    root.display()
+                )));
+            }
+        }
+        disk.sync_folder_of(&root.join("archive"))?;
+        let collection = Self::at(root);
+        let Some(state) = state_dir else {
+            fs::create_dir_all(&collection.state).cannot("create", &collection.state)?;
+            return Ok((collection, lock));
+        };
+        fs::create_dir_all(state).cannot("create", state)?;
+        let moved = Self { root: root.to_owned(), state: state.canonicalize().cannot("open", state)? };
+        if let Some(harvest) = collection.newest()?
+            && harvest.database.exists()
+            && !moved.harvest(&harvest.name).database.exists()
+        {
+            let (from, to) = (collection.state.display(), state.display());
+            return Err(Error::Usage(format!(
+                "the state is in {from}; move its files to {to} first, or leave out --state-dir"
+            )));
+        }
+        if moved.state != root.join("state").canonicalize().cannot("open", root)? {
+            disk.replace(&root.join("state/moved-to"), |file| {
+                file.write_all(moved.state.as_os_str().as_bytes())
+            })?;
+        } else {
+            disk.remove(&root.join("state/moved-to"))?;
+        }
+        Ok((moved, lock))
+    }
+
+    pub(crate) fn is_being_crawled(&self) -> bool {
+        let lock = File::open(self.root.join("state/lock"));
+        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub(crate) fn archive(&self) -> PathBuf {
+        self.root.join("archive")
+    }
+
+    pub(crate) fn indexes(&self) -> PathBuf {
+        self.root.join("indexes")
+    }
+
+    /// Where the index lines of a WARC wait until it is finished.
+    pub(crate) fn unsorted_index(&self, warc: &str) -> PathBuf {
+        self.state.join(format!("{warc}.unsorted"))
+    }
+
+    /// Where a new harvest's folder is filled, before it gets its name.
+    pub(crate) fn incoming(&self) -> PathBuf {
+        self.root.join("state/incoming")
+    }
+
+    fn harvest(&self, name: &str) -> Harvest {
+        let folder = self.root.join("harvests").join(name);
+        // The tag keeps collections apart that share a state folder and started in the same second.
+        let tag = fs::read_to_string(folder.join("tag")).unwrap_or_default();
+        Harvest {
+            name: name.to_owned(),
+            database: self.state.join(format!("{name}-{}.sqlite", tag.trim())),
+            folder,
+        }
+    }
+
+    /// Oldest first.
+    pub(crate) fn harvests(&self) -> Result<Vec<Harvest>> {
+        let names = names_in(&self.root.join("harvests"))?;
+        let is_stamp = |name: &&String| name.len() == 14 && name.bytes().all(|byte| byte.is_ascii_digit());
+        Ok(names.iter().filter(is_stamp).map(|name| self.harvest(name)).collect())
+    }
+
+    pub(crate) fn newest(&self) -> Result<Option<Harvest>> {
+        Ok(self.harvests()?.pop())
+    }
+
+    /// Turns the incoming folder into a harvest, named so that it sorts last whatever the clock says.
+    pub(crate) fn begin_harvest(&self, disk: &Disk) -> Result<Harvest> {
+        let after = self.newest()?.and_then(|last| jiff::civil::DateTime::strptime(STAMP, last.name).ok());
+        let after = after.and_then(|last| jiff::tz::Offset::UTC.to_timestamp(last).ok());
+        let start = Timestamp::now().max(after.map_or(Timestamp::MIN, |last| last + Duration::from_secs(1)));
+        let name = start.strftime(STAMP).to_string();
+        disk.replace(&self.incoming().join("tag"), |file| writeln!(file, "{:08x}", fastrand::u32(..)))?;
+        disk.rename(&self.incoming(), &self.harvest(&name).folder)?;
+        Ok(self.harvest(&name))
+    }
+}
+
+impl Harvest {
+    /// What the names of all its WARC files start with.
+    pub(crate) fn warc_prefix(&self) -> String {
+        format!("messor-{}-", self.database.file_stem().unwrap_or_default().to_string_lossy())
+    }
+
+    pub(crate) fn log(&self) -> PathBuf {
+        self.folder.join("crawl.log")
+    }
+
+    pub(crate) fn reports(&self) -> PathBuf {
+        self.folder.join("reports")
+    }
+}

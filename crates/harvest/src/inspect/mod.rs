@@ -1,0 +1,66 @@
+//! What can be asked of a collection, also while a harvest runs in it.
+
+mod reports;
+mod status;
+mod summary;
+mod verify;
+mod why;
+
+use std::path::Path;
+
+use messor_store::Store;
+
+use crate::collection::{Collection, Harvest};
+use crate::error::{Context, Error, Result};
+pub use status::{State, Status, status};
+pub(crate) use summary::SUMMARY;
+pub use summary::Summary;
+pub use verify::{Finding, Verification, verify};
+pub use why::{Why, why};
+
+/// A collection's harvests, newest first; at least one.
+fn harvests_of(root: &Path) -> Result<(Collection, Vec<Harvest>)> {
+    let collection = Collection::at(root);
+    let mut harvests = collection.harvests()?;
+    if harvests.is_empty() {
+        return Err(Error::Failed(format!(
+            "{} holds no harvest; name the folder that was given as --out",
+            root.display()
+        )));
+    }
+    harvests.reverse();
+    Ok((collection, harvests))
+}
+
+/// `None` if the harvest has not stored any state yet.
+fn snapshot(harvest: &Harvest) -> Result<Option<Store>> {
+    match harvest.database.exists() {
+        true => Store::snapshot(&harvest.database).cannot("read", &harvest.database),
+        false if harvest.log().exists() => Err(Error::Failed(format!(
+            "the state of harvest {} is missing: {}",
+            harvest.name,
+            harvest.database.display()
+        ))),
+        false => Ok(None),
+    }
+}
+
+/// `1 site`, `1,200 sites`.
+fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+fn size(bytes: u64) -> String {
+    bytesize::ByteSize(bytes).display().si().to_string()
+}
+
+fn seconds(seconds: u64) -> String {
+    humantime::format_duration(std::time::Duration::from_secs(seconds)).to_string()
+}

@@ -1,0 +1,108 @@
+//! Progress and totals of the newest harvest.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::path::Path;
+
+use messor_frontier::{Moment, Progress, Stage};
+use serde::Serialize;
+
+use super::{grouped, harvests_of, seconds, size, snapshot};
+use crate::archive::Checkpoint;
+use crate::error::Result;
+
+const LEFT_OUT: [Stage; 7] = [
+    Stage::Robots,
+    Stage::Quota,
+    Stage::MaxHops,
+    Stage::Trap,
+    Stage::Address,
+    Stage::Excluded,
+    Stage::OutOfScope,
+];
+
+/// Whether a harvest is going on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Running,
+    Paused,
+    Interrupted,
+    Finished,
+}
+
+/// The fields are those of `status --json`.
+#[derive(Debug, Serialize)]
+pub struct Status {
+    pub harvest: String,
+    pub state: State,
+    pub paused_because: Option<String>,
+    pub seconds: u64,
+    pub seeds: u64,
+    pub captures: u64,
+    pub queued: u64,
+    pub failed: u64,
+    pub bytes: u64,
+    pub sites: u64,
+    pub rendered: u64,
+    /// By outcome.
+    pub left_out: BTreeMap<&'static str, u64>,
+}
+
+/// Reads the newest harvest's state as of its last commit.
+pub fn status(root: &Path) -> Result<Status> {
+    let (collection, harvests) = harvests_of(root)?;
+    // Asked first, so that a harvest which ends meanwhile is not taken for an interrupted one.
+    let is_running = collection.is_being_crawled();
+    let (progress, course) = match snapshot(&harvests[0])? {
+        Some(mut store) => (Progress::read(&mut store)?, Checkpoint::of(&store)?.course),
+        None => Default::default(),
+    };
+    let state = match (course.ending, is_running, &course.paused) {
+        (Some(_), ..) => State::Finished,
+        (None, false, _) => State::Interrupted,
+        (None, true, Some(_)) => State::Paused,
+        (None, true, None) => State::Running,
+    };
+    Ok(Status {
+        harvest: harvests[0].name.clone(),
+        state,
+        paused_because: course.paused.filter(|_| state == State::Paused),
+        seconds: progress.now.since(Moment::default()).as_secs(),
+        seeds: course.seeds,
+        captures: progress.captures,
+        queued: progress.count(Stage::Queued),
+        failed: progress.count(Stage::Failed),
+        bytes: progress.bytes,
+        sites: progress.sites,
+        rendered: 0,
+        left_out: LEFT_OUT.into_iter().map(|stage| (stage.name(), progress.count(stage))).collect(),
+    })
+}
+
+impl Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let state = match (self.state, &self.paused_because) {
+            (State::Running, _) => "running".to_owned(),
+            (State::Paused, reason) => format!("paused: {}", reason.as_deref().unwrap_or_default()),
+            (State::Interrupted, _) => "interrupted; `messor crawl` with this --out resumes it".to_owned(),
+            (State::Finished, _) => "finished".to_owned(),
+        };
+        writeln!(f, "Harvest {} is {state}", self.harvest)?;
+        let totals = [
+            ("run time", seconds(self.seconds)),
+            ("seeds", grouped(self.seeds)),
+            ("sites", grouped(self.sites)),
+            ("captures", grouped(self.captures)),
+            ("received", size(self.bytes)),
+            ("queued", grouped(self.queued)),
+            ("failed", grouped(self.failed)),
+        ];
+        let left_out =
+            self.left_out.iter().filter(|(_, urls)| **urls > 0).map(|(name, urls)| (*name, grouped(*urls)));
+        totals
+            .into_iter()
+            .chain(left_out)
+            .try_for_each(|(name, value)| writeln!(f, "  {name:<13}{value:>12}"))
+    }
+}

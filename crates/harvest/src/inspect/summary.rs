@@ -1,0 +1,161 @@
+//! The closing summary: what was stored, what was left out and why, and what to try next.
+
+use std::fmt::{self, Display};
+use std::io::Write;
+use std::path::PathBuf;
+
+use messor_frontier::{Moment, Progress, Shelf, Stage};
+
+use super::reports::{self, Cases, Digest};
+use super::{count, grouped, seconds, size};
+use crate::archive::{Course, Ending};
+use crate::collection::{Collection, Harvest};
+use crate::disk::Disk;
+use crate::error::Result;
+
+pub(crate) const SUMMARY: &str = "summary.txt";
+
+/// Each way of being left out: its description, and what to try.
+const LEFT_OUT: [(Stage, &str, &str); 9] = [
+    (Stage::Queued, "still queued", ""),
+    (Stage::Failed, "failed", "crawl.log has their codes; --continue tries unreached sites again"),
+    (
+        Stage::Robots,
+        "forbidden by robots.txt",
+        "with the right to, --continue with --robots embeds or ignore",
+    ),
+    (Stage::Quota, "over a quota", "--continue with a higher quota fetches nothing twice"),
+    (Stage::MaxHops, "beyond --max-hops", "--continue with a higher limit fetches nothing twice"),
+    (Stage::Trap, "in traps", "see reports/traps.csv; --continue with --not-a-trap REGEX overrules"),
+    (Stage::Address, "at private addresses", "--allow-network permits a range"),
+    (Stage::Excluded, "excluded", ""),
+    (Stage::OutOfScope, "out of scope", "--scope, --suffix or --include widens it"),
+];
+
+/// How a run of `crawl` ended. Its text is meant for the operator.
+#[derive(Debug)]
+pub struct Summary {
+    progress: Progress,
+    digest: Digest,
+    course: Course,
+    root: PathBuf,
+    reports: PathBuf,
+}
+
+impl Summary {
+    /// Also writes the harvest's reports.
+    pub(crate) fn compile(
+        shelf: &mut impl Shelf,
+        collection: &Collection,
+        harvest: &Harvest,
+        course: &Course,
+        disk: &Disk,
+    ) -> Result<Self> {
+        Ok(Self {
+            progress: Progress::read(shelf)?,
+            digest: reports::write(shelf, harvest, disk)?,
+            course: course.clone(),
+            root: collection.root.clone(),
+            reports: harvest.reports(),
+        })
+    }
+
+    pub(crate) fn save(&self, harvest: &Harvest, disk: &Disk) -> Result<()> {
+        disk.replace(&harvest.reports().join(SUMMARY), |file| write!(file, "{self}"))
+    }
+
+    /// Whether the harvest is over, and not merely stopped.
+    pub fn is_finished(&self) -> bool {
+        self.course.ending.is_some()
+    }
+
+    /// Whether the harvest ran to its end without a seed, or anything else, that could be fetched.
+    pub fn is_failure(&self) -> bool {
+        self.course.ending == Some(Ending::Complete) && self.progress.successes == 0
+    }
+
+    fn headline(&self) -> String {
+        let time = seconds(self.progress.now.since(Moment::default()).as_secs());
+        let cuts =
+            [(Stage::Robots, "robots.txt"), (Stage::Quota, "a quota"), (Stage::MaxHops, "the hop limit")];
+        let cuts =
+            cuts.into_iter().filter(|(stage, _)| self.progress.count(*stage) > 0).map(|(_, name)| name);
+        let cuts: Vec<&str> = cuts.chain((self.digest.blocked.count > 0).then_some("block pages")).collect();
+        match self.course.ending {
+            None => format!("Harvest stopped after {time}. The same command resumes it."),
+            Some(Ending::TimeLimit) => {
+                format!("Harvest cut short by --max-time after {time}. --continue reopens it.")
+            }
+            Some(_) if self.is_failure() => format!("Harvest failed after {time}: no seed could be fetched."),
+            Some(_) if cuts.is_empty() => format!("Harvest finished in {time}."),
+            Some(_) => format!("Harvest finished in {time}, cut short by {}.", cuts.join(" and ")),
+        }
+    }
+}
+
+fn list(f: &mut fmt::Formatter, heading: &str, cases: &Cases, report: &str) -> fmt::Result {
+    if cases.count == 0 {
+        return Ok(());
+    }
+    writeln!(f, "\n{heading}:")?;
+    cases.first.iter().try_for_each(|case| writeln!(f, "  {case}"))?;
+    match cases.count - cases.first.len() as u64 {
+        0 => Ok(()),
+        more => writeln!(f, "  and {} more in reports/{report}", grouped(more)),
+    }
+}
+
+impl Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { progress, digest, root, .. } = self;
+        writeln!(f, "{}", self.headline())?;
+        let (captures, sites) = (count(progress.captures, "capture"), count(progress.sites, "site"));
+        writeln!(
+            f,
+            "Stored {captures} ({} received) in {}; {sites} met.",
+            size(progress.bytes),
+            root.display()
+        )?;
+        let flaws = [
+            (progress.error_captures, "with an error status"),
+            (progress.soft_404s, "soft 404"),
+            (progress.truncated, "truncated"),
+        ];
+        let flaws = flaws.iter().filter(|(captures, _)| *captures > 0);
+        let flaws: Vec<String> =
+            flaws.map(|(captures, flaw)| format!("{} {flaw}", grouped(*captures))).collect();
+        if !flaws.is_empty() {
+            writeln!(f, "Among them: {}.", flaws.join(", "))?;
+        }
+        for (at, (stage, what, advice)) in
+            LEFT_OUT.iter().filter(|(stage, ..)| progress.count(*stage) > 0).enumerate()
+        {
+            let row = format!("{:>11} {what:<24} {advice}", grouped(progress.count(*stage)));
+            writeln!(f, "{}{}", if at == 0 { "\nURLs left out:\n" } else { "" }, row.trim_end())?;
+        }
+        let failed =
+            format!("{} of {} failed", grouped(digest.failed_seeds.count), count(self.course.seeds, "seed"));
+        list(f, &failed, &digest.failed_seeds, "seed-problems.csv")?;
+        list(f, "Seeds that moved", &digest.moves, "seed-problems.csv")?;
+        let quotas = digest.quotas.iter().cloned().collect::<Vec<_>>().join(" or ");
+        list(
+            f,
+            &format!("{} reached {quotas}", count(digest.at_quota.count, "site")),
+            &digest.at_quota,
+            "site-problems.csv",
+        )?;
+        list(
+            f,
+            "Sites that blocked the crawler, and so are not harvested",
+            &digest.blocked,
+            "site-problems.csv",
+        )?;
+        list(f, "Sites that could not be harvested", &digest.given_up, "site-problems.csv")?;
+        writeln!(
+            f,
+            "\nReports are in {}. For any URL: messor why {} URL",
+            self.reports.display(),
+            root.display()
+        )
+    }
+}

@@ -1,0 +1,211 @@
+//! Checks a collection: each WARC in itself, and all of them against the manifest and the indexes.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashSet;
+use messor_warc::{IndexEntry, verify_file};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::collection::{Collection, MANIFEST, names_in};
+use crate::error::{Context, Error, Result};
+
+/// Index faults that are named for one WARC or one index file.
+const NAMED: usize = 10;
+
+/// Something wrong with a file.
+#[derive(Debug)]
+pub struct Finding {
+    pub file: PathBuf,
+    pub problem: String,
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", format!("{}: {}", self.file.display(), self.problem).replace(char::is_control, "?"))
+    }
+}
+
+/// The result of `verify`.
+#[derive(Debug, Default)]
+pub struct Verification {
+    pub files: u64,
+    pub records: u64,
+    pub findings: Vec<Finding>,
+    /// Files that an unfinished harvest is still to complete, and that were not checked.
+    pub unfinished: Vec<PathBuf>,
+}
+
+/// An order-blind fingerprint of a WARC's index lines, so that any collection is compared in little memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Lines {
+    count: u64,
+    sum: u64,
+}
+
+impl Lines {
+    fn add(&mut self, line: &[u8]) {
+        (self.count, self.sum) = (self.count + 1, self.sum.wrapping_add(xxh3_64(line)));
+    }
+}
+
+fn line_of(entry: &IndexEntry, name: &str) -> Vec<u8> {
+    let mut line = Vec::new();
+    entry.write_line(name, &mut line);
+    line.pop();
+    line
+}
+
+/// Checks a collection, a folder of WARC and ARC files, or one such file.
+pub fn verify(path: &Path, result: &mut Verification) -> Result<()> {
+    if !fs::metadata(path).cannot("read", path)?.is_dir() {
+        result.check_file(path, |_| {});
+    } else if path.join("harvests").is_dir() || path.join(MANIFEST).exists() {
+        result.check_collection(&Collection::at(path))?;
+    } else {
+        let folder = if path.join("archive").is_dir() { path.join("archive") } else { path.to_owned() };
+        let names: Vec<String> =
+            names_in(&folder)?.into_iter().filter(|name| is_archive_file(name)).collect();
+        if names.is_empty() {
+            return Err(Error::Failed(format!(
+                "{} is no collection, and holds no WARC or ARC files",
+                path.display()
+            )));
+        }
+        names.iter().for_each(|name| drop(result.check_file(&folder.join(name), |_| {})));
+    }
+    Ok(())
+}
+
+fn is_archive_file(name: &str) -> bool {
+    let name = name.strip_suffix(".gz").unwrap_or(name);
+    name.ends_with(".warc") || name.ends_with(".arc")
+}
+
+impl Verification {
+    fn find(&mut self, file: &Path, problem: impl Display) {
+        self.findings.push(Finding { file: file.to_owned(), problem: problem.to_string() });
+    }
+
+    /// Gives the file's SHA-256, and whether it is sound.
+    fn check_file(&mut self, path: &Path, each: impl FnMut(IndexEntry)) -> Option<(String, bool)> {
+        self.files += 1;
+        let verified = verify_file(path, each).inspect_err(|error| self.find(path, error)).ok()?;
+        self.records += verified.records;
+        verified.damage.iter().for_each(|damage| self.find(path, damage));
+        Some((verified.sha256, verified.damage.is_empty()))
+    }
+
+    fn check_collection(&mut self, collection: &Collection) -> Result<()> {
+        let mut manifest = self.read_manifest(collection)?;
+        let mut indexed: BTreeMap<String, Lines> = BTreeMap::new();
+        let index_faults =
+            each_index_line(collection, |name, line| indexed.entry(name.to_owned()).or_default().add(line))?;
+        self.findings.extend(index_faults);
+        let prefixes: Vec<String> =
+            collection.harvests()?.iter().map(|harvest| harvest.warc_prefix()).collect();
+        for name in names_in(&collection.archive())? {
+            let path = collection.archive().join(&name);
+            let (listed, in_index) = (manifest.remove(&name), indexed.remove(&name).unwrap_or_default());
+            let is_ours = prefixes.iter().any(|prefix| name.starts_with(prefix));
+            if is_ours && (name.ends_with(".open") || collection.unsorted_index(&name).exists()) {
+                self.unfinished.push(path);
+                continue;
+            }
+            if listed.is_none() && !is_archive_file(name.trim_end_matches(".open")) {
+                continue;
+            }
+            let mut lines = Lines::default();
+            let Some((hash, is_sound)) = self.check_file(&path, |entry| lines.add(&line_of(&entry, &name)))
+            else {
+                continue;
+            };
+            match listed {
+                _ if !is_ours => self.find(&path, "no harvest of this collection wrote it"),
+                None => self
+                    .find(&path, "it is not in the manifest, so no harvest of this collection finished it"),
+                Some(listed) if listed != hash => self.find(&path, "its SHA-256 differs from the manifest's"),
+                Some(_) if is_sound && lines != in_index => self.compare_index(collection, &name)?,
+                Some(_) => {}
+            }
+        }
+        for name in manifest.keys() {
+            self.find(&collection.archive().join(name), "it is in the manifest, but missing");
+        }
+        for (name, lines) in indexed.iter().filter(|(name, _)| !manifest.contains_key(*name)) {
+            self.find(
+                &collection.archive().join(name),
+                format!("{} index lines point to it, but it is missing", lines.count),
+            );
+        }
+        Ok(())
+    }
+
+    /// The hashes by file name.
+    fn read_manifest(&mut self, collection: &Collection) -> Result<BTreeMap<String, String>> {
+        let path = collection.root.join(MANIFEST);
+        let bytes = if path.exists() { fs::read(&path).cannot("read", &path)? } else { Vec::new() };
+        let mut hashes = BTreeMap::new();
+        for (line, number) in String::from_utf8_lossy(&bytes).lines().zip(1..) {
+            match line.split_once(' ').and_then(|(hash, path)| {
+                Some((hash, path.trim_start_matches([' ', '*']).strip_prefix("archive/")?))
+            }) {
+                Some((hash, name)) => drop(hashes.insert(name.to_owned(), hash.to_ascii_lowercase())),
+                None => self.find(&path, format!("line {number} is not a hash and a file in archive/")),
+            }
+        }
+        Ok(hashes)
+    }
+
+    /// Names the records and the index lines of one WARC that have no counterpart.
+    fn compare_index(&mut self, collection: &Collection, name: &str) -> Result<()> {
+        let path = collection.archive().join(name);
+        let mut in_index = HashSet::new();
+        each_index_line(collection, |of, line| in_index.extend((of == name).then(|| xxh3_64(line))))?;
+        let mut unindexed = Vec::new();
+        let indexed = messor_warc::index_file(&path, |entry| {
+            if !in_index.remove(&xxh3_64(&line_of(&entry, name))) && unindexed.len() < NAMED {
+                unindexed.push(format!(
+                    "offset {}: the index lacks, or misstates, this record of {}",
+                    entry.offset, entry.url
+                ));
+            }
+        });
+        indexed.err().into_iter().for_each(|damage| self.find(&path, damage));
+        unindexed.iter().for_each(|problem| self.find(&path, problem));
+        if !in_index.is_empty() {
+            self.find(&path, format!("{} index lines for it match none of its records", in_index.len()));
+        }
+        Ok(())
+    }
+}
+
+/// Visits every index line with the name of its WARC, and gives the faults of the index files themselves.
+fn each_index_line(collection: &Collection, mut each: impl FnMut(&str, &[u8])) -> Result<Vec<Finding>> {
+    let mut faults = Vec::new();
+    for name in names_in(&collection.indexes())?.iter().filter(|name| name.ends_with(".cdxj")) {
+        let (path, limit) = (collection.indexes().join(name), faults.len() + NAMED);
+        let mut previous = Vec::new();
+        for (line, number) in
+            BufReader::new(File::open(&path).cannot("read", &path)?).split(b'\n').zip(1_u64..)
+        {
+            let line = line.cannot("read", &path)?;
+            let text = std::str::from_utf8(&line).ok();
+            let warc = text.and_then(|text| text.rsplit_once("\"filename\": \"")?.1.split('"').next());
+            warc.inspect(|warc| each(warc, &line));
+            let fault = if warc.is_none() {
+                Some("names no file")
+            } else {
+                (line < previous).then_some("is out of order")
+            };
+            if let Some(fault) = fault.filter(|_| faults.len() < limit) {
+                faults.push(Finding { file: path.clone(), problem: format!("line {number} {fault}") });
+            }
+            previous = line;
+        }
+    }
+    Ok(faults)
+}

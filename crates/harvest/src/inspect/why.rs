@@ -1,0 +1,108 @@
+//! What became of a URL.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+
+use messor_frontier::{Explanation, Outcome, explain};
+use messor_seeds::Line;
+use serde::Serialize;
+use url::Url;
+
+use super::{harvests_of, snapshot};
+use crate::archive::{Checkpoint, Ending};
+use crate::error::{Error, Result};
+
+/// A longer chain is shown by its ends.
+const CHAIN_SHOWN: usize = 20;
+
+/// The fields are those of `why --json`.
+#[derive(Debug, Serialize)]
+pub struct Why {
+    pub url: String,
+    pub outcome: &'static str,
+    /// The evidence, in words.
+    pub reason: String,
+    pub via: Vec<String>,
+    pub hop_path: String,
+    /// The HTTP status, if it is archived.
+    pub status: Option<u16>,
+    pub soft_404: bool,
+    pub harvest: String,
+}
+
+/// Looks a URL up in the newest harvest. A bare host name stands for whichever spelling the harvest met.
+pub fn why(root: &Path, typed: &str) -> Result<Why> {
+    let seed = match typed.parse() {
+        Ok(Line::Seed(seed)) => seed,
+        Ok(_) => return Err(Error::Usage(format!("{typed:?} is not a URL"))),
+        Err(problem) => return Err(Error::Usage(format!("not a URL: {problem}"))),
+    };
+    let harvest = harvests_of(root)?.1.swap_remove(0);
+    let mut url = seed.url.clone();
+    let mut found = Explanation {
+        outcome: Outcome::Unknown,
+        via: Vec::new(),
+        hop_path: String::new(),
+        soft_404: false,
+        delay: None,
+    };
+    let mut hint = String::new();
+    if let Some(mut store) = snapshot(&harvest)? {
+        found = explain(&mut store, &url)?;
+        if found.outcome == Outcome::Unknown || seed.bare && matches!(found.outcome, Outcome::Respelled(_)) {
+            for other in other_spellings(&seed.url) {
+                let known = explain(&mut store, &other)?;
+                match known.outcome {
+                    Outcome::Unknown | Outcome::Respelled(_) => continue,
+                    _ if seed.bare => (url, found) = (other, known),
+                    _ => hint = format!("; but {other} is {}", known.outcome.stage().name()),
+                }
+                break;
+            }
+        }
+        if found.outcome == Outcome::Queued
+            && Checkpoint::of(&store)?.course.ending == Some(Ending::TimeLimit)
+        {
+            found.delay = Some("--max-time ended the harvest first; --continue reopens it".into());
+        }
+    }
+    if found.soft_404 {
+        hint = "; it is a soft 404: the site answers the same for a missing page".into();
+    }
+    let delay = found.delay.map(|delay| format!(": {delay}")).unwrap_or_default();
+    Ok(Why {
+        url: url.into(),
+        outcome: found.outcome.stage().name(),
+        reason: format!("{}{delay}{hint}", found.outcome),
+        via: found.via,
+        hop_path: found.hop_path,
+        status: if let Outcome::Archived { status, .. } = found.outcome { Some(status) } else { None },
+        soft_404: found.soft_404,
+        harvest: harvest.name,
+    })
+}
+
+/// The URL with the other scheme, and with or without `www.`.
+fn other_spellings(url: &Url) -> Vec<Url> {
+    let rest = &url[url::Position::BeforeHost..];
+    let other_host = rest.strip_prefix("www.").map_or_else(|| format!("www.{rest}"), str::to_owned);
+    let all = [rest, &other_host]
+        .into_iter()
+        .flat_map(|rest| ["http", "https"].map(|scheme| format!("{scheme}://{rest}")));
+    all.filter_map(|text| text.parse().ok()).filter(|other| other != url).collect()
+}
+
+impl Display for Why {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}\n  {}: {}", self.url, self.outcome, self.reason)?;
+        let hidden = CHAIN_SHOWN / 2..self.via.len().saturating_sub(CHAIN_SHOWN / 2);
+        for (at, url) in self.via.iter().enumerate() {
+            if !hidden.contains(&at) {
+                writeln!(f, "  {} {url}", if at == 0 { "from" } else { "then" })?;
+            } else if at == hidden.start {
+                writeln!(f, "  then {} more; --json lists them", hidden.len())?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! Reads job files, and lays settings over one another.
+
+use std::path::Path;
+
+use toml::{Table, Value};
+
+use super::settings::Settings;
+use super::values::SitePattern;
+use crate::error::{Error, Result};
+
+/// A job file is typed by hand; anything larger is some other file.
+const MAX_SIZE: u64 = 16 << 20;
+
+impl Settings {
+    /// Reads a job file. Paths in it are relative to its folder.
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let wrong = |problem: String| Error::Usage(format!("{}: {problem}", path.display()));
+        if std::fs::metadata(path).is_ok_and(|file| file.len() > MAX_SIZE) {
+            return Err(wrong("a job file may have 16 MiB at most".into()));
+        }
+        let bytes = std::fs::read(path).map_err(|error| wrong(error.to_string()))?;
+        let mut settings = Self::parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(wrong)?;
+        let is_url = |seeds: &Path| seeds.to_string_lossy().contains("://");
+        let urls = settings.seeds.extract_if(.., |seeds| is_url(seeds));
+        settings.urls.extend(urls.map(|url| url.to_string_lossy().into_owned()));
+        let paths = settings.seeds.iter_mut().filter(|seeds| *seeds != Path::new("-"));
+        for relative in
+            paths.chain(&mut settings.out).chain(&mut settings.state_dir).chain(&mut settings.ca_file)
+        {
+            *relative = path.with_file_name("").join(&relative);
+        }
+        Ok(settings)
+    }
+
+    pub(super) fn parse(text: &str) -> std::result::Result<Self, String> {
+        let place = |at: usize| {
+            let number = text.as_bytes()[..at].iter().filter(|&&byte| byte == b'\n').count();
+            let line: String =
+                text.lines().nth(number).unwrap_or_default().trim().chars().take(120).collect();
+            format!("line {}: `{}`", number + 1, line.replace(char::is_control, " "))
+        };
+        let mut settings: Self = toml::from_str(text).map_err(|error| {
+            format!("{}: {}", place(error.span().map_or(0, |span| span.start)), with_advice(error.message()))
+        })?;
+        for (name, site) in std::mem::take(&mut settings.sites) {
+            let at = || place(text.find(&name).unwrap_or_default());
+            let SitePattern(pattern) = name.parse().map_err(|problem| format!("{}: {problem}", at()))?;
+            if settings.sites.insert(pattern.clone(), site).is_some() {
+                return Err(format!("{}: there are two tables for the site {pattern}", at()));
+            }
+        }
+        Ok(settings)
+    }
+
+    /// These settings, with `base` wherever they are silent. Lists are joined, ours first.
+    pub(crate) fn over(&self, base: &Self) -> Result<Self> {
+        let unwritable =
+            |error: &dyn std::fmt::Display| Error::Usage(format!("the settings cannot be recorded: {error}"));
+        let table = |settings| Table::try_from(settings).map_err(|error| unwritable(&error));
+        let mut merged = table(self)?;
+        for (key, below) in table(base)? {
+            match (merged.entry(key).or_insert(below.clone()), below) {
+                (Value::Array(list), Value::Array(more)) => {
+                    let known: std::collections::HashSet<String> =
+                        list.iter().map(Value::to_string).collect();
+                    list.extend(more.into_iter().filter(|item| !known.contains(&item.to_string())));
+                }
+                (Value::Table(sites), Value::Table(more)) => {
+                    for (name, site) in more {
+                        sites.entry(name).or_insert(site);
+                    }
+                }
+                _ => {}
+            }
+        }
+        merged.try_into().map_err(|error| unwritable(&error))
+    }
+}
+
+/// Replaces serde's list of all keys or values by the nearest one.
+fn with_advice(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let (kind, wrong) = match (message.split(" `").next(), quoted.next()) {
+        (Some("unknown field"), Some(wrong)) => ("key", wrong),
+        (Some("unknown variant"), Some(wrong)) => ("value", wrong),
+        _ => return message.replace(char::is_control, " "),
+    };
+    let known: Vec<&str> = quoted.collect();
+    let likeness =
+        |name: &&str| (strsim::jaro_winkler(&wrong.to_lowercase().replace('_', "-"), name) * 1e6) as u32;
+    let nearest = known.iter().copied().max_by_key(likeness).unwrap_or_default();
+    let all = if known.len() <= 8 { format!(" (there are: {})", known.join(", ")) } else { String::new() };
+    format!("there is no {kind} {wrong:?}; the nearest is {nearest:?}{all}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mistake_is_named_with_its_line_and_a_way_out() {
+        let cases = [
+            ("delay = \"1s\"\nmax-hosp = 3", "line 2", "\"max-hops\""),
+            ("max_per_site = 3", "line 1", "\"max-per-site\""),
+            ("\n\nrobots = \"ignor\"", "line 3", "\"ignore\""),
+            ("delay = 10", "line 1", "10s"),
+            ("exclude = [\n'a',\n'(',\n]", "line 3", "unclosed"),
+            ("[sites.\"a.test\"]\ndelai = \"1s\"", "line 2", "\"delay\""),
+            ("\n[sites.\"http://a.test/\"]", "line 2", "example.pt"),
+            ("max-per-site = 0", "line 1", "none"),
+        ];
+        for (text, line, advice) in cases {
+            let message = Settings::parse(text).unwrap_err();
+            assert!(message.starts_with(line) && message.contains(advice), "{message}");
+        }
+    }
+
+    #[test]
+    fn upper_settings_win_and_lists_are_joined() {
+        let upper = Settings::parse("retries = 1\nsuffix = 'pt'").unwrap();
+        let merged = upper
+            .over(&Settings::parse("retries = 2\nper-address = 5\nsuffix = ['br', 'pt']").unwrap())
+            .unwrap();
+        assert_eq!((merged.retries, merged.per_address), (Some(1), Some(5)));
+        assert_eq!(merged.suffix.iter().map(|suffix| suffix.0.to_string()).collect::<Vec<_>>(), ["pt", "br"]);
+    }
+}

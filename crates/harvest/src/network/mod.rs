@@ -1,0 +1,190 @@
+//! Carries out orders on the I/O threads, and hands responses to the workers.
+
+mod watchdog;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Sender;
+use jiff::Timestamp;
+use messor_fetch::{Addresses, Client, Exchange, Failure, Request, Truncation};
+use messor_frontier::{Cause, Fault, Order, Want, seen_key};
+use parking_lot::Mutex;
+use tokio::runtime::Runtime;
+
+use crate::error::{Error, Result};
+use crate::job::Job;
+use crate::run::{Event, Timing, Workers};
+pub(crate) use watchdog::Watchdog;
+
+/// Servers commonly drop an idle connection after five seconds, so none is kept over a longer pause.
+const LONGEST_KEPT_PAUSE: Duration = Duration::from_secs(4);
+const KEPT_BEYOND_PAUSE: Duration = Duration::from_secs(5);
+const RESERVE: usize = 16;
+
+/// An exchange, and when it took place.
+pub(crate) struct Fetched {
+    pub(crate) exchange: Exchange,
+    pub(crate) date: Timestamp,
+    pub(crate) took: Duration,
+}
+
+impl Fetched {
+    pub(crate) fn is_broken_off(&self) -> bool {
+        self.exchange.truncated == Some(Truncation::Disconnect)
+    }
+}
+
+/// The last few responses that broke off. Only a URL's last try is stored, and it may bring less.
+#[derive(Default)]
+struct Reserve(Mutex<VecDeque<(u64, Arc<Fetched>)>>);
+
+impl Reserve {
+    /// What to go on with, given what this try brought.
+    fn best(&self, order: &Order, brought: Option<Arc<Fetched>>) -> Option<Arc<Fetched>> {
+        let is_whole =
+            brought.as_ref().is_some_and(|new| !new.is_broken_off() && new.exchange.head.status < 400);
+        if order.entry.want == Want::Robots || order.entry.tries == 0 && is_whole {
+            return brought;
+        }
+        let (key, mut held) = (seen_key(&order.url), self.0.lock());
+        let earlier =
+            held.iter().position(|(of, _)| *of == key).and_then(|at| held.remove(at)).map(|(_, part)| part);
+        if is_whole {
+            return brought;
+        }
+        let parts = earlier.into_iter().chain(brought.clone().filter(|new| new.is_broken_off()));
+        let longest = parts.max_by_key(|part| part.exchange.response.len());
+        if order.last_try {
+            return longest.or(brought);
+        }
+        if let Some(part) = longest {
+            held.truncate(RESERVE - 1);
+            held.push_front((key, part));
+        }
+        brought
+    }
+}
+
+struct Shared {
+    client: Client,
+    watchdog: Watchdog,
+    reserve: Reserve,
+    deadline: Duration,
+    events: Sender<Event>,
+    workers: Workers,
+}
+
+/// The I/O threads. Dropping it abandons the requests that are under way.
+pub(crate) struct Network {
+    runtime: Runtime,
+    shared: Arc<Shared>,
+}
+
+impl Network {
+    pub(crate) fn start(job: &Job, spool: &std::path::Path, events: Sender<Event>) -> Result<Self> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime = builder.worker_threads(cores.div_ceil(2)).thread_name("network").enable_all().build();
+        let runtime =
+            runtime.map_err(|error| Error::Failed(format!("cannot start the I/O threads: {error}")))?;
+        let client = runtime.block_on(async { Client::new(job.client(spool)) });
+        let shared = Shared {
+            client: client.map_err(|error| Error::Usage(error.to_string()))?,
+            watchdog: Watchdog::new(job.retry_delay()),
+            reserve: Reserve::default(),
+            deadline: job.timeout(),
+            workers: Workers::start(job, spool, cores, &events)?,
+            events,
+        };
+        Ok(Self { runtime, shared: Arc::new(shared) })
+    }
+
+    pub(crate) fn watchdog(&self) -> &Watchdog {
+        &self.shared.watchdog
+    }
+
+    /// Gives the order back with its addresses if they are known without asking; otherwise an event follows.
+    pub(crate) fn resolve(&self, order: Box<Order>) -> Option<(Box<Order>, Addresses)> {
+        if let Some(Ok(addresses)) = order.url.host().and_then(|host| self.shared.client.resolve_now(&host)) {
+            return Some((order, addresses));
+        }
+        let shared = self.shared.clone();
+        self.runtime.spawn(async move {
+            let host = order.url.host().unwrap_or(url::Host::Domain(""));
+            match shared.client.resolve(&host).await {
+                Ok(addresses) => drop(shared.events.send(Event::Resolved(order, addresses))),
+                Err(failure) => {
+                    shared.fail(order, failure, Timing { ended: Instant::now(), took: Duration::ZERO }).await
+                }
+            }
+        });
+        None
+    }
+
+    pub(crate) fn fetch(&self, order: Box<Order>, cookie: Option<Vec<u8>>) {
+        self.runtime.spawn(self.shared.clone().fetch(order, cookie));
+    }
+}
+
+impl Shared {
+    async fn fetch(self: Arc<Self>, order: Box<Order>, cookie: Option<Vec<u8>>) {
+        let entry = &order.entry;
+        let has_referer =
+            matches!(entry.want, Want::Link | Want::Embed | Want::Guess) && !entry.page().is_empty();
+        let request = Request {
+            url: order.url.clone(),
+            ips: order.ips.clone(),
+            referer: has_referer.then(|| entry.page().to_owned()),
+            cookie,
+            extra_headers: Vec::new(),
+            max_size: order.max_size,
+            deadline: self.deadline,
+            keep_alive: (order.pause <= LONGEST_KEPT_PAUSE).then(|| order.pause + KEPT_BEYOND_PAUSE),
+        };
+        let (date, started) = (Timestamp::now(), Instant::now());
+        let result = self.client.fetch(request).await;
+        let ended = Instant::now();
+        let timing = Timing { ended, took: ended - started };
+        let exchange = match result {
+            Ok(exchange) => exchange,
+            Err(failure) => return self.fail(order, failure, timing).await,
+        };
+        if !matches!(exchange.truncated, Some(Truncation::Disconnect | Truncation::Time)) {
+            self.watchdog.note_answer(&order.url, ended);
+        } else if self.watchdog.outlast_outage(&self.client, ended).await {
+            return drop(self.events.send(Event::Failed(order, Fault::Local, timing)));
+        }
+        let brought = Arc::new(Fetched { exchange, date, took: timing.took });
+        let fetched = self.reserve.best(&order, Some(brought.clone())).unwrap_or(brought);
+        self.workers.give(order, fetched, timing);
+    }
+
+    async fn fail(&self, order: Box<Order>, failure: Failure, timing: Timing) {
+        let text = failure.to_string();
+        let cause = match failure {
+            Failure::Disk(_) => return drop(self.events.send(Event::Fatal(Error::Failed(text)))),
+            Failure::Exhausted(_) => {
+                return drop(self.events.send(Event::Failed(order, Fault::Local, timing)));
+            }
+            Failure::Address(ip) => Cause::Address(ip.to_string()),
+            Failure::Certificate(_) => Cause::Certificate(text),
+            Failure::NoSuchHost => Cause::NoSuchHost,
+            Failure::Dns(_) => Cause::Dns(text),
+            Failure::NoRoute(_) | Failure::Connect(_) | Failure::Tls(_) => Cause::Connect(text),
+            Failure::Lost(_) | Failure::Protocol(_) => Cause::Lost(text),
+            Failure::Timeout => Cause::Timeout,
+        };
+        let is_certain = matches!(cause, Cause::Address(_) | Cause::Certificate(_));
+        let fault = if !is_certain && self.watchdog.outlast_outage(&self.client, timing.ended).await {
+            Fault::Local
+        } else if let Some(part) = self.reserve.best(&order, None) {
+            return self.workers.give(order, part, timing);
+        } else {
+            Fault::Site(cause)
+        };
+        // Nobody listens once the harvest has stopped.
+        let _ = self.events.send(Event::Failed(order, fault, timing));
+    }
+}

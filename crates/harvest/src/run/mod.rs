@@ -1,0 +1,125 @@
+//! One run of `crawl`: opens a harvest, runs its loop, and closes it.
+
+mod committer;
+mod cookies;
+#[cfg(test)]
+mod crash_test;
+mod engine;
+mod start;
+mod workers;
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use messor_fetch::Addresses;
+use messor_frontier::{Fault, Frontier, Order};
+use messor_store::Store;
+
+use crate::archive::{Archive, Checkpoint};
+use crate::capture::Processed;
+use crate::disk::Disk;
+use crate::error::{Context, Error, Result};
+use crate::inspect::Summary;
+use crate::job::Settings;
+use crate::network::Network;
+use committer::Committer;
+use engine::Engine;
+use start::Start;
+pub(crate) use workers::Workers;
+
+/// The operator's side of a running harvest.
+pub trait Observer {
+    /// Whether to stop, leaving the harvest to be resumed. It is asked many times a second.
+    fn wants_stop(&self) -> bool;
+    /// Shows how things stand, about twice a second.
+    fn show(&self, snapshot: &Snapshot);
+    fn tell(&self, message: &str);
+    fn warn(&self, message: &str);
+}
+
+/// How a running harvest stands.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub captures: u64,
+    pub queued: u64,
+    pub failed: u64,
+    pub bytes: u64,
+    pub sites: u64,
+    /// Sites in memory that have URLs queued.
+    pub busy_sites: usize,
+    /// The least time that the pauses alone need for what is queued.
+    pub courtesy_needs: Duration,
+    /// What is left of `--max-time`.
+    pub time_allowed: Option<Duration>,
+    pub paused: Option<String>,
+}
+
+/// When an exchange ended, and how long it took.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timing {
+    pub(crate) ended: Instant,
+    pub(crate) took: Duration,
+}
+
+/// What the other threads tell the loop. There is one for each order and each commit, so their queue is bounded.
+pub(crate) enum Event {
+    Resolved(Box<Order>, Addresses),
+    Processed(Box<Order>, Box<Processed>, Timing),
+    Failed(Box<Order>, Fault, Timing),
+    Committed,
+    Fatal(Error),
+}
+
+/// Starts, resumes or continues a harvest, and runs it until it is finished or `observer` stops it.
+pub fn crawl(settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
+    crawl_on(&Disk::default(), settings, observer)
+}
+
+fn crawl_on(disk: &Disk, settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
+    let start = start::start(settings, disk, observer)?;
+    run(disk, &start, observer).map_err(|error| match error {
+        Error::Usage(_) => error,
+        _ => Error::Failed(format!("{error}\nNothing that was stored is lost. Once that is mended, the same command resumes the harvest.")),
+    })
+}
+
+fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
+    let Start { collection, harvest, job, reopens, lock: _held } = start;
+    if let Some(connections) = job.fewer_connections() {
+        observer.tell(&format!(
+            "The open-file limit allows {connections} connections; raise it (ulimit -n) for more"
+        ));
+    }
+    let (sender, events) = crossbeam_channel::unbounded();
+    let network = Network::start(job, &collection.state, sender.clone())?;
+    let (store, writer) = Store::open(&harvest.database).cannot("open", &harvest.database)?;
+    disk.sync_folder_of(&harvest.database)?;
+    let Checkpoint { files, mut course } = Checkpoint::of(&store)?;
+    let archive = Archive::open(disk.clone(), collection.clone(), harvest.clone(), job, writer, &files)?;
+    let downtime = if course.written == 0 { 0 } else { Timestamp::now().as_second() - course.written };
+    let mut frontier =
+        Frontier::open(store, job.policy(), job.scope(), Duration::from_secs(downtime.max(0) as u64))?;
+    if *reopens {
+        (course.opened, course.to_reconsider) = (frontier.progress().now, frontier.reopen());
+    }
+    (course.ending, course.paused) = (None, None);
+    network.watchdog().recall(&course.witnesses);
+
+    let mut engine =
+        Engine::new(start, frontier, network, Committer::start(archive, sender)?, events, course, observer);
+    let ending = engine.run();
+    let (mut frontier, mut archive, mut course) = engine.take_apart();
+    let ending = ending?;
+
+    archive.close_warc(course.clone())?;
+    course.ending = ending;
+    let summary = Summary::compile(frontier.shelf(), collection, harvest, &course, disk)?;
+    if ending.is_some() {
+        archive.merge_indexes()?;
+        summary.save(harvest, disk)?;
+        archive.close_warc(course)?;
+    }
+    drop(frontier);
+    archive.close();
+    Ok(summary)
+}

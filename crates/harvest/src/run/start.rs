@@ -1,0 +1,133 @@
+//! Decides which harvest a command means, and leaves its folder ready: its job and its seed list.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use messor_store::Store;
+
+use super::Observer;
+use crate::archive::Checkpoint;
+use crate::collection::{Collection, Harvest, JOB, SEEDS, names_in};
+use crate::disk::Disk;
+use crate::error::{Context, Error, Result};
+use crate::job::{Job, Settings};
+use crate::seed_list::{SeedList, typed_addresses};
+
+pub(super) struct Start {
+    pub(super) collection: Collection,
+    pub(super) harvest: Harvest,
+    pub(super) job: Job,
+    /// Whether `--continue` applies.
+    pub(super) reopens: bool,
+    pub(super) lock: File,
+}
+
+pub(super) fn start(flags: &Settings, disk: &Disk, observer: &dyn Observer) -> Result<Start> {
+    let asked = match &flags.config {
+        Some(path) => flags.over(&Settings::read(path)?)?,
+        None => flags.clone(),
+    };
+    let out = asked
+        .out
+        .as_deref()
+        .ok_or_else(|| Error::Usage("name the collection's folder with --out DIR".into()))?;
+    let typed = typed_addresses(&flags.urls);
+    let seeds = SeedList::gather(&asked, observer)?;
+    let no_seeds = || {
+        let out = out.display();
+        Error::Usage(format!(
+            "there are no seeds, and no unfinished harvest in {out}; give URLs or --seeds FILE"
+        ))
+    };
+    // A wrong command must leave no folder behind.
+    let own_job = seeds.as_ref().map(|_| Job::new(&asked, None, &typed)).transpose()?;
+    let reopens = asked.reopen == Some(true);
+    if (seeds.is_none() || reopens) && Collection::at(out).newest()?.is_none() {
+        let nothing = || Error::Usage(format!("{} has no harvest to continue", out.display()));
+        return Err(if reopens { nothing() } else { no_seeds() });
+    }
+    let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk)?;
+    let resumed = match collection.newest()? {
+        Some(harvest) if is_unfinished(&collection, &harvest, reopens)? || reopens => harvest,
+        _ => {
+            let (seeds, job) = seeds.zip(own_job).ok_or_else(no_seeds)?;
+            let incoming = collection.incoming();
+            if incoming.exists() {
+                fs::remove_dir_all(&incoming).cannot("remove", &incoming)?;
+            }
+            fs::create_dir(&incoming).cannot("create", &incoming)?;
+            write_seeds(disk, &incoming, &seeds, &seeds.bad_lines)?;
+            write_job(disk, &incoming, &job)?;
+            let harvest = collection.begin_harvest(disk)?;
+            return Ok(Start { collection, harvest, job, reopens: false, lock });
+        }
+    };
+    let earlier = Settings::read(&resumed.folder.join(JOB))?;
+    let job = own_job.map_or_else(|| Job::new(&asked, Some(&earlier), &typed), Ok)?;
+    let differs = |what: &str| {
+        Error::Usage(format!(
+            "{} has an unfinished harvest, begun with {what}. To resume it, repeat its command or give only --out; \
+             to change it, add --continue; for a new harvest, choose another --out",
+            out.display()
+        ))
+    };
+    if let Some(option) = job.scope_change(&earlier).filter(|_| !reopens) {
+        return Err(differs(&format!("another {option}")));
+    }
+    if let Some(seeds) = seeds {
+        let mut stored = SeedList::stored(&resumed.folder.join(SEEDS))?;
+        if !stored.is_same(&seeds) {
+            if !reopens {
+                return Err(differs("other seeds"));
+            }
+            stored.extend(&seeds);
+            write_seeds(disk, &resumed.folder, &stored, &seeds.bad_lines)?;
+        }
+    }
+    write_job(disk, &resumed.folder, &job)?;
+    observer.tell(&format!(
+        "{} the harvest begun at {}",
+        if reopens { "Continuing" } else { "Resuming" },
+        resumed.name
+    ));
+    Ok(Start { collection, harvest: resumed, job, reopens, lock })
+}
+
+fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens: bool) -> Result<bool> {
+    if harvest.database.exists() {
+        // Opening for writing rolls back what a crash left half done, which a reader could not.
+        let (store, writer) = Store::open(&harvest.database).cannot("open", &harvest.database)?;
+        let checkpoint = Checkpoint::of(&store)?;
+        drop(store);
+        writer.close();
+        return Ok(checkpoint.course.ending.is_none());
+    }
+    // A finished harvest's state may be thrown away.
+    if harvest.reports().join(crate::inspect::SUMMARY).exists() && !reopens {
+        return Ok(false);
+    }
+    if names_in(&collection.archive())?.iter().any(|name| name.starts_with(&harvest.warc_prefix())) {
+        let (name, database) = (&harvest.name, harvest.database.display());
+        return Err(Error::Failed(format!(
+            "the state of harvest {name} is missing: {database}; restore it, or use another --out"
+        )));
+    }
+    Ok(true)
+}
+
+fn write_job(disk: &Disk, folder: &Path, job: &Job) -> Result<()> {
+    let text = job.to_toml()?;
+    disk.replace(&folder.join(JOB), |file| file.write_all(text.as_bytes()))
+}
+
+fn write_seeds(disk: &Disk, folder: &Path, seeds: &SeedList, bad_lines: &[String]) -> Result<()> {
+    let reports = folder.join("reports");
+    fs::create_dir_all(&reports).cannot("create", &reports)?;
+    if !bad_lines.is_empty() {
+        disk.replace(&reports.join("bad-seed-lines.txt"), |file| {
+            bad_lines.iter().try_for_each(|line| writeln!(file, "{line}"))
+        })?;
+    }
+    disk.replace(&folder.join(SEEDS), |file| seeds.write(file))
+}

@@ -1,0 +1,65 @@
+//! The threads that parse and compress. Their queues hold no more than the orders that are out.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender, unbounded};
+use messor_frontier::Order;
+
+use super::{Event, Timing};
+use crate::capture::Processor;
+use crate::error::{Error, Result};
+use crate::job::Job;
+use crate::network::Fetched;
+
+/// A response of this size takes long enough to hold up others, and so has threads of its own.
+const LARGE: u64 = 8 << 20;
+
+type Task = (Box<Order>, Arc<Fetched>, Timing);
+
+/// The threads end when this is dropped.
+pub(crate) struct Workers {
+    usual: Sender<Task>,
+    large: Sender<Task>,
+}
+
+impl Workers {
+    pub(crate) fn start(job: &Job, spool: &Path, threads: usize, events: &Sender<Event>) -> Result<Self> {
+        let pool = || {
+            let (sender, tasks) = unbounded();
+            for _ in 0..threads {
+                let (processor, tasks, events) =
+                    (Processor::new(job, spool.to_owned()), tasks.clone(), events.clone());
+                let thread =
+                    std::thread::Builder::new().name("worker".into()).stack_size(messor_extract::STACK_SIZE);
+                let started = thread.spawn(move || work(processor, &tasks, &events));
+                started.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
+            }
+            Ok::<_, Error>(sender)
+        };
+        Ok(Self { usual: pool()?, large: pool()? })
+    }
+
+    pub(crate) fn give(&self, order: Box<Order>, fetched: Arc<Fetched>, timing: Timing) {
+        let pool = if fetched.exchange.response.len() < LARGE { &self.usual } else { &self.large };
+        // The threads are gone only if the harvest has stopped.
+        let _ = pool.send((order, fetched, timing));
+    }
+}
+
+fn work(mut processor: Processor, tasks: &Receiver<Task>, events: &Sender<Event>) {
+    for (order, fetched, timing) in tasks {
+        // A bug must stop the harvest with a message, not leave it waiting for this order for ever.
+        let process = std::panic::AssertUnwindSafe(|| processor.process(&order, &fetched));
+        let event = match std::panic::catch_unwind(process) {
+            Ok(Ok(processed)) => Event::Processed(order, Box::new(processed), timing),
+            Ok(Err(error)) => Event::Fatal(error),
+            Err(_) => {
+                Event::Fatal(Error::Failed(format!("messor failed on {}; please report this", order.url)))
+            }
+        };
+        if events.send(event).is_err() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The harvest's own copy of its seeds: one normalised line each.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::path::Path;
+
+use hashbrown::HashSet;
+use messor_seeds::Line;
+use url::Host;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::error::{Context, Error, Result};
+use crate::job::Settings;
+use crate::run::Observer;
+
+/// Bad lines that are shown; the harvest's report has them all.
+const SHOWN: usize = 20;
+
+/// The seeds that a command names, each once.
+#[derive(Debug, Default)]
+pub(crate) struct SeedList {
+    text: Vec<u8>,
+    hashes: HashSet<u64>,
+    seeds: usize,
+    pub(crate) bad_lines: Vec<String>,
+}
+
+/// The addresses that the operator permits by typing them as seeds.
+pub(crate) fn typed_addresses(urls: &[String]) -> Vec<IpAddr> {
+    let addresses = |line| match line {
+        Ok(Line::Seed(seed)) => match seed.url.host() {
+            Some(Host::Ipv4(ip)) => vec![ip.into()],
+            Some(Host::Ipv6(ip)) => vec![ip.into()],
+            Some(Host::Domain("localhost")) => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
+            _ => Vec::new(),
+        },
+        _ => Vec::new(),
+    };
+    urls.iter().map(|url| url.parse()).flat_map(addresses).collect()
+}
+
+impl SeedList {
+    /// `None` if the settings name no seeds at all.
+    pub(crate) fn gather(settings: &Settings, observer: &dyn Observer) -> Result<Option<Self>> {
+        if settings.urls.is_empty() && settings.seeds.is_empty() {
+            return Ok(None);
+        }
+        let mut list = Self::default();
+        for url in &settings.urls {
+            if !url.contains("://") && Path::new(url).is_file() {
+                return Err(Error::Usage(format!(
+                    "{url} is a file; to read seeds from it, write --seeds {url}"
+                )));
+            }
+            list.add(&url.parse().map_err(|problem| Error::Usage(format!("not a seed: {problem}")))?);
+        }
+        for path in &settings.seeds {
+            let wrong =
+                |problem: &dyn std::fmt::Display| Error::Usage(format!("{}: {problem}", path.display()));
+            let bytes = read_input(path).map_err(|error| wrong(&error))?;
+            let read = messor_seeds::read(&bytes, |number, line| match line {
+                Ok(line) => list.add(&line),
+                Err(problem) => list.bad_lines.push(format!("{}, line {number}: {problem}", path.display())),
+            });
+            read.map_err(|error| wrong(&error))?;
+        }
+        list.bad_lines.iter().take(SHOWN).for_each(|line| observer.warn(line));
+        if let Some(more @ 1..) = list.bad_lines.len().checked_sub(SHOWN) {
+            observer.warn(&format!(
+                "{more} more bad lines; the harvest's reports/bad-seed-lines.txt has them all"
+            ));
+        }
+        if list.seeds == 0 {
+            return Err(Error::Usage("the seed list has no seeds".into()));
+        }
+        Ok(Some(list))
+    }
+
+    fn add(&mut self, line: &Line) {
+        self.seeds += usize::from(matches!(line, Line::Seed(_)));
+        self.add_text(line.to_string().as_bytes());
+    }
+
+    fn add_text(&mut self, line: &[u8]) {
+        if self.hashes.insert(xxh3_64(line)) {
+            self.text.extend_from_slice(line);
+            self.text.push(b'\n');
+        }
+    }
+
+    pub(crate) fn stored(path: &Path) -> Result<Self> {
+        let mut list = Self::default();
+        for line in BufReader::new(File::open(path).cannot("read", path)?).split(b'\n') {
+            list.add_text(&line.cannot("read", path)?);
+        }
+        Ok(list)
+    }
+
+    /// Whether both have the same lines, in any order.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.hashes == other.hashes
+    }
+
+    /// Adds the other list's new lines after ours.
+    pub(crate) fn extend(&mut self, other: &Self) {
+        other
+            .text
+            .split(|&byte| byte == b'\n')
+            .filter(|line| !line.is_empty())
+            .for_each(|line| self.add_text(line));
+    }
+
+    pub(crate) fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(&self.text)
+    }
+}
+
+fn read_input(path: &Path) -> io::Result<Vec<u8>> {
+    if path != Path::new("-") {
+        return std::fs::read(path);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// The lines of a stored list.
+pub(crate) fn lines(path: &Path) -> Result<impl Iterator<Item = Result<Line>>> {
+    let lines = BufReader::new(File::open(path).cannot("read", path)?).lines().zip(1..);
+    Ok(lines.map(move |(line, number): (_, u64)| {
+        let line = line.cannot("read", path)?;
+        line.parse().map_err(|problem| Error::Failed(format!("{}, line {number}: {problem}", path.display())))
+    }))
+}

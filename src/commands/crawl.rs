@@ -1,0 +1,38 @@
+//! `messor crawl`.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use messor_harvest::{Error, Settings};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::flag;
+
+use crate::progress::Display;
+
+/// The first signal asks for a clean stop, and a second ends the process, which is as safe.
+fn watch_signals() -> std::io::Result<Arc<AtomicUsize>> {
+    let (signal, stopping) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
+    for number in [SIGINT, SIGTERM] {
+        flag::register_conditional_shutdown(number, 128 + number, stopping.clone())?;
+        flag::register(number, stopping.clone())?;
+        flag::register_usize(number, signal.clone(), number as usize)?;
+    }
+    // With a handler, a limit on file size becomes a failed write that can be reported.
+    flag::register(SIGXFSZ, Arc::default())?;
+    Ok(signal)
+}
+
+pub(crate) fn run(settings: &Settings) -> super::Result {
+    let signal =
+        watch_signals().map_err(|error| Error::Failed(format!("cannot watch for signals: {error}")))?;
+    let summary = messor_harvest::crawl(settings, &Display::new(signal.clone()))?;
+    super::print(&summary)?;
+    if !summary.is_finished() {
+        return Ok(ExitCode::from(128 + signal.load(Ordering::Relaxed) as u8));
+    }
+    if summary.is_failure() {
+        return Err(Error::Failed("no seed could be fetched".into()));
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,40 @@
+//! The commands. Results go to standard output, and all else to standard error.
+
+pub(crate) mod crawl;
+pub(crate) mod demo;
+pub(crate) mod index;
+pub(crate) mod verify;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use messor_harvest::Error;
+
+type Result = std::result::Result<ExitCode, Error>;
+
+/// A reader that has left, as `head` does, is no error.
+fn written(result: io::Result<()>) -> Result {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Failed(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+pub(crate) fn print(text: impl Display) -> Result {
+    written(write!(io::stdout(), "{text}"))
+}
+
+pub(crate) fn answer(answer: &(impl Display + serde::Serialize), as_json: bool) -> Result {
+    if !as_json {
+        return print(answer);
+    }
+    print(serde_json::to_string(answer).map_err(|error| Error::Failed(error.to_string()))? + "\n")
+}
+
+/// Writes a line to standard error. A terminal that has gone must not end a harvest.
+pub(crate) fn complain(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

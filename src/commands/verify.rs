@@ -1,0 +1,34 @@
+//! `messor verify`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use messor_harvest::{Verification, verify};
+
+use super::{complain, print};
+
+pub(crate) fn run(paths: &[PathBuf]) -> super::Result {
+    let mut result = Verification::default();
+    let mut unreadable = 0;
+    for path in paths {
+        if let Err(error) = verify(path, &mut result) {
+            complain(format_args!("error: {error}"));
+            unreadable += 1;
+        }
+    }
+    for finding in &result.findings {
+        print(format_args!("{finding}\n"))?;
+    }
+    for path in &result.unfinished {
+        print(format_args!("{}: not checked, since its harvest has yet to finish it\n", path.display()))?;
+    }
+    let counted = |number: u64, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+    let problems = result.findings.len() as u64 + unreadable;
+    let verdict = if problems == 0 { "all sound".to_owned() } else { counted(problems, "problem") };
+    print(format_args!(
+        "Checked {} in {}: {verdict}.\n",
+        counted(result.records, "record"),
+        counted(result.files, "file")
+    ))?;
+    Ok(ExitCode::from(u8::from(problems > 0)))
+}

@@ -1,0 +1,107 @@
+//! Shows a running harvest on standard error: one live line on a terminal, plain lines elsewhere.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::io::IsTerminal;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use bytesize::ByteSize;
+use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use messor_harvest::{Observer, Snapshot};
+
+use crate::commands::complain;
+
+/// The rate is taken over this long.
+const WINDOW: Duration = Duration::from_secs(30);
+/// Plain lines start often and thin out, so that a log of weeks stays small.
+const FIRST_LINE: Duration = Duration::from_secs(2);
+const RAREST_LINES: Duration = Duration::from_secs(60);
+
+pub(crate) struct Display {
+    /// The number of the signal that asked to stop; 0 if none has.
+    signal: Arc<AtomicUsize>,
+    bar: Option<ProgressBar>,
+    started: Instant,
+    next_line: RefCell<Instant>,
+    captures: RefCell<VecDeque<(Instant, u64)>>,
+}
+
+impl Display {
+    pub(crate) fn new(signal: Arc<AtomicUsize>) -> Self {
+        let bar = std::io::stderr().is_terminal().then(|| {
+            let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
+            ProgressBar::new_spinner()
+                .with_style(style)
+                .with_message("Starting")
+                .with_finish(ProgressFinish::AndClear)
+        });
+        bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(200)));
+        let started = Instant::now();
+        Self {
+            signal,
+            bar,
+            started,
+            next_line: RefCell::new(started + FIRST_LINE),
+            captures: RefCell::default(),
+        }
+    }
+
+    fn rate(&self, now: Instant, captures: u64) -> f64 {
+        let mut history = self.captures.borrow_mut();
+        history.retain(|(at, _)| now - *at <= WINDOW);
+        history.push_back((now, captures));
+        let (since, before) = history[0];
+        (captures - before) as f64 / (now - since).as_secs_f64().max(0.1)
+    }
+}
+
+fn line(snapshot: &Snapshot, rate: f64) -> String {
+    let Snapshot { captures, queued, failed, bytes, sites, busy_sites, .. } = *snapshot;
+    let at_this_rate = Duration::try_from_secs_f64(queued as f64 / rate).ok();
+    let left = at_this_rate
+        .map(|time| time.max(snapshot.courtesy_needs).min(snapshot.time_allowed.unwrap_or(Duration::MAX)));
+    let outlook = match (&snapshot.paused, left) {
+        (Some(reason), _) => format!("paused: {reason}"),
+        (None, Some(left)) => format!("{:#} left so far", HumanDuration(left)),
+        (None, None) => "waiting for a pause or a retry".to_owned(),
+    };
+    let failed = if failed > 0 { format!(", {} failed", HumanCount(failed)) } else { String::new() };
+    format!(
+        "{} stored, {}, {rate:.1}/s | {} queued{failed} | {}/{} sites | {outlook}",
+        HumanCount(captures),
+        ByteSize(bytes).display().si(),
+        HumanCount(queued),
+        HumanCount(busy_sites as u64),
+        HumanCount(sites),
+    )
+}
+
+impl Observer for Display {
+    fn wants_stop(&self) -> bool {
+        self.signal.load(Ordering::Relaxed) != 0
+    }
+
+    fn show(&self, snapshot: &Snapshot) {
+        let now = Instant::now();
+        let line = line(snapshot, self.rate(now, snapshot.captures));
+        if let Some(bar) = &self.bar {
+            bar.set_message(line);
+        } else if now >= *self.next_line.borrow() {
+            self.next_line.replace(now + (now - self.started).min(RAREST_LINES));
+            complain(line);
+        }
+    }
+
+    fn tell(&self, message: &str) {
+        match &self.bar {
+            Some(bar) => bar.suspend(|| complain(message)),
+            None => complain(message),
+        }
+    }
+
+    fn warn(&self, message: &str) {
+        self.tell(&format!("warning: {message}"));
+    }
+}
