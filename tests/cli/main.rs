@@ -1,0 +1,23 @@
+//! The binary as its users run it, against servers on loopback.
+//!
+//! Pauses are checked against lower bounds only, and a test that stops a crawl waits for a sign from the
+//! crawl, never for a time, so a loaded machine makes these tests slower and no less certain.
+
+mod archive;
+mod commands;
+mod courtesy;
+mod discovery;
+mod faults;
+mod fetching;
+mod job;
+mod lab;
+mod quotas;
+mod redirects;
+mod resuming;
+mod robots;
+mod scope;
+mod seeds;
+mod servers;
+mod soft_404s;
+mod traps;
+mod verifying;

@@ -1,0 +1,90 @@
+//! Seeds as people keep them.
+
+use messor_testweb::{Certificate, Protocol, Reply, Web};
+
+use crate::lab::Lab;
+
+#[test]
+fn an_untidy_list_is_crawled_and_its_bad_line_is_named() {
+    let lab = Lab::new();
+    lab.page("*/", "");
+    let list = "\u{feff}# Towns\r\nhttp://a.test/  # the capital\r\n\r\nhttp://[oops/\r\nb.test/\r\ncâmara.test/\r\nhttp://a.test/\r\n";
+    lab.write("seeds.txt", list);
+    lab.crawl("--seeds seeds.txt http://c.test/").complains("seeds.txt, line 4");
+    lab.assert_asked("a.test/ b.test/ c.test/ xn--cmara-3qa.test/");
+    assert_eq!(lab.read(&lab.harvest_file("seeds.txt")).lines().count(), 4);
+    assert!(lab.read(&lab.harvest_file("reports/bad-seed-lines.txt")).contains("line 4"));
+}
+
+#[test]
+fn a_table_is_read_from_standard_input() {
+    let lab = Lab::new();
+    lab.page("*/", "");
+    lab.write(
+        "list.csv",
+        "Our selection;;\nName;Website;Notes\nTown hall;http://a.test/;new\n\"Port; old\";b.test/;\n",
+    );
+    lab.crawl_after("exec <list.csv", "--seeds -").exits(0);
+    lab.assert_asked("a.test/ b.test/");
+}
+
+#[test]
+fn plus_and_minus_lines_change_the_scope_and_are_no_seeds() {
+    let lab = Lab::new();
+    lab.write(
+        "seeds.txt",
+        "http://a.test/\n+http://(test,b,\n+http://c.test/news/\n-http://a.test/private/\n",
+    );
+    lab.links("a.test/", "/open /private/x //sub.b.test/x //c.test/news/1 //c.test/sport/1");
+    lab.crawl("--seeds seeds.txt");
+    lab.assert_asked("a.test/ a.test/open sub.b.test/x c.test/news/1");
+    lab.assert_outcome("a.test/private/x", "excluded");
+}
+
+#[test]
+fn a_bare_name_is_tried_as_https_and_with_www() {
+    for (is_tls, host) in [(true, "a.test"), (false, "www.a.test"), (true, "www.a.test")] {
+        let lab = Lab::with(if is_tls {
+            Web::start_tls(Certificate::Trusted, Protocol::Tls13)
+        } else {
+            Web::start()
+        });
+        lab.site(host, 1);
+        let summary = lab.crawl(&format!("a.test/ --resolve {host}=127.0.0.1"));
+        assert!(!summary.out.contains("failed") && !summary.out.contains("could not"), "{}", summary.out);
+        lab.assert_whole(2);
+        lab.messor("why out a.test/").exits(0).says(&format!("://{host}/\n  archived"));
+    }
+}
+
+#[test]
+fn failed_seeds_are_named_and_fail_the_job_only_if_all_do() {
+    let lab = Lab::new();
+    lab.page("up.test/", "");
+    lab.route("broken.test/", Reply::status(500));
+    let failing = "nameless.test/ http://missing.test/ http://broken.test/ \
+                   --resolve up.test=127.0.0.1 --resolve missing.test=127.0.0.1 --resolve broken.test=127.0.0.1";
+    lab.try_crawl(failing).exits(1).complains("no seed could be fetched");
+    let summary = lab.crawl(&format!("http://up.test/ {failing}")).says("3 of 4 seeds failed");
+    summary
+        .says("nameless.test/: the host name does not exist")
+        .says("missing.test/: stored with status 404");
+    assert_eq!(lab.read(&lab.harvest_file("reports/seed-problems.csv")).lines().count(), 4);
+}
+
+#[test]
+fn wrong_seeds_are_wrong_usage_and_leave_no_folder() {
+    let lab = Lab::new();
+    lab.write("empty.txt", "# nothing yet\n");
+    for (arguments, complaint) in [
+        ("", "no seeds"),
+        ("--seeds empty.txt", "no seeds"),
+        ("--seeds absent.txt", "absent.txt"),
+        ("empty.txt", "--seeds empty.txt"),
+        ("ftp://a.test/", "ftp"),
+        ("http://a.test/ --continue", "no harvest to continue"),
+    ] {
+        lab.try_crawl(arguments).exits(2).complains(complaint);
+        assert!(!lab.path("out").exists(), "{arguments}");
+    }
+}

@@ -1,0 +1,109 @@
+//! Soft 404s, app shells and block pages.
+
+use messor_testweb::Reply;
+
+use crate::lab::{Lab, links};
+
+const CHALLENGE: &str = "<title>Just a moment...</title><script>window._cf_chl_opt = {}</script>\
+                         <script src=/cdn-cgi/solve.js></script><a href=/cdn-cgi/pass>Continue</a>";
+
+fn probes(lab: &Lab) -> usize {
+    lab.log().iter().filter(|line| line[11].contains("probe")).count()
+}
+
+fn sorry(lab: &Lab, host: &str) {
+    lab.route_with(&format!("{host}/*"), |request| {
+        let ways_on = links(["help/", "search/", "/contact"]);
+        Reply::html(format!("<h1>Sorry</h1><p>We could not find {} on this server. {ways_on}", request.path))
+    });
+}
+
+#[test]
+fn soft_404s_are_marked_and_their_relative_links_left() {
+    let lab = Lab::new();
+    sorry(&lab, "a.test");
+    lab.links("a.test/", "/old/one/ /old/two/ /old/three/ /old/four/ /real");
+    lab.page("a.test/real", "");
+    lab.page("a.test/contact", "");
+    lab.crawl("http://a.test/").says("soft 404");
+    assert!(lab.asked().len() < 20 && (1..=3).contains(&probes(&lab)), "{:?}", lab.asked());
+    for (place, is_soft) in
+        [("old/one/", true), ("old/four/", true), ("real", false), ("contact", false), ("", false)]
+    {
+        let why = lab.why(&format!("a.test/{place}"));
+        assert_eq!((&why["outcome"], &why["soft_404"]), (&"archived".into(), &is_soft.into()), "{why}");
+    }
+    lab.assert_outcome("a.test/old/four/help/", "trap");
+    assert!(!lab.stored().iter().any(|place| place.contains("missing-page")));
+}
+
+#[test]
+fn a_home_page_that_stands_in_for_missing_ones_is_no_soft_404() {
+    let lab = Lab::new();
+    lab.page("a.test/*", &links(["about/", "news/", "/index.html"]));
+    lab.crawl("http://a.test/");
+    assert!(lab.asked().len() < 20, "{:?}", lab.asked());
+    for (place, is_soft) in [("", false), ("index.html", false), ("news/", true)] {
+        assert_eq!(lab.why(&format!("a.test/{place}"))["soft_404"], is_soft, "{place}");
+    }
+}
+
+#[test]
+fn an_apps_shell_is_no_soft_404() {
+    let lab = Lab::new();
+    let shell = "<title>Shop</title><div id=app></div><noscript>Please enable JavaScript</noscript><script src=/app.js></script>";
+    lab.serve("a.test/*", "text/html", shell);
+    lab.serve("a.test/app.js", "text/javascript", "start()");
+    lab.sitemap("a.test/sitemap.xml", (0..60).map(|n| format!("http://a.test/product/{n}")));
+    assert!(!lab.crawl("http://a.test/").out.contains("soft 404"));
+    lab.assert_whole(62);
+    assert_eq!(lab.why("a.test/product/59")["soft_404"], false);
+}
+
+#[test]
+fn only_in_scope_sites_whose_pages_answer_alike_are_probed() {
+    let lab = Lab::new();
+    lab.site("a.test", 5);
+    sorry(&lab, "widgets.test");
+    lab.page(
+        "a.test/p0",
+        &(0..4).map(|n| format!("<iframe src=//widgets.test/{n}></iframe>")).collect::<String>(),
+    );
+    lab.crawl("http://a.test/");
+    assert_eq!(probes(&lab), 0);
+}
+
+#[test]
+fn pages_that_are_alike_on_a_site_with_true_404s_are_pages() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/a/ /b/ /c/");
+    ["a", "b", "c"]
+        .iter()
+        .for_each(|name| lab.serve(&format!("a.test/{name}/"), "text/html", &links(["report.pdf"])));
+    lab.crawl("http://a.test/");
+    assert_eq!(lab.why("a.test/c/")["soft_404"], false);
+    lab.assert_outcome("a.test/c/report.pdf", "archived");
+}
+
+#[test]
+fn a_challenge_is_reported_as_a_block_and_never_followed() {
+    for status in [200, 403, 503] {
+        let lab = Lab::new();
+        lab.route("walled.test/*", Reply::html(CHALLENGE).with_status(status));
+        lab.page("open.test/", "");
+        lab.crawl("http://walled.test/ http://open.test/").says("not harvested:\n  walled.test (cloudflare)");
+        assert!(!lab.asked().iter().any(|place| place.contains("cdn-cgi")));
+        lab.assert_outcome("walled.test/", "failed");
+        lab.try_crawl("http://walled.test/").exits(1);
+    }
+}
+
+#[test]
+fn a_site_that_starts_to_block_is_left_alone() {
+    let lab = Lab::new();
+    lab.page("a.test/", &links((0..100).map(|n| format!("/p{n}"))));
+    (0..100).for_each(|n| lab.route(&format!("a.test/p{n}"), Reply::html(CHALLENGE).with_status(403)));
+    lab.crawl("http://a.test/").says("cut short by block pages");
+    assert!(lab.asked().len() < 20);
+    assert!(lab.why("a.test/p99")["reason"].as_str().unwrap().contains("blocks crawlers"));
+}
