@@ -1,0 +1,223 @@
+// Time and chance, for every frame. The files of this folder are joined into one function.
+//
+// Time passes only when the driver asks, which it does while no request is open. So a timer costs no
+// waiting, no timeout fires because an answer was slow, and two renders read the same times.
+
+/** @type {any} The global object, for patching. */
+const scope = globalThis;
+
+/**
+ * Routes calls of `owner[name]` through `around`, if there is such a method.
+ * @param {any} owner
+ * @param {string} name
+ * @param {(proceed: () => any, args: any[], self: any) => any} around
+ */
+function intercept(owner, name, around) {
+  if (typeof owner?.[name] !== "function") return;
+  owner[name] = new Proxy(owner[name], {
+    apply: (original, self, args) => around(() => Reflect.apply(original, self, args), args, self),
+  });
+}
+
+/** @param {string} text @returns {number} FNV-1a */
+function hash(text) {
+  let sum = 0x811c9dc5;
+  for (let i = 0; i < text.length; i++) sum = Math.imul(sum ^ text.charCodeAt(i), 0x01000193);
+  return sum >>> 0;
+}
+
+function seedChance() {
+  let state = hash(location.protocol === "blob:" ? "" : location.href);
+  const next = () => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    const mixed = Math.imul(state ^ (state >>> 15), 0x2c1b3c6d);
+    return (mixed ^ (mixed >>> 13)) >>> 0;
+  };
+  intercept(Math, "random", () => next() / 2 ** 32);
+  intercept(Crypto.prototype, "getRandomValues", (proceed) => {
+    const array = proceed();
+    const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = next();
+    return array;
+  });
+  intercept(Crypto.prototype, "randomUUID", () =>
+    "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => (next() % 16).toString(16)),
+  );
+}
+
+/**
+ * @typedef {object} Timer
+ * @property {() => void} run
+ * @property {number} due
+ * @property {number | null} period
+ * @property {number} age How long the chain of timers that led to this one has run to little effect.
+ */
+
+/** @param {number} epoch What `Date.now()` starts at. */
+function installClock(epoch) {
+  /** Timers this old are heartbeats: they fire as time passes, but nobody waits for them. */
+  const OLD = 32;
+  /** The most that one call lets pass after its first timer, in milliseconds. */
+  const STRIDE = 250;
+  const realTimeout = setTimeout.bind(globalThis);
+  const channel = new MessageChannel();
+  /** @type {Map<number, Timer>} */
+  const timers = new Map();
+  const counts = { requests: 0, elements: 0 };
+  let [now, reads, lastId, age, horizon, held, patience] = [0, 0, 0, 0, 0, 0, 0];
+
+  // A loop that waits for the clock to move must end.
+  const read = () => (++reads > 5000 ? ++now : now);
+  const date = () => Math.floor(epoch + read());
+  const RealDate = Date;
+  intercept(RealDate, "now", date);
+  intercept(Performance.prototype, "now", read);
+  scope.Date = new Proxy(RealDate, {
+    apply: () => new RealDate(date()).toString(),
+    construct: (target, args, derived) => Reflect.construct(target, args.length ? args : [date()], derived),
+  });
+  RealDate.prototype.constructor = scope.Date;
+
+  /** @param {number} delay @param {number} age */
+  const dueAfter = (delay, age) => now + Math.max(delay, age > 8 ? 50 : 1);
+  /** @param {() => void} run @param {number} delay @param {boolean} repeats */
+  function schedule(run, delay, repeats) {
+    timers.set(++lastId, { run, due: dueAfter(delay, age), period: repeats ? delay : null, age });
+    return lastId;
+  }
+  for (const name of ["setTimeout", "setInterval"]) {
+    intercept(scope, name, (_, [handler, delay, ...args]) => {
+      const run = () => (typeof handler === "function" ? handler : Function(handler)).apply(scope, args);
+      return schedule(run, delay | 0, name === "setInterval");
+    });
+  }
+  const realFrame = scope.requestAnimationFrame?.bind(globalThis);
+  intercept(scope, "requestAnimationFrame", (_, [run]) => schedule(() => run(now), 16, false));
+  intercept(scope, "requestIdleCallback", (_, [run]) => {
+    return schedule(
+      () => run({ didTimeout: false, timeRemaining: () => Math.max(0, 50 - reads++ / 10) }),
+      1,
+      false,
+    );
+  });
+  for (const name of ["clearTimeout", "clearInterval", "cancelAnimationFrame", "cancelIdleCallback"]) {
+    intercept(scope, name, (_, [id]) => void timers.delete(Number(id)));
+  }
+  intercept(AbortSignal, "timeout", (_, [delay]) => {
+    const controller = new AbortController();
+    schedule(() => controller.abort(new DOMException("signal timed out", "TimeoutError")), delay, false);
+    return controller.signal;
+  });
+
+  /** @param {() => any} proceed */
+  function request(proceed) {
+    counts.requests++;
+    return proceed();
+  }
+  intercept(scope, "fetch", request);
+  intercept(scope.XMLHttpRequest?.prototype, "send", request);
+
+  // Work that goes on in the background, out of the driver's sight.
+  /** @param {() => Promise<unknown>} proceed */
+  function hold(proceed) {
+    const promise = proceed();
+    held++;
+    return promise.finally(() => held--);
+  }
+  for (const name of ["json", "text", "blob", "arrayBuffer"]) intercept(Response.prototype, name, hold);
+  for (const name of ["compile", "instantiate", "instantiateStreaming"]) intercept(WebAssembly, name, hold);
+  for (const name of ["digest", "decrypt", "importKey"]) intercept(scope.SubtleCrypto?.prototype, name, hold);
+  /** @param {string[]} endings @returns {(proceed: () => EventTarget) => EventTarget} */
+  const holdUntil = (endings) => (proceed) => {
+    const work = proceed();
+    held++;
+    for (const ending of endings) work.addEventListener(ending, () => held--, { once: true });
+    return work;
+  };
+  intercept(IDBFactory.prototype, "open", holdUntil(["success", "error"]));
+  intercept(IDBDatabase.prototype, "transaction", holdUntil(["complete", "abort"]));
+
+  /** Lets promises, observers and queued tasks run. */
+  const breathe = () =>
+    new Promise((resolve) => {
+      channel.port1.onmessage = resolve;
+      channel.port2.postMessage(0);
+    });
+
+  /** @param {number} id @param {Timer} timer */
+  async function fire(id, timer) {
+    const [before, firstChild] = [{ ...counts }, lastId + 1];
+    now = Math.max(now, timer.due);
+    reads = 0;
+    age = timer.age;
+    if (timer.period === null) timers.delete(id);
+    try {
+      timer.run();
+    } catch (error) {
+      reportError(error);
+    }
+    await breathe();
+    age = 0;
+    // Polling ages fast, and building the page bit by bit hardly at all.
+    const ageing = counts.requests > before.requests ? 4 : counts.elements > before.elements ? 0.1 : 1;
+    for (let child = firstChild; child <= lastId; child++) {
+      const heir = timers.get(child);
+      if (heir) heir.age += ageing;
+    }
+    timer.age += ageing;
+    timer.due = dueAfter(timer.period ?? 0, timer.age);
+  }
+
+  /** @param {number} until @param {number} maxAge */
+  function earliest(until, maxAge) {
+    /** @type {[number, Timer] | undefined} */
+    let first;
+    for (const entry of timers) {
+      const { due, age } = entry[1];
+      if (due <= until && age < maxAge && (!first || due < first[1].due)) first = entry;
+    }
+    return first;
+  }
+
+  return {
+    counts,
+
+    /** Waits until the browser has laid the page out and told its observers. Hidden frames get no turn. */
+    async frame() {
+      await new Promise((resolve) => {
+        realFrame(resolve);
+        realTimeout(resolve, 100);
+      });
+      await breathe();
+    },
+
+    /**
+     * Lets a little time pass.
+     * @param {number} span If not 0, a new wait begins, for timers due within so many milliseconds.
+     * @param {boolean} loading
+     * @returns {Promise<"quiet" | "stirred" | "working">}
+     */
+    async advance(span, loading) {
+      if (span) [horizon, patience] = [now + span, 200];
+      await breathe();
+      if ((held > 0 || loading) && patience-- > 0) return "working";
+      const first =
+        earliest(horizon, OLD)?.[1].due ?? (span ? earliest(now + STRIDE, Infinity)?.[1].due : undefined);
+      if (first === undefined) return "quiet";
+      const [until, requests] = [Math.max(now, first) + STRIDE, counts.requests];
+      for (let fired = 0; fired < 200 && counts.requests === requests; fired++) {
+        const next = earliest(until, Infinity);
+        if (!next) break;
+        await fire(...next);
+      }
+      return "stirred";
+    },
+  };
+}
+
+/** @typedef {ReturnType<typeof installClock>} Clock */
+
+/** @param {object} commands What the driver may call. */
+function expose(commands) {
+  Object.defineProperty(globalThis, "__messor", { value: Object.freeze(commands) });
+}

@@ -1,0 +1,67 @@
+// Keeps the page where it is: whatever would leave it, or submit a form, is reported and cancelled.
+// The driver refuses the same things again at the network, where a page cannot interfere.
+
+/** @param {Reporter} report */
+function guardPage(report) {
+  const navigation = scope.navigation;
+  const state = { clicked: false };
+
+  /** @param {HTMLFormElement} form */
+  function refuse(form) {
+    // A field named "action" or "method" hides the form's own property.
+    const attribute = (/** @type {string} */ name) => Element.prototype.getAttribute.call(form, name);
+    const method = attribute("method")?.toUpperCase();
+    if (method !== "DIALOG")
+      report(attribute("action") || location.href, "form", method === "POST" ? method : "GET");
+  }
+  /** @param {Event} event */
+  function stopSubmission(event) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    if (event.target instanceof HTMLFormElement) refuse(event.target);
+  }
+  addEventListener("submit", stopSubmission, true);
+  intercept(Element.prototype, "attachShadow", (proceed) => {
+    const root = proceed();
+    root.addEventListener("submit", stopSubmission, true);
+    return root;
+  });
+  for (const name of ["submit", "requestSubmit"]) {
+    intercept(HTMLFormElement.prototype, name, (_, __, form) => refuse(form));
+  }
+
+  navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
+    const { url, sameDocument } = event.destination;
+    if (sameDocument) {
+      if (!event.hashChange || /#[!/]/.test(url)) report(url, "history");
+    } else if (window === top || state.clicked) {
+      report(url, event.downloadRequest === null ? "navigation" : "download");
+      event.preventDefault();
+    }
+  });
+  for (const name of ["back", "go"]) {
+    intercept(History.prototype, name, (proceed) => (navigation?.canGoBack ? proceed() : undefined));
+  }
+
+  intercept(HTMLElement.prototype, "click", (proceed, _, link) => {
+    if (link.target === "_blank" && link.href) report(link.href, "window");
+    return proceed();
+  });
+  // Scripts often open an empty window first and send it somewhere later.
+  intercept(scope, "open", (_, [url]) => {
+    const go = (/** @type {unknown} */ target) => report(target, "window");
+    const place = Object.defineProperty({ assign: go, replace: go }, "href", { set: go });
+    const nothing = () => {};
+    const blank = document.implementation.createHTMLDocument();
+    go(url);
+    return Object.defineProperty(
+      { closed: false, document: blank, focus: nothing, blur: nothing, close: nothing, postMessage: nothing },
+      "location",
+      { get: () => place, set: go },
+    );
+  });
+  for (const name of ["print", "close"]) intercept(scope, name, () => {});
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) delete scope[name];
+
+  return state;
+}

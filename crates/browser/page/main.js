@@ -1,0 +1,106 @@
+// Sets a frame up before its own scripts run, and gives the driver its commands.
+
+/** @param {number} epoch */
+function startFrame(epoch) {
+  const stringify = JSON.stringify;
+  const parseUrl = URL.parse;
+  /** @type {Set<string>} */
+  const reported = new Set();
+  /** @type {string[][]} */
+  let outbox = [];
+
+  function flush() {
+    scope.__messorReport(stringify(outbox));
+    outbox = [];
+  }
+
+  /** @type {Reporter} */
+  function report(address, how, detail = "") {
+    if (!address || String(address).startsWith("data:")) return;
+    const text = String(address).replace(/#(?![!/]).*/, "");
+    const sighting = `${how} ${detail} ${document.baseURI} ${text}`;
+    if (reported.has(sighting)) return;
+    reported.add(sighting);
+    const url = parseUrl(text, document.baseURI)?.href;
+    if (url && outbox.push([url, how, detail]) === 1) Promise.resolve().then(flush);
+  }
+
+  seedChance();
+  const clock = installClock(epoch);
+  const guard = guardPage(report);
+  const dom = watchDom(clock, report);
+  const controls = findControls(dom);
+  const scroll = makeScroller(dom);
+
+  // Nothing is drawn, and no image decoded, unless a screenshot is taken.
+  const veil = new CSSStyleSheet();
+  veil.replaceSync(":root { opacity: 0 !important }");
+  document.adoptedStyleSheets = [veil];
+
+  let [laidOut, listed] = [-1, -1];
+  const route = () => location.pathname + location.search;
+  const entry = () => scope.navigation?.currentEntry?.index ?? 0;
+  let home = { route: route(), entry: 0 };
+  /** @type {number | undefined} */
+  let firstEntry;
+
+  /** Goes back within this document. @param {number} steps */
+  async function back(steps) {
+    const from = entry();
+    history.go(-steps);
+    for (let waited = 0; waited < 20 && entry() === from; waited++) await clock.frame();
+    return entry() < from;
+  }
+
+  expose({
+    /** @param {number} span */
+    async advance(span) {
+      const loading = document.readyState !== "complete";
+      if (!loading) dom.start();
+      const mood = await clock.advance(span, loading);
+      if (mood !== "quiet" || laidOut === dom.tally.changes) return mood;
+      laidOut = dom.tally.changes;
+      for (const animation of document.getAnimations()) {
+        if (animation.effect?.getComputedTiming().endTime === Infinity) animation.pause();
+        else if (animation.playbackRate && animation.timeline === document.timeline) animation.finish();
+      }
+      await clock.frame();
+      return "stirred";
+    },
+
+    async scroll() {
+      const moved = scroll();
+      if (moved) await clock.frame();
+      return moved;
+    },
+
+    /** The controls, or null if the page is as it was at the last call. */
+    controls() {
+      if (listed === dom.tally.changes) return null;
+      const list = controls.list();
+      listed = dom.tally.changes;
+      return list;
+    },
+
+    /** @param {number} index */
+    click(index) {
+      guard.clicked = true;
+      home = { route: route(), entry: entry() };
+      firstEntry ??= home.entry;
+      controls.click(index);
+    },
+
+    look: () => ({ ...dom.tally, away: route() !== home.route && entry() > home.entry }),
+    comeBack: () => back(entry() - home.entry),
+    /** Leaves a route that lives in the fragment. */
+    retreat: () => entry() > (firstEntry ?? Infinity) && back(1),
+
+    /** @param {boolean} drawn */
+    draw(drawn) {
+      veil.disabled = drawn;
+    },
+
+    /** @param {number} limit */
+    text: (limit) => (document.body?.innerText ?? "").slice(0, limit).toWellFormed(),
+  });
+}

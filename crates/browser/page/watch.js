@@ -1,0 +1,111 @@
+// Follows the live DOM, shadow roots included: the URLs in it, and whether it shows anything new.
+
+/** @typedef {"dom" | "media" | "navigation" | "window" | "history" | "download" | "form"} How */
+/** @typedef {(url: unknown, how: How, detail?: string) => void} Reporter `detail` is "embed" or a form's method. */
+
+/** @param {Clock} clock @param {Reporter} report */
+function watchDom(clock, report) {
+  const EMBEDDING_REL = /stylesheet|icon|preload|manifest/i;
+  const HINT_REL = /preconnect|dns-prefetch/i;
+  const BEARERS = "[*|href],[src],[srcset],[poster],object[data]";
+  /** @type {Set<Document | ShadowRoot>} */
+  const roots = new Set();
+  /** @type {Set<number>} */
+  const texts = new Set();
+  /** @type {WeakSet<Node>} */
+  const restyled = new WeakSet();
+  /** Each only grows: all changes, texts not seen before, and elements whose attributes first changed. */
+  const tally = { changes: 0, texts: 0, restyled: 0 };
+
+  /** @param {Element} element */
+  function collect(element) {
+    const tag = element.localName;
+    const rel = element.getAttribute("rel") ?? "";
+    const href = element.getAttribute("href") ?? element.getAttribute("xlink:href");
+    if (href && !/^#(?![!/])/.test(href) && tag !== "base" && !HINT_REL.test(rel)) {
+      const embeds = tag === "link" ? EMBEDDING_REL.test(rel) : tag === "use" || tag === "image";
+      report(href, "dom", embeds ? "embed" : "");
+    }
+    const how = /^(video|audio|source|track)$/.test(tag) ? "media" : "dom";
+    for (const name of tag === "object" ? ["data"] : ["src", "poster"]) {
+      report(element.getAttribute(name), how, "embed");
+    }
+    for (const [, url] of (element.getAttribute("srcset") ?? "").matchAll(
+      /[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)/g,
+    )) {
+      report(url, "dom", "embed");
+    }
+    if (element.getAttribute("loading") === "lazy") element.setAttribute("loading", "eager");
+  }
+
+  /** Counters and clocks are not news, so digits are left out. @param {Node} node */
+  function read(node) {
+    const words = (node.textContent ?? "").slice(0, 2000).replace(/[\d\s]+/g, "");
+    tally.texts = texts.add(hash(words)).size;
+  }
+
+  /** @param {Element | Document | ShadowRoot} tree */
+  function collectAll(tree) {
+    if (tree instanceof Element) collect(tree);
+    for (const element of tree.querySelectorAll(BEARERS)) collect(element);
+  }
+
+  const observer = new MutationObserver((records) => {
+    tally.changes++;
+    for (const { type, target, addedNodes } of records) {
+      if (type === "characterData") read(target);
+      if (type === "attributes") {
+        collect(/** @type {Element} */ (target));
+        if (!restyled.has(target)) tally.restyled++;
+        restyled.add(target);
+      }
+      for (const node of addedNodes) {
+        read(node);
+        if (!(node instanceof Element)) continue;
+        clock.counts.elements++;
+        collectAll(node);
+      }
+    }
+  });
+
+  /** @param {Document | ShadowRoot} root */
+  function watch(root) {
+    if (roots.has(root)) return;
+    roots.add(root);
+    tally.changes++;
+    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+    collectAll(root);
+  }
+
+  // Following the parser node by node would cost far more than one look when it is done.
+  document.addEventListener("readystatechange", () => watch(document));
+  intercept(Element.prototype, "attachShadow", (proceed) => {
+    const root = proceed();
+    watch(root);
+    return root;
+  });
+  intercept(HTMLMediaElement.prototype, "play", (proceed, _, player) => {
+    collectAll(player);
+    return proceed();
+  });
+
+  return {
+    tally,
+    start: () => watch(document),
+
+    /** Every element now in the page, parents first. */
+    elements() {
+      const all = [];
+      for (const root of roots) {
+        if (!root.isConnected) continue;
+        for (const element of root.querySelectorAll("*")) {
+          if (element.shadowRoot) watch(element.shadowRoot);
+          all.push(element);
+        }
+      }
+      return all;
+    },
+  };
+}
+
+/** @typedef {ReturnType<typeof watchDom>} Dom */

@@ -1,0 +1,242 @@
+//! The values that pass between this crate and its caller.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+use std::{fmt, io};
+
+use url::Url;
+
+/// How to start Chromium.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The executable, as [`find_chromium`](crate::find_chromium) gives it.
+    pub program: PathBuf,
+    /// What pages read in `navigator.userAgent`.
+    pub user_agent: String,
+    /// A folder for temporary profiles. It is created if need be.
+    pub scratch: PathBuf,
+}
+
+/// How to render one page.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Time for the page, not counting waits for the caller. 30 s by default.
+    pub time_budget: Duration,
+    /// Clicks, scroll steps and reloads, in all. 500 by default.
+    pub action_budget: u32,
+    /// Pass on the POSTs that scripts send before the first click. Off by default.
+    pub allow_script_posts: bool,
+    /// Pass on requests to known analytics and advert services. Off by default.
+    pub allow_trackers: bool,
+    /// Take a picture of the first screen. Off by default.
+    pub screenshot: bool,
+    /// Take the visible text, after scrolling and before clicking. Off by default.
+    pub text: bool,
+    /// Where the page's `Date` starts; the present by default. Keep it to repeat a render.
+    pub clock: SystemTime,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            time_budget: Duration::from_secs(30),
+            action_budget: 500,
+            allow_script_posts: false,
+            allow_trackers: false,
+            screenshot: false,
+            text: false,
+            clock: SystemTime::now(),
+        }
+    }
+}
+
+/// The browser's only way out. Many requests may be open at once, and each needs one answer.
+pub trait Network {
+    /// Takes note of a request. Ids are never used twice by one [`Browser`](crate::Browser).
+    fn ask(&mut self, id: u64, request: &Request);
+
+    /// The answers that are ready, waiting up to `wait` if there is none. Unknown ids are ignored.
+    /// This is called regularly even when no request is open, so that [`Answer::Abort`] gets through.
+    fn answers(&mut self, wait: Duration) -> Vec<(u64, Answer)>;
+}
+
+/// Something that the page wants.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// An `http` or `https` URL with no fragment.
+    pub url: Url,
+    /// `GET`, `HEAD` or, if allowed, `POST`.
+    pub method: String,
+    /// What a POST sends.
+    pub body: Vec<u8>,
+    /// The media type of `body`.
+    pub content_type: Option<String>,
+    /// What the page wants it for.
+    pub kind: RequestKind,
+    /// Whether it came after a click of ours.
+    pub prompted: bool,
+}
+
+/// What a request is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RequestKind {
+    /// The page itself, or where it redirects to.
+    Document,
+    /// The document of a frame.
+    Frame,
+    /// A script.
+    Script,
+    /// A style sheet.
+    Style,
+    /// An image.
+    Image,
+    /// Audio, video or subtitles.
+    Media,
+    /// A font.
+    Font,
+    /// `fetch`, `XMLHttpRequest` or `EventSource`.
+    Data,
+    /// Anything else.
+    Other,
+}
+
+/// The caller's reply to a [`Request`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// What the server said. The browser follows a redirect with a new request.
+    Response {
+        /// The HTTP status.
+        status: u16,
+        /// The headers as they came. Those about framing and content coding are ignored.
+        headers: Vec<(String, String)>,
+        /// The whole body, de-chunked and content-decoded.
+        body: Vec<u8>,
+    },
+    /// It is not to be had: the request fails.
+    Refused,
+    /// It will be had after a long pause: the request fails, and [`Rendering::incomplete`] is set.
+    Later,
+    /// End the rendering at once. The id does not matter.
+    Abort,
+}
+
+/// What became of a page.
+#[derive(Clone, Debug, Default)]
+pub struct Rendering {
+    /// Every URL seen or requested, once for each kind, in the order found.
+    pub found: Vec<Found>,
+    /// The requests that the caller never got to see.
+    pub refused: Vec<Refused>,
+    /// An answer was [`Answer::Later`], so the page should be rendered again.
+    pub incomplete: bool,
+    /// Why exploring stopped.
+    pub ended: Ended,
+    /// Clicks, scroll steps and reloads made.
+    pub actions: u32,
+    /// The first uncaught script errors, or why the page did not load.
+    pub errors: Vec<String>,
+    /// A PNG, if asked for and the page loaded.
+    pub screenshot: Option<Vec<u8>>,
+    /// The visible text, if asked for and the page loaded.
+    pub text: Option<String>,
+}
+
+/// A URL that the page revealed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    /// An `http` or `https` URL with no fragment.
+    pub url: Url,
+    /// Whether a reader goes there, or the page needs it.
+    pub kind: FoundKind,
+    /// `dom`, `media`, `request`, `navigation`, `window`, `history` or `download`.
+    pub how: &'static str,
+}
+
+/// The part that a URL plays in its page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FoundKind {
+    /// A reader goes to it.
+    Link,
+    /// The page needs it for display.
+    Embed,
+}
+
+/// A request that was not sent.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Refused {
+    /// Where it would have gone.
+    pub url: Url,
+    /// Its HTTP method.
+    pub method: String,
+    /// Why it was not sent.
+    pub reason: Reason,
+}
+
+/// Why a request was not sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reason {
+    /// Its method could change the site.
+    Method,
+    /// It submits a form.
+    Form,
+    /// It goes to a known analytics or advert service.
+    Tracker,
+    /// It repeats earlier requests but for the time or a random number.
+    Polling,
+    /// The page has made too many requests.
+    TooMany,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Method => "not GET or HEAD",
+            Self::Form => "form submission",
+            Self::Tracker => "analytics or advert",
+            Self::Polling => "repeated polling",
+            Self::TooMany => "too many requests from one page",
+        })
+    }
+}
+
+/// Why exploring stopped. What was found until then is kept in every case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ended {
+    /// Nothing was left to do.
+    #[default]
+    Explored,
+    /// [`Options::time_budget`] was spent.
+    TimeBudget,
+    /// [`Options::action_budget`] was spent.
+    ActionBudget,
+    /// The page or the browser stopped answering.
+    Hung,
+    /// The page or the browser died, or took too much memory.
+    Crashed,
+    /// The caller answered [`Answer::Abort`].
+    Aborted,
+}
+
+/// A fault that is not the page's.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The profile's folder could not be made.
+    #[error("cannot create a browser profile in {}: {source}", folder.display())]
+    Profile {
+        /// [`Settings::scratch`].
+        folder: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// Chromium did not start, or did not answer.
+    #[error("cannot start {}: {reason}", program.display())]
+    Launch {
+        /// [`Settings::program`].
+        program: PathBuf,
+        /// The system's reason, or the program's last words.
+        reason: String,
+    },
+    /// Only web pages are rendered.
+    #[error("cannot render {0}: not an http or https URL")]
+    Scheme(String),
+}

@@ -1,0 +1,184 @@
+//! Which control to click next, judged only by what clicks have brought. Decisions only: no I/O.
+//!
+//! Everything on show is tried before anything is clicked again, so that a list's rows are worked
+//! before its pager takes them away. Controls that are built alike are sampled until they bring
+//! nothing. The memory is of hashes, so it outlasts a reload.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use serde::Deserialize;
+
+/// Fruitless clicks in a row after which a group is left alone: for links, for controls with the same
+/// words, and for any.
+const LINK_SAMPLE: u32 = 2;
+const TWIN_SAMPLE: u32 = 3;
+const GROUP_SAMPLE: u32 = 12;
+/// Clicks on one control that only bring other parts of the page into view, as in a carousel.
+const MAX_TURNS: u32 = 40;
+
+/// See `page/controls.js`.
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct Control {
+    group: u32,
+    label: u32,
+    name: u32,
+    key: u32,
+    link: bool,
+    visible: bool,
+}
+
+/// What a click did.
+pub(crate) struct Effect {
+    pub(crate) new_urls: bool,
+    pub(crate) new_text: bool,
+    /// It changed the look of an element that had not changed before.
+    pub(crate) turned: bool,
+    /// It changed the page, and the change is still there.
+    pub(crate) lasting: bool,
+    /// It led to another route, from which we came back.
+    pub(crate) left: bool,
+}
+
+#[derive(Default)]
+struct Record {
+    /// Clicks that brought anything new, and those that brought URLs.
+    wins: u32,
+    gains: u32,
+    /// Clicks since the last of each.
+    misses: u32,
+    since_gain: u32,
+    turns: u32,
+    /// Another click might bring more.
+    goes_on: bool,
+    /// It has brought something new by changing the page in place.
+    pages: bool,
+}
+
+impl Record {
+    /// Whether it is worth a click wherever it turns up in new surroundings.
+    fn pays(&self) -> bool {
+        self.gains > 0 && self.since_gain < TWIN_SAMPLE
+    }
+
+    /// A pager that was set back has to pass again through the pages that it already brought.
+    fn deserves_another(&self) -> bool {
+        self.goes_on && self.misses < 2 + self.wins
+    }
+}
+
+#[derive(Default)]
+struct Sample {
+    wins: u32,
+    misses: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Chooser {
+    records: HashMap<u32, Record>,
+    groups: HashMap<u32, Sample>,
+    twins: HashMap<(u32, u32), Sample>,
+    worked: HashSet<u32>,
+    /// Every control ever listed, by key.
+    seen: HashMap<u32, Control>,
+    names: HashSet<u32>,
+    worked_at_last_reload: usize,
+}
+
+impl Chooser {
+    /// Takes note of the controls on show, and says whether any is news.
+    pub(crate) fn notice(&mut self, controls: &[Control]) -> bool {
+        let mut news = false;
+        for control in controls {
+            let new_key = self.seen.insert(control.key, *control).is_none();
+            news |= self.names.insert(control.name);
+            news |= new_key
+                && self.records.get(&control.name).is_some_and(|record| record.pays() && !record.pages);
+        }
+        news
+    }
+
+    /// The index of the control to click.
+    pub(crate) fn choose(&self, controls: &[Control]) -> Option<usize> {
+        let mut sizes = HashMap::<u32, usize>::new();
+        for control in controls {
+            *sizes.entry(control.group).or_default() += 1;
+        }
+        let rank = |control: &Control| {
+            let record = self.records.get(&control.name);
+            let pages = record.is_some_and(|record| record.pages && record.goes_on);
+            let (stage, wins) = match (self.is_untried(control), record) {
+                (true, _) if control.link => (4, 0),
+                (true, _) if !control.visible => (3, 0),
+                (true, _) if !pages => (0, 0),
+                (true, Some(record)) => (1, record.wins),
+                (false, Some(record)) if record.deserves_another() => (1, record.wins),
+                _ => return None,
+            };
+            Some((stage, wins, Reverse(sizes[&control.group])))
+        };
+        let ranked = controls.iter().enumerate().filter_map(|(index, control)| Some((rank(control)?, index)));
+        ranked.min().map(|(_, index)| index)
+    }
+
+    fn is_untried(&self, control: &Control) -> bool {
+        let within = |sample: Option<&Sample>, limit: u32| {
+            sample.is_none_or(|sample| sample.misses < limit + sample.wins.min(GROUP_SAMPLE))
+        };
+        !self.worked.contains(&control.key)
+            && self.records.get(&control.name).is_none_or(Record::pays)
+            && within(self.groups.get(&control.group), if control.link { LINK_SAMPLE } else { GROUP_SAMPLE })
+            && within(self.twins.get(&(control.group, control.label)), TWIN_SAMPLE)
+    }
+
+    /// Learns from a click, given the controls on show after it.
+    pub(crate) fn learn(&mut self, control: Control, effect: &Effect, controls: &[Control]) {
+        let revealed = self.notice(controls);
+        // Where a link leads is rendered in its own turn.
+        let counts = !(control.link && effect.left);
+        let won = counts && (effect.new_urls || effect.new_text || revealed);
+        if self.worked.insert(control.key) {
+            let group = self.groups.entry(control.group).or_default();
+            for sample in [group, self.twins.entry((control.group, control.label)).or_default()] {
+                sample.wins += u32::from(won);
+                sample.misses = if won { 0 } else { sample.misses + 1 };
+            }
+        }
+        if won && effect.left && !effect.lasting {
+            self.revive_pagers();
+        }
+        let record = self.records.entry(control.name).or_default();
+        let gained = counts && effect.new_urls;
+        let turned = effect.turned && record.turns < MAX_TURNS;
+        record.wins += u32::from(won);
+        record.gains += u32::from(gained);
+        record.turns += u32::from(turned);
+        record.misses = if won || turned { 0 } else { record.misses + 1 };
+        record.since_gain = if gained { 0 } else { record.since_gain + 1 };
+        record.pages |= won && effect.lasting;
+        record.goes_on = counts && (gained && !effect.left || effect.lasting && (record.pages || turned));
+    }
+
+    /// Whether controls went out of reach untried, and a reload has a chance of bringing them back.
+    pub(crate) fn wants_reload(&mut self) -> bool {
+        let lost = |control: &Control| !control.link && self.is_untried(control) && !self.is_pager(control);
+        if self.worked.len() == self.worked_at_last_reload || !self.seen.values().any(lost) {
+            return false;
+        }
+        self.worked_at_last_reload = self.worked.len();
+        self.revive_pagers();
+        true
+    }
+
+    fn is_pager(&self, control: &Control) -> bool {
+        self.records.get(&control.name).is_some_and(|record| record.pages)
+    }
+
+    /// The page may be back at its start, and the pagers are the way to where it was.
+    fn revive_pagers(&mut self) {
+        for record in self.records.values_mut().filter(|record| record.pages) {
+            record.misses = 0;
+            record.goes_on = true;
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The reader: load, scroll, then click until nothing is left or a budget is spent.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+use url::Url;
+
+use crate::choice::{Chooser, Control, Effect};
+use crate::tab::{Realm, Tab};
+use crate::{Ended, Options, Rendering};
+
+/// How far ahead timers are waited for, by the page's clock.
+const AFTER_LOAD: Duration = Duration::from_secs(61);
+const AFTER_CLICK: Duration = Duration::from_secs(5);
+const AFTER_SCROLL: Duration = Duration::from_secs(3);
+const MAX_TEXT_CHARS: usize = 4 << 20;
+
+/// A frame's running totals; see `page/watch.js`.
+#[derive(Clone, Copy, Default, Deserialize)]
+struct Look {
+    changes: u64,
+    texts: u64,
+    restyled: u64,
+    /// It is on another route than before the last click.
+    away: bool,
+}
+
+struct Explorer<'a, 'b> {
+    tab: &'a mut Tab<'b>,
+    options: &'a Options,
+    rendering: &'a mut Rendering,
+    chooser: Chooser,
+    lists: HashMap<Realm, Vec<Control>>,
+}
+
+/// Fills in the actions, screenshot and text. An error says why exploring was cut short.
+pub(crate) fn explore(
+    tab: &mut Tab,
+    url: &Url,
+    options: &Options,
+    rendering: &mut Rendering,
+) -> Result<(), Ended> {
+    let mut explorer =
+        Explorer { tab, options, rendering, chooser: Chooser::default(), lists: HashMap::new() };
+    if !explorer.load(url)? {
+        return Ok(());
+    }
+    if options.screenshot {
+        explorer.rendering.screenshot = explorer.tab.screenshot()?;
+    }
+    let scrolled = explorer.scroll();
+    if options.text
+        && matches!(scrolled, Ok(()) | Err(Ended::TimeBudget | Ended::ActionBudget))
+        && let Some(frame) = explorer.tab.main_frame()
+    {
+        explorer.rendering.text = explorer.tab.run(&frame, &format!("text({MAX_TEXT_CHARS})"))?;
+    }
+    scrolled?;
+    loop {
+        while explorer.click_next()? || explorer.scroll_once()? || explorer.retreat()? {}
+        if !explorer.chooser.wants_reload() {
+            return Ok(());
+        }
+        explorer.spend_action()?;
+        if !explorer.load(url)? {
+            return Ok(());
+        }
+    }
+}
+
+impl Explorer<'_, '_> {
+    fn load(&mut self, url: &Url) -> Result<bool, Ended> {
+        self.lists.clear();
+        let loaded = self.tab.navigate(url)?;
+        if loaded {
+            self.tab.settle(AFTER_LOAD)?;
+        }
+        Ok(loaded)
+    }
+
+    fn spend_action(&mut self) -> Result<(), Ended> {
+        if self.rendering.actions >= self.options.action_budget {
+            return Err(Ended::ActionBudget);
+        }
+        self.rendering.actions += 1;
+        Ok(())
+    }
+
+    /// An endless feed gets half of each budget at first, and the rest once the controls are done.
+    fn scroll(&mut self) -> Result<(), Ended> {
+        while self.rendering.actions < self.options.action_budget / 2
+            && self.tab.spent() < self.options.time_budget / 2
+            && self.scroll_once()?
+        {}
+        Ok(())
+    }
+
+    fn scroll_once(&mut self) -> Result<bool, Ended> {
+        self.act_in_any_frame("scroll()", AFTER_SCROLL)
+    }
+
+    fn retreat(&mut self) -> Result<bool, Ended> {
+        self.act_in_any_frame("retreat()", AFTER_CLICK)
+    }
+
+    fn act_in_any_frame(&mut self, command: &str, span: Duration) -> Result<bool, Ended> {
+        for frame in self.own_frames() {
+            if self.tab.run(&frame, command)? == Some(true) {
+                self.spend_action()?;
+                self.tab.settle(span)?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The frames on the page's own registrable domain.
+    fn own_frames(&self) -> Vec<Realm> {
+        let Some(main) = self.tab.main_frame() else { return Vec::new() };
+        let party = party_of(&main.origin);
+        let mut frames = self.tab.frames();
+        frames.retain(|frame| *frame == main || party.is_some() && party_of(&frame.origin) == party);
+        frames
+    }
+
+    fn controls(&mut self, frame: &Realm) -> Result<Vec<Control>, Ended> {
+        if let Some(list) = self.tab.run(frame, "controls()")? {
+            self.lists.insert(frame.clone(), list);
+        }
+        Ok(self.lists.get(frame).cloned().unwrap_or_default())
+    }
+
+    fn click_next(&mut self) -> Result<bool, Ended> {
+        for frame in self.own_frames() {
+            let controls = self.controls(&frame)?;
+            self.chooser.notice(&controls);
+            if let Some(index) = self.chooser.choose(&controls) {
+                let effect = self.click(&frame, index)?;
+                let after = self.controls(&frame)?;
+                self.chooser.learn(controls[index], &effect, &after);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn look(&mut self, frame: &Realm) -> Result<Look, Ended> {
+        Ok(self.tab.run(frame, "look()")?.unwrap_or_default())
+    }
+
+    fn click(&mut self, frame: &Realm, index: usize) -> Result<Effect, Ended> {
+        self.spend_action()?;
+        let known = self.tab.traffic.findings.found.len();
+        let before = self.look(frame)?;
+        self.tab.traffic.prompted = true;
+        self.tab.run::<()>(frame, &format!("click({index})"))?;
+        self.tab.settle(AFTER_CLICK)?;
+        let after = self.look(frame)?;
+        let mut lasting = after.changes > before.changes;
+        if after.away {
+            self.tab.run::<bool>(frame, "comeBack()")?;
+            self.tab.settle(AFTER_CLICK)?;
+            lasting &= self.look(frame)?.changes == after.changes;
+        } else if after.texts > before.texts {
+            // What a tab or a menu has brought may have a feed of its own.
+            self.scroll()?;
+        }
+        Ok(Effect {
+            new_urls: self.tab.traffic.findings.found.len() > known,
+            new_text: after.texts > before.texts,
+            turned: after.restyled > before.restyled,
+            lasting,
+            left: after.away,
+        })
+    }
+}
+
+fn party_of(origin: &str) -> Option<String> {
+    let url = Url::parse(origin).ok()?;
+    Some(url.domain().and_then(psl::domain_str).or(url.host_str())?.to_owned())
+}

@@ -1,0 +1,53 @@
+//! What a page revealed, without repeats and within bounds. All of it comes from the page, untrusted.
+
+use std::collections::HashSet;
+
+use url::Url;
+
+use crate::{Found, FoundKind, Reason, Refused};
+
+const MAX_FOUND: usize = 100_000;
+const MAX_REFUSED: usize = 1000;
+const MAX_URL_BYTES: usize = 16 << 10;
+const MAX_ERRORS: usize = 20;
+const MAX_ERROR_CHARS: usize = 300;
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub(crate) found: Vec<Found>,
+    pub(crate) refused: Vec<Refused>,
+    pub(crate) errors: Vec<String>,
+    seen: HashSet<(Url, FoundKind)>,
+}
+
+impl Findings {
+    pub(crate) fn find(&mut self, url: Url, kind: FoundKind, how: &'static str) {
+        if self.found.len() < MAX_FOUND && self.seen.insert((url.clone(), kind)) {
+            self.found.push(Found { url, kind, how });
+        }
+    }
+
+    pub(crate) fn refuse(&mut self, url: Url, method: &str, reason: Reason) {
+        let refused = Refused { url, method: method.chars().take(20).collect(), reason };
+        if self.refused.len() < MAX_REFUSED && !self.refused.contains(&refused) {
+            self.refused.push(refused);
+        }
+    }
+
+    pub(crate) fn note_error(&mut self, message: &str) {
+        let line: String = message.chars().take_while(|c| !c.is_control()).take(MAX_ERROR_CHARS).collect();
+        if self.errors.len() < MAX_ERRORS && !self.errors.contains(&line) {
+            self.errors.push(line);
+        }
+    }
+}
+
+/// The URL without its fragment, if it is one that a harvest could fetch.
+pub(crate) fn web_url(text: &str) -> Option<Url> {
+    if text.len() > MAX_URL_BYTES {
+        return None;
+    }
+    let mut url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    url.set_fragment(None);
+    Some(url)
+}

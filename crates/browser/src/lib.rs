@@ -1,0 +1,22 @@
+//! Explores a page in Chromium as a reader would, while the caller answers its requests.
+//!
+//! Chromium has no network of its own, and is never allowed to change anything on a site. Whatever a
+//! page does costs that page only. No process or profile outlives the caller.
+
+mod api;
+mod browser;
+mod choice;
+mod devtools;
+mod explore;
+mod findings;
+mod gate;
+mod process;
+mod tab;
+mod traffic;
+
+pub use api::{
+    Answer, Ended, Error, Found, FoundKind, Network, Options, Reason, Refused, Rendering, Request,
+    RequestKind, Settings,
+};
+pub use browser::Browser;
+pub use process::{find_chromium, runs_without_sandbox};

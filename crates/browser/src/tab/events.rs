@@ -1,0 +1,131 @@
+//! What the browser tells a tab unasked. A new frame is held until our scripts are in it.
+
+use serde_json::{Value, json};
+
+use super::{Realm, Tab};
+use crate::Ended;
+use crate::devtools::{BROWSER, text};
+
+const FRAME_SCRIPT: &str = concat!(
+    include_str!("../../page/clock.js"),
+    include_str!("../../page/watch.js"),
+    include_str!("../../page/guard.js"),
+    include_str!("../../page/controls.js"),
+    include_str!("../../page/scroll.js"),
+    include_str!("../../page/main.js"),
+);
+
+impl Tab<'_> {
+    pub(super) fn handle(&mut self, session: &str, method: &str, event: &Value) -> Result<(), Ended> {
+        match method {
+            "Fetch.requestPaused" => self.route(event),
+            "Network.requestWillBeSent" if text(&event["request"]["url"]).starts_with("http") => {
+                self.loads.insert(text(&event["requestId"]).to_owned());
+                self.stir();
+            }
+            "Network.loadingFinished" | "Network.loadingFailed"
+                if self.loads.remove(text(&event["requestId"])) =>
+            {
+                self.stir();
+            }
+            "Target.attachedToTarget" => self.attach(text(&event["sessionId"]), &event["targetInfo"]),
+            "Target.detachedFromTarget" if self.session().is_ok_and(|main| event["sessionId"] == main) => {
+                return Err(Ended::Crashed);
+            }
+            "Target.detachedFromTarget" => self.realms.retain(|realm| event["sessionId"] != realm.session),
+            "Inspector.targetCrashed" if self.session().is_ok_and(|main| main == session) => {
+                return Err(Ended::Crashed);
+            }
+            "Inspector.targetCrashed" | "Runtime.executionContextsCleared" => {
+                self.realms.retain(|realm| realm.session != session);
+            }
+            "Runtime.executionContextCreated" if event["context"]["auxData"]["isDefault"] != false => {
+                let context = &event["context"];
+                self.realms.push(Realm {
+                    session: session.to_owned(),
+                    context: context["id"].as_u64().unwrap_or_default(),
+                    frame: text(&context["auxData"]["frameId"]).to_owned(),
+                    origin: text(&context["origin"]).to_owned(),
+                });
+                self.stir();
+            }
+            "Runtime.executionContextDestroyed" => {
+                self.realms
+                    .retain(|realm| realm.session != session || event["executionContextId"] != realm.context);
+            }
+            "Runtime.bindingCalled" => {
+                let sightings: Vec<[String; 3]> =
+                    serde_json::from_str(text(&event["payload"])).unwrap_or_default();
+                sightings.iter().for_each(|[url, how, detail]| self.traffic.sight(url, how, detail));
+            }
+            "Runtime.exceptionThrown" => {
+                let details = &event["exceptionDetails"];
+                let message = details["exception"]["description"].as_str().unwrap_or(text(&details["text"]));
+                self.traffic.findings.note_error(message);
+            }
+            "Page.javascriptDialogOpening" => {
+                // Leave when we reload, and agree to nothing else.
+                let accept = event["type"] == "beforeunload";
+                self.devtools.send(session, "Page.handleJavaScriptDialog", json!({ "accept": accept }));
+            }
+            "Page.frameRequestedNavigation" if text(&event["reason"]).starts_with("formSubmission") => {
+                self.traffic.expect_form(text(&event["url"]));
+            }
+            "Page.windowOpen" => self.traffic.sight(text(&event["url"]), "window", ""),
+            "Browser.downloadWillBegin" => self.traffic.sight(text(&event["url"]), "download", ""),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn route(&mut self, paused: &Value) {
+        self.stir();
+        let frame = &paused["frameId"];
+        let is_window = paused["resourceType"] == "Document" && self.windows.contains_key(text(frame));
+        if !is_window {
+            self.traffic.request(self.devtools, paused, false);
+        } else if !self.is_main_frame(frame) {
+            self.traffic.cancel(self.devtools, paused, "window");
+        } else if std::mem::take(&mut self.navigating) || paused["redirectedRequestId"].is_string() {
+            self.traffic.request(self.devtools, paused, true);
+        } else {
+            self.traffic.cancel(self.devtools, paused, "navigation");
+        }
+    }
+
+    fn attach(&mut self, session: &str, target: &Value) {
+        let id = text(&target["targetId"]);
+        match text(&target["type"]) {
+            "page" if self.target.is_empty() => {
+                id.clone_into(&mut self.target);
+                self.windows.insert(id.to_owned(), session.to_owned());
+                self.prepare_frame(session);
+            }
+            "page" => {
+                self.windows.insert(id.to_owned(), session.to_owned());
+                self.devtools.send(BROWSER, "Target.closeTarget", json!({ "targetId": id }));
+            }
+            "iframe" => self.prepare_frame(session),
+            "worker" | "service_worker" | "shared_worker" => self.has_workers = true,
+            _ => {}
+        }
+        self.devtools.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
+        self.stir();
+    }
+
+    fn prepare_frame(&mut self, session: &str) {
+        let script = format!("(() => {{ {FRAME_SCRIPT} startFrame({}) }})()", self.epoch);
+        self.devtools.send(session, "Page.enable", json!({}));
+        self.devtools.send(session, "Page.addScriptToEvaluateOnNewDocument", json!({ "source": script }));
+        self.observe(session);
+        self.devtools.send(session, "Runtime.addBinding", json!({ "name": "__messorReport" }));
+    }
+
+    fn observe(&mut self, session: &str) {
+        let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true });
+        let no_bodies = json!({ "maxTotalBufferSize": 1, "maxResourceBufferSize": 1 });
+        self.devtools.send(session, "Runtime.enable", json!({}));
+        self.devtools.send(session, "Network.enable", no_bodies);
+        self.devtools.send(session, "Target.setAutoAttach", attach);
+    }
+}

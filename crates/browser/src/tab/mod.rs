@@ -1,0 +1,289 @@
+//! One open page: running commands in its frames and waiting until it is quiet.
+//!
+//! Every wait serves the page's requests meanwhile, and ends by the page's own time, which stands
+//! still while the caller owes an answer.
+
+mod events;
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::devtools::{BROWSER, DevTools, text};
+use crate::process::Process;
+use crate::traffic::Traffic;
+use crate::{Ended, Options, Rendering};
+
+/// How long a page may stay silent, or its time budget if that is less.
+const HANG: Duration = Duration::from_secs(10);
+/// How long an inner frame may stay silent before it is left to itself.
+const SIDE_HANG: Duration = Duration::from_secs(2);
+/// Some loads are never reported as finished, such as those of a body that nobody reads.
+const LOAD_GRACE: Duration = Duration::from_millis(250);
+/// Workers start and talk out of sight.
+const WORKER_GRACE: Duration = Duration::from_millis(200);
+const MAX_MEMORY: u64 = 2 << 30;
+const MEMORY_CHECK: Duration = Duration::from_millis(500);
+const POLL: Duration = Duration::from_millis(20);
+const BRIEFLY: Duration = Duration::from_millis(4);
+
+/// Where scripts run: a frame's document.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Realm {
+    session: String,
+    context: u64,
+    frame: String,
+    pub(crate) origin: String,
+}
+
+pub(crate) struct Tab<'a> {
+    devtools: &'a mut DevTools,
+    process: &'a Process,
+    pub(crate) traffic: Traffic<'a>,
+    /// Where the page's clock starts, in milliseconds.
+    epoch: u128,
+    budget: Duration,
+    spent: Duration,
+    counted_until: Instant,
+    memory_checked: Instant,
+    /// The id of both the target and its main frame.
+    target: String,
+    /// The sessions of this page and of the windows that it opened, by target.
+    windows: HashMap<String, String>,
+    /// Whether the main frame may load a document: only when we ask it to.
+    navigating: bool,
+    realms: Vec<Realm>,
+    /// Loads that the page has begun and not finished.
+    loads: HashSet<String>,
+    has_workers: bool,
+    /// The page's time at the last sign of life, and the number of such signs.
+    last_stir: Duration,
+    stirs: u64,
+    awaited: HashMap<u64, Option<Value>>,
+}
+
+impl<'a> Tab<'a> {
+    pub(crate) fn new(
+        devtools: &'a mut DevTools,
+        process: &'a Process,
+        traffic: Traffic<'a>,
+        options: &Options,
+    ) -> Self {
+        Self {
+            devtools,
+            process,
+            traffic,
+            epoch: options.clock.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis(),
+            budget: options.time_budget,
+            spent: Duration::ZERO,
+            counted_until: Instant::now(),
+            memory_checked: Instant::now(),
+            target: String::new(),
+            windows: HashMap::new(),
+            navigating: false,
+            realms: Vec::new(),
+            loads: HashSet::new(),
+            has_workers: false,
+            last_stir: Duration::ZERO,
+            stirs: 0,
+            awaited: HashMap::new(),
+        }
+    }
+
+    /// Opens an empty page in a browser context.
+    pub(crate) fn open(&mut self, context: &Value) -> Result<(), Ended> {
+        let context = &context["browserContextId"];
+        let deny = json!({ "behavior": "deny", "browserContextId": context, "eventsEnabled": true });
+        self.devtools.send(BROWSER, "Browser.setDownloadBehavior", deny);
+        let blank =
+            json!({ "url": "about:blank", "browserContextId": context, "width": 1280, "height": 1024 });
+        let id = self.devtools.send(BROWSER, "Target.createTarget", blank);
+        self.reply(id, HANG)?.ok_or(Ended::Hung)?;
+        // Our scripts pass to the next document only once this one has taken them in.
+        let id = self.devtools.send(&self.session()?, "Runtime.evaluate", json!({ "expression": "0" }));
+        self.reply(id, HANG)?.ok_or(Ended::Hung)?;
+        self.spent = Duration::ZERO;
+        self.last_stir = Duration::ZERO;
+        Ok(())
+    }
+
+    fn session(&self) -> Result<String, Ended> {
+        self.windows.get(&self.target).cloned().ok_or(Ended::Crashed)
+    }
+
+    /// Loads a document, and says whether there is one.
+    pub(crate) fn navigate(&mut self, url: &Url) -> Result<bool, Ended> {
+        let session = self.session()?;
+        self.navigating = true;
+        // Otherwise a URL with a fragment would only move within the document that is there.
+        if self.traffic.prompted {
+            self.call(&session, "Page.navigate", json!({ "url": "about:blank" }))?;
+            self.navigating = true;
+        }
+        let outcome = self.call(&session, "Page.navigate", json!({ "url": url.as_str() }))?;
+        self.navigating = false;
+        if let Some(error) = outcome["errorText"].as_str() {
+            self.traffic.findings.note_error(&format!("the page did not load: {error}"));
+            return Ok(false);
+        }
+        // The page answers this only once its new document is in place.
+        self.call(&session, "Runtime.evaluate", json!({ "expression": "0" }))?;
+        Ok(true)
+    }
+
+    pub(crate) fn main_frame(&self) -> Option<Realm> {
+        self.realms.iter().find(|realm| realm.frame == self.target).cloned()
+    }
+
+    pub(crate) fn frames(&self) -> Vec<Realm> {
+        self.realms.clone()
+    }
+
+    pub(crate) fn spent(&self) -> Duration {
+        self.spent
+    }
+
+    /// Runs one of the commands in `page/main.js`. Gives nothing if it failed or the realm is gone.
+    pub(crate) fn run<T: DeserializeOwned>(
+        &mut self,
+        realm: &Realm,
+        command: &str,
+    ) -> Result<Option<T>, Ended> {
+        if !self.realms.contains(realm) {
+            return Ok(None);
+        }
+        let expression = format!("__messor.{command}");
+        let params = json!({ "expression": expression, "contextId": realm.context, "awaitPromise": true, "returnByValue": true });
+        let id = self.devtools.send(&realm.session, "Runtime.evaluate", params);
+        let is_main = realm.frame == self.target;
+        self.awaited.insert(id, None);
+        let deadline = self.spent + if is_main { self.budget.clamp(SIDE_HANG, HANG) } else { SIDE_HANG };
+        while self.awaited[&id].is_none() && self.spent < deadline && self.realms.contains(realm) {
+            self.pump(POLL)?;
+        }
+        match self.awaited.remove(&id).flatten() {
+            Some(mut reply) => Ok(serde_json::from_value(reply["result"]["value"].take()).ok()),
+            None if is_main && self.spent >= deadline => Err(Ended::Hung),
+            None => {
+                self.realms.retain(|other| other != realm);
+                Ok(None)
+            }
+        }
+    }
+
+    /// Waits until nothing is loading and no timer is due within `span` of the page's clock.
+    pub(crate) fn settle(&mut self, span: Duration) -> Result<(), Ended> {
+        let mut begun = HashSet::new();
+        loop {
+            self.await_loads()?;
+            let stirs = self.stirs;
+            let (mut quiet, mut working) = (true, false);
+            for realm in self.realms.clone() {
+                let span = if begun.insert(realm.clone()) { span.as_millis() } else { 0 };
+                let mood: Option<String> = self.run(&realm, &format!("advance({span})"))?;
+                quiet &= matches!(mood.as_deref(), None | Some("quiet"));
+                working |= mood.as_deref() == Some("working");
+            }
+            if quiet && stirs == self.stirs {
+                if !self.has_workers || self.spent >= self.last_stir + WORKER_GRACE {
+                    return Ok(());
+                }
+                self.pump(POLL)?;
+            } else if working {
+                self.pump(BRIEFLY)?;
+            }
+        }
+    }
+
+    fn await_loads(&mut self) -> Result<(), Ended> {
+        loop {
+            if self.spent >= self.budget {
+                return Err(Ended::TimeBudget);
+            }
+            if !self.traffic.awaits_caller()
+                && (self.loads.is_empty() || self.spent > self.last_stir + LOAD_GRACE)
+            {
+                self.loads.clear();
+                return Ok(());
+            }
+            self.pump(POLL)?;
+        }
+    }
+
+    pub(crate) fn screenshot(&mut self) -> Result<Option<Vec<u8>>, Ended> {
+        self.draw(true)?;
+        let picture =
+            self.call(&self.session()?, "Page.captureScreenshot", json!({ "optimizeForSpeed": true }))?;
+        self.draw(false)?;
+        Ok(picture["data"].as_str().and_then(|data| BASE64_STANDARD.decode(data).ok()))
+    }
+
+    fn draw(&mut self, drawn: bool) -> Result<(), Ended> {
+        self.frames().iter().try_for_each(|frame| self.run::<()>(frame, &format!("draw({drawn})")).map(drop))
+    }
+
+    pub(crate) fn finish(self, rendering: &mut Rendering) {
+        rendering.found = self.traffic.findings.found;
+        rendering.refused = self.traffic.findings.refused;
+        rendering.errors = self.traffic.findings.errors;
+        rendering.incomplete = self.traffic.incomplete;
+    }
+
+    fn call(&mut self, session: &str, method: &str, params: Value) -> Result<Value, Ended> {
+        let id = self.devtools.send(session, method, params);
+        self.reply(id, self.budget.clamp(SIDE_HANG, HANG))?.ok_or(Ended::Hung)
+    }
+
+    fn reply(&mut self, id: u64, patience: Duration) -> Result<Option<Value>, Ended> {
+        let deadline = self.spent + patience;
+        self.awaited.insert(id, None);
+        while self.awaited[&id].is_none() && self.spent < deadline {
+            self.pump(POLL)?;
+        }
+        Ok(self.awaited.remove(&id).flatten())
+    }
+
+    /// Handles a message of the browser's and the caller's answers, waiting up to `wait` for either.
+    fn pump(&mut self, wait: Duration) -> Result<(), Ended> {
+        let callers_turn = self.traffic.awaits_caller();
+        let message = self.devtools.receive(if callers_turn { Duration::ZERO } else { wait })?;
+        if !callers_turn || message.is_some() {
+            self.spent += self.counted_until.elapsed();
+        }
+        let wait = if callers_turn && message.is_none() { wait } else { Duration::ZERO };
+        if let Some(message) = message {
+            match message.id.map(|id| self.awaited.get_mut(&id)) {
+                Some(Some(slot)) => *slot = Some(message.result),
+                Some(None) => {}
+                None => self.handle(&message.session_id, &message.method, &message.params)?,
+            }
+        }
+        self.traffic.deliver(self.devtools, wait)?;
+        if callers_turn {
+            self.last_stir = self.spent;
+        }
+        self.counted_until = Instant::now();
+        if self.memory_checked.elapsed() > MEMORY_CHECK {
+            self.memory_checked = Instant::now();
+            if self.process.usage().memory > MAX_MEMORY {
+                self.traffic.findings.note_error("the page took more than 2 GiB of memory");
+                return Err(Ended::Crashed);
+            }
+        }
+        Ok(())
+    }
+
+    fn stir(&mut self) {
+        self.last_stir = self.spent;
+        self.stirs += 1;
+    }
+
+    fn is_main_frame(&self, id: &Value) -> bool {
+        text(id) == self.target
+    }
+}

@@ -1,0 +1,224 @@
+//! A page's requests, from the browser through the gate to the caller, and the answers back.
+//!
+//! The caller is asked once for each thing, as long as the answers fit in memory.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::devtools::{BROWSER, DevTools, text};
+use crate::findings::{Findings, web_url};
+use crate::gate::Gate;
+use crate::{Answer, Ended, FoundKind, Network, Options, Reason, Request, RequestKind};
+
+/// Chromium takes no message over 100 MB, and a body grows by a third in one.
+const MAX_BODY: usize = 64 << 20;
+/// A player gets the start of a file only; the caller has the whole of it.
+const MAX_MEDIA_BODY: usize = 1 << 20;
+const MAX_REMEMBERED: usize = 128 << 20;
+const IGNORED_HEADERS: [&str; 6] =
+    ["accept-ranges", "alt-svc", "connection", "content-encoding", "content-length", "transfer-encoding"];
+
+/// Method, URL and body.
+type Identity = (String, Url, Vec<u8>);
+
+enum Exchange {
+    /// The browser's requests that wait for the caller.
+    Open(Vec<String>),
+    /// The parameters that fulfil a request.
+    Answered(Value),
+    Failed,
+}
+
+pub(crate) struct Traffic<'a> {
+    network: &'a mut dyn Network,
+    last_id: &'a mut u64,
+    gate: Gate,
+    exchanges: HashMap<Identity, Exchange>,
+    asked: HashMap<u64, (Identity, RequestKind)>,
+    remembered: usize,
+    /// Where forms were about to be sent.
+    form_targets: HashSet<Url>,
+    pub(crate) findings: Findings,
+    pub(crate) incomplete: bool,
+    /// Stays set from the first click on, since a click's effects can come at any later time.
+    pub(crate) prompted: bool,
+}
+
+impl<'a> Traffic<'a> {
+    pub(crate) fn new(network: &'a mut dyn Network, options: &Options, last_id: &'a mut u64) -> Self {
+        Self {
+            network,
+            last_id,
+            gate: Gate::new(options),
+            exchanges: HashMap::new(),
+            asked: HashMap::new(),
+            remembered: 0,
+            form_targets: HashSet::new(),
+            findings: Findings::default(),
+            incomplete: false,
+            prompted: false,
+        }
+    }
+
+    pub(crate) fn awaits_caller(&self) -> bool {
+        !self.asked.is_empty()
+    }
+
+    /// Records a URL that was seen and not requested. `detail` is `embed`, or a form's method.
+    pub(crate) fn sight(&mut self, url: &str, how: &str, detail: &str) {
+        const HOWS: [&str; 6] = ["dom", "media", "navigation", "window", "history", "download"];
+        let Some(url) = web_url(url) else { return };
+        if how == "form" || self.form_targets.contains(&url) {
+            self.findings.refuse(url, if detail == "POST" { detail } else { "GET" }, Reason::Form);
+        } else if self.gate.shuns(&url) {
+            self.findings.refuse(url, "GET", Reason::Tracker);
+        } else if let Some(how) = HOWS.into_iter().find(|known| *known == how) {
+            self.findings.find(url, if detail == "embed" { FoundKind::Embed } else { FoundKind::Link }, how);
+        }
+    }
+
+    /// Notes a submission that got past the page's own guard.
+    pub(crate) fn expect_form(&mut self, url: &str) {
+        self.form_targets.extend(web_url(url));
+    }
+
+    /// Cancels a request that would replace the page or fill a new window.
+    pub(crate) fn cancel(&mut self, devtools: &mut DevTools, paused: &Value, how: &str) {
+        let method = text(&paused["request"]["method"]);
+        self.sight(text(&paused["request"]["url"]), if method == "GET" { how } else { "form" }, method);
+        devtools.fail_request(text(&paused["requestId"]));
+    }
+
+    /// Takes a `Fetch.requestPaused` event.
+    pub(crate) fn request(&mut self, devtools: &mut DevTools, paused: &Value, is_page: bool) {
+        let id = text(&paused["requestId"]);
+        let Some(request) = self.read(paused, is_page) else { return devtools.fail_request(id) };
+        if let Some(permission) = preflight_answer(&paused["request"]) {
+            return fulfil(devtools, id, permission);
+        }
+        if request.kind == RequestKind::Frame && self.form_targets.contains(&request.url) {
+            return self.cancel(devtools, paused, "form");
+        }
+        let identity = (request.method.clone(), request.url.clone(), request.body.clone());
+        match self.exchanges.get_mut(&identity) {
+            Some(Exchange::Open(waiting)) => waiting.push(id.to_owned()),
+            Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),
+            Some(Exchange::Failed) => devtools.fail_request(id),
+            None => {
+                if let Err(reason) = self.gate.admit(&request) {
+                    self.findings.refuse(request.url, &request.method, reason);
+                    return devtools.fail_request(id);
+                }
+                *self.last_id += 1;
+                self.network.ask(*self.last_id, &request);
+                self.asked.insert(*self.last_id, (identity.clone(), request.kind));
+                self.exchanges.insert(identity, Exchange::Open(vec![id.to_owned()]));
+                if request.method != "POST" && !is_page {
+                    self.findings.find(request.url, FoundKind::Embed, "request");
+                }
+            }
+        }
+    }
+
+    fn read(&self, paused: &Value, is_page: bool) -> Option<Request> {
+        let request = &paused["request"];
+        let url = web_url(text(&request["url"]))?;
+        let kind = match text(&paused["resourceType"]) {
+            "Document" if is_page => RequestKind::Document,
+            "Document" => RequestKind::Frame,
+            "Script" => RequestKind::Script,
+            "Stylesheet" => RequestKind::Style,
+            "Image" => RequestKind::Image,
+            "Media" | "TextTrack" => RequestKind::Media,
+            "Font" => RequestKind::Font,
+            "XHR" | "Fetch" | "EventSource" => RequestKind::Data,
+            // The browser's own guess, which the page did not ask for.
+            "Other" if url.path() == "/favicon.ico" => return None,
+            _ => RequestKind::Other,
+        };
+        let parts = request["postDataEntries"].as_array().into_iter().flatten();
+        Some(Request {
+            url,
+            method: text(&request["method"]).to_owned(),
+            body: parts.flat_map(|part| BASE64_STANDARD.decode(text(&part["bytes"]))).flatten().collect(),
+            content_type: header(request, "content-type").map(str::to_owned),
+            kind,
+            prompted: self.prompted,
+        })
+    }
+
+    /// Passes the caller's answers on to the browser.
+    pub(crate) fn deliver(&mut self, devtools: &mut DevTools, wait: Duration) -> Result<(), Ended> {
+        for (id, answer) in self.network.answers(wait) {
+            if answer == Answer::Abort {
+                return Err(Ended::Aborted);
+            }
+            let Some((identity, kind)) = self.asked.remove(&id) else { continue };
+            let Some(Exchange::Open(waiting)) = self.exchanges.remove(&identity) else { continue };
+            self.incomplete |= answer == Answer::Later;
+            let Some(response) = fulfilment(answer, kind) else {
+                waiting.iter().for_each(|request| devtools.fail_request(request));
+                self.exchanges.insert(identity, Exchange::Failed);
+                continue;
+            };
+            waiting.iter().for_each(|request| fulfil(devtools, request, response.clone()));
+            let remembered = self.remembered + text(&response["body"]).len();
+            if remembered <= MAX_REMEMBERED {
+                self.remembered = remembered;
+                self.exchanges.insert(identity, Exchange::Answered(response));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn fulfil(devtools: &mut DevTools, request: &str, mut response: Value) {
+    response["requestId"] = request.into();
+    devtools.send(BROWSER, "Fetch.fulfillRequest", response);
+}
+
+/// Chromium leaves a request hanging if it dislikes the answer, so what it would reject is left out.
+fn fulfilment(answer: Answer, kind: RequestKind) -> Option<Value> {
+    let Answer::Response { status: status @ 200..=999, headers, mut body } = answer else { return None };
+    if kind == RequestKind::Media {
+        body.truncate(MAX_MEDIA_BODY);
+    }
+    if body.len() > MAX_BODY {
+        return None;
+    }
+    let is_token = |name: &str| {
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    };
+    let headers: Vec<Value> = headers
+        .iter()
+        .filter(|(name, _)| {
+            is_token(name) && !IGNORED_HEADERS.iter().any(|each| name.eq_ignore_ascii_case(each))
+        })
+        .map(|(name, value)| json!({ "name": name, "value": value.replace(['\r', '\n', '\0'], " ") }))
+        .collect();
+    let body = BASE64_STANDARD.encode(body);
+    Some(json!({ "responseCode": status, "responsePhrase": "OK", "responseHeaders": headers, "body": body }))
+}
+
+/// A CORS preflight is granted on the spot. The request that follows it still has to pass the gate.
+fn preflight_answer(request: &Value) -> Option<Value> {
+    let method =
+        header(request, "access-control-request-method").filter(|_| request["method"] == "OPTIONS")?;
+    let headers = [
+        ("Origin", header(request, "origin").unwrap_or("*")),
+        ("Methods", method),
+        ("Headers", header(request, "access-control-request-headers").unwrap_or("*")),
+        ("Credentials", "true"),
+    ]
+    .map(|(name, value)| json!({ "name": format!("Access-Control-Allow-{name}"), "value": value }));
+    Some(json!({ "responseCode": 204, "responseHeaders": headers }))
+}
+
+fn header<'a>(request: &'a Value, wanted: &str) -> Option<&'a str> {
+    request["headers"].as_object()?.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted))?.1.as_str()
+}

@@ -1,0 +1,7 @@
+//! Real Chromium against sites that exist only in memory.
+
+mod exploring;
+mod faults;
+mod restraint;
+mod serving;
+mod site;

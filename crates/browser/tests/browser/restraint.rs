@@ -1,0 +1,105 @@
+//! Nothing is changed on the site, and nothing leaves by another way than the caller.
+
+use std::io::ErrorKind;
+use std::net::{TcpListener, UdpSocket};
+use std::time::Duration;
+
+use messor_browser::{Options, Reason, Rendering};
+
+use crate::site::{Site, assert_found, launch, response, script, url};
+
+fn reason(rendering: &Rendering, path: &str) -> Option<Reason> {
+    rendering.refused.iter().find(|refused| refused.url == url(path)).map(|refused| refused.reason)
+}
+
+#[test]
+fn no_form_is_submitted_or_filled_in() {
+    let body = "<form method=post action=/order><button>Buy</button></form>
+        <form action=/search onsubmit=\"fetch('/sent')\"><input name=q><button onclick=\"fetch('/sent')\">Go</button></form>
+        <label onclick=0><input type=checkbox onchange=\"fetch('/ticked')\"></label>
+        <form id=a action=/auto></form><form id=b method=post action=/framed target=f></form><iframe name=f></iframe>
+        <form id=c action=/pressed><button onclick=0>x</button></form>";
+    let mut site = Site::new(body, "a.submit(); b.requestSubmit()");
+    let rendering =
+        site.render_with(&mut launch(), &Options { allow_script_posts: true, ..Options::default() });
+    assert_eq!(site.log.len(), 1, "{:?}", site.log);
+    assert_eq!(rendering.found, []);
+    for path in ["/auto", "/framed", "/pressed"] {
+        assert_eq!(reason(&rendering, path), Some(Reason::Form), "{path}");
+    }
+}
+
+#[test]
+fn only_unprompted_posts_pass_and_only_when_allowed() {
+    let code = "const send = (path, method) => fetch(path, {method, body: 'é', headers: {'Content-Type': 'a/b'}});
+        send('/query', 'POST'); send('//api.test/query', 'POST'); send('/put', 'PUT'); navigator.sendBeacon('/beacon');
+        like.onclick = () => { fetch('/read'); setTimeout(send, 2000, '/like', 'POST') }";
+    let (mut browser, mut site) = (launch(), Site::new("<button id=like>+</button>", code));
+    let rendering = site.render(&mut browser);
+    assert!(site.log.iter().all(|request| request.method == "GET"));
+    assert!(site.request("/read").unwrap().prompted);
+    assert_eq!(reason(&rendering, "/query"), Some(Reason::Method));
+
+    let rendering =
+        site.render_with(&mut browser, &Options { allow_script_posts: true, ..Options::default() });
+    for path in ["/query", "//api.test/query"] {
+        let post = site.request(path).unwrap();
+        assert_eq!(
+            (&*post.method, &*post.body, post.content_type.as_deref()),
+            ("POST", "é".as_bytes(), Some("a/b"))
+        );
+    }
+    for path in ["/put", "/beacon", "/like"] {
+        assert_eq!((site.request(path), reason(&rendering, path)), (None, Some(Reason::Method)), "{path}");
+    }
+}
+
+#[test]
+fn trackers_are_refused_unless_allowed() {
+    let (mut browser, mut site) = (launch(), Site::new("<img src=/matomo.php>", ""));
+    let rendering = site.render(&mut browser);
+    assert_eq!((site.log.len(), reason(&rendering, "/matomo.php")), (1, Some(Reason::Tracker)));
+    assert_eq!(rendering.found, []);
+    site.render_with(&mut browser, &Options { allow_trackers: true, ..Options::default() });
+    assert!(site.request("/matomo.php").is_some());
+}
+
+#[test]
+fn polling_is_cut_short() {
+    let mut site = Site::new("", "setInterval(() => fetch('/news?_=' + Date.now()), 1000)");
+    let rendering = site.render(&mut launch());
+    assert_eq!(site.log.len(), 4);
+    assert_eq!(rendering.refused[0].reason, Reason::Polling);
+}
+
+#[test]
+fn a_server_on_loopback_sees_no_connection() {
+    let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let (stream, datagram) = (tcp.local_addr().unwrap(), udp.local_addr().unwrap());
+    let hints = ["preconnect", "dns-prefetch", "prefetch", "prerender"]
+        .map(|rel| format!("<link rel={rel} href=http://{stream}/{rel}>"))
+        .concat();
+    let body = format!(
+        r#"{hints}<iframe src=http://{stream}/frame></iframe><script type=speculationrules>
+        {{"prefetch": [{{"urls": ["http://{stream}/a"]}}], "prerender": [{{"urls": ["http://{stream}/b"]}}]}}</script>"#
+    );
+    let sockets = format!(
+        "new WebSocket('ws://{stream}/').onerror = () => fetch('/failed');
+        new EventSource('http://{stream}/events');
+        new WebTransport('https://{datagram}/').ready.catch(() => {{}});"
+    );
+    let code = format!(
+        "{sockets} new Worker('/worker.js'); open('http://{stream}/window'); fetch('/slow'); fetch('/slower');
+        const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{datagram}'}}]}});
+        peer.createDataChannel(''); peer.setLocalDescription()"
+    );
+    let mut site = Site::new(&body, &code).with("/worker.js", script(&sockets));
+    site = site.with("/slow", response(302, &[("Location", &format!("http://{stream}/moved"))], ""));
+    site.pause = Duration::from_millis(150);
+    let rendering = site.render(&mut launch());
+    assert_found(&rendering, &format!("/failed http://{stream}/moved http://{stream}/events"));
+
+    tcp.set_nonblocking(true).and(udp.set_nonblocking(true)).unwrap();
+    assert_eq!(tcp.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    assert_eq!(udp.recv(&mut [0; 64]).unwrap_err().kind(), ErrorKind::WouldBlock);
+}
