@@ -15,7 +15,7 @@ pub(crate) enum Step<'a> {
     Sync(&'a Path),
     SyncFolder(&'a Path),
     Rename(&'a Path, &'a Path),
-    Remove,
+    Remove(&'a Path),
     /// The state's transaction, which SQLite makes all or nothing.
     Commit,
 }
@@ -64,7 +64,7 @@ impl Disk {
         if !path.exists() {
             return Ok(());
         }
-        self.before(Step::Remove).and_then(|()| fs::remove_file(path)).cannot("remove", path)
+        self.before(Step::Remove(path)).and_then(|()| fs::remove_file(path)).cannot("remove", path)
     }
 
     pub(crate) fn sync_folder_of(&self, path: &Path) -> Result<()> {

@@ -11,8 +11,8 @@ use crate::archive::{Archive, Course, Parcel};
 use crate::capture::Capture;
 use crate::error::{Error, Result};
 
-/// At most this much work is lost to a crash, and done again.
-const INTERVAL: Duration = Duration::from_millis(250);
+/// At most this much work is lost to a crash, and done again. The crash test wants many commits.
+const INTERVAL: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 250 });
 /// With nothing to store, commits only keep the harvest's clock.
 const IDLE_INTERVAL: Duration = Duration::from_secs(5);
 const ENOUGH: usize = 16 << 20;
