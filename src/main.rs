@@ -10,7 +10,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use messor_harvest::{Error, Settings};
 
-/// Records and pages are allocated on one thread and freed on another, which the system's allocator does slowly.
+/// Pages and records are allocated on one thread and freed on another. Huge pages are off, because
+/// clearing them again and again costs a tenth of a harvest's CPU time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

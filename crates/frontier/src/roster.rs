@@ -13,6 +13,7 @@ pub(crate) struct Roster {
     /// By the bit length of the work. A site that has moved on is skipped when its old place comes up.
     lines: [VecDeque<Key>; 32],
     waiting: usize,
+    is_sorted: bool,
 }
 
 fn line_of(work: u32) -> Option<usize> {
@@ -36,6 +37,10 @@ impl Roster {
     pub(crate) fn first(&mut self) -> Option<(Key, u32)> {
         if self.waiting == 0 {
             return None;
+        }
+        // Neighbouring keys lie together on the shelf, while neighbours in a seed list often share a server.
+        if !std::mem::replace(&mut self.is_sorted, true) {
+            self.lines.iter_mut().for_each(|line| line.make_contiguous().sort_unstable());
         }
         for (number, line) in self.lines.iter_mut().enumerate().rev() {
             while let Some(&site) = line.front() {

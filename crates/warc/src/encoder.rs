@@ -8,14 +8,14 @@ use libdeflater::{CompressionLvl, Compressor};
 use crate::{Digest, Header};
 
 const TRAILER: &[u8] = b"\r\n\r\n";
-/// Below this size a record is mostly header, and level 1 packs it as well as level 3.
+/// Below this size a record is mostly header, and level 1 packs it as well as level 2.
 const SMALL_RECORD: usize = 2048;
 /// Below this size the headers are worth compressing even if the body is not.
 const SMALLEST_STORED_BLOCK: usize = 16 << 10;
 /// How much of a streamed block is looked at to choose the level.
 const STREAM_SAMPLE: u64 = 1 << 20;
 /// One huge record must not pin its size in memory for good.
-const KEPT_CAPACITY: usize = 1 << 20;
+const KEPT_CAPACITY: usize = 4 << 20;
 
 /// Compresses records. Keep one per thread: it holds the compressors' tables.
 pub struct Encoder {
@@ -23,6 +23,8 @@ pub struct Encoder {
     quick: Compressor,
     thorough: Compressor,
     record: Vec<u8>,
+    /// Room for the worst case, kept so that it is not cleared for each record.
+    member: Vec<u8>,
 }
 
 impl Default for Encoder {
@@ -35,7 +37,7 @@ impl Encoder {
     /// Allocates the compressors.
     pub fn new() -> Self {
         let at = |level| Compressor::new(CompressionLvl::new(level).expect("levels 0 to 12 exist"));
-        Self { storing: at(0), quick: at(1), thorough: at(3), record: Vec::new() }
+        Self { storing: at(0), quick: at(1), thorough: at(2), record: Vec::new(), member: Vec::new() }
     }
 
     /// Appends the record to `out` as one gzip member, adding `WARC-Block-Digest` and `Content-Length`.
@@ -50,12 +52,16 @@ impl Encoder {
         } else {
             &mut self.thorough
         };
-        let start = out.len();
-        out.resize(start + compressor.gzip_compress_bound(self.record.len()), 0);
-        let size = compressor.gzip_compress(&self.record, &mut out[start..]).expect("the bound has room");
-        out.truncate(start + size);
+        let bound = compressor.gzip_compress_bound(self.record.len());
+        self.member.resize(bound.max(self.member.len()), 0);
+        let size = compressor.gzip_compress(&self.record, &mut self.member).expect("the bound has room");
+        // Small records usually follow a large one, and should not make it move.
+        out.reserve(size + SMALL_RECORD * usize::from(size > SMALL_RECORD));
+        out.extend_from_slice(&self.member[..size]);
         self.record.clear();
-        self.record.shrink_to(KEPT_CAPACITY);
+        if bound > KEPT_CAPACITY {
+            (self.record, self.member) = Default::default();
+        }
     }
 
     /// Writes a record of any size as one gzip member, in constant memory. It takes `length` bytes

@@ -296,7 +296,6 @@ impl<'a> Engine<'a> {
 
     /// Notices pauses beginning and ending, and shows the operator how things stand.
     fn look_around(&mut self, now: Instant) {
-        self.next_show = now + SHOW_EVERY;
         self.check_space();
         let offline =
             || self.network.watchdog().is_offline().then(|| "the network seems to be down".to_owned());
@@ -322,5 +321,7 @@ impl<'a> Engine<'a> {
             time_allowed: self.time_allowed(now),
             paused: self.course.paused.clone(),
         });
+        // The outlook visits every active site, and may take no more than a sliver of the loop's time.
+        self.next_show = now + (now.elapsed() * 300).clamp(SHOW_EVERY, SHOW_EVERY * 6);
     }
 }
