@@ -1,0 +1,73 @@
+//! The benchmarks. Each prints its figures, and fails if one misses its target. Linux only.
+
+mod crawls;
+mod frontier;
+mod pages;
+mod process;
+mod server;
+mod soak;
+
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+
+/// The same allocator as messor's, for the workload that runs the frontier in this process.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Workload {
+    /// 50 million URLs through the frontier and its store, with no network
+    Frontier,
+    /// Debian's documentation sites, beside wget
+    Real,
+    /// 5,000 sites at a 2 s pause
+    Broad,
+    /// 30,000 sites at a 10 s pause
+    Wide,
+    /// A million seeds for 30 s
+    Million,
+    /// HTTPS, DNS, latency and closed connections
+    Web,
+    /// 200 kills at random moments
+    Soak,
+}
+
+/// Measures the `messor` that lies beside this program
+#[derive(Parser)]
+struct Arguments {
+    /// All of them, if none is named
+    workloads: Vec<Workload>,
+    /// Shrinks the workloads, for a quick look
+    #[arg(long, default_value_t = 1.0)]
+    scale: f64,
+}
+
+fn main() -> Result<ExitCode> {
+    let Arguments { mut workloads, scale } = Arguments::parse();
+    if workloads.is_empty() {
+        workloads = Workload::value_variants().to_vec();
+    }
+    process::raise_file_limit()?;
+    let scaled = |size: usize| ((size as f64 * scale) as usize).max(1);
+    let mut all_passed = true;
+    for workload in workloads {
+        println!("{workload:?}");
+        let scratch = tempfile::tempdir()?;
+        let work = scratch.path();
+        let passed = match workload {
+            Workload::Frontier => frontier::run(work, scaled(500_000), scaled(5_000_000))?,
+            Workload::Real => crawls::real(work)?,
+            Workload::Broad => crawls::broad(work, scaled(5000), 2)?,
+            Workload::Wide => crawls::broad(work, scaled(30_000), 10)?,
+            Workload::Million => crawls::million(work, scaled(1_000_000))?,
+            Workload::Web => crawls::web(work, scaled(3000))?,
+            Workload::Soak => soak::run(work, scaled(200))?,
+        };
+        println!("  {}", if passed { "passed" } else { "FAILED" });
+        all_passed &= passed;
+    }
+    Ok(ExitCode::from(u8::from(!all_passed)))
+}

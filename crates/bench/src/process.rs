@@ -1,0 +1,54 @@
+//! Starts programs and measures what they cost.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use wait4::Wait4;
+
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cost {
+    pub(crate) wall: f64,
+    pub(crate) cpu: f64,
+    pub(crate) peak_mb: f64,
+}
+
+pub(crate) fn raise_file_limit() -> Result<()> {
+    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
+    Ok(setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })?)
+}
+
+/// `messor` with these arguments, run in `work`.
+pub(crate) fn messor(work: &Path, arguments: &str) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?.with_file_name("messor"));
+    command.args(arguments.split_whitespace()).current_dir(work).stderr(Stdio::null());
+    Ok(command)
+}
+
+/// Runs commands side by side. `is_fine` judges their exit codes.
+pub(crate) fn measure(commands: Vec<Command>, is_fine: fn(i32) -> bool) -> Result<Cost> {
+    let (start, mut cost, mut running) = (Instant::now(), Cost::default(), Vec::new());
+    for mut command in commands {
+        let child = command.stdout(Stdio::null()).spawn();
+        running.push(child.map_err(|error| format!("cannot run {:?}: {error}", command.get_program()))?);
+    }
+    for mut child in running {
+        let used = child.wait4()?;
+        if !used.status.code().is_some_and(is_fine) {
+            return Err(format!("a crawler ended with {}", used.status).into());
+        }
+        cost.cpu += (used.rusage.utime + used.rusage.stime).as_secs_f64();
+        cost.peak_mb = cost.peak_mb.max(used.rusage.maxrss as f64 / 1e6);
+    }
+    Ok(Cost { wall: start.elapsed().as_secs_f64(), ..cost })
+}
+
+/// The first number after `label` in one of this process's files under `/proc`.
+pub(crate) fn own_figure(file: &str, label: &str) -> Result<f64> {
+    let text = std::fs::read_to_string(Path::new("/proc/self").join(file))?;
+    let line = text.lines().find_map(|line| line.strip_prefix(label)).ok_or("/proc lacks a figure")?;
+    Ok(line.split_whitespace().next().unwrap_or_default().parse()?)
+}

@@ -1,0 +1,150 @@
+//! A server for tens of thousands of connections on one thread, which notes every request.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::net::TcpSocket;
+use tokio::runtime::Runtime;
+use tokio_rustls::TlsAcceptor;
+
+use crate::Result;
+
+/// The media type and body for a host and a path, or `None` for a 404.
+pub(crate) type Content = dyn Fn(&str, &str) -> Option<(&'static str, Vec<u8>)> + Send + Sync;
+
+pub(crate) struct Request {
+    pub(crate) at: Instant,
+    pub(crate) host: String,
+    pub(crate) path: String,
+    pub(crate) found: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Manner {
+    pub(crate) tls: Option<TlsAcceptor>,
+    pub(crate) latency: Duration,
+    pub(crate) closes: bool,
+}
+
+struct Shared {
+    content: Box<Content>,
+    manner: Manner,
+    log: Mutex<Vec<Request>>,
+}
+
+pub(crate) struct Server {
+    pub(crate) port: u16,
+    shared: Arc<Shared>,
+    _runtime: Runtime,
+}
+
+impl Server {
+    pub(crate) fn start(manner: Manner, content: Box<Content>) -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let listener = runtime.block_on(async {
+            let socket = TcpSocket::new_v4()?;
+            socket.set_nodelay(true)?;
+            socket.bind(([127, 0, 0, 1], 0).into())?;
+            socket.listen(4096)
+        })?;
+        let (port, shared) =
+            (listener.local_addr()?.port(), Arc::new(Shared { content, manner, log: Mutex::default() }));
+        let serving = shared.clone();
+        runtime.spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                let shared = serving.clone();
+                tokio::spawn(async move {
+                    match &shared.manner.tls {
+                        Some(tls) => shared.serve(tls.accept(stream).await?).await,
+                        None => shared.serve(stream).await,
+                    }
+                });
+            }
+        });
+        Ok(Self { port, shared, _runtime: runtime })
+    }
+
+    pub(crate) fn take_log(&self) -> Vec<Request> {
+        std::mem::take(&mut self.shared.log.lock().expect("no thread panics with the log"))
+    }
+}
+
+impl Shared {
+    async fn serve(&self, mut stream: impl AsyncRead + AsyncWrite + Unpin) -> std::io::Result<()> {
+        let mut bytes = Vec::with_capacity(1024);
+        while stream.read_buf(&mut bytes).await? > 0 {
+            if !bytes.ends_with(b"\r\n\r\n") {
+                continue;
+            }
+            let (at, head) = (Instant::now(), String::from_utf8_lossy(&bytes));
+            let host = head
+                .lines()
+                .find_map(|line| line.strip_prefix("Host: "))
+                .and_then(|host| host.split(':').next());
+            let (host, path) = (
+                host.unwrap_or_default().to_owned(),
+                head.split([' ', '?']).nth(1).unwrap_or_default().to_owned(),
+            );
+            // A client that takes us for its proxy names the whole URL.
+            let path = path
+                .strip_prefix("http://")
+                .and_then(|rest| Some(rest[rest.find('/')?..].to_owned()))
+                .unwrap_or(path);
+            let closes = self.manner.closes || head.contains("Connection: close");
+            let content = (self.content)(&host, &path);
+            let status = if content.is_some() { "200 OK" } else { "404 Not Found" };
+            self.log.lock().expect("no thread panics with the log").push(Request {
+                at,
+                host,
+                path,
+                found: content.is_some(),
+            });
+            let (media_type, body) = content.unwrap_or(("text/plain", Vec::new()));
+            let (length, connection) = (body.len(), if closes { "close" } else { "keep-alive" });
+            let head = format!(
+                "HTTP/1.1 {status}\r\nContent-Type: {media_type}\r\nContent-Length: {length}\r\nConnection: {connection}\r\n\r\n"
+            );
+            if !self.manner.latency.is_zero() {
+                tokio::time::sleep(self.manner.latency).await;
+            }
+            stream.write_all(&[head.as_bytes(), &body].concat()).await?;
+            stream.flush().await?;
+            if closes {
+                return stream.shutdown().await;
+            }
+            bytes.clear();
+        }
+        Ok(())
+    }
+}
+
+/// TLS with a P-256 chain of three for `name`, and the root as PEM.
+pub(crate) fn tls(name: &str, resumes: bool) -> Result<(TlsAcceptor, String)> {
+    let authority = |name: &str| {
+        let mut params = CertificateParams::default();
+        params.distinguished_name.push(DnType::CommonName, name);
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params
+    };
+    let root = CertifiedIssuer::self_signed(authority("root"), KeyPair::generate()?)?;
+    let middle = CertifiedIssuer::signed_by(authority("middle"), KeyPair::generate()?, &root)?;
+    let key = KeyPair::generate()?;
+    let leaf = CertificateParams::new([name.to_owned()])?.signed_by(&key, &middle)?;
+    let mut config =
+        rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+            .with_safe_default_protocol_versions()?
+            .with_no_client_auth()
+            .with_single_cert(
+                vec![leaf.der().clone(), middle.der().clone()],
+                PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
+            )?;
+    if resumes {
+        config.ticketer = rustls::crypto::ring::Ticketer::new()?;
+    } else {
+        config.send_tls13_tickets = 0;
+    }
+    Ok((Arc::new(config).into(), root.pem()))
+}
