@@ -22,7 +22,7 @@ pub struct Progress {
     /// Bytes received, headers included.
     pub bytes: u64,
     pub sites: u64,
-    /// Seeds that answered without an error, and other pages that did.
+    /// Seeds and other named URLs that answered with neither an error nor a redirect.
     pub successes: u64,
     /// URLs in inboxes, which may yet turn out to be known.
     pub(crate) posted: u64,

@@ -108,7 +108,7 @@ impl<S: Shelf> Frontier<S> {
         progress.truncated += u64::from(answer.truncated);
         let was_named = matches!(order.entry.want, Want::Seed | Want::Link | Want::Embed);
         progress.error_captures += u64::from(was_named && answer.status >= 400);
-        progress.successes += u64::from(was_named && answer.status < 400 && answer.block.is_none());
+        progress.successes += u64::from(was_named && answer.status < 300 && answer.block.is_none());
         let (payer, domain) = site.payer(&order.entry);
         self.ledger.update(&mut self.shelf, payer, |tally| {
             (tally.count, tally.bytes) = (tally.count + 1, tally.bytes + answer.bytes);
@@ -137,7 +137,7 @@ impl<S: Shelf> Frontier<S> {
             self.respell(site, entry, &order.url, key);
         } else if order.last_try {
             if entry.want == Want::Guess {
-                site.record.verdicts.note_guess(false);
+                site.record.verdicts.guesses.note(entry, &order.url, false);
             }
             let tries = entry.tries;
             self.leave_out(site, entry, key, Outcome::Failed { cause, tries });
@@ -196,7 +196,7 @@ impl<S: Shelf> Frontier<S> {
         let failed = soft_404 || answer.status >= 400;
         let is_redirect = (300..400).contains(&answer.status);
         if entry.want == Want::Guess && !is_redirect {
-            site.record.verdicts.note_guess(!failed);
+            site.record.verdicts.guesses.note(entry, url, !failed);
         }
         let mut lineage = Lineage::default();
         if order.weigh && !is_redirect {
