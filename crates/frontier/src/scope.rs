@@ -28,6 +28,27 @@ pub(crate) enum Move {
     Below(String, String),
 }
 
+impl Move {
+    pub(crate) fn to(target: &Url) -> Self {
+        let (folder, file) = target.path().rsplit_once('/').unwrap_or_default();
+        let stem = file.split_once('.').map_or("", |(stem, _)| stem).to_ascii_lowercase();
+        let names_folder =
+            file.is_empty() || target.query().is_none() && matches!(&*stem, "index" | "default");
+        let site = site_name(target).to_owned();
+        match (names_folder, folder) {
+            (true, "") => Self::Site(site),
+            (true, _) => Self::Below(site, folder.to_owned()),
+            (false, _) => Self::Below(site, target.path().to_owned()),
+        }
+    }
+
+    /// Whether it admits this path of its site.
+    pub(crate) fn covers(&self, path: &str) -> bool {
+        let Self::Below(_, top) = self else { return true };
+        path.strip_prefix(top).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+}
+
 /// Sites and path prefixes, held as hashes so that millions of seeds stay small.
 #[derive(Debug, Default)]
 struct Places {
@@ -139,16 +160,7 @@ impl Scope {
         if self.is_pages_only() || self.included.has(site_name(target), path_and_query(target)) {
             return None;
         }
-        let (folder, file) = target.path().rsplit_once('/').unwrap_or_default();
-        let stem = file.split_once('.').map_or("", |(stem, _)| stem).to_ascii_lowercase();
-        let names_folder =
-            file.is_empty() || target.query().is_none() && matches!(&*stem, "index" | "default");
-        let site = site_name(target).to_owned();
-        Some(match (names_folder, folder) {
-            (true, "") => Move::Site(site),
-            (true, _) => Move::Below(site, folder.to_owned()),
-            (false, _) => Move::Below(site, target.path().to_owned()),
-        })
+        Some(Move::to(target))
     }
 
     pub(crate) fn apply(&mut self, moved: &Move) {

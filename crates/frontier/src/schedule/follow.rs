@@ -206,7 +206,11 @@ impl<S: Shelf> Frontier<S> {
             root.set_path("/");
             root.set_query(None);
             // The chain of redirects lets it past the filter for URLs that were lately posted.
-            let probe = Entry { redirects: vec![key], ..from.child(&root, 'I', Want::RootOf(key)) };
+            let probe = Entry {
+                redirects: vec![key],
+                page: target.to_string(),
+                ..from.child(&root, 'I', Want::RootOf(key))
+            };
             self.offer(site, probe, &root, seen_key(&root))?;
         }
         Ok(())
@@ -227,11 +231,16 @@ impl<S: Shelf> Frontier<S> {
         };
         let key = seen_key(next);
         // What the move admitted covers the same place under another scheme, `www.` or final slash.
-        if key == target || self.scope.contains(next) {
+        if key == target || Url::parse(&entry.page).is_ok_and(|to| Move::to(&to).covers(next.path())) {
             self.widen_scope(&Move::Site(site.record.name.clone()), &entry.via, next);
         } else if entry.redirects.len() < 5 {
             let redirects = [&entry.redirects[..], &[key]].concat();
-            let probe = Entry { redirects, via: entry.via.clone(), ..entry.child(next, 'R', entry.want) };
+            let probe = Entry {
+                redirects,
+                via: entry.via.clone(),
+                page: entry.page.clone(),
+                ..entry.child(next, 'R', entry.want)
+            };
             self.admit(site, probe, next, key);
         }
         Ok(())
