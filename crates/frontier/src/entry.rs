@@ -62,7 +62,7 @@ pub struct Entry {
     pub role: Role,
     /// Requests made for it so far.
     pub tries: u8,
-    /// The page that needs it, where that is not `via`.
+    /// The page that needs it, where that is not `via`. For a root's probe, where the seed moved.
     pub(crate) page: String,
     /// The site whose quotas it counts against, where that is not its own.
     pub(crate) payer: String,
@@ -83,6 +83,8 @@ pub struct Entry {
     pub(crate) not_before: Moment,
     /// Whether an earlier try brought part of it.
     pub(crate) partial: bool,
+    /// Whether it stands behind another site's entry for the same embed, in case that site cannot pay.
+    pub(crate) standby: bool,
 }
 
 impl Entry {

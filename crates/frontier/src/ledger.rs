@@ -16,6 +16,8 @@ pub(crate) struct Tally {
     pub(crate) bytes: u64,
     /// Whether anything but robots.txt was captured.
     pub(crate) has_page: bool,
+    /// The epoch in which the site was last reported as over a quota.
+    pub(crate) noticed: Option<u32>,
     #[serde(skip)]
     pub(crate) under_way: u32,
 }

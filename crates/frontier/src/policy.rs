@@ -82,6 +82,11 @@ impl Policy {
         *self.overrides.get(site).or_else(by_pattern).unwrap_or(&self.limits)
     }
 
+    /// Whether any site may run out of captures or bytes.
+    pub(crate) fn has_quotas(&self) -> bool {
+        self.limits.max_per_site.or(self.limits.max_bytes_per_domain).is_some() || !self.overrides.is_empty()
+    }
+
     /// The wait after the given number of failures.
     pub(crate) fn retry_wait(&self, failures: u8) -> Duration {
         self.retry_delay.saturating_mul(1 << failures.saturating_sub(1).min(10))

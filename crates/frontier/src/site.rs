@@ -86,7 +86,6 @@ pub(crate) struct Record {
     /// Why nothing more is requested.
     pub(crate) halted: Option<Box<Cause>>,
     pub(crate) in_scope: bool,
-    pub(crate) quota_noticed: bool,
     pub(crate) block_noticed: bool,
     /// Requests made, until the site's size can be guessed.
     pub(crate) survey: u8,

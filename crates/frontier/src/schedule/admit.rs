@@ -178,6 +178,9 @@ impl<S: Shelf> Frontier<S> {
             return true;
         }
         let new_embedder = !entry.payer.is_empty() && site.note_embedder(&entry.payer);
+        let may_stand_by = !entry.payer.is_empty()
+            && self.policy.has_quotas()
+            && self.recent.is_new(!key ^ site_key(&entry.payer).0);
         let mut vouched = !entry.lineage.barren;
         if let Some(old) = site.seen.get(key) {
             let limits = self.policy.limits_of(&site.record.name);
@@ -202,7 +205,12 @@ impl<S: Shelf> Frontier<S> {
                 if notes_voucher {
                     self.stand(site, key, Standing { vouched, ..old });
                 }
-                return new_embedder || notes_voucher;
+                let stands_by = old.stage == Stage::Queued && may_stand_by;
+                if stands_by {
+                    entry.standby = true;
+                    site.record.lanes.push(&mut self.shelf, site.key, Lane::of(&entry), &entry);
+                }
+                return new_embedder || notes_voucher || stands_by;
             }
             if old.stage == Stage::Queued {
                 entry.rank = entry.rank.min(old.rank);
@@ -244,16 +252,9 @@ impl<S: Shelf> Frontier<S> {
             return;
         }
         self.conclude(site, &entry, key, &outcome);
-        let name = || site.record.name.clone();
-        match &outcome {
-            Outcome::Quota(quota) if entry.payer.is_empty() && !site.record.quota_noticed => {
-                self.notice(&Notice::QuotaReached { site: name(), quota: *quota });
-                site.record.quota_noticed = true;
-            }
-            Outcome::Trap(trap) => {
-                self.notice(&Notice::Dropped { site: name(), url: entry.url.clone(), trap: trap.clone() })
-            }
-            _ => {}
+        if let Outcome::Trap(trap) = &outcome {
+            let site = site.record.name.clone();
+            self.notice(&Notice::Dropped { site, url: entry.url.clone(), trap: trap.clone() });
         }
         if !outcome.was_requested() {
             site.record.lanes.push(&mut self.shelf, site.key, Lane::Held, &entry);

@@ -159,6 +159,12 @@ impl<S: Shelf> Frontier<S> {
             }
             return Ok(Fate::Skip);
         }
+        if entry.standby {
+            if standing.is_some_and(|standing| standing.stage == Stage::Quota) {
+                self.admit(site, Entry { standby: false, ..entry.clone() }, url, key);
+            }
+            return Ok(Fate::Skip);
+        }
         if !entry.is_probe() && !standing.is_some_and(|standing| standing.awaits(entry)) {
             return Ok(Fate::Skip);
         }
@@ -203,9 +209,23 @@ impl<S: Shelf> Frontier<S> {
             Some(Outcome::MaxHops(limit))
         } else if let Some(cause) = &site.record.halted {
             Some(Outcome::Unreached(Cause::clone(cause)))
+        } else if let Some(quota) = self.spent_quota(site, entry)? {
+            self.notice_quota(site, entry, quota)?;
+            Some(Outcome::Quota(quota))
         } else {
-            self.spent_quota(site, entry)?.map(Outcome::Quota)
+            None
         })
+    }
+
+    /// Reports the site that pays for an entry, once.
+    fn notice_quota(&mut self, site: &Site, entry: &Entry, quota: Quota) -> Result<()> {
+        let (payer, epoch) = (site.payer(entry).0, Some(self.progress.epoch));
+        if self.ledger.get(&mut self.shelf, payer)?.noticed != epoch {
+            self.ledger.update(&mut self.shelf, payer, |tally| tally.noticed = epoch)?;
+            let name = if entry.payer.is_empty() { &site.record.name } else { &entry.payer };
+            self.notice(&Notice::QuotaReached { site: name.clone(), quota });
+        }
+        Ok(())
     }
 
     pub(super) fn spent_quota(&mut self, site: &Site, entry: &Entry) -> Result<Option<Quota>> {
@@ -242,8 +262,11 @@ impl<S: Shelf> Frontier<S> {
         }
         if entry.want == Want::Guess
             && entry.redirects.is_empty()
-            && let Some(trap) =
-                site.record.verdicts.against_guessing(self.ledger.get(&mut self.shelf, site.key)?.count)
+            && let Some(trap) = site.record.verdicts.guesses.against(
+                entry,
+                url,
+                self.ledger.get(&mut self.shelf, site.key)?.count,
+            )
         {
             return Ok(drop(trap));
         }

@@ -187,7 +187,7 @@ fn reopen(site: &mut Site, epoch: u32) {
     site.release_stalled();
     let record = &mut site.record;
     record.reopened = record.lanes.extent(Lane::Held).1;
-    (record.epoch, record.halted, record.blocks, record.quota_noticed) = (epoch, None, 0, false);
+    (record.epoch, record.halted, record.blocks) = (epoch, None, 0);
     for origin in &mut record.origins {
         origin.trouble = None;
         origin.clear_record();
