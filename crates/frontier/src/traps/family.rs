@@ -6,7 +6,7 @@
 
 use url::Url;
 
-/// Path segments that are told apart; longer paths share a family.
+/// Path segments that are told apart; longer paths, and those that repeat a segment, share a family.
 const DEEPEST: usize = 4;
 
 fn is_number(text: &str) -> bool {
@@ -28,13 +28,15 @@ pub(super) fn name(url: &Url, embed: bool) -> String {
         path.rsplit_once('.').filter(|(_, tail)| is_extension(tail)).unwrap_or((path, ""));
     let segments: Vec<&str> = path.split('/').take(DEEPEST + 1).collect();
     let is_script = !extension.is_empty() && url.query().is_some();
+    let repeats = |at: usize| !has_digit(segments[at]) && segments[..at].contains(&segments[at]);
+    let is_deep = segments.len() > DEEPEST || segments.len() > 2 && (1..segments.len()).any(repeats);
     let mut name = String::from(if embed { "embedded " } else { "" });
     for (at, segment) in segments.iter().enumerate() {
         name.push('/');
         let next = segments.get(at + 1);
         let (letters, rest) =
             segment.split_at(segment.find(|c: char| c.is_ascii_digit()).unwrap_or(segment.len()));
-        if at == 1 && segments.len() > DEEPEST {
+        if at == 1 && is_deep {
             name.push_str("**");
             break;
         } else if has_digit(segment) {
@@ -78,6 +80,8 @@ mod tests {
             ("/news/page/2/", "/news/page/#"),
             ("/news/2020/a-story", "/news/#/*"),
             ("/page12.html", "/page#.html"),
+            ("/a/b/b/", "/a/**"),
+            ("/2020/01/01", "/#/#/#"),
             ("/a1b2c3/x", "/*#/*"),
             ("/a/b/a/b/a/b/x.pdf", "/a/**.pdf"),
         ];

@@ -5,19 +5,21 @@
 //! family. What is learnt of a site's text is not stored: after a restart it is learnt again.
 
 mod family;
+mod guesses;
 mod substance;
 
 use std::collections::VecDeque;
 
 use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
-use url::Url;
+use url::{Position, Url};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::entry::{Entry, Lineage, Want};
 use crate::outcome::Trap;
+use guesses::Guesses;
 pub use substance::Substance;
-use substance::{ENOUGH, Form, weight_of};
+use substance::{ENOUGH, Form, Table, weight_of};
 
 /// Barren pages in a row that end a family; one that has been fruitful is given longer.
 const PATIENCE: std::ops::RangeInclusive<u32> = 28..=90;
@@ -28,8 +30,6 @@ const OTHER_FAMILY: u32 = 1;
 /// Pages that are compared for answering alike.
 const RECENT_PAGES: usize = 16;
 const MAX_PROBES: usize = 3;
-/// Failed guesses that a site bears before any has succeeded.
-const FREE_GUESSES: u32 = 12;
 
 /// What is stored of a site's judgements.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -38,8 +38,7 @@ pub(crate) struct Verdicts {
     probed: Vec<u32>,
     soft_404: Vec<u32>,
     home: u32,
-    guesses_failed: u32,
-    guesses_right: u32,
+    pub(crate) guesses: Guesses,
 }
 
 impl Verdicts {
@@ -74,16 +73,6 @@ impl Verdicts {
         self.probed.push(folder);
         url.join(&format!("messor-missing-page-{:08x}", xxh3_64(url.as_str().as_bytes()) as u32)).ok()
     }
-
-    pub(crate) fn note_guess(&mut self, right: bool) {
-        *if right { &mut self.guesses_right } else { &mut self.guesses_failed } += 1;
-    }
-
-    /// Why the site gets no more guesses, given how many captures it has.
-    pub(crate) fn against_guessing(&self, captures: u64) -> Option<Trap> {
-        let allowed = u64::from(FREE_GUESSES) + 2 * u64::from(self.guesses_right) + captures / 100;
-        (u64::from(self.guesses_failed) >= allowed).then_some(Trap::FailedGuesses(self.guesses_failed))
-    }
 }
 
 fn without_index(path: &str) -> &str {
@@ -93,6 +82,16 @@ fn without_index(path: &str) -> &str {
 
 fn is_home(url: &Url) -> bool {
     url.query().is_none() && without_index(url.path()).is_empty()
+}
+
+/// Whether a page named this URL as another view of itself: an action, a revision, a filter.
+fn is_view(entry: &Entry, url: &Url) -> bool {
+    url.query().is_some_and(|query| query.contains(['&', ';']))
+        && entry.via.split('?').next() == Some(&url[..Position::AfterPath])
+}
+
+fn is_view_of_barren(entry: &Entry, url: &Url) -> bool {
+    entry.lineage.barren && is_view(entry, url)
 }
 
 #[derive(Debug, Default)]
@@ -136,6 +135,10 @@ impl Traps {
         if self.families.len() < MAX_FAMILIES || self.families.contains_key(&id) { id } else { OTHER_FAMILY }
     }
 
+    fn knows(&self, feature: u32) -> bool {
+        self.known.contains(&feature) || self.fading.contains(&feature)
+    }
+
     /// Weighs a response against its family, and gives the lineage of the URLs that it names.
     /// `room` is how many features the site may remember.
     pub(crate) fn learn(&mut self, entry: &Entry, url: &Url, substance: &Substance, room: usize) -> Lineage {
@@ -143,11 +146,23 @@ impl Traps {
         if self.known.len() > room.max(substance.features.len()) {
             self.fading = std::mem::take(&mut self.known);
         }
+        // An old revision founds a family of its own, but only repeats the page that it is a view of.
+        let source =
+            Some(entry.lineage.families[0]).filter(|&source| source != id && is_view_of_barren(entry, url));
         let mut news = 0;
         for &feature in &substance.features {
-            if self.known.insert(feature ^ id) && !self.fading.contains(&(feature ^ id)) {
+            if self.known.insert(feature ^ id)
+                && !self.fading.contains(&(feature ^ id))
+                && source.is_none_or(|source| !self.knows(feature ^ source))
+            {
                 news += weight_of(feature);
             }
+        }
+        if let Some(Table { rows, pairs }) = &substance.table {
+            // Among other rows, other figures are only another selection from one list.
+            let has_same_rows = !self.known.insert(rows ^ id);
+            let new_pairs = pairs.iter().filter(|&pair| self.known.insert(pair ^ id));
+            news += new_pairs.map(|&pair| weight_of(pair)).sum::<u32>() * u32::from(has_same_rows);
         }
         let fruitful = news >= ENOUGH;
         let family = self.families.entry(id).or_default();
@@ -197,13 +212,17 @@ impl Traps {
         let Some(family) = self.families.get_mut(&id) else { return Judgement::Fetch };
         let name = || family::name(url, entry.want == Want::Embed);
         let barren = family.run >= (16 + family.fruitful).clamp(*PATIENCE.start(), *PATIENCE.end());
-        let swelling =
-            entry.lineage.families[0] == id && family.bred >= SWELLING_FROM.max(family.fetched * 3 / 2);
+        // Views count whichever family named them, or those of old revisions would overtake the real pages.
+        let swelling = (entry.lineage.families[0] == id || is_view(entry, url))
+            && family.bred >= SWELLING_FROM.max(family.fetched * 3 / 2);
         if was_put_back && barren && !vouched {
             Judgement::Drop(Trap::Barren { family: name(), run: family.run })
         } else if !was_put_back && (barren || swelling && entry.want != Want::Embed) {
             let noticed = std::mem::replace(&mut family.noticed[usize::from(barren)], true);
             Judgement::PutBack { swelling: !barren, news: (!noticed).then(name) }
+        } else if !was_put_back && !vouched && is_view_of_barren(entry, url) {
+            // Or each real page of the family would revive the views of all the others.
+            Judgement::PutBack { swelling: false, news: None }
         } else {
             Judgement::Fetch
         }

@@ -16,6 +16,10 @@ const LINK_MARK: u8 = 1;
 const DATA_READ: usize = 256 << 10;
 /// Numbers up to this may be days, weeks, hours or minutes.
 const SMALL: u64 = 60;
+const LONGEST_DATE: usize = 80;
+const WORDS_IN_DATE: usize = 4;
+/// The bytes of a link's mark, an arrow and a space.
+const SIGNS_BESIDE_WORD: usize = 5;
 /// A scripted page with no links and fewer words is an app's shell.
 const SHELL_WORDS: u32 = 40;
 
@@ -50,10 +54,32 @@ pub(super) enum Form {
     File,
 }
 
+/// Small figures, each under a label of its own. One by one they have soon all been seen, so they count in pairs.
+#[derive(Clone, Debug)]
+pub(super) struct Table {
+    /// A feature for the labels together.
+    pub(super) rows: u32,
+    pub(super) pairs: Vec<u32>,
+}
+
+impl Table {
+    /// `cells` are the hashes of each figure's label, and of both together.
+    fn of(mut cells: Vec<(u64, u64)>) -> Option<Self> {
+        cells.sort_unstable();
+        let alone = cells.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() == 1);
+        let cells: Vec<(u64, u64)> = alone.map(|same| same[0]).collect();
+        (cells.len() > 3).then(|| Self {
+            rows: feature(cells.iter().fold(0, |rows, cell| mix(rows, cell.0)), Kind::Cell),
+            pairs: cells.windows(2).map(|two| feature(mix(two[0].1, two[1].1), Kind::Cell)).collect(),
+        })
+    }
+}
+
 /// What a response brings.
 #[derive(Clone, Debug)]
 pub struct Substance {
     pub(super) features: Vec<u32>,
+    pub(super) table: Option<Table>,
     pub(super) form: Form,
 }
 
@@ -63,13 +89,18 @@ impl Substance {
         let reading = Reading::of(url, text, found);
         let is_shell = scripted && reading.words < SHELL_WORDS && !text.contains(&LINK_MARK);
         let likeness = if is_shell { 0 } else { reading.wording as u32 | 1 };
-        Self { features: reading.features, form: Form::Page { likeness, scripted } }
+        Self {
+            features: reading.features,
+            table: Table::of(reading.small_cells),
+            form: Form::Page { likeness, scripted },
+        }
     }
 
     /// Of JSON, XML, a feed or other text.
     pub fn of_data(url: &Url, text: &[u8], found: &[Discovery]) -> Self {
         Self {
             features: Reading::of(url, &text[..text.len().min(DATA_READ)], found).features,
+            table: None,
             form: Form::Data,
         }
     }
@@ -77,12 +108,12 @@ impl Substance {
     /// Of anything else, by its name and the digest of its content.
     pub fn of_file(url: &Url, digest: &[u8]) -> Self {
         let features = [xxh3_64(digest), path_end(url, 2)].map(|hash| feature(hash, Kind::Whole));
-        Self { features: features.to_vec(), form: Form::File }
+        Self { features: features.to_vec(), table: None, form: Form::File }
     }
 
     /// Of an error page.
     pub(crate) fn none() -> Self {
-        Self { features: Vec::new(), form: Form::Data }
+        Self { features: Vec::new(), table: None, form: Form::Data }
     }
 }
 
@@ -164,6 +195,17 @@ fn is_date_or_time(token: &[u8]) -> bool {
     between_digits(b"-:") > 0 || between_digits(b".") > 1 && !has_thousands
 }
 
+/// Whether a run is a year with a few words, as "Monday, 23 June 2025" is in any language.
+fn is_spelled_date(run: &[u8]) -> bool {
+    let is_year =
+        |token: Token| token.classes & DIGIT != 0 && matches!(whole_number(token.text), Some(1900..=2100));
+    run.len() <= LONGEST_DATE
+        && run.iter().any(u8::is_ascii_digit)
+        && tokens(run).any(is_year)
+        && tokens(run).all(|token| matches!(whole_number(token.text), None | Some(..=SMALL | 1900..=2100)))
+        && tokens(run).filter(|token| token.classes & DIGIT == 0).count() <= WORDS_IN_DATE
+}
+
 fn whole_number(token: &[u8]) -> Option<u64> {
     std::str::from_utf8(token).ok()?.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
 }
@@ -178,6 +220,9 @@ struct Reading {
     label: (u64, u64),
     url_numbers: Vec<u64>,
     small_numbers: Vec<u32>,
+    small_cells: Vec<(u64, u64)>,
+    /// Words that are a run of their own. Beside a month's grid, they are the names of months and days.
+    lone_words: Vec<u64>,
     last_small: u64,
     /// Small numbers that were one more than the last.
     counted_up: u32,
@@ -194,6 +239,8 @@ impl Reading {
             label: (0, 0),
             url_numbers: url_numbers.filter_map(|digits| digits.parse().ok()).take(16).collect(),
             small_numbers: Vec::new(),
+            small_cells: Vec::new(),
+            lone_words: Vec::new(),
             last_small: u64::MAX,
             counted_up: 0,
         };
@@ -205,8 +252,13 @@ impl Reading {
             start = end + 1;
         }
         let shows_a_month = reading.counted_up >= 20;
-        if !shows_a_month {
+        if shows_a_month {
+            reading.small_cells.clear();
+        } else {
             reading.features.append(&mut reading.small_numbers);
+        }
+        for word in std::mem::take(&mut reading.lone_words) {
+            reading.add(word, if shows_a_month { Kind::Figure } else { Kind::Whole });
         }
         for embed in found.iter().filter(|found| found.relation == Relation::Embed) {
             let address = path_end(&embed.url, if embed.relative { 1 } else { usize::MAX });
@@ -227,6 +279,7 @@ impl Reading {
         let in_link = run.first() == Some(&LINK_MARK);
         let mut has_words = None;
         let mut previous = 0;
+        let is_date = is_spelled_date(run);
         self.wording = self.wording.wrapping_add(u64::from(in_link));
         for token in tokens(run).filter(|token| token.classes & SLASH == 0) {
             let is_word = token.classes & WIDE != 0 || token.classes & (LETTER | DIGIT) == LETTER;
@@ -235,12 +288,20 @@ impl Reading {
             }
             if is_word {
                 let (word, pair) = (mix(token.word, 1), mix(token.word, previous));
-                self.add(word, Kind::Whole);
-                if previous != 0 && pair & 3 == 0 {
+                let is_lone = token.text.len() + SIGNS_BESIDE_WORD >= run.len();
+                if is_date {
+                    self.add(word, Kind::Figure);
+                } else if is_lone {
+                    self.lone_words.push(word);
+                } else {
+                    self.add(word, Kind::Whole);
+                }
+                if !is_date && !is_lone && previous != 0 && pair & 3 == 0 {
                     self.add(pair, Kind::Cell);
                 }
-                (previous, self.label, self.words) = (word, (word, 0), self.words + 1);
-            } else if token.classes & DIGIT != 0 && !is_date_or_time(token.text) {
+                (previous, self.label, self.words) =
+                    (if is_lone { 0 } else { word }, (word, 0), self.words + 1);
+            } else if token.classes & DIGIT != 0 && !is_date && !is_date_or_time(token.text) {
                 let in_sentence = *has_words.get_or_insert_with(|| run.iter().any(u8::is_ascii_alphabetic));
                 self.read_number(token.text, in_link, if in_sentence { Kind::Figure } else { Kind::Cell });
             }
@@ -249,13 +310,15 @@ impl Reading {
 
     fn read_number(&mut self, token: &[u8], in_link: bool, kind: Kind) {
         self.label.1 += 1;
-        let hash = mix(mix(self.label.0, self.label.1), xxh3_64(token));
+        let label = mix(self.label.0, self.label.1);
+        let hash = mix(label, xxh3_64(token));
         match whole_number(token) {
             Some(small @ ..=SMALL) => {
                 let counts_up = std::mem::replace(&mut self.last_small, small).wrapping_add(1) == small;
                 self.counted_up += u32::from(counts_up);
                 if !counts_up && !in_link {
                     self.small_numbers.push(feature(hash, kind));
+                    self.small_cells.extend(matches!(kind, Kind::Cell).then_some((label, hash)));
                 }
             }
             Some(1900..=2100) => {}
@@ -290,6 +353,9 @@ mod tests {
             ("Visitor 1041, made in 0.013 s", "Visitor 1077, made in 0.021 s", false),
             ("2026-11-02\n10:15\n2.11.2026\n2026", "2027-01-09\n11:40\n9.1.2027\n2027", false),
             ("Mo\n3\nTu\n4\nWe\n5\nTh\n6", "Mo\n10\nTu\n11\nWe\n12\nTh\n13", false),
+            ("Sunday, 30 March 2025", "Monday, 14 April 2025", false),
+            ("Births 2019 410 388 97 120 75 64", "Births 2019 512 301 88 131 79 70", true),
+            ("Prizes 2025", "The harbour festival has been put off until 2026", true),
             ("2026年11月", "2027年3月", false),
             ("Session 9f3ab2c1", "Session 77e0cd41", false),
             (
