@@ -119,6 +119,10 @@ impl Job {
         if value(&settings.timeout).0.is_zero() || value(&settings.silence).0.is_zero() {
             return Err(Error::Usage("--timeout and --silence must be longer than 0".into()));
         }
+        if let Some(path) = &settings.ca_file {
+            std::fs::File::open(path)
+                .map_err(|error| Error::Usage(format!("--ca-file {}: {error}", path.display())))?;
+        }
         // DNS takes an eighth; a request may hold two sockets and a spool file.
         let files = (open_files() / 8 * 7).saturating_sub(FILES_RESERVED);
         let connections = u64::from(given(&settings.connections).get()).min(files / 4).max(1);
