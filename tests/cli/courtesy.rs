@@ -120,7 +120,12 @@ fn a_host_that_twenty_domains_embed_gets_the_shared_pause() {
     let sites: String = (0..24).map(|n| format!("[sites.\"shop{n}.test\"]\ndelay = 0\n")).collect();
     lab.write("job.toml", &sites);
     // At the ordinary pause, the images would outlast the lab's patience.
-    lab.crawl(&format!("{seeds} --config job.toml --scope page --delay 10m --shared-host-delay 30ms"));
+    let rules = lab.hold("cdn.test/robots.txt");
+    let crawl = lab
+        .start_crawl(&format!("{seeds} --config job.toml --scope page --delay 10m --shared-host-delay 30ms"));
+    crawl.until("home pages", || lab.count("captures") == 48);
+    drop(rules);
+    crawl.wait().exits(0);
     assert_eq!(lab.web.paths("cdn.test").len(), 25);
     assert!(shortest_gap(lab.web.log().into_iter().filter(|request| request.host == "cdn.test")) >= ms(30));
 }

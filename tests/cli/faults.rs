@@ -12,10 +12,16 @@ fn repeated_kills_store_each_url_once() {
     let lab = Lab::new();
     lab.site("*", 40);
     let arguments = "http://a.test/ http://b.test/ http://c.test/ --delay 25ms --warc-size 20kB";
+    // The last pages never come, so no run can end before it is killed.
+    lab.route("*/p39", Script::new());
     for requests in [0, 1, 20, 45, 5, 45] {
-        let (goal, crawl) = (lab.web.log().len() + requests, lab.start_crawl(arguments));
-        crawl.until("progress", || lab.web.log().len() >= goal);
+        lab.web.take_log();
+        let crawl = lab.start_crawl(arguments);
+        let is_stuck = || lab.asked().iter().filter(|place| place.ends_with("/p39")).count() == 3;
+        crawl.until("progress", || lab.web.log().len() >= requests || is_stuck());
+        crawl.kill();
     }
+    lab.page("*/p39", "");
     lab.crawl(arguments);
     lab.assert_whole(3 * 41);
     assert_eq!(lab.log().len(), lab.stored().len());

@@ -8,6 +8,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use messor_testweb::{Dns, Reply, Request, Script, Web};
@@ -58,6 +59,14 @@ impl Lab {
 
     pub(crate) fn route_with(&self, place: &str, reply: impl Fn(&Request) -> Reply + Send + Sync + 'static) {
         self.route(place, reply);
+    }
+
+    /// Keeps a 404 for `place` back until the result is dropped.
+    pub(crate) fn hold(&self, place: &str) -> mpsc::Sender<()> {
+        let (release, held) = mpsc::channel();
+        let held = Mutex::new(held);
+        self.route_with(place, move |_| (held.lock().unwrap().recv(), Reply::status(404)).1);
+        release
     }
 
     pub(crate) fn in_turn(&self, place: &str, replies: impl IntoIterator<Item = Reply>) {

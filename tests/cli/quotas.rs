@@ -46,10 +46,15 @@ fn off_site_embeds_count_against_the_site_that_embeds_them() {
 #[test]
 fn an_embed_that_one_site_cannot_afford_is_taken_for_another() {
     let lab = Lab::new();
-    lab.write("job.toml", "[sites.\"poor.test\"]\nmax-per-site = 2");
-    lab.page("*/", "<img src=//cdn.test/shared.png>");
-    lab.route("rich.test/robots.txt", Reply::status(404).delay(crate::lab::ms(100)));
-    lab.route("cdn.test/robots.txt", Reply::status(404).delay(crate::lab::ms(300)));
+    lab.write("job.toml", "[sites.\"poor.test\"]\nmax-per-site = 5");
+    lab.page(
+        "poor.test/",
+        &["1", "2", "3", "4", "shared"].map(|name| format!("<img src=//cdn.test/{name}.png>")).concat(),
+    );
+    lab.page("rich.test/", "<img src=//cdn.test/shared.png>");
+    // Both name it before its turn comes, and the poor site first.
+    lab.route("rich.test/robots.txt", Reply::status(404).delay(crate::lab::ms(150)));
+    lab.route("cdn.test/robots.txt", Reply::status(404).delay(crate::lab::ms(500)));
     lab.crawl("http://poor.test/ http://rich.test/ --config job.toml");
     lab.assert_outcome("cdn.test/shared.png", "archived");
 }

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use messor_testweb::Reply;
+use messor_testweb::{Certificate, Protocol, Reply, Web};
 
-use crate::lab::{Lab, links, prose};
+use crate::lab::{Lab, links, prose, sorted};
 
 fn moved_to(target: &str) -> Lab {
     let lab = Lab::new();
@@ -170,4 +170,45 @@ fn a_redirect_that_only_adds_a_session_id_is_followed() {
     });
     lab.crawl("http://a.test/");
     lab.assert_asked("a.test/ a.test/?PHPSESSID=1f a.test/inside");
+}
+
+#[test]
+fn a_move_to_https_and_www_is_no_move() {
+    let (lab, secure) = (Lab::new(), Web::start_tls(Certificate::Trusted, Protocol::Tls12));
+    let origin = secure.url("www.a.test", "");
+    lab.route_with("a.test/*", move |request| Reply::redirect(format!("{origin}{}", request.path)));
+    secure.route("*", "/docs/", Reply::html(links(["next", "/top", "/shut"])));
+    secure.route("*", "/robots.txt", Reply::text("User-agent: *\nDisallow: /shut"));
+    assert!(!lab.crawl("http://a.test/docs/ --include shut").out.contains("moved"));
+    let expected = ["/docs/", "/docs/next", "/robots.txt", "/sitemap.xml"];
+    assert_eq!(sorted(secure.paths("www.a.test")), expected);
+    lab.assert_whole(3);
+}
+
+#[test]
+fn a_site_that_bounces_every_request_without_its_cookie_is_harvested() {
+    let lab = Lab::new();
+    lab.route_with("a.test/*", |request| match (request.header("cookie"), request.path.as_str()) {
+        (None, path) => Reply::redirect(path).header("Set-Cookie", "ok=1; Path=/"),
+        (_, "/robots.txt") => Reply::text("User-agent: *\nDisallow: /shut"),
+        (_, "/") => Reply::html(links(["/open", "/shut"])),
+        _ => Reply::status(404),
+    });
+    lab.crawl("http://a.test/");
+    lab.assert_asked("a.test/ a.test/open");
+}
+
+#[test]
+fn a_seed_that_refreshes_to_a_page_in_scope_is_followed() {
+    let lab = Lab::new();
+    lab.serve("a.test/", "text/html", "<meta http-equiv=refresh content='0; url=/home'>");
+    lab.crawl("http://a.test/");
+    lab.assert_asked("a.test/ a.test/home");
+}
+
+#[test]
+fn a_redirected_seed_gets_its_page_under_the_tightest_limits() {
+    let lab = moved_to("new.test/");
+    lab.crawl("http://old.test/ --scope page --max-hops 0 --max-embed-hops 0 --max-per-site 1");
+    lab.assert_asked("old.test/ new.test/");
 }

@@ -93,12 +93,13 @@ fn the_pause_survives_a_kill() {
 #[test]
 fn retry_after_survives_a_kill() {
     let lab = Lab::new();
-    lab.in_turn("a.test/", [Reply::status(429).header("Retry-After", "3"), Reply::html("welcome")]);
-    let crawl = lab.start_crawl("http://a.test/");
+    lab.route("a.test/", Reply::status(429).header("Retry-After", "3"));
+    let crawl = lab.start_crawl("http://a.test/ --retries 20");
     crawl.until("commit of the refusal", || {
         lab.messor("why out http://a.test/").out.contains("is made again")
     });
-    drop(crawl);
+    crawl.kill();
+    lab.page("a.test/", "");
     lab.crawl("http://a.test/");
     assert!(
         shortest_gap(lab.web.log().into_iter().skip_while(|request| request.path != "/").take(2)) >= ms(3000)
@@ -158,4 +159,22 @@ fn few_sites_in_memory_lose_nothing() {
     }
     lab.crawl("http://s0.test/ --suffix test --active-sites 2 --delay 5ms");
     lab.assert_whole(24);
+}
+
+#[test]
+fn a_continued_harvest_resumes_after_a_kill() {
+    let lab = Lab::new();
+    lab.site("a.test", 8);
+    lab.crawl("http://a.test/ --max-per-site 5");
+    lab.crawl_up_to("a.test/p5", "--continue --max-per-site none").kill();
+    lab.crawl("");
+    lab.assert_whole(9);
+}
+
+#[test]
+fn continuing_with_one_more_seed_keeps_the_earlier_ones_scope() {
+    let lab = killed_halfway("");
+    lab.links("b.test/", "//a.test/new");
+    lab.crawl("http://b.test/ --continue");
+    lab.assert_whole(11 + 2);
 }

@@ -107,3 +107,45 @@ fn exclusion_holds_for_embeds_redirects_and_sitemaps() {
     lab.assert_asked("a.test/ a.test/go");
     assert!(lab.web.paths("ads.test").is_empty());
 }
+
+#[test]
+fn an_in_scope_page_that_an_off_site_frame_links_to_is_taken() {
+    let lab = Lab::new();
+    lab.page("a.test/", "<iframe src=//menu.test/></iframe>");
+    lab.links("menu.test/", "//a.test/inner /own");
+    lab.crawl("http://a.test/");
+    lab.assert_asked("a.test/ menu.test/ a.test/inner");
+}
+
+#[test]
+fn a_url_that_was_out_of_scope_as_a_link_is_taken_as_an_embed() {
+    let lab = Lab::new();
+    lab.links("a.test/", "//photos.test/1.jpg /album");
+    lab.page("a.test/album", "<img src=//photos.test/1.jpg>");
+    lab.crawl("http://a.test/");
+    lab.assert_outcome("photos.test/1.jpg", "archived");
+}
+
+#[test]
+fn an_embed_is_taken_although_a_link_to_it_is_beyond_the_hop_limit() {
+    for markup in ["<a href=/1.jpg><img src=/1.jpg></a>", "<img src=/1.jpg><a href=/1.jpg>large</a>"] {
+        let lab = Lab::new();
+        lab.page("a.test/", markup);
+        lab.crawl("http://a.test/ --max-hops 0");
+        lab.assert_asked("a.test/ a.test/1.jpg");
+    }
+}
+
+#[test]
+fn a_url_that_was_out_of_scope_before_a_seed_moved_there_is_taken() {
+    let lab = Lab::new();
+    lab.links("a.test/", "//new.test/deep");
+    lab.redirect("old.test/", "http://new.test/");
+    let rules = lab.hold("old.test/robots.txt");
+    let crawl = lab.start_crawl("http://a.test/ http://old.test/");
+    crawl.until("link", || lab.messor("why out http://new.test/deep").out.contains("out-of-scope"));
+    lab.links("new.test/", "/deep");
+    drop(rules);
+    crawl.wait().exits(0);
+    lab.assert_outcome("new.test/deep", "archived");
+}

@@ -187,16 +187,13 @@ fn crawl_halfway<'a>(lab: &'a Lab, frail: &Web) -> crate::lab::Running<'a> {
 #[test]
 fn a_site_that_dies_is_parked_with_its_queue_and_tried_before_the_end() {
     let (lab, frail) = (Lab::new(), Web::start());
-    let (release, held) = std::sync::mpsc::channel::<()>();
-    let held = std::sync::Mutex::new(held);
-    // The other site keeps the harvest going until it is released.
-    lab.route_with("busy.test/sitemap.xml", move |_| (held.lock().unwrap().recv(), Reply::status(404)).1);
+    let other_work = lab.hold("busy.test/sitemap.xml");
     let crawl = crawl_halfway(&lab, &frail);
     frail.stop();
     let last = frail.url("frail.test", "/p29");
     crawl.until("parking", || lab.messor(&format!("why out {last}")).out.contains("parked"));
     frail.route("*", "/p5", Reply::status(404)).restart();
-    drop(release);
+    drop(other_work);
     crawl.wait().exits(0);
     lab.assert_whole(31 + 2);
     assert_eq!(lab.count("failed"), 0);
@@ -212,4 +209,23 @@ fn a_site_that_stays_dead_is_reported_and_can_be_continued() {
     lab.crawl("--continue");
     lab.assert_whole(31 + 2);
     assert_eq!(lab.count("failed"), 0);
+}
+
+#[test]
+fn a_site_that_is_always_busy_is_not_asked_for_every_url() {
+    let lab = Lab::new();
+    lab.page("a.test/", &links((0..300).map(|n| format!("/p{n}"))));
+    (0..300).for_each(|n| lab.route(&format!("a.test/p{n}"), Reply::status(503)));
+    lab.crawl("http://a.test/ --retry-delay 1ms").says("could not be harvested");
+    assert!(lab.asked().len() < 100, "{}", lab.asked().len());
+    lab.assert_outcome("a.test/p299", "failed");
+}
+
+#[test]
+fn many_broken_urls_do_not_cost_a_site_its_sound_ones() {
+    let lab = Lab::new();
+    lab.site("a.test", 80);
+    (0..70).for_each(|n| lab.route(&format!("a.test/p{n}"), Script::new().reset()));
+    lab.crawl("http://a.test/ --retries 1 --retry-delay 1ms").says("70 failed");
+    lab.assert_whole(11);
 }

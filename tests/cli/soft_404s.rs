@@ -49,6 +49,21 @@ fn a_home_page_that_stands_in_for_missing_ones_is_no_soft_404() {
 }
 
 #[test]
+fn a_site_that_redirects_missing_pages_to_an_error_page_ends() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/old/one/ /old/two/");
+    lab.route_with("a.test/*", |request| Reply::redirect(format!("/error?from={}", request.path)));
+    lab.route_with("a.test/error", |request| {
+        Reply::html(format!(
+            "No such page. {}",
+            links([format!("{}again/", &request.path["/error?from=".len()..])])
+        ))
+    });
+    lab.crawl("http://a.test/ --max-per-site 500");
+    assert!(lab.asked().len() < 110, "{}", lab.asked().len());
+}
+
+#[test]
 fn an_apps_shell_is_no_soft_404() {
     let lab = Lab::new();
     let shell = "<title>Shop</title><div id=app></div><noscript>Please enable JavaScript</noscript><script src=/app.js></script>";

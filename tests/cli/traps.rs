@@ -34,7 +34,7 @@ fn site(
     lab.route_with("a.test/*", move |request| {
         let (path, visit) = (request.path.as_str(), visits.fetch_add(1, Relaxed));
         if [".jpg", ".pdf", ".css"].iter().any(|extension| path.ends_with(extension)) {
-            return Reply::bytes("application/octet-stream", noise(path, 200));
+            return Reply::bytes("application/octet-stream", noise(if path.ends_with("logo.jpg") { "logo" } else { path }, 200));
         }
         let main = if matches!(path, "/" | "/about") { Some(prose(path)) } else { content(path, visit) };
         let Some(main) = main else { return Reply::status(404) };
@@ -153,7 +153,7 @@ fn a_calendar_with_day_week_and_month_views_ends() {
         let lab = site(entrance, move |path, _| {
             let view = ["day", "week", "month"].into_iter().find(|view| path.contains(view))?;
             let date: Vec<i64> = path.rsplit(['/', '=']).next()?.split('-').flat_map(str::parse).collect();
-            let day = date[0] * 360 + (date[1] - 1) * 30 + date[2] - 1;
+            let day = date.first()? * 360 + (date.get(1)? - 1) * 30 + date.get(2)? - 1;
             let weekdays = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
             let heading = |day: i64| {
                 format!(
@@ -176,12 +176,11 @@ fn a_calendar_with_day_week_and_month_views_ends() {
                     grid(day / 30, |n| format!("<a href='{}'>{n}</a>", url("day", day / 30 * 30 + n - 1))),
                 ),
             };
+            let name = |day: i64| if view == "month" { MONTHS[day as usize / 30 % 12] } else { "more" };
+            let steps =
+                [day - step, day + step].map(|to| format!("<a href='{}'>{} »</a>", url(view, to), name(to)));
             let views = ["day", "week", "month"].map(|view| url(view, day));
-            Some(format!(
-                "{main}<p>No events.{}{}",
-                links(views),
-                links([url(view, day - step), url(view, day + step)])
-            ))
+            Some(format!("{main}<p>No events.{}{}", links(views), steps.concat()))
         });
         lab.crawl(CRAWL).says("in traps");
         assert_harvested(&lab, [], WASTE);
@@ -199,7 +198,8 @@ fn an_unknown_session_parameter_ends() {
     lab.crawl(CRAWL).says("in traps");
     let asked = lab.web.paths("a.test");
     assert!((0..12).all(|n| asked.iter().any(|path| path.starts_with(&format!("/page/{n}?")))));
-    assert_harvested(&lab, [], 12 + WASTE);
+    // What a fruitful page names is never dropped, and each of the twelve names twelve.
+    assert_harvested(&lab, [], 12 * 12 + WASTE / 2);
 }
 
 #[test]
@@ -284,7 +284,8 @@ fn a_wikis_action_pages_end() {
         Some(format!("<h1>{title}</h1>{main}{}", links(actions)))
     });
     lab.crawl(CRAWL).says("in traps");
-    assert_harvested(&lab, (1..30).map(article), WASTE);
+    // The six actions that each article names itself are never dropped.
+    assert_harvested(&lab, (1..30).map(article), 30 * 6 + WASTE);
 }
 
 #[test]
