@@ -5,6 +5,7 @@
 
 mod attribute;
 mod element;
+mod template;
 mod visible;
 
 use std::borrow::Cow;
@@ -18,6 +19,7 @@ use crate::markup::{self, Syntax, Tag, Token, Tokenizer};
 use crate::sink::{Base, Sink, Trust, Use};
 use crate::{Page, ascii, css, js, xml};
 use element::Element;
+use template::Template;
 use visible::VisibleText;
 
 pub(crate) fn scan_page(body: &[u8], encoding: &'static Encoding, is_xml: bool, sink: &mut Sink) -> Page {
@@ -56,7 +58,8 @@ fn scan_page_as(
     Page {
         title: scanner.title.unwrap_or_default(),
         text: scanner.visible.finish(),
-        has_script: scanner.has_script,
+        has_script: scanner.template.has_script,
+        template: scanner.template.fingerprint(),
         noindex: false,
     }
 }
@@ -133,7 +136,7 @@ struct Scanner<'a> {
     scripts: js::Shared,
     visible: VisibleText,
     title: Option<String>,
-    has_script: bool,
+    template: Template,
 }
 
 /// The markup being scanned.
@@ -168,7 +171,7 @@ impl<'a> Scanner<'a> {
             scripts: js::Shared::default(),
             visible: VisibleText::with_capacity(if is_page { bytes.len() / 2 } else { 0 }),
             title: None,
-            has_script: false,
+            template: Template::default(),
         }
     }
 
@@ -238,7 +241,7 @@ impl<'a> Scanner<'a> {
             b"iframe" | b"noframes" | b"noembed" if self.source.syntax == Syntax::Html => Content::Fallback,
             _ => Content::Visible,
         };
-        self.has_script |= element.name == b"script" && element.script_content() == Content::Script;
+        self.template.note_element(element);
         if !tag.is_empty {
             self.visible.open(element.name);
         }
@@ -263,10 +266,13 @@ impl<'a> Scanner<'a> {
 
     fn scan_as(&mut self, content: Content, span: Range<usize>, is_escaped: bool, sink: &mut Sink) {
         let bytes = &self.source.bytes[span.clone()];
-        let scripts = &mut self.scripts;
+        let (scripts, template) = (&mut self.scripts, &mut self.template);
         let mut scan = |text: &str, sink: &mut Sink| {
             sink.nest(|sink| match content {
-                Content::Script => js::scan_inline(text, scripts, sink),
+                Content::Script => {
+                    template.note_inline_script(text);
+                    js::scan_inline(text, scripts, sink);
+                }
                 Content::Style => css::scan(text, sink),
                 Content::Json(dialect) => {
                     if dialect == Dialect::ImportMap {

@@ -56,6 +56,23 @@ pub(crate) fn is_writing(method: impl AsRef<[u8]>) -> bool {
     ascii::is_one_of(method, "post put patch delete")
 }
 
+/// A script's names and punctuation, without its literals and comments.
+pub(crate) fn shape(source: &str) -> impl Iterator<Item = &str> {
+    let mut number_end = None;
+    Lexer::new(source).filter_map(move |token| {
+        let text = &source[token.span.clone()];
+        match token.kind {
+            Kind::Word if text.starts_with(|c: char| c.is_ascii_digit()) => {
+                number_end = Some(token.span.end);
+                None
+            }
+            Kind::Punctuation(b'.') if number_end == Some(token.span.start) => None,
+            Kind::Word | Kind::Punctuation(_) => Some(text),
+            _ => None,
+        }
+    })
+}
+
 pub(crate) fn scan_file(source: &str, page: Option<&Url>, sink: &mut Sink) {
     let own = sink.base.clone();
     let page = page.map_or_else(|| own.clone(), Base::of_page);

@@ -106,8 +106,11 @@ pub struct Page {
     /// The visible runs of text, as undecoded bytes of an ASCII-compatible charset, at most 1 MB.
     /// Each run is trimmed and ends in `\n`; one inside an `<a>` starts with the byte 1.
     pub text: Vec<u8>,
-    /// The page has a `<script>` that a browser would run.
+    /// The page has a `<script>` that a browser would run, an event handler or a `javascript:` link.
     pub has_script: bool,
+    /// Equal for pages whose scripts should behave alike, in every run: it covers the names of script
+    /// files, the shape of inline scripts, and the kinds of element and attribute that scripts act on.
+    pub template: u64,
     /// A robots `<meta>` or `X-Robots-Tag` says `noindex`.
     pub noindex: bool,
 }

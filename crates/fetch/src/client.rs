@@ -33,7 +33,7 @@ pub struct Addresses {
 /// A request and as much of its response as arrived.
 #[derive(Debug)]
 pub struct Exchange {
-    /// The exact bytes sent.
+    /// The exact bytes sent, with the body of a POST.
     pub request: Vec<u8>,
     /// The final response head, parsed.
     pub head: Head,
@@ -109,7 +109,7 @@ impl Client {
         Ok(Addresses { ips: self.proxy_ips(proxy).await?, chosen_by_operator: false })
     }
 
-    /// Sends one GET and records the response.
+    /// Sends one request and records the response.
     pub async fn fetch(&self, mut request: Request) -> Result<Exchange, Failure> {
         let deadline = Instant::now() + request.deadline.min(FOREVER);
         let limits = Limits { max_size: request.max_size, silence: self.config.silence, deadline };
@@ -120,7 +120,9 @@ impl Client {
         let to_proxy = route.proxy_port.is_some() && !secure;
         let sent = request.to_bytes(&self.config.user_agent, to_proxy);
 
-        let mut pooled = self.pool.take(&request.url).filter(|connection| route.ips.contains(&connection.ip));
+        // Only a request on a reused connection is ever repeated, and a POST must not be.
+        let idle = if request.post.is_some() { None } else { self.pool.take(&request.url) };
+        let mut pooled = idle.filter(|connection| route.ips.contains(&connection.ip));
         let (connection, response) = loop {
             let reused = pooled.is_some();
             let mut connection = match pooled.take() {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use jiff::{Timestamp, tz::Offset};
 
-use crate::surt;
+use crate::{post, surt};
 
 /// What an index says about one record.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct IndexEntry {
     pub status: Option<u16>,
     /// The payload digest, with its algorithm.
     pub digest: Option<String>,
+    /// The [`post_query`](crate::post_query) of the request, if it was a POST.
+    pub post_query: Option<String>,
     /// Where the record, or its gzip member, starts in the file.
     pub offset: u64,
     /// How many bytes it takes there.
@@ -36,7 +38,7 @@ impl IndexEntry {
         let stamp = [time.month(), time.day(), time.hour(), time.minute(), time.second()]
             .into_iter()
             .fold(i64::from(time.year()), |stamp, part| stamp * 100 + i64::from(part));
-        write!(out, "{} {stamp:014} {{\"url\": ", surt(&self.url))?;
+        write!(out, "{} {stamp:014} {{\"url\": ", self.key())?;
         write_string(out, &self.url)?;
         if let Some(mime) = &self.mime {
             out.write_all(b", \"mime\": ")?;
@@ -51,7 +53,18 @@ impl IndexEntry {
         }
         write!(out, ", \"length\": \"{}\", \"offset\": \"{}\", \"filename\": ", self.length, self.offset)?;
         write_string(out, filename)?;
+        if let Some(query) = &self.post_query {
+            out.write_all(b", \"requestBody\": ")?;
+            write_string(out, post::request_body(query))?;
+            out.write_all(b", \"method\": \"POST\"")?;
+        }
         out.write_all(b"}\n")
+    }
+
+    fn key(&self) -> String {
+        let Some(query) = &self.post_query else { return surt(&self.url) };
+        let joint = if self.url.contains('?') { "&" } else { "?" };
+        surt(&[&self.url, joint, query].concat())
     }
 }
 

@@ -4,7 +4,14 @@ use crate::surt::has_scheme;
 
 /// A header's fields, in order. Names match in any case; bytes that are not UTF-8 are read as Latin-1.
 #[derive(Clone, Debug, Default)]
-pub struct Fields(Vec<(String, String)>);
+pub struct Fields(Vec<Field>);
+
+#[derive(Clone, Debug)]
+struct Field {
+    name: String,
+    value: String,
+    is_latin1: bool,
+}
 
 impl Fields {
     /// The first value of `name`.
@@ -14,12 +21,21 @@ impl Fields {
 
     /// Every name and value.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+        self.0.iter().map(|field| (field.name.as_str(), field.value.as_str()))
+    }
+
+    /// Every name, and its value as the bytes that it was read from.
+    pub(crate) fn to_raw(&self) -> Vec<(String, Vec<u8>)> {
+        let bytes = |field: &Field| {
+            let latin1 = field.value.chars().map(|c| u8::try_from(c).ok().filter(|_| field.is_latin1));
+            latin1.collect::<Option<_>>().unwrap_or_else(|| field.value.clone().into_bytes())
+        };
+        self.0.iter().map(|field| (field.name.clone(), bytes(field))).collect()
     }
 
     /// Adds a field, or the continuation of a folded one. Any other line is ignored, and gives false.
     pub(crate) fn push_line(&mut self, line: &[u8]) -> bool {
-        if let ([b' ' | b'\t', ..], Some((_, value))) = (line, self.0.last_mut()) {
+        if let ([b' ' | b'\t', ..], Some(Field { value, .. })) = (line, self.0.last_mut()) {
             if !value.is_empty() {
                 value.push(' ');
             }
@@ -27,7 +43,8 @@ impl Fields {
         } else if let Some(colon) = memchr::memchr(b':', line)
             && is_token(line[..colon].trim_ascii())
         {
-            self.0.push((text(&line[..colon]), text(&line[colon + 1..])));
+            let is_latin1 = str::from_utf8(line).is_err();
+            self.0.push(Field { name: text(&line[..colon]), value: text(&line[colon + 1..]), is_latin1 });
         } else {
             return false;
         }
@@ -69,7 +86,12 @@ impl Fields {
             ("Content-Type", words.get(at + 1).copied().unwrap_or_default()),
             ("Content-Length", length),
         ];
-        Some(Self(fields.map(|(name, value)| (name.to_owned(), value.to_owned())).into()))
+        let field = |(name, value): (&str, &str)| Field {
+            name: name.to_owned(),
+            value: value.to_owned(),
+            is_latin1: false,
+        };
+        Some(Self(fields.map(field).into()))
     }
 }
 

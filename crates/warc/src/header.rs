@@ -108,6 +108,13 @@ pub fn write_field(out: &mut Vec<u8>, name: &str, value: impl Display) {
     out.extend_from_slice(b"\r\n");
 }
 
+/// `text` as a field's value holds it.
+pub(crate) fn one_line(text: &str) -> String {
+    let mut line = Vec::new();
+    OneLine(&mut line).write_str(text).expect("a Vec accepts every write");
+    String::from_utf8(line).expect("only whole characters are escaped")
+}
+
 struct OneLine<'a>(&'a mut Vec<u8>);
 
 impl fmt::Write for OneLine<'_> {

@@ -110,28 +110,54 @@ pub(crate) fn matches_dechunked(body: &mut impl BufRead, mut payload: Checksum) 
     let mut state = Framing::BeforeSize;
     loop {
         let mut if_broken = payload.clone();
-        let size = loop {
-            let Some(&byte) = body.fill_buf()?.first() else {
-                // A size limit may have cut the body before the byte that broke its framing.
-                return Ok(payload.matches() || if_broken.matches());
-            };
-            body.consume(1);
-            if_broken.update(&[byte]);
-            match state.after(byte) {
-                Some(Framing::Chunk(size)) => break size,
-                Some(next) => state = next,
-                None => {
-                    drain(body, |bytes| if_broken.update(bytes))?;
-                    return Ok(if_broken.matches());
-                }
+        match read_framing(body, state, |byte| if_broken.update(&[byte]))? {
+            Next::Chunk(0) => return Ok(payload.matches()),
+            Next::Chunk(size) => drain(body.take(size), |bytes| payload.update(bytes))?,
+            // A size limit may have cut the body before the byte that broke its framing.
+            Next::Cut => return Ok(payload.matches() || if_broken.matches()),
+            Next::Broken => {
+                drain(body, |bytes| if_broken.update(bytes))?;
+                return Ok(if_broken.matches());
             }
-        };
-        if size == 0 {
-            return Ok(payload.matches());
         }
-        drain(body.take(size), |bytes| payload.update(bytes))?;
         state = Framing::AfterData;
     }
+}
+
+/// At most `limit` bytes of the data of a chunked body, taken as by [`matches_dechunked`].
+pub(crate) fn read_dechunked(body: &mut impl BufRead, limit: usize) -> io::Result<Vec<u8>> {
+    let (mut data, mut state) = (Vec::new(), Framing::BeforeSize);
+    while data.len() < limit {
+        let (mut if_broken, room) = (Vec::new(), limit - data.len());
+        match read_framing(body, state, |byte| if_broken.extend((if_broken.len() < room).then_some(byte)))? {
+            Next::Chunk(0) | Next::Cut => break,
+            Next::Chunk(size) => body.take(size.min(room as u64)).read_to_end(&mut data)?,
+            Next::Broken => if_broken.chain(&mut *body).take(room as u64).read_to_end(&mut data)?,
+        };
+        state = Framing::AfterData;
+    }
+    Ok(data)
+}
+
+/// What a stretch of framing leads to.
+enum Next {
+    Chunk(u64),
+    Cut,
+    Broken,
+}
+
+/// Reads up to the next chunk's data, and shows `each` byte on the way.
+fn read_framing(body: &mut impl BufRead, mut state: Framing, mut each: impl FnMut(u8)) -> io::Result<Next> {
+    while let Some(&byte) = body.fill_buf()?.first() {
+        body.consume(1);
+        each(byte);
+        match state.after(byte) {
+            Some(Framing::Chunk(size)) => return Ok(Next::Chunk(size)),
+            Some(next) => state = next,
+            None => return Ok(Next::Broken),
+        }
+    }
+    Ok(Next::Cut)
 }
 
 /// A place between the data of two chunks. The numbers are the coming chunk's size.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::http::{self, HttpHead};
 use crate::stream::drain;
-use crate::{Damage, Hasher, IndexEntry, Reader, Record};
+use crate::{Damage, Hasher, IndexEntry, POST_QUERY_FIELD, Reader, Record};
 
 pub(crate) const SHARED_MEMBER: &str =
     "several records share one gzip member, so they cannot be indexed; compress each record on its own";
@@ -77,6 +77,7 @@ impl Draft {
             mime,
             status: None,
             digest: digest.map(str::to_owned),
+            post_query: record.field(POST_QUERY_FIELD).map(str::to_owned),
             offset: record.offset(),
             length: 0,
         };

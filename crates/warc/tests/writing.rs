@@ -103,6 +103,7 @@ fn an_index_line_is_ascii_json() {
         mime: Some("text/plain".to_owned()),
         status: Some(200),
         digest: None,
+        post_query: None,
         offset: 7,
         length: 420,
     };

@@ -176,6 +176,56 @@ fn a_page_gives_its_text_and_directives() {
 }
 
 #[test]
+fn handlers_and_script_links_are_scripts() {
+    let cases = [
+        ("<p ONCLICK='go()'>", true),
+        ("<a href=' JavaScript:go()'>", true),
+        ("<a href=#><details open data-onclick=x><button>", false),
+    ];
+    for (body, has_script) in cases {
+        assert_eq!(html().extract(body).page.unwrap().has_script, has_script, "{body}");
+    }
+}
+
+#[test]
+fn a_template_is_what_scripts_depend_on() {
+    let template = |body: &str| html().extract(body).page.unwrap().template;
+    let long = |text: &str| format!("<script>a = '{}'; {}</script>", text.repeat(999), "f(b);".repeat(999));
+    let alike = [
+        ("<h1>A</h1><a href=#top>", "<table><a href=/b><script type=application/json>{}</script>"),
+        ("<script src='/a/app-1.js?v=a/b'></script>", "<script src=../app-22.js> </script>"),
+        ("<script>go('a', 1) // x</script>", "<script>/* y */ go(`b c`,2.5)</script>"),
+        ("<p data-a=1><button><x-y>", "<X-Y><button><button><i DATA-A=2><i data-a>"),
+        ("<a href=javascript:a()>", "<a href=javascript:b()>"),
+        (&long("a"), &long("abc")),
+    ];
+    for (one, other) in alike {
+        assert_eq!(template(one), template(other), "{one}");
+    }
+    let unlike = [
+        "<p>",
+        "<script src=a.js></script>",
+        "<script src=b.js></script>",
+        "<script>a()</script>",
+        "<script>b()</script>",
+        "<script>b[0]</script>",
+        "<p data-a>",
+        "<p data-b>",
+        "<p data-a data-b>",
+        "<data-a>",
+        "<p onclick=a()>",
+        "<a href=#>",
+        "<a href=javascript:a()>",
+        "<button>",
+        "<video>",
+        "<audio>",
+        "<canvas>",
+        "<iframe></iframe>",
+    ];
+    assert_eq!(std::collections::HashSet::from(unlike.map(template)).len(), unlike.len());
+}
+
+#[test]
 fn svg_and_xhtml() {
     of_type("image/svg+xml").check(&[(
         "<?xml-stylesheet href='/s.css'?><svg><script href='/s.js'/><image xlink:href='i.png'/><a href='/l'/></svg>",

@@ -11,7 +11,7 @@ const LONGEST_REFERER: usize = 4096;
 const RESERVED: [&str; 6] =
     ["authorization", "proxy-authorization", "host", "connection", "content-length", "transfer-encoding"];
 
-/// One GET.
+/// One GET or POST.
 #[derive(Clone, Debug)]
 pub struct Request {
     /// An http or https URL. Its credentials and fragment are not sent.
@@ -24,6 +24,9 @@ pub struct Request {
     pub cookie: Option<Vec<u8>>,
     /// These replace standard headers of the same name. Credentials and framing headers are dropped.
     pub extra_headers: Vec<(&'static str, String)>,
+    /// A media type and a body, to send a POST. It gets a fresh connection and is never sent twice.
+    /// An empty media type is left out.
+    pub post: Option<(String, Vec<u8>)>,
     /// The longest payload that is kept whole.
     pub max_size: Option<u64>,
     /// The time for everything, from connecting to the last byte.
@@ -39,17 +42,22 @@ impl Request {
         let target = &self.url[Position::BeforePath..Position::AfterQuery];
         let (scheme, origin) = if to_proxy { ("http://", authority) } else { ("", "") };
         let mut bytes = Vec::with_capacity(512);
-        for part in ["GET ", scheme, origin, target, " HTTP/1.1\r\nHost: ", authority, "\r\n"] {
+        let method = if self.post.is_some() { "POST " } else { "GET " };
+        for part in [method, scheme, origin, target, " HTTP/1.1\r\nHost: ", authority, "\r\n"] {
             bytes.extend_from_slice(part.as_bytes());
         }
 
         let referer = self.disclosable_referer();
+        let sender = self.post.as_ref().and_then(|_| self.sender());
+        let media_type = self.post.as_ref().map(|post| post.0.as_bytes()).filter(|text| !text.is_empty());
         let standard = [
             ("User-Agent", Some(user_agent.as_bytes())),
             ("Accept", Some(ACCEPT.as_bytes())),
             ("Accept-Encoding", Some(b"gzip, br, zstd")),
             ("Referer", referer.as_deref().map(str::as_bytes)),
             ("Cookie", self.cookie.as_deref()),
+            ("Origin", sender.as_deref().map(str::as_bytes)),
+            ("Content-Type", media_type),
         ];
         for (name, value) in standard {
             let replaced = self.extra_headers.iter().any(|(extra, _)| extra.eq_ignore_ascii_case(name));
@@ -64,13 +72,24 @@ impl Request {
                 push_field(&mut bytes, name, value.as_bytes());
             }
         }
+        if let Some((_, body)) = &self.post {
+            push_field(&mut bytes, "Content-Length", body.len().to_string().as_bytes());
+        }
         push_field(
             &mut bytes,
             "Connection",
             if self.keep_alive.is_some() { b"keep-alive" } else { b"close" },
         );
         bytes.extend_from_slice(b"\r\n");
+        bytes.extend_from_slice(self.post.as_ref().map_or(&[], |(_, body)| body));
         bytes
+    }
+
+    /// The referer's origin. As in browsers, it is `null` if it may not be disclosed.
+    fn sender(&self) -> Option<String> {
+        self.referer.as_ref()?;
+        let page = self.disclosable_referer().and_then(|page| Url::parse(&page).ok());
+        Some(page.map_or_else(|| "null".to_owned(), |page| page.origin().ascii_serialization()))
     }
 
     fn disclosable_referer(&self) -> Option<String> {

@@ -59,3 +59,14 @@ async fn the_pool_is_bounded_and_empties_by_itself() {
     client.fetch(Request { keep_alive: Some(MOMENT), ..request(&web.url("d.test", "/")) }).await.unwrap();
     eventually(|| web.open_connections() == 1).await;
 }
+
+#[tokio::test]
+async fn a_post_gets_a_fresh_connection_and_is_not_repeated() {
+    let (web, client) = (Web::start(), client());
+    web.route("*", "/dead", Script::new().close());
+    get(&client, &web.url("a.test", "/")).await.unwrap();
+    let post = Some(("text/plain".to_owned(), b"a".to_vec()));
+    let outcome = client.fetch(Request { post, ..request(&web.url("a.test", "/dead")) }).await;
+    assert!(matches!(outcome, Err(Failure::Lost(_))));
+    assert_eq!(connections_used(&web), [0, 1]);
+}

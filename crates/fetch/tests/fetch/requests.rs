@@ -70,3 +70,26 @@ async fn the_longest_durations_mean_no_limit() {
     };
     assert_eq!(client.fetch(request).await.unwrap().head.status, 404);
 }
+
+#[tokio::test]
+async fn a_post_carries_its_body_and_its_origin() {
+    let web = Web::start();
+    let cases = [
+        (Some("http://me:secret@b.test:81/page"), "a/b\r\nX: 1", Some("http://b.test:81"), Some("a/b  X: 1")),
+        (Some("https://b.test/"), "text/plain", Some("null"), Some("text/plain")),
+        (None, "", None, None),
+    ];
+    for (referer, media_type, origin, content_type) in cases {
+        let request = Request {
+            referer: referer.map(str::to_owned),
+            post: Some((media_type.to_owned(), b"a\r\n\xff".to_vec())),
+            ..request(&web.url("a.test", "/"))
+        };
+        let exchange = client().fetch(request).await.unwrap();
+        let seen = web.log().pop().unwrap();
+        assert_eq!(seen.method, "POST");
+        let headers = ["origin", "content-type", "content-length"].map(|name| seen.header(name));
+        assert_eq!(headers, [origin, content_type, Some("4")]);
+        assert_eq!(exchange.request, [&seen.raw[..], b"a\r\n\xff"].concat());
+    }
+}
