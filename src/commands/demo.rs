@@ -88,7 +88,8 @@ pub(crate) fn run(out: &Path) -> super::Result {
         listener.incoming().flatten().for_each(|stream| drop(answer(&stream, &served)))
     });
 
-    let options = format!("messor crawl {origin}/ --resolve {HOST}=127.0.0.1 --delay 20ms --out");
+    let options =
+        format!("messor crawl {origin}/ --resolve {HOST}=127.0.0.1 --delay 20ms --browser never --out");
     super::complain(format_args!(
         "A small museum's site is being served on loopback. Running:\n  {options} {}\n",
         out.display()

@@ -20,7 +20,8 @@ pub(crate) const MESSOR: &str = env!("CARGO_BIN_EXE_messor");
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 /// Given to every crawl that does not name the option itself.
-const USUAL: [(&str, &str); 5] = [
+const USUAL: [(&str, &str); 6] = [
+    ("--browser", "never"),
     ("--out", "out"),
     ("--resolve", "*.test=127.0.0.1"),
     ("--delay", "0"),

@@ -4,6 +4,7 @@
 //! crawl, never for a time, so a loaded machine makes these tests slower and no less certain.
 
 mod archive;
+mod browser;
 mod commands;
 mod courtesy;
 mod discovery;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::moment::Moment;
+use crate::names::seen_key;
 use crate::shelf::{Result, ShelfError};
 
 /// Heritrix's limit on the hops that a log line spells out.
@@ -52,6 +53,24 @@ pub(crate) struct Lineage {
     pub(crate) out_of_soft_404: bool,
 }
 
+/// What a page's script sends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Post {
+    pub media_type: String,
+    pub body: Vec<u8>,
+}
+
+impl Post {
+    /// The longest body that can be queued.
+    pub const MAX_BODY: usize = 16 << 10;
+}
+
+/// Each POST to a URL is a request of its own.
+pub(crate) fn key_of(url: &Url, post: Option<&Post>) -> u64 {
+    let key = seen_key(url);
+    post.map_or(key, |post| xxhash_rust::xxh3::xxh3_64_with_seed(&post.body, key))
+}
+
 /// A URL and how the harvest came to it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -62,6 +81,9 @@ pub struct Entry {
     pub role: Role,
     /// Requests made for it so far.
     pub tries: u8,
+    /// How the browser found it; empty if it did not.
+    pub how: String,
+    pub post: Option<Box<Post>>,
     /// The page that needs it, where that is not `via`. For a root's probe, where the seed moved.
     pub(crate) page: String,
     /// The site whose quotas it counts against, where that is not its own.
@@ -105,6 +127,10 @@ impl Entry {
         self.hops_dropped.saturating_add(self.hops.len() as u32)
     }
 
+    pub(crate) fn key(&self, url: &Url) -> u64 {
+        key_of(url, self.post.as_deref())
+    }
+
     pub(crate) fn parsed(&self) -> Result<Url> {
         Url::parse(&self.url).map_err(|error| ShelfError(format!("{:?} is queued: {error}", self.url)))
     }
@@ -124,6 +150,11 @@ impl Entry {
             links: self.links,
             ..Self::default()
         }
+    }
+
+    /// An entry for the log alone, about something that was done with this one.
+    pub fn aside(&self, name: String) -> Self {
+        Self { url: name, via: self.url.clone(), hops: format!("{}I", self.hop_path()), ..Self::default() }
     }
 
     pub(crate) fn is_probe(&self) -> bool {

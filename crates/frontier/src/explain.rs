@@ -23,6 +23,8 @@ pub struct Explanation {
     /// From the seed to the page that named it.
     pub via: Vec<String>,
     pub hop_path: String,
+    /// How the browser found it; empty if it did not.
+    pub how: String,
     /// Whether the capture is what the site answers for a missing page.
     pub soft_404: bool,
     /// Why a queued URL is held up.
@@ -109,6 +111,7 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
         outcome,
         via: places.chain(shelf, &entry)?,
         hop_path: entry.hop_path(),
+        how: entry.how,
         soft_404,
         delay,
     })

@@ -8,6 +8,7 @@ use url::Url;
 use crate::entry::{Entry, Role};
 use crate::moment::Moment;
 use crate::outcome::Cause;
+use crate::renders::Ticket;
 use crate::robots::Robots;
 use crate::shelf::Key;
 use crate::site::Source;
@@ -58,6 +59,12 @@ pub struct Order {
     pub(crate) source: Source,
 }
 
+impl Order {
+    pub fn ticket(&self) -> Ticket {
+        Ticket { site: self.site, key: self.entry.key(&self.url) }
+    }
+}
+
 /// How a URL was named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
@@ -102,6 +109,8 @@ pub struct Answer {
     pub substance: Option<Substance>,
     /// The kind of bot challenge or block page that it is.
     pub block: Option<&'static str>,
+    /// For a page with scripts: a fingerprint of its template, and its date in seconds since 1970.
+    pub scripted: Option<(u64, i64)>,
     /// Its rules, if it was ordered as robots.txt.
     pub robots: Option<Robots>,
 }

@@ -78,6 +78,8 @@ pub enum Outcome {
     Trap(Trap),
     /// One spelling of a bare host name, which did not answer and gave way to this one.
     Respelled(String),
+    /// A page's script asked for it, and the browser refused for this reason.
+    NotSent(String),
     Unknown,
 }
 
@@ -145,7 +147,7 @@ impl Outcome {
             Self::Robots { .. } | Self::Unreached(Cause::RobotsUnreadable(_)) => Stage::Robots,
             Self::Failed { .. } | Self::Unreached(_) | Self::Respelled(_) => Stage::Failed,
             Self::OutOfScope | Self::EmbedHops(_) => Stage::OutOfScope,
-            Self::Excluded { .. } | Self::Nofollow => Stage::Excluded,
+            Self::Excluded { .. } | Self::Nofollow | Self::NotSent(_) => Stage::Excluded,
             Self::MaxHops(_) => Stage::MaxHops,
             Self::Quota(_) => Stage::Quota,
             Self::Trap(_) => Stage::Trap,
@@ -234,6 +236,7 @@ impl Display for Outcome {
             Self::Quota(quota) => write!(f, "{quota} was reached"),
             Self::Trap(trap) => write!(f, "{trap}"),
             Self::Respelled(next) => write!(f, "this spelling did not answer, so {next} was tried"),
+            Self::NotSent(reason) => write!(f, "a script asked for it, but it was not sent ({reason})"),
             Self::Unknown => write!(f, "no seed, page or sitemap of this harvest named it"),
         }
     }

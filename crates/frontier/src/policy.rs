@@ -19,6 +19,16 @@ pub enum RobotsPolicy {
     Ignore,
 }
 
+/// Which pages with scripts are rendered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BrowserPolicy {
+    #[default]
+    Never,
+    /// Those of templates where it pays.
+    Auto,
+    Always,
+}
+
 /// The rules that a job may set differently for one site. `None` is no limit.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Limits {
@@ -50,6 +60,7 @@ pub struct Policy {
     pub obey_nofollow: bool,
     pub not_a_trap: Vec<Regex>,
     pub active_sites: usize,
+    pub browser: BrowserPolicy,
 }
 
 impl Default for Policy {
@@ -69,6 +80,7 @@ impl Default for Policy {
             obey_nofollow: false,
             not_a_trap: Vec::new(),
             active_sites: 50_000,
+            browser: BrowserPolicy::Never,
         }
     }
 }

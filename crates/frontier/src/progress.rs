@@ -22,6 +22,9 @@ pub struct Progress {
     /// Bytes received, headers included.
     pub bytes: u64,
     pub sites: u64,
+    /// Pages that went through the browser, and the URLs that only it found.
+    pub rendered: u64,
+    pub found_by_browser: u64,
     /// Seeds and other named URLs that answered with neither an error nor a redirect.
     pub successes: u64,
     /// URLs in inboxes, which may yet turn out to be known.

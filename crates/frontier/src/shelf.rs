@@ -48,6 +48,10 @@ pub(crate) mod part {
     pub(crate) const PROGRESS: u8 = 16;
     pub(crate) const NOTICES: u8 = 17;
     pub(crate) const MOVES: u8 = 18;
+    pub(crate) const PLACES: u8 = 19;
+    pub(crate) const SCRIPTED_PAGES: u8 = 20;
+    pub(crate) const RENDERS: u8 = 21;
+    pub(crate) const SCRIPTED_SITES: u8 = 22;
 }
 
 /// The key of everything that concerns the whole harvest.

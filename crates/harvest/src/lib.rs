@@ -9,6 +9,7 @@ mod error;
 mod inspect;
 mod job;
 mod network;
+mod render;
 mod run;
 mod seed_list;
 

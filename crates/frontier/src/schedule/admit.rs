@@ -100,6 +100,7 @@ impl<S: Shelf> Frontier<S> {
         Ok(self.scope.exclusion(&url).is_none()
             && !(*outcome == Outcome::Nofollow && self.policy.obey_nofollow)
             && outcome.stage() != Stage::Failed
+            && !matches!(outcome, Outcome::NotSent(_))
             && entry.since_link <= super::follow::MAX_EMBED_DEPTH
             && (within_reach || self.scope.contains(&url)))
     }
@@ -165,7 +166,8 @@ impl<S: Shelf> Frontier<S> {
         for (_, entry) in batch {
             self.progress.posted = self.progress.posted.saturating_sub(1);
             let url = entry.parsed()?;
-            self.admit(site, entry, &url, seen_key(&url));
+            let key = entry.key(&url);
+            self.admit(site, entry, &url, key);
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use super::Frontier;
 use crate::entry::{Entry, Want};
 use crate::lane::Lane;
 use crate::moment::Moment;
-use crate::names::{origin_name, path_and_query, seen_key};
+use crate::names::{origin_name, path_and_query};
 use crate::order::{Keep, Order};
 use crate::origin::Prospect;
 use crate::outcome::{Cause, Outcome, Quota, Stage, Trap};
@@ -59,7 +59,7 @@ impl<S: Shelf> Frontier<S> {
                 Err(retry) => return Ok(wait_for(site, retry)),
             };
             let url = entry.parsed()?;
-            let key = seen_key(&url);
+            let key = entry.key(&url);
             match self.fate(site, &limits, lane, &entry, &url, key)? {
                 Fate::Fetch => {
                     return Ok(Plan::Request(self.order(
@@ -98,6 +98,7 @@ impl<S: Shelf> Frontier<S> {
             last_try: entry.tries >= self.policy.retries
                 || given_up
                 || entry.is_probe()
+                || entry.post.is_some()
                 || entry.want == Want::Guess,
             pause: site.pause(&self.policy, limits),
             weigh: !limits.ignore_traps,

@@ -4,7 +4,7 @@ use url::Url;
 
 use super::Frontier;
 use super::errands::robots_entry;
-use crate::entry::{Entry, Lineage, Rank, Role, Want};
+use crate::entry::{Entry, Lineage, Post, Rank, Role, Want, key_of};
 use crate::names::{origin_name, seen_key, site_name};
 use crate::order::{Answer, Discovery, Relation};
 use crate::outcome::{Cause, Outcome, Stage};
@@ -30,15 +30,24 @@ fn is_resource(url: &Url) -> bool {
 }
 
 /// The response that names a URL.
-struct Parent<'a> {
-    entry: &'a Entry,
-    lineage: Lineage,
+pub(super) struct Parent<'a> {
+    pub(super) entry: &'a Entry,
+    pub(super) lineage: Lineage,
     /// Whether it is a sitemap or a feed.
-    listing: bool,
+    pub(super) listing: bool,
+    /// For a rendered page: how the browser found the URL, and what a script sends to it.
+    pub(super) how: &'static str,
+    pub(super) post: Option<Post>,
+}
+
+impl<'a> Parent<'a> {
+    pub(super) fn new(entry: &'a Entry, lineage: Lineage, listing: bool) -> Self {
+        Self { entry, lineage, listing, how: "", post: None }
+    }
 }
 
 /// How a named URL is wanted.
-struct Step {
+pub(super) struct Step {
     want: Want,
     hop: char,
     rank: Rank,
@@ -47,7 +56,7 @@ struct Step {
     is_needed: bool,
 }
 
-fn step(parent: &Parent, found: &Discovery) -> Step {
+pub(super) fn step(parent: &Parent, found: &Discovery) -> Step {
     let from = parent.entry;
     let further = from.links.saturating_add(1);
     let (want, hop, rank, links, is_needed) = match found.relation {
@@ -82,7 +91,7 @@ impl<S: Shelf> Frontier<S> {
         failed: bool,
     ) -> Result<()> {
         let lineage = Lineage { barren: lineage.barren && !answer.listing, ..lineage };
-        let parent = Parent { entry, lineage, listing: answer.listing };
+        let parent = Parent::new(entry, lineage, answer.listing);
         let mut listed_is_outside = false;
         for found in &answer.found {
             match found.relation {
@@ -102,7 +111,7 @@ impl<S: Shelf> Frontier<S> {
     }
 
     /// Passes a named URL through the scope. Most are known already, and cost no entry.
-    fn consider(
+    pub(super) fn consider(
         &mut self,
         site: &mut Site,
         parent: &Parent,
@@ -111,7 +120,7 @@ impl<S: Shelf> Frontier<S> {
         amend: impl FnOnce(&mut Entry),
     ) -> Result<()> {
         let (url, from) = (&found.url, parent.entry);
-        let (key, name) = (seen_key(url), site_name(url));
+        let (key, name) = (key_of(url, parent.post.as_ref()), site_name(url));
         let is_own = name == site.record.name;
         let is_redirect = found.relation == Relation::Redirect;
         if is_own
@@ -146,6 +155,7 @@ impl<S: Shelf> Frontier<S> {
         let mut entry = from.child(url, step.hop, step.want);
         (entry.rank, entry.links, entry.role) = (step.rank, step.links, found.role);
         (entry.outside, entry.since_link) = (outside, since_link);
+        (entry.how, entry.post) = (parent.how.to_owned(), parent.post.clone().map(Box::new));
         entry.lineage =
             Lineage { out_of_soft_404: parent.lineage.out_of_soft_404 && found.relative, ..parent.lineage };
         let payer = if from.payer.is_empty() { &site.record.name } else { &from.payer };
@@ -171,7 +181,7 @@ impl<S: Shelf> Frontier<S> {
         found: &Discovery,
         sets_cookie: bool,
     ) -> Result<()> {
-        let (own_key, key) = (seen_key(url), seen_key(&found.url));
+        let (own_key, key) = (from.key(url), seen_key(&found.url));
         let chain = [&from.redirects[..], &[own_key]].concat();
         let cookie_set = from.cookie_set || sets_cookie;
         let returns = chain.iter().filter(|&&earlier| earlier == key).count();
@@ -188,7 +198,7 @@ impl<S: Shelf> Frontier<S> {
         if from.want == Want::Seed && self.scope.exclusion(&found.url).is_none() {
             self.move_seed(site, from, &found.url, key)?;
         }
-        let parent = Parent { entry: from, lineage: from.lineage, listing: false };
+        let parent = Parent::new(from, from.lineage, false);
         let found = Discovery { role: from.role, relative: false, ..found.clone() };
         // A redirect passes on the good word of any page that named its source.
         let vouched = site.seen.get(own_key).is_some_and(|standing| standing.vouched);
@@ -275,7 +285,7 @@ impl<S: Shelf> Frontier<S> {
         let base = robots.parsed()?;
         let names = origin.robots.sitemaps.iter().map(String::as_str).chain(["/sitemap.xml"]);
         let sitemaps: Vec<Url> = names.filter_map(|name| base.join(name).ok()).collect();
-        let parent = Parent { entry: &robots, lineage: Lineage::default(), listing: true };
+        let parent = Parent::new(&robots, Lineage::default(), true);
         let step = Step { want: Want::Sitemap, hop: 'M', rank: Rank::Sure, links: 0, is_needed: true };
         for mut url in sitemaps.into_iter().filter(|url| matches!(url.scheme(), "http" | "https")) {
             url.set_fragment(None);

@@ -10,6 +10,7 @@ mod errands;
 mod follow;
 mod residence;
 mod settle;
+mod visits;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, VecDeque};
@@ -28,6 +29,7 @@ use crate::origin::Addresses;
 use crate::outcome::{Cause, Outcome};
 use crate::policy::Policy;
 use crate::progress::{Notice, Progress};
+use crate::renders::Renders;
 use crate::roster::Roster;
 use crate::scope::{Move, Scope};
 use crate::shelf::{HARVEST, Key, Result, Shelf, append_record, part, put_value, scan};
@@ -36,6 +38,7 @@ use admit::Recent;
 pub(crate) use admit::{TurnedAway, partition_of};
 use choose::Plan;
 use errands::Mail;
+pub use visits::{Sighting, Supply};
 
 /// A site that asks for a longer wait is parked, so that it cannot hold up the harvest's end.
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
@@ -52,6 +55,7 @@ pub struct Frontier<S> {
     roster: Roster,
     ledger: Ledger,
     gates: Gates,
+    renders: Renders,
     active: HashMap<Key, Box<Site>>,
     /// The memory that the active sites take.
     weight: usize,
@@ -80,6 +84,7 @@ impl<S: Shelf> Frontier<S> {
         Ok(Self {
             resumed: (roster.len() > 0).then_some(progress.now),
             gates: Gates::new(&policy),
+            renders: Renders::open(&mut shelf)?,
             shelf,
             policy,
             scope,

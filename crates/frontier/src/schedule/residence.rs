@@ -92,6 +92,16 @@ impl<S: Shelf> Frontier<S> {
     /// Loads the next waiting site, if there is one and room can be made.
     pub(super) fn bring_in(&mut self) -> Result<bool> {
         let Some((key, _)) = self.roster.first() else { return Ok(false) };
+        if !self.make_room()? {
+            return Ok(false);
+        }
+        let site = self.take(key)?;
+        self.put(site);
+        Ok(true)
+    }
+
+    /// Shelves resting sites until one more fits, and tells whether it does.
+    pub(super) fn make_room(&mut self) -> Result<bool> {
         while !self.has_room(0) || self.resting.len() > MAX_RESTING {
             let Some(resting) = self.resting.pop_front() else { return Ok(false) };
             let Some(site) = self.active.get_mut(&resting) else { continue };
@@ -101,8 +111,6 @@ impl<S: Shelf> Frontier<S> {
                 self.shelve(site);
             }
         }
-        let site = self.take(key)?;
-        self.put(site);
         Ok(true)
     }
 

@@ -8,7 +8,7 @@ use super::Frontier;
 use crate::entry::{Entry, Lineage, Want};
 use crate::lane::Lane;
 use crate::moment::Moment;
-use crate::names::{origin_name, seen_key};
+use crate::names::origin_name;
 use crate::order::{Answer, Fault, Order, Remarks, Report};
 use crate::origin::Prospect;
 use crate::outcome::{Cause, Outcome};
@@ -118,7 +118,7 @@ impl<S: Shelf> Frontier<S> {
     }
 
     fn settle_failure(&mut self, site: &mut Site, order: &Order, cause: Cause, ended: Moment) {
-        let (name, key) = (origin_name(&order.url), seen_key(&order.url));
+        let (name, key) = (origin_name(&order.url), order.ticket().key);
         let entry = Entry { tries: order.entry.tries.saturating_add(1), ..order.entry.clone() };
         let given_up = site.origin(name).prospect() == Some(Prospect::GivenUp);
         if cause.is_unreachable() && !given_up {
@@ -137,7 +137,7 @@ impl<S: Shelf> Frontier<S> {
             self.respell(site, entry, &order.url, key);
         } else if order.last_try {
             if entry.want == Want::Guess {
-                site.record.verdicts.guesses.note(entry, &order.url, false);
+                site.record.verdicts.guesses.note(&entry, &order.url, false);
             }
             let tries = entry.tries;
             self.leave_out(site, entry, key, Outcome::Failed { cause, tries });
@@ -192,7 +192,7 @@ impl<S: Shelf> Frontier<S> {
         let soft_404 = site.record.verdicts.is_soft_404(likeness);
         self.progress.soft_404s += u64::from(soft_404);
         let outcome = Outcome::Archived { status: answer.status, truncated: answer.truncated, likeness };
-        self.conclude(site, entry, seen_key(url), &outcome);
+        self.conclude(site, entry, entry.key(url), &outcome);
         let failed = soft_404 || answer.status >= 400;
         let is_redirect = (300..400).contains(&answer.status);
         if entry.want == Want::Guess && !is_redirect {
@@ -213,11 +213,18 @@ impl<S: Shelf> Frontier<S> {
             }
         }
         self.follow(site, entry, url, answer, lineage, failed)?;
+        if !failed {
+            self.note_scripted(site, entry, url, answer);
+        }
         Ok(Remarks { soft_404, barren: lineage.barren && !failed })
     }
 
+    pub(super) fn trap_room(&self) -> usize {
+        (TRAP_MEMORY / (self.active.len() + 1)).min(1 << 20)
+    }
+
     fn weigh(&mut self, site: &mut Site, entry: &Entry, url: &Url, substance: &Substance) -> Lineage {
-        let room = (TRAP_MEMORY / (self.active.len() + 1)).min(1 << 20);
+        let room = self.trap_room();
         let lineage = site.traps.get_or_insert_default().learn(entry, url, substance, room);
         if !lineage.barren
             && !entry.payer.is_empty()
@@ -256,7 +263,7 @@ impl<S: Shelf> Frontier<S> {
     /// A block page is stored as evidence. Nothing in it is followed, since that could pass the challenge.
     fn settle_block(&mut self, site: &mut Site, entry: &Entry, url: &Url, kind: &str) {
         let cause = Cause::Blocked(kind.to_owned());
-        self.conclude(site, entry, seen_key(url), &Outcome::Failed { cause: cause.clone(), tries: 1 });
+        self.conclude(site, entry, entry.key(url), &Outcome::Failed { cause: cause.clone(), tries: 1 });
         site.record.blocks = site.record.blocks.saturating_add(1);
         if matches!(entry.want, Want::Seed | Want::Link) || site.record.blocks >= BLOCKS_TO_HALT {
             self.notice_block(site, kind);

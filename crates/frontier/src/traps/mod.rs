@@ -142,7 +142,27 @@ impl Traps {
     /// Weighs a response against its family, and gives the lineage of the URLs that it names.
     /// `room` is how many features the site may remember.
     pub(crate) fn learn(&mut self, entry: &Entry, url: &Url, substance: &Substance, room: usize) -> Lineage {
+        self.learn_in(self.family_of(url, entry.want), entry, url, substance, room)
+    }
+
+    /// Like `learn`, for a page as the browser shows it. That is weighed against other rendered pages, since
+    /// the page's own markup is known already. An app's routes all have the same markup, so this can revive them.
+    pub(crate) fn learn_rendered(
+        &mut self,
+        entry: &Entry,
+        url: &Url,
+        substance: &Substance,
+        room: usize,
+    ) -> Lineage {
         let id = self.family_of(url, entry.want);
+        let lineage = Lineage { families: [id, 0], ..self.learn_in(!id, entry, url, substance, room) };
+        if !lineage.barren {
+            self.credit(lineage);
+        }
+        lineage
+    }
+
+    fn learn_in(&mut self, id: u32, entry: &Entry, url: &Url, substance: &Substance, room: usize) -> Lineage {
         if self.known.len() > room.max(substance.features.len()) {
             self.fading = std::mem::take(&mut self.known);
         }

@@ -1,6 +1,6 @@
 //! What each commit records beside the frontier's changes. The layout is part of the stored format.
 
-use messor_frontier::Moment;
+use messor_frontier::{Moment, Place, Ticket};
 use messor_store::Store;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,8 @@ pub(crate) struct Files {
     pub(crate) warcs: Vec<OpenWarc>,
     pub(crate) next_serial: u32,
     pub(crate) log_length: u64,
+    /// Where the last commit's captures lie. The frontier learns this only after it, and stores it with the next.
+    pub(crate) placed: Vec<(Ticket, Place)>,
 }
 
 /// Why a harvest is finished.

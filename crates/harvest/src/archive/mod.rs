@@ -10,6 +10,7 @@ mod recovery;
 use std::io::{self, BufReader, Seek, Write};
 
 use jiff::Timestamp;
+use messor_frontier::{Place, Ticket};
 use messor_store::{Batch, Writer};
 use messor_warc::{Encoder, Header, RecordId, write_field};
 use sha2::{Digest, Sha256};
@@ -72,6 +73,7 @@ pub(crate) struct Archive {
     /// Files that are synced and full, with their hashes.
     full: Vec<(OpenWarc, Sha256)>,
     next_serial: u32,
+    placed: Vec<(Ticket, Place)>,
     warc_size: u64,
     warcinfo: Vec<u8>,
 }
@@ -93,6 +95,7 @@ impl Archive {
             warcinfo: warcinfo(job, &harvest),
             warc_size: job.warc_size(),
             next_serial: files.next_serial,
+            placed: files.placed.clone(),
             current: None,
             full: Vec::new(),
             disk,
@@ -108,12 +111,15 @@ impl Archive {
         Ok(archive)
     }
 
-    pub(crate) fn commit(&mut self, parcel: Parcel) -> Result<()> {
+    /// Gives the places of the parcel's captures.
+    pub(crate) fn commit(&mut self, parcel: Parcel) -> Result<Vec<(Ticket, Place)>> {
+        self.placed.clear();
         for capture in parcel.captures {
             self.add(capture)?;
         }
         self.log.append(&parcel.log)?;
-        self.record(Some(parcel.batch), parcel.course)
+        self.record(Some(parcel.batch), parcel.course)?;
+        Ok(self.placed.clone())
     }
 
     /// Finishes the open WARC, so that the collection can be read as it stands.
@@ -152,9 +158,11 @@ impl Archive {
         Ok(warc)
     }
 
-    fn add(&mut self, Capture { records, mut index }: Capture) -> Result<()> {
+    fn add(&mut self, Capture { records, mut index, ticket }: Capture) -> Result<()> {
         let mut warc = self.current.take().map_or_else(|| self.start_warc(), Ok)?;
         index.offset = warc.file.length;
+        let place = Place { serial: self.next_serial - 1, offset: index.offset };
+        self.placed.extend(ticket.map(|ticket| (ticket, place)));
         let written = match records {
             Records::InMemory(bytes) => warc.write_all(&bytes),
             Records::Spooled(mut file) => file
@@ -181,7 +189,12 @@ impl Archive {
         let mut warcs: Vec<OpenWarc> = self.full.iter().map(|(warc, _)| warc.clone()).collect();
         warcs.extend(self.current.as_mut().map(|warc| warc.sync(false)).transpose()?);
         self.log.sync()?;
-        let files = Files { warcs, next_serial: self.next_serial, log_length: self.log.length };
+        let files = Files {
+            warcs,
+            next_serial: self.next_serial,
+            log_length: self.log.length,
+            placed: self.placed.clone(),
+        };
         self.disk.before(Step::Commit).cannot("write", &self.harvest.database)?;
         self.state
             .commit(batch, &Checkpoint { files, course }.to_bytes())

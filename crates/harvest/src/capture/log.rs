@@ -4,6 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use messor_browser::Rendering;
 use messor_fetch::Truncation;
 use messor_frontier::{Cause, Entry, Order, Outcome, Quota, Trap, Want};
 use messor_warc::Digest;
@@ -52,6 +53,8 @@ impl LogLine {
             Want::Seed | Want::Link | Want::Embed | Want::Robots => None,
         };
         self.notes.extend(wanted_as.map(str::to_owned));
+        self.notes.extend((!entry.how.is_empty()).then(|| format!("browser:{}", entry.how)));
+        self.notes.extend(entry.post.as_ref().map(|_| "POST".to_owned()));
         let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".to_owned());
         let size = or_dash(self.size.map(|size| size.to_string()));
         let fetch = self
@@ -77,6 +80,20 @@ impl LogLine {
         }
         out.push(b'\n');
     }
+}
+
+/// The line for a page's turn in the browser. Like Heritrix's lines for DNS, it has status 1 and a scheme of its own.
+pub(crate) fn visit_line(page: &Entry, rendering: &Rendering, renders: u32) -> Vec<u8> {
+    let notes = [
+        format!("ended:{:?}", rendering.ended),
+        format!("actions:{}", rendering.actions),
+        format!("renders:{renders}"),
+        format!("scriptErrors:{}", rendering.errors.len()),
+    ];
+    let mut line = Vec::new();
+    LogLine { status: 1, notes: notes.into(), ..LogLine::default() }
+        .write(&page.aside(format!("render:{}", page.url)), &mut line);
+    line
 }
 
 /// The line for a request that brought no response.
@@ -105,6 +122,13 @@ pub(crate) fn left_out_line(outcome: &Outcome) -> LogLine {
             let mut line = failure_line(cause);
             line.notes.extend((*tries > 1).then(|| format!("{tries}t")));
             return line;
+        }
+        Outcome::NotSent(reason) => {
+            return LogLine {
+                status: -5002,
+                notes: vec![format!("refused:{}", reason.replace(": ", ":").replace(' ', "-"))],
+                ..LogLine::default()
+            };
         }
         Outcome::Unreached(cause) => return failure_line(cause),
         Outcome::Respelled(_) => (-2, "respelled"),

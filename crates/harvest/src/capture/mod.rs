@@ -16,7 +16,7 @@ use messor_warc::Encoder;
 use crate::error::{Context, Result};
 use crate::job::Job;
 use crate::network::Fetched;
-pub(crate) use log::{LogLine, failure_line, left_out_line};
+pub(crate) use log::{LogLine, failure_line, left_out_line, visit_line};
 pub(crate) use records::{Capture, Records};
 
 /// A response, ready for the frontier and the archive.
@@ -54,7 +54,7 @@ impl Processor {
             ip: Some(exchange.ip),
             ..Answer::default()
         };
-        let is_page = reading::read(order, exchange, digest, self, &mut answer, &mut line.notes)
+        let is_page = reading::read(order, fetched, digest, self, &mut answer, &mut line.notes)
             .cannot("read a download in", &self.spool)?;
         let may_pass =
             matches!(head.status, 429 | 500..=599) && answer.block.is_none() || fetched.is_broken_off();

@@ -10,6 +10,7 @@ use messor_warc::Digest;
 use url::Url;
 
 use super::{Processor, blocks};
+use crate::network::Fetched;
 
 /// Enough of a body to tell whether it can hold URLs.
 const SNIFFED: usize = 1024;
@@ -19,13 +20,13 @@ const GLANCE: usize = 256 << 10;
 /// Fills in `answer`, and tells whether the response is an HTML page.
 pub(super) fn read(
     order: &Order,
-    exchange: &Exchange,
+    fetched: &Fetched,
     digest: Digest,
     processor: &Processor,
     answer: &mut Answer,
     notes: &mut Vec<String>,
 ) -> io::Result<bool> {
-    let (url, entry) = (&order.url, &order.entry);
+    let (url, entry, exchange) = (&order.url, &order.entry, &fetched.exchange);
     let headers: Vec<(&str, &[u8])> = exchange.head.iter().collect();
     let role = match (entry.want, entry.role) {
         (Want::Sitemap, _) => Role::Sitemap,
@@ -44,6 +45,8 @@ pub(super) fn read(
     let extracted = messor_extract::extract(&document, &processor.options);
     notes.extend(extracted.notes.iter().map(|note| (*note).to_owned()));
     answer.found = extracted.links.into_iter().map(|found| discovery(found, extracted.nofollow)).collect();
+    let scripted = extracted.page.as_ref().filter(|page| page.has_script && answer.status == 200);
+    answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
     answer.listing = extracted.listing;
     let decoded = |limit| messor_extract::decode(&headers, &body, limit).0;
     answer.block = blocks::recognise(answer.status, &headers, extracted.page.as_ref(), || decoded(GLANCE));

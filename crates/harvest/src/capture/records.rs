@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use messor_fetch::Recording;
-use messor_frontier::Order;
+use messor_frontier::{Order, Ticket};
 use messor_warc::{Digest, Encoder, Hasher, Header, IndexEntry, RecordId, write_field};
 
 use crate::network::Fetched;
@@ -19,6 +19,8 @@ pub(crate) enum Records {
 pub(crate) struct Capture {
     pub(crate) records: Records,
     pub(crate) index: IndexEntry,
+    /// The name under which the browser may ask for it.
+    pub(crate) ticket: Option<Ticket>,
 }
 
 impl Capture {
@@ -62,6 +64,11 @@ pub(super) fn encode(
     if let Some(tls) = &exchange.tls {
         response = response.field("WARC-Protocol", tls.protocol).field("WARC-Cipher-Suite", &tls.cipher);
     }
+    let post_query =
+        order.entry.post.as_ref().map(|post| messor_warc::post_query(&post.media_type, &post.body));
+    if let Some(query) = &post_query {
+        response = response.field(messor_warc::POST_QUERY_FIELD, query);
+    }
     if let Some(truncation) = exchange.truncated {
         response = response.field("WARC-Truncated", truncation.as_str());
     }
@@ -75,6 +82,9 @@ pub(super) fn encode(
             }
             write_field(&mut fields, "hopsFromSeed", hops);
         }
+    }
+    if !order.entry.how.is_empty() {
+        write_field(&mut fields, "foundByBrowser", &order.entry.how);
     }
     write_field(&mut fields, "fetchTimeMs", took.as_millis());
     exchange
@@ -126,8 +136,9 @@ pub(super) fn encode(
         mime: super::media_type(&exchange.head),
         status: Some(exchange.head.status),
         digest: Some(payload.to_string()),
+        post_query,
         offset: 0,
         length,
     };
-    Ok(Capture { records, index })
+    Ok(Capture { records, index, ticket: Some(order.ticket()) })
 }

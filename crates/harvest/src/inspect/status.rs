@@ -75,7 +75,7 @@ pub fn status(root: &Path) -> Result<Status> {
         failed: progress.count(Stage::Failed),
         bytes: progress.bytes,
         sites: progress.sites,
-        rendered: 0,
+        rendered: progress.rendered,
         left_out: LEFT_OUT.into_iter().map(|stage| (stage.name(), progress.count(stage))).collect(),
     })
 }
@@ -95,6 +95,7 @@ impl Display for Status {
             ("sites", grouped(self.sites)),
             ("captures", grouped(self.captures)),
             ("received", size(self.bytes)),
+            ("rendered", grouped(self.rendered)),
             ("queued", grouped(self.queued)),
             ("failed", grouped(self.failed)),
         ];

@@ -127,6 +127,11 @@ impl Display for Summary {
         if !flaws.is_empty() {
             writeln!(f, "Among them: {}.", flaws.join(", "))?;
         }
+        if progress.rendered > 0 {
+            let (pages, urls) =
+                (count(progress.rendered, "page"), count(progress.found_by_browser, "more URL"));
+            writeln!(f, "The browser explored {pages} and found {urls}.")?;
+        }
         for (at, (stage, what, advice)) in
             LEFT_OUT.iter().filter(|(stage, ..)| progress.count(*stage) > 0).enumerate()
         {

@@ -27,6 +27,8 @@ pub struct Why {
     /// The HTTP status, if it is archived.
     pub status: Option<u16>,
     pub soft_404: bool,
+    /// How the browser found it, if only the browser did.
+    pub found_by_browser: Option<String>,
     pub harvest: String,
 }
 
@@ -43,6 +45,7 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         outcome: Outcome::Unknown,
         via: Vec::new(),
         hop_path: String::new(),
+        how: String::new(),
         soft_404: false,
         delay: None,
     };
@@ -78,6 +81,7 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         hop_path: found.hop_path,
         status: if let Outcome::Archived { status, .. } = found.outcome { Some(status) } else { None },
         soft_404: found.soft_404,
+        found_by_browser: Some(found.how).filter(|how| !how.is_empty()),
         harvest: harvest.name,
     })
 }
@@ -103,6 +107,6 @@ impl Display for Why {
                 writeln!(f, "  then {} more; --json lists them", hidden.len())?;
             }
         }
-        Ok(())
+        self.found_by_browser.iter().try_for_each(|how| writeln!(f, "  found there by the browser ({how})"))
     }
 }

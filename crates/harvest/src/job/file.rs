@@ -24,6 +24,9 @@ impl Settings {
         let urls = settings.seeds.extract_if(.., |seeds| is_url(seeds));
         settings.urls.extend(urls.map(|url| url.to_string_lossy().into_owned()));
         let paths = settings.seeds.iter_mut().filter(|seeds| *seeds != Path::new("-"));
+        // A program's bare name is looked up on PATH.
+        let paths =
+            paths.chain(settings.chromium.as_mut().filter(|program| program.components().count() > 1));
         for relative in
             paths.chain(&mut settings.out).chain(&mut settings.state_dir).chain(&mut settings.ca_file)
         {
@@ -77,13 +80,23 @@ impl Settings {
     }
 }
 
+/// Replaces the name of a Rust integer type in serde's "expected u8".
+fn in_plain_words(message: &str) -> String {
+    let (start, expected) = message.rsplit_once("expected ").unwrap_or_default();
+    match expected {
+        "u8" => format!("{start}expected a whole number from 0 to 255, without quotes"),
+        "u16" | "u32" | "u64" | "usize" => format!("{start}expected a whole number, without quotes"),
+        _ => message.to_owned(),
+    }
+}
+
 /// Replaces serde's list of all keys or values by the nearest one.
 fn with_advice(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let (kind, wrong) = match (message.split(" `").next(), quoted.next()) {
         (Some("unknown field"), Some(wrong)) => ("key", wrong),
         (Some("unknown variant"), Some(wrong)) => ("value", wrong),
-        _ => return message.replace(char::is_control, " "),
+        _ => return in_plain_words(message).replace(char::is_control, " "),
     };
     let known: Vec<&str> = quoted.collect();
     let likeness =
@@ -107,6 +120,7 @@ mod tests {
             ("exclude = [\n'a',\n'(',\n]", "line 3", "unclosed"),
             ("[sites.\"a.test\"]\ndelai = \"1s\"", "line 2", "\"delay\""),
             ("\n[sites.\"http://a.test/\"]", "line 2", "example.pt"),
+            ("max-embed-hops = \"0\"", "line 1", "a whole number"),
             ("max-per-site = 0", "line 1", "none"),
         ];
         for (text, line, advice) in cases {

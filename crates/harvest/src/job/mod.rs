@@ -1,5 +1,6 @@
 //! A job: the settings in force, in the forms that the frontier and the client take.
 
+mod browser;
 mod file;
 mod settings;
 mod values;
@@ -14,6 +15,7 @@ use regex::Regex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::error::{Error, Result};
+pub(crate) use browser::Rendering;
 pub use settings::Settings;
 use settings::{Preset, RobotsChoice, ScopeChoice, SiteSettings, Switch};
 use values::{Network, Text};
@@ -22,7 +24,14 @@ const DEFAULTS: &str = r#"
     warc-size = "1GB"
     min-free-space = "250MB"
     dedup = "off"
-    browser = "never"
+    browser = "auto"
+    browser-share = 25
+    page-time = "30s"
+    page-actions = 500
+    allow-script-posts = false
+    allow-trackers = false
+    screenshots = false
+    page-text = false
     scope = "prefix"
     obey-nofollow = false
     all-renditions = false
@@ -69,6 +78,7 @@ pub(crate) struct Job {
     settings: Settings,
     connections: usize,
     idle_connections: usize,
+    chromium: Option<PathBuf>,
 }
 
 fn given<T: Clone>(setting: &Option<T>) -> T {
@@ -127,7 +137,12 @@ impl Job {
         let files = (open_files() / 8 * 7).saturating_sub(FILES_RESERVED);
         let connections = u64::from(given(&settings.connections).get()).min(files / 4).max(1);
         let idle_connections = files.saturating_sub(connections * 3).min(MAX_IDLE_CONNECTIONS) / 8 * 7;
-        Ok(Self { settings, connections: connections as usize, idle_connections: idle_connections as usize })
+        Ok(Self {
+            chromium: browser::find(&settings)?,
+            settings,
+            connections: connections as usize,
+            idle_connections: idle_connections as usize,
+        })
     }
 
     /// The job as a file that, beside the harvest's seed list, repeats it.
@@ -137,6 +152,7 @@ impl Job {
             urls: Vec::new(),
             seeds: vec![crate::collection::SEEDS.into()],
             ca_file: self.settings.ca_file.as_ref().map(absolute),
+            chromium: self.settings.chromium.as_ref().and(self.chromium.as_ref()).map(absolute),
             out: None,
             state_dir: None,
             reopen: None,
@@ -193,6 +209,7 @@ impl Job {
             obey_nofollow: given(&all.obey_nofollow),
             not_a_trap: values(&all.not_a_trap),
             active_sites: given(&all.active_sites).get() as usize,
+            browser: self.browser_policy(),
         }
     }
 

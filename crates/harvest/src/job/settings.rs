@@ -1,7 +1,7 @@
 //! The options of `crawl`, which are also the keys of a job file. The doc comments are the help text.
 
 use std::collections::BTreeMap;
-use std::num::{NonZeroU32, NonZeroU64};
+use std::num::{NonZeroU8, NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -26,12 +26,13 @@ choices! {
     ScopeChoice { Page, Prefix, Site, Domain, DomainOrPrefix }
     RobotsChoice { Obey, Embeds, Ignore }
     Switch { On, Off }
-    Browser { Never }
+    Browser { Auto, Always, Never }
     Dedup { Off }
 }
 
 const SEEDS: &str = "Seeds and collection";
 const SCOPE: &str = "Scope";
+const BROWSER: &str = "Browser";
 const COURTESY: &str = "Courtesy";
 const LIMITS: &str = "Limits";
 const FETCHING: &str = "Fetching";
@@ -105,9 +106,35 @@ pub struct Settings {
     #[arg(long, value_name = "REGEX", help_heading = SCOPE)]
     #[serde(deserialize_with = "one_or_many")]
     pub(crate) not_a_trap: Vec<Text<Regex>>,
-    /// Pages are not rendered
-    #[arg(long, help_heading = SCOPE)]
+
+    /// Which pages with scripts are explored in Chromium. auto samples each template, and goes on where
+    /// that finds more [default: auto]
+    #[arg(long, help_heading = BROWSER)]
     pub(crate) browser: Option<Browser>,
+    /// The Chromium or Chrome program [default: found on PATH]
+    #[arg(long, value_name = "FILE", help_heading = BROWSER)]
+    pub(crate) chromium: Option<PathBuf>,
+    /// The percentage of all cores that the browser may use while URLs are queued [default: 25]
+    #[arg(long, value_name = "N", help_heading = BROWSER)]
+    pub(crate) browser_share: Option<NonZeroU8>,
+    /// The time for exploring one page, apart from waits for fetches [default: 30s]
+    #[arg(long, value_name = "D", help_heading = BROWSER)]
+    pub(crate) page_time: Option<Text<Span>>,
+    /// Clicks and scroll steps on one page [default: 500]
+    #[arg(long, value_name = "N", help_heading = BROWSER)]
+    pub(crate) page_actions: Option<u32>,
+    /// Let pages send the POSTs that they make by themselves while loading or scrolling
+    #[arg(long, help_heading = BROWSER, num_args = 0, default_missing_value = "true")]
+    pub(crate) allow_script_posts: Option<bool>,
+    /// Let pages send known analytics and advert requests
+    #[arg(long, help_heading = BROWSER, num_args = 0, default_missing_value = "true")]
+    pub(crate) allow_trackers: Option<bool>,
+    /// Store a picture of each rendered page, as urn:view:URL
+    #[arg(long, help_heading = BROWSER, num_args = 0, default_missing_value = "true")]
+    pub(crate) screenshots: Option<bool>,
+    /// Store the text of each rendered page, as urn:text:URL
+    #[arg(long, help_heading = BROWSER, num_args = 0, default_missing_value = "true")]
+    pub(crate) page_text: Option<bool>,
 
     /// The pause from the end of one response to the next request to that site. auto is 5 times the
     /// last response's time, within 1s to 30s [default: auto]

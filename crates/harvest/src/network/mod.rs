@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Sender;
 use jiff::Timestamp;
 use messor_fetch::{Addresses, Client, Exchange, Failure, Request, Truncation};
-use messor_frontier::{Cause, Fault, Order, Want, seen_key};
+use messor_frontier::{Cause, Fault, Order, Ticket, Want};
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
@@ -38,7 +38,7 @@ impl Fetched {
 
 /// The last few responses that broke off. Only a URL's last try is stored, and it may bring less.
 #[derive(Default)]
-struct Reserve(Mutex<VecDeque<(u64, Arc<Fetched>)>>);
+struct Reserve(Mutex<VecDeque<(Ticket, Arc<Fetched>)>>);
 
 impl Reserve {
     /// What to go on with, given what this try brought.
@@ -48,7 +48,7 @@ impl Reserve {
         if order.entry.want == Want::Robots || order.entry.tries == 0 && is_whole {
             return brought;
         }
-        let (key, mut held) = (seen_key(&order.url), self.0.lock());
+        let (key, mut held) = (order.ticket(), self.0.lock());
         let earlier =
             held.iter().position(|(of, _)| *of == key).and_then(|at| held.remove(at)).map(|(_, part)| part);
         if is_whole {
@@ -139,6 +139,7 @@ impl Shared {
             referer: has_referer.then(|| entry.page().to_owned()),
             cookie,
             extra_headers: Vec::new(),
+            post: entry.post.as_ref().map(|post| (post.media_type.clone(), post.body.clone())),
             max_size: order.max_size,
             deadline: self.deadline,
             keep_alive: (order.pause <= LONGEST_KEPT_PAUSE).then(|| order.pause + KEPT_BEYOND_PAUSE),

@@ -37,7 +37,7 @@ impl Committer {
         let (parcels, queue) = bounded(1);
         let thread = std::thread::Builder::new().name("archive".into()).spawn(move || {
             for parcel in queue {
-                let event = archive.commit(parcel).map_or_else(Event::Fatal, |()| Event::Committed);
+                let event = archive.commit(parcel).map_or_else(Event::Fatal, Event::Committed);
                 // After a failed write nothing more may be committed.
                 let failed = matches!(event, Event::Fatal(_));
                 if events.send(event).is_err() || failed {

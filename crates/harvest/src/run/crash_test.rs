@@ -161,7 +161,7 @@ fn a_power_cut_at_any_point_loses_nothing_and_stores_nothing_twice() {
     for steps in 0.. {
         let folder = tempfile::tempdir().unwrap();
         let (root, job) = (folder.path().join("out"), folder.path().join("job.toml"));
-        let options = "resolve = '*.test=127.0.0.1'\ndelay = '1ms'\nwarc-size = '4kB'\nmin-free-space = 0\ntraps = 'off'";
+        let options = "resolve = '*.test=127.0.0.1'\ndelay = '1ms'\nwarc-size = '4kB'\nmin-free-space = 0\ntraps = 'off'\nbrowser = 'never'";
         fs::write(&job, format!("urls = '{}'\nout = 'out'\n{options}", web.url("a.test", "/0"))).unwrap();
         let settings = Settings { config: Some(job), ..Settings::default() };
         println!("the power is cut after {steps} steps");

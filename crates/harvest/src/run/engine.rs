@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 use jiff::Timestamp;
 use messor_fetch::Addresses;
-use messor_frontier::{Fault, Frontier, Moment, Next, Order, Report, Stage, Want};
+use messor_frontier::{BrowserPolicy, Fault, Frontier, Moment, Next, Order, Report, Stage, Want};
 use messor_seeds::Line;
 use messor_store::Store;
 
@@ -16,8 +16,9 @@ use super::{Event, Observer, Snapshot, Timing};
 use crate::archive::{Archive, Course, Ending};
 use crate::capture::{Processed, failure_line, left_out_line};
 use crate::collection::SEEDS;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::network::Network;
+use crate::render::{LOOK_EVERY, News, Renderer};
 use crate::{disk, seed_list};
 
 const SHOW_EVERY: Duration = Duration::from_millis(500);
@@ -39,6 +40,7 @@ pub(super) struct Engine<'a> {
     course: Course,
     observer: &'a dyn Observer,
     jars: Jars,
+    renderer: Option<Renderer>,
     /// An instant, and what the harvest's clock read then.
     clock: (Instant, Moment),
     lacks_space: Option<String>,
@@ -66,6 +68,7 @@ impl<'a> Engine<'a> {
             course,
             observer,
             jars,
+            renderer: None,
             clock,
             lacks_space,
             next_show,
@@ -73,8 +76,11 @@ impl<'a> Engine<'a> {
     }
 
     /// Runs until the harvest ends, or is stopped (`None`), and commits.
-    pub(super) fn run(&mut self) -> Result<Option<Ending>> {
+    pub(super) fn run(&mut self, renderer: Option<Renderer>) -> Result<Option<Ending>> {
+        self.renderer = renderer;
         let ending = if self.load()? { self.harvest()? } else { None };
+        // A page that is being rendered stays queued for the next run.
+        self.renderer = None;
         let limit = Instant::now() + GRACE;
         while self.frontier.under_way() > 0
             && let Ok(event) = self.events.recv_deadline(limit)
@@ -163,9 +169,13 @@ impl<'a> Engine<'a> {
             }
             let mut sleep = LONGEST_SLEEP;
             if self.lacks_space.is_none() && !self.committer.is_overfull(self.frontier.shelf()) {
+                let is_rendering = self.turn_renderer(now)?;
                 match self.give_orders(self.moment(now))? {
-                    Some(wait) => sleep = sleep.min(wait),
-                    None => return Ok(Some(Ending::Complete)),
+                    None if !is_rendering => return Ok(Some(Ending::Complete)),
+                    wait => sleep = sleep.min(wait.unwrap_or(sleep)),
+                }
+                if is_rendering {
+                    sleep = sleep.min(LOOK_EVERY);
                 }
             }
             let wake =
@@ -180,6 +190,45 @@ impl<'a> Engine<'a> {
                 next = self.events.try_recv().ok();
             }
         }
+    }
+
+    /// Tells whether the browser has work.
+    fn turn_renderer(&mut self, now: Instant) -> Result<bool> {
+        let Some(renderer) = &mut self.renderer else { return Ok(false) };
+        let wants_commit = renderer.turn(&mut self.frontier, now)?;
+        let has_work = renderer.has_work(&self.frontier);
+        if wants_commit && !self.committer.busy {
+            self.commit(false);
+        }
+        Ok(has_work)
+    }
+
+    fn hear_browser(&mut self, news: News) -> Result<()> {
+        let Some(renderer) = &mut self.renderer else { return Ok(()) };
+        match news {
+            News::Started if messor_browser::runs_without_sandbox() => {
+                self.observer
+                    .warn("messor runs as root, so Chromium runs without its sandbox; use another account");
+            }
+            News::Started => {}
+            News::Asked(id, request) => renderer.ask(&mut self.frontier, id, *request)?,
+            News::Rendered(rendered) => {
+                if let Some(record) = renderer.end(&mut self.frontier, *rendered)? {
+                    self.committer.log.extend(record.visit_line);
+                    record.captures.into_iter().for_each(|capture| self.committer.add(capture));
+                }
+            }
+            News::Broken(problem) if self.start.job.browser_policy() == BrowserPolicy::Always => {
+                return Err(Error::Failed(problem));
+            }
+            News::Broken(problem) => {
+                self.observer.warn(&format!(
+                    "{problem}; going on without the browser, and --continue renders the rest"
+                ));
+                self.renderer = None;
+            }
+        }
+        Ok(())
     }
 
     /// Gives how long nothing more is due; `None` if the harvest is complete.
@@ -229,7 +278,9 @@ impl<'a> Engine<'a> {
                 self.frontier
                     .complete(&order, Report { result: Err(fault), ended: self.moment(ended), took })?;
             }
-            Event::Committed => {
+            Event::Browser(news) => self.hear_browser(news)?,
+            Event::Committed(placed) => {
+                placed.into_iter().for_each(|(ticket, place)| self.frontier.place(ticket, place));
                 self.committer.busy = false;
                 self.frontier.shelf().committed();
                 return Ok(());
@@ -316,6 +367,7 @@ impl<'a> Engine<'a> {
             failed: progress.count(Stage::Failed),
             bytes: progress.bytes,
             sites: progress.sites,
+            rendered: progress.rendered,
             busy_sites,
             courtesy_needs,
             time_allowed: self.time_allowed(now),

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use messor_fetch::Addresses;
-use messor_frontier::{Fault, Frontier, Order};
+use messor_frontier::{Fault, Frontier, Order, Place, Ticket};
 use messor_store::Store;
 
 use crate::archive::{Archive, Checkpoint};
@@ -22,6 +22,7 @@ use crate::error::{Context, Error, Result};
 use crate::inspect::Summary;
 use crate::job::Settings;
 use crate::network::Network;
+use crate::render::{News, Renderer};
 use committer::Committer;
 use engine::Engine;
 use start::Start;
@@ -45,6 +46,7 @@ pub struct Snapshot {
     pub failed: u64,
     pub bytes: u64,
     pub sites: u64,
+    pub rendered: u64,
     /// Sites in memory that have URLs queued.
     pub busy_sites: usize,
     /// The least time that the pauses alone need for what is queued.
@@ -66,7 +68,8 @@ pub(crate) enum Event {
     Resolved(Box<Order>, Addresses),
     Processed(Box<Order>, Box<Processed>, Timing),
     Failed(Box<Order>, Fault, Timing),
-    Committed,
+    Committed(Vec<(Ticket, Place)>),
+    Browser(News),
     Fatal(Error),
 }
 
@@ -90,6 +93,9 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
             "The open-file limit allows {connections} connections; raise it (ulimit -n) for more"
         ));
     }
+    if job.lacks_chromium() {
+        observer.tell("Chromium is not installed, so what only scripts reveal will be missed; --browser never silences this");
+    }
     let (sender, events) = crossbeam_channel::unbounded();
     let network = Network::start(job, &collection.state, sender.clone())?;
     let (store, writer) = Store::open(&harvest.database).cannot("open", &harvest.database)?;
@@ -99,15 +105,19 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
     let downtime = if course.written == 0 { 0 } else { Timestamp::now().as_second() - course.written };
     let mut frontier =
         Frontier::open(store, job.policy(), job.scope(), Duration::from_secs(downtime.max(0) as u64))?;
+    files.placed.iter().for_each(|&(ticket, place)| frontier.place(ticket, place));
     if *reopens {
         (course.opened, course.to_reconsider) = (frontier.progress().now, frontier.reopen());
     }
     (course.ending, course.paused) = (None, None);
     network.watchdog().recall(&course.witnesses);
 
+    let renderer = job
+        .rendering(&std::env::temp_dir())
+        .map(|wanted| Renderer::start(wanted, collection, harvest, sender.clone()));
     let mut engine =
         Engine::new(start, frontier, network, Committer::start(archive, sender)?, events, course, observer);
-    let ending = engine.run();
+    let ending = engine.run(renderer.transpose()?);
     let (mut frontier, mut archive, mut course) = engine.take_apart();
     let ending = ending?;
 

@@ -1,0 +1,172 @@
+//! The browser's queue. It is durable, and sites take turns by their chance of gain.
+//!
+//! Every scripted page is appended to its site's stream. Whether it is rendered is decided only when
+//! its turn comes, by what is known then. A site has one visit out at a time, and its page stays in the
+//! stream until that visit is ended, so a crash costs the render and nothing else.
+
+mod places;
+mod templates;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::entry::Entry;
+use crate::shelf::{
+    HARVEST, Key, Result, Shelf, append_record, first_record, get_value, part, put_value, records, scan,
+    unpack,
+};
+pub(crate) use places::Places;
+pub use places::{Place, Ticket};
+use templates::Templates;
+pub(crate) use templates::{TemplateId, steady_part};
+
+/// Sites looked at in one call, and the bytes of each one's stream.
+const SITES_AT_ONCE: usize = 32;
+const READ_AT_ONCE: usize = 64 << 10;
+const EVEN_CHANCE: u16 = 500;
+
+/// A page with scripts. The layout is part of the stored format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Candidate {
+    pub(crate) entry: Entry,
+    pub(crate) template: TemplateId,
+    /// When it was captured, in seconds since 1970.
+    pub(crate) date: i64,
+    /// Its known embeds that were not stored yet.
+    pub(crate) embeds: Vec<Ticket>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct SiteRenders {
+    read: u64,
+    pub(crate) templates: Templates,
+}
+
+/// A page's turn in the browser. It may take several renders, each going further with what the last asked for.
+#[derive(Debug)]
+pub struct Visit {
+    pub url: Url,
+    /// What must be fetched, or given up, before the next render.
+    pub awaits: Vec<Ticket>,
+    pub(crate) site: Key,
+    pub(crate) page: Candidate,
+    pub(crate) state: SiteRenders,
+    /// URLs that the harvest did not know before this visit asked for them.
+    pub(crate) fresh: Vec<(Url, Ticket)>,
+    size: u64,
+}
+
+impl Visit {
+    pub fn entry(&self) -> &Entry {
+        &self.page.entry
+    }
+
+    /// When the page was captured, in seconds since 1970.
+    pub fn date(&self) -> i64 {
+        self.page.date
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Turn {
+    None,
+    Waiting,
+    /// A visit is out.
+    Taken,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Renders {
+    sites: HashMap<Key, (Turn, u16)>,
+    line: BinaryHeap<(u16, Reverse<u64>, Key)>,
+    arrivals: u64,
+    pub(crate) places: Places,
+}
+
+impl Renders {
+    pub(crate) fn open(shelf: &mut impl Shelf) -> Result<Self> {
+        let mut renders = Self::default();
+        scan(shelf, (HARVEST, part::SCRIPTED_SITES), 0, |_, site| renders.line_up(site, EVEN_CHANCE))?;
+        Ok(renders)
+    }
+
+    fn line_up(&mut self, site: Key, promise: u16) {
+        self.sites.insert(site, (Turn::Waiting, promise));
+        self.arrivals += 1;
+        self.line.push((promise, Reverse(self.arrivals), site));
+    }
+
+    pub(crate) fn add(&mut self, shelf: &mut impl Shelf, site: Key, page: &Candidate) {
+        append_record(shelf, site, part::SCRIPTED_PAGES, page);
+        match self.sites.get(&site) {
+            None => {
+                append_record(shelf, HARVEST, part::SCRIPTED_SITES, &site);
+                self.line_up(site, EVEN_CHANCE);
+            }
+            Some(&(Turn::None, promise)) => self.line_up(site, promise),
+            Some(_) => {}
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.line.is_empty()
+    }
+
+    /// The next page to render, if one turns up within a bounded search.
+    pub(crate) fn next(&mut self, shelf: &mut impl Shelf, renders_all: bool) -> Result<Option<Visit>> {
+        for _ in 0..SITES_AT_ONCE {
+            let Some((_, _, site)) = self.line.pop() else { break };
+            let mut state: SiteRenders = get_value(shelf, site, part::RENDERS)?.unwrap_or_default();
+            let bytes = shelf.read(site, part::SCRIPTED_PAGES, state.read, READ_AT_ONCE)?;
+            let mut rest = bytes.as_slice();
+            while let Some((value, size)) = first_record(rest) {
+                let page: Candidate = unpack(value)?;
+                if renders_all || state.templates.wants(page.template, state.read) {
+                    self.sites.insert(site, (Turn::Taken, 0));
+                    let (url, awaits) = (page.entry.parsed()?, page.embeds.clone());
+                    return Ok(Some(Visit {
+                        url,
+                        awaits,
+                        site,
+                        page,
+                        state,
+                        fresh: Vec::new(),
+                        size: size as u64,
+                    }));
+                }
+                (state.read, rest) = (state.read + size as u64, &rest[size..]);
+            }
+            if !bytes.is_empty() {
+                put_value(shelf, site, part::RENDERS, &state);
+            }
+            if bytes.len() == READ_AT_ONCE {
+                self.line_up(site, state.templates.promise());
+            } else {
+                self.sites.insert(site, (Turn::None, state.templates.promise()));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn end(&mut self, shelf: &mut impl Shelf, mut visit: Visit, gained: bool) -> Result<()> {
+        let (stream, state) = ((visit.site, part::SCRIPTED_PAGES), &mut visit.state);
+        // A template that pays after all gets back the pages that were passed over.
+        let mut from = state.templates.note(visit.page.template, gained).unwrap_or(state.read);
+        while from < state.read {
+            let pages = records::<Candidate>(shelf, stream, &mut from)?;
+            for (_, page) in
+                pages.iter().filter(|(at, page)| *at < state.read && page.template == visit.page.template)
+            {
+                append_record(shelf, stream.0, stream.1, page);
+            }
+        }
+        state.read += visit.size;
+        put_value(shelf, visit.site, part::RENDERS, state);
+        self.line_up(visit.site, state.templates.promise());
+        Ok(())
+    }
+}

@@ -1,0 +1,205 @@
+//! Decides which of a site's pages are worth the browser, from what their templates have brought so far.
+//! The layout is part of the stored format.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+/// Pages tried of a new template; one, if its scripts have already proved idle elsewhere on the site.
+const SAMPLES: u32 = 3;
+/// A template that has paid is given two more pages without gain for each time, up to this many.
+const LONGEST_PATIENCE: u32 = 40;
+/// A template that was given up is tried again after this many pages, then after three times as many, and so on.
+const FIRST_RECHECK: u32 = 32;
+/// After so many new templates in a row without gain, only one in `NEWCOMERS_SAMPLED` is tried.
+const IDLE_NEWCOMERS: u32 = 24;
+const NEWCOMERS_SAMPLED: u32 = 8;
+const MAX_TEMPLATES: usize = 128;
+const MAX_SHAPES: usize = 256;
+
+/// Pages with the same scripts and controls, in the same top folder and at the same depth.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TemplateId {
+    scripts: u32,
+    place: u32,
+}
+
+impl TemplateId {
+    pub(crate) fn new(scripts: u64, url: &Url) -> Self {
+        let path = url.path().trim_matches('/');
+        let top = path.split_once('/').map_or("", |(top, _)| top);
+        let top: String = top.chars().filter(|c| !c.is_ascii_digit()).collect();
+        let depth = path.matches('/').count().min(3) as u64;
+        Self { scripts: scripts as u32, place: xxh3_64_with_seed(top.as_bytes(), depth) as u32 }
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Template {
+    id: TemplateId,
+    rendered: u32,
+    gains: u32,
+    /// Renders since the last gain, and pages passed over since then.
+    idle: u32,
+    skipped: u32,
+    /// Where in the site's stream the first of those pages lies.
+    first_skipped: u64,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Templates {
+    /// The one used last comes first.
+    known: VecDeque<Template>,
+    idle_newcomers: u32,
+    rendered: u32,
+    gains: u32,
+    /// What the browser has lately found, in forms that cache-busting does not change.
+    shapes: VecDeque<u32>,
+}
+
+impl Templates {
+    fn get(&mut self, id: TemplateId) -> &mut Template {
+        let held =
+            self.known.iter().position(|template| template.id == id).and_then(|at| self.known.remove(at));
+        self.known.truncate(MAX_TEMPLATES - 1);
+        self.known.push_front(held.unwrap_or(Template { id, ..Template::default() }));
+        &mut self.known[0]
+    }
+
+    /// Whether to render the page at this offset. A page that is not rendered counts as passed over.
+    pub(crate) fn wants(&mut self, id: TemplateId, offset: u64) -> bool {
+        let kin = self.known.iter().filter(|other| other.id.scripts == id.scripts && other.id != id);
+        let (kin_rendered, kin_gains) =
+            kin.fold((0, 0), |sum, other| (sum.0 + other.rendered, sum.1 + other.gains));
+        let mut samples = if kin_rendered > 0 && kin_gains == 0 { 1 } else { SAMPLES };
+        if self.known.iter().all(|template| template.id != id) {
+            self.idle_newcomers += 1;
+        }
+        if self.idle_newcomers > IDLE_NEWCOMERS && !self.idle_newcomers.is_multiple_of(NEWCOMERS_SAMPLED) {
+            samples = 0;
+        }
+        let template = self.get(id);
+        let patience =
+            if template.gains == 0 { samples } else { (SAMPLES + 2 * template.gains).min(LONGEST_PATIENCE) };
+        if template.idle < patience {
+            return true;
+        }
+        if template.skipped == 0 {
+            template.first_skipped = offset;
+        }
+        template.skipped += 1;
+        (0..16).any(|power| 3_u32.pow(power) * FIRST_RECHECK == template.skipped)
+    }
+
+    /// Notes a render. If it revives a template, gives the offset from which its pages were passed over.
+    pub(crate) fn note(&mut self, id: TemplateId, gained: bool) -> Option<u64> {
+        (self.rendered, self.gains) = (self.rendered + 1, self.gains + u32::from(gained));
+        if gained {
+            self.idle_newcomers = 0;
+        }
+        let template = self.get(id);
+        (template.rendered, template.idle) = (template.rendered + 1, template.idle + 1);
+        if !gained {
+            return None;
+        }
+        (template.gains, template.idle) = (template.gains + 1, 0);
+        (std::mem::take(&mut template.skipped) > 0).then_some(template.first_skipped)
+    }
+
+    /// The chance of gain from the site's next page, in thousandths.
+    pub(crate) fn promise(&self) -> u16 {
+        (1000 * u64::from(self.gains + 1) / u64::from(self.rendered + 2)) as u16
+    }
+
+    /// Whether a URL that only the browser found is more than a beacon or a known one in disguise.
+    /// `body` is the size and hash of its response, if the page loaded it.
+    pub(crate) fn is_gain(&mut self, url: &Url, body: Option<(usize, u64)>) -> bool {
+        let is_beacon =
+            body.is_some_and(|(size, _)| size == 0 || size <= 64 && url.query().is_some() && is_image(url));
+        let steady = steady_part(url);
+        let by_address = xxh3_64(steady.as_str().as_bytes());
+        let by_content = body.map(|(_, hash)| xxh3_64_with_seed(url.path().as_bytes(), hash));
+        let mut is_new = !is_beacon;
+        for shape in [Some(by_address), by_content].into_iter().flatten().map(|shape| shape as u32) {
+            if self.shapes.contains(&shape) {
+                is_new = false;
+            } else {
+                self.shapes.truncate(MAX_SHAPES - 1);
+                self.shapes.push_front(shape);
+            }
+        }
+        is_new
+    }
+}
+
+fn is_image(url: &Url) -> bool {
+    url.path().ends_with(".gif") || url.path().ends_with(".png")
+}
+
+/// A URL without the parameters that only defeat caches: timestamps and random numbers.
+pub(crate) fn steady_part(url: &Url) -> Url {
+    let is_volatile = |pair: &&str| {
+        let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+        let is_random = value.strip_prefix("0.").is_some_and(|digits| digits.len() >= 8);
+        let is_time =
+            matches!(value.len(), 10 | 13) && value.starts_with(['1', '2']) && !name.ends_with("id");
+        let is_named =
+            matches!(name, "_" | "cb" | "rnd" | "rand" | "random" | "nocache" | "cachebust" | "cachebuster");
+        is_named || (is_random || is_time) && value.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+    };
+    let kept: Vec<&str> =
+        url.query().unwrap_or_default().split('&').filter(|pair| !is_volatile(pair)).collect();
+    let mut steady = url.clone();
+    steady.set_query(Some(kept.join("&").as_str()).filter(|query| !query.is_empty()));
+    steady
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn url(path: &str) -> Url {
+        format!("http://a.test{path}").parse().unwrap()
+    }
+
+    /// The pages rendered of a thousand, given which of them would bring something.
+    fn rendered(pays: impl Fn(u64) -> bool) -> (Vec<u64>, Option<u64>) {
+        let (mut templates, id) = (Templates::default(), TemplateId::new(7, &url("/news/1")));
+        let (mut pages, mut revived) = (Vec::new(), None);
+        for page in 0..1000 {
+            if templates.wants(id, page) {
+                pages.push(page);
+                revived = revived.or(templates.note(id, pays(page)));
+            }
+        }
+        (pages, revived)
+    }
+
+    #[test]
+    fn a_template_is_rendered_while_it_pays_and_rechecked_when_it_does_not() {
+        assert_eq!(rendered(|_| false), (vec![0, 1, 2, 34, 98, 290, 866], None));
+        assert_eq!(rendered(|page| page % 4 == 0).0.len(), 1000);
+        let (pages, revived) = rendered(|page| page >= 20);
+        assert_eq!((pages.len(), revived), (969, Some(3)));
+    }
+
+    #[test]
+    fn beacons_and_cache_busting_are_no_gain() {
+        let mut templates = Templates::default();
+        let cases = [
+            ("/api/items?page=1&_=1766000000123", Some((900, 1)), true),
+            ("/api/items?page=1&_=1766000000999", Some((900, 2)), false),
+            ("/api/items?page=2", Some((900, 3)), true),
+            ("/api/items?token=xyz", Some((900, 3)), false),
+            ("/hit?page=/a", Some((0, 4)), false),
+            ("/pixel.gif?page=/a", Some((43, 5)), false),
+            ("/item?id=1766000001", None, true),
+            ("/item?id=1766000002", None, true),
+        ];
+        for (path, body, is_gain) in cases {
+            assert_eq!(templates.is_gain(&url(path), body), is_gain, "{path}");
+        }
+    }
+}

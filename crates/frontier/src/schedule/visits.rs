@@ -1,0 +1,200 @@
+//! The frontier's side of the browser. Whatever a page asks for is an embed like any other, so scope,
+//! robots.txt, courtesy and quotas all hold for it, and nothing is fetched twice.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use url::Url;
+
+use super::Frontier;
+use super::follow::{Parent, step};
+use crate::entry::{Entry, Lineage, Post, Role, Want, key_of};
+use crate::names::{seen_key, site_key, site_name};
+use crate::order::{Answer, Discovery, Relation};
+use crate::outcome::{Outcome, Stage};
+use crate::policy::BrowserPolicy;
+use crate::renders::{Candidate, Place, Places, TemplateId, Ticket, Visit, steady_part};
+use crate::shelf::{Result, Shelf};
+use crate::site::Site;
+use crate::traps::Substance;
+
+/// The embeds that a render waits for. Any others are waited for when the page asks.
+const AWAITED_EMBEDS: usize = 64;
+
+/// Whether the browser can have a URL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supply {
+    Stored(Place),
+    /// It is fetched, and the next commit places it.
+    Uncommitted,
+    /// It is queued on a site with this pause, or this long a wait ahead.
+    Coming(Duration),
+    Refused,
+}
+
+/// What a visit showed.
+#[derive(Debug, Default)]
+pub struct Sighting {
+    /// Each URL with how it was found.
+    pub found: Vec<(Discovery, &'static str)>,
+    /// Requests that the browser would not send, each with the reason.
+    pub refused: Vec<(Url, String)>,
+    /// The size and hash of the bodies that the page loaded.
+    pub bodies: HashMap<Ticket, (usize, u64)>,
+    /// The visible text.
+    pub text: String,
+}
+
+impl Ticket {
+    pub(crate) fn of(url: &Url, post: Option<&Post>) -> Self {
+        Self { site: site_key(site_name(url)), key: key_of(url, post) }
+    }
+}
+
+impl<S: Shelf> Frontier<S> {
+    /// Notes where a committed capture lies.
+    pub fn place(&mut self, ticket: Ticket, place: Place) {
+        Places::record(&mut self.shelf, ticket, place);
+    }
+
+    /// Whether any site may have pages waiting for the browser, apart from visits that are out.
+    pub fn has_visits(&self) -> bool {
+        self.policy.browser != BrowserPolicy::Never && !self.renders.is_empty()
+    }
+
+    /// The next page to render. `None` does not mean that there is none: ask `has_visits`.
+    pub fn next_visit(&mut self) -> Result<Option<Visit>> {
+        self.renders.next(&mut self.shelf, self.policy.browser == BrowserPolicy::Always)
+    }
+
+    pub(super) fn note_scripted(&mut self, site: &Site, entry: &Entry, url: &Url, answer: &Answer) {
+        let is_ours = entry.outside == 0 && entry.post.is_none() && entry.want != Want::Sitemap;
+        let Some((scripts, date)) =
+            answer.scripted.filter(|_| is_ours && self.policy.browser != BrowserPolicy::Never)
+        else {
+            return;
+        };
+        let embeds = answer.found.iter().filter(|found| found.relation == Relation::Embed);
+        let is_open = |ticket: &Ticket| {
+            ticket.site != site.key
+                || site.seen.get(ticket.key).is_some_and(|standing| standing.stage == Stage::Queued)
+        };
+        let embeds =
+            embeds.map(|found| Ticket::of(&found.url, None)).filter(is_open).take(AWAITED_EMBEDS).collect();
+        let page = Candidate { entry: entry.clone(), template: TemplateId::new(scripts, url), date, embeds };
+        self.renders.add(&mut self.shelf, site.key, &page);
+    }
+
+    /// Whether a URL can be had, without asking for it.
+    pub fn supply(&mut self, ticket: Ticket) -> Result<Supply> {
+        Ok(self.supply_if_known(ticket)?.unwrap_or(Supply::Refused))
+    }
+
+    fn supply_if_known(&mut self, ticket: Ticket) -> Result<Option<Supply>> {
+        if self.roster.work(ticket.site).is_none() {
+            return Ok(None);
+        }
+        let place = self.renders.places.find(&mut self.shelf, ticket)?;
+        if self.active.get(&ticket.site).is_none_or(|site| site.inbox_unread) {
+            if let Some(place) = place {
+                return Ok(Some(Supply::Stored(place)));
+            }
+            self.make_room()?;
+            let mut site = self.take(ticket.site)?;
+            while site.inbox_unread {
+                self.read_inbox(&mut site)?;
+            }
+            self.put(site);
+        }
+        let site = &self.active[&ticket.site];
+        Ok(site.seen.get(ticket.key).map(|standing| match standing.stage {
+            Stage::Archived => place.map_or(Supply::Uncommitted, Supply::Stored),
+            Stage::Queued => {
+                let pause = site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
+                let alarm = site.record.alarm.map_or(site.record.not_before, |alarm| alarm.at);
+                Supply::Coming(pause.max(alarm.since(self.progress.now)))
+            }
+            _ => Supply::Refused,
+        }))
+    }
+
+    /// Asks for something that a page needs. `post` is what it would send.
+    pub fn demand(
+        &mut self,
+        visit: &mut Visit,
+        url: &Url,
+        role: Role,
+        post: Option<Post>,
+    ) -> Result<(Ticket, Supply)> {
+        let ticket = Ticket::of(url, post.as_ref());
+        let before = self.supply_if_known(ticket)?;
+        if let Some(supply @ (Supply::Stored(_) | Supply::Uncommitted)) = before {
+            return Ok((ticket, supply));
+        }
+        let found =
+            Discovery { url: url.clone(), relation: Relation::Embed, role, relative: false, nofollow: false };
+        let parent = Parent { how: "request", post, ..Parent::new(visit.entry(), Lineage::default(), false) };
+        let mut site = self.take(visit.site)?;
+        self.consider(&mut site, &parent, &found, &step(&parent, &found), |_| {})?;
+        self.wake(&mut site);
+        self.put(site);
+        let supply = self.supply(ticket)?;
+        if before.is_none() && supply != Supply::Refused {
+            visit.fresh.push((url.clone(), ticket));
+        }
+        Ok((ticket, supply))
+    }
+
+    /// Queues what a visit found, and learns from it whether such pages are worth the browser.
+    pub fn end_visit(&mut self, mut visit: Visit, sighting: &Sighting) -> Result<()> {
+        let mut site = self.take(visit.site)?;
+        let entry = visit.page.entry.clone();
+        let mut lineage = Lineage::default();
+        if !self.policy.limits_of(&site.record.name).ignore_traps {
+            let found: Vec<Discovery> = sighting.found.iter().map(|(found, _)| found.clone()).collect();
+            let substance = Substance::of_page(&visit.url, sighting.text.as_bytes(), true, &found);
+            lineage = site.traps.get_or_insert_default().learn_rendered(
+                &entry,
+                &visit.url,
+                &substance,
+                self.trap_room(),
+            );
+        }
+        for (url, reason) in &sighting.refused {
+            let refused = Entry { how: "request".into(), ..entry.child(url, 'E', Want::Embed) };
+            let outcome = Outcome::NotSent(reason.clone());
+            if self.recent.is_new(!seen_key(url)) {
+                self.left_out.push((refused.clone(), outcome.clone()));
+                self.turn_away(refused, seen_key(url), outcome);
+            }
+        }
+        let is_refused = |url: &Url| sighting.refused.iter().any(|(refused, _)| refused == url);
+        for (found, how) in
+            sighting.found.iter().filter(|(found, how)| *how != "request" && !is_refused(&found.url))
+        {
+            let parent = Parent { how, ..Parent::new(&entry, lineage, false) };
+            let (ticket, queued) = (Ticket::of(&found.url, None), self.progress.count(Stage::Queued));
+            // Whether a shelved site knows the URL is not worth loading it for.
+            let can_tell = ticket.site == site.key
+                || self.active.contains_key(&ticket.site)
+                || self.roster.work(ticket.site).is_none();
+            let is_unseen = ticket.site != site.key || site.seen.get(ticket.key).is_none();
+            self.consider(&mut site, &parent, found, &step(&parent, found), |_| {})?;
+            if can_tell && is_unseen && self.progress.count(Stage::Queued) > queued {
+                visit.fresh.push((found.url.clone(), ticket));
+            }
+        }
+        let mut gained = false;
+        for (url, ticket) in &visit.fresh {
+            let steady = steady_part(url);
+            let is_disguised = steady != *url && site.seen.get(seen_key(&steady)).is_some();
+            gained |=
+                visit.state.templates.is_gain(url, sighting.bodies.get(ticket).copied()) && !is_disguised;
+        }
+        self.progress.rendered += 1;
+        self.progress.found_by_browser += visit.fresh.len() as u64;
+        self.wake(&mut site);
+        self.put(site);
+        self.renders.end(&mut self.shelf, visit, gained)
+    }
+}

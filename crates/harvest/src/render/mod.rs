@@ -1,0 +1,258 @@
+//! Gives the browser its pages, and answers its requests from the archive.
+//!
+//! A request for something that is not stored yet is queued like any embed. The tab waits for it only
+//! briefly. Otherwise the request fails, the tab goes to another page, and this page is rendered again
+//! once all that it asked for is in. Renders are repeatable, so the second asks for the same URLs.
+
+mod records;
+mod tab;
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant, SystemTime};
+
+use crossbeam_channel::Sender;
+use hashbrown::HashSet;
+use messor_browser::{Answer, Ended, FoundKind, Options, Request, RequestKind};
+use messor_frontier::{Discovery, Frontier, Post, Relation, Role, Sighting, Stage, Supply, Ticket, Visit};
+use messor_store::Store;
+
+use crate::capture::{Capture, visit_line};
+use crate::collection::{Collection, Harvest};
+use crate::error::Result;
+use crate::job::Rendering;
+use crate::run::Event;
+pub(crate) use tab::News;
+use tab::{Rendered, Reply, Tab};
+
+/// How long one render may keep the tab waiting for fetches; less if other pages want it.
+const HOLD: [Duration; 2] = [Duration::from_secs(25), Duration::from_secs(5)];
+/// Images, fonts and media seldom decide what a page does, and are waited for only at a shorter pause.
+const BRIEF_PAUSE: Duration = Duration::from_millis(100);
+const MAX_RENDERS_OF_A_PAGE: u32 = 100;
+/// Pages that may be waiting for fetches, and how long each waits before it is rendered with what there is.
+const MAX_WAITING: usize = 256;
+const LONGEST_WAIT: Duration = Duration::from_secs(3 * 3600);
+pub(crate) const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// CPU time that the browser may use ahead of its share.
+const BURST: f64 = 10.0;
+
+/// A visit, and what its renders have gathered.
+struct Page {
+    visit: Visit,
+    sighting: Sighting,
+    /// All that any of its renders has had to go without.
+    missed: HashSet<Ticket>,
+    renders: u32,
+    waits_since: Instant,
+}
+
+struct Running {
+    page: Page,
+    /// Requests not answered yet, and whether each could change what the page does.
+    open: Vec<(u64, Ticket, bool)>,
+    held: Duration,
+}
+
+/// What a finished visit adds to the archive.
+pub(crate) struct Record {
+    pub(crate) visit_line: Vec<u8>,
+    pub(crate) captures: Vec<Capture>,
+}
+
+pub(crate) struct Renderer {
+    tab: Tab,
+    options: Options,
+    keeps_text: bool,
+    waiting: VecDeque<Page>,
+    running: Option<Running>,
+    /// CPU seconds allowed per second, and those saved up.
+    share: f64,
+    credit: f64,
+    last_turn: Instant,
+    next_look: Instant,
+}
+
+impl Renderer {
+    pub(crate) fn start(
+        wanted: Rendering,
+        collection: &Collection,
+        harvest: &Harvest,
+        events: Sender<Event>,
+    ) -> Result<Self> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Ok(Self {
+            tab: Tab::start(wanted.settings, collection, harvest, events)?,
+            keeps_text: wanted.options.text,
+            options: Options { text: true, ..wanted.options },
+            waiting: VecDeque::new(),
+            running: None,
+            share: wanted.share * cores as f64,
+            credit: BURST,
+            last_turn: Instant::now(),
+            next_look: Instant::now(),
+        })
+    }
+
+    pub(crate) fn has_work(&self, frontier: &Frontier<Store>) -> bool {
+        self.running.is_some() || !self.waiting.is_empty() || frontier.has_visits()
+    }
+
+    /// Answers what can be answered, and starts the next render. Tells whether a commit would help.
+    pub(crate) fn turn(&mut self, frontier: &mut Frontier<Store>, now: Instant) -> Result<bool> {
+        let passed = now.saturating_duration_since(std::mem::replace(&mut self.last_turn, now));
+        self.credit = (self.credit + passed.as_secs_f64() * self.share).min(BURST);
+        if self.running.is_some() {
+            return self.answer_open(frontier, passed);
+        }
+        // The share protects plain fetching, so it does not bind when there is none.
+        if frontier.progress().count(Stage::Queued) == 0 {
+            self.credit = self.credit.max(0.0);
+        }
+        if self.credit < 0.0 || now < self.next_look {
+            return Ok(false);
+        }
+        self.next_look = now + LOOK_EVERY;
+        if self.waiting.len() < MAX_WAITING
+            && let Some(visit) = frontier.next_visit()?
+        {
+            self.waiting.push_back(Page {
+                visit,
+                sighting: Sighting::default(),
+                missed: HashSet::new(),
+                renders: 0,
+                waits_since: now,
+            });
+        }
+        for at in 0..self.waiting.len() {
+            let page = &mut self.waiting[at];
+            while let Some(&ticket) = page.visit.awaits.last()
+                && !matches!(frontier.supply(ticket)?, Supply::Coming(_))
+            {
+                page.visit.awaits.pop();
+            }
+            if (page.visit.awaits.is_empty() || now - page.waits_since > LONGEST_WAIT)
+                && let Some(page) = self.waiting.remove(at)
+            {
+                self.begin(page);
+                break;
+            }
+        }
+        Ok(false)
+    }
+
+    fn begin(&mut self, mut page: Page) {
+        page.visit.awaits.clear();
+        page.renders += 1;
+        let clock = SystemTime::UNIX_EPOCH + Duration::from_secs(page.visit.date().unsigned_abs());
+        self.tab.render(page.visit.url.clone(), Options { clock, ..self.options.clone() });
+        self.running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
+    }
+
+    fn answer_open(&mut self, frontier: &mut Frontier<Store>, passed: Duration) -> Result<bool> {
+        let Some(running) = &mut self.running else { return Ok(false) };
+        let is_wanted = !self.waiting.is_empty();
+        let (mut is_held, mut wants_commit) = (false, false);
+        for (id, ticket, matters) in std::mem::take(&mut running.open) {
+            let patience = HOLD[usize::from(is_wanted)].saturating_sub(running.held);
+            match frontier.supply(ticket)? {
+                Supply::Stored(place) => self.tab.reply(id, Reply::Stored(ticket, place)),
+                Supply::Refused => self.tab.reply(id, Reply::Plain(Answer::Refused)),
+                Supply::Coming(wait)
+                    if wait >= if matters { patience } else { patience.min(BRIEF_PAUSE) } =>
+                {
+                    let page = &mut running.page;
+                    if page.missed.insert(ticket) && (matters || self.options.screenshot) {
+                        page.visit.awaits.push(ticket);
+                    }
+                    self.tab.reply(id, Reply::Plain(Answer::Later));
+                }
+                supply => {
+                    wants_commit |= supply == Supply::Uncommitted;
+                    is_held |= supply != Supply::Uncommitted;
+                    running.open.push((id, ticket, matters));
+                }
+            }
+        }
+        running.held += if is_held { passed } else { Duration::ZERO };
+        Ok(wants_commit)
+    }
+
+    pub(crate) fn ask(&mut self, frontier: &mut Frontier<Store>, id: u64, request: Request) -> Result<()> {
+        let Some(running) = &mut self.running else { return Ok(()) };
+        let role = match request.kind {
+            RequestKind::Script => Role::Script,
+            RequestKind::Style => Role::Style,
+            _ => Role::Any,
+        };
+        let matters = !matches!(request.kind, RequestKind::Image | RequestKind::Media | RequestKind::Font);
+        let post = (request.method == "POST")
+            .then(|| Post { media_type: request.content_type.unwrap_or_default(), body: request.body });
+        if post.as_ref().is_some_and(|post| post.body.len() > Post::MAX_BODY) {
+            running.page.sighting.refused.push((request.url, "POST: too large".into()));
+            self.tab.reply(id, Reply::Plain(Answer::Refused));
+            return Ok(());
+        }
+        let (ticket, _) = frontier.demand(&mut running.page.visit, &request.url, role, post)?;
+        running.open.push((id, ticket, matters));
+        Ok(())
+    }
+
+    /// Takes a render's result. Gives what to store if that ends the page's visit.
+    pub(crate) fn end(
+        &mut self,
+        frontier: &mut Frontier<Store>,
+        rendered: Rendered,
+    ) -> Result<Option<Record>> {
+        let Some(Running { mut page, .. }) = self.running.take() else { return Ok(None) };
+        let Rendered { rendering, bodies, cpu } = rendered;
+        self.credit -= cpu.as_secs_f64();
+        self.next_look = Instant::now();
+        page.gather(&rendering);
+        page.sighting.bodies.extend(bodies);
+        let is_sound = !matches!(rendering.ended, Ended::Hung | Ended::Crashed);
+        if !page.visit.awaits.is_empty() && is_sound && page.renders < MAX_RENDERS_OF_A_PAGE {
+            self.waiting.push_back(Page { waits_since: Instant::now(), ..page });
+            return Ok(None);
+        }
+        let visit_line = visit_line(page.visit.entry(), &rendering, page.renders);
+        let captures = records::of(&page.visit.url, &rendering, self.keeps_text);
+        page.sighting.text = rendering.text.unwrap_or_default();
+        frontier.end_visit(page.visit, &page.sighting)?;
+        Ok(Some(Record { visit_line, captures }))
+    }
+}
+
+impl Page {
+    /// Adds a render's finds to those of the earlier ones, which may have gone other ways.
+    fn gather(&mut self, rendering: &messor_browser::Rendering) {
+        let Sighting { found, refused, .. } = &mut self.sighting;
+        let known: HashSet<(&url::Url, bool)> =
+            found.iter().map(|(found, _)| (&found.url, found.relation == Relation::Link)).collect();
+        let new = rendering
+            .found
+            .iter()
+            .filter(|new| !known.contains(&(&new.url, new.kind == FoundKind::Link)))
+            .map(|new| {
+                let relation = if new.kind == FoundKind::Link { Relation::Link } else { Relation::Embed };
+                (
+                    Discovery {
+                        url: new.url.clone(),
+                        relation,
+                        role: Role::Any,
+                        relative: false,
+                        nofollow: false,
+                    },
+                    new.how,
+                )
+            });
+        let new: Vec<_> = new.collect();
+        drop(known);
+        found.extend(new);
+        for request in &rendering.refused {
+            let refusal = (request.url.clone(), format!("{}: {}", request.method, request.reason));
+            if !refused.contains(&refusal) {
+                refused.push(refusal);
+            }
+        }
+    }
+}

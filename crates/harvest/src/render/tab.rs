@@ -1,0 +1,182 @@
+//! The thread that drives Chromium. It passes the page's requests to the loop, and reads the captures
+//! that the loop points it to.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
+use messor_browser::{Answer, Browser, Network, Options, Rendering, Request, Settings};
+use messor_frontier::{Place, Ticket};
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::collection::{Collection, Harvest};
+use crate::error::{Error, Result};
+use crate::run::Event;
+
+/// The most of a body that the browser is given. The archive has all of it.
+const LARGEST_BODY: usize = 32 << 20;
+/// Chromium's memory is given back after this long without a page.
+const IDLE: Duration = Duration::from_secs(120);
+
+/// The loop's answer to a request.
+#[derive(Debug)]
+pub(super) enum Reply {
+    Stored(Ticket, Place),
+    Plain(Answer),
+}
+
+/// What the thread tells the loop.
+pub(crate) enum News {
+    /// The first page is about to be rendered.
+    Started,
+    Asked(u64, Box<Request>),
+    Rendered(Box<Rendered>),
+    Broken(String),
+}
+
+pub(crate) struct Rendered {
+    pub(super) rendering: Rendering,
+    pub(super) bodies: HashMap<Ticket, (usize, u64)>,
+    pub(super) cpu: Duration,
+}
+
+/// Dropping it ends the render that is under way, and Chromium.
+pub(super) struct Tab {
+    channels: Option<(Sender<(Url, Options)>, Sender<(u64, Reply)>)>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Tab {
+    pub(super) fn start(
+        settings: Settings,
+        collection: &Collection,
+        harvest: &Harvest,
+        events: Sender<Event>,
+    ) -> Result<Self> {
+        let ((pages, page_queue), (replies, reply_queue)) = (unbounded(), unbounded());
+        let archive = collection.archive().join(harvest.warc_prefix());
+        let relay = Relay { events, replies: reply_queue, archive, bodies: HashMap::new() };
+        let thread = std::thread::Builder::new()
+            .name("browser".into())
+            .spawn(move || relay.run(&settings, &page_queue));
+        let thread = thread.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
+        Ok(Self { channels: Some((pages, replies)), thread: Some(thread) })
+    }
+
+    pub(super) fn render(&self, url: Url, options: Options) {
+        // If the thread has ended, its news is on the way.
+        let _ = self.channels.as_ref().map(|(pages, _)| pages.send((url, options)));
+    }
+
+    pub(super) fn reply(&self, id: u64, reply: Reply) {
+        let _ = self.channels.as_ref().map(|(_, replies)| replies.send((id, reply)));
+    }
+}
+
+impl Drop for Tab {
+    fn drop(&mut self) {
+        self.channels = None;
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+struct Relay {
+    events: Sender<Event>,
+    replies: Receiver<(u64, Reply)>,
+    /// The path of the harvest's WARC files, up to their serial number.
+    archive: PathBuf,
+    bodies: HashMap<Ticket, (usize, u64)>,
+}
+
+impl Relay {
+    fn run(mut self, settings: &Settings, pages: &Receiver<(Url, Options)>) {
+        let (mut browser, mut has_started) = (None, false);
+        loop {
+            let (url, options) = match pages.recv_timeout(IDLE) {
+                Ok(page) => page,
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {
+                    browser = None;
+                    continue;
+                }
+            };
+            if !std::mem::replace(&mut has_started, true) {
+                self.tell(News::Started);
+            }
+            let render = std::panic::AssertUnwindSafe(|| self.render(&mut browser, settings, &url, &options));
+            let result = std::panic::catch_unwind(render);
+            self.tell(match result {
+                Ok(Ok(rendered)) => News::Rendered(Box::new(rendered)),
+                Ok(Err(error)) => News::Broken(error.to_string()),
+                Err(_) => News::Broken(format!("messor failed while rendering {url}; please report this")),
+            });
+        }
+    }
+
+    fn render(
+        &mut self,
+        running: &mut Option<Browser>,
+        settings: &Settings,
+        url: &Url,
+        options: &Options,
+    ) -> std::result::Result<Rendered, messor_browser::Error> {
+        let before = running.as_ref().map_or(Duration::ZERO, Browser::cpu_time);
+        let browser = running.take().map_or_else(|| Browser::launch(settings), Ok)?;
+        let browser = running.insert(browser);
+        let rendering = browser.render(url, options, self)?;
+        Ok(Rendered {
+            rendering,
+            bodies: std::mem::take(&mut self.bodies),
+            cpu: browser.cpu_time().saturating_sub(before),
+        })
+    }
+
+    fn tell(&self, news: News) {
+        // Nobody listens once the harvest has stopped.
+        let _ = self.events.send(Event::Browser(news));
+    }
+
+    fn read(&mut self, ticket: Ticket, place: Place) -> Answer {
+        let mut name = self.archive.clone().into_os_string();
+        name.push(format!("{:05}.warc.gz", place.serial));
+        let closed = PathBuf::from(name);
+        // The file may be renamed between the two tries, but only this way round.
+        let mut paths = [closed.with_added_extension("open"), closed].into_iter();
+        let Some(stored) =
+            paths.find_map(|path| messor_warc::read_response(&path, place.offset, LARGEST_BODY).ok())
+        else {
+            return Answer::Refused;
+        };
+        let headers: Vec<(&str, &[u8])> =
+            stored.headers.iter().map(|(name, value)| (name.as_str(), value.as_slice())).collect();
+        let body = messor_extract::decode(&headers, &stored.payload, LARGEST_BODY).0.into_owned();
+        self.bodies.insert(ticket, (body.len(), xxh3_64(&body)));
+        let headers = headers
+            .iter()
+            .map(|(name, value)| ((*name).to_owned(), String::from_utf8_lossy(value).into_owned()));
+        Answer::Response { status: stored.status, headers: headers.collect(), body }
+    }
+}
+
+impl Network for Relay {
+    fn ask(&mut self, id: u64, request: &Request) {
+        self.tell(News::Asked(id, Box::new(request.clone())));
+    }
+
+    fn answers(&mut self, wait: Duration) -> Vec<(u64, Answer)> {
+        let first = match self.replies.recv_timeout(wait) {
+            Err(RecvTimeoutError::Disconnected) => return vec![(0, Answer::Abort)],
+            first => first.ok(),
+        };
+        // A few at a time, since each holds a whole body.
+        let replies: Vec<(u64, Reply)> = first.into_iter().chain(self.replies.try_iter().take(7)).collect();
+        let answer = |(id, reply)| match reply {
+            Reply::Stored(ticket, place) => (id, self.read(ticket, place)),
+            Reply::Plain(answer) => (id, answer),
+        };
+        replies.into_iter().map(answer).collect()
+    }
+}

@@ -1,0 +1,129 @@
+//! Harvests with Chromium. What the browser explores is tested in its own crate; these test its place in
+//! a harvest. Every URL here is computed, so that plain extraction cannot find it.
+
+use messor_testweb::{Reply, Script};
+
+use crate::lab::{Lab, links, ms, shortest_gap};
+
+fn script(code: &str) -> String {
+    format!("<script>const at = (...p) => [, ...p].join(String.fromCharCode(47)); {code}</script>")
+}
+
+/// Each answer names the next request, so the page gets no further until it has that answer.
+fn chain(lab: &Lab, steps: usize) {
+    let code = "(async () => { for (let n = 1; n; ) n = await (await fetch(at('step', n))).json() })()";
+    lab.page("a.test/", &script(code));
+    for step in 1..=steps {
+        let next = if step < steps { step + 1 } else { 0 };
+        lab.serve(&format!("a.test/step/{step}"), "application/json", &next.to_string());
+    }
+}
+
+#[test]
+fn requests_go_through_the_harvest_once_and_at_its_pace() {
+    let lab = Lab::new();
+    chain(&lab, 3);
+    lab.crawl("http://a.test/ --browser auto --delay 200ms")
+        .says("The browser explored 1 page and found 3 more URLs");
+    lab.assert_asked("a.test/ a.test/step/1 a.test/step/2 a.test/step/3");
+    assert!(shortest_gap(lab.web.log()) >= ms(200));
+    lab.assert_whole(4);
+    assert_eq!(lab.why("a.test/step/3")["found_by_browser"], "request");
+    assert!(lab.logged("a.test/step/3")[11].contains("browser:request"));
+}
+
+#[test]
+fn a_page_is_rendered_again_rather_than_held_through_a_long_wait() {
+    let lab = Lab::new();
+    chain(&lab, 2);
+    let busy = Reply::status(429).header("Retry-After", "27");
+    lab.in_turn("a.test/step/1", [busy, Reply::bytes("application/json", "2")]);
+    lab.crawl("http://a.test/ --browser always");
+    lab.assert_outcome("a.test/step/2", "archived");
+    assert!(lab.log().iter().any(|line| line[3].starts_with("render:") && line[11].contains("renders:2")));
+}
+
+#[test]
+fn the_rules_of_the_harvest_hold_for_scripts() {
+    let lab = Lab::new();
+    lab.serve("a.test/robots.txt", "text/plain", "User-agent: *\nDisallow: /private");
+    let code = "for (const p of ['private', 'excluded', 'open']) fetch(at(p, 1));
+        fetch(at('like', 1), {method: 'POST'});
+        fetch('http:' + at('', [127, 0, 0, 2].join('.') + ':' + location.port, 'inner'), {mode: 'no-cors'})";
+    lab.page("a.test/", &script(code));
+    lab.crawl("http://a.test/ --browser auto --exclude excluded");
+    lab.assert_asked("a.test/ a.test/open/1");
+    lab.assert_outcome("a.test/private/1", "robots");
+    lab.assert_outcome("a.test/excluded/1", "excluded");
+    lab.assert_outcome(&format!("127.0.0.2:{}/inner", lab.web.port()), "address");
+    assert!(lab.logged("a.test/like/1")[11].contains("refused:POST"));
+}
+
+#[test]
+fn auto_keeps_rendering_only_the_template_that_pays() {
+    let lab = Lab::new();
+    let pages = |folder: &'static str| (0..12).map(move |n| format!("/{folder}/{n}"));
+    lab.page("a.test/", &links(pages("plain").chain(pages("idle")).chain(pages("works"))));
+    let fetching = script("fetch(at('api', location.pathname.split('/').pop() * 3))");
+    let counting =
+        script("fetch(at('count') + String.fromCharCode(63) + '_=' + Date.now() + location.pathname.length)");
+    for (folder, markup) in [("plain", ""), ("idle", &counting), ("works", &fetching)] {
+        pages(folder).for_each(|path| lab.page(&format!("a.test{path}"), markup));
+    }
+    lab.route_with("a.test/*", |request| match request.path.starts_with("/api/") {
+        true => Reply::text(request.path.clone()),
+        false => Reply::status(204),
+    });
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(lab.asked().iter().filter(|place| place.contains("/api/")).count(), 12);
+    assert_eq!(lab.count("rendered"), 12 + 3);
+}
+
+#[test]
+fn a_pending_render_survives_a_kill() {
+    let lab = Lab::new();
+    chain(&lab, 3);
+    lab.route("a.test/step/2", Script::new());
+    let crawl = lab.start_crawl("http://a.test/ --browser auto");
+    crawl.until("the second step", || !lab.requests("a.test/step/2").is_empty());
+    crawl.kill();
+    chain(&lab, 3);
+    lab.crawl("http://a.test/ --browser auto");
+    lab.assert_whole(4);
+    assert_eq!((lab.requests("a.test/step/1").len(), lab.count("rendered")), (1, 1));
+}
+
+#[test]
+fn posts_screenshots_and_text_are_stored_on_request() {
+    let lab = Lab::new();
+    let code =
+        "for (const page of [1, 2]) fetch(at('find'), {method: 'POST', body: new URLSearchParams({page})});
+        document.write('Written' + 'ByScript')";
+    lab.page("a.test/", &script(code));
+    lab.serve("a.test/find", "application/json", "[]");
+    lab.crawl("http://a.test/ --browser always --allow-script-posts --screenshots --page-text");
+    lab.messor("verify out").exits(0);
+    let records = lab.records();
+    let has = |kind: &str, holds: &dyn Fn(&[u8]) -> bool| {
+        records.iter().any(|record| record.kind == kind && holds(&record.block))
+    };
+    assert!(has("request", &|block| block.starts_with(b"POST /find") && block.ends_with(b"page=2")));
+    assert!(has("resource", &|block| block.starts_with(b"\x89PNG")));
+    assert!(has("resource", &|block| block.starts_with(b"WrittenByScript")));
+    let index = lab.read(&lab.list("out/indexes")[0]);
+    assert!(
+        ["1", "2"].iter().all(|page| index.contains(&format!("/find?__wb_method=post&page={page} "))),
+        "{index}"
+    );
+}
+
+#[test]
+fn without_chromium_auto_goes_on_and_always_is_refused() {
+    let lab = Lab::new();
+    chain(&lab, 1);
+    lab.crawl_after("PATH=/nowhere", "http://a.test/ --browser always").exits(2).complains("Chromium");
+    lab.crawl_after("PATH=/nowhere", "http://a.test/ --browser auto")
+        .exits(0)
+        .complains("Chromium is not installed");
+    lab.assert_asked("a.test/");
+}
