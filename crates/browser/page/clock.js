@@ -186,7 +186,7 @@ function installClock(epoch) {
     async frame() {
       await new Promise((resolve) => {
         realFrame(resolve);
-        realTimeout(resolve, 100);
+        realTimeout(resolve, window === top ? 3000 : 100);
       });
       await breathe();
     },

@@ -14,9 +14,8 @@
 function findControls(dom) {
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
-  const HANDLERS = ["onclick", "onmousedown", "onmouseup", "onpointerdown", "onmouseover", "onmouseenter"];
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
-  const INTERACTIVE = `${ROLES},a,button,[type=button],[aria-expanded],[aria-controls],[tabindex="0"]`;
+  const INTERACTIVE = `${ROLES},a,button,[type=button],[aria-expanded],[aria-controls],[popovertarget],[commandfor],[tabindex="0"]`;
   const FIELDS = "input:not([type=button],[type=submit],[type=hidden]),select,textarea";
   const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS},:disabled,[aria-disabled=true]`;
   const STATE_CLASS = /active|current|selected|open|show|expanded|collapsed|hover|focus|odd|even/;
@@ -28,10 +27,12 @@ function findControls(dom) {
   const selectors = new Set();
   /** @type {WeakSet<object>} */
   const studied = new WeakSet();
-  /** @type {WeakMap<Element, boolean>} */
-  const pointers = new WeakMap();
+  /** @type {WeakMap<Element, {pointer: boolean, hasData: boolean}>} */
+  const traits = new WeakMap();
   /** @type {Element[]} */
   let listed = [];
+  /** @type {Set<Element>} Those that had a listener of their own at the last listing. */
+  const listeners = new Set();
   let routesByHash = false;
 
   /** @param {unknown} listener */
@@ -64,17 +65,29 @@ function findControls(dom) {
 
   /** Solid and Svelte keep delegated handlers in properties of their own. @param {any} target */
   const listens = (target) =>
-    pressed.has(target) || target.$$click || target.__click || HANDLERS.some((name) => target[name]);
+    pressed.has(target) ||
+    target.$$click ||
+    target.__click ||
+    target.onclick ||
+    target.onmousedown ||
+    target.onmouseup ||
+    target.onpointerdown ||
+    target.onmouseover ||
+    target.onmouseenter;
 
   /** @param {Element} element @returns {Element | null} */
   const parentOf = (element) =>
     element.parentElement ?? /** @type {any} */ (element.parentNode)?.host ?? null;
 
-  /** @param {Element | null} element */
-  function hasPointer(element) {
-    if (!element) return false;
-    if (!pointers.has(element)) pointers.set(element, getComputedStyle(element).cursor === "pointer");
-    return pointers.get(element);
+  /** What is dear to find out is looked up once. @param {Element} element */
+  function traitsOf(element) {
+    let known = traits.get(element);
+    if (!known) {
+      const hasData = element.getAttributeNames().some((name) => /^data-(?!v-)/.test(name));
+      known = { pointer: getComputedStyle(element).cursor === "pointer", hasData };
+      traits.set(element, known);
+    }
+    return known;
   }
 
   /** @param {Element} element */
@@ -91,28 +104,44 @@ function findControls(dom) {
     return !listens(button) || button.form.querySelector(FIELDS) !== null;
   }
 
-  /** @param {Element} element @param {boolean} delegated @param {string} wanted */
-  function isControl(element, delegated, wanted) {
-    if (listens(element) || hovered.has(element)) return true;
-    if (element.localName === "summary") return true;
+  /** Something besides its address suggests that a script works this link. @param {Element} link */
+  const isMarked = (link) =>
+    listens(link) ||
+    link.getAttributeNames().some((name) => /^(aria-(controls|expanded)|data-(?!v-))/.test(name)) ||
+    /^(button|tab|menuitem)$/.test(link.role ?? "") ||
+    [...selectors].some((selector) => /[.#]|\[(?!href)/.test(selector) && link.matches(selector));
+
+  /** It leads to a part of this page that is on show. @param {Element} element */
+  function isJump(element) {
     const href = element.localName === "a" ? element.getAttribute("href") : null;
+    const target = href?.[0] === "#" ? document.getElementById(href.slice(1)) : null;
+    return target?.checkVisibility({ visibilityProperty: true }) ?? false;
+  }
+
+  /** @param {Element} element @param {boolean} delegated @param {Set<Element>} wanted */
+  function isControl(element, delegated, wanted) {
+    if (listeners.has(element) || hovered.has(element)) return true;
+    const tag = element.localName;
+    if (tag === "summary") return true;
+    const href = tag === "a" ? element.getAttribute("href") : null;
     if (href !== null) {
       if (/^\s*javascript:/i.test(href)) return true;
       if (href.length > 1 && href[0] === "#" && (routesByHash || onhashchange)) {
         if (!document.getElementById(href.slice(1))) return true;
       }
-      return delegated && /** @type {HTMLAnchorElement} */ (element).origin === location.origin;
+      if (!delegated || /** @type {HTMLAnchorElement} */ (element).origin !== location.origin) return false;
+      return !isJump(element) || isMarked(element);
     }
-    if (element.matches("[popovertarget],[commandfor]")) return true;
-    if (!delegated) return false;
-    if (element.matches(wanted)) return true;
+    if (!delegated) return element.matches("[popovertarget],[commandfor]");
+    if (wanted.has(element)) return true;
+    const { pointer, hasData } = traitsOf(element);
     const parent = parentOf(element);
-    if (!parent || parent.closest("a,button,svg")) return false;
-    if (hasPointer(element)) return !hasPointer(parent);
-    if (parent !== document.body && parent.childElementCount > 1 && listens(parent)) return true;
-    return (
-      element.childElementCount < 3 && element.getAttributeNames().some((name) => /^data-(?!v-)/.test(name))
-    );
+    if (!parent) return false;
+    const suggestive = pointer
+      ? !traitsOf(parent).pointer
+      : (listeners.has(parent) && parent !== document.body && parent.childElementCount > 1) ||
+        (hasData && element.childElementCount < 3);
+    return suggestive && !parent.closest("a,button,svg");
   }
 
   /** @param {Element | null} element */
@@ -133,7 +162,10 @@ function findControls(dom) {
     const twins = new Map();
     return elements.map((element) => {
       const [text, link] = [textOf(element), isLink(element)];
-      const group = `${build(parentOf(element))}>${build(element)} ${link}`;
+      // Ordinary links are alike whatever kind of element they stand in.
+      const parent = build(parentOf(element));
+      const setting = link && !isMarked(element) ? parent.slice(parent.indexOf(".")) : parent;
+      const group = `${setting}>${build(element)} ${link}`;
       const label = (text || (element.getAttribute("aria-label") ?? "")).replace(/\d+/g, "");
       const ordinal = twins.get(group + label) ?? 0;
       twins.set(group + label, ordinal + 1);
@@ -160,14 +192,23 @@ function findControls(dom) {
       studyDelegates(document);
       /** @type {Set<Element | null>} Elements from which a click reaches a listener. */
       const heard = new Set();
+      /** @param {Element} element */
+      const isHeardAbove = (element) => {
+        const parent = element.parentElement;
+        return parent
+          ? heard.has(parent)
+          : heard.has(parentOf(element)) || pressed.has(element.getRootNode());
+      };
+      listeners.clear();
       for (const element of all) {
         const own = listens(element);
-        if (own) studyDelegates(element);
-        const root = element.parentElement ? null : element.parentNode;
-        if (own || everywhere || heard.has(parentOf(element)) || (root && pressed.has(root)))
-          heard.add(element);
+        if (own) {
+          listeners.add(element);
+          studyDelegates(element);
+        }
+        if (own || everywhere || isHeardAbove(element)) heard.add(element);
       }
-      const wanted = `:is(${[INTERACTIVE, ...selectors]})`;
+      const wanted = new Set(dom.elements(`:is(${[INTERACTIVE, ...selectors]})`));
       listed = all.filter(
         (each) => isControl(each, heard.has(each), wanted) && !each.matches(UNTOUCHED) && !worksForm(each),
       );

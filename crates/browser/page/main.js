@@ -43,6 +43,17 @@ function startFrame(epoch) {
   let home = { route: route(), entry: 0 };
   /** @type {number | undefined} */
   let firstEntry;
+  const look = () => ({ ...dom.tally, away: route() !== home.route && entry() > home.entry });
+
+  // These observers hear nothing until the browser has made a frame.
+  let needsFrames = false;
+  for (const { prototype } of [IntersectionObserver, ResizeObserver]) {
+    intercept(prototype, "observe", (proceed) => {
+      needsFrames = true;
+      laidOut = -1;
+      return proceed();
+    });
+  }
 
   /** Goes back within this document. @param {number} steps */
   async function back(steps) {
@@ -60,11 +71,14 @@ function startFrame(epoch) {
       const mood = await clock.advance(span, loading);
       if (mood !== "quiet" || laidOut === dom.tally.changes) return mood;
       laidOut = dom.tally.changes;
-      for (const animation of document.getAnimations()) {
+      const animations = document.getAnimations();
+      for (const animation of animations) {
         if (animation.effect?.getComputedTiming().endTime === Infinity) animation.pause();
         else if (animation.playbackRate && animation.timeline === document.timeline) animation.finish();
       }
-      await clock.frame();
+      // Layout alone is enough to ask for fonts and background images.
+      document.documentElement?.getBoundingClientRect();
+      if (needsFrames || animations.length > 0) await clock.frame();
       return "stirred";
     },
 
@@ -82,15 +96,17 @@ function startFrame(epoch) {
       return list;
     },
 
-    /** @param {number} index */
+    /** @param {number} index @returns The look of the page before. */
     click(index) {
       guard.clicked = true;
       home = { route: route(), entry: entry() };
       firstEntry ??= home.entry;
+      const before = look();
       controls.click(index);
+      return before;
     },
 
-    look: () => ({ ...dom.tally, away: route() !== home.route && entry() > home.entry }),
+    look,
     comeBack: () => back(entry() - home.entry),
     /** Leaves a route that lives in the fragment. */
     retreat: () => entry() > (firstEntry ?? Infinity) && back(1),

@@ -11,7 +11,7 @@ function makeScroller(dom) {
   const progress = new WeakMap();
   /** @type {Element[]} */
   let panes = [];
-  let [anyListener, surveyed] = [false, -1];
+  let [anyListener, anyObserver, surveyed] = [false, false, -1];
 
   intercept(EventTarget.prototype, "addEventListener", (proceed, [type], self) => {
     if (type === "scroll" || type === "scrollend" || type === "wheel") {
@@ -22,7 +22,9 @@ function makeScroller(dom) {
   });
   intercept(IntersectionObserver.prototype, "observe", (proceed, [target]) => {
     proceed();
-    observed.add(target);
+    // Headings are watched to mark the reader's place in a table of contents.
+    if (!/^h[1-6]$/.test(target.localName)) observed.add(target);
+    anyObserver = true;
   });
   intercept(IntersectionObserver.prototype, "unobserve", (proceed, [target]) => {
     proceed();
@@ -33,7 +35,7 @@ function makeScroller(dom) {
   const listens = (target) => listening.has(target) || Boolean(target.onscroll);
 
   function survey() {
-    const watched = anyListener || observed.size > 0 || listens(window) || listens(document);
+    const watched = anyListener || anyObserver || listens(window) || listens(document);
     const inner = dom.elements().filter((element) => {
       if (!(watched || listens(element)) || element === document.scrollingElement) return false;
       const tall = element.scrollHeight > element.clientHeight + 8;

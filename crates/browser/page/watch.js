@@ -50,9 +50,15 @@ function watchDom(clock, report) {
     for (const element of tree.querySelectorAll(BEARERS)) collect(element);
   }
 
+  /** Setting an attribute to the value that it has is no change. @param {MutationRecord} record */
+  const isChange = ({ target, attributeName, attributeNamespace, oldValue }) =>
+    !attributeName ||
+    /** @type {Element} */ (target).getAttributeNS(attributeNamespace, attributeName) !== oldValue;
+
   const observer = new MutationObserver((records) => {
-    tally.changes++;
-    for (const { type, target, addedNodes } of records) {
+    const changes = records.filter(isChange);
+    if (changes.length > 0) tally.changes++;
+    for (const { type, target, addedNodes } of changes) {
       if (type === "characterData") read(target);
       if (type === "attributes") {
         collect(/** @type {Element} */ (target));
@@ -73,7 +79,7 @@ function watchDom(clock, report) {
     if (roots.has(root)) return;
     roots.add(root);
     tally.changes++;
-    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+    observer.observe(root, { subtree: true, childList: true, attributeOldValue: true, characterData: true });
     collectAll(root);
   }
 
@@ -93,12 +99,15 @@ function watchDom(clock, report) {
     tally,
     start: () => watch(document),
 
-    /** Every element now in the page, parents first. */
-    elements() {
+    /** The matching elements now in the page, parents first. */
+    elements(selector = "*") {
       const all = [];
       for (const root of roots) {
         if (!root.isConnected) continue;
-        for (const element of root.querySelectorAll("*")) {
+        const matches = root.querySelectorAll(selector);
+        // A NodeList's iterator is several times slower.
+        for (let i = 0, count = matches.length; i < count; i++) {
+          const element = /** @type {Element} */ (matches[i]);
           if (element.shadowRoot) watch(element.shadowRoot);
           all.push(element);
         }

@@ -20,7 +20,8 @@ pub struct Settings {
 /// How to render one page.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Time for the page, not counting waits for the caller. 30 s by default.
+    /// Chromium's CPU time for the page; 30 s by default. Waiting for the caller is free, and any other
+    /// waiting counts a tenth.
     pub time_budget: Duration,
     /// Clicks, scroll steps and reloads, in all. 500 by default.
     pub action_budget: u32,

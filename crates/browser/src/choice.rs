@@ -78,6 +78,7 @@ pub(crate) struct Chooser {
     records: HashMap<u32, Record>,
     groups: HashMap<u32, Sample>,
     twins: HashMap<(u32, u32), Sample>,
+    switches: HashSet<(u32, u32)>,
     worked: HashSet<u32>,
     /// Every control ever listed, by key.
     seen: HashMap<u32, Control>,
@@ -112,6 +113,9 @@ impl Chooser {
                 (true, _) if !control.visible => (3, 0),
                 (true, _) if !pages => (0, 0),
                 (true, Some(record)) => (1, record.wins),
+                (false, Some(record)) if record.wins == 0 && record.turns == 1 && self.is_switch(control) => {
+                    return None;
+                }
                 (false, Some(record)) if record.deserves_another() => (1, record.wins),
                 _ => return None,
             };
@@ -119,6 +123,11 @@ impl Chooser {
         };
         let ranked = controls.iter().enumerate().filter_map(|(index, control)| Some((rank(control)?, index)));
         ranked.min().map(|(_, index)| index)
+    }
+
+    /// One of its twins only went back and forth.
+    fn is_switch(&self, control: &Control) -> bool {
+        self.switches.contains(&(control.group, control.label))
     }
 
     fn is_untried(&self, control: &Control) -> bool {
@@ -150,6 +159,9 @@ impl Chooser {
         let record = self.records.entry(control.name).or_default();
         let gained = counts && effect.new_urls;
         let turned = effect.turned && record.turns < MAX_TURNS;
+        if effect.lasting && !won && !turned && record.wins == 0 && record.turns == 1 {
+            self.switches.insert((control.group, control.label));
+        }
         record.wins += u32::from(won);
         record.gains += u32::from(gained);
         record.turns += u32::from(turned);

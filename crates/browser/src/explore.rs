@@ -152,9 +152,8 @@ impl Explorer<'_, '_> {
     fn click(&mut self, frame: &Realm, index: usize) -> Result<Effect, Ended> {
         self.spend_action()?;
         let known = self.tab.traffic.findings.found.len();
-        let before = self.look(frame)?;
         self.tab.traffic.prompted = true;
-        self.tab.run::<()>(frame, &format!("click({index})"))?;
+        let before: Look = self.tab.run(frame, &format!("click({index})"))?.unwrap_or_default();
         self.tab.settle(AFTER_CLICK)?;
         let after = self.look(frame)?;
         let mut lasting = after.changes > before.changes;

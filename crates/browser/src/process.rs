@@ -175,20 +175,25 @@ impl Process {
         String::from_utf8_lossy(&log[log.len().saturating_sub(1000)..]).trim().to_owned()
     }
 
+    /// The folders in `/proc` of the group's processes.
+    fn members(&self) -> impl Iterator<Item = PathBuf> {
+        let group = self.chromium.id().to_string();
+        fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
+            entry.file_name().to_str()?.parse::<u32>().ok()?;
+            (fields(&entry.path().join("stat")).split(' ').nth(2)? == group).then(|| entry.path())
+        })
+    }
+
     /// A process that has exited is counted in the time of the parent that waited for it.
     pub(crate) fn usage(&self) -> Usage {
-        let group = u64::from(self.chromium.id());
+        let numbers = |file: PathBuf| -> Vec<u64> {
+            fields(&file).split_whitespace().map(|field| field.parse().unwrap_or(0)).collect()
+        };
         let (mut ticks, mut pages) = (0, 0);
-        for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
-            let Some(pid) = entry.file_name().to_str().and_then(|name| name.parse::<u32>().ok()) else {
-                continue;
-            };
-            let stat = numbers(pid, "stat");
-            if stat.get(2) == Some(&group) {
-                ticks += stat.iter().skip(11).take(4).sum::<u64>();
-                if let [_, resident, shared, ..] = numbers(pid, "statm")[..] {
-                    pages += resident.saturating_sub(shared);
-                }
+        for process in self.members() {
+            ticks += numbers(process.join("stat")).iter().skip(11).take(4).sum::<u64>();
+            if let [_, resident, shared, ..] = numbers(process.join("statm"))[..] {
+                pages += resident.saturating_sub(shared);
             }
         }
         Usage {
@@ -196,13 +201,19 @@ impl Process {
             memory: pages * rustix::param::page_size() as u64,
         }
     }
+
+    /// Whether any of its threads is running, or waiting for a core or a disk.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.members()
+            .flat_map(|process| fs::read_dir(process.join("task")).into_iter().flatten().flatten())
+            .any(|thread| fields(&thread.path().join("stat")).starts_with(['R', 'D']))
+    }
 }
 
 /// The fields of a file in `/proc` that follow the command's name, if it has one.
-fn numbers(pid: u32, file: &str) -> Vec<u64> {
-    let text = fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
-    let fields = text.rsplit(')').next().unwrap_or_default();
-    fields.split_whitespace().map(|field| field.parse().unwrap_or(0)).collect()
+fn fields(file: &Path) -> String {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    text.rsplit(')').next().unwrap_or_default().trim_start().to_owned()
 }
 
 impl Drop for Process {

@@ -1,9 +1,10 @@
 //! One open page: running commands in its frames and waiting until it is quiet.
 //!
-//! Every wait serves the page's requests meanwhile, and ends by the page's own time, which stands
-//! still while the caller owes an answer.
+//! Every wait serves the page's requests meanwhile, and ends by the page's own time (see `watchdog`),
+//! which stands still while the caller owes an answer.
 
 mod events;
+mod watchdog;
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant, UNIX_EPOCH};
@@ -14,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
+use self::watchdog::Watchdog;
 use crate::devtools::{BROWSER, DevTools, text};
 use crate::process::Process;
 use crate::traffic::Traffic;
@@ -27,8 +29,9 @@ const SIDE_HANG: Duration = Duration::from_secs(2);
 const LOAD_GRACE: Duration = Duration::from_millis(250);
 /// Workers start and talk out of sight.
 const WORKER_GRACE: Duration = Duration::from_millis(200);
+/// How much of the page's time a grace may take while Chromium is still at work.
+const BUSY_GRACE: Duration = Duration::from_millis(750);
 const MAX_MEMORY: u64 = 2 << 30;
-const MEMORY_CHECK: Duration = Duration::from_millis(500);
 const POLL: Duration = Duration::from_millis(20);
 const BRIEFLY: Duration = Duration::from_millis(4);
 
@@ -48,9 +51,8 @@ pub(crate) struct Tab<'a> {
     /// Where the page's clock starts, in milliseconds.
     epoch: u128,
     budget: Duration,
-    spent: Duration,
+    watchdog: Watchdog<'a>,
     counted_until: Instant,
-    memory_checked: Instant,
     /// The id of both the target and its main frame.
     target: String,
     /// The sessions of this page and of the windows that it opened, by target.
@@ -61,8 +63,8 @@ pub(crate) struct Tab<'a> {
     /// Loads that the page has begun and not finished.
     loads: HashSet<String>,
     has_workers: bool,
-    /// The page's time at the last sign of life, and the number of such signs.
-    last_stir: Duration,
+    /// The real time and the page's time at the last sign of life, and the number of such signs.
+    last_stir: (Instant, Duration),
     stirs: u64,
     awaited: HashMap<u64, Option<Value>>,
 }
@@ -80,16 +82,15 @@ impl<'a> Tab<'a> {
             traffic,
             epoch: options.clock.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis(),
             budget: options.time_budget,
-            spent: Duration::ZERO,
+            watchdog: Watchdog::new(process),
             counted_until: Instant::now(),
-            memory_checked: Instant::now(),
             target: String::new(),
             windows: HashMap::new(),
             navigating: false,
             realms: Vec::new(),
             loads: HashSet::new(),
             has_workers: false,
-            last_stir: Duration::ZERO,
+            last_stir: (Instant::now(), Duration::ZERO),
             stirs: 0,
             awaited: HashMap::new(),
         }
@@ -107,8 +108,8 @@ impl<'a> Tab<'a> {
         // Our scripts pass to the next document only once this one has taken them in.
         let id = self.devtools.send(&self.session()?, "Runtime.evaluate", json!({ "expression": "0" }));
         self.reply(id, HANG)?.ok_or(Ended::Hung)?;
-        self.spent = Duration::ZERO;
-        self.last_stir = Duration::ZERO;
+        self.watchdog = Watchdog::new(self.process);
+        self.stir();
         Ok(())
     }
 
@@ -145,7 +146,7 @@ impl<'a> Tab<'a> {
     }
 
     pub(crate) fn spent(&self) -> Duration {
-        self.spent
+        self.watchdog.spent
     }
 
     /// Runs one of the commands in `page/main.js`. Gives nothing if it failed or the realm is gone.
@@ -162,13 +163,13 @@ impl<'a> Tab<'a> {
         let id = self.devtools.send(&realm.session, "Runtime.evaluate", params);
         let is_main = realm.frame == self.target;
         self.awaited.insert(id, None);
-        let deadline = self.spent + if is_main { self.budget.clamp(SIDE_HANG, HANG) } else { SIDE_HANG };
-        while self.awaited[&id].is_none() && self.spent < deadline && self.realms.contains(realm) {
+        let deadline = self.spent() + if is_main { self.budget.clamp(SIDE_HANG, HANG) } else { SIDE_HANG };
+        while self.awaited[&id].is_none() && self.spent() < deadline && self.realms.contains(realm) {
             self.pump(POLL)?;
         }
         match self.awaited.remove(&id).flatten() {
             Some(mut reply) => Ok(serde_json::from_value(reply["result"]["value"].take()).ok()),
-            None if is_main && self.spent >= deadline => Err(Ended::Hung),
+            None if is_main && self.spent() >= deadline => Err(Ended::Hung),
             None => {
                 self.realms.retain(|other| other != realm);
                 Ok(None)
@@ -190,7 +191,7 @@ impl<'a> Tab<'a> {
                 working |= mood.as_deref() == Some("working");
             }
             if quiet && stirs == self.stirs {
-                if !self.has_workers || self.spent >= self.last_stir + WORKER_GRACE {
+                if !self.has_workers || self.has_rested(WORKER_GRACE) {
                     return Ok(());
                 }
                 self.pump(POLL)?;
@@ -202,12 +203,10 @@ impl<'a> Tab<'a> {
 
     fn await_loads(&mut self) -> Result<(), Ended> {
         loop {
-            if self.spent >= self.budget {
+            if self.spent() >= self.budget {
                 return Err(Ended::TimeBudget);
             }
-            if !self.traffic.awaits_caller()
-                && (self.loads.is_empty() || self.spent > self.last_stir + LOAD_GRACE)
-            {
+            if !self.traffic.awaits_caller() && (self.loads.is_empty() || self.has_rested(LOAD_GRACE)) {
                 self.loads.clear();
                 return Ok(());
             }
@@ -240,9 +239,9 @@ impl<'a> Tab<'a> {
     }
 
     fn reply(&mut self, id: u64, patience: Duration) -> Result<Option<Value>, Ended> {
-        let deadline = self.spent + patience;
+        let deadline = self.spent() + patience;
         self.awaited.insert(id, None);
-        while self.awaited[&id].is_none() && self.spent < deadline {
+        while self.awaited[&id].is_none() && self.spent() < deadline {
             self.pump(POLL)?;
         }
         Ok(self.awaited.remove(&id).flatten())
@@ -252,9 +251,8 @@ impl<'a> Tab<'a> {
     fn pump(&mut self, wait: Duration) -> Result<(), Ended> {
         let callers_turn = self.traffic.awaits_caller();
         let message = self.devtools.receive(if callers_turn { Duration::ZERO } else { wait })?;
-        if !callers_turn || message.is_some() {
-            self.spent += self.counted_until.elapsed();
-        }
+        let pages_turn = !callers_turn || message.is_some();
+        self.watchdog.count(if pages_turn { self.counted_until.elapsed() } else { Duration::ZERO });
         let wait = if callers_turn && message.is_none() { wait } else { Duration::ZERO };
         if let Some(message) = message {
             match message.id.map(|id| self.awaited.get_mut(&id)) {
@@ -265,21 +263,24 @@ impl<'a> Tab<'a> {
         }
         self.traffic.deliver(self.devtools, wait)?;
         if callers_turn {
-            self.last_stir = self.spent;
+            self.last_stir = (Instant::now(), self.spent());
         }
         self.counted_until = Instant::now();
-        if self.memory_checked.elapsed() > MEMORY_CHECK {
-            self.memory_checked = Instant::now();
-            if self.process.usage().memory > MAX_MEMORY {
-                self.traffic.findings.note_error("the page took more than 2 GiB of memory");
-                return Err(Ended::Crashed);
-            }
+        if self.watchdog.memory > MAX_MEMORY {
+            self.traffic.findings.note_error("the page took more than 2 GiB of memory");
+            return Err(Ended::Crashed);
         }
         Ok(())
     }
 
+    /// Whether nothing has happened for a while, and not merely because Chromium is waiting for a core.
+    fn has_rested(&self, grace: Duration) -> bool {
+        let (when, spent) = self.last_stir;
+        when.elapsed() >= grace && (self.spent() >= spent + BUSY_GRACE || !self.process.is_busy())
+    }
+
     fn stir(&mut self) {
-        self.last_stir = self.spent;
+        self.last_stir = (Instant::now(), self.spent());
         self.stirs += 1;
     }
 

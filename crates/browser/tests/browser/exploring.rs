@@ -67,6 +67,8 @@ fn clicking() {
         ("no way back", "", "for (const name of 'abc') add(`<b>${name}</b>`).onclick = () => list.innerHTML = `<a href=/${name}>x</a>`", "/a /b /c"),
         ("routes in the fragment", "", "(onhashchange = () => { const at = location.hash.slice(1); if (at) fetch(at); list.innerHTML = at == '/a' ? '<a href=#/deep>deep</a>' : at ? '' : '<a href=#/a>a</a><a href=#/b>b</a>' })()", "/a /b /deep"),
         ("route that the page forgets", "<button id=next>›</button>", "show(1); next.onclick = () => { if (n < 4) { history.pushState(0, '', '?page=' + (n + 1)); show(n + 1) } }", ITEMS),
+        ("tab made of a fragment link", "<a href=#pane>x</a><div id=pane hidden></div>", "document.onclick = e => e.target.hash && show(1)", "/item/7"),
+        ("delegated link among others", "<p><a href=/a>a</a> <a href=/b>b</a> <a href=/c>c</a> <a href=/page/2 data-more>d</a>", "document.onclick = e => 'more' in e.target.dataset && show(1)", "/item/7"),
         ("back button", "<b onclick='history.back()'>a</b><i onclick='show(1)'>b</i>", "", "/item/7"),
     ]);
 }
@@ -128,6 +130,11 @@ fn similar_controls_are_worked_only_while_they_bring_something() {
         Site::new("<a href=/a>a</a><a href=#top>b</a><p style='height:9000px'>", "").render(&mut browser);
     assert_found(&plain, "/a");
     assert_eq!(plain.actions, 0);
+
+    let contents =
+        "for (let i = 0; i < 20; i++) add(`<h2 id=s${i}><a href=#s${i}>${'x'.repeat(i)}</a></h2>`);
+        addEventListener('click', () => {})";
+    assert_eq!(Site::new("", contents).render(&mut browser).actions, 0);
 }
 
 #[test]

@@ -39,19 +39,22 @@ fn assert_works(browser: &mut Browser) {
 #[test]
 fn a_page_that_spins_or_hogs_memory_costs_only_itself() {
     let mut browser = launch();
-    for (code, seconds, ended) in [
-        ("for (;;) {}", 2, Ended::Hung),
-        ("for (const heap = [];;) heap.push(new Array(1e6).fill(0.5))", 30, Ended::Crashed),
+    // Whether a hog runs out of memory or out of time first depends on the machine.
+    let either = [Ended::Crashed, Ended::Hung];
+    for (code, seconds, endings) in [
+        ("for (;;) {}", 2, &[Ended::Hung][..]),
+        ("for (const heap = [];;) heap.push(new Array(1e6).fill(0.5))", 4, &either),
         (
             "for (const all = []; all.length < 30;) all.push(new Uint8Array(1e8).fill(1)); for (;;) {}",
             30,
-            Ended::Crashed,
+            &[Ended::Crashed],
         ),
-        ("(function again() { fetch('/api/1').then(again) })()", 2, Ended::TimeBudget),
+        ("(function again() { fetch('/api/1').then(again) })()", 1, &[Ended::TimeBudget]),
     ] {
         let cpu = browser.cpu_time();
         let options = Options { time_budget: Duration::from_secs(seconds), ..Options::default() };
-        assert_eq!(Site::new("", code).render_with(&mut browser, &options).ended, ended, "{code}");
+        let ended = Site::new("", code).render_with(&mut browser, &options).ended;
+        assert!(endings.contains(&ended), "{code}: {ended:?}");
         assert!(browser.cpu_time() > cpu);
     }
     assert_works(&mut browser);
