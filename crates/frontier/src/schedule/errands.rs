@@ -23,7 +23,7 @@ const MAX_REDIRECTS: usize = 5;
 /// Work for a site that must wait until no site is in hand.
 #[derive(Debug)]
 pub(super) enum Mail {
-    Errand(Url, Errand),
+    Errand(Url, Box<Errand>),
     Rules(Key, String, std::result::Result<Robots, Cause>),
 }
 
@@ -153,7 +153,7 @@ impl<S: Shelf> Frontier<S> {
                     let mut entry = errand.entry.child(&target.url, 'R', Want::Robots);
                     entry.redirects = [&errand.entry.redirects[..], &[key]].concat();
                     errand.entry = entry;
-                    return self.mail.push_back(Mail::Errand(target.url.clone(), errand));
+                    return self.mail.push_back(Mail::Errand(target.url.clone(), Box::new(errand)));
                 }
                 Ok(answer.robots.unwrap_or_default())
             }
@@ -172,7 +172,7 @@ impl<S: Shelf> Frontier<S> {
             let mut site = match mail {
                 Mail::Errand(url, errand) => {
                     let mut site = self.take_named(site_key(site_name(&url)), Some(site_name(&url)))?;
-                    site.errands.push_back(errand);
+                    site.errands.push_back(*errand);
                     site
                 }
                 Mail::Rules(key, origin, rules) => {

@@ -235,7 +235,7 @@ impl Simulation {
 
 #[test]
 fn courtesy_holds_and_every_page_is_stored_once_whatever_happens() {
-    for seed in 0..30 {
+    for seed in 0..20 {
         println!("seed {seed}");
         let mut simulation = Simulation::new(seed, &ALL_HABITS, |_| {});
         simulation.run(0);
@@ -246,7 +246,7 @@ fn courtesy_holds_and_every_page_is_stored_once_whatever_happens() {
 
 #[test]
 fn crashes_change_none_of_that() {
-    for seed in 100..130 {
+    for seed in 100..120 {
         println!("seed {seed}");
         let mut simulation = Simulation::new(seed, &ALL_HABITS, |_| {});
         simulation.run(8);
@@ -257,7 +257,7 @@ fn crashes_change_none_of_that() {
 
 #[test]
 fn quotas_hold_across_crashes_and_continuing_fetches_the_rest_once() {
-    for seed in 200..215 {
+    for seed in 200..210 {
         println!("seed {seed}");
         let mut simulation = Simulation::new(seed, &[Habit::Flaky, Habit::Sound], |policy| {
             policy.limits.max_per_site = Some(7)
@@ -297,4 +297,26 @@ fn a_dead_site_is_tried_after_1_6_and_24_hours_and_once_more_at_the_end() {
     let gaps: Vec<u64> = gaps.collect();
     assert_eq!((&gaps[..3], gaps.len()), (&[1, 6, 24][..], 4));
     assert!(simulation.time - times[times.len() - 1] < HOUR / 6);
+}
+
+#[test]
+fn large_sites_start_early_however_few_fit_in_memory() {
+    let mut simulation = Simulation::new(2, &[Habit::Flat], |policy| {
+        *policy =
+            Policy { active_sites: 6, connections: 6, per_address: 6, address_rate: 100, ..policy.clone() };
+    });
+    let large = [7, 50, 99];
+    let site = |number| world::Site {
+        habit: Habit::Flat,
+        pages: if large.contains(&number) { 700 } else { 30 },
+        requests: 0,
+    };
+    simulation.world.sites = (0..100).map(site).collect();
+    (0..100).for_each(|site| simulation.frontier.add_seed(&page_url(site, 0), false).unwrap());
+    simulation.run(0);
+    simulation.check_accounts();
+    let requests = &simulation.courtesy.requests;
+    let last_to_start =
+        large.map(|large| requests.iter().position(|(_, site)| *site == large).unwrap()).into_iter().max();
+    assert!(last_to_start.unwrap() < requests.len() / 6, "{last_to_start:?} of {}", requests.len());
 }

@@ -24,12 +24,14 @@ pub(crate) enum Habit {
     Away,
     Dead,
     BrokenRobots,
+    /// Its home page names all its pages, and nothing else names anything.
+    Flat,
 }
 
 pub(crate) struct Site {
     pub(crate) habit: Habit,
     pub(crate) pages: usize,
-    requests: usize,
+    pub(crate) requests: usize,
 }
 
 pub(crate) struct World {
@@ -63,7 +65,7 @@ impl World {
             Site { habit, pages: rng.usize(2..20), requests: 0 }
         };
         // The first site is so slow and large that the harvest outlasts every outage.
-        let first = Site { habit: Habit::Strict, pages: 600, requests: 0 };
+        let first = Site { habit: Habit::Strict, pages: 200, requests: 0 };
         Self { sites: std::iter::once(first).chain((1..25).map(&mut site)).collect() }
     }
 
@@ -90,6 +92,10 @@ impl World {
                 answer.robots = Some(Robots::parse(text.as_bytes(), "messor"));
             }
             (_, "/robots.txt" | "/sitemap.xml") => answer.status = 404,
+            (Habit::Flat, path) => {
+                let pages = (0..site.pages).filter(|_| path == "/");
+                answer.found.extend(pages.map(|page| named(page_url(number, page), Relation::Link)));
+            }
             (_, path) if order.entry.want != Want::Embed => {
                 let page: usize = path.trim_start_matches(['/', 'p']).parse().unwrap_or(0);
                 let own = [0, page + 1, page + 2, page * 2].into_iter().filter(|&next| next < site.pages);

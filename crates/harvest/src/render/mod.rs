@@ -32,7 +32,8 @@ const MAX_RENDERS_OF_A_PAGE: u32 = 100;
 /// Pages that may be waiting for fetches, and how long each waits before it is rendered with what there is.
 const MAX_WAITING: usize = 256;
 const LONGEST_WAIT: Duration = Duration::from_secs(3 * 3600);
-pub(crate) const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// How often open requests are looked at again; waiting pages less often, the more there are.
+pub(crate) const LOOK_EVERY: Duration = Duration::from_millis(4);
 /// CPU time that the browser may use ahead of its share.
 const BURST: f64 = 10.0;
 
@@ -99,6 +100,10 @@ impl Renderer {
 
     /// Answers what can be answered, and starts the next render. Tells whether a commit would help.
     pub(crate) fn turn(&mut self, frontier: &mut Frontier<Store>, now: Instant) -> Result<bool> {
+        if now < self.next_look {
+            return Ok(false);
+        }
+        self.next_look = now + LOOK_EVERY;
         let passed = now.saturating_duration_since(std::mem::replace(&mut self.last_turn, now));
         self.credit = (self.credit + passed.as_secs_f64() * self.share).min(BURST);
         if self.running.is_some() {
@@ -108,10 +113,10 @@ impl Renderer {
         if frontier.progress().count(Stage::Queued) == 0 {
             self.credit = self.credit.max(0.0);
         }
-        if self.credit < 0.0 || now < self.next_look {
+        if self.credit < 0.0 {
             return Ok(false);
         }
-        self.next_look = now + LOOK_EVERY;
+        self.next_look += LOOK_EVERY * self.waiting.len() as u32 / 8;
         if self.waiting.len() < MAX_WAITING
             && let Some(visit) = frontier.next_visit()?
         {
@@ -143,6 +148,7 @@ impl Renderer {
     fn begin(&mut self, mut page: Page) {
         page.visit.awaits.clear();
         page.renders += 1;
+        self.next_look = Instant::now();
         let clock = SystemTime::UNIX_EPOCH + Duration::from_secs(page.visit.date().unsigned_abs());
         self.tab.render(page.visit.url.clone(), Options { clock, ..self.options.clone() });
         self.running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
@@ -192,8 +198,10 @@ impl Renderer {
             self.tab.reply(id, Reply::Plain(Answer::Refused));
             return Ok(());
         }
-        let (ticket, _) = frontier.demand(&mut running.page.visit, &request.url, role, post)?;
-        running.open.push((id, ticket, matters));
+        match frontier.demand(&mut running.page.visit, &request.url, role, post)? {
+            (ticket, Supply::Stored(place)) => self.tab.reply(id, Reply::Stored(ticket, place)),
+            (ticket, _) => running.open.push((id, ticket, matters)),
+        }
         Ok(())
     }
 

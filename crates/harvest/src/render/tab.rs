@@ -45,7 +45,8 @@ pub(crate) struct Rendered {
 
 /// Dropping it ends the render that is under way, and Chromium.
 pub(super) struct Tab {
-    channels: Option<(Sender<(Url, Options)>, Sender<(u64, Reply)>)>,
+    pages: Option<Sender<(Url, Options)>>,
+    replies: Option<Sender<(u64, Reply)>>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -63,22 +64,22 @@ impl Tab {
             .name("browser".into())
             .spawn(move || relay.run(&settings, &page_queue));
         let thread = thread.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
-        Ok(Self { channels: Some((pages, replies)), thread: Some(thread) })
+        Ok(Self { pages: Some(pages), replies: Some(replies), thread: Some(thread) })
     }
 
     pub(super) fn render(&self, url: Url, options: Options) {
         // If the thread has ended, its news is on the way.
-        let _ = self.channels.as_ref().map(|(pages, _)| pages.send((url, options)));
+        let _ = self.pages.as_ref().and_then(|pages| pages.send((url, options)).ok());
     }
 
     pub(super) fn reply(&self, id: u64, reply: Reply) {
-        let _ = self.channels.as_ref().map(|(_, replies)| replies.send((id, reply)));
+        let _ = self.replies.as_ref().and_then(|replies| replies.send((id, reply)).ok());
     }
 }
 
 impl Drop for Tab {
     fn drop(&mut self) {
-        self.channels = None;
+        (self.pages, self.replies) = (None, None);
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }

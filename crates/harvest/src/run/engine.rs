@@ -88,9 +88,7 @@ impl<'a> Engine<'a> {
             self.handle(event)?;
         }
         self.course.paused = None;
-        self.await_commit()?;
-        self.commit(true);
-        self.await_commit()?;
+        self.commit_and_wait(true)?;
         Ok(ending)
     }
 
@@ -138,8 +136,8 @@ impl<'a> Engine<'a> {
                 return Ok(false);
             }
         }
-        self.await_commit()?;
-        self.commit(false);
+        // No request before the state exists, or a next run would not know to pause.
+        self.commit_and_wait(false)?;
         Ok(true)
     }
 
@@ -323,6 +321,12 @@ impl<'a> Engine<'a> {
         (self.course.written, self.course.witnesses) =
             (Timestamp::now().as_second(), self.network.watchdog().witnesses());
         self.committer.send(self.frontier.shelf(), self.course.clone(), fold);
+    }
+
+    fn commit_and_wait(&mut self, fold: bool) -> Result<()> {
+        self.await_commit()?;
+        self.commit(fold);
+        self.await_commit()
     }
 
     fn await_commit(&mut self) -> Result<()> {
