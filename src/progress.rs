@@ -57,19 +57,26 @@ impl Display {
     }
 }
 
+/// A narrow terminal cuts the end off, so what matters most comes first.
 fn line(snapshot: &Snapshot, rate: f64) -> String {
     let Snapshot { captures, queued, failed, bytes, sites, busy_sites, .. } = *snapshot;
     let at_this_rate = Duration::try_from_secs_f64(queued as f64 / rate).ok();
     let left = at_this_rate
         .map(|time| time.max(snapshot.courtesy_needs).min(snapshot.time_allowed.unwrap_or(Duration::MAX)));
     let outlook = match (&snapshot.paused, left) {
-        (Some(reason), _) => format!("paused: {reason}"),
+        (Some(reason), _) => {
+            return format!(
+                "paused: {reason} | {} stored | {} queued",
+                HumanCount(captures),
+                HumanCount(queued)
+            );
+        }
         (None, Some(left)) => format!("{:#} left so far", HumanDuration(left)),
         (None, None) => "waiting for a pause or a retry".to_owned(),
     };
-    let failed = if failed > 0 { format!(", {} failed", HumanCount(failed)) } else { String::new() };
+    let failed = if failed > 0 { format!(" | {} failed", HumanCount(failed)) } else { String::new() };
     format!(
-        "{} stored, {}, {rate:.1}/s | {} queued{failed} | {}/{} sites | {outlook}",
+        "{} stored, {}, {rate:.1}/s | {} queued | {outlook}{failed} | {}/{} sites",
         HumanCount(captures),
         ByteSize(bytes).display().si(),
         HumanCount(queued),

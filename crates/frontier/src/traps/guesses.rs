@@ -60,7 +60,7 @@ impl Guesses {
     pub(crate) fn against(&self, entry: &Entry, url: &Url, captures: u64) -> Option<Trap> {
         let (failed, kind) = (u64::from(self.all.failed), kind_of(entry, url));
         let site_is_spent = failed >= u64::from(FREE_IN_ALL) + 2 * u64::from(self.all.right) + captures / 100;
-        let kind_is_spent = failed >= u64::from(FREE_FOR_ANY_KIND) + captures / 200
+        let kind_is_spent = failed >= u64::from(FREE_FOR_ANY_KIND)
             && self.kinds.iter().any(|&(known, score)| {
                 known == kind && score.failed > score.right.div_ceil(RIGHT_PER_FAILURE)
             });
