@@ -16,6 +16,8 @@ const TWIN_SAMPLE: u32 = 3;
 const GROUP_SAMPLE: u32 = 12;
 /// Clicks on one control that only bring other parts of the page into view, as in a carousel.
 const MAX_TURNS: u32 = 40;
+/// Clicks that bring nothing but more controls, since the last new URL or text.
+const MAX_BARE_REVEALS: u32 = 12;
 
 /// See `page/controls.js`.
 #[derive(Clone, Copy, Deserialize)]
@@ -84,6 +86,7 @@ pub(crate) struct Chooser {
     seen: HashMap<u32, Control>,
     names: HashSet<u32>,
     worked_at_last_reload: usize,
+    bare_reveals: u32,
 }
 
 impl Chooser {
@@ -92,7 +95,8 @@ impl Chooser {
         let mut news = false;
         for control in controls {
             let new_key = self.seen.insert(control.key, *control).is_none();
-            news |= self.names.insert(control.name);
+            // A link is news by its address alone, and one more twin only while its like are being tried.
+            news |= self.names.insert(control.name) && !control.link && self.is_untried(control);
             news |= new_key
                 && self.records.get(&control.name).is_some_and(|record| record.pays() && !record.pages);
         }
@@ -142,10 +146,12 @@ impl Chooser {
 
     /// Learns from a click, given the controls on show after it.
     pub(crate) fn learn(&mut self, control: Control, effect: &Effect, controls: &[Control]) {
-        let revealed = self.notice(controls);
+        let revealed = self.notice(controls) && self.bare_reveals < MAX_BARE_REVEALS;
+        let brought = effect.new_urls || effect.new_text;
+        self.bare_reveals = if brought { 0 } else { self.bare_reveals + u32::from(revealed) };
         // Where a link leads is rendered in its own turn.
         let counts = !(control.link && effect.left);
-        let won = counts && (effect.new_urls || effect.new_text || revealed);
+        let won = counts && (brought || revealed);
         if self.worked.insert(control.key) {
             let group = self.groups.entry(control.group).or_default();
             for sample in [group, self.twins.entry((control.group, control.label)).or_default()] {

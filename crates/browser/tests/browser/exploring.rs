@@ -11,7 +11,8 @@ fn check(cases: &[(&str, &str, &str, &str)]) {
     let mut browser = launch();
     let mut failures = Vec::new();
     for (name, body, code, paths) in cases {
-        let rendering = Site::new(body, code).render(&mut browser);
+        let options = Options { action_budget: 40, ..Options::default() };
+        let rendering = Site::new(body, code).render_with(&mut browser, &options);
         let (missed, ended, errors) = (missing(&rendering, paths), rendering.ended, &rendering.errors);
         if !missed.is_empty() || ended != Ended::Explored || !errors.is_empty() {
             failures.push(format!(
@@ -121,6 +122,15 @@ fn similar_controls_are_worked_only_while_they_bring_something() {
         ({target}) => { target.textContent = 'Copied'; setTimeout(() => target.textContent = 'Copy', 2000) }";
     let actions = Site::new("", copy).render(&mut browser).actions;
     assert!((1..=10).contains(&actions), "{actions}");
+
+    for endless in [
+        "add('<b>Add</b>').onclick = () => add('<a href=/same>x</a>'); onclick = () => {}",
+        "add('<b>Add</b>').onclick = () => add('<i>Row</i>').onclick = () => {}",
+        "(function clone() { add('<b>Add</b>').onclick = clone })()",
+    ] {
+        let actions = Site::new("", endless).render(&mut browser).actions;
+        assert!((1..=100).contains(&actions), "{endless}: {actions}");
+    }
 
     let open =
         "for (let i = 0; i < 30; i++) add('<div>Open</div>').onclick = () => location = '/project/' + i";

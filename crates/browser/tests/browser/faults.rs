@@ -11,11 +11,12 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::site::{Site, assert_found, launch, response, settings, url};
 
-/// The live processes whose command line names the folder.
+/// The live processes that name the folder or work in it.
 fn processes_using(scratch: &Path) -> Vec<Pid> {
     let uses = |entry: &fs::DirEntry| {
         let line = fs::read(entry.path().join("cmdline")).unwrap_or_default();
         String::from_utf8_lossy(&line).contains(scratch.to_str().unwrap())
+            || fs::read_link(entry.path().join("cwd")).is_ok_and(|folder| folder.starts_with(scratch))
     };
     let entries = fs::read_dir("/proc").unwrap().flatten().filter(uses);
     entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)).collect()
