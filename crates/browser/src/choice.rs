@@ -55,6 +55,8 @@ struct Record {
     goes_on: bool,
     /// It has brought something new by changing the page in place.
     pages: bool,
+    /// It has taken back another control's step, as "previous" does with "next".
+    undoes: bool,
 }
 
 impl Record {
@@ -87,12 +89,16 @@ pub(crate) struct Chooser {
     names: HashSet<u32>,
     worked_at_last_reload: usize,
     bare_reveals: u32,
+    /// A hash of the controls on show, and the clicks that have led from one such view to another.
+    view: u32,
+    steps: HashMap<(u32, u32), u32>,
 }
 
 impl Chooser {
     /// Takes note of the controls on show, and says whether any is news.
     pub(crate) fn notice(&mut self, controls: &[Control]) -> bool {
         let mut news = false;
+        self.view = controls.iter().fold(0, |view, control| view.wrapping_add(control.key));
         for control in controls {
             let new_key = self.seen.insert(control.key, *control).is_none();
             // A link is news by its address alone, and one more twin only while its like are being tried.
@@ -123,6 +129,8 @@ impl Chooser {
                 (false, Some(record)) if record.deserves_another() => (1, record.wins),
                 _ => return None,
             };
+            // Or else a pager would spend its patience on going back and forth.
+            let stage = if record.is_some_and(|record| record.undoes) { stage.max(2) } else { stage };
             Some((stage, wins, Reverse(sizes[&control.group])))
         };
         let ranked = controls.iter().enumerate().filter_map(|(index, control)| Some((rank(control)?, index)));
@@ -146,7 +154,11 @@ impl Chooser {
 
     /// Learns from a click, given the controls on show after it.
     pub(crate) fn learn(&mut self, control: Control, effect: &Effect, controls: &[Control]) {
+        let from = self.view;
         let revealed = self.notice(controls) && self.bare_reveals < MAX_BARE_REVEALS;
+        if !effect.left && from != self.view {
+            self.note_step(control, from);
+        }
         let brought = effect.new_urls || effect.new_text;
         self.bare_reveals = if brought { 0 } else { self.bare_reveals + u32::from(revealed) };
         // Where a link leads is rendered in its own turn.
@@ -175,6 +187,15 @@ impl Chooser {
         record.since_gain = if gained { 0 } else { record.since_gain + 1 };
         record.pages |= won && effect.lasting;
         record.goes_on = counts && (gained && !effect.left || effect.lasting && (record.pages || turned));
+    }
+
+    fn note_step(&mut self, control: Control, from: u32) {
+        let is_forward =
+            |name: &u32| *name != control.name && self.records.get(name).is_some_and(|other| !other.undoes);
+        if self.steps.get(&(self.view, from)).is_some_and(is_forward) {
+            self.records.entry(control.name).or_default().undoes = true;
+        }
+        self.steps.insert((from, self.view), control.name);
     }
 
     /// Whether controls went out of reach untried, and a reload has a chance of bringing them back.

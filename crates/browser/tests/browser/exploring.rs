@@ -115,6 +115,21 @@ fn an_app_that_forgets_its_page_on_every_route_is_found_whole() {
 }
 
 #[test]
+fn a_way_back_that_once_showed_new_text_does_not_hold_up_the_way_on() {
+    let app = "let page = 0;
+    function draw() {
+        list.innerHTML = '';
+        if (location.pathname != '/') return add('<h1>Work</h1>');
+        add(`<button ${page ? '' : 'disabled'}>‹</button>`).onclick = () => { page--; draw(); document.body.append('Back') };
+        add(`<button ${page < 3 ? '' : 'disabled'}>›</button>`).onclick = () => { page++; draw() };
+        for (let id = page * 4; id < page * 4 + 4; id++)
+            add(`<div class=card>Work ${id}</div>`).onclick = () => { history.pushState(0, '', '/work/' + id); draw() };
+    }
+    (onpopstate = () => { page = 0; draw() })()";
+    assert_found(&Site::new("", app).render(&mut launch()), &numbered("/work/", 16));
+}
+
+#[test]
 fn similar_controls_are_worked_only_while_they_bring_something() {
     let mut browser = launch();
     let copy =
