@@ -101,10 +101,15 @@ impl<'a> Tab<'a> {
         let context = &context["browserContextId"];
         let deny = json!({ "behavior": "deny", "browserContextId": context, "eventsEnabled": true });
         self.devtools.send(BROWSER, "Browser.setDownloadBehavior", deny);
-        let blank =
-            json!({ "url": "about:blank", "browserContextId": context, "width": 1280, "height": 1024 });
+        let blank = json!({ "url": "about:blank", "browserContextId": context, "width": 200, "height": 200 });
         let id = self.devtools.send(BROWSER, "Target.createTarget", blank);
         self.reply(id, HANG)?.ok_or(Ended::Hung)?;
+        // The window is drawn in software, so it is tiny, and the page is told of a larger one.
+        let screen = json!({
+            "width": 1280, "height": 1024, "screenWidth": 1280, "screenHeight": 1024,
+            "deviceScaleFactor": 1, "mobile": false, "dontSetVisibleSize": true,
+        });
+        self.devtools.send(&self.session()?, "Emulation.setDeviceMetricsOverride", screen);
         // Our scripts pass to the next document only once this one has taken them in.
         let id = self.devtools.send(&self.session()?, "Runtime.evaluate", json!({ "expression": "0" }));
         self.reply(id, HANG)?.ok_or(Ended::Hung)?;

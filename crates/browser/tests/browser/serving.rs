@@ -86,5 +86,7 @@ fn screenshot_text_and_errors() {
     assert_eq!((rendering.errors.len(), rendering.errors[0].as_str()), (20, "Error: no 0"));
     let picture = rendering.screenshot.unwrap();
     assert!(picture.starts_with(b"\x89PNG"));
-    assert_ne!(picture, Site::new("", "").render_with(&mut browser, &options).screenshot.unwrap());
+    assert_eq!(picture[16..24], [1280_u32, 1024].map(u32::to_be_bytes).concat());
+    let mut picture_of = |body| Site::new(body, "").render_with(&mut browser, &options).screenshot.unwrap();
+    assert_ne!(picture_of("<p style='position:absolute;left:1200px;top:960px'>corner"), picture_of(""));
 }
