@@ -8,6 +8,7 @@ use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Pages tried of a new template; one, if its scripts have already proved idle elsewhere on the site.
+/// If they have done so this often, and its folder has proved idle too, it waits for its first recheck.
 const SAMPLES: u32 = 3;
 /// A template that has paid is given two more pages without gain for each time, up to this many.
 const LONGEST_PATIENCE: u32 = 40;
@@ -68,12 +69,23 @@ impl Templates {
         &mut self.known[0]
     }
 
+    /// How often the chosen templates were rendered, if none of them ever gained.
+    fn idle_renders(&self, is_chosen: impl Fn(TemplateId) -> bool) -> u32 {
+        let mut chosen = self.known.iter().filter(|template| is_chosen(template.id));
+        chosen
+            .try_fold(0, |sum, template| (template.gains == 0).then_some(sum + template.rendered))
+            .unwrap_or(0)
+    }
+
     /// Whether to render the page at this offset. A page that is not rendered counts as passed over.
     pub(crate) fn wants(&mut self, id: TemplateId, offset: u64) -> bool {
-        let kin = self.known.iter().filter(|other| other.id.scripts == id.scripts && other.id != id);
-        let (kin_rendered, kin_gains) =
-            kin.fold((0, 0), |sum, other| (sum.0 + other.rendered, sum.1 + other.gains));
-        let mut samples = if kin_rendered > 0 && kin_gains == 0 { 1 } else { SAMPLES };
+        let scripts_idle = self.idle_renders(|other| other != id && other.scripts == id.scripts);
+        let place_idle = self.idle_renders(|other| other != id && other.place == id.place);
+        let mut samples = match (scripts_idle, place_idle) {
+            (0, _) => SAMPLES,
+            (SAMPLES.., 1..) => 0,
+            _ => 1,
+        };
         if self.known.iter().all(|template| template.id != id) {
             self.idle_newcomers += 1;
         }
@@ -183,6 +195,22 @@ mod tests {
         assert_eq!(rendered(|page| page % 4 == 0).0.len(), 1000);
         let (pages, revived) = rendered(|page| page >= 20);
         assert_eq!((pages.len(), revived), (969, Some(3)));
+    }
+
+    #[test]
+    fn every_folder_and_every_set_of_scripts_is_sampled_but_not_every_pair() {
+        let mut templates = Templates::default();
+        for (scripts, path, expected) in
+            [(1, "/a/1", 3), (1, "/b/1", 1), (2, "/b/1", 3), (2, "/a/1", 0), (2, "/c/1", 1)]
+        {
+            let id = TemplateId::new(scripts, &url(path));
+            let mut rendered = 0;
+            while templates.wants(id, 0) {
+                templates.note(id, false);
+                rendered += 1;
+            }
+            assert_eq!(rendered, expected, "{scripts} {path}");
+        }
     }
 
     #[test]
