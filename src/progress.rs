@@ -71,12 +71,15 @@ fn line(snapshot: &Snapshot, rate: f64) -> String {
                 HumanCount(queued)
             );
         }
+        _ if queued == 0 && snapshot.is_rendering => "in the browser".to_owned(),
         (None, Some(left)) => format!("{:#} left so far", HumanDuration(left)),
         (None, None) => "waiting for a pause or a retry".to_owned(),
     };
-    let failed = if failed > 0 { format!(" | {} failed", HumanCount(failed)) } else { String::new() };
+    let [failed, rendered] = [(failed, "failed"), (snapshot.rendered, "rendered")].map(|(count, what)| {
+        if count > 0 { format!(" | {} {what}", HumanCount(count)) } else { String::new() }
+    });
     format!(
-        "{} stored, {}, {rate:.1}/s | {} queued | {outlook}{failed} | {}/{} sites",
+        "{} stored, {}, {rate:.1}/s | {} queued | {outlook}{failed}{rendered} | {}/{} sites",
         HumanCount(captures),
         ByteSize(bytes).display().si(),
         HumanCount(queued),

@@ -188,8 +188,10 @@ impl<S: Shelf> Frontier<S> {
         for (url, ticket) in &visit.fresh {
             let steady = steady_part(url);
             let is_disguised = steady != *url && site.seen.get(seen_key(&steady)).is_some();
-            gained |=
-                visit.state.templates.is_gain(url, sighting.bodies.get(ticket).copied()) && !is_disguised;
+            let body = sighting.bodies.get(ticket).copied();
+            // Further views of a page that shows nothing new only lead deeper into a trap.
+            let is_idle_view = lineage.barren && body.is_none() && url.path() == visit.url.path();
+            gained |= visit.state.templates.is_gain(url, body) && !is_disguised && !is_idle_view;
         }
         self.progress.rendered += 1;
         self.progress.found_by_browser += visit.fresh.len() as u64;

@@ -14,6 +14,8 @@ pub(super) const ENOUGH: u32 = 6;
 const LINK_MARK: u8 = 1;
 /// The most that is read of a response that is not a page.
 const DATA_READ: usize = 256 << 10;
+/// Room for an image of one pixel.
+const BEACON_SIZE: u64 = 70;
 /// Numbers up to this may be days, weeks, hours or minutes.
 const SMALL: u64 = 60;
 const LONGEST_DATE: usize = 80;
@@ -106,9 +108,15 @@ impl Substance {
     }
 
     /// Of anything else, by its name and the digest of its content.
-    pub fn of_file(url: &Url, digest: &[u8]) -> Self {
+    pub fn of_file(url: &Url, digest: &[u8], size: u64) -> Self {
         let features = [xxh3_64(digest), path_end(url, 2)].map(|hash| feature(hash, Kind::Whole));
-        Self { features: features.to_vec(), table: None, form: Form::File }
+        // No page looks any different without its beacon, so these may end as a trap. Other files never do.
+        let is_beacon = size <= BEACON_SIZE && url.query().is_some();
+        Self {
+            features: features.to_vec(),
+            table: None,
+            form: if is_beacon { Form::Data } else { Form::File },
+        }
     }
 
     /// Of an error page.

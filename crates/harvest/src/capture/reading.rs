@@ -57,7 +57,7 @@ pub(super) fn read(
         answer.substance = Some(match &extracted.page {
             Some(page) => Substance::of_page(url, &page.text, page.has_script, &answer.found),
             None if is_data(exchange, role) => Substance::of_data(url, &decoded(GLANCE), &answer.found),
-            None => Substance::of_file(url, &digest.as_bytes()),
+            None => Substance::of_file(url, &digest.as_bytes(), exchange.response.payload_len()),
         });
     }
     Ok(extracted.page.is_some())

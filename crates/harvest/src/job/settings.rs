@@ -117,7 +117,7 @@ pub struct Settings {
     /// The percentage of all cores that the browser may use while URLs are queued [default: 25]
     #[arg(long, value_name = "N", help_heading = BROWSER)]
     pub(crate) browser_share: Option<NonZeroU8>,
-    /// The time for exploring one page, apart from waits for fetches [default: 30s]
+    /// The CPU time for exploring one page [default: 30s]
     #[arg(long, value_name = "D", help_heading = BROWSER)]
     pub(crate) page_time: Option<Text<Span>>,
     /// Clicks and scroll steps on one page [default: 500]

@@ -372,6 +372,7 @@ impl<'a> Engine<'a> {
             bytes: progress.bytes,
             sites: progress.sites,
             rendered: progress.rendered,
+            is_rendering: self.renderer.as_ref().is_some_and(|renderer| renderer.has_work(&self.frontier)),
             busy_sites,
             courtesy_needs,
             time_allowed: self.time_allowed(now),

@@ -47,6 +47,8 @@ pub struct Snapshot {
     pub bytes: u64,
     pub sites: u64,
     pub rendered: u64,
+    /// Whether pages are waiting for the browser.
+    pub is_rendering: bool,
     /// Sites in memory that have URLs queued.
     pub busy_sites: usize,
     /// The least time that the pauses alone need for what is queued.
