@@ -129,6 +129,8 @@ impl<'a> Tab<'a> {
         // Otherwise a URL with a fragment would only move within the document that is there.
         if self.traffic.prompted {
             self.call(&session, "Page.navigate", json!({ "url": "about:blank" }))?;
+            // A navigation that begins while the last one is still being committed may never be answered.
+            self.await_document(&session)?;
             self.navigating = true;
         }
         let outcome = self.call(&session, "Page.navigate", json!({ "url": url.as_str() }))?;
@@ -137,9 +139,13 @@ impl<'a> Tab<'a> {
             self.traffic.findings.note_error(&format!("the page did not load: {error}"));
             return Ok(false);
         }
-        // The page answers this only once its new document is in place.
-        self.call(&session, "Runtime.evaluate", json!({ "expression": "0" }))?;
+        self.await_document(&session)?;
         Ok(true)
+    }
+
+    /// The page answers this only once its new document is in place.
+    fn await_document(&mut self, session: &str) -> Result<(), Ended> {
+        self.call(session, "Runtime.evaluate", json!({ "expression": "0" })).map(drop)
     }
 
     pub(crate) fn main_frame(&self) -> Option<Realm> {

@@ -130,6 +130,16 @@ fn a_way_back_that_once_showed_new_text_does_not_hold_up_the_way_on() {
 }
 
 #[test]
+fn a_page_that_hears_of_its_unloading_can_be_reloaded() {
+    let script = "onbeforeunload = () => { list.hidden = true };
+    for (const id of [0, 1, 2])
+        add(`<b>${'abc'[id]}</b>`).onclick = () => { list.innerHTML = `<a href=/end/${id}>x</a>` }";
+    let rendering = Site::new("", script).render(&mut launch());
+    assert_found(&rendering, &numbered("/end/", 3));
+    assert_eq!(rendering.ended, Ended::Explored);
+}
+
+#[test]
 fn similar_controls_are_worked_only_while_they_bring_something() {
     let mut browser = launch();
     let copy =
