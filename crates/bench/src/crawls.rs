@@ -32,16 +32,12 @@ fn warc_bytes(folder: &Path) -> Result<f64> {
 }
 
 fn files_found(log: Vec<Request>) -> HashSet<(String, String)> {
-    log.into_iter().filter(|request| request.found).map(|request| (request.host, request.path)).collect()
+    let file = |request: Request| (request.host, pages::without_query(&request.target).to_owned());
+    log.into_iter().filter(|request| request.found).map(file).collect()
 }
 
 pub(crate) fn real(work: &Path) -> Result<bool> {
-    if let Some(missing) = pages::DOCUMENTATION.iter().find(|root| !Path::new(root).is_dir()) {
-        return Err(format!(
-            "{missing} is missing; install python3.11-doc, postgresql-doc-15 and sqlite3-doc"
-        )
-        .into());
-    }
+    pages::check_documentation()?;
     let (server, sites) =
         (Server::start(Manner::default(), pages::documentation())?, 3 * pages::DOCUMENTATION.len());
     let seed = |site| format!("http://s{site}.test:{}/", server.port);

@@ -1,5 +1,7 @@
 //! The benchmarks. Each prints its figures, and fails if one misses its target. Linux only.
 
+mod apps;
+mod browser;
 mod crawls;
 mod frontier;
 mod pages;
@@ -33,6 +35,8 @@ enum Workload {
     Web,
     /// 200 kills at random moments
     Soak,
+    /// `--browser auto` beside `always`, on documentation, a React app and a Vue app
+    Browser,
 }
 
 /// Measures the `messor` that lies beside this program
@@ -65,6 +69,7 @@ fn main() -> Result<ExitCode> {
             Workload::Million => crawls::million(work, scaled(1_000_000))?,
             Workload::Web => crawls::web(work, scaled(3000))?,
             Workload::Soak => soak::run(work, scaled(200))?,
+            Workload::Browser => browser::run(work, scale)?,
         };
         println!("  {}", if passed { "passed" } else { "FAILED" });
         all_passed &= passed;

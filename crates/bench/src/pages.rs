@@ -3,16 +3,31 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
+use crate::Result;
 use crate::server::Content;
 
 pub(crate) const DOCUMENTATION: [&str; 3] =
     ["/usr/share/doc/python3.11/html", "/usr/share/doc/postgresql-doc-15/html", "/usr/share/doc/sqlite3"];
 
+pub(crate) fn check_documentation() -> Result<()> {
+    if let Some(missing) = DOCUMENTATION.iter().find(|root| !Path::new(root).is_dir()) {
+        return Err(format!(
+            "{missing} is missing; install python3.11-doc, postgresql-doc-15 and sqlite3-doc"
+        )
+        .into());
+    }
+    Ok(())
+}
+
+pub(crate) fn without_query(target: &str) -> &str {
+    target.split_once('?').map_or(target, |(path, _)| path)
+}
+
 /// Host `s7.test` serves the documentation site number 7, counted round.
 pub(crate) fn documentation() -> Box<Content> {
-    Box::new(|host, path| {
+    Box::new(|host, target| {
         let number: usize = host.trim_start_matches('s').split('.').next()?.parse().ok()?;
-        let path = percent_encoding::percent_decode_str(path)
+        let path = percent_encoding::percent_decode_str(without_query(target))
             .decode_utf8()
             .ok()
             .filter(|path| !path.contains(".."))?;

@@ -4,7 +4,9 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{
+    Resource, Rlimit, WaitOptions, getpid, getrlimit, set_child_subreaper, setrlimit, wait,
+};
 use wait4::Wait4;
 
 use crate::Result;
@@ -44,6 +46,24 @@ pub(crate) fn measure(commands: Vec<Command>, is_fine: fn(i32) -> bool) -> Resul
         cost.peak_mb = cost.peak_mb.max(used.rusage.maxrss as f64 / 1e6);
     }
     Ok(Cost { wall: start.elapsed().as_secs_f64(), ..cost })
+}
+
+/// Runs one command, and counts the CPU of all its descendants. Chromium's processes are killed together,
+/// so nobody waits for most of them and `wait4` leaves them out. Here they pass to this process instead.
+pub(crate) fn measure_with_orphans(command: Command) -> Result<Cost> {
+    set_child_subreaper(Some(getpid()))?;
+    let before = cpu_of_children()?;
+    let cost = measure(vec![command], |code| code == 0)?;
+    while wait(WaitOptions::empty()).is_ok() {}
+    Ok(Cost { cpu: cpu_of_children()? - before, ..cost })
+}
+
+/// In seconds, of those that have been waited for: `cutime` and `cstime` in proc_pid_stat(5).
+fn cpu_of_children() -> Result<f64> {
+    let stat = std::fs::read_to_string("/proc/self/stat")?;
+    let after_name = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    let ticks = after_name.skip(13).take(2).map(str::parse::<f64>).sum::<std::result::Result<f64, _>>()?;
+    Ok(ticks / rustix::param::clock_ticks_per_second() as f64)
 }
 
 /// The first number after `label` in one of this process's files under `/proc`.

@@ -12,13 +12,14 @@ use tokio_rustls::TlsAcceptor;
 
 use crate::Result;
 
-/// The media type and body for a host and a path, or `None` for a 404.
+/// The media type and body for a host and a target, or `None` for a 404.
 pub(crate) type Content = dyn Fn(&str, &str) -> Option<(&'static str, Vec<u8>)> + Send + Sync;
 
 pub(crate) struct Request {
     pub(crate) at: Instant,
     pub(crate) host: String,
-    pub(crate) path: String,
+    /// The path and query.
+    pub(crate) target: String,
     pub(crate) found: bool,
 }
 
@@ -84,22 +85,20 @@ impl Shared {
                 .lines()
                 .find_map(|line| line.strip_prefix("Host: "))
                 .and_then(|host| host.split(':').next());
-            let (host, path) = (
-                host.unwrap_or_default().to_owned(),
-                head.split([' ', '?']).nth(1).unwrap_or_default().to_owned(),
-            );
+            let (host, target) =
+                (host.unwrap_or_default().to_owned(), head.split(' ').nth(1).unwrap_or_default().to_owned());
             // A client that takes us for its proxy names the whole URL.
-            let path = path
+            let target = target
                 .strip_prefix("http://")
                 .and_then(|rest| Some(rest[rest.find('/')?..].to_owned()))
-                .unwrap_or(path);
+                .unwrap_or(target);
             let closes = self.manner.closes || head.contains("Connection: close");
-            let content = (self.content)(&host, &path);
+            let content = (self.content)(&host, &target);
             let status = if content.is_some() { "200 OK" } else { "404 Not Found" };
             self.log.lock().expect("no thread panics with the log").push(Request {
                 at,
                 host,
-                path,
+                target,
                 found: content.is_some(),
             });
             let (media_type, body) = content.unwrap_or(("text/plain", Vec::new()));
@@ -133,6 +132,7 @@ pub(crate) fn tls(name: &str, resumes: bool) -> Result<(TlsAcceptor, String)> {
     let middle = CertifiedIssuer::signed_by(authority("middle"), KeyPair::generate()?, &root)?;
     let key = KeyPair::generate()?;
     let leaf = CertificateParams::new([name.to_owned()])?.signed_by(&key, &middle)?;
+    #[allow(deprecated, reason = "it is the provider that messor uses")]
     let mut config =
         rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
             .with_safe_default_protocol_versions()?

@@ -1,0 +1,7 @@
+// A route in a bundle of its own.
+
+import { createElement as h } from "react";
+
+export default function About() {
+  return h("p", null, "Biblioteket låner ut bøker til alle.");
+}
