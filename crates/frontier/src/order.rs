@@ -53,6 +53,8 @@ pub struct Order {
     pub pause: Duration,
     /// Whether the trap rules want the response's [`Substance`].
     pub weigh: bool,
+    /// Whether [`Substance::on_trust`] will do.
+    pub trusted: bool,
     /// The URL's registrable domain.
     pub domain: Key,
     pub(crate) site: Key,

@@ -102,6 +102,7 @@ impl<S: Shelf> Frontier<S> {
                 || entry.want == Want::Guess,
             pause: site.pause(&self.policy, limits),
             weigh: !limits.ignore_traps,
+            trusted: !entry.is_probe() && site.traps.as_ref().is_some_and(|traps| traps.trusts(&entry, &url)),
             domain: site.domain,
             site: site.key,
             url,

@@ -25,6 +25,8 @@ use substance::{ENOUGH, Form, Table, weight_of};
 const PATIENCE: std::ops::RangeInclusive<u32> = 28..=90;
 /// A family swells once its pages have named this many more of its kind, and half again as many as were fetched.
 const SWELLING_FROM: u32 = 40;
+/// After this many fruitful pages in a row, only one in so many of a family's long pages is read.
+const TRUST: u32 = 8;
 const MAX_FAMILIES: usize = 512;
 const OTHER_FAMILY: u32 = 1;
 /// Pages that are compared for answering alike.
@@ -100,6 +102,8 @@ struct Family {
     fruitful: u32,
     /// Barren pages since the last fruit.
     run: u32,
+    /// Fruitful pages in a row.
+    streak: u32,
     /// New URLs of this family that its own pages named.
     bred: u32,
     noticed: [bool; 2],
@@ -184,9 +188,10 @@ impl Traps {
             let new_pairs = pairs.iter().filter(|&pair| self.known.insert(pair ^ id));
             news += new_pairs.map(|&pair| weight_of(pair)).sum::<u32>() * u32::from(has_same_rows);
         }
-        let fruitful = news >= ENOUGH;
+        let fruitful = news >= ENOUGH || substance.form == Form::Trusted;
         let family = self.families.entry(id).or_default();
         family.fetched += 1;
+        family.streak = if fruitful { family.streak + 1 } else { 0 };
         if fruitful {
             (family.fruitful, family.run) = (family.fruitful + 1, 0);
             self.credit(entry.lineage);
@@ -199,6 +204,14 @@ impl Traps {
             barren: !fruitful,
             ..Lineage::default()
         }
+    }
+
+    /// Whether a long page at this URL may be taken for fruitful unread, which saves a tenth of the CPU time.
+    /// Never with a query: filters are found out only if all that they select from was read.
+    pub(crate) fn trusts(&self, entry: &Entry, url: &Url) -> bool {
+        let family = || self.families.get(&self.family_of(url, entry.want));
+        url.query().is_none()
+            && family().is_some_and(|family| family.streak > TRUST && !family.streak.is_multiple_of(TRUST))
     }
 
     /// Revives the families whose pages led to something new.

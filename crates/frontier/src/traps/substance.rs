@@ -14,6 +14,7 @@ pub(super) const ENOUGH: u32 = 6;
 const LINK_MARK: u8 = 1;
 /// The most that is read of a response that is not a page.
 const DATA_READ: usize = 256 << 10;
+const LONG_TEXT: usize = 4 << 10;
 /// Room for an image of one pixel.
 const BEACON_SIZE: u64 = 70;
 /// Numbers up to this may be days, weeks, hours or minutes.
@@ -52,6 +53,8 @@ pub(super) enum Form {
         likeness: u32,
         scripted: bool,
     },
+    /// A long page that was not read.
+    Trusted,
     Data,
     File,
 }
@@ -96,6 +99,11 @@ impl Substance {
             table: Table::of(reading.small_cells),
             form: Form::Page { likeness, scripted },
         }
+    }
+
+    /// Of a page whose order is `trusted`, if its text is too long for a soft 404 or an empty calendar.
+    pub fn on_trust(text: &[u8]) -> Option<Self> {
+        (text.len() > LONG_TEXT).then_some(Self { features: Vec::new(), table: None, form: Form::Trusted })
     }
 
     /// Of JSON, XML, a feed or other text.

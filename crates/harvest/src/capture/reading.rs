@@ -55,7 +55,9 @@ pub(super) fn read(
     }
     if order.weigh && answer.status < 300 {
         answer.substance = Some(match &extracted.page {
-            Some(page) => Substance::of_page(url, &page.text, page.has_script, &answer.found),
+            Some(page) => Substance::on_trust(&page.text)
+                .filter(|_| order.trusted)
+                .unwrap_or_else(|| Substance::of_page(url, &page.text, page.has_script, &answer.found)),
             None if is_data(exchange, role) => Substance::of_data(url, &decoded(GLANCE), &answer.found),
             None => Substance::of_file(url, &digest.as_bytes(), exchange.response.payload_len()),
         });
