@@ -121,6 +121,7 @@ impl Shared {
 }
 
 /// TLS with a P-256 chain of three for `name`, and the root as PEM.
+#[expect(deprecated, reason = "messor offers no post-quantum key exchange either")]
 pub(crate) fn tls(name: &str, resumes: bool) -> Result<(TlsAcceptor, String)> {
     let authority = |name: &str| {
         let mut params = CertificateParams::default();

@@ -47,6 +47,8 @@ struct Durable {
     delayed: Vec<usize>,
 }
 
+type Exchange = (Box<Order>, Result<Answer, Fault>);
+
 struct Simulation {
     rng: fastrand::Rng,
     world: World,
@@ -55,7 +57,7 @@ struct Simulation {
     /// Real time, and how far the harvest's clock lags behind it.
     time: Duration,
     lag: Duration,
-    under_way: BTreeMap<(Duration, usize), (Box<Order>, Result<Answer, Fault>)>,
+    under_way: BTreeMap<(Duration, usize), Exchange>,
     courtesy: Courtesy,
     /// Each capture's URL and the URL that named it.
     stored: Vec<(String, String)>,
@@ -225,7 +227,7 @@ impl Simulation {
                     site.habit
                 );
                 assert!(
-                    found.via.first().is_none_or(|seed| site_of(&seed.parse().unwrap()) % 3 == 0),
+                    found.via.first().is_none_or(|seed| site_of(&seed.parse().unwrap()).is_multiple_of(3)),
                     "{found:?}"
                 );
             }

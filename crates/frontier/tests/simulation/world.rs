@@ -61,7 +61,8 @@ fn named(url: Url, relation: Relation) -> Discovery {
 impl World {
     pub(crate) fn new(rng: &mut fastrand::Rng, habits: &[Habit]) -> Self {
         let mut site = |number: usize| {
-            let habit = if number % 2 == 0 { Habit::Sound } else { habits[rng.usize(..habits.len())] };
+            let habit =
+                if number.is_multiple_of(2) { Habit::Sound } else { habits[rng.usize(..habits.len())] };
             Site { habit, pages: rng.usize(2..20), requests: 0 }
         };
         // The first site is so slow and large that the harvest outlasts every outage.
@@ -79,7 +80,7 @@ impl World {
             (Habit::Dead, _) => return Err(Cause::NoSuchHost),
             (Habit::Away, _) if is_away => return Err(Cause::Connect("refused".into())),
             (Habit::Flaky, _) if site.requests % 10 == 5 => return Err(Cause::Timeout),
-            (Habit::Flaky, _) if site.requests % 10 == 0 => {
+            (Habit::Flaky, _) if site.requests.is_multiple_of(10) => {
                 (answer.status, answer.retry_after) = (429, Some(RETRY_AFTER))
             }
             (Habit::BrokenRobots, "/robots.txt") => answer.status = 500,
