@@ -60,8 +60,7 @@ pub(crate) struct Connector {
 
 impl Connector {
     pub(crate) fn new(config: &Config) -> Result<Connector, SetupError> {
-        #[allow(deprecated, reason = "post-quantum key exchange costs CPU, and public pages are no secret")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = Arc::new(modern::provider());
         Ok(Connector {
             judge: Judge::new(config.extra_roots.as_deref(), provider.signature_verification_algorithms)?,
             modern: Modern::new(provider)

@@ -42,7 +42,7 @@ async fn faults_are_recorded_on_new_reused_and_resumed_connections() {
 async fn old_servers_are_fetched_and_remembered() {
     // The last column counts the handshakes that fail first.
     let cases = [
-        (Trusted, Tls13, "a.test", "tls/1.3", "TLS_AES_256_GCM_SHA384", "unknown-issuer", 0),
+        (Trusted, Tls13, "a.test", "tls/1.3", "TLS_AES_128_GCM_SHA256", "unknown-issuer", 0),
         (
             Trusted,
             Tls12,
