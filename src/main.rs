@@ -45,7 +45,7 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Check structure and digests, and for a collection also its indexes and manifest
+    /// Check structure and digests, and for a collection also its indexes, manifest and revisits
     Verify {
         /// Collections, or WARC and ARC files from any tool
         #[arg(required = true, value_name = "DIR|FILE")]
@@ -56,6 +56,22 @@ enum Command {
         /// Plain or gzipped
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
+    },
+    /// Print the seeds for the next harvest: each site in scope that answered in the last three full ones
+    Seeds {
+        /// The collection's folder
+        dir: PathBuf,
+        /// List sites outside the scope instead, those that most sites in scope link to first
+        #[arg(long)]
+        candidates: bool,
+    },
+    /// Let a collection deduplicate against another archive's captures
+    Prime {
+        /// The collection's folder, which need not exist yet
+        dir: PathBuf,
+        /// That archive's CDX or CDXJ indexes, plain or gzipped
+        #[arg(required = true, value_name = "INDEX")]
+        indexes: Vec<PathBuf>,
     },
     /// Harvest a small built-in site on loopback, for a first look with no network
     Demo {
@@ -81,6 +97,8 @@ fn main() -> ExitCode {
         }
         Command::Verify { paths } => commands::verify::run(&paths),
         Command::Index { files } => commands::index::run(&files),
+        Command::Seeds { dir, candidates } => commands::seeds::run(&dir, candidates),
+        Command::Prime { dir, indexes } => commands::prime::run(&dir, &indexes),
         Command::Demo { out } => commands::demo::run(&out),
         Command::Completions { shell } => {
             let mut script = Vec::new();

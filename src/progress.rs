@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
-use messor_harvest::{Observer, Snapshot};
+use messor_harvest::{Observer, Snapshot, Summary};
 
-use crate::commands::complain;
+use crate::commands::{complain, print};
 
 /// The rate is taken over this long.
 const WINDOW: Duration = Duration::from_secs(30);
@@ -45,6 +45,17 @@ impl Display {
             started,
             next_line: RefCell::new(started + FIRST_LINE),
             captures: RefCell::default(),
+        }
+    }
+
+    /// Prints the summary of a harvest that another will follow.
+    pub(crate) fn conclude(&self, summary: &Summary) {
+        self.captures.borrow_mut().clear();
+        // A reader that has left must not end the programme.
+        let show = || drop(print(format_args!("{summary}\n")));
+        match &self.bar {
+            Some(bar) => (bar.set_message("Waiting for the next harvest"), bar.suspend(show)).1,
+            None => show(),
         }
     }
 

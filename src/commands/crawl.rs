@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use messor_harvest::{Error, Settings};
+use messor_harvest::{Error, Settings, Summary};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 
@@ -26,11 +26,13 @@ fn watch_signals() -> std::io::Result<Arc<AtomicUsize>> {
 pub(crate) fn run(settings: &Settings) -> super::Result {
     let signal =
         watch_signals().map_err(|error| Error::Failed(format!("cannot watch for signals: {error}")))?;
-    let summary = messor_harvest::crawl(settings, &Display::new(signal.clone()))?;
-    super::print(&summary)?;
-    if !summary.is_finished() {
+    let display = Display::new(signal.clone());
+    let last = messor_harvest::crawl_on_schedule(settings, &display, |summary| display.conclude(summary))?;
+    drop(display);
+    last.iter().try_for_each(|summary| super::print(summary).map(drop))?;
+    let Some(summary) = last.filter(Summary::is_finished) else {
         return Ok(ExitCode::from(128 + signal.load(Ordering::Relaxed) as u8));
-    }
+    };
     if summary.is_failure() {
         return Err(Error::Failed("no seed could be fetched".into()));
     }

@@ -3,6 +3,8 @@
 pub(crate) mod crawl;
 pub(crate) mod demo;
 pub(crate) mod index;
+pub(crate) mod prime;
+pub(crate) mod seeds;
 pub(crate) mod verify;
 
 use std::fmt::Display;

@@ -23,6 +23,12 @@ pub(crate) fn run(paths: &[PathBuf]) -> super::Result {
         print(format_args!("{}: not checked, since its harvest has yet to finish it\n", path.display()))?;
     }
     let counted = |number: u64, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+    if result.originals_elsewhere > 0 {
+        let revisits = counted(result.originals_elsewhere, "revisit");
+        print(format_args!(
+            "The originals of {revisits} are in an archive that the collection was primed with.\n"
+        ))?;
+    }
     let problems = result.findings.len() as u64 + unreadable;
     let verdict = if problems == 0 { "all sound".to_owned() } else { counted(problems, "problem") };
     print(format_args!(

@@ -266,11 +266,11 @@ impl Lab {
         records.remove(0)
     }
 
-    /// The places of all response records.
+    /// The places of all response and revisit records.
     pub(crate) fn stored(&self) -> Vec<String> {
         self.records()
             .into_iter()
-            .filter(|record| record.kind == "response")
+            .filter(|record| matches!(&*record.kind, "response" | "revisit"))
             .map(|record| record.place)
             .collect()
     }
@@ -311,6 +311,10 @@ pub(crate) struct Running<'a> {
 impl Running<'_> {
     fn output(&self, file: &tempfile::NamedTempFile) -> String {
         self.lab.without_port(&fs::read_to_string(file).unwrap())
+    }
+
+    pub(crate) fn has_said(&self, text: &str) -> bool {
+        self.output(&self.err).contains(text)
     }
 
     #[track_caller]

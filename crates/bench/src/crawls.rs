@@ -20,11 +20,11 @@ pub(crate) fn write_seeds(work: &Path, sites: usize, url: impl Fn(usize) -> Stri
     Ok(fs::write(work.join("seeds.txt"), (0..sites).map(|site| url(site) + "\n").collect::<String>())?)
 }
 
-fn crawl(work: &Path, options: &str) -> Result<Cost> {
+pub(crate) fn crawl(work: &Path, options: &str) -> Result<Cost> {
     measure(vec![messor(work, &format!("{CRAWL} {options}"))?], |code| code == 0)
 }
 
-fn warc_bytes(folder: &Path) -> Result<f64> {
+pub(crate) fn warc_bytes(folder: &Path) -> Result<f64> {
     let files = fs::read_dir(folder)?
         .flatten()
         .filter(|file| file.file_name().to_string_lossy().ends_with(".warc.gz"));
@@ -151,7 +151,8 @@ pub(crate) fn web(work: &Path, sites: usize) -> Result<bool> {
     let mut passed = true;
     for (resumes, name) in [(true, "with session tickets"), (false, "a full handshake each time")] {
         let (tls, root) = server::tls("*.web.test", resumes)?;
-        let manner = Manner { tls: Some(tls), latency: Duration::from_millis(200), closes: true };
+        let manner =
+            Manner { tls: Some(tls), latency: Duration::from_millis(200), closes: true, tags: false };
         let server = Server::start(manner, pages::synthetic(PAGES, 30_000, 5))?;
         fs::write(work.join("root.pem"), root)?;
         write_seeds(work, sites, |site| format!("https://s{site}.web.test:{}/", server.port))?;

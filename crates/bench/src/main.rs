@@ -6,6 +6,7 @@ mod crawls;
 mod frontier;
 mod pages;
 mod process;
+mod repeat;
 mod server;
 mod soak;
 
@@ -33,6 +34,10 @@ enum Workload {
     Million,
     /// HTTPS, DNS, latency and closed connections
     Web,
+    /// A repeat and an only-new harvest of the Python docs, beside the first
+    Repeat,
+    /// A harvest beside a history of 50 million captures
+    History,
     /// 200 kills at random moments
     Soak,
     /// `--browser auto` beside `always`, on documentation, a React app and a Vue app
@@ -68,6 +73,8 @@ fn main() -> Result<ExitCode> {
             Workload::Wide => crawls::broad(work, scaled(30_000), 10)?,
             Workload::Million => crawls::million(work, scaled(1_000_000))?,
             Workload::Web => crawls::web(work, scaled(3000))?,
+            Workload::Repeat => repeat::shares(work)?,
+            Workload::History => repeat::history(work, scaled(50_000_000))?,
             Workload::Soak => soak::run(work, scaled(200))?,
             Workload::Browser => browser::run(work, scale)?,
         };

@@ -21,6 +21,8 @@ pub(crate) struct Request {
     /// The path and query.
     pub(crate) target: String,
     pub(crate) found: bool,
+    /// The bytes of the response.
+    pub(crate) sent: usize,
 }
 
 #[derive(Clone, Default)]
@@ -28,6 +30,8 @@ pub(crate) struct Manner {
     pub(crate) tls: Option<TlsAcceptor>,
     pub(crate) latency: Duration,
     pub(crate) closes: bool,
+    /// Whether it gives entity tags, and heeds them. No content ever changes.
+    pub(crate) tags: bool,
 }
 
 struct Shared {
@@ -94,18 +98,20 @@ impl Shared {
                 .unwrap_or(target);
             let closes = self.manner.closes || head.contains("Connection: close");
             let content = (self.content)(&host, &target);
-            let status = if content.is_some() { "200 OK" } else { "404 Not Found" };
-            self.log.lock().expect("no thread panics with the log").push(Request {
-                at,
-                host,
-                target,
-                found: content.is_some(),
-            });
+            let found = content.is_some();
+            let (status, content) = match content {
+                None => ("404 Not Found", None),
+                _ if !self.manner.tags => ("200 OK", content),
+                _ if head.contains("If-None-Match") => ("304 Not Modified", None),
+                _ => ("200 OK\r\nETag: \"1\"", content),
+            };
             let (media_type, body) = content.unwrap_or(("text/plain", Vec::new()));
             let (length, connection) = (body.len(), if closes { "close" } else { "keep-alive" });
             let head = format!(
                 "HTTP/1.1 {status}\r\nContent-Type: {media_type}\r\nContent-Length: {length}\r\nConnection: {connection}\r\n\r\n"
             );
+            let request = Request { at, host, target, found, sent: head.len() + length };
+            self.log.lock().expect("no thread panics with the log").push(request);
             if !self.manner.latency.is_zero() {
                 tokio::time::sleep(self.manner.latency).await;
             }
@@ -120,8 +126,7 @@ impl Shared {
     }
 }
 
-/// TLS with a P-256 chain of three for `name`, and the root as PEM.
-#[expect(deprecated, reason = "messor offers no post-quantum key exchange either")]
+/// TLS for `name`, and the root as PEM. As at Let's Encrypt, two P-384 authorities vouch for a P-256 key.
 pub(crate) fn tls(name: &str, resumes: bool) -> Result<(TlsAcceptor, String)> {
     let authority = |name: &str| {
         let mut params = CertificateParams::default();
@@ -129,9 +134,16 @@ pub(crate) fn tls(name: &str, resumes: bool) -> Result<(TlsAcceptor, String)> {
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params
     };
-    let root = CertifiedIssuer::self_signed(authority("root"), KeyPair::generate()?)?;
-    let middle = CertifiedIssuer::signed_by(authority("middle"), KeyPair::generate()?, &root)?;
-    let key = KeyPair::generate()?;
+    let root = CertifiedIssuer::self_signed(
+        authority("root"),
+        KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384)?,
+    )?;
+    let middle = CertifiedIssuer::signed_by(
+        authority("middle"),
+        KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384)?,
+        &root,
+    )?;
+    let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
     let leaf = CertificateParams::new([name.to_owned()])?.signed_by(&key, &middle)?;
     #[allow(deprecated, reason = "it is the provider that messor uses")]
     let mut config =

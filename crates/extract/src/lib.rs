@@ -60,6 +60,20 @@ pub fn wants_body(headers: &Headers, url: &Url, role: Role, first_bytes: &[u8]) 
     Format::of(headers, url, role, &start).is_some()
 }
 
+/// The pages of a sitemap or an XML feed that have a date, each with that date as written.
+pub fn dated_pages(document: &Document) -> Vec<(Url, String)> {
+    let (mut body, _) = decode(document.headers, document.body, MAX_BODY);
+    if Format::of(document.headers, document.url, document.role, &body) == Some(Format::Gzip) {
+        body = decode::gunzip(&body, MAX_BODY).0;
+    }
+    let (mut collector, mut pages) = (Collector::default(), Vec::new());
+    let encoding = charset::of(Format::Xml, document.headers, &body);
+    Sink::new(&mut collector, Base::of_document(document.url)).decoded(&body, encoding, |text, sink| {
+        xml::dates::scan(text, document.url, sink, |url, date| pages.push((url, date)));
+    });
+    pages
+}
+
 fn scan_body(document: &Document, options: &Options, sink: &mut Sink) {
     let &Document { headers, url, role, .. } = document;
     let (body, note) = decode(headers, document.body, MAX_BODY);

@@ -1,6 +1,7 @@
 //! URLs in XML: chooses the vocabulary by the root element, and reads unknown ones by convention.
 
 mod dash;
+pub(crate) mod dates;
 mod feed;
 mod reader;
 mod sitemap;

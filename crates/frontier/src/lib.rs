@@ -3,6 +3,7 @@
 //! Nothing here touches a clock, a socket or a file. The caller passes the time in, carries out the
 //! [`Order`]s that [`Frontier::poll`] gives, and lends a [`Shelf`] for whatever must outlast memory.
 
+mod census;
 mod entry;
 mod explain;
 mod gates;
@@ -15,6 +16,7 @@ mod origin;
 mod outcome;
 mod policy;
 mod progress;
+mod referrals;
 mod renders;
 mod robots;
 mod roster;
@@ -25,17 +27,19 @@ mod shelf;
 mod site;
 mod traps;
 
+pub use census::{Account, Amount, Condition, Novelty, SeedFate, read_account, site_keys};
 pub use entry::{Entry, Post, Role, Want};
 pub use explain::{Explanation, explain};
 pub use moment::Moment;
-pub use names::{seen_key, site_name};
+pub use names::{seen_key, site_key, site_name};
 pub use order::{Answer, Discovery, Fault, Keep, Next, Order, Relation, Remarks, Report};
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
 pub use policy::{BrowserPolicy, Limits, Policy, RobotsPolicy};
 pub use progress::{Notice, Progress, read_notices};
+pub use referrals::read_referrals;
 pub use renders::{Place, Ticket, Visit};
 pub use robots::Robots;
-pub use schedule::{Frontier, Sighting, Supply};
+pub use schedule::{Frontier, Reopening, Sighting, Supply};
 pub use scope::{Breadth, Scope};
 pub use shelf::{Key, MemoryShelf, Shelf, ShelfError};
 pub use traps::Substance;

@@ -35,7 +35,8 @@ pub(crate) fn with_parents(name: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1))
 }
 
-pub(crate) fn site_key(site: &str) -> Key {
+/// The key under which a site's state is kept.
+pub fn site_key(site: &str) -> Key {
     Key(xxh3_64_with_seed(site.as_bytes(), 1))
 }
 

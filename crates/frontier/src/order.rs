@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use url::Url;
 
+use crate::census::Novelty;
 use crate::entry::{Entry, Role};
 use crate::moment::Moment;
 use crate::outcome::Cause;
@@ -99,6 +100,7 @@ pub struct Answer {
     pub stored: bool,
     /// Whether it is not final and is to be asked for again; never so on a last try.
     pub retry: bool,
+    pub novelty: Novelty,
     pub bytes: u64,
     pub truncated: bool,
     pub retry_after: Option<Duration>,

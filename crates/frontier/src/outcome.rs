@@ -138,6 +138,11 @@ impl Outcome {
         matches!(self, Self::Archived { .. } | Self::Failed { .. } | Self::Respelled(_))
     }
 
+    /// Whether it came of a request that might go better another time.
+    pub fn is_worth_retrying(&self) -> bool {
+        matches!(self, Self::Archived { status: 408 | 429 | 500.., .. } | Self::Failed { tries: 1.., .. })
+    }
+
     /// The kind of outcome.
     pub fn stage(&self) -> Stage {
         match self {

@@ -40,6 +40,8 @@ pub struct Limits {
     pub max_size: Option<u64>,
     pub robots: RobotsPolicy,
     pub ignore_traps: bool,
+    /// Whether the site gets no request for now.
+    pub is_paused: bool,
 }
 
 /// Courtesy and limits for a whole harvest. The fields are the options of the same names.

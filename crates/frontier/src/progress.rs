@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::moment::Moment;
 use crate::outcome::{Cause, Outcome, Quota, Stage, Trap};
+use crate::schedule::Reopening;
 use crate::shelf::{HARVEST, Result, Shelf, get_value, part, scan};
 
 /// Totals as of the last flush.
@@ -16,6 +17,8 @@ pub struct Progress {
     /// How long the harvest has stood still between runs.
     pub downtime: Duration,
     pub captures: u64,
+    /// Captures that refer to a payload which is stored already.
+    pub revisits: u64,
     pub truncated: u64,
     pub error_captures: u64,
     pub soft_404s: u64,
@@ -32,6 +35,9 @@ pub struct Progress {
     pub(crate) stages: [u64; Stage::ALL.len()],
     /// How often the harvest was continued under new rules.
     pub(crate) epoch: u32,
+    /// The last epochs in which failures were to be retried, and in which traps were to be judged again.
+    pub(crate) retry_epoch: u32,
+    pub(crate) trap_epoch: u32,
 }
 
 impl Progress {
@@ -57,7 +63,7 @@ impl Progress {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Notice {
     /// The harvest was continued under new rules, which outdates what earlier notices say of limits.
-    Continued,
+    Continued(Reopening),
     /// A seed, or the URL that it redirects to, brought no page.
     SeedFailed {
         url: String,

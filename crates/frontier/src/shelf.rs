@@ -33,7 +33,7 @@ pub trait Shelf {
     fn sites(&mut self, each: &mut dyn FnMut(Key, u32)) -> Result<()>;
 }
 
-/// Stream and slot numbers. Those below `INBOX` are the lanes of a site's queue; those from 24 on are
+/// Stream and slot numbers. Those below `INBOX` are the lanes of a site's queue; 30 and 31 are
 /// left to the frontier's caller.
 pub(crate) mod part {
     pub(crate) const INBOX: u8 = 8;
@@ -52,6 +52,9 @@ pub(crate) mod part {
     pub(crate) const SCRIPTED_PAGES: u8 = 20;
     pub(crate) const RENDERS: u8 = 21;
     pub(crate) const SCRIPTED_SITES: u8 = 22;
+    pub(crate) const FAILURES: u8 = 23;
+    pub(crate) const SEEDS: u8 = 24;
+    pub(crate) const REFERRALS: u8 = 25;
 }
 
 /// The key of everything that concerns the whole harvest.

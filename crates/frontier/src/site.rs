@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::census::Census;
 use crate::entry::Entry;
 use crate::lane::{Lane, Lanes};
 use crate::moment::Moment;
@@ -75,6 +76,10 @@ pub(crate) struct Record {
     pub(crate) released: u64,
     /// And the held lane up to this one.
     pub(crate) reopened: u64,
+    /// Whether its traps are among them.
+    pub(crate) rejudges_traps: bool,
+    /// How far its failures have been queued again.
+    pub(crate) failures_read: u64,
     pub(crate) queued: u64,
     pub(crate) not_before: Moment,
     pub(crate) alarm: Option<Alarm>,
@@ -92,6 +97,7 @@ pub(crate) struct Record {
     pub(crate) embedders: Vec<u32>,
     pub(crate) origins: Vec<Origin>,
     pub(crate) verdicts: Verdicts,
+    pub(crate) census: Census,
 }
 
 #[derive(Debug)]
@@ -218,18 +224,21 @@ impl Site {
         domain.is_some()
     }
 
+    pub(crate) fn pause(&self, policy: &Policy, limits: &Limits) -> Duration {
+        self.record.pause(policy, limits)
+    }
+}
+
+impl Record {
     /// The pause from the end of one response to the next request.
     pub(crate) fn pause(&self, policy: &Policy, limits: &Limits) -> Duration {
-        let adaptive = || (self.record.response_time * 5).clamp(SHORTEST_ADAPTIVE, LONGEST_ADAPTIVE);
+        let adaptive = || (self.response_time * 5).clamp(SHORTEST_ADAPTIVE, LONGEST_ADAPTIVE);
         let mut pause = limits.delay.unwrap_or_else(adaptive);
         // A delay that the job sets for this very site is meant, however popular the site is.
-        if !self.record.in_scope
-            && self.record.embedders.len() >= SHARED_BY
-            && limits.delay == policy.limits.delay
-        {
+        if !self.in_scope && self.embedders.len() >= SHARED_BY && limits.delay == policy.limits.delay {
             pause = pause.min(policy.shared_host_delay);
         }
-        let asked = self.record.origins.iter().filter_map(|origin| origin.robots.crawl_delay).max();
+        let asked = self.origins.iter().filter_map(|origin| origin.robots.crawl_delay).max();
         let honoured = asked.filter(|_| limits.robots != RobotsPolicy::Ignore).unwrap_or_default();
         pause.max(honoured.min(policy.max_crawl_delay))
     }

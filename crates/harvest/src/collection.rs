@@ -10,6 +10,7 @@ use jiff::Timestamp;
 
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
+use crate::job::Settings;
 
 pub(crate) const SEEDS: &str = "seeds.txt";
 pub(crate) const JOB: &str = "job.toml";
@@ -52,12 +53,19 @@ impl Collection {
     }
 
     /// Makes the folders and takes the lock, which holds until the file is dropped or the process dies.
-    pub(crate) fn claim(root: &Path, state_dir: Option<&Path>, disk: &Disk) -> Result<(Self, File)> {
+    /// `held` is that lock, if the caller has it already.
+    pub(crate) fn claim(
+        root: &Path,
+        state_dir: Option<&Path>,
+        disk: &Disk,
+        held: Option<File>,
+    ) -> Result<(Self, File)> {
         for folder in ["archive", "indexes", "harvests", "state"].map(|name| root.join(name)) {
             fs::create_dir_all(&folder).cannot("create", &folder)?;
         }
         let path = root.join("state/lock");
-        let lock = File::options().append(true).create(true).open(&path).cannot("open", &path)?;
+        let open = || File::options().append(true).create(true).open(&path).cannot("open", &path);
+        let lock = held.map_or_else(open, Ok)?;
         // `status` holds the lock for an instant.
         let mut tries =
             (0..10).map(|wait| (std::thread::sleep(Duration::from_millis(wait * 5)), lock.try_lock()).1);
@@ -110,6 +118,10 @@ impl Collection {
         self.root.join("indexes")
     }
 
+    pub(crate) fn history(&self) -> PathBuf {
+        self.state.join("history")
+    }
+
     /// Where the index lines of a WARC wait until it is finished.
     pub(crate) fn unsorted_index(&self, warc: &str) -> PathBuf {
         self.state.join(format!("{warc}.unsorted"))
@@ -144,8 +156,7 @@ impl Collection {
 
     /// Turns the incoming folder into a harvest, named so that it sorts last whatever the clock says.
     pub(crate) fn begin_harvest(&self, disk: &Disk) -> Result<Harvest> {
-        let after = self.newest()?.and_then(|last| jiff::civil::DateTime::strptime(STAMP, last.name).ok());
-        let after = after.and_then(|last| jiff::tz::Offset::UTC.to_timestamp(last).ok());
+        let after = self.newest()?.and_then(|last| last.started());
         let start = Timestamp::now().max(after.map_or(Timestamp::MIN, |last| last + Duration::from_secs(1)));
         let name = start.strftime(STAMP).to_string();
         disk.replace(&self.incoming().join("tag"), |file| writeln!(file, "{:08x}", fastrand::u32(..)))?;
@@ -155,6 +166,14 @@ impl Collection {
 }
 
 impl Harvest {
+    pub(crate) fn started(&self) -> Option<Timestamp> {
+        jiff::tz::Offset::UTC.to_timestamp(jiff::civil::DateTime::strptime(STAMP, &self.name).ok()?).ok()
+    }
+
+    pub(crate) fn is_only_new(&self) -> bool {
+        Settings::read(&self.folder.join(JOB)).is_ok_and(|job| job.only_new == Some(true))
+    }
+
     /// What the names of all its WARC files start with.
     pub(crate) fn warc_prefix(&self) -> String {
         format!("messor-{}-", self.database.file_stem().unwrap_or_default().to_string_lossy())

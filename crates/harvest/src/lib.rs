@@ -6,14 +6,20 @@ mod capture;
 mod collection;
 mod disk;
 mod error;
+mod history;
 mod inspect;
 mod job;
 mod network;
 mod render;
+mod reports;
 mod run;
 mod seed_list;
 
 pub use error::Error;
-pub use inspect::{Finding, State, Status, Summary, Verification, Why, status, verify, why};
+pub use history::{Primed, prime};
+pub use inspect::{
+    Finding, State, Status, Summary, Verification, Why, candidates, next_seeds, status, verify, why,
+};
 pub use job::Settings;
-pub use run::{Observer, Snapshot, crawl};
+pub use reports::as_text;
+pub use run::{Observer, Snapshot, crawl, crawl_on_schedule};

@@ -5,6 +5,7 @@ use url::Url;
 
 use super::Frontier;
 use super::residence::UNSURVEYED;
+use crate::census::SeedFate;
 use crate::entry::{Entry, Want};
 use crate::lane::Lane;
 use crate::names::{domain_key, seen_key, site_key, site_name};
@@ -15,7 +16,7 @@ use crate::seen::Standing;
 use crate::shelf::{Key, Result, Shelf, append_record, part, records};
 use crate::site::Site;
 
-const PARTITIONS: u64 = 4096;
+pub(crate) const PARTITIONS: u64 = 4096;
 /// After a bare host name as typed: https, `www.` with both schemes, then the first again with retries.
 pub(super) const SPELLINGS: u8 = 4;
 
@@ -56,53 +57,12 @@ impl<S: Shelf> Frontier<S> {
         self.send(entry, url, seen_key(url))
     }
 
-    /// Continues a harvest under new rules: all that was left out is judged again. Call it before the
-    /// first `poll`, and then `reconsider` for each step that it gives.
-    pub fn reopen(&mut self) -> std::ops::Range<u64> {
-        self.progress.epoch += 1;
-        self.notice(&Notice::Continued);
-        for key in self.roster.all() {
-            let work = self.roster.work(key).unwrap_or_default().max(1);
-            self.roster.set(key, work);
-            self.shelf.mark(key, work);
+    /// Queues a feed that an earlier harvest met, if it is in scope.
+    pub fn add_feed(&mut self, url: &Url) -> Result<()> {
+        if !self.scope.contains(url) {
+            return Ok(());
         }
-        0..PARTITIONS
-    }
-
-    /// Queues those turned-away URLs of one step that the scope and rules now admit.
-    pub fn reconsider(&mut self, step: u64) -> Result<()> {
-        let log = (partition_of(step), part::TURNED_AWAY);
-        let mut latest = std::collections::BTreeMap::new();
-        let mut from = 0;
-        while let batch @ [_, ..] = records::<TurnedAway>(&mut self.shelf, log, &mut from)?.as_slice() {
-            for (_, TurnedAway { key, outcome, entry }) in batch {
-                if *outcome == Outcome::Queued {
-                    latest.remove(key);
-                } else if self.now_admits(entry, outcome)? {
-                    latest.entry(*key).or_insert_with(|| (outcome.stage(), entry.clone()));
-                }
-            }
-        }
-        for (key, (stage, entry)) in latest {
-            self.progress.shift(Some(stage), Stage::Unknown);
-            let record = TurnedAway { key, outcome: Outcome::Queued, entry };
-            append_record(&mut self.shelf, log.0, log.1, &record);
-            let url = record.entry.parsed()?;
-            self.send(record.entry, &url, u64::from_le_bytes(key))?;
-        }
-        Ok(())
-    }
-
-    fn now_admits(&self, entry: &Entry, outcome: &Outcome) -> Result<bool> {
-        let url = entry.parsed()?;
-        let within_reach =
-            entry.want == Want::Seed || (1..=self.policy.max_embed_hops).contains(&entry.outside);
-        Ok(self.scope.exclusion(&url).is_none()
-            && !(*outcome == Outcome::Nofollow && self.policy.obey_nofollow)
-            && outcome.stage() != Stage::Failed
-            && !matches!(outcome, Outcome::NotSent(_))
-            && entry.since_link <= super::follow::MAX_EMBED_DEPTH
-            && (within_reach || self.scope.contains(&url)))
+        self.send(Entry { links: 1, ..Entry::default().child(url, 'M', Want::Link) }, url, seen_key(url))
     }
 
     /// Hands an entry to its site, which may be the one in hand.
@@ -115,7 +75,7 @@ impl<S: Shelf> Frontier<S> {
     }
 
     /// Hands an entry to a site that is not in hand.
-    fn send(&mut self, entry: Entry, url: &Url, key: u64) -> Result<()> {
+    pub(super) fn send(&mut self, entry: Entry, url: &Url, key: u64) -> Result<()> {
         let name = site_name(url);
         let site_id = site_key(name);
         if let Some(mut site) = self.active.remove(&site_id) {
@@ -223,6 +183,9 @@ impl<S: Shelf> Frontier<S> {
             traps.note_queued(&entry, url);
         }
         self.enqueue(site, &entry, key, vouched);
+        if entry.want == Want::Seed {
+            self.note_seed(site, &SeedFate::of(&entry, Outcome::Queued));
+        }
         true
     }
 
@@ -234,6 +197,7 @@ impl<S: Shelf> Frontier<S> {
     fn stand(&mut self, site: &mut Site, key: u64, standing: Standing) {
         let before = site.seen.set(&mut self.shelf, site.key, key, standing);
         self.progress.shift(before, standing.stage);
+        site.record.census.shift(before, standing.stage);
         site.record.queued += u64::from(standing.stage == Stage::Queued);
         site.record.queued -= u64::from(before == Some(Stage::Queued));
     }
@@ -246,6 +210,19 @@ impl<S: Shelf> Frontier<S> {
         self.stand(site, key, Standing { stage, ..standing });
         append_record(&mut self.shelf, site.key, part::OUTCOMES, &(key.to_le_bytes(), outcome));
         self.notice_failed_seed(entry, outcome);
+        if entry.want == Want::Seed {
+            self.note_seed(site, &SeedFate::of(entry, outcome.clone()));
+        }
+        if outcome.is_worth_retrying() && entry.want != Want::Robots && entry.want != Want::Guess {
+            append_record(&mut self.shelf, site.key, part::FAILURES, entry);
+        }
+        if let Outcome::Quota(quota) = outcome {
+            site.record.census.quota = Some(*quota);
+        }
+    }
+
+    pub(super) fn note_seed(&mut self, site: &Site, fate: &SeedFate) {
+        append_record(&mut self.shelf, site.key, part::SEEDS, fate);
     }
 
     /// Ends a URL without a capture.

@@ -156,6 +156,7 @@ impl<S: Shelf> Frontier<S> {
         if lane == Lane::Held {
             match standing.map(|standing| standing.stage) {
                 Some(Stage::Archived) => {}
+                Some(Stage::Trap) if !site.record.rejudges_traps => return Ok(Fate::Move(Lane::Held)),
                 Some(Stage::Queued) => drop(self.admit(site, entry.clone(), url, key)),
                 _ => self.enqueue(site, &Entry { tries: 0, ..entry.clone() }, key, vouched),
             }

@@ -4,12 +4,14 @@ use url::Url;
 
 use super::Frontier;
 use super::errands::robots_entry;
+use crate::census::SeedFate;
 use crate::entry::{Entry, Lineage, Post, Rank, Role, Want, key_of};
-use crate::names::{origin_name, seen_key, site_name};
+use crate::names::{origin_name, seen_key, site_key, site_name};
 use crate::order::{Answer, Discovery, Relation};
 use crate::outcome::{Cause, Outcome, Stage};
 use crate::policy::Limits;
 use crate::progress::Notice;
+use crate::referrals;
 use crate::scope::Move;
 use crate::shelf::{HARVEST, Result, Shelf, append_record, part};
 use crate::site::Site;
@@ -96,6 +98,7 @@ impl<S: Shelf> Frontier<S> {
         for found in &answer.found {
             match found.relation {
                 Relation::Redirect => {
+                    self.note_redirect(site, entry, url, answer, &found.url);
                     self.follow_redirect(site, entry, url, found, answer.sets_cookie)?;
                     continue;
                 }
@@ -149,6 +152,14 @@ impl<S: Shelf> Frontier<S> {
         } else {
             (found.nofollow && !step.is_needed && self.policy.obey_nofollow).then_some(Outcome::Nofollow)
         };
+        if refusal == Some(Outcome::OutOfScope)
+            && found.relation == Relation::Link
+            && from.outside == 0
+            && !is_own
+            && self.recent.is_new(site_key(name).0 ^ site.key.0.rotate_left(29))
+        {
+            referrals::record(&mut self.shelf, site.key, url);
+        }
         if refusal.is_some() && step.want != Want::Seed && !self.recent.is_new(key) {
             return Ok(());
         }
@@ -171,6 +182,16 @@ impl<S: Shelf> Frontier<S> {
             None => self.offer(site, entry, url, key)?,
         }
         Ok(())
+    }
+
+    fn note_redirect(&mut self, site: &mut Site, from: &Entry, url: &Url, answer: &Answer, to: &Url) {
+        if (from.want == Want::Seed || url.path() == "/") && site_name(to) != site.record.name {
+            site.record.census.moved_to = Some(site_name(to).into());
+        }
+        if from.want == Want::Seed {
+            let outcome = Outcome::Archived { status: answer.status, truncated: false, likeness: 0 };
+            self.note_seed(site, &SeedFate { redirect: Some(to.to_string()), ..SeedFate::of(from, outcome) });
+        }
     }
 
     fn follow_redirect(

@@ -8,6 +8,7 @@ mod admit;
 mod choose;
 mod errands;
 mod follow;
+mod reopen;
 mod residence;
 mod settle;
 mod visits;
@@ -35,9 +36,10 @@ use crate::scope::{Move, Scope};
 use crate::shelf::{HARVEST, Key, Result, Shelf, append_record, part, put_value, scan};
 use crate::site::{Alarm, Phase, Site};
 use admit::Recent;
-pub(crate) use admit::{TurnedAway, partition_of};
+pub(crate) use admit::{PARTITIONS, TurnedAway, partition_of};
 use choose::Plan;
 use errands::Mail;
+pub use reopen::Reopening;
 pub use visits::{Sighting, Supply};
 
 /// A site that asks for a longer wait is parked, so that it cannot hold up the harvest's end.

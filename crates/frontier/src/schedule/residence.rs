@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use super::Frontier;
 use crate::entry::Entry;
-use crate::lane::Lane;
 use crate::moment::Moment;
 use crate::names::site_name;
 use crate::shelf::{Key, Result, Shelf, ShelfError, first_record, part, unpack};
@@ -48,7 +47,7 @@ impl<S: Shelf> Frontier<S> {
             site.record.not_before = site.record.not_before.max(resumed + pause);
         }
         if site.record.epoch < self.progress.epoch {
-            reopen(&mut site, self.progress.epoch);
+            self.reopen_site(&mut site)?;
         }
         self.wake(&mut site);
         Ok(site)
@@ -188,16 +187,4 @@ impl<S: Shelf> Frontier<S> {
 /// A site's place among the ready ones. Those with more work go first, but by seconds at the most.
 fn turn(site: &Site, now: Moment) -> Moment {
     now + Duration::from_millis(5000_u64.saturating_sub(site.record.queued))
-}
-
-/// Gives everything that was left out another hearing.
-fn reopen(site: &mut Site, epoch: u32) {
-    site.release_stalled();
-    let record = &mut site.record;
-    record.reopened = record.lanes.extent(Lane::Held).1;
-    (record.epoch, record.halted, record.blocks) = (epoch, None, 0);
-    for origin in &mut record.origins {
-        origin.trouble = None;
-        origin.clear_record();
-    }
 }

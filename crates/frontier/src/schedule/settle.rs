@@ -5,6 +5,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::Frontier;
+use crate::census::{Amount, Novelty};
 use crate::entry::{Entry, Lineage, Want};
 use crate::lane::Lane;
 use crate::moment::Moment;
@@ -105,10 +106,17 @@ impl<S: Shelf> Frontier<S> {
         let progress = &mut self.progress;
         progress.captures += 1;
         progress.bytes += answer.bytes;
+        progress.revisits += u64::from(answer.novelty != Novelty::Novel);
         progress.truncated += u64::from(answer.truncated);
         let was_named = matches!(order.entry.want, Want::Seed | Want::Link | Want::Embed);
         progress.error_captures += u64::from(was_named && answer.status >= 400);
-        progress.successes += u64::from(was_named && answer.status < 300 && answer.block.is_none());
+        let is_success = was_named && answer.status < 300 && answer.block.is_none();
+        progress.successes += u64::from(is_success);
+        let census = &mut site.record.census;
+        census.captures[answer.novelty as usize].add(Amount { urls: 1, bytes: answer.bytes });
+        if is_success && order.entry.outside == 0 {
+            census.note_success(&order.url, || self.scope.has_whole_site(&order.url));
+        }
         let (payer, domain) = site.payer(&order.entry);
         self.ledger.update(&mut self.shelf, payer, |tally| {
             (tally.count, tally.bytes) = (tally.count + 1, tally.bytes + answer.bytes);

@@ -276,7 +276,10 @@ fn quotas_hold_across_crashes_and_continuing_fetches_the_rest_once() {
 
         simulation.policy.limits.max_per_site = None;
         simulation.restart();
-        simulation.frontier.reopen().for_each(|step| simulation.frontier.reconsider(step).unwrap());
+        simulation
+            .frontier
+            .reopen(messor_frontier::Reopening { traps: true, failures: false })
+            .for_each(|step| simulation.frontier.reconsider(step).unwrap());
         simulation.commit();
         simulation.run(3);
         simulation.check_accounts();

@@ -4,6 +4,7 @@ use messor_frontier::{Moment, Place, Ticket};
 use messor_store::Store;
 use serde::{Deserialize, Serialize};
 
+use super::Figures;
 use crate::error::{Error, Result};
 
 /// A WARC file that is not finished yet, with the committed lengths of it and of its index lines.
@@ -30,6 +31,7 @@ pub(crate) struct Files {
 pub(crate) enum Ending {
     Complete,
     TimeLimit,
+    Operator,
 }
 
 /// How far the run itself has come.
@@ -48,6 +50,7 @@ pub(crate) struct Course {
     pub(crate) witnesses: Vec<String>,
     pub(crate) paused: Option<String>,
     pub(crate) ending: Option<Ending>,
+    pub(crate) figures: Figures,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -4,10 +4,12 @@
 //! their outcomes together with the files' new lengths. A WARC loses `.open` only after such a commit.
 
 mod checkpoint;
+mod figures;
 mod finishing;
 mod recovery;
 
 use std::io::{self, BufReader, Seek, Write};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use messor_frontier::{Place, Ticket};
@@ -19,9 +21,12 @@ use crate::capture::{Capture, Records};
 use crate::collection::{Collection, Harvest};
 use crate::disk::{Appender, Disk, Step};
 use crate::error::{Context, Result};
+use crate::history::{History, Memory, Scribe};
 use crate::job::Job;
+use crate::run::Observer;
 pub(crate) use checkpoint::{Checkpoint, Course, Ending};
 use checkpoint::{Files, OpenWarc};
+pub(crate) use figures::Figures;
 
 /// What one commit makes durable.
 pub(crate) struct Parcel {
@@ -76,6 +81,7 @@ pub(crate) struct Archive {
     placed: Vec<(Ticket, Place)>,
     warc_size: u64,
     warcinfo: Vec<u8>,
+    scribe: Option<Scribe>,
 }
 
 impl Archive {
@@ -97,6 +103,7 @@ impl Archive {
             next_serial: files.next_serial,
             placed: files.placed.clone(),
             current: None,
+            scribe: None,
             full: Vec::new(),
             disk,
             collection,
@@ -109,6 +116,15 @@ impl Archive {
             archive.current = Some(Current { hash: finishing::hash_of(&current.file.path)?, ..current });
         }
         Ok(archive)
+    }
+
+    /// Brings the collection's history up to date, and from now on adds each capture to it.
+    /// `None` if the observer stopped that.
+    pub(crate) fn keep_history(&mut self, observer: &dyn Observer) -> Result<Option<Arc<History>>> {
+        let mut scribe = Scribe::open(&self.collection, &self.disk)?;
+        scribe.catch_up(&self.collection, observer)?;
+        self.scribe = (!observer.wants_stop()).then_some(scribe);
+        Ok(self.scribe.as_ref().map(|scribe| scribe.history.clone()))
     }
 
     /// Gives the places of the parcel's captures.
@@ -125,7 +141,8 @@ impl Archive {
     /// Finishes the open WARC, so that the collection can be read as it stands.
     pub(crate) fn close_warc(&mut self, course: Course) -> Result<()> {
         self.retire()?;
-        self.record(None, course)
+        self.record(None, course)?;
+        self.scribe.as_mut().map_or(Ok(()), Scribe::save)
     }
 
     /// Leaves the harvest one index. Its WARCs must be closed.
@@ -158,7 +175,7 @@ impl Archive {
         Ok(warc)
     }
 
-    fn add(&mut self, Capture { records, mut index, ticket }: Capture) -> Result<()> {
+    fn add(&mut self, Capture { records, mut index, ticket, memory }: Capture) -> Result<()> {
         let mut warc = self.current.take().map_or_else(|| self.start_warc(), Ok)?;
         index.offset = warc.file.length;
         let place = Place { serial: self.next_serial - 1, offset: index.offset };
@@ -173,6 +190,11 @@ impl Archive {
         let mut line = Vec::with_capacity(400);
         index.write_line(&warc.name, &mut line);
         warc.index.append(&line)?;
+        if let (Some(scribe), Some(memory)) = (&mut self.scribe, memory) {
+            let mut memory = Memory::clone(&memory);
+            memory.original.iter_mut().for_each(|held| held.place = Some((warc.name.clone(), index.offset)));
+            scribe.note(memory)?;
+        }
         let is_full = warc.file.length >= self.warc_size;
         self.current = Some(warc);
         if is_full { self.retire() } else { Ok(()) }
@@ -189,6 +211,9 @@ impl Archive {
         let mut warcs: Vec<OpenWarc> = self.full.iter().map(|(warc, _)| warc.clone()).collect();
         warcs.extend(self.current.as_mut().map(|warc| warc.sync(false)).transpose()?);
         self.log.sync()?;
+        if let Some(scribe) = &mut self.scribe {
+            warcs.iter().for_each(|warc| scribe.absorbed(&warc.name, warc.length));
+        }
         let files = Files {
             warcs,
             next_serial: self.next_serial,
@@ -202,7 +227,7 @@ impl Archive {
         for (warc, hash) in self.full.drain(..) {
             finishing::finish(&self.disk, &self.collection, &warc.name, Some(hash))?;
         }
-        Ok(())
+        self.scribe.as_mut().filter(|scribe| scribe.has_batch()).map_or(Ok(()), Scribe::save)
     }
 }
 

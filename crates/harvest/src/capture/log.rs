@@ -14,9 +14,9 @@ use crate::network::Fetched;
 /// All of a line that does not come from the URL's entry.
 #[derive(Debug, Default)]
 pub(crate) struct LogLine {
-    status: i32,
+    pub(crate) status: i32,
     size: Option<u64>,
-    media_type: Option<String>,
+    pub(crate) media_type: Option<String>,
     fetch: Option<(Timestamp, Duration)>,
     digest: Option<Digest>,
     pub(crate) notes: Vec<String>,
@@ -38,7 +38,9 @@ impl LogLine {
         Self {
             status: exchange.head.status.into(),
             size: Some(exchange.response.payload_len()),
-            media_type: super::media_type(&exchange.head),
+            media_type: super::media_type(&exchange.head).or_else(|| {
+                Some(fetched.unchanged_since()?.last.media_type.clone()).filter(|name| !name.is_empty())
+            }),
             fetch: Some((fetched.date, fetched.took)),
             digest: Some(digest),
             notes,
@@ -113,6 +115,15 @@ pub(crate) fn failure_line(cause: &Cause) -> LogLine {
         Cause::RedirectChain => (-4002, "RedirectChain"),
     };
     LogLine { status, notes: vec![format!("err={class}")], ..LogLine::default() }
+}
+
+/// Heritrix's code for an outcome.
+pub(crate) fn code_of(outcome: &Outcome) -> i32 {
+    match outcome {
+        Outcome::Archived { status, .. } => (*status).into(),
+        Outcome::Queued => 0,
+        _ => left_out_line(outcome).status,
+    }
 }
 
 /// The line for a URL that ended without a capture.

@@ -2,22 +2,30 @@
 //! extraction.
 
 mod blocks;
+mod content;
 mod log;
+mod news;
 mod reading;
 mod records;
+mod revisit;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use messor_fetch::Head;
-use messor_frontier::{Answer, Keep, Order};
+use messor_frontier::{Answer, Keep, Novelty, Order};
 use messor_warc::Encoder;
 
 use crate::error::{Context, Result};
+use crate::history::History;
 use crate::job::Job;
 use crate::network::Fetched;
-pub(crate) use log::{LogLine, failure_line, left_out_line, visit_line};
-pub(crate) use records::{Capture, Records};
+use content::Content;
+pub(crate) use log::{LogLine, code_of, failure_line, left_out_line, visit_line};
+pub(crate) use records::{BLOCK_FIELD, Capture, Records};
+pub(crate) use revisit::NOT_MODIFIED;
+use revisit::Storing;
 
 /// A response, ready for the frontier and the archive.
 pub(crate) struct Processed {
@@ -33,29 +41,46 @@ pub(crate) struct Processor {
     robots_agent: String,
     options: messor_extract::Options,
     spool: PathBuf,
+    history: Option<Arc<History>>,
+    dedups: bool,
+    only_new: bool,
+    renders: bool,
 }
 
 impl Processor {
-    pub(crate) fn new(job: &Job, spool: PathBuf) -> Self {
-        let options = messor_extract::Options { all_renditions: job.all_renditions() };
-        Self { encoder: Encoder::new(), robots_agent: job.robots_agent(), options, spool }
+    pub(crate) fn new(job: &Job, spool: PathBuf, history: Option<Arc<History>>) -> Self {
+        Self {
+            encoder: Encoder::new(),
+            robots_agent: job.robots_agent(),
+            options: messor_extract::Options { all_renditions: job.all_renditions() },
+            spool,
+            history,
+            dedups: job.dedups(),
+            only_new: job.only_new(),
+            renders: job.renders(),
+        }
     }
 
-    pub(crate) fn process(&mut self, order: &Order, fetched: &Fetched) -> Result<Processed> {
+    /// `None` if the response only refers to a stored copy that cannot be read, so that it must be asked for anew.
+    pub(crate) fn process(&mut self, order: &Order, fetched: &Fetched) -> Result<Option<Processed>> {
         let exchange = &fetched.exchange;
         let head = &exchange.head;
-        let digest = records::payload_digest(&exchange.response).cannot("read a download in", &self.spool)?;
-        let mut line = LogLine::of_exchange(order, fetched, digest);
+        let mut copy = None;
+        let content = match (&self.history, fetched.unchanged_since()) {
+            (Some(history), Some(precedent)) => Content::stored(history, precedent, order, &mut copy),
+            _ => Some(Content::received(exchange, order).cannot("read a download in", &self.spool)?),
+        };
+        let Some(content) = content else { return Ok(None) };
+        let mut line = LogLine::of_exchange(order, fetched, content.digest);
         let mut answer = Answer {
-            status: head.status,
+            status: content.status,
             bytes: exchange.response.len(),
             truncated: exchange.truncated.is_some(),
             retry_after: retry_after(head),
             ip: Some(exchange.ip),
             ..Answer::default()
         };
-        let is_page = reading::read(order, fetched, digest, self, &mut answer, &mut line.notes)
-            .cannot("read a download in", &self.spool)?;
+        let is_page = reading::read(order, fetched, &content, self, &mut answer, &mut line.notes);
         let may_pass =
             matches!(head.status, 429 | 500..=599) && answer.block.is_none() || fetched.is_broken_off();
         answer.retry = may_pass && !order.last_try;
@@ -67,25 +92,49 @@ impl Processor {
             };
         line.notes.extend(answer.block.map(|kind| format!("blocked:{kind}")));
         line.notes.extend((!answer.stored).then(|| "notStored".to_owned()));
-        let capture = answer
-            .stored
-            .then(|| records::encode(&mut self.encoder, order, fetched, digest, answer.block, &self.spool));
+        let capture = answer.stored.then(|| self.store(order, fetched, &content, &mut answer)).transpose()?;
+        line.notes.extend(match answer.novelty {
+            Novelty::Novel => None,
+            Novelty::SamePayload => Some("duplicate:digest".to_owned()),
+            Novelty::NotModified => Some("duplicate:server-not-modified".to_owned()),
+        });
+        if let Some(history) = self.history.as_ref().filter(|_| self.only_new) {
+            news::keep_the_new(history, order, &content, self.renders, &mut answer)?;
+        }
         let cookies: Vec<Vec<u8>> = head.all("set-cookie").map(<[u8]>::to_vec).collect();
         answer.sets_cookie = !cookies.is_empty();
-        Ok(Processed {
-            answer,
-            capture: capture.transpose().cannot("write a download in", &self.spool)?,
-            line,
-            cookies,
-        })
+        Ok(Some(Processed { answer, capture, line, cookies }))
+    }
+
+    fn store(
+        &mut self,
+        order: &Order,
+        fetched: &Fetched,
+        content: &Content,
+        answer: &mut Answer,
+    ) -> Result<Capture> {
+        let history = self.history.as_deref().filter(|_| self.dedups);
+        let storing = Storing::choose(history, order, fetched, content, answer, self.renders)?;
+        answer.novelty = storing.novelty;
+        let mut capture =
+            records::encode(&mut self.encoder, order, fetched, &storing, answer.block, &self.spool)
+                .cannot("write a download in", &self.spool)?;
+        if self.history.is_some() {
+            capture.memory = storing.memory(order, fetched, content, answer).map(Arc::new);
+        }
+        Ok(capture)
     }
 }
 
-/// The media type without its parameters, as indexes and logs give it.
-fn media_type(head: &Head) -> Option<String> {
-    let value = String::from_utf8_lossy(head.get("content-type")?);
+/// A `Content-Type` without its parameters, as indexes and logs give it.
+pub(crate) fn essence(content_type: &[u8]) -> Option<String> {
+    let value = String::from_utf8_lossy(content_type);
     let name = value.split(|c: char| c == ';' || c.is_whitespace()).next()?;
     (!name.is_empty()).then(|| name.to_owned())
+}
+
+fn media_type(head: &Head) -> Option<String> {
+    essence(head.get("content-type")?)
 }
 
 fn retry_after(head: &Head) -> Option<Duration> {

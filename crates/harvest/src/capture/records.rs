@@ -3,12 +3,18 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::Path;
+use std::sync::Arc;
 
-use messor_fetch::Recording;
-use messor_frontier::{Order, Ticket};
-use messor_warc::{Digest, Encoder, Hasher, Header, IndexEntry, RecordId, write_field};
+use messor_frontier::{Novelty, Order, Ticket};
+use messor_warc::{Encoder, Header, IndexEntry, RecordId, write_field};
 
+use super::content::digest_of;
+use super::revisit::Storing;
+use crate::history::{Listing, Memory};
 use crate::network::Fetched;
+
+/// The metadata field that marks a bot challenge or block page.
+pub(crate) const BLOCK_FIELD: &str = "blockPage";
 
 pub(crate) enum Records {
     InMemory(Vec<u8>),
@@ -21,6 +27,7 @@ pub(crate) struct Capture {
     pub(crate) index: IndexEntry,
     /// The name under which the browser may ask for it.
     pub(crate) ticket: Option<Ticket>,
+    pub(crate) memory: Option<Arc<Memory>>,
 }
 
 impl Capture {
@@ -33,34 +40,25 @@ impl Capture {
     }
 }
 
-fn digest_of(mut bytes: impl Read) -> io::Result<Digest> {
-    let mut hasher = Hasher::new();
-    io::copy(&mut bytes, &mut hasher)?;
-    Ok(hasher.finish())
-}
-
-pub(super) fn payload_digest(response: &Recording) -> io::Result<Digest> {
-    response
-        .payload_in_memory()
-        .map_or_else(|| digest_of(response.payload()), |payload| Ok(Digest::of(payload)))
-}
-
 pub(super) fn encode(
     encoder: &mut Encoder,
     order: &Order,
     fetched: &Fetched,
-    payload: Digest,
+    storing: &Storing,
     block: Option<&str>,
     spool: &Path,
 ) -> io::Result<Capture> {
     let Fetched { exchange, date, took, .. } = fetched;
-    let id = RecordId::new();
+    let &Storing { id, payload, novelty, .. } = storing;
     let header = |kind, id| Header::new(kind, id, *date).field("WARC-Target-URI", &order.url);
-    let mut response = header("response", id)
+    let mut response = storing
+        .refer(header(if novelty == Novelty::Novel { "response" } else { "revisit" }, id))
         .field("WARC-IP-Address", exchange.ip)
         .field("WARC-Protocol", exchange.head.version)
-        .field("WARC-Payload-Digest", payload)
-        .field("Content-Type", "application/http;msgtype=response");
+        .field("WARC-Payload-Digest", payload);
+    if novelty != Novelty::NotModified {
+        response = response.field("Content-Type", "application/http;msgtype=response");
+    }
     if let Some(tls) = &exchange.tls {
         response = response.field("WARC-Protocol", tls.protocol).field("WARC-Cipher-Suite", &tls.cipher);
     }
@@ -92,28 +90,43 @@ pub(super) fn encode(
         .iter()
         .flat_map(|tls| &tls.fault)
         .for_each(|fault| write_field(&mut fields, "certificateFault", fault));
-    block.inspect(|kind| write_field(&mut fields, "blockPage", kind));
+    block.inspect(|kind| write_field(&mut fields, BLOCK_FIELD, kind));
+    storing.listing.name().inspect(|name| write_field(&mut fields, Listing::FIELD, name));
+
+    let mut head = Vec::new();
+    if novelty != Novelty::Novel {
+        exchange.response.reader().take(exchange.response.head_len()).read_to_end(&mut head)?;
+    }
+    // Replay tools would answer with a 304 that stood in the revisit itself.
+    if novelty == Novelty::NotModified {
+        let lines = String::from_utf8_lossy(&std::mem::take(&mut head)).into_owned();
+        lines
+            .lines()
+            .filter(|line| !line.is_empty())
+            .for_each(|line| write_field(&mut fields, "notModified", line));
+    }
 
     let mut bytes = Vec::new();
-    let (spooled, length) = match exchange.response.in_memory() {
-        Some(whole) => {
-            encoder.encode(response, whole, &mut bytes);
-            (None, bytes.len() as u64)
-        }
-        None => {
-            let mut file = BufWriter::with_capacity(256 << 10, tempfile::tempfile_in(spool)?);
-            let whole = &exchange.response;
-            encoder.encode_stream(
-                response,
-                digest_of(whole.reader())?,
-                whole.len(),
-                whole.reader(),
-                &mut file,
-            )?;
-            let length = file.stream_position()?;
-            (Some(file), length)
-        }
-    };
+    let (spooled, length) =
+        match if novelty == Novelty::Novel { exchange.response.in_memory() } else { Some(&head[..]) } {
+            Some(whole) => {
+                encoder.encode(response, whole, &mut bytes);
+                (None, bytes.len() as u64)
+            }
+            None => {
+                let mut file = BufWriter::with_capacity(256 << 10, tempfile::tempfile_in(spool)?);
+                let whole = &exchange.response;
+                encoder.encode_stream(
+                    response,
+                    digest_of(whole.reader())?,
+                    whole.len(),
+                    whole.reader(),
+                    &mut file,
+                )?;
+                let length = file.stream_position()?;
+                (Some(file), length)
+            }
+        };
     let companions = [
         ("request", "application/http;msgtype=request", &exchange.request),
         ("metadata", "application/warc-fields", &fields),
@@ -133,12 +146,16 @@ pub(super) fn encode(
     let index = IndexEntry {
         url: order.url.to_string(),
         date: *date,
-        mime: super::media_type(&exchange.head),
-        status: Some(exchange.head.status),
+        mime: if novelty == Novelty::Novel {
+            super::media_type(&exchange.head)
+        } else {
+            Some("warc/revisit".into())
+        },
+        status: (novelty != Novelty::NotModified).then_some(exchange.head.status),
         digest: Some(payload.to_string()),
         post_query,
         offset: 0,
         length,
     };
-    Ok(Capture { records, index, ticket: Some(order.ticket()) })
+    Ok(Capture { records, index, ticket: Some(order.ticket()), memory: None })
 }

@@ -1,6 +1,7 @@
 //! What can be asked of a collection, also while a harvest runs in it.
 
-mod reports;
+mod next_seeds;
+mod originals;
 mod status;
 mod summary;
 mod verify;
@@ -12,6 +13,7 @@ use messor_store::Store;
 
 use crate::collection::{Collection, Harvest};
 use crate::error::{Context, Error, Result};
+pub use next_seeds::{candidates, next_seeds};
 pub use status::{State, Status, status};
 pub(crate) use summary::SUMMARY;
 pub use summary::Summary;
@@ -50,17 +52,17 @@ fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
-fn grouped(number: u64) -> String {
+pub(crate) fn grouped(number: u64) -> String {
     match number {
         ..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
     }
 }
 
-fn size(bytes: u64) -> String {
+pub(crate) fn size(bytes: u64) -> String {
     bytesize::ByteSize(bytes).display().si().to_string()
 }
 
-fn seconds(seconds: u64) -> String {
+pub(crate) fn seconds(seconds: u64) -> String {
     humantime::format_duration(std::time::Duration::from_secs(seconds)).to_string()
 }

@@ -4,21 +4,21 @@ use std::fmt::{self, Display};
 use std::io::Write;
 use std::path::PathBuf;
 
-use messor_frontier::{Moment, Progress, Shelf, Stage};
+use messor_frontier::{Moment, Policy, Progress, Shelf, Stage};
 
-use super::reports::{self, Cases, Digest};
 use super::{count, grouped, seconds, size};
 use crate::archive::{Course, Ending};
 use crate::collection::{Collection, Harvest};
 use crate::disk::Disk;
 use crate::error::Result;
+use crate::reports::{self, Cases, Digest, Subject};
 
 pub(crate) const SUMMARY: &str = "summary.txt";
 
 /// Each way of being left out: its description, and what to try.
 const LEFT_OUT: [(Stage, &str, &str); 9] = [
     (Stage::Queued, "still queued", ""),
-    (Stage::Failed, "failed", "crawl.log has their codes; --continue tries unreached sites again"),
+    (Stage::Failed, "failed", "crawl.log has their codes; --retry-failed tries them again"),
     (
         Stage::Robots,
         "forbidden by robots.txt",
@@ -43,7 +43,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Also writes the harvest's reports.
+    /// Also writes the reports that list problems.
     pub(crate) fn compile(
         shelf: &mut impl Shelf,
         collection: &Collection,
@@ -53,14 +53,28 @@ impl Summary {
     ) -> Result<Self> {
         Ok(Self {
             progress: Progress::read(shelf)?,
-            digest: reports::write(shelf, harvest, disk)?,
+            digest: reports::write_notices(shelf, harvest, disk)?,
             course: course.clone(),
             root: collection.root.clone(),
             reports: harvest.reports(),
         })
     }
 
-    pub(crate) fn save(&self, harvest: &Harvest, disk: &Disk) -> Result<()> {
+    /// Writes the reports of a finished harvest, and then itself.
+    pub(crate) fn save(
+        &self,
+        shelf: &mut impl Shelf,
+        collection: &Collection,
+        harvest: &Harvest,
+        policy: &Policy,
+        disk: &Disk,
+    ) -> Result<()> {
+        let Self { progress, digest, course, .. } = self;
+        let headline = self.headline();
+        reports::write(
+            shelf,
+            &Subject { collection, harvest, disk, policy, progress, course, digest, headline },
+        )?;
         disk.replace(&harvest.reports().join(SUMMARY), |file| write!(file, "{self}"))
     }
 
@@ -85,6 +99,9 @@ impl Summary {
             None => format!("Harvest stopped after {time}. The same command resumes it."),
             Some(Ending::TimeLimit) => {
                 format!("Harvest cut short by --max-time after {time}. --continue reopens it.")
+            }
+            Some(Ending::Operator) => {
+                format!("Harvest finished by the operator after {time}. --continue reopens it.")
             }
             Some(_) if self.is_failure() => format!("Harvest failed after {time}: no seed could be fetched."),
             Some(_) if cuts.is_empty() => format!("Harvest finished in {time}."),
@@ -117,6 +134,7 @@ impl Display for Summary {
             root.display()
         )?;
         let flaws = [
+            (progress.revisits, "already in the collection"),
             (progress.error_captures, "with an error status"),
             (progress.soft_404s, "soft 404"),
             (progress.truncated, "truncated"),

@@ -10,6 +10,7 @@ use hashbrown::HashSet;
 use messor_warc::{IndexEntry, verify_file};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::originals::Payloads;
 use crate::collection::{Collection, MANIFEST, names_in};
 use crate::error::{Context, Error, Result};
 
@@ -37,6 +38,8 @@ pub struct Verification {
     pub findings: Vec<Finding>,
     /// Files that an unfinished harvest is still to complete, and that were not checked.
     pub unfinished: Vec<PathBuf>,
+    /// Revisits whose original is in an archive that the collection was primed with.
+    pub originals_elsewhere: u64,
 }
 
 /// An order-blind fingerprint of a WARC's index lines, so that any collection is compared in little memory.
@@ -107,6 +110,7 @@ impl Verification {
         self.findings.extend(index_faults);
         let prefixes: Vec<String> =
             collection.harvests()?.iter().map(|harvest| harvest.warc_prefix()).collect();
+        let mut payloads = Payloads::new();
         for name in names_in(&collection.archive())? {
             let path = collection.archive().join(&name);
             let (listed, in_index) = (manifest.remove(&name), indexed.remove(&name).unwrap_or_default());
@@ -119,10 +123,11 @@ impl Verification {
                 continue;
             }
             let mut lines = Lines::default();
-            let Some((hash, is_sound)) = self.check_file(&path, |entry| lines.add(&line_of(&entry, &name)))
-            else {
-                continue;
+            let note = |entry: IndexEntry| {
+                lines.add(&line_of(&entry, &name));
+                payloads.add(&name, &entry);
             };
+            let Some((hash, is_sound)) = self.check_file(&path, note) else { continue };
             match listed {
                 _ if !is_ours => self.find(&path, "no harvest of this collection wrote it"),
                 None => self
@@ -132,6 +137,9 @@ impl Verification {
                 Some(_) => {}
             }
         }
+        let (orphans, elsewhere) = payloads.check(collection)?;
+        self.findings.extend(orphans);
+        self.originals_elsewhere += elsewhere;
         for name in manifest.keys() {
             self.find(&collection.archive().join(name), "it is in the manifest, but missing");
         }

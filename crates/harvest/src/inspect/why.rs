@@ -11,6 +11,7 @@ use url::Url;
 use super::{harvests_of, snapshot};
 use crate::archive::{Checkpoint, Ending};
 use crate::error::{Error, Result};
+use crate::history::History;
 
 /// A longer chain is shown by its ends.
 const CHAIN_SHOWN: usize = 20;
@@ -39,7 +40,8 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         Ok(_) => return Err(Error::Usage(format!("{typed:?} is not a URL"))),
         Err(problem) => return Err(Error::Usage(format!("not a URL: {problem}"))),
     };
-    let harvest = harvests_of(root)?.1.swap_remove(0);
+    let (collection, mut harvests) = harvests_of(root)?;
+    let harvest = harvests.swap_remove(0);
     let mut url = seed.url.clone();
     let mut found = Explanation {
         outcome: Outcome::Unknown,
@@ -64,9 +66,20 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
             }
         }
         if found.outcome == Outcome::Queued
-            && Checkpoint::of(&store)?.course.ending == Some(Ending::TimeLimit)
+            && let Some(ending) = Checkpoint::of(&store)?.course.ending
         {
-            found.delay = Some("--max-time ended the harvest first; --continue reopens it".into());
+            let cause = if ending == Ending::TimeLimit { "--max-time" } else { "the operator" };
+            found.delay = Some(format!("{cause} ended the harvest first; --continue reopens it"));
+        }
+    }
+    if !matches!(found.outcome, Outcome::Archived { .. })
+        && let Some(last) =
+            History::read(&collection)?.map(|known| known.last_capture(&url)).transpose()?.flatten()
+    {
+        hint = format!("; an earlier harvest captured it at {:.0}", last.date());
+        if found.outcome == Outcome::Unknown && harvest.is_only_new() {
+            found.outcome = Outcome::Archived { status: last.status, truncated: false, likeness: 0 };
+            hint = format!(" at {:.0}, and nothing showed --only-new that it has changed", last.date());
         }
     }
     if found.soft_404 {

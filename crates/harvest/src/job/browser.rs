@@ -15,6 +15,7 @@ pub(crate) struct Rendering {
     pub(crate) options: Options,
     /// The share of all cores, from 0 to 1.
     pub(crate) share: f64,
+    pub(crate) only_new: bool,
 }
 
 /// The program to render with. Only `auto` goes on without one, and only if none was named.
@@ -40,6 +41,10 @@ impl Job {
         }
     }
 
+    pub(crate) fn renders(&self) -> bool {
+        self.browser_policy() != BrowserPolicy::Never
+    }
+
     pub(crate) fn lacks_chromium(&self) -> bool {
         self.chromium.is_none() && self.settings.browser != Some(Browser::Never)
     }
@@ -63,6 +68,7 @@ impl Job {
                 ..Options::default()
             },
             share: f64::from(given(&all.browser_share).get().min(100)) / 100.0,
+            only_new: self.only_new(),
         })
     }
 }

@@ -35,6 +35,20 @@ impl Settings {
         Ok(settings)
     }
 
+    /// These flags over the job file that they name.
+    pub(crate) fn with_job_file(&self) -> Result<Self> {
+        self.config.as_ref().map_or_else(|| Ok(self.clone()), |path| self.over(&Self::read(path)?))
+    }
+
+    pub(crate) fn out(&self) -> Result<&Path> {
+        self.out.as_deref().ok_or_else(|| Error::Usage("name the collection's folder with --out DIR".into()))
+    }
+
+    /// Whether the last harvest is to go on although it is finished.
+    pub(crate) fn reopens(&self) -> bool {
+        self.reopen == Some(true) || self.retry_failed == Some(true)
+    }
+
     pub(super) fn parse(text: &str) -> std::result::Result<Self, String> {
         let place = |at: usize| {
             let number = text.as_bytes()[..at].iter().filter(|&&byte| byte == b'\n').count();

@@ -23,7 +23,8 @@ use values::{Network, Text};
 const DEFAULTS: &str = r#"
     warc-size = "1GB"
     min-free-space = "250MB"
-    dedup = "off"
+    dedup = "on"
+    only-new = false
     browser = "auto"
     browser-share = 25
     page-time = "30s"
@@ -117,7 +118,7 @@ impl Job {
             settings = settings.over(&built_in(NATIONAL)?)?;
         }
         if let Some(earlier) = earlier {
-            let max_time = earlier.max_time.clone().filter(|_| asked.reopen != Some(true));
+            let max_time = earlier.max_time.clone().filter(|_| !asked.reopens());
             settings = settings.over(&Settings { max_time, ..earlier.clone() })?;
         }
         settings = settings.over(&built_in(DEFAULTS)?)?;
@@ -156,6 +157,8 @@ impl Job {
             out: None,
             state_dir: None,
             reopen: None,
+            retry_failed: None,
+            every: None,
             ..self.settings.clone()
         };
         toml::to_string(&recorded)
@@ -232,6 +235,7 @@ impl Job {
                 RobotsChoice::Ignore => RobotsPolicy::Ignore,
             },
             ignore_traps: site.traps.or(all.traps) == Some(Switch::Off),
+            is_paused: false,
         }
     }
 
@@ -267,6 +271,14 @@ impl Job {
 
     pub(crate) fn robots_policy(&self) -> String {
         format!("{:?}", given(&self.settings.robots)).to_lowercase()
+    }
+
+    pub(crate) fn dedups(&self) -> bool {
+        given(&self.settings.dedup) == Switch::On
+    }
+
+    pub(crate) fn only_new(&self) -> bool {
+        given(&self.settings.only_new)
     }
 
     pub(crate) fn all_renditions(&self) -> bool {

@@ -27,10 +27,10 @@ choices! {
     RobotsChoice { Obey, Embeds, Ignore }
     Switch { On, Off }
     Browser { Auto, Always, Never }
-    Dedup { Off }
 }
 
 const SEEDS: &str = "Seeds and collection";
+const REPEATING: &str = "Harvesting again";
 const SCOPE: &str = "Scope";
 const BROWSER: &str = "Browser";
 const COURTESY: &str = "Courtesy";
@@ -73,9 +73,20 @@ pub struct Settings {
     /// Pause while less than this is free, or less than a twentieth of a smaller disk [default: 250MB]
     #[arg(long, value_name = "SIZE", help_heading = SEEDS)]
     pub(crate) min_free_space: Option<Text<Size>>,
-    /// Every payload is stored, however often it recurs
-    #[arg(long, help_heading = SEEDS)]
-    pub(crate) dedup: Option<Dedup>,
+
+    /// Store a payload that the collection already has as a revisit record, and ask servers whether
+    /// stored ones have changed [default: on]
+    #[arg(long, help_heading = REPEATING)]
+    pub(crate) dedup: Option<Switch>,
+    /// Fetch only what the seeds, feeds and sitemaps show as new or changed, with its embeds
+    #[arg(long, help_heading = REPEATING, num_args = 0, default_missing_value = "true")]
+    pub(crate) only_new: Option<bool>,
+    /// Start a new harvest this long after the start of the last, or as soon as that is over
+    #[arg(long, value_name = "D", help_heading = REPEATING)]
+    pub(crate) every: Option<Text<Span>>,
+    /// Reopen the last harvest for the URLs that got no answer, 408, 429 or 5xx
+    #[arg(long, help_heading = REPEATING, num_args = 0, default_missing_value = "true")]
+    pub(crate) retry_failed: Option<bool>,
 
     /// What a seed brings into scope. prefix is its folder; domain-or-prefix is prefix for a seed with a
     /// path; page reads no sitemaps [default: prefix]

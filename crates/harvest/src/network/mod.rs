@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Sender;
 use jiff::Timestamp;
 use messor_fetch::{Addresses, Client, Exchange, Failure, Request, Truncation};
-use messor_frontier::{Cause, Fault, Order, Ticket, Want};
+use messor_frontier::{Cause, Fault, Keep, Order, Ticket, Want};
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
 use crate::error::{Error, Result};
+use crate::history::{History, Precedent};
 use crate::job::Job;
 use crate::run::{Event, Timing, Workers};
 pub(crate) use watchdog::Watchdog;
@@ -28,9 +29,16 @@ pub(crate) struct Fetched {
     pub(crate) exchange: Exchange,
     pub(crate) date: Timestamp,
     pub(crate) took: Duration,
+    /// The stored copy that the request asked about.
+    precedent: Option<Precedent>,
 }
 
 impl Fetched {
+    /// The stored copy, if the server says that it still holds.
+    pub(crate) fn unchanged_since(&self) -> Option<&Precedent> {
+        self.precedent.as_ref().filter(|_| self.exchange.head.status == 304)
+    }
+
     pub(crate) fn is_broken_off(&self) -> bool {
         self.exchange.truncated == Some(Truncation::Disconnect)
     }
@@ -74,6 +82,9 @@ struct Shared {
     deadline: Duration,
     events: Sender<Event>,
     workers: Workers,
+    history: Option<Arc<History>>,
+    /// Whether servers are asked if a stored copy still holds.
+    is_conditional: bool,
 }
 
 /// The I/O threads. Dropping it abandons the requests that are under way.
@@ -83,7 +94,12 @@ pub(crate) struct Network {
 }
 
 impl Network {
-    pub(crate) fn start(job: &Job, spool: &std::path::Path, events: Sender<Event>) -> Result<Self> {
+    pub(crate) fn start(
+        job: &Job,
+        spool: &std::path::Path,
+        history: Option<Arc<History>>,
+        events: Sender<Event>,
+    ) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(cores.div_ceil(2)).thread_name("network").enable_all().build();
@@ -95,7 +111,9 @@ impl Network {
             watchdog: Watchdog::new(job.retry_delay()),
             reserve: Reserve::default(),
             deadline: job.timeout(),
-            workers: Workers::start(job, spool, cores, &events)?,
+            workers: Workers::start(job, spool, history.as_ref(), cores, &events)?,
+            is_conditional: job.dedups() && history.as_ref().is_some_and(|history| history.has_past()),
+            history,
             events,
         };
         Ok(Self { runtime, shared: Arc::new(shared) })
@@ -103,6 +121,15 @@ impl Network {
 
     pub(crate) fn watchdog(&self) -> &Watchdog {
         &self.shared.watchdog
+    }
+
+    pub(crate) fn history(&self) -> Option<&Arc<History>> {
+        self.shared.history.as_ref()
+    }
+
+    /// Has a worker look at a response again, now that its payload has an original.
+    pub(crate) fn process_again(&self, order: Box<Order>, fetched: Arc<Fetched>, timing: Timing) {
+        self.shared.workers.give(order, fetched, timing);
     }
 
     /// Gives the order back with its addresses if they are known without asking; otherwise an event follows.
@@ -129,7 +156,23 @@ impl Network {
 }
 
 impl Shared {
+    /// The stored copy to ask the server about.
+    async fn precedent(&self, order: &Order) -> Result<Option<Precedent>> {
+        let is_plain =
+            order.keep == Keep::Yes && order.entry.post.is_none() && order.entry.want != Want::Robots;
+        let Some(history) = self.history.clone().filter(|_| self.is_conditional && is_plain) else {
+            return Ok(None);
+        };
+        let url = order.url.clone();
+        let found = tokio::task::spawn_blocking(move || history.precedent(&url)).await.unwrap_or(Ok(None))?;
+        Ok(found.filter(|precedent| !precedent.last.validators.conditions().is_empty()))
+    }
+
     async fn fetch(self: Arc<Self>, order: Box<Order>, cookie: Option<Vec<u8>>) {
+        let precedent = match self.precedent(&order).await {
+            Ok(precedent) => precedent,
+            Err(error) => return drop(self.events.send(Event::Fatal(error))),
+        };
         let entry = &order.entry;
         let has_referer =
             matches!(entry.want, Want::Link | Want::Embed | Want::Guess) && !entry.page().is_empty();
@@ -138,7 +181,7 @@ impl Shared {
             ips: order.ips.clone(),
             referer: has_referer.then(|| entry.page().to_owned()),
             cookie,
-            extra_headers: Vec::new(),
+            extra_headers: precedent.iter().flat_map(|known| known.last.validators.conditions()).collect(),
             post: entry.post.as_ref().map(|post| (post.media_type.clone(), post.body.clone())),
             max_size: order.max_size,
             deadline: self.deadline,
@@ -157,7 +200,7 @@ impl Shared {
         } else if self.watchdog.outlast_outage(&self.client, ended).await {
             return drop(self.events.send(Event::Failed(order, Fault::Local, timing)));
         }
-        let brought = Arc::new(Fetched { exchange, date, took: timing.took });
+        let brought = Arc::new(Fetched { exchange, date, took: timing.took, precedent });
         let fetched = self.reserve.best(&order, Some(brought.clone())).unwrap_or(brought);
         self.workers.give(order, fetched, timing);
     }

@@ -8,6 +8,7 @@ mod records;
 mod tab;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use crossbeam_channel::Sender;
@@ -19,6 +20,7 @@ use messor_store::Store;
 use crate::capture::{Capture, visit_line};
 use crate::collection::{Collection, Harvest};
 use crate::error::Result;
+use crate::history::History;
 use crate::job::Rendering;
 use crate::run::Event;
 pub(crate) use tab::News;
@@ -62,6 +64,8 @@ pub(crate) struct Record {
 
 pub(crate) struct Renderer {
     tab: Tab,
+    /// With `--only-new`: the pages that are not wanted again.
+    known: Option<Arc<History>>,
     options: Options,
     keeps_text: bool,
     waiting: VecDeque<Page>,
@@ -78,11 +82,13 @@ impl Renderer {
         wanted: Rendering,
         collection: &Collection,
         harvest: &Harvest,
+        history: Option<Arc<History>>,
         events: Sender<Event>,
     ) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
-            tab: Tab::start(wanted.settings, collection, harvest, events)?,
+            known: history.clone().filter(|_| wanted.only_new),
+            tab: Tab::start(wanted.settings, collection, harvest, history, events)?,
             keeps_text: wanted.options.text,
             options: Options { text: true, ..wanted.options },
             waiting: VecDeque::new(),
@@ -225,6 +231,13 @@ impl Renderer {
         let visit_line = visit_line(page.visit.entry(), &rendering, page.renders);
         let captures = records::of(&page.visit.url, &rendering, self.keeps_text);
         page.sighting.text = rendering.text.unwrap_or_default();
+        if let Some(history) = &self.known {
+            for (found, how) in std::mem::take(&mut page.sighting.found) {
+                if found.relation != Relation::Link || history.last_capture(&found.url)?.is_none() {
+                    page.sighting.found.push((found, how));
+                }
+            }
+        }
         frontier.end_visit(page.visit, &page.sighting)?;
         Ok(Some(Record { visit_line, captures }))
     }

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::collection::{Collection, Harvest};
 use crate::error::{Error, Result};
+use crate::history::History;
 use crate::run::Event;
 
 /// The most of a body that the browser is given. The archive has all of it.
@@ -55,11 +57,12 @@ impl Tab {
         settings: Settings,
         collection: &Collection,
         harvest: &Harvest,
+        history: Option<Arc<History>>,
         events: Sender<Event>,
     ) -> Result<Self> {
         let ((pages, page_queue), (replies, reply_queue)) = (unbounded(), unbounded());
         let archive = collection.archive().join(harvest.warc_prefix());
-        let relay = Relay { events, replies: reply_queue, archive, bodies: HashMap::new() };
+        let relay = Relay { events, replies: reply_queue, archive, history, bodies: HashMap::new() };
         let thread = std::thread::Builder::new()
             .name("browser".into())
             .spawn(move || relay.run(&settings, &page_queue));
@@ -89,6 +92,7 @@ struct Relay {
     replies: Receiver<(u64, Reply)>,
     /// The path of the harvest's WARC files, up to their serial number.
     archive: PathBuf,
+    history: Option<Arc<History>>,
     bodies: HashMap<Ticket, (usize, u64)>,
 }
 
@@ -146,9 +150,10 @@ impl Relay {
         let closed = PathBuf::from(name);
         // The file may be renamed between the two tries, but only this way round.
         let mut paths = [closed.with_added_extension("open"), closed].into_iter();
-        let Some(stored) =
-            paths.find_map(|path| messor_warc::read_response(&path, place.offset, LARGEST_BODY).ok())
-        else {
+        let Some(stored) = paths.find_map(|path| {
+            let response = messor_warc::read_response(&path, place.offset, LARGEST_BODY).ok();
+            response.or_else(|| self.history.as_ref()?.revisited(&path, place.offset, LARGEST_BODY))
+        }) else {
             return Answer::Refused;
         };
         let headers: Vec<(&str, &[u8])> =

@@ -6,8 +6,8 @@ use messor_frontier::{Key, Order, Shelf};
 
 use crate::error::Result;
 
-/// The first slot that the frontier leaves to its caller.
-const SLOT: u8 = 24;
+/// A slot that the frontier leaves to its caller.
+const SLOT: u8 = 31;
 const CACHED: usize = 100_000;
 const CACHED_BYTES: usize = 16 << 20;
 

@@ -16,7 +16,7 @@ use crate::collection::names_in;
 use crate::disk::{Disk, Step};
 use crate::{Settings, Verification, status, verify};
 
-const PAGES: usize = 6;
+const PAGES: usize = 3;
 
 struct Silent;
 
@@ -136,15 +136,17 @@ fn check(root: &Path, web: &Web) {
     assert_eq!(harvests.len(), 1);
     let log = fs::read_to_string(root.join("harvests").join(&harvests[0]).join("crawl.log")).unwrap();
     let mut logged: Vec<&str> = log.lines().map(|line| line.split_whitespace().nth(3).unwrap()).collect();
-    let paths =
-        (0..PAGES).map(|page| format!("/{page}")).chain(["/robots.txt".into(), "/sitemap.xml".into()]);
+    let paths = (0..PAGES)
+        .flat_map(|page| [format!("/{page}"), format!("/{page}.gif")])
+        .chain(["/robots.txt".into(), "/sitemap.xml".into()]);
     let mut expected: Vec<String> = paths.map(|path| web.url("a.test", &path).to_string()).collect();
     expected.sort();
     stored.sort();
     logged.sort();
     assert_eq!(stored, expected);
     assert_eq!(logged, expected);
-    assert_eq!(status(root).unwrap().captures, expected.len() as u64);
+    let status = status(root).unwrap();
+    assert_eq!((status.captures, status.revisits), (expected.len() as u64, PAGES as u64 - 1));
 }
 
 #[test]
@@ -154,8 +156,13 @@ fn a_power_cut_at_any_point_loses_nothing_and_stores_nothing_twice() {
         web.route(
             "a.test",
             &format!("/{page}"),
-            Reply::html(format!("<p>word{page}<a href=/{}>next</a>", (page + 1) % PAGES)),
+            Reply::html(format!(
+                "<p>word{page}<a href=/{}>next</a><img src=/{page}.gif>",
+                (page + 1) % PAGES
+            )),
         );
+        // All but the first become revisits.
+        web.route("a.test", &format!("/{page}.gif"), Reply::bytes("image/gif", "GIF89a"));
     }
     let mut rng = fastrand::Rng::with_seed(5);
     for steps in 0.. {

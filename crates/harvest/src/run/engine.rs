@@ -130,6 +130,9 @@ impl<'a> Engine<'a> {
                 return Ok(false);
             }
         }
+        if let Some(history) = self.network.history().filter(|_| self.start.job.only_new()) {
+            history.news_feeds(|feed| Ok(self.frontier.add_feed(feed)?))?;
+        }
         while let Some(step) = self.course.to_reconsider.next() {
             self.frontier.reconsider(step)?;
             if !self.go_on_loading()? {
@@ -265,7 +268,17 @@ impl<'a> Engine<'a> {
     fn handle(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Resolved(order, addresses) => return self.resolved(&order, addresses),
-            Event::Processed(order, processed, timing) => self.complete(&order, *processed, timing)?,
+            Event::Processed(order, processed, fetched, timing) => {
+                let memory = processed.capture.as_ref().and_then(|capture| capture.memory.as_ref());
+                if let (Some(history), Some(memory)) = (self.network.history(), memory)
+                    && self.start.job.dedups()
+                    && !history.publish(memory)
+                {
+                    self.network.process_again(order, fetched, timing);
+                    return Ok(());
+                }
+                self.complete(&order, *processed, timing)?;
+            }
             Event::Failed(order, fault, Timing { ended, took }) => {
                 // Other URLs get their line when their last try has failed.
                 if let (Fault::Site(cause), Want::Robots | Want::MissingPage | Want::RootOf(_)) =
@@ -298,6 +311,10 @@ impl<'a> Engine<'a> {
     ) -> Result<()> {
         let Processed { answer, capture, mut line, cookies } = processed;
         self.jars.store(self.frontier.shelf(), order, &cookies)?;
+        if answer.stored {
+            let at = self.moment(ended).since(Moment::default()).as_millis() as u64;
+            self.course.figures.count(line.status as u16, line.media_type.as_deref(), answer.bytes, at);
+        }
         let gets_line = !answer.retry || order.entry.want == Want::Robots;
         let remarks =
             self.frontier.complete(order, Report { result: Ok(answer), ended: self.moment(ended), took })?;

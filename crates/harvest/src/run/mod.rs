@@ -5,9 +5,11 @@ mod cookies;
 #[cfg(test)]
 mod crash_test;
 mod engine;
+mod repeat;
 mod start;
 mod workers;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -21,10 +23,11 @@ use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
 use crate::inspect::Summary;
 use crate::job::Settings;
-use crate::network::Network;
+use crate::network::{Fetched, Network};
 use crate::render::{News, Renderer};
 use committer::Committer;
 use engine::Engine;
+pub use repeat::crawl_on_schedule;
 use start::Start;
 pub(crate) use workers::Workers;
 
@@ -68,7 +71,7 @@ pub(crate) struct Timing {
 /// What the other threads tell the loop. There is one for each order and each commit, so their queue is bounded.
 pub(crate) enum Event {
     Resolved(Box<Order>, Addresses),
-    Processed(Box<Order>, Box<Processed>, Timing),
+    Processed(Box<Order>, Box<Processed>, Arc<Fetched>, Timing),
     Failed(Box<Order>, Fault, Timing),
     Committed(Vec<(Ticket, Place)>),
     Browser(News),
@@ -81,15 +84,18 @@ pub fn crawl(settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
 }
 
 fn crawl_on(disk: &Disk, settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
-    let start = start::start(settings, disk, observer)?;
-    run(disk, &start, observer).map_err(|error| match error {
+    run_explained(disk, &start::start(settings, disk, observer, None)?, observer)
+}
+
+fn run_explained(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
+    run(disk, start, observer).map_err(|error| match error {
         Error::Usage(_) => error,
         _ => Error::Failed(format!("{error}\nNothing that was stored is lost. Once that is mended, the same command resumes the harvest.")),
     })
 }
 
 fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
-    let Start { collection, harvest, job, reopens, lock: _held } = start;
+    let Start { collection, harvest, job, reopening, lock: _held } = start;
     if let Some(connections) = job.fewer_connections() {
         observer.tell(&format!(
             "The open-file limit allows {connections} connections; raise it (ulimit -n) for more"
@@ -99,24 +105,25 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
         observer.tell("Chromium is not installed, so what only scripts reveal will be missed; --browser never silences this");
     }
     let (sender, events) = crossbeam_channel::unbounded();
-    let network = Network::start(job, &collection.state, sender.clone())?;
     let (store, writer) = Store::open(&harvest.database).cannot("open", &harvest.database)?;
     disk.sync_folder_of(&harvest.database)?;
     let Checkpoint { files, mut course } = Checkpoint::of(&store)?;
-    let archive = Archive::open(disk.clone(), collection.clone(), harvest.clone(), job, writer, &files)?;
+    let mut archive = Archive::open(disk.clone(), collection.clone(), harvest.clone(), job, writer, &files)?;
+    let history = if job.dedups() || job.only_new() { archive.keep_history(observer)? } else { None };
+    let network = Network::start(job, &collection.state, history.clone(), sender.clone())?;
     let downtime = if course.written == 0 { 0 } else { Timestamp::now().as_second() - course.written };
     let mut frontier =
         Frontier::open(store, job.policy(), job.scope(), Duration::from_secs(downtime.max(0) as u64))?;
     files.placed.iter().for_each(|&(ticket, place)| frontier.place(ticket, place));
-    if *reopens {
-        (course.opened, course.to_reconsider) = (frontier.progress().now, frontier.reopen());
+    if let Some(reopening) = *reopening {
+        (course.opened, course.to_reconsider) = (frontier.progress().now, frontier.reopen(reopening));
     }
     (course.ending, course.paused) = (None, None);
     network.watchdog().recall(&course.witnesses);
 
     let renderer = job
         .rendering(&std::env::temp_dir())
-        .map(|wanted| Renderer::start(wanted, collection, harvest, sender.clone()));
+        .map(|wanted| Renderer::start(wanted, collection, harvest, history.clone(), sender.clone()));
     let mut engine =
         Engine::new(start, frontier, network, Committer::start(archive, sender)?, events, course, observer);
     let ending = engine.run(renderer.transpose()?);
@@ -128,7 +135,7 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
     let summary = Summary::compile(frontier.shelf(), collection, harvest, &course, disk)?;
     if ending.is_some() {
         archive.merge_indexes()?;
-        summary.save(harvest, disk)?;
+        summary.save(frontier.shelf(), collection, harvest, &job.policy(), disk)?;
         archive.close_warc(course)?;
     }
     drop(frontier);

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
+use messor_frontier::Reopening;
 use messor_store::Store;
 
 use super::Observer;
@@ -18,20 +19,20 @@ pub(super) struct Start {
     pub(super) collection: Collection,
     pub(super) harvest: Harvest,
     pub(super) job: Job,
-    /// Whether `--continue` applies.
-    pub(super) reopens: bool,
+    /// What `--continue` or `--retry-failed` takes up.
+    pub(super) reopening: Option<Reopening>,
     pub(super) lock: File,
 }
 
-pub(super) fn start(flags: &Settings, disk: &Disk, observer: &dyn Observer) -> Result<Start> {
-    let asked = match &flags.config {
-        Some(path) => flags.over(&Settings::read(path)?)?,
-        None => flags.clone(),
-    };
-    let out = asked
-        .out
-        .as_deref()
-        .ok_or_else(|| Error::Usage("name the collection's folder with --out DIR".into()))?;
+/// `lock` is the collection's, if the caller has it already.
+pub(super) fn start(
+    flags: &Settings,
+    disk: &Disk,
+    observer: &dyn Observer,
+    lock: Option<File>,
+) -> Result<Start> {
+    let asked = flags.with_job_file()?;
+    let out = asked.out()?;
     let typed = typed_addresses(&flags.urls);
     let seeds = SeedList::gather(&asked, observer)?;
     let no_seeds = || {
@@ -42,12 +43,12 @@ pub(super) fn start(flags: &Settings, disk: &Disk, observer: &dyn Observer) -> R
     };
     // A wrong command must leave no folder behind.
     let own_job = seeds.as_ref().map(|_| Job::new(&asked, None, &typed)).transpose()?;
-    let reopens = asked.reopen == Some(true);
+    let reopens = asked.reopens();
     if (seeds.is_none() || reopens) && Collection::at(out).newest()?.is_none() {
         let nothing = || Error::Usage(format!("{} has no harvest to continue", out.display()));
         return Err(if reopens { nothing() } else { no_seeds() });
     }
-    let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk)?;
+    let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
     let resumed = match collection.newest()? {
         Some(harvest) if is_unfinished(&collection, &harvest, reopens)? || reopens => harvest,
         _ => {
@@ -60,7 +61,7 @@ pub(super) fn start(flags: &Settings, disk: &Disk, observer: &dyn Observer) -> R
             write_seeds(disk, &incoming, &seeds, &seeds.bad_lines)?;
             write_job(disk, &incoming, &job)?;
             let harvest = collection.begin_harvest(disk)?;
-            return Ok(Start { collection, harvest, job, reopens: false, lock });
+            return Ok(Start { collection, harvest, job, reopening: None, lock });
         }
     };
     let earlier = Settings::read(&resumed.folder.join(JOB))?;
@@ -75,7 +76,23 @@ pub(super) fn start(flags: &Settings, disk: &Disk, observer: &dyn Observer) -> R
     if let Some(option) = job.scope_change(&earlier).filter(|_| !reopens) {
         return Err(differs(&format!("another {option}")));
     }
-    if let Some(seeds) = seeds {
+    match (job.only_new(), earlier.only_new == Some(true)) {
+        (true, false) => {
+            return Err(Error::Usage(format!(
+                "harvest {} was begun without --only-new, and can only go on without it",
+                resumed.name
+            )));
+        }
+        (false, true) => {
+            return Err(Error::Usage(format!(
+                "harvest {} was begun with --only-new, and can only go on with it",
+                resumed.name
+            )));
+        }
+        _ => {}
+    }
+    // A changed seed list must not stop a programme that restarts by itself; it holds from the next harvest.
+    if let Some(seeds) = seeds.filter(|_| asked.every.is_none()) {
         let mut stored = SeedList::stored(&resumed.folder.join(SEEDS))?;
         if !stored.is_same(&seeds) {
             if !reopens {
@@ -91,10 +108,14 @@ pub(super) fn start(flags: &Settings, disk: &Disk, observer: &dyn Observer) -> R
         if reopens { "Continuing" } else { "Resuming" },
         resumed.name
     ));
-    Ok(Start { collection, harvest: resumed, job, reopens, lock })
+    let reopening = reopens.then_some(Reopening {
+        traps: asked.reopen == Some(true),
+        failures: asked.retry_failed == Some(true),
+    });
+    Ok(Start { collection, harvest: resumed, job, reopening, lock })
 }
 
-fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens: bool) -> Result<bool> {
+pub(super) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens: bool) -> Result<bool> {
     if harvest.database.exists() {
         // Opening for writing rolls back what a crash left half done, which a reader could not.
         let (store, writer) = Store::open(&harvest.database).cannot("open", &harvest.database)?;

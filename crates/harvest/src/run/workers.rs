@@ -4,11 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use messor_frontier::Order;
+use messor_frontier::{Fault, Order};
 
 use super::{Event, Timing};
 use crate::capture::Processor;
 use crate::error::{Error, Result};
+use crate::history::History;
 use crate::job::Job;
 use crate::network::Fetched;
 
@@ -24,12 +25,18 @@ pub(crate) struct Workers {
 }
 
 impl Workers {
-    pub(crate) fn start(job: &Job, spool: &Path, threads: usize, events: &Sender<Event>) -> Result<Self> {
+    pub(crate) fn start(
+        job: &Job,
+        spool: &Path,
+        history: Option<&Arc<History>>,
+        threads: usize,
+        events: &Sender<Event>,
+    ) -> Result<Self> {
         let pool = || {
             let (sender, tasks) = unbounded();
             for _ in 0..threads {
                 let (processor, tasks, events) =
-                    (Processor::new(job, spool.to_owned()), tasks.clone(), events.clone());
+                    (Processor::new(job, spool.to_owned(), history.cloned()), tasks.clone(), events.clone());
                 let thread =
                     std::thread::Builder::new().name("worker".into()).stack_size(messor_extract::STACK_SIZE);
                 let started = thread.spawn(move || work(processor, &tasks, &events));
@@ -52,7 +59,8 @@ fn work(mut processor: Processor, tasks: &Receiver<Task>, events: &Sender<Event>
         // A bug must stop the harvest with a message, not leave it waiting for this order for ever.
         let process = std::panic::AssertUnwindSafe(|| processor.process(&order, &fetched));
         let event = match std::panic::catch_unwind(process) {
-            Ok(Ok(processed)) => Event::Processed(order, Box::new(processed), timing),
+            Ok(Ok(Some(processed))) => Event::Processed(order, Box::new(processed), fetched, timing),
+            Ok(Ok(None)) => Event::Failed(order, Fault::Local, timing),
             Ok(Err(error)) => Event::Fatal(error),
             Err(_) => {
                 Event::Fatal(Error::Failed(format!("messor failed on {}; please report this", order.url)))

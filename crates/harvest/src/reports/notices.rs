@@ -13,9 +13,9 @@ const EXAMPLES: usize = 8;
 
 /// How often something happened, with the first few cases.
 #[derive(Debug, Default)]
-pub(super) struct Cases {
-    pub(super) count: u64,
-    pub(super) first: Vec<String>,
+pub(crate) struct Cases {
+    pub(crate) count: u64,
+    pub(crate) first: Vec<String>,
 }
 
 impl Cases {
@@ -26,20 +26,21 @@ impl Cases {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Digest {
-    pub(super) failed_seeds: Cases,
-    pub(super) moves: Cases,
-    pub(super) at_quota: Cases,
-    pub(super) quotas: BTreeSet<String>,
-    pub(super) given_up: Cases,
-    pub(super) blocked: Cases,
+pub(crate) struct Digest {
+    pub(crate) failed_seeds: Cases,
+    pub(crate) moves: Cases,
+    pub(crate) at_quota: Cases,
+    pub(crate) quotas: BTreeSet<String>,
+    pub(crate) given_up: Cases,
+    pub(crate) blocked: Cases,
+    pub(crate) traps: TrapRows,
 }
 
 /// Rows of the traps report by site, family and decision: an example, the evidence, and the URLs dropped.
 type TrapRows = BTreeMap<(String, String, &'static str), (String, String, u64)>;
 
 /// Keeps a spreadsheet from taking a cell for a formula.
-fn as_text(cell: &str) -> String {
+pub fn as_text(cell: &str) -> String {
     if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell.to_owned() }
 }
 
@@ -65,23 +66,28 @@ fn write_report<const N: usize>(
     })
 }
 
-pub(super) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> Result<Digest> {
+pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> Result<Digest> {
     std::fs::create_dir_all(harvest.reports()).cannot("create", &harvest.reports())?;
     // Continuing a harvest judges again whatever was never requested, and notes it anew if it still holds.
-    let (mut number, mut continued, mut traps) = (0, 0, TrapRows::new());
+    let (mut number, mut continued, mut retried, mut traps) = (0, 0, 0, TrapRows::new());
     read_notices(shelf, |notice| {
         number += 1;
-        continued = if notice == Notice::Continued { number } else { continued };
+        if let Notice::Continued(what) = notice {
+            (continued, retried) = (number, if what.failures { number } else { retried });
+        }
         note_trap(&mut traps, notice);
     })?;
     let mut digest = Digest::default();
-    let Digest { failed_seeds, moves, at_quota, quotas, given_up, blocked } = &mut digest;
+    let Digest { failed_seeds, moves, at_quota, quotas, given_up, blocked, .. } = &mut digest;
     write_report(
         shelf,
         (disk, harvest, "seed-problems.csv"),
         ["url", "event", "detail"],
         |number, notice| match notice {
-            Notice::SeedFailed { url, outcome } if number > continued || outcome.was_requested() => {
+            Notice::SeedFailed { url, outcome }
+                if number > continued
+                    || outcome.was_requested() && (number > retried || !outcome.is_worth_retrying()) =>
+            {
                 failed_seeds.add(|| format!("{url}: {outcome}"));
                 Some([url, "failed".into(), outcome.to_string()])
             }
@@ -123,12 +129,14 @@ pub(super) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
         }
         rows.flush()
     })?;
-    Ok(digest)
+    Ok(Digest { traps, ..digest })
 }
 
 fn note_trap(rows: &mut TrapRows, notice: Notice) {
     let (key, url, evidence, dropped) = match notice {
-        Notice::Continued => return rows.retain(|(_, _, decision), _| *decision != "dropped"),
+        Notice::Continued(what) if what.traps => {
+            return rows.retain(|(_, _, decision), _| *decision != "dropped");
+        }
         Notice::Dropped { site, url, trap } => {
             let family = match &trap {
                 Trap::Barren { family, .. } => family,

@@ -1,0 +1,48 @@
+//! Which sites in scope link to which sites outside it.
+
+use hashbrown::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::names::{origin_name, site_key, site_name};
+use crate::schedule::{PARTITIONS, partition_of};
+use crate::shelf::{Key, Result, Shelf, append_record, get_value, part, scan};
+use crate::site::Record;
+
+/// The layout is part of the stored format.
+#[derive(Serialize, Deserialize)]
+struct Referral<T> {
+    from: [u8; 4],
+    origin: T,
+}
+
+pub(crate) fn record(shelf: &mut impl Shelf, from: Key, to: &Url) {
+    let referral = Referral { from: (from.0 as u32).to_le_bytes(), origin: origin_name(to) };
+    append_record(shelf, partition_of(site_key(site_name(to)).0), part::REFERRALS, &referral);
+}
+
+/// Visits the home page of each site that none of these harvests had in scope, with the number of sites
+/// that link to it.
+pub fn read_referrals<S: Shelf>(harvests: &mut [S], mut each: impl FnMut(String, u64)) -> Result<()> {
+    for partition in 0..PARTITIONS {
+        let mut sites: HashMap<Key, (String, HashSet<[u8; 4]>)> = HashMap::new();
+        for shelf in harvests.iter_mut() {
+            scan(shelf, (partition_of(partition), part::REFERRALS), 0, |_, referral: Referral<String>| {
+                if let Ok(home) = Url::parse(&referral.origin) {
+                    let site = sites.entry(site_key(site_name(&home)));
+                    site.or_insert_with(|| (home.into(), HashSet::new())).1.insert(referral.from);
+                }
+            })?;
+        }
+        for (site, (home, referrers)) in sites {
+            let mut in_scope = false;
+            for shelf in harvests.iter_mut() {
+                in_scope |= get_value(shelf, site, part::SITE)?.is_some_and(|known: Record| known.in_scope);
+            }
+            if !in_scope {
+                each(home, referrers.len() as u64);
+            }
+        }
+    }
+    Ok(())
+}

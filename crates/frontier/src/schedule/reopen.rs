@@ -1,0 +1,101 @@
+//! Continues a harvest: what was left out, or has failed, gets another hearing.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Frontier, PARTITIONS, TurnedAway, partition_of};
+use crate::entry::{Entry, Want};
+use crate::lane::Lane;
+use crate::outcome::{Outcome, Stage};
+use crate::progress::{Notice, Progress};
+use crate::shelf::{Result, Shelf, append_record, part, records};
+use crate::site::Site;
+
+/// What a continued harvest takes up, besides the URLs that its limits kept out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reopening {
+    /// URLs that were taken for traps.
+    pub traps: bool,
+    /// URLs that got no answer, or a server's error.
+    pub failures: bool,
+}
+
+impl<S: Shelf> Frontier<S> {
+    /// Continues a harvest under new rules: all that was left out is judged again. Call it before the
+    /// first `poll`, and then `reconsider` for each step that it gives.
+    pub fn reopen(&mut self, what: Reopening) -> std::ops::Range<u64> {
+        self.progress.epoch += 1;
+        let Progress { epoch, retry_epoch, trap_epoch, .. } = &mut self.progress;
+        *retry_epoch = if what.failures { *epoch } else { *retry_epoch };
+        *trap_epoch = if what.traps { *epoch } else { *trap_epoch };
+        self.notice(&Notice::Continued(what));
+        for key in self.roster.all() {
+            let work = self.roster.work(key).unwrap_or_default().max(1);
+            self.roster.set(key, work);
+            self.shelf.mark(key, work);
+        }
+        0..PARTITIONS
+    }
+
+    /// Queues those turned-away URLs of one step that the scope and rules now admit.
+    pub fn reconsider(&mut self, step: u64) -> Result<()> {
+        let log = (partition_of(step), part::TURNED_AWAY);
+        let mut latest = std::collections::BTreeMap::new();
+        let mut from = 0;
+        while let batch @ [_, ..] = records::<TurnedAway>(&mut self.shelf, log, &mut from)?.as_slice() {
+            for (_, TurnedAway { key, outcome, entry }) in batch {
+                if *outcome == Outcome::Queued {
+                    latest.remove(key);
+                } else if self.now_admits(entry, outcome)? {
+                    latest.entry(*key).or_insert_with(|| (outcome.stage(), entry.clone()));
+                }
+            }
+        }
+        for (key, (stage, entry)) in latest {
+            self.progress.shift(Some(stage), Stage::Unknown);
+            let record = TurnedAway { key, outcome: Outcome::Queued, entry };
+            append_record(&mut self.shelf, log.0, log.1, &record);
+            let url = record.entry.parsed()?;
+            self.send(record.entry, &url, u64::from_le_bytes(key))?;
+        }
+        Ok(())
+    }
+
+    fn now_admits(&self, entry: &Entry, outcome: &Outcome) -> Result<bool> {
+        let url = entry.parsed()?;
+        let within_reach =
+            entry.want == Want::Seed || (1..=self.policy.max_embed_hops).contains(&entry.outside);
+        Ok(self.scope.exclusion(&url).is_none()
+            && !(*outcome == Outcome::Nofollow && self.policy.obey_nofollow)
+            && outcome.stage() != Stage::Failed
+            && !matches!(outcome, Outcome::NotSent(_))
+            && entry.since_link <= super::follow::MAX_EMBED_DEPTH
+            && (within_reach || self.scope.contains(&url)))
+    }
+
+    pub(super) fn reopen_site(&mut self, site: &mut Site) -> Result<()> {
+        site.release_stalled();
+        let record = &mut site.record;
+        let last_epoch = std::mem::replace(&mut record.epoch, self.progress.epoch);
+        let was_done = record.lanes.extent(Lane::Held).0 >= record.reopened;
+        record.rejudges_traps = last_epoch < self.progress.trap_epoch || record.rejudges_traps && !was_done;
+        record.reopened = record.lanes.extent(Lane::Held).1;
+        (record.halted, record.blocks) = (None, 0);
+        for origin in &mut record.origins {
+            origin.trouble = None;
+            origin.clear_record();
+        }
+        while last_epoch < self.progress.retry_epoch
+            && let batch @ [_, ..] = &*records::<Entry>(
+                &mut self.shelf,
+                (site.key, part::FAILURES),
+                &mut site.record.failures_read,
+            )?
+        {
+            for (_, entry) in batch {
+                let key = entry.key(&entry.parsed()?);
+                self.enqueue(site, &Entry { tries: 0, partial: false, ..entry.clone() }, key, true);
+            }
+        }
+        Ok(())
+    }
+}

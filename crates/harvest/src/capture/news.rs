@@ -1,0 +1,134 @@
+//! `--only-new`: of the URLs that a response names, keeps those that are new or said to have changed.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use hashbrown::HashMap;
+use jiff::Timestamp;
+use jiff::civil::{Date, DateTime};
+use jiff::tz::Offset;
+use messor_extract::{Document, MAX_BODY, dated_pages};
+use messor_frontier::{Answer, Discovery, Novelty, Order, Relation, Want, seen_key};
+
+use super::content::Content;
+use crate::error::Result;
+use crate::history::{History, Listing, Memory};
+
+/// A feed of one page's comments names that page and little else.
+const FEWEST_NEWS: usize = 3;
+/// How far local time may be ahead of UTC, and behind it.
+const ZONES: [Duration; 2] = [Duration::from_secs(14 * 3600), Duration::from_secs(12 * 3600)];
+const DAY: Duration = Duration::from_secs(24 * 3600);
+
+pub(super) fn listing_of(order: &Order, answer: &Answer) -> Listing {
+    if !answer.listing {
+        return Listing::No;
+    }
+    let links = answer.found.iter().filter(|found| found.relation == Relation::Link).count();
+    let is_older_part = order.url.query_pairs().any(|(name, _)| name.to_lowercase().starts_with("page"));
+    let is_feed = order.entry.want != Want::Sitemap && links >= FEWEST_NEWS;
+    if is_feed && !is_older_part { Listing::News } else { Listing::Other }
+}
+
+/// The stretch of time that a date may mean.
+fn span_of(date: &str) -> Option<Range<Timestamp>> {
+    let exact = date.parse().ok().or_else(|| jiff::fmt::rfc2822::parse(date).ok().map(|at| at.timestamp()));
+    if let Some(at) = exact {
+        return Some(at..at);
+    }
+    let (local, length) = match date.parse::<DateTime>().ok().filter(|_| date.len() > 10) {
+        Some(local) => (local, Duration::ZERO),
+        None => (date.get(..10)?.parse::<Date>().ok()?.into(), DAY),
+    };
+    let at = Offset::UTC.to_timestamp(local).ok()?;
+    Some(at.checked_sub(ZONES[0]).ok()?..at.checked_add(length + ZONES[1]).ok()?)
+}
+
+/// Whether a page may have changed since its capture. A rough date counts once its stretch is over, or
+/// each harvest within it would fetch the page again.
+fn has_changed(date: &str, earlier_date: Option<&str>, captured: Timestamp, now: Timestamp) -> bool {
+    let has_passed_since = |at: Timestamp| captured < at && at <= now;
+    earlier_date.is_some_and(|earlier| earlier != date)
+        || span_of(date).is_some_and(|span| has_passed_since(span.start) || has_passed_since(span.end))
+}
+
+fn dates_in(document: &Document) -> HashMap<u64, String> {
+    dated_pages(document).into_iter().map(|(url, date)| (seen_key(&url), date)).collect()
+}
+
+/// The dates that a sitemap or a feed gave when it was last captured.
+fn earlier_dates(history: &History, document: &Document) -> Result<HashMap<u64, String>> {
+    let copy = history.precedent(document.url)?.and_then(|known| history.body(&known.original, MAX_BODY));
+    Ok(copy.map_or_else(HashMap::new, |copy| {
+        let headers: Vec<_> = copy.headers.iter().map(|(name, value)| (name.as_str(), &value[..])).collect();
+        dates_in(&Document { headers: &headers, body: &copy.payload, ..*document })
+    }))
+}
+
+pub(super) fn keep_the_new(
+    history: &History,
+    order: &Order,
+    content: &Content,
+    renders: bool,
+    answer: &mut Answer,
+) -> Result<()> {
+    let document = content.document(&order.url, None);
+    let (dates, earlier) = match answer.listing {
+        true => (dates_in(&document), earlier_dates(history, &document)?),
+        false => Default::default(),
+    };
+    let is_unchanged = answer.novelty == Novelty::NotModified
+        || history
+            .last_capture(&order.url)?
+            .is_some_and(|last| last.payload == Some(content.digest.as_bytes()));
+    let needs_embeds = !answer.listing && (!is_unchanged || renders && answer.scripted.is_some());
+    let now = Timestamp::now();
+    let is_wanted = |found: &Discovery, last: &Memory| {
+        let key = seen_key(&found.url);
+        let changed = dates
+            .get(&key)
+            .map(|date| has_changed(date, earlier.get(&key).map(String::as_str), last.date(), now));
+        match (found.relation, last.listing) {
+            (Relation::Redirect, _) | (_, Listing::News) => true,
+            (Relation::Sitemap, _) => changed != Some(false),
+            (Relation::Embed, _) => needs_embeds,
+            (_, Listing::Other) if order.entry.want == Want::Seed && !answer.listing => true,
+            _ => changed == Some(true) || answer.listing && !is_unchanged && last.status >= 400,
+        }
+    };
+    let mut kept = Vec::new();
+    for found in std::mem::take(&mut answer.found) {
+        if history.last_capture(&found.url)?.is_none_or(|last| is_wanted(&found, &last)) {
+            kept.push(found);
+        }
+    }
+    answer.found = kept;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_has_changed_if_its_date_is_later_or_rewritten() {
+        let at = |time: &str| format!("2026-03-{time}:00:00Z").parse().unwrap();
+        for (date, earlier, now, changed) in [
+            ("2026-03-10T13:00:00Z", None, "10T14", true),
+            ("2026-03-10T13:00+02:00", None, "10T14", false),
+            ("Tue, 10 Mar 2026 13:00:00 GMT", None, "10T14", true),
+            ("2026-03-08", None, "20T00", false),
+            ("2026-03-10", None, "10T14", false),
+            ("2026-03-10", None, "11T13", true),
+            ("2026-03-10", Some("2026-03-02"), "10T14", true),
+            ("2026-03-12", None, "12T01", true),
+            ("2026-03-10 11:00:00", None, "11T00", true),
+            ("2099-01-01T00:00:00Z", Some("2099-01-01T00:00:00Z"), "10T14", false),
+            ("last week", None, "10T14", false),
+            ("today", Some("last week"), "10T14", true),
+            ("-9999-01-01", None, "10T14", false),
+        ] {
+            assert_eq!(has_changed(date, earlier, at("10T12"), at(now)), changed, "{date} at {now}");
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Decides whether a capture holds its payload or refers to an original, and what the history keeps of it.
+
+use std::sync::Arc;
+
+use messor_fetch::Truncation;
+use messor_frontier::{Answer, Novelty, Order, Want};
+use messor_warc::{Digest, Header, RecordId};
+
+use super::content::Content;
+use super::news;
+use crate::error::Result;
+use crate::history::{History, Listing, Memory, Original, Validators};
+use crate::network::Fetched;
+
+const SAME_PAYLOAD: &str = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest";
+pub(crate) const NOT_MODIFIED: &str = "http://netpreserve.org/warc/1.1/revisit/server-not-modified";
+
+/// How one capture is stored.
+pub(super) struct Storing {
+    pub(super) id: RecordId,
+    pub(super) payload: Digest,
+    pub(super) novelty: Novelty,
+    pub(super) listing: Listing,
+    original: Option<Arc<Memory>>,
+}
+
+fn is_chunked(fetched: &Fetched) -> bool {
+    let mut codings = fetched.exchange.head.all("transfer-encoding");
+    codings.any(|coding| coding.to_ascii_lowercase().ends_with(b"chunked"))
+}
+
+fn is_shareable(order: &Order, fetched: &Fetched, content: &Content, answer: &Answer) -> bool {
+    Memory::is_shareable(content.status, content.length)
+        && fetched.exchange.truncated.is_none()
+        && order.entry.post.is_none()
+        && answer.block.is_none()
+}
+
+impl Storing {
+    /// `history` is `None` if every payload is to be stored.
+    pub(super) fn choose(
+        history: Option<&History>,
+        order: &Order,
+        fetched: &Fetched,
+        content: &Content,
+        answer: &Answer,
+        renders: bool,
+    ) -> Result<Self> {
+        let (novelty, original) = match (fetched.unchanged_since(), history) {
+            (Some(precedent), _) => (Novelty::NotModified, Some(precedent.original.clone())),
+            (None, Some(history)) if is_shareable(order, fetched, content, answer) => {
+                let is_code =
+                    || ["text/", "script", "json"].iter().any(|part| content.media_type().contains(part));
+                let is_for_browser =
+                    renders && (answer.scripted.is_some() || order.entry.want == Want::Embed && is_code());
+                // Replay tools read the original's body by the revisit's headers.
+                let fits = |original: &Arc<Memory>| {
+                    (is_chunked(fetched) || original.original.as_ref().is_some_and(|held| !held.chunked))
+                        && (!is_for_browser || history.is_at_hand(original))
+                };
+                match history.original(content.digest)?.filter(fits) {
+                    Some(original) => (Novelty::SamePayload, Some(original)),
+                    None => (Novelty::Novel, None),
+                }
+            }
+            _ => (Novelty::Novel, None),
+        };
+        let listing = news::listing_of(order, answer);
+        Ok(Self { id: RecordId::new(), payload: content.digest, novelty, listing, original })
+    }
+
+    /// Adds the fields that make a record a revisit, if it is one.
+    pub(super) fn refer(&self, mut header: Header) -> Header {
+        let Some(original) = &self.original else { return header };
+        header = match self.novelty {
+            Novelty::NotModified => header.field("WARC-Profile", NOT_MODIFIED),
+            _ => header.field("WARC-Profile", SAME_PAYLOAD).field("WARC-Truncated", "length"),
+        };
+        header = header.field("WARC-Refers-To-Target-URI", &original.url);
+        match original.original.as_ref().and_then(|held| held.id) {
+            Some(id) => header
+                .field("WARC-Refers-To-Date", format_args!("{:.3}", original.date()))
+                .field("WARC-Refers-To", RecordId::from(id)),
+            // Another archive's index gives the date to the second.
+            None => header.field("WARC-Refers-To-Date", format_args!("{:.0}", original.date())),
+        }
+    }
+
+    /// `None` if the capture says nothing about its URL that a later harvest could use.
+    pub(super) fn memory(
+        &self,
+        order: &Order,
+        fetched: &Fetched,
+        content: &Content,
+        answer: &Answer,
+    ) -> Option<Memory> {
+        let (milliseconds, listing) = (fetched.date.as_millisecond(), self.listing);
+        if let Some(precedent) = fetched.unchanged_since() {
+            return Some(Memory { milliseconds, listing, original: None, ..Memory::clone(&precedent.last) });
+        }
+        let is_telling = Memory::is_telling(content.status)
+            && fetched.exchange.truncated.is_none_or(|by| by == Truncation::Length)
+            && order.entry.post.is_none()
+            && answer.block.is_none();
+        let payload = is_shareable(order, fetched, content, answer).then(|| self.payload.as_bytes());
+        let held = || Original { id: Some(self.id.as_bytes()), place: None, chunked: is_chunked(fetched) };
+        is_telling.then(|| Memory {
+            url: order.url.to_string(),
+            milliseconds,
+            status: content.status,
+            payload,
+            length: content.length,
+            original: (payload.is_some() && self.original.is_none()).then(held),
+            media_type: content.header("content-type").and_then(super::essence).unwrap_or_default(),
+            validators: Validators::of(|name| content.header(name)),
+            listing,
+        })
+    }
+}

@@ -1,0 +1,211 @@
+//! What a collection already holds: each URL's last capture, and each payload's original.
+//!
+//! The history only repeats what the WARCs say, and lags behind them. It records how far it has read each,
+//! so after a crash, or if it is deleted, it catches up. An original is published only once it has its
+//! place in line for the archive, so a revisit is never committed before it.
+
+mod catch_up;
+mod memory;
+mod prime;
+mod runs;
+mod scribe;
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use messor_frontier::seen_key;
+use messor_warc::{Digest, HttpHead, Reader, StoredResponse};
+use parking_lot::RwLock;
+use url::Url;
+
+use crate::collection::Collection;
+use crate::error::{Context, Result};
+use memory::payload_key;
+pub(crate) use memory::{Listing, Memory, Original, Validators, parse_digest};
+pub use prime::{Primed, prime};
+use runs::Run;
+use scribe::Head;
+pub(crate) use scribe::Scribe;
+
+/// Most memories take one read of this size.
+const USUAL_RECORD: usize = 512;
+
+#[derive(Default)]
+struct Known {
+    /// What the runs do not have yet.
+    recent: HashMap<u64, Arc<Memory>>,
+    /// Oldest first.
+    runs: Arc<[Arc<Run>]>,
+}
+
+/// The reading half, shared by all threads.
+pub(crate) struct History {
+    archive: PathBuf,
+    folder: PathBuf,
+    log: File,
+    known: RwLock<Known>,
+    /// Payloads whose original turned out to be damaged.
+    lost: RwLock<Vec<Digest>>,
+}
+
+/// A URL's last capture, with the original of its payload.
+#[derive(Clone)]
+pub(crate) struct Precedent {
+    pub(crate) last: Arc<Memory>,
+    pub(crate) original: Arc<Memory>,
+}
+
+impl History {
+    /// For reading alone. `None` if the collection has no history.
+    pub(crate) fn read(collection: &Collection) -> Result<Option<Self>> {
+        Head::read(collection)?.map(|head| Self::at(collection, &head)).transpose()
+    }
+
+    fn at(collection: &Collection, head: &Head) -> Result<Self> {
+        let folder = collection.history();
+        let open = |&(number, pairs): &(u64, u64)| {
+            let path = scribe::run_path(&folder, number);
+            Run::open(&path, number, pairs).map(Arc::new).cannot("read", &path)
+        };
+        let runs = head.runs.iter().map(open).collect::<Result<_>>()?;
+        let log = folder.join(scribe::LOG);
+        Ok(Self {
+            archive: collection.archive(),
+            log: File::open(&log).cannot("read", &log)?,
+            known: RwLock::new(Known { runs, ..Known::default() }),
+            lost: RwLock::default(),
+            folder,
+        })
+    }
+
+    fn find(&self, key: u64) -> Result<Option<Arc<Memory>>> {
+        let runs = {
+            let known = self.known.read();
+            if let Some(memory) = known.recent.get(&key) {
+                return Ok(Some(memory.clone()));
+            }
+            known.runs.clone()
+        };
+        let offset = runs.iter().rev().find_map(|run| run.find(key).transpose());
+        offset.map(|offset| self.memory_at(offset?).map(Arc::new)).transpose().cannot("read", &self.folder)
+    }
+
+    fn memory_at(&self, offset: u64) -> io::Result<Memory> {
+        let mut bytes = vec![0; USUAL_RECORD];
+        self.log.read_at(&mut bytes, offset)?;
+        let size = 4 + u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) as usize;
+        if size > bytes.len() {
+            bytes.resize(size.min(1 << 20), 0);
+            self.log.read_exact_at(&mut bytes, offset)?;
+        }
+        postcard::from_bytes(&bytes[4..]).map_err(io::Error::other)
+    }
+
+    pub(crate) fn last_capture(&self, url: &Url) -> Result<Option<Arc<Memory>>> {
+        self.find(seen_key(url))
+    }
+
+    pub(crate) fn original(&self, payload: Digest) -> Result<Option<Arc<Memory>>> {
+        let found = self.find(payload_key(payload))?.filter(|_| !self.lost.read().contains(&payload));
+        Ok(found.filter(|memory| memory.payload == Some(payload.as_bytes()) && memory.original.is_some()))
+    }
+
+    /// A URL's last capture, if its payload can be read here and replayed as that URL's.
+    pub(crate) fn precedent(&self, url: &Url) -> Result<Option<Precedent>> {
+        let Some(last) = self.last_capture(url)? else { return Ok(None) };
+        let original = last.payload.map(|payload| self.original(payload.into())).transpose()?.flatten();
+        let serves = |original: &Arc<Memory>| {
+            (&original.media_type, original.status) == (&last.media_type, last.status)
+                && self.file_of(original).is_some()
+        };
+        Ok(original.filter(serves).map(|original| Precedent { last, original }))
+    }
+
+    /// Whether anything was stored before this run.
+    pub(crate) fn has_past(&self) -> bool {
+        !self.known.read().runs.is_empty()
+    }
+
+    /// Whether a payload's original is known from another archive's index.
+    pub(crate) fn is_elsewhere(&self, payload: Digest) -> Result<bool> {
+        Ok(self
+            .original(payload)?
+            .is_some_and(|known| known.original.as_ref().is_some_and(|held| held.id.is_none())))
+    }
+
+    /// Lets later captures refer to this one, which must go to the archive next. Refuses if its payload has
+    /// meanwhile got an original that serves as well.
+    pub(crate) fn publish(&self, memory: &Arc<Memory>) -> bool {
+        let Some((payload, held)) = memory.payload.map(Digest::from).zip(memory.original.as_ref()) else {
+            return true;
+        };
+        let was_lost = self.lost.write().extract_if(.., |lost| *lost == payload).count() > 0;
+        let mut known = self.known.write();
+        let rival = known.recent.get(&payload_key(payload)).filter(|rival| rival.payload == memory.payload);
+        let serves = |rival: &Arc<Memory>| {
+            rival.original.as_ref().is_some_and(|other| held.chunked || !other.chunked)
+                && self.is_at_hand(rival)
+        };
+        if !was_lost && rival.is_some_and(serves) {
+            return false;
+        }
+        known.recent.insert(payload_key(payload), memory.clone());
+        true
+    }
+
+    fn file_of(&self, memory: &Memory) -> Option<(PathBuf, u64)> {
+        let (name, offset) = memory.original.as_ref()?.place.as_ref()?;
+        let closed = self.archive.join(name);
+        let mut paths = [closed.with_added_extension("open"), closed].into_iter();
+        Some((paths.find(|path| path.exists())?, *offset))
+    }
+
+    /// Whether an original lies in this collection, or is on its way there.
+    pub(crate) fn is_at_hand(&self, memory: &Memory) -> bool {
+        memory.original.as_ref().is_some_and(|original| original.id.is_some() && original.place.is_none())
+            || self.file_of(memory).is_some()
+    }
+
+    /// Reads an original, up to `limit` bytes of its payload. One that cannot be read is not used again.
+    pub(crate) fn body(&self, original: &Memory, limit: usize) -> Option<StoredResponse> {
+        // A file may lose its `.open` between being found and being read.
+        let read = (0..2).find_map(|_| {
+            let (path, offset) = self.file_of(original)?;
+            messor_warc::read_response(&path, offset, limit).ok()
+        });
+        if read.is_none() {
+            self.lost.write().extend(original.payload.map(Digest::from));
+        }
+        read
+    }
+
+    /// The response that the revisit record at `offset` stands for.
+    pub(crate) fn revisited(&self, warc: &Path, offset: u64, limit: usize) -> Option<StoredResponse> {
+        let mut reader = Reader::open_at(warc, offset).ok()?;
+        let mut record = reader.next_record().ok()??;
+        let payload = parse_digest(record.field("WARC-Payload-Digest")?)?;
+        let mut response = self.body(&*self.original(payload.into()).ok()??, limit)?;
+        if let Ok(Some(head)) = HttpHead::read_response(&mut record, &mut Vec::new()) {
+            response.headers =
+                head.fields.iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
+        }
+        Some(response)
+    }
+
+    /// Visits the feeds that announced pages when they were last captured.
+    pub(crate) fn news_feeds(&self, mut each: impl FnMut(&Url) -> Result<()>) -> Result<()> {
+        let path = self.folder.join(scribe::FEEDS);
+        for line in io::BufRead::lines(io::BufReader::new(File::open(&path).cannot("read", &path)?)) {
+            if let Ok(url) = line.cannot("read", &path)?.parse()
+                && self.last_capture(&url)?.is_some_and(|last| last.listing == Listing::News)
+            {
+                each(&url)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,177 @@
+//! Writes the history. Replacing the file `head` is what makes a batch count; the rest is only added to.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::runs::{self, Pair, Run};
+use super::{History, Listing, Memory};
+use crate::collection::{Collection, names_in};
+use crate::disk::{Appender, Disk};
+use crate::error::{Context, Error, Result};
+
+pub(super) const LOG: &str = "captures";
+pub(super) const FEEDS: &str = "feeds";
+const HEAD: &str = "head";
+const VERSION: u8 = 1;
+/// Keys that gather in memory. Their captures are read again from the WARCs after a crash.
+const BATCH: usize = if cfg!(test) { 6 } else { 1 << 16 };
+
+/// The layout is part of the stored format.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Head {
+    log_length: u64,
+    feeds_length: u64,
+    /// Each run's number and its pairs, oldest first.
+    pub(super) runs: Vec<(u64, u64)>,
+    /// How many bytes of each WARC have been taken in.
+    pub(super) absorbed: BTreeMap<String, u64>,
+}
+
+impl Head {
+    pub(super) fn read(collection: &Collection) -> Result<Option<Self>> {
+        let path = collection.history().join(HEAD);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let head = match fs::read(&path).cannot("read", &path)?.split_first() {
+            Some((&VERSION, rest)) => postcard::from_bytes(rest).ok(),
+            _ => None,
+        };
+        head.map(Some).ok_or_else(|| unusable(&path, "is damaged, or of a newer messor"))
+    }
+}
+
+fn unusable(path: &Path, problem: &str) -> Error {
+    let (file, folder) = (path.display(), path.parent().unwrap_or(path).display());
+    Error::Failed(format!("{file} {problem}; delete {folder}, and it is built again from the WARCs"))
+}
+
+pub(super) fn run_path(folder: &Path, number: u64) -> PathBuf {
+    folder.join(format!("{number}.run"))
+}
+
+/// The writing half of the history.
+pub(crate) struct Scribe {
+    pub(crate) history: Arc<History>,
+    pub(super) head: Head,
+    disk: Disk,
+    log: Appender,
+    feeds: Appender,
+    fresh: Vec<Pair>,
+    /// The memories of those pairs that are in the history's `recent`.
+    held: Vec<(u64, Arc<Memory>)>,
+    is_changed: bool,
+}
+
+impl Scribe {
+    /// Opens or creates a history, without whatever was written after its last batch.
+    pub(crate) fn open(collection: &Collection, disk: &Disk) -> Result<Self> {
+        let folder = collection.history();
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+        disk.sync_folder_of(&folder)?;
+        let head = Head::read(collection)?.unwrap_or_default();
+        for name in names_in(&folder)? {
+            let number = name.strip_suffix(".run").and_then(|number| number.parse::<u64>().ok());
+            if number.is_some_and(|number| head.runs.iter().all(|run| run.0 != number)) {
+                disk.remove(&folder.join(name))?;
+            }
+        }
+        let reopen = |name: &str, length: u64| {
+            let path = folder.join(name);
+            match fs::metadata(&path).map_or(0, |file| file.len()).cmp(&length) {
+                std::cmp::Ordering::Less => return Err(unusable(&path, "is too short")),
+                std::cmp::Ordering::Greater => disk.truncate(&path, length)?,
+                std::cmp::Ordering::Equal => {}
+            }
+            disk.append_to(&path)
+        };
+        let (log, feeds) = (reopen(LOG, head.log_length)?, reopen(FEEDS, head.feeds_length)?);
+        disk.sync_folder_of(&log.path)?;
+        let history = Arc::new(History::at(collection, &head)?);
+        let (fresh, held, is_changed) = Default::default();
+        Ok(Self { history, head, disk: disk.clone(), log, feeds, fresh, held, is_changed })
+    }
+
+    /// Adds a capture. It is on disk for good only after the next `save`.
+    pub(crate) fn note(&mut self, memory: Memory) -> Result<()> {
+        if memory.listing == Listing::News
+            && let Ok(url) = memory.url.parse()
+            && self.history.last_capture(&url)?.is_none_or(|last| last.listing != Listing::News)
+        {
+            self.feeds.append(format!("{url}\n").as_bytes())?;
+        }
+        let first = self.fresh.len();
+        self.note_unseen(&memory)?;
+        let (memory, mut known) = (Arc::new(memory), self.history.known.write());
+        for &(key, _) in &self.fresh[first..] {
+            known.recent.insert(key, memory.clone());
+            self.held.push((key, memory.clone()));
+        }
+        Ok(())
+    }
+
+    /// Like `note`, but the capture cannot be looked up before the next `save`.
+    pub(super) fn note_unseen(&mut self, memory: &Memory) -> Result<()> {
+        let offset = self.log.length;
+        let record = postcard::to_stdvec(memory).expect("plain data packs into memory");
+        self.log.append(&(record.len() as u32).to_le_bytes())?;
+        self.log.append(&record)?;
+        self.fresh.extend(memory.keys().map(|key| (key, offset)));
+        self.is_changed = true;
+        Ok(())
+    }
+
+    /// Notes that all of a WARC's captures before `length` have been added.
+    pub(crate) fn absorbed(&mut self, warc: &str, length: u64) {
+        self.is_changed |= self.head.absorbed.insert(warc.to_owned(), length) != Some(length);
+    }
+
+    pub(crate) fn has_batch(&self) -> bool {
+        self.fresh.len() >= BATCH
+    }
+
+    /// Makes all that was noted durable. The archive must have committed it.
+    pub(crate) fn save(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.is_changed) {
+            return Ok(());
+        }
+        let folder = self.history.folder.clone();
+        let mut runs = self.history.known.read().runs.to_vec();
+        let number = runs.last().map_or(0, |run| run.number + 1);
+        let (mut merged, mut size) = (Vec::new(), self.fresh.len() as u64);
+        while let Some(run) = runs.pop_if(|run| run.pairs < 2 * size) {
+            size += run.pairs;
+            merged.push(run);
+        }
+        if size > 0 {
+            let (path, mut pairs) = (run_path(&folder, number), 0);
+            self.disk.replace(&path, |file| {
+                let open = |run: &Arc<Run>| Ok((File::open(run_path(&folder, run.number))?, run.pairs));
+                let older = merged.iter().map(open).collect::<io::Result<_>>()?;
+                runs::merge(std::mem::take(&mut self.fresh), older, file).map(|count| pairs = count)
+            })?;
+            runs.push(Arc::new(Run::open(&path, number, pairs).cannot("read", &path)?));
+        }
+        self.log.sync()?;
+        self.feeds.sync()?;
+        (self.head.log_length, self.head.feeds_length) = (self.log.length, self.feeds.length);
+        self.head.runs = runs.iter().map(|run| (run.number, run.pairs)).collect();
+        let head = postcard::to_extend(&self.head, vec![VERSION]).expect("plain data packs into memory");
+        self.disk.replace(&folder.join(HEAD), |file| file.write_all(&head))?;
+
+        let mut known = self.history.known.write();
+        known.runs = runs.into();
+        for (key, memory) in self.held.drain(..) {
+            if known.recent.get(&key).is_some_and(|recent| Arc::ptr_eq(recent, &memory)) {
+                known.recent.remove(&key);
+            }
+        }
+        drop(known);
+        merged.iter().try_for_each(|run| self.disk.remove(&run_path(&folder, run.number)))
+    }
+}

@@ -1,0 +1,103 @@
+//! What has become of each site since the last full harvest.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use itertools::{EitherOrBoth, Itertools};
+use messor_frontier::{Account, Condition};
+
+use super::{Leaders, SITES, Subject, accounts_of, as_text};
+use crate::error::Result;
+
+/// A site has shrunk if it gave less than half its captures, and at least this many fewer.
+const NOTICEABLE_LOSS: u64 = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    Gone,
+    Redirecting,
+    Shrunk,
+    New,
+}
+
+impl Kind {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Gone => "gone",
+            Self::Redirecting => "redirecting",
+            Self::Shrunk => "shrunk",
+            Self::New => "new",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Row {
+    pub(super) site: String,
+    pub(super) before: u64,
+    pub(super) now: u64,
+    pub(super) detail: String,
+}
+
+#[derive(Debug)]
+pub(super) struct Change {
+    /// The name of the earlier harvest.
+    pub(super) since: String,
+    pub(super) sites: BTreeMap<Kind, Leaders<Row>>,
+}
+
+/// `is_partial` is whether the harvest asked only for what is new.
+fn compare(before: &Account, now: &Account, is_partial: bool) -> Option<(Kind, String)> {
+    let (had, has) = (before.total().urls, now.total().urls);
+    let reason = || format!("{} {}", now.condition.name(), now.detail).trim_end().to_owned();
+    let is_cut_off = matches!(now.condition, Condition::Waiting | Condition::Active | Condition::Paused);
+    Some(match (before.answered, now.answered, &now.moved_to) {
+        (true, _, Some(site)) if before.moved_to != now.moved_to => (Kind::Redirecting, format!("to {site}")),
+        (false, true, _) => (Kind::New, String::new()),
+        (true, false, _) if now.site.is_empty() && !is_partial => {
+            (Kind::Gone, "no seed or link led to it".into())
+        }
+        _ if now.site.is_empty() || is_cut_off => return None,
+        (true, false, _) if now.condition == Condition::Complete => {
+            (Kind::Gone, "it answers only errors".into())
+        }
+        (true, false, _) => (Kind::Gone, reason()),
+        (true, true, _) if !is_partial && has * 2 < had && had - has >= NOTICEABLE_LOSS => {
+            (Kind::Shrunk, if now.condition == Condition::Complete { String::new() } else { reason() })
+        }
+        _ => return None,
+    })
+}
+
+/// `None` for a collection's first harvest.
+pub(super) fn write(subject: &Subject) -> Result<Option<Change>> {
+    let Subject { collection, harvest, disk, .. } = subject;
+    let mut earlier = collection.harvests()?;
+    earlier.retain(|other| other.name < harvest.name && other.folder.join(SITES).exists());
+    let Some(last) = earlier.iter().rfind(|other| !other.is_only_new()).or(earlier.first()) else {
+        return Ok(None);
+    };
+    let mut change = Change { since: last.name.clone(), sites: BTreeMap::new() };
+    let key = |site: &Result<_>| site.as_ref().ok().map(|(key, _): &(_, Account)| *key);
+    let pairs = accounts_of(last)?.merge_join_by(accounts_of(harvest)?, |a, b| key(a).cmp(&key(b)));
+    let is_partial = harvest.is_only_new();
+    disk.replace(&harvest.reports().join("changes.csv"), |file| {
+        let mut rows = csv::Writer::from_writer(file);
+        rows.write_record(["site", "change", "captures before", "captures now", "detail"])?;
+        for pair in pairs {
+            let (before, now) = EitherOrBoth::left_and_right(pair);
+            let [before, now] = [before, now].map(|site| site.transpose().map_err(io::Error::other));
+            let [before, now] = [before?, now?].map(|site| site.unwrap_or_default().1);
+            let Some((kind, detail)) = compare(&before, &now, is_partial) else { continue };
+            let (had, has) = (before.total().urls, now.total().urls);
+            let site = if now.site.is_empty() { before.site } else { now.site };
+            rows.write_record(
+                [&site, kind.name(), &had.to_string(), &has.to_string(), &detail].map(as_text),
+            )?;
+            let row = || Row { site, before: had, now: has, detail };
+            change.sites.entry(kind).or_default().add(had.abs_diff(has), row);
+        }
+        rows.flush()
+    })?;
+    Ok(Some(change))
+}

@@ -1,0 +1,86 @@
+//! A harvest's reports. They are read off its state site by site, so their memory does not grow with it.
+
+mod change;
+mod heritrix;
+mod notices;
+mod page;
+mod sites;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
+use messor_frontier::{Account, Key, Policy, Progress, Shelf, site_key};
+
+use crate::archive::Course;
+use crate::collection::{Collection, Harvest};
+use crate::disk::Disk;
+use crate::error::{Context, Error, Result};
+pub use notices::as_text;
+pub(crate) use notices::{Cases, Digest, write as write_notices};
+
+/// Each site's `Account`, in the order of their keys. Later harvests and `messor seeds` read it.
+pub(crate) const SITES: &str = "sites.jsonl";
+/// Rows that the HTML report shows of a list; the CSV files have all.
+const ROWS: usize = 25;
+
+/// What the reports are about.
+pub(crate) struct Subject<'a> {
+    pub(crate) collection: &'a Collection,
+    pub(crate) harvest: &'a Harvest,
+    pub(crate) disk: &'a Disk,
+    pub(crate) policy: &'a Policy,
+    pub(crate) progress: &'a Progress,
+    pub(crate) course: &'a Course,
+    pub(crate) digest: &'a Digest,
+    pub(crate) headline: String,
+}
+
+/// Writes the reports of a finished harvest.
+pub(crate) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<()> {
+    let survey = sites::write(shelf, subject)?;
+    heritrix::write_totals(subject, &survey)?;
+    let change = change::write(subject)?;
+    page::write(subject, &survey, change.as_ref())
+}
+
+pub(crate) fn accounts_of(harvest: &Harvest) -> Result<impl Iterator<Item = Result<(Key, Account)>> + use<>> {
+    let path = harvest.folder.join(SITES);
+    let lines = BufReader::new(File::open(&path).cannot("read", &path)?).lines().zip(1_u64..);
+    Ok(lines.map(move |(line, number)| {
+        let account: Account = serde_json::from_str(&line.cannot("read", &path)?)
+            .map_err(|error| Error::Failed(format!("{}, line {number}: {error}", path.display())))?;
+        Ok((site_key(&account.site), account))
+    }))
+}
+
+/// The rows of a list that weigh most, and how many it has in all.
+#[derive(Debug)]
+struct Leaders<T> {
+    count: u64,
+    rows: Vec<(u64, T)>,
+}
+
+impl<T> Default for Leaders<T> {
+    fn default() -> Self {
+        Self { count: 0, rows: Vec::new() }
+    }
+}
+
+impl<T> Leaders<T> {
+    fn add(&mut self, weight: u64, row: impl FnOnce() -> T) {
+        self.count += 1;
+        let at = self.rows.partition_point(|(other, _)| *other >= weight);
+        if at < ROWS {
+            self.rows.insert(at, (weight, row()));
+            self.rows.truncate(ROWS);
+        }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &T> {
+        self.rows.iter().map(|(_, row)| row)
+    }
+
+    fn more(&self) -> u64 {
+        self.count - self.rows.len() as u64
+    }
+}

@@ -1,0 +1,79 @@
+//! `--every`: one harvest after another. The names of the harvests are the whole timetable, so a restart
+//! loses nothing.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{Observer, run_explained, start};
+use crate::collection::Collection;
+use crate::disk::Disk;
+use crate::error::{Error, Result};
+use crate::inspect::Summary;
+use crate::job::Settings;
+
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+
+/// Like [`crate::crawl`], but heeds `--every`, and then gives each finished harvest to `each`.
+/// `None` if `observer` stopped it between two harvests.
+pub fn crawl_on_schedule(
+    settings: &Settings,
+    observer: &dyn Observer,
+    mut each: impl FnMut(&Summary),
+) -> Result<Option<Summary>> {
+    let asked = settings.with_job_file()?;
+    let Some(every) = asked.every.as_ref().map(|every| every.0.0) else {
+        return super::crawl(settings, observer).map(Some);
+    };
+    let problem = if every < Duration::from_secs(1) {
+        "must be 1s or more"
+    } else if asked.reopens() {
+        "starts new harvests, so it does not go with --continue or --retry-failed"
+    } else if asked.seeds.iter().any(|list| list.as_os_str() == "-") {
+        "reads its seeds anew for each harvest, so they cannot come from standard input"
+    } else if asked.urls.is_empty() && asked.seeds.is_empty() {
+        "needs URLs or --seeds FILE"
+    } else {
+        ""
+    };
+    if !problem.is_empty() {
+        return Err(Error::Usage(format!("--every {problem}")));
+    }
+    let (disk, mut lock) = (Disk::default(), None);
+    loop {
+        if Collection::at(asked.out()?).newest()?.is_some() {
+            let (collection, held) =
+                Collection::claim(asked.out()?, asked.state_dir.as_deref(), &disk, lock)?;
+            lock = Some(held);
+            if !await_turn(&collection, every, observer)? {
+                return Ok(None);
+            }
+        }
+        let start = start::start(settings, &disk, observer, lock)?;
+        let summary = run_explained(&disk, &start, observer)?;
+        if !summary.is_finished() {
+            return Ok(Some(summary));
+        }
+        each(&summary);
+        lock = Some(start.lock);
+    }
+}
+
+/// Tells whether the next harvest is to begin.
+fn await_turn(collection: &Collection, every: Duration, observer: &dyn Observer) -> Result<bool> {
+    let Some(last) = collection.newest()? else { return Ok(true) };
+    if start::is_unfinished(collection, &last, false)? {
+        return Ok(true);
+    }
+    // A clock that was set back must not stop the programme for longer than one interval.
+    let latest = || Timestamp::now() + every;
+    let mut due = latest().min(last.started().map_or(Timestamp::MIN, |started| started + every));
+    if due > Timestamp::now() {
+        observer.tell(&format!("The next harvest starts at {due:.0}"));
+    }
+    while due > Timestamp::now() && !observer.wants_stop() {
+        std::thread::sleep(LOOK_EVERY);
+        due = due.min(latest());
+    }
+    Ok(!observer.wants_stop())
+}

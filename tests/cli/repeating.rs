@@ -1,0 +1,142 @@
+//! `--only-new`, `--every`, `--retry-failed` and the next seeds.
+
+use messor_testweb::Reply;
+
+use crate::lab::{Lab, links};
+
+fn feed(lab: &Lab, place: &str, stories: std::ops::Range<u32>) {
+    let items: String =
+        stories.map(|n| format!("<item><link>http://a.test/story/{n}</link></item>")).collect();
+    lab.serve(place, "application/rss+xml", &format!("<rss><channel>{items}</channel></rss>"));
+}
+
+#[test]
+fn only_new_reads_every_known_feed_and_fetches_its_news_with_their_embeds() {
+    let lab = Lab::new();
+    lab.page("a.test/", "<a href=/sport>Sport</a><img src=/logo.png>");
+    lab.page("a.test/sport", "<link rel=alternate type=application/rss+xml href=/sport/feed>");
+    feed(&lab, "a.test/sport/feed", 0..3);
+    (0..4).for_each(|n| {
+        lab.page(&format!("a.test/story/{n}"), &format!("<a href=/sport>x</a><img src=/{n}.png>"))
+    });
+    lab.crawl("http://a.test/");
+    feed(&lab, "a.test/sport/feed", 1..4);
+    lab.web.take_log();
+    lab.crawl("http://a.test/ --only-new");
+    lab.assert_asked("a.test/ a.test/sport/feed a.test/story/3 a.test/3.png");
+    let why = lab.why("a.test/story/0");
+    assert!(why["outcome"] == "archived" && why["reason"].as_str().unwrap().contains("--only-new"), "{why}");
+    lab.try_crawl("http://a.test/ --continue").exits(2).complains("begun with --only-new");
+}
+
+#[test]
+fn only_new_fetches_what_a_sitemap_says_has_changed() {
+    let lab = Lab::new();
+    let list = |root: &str, entry: &str, dates: &[(&str, &str)]| {
+        let entry = |(path, date): &(&str, &str)| {
+            format!("<{entry}><loc>http://a.test/{path}</loc><lastmod>{date}</lastmod></{entry}>")
+        };
+        format!("<{root}>{}</{root}>", dates.iter().map(entry).collect::<String>())
+    };
+    let publish = |date| {
+        let index = list("sitemapindex", "sitemap", &[("old.xml", "2001-01-01"), ("new.xml", date)]);
+        lab.serve("a.test/sitemap.xml", "text/xml", &index);
+        lab.serve(
+            "a.test/new.xml",
+            "text/xml",
+            &list("urlset", "url", &[("same", "2020-01-01"), ("edited", date)]),
+        );
+    };
+    lab.site("a.test", 0);
+    lab.serve("a.test/old.xml", "text/xml", &list("urlset", "url", &[("ancient", "2001-01-01")]));
+    publish("2020-01-01");
+    lab.crawl("http://a.test/");
+    publish("2020-06-01");
+    lab.web.take_log();
+    lab.crawl("http://a.test/ --only-new");
+    lab.assert_asked("a.test/ a.test/new.xml a.test/edited");
+    lab.web.take_log();
+    lab.crawl("http://a.test/ --only-new");
+    lab.assert_asked("a.test/");
+}
+
+#[test]
+fn every_repeats_and_keeps_its_timetable_over_a_restart() {
+    let lab = Lab::new();
+    lab.site("a.test", 1);
+    let programme = lab.start_crawl("http://a.test/ --every 1s");
+    programme.until("a third harvest", || lab.requests("a.test/p0").len() >= 3);
+    lab.try_crawl("http://a.test/").exits(1).complains("already running");
+    programme.kill();
+    let programme = lab.start_crawl("http://a.test/ --every 1h");
+    programme.until("the wait", || programme.has_said("The next harvest starts at"));
+    let (harvests, requests) = (lab.list("out/harvests"), lab.web.log().len());
+    programme.signal("TERM").exits(143);
+    let programme = lab.start_crawl("http://a.test/ --every 1h");
+    programme.until("the wait", || programme.has_said("The next harvest starts at"));
+    assert_eq!((lab.list("out/harvests"), lab.web.log().len()), (harvests, requests));
+    lab.messor("verify out").exits(0);
+    lab.try_crawl("http://a.test/ --every 0").exits(2).complains("1s or more");
+}
+
+#[test]
+fn retry_failed_asks_for_the_failures_and_nothing_else() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/fine /missing /broken /silent");
+    lab.page("a.test/fine", "");
+    lab.route("a.test/broken", Reply::status(500));
+    lab.route("a.test/silent", messor_testweb::Script::new().close());
+    lab.route("b.test/", Reply::status(502));
+    lab.crawl("http://a.test/ http://b.test/ --retries 0").says("1 of 2 seeds failed");
+    lab.web.take_log();
+    lab.crawl("--continue");
+    lab.assert_asked("");
+    lab.links("a.test/broken", "/beyond /fine");
+    ["a.test/silent", "b.test/"].iter().for_each(|place| lab.page(place, ""));
+    assert!(!lab.crawl("--retry-failed").out.contains("failed"));
+    lab.assert_asked("a.test/broken a.test/beyond a.test/silent b.test/");
+    lab.web.take_log();
+    lab.crawl("--retry-failed");
+    lab.assert_asked("");
+}
+
+#[test]
+fn next_seeds_keep_the_scope_and_outlast_two_bad_harvests() {
+    let lab = Lab::new();
+    lab.page("a.pt.test/", &(links(["http://found.pt.test/deep"]) + "<img src=//cdn.test/i>"));
+    lab.redirect("moved.pt.test/", "http://platform.test/bakery/");
+    for place in ["found.pt.test/deep", "cdn.test/i", "platform.test/bakery/", "b.test/blog/"] {
+        lab.page(place, "");
+    }
+    let job = "http://a.pt.test/ http://moved.pt.test/ http://b.test/blog/ --suffix pt.test --retries 0";
+    lab.crawl(job);
+    let all = "http://a.pt.test/\nhttp://b.test/blog/\nhttp://found.pt.test/\nhttp://platform.test/bakery/\n";
+    assert_eq!(lab.messor("seeds out").exits(0).out, all);
+    lab.route("b.test/blog/", Reply::status(500));
+    for option in ["", "--only-new", ""] {
+        lab.crawl(&format!("{job} {option}"));
+        assert_eq!(lab.messor("seeds out").out, all);
+    }
+    lab.crawl(job);
+    assert_eq!(lab.messor("seeds out").out, all.replace("http://b.test/blog/\n", ""));
+}
+
+#[test]
+fn candidates_are_ranked_by_sites_and_not_by_links() {
+    let lab = Lab::new();
+    lab.links(
+        "a.test/",
+        "http://loud.test/1 http://loud.test/2 http://loud.test/3 http://wide.test/x http://b.test/",
+    );
+    ["b.test/", "c.test/"].iter().for_each(|place| lab.links(place, "http://wide.test/x"));
+    lab.crawl("http://a.test/ http://b.test/ http://c.test/");
+    let candidates = lab.messor("seeds out --candidates").exits(0).out;
+    assert_eq!(
+        candidates,
+        "http://wide.test/ # linked from 3 sites\nhttp://loud.test/ # linked from 1 site\n"
+    );
+    lab.write("more.txt", &candidates);
+    lab.page("wide.test/", "");
+    lab.crawl("--continue --seeds more.txt");
+    lab.assert_outcome("wide.test/", "archived");
+}
