@@ -57,6 +57,11 @@ enum Command {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
+    /// Print a Heritrix 3 job as a job file, with comments on all that does not carry over
+    Convert {
+        /// Its crawler-beans.cxml
+        file: PathBuf,
+    },
     /// Harvest a small built-in site on loopback, for a first look with no network
     Demo {
         /// The collection's folder
@@ -81,6 +86,7 @@ fn main() -> ExitCode {
         }
         Command::Verify { paths } => commands::verify::run(&paths),
         Command::Index { files } => commands::index::run(&files),
+        Command::Convert { file } => commands::convert::run(&file),
         Command::Demo { out } => commands::demo::run(&out),
         Command::Completions { shell } => {
             let mut script = Vec::new();

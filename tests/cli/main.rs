@@ -6,6 +6,7 @@
 mod archive;
 mod browser;
 mod commands;
+mod convert;
 mod courtesy;
 mod discovery;
 mod faults;

@@ -1,0 +1,9 @@
+//! `messor convert`.
+
+use std::path::Path;
+
+use messor_harvest::Error;
+
+pub(crate) fn run(file: &Path) -> super::Result {
+    super::print(messor_heritrix::convert(file).map_err(|error| Error::Usage(error.to_string()))?)
+}
