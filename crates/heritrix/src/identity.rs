@@ -10,12 +10,11 @@ const CONTACT: &str = "@OPERATOR_CONTACT_URL@";
 pub(crate) fn write(beans: &Beans, job: &mut JobFile) {
     let setting = |name| beans.the("metadata", "CrawlMetadata")?.get(name);
     let contact = setting("operatorContactUrl").and_then(contact);
-    job.explain("From metadata.operatorContactUrl.");
-    match &contact {
-        Some(contact) => job.key("contact", contact.as_str()),
-        None => job.explain(
-            "There is no usable one. Give --contact a page that tells webmasters who is harvesting.",
-        ),
+    job.optional("contact", contact.as_deref(), "From metadata.operatorContactUrl.");
+    if contact.is_none() {
+        job.explain(
+            "The job has no contact URL. Give --contact a page that tells webmasters who is harvesting.",
+        );
     }
     let Some(agent) = setting("userAgentTemplate").and_then(|template| user_agent(template, contact)) else {
         return;
@@ -31,15 +30,13 @@ pub(crate) fn write(beans: &Beans, job: &mut JobFile) {
 }
 
 fn contact(setting: Setting) -> Option<String> {
-    let url = Url::parse(setting.text()?).ok();
-    url.filter(|url| matches!(url.scheme(), "http" | "https" | "mailto") && url.password().is_none())
-        .map(|url| {
-            setting
-                .text()
-                .filter(|text| text.bytes().all(|byte| byte.is_ascii_graphic()))
-                .map_or(url.into(), str::to_owned)
-        })
-        .or_else(|| setting.refuse("left out, since it is not an http, https or mailto URL"))
+    match Url::parse(setting.text()?) {
+        Ok(url) if matches!(url.scheme(), "http" | "https" | "mailto") && url.password().is_none() => {
+            let typed = setting.text().filter(|text| text.bytes().all(|byte| byte.is_ascii_graphic()));
+            Some(typed.map_or(url.into(), str::to_owned))
+        }
+        _ => setting.refuse("left out, since it is not an http, https or mailto URL"),
+    }
 }
 
 fn user_agent(setting: Setting, contact: Option<String>) -> Option<String> {

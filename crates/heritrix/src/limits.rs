@@ -32,7 +32,7 @@ const KEYS: [(&str, &str); 6] = [
     (
         "max-per-site",
         "The lowest of the quotas on URLs and frontier.queueTotalBudget. Here it counts a site's\n\
-        captures of any status, with its embeds on other sites.",
+        captures of any status, with its embeds on other sites, also where the job counted by domain.",
     ),
     ("max-bytes-per-domain", "The lowest of the quotas on bytes. Here all hosts of a domain share it."),
     ("max-size", "From fetchHttp.maxLengthBytes."),
