@@ -1,9 +1,13 @@
 //! Lists of seeds and of SURT prefixes, within the job or in files beside it.
 
+use std::net::Ipv4Addr;
+
 use messor_seeds::{Line, Prefix, Seed};
 
 use crate::files;
 use crate::spring::{Bean, Beans, Place, Setting, UNFILLED, has_placeholder, shortened};
+
+pub(crate) const WHOLE_LABEL: &str = "taken as if it ended in a comma; Heritrix also matches longer labels";
 
 enum Source<'a> {
     Text(Setting<'a>),
@@ -31,10 +35,10 @@ impl Prefixes {
     fn add(&mut self, text: &str) -> Result<(), String> {
         if is_whole_web(text) {
             self.has_whole_web = true;
-        } else {
-            self.list.push(prefix(text)?);
+            return Ok(());
         }
-        Ok(())
+        self.list.push(prefix(text)?);
+        if ends_within_label(text) { Err(WHOLE_LABEL.into()) } else { Ok(()) }
     }
 
     pub(crate) fn extend(&mut self, other: Self) {
@@ -47,8 +51,16 @@ pub(crate) fn is_whole_web(prefix: &str) -> bool {
     ["http://", "http://(", "https://", "https://("].contains(&prefix)
 }
 
+pub(crate) fn ends_within_label(prefix: &str) -> bool {
+    prefix.contains("://(") && !prefix.contains(')') && !prefix.ends_with(',')
+}
+
 pub(crate) fn prefix(text: &str) -> Result<Prefix, String> {
     match format!("+{text}").parse().map_err(|problem| format!("left out: {problem}"))? {
+        // The start of an address, such as 10.1., would be read as a whole one.
+        Line::Include(Prefix { host, .. }) if host.parse::<Ipv4Addr>().is_ok() && !text.contains(&host) => {
+            Err("left out, since messor takes only whole addresses".into())
+        }
         Line::Include(prefix) if !prefix.host.contains([',', ';', '*']) => Ok(without_www_tree(prefix)),
         _ => Err("left out, since it is no SURT prefix".into()),
     }
@@ -73,7 +85,7 @@ fn source<'a>(owner: Bean<'a>, name: &str) -> Option<Source<'a>> {
     }
 }
 
-/// Gives `take` each line that is not blank or a comment, and reports those that it refuses.
+/// Gives `take` each line that is not blank or a comment, and reports what it objects to.
 fn each_entry(beans: &Beans, text: &str, start: &Place, mut take: impl FnMut(&str) -> Result<(), String>) {
     for (number, line) in text.lines().map(str::trim).enumerate() {
         if line.is_empty() || line.starts_with('#') && !line.starts_with("#{") {

@@ -80,7 +80,11 @@ fn prefix(setting: Setting) -> Option<Prefix> {
         return setting
             .refuse("left out, since it covers every site; set its sheets' values for the whole job");
     }
-    lists::prefix(text).map_or_else(|problem| setting.refuse(problem), Some)
+    let prefix = lists::prefix(text).map_or_else(|problem| setting.refuse(problem), Some)?;
+    if lists::ends_within_label(text) {
+        setting.remark(lists::WHOLE_LABEL);
+    }
+    Some(prefix)
 }
 
 fn site_pattern(prefix: &Prefix) -> String {

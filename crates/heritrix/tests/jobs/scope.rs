@@ -59,6 +59,14 @@ fn lists_beside_the_job_are_found() {
 }
 
 #[test]
+fn prefixes_that_end_within_a_name_are_pointed_out() {
+    scope(&["SurtPrefixed surtsSource='+http://(test,a&#10;+http://(10.1.'"])
+        .has("suffix = ['a.test']\nurls = ['www.a.test/', 'http://b.a.test/x/']")
+        .notes(&["(test,a:", "longer labels"])
+        .notes(&["(10.1.", "whole addresses"]);
+}
+
+#[test]
 fn a_bad_seed_costs_only_its_line() {
     job("<bean id='seeds' class='TextSeedModule'><property name='textSource'><value>
         ftp://a.test/
