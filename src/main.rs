@@ -73,6 +73,11 @@ enum Command {
         #[arg(required = true, value_name = "INDEX")]
         indexes: Vec<PathBuf>,
     },
+    /// Print a Heritrix 3 job as a job file, with comments on all that does not carry over
+    Convert {
+        /// Its crawler-beans.cxml
+        file: PathBuf,
+    },
     /// Harvest a small built-in site on loopback, for a first look with no network
     Demo {
         /// The collection's folder
@@ -99,6 +104,7 @@ fn main() -> ExitCode {
         Command::Index { files } => commands::index::run(&files),
         Command::Seeds { dir, candidates } => commands::seeds::run(&dir, candidates),
         Command::Prime { dir, indexes } => commands::prime::run(&dir, &indexes),
+        Command::Convert { file } => commands::convert::run(&file),
         Command::Demo { out } => commands::demo::run(&out),
         Command::Completions { shell } => {
             let mut script = Vec::new();
