@@ -146,14 +146,16 @@ pub(crate) fn tls(name: &str, resumes: bool) -> Result<(TlsAcceptor, String)> {
     let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
     let leaf = CertificateParams::new([name.to_owned()])?.signed_by(&key, &middle)?;
     #[allow(deprecated, reason = "it is the provider that messor uses")]
-    let mut config =
-        rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(
-                vec![leaf.der().clone(), middle.der().clone()],
-                PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
-            )?;
+    let mut provider = rustls::crypto::ring::default_provider();
+    // As nginx and Apache do. rustls would send the client back for P-384.
+    provider.kx_groups = vec![rustls::crypto::ring::kx_group::X25519];
+    let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(
+            vec![leaf.der().clone(), middle.der().clone()],
+            PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
+        )?;
     if resumes {
         config.ticketer = rustls::crypto::ring::Ticketer::new()?;
     } else {

@@ -27,7 +27,13 @@ pub(crate) fn contains(text: impl AsRef<[u8]>, needle: &str) -> bool {
 
 /// Whether `word` is one of the space-separated `words`.
 pub(crate) fn is_one_of(word: impl AsRef<[u8]>, words: &str) -> bool {
-    words.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word.as_ref()))
+    let (word, words) = (word.as_ref(), words.as_bytes());
+    let Some(first) = word.first().filter(|_| !word.contains(&b' ')) else { return false };
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), words).any(|at| {
+        (at == 0 || words[at - 1] == b' ')
+            && words.get(at + word.len()).is_none_or(|&after| after == b' ')
+            && words.get(at..at + word.len()).is_some_and(|listed| listed.eq_ignore_ascii_case(word))
+    })
 }
 
 /// Where `part`, which must be a slice of `whole`, lies in it.

@@ -8,7 +8,7 @@ use libdeflater::{CompressionLvl, Compressor};
 use crate::{Digest, Header};
 
 const TRAILER: &[u8] = b"\r\n\r\n";
-/// Below this size a record is mostly header, and level 1 packs it as well as level 2.
+/// Room for a request and a metadata record.
 const SMALL_RECORD: usize = 2048;
 /// Below this size the headers are worth compressing even if the body is not.
 const SMALLEST_STORED_BLOCK: usize = 16 << 10;
@@ -20,8 +20,8 @@ const KEPT_CAPACITY: usize = 4 << 20;
 /// Compresses records. Keep one per thread: it holds the compressors' tables.
 pub struct Encoder {
     storing: Compressor,
+    /// Level 2 takes half again as long, and saves 2%.
     quick: Compressor,
-    thorough: Compressor,
     record: Vec<u8>,
     /// Room for the worst case, kept so that it is not cleared for each record.
     member: Vec<u8>,
@@ -37,7 +37,7 @@ impl Encoder {
     /// Allocates the compressors.
     pub fn new() -> Self {
         let at = |level| Compressor::new(CompressionLvl::new(level).expect("levels 0 to 12 exist"));
-        Self { storing: at(0), quick: at(1), thorough: at(2), record: Vec::new(), member: Vec::new() }
+        Self { storing: at(0), quick: at(1), record: Vec::new(), member: Vec::new() }
     }
 
     /// Appends the record to `out` as one gzip member, adding `WARC-Block-Digest` and `Content-Length`.
@@ -45,13 +45,7 @@ impl Encoder {
         self.record.extend_from_slice(&header.close(Digest::of(block), block.len() as u64));
         self.record.extend_from_slice(block);
         self.record.extend_from_slice(TRAILER);
-        let compressor = if self.record.len() < SMALL_RECORD {
-            &mut self.quick
-        } else if is_incompressible(block) {
-            &mut self.storing
-        } else {
-            &mut self.thorough
-        };
+        let compressor = if is_incompressible(block) { &mut self.storing } else { &mut self.quick };
         let bound = compressor.gzip_compress_bound(self.record.len());
         self.member.resize(bound.max(self.member.len()), 0);
         let size = compressor.gzip_compress(&self.record, &mut self.member).expect("the bound has room");

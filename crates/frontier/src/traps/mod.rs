@@ -27,6 +27,7 @@ const PATIENCE: std::ops::RangeInclusive<u32> = 28..=90;
 const SWELLING_FROM: u32 = 40;
 /// After this many fruitful pages in a row, only one in so many of a family's long pages is read.
 const TRUST: u32 = 8;
+const DEEP_TRUST: u32 = 24;
 const MAX_FAMILIES: usize = 512;
 const OTHER_FAMILY: u32 = 1;
 /// Pages that are compared for answering alike.
@@ -174,6 +175,7 @@ impl Traps {
         let source =
             Some(entry.lineage.families[0]).filter(|&source| source != id && is_view_of_barren(entry, url));
         let mut news = 0;
+        self.known.reserve(substance.features.len() / 2);
         for &feature in &substance.features {
             if self.known.insert(feature ^ id)
                 && !self.fading.contains(&(feature ^ id))
@@ -210,8 +212,10 @@ impl Traps {
     /// Never with a query: filters are found out only if all that they select from was read.
     pub(crate) fn trusts(&self, entry: &Entry, url: &Url) -> bool {
         let family = || self.families.get(&self.family_of(url, entry.want));
-        url.query().is_none()
-            && family().is_some_and(|family| family.streak > TRUST && !family.streak.is_multiple_of(TRUST))
+        let passes = |streak: u32| {
+            streak > TRUST && !streak.is_multiple_of(if streak > DEEP_TRUST { DEEP_TRUST } else { TRUST })
+        };
+        url.query().is_none() && family().is_some_and(|family| passes(family.streak))
     }
 
     /// Revives the families whose pages led to something new.
