@@ -45,6 +45,23 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Change a running or interrupted harvest, as the console does
+    Steer {
+        /// The collection's folder
+        dir: PathBuf,
+        /// With block: only show the queued URLs that it would drop
+        #[arg(long, global = true)]
+        preview: bool,
+        #[command(subcommand)]
+        action: messor_harvest::Action,
+    },
+    /// Print every request that a site got, as CSV, for answering its webmaster
+    Requests {
+        /// The collection's folder
+        dir: PathBuf,
+        /// The site's host name
+        site: String,
+    },
     /// Check structure and digests, and for a collection also its indexes, manifest and revisits
     Verify {
         /// Collections, or WARC and ARC files from any tool
@@ -100,6 +117,8 @@ fn main() -> ExitCode {
         Command::Why { dir, url, json } => {
             messor_harvest::why(&dir, &url).and_then(|why| commands::answer(&why, json))
         }
+        Command::Steer { dir, preview, action } => commands::steer::run(&dir, action, preview),
+        Command::Requests { dir, site } => commands::requests::run(&dir, &site),
         Command::Verify { paths } => commands::verify::run(&paths),
         Command::Index { files } => commands::index::run(&files),
         Command::Seeds { dir, candidates } => commands::seeds::run(&dir, candidates),

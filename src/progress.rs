@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
-use messor_harvest::{Observer, Snapshot, Summary};
+use messor_console::Console;
+use messor_harvest::{Account, Observer, Snapshot, Summary};
 
 use crate::commands::{complain, print};
 
@@ -26,6 +27,8 @@ pub(crate) struct Display {
     started: Instant,
     next_line: RefCell<Instant>,
     captures: RefCell<VecDeque<(Instant, u64)>>,
+    /// It is shown all that the terminal is.
+    pub(crate) console: Option<Console>,
 }
 
 impl Display {
@@ -45,6 +48,7 @@ impl Display {
             started,
             next_line: RefCell::new(started + FIRST_LINE),
             captures: RefCell::default(),
+            console: None,
         }
     }
 
@@ -71,10 +75,7 @@ impl Display {
 /// A narrow terminal cuts the end off, so what matters most comes first.
 fn line(snapshot: &Snapshot, rate: f64) -> String {
     let Snapshot { captures, queued, failed, bytes, sites, busy_sites, .. } = *snapshot;
-    let at_this_rate = Duration::try_from_secs_f64(queued as f64 / rate).ok();
-    let left = at_this_rate
-        .map(|time| time.max(snapshot.courtesy_needs).min(snapshot.time_allowed.unwrap_or(Duration::MAX)));
-    let outlook = match (&snapshot.paused, left) {
+    let outlook = match (&snapshot.paused, snapshot.time_left(rate)) {
         (Some(reason), _) => {
             return format!(
                 "paused: {reason} | {} stored | {} queued",
@@ -105,6 +106,7 @@ impl Observer for Display {
     }
 
     fn show(&self, snapshot: &Snapshot) {
+        self.console.iter().for_each(|console| console.show(snapshot));
         let now = Instant::now();
         let line = line(snapshot, self.rate(now, snapshot.captures));
         if let Some(bar) = &self.bar {
@@ -112,6 +114,16 @@ impl Observer for Display {
         } else if now >= *self.next_line.borrow() {
             self.next_line.replace(now + (now - self.started).min(RAREST_LINES));
             complain(line);
+        }
+    }
+
+    fn wants_accounts(&self) -> bool {
+        self.console.as_ref().is_some_and(Console::wants_accounts)
+    }
+
+    fn note_accounts(&self, accounts: Vec<Account>) {
+        if let Some(console) = &self.console {
+            console.note_accounts(accounts);
         }
     }
 

@@ -14,11 +14,10 @@ pub(crate) fn markdown(command: Command) -> String {
         format!("\n## {}\n\n```text\n{}\n```\n", command.get_bin_name().unwrap_or("messor"), lines.join("\n"))
     };
     page += &section(&mut command);
-    page.extend(
-        command
-            .get_subcommands_mut()
-            .filter(|sub| !sub.is_hide_set() && sub.get_name() != "help")
-            .map(section),
-    );
+    let is_shown = |sub: &&mut Command| !sub.is_hide_set() && sub.get_name() != "help";
+    for sub in command.get_subcommands_mut().filter(is_shown) {
+        page += &section(sub);
+        page.extend(sub.get_subcommands_mut().filter(is_shown).map(section));
+    }
     page
 }

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use messor_console::Console;
 use messor_harvest::{Error, Settings, Summary};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
@@ -26,7 +27,10 @@ fn watch_signals() -> std::io::Result<Arc<AtomicUsize>> {
 pub(crate) fn run(settings: &Settings) -> super::Result {
     let signal =
         watch_signals().map_err(|error| Error::Failed(format!("cannot watch for signals: {error}")))?;
-    let display = Display::new(signal.clone());
+    let console = settings.listeners()?.map(|listeners| Console::start(&listeners)).transpose()?;
+    console.iter().flat_map(Console::addresses).for_each(super::complain);
+    let mut display = Display::new(signal.clone());
+    display.console = console;
     let last = messor_harvest::crawl_on_schedule(settings, &display, |summary| display.conclude(summary))?;
     drop(display);
     last.iter().try_for_each(|summary| super::print(summary).map(drop))?;

@@ -5,7 +5,9 @@ pub(crate) mod crawl;
 pub(crate) mod demo;
 pub(crate) mod index;
 pub(crate) mod prime;
+pub(crate) mod requests;
 pub(crate) mod seeds;
+pub(crate) mod steer;
 pub(crate) mod verify;
 
 use std::fmt::Display;

@@ -313,8 +313,12 @@ impl Running<'_> {
         self.lab.without_port(&fs::read_to_string(file).unwrap())
     }
 
+    pub(crate) fn said(&self) -> String {
+        self.output(&self.err)
+    }
+
     pub(crate) fn has_said(&self, text: &str) -> bool {
-        self.output(&self.err).contains(text)
+        self.said().contains(text)
     }
 
     #[track_caller]

@@ -6,6 +6,7 @@
 mod archive;
 mod browser;
 mod commands;
+mod console;
 mod convert;
 mod courtesy;
 mod dedup;
@@ -24,5 +25,7 @@ mod scope;
 mod seeds;
 mod servers;
 mod soft_404s;
+mod steering;
+mod tab;
 mod traps;
 mod verifying;

@@ -12,7 +12,7 @@ use crate::moment::Moment;
 use crate::names::{origin_name, site_name};
 use crate::origin::Prospect;
 use crate::outcome::{Cause, Outcome, Quota, Stage};
-use crate::policy::Policy;
+use crate::policy::{Limits, Policy};
 use crate::shelf::{Key, Result, Shelf, get_value, part, scan};
 use crate::site::Record;
 
@@ -69,7 +69,7 @@ impl Census {
         }
     }
 
-    fn count(&self, stage: Stage) -> u64 {
+    pub(crate) fn count(&self, stage: Stage) -> u64 {
         self.stages[stage as usize].into()
     }
 }
@@ -172,7 +172,7 @@ impl Account {
     pub(crate) fn of(record: &Record, tally: &Tally, policy: &Policy, now: Moment) -> Self {
         let (census, limits) = (&record.census, policy.limits_of(&record.name));
         let [novel, same_payload, not_modified] = census.captures;
-        let (condition, detail) = condition_of(record, limits.is_paused, now);
+        let (condition, detail) = condition_of(record, &limits, now);
         Self {
             site: record.name.clone(),
             in_scope: record.in_scope || census.home.is_some(),
@@ -196,14 +196,17 @@ impl Account {
     }
 }
 
-fn condition_of(record: &Record, is_paused: bool, now: Moment) -> (Condition, String) {
+fn condition_of(record: &Record, limits: &Limits, now: Moment) -> (Condition, String) {
     let census = &record.census;
     let trouble = record.origins.iter().find_map(|origin| origin.trouble.as_deref());
     let has = |stage| census.count(stage) > 0;
+    if limits.is_blocked {
+        return (Condition::Excluded, Cause::Withheld.to_string());
+    }
     if record.queued > 0 {
         let wait = record.not_before.since(now);
         return match trouble.filter(|trouble| trouble.prospect != Prospect::GivenUp) {
-            _ if is_paused => (Condition::Paused, String::new()),
+            _ if limits.is_paused => (Condition::Paused, String::new()),
             Some(trouble) => (Condition::BackingOff, trouble.cause.to_string()),
             None if record.refusals > 0 && wait > Duration::ZERO => {
                 (Condition::BackingOff, "the site answers 429 or 503".into())

@@ -1,6 +1,6 @@
 //! Answers `why` from the shelf alone, so it works beside a running harvest.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use url::Url;
 
 use crate::entry::Entry;
@@ -10,8 +10,8 @@ use crate::names::{origin_name, seen_key, site_key, site_name};
 use crate::origin::Prospect;
 use crate::outcome::{Outcome, Stage};
 use crate::schedule::{TurnedAway, partition_of};
-use crate::shelf::{Key, Result, Shelf, first_record, part, scan, unpack};
-use crate::site::Site;
+use crate::shelf::{Key, Result, Shelf, first_record, part, records, scan, unpack};
+use crate::site::{Record, Site};
 
 /// Room for an entry with the longest URLs.
 const LONGEST_ENTRY: usize = 64 << 10;
@@ -139,4 +139,27 @@ fn delay_of(shelf: &mut impl Shelf, site: &mut Site, url: &Url) -> Result<Option
         })?;
     }
     Ok(delay)
+}
+
+/// Visits a site's queued URLs in about the order of their turns, for as long as `each` says to go on.
+pub fn read_queue(shelf: &mut impl Shelf, key: Key, mut each: impl FnMut(&str) -> bool) -> Result<()> {
+    let site = Site::load(shelf, key)?.unwrap_or_else(|| Site::new(key, Record::default()));
+    let lanes = [Lane::Urgent, Lane::Retries, Lane::Links, Lane::Guesses, Lane::Back, Lane::Stalled];
+    let streams = lanes.map(|lane| (lane as u8, site.record.lanes.extent(lane)));
+    let inbox = (part::INBOX, (site.record.inbox_read, u64::MAX));
+    let mut given = HashSet::new();
+    for (stream, (mut from, length)) in streams.into_iter().chain([inbox]) {
+        while from < length
+            && let batch @ [_, ..] = &*records::<Entry>(shelf, (key, stream), &mut from)?
+        {
+            for (_, entry) in batch {
+                let key = entry.key(&entry.parsed()?);
+                let waits = site.seen.get(key).is_none_or(|standing| standing.stage == Stage::Queued);
+                if waits && given.insert(key) && !each(&entry.url) {
+                    return Ok(());
+                }
+            }
+        }
+    }
+    Ok(())
 }

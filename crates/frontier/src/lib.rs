@@ -29,7 +29,7 @@ mod traps;
 
 pub use census::{Account, Amount, Condition, Novelty, SeedFate, read_account, site_keys};
 pub use entry::{Entry, Post, Role, Want};
-pub use explain::{Explanation, explain};
+pub use explain::{Explanation, explain, read_queue};
 pub use moment::Moment;
 pub use names::{seen_key, site_key, site_name};
 pub use order::{Answer, Discovery, Fault, Keep, Next, Order, Relation, Remarks, Report};
@@ -39,7 +39,7 @@ pub use progress::{Notice, Progress, read_notices};
 pub use referrals::read_referrals;
 pub use renders::{Place, Ticket, Visit};
 pub use robots::Robots;
-pub use schedule::{Frontier, Reopening, Sighting, Supply};
+pub use schedule::{Frontier, Reopening, Sighting, Steering, Supply, site_matches};
 pub use scope::{Breadth, Scope};
-pub use shelf::{Key, MemoryShelf, Shelf, ShelfError};
+pub use shelf::{Key, MemoryShelf, Shelf, ShelfError, append_record, scan};
 pub use traps::Substance;

@@ -25,6 +25,8 @@ pub enum Cause {
     /// A bot challenge or block page of this kind stands in the way.
     Blocked(String),
     RedirectChain,
+    /// The operator blocked the site.
+    Withheld,
 }
 
 /// A spent quota, with its size.
@@ -169,7 +171,7 @@ impl Cause {
 
     /// Whether trying again cannot help.
     pub(crate) fn is_final(&self) -> bool {
-        matches!(self, Self::Address(_) | Self::Certificate(_))
+        matches!(self, Self::Address(_) | Self::Certificate(_) | Self::Withheld)
     }
 }
 
@@ -192,6 +194,7 @@ impl Display for Cause {
             Self::AskedToWait => write!(f, "the site asked to wait until after the harvest's end"),
             Self::Blocked(kind) => write!(f, "the site blocks crawlers ({kind})"),
             Self::RedirectChain => write!(f, "it ends too long a chain of redirects"),
+            Self::Withheld => write!(f, "the operator blocked the site"),
         }
     }
 }

@@ -40,8 +40,22 @@ pub struct Limits {
     pub max_size: Option<u64>,
     pub robots: RobotsPolicy,
     pub ignore_traps: bool,
-    /// Whether the site gets no request for now.
+    /// These three come from steering alone.
     pub is_paused: bool,
+    pub is_blocked: bool,
+    pub least_delay: Duration,
+}
+
+/// What the operator has changed for a site while the harvest ran.
+#[derive(Clone, Debug, Default)]
+pub struct Steered {
+    pub(crate) is_paused: bool,
+    pub(crate) is_blocked: bool,
+    pub(crate) least_delay: Duration,
+    pub(crate) captures: Option<u64>,
+    pub(crate) bytes: Option<u64>,
+    pub(crate) ignore_traps: bool,
+    pub(crate) not_a_trap: Vec<Regex>,
 }
 
 /// Courtesy and limits for a whole harvest. The fields are the options of the same names.
@@ -63,6 +77,9 @@ pub struct Policy {
     pub not_a_trap: Vec<Regex>,
     pub active_sites: usize,
     pub browser: BrowserPolicy,
+    /// Both are filled by [`Self::steer`].
+    pub steered: HashMap<String, Steered>,
+    pub blocked: Vec<Regex>,
 }
 
 impl Default for Policy {
@@ -83,12 +100,41 @@ impl Default for Policy {
             not_a_trap: Vec::new(),
             active_sites: 50_000,
             browser: BrowserPolicy::Never,
+            steered: HashMap::new(),
+            blocked: Vec::new(),
         }
     }
 }
 
 impl Policy {
+    fn steered_of<'a>(&'a self, site: &'a str) -> impl Iterator<Item = &'a Steered> {
+        let patterns = with_parents(site).filter(|_| !self.steered.is_empty());
+        self.steered
+            .get(site)
+            .into_iter()
+            .chain(patterns.filter_map(|name| self.steered.get(&format!("*.{name}"))))
+    }
+
     pub(crate) fn limits_of(&self, site: &str) -> Limits {
+        self.steered_of(site).fold(self.job_limits_of(site), |limits, steered| Limits {
+            is_paused: limits.is_paused || steered.is_paused,
+            is_blocked: limits.is_blocked || steered.is_blocked,
+            least_delay: limits.least_delay.max(steered.least_delay),
+            ignore_traps: limits.ignore_traps || steered.ignore_traps,
+            max_per_site: limits.max_per_site.map(|limit| limit.max(steered.captures.unwrap_or(0))),
+            max_bytes_per_domain: limits
+                .max_bytes_per_domain
+                .map(|limit| limit.max(steered.bytes.unwrap_or(0))),
+            ..limits
+        })
+    }
+
+    pub(crate) fn is_no_trap(&self, site: &str, url: &str) -> bool {
+        let steered = self.steered_of(site).flat_map(|steered| &steered.not_a_trap);
+        self.not_a_trap.iter().chain(steered).any(|pattern| pattern.is_match(url))
+    }
+
+    fn job_limits_of(&self, site: &str) -> Limits {
         if self.overrides.is_empty() {
             return self.limits;
         }

@@ -84,7 +84,7 @@ pub(crate) fn get_value<T: DeserializeOwned>(
 }
 
 /// Appends a value behind its length, and gives the bytes that this took.
-pub(crate) fn append_record(shelf: &mut impl Shelf, key: Key, stream: u8, value: &impl Serialize) -> u64 {
+pub fn append_record(shelf: &mut impl Shelf, key: Key, stream: u8, value: &impl Serialize) -> u64 {
     let mut room = Vec::with_capacity(256);
     room.extend([0; 4]);
     let mut record = pack(value, room);
@@ -103,7 +103,7 @@ pub(crate) fn first_record(bytes: &[u8]) -> Option<(&[u8], usize)> {
 
 /// Visits a stream's records from offset `from` in bounded memory, each with its offset, and gives the
 /// stream's length.
-pub(crate) fn scan<S: Shelf, T: DeserializeOwned>(
+pub fn scan<S: Shelf, T: DeserializeOwned>(
     shelf: &mut S,
     (key, stream): (Key, u8),
     mut from: u64,

@@ -78,6 +78,8 @@ pub(crate) struct Record {
     pub(crate) reopened: u64,
     /// Whether its traps are among them.
     pub(crate) rejudges_traps: bool,
+    /// The number of the last steering that opened the held lane.
+    pub(crate) steered: u32,
     /// How far its failures have been queued again.
     pub(crate) failures_read: u64,
     pub(crate) queued: u64,
@@ -240,6 +242,6 @@ impl Record {
         }
         let asked = self.origins.iter().filter_map(|origin| origin.robots.crawl_delay).max();
         let honoured = asked.filter(|_| limits.robots != RobotsPolicy::Ignore).unwrap_or_default();
-        pause.max(honoured.min(policy.max_crawl_delay))
+        pause.max(honoured.min(policy.max_crawl_delay)).max(limits.least_delay)
     }
 }

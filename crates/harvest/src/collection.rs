@@ -170,6 +170,10 @@ impl Harvest {
         jiff::tz::Offset::UTC.to_timestamp(jiff::civil::DateTime::strptime(STAMP, &self.name).ok()?).ok()
     }
 
+    pub(crate) fn has_state(&self) -> bool {
+        self.database.exists()
+    }
+
     pub(crate) fn is_only_new(&self) -> bool {
         Settings::read(&self.folder.join(JOB)).is_ok_and(|job| job.only_new == Some(true))
     }

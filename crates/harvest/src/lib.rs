@@ -14,12 +14,16 @@ mod render;
 mod reports;
 mod run;
 mod seed_list;
+mod steer;
 
 pub use error::Error;
 pub use history::{Primed, prime};
 pub use inspect::{
-    Finding, State, Status, Summary, Verification, Why, candidates, next_seeds, status, verify, why,
+    Finding, Preview, Request, State, Status, Summary, Verification, Why, candidates, each_account,
+    harvest_dates, next_seeds, preview_block, requests_to, site_outlook, status, verify, why,
 };
-pub use job::Settings;
+pub use job::{Listeners, Settings};
+pub use messor_frontier::{Account, Condition};
 pub use reports::as_text;
 pub use run::{Observer, Snapshot, crawl, crawl_on_schedule};
+pub use steer::{Action, Journal, Taken, actions, site_named, steer};

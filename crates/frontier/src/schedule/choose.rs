@@ -40,8 +40,8 @@ enum Fate {
 }
 
 impl<S: Shelf> Frontier<S> {
-    pub(super) fn plan(&mut self, site: &mut Site, now: Moment) -> Result<Plan> {
-        let limits = self.policy.limits_of(&site.record.name);
+    pub(super) fn plan(&mut self, site: &mut Site, limits: &Limits, now: Moment) -> Result<Plan> {
+        Self::heed_block(site, limits.is_blocked);
         if site.inbox_unread {
             self.read_inbox(site)?;
             return Ok(Plan::Unfinished);
@@ -49,7 +49,7 @@ impl<S: Shelf> Frontier<S> {
         self.ask_troubled_origins(site, now)?;
         for _ in 0..STEPS {
             if !site.errands.is_empty() {
-                match self.plan_errand(site, &limits)? {
+                match self.plan_errand(site, limits)? {
                     Some(order) => return Ok(Plan::Request(order)),
                     None => continue,
                 }
@@ -60,11 +60,11 @@ impl<S: Shelf> Frontier<S> {
             };
             let url = entry.parsed()?;
             let key = entry.key(&url);
-            match self.fate(site, &limits, lane, &entry, &url, key)? {
+            match self.fate(site, limits, lane, &entry, &url, key)? {
                 Fate::Fetch => {
                     return Ok(Plan::Request(self.order(
                         site,
-                        &limits,
+                        limits,
                         url,
                         entry,
                         Source::Lane { lane, size },
@@ -206,6 +206,11 @@ impl<S: Shelf> Frontier<S> {
     fn refusal(&mut self, site: &Site, limits: &Limits, entry: &Entry, url: &Url) -> Result<Option<Outcome>> {
         Ok(if let Some(rule) = self.scope.exclusion(url) {
             Some(Outcome::Excluded { rule: rule.to_owned() })
+        } else if limits.is_blocked {
+            Some(Outcome::Excluded { rule: "the operator's block of the site".into() })
+        } else if let Some(pattern) = self.policy.blocked.iter().find(|pattern| pattern.is_match(&entry.url))
+        {
+            Some(Outcome::Excluded { rule: format!("the operator's block of {pattern}") })
         } else if let Some(limit) =
             limits.max_hops.filter(|&limit| entry.links > limit && entry.want != Want::Embed)
         {
@@ -254,9 +259,7 @@ impl<S: Shelf> Frontier<S> {
         url: &Url,
         vouched: bool,
     ) -> Result<Option<Fate>> {
-        if entry.want == Want::Seed
-            || self.policy.not_a_trap.iter().any(|pattern| pattern.is_match(&entry.url))
-        {
+        if entry.want == Want::Seed || self.policy.is_no_trap(&site.record.name, &entry.url) {
             return Ok(None);
         }
         let drop = |trap| Some(Fate::LeaveOut(Outcome::Trap(trap)));

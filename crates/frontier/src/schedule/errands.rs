@@ -228,7 +228,7 @@ impl<S: Shelf> Frontier<S> {
         if origin.prospect() == Some(Prospect::GivenUp) {
             origin.has_stalled = false;
             site.release_stalled();
-            if !was_given_up {
+            if !was_given_up && cause != Cause::Withheld {
                 self.notice(&Notice::GaveUp { origin: name.to_owned(), cause });
             }
         }

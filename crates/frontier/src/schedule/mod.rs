@@ -11,6 +11,7 @@ mod follow;
 mod reopen;
 mod residence;
 mod settle;
+mod steer;
 mod visits;
 
 use std::cmp::Reverse;
@@ -40,6 +41,7 @@ pub(crate) use admit::{PARTITIONS, TurnedAway, partition_of};
 use choose::Plan;
 use errands::Mail;
 pub use reopen::Reopening;
+pub use steer::{Steering, site_matches};
 pub use visits::{Sighting, Supply};
 
 /// A site that asks for a longer wait is parked, so that it cannot hold up the harvest's end.
@@ -206,12 +208,18 @@ impl<S: Shelf> Frontier<S> {
                 site.record.halted = Some(Box::new(Cause::AskedToWait));
             }
         }
-        let mut next = Next::Again;
-        match self.plan(&mut site, now)? {
+        let (mut next, limits) = (Next::Again, self.policy.limits_of(&site.record.name));
+        if site.last_response > Moment::default() {
+            site.record.not_before = site.record.not_before.max(site.last_response + limits.least_delay);
+        }
+        match self.plan(&mut site, &limits, now)? {
+            Plan::Request(_) if limits.is_paused => {
+                self.sleep(&mut site, Alarm { at: Moment::NEVER, parked: false }, true);
+            }
             Plan::Request(_) if site.record.not_before > now => {
                 let at = site.record.not_before;
                 let wait = at.since(now);
-                let pause = site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
+                let pause = site.pause(&self.policy, &limits);
                 self.sleep(&mut site, Alarm { at, parked: wait > LONGEST_WAIT.max(pause) }, wait > pause);
             }
             Plan::Request(order) => next = self.dispatch(&mut site, order, called, now)?,

@@ -40,6 +40,10 @@ pub(crate) struct Course {
     /// Lines of the seed list that the frontier has, and the seeds among them.
     pub(crate) lines_loaded: u64,
     pub(crate) seeds: u64,
+    /// Seeds that the operator added on the way.
+    pub(crate) added_seeds: u64,
+    /// Each user agent that was used, and from which microsecond since 1970.
+    pub(crate) user_agents: Vec<(i64, String)>,
     /// Where `--max-time` counts from.
     pub(crate) opened: Moment,
     /// The steps of a `--continue` that are still to do.

@@ -112,6 +112,7 @@ pub(crate) fn failure_line(cause: &Cause) -> LogLine {
         Cause::KeptFailing => (-8, "KeptFailing"),
         Cause::AskedToWait => (-8, "AskedToWait"),
         Cause::Blocked(_) => (-5002, "Blocked"),
+        Cause::Withheld => (-5001, "Withheld"),
         Cause::RedirectChain => (-4002, "RedirectChain"),
     };
     LogLine { status, notes: vec![format!("err={class}")], ..LogLine::default() }

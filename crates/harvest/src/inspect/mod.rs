@@ -2,6 +2,8 @@
 
 mod next_seeds;
 mod originals;
+mod requests;
+mod sites;
 mod status;
 mod summary;
 mod verify;
@@ -14,6 +16,9 @@ use messor_store::Store;
 use crate::collection::{Collection, Harvest};
 use crate::error::{Context, Error, Result};
 pub use next_seeds::{candidates, next_seeds};
+pub(crate) use requests::note_request;
+pub use requests::{Request, requests_to};
+pub use sites::{Preview, each_account, harvest_dates, preview_block, site_outlook};
 pub use status::{State, Status, status};
 pub(crate) use summary::SUMMARY;
 pub use summary::Summary;
@@ -21,7 +26,7 @@ pub use verify::{Finding, Verification, verify};
 pub use why::{Why, why};
 
 /// A collection's harvests, newest first; at least one.
-fn harvests_of(root: &Path) -> Result<(Collection, Vec<Harvest>)> {
+pub(crate) fn harvests_of(root: &Path) -> Result<(Collection, Vec<Harvest>)> {
     let collection = Collection::at(root);
     let mut harvests = collection.harvests()?;
     if harvests.is_empty() {

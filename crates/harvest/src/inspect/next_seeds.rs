@@ -6,10 +6,11 @@ use std::path::Path;
 use itertools::Itertools;
 use messor_frontier::read_referrals;
 
-use super::{harvests_of, snapshot};
+use super::{each_account, harvests_of, snapshot};
 use crate::collection::Harvest;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::reports::{SITES, accounts_of};
+use crate::steer::{Action, Taken};
 
 /// A site that is down for one harvest, or two, is not forgotten.
 const HARVESTS: usize = 3;
@@ -20,15 +21,28 @@ fn last_full_harvests(root: &Path) -> Result<Vec<Harvest>> {
     let first = harvests.last().map(|first| first.name.clone());
     let is_full = |harvest: &Harvest| !harvest.is_only_new() || Some(&harvest.name) == first.as_ref();
     let finished = harvests.into_iter().filter(|harvest| harvest.folder.join(SITES).exists());
-    let full: Vec<Harvest> = finished.filter(is_full).take(HARVESTS).collect();
-    if full.is_empty() {
-        return Err(Error::Failed(format!("{} holds no finished harvest yet", root.display())));
+    Ok(finished.filter(is_full).take(HARVESTS).collect())
+}
+
+/// The suggestions that were accepted in or since the last full harvest.
+fn fresh_suggestions(root: &Path, last_full: Option<&Harvest>) -> Result<Vec<String>> {
+    let mut accepted = Vec::new();
+    for harvest in harvests_of(root)?
+        .1
+        .iter()
+        .take_while(|harvest| last_full.is_none_or(|last| harvest.name >= last.name))
+    {
+        for Taken { action, .. } in harvest.actions().read_on()? {
+            if let Action::Add { seeds, suggested: true } = action {
+                accepted.extend(seeds);
+            }
+        }
     }
-    Ok(full)
+    Ok(accepted)
 }
 
 /// The home page, or the seeds with a path, of each site in scope that answered in one of the last three full
-/// harvests; sorted.
+/// harvests, and the suggestions lately accepted; sorted. Before the first is finished, what it has so far.
 pub fn next_seeds(root: &Path) -> Result<Vec<String>> {
     let harvests = last_full_harvests(root)?;
     let mut lists = Vec::new();
@@ -43,18 +57,26 @@ pub fn next_seeds(root: &Path) -> Result<Vec<String>> {
             seeds.extend(urls);
         }
     }
+    if harvests.is_empty() {
+        each_account(root, |account| seeds.extend(account.next_seeds))?;
+    }
+    seeds.extend(fresh_suggestions(root, harvests.first())?);
     seeds.sort_unstable_by(|a, b| {
         a.split_once(':').map(|(_, rest)| rest).cmp(&b.split_once(':').map(|(_, rest)| rest))
     });
+    seeds.dedup();
     Ok(seeds)
 }
 
 /// Home pages of sites outside the scope, each with the number of sites in scope that link to it; most first.
 pub fn candidates(root: &Path) -> Result<Vec<(String, u64)>> {
     let mut harvests = last_full_harvests(root)?;
+    if harvests.is_empty() {
+        harvests.push(harvests_of(root)?.1.swap_remove(0));
+    }
     // The state of older harvests may have been thrown away.
     let newest = harvests[0].name.clone();
-    harvests.retain(|harvest| harvest.name == newest || harvest.database.exists());
+    harvests.retain(|harvest| harvest.name == newest || harvest.has_state());
     let mut stores = harvests.iter().map(snapshot).flatten_ok().collect::<Result<Vec<_>>>()?;
     let mut sites = Vec::new();
     read_referrals(&mut stores, |home, referrers| sites.push((home, referrers)))?;

@@ -71,7 +71,7 @@ pub fn status(root: &Path) -> Result<Status> {
         state,
         paused_because: course.paused.filter(|_| state == State::Paused),
         seconds: progress.now.since(Moment::default()).as_secs(),
-        seeds: course.seeds,
+        seeds: course.seeds + course.added_seeds,
         captures: progress.captures,
         revisits: progress.revisits,
         queued: progress.count(Stage::Queued),

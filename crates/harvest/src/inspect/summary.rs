@@ -156,8 +156,11 @@ impl Display for Summary {
             let row = format!("{:>11} {what:<24} {advice}", grouped(progress.count(*stage)));
             writeln!(f, "{}{}", if at == 0 { "\nURLs left out:\n" } else { "" }, row.trim_end())?;
         }
-        let failed =
-            format!("{} of {} failed", grouped(digest.failed_seeds.count), count(self.course.seeds, "seed"));
+        let failed = format!(
+            "{} of {} failed",
+            grouped(digest.failed_seeds.count),
+            count(self.course.seeds + self.course.added_seeds, "seed")
+        );
         list(f, &failed, &digest.failed_seeds, "seed-problems.csv")?;
         list(f, "Seeds that moved", &digest.moves, "seed-problems.csv")?;
         let quotas = digest.quotas.iter().cloned().collect::<Vec<_>>().join(" or ");

@@ -1,6 +1,7 @@
 //! Reads job files, and lays settings over one another.
 
-use std::path::Path;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
@@ -11,7 +12,33 @@ use crate::error::{Error, Result};
 /// A job file is typed by hand; anything larger is some other file.
 const MAX_SIZE: u64 = 16 << 20;
 
+/// The settings for the console.
+#[derive(Clone, Debug)]
+pub struct Listeners {
+    pub collection: PathBuf,
+    pub console: SocketAddr,
+    pub token_file: Option<PathBuf>,
+    pub host_names: Vec<String>,
+    pub suggestions: Option<SocketAddr>,
+}
+
 impl Settings {
+    /// `None` if no console is asked for.
+    pub fn listeners(&self) -> Result<Option<Listeners>> {
+        let all = self.with_job_file()?;
+        let Some(console) = &all.console else {
+            let lacking = "--suggestions needs --console, where they are accepted";
+            return all.suggestions.map_or(Ok(None), |_| Err(Error::Usage(lacking.into())));
+        };
+        Ok(Some(Listeners {
+            collection: all.out()?.to_owned(),
+            console: console.0.0,
+            token_file: all.console_token_file,
+            host_names: all.console_host,
+            suggestions: all.suggestions.map(|address| address.0.0),
+        }))
+    }
+
     /// Reads a job file. Paths in it are relative to its folder.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let wrong = |problem: String| Error::Usage(format!("{}: {problem}", path.display()));
@@ -27,8 +54,11 @@ impl Settings {
         // A program's bare name is looked up on PATH.
         let paths =
             paths.chain(settings.chromium.as_mut().filter(|program| program.components().count() > 1));
-        for relative in
-            paths.chain(&mut settings.out).chain(&mut settings.state_dir).chain(&mut settings.ca_file)
+        for relative in paths
+            .chain(&mut settings.out)
+            .chain(&mut settings.state_dir)
+            .chain(&mut settings.ca_file)
+            .chain(&mut settings.console_token_file)
         {
             *relative = path.with_file_name("").join(&relative);
         }

@@ -16,9 +16,11 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::error::{Error, Result};
 pub(crate) use browser::Rendering;
+pub use file::Listeners;
 pub use settings::Settings;
 use settings::{Preset, RobotsChoice, ScopeChoice, SiteSettings, Switch};
 use values::{Network, Text};
+pub(crate) use values::{SitePattern, Size, Span};
 
 const DEFAULTS: &str = r#"
     warc-size = "1GB"
@@ -146,6 +148,12 @@ impl Job {
         })
     }
 
+    /// A harvest's recorded settings, for reading its rules alone.
+    pub(crate) fn recorded(settings: &Settings) -> Result<Self> {
+        let settings = settings.over(&Settings::parse(DEFAULTS).map_err(Error::Failed)?)?;
+        Ok(Self { settings, connections: 1, idle_connections: 0, chromium: None })
+    }
+
     /// The job as a file that, beside the harvest's seed list, repeats it.
     pub(crate) fn to_toml(&self) -> Result<String> {
         let absolute = |path: &PathBuf| std::path::absolute(path).unwrap_or_else(|_| path.clone());
@@ -159,6 +167,10 @@ impl Job {
             reopen: None,
             retry_failed: None,
             every: None,
+            console: None,
+            console_token_file: None,
+            console_host: Vec::new(),
+            suggestions: None,
             ..self.settings.clone()
         };
         toml::to_string(&recorded)
@@ -213,6 +225,7 @@ impl Job {
             not_a_trap: values(&all.not_a_trap),
             active_sites: given(&all.active_sites).get() as usize,
             browser: self.browser_policy(),
+            ..Policy::default()
         }
     }
 
@@ -235,7 +248,7 @@ impl Job {
                 RobotsChoice::Ignore => RobotsPolicy::Ignore,
             },
             ignore_traps: site.traps.or(all.traps) == Some(Switch::Off),
-            is_paused: false,
+            ..Limits::default()
         }
     }
 

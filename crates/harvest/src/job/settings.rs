@@ -10,7 +10,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::values::{
-    Contact, Delay, DnsServer, HeaderText, Limit, Network, RobotsToken, Size, Span, Suffix, Text, one_or_many,
+    Contact, Delay, DnsServer, HeaderText, Limit, Listen, Network, RobotsToken, Size, Span, Suffix, Text,
+    one_or_many,
 };
 
 macro_rules! choices {
@@ -35,6 +36,7 @@ const SCOPE: &str = "Scope";
 const BROWSER: &str = "Browser";
 const COURTESY: &str = "Courtesy";
 const LIMITS: &str = "Limits";
+const CONSOLE: &str = "Console";
 const FETCHING: &str = "Fetching";
 
 /// What an operator asks for. Whatever is not given comes from the job file, the preset or the defaults.
@@ -237,6 +239,20 @@ pub struct Settings {
     /// Trust the certificates in this PEM file too
     #[arg(long, value_name = "FILE", help_heading = FETCHING)]
     pub(crate) ca_file: Option<PathBuf>,
+
+    /// Serve the operator's console here, such as 127.0.0.1:8080
+    #[arg(long, value_name = "ADDR", help_heading = CONSOLE)]
+    pub(crate) console: Option<Text<Listen>>,
+    /// Take the console's token from this file [default: a new one, printed at the start]
+    #[arg(long, value_name = "FILE", help_heading = CONSOLE)]
+    pub(crate) console_token_file: Option<PathBuf>,
+    /// A host name under which the console is reached, besides localhost and its address. Repeatable
+    #[arg(long, value_name = "NAME", help_heading = CONSOLE)]
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) console_host: Vec<String>,
+    /// Serve a page here on which the public can suggest sites and look them up. Needs --console
+    #[arg(long, value_name = "ADDR", help_heading = CONSOLE)]
+    pub(crate) suggestions: Option<Text<Listen>>,
 
     #[arg(skip)]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]

@@ -155,6 +155,16 @@ value!(
 );
 
 value!(
+    /// An address to listen on. A port alone is on loopback.
+    Listen(SocketAddr),
+    |text| text
+        .parse()
+        .or_else(|_| text.trim_start_matches("localhost").trim_start_matches(':').parse().map(|port| ([127, 0, 0, 1], port).into()))
+        .map_err(|_| format!("{text:?} is not an address such as 127.0.0.1:8080")),
+    |address| address
+);
+
+value!(
     Suffix(String),
     |text| host_name(text.trim_start_matches(['*', '.']))
         .ok_or_else(|| format!("{text:?} is not a suffix such as pt or gov.uk")),

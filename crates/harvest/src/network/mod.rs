@@ -143,7 +143,13 @@ impl Network {
             match shared.client.resolve(&host).await {
                 Ok(addresses) => drop(shared.events.send(Event::Resolved(order, addresses))),
                 Err(failure) => {
-                    shared.fail(order, failure, Timing { ended: Instant::now(), took: Duration::ZERO }).await
+                    shared
+                        .fail(
+                            order,
+                            failure,
+                            Timing { started: Timestamp::now(), ended: Instant::now(), took: Duration::ZERO },
+                        )
+                        .await
                 }
             }
         });
@@ -190,7 +196,7 @@ impl Shared {
         let (date, started) = (Timestamp::now(), Instant::now());
         let result = self.client.fetch(request).await;
         let ended = Instant::now();
-        let timing = Timing { ended, took: ended - started };
+        let timing = Timing { started: date, ended, took: ended - started };
         let exchange = match result {
             Ok(exchange) => exchange,
             Err(failure) => return self.fail(order, failure, timing).await,

@@ -6,8 +6,9 @@ mod notices;
 mod page;
 mod sites;
 
+use std::cmp::Ordering;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
 
 use messor_frontier::{Account, Key, Policy, Progress, Shelf, site_key};
 
@@ -51,6 +52,30 @@ pub(crate) fn accounts_of(harvest: &Harvest) -> Result<impl Iterator<Item = Resu
             .map_err(|error| Error::Failed(format!("{}, line {number}: {error}", path.display())))?;
         Ok((site_key(&account.site), account))
     }))
+}
+
+/// Searches a finished harvest's accounts by halving.
+pub(crate) fn find_account(harvest: &Harvest, site: &str) -> Result<Option<Account>> {
+    let path = harvest.folder.join(SITES);
+    let search = || {
+        let mut file = BufReader::new(File::open(&path)?);
+        let (mut low, mut high, mut line) = (0, file.get_ref().metadata()?.len(), String::new());
+        while low < high {
+            let middle = low.midpoint(high);
+            let mut start = file.seek(SeekFrom::Start(middle.saturating_sub(1)))?;
+            start += if middle > 0 { file.skip_until(b'\n')? as u64 } else { 0 };
+            line.clear();
+            file.read_line(&mut line)?;
+            let account = (start < high).then(|| serde_json::from_str::<Account>(&line)).transpose()?;
+            match account.as_ref().map(|account| site_key(&account.site).cmp(&site_key(site))) {
+                Some(Ordering::Equal) => return Ok(account),
+                Some(Ordering::Less) => low = start + line.len() as u64,
+                _ => high = middle,
+            }
+        }
+        std::io::Result::Ok(None)
+    };
+    if path.exists() { search().cannot("read", &path) } else { Ok(None) }
 }
 
 /// The rows of a list that weigh most, and how many it has in all.

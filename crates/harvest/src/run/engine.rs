@@ -11,12 +11,14 @@ use messor_store::Store;
 
 use super::committer::Committer;
 use super::cookies::Jars;
+use super::helm::Helm;
 use super::start::Start;
 use super::{Event, Observer, Snapshot, Timing};
 use crate::archive::{Archive, Course, Ending};
 use crate::capture::{Processed, failure_line, left_out_line};
 use crate::collection::SEEDS;
 use crate::error::{Error, Result};
+use crate::inspect::note_request;
 use crate::network::Network;
 use crate::render::{LOOK_EVERY, News, Renderer};
 use crate::{disk, seed_list};
@@ -30,6 +32,7 @@ const SHORTEST_SLEEP: Duration = Duration::from_millis(1);
 const GRACE: Duration = Duration::from_secs(2);
 /// Orders given before results are looked at again.
 const BURST: usize = 64;
+const BY_OPERATOR: &str = "by the operator";
 
 pub(super) struct Engine<'a> {
     start: &'a Start,
@@ -40,6 +43,8 @@ pub(super) struct Engine<'a> {
     course: Course,
     observer: &'a dyn Observer,
     jars: Jars,
+    helm: Helm,
+    is_finished: bool,
     renderer: Option<Renderer>,
     /// An instant, and what the harvest's clock read then.
     clock: (Instant, Moment),
@@ -68,6 +73,8 @@ impl<'a> Engine<'a> {
             course,
             observer,
             jars,
+            is_finished: false,
+            helm: Helm::new(&start.collection, &start.harvest),
             renderer: None,
             clock,
             lacks_space,
@@ -87,6 +94,8 @@ impl<'a> Engine<'a> {
         {
             self.handle(event)?;
         }
+        self.is_finished = ending.is_some();
+        self.look_around(Instant::now());
         self.course.paused = None;
         self.commit_and_wait(true)?;
         Ok(ending)
@@ -147,7 +156,7 @@ impl<'a> Engine<'a> {
     fn go_on_loading(&mut self) -> Result<bool> {
         if self.committer.is_full(self.frontier.shelf()) {
             self.await_commit()?;
-            self.commit(false);
+            self.commit(false)?;
         }
         Ok(!self.observer.wants_stop())
     }
@@ -161,15 +170,25 @@ impl<'a> Engine<'a> {
             if self.time_allowed(now).is_some_and(|left| left.is_zero()) {
                 return Ok(Some(Ending::TimeLimit));
             }
+            if self.helm.turn(&mut self.frontier, now, self.observer)? {
+                (self.course.added_seeds, self.next_show) = (self.helm.added_seeds, now);
+                self.committer.has_news = true;
+            }
+            if self.helm.finishes {
+                return Ok(Some(Ending::Operator));
+            }
             if now >= self.next_show {
                 self.look_around(now);
             }
             if self.committer.due(self.frontier.shelf()).is_some_and(|due| due <= now) {
-                self.commit(false);
+                self.commit(false)?;
                 self.check_space();
             }
             let mut sleep = LONGEST_SLEEP;
-            if self.lacks_space.is_none() && !self.committer.is_overfull(self.frontier.shelf()) {
+            if self.lacks_space.is_none()
+                && !self.helm.is_paused
+                && !self.committer.is_overfull(self.frontier.shelf())
+            {
                 let is_rendering = self.turn_renderer(now)?;
                 match self.give_orders(self.moment(now))? {
                     None if !is_rendering => return Ok(Some(Ending::Complete)),
@@ -199,7 +218,7 @@ impl<'a> Engine<'a> {
         let wants_commit = renderer.turn(&mut self.frontier, now)?;
         let has_work = renderer.has_work(&self.frontier);
         if wants_commit && !self.committer.busy {
-            self.commit(false);
+            self.commit(false)?;
         }
         Ok(has_work)
     }
@@ -279,7 +298,12 @@ impl<'a> Engine<'a> {
                 }
                 self.complete(&order, *processed, timing)?;
             }
-            Event::Failed(order, fault, Timing { ended, took }) => {
+            Event::Failed(order, fault, timing @ Timing { ended, took, .. }) => {
+                if let Fault::Site(cause) = &fault
+                    && !order.ips.is_empty()
+                {
+                    note_request(self.frontier.shelf(), &order, timing, failure_line(cause).status, 0);
+                }
                 // Other URLs get their line when their last try has failed.
                 if let (Fault::Site(cause), Want::Robots | Want::MissingPage | Want::RootOf(_)) =
                     (&fault, order.entry.want)
@@ -307,10 +331,11 @@ impl<'a> Engine<'a> {
         &mut self,
         order: &Order,
         processed: Processed,
-        Timing { ended, took }: Timing,
+        timing @ Timing { ended, took, .. }: Timing,
     ) -> Result<()> {
         let Processed { answer, capture, mut line, cookies } = processed;
         self.jars.store(self.frontier.shelf(), order, &cookies)?;
+        note_request(self.frontier.shelf(), order, timing, line.status, answer.bytes);
         if answer.stored {
             let at = self.moment(ended).since(Moment::default()).as_millis() as u64;
             self.course.figures.count(line.status as u16, line.media_type.as_deref(), answer.bytes, at);
@@ -333,16 +358,20 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn commit(&mut self, fold: bool) {
+    fn commit(&mut self, fold: bool) -> Result<()> {
+        if self.observer.wants_accounts() {
+            self.observer.note_accounts(self.frontier.changed_accounts()?);
+        }
         self.frontier.flush(self.moment(Instant::now()));
         (self.course.written, self.course.witnesses) =
             (Timestamp::now().as_second(), self.network.watchdog().witnesses());
         self.committer.send(self.frontier.shelf(), self.course.clone(), fold);
+        Ok(())
     }
 
     fn commit_and_wait(&mut self, fold: bool) -> Result<()> {
         self.await_commit()?;
-        self.commit(fold);
+        self.commit(fold)?;
         self.await_commit()
     }
 
@@ -371,9 +400,13 @@ impl<'a> Engine<'a> {
         self.check_space();
         let offline =
             || self.network.watchdog().is_offline().then(|| "the network seems to be down".to_owned());
-        let paused = self.lacks_space.clone().or_else(offline);
+        let held = self.helm.is_paused.then(|| BY_OPERATOR.to_owned());
+        let paused = held.or(self.lacks_space.clone()).or_else(offline);
         if paused != self.course.paused {
             match &paused {
+                Some(reason) if reason == BY_OPERATOR => {
+                    self.observer.tell("The harvest waits for `messor steer DIR resume`, or the console");
+                }
                 Some(reason) => self
                     .observer
                     .warn(&format!("paused: {reason}; the harvest goes on by itself when that changes")),
@@ -383,6 +416,11 @@ impl<'a> Engine<'a> {
         }
         let (progress, (busy_sites, courtesy_needs)) = (self.frontier.progress(), self.frontier.outlook());
         self.observer.show(&Snapshot {
+            harvest: self.start.harvest.name.clone(),
+            is_finished: self.is_finished,
+            is_shared: false,
+            run_time: self.moment(now).since(Moment::default()),
+            disk_free: disk::space(&self.start.collection.root).map(|(free, _)| free),
             captures: progress.captures,
             queued: progress.count(Stage::Queued),
             failed: progress.count(Stage::Failed),

@@ -5,6 +5,7 @@ mod cookies;
 #[cfg(test)]
 mod crash_test;
 mod engine;
+mod helm;
 mod repeat;
 mod start;
 mod workers;
@@ -14,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use messor_fetch::Addresses;
-use messor_frontier::{Fault, Frontier, Order, Place, Ticket};
+use messor_frontier::{Account, Fault, Frontier, Order, Place, Ticket};
 use messor_store::Store;
 
 use crate::archive::{Archive, Checkpoint};
@@ -25,6 +26,7 @@ use crate::inspect::Summary;
 use crate::job::Settings;
 use crate::network::{Fetched, Network};
 use crate::render::{News, Renderer};
+use crate::steer::{Action, Taken};
 use committer::Committer;
 use engine::Engine;
 pub use repeat::crawl_on_schedule;
@@ -39,11 +41,23 @@ pub trait Observer {
     fn show(&self, snapshot: &Snapshot);
     fn tell(&self, message: &str);
     fn warn(&self, message: &str);
+    /// Whether [`Self::note_accounts`] is to be called.
+    fn wants_accounts(&self) -> bool {
+        false
+    }
+    /// Takes the accounts of the sites that have changed, a few times a second.
+    fn note_accounts(&self, _accounts: Vec<Account>) {}
 }
 
 /// How a running harvest stands.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
+    /// The harvest's name.
+    pub harvest: String,
+    pub run_time: Duration,
+    pub is_finished: bool,
+    /// Whether other workers take part.
+    pub is_shared: bool,
     pub captures: u64,
     pub queued: u64,
     pub failed: u64,
@@ -59,11 +73,22 @@ pub struct Snapshot {
     /// What is left of `--max-time`.
     pub time_allowed: Option<Duration>,
     pub paused: Option<String>,
+    /// Bytes free on the collection's disk.
+    pub disk_free: Option<u64>,
 }
 
-/// When an exchange ended, and how long it took.
+impl Snapshot {
+    /// How long what is queued so far will take, at this many captures a second.
+    pub fn time_left(&self, rate: f64) -> Option<Duration> {
+        let at_this_rate = Duration::try_from_secs_f64(self.queued as f64 / rate).ok()?;
+        Some(at_this_rate.max(self.courtesy_needs).min(self.time_allowed.unwrap_or(Duration::MAX)))
+    }
+}
+
+/// When an exchange took place.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timing {
+    pub(crate) started: Timestamp,
     pub(crate) ended: Instant,
     pub(crate) took: Duration,
 }
@@ -117,8 +142,14 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
     files.placed.iter().for_each(|&(ticket, place)| frontier.place(ticket, place));
     if let Some(reopening) = *reopening {
         (course.opened, course.to_reconsider) = (frontier.progress().now, frontier.reopen(reopening));
+        if !harvest.actions().read_on::<Taken>()?.is_empty() {
+            harvest.actions().append(&Taken::now(Action::Continued {}))?;
+        }
     }
     (course.ending, course.paused) = (None, None);
+    if course.user_agents.last().is_none_or(|(_, agent)| *agent != job.user_agent()) {
+        course.user_agents.push((Timestamp::now().as_microsecond(), job.user_agent()));
+    }
     network.watchdog().recall(&course.witnesses);
 
     let renderer = job
@@ -128,6 +159,7 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
         Engine::new(start, frontier, network, Committer::start(archive, sender)?, events, course, observer);
     let ending = engine.run(renderer.transpose()?);
     let (mut frontier, mut archive, mut course) = engine.take_apart();
+    let policy = frontier.policy().clone();
     let ending = ending?;
 
     archive.close_warc(course.clone())?;
@@ -135,7 +167,7 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
     let summary = Summary::compile(frontier.shelf(), collection, harvest, &course, disk)?;
     if ending.is_some() {
         archive.merge_indexes()?;
-        summary.save(frontier.shelf(), collection, harvest, &job.policy(), disk)?;
+        summary.save(frontier.shelf(), collection, harvest, &policy, disk)?;
         archive.close_warc(course)?;
     }
     drop(frontier);

@@ -1,0 +1,109 @@
+// One site: how it stands, what it was asked and will be asked, and its controls.
+
+import { act, get, sparingly } from "./api.js";
+import { button, card, field, fill, form, h, linkTo, quiet, table, totals } from "./dom.js";
+import { badge, count, moment, quotaOf, remarkOn, size, span } from "./format.js";
+import { block, ownerTick } from "./steer.js";
+
+const SHOWN = 15;
+
+/** @param {string} site */
+function controls(site) {
+  const [owner, ownerLabel] = ownerTick();
+  const delay = h("input", { required: true, placeholder: "30s" });
+  const captures = h("input", { type: "number", min: "1", placeholder: "20000" });
+  const bytes = h("input", { placeholder: "2GB" });
+  const pattern = h("input", { placeholder: "all of the site" });
+  const raise = () =>
+    act({
+      action: "quota",
+      site,
+      captures: captures.value ? Number(captures.value) : null,
+      bytes: bytes.value || null,
+    });
+  const query = new URLSearchParams({ site });
+  return h(
+    "div",
+    { className: "pair" },
+    card(
+      "Hold back",
+      h(
+        "div",
+        { className: "row" },
+        button("Pause", () => act({ action: "pause", site })),
+        button("Resume", () => act({ action: "resume", site })),
+        button("Block…", () => block({ site }, owner.checked), "danger"),
+        button("Unblock", () => act({ action: "unblock", site })),
+      ),
+      form(
+        () => act({ action: "slow", site, delay: delay.value, owner: owner.checked }),
+        field("Least pause between requests", delay),
+        h("button", {}, "Slow down"),
+        ownerLabel,
+      ),
+      h(
+        "p",
+        {},
+        "For its webmaster: ",
+        h("a", { href: `requests?${query}` }, "every request made"),
+        ", also ",
+        h("a", { href: `requests.csv?${query}` }, "as CSV"),
+      ),
+    ),
+    card(
+      "Take more",
+      form(
+        raise,
+        field("Captures", captures),
+        field("Bytes for its domain", bytes),
+        h("button", {}, "Raise quota"),
+      ),
+      form(
+        () => act({ action: "not-a-trap", site, pattern: pattern.value || null }),
+        field("Not a trap: URLs that match", pattern),
+        h("button", {}, "Overrule"),
+      ),
+    ),
+  );
+}
+
+/** @param {string} url */
+const pathOf = (url) =>
+  Object.assign(linkTo("why", url), { textContent: url.replace(/^\w+:\/\/[^/]+/, ""), title: url });
+
+/** @param {string} name @returns {import("./dom.js").View} */
+export function site(name) {
+  const [state, figures, recent, next] = [h("p"), h("dl", { className: "totals" }), h("div"), h("div")];
+  const lists = h(
+    "div",
+    { className: "pair" },
+    card("Recent requests (UTC)", recent),
+    card("Next URLs", next),
+  );
+  return {
+    nodes: [h("h1", {}, name), state, figures, controls(name), lists],
+    refresh: sparingly(async () => {
+      const start = performance.now();
+      /** @type {{account: import("./api.js").Site, next: string[], recent: {time: string, url: string, status: number}[]}} */
+      const { account, ...urls } = await get("site", { site: name });
+      state.replaceChildren(badge(account.state), " ", remarkOn(account));
+      figures.replaceChildren(
+        ...totals([
+          ["captures", count(account.captures)],
+          ["received", size(account.bytes)],
+          ["queued", count(account.queued)],
+          ["failed", count(account.failed)],
+          ["quota used", quotaOf(account)],
+          ["pause", span(account.pause_ms / 1000)],
+        ]),
+      );
+      const rows = urls.recent
+        .slice(0, SHOWN)
+        .map(({ time, url, status }) => [moment(time), pathOf(url), status > 0 ? `${status}` : "no answer"]);
+      fill(recent, rows.length > 0 ? table(["Time", "Path", "Status"], rows, [2]) : quiet("None yet."));
+      const items = urls.next.slice(0, SHOWN).map((url) => h("li", {}, pathOf(url)));
+      fill(next, items.length > 0 ? h("ol", {}, ...items) : quiet("Nothing is queued."));
+      return performance.now() - start;
+    }),
+  };
+}

@@ -1,0 +1,42 @@
+// The public's suggestions, for a curator to accept or reject.
+
+import { get, post } from "./api.js";
+import { button, fill, h, notify, quiet, table } from "./dom.js";
+import { moment } from "./format.js";
+
+/** @returns {import("./dom.js").View} */
+export function suggestions() {
+  const list = h("section");
+
+  /** @param {string} label @param {string} url @param {string} decision */
+  function choice(label, url, decision) {
+    const decide = async () => {
+      await post("suggestions", { url, decision });
+      notify(`${url} is ${decision}`, "good");
+      await refresh();
+    };
+    return Object.assign(button(label, decide), { ariaLabel: `${label} ${url}` });
+  }
+
+  async function refresh() {
+    /** @type {{url: string, note: string, time: string}[]} */
+    const open = await get("suggestions");
+    const rows = open.map(({ url, note, time }) => [
+      moment(time),
+      url,
+      note,
+      h("span", {}, choice("Accept", url, "accepted"), " ", choice("Reject", url, "rejected")),
+    ]);
+    fill(
+      list,
+      rows.length > 0
+        ? table(["Time (UTC)", "Site", "Note", "Decision"], rows, [3])
+        : quiet("None is waiting."),
+    );
+  }
+
+  const rule = quiet(
+    "An accepted site joins this harvest and the next seeds. Nothing is fetched before that.",
+  );
+  return { nodes: [h("h1", {}, "Suggestions"), rule, list], refresh };
+}

@@ -1,0 +1,100 @@
+//! Sites that the public has suggested, and what the curator made of them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use messor_harvest::{Action, Error, Journal, steer};
+use messor_seeds::Line;
+use serde::{Deserialize, Serialize};
+
+pub(crate) const LONGEST_URL: usize = 500;
+pub(crate) const LONGEST_NOTE: usize = 500;
+const MOST_OPEN: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Decision {
+    Open,
+    Accepted,
+    Rejected,
+}
+
+/// A line of `suggestions.jsonl`; of a URL's lines the last counts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Suggestion {
+    url: String,
+    note: String,
+    time: String,
+    decision: Decision,
+}
+
+pub(crate) struct Suggestions {
+    root: PathBuf,
+    journal: Journal,
+    all: BTreeMap<String, Suggestion>,
+}
+
+/// The seed that somebody means, if it could be a public site.
+pub(crate) fn seed_of(typed: &str) -> Result<Line, String> {
+    if typed.len() > LONGEST_URL {
+        return Err(format!("An address may have {LONGEST_URL} characters at most."));
+    }
+    match typed.trim().parse() {
+        Ok(Line::Seed(seed))
+            if seed.url.domain().is_some_and(|name| name.trim_matches('.').contains('.')) =>
+        {
+            Ok(Line::Seed(seed))
+        }
+        _ => Err("That is not the address of a public site. Write one such as example.org.".into()),
+    }
+}
+
+impl Suggestions {
+    pub(crate) fn open(root: &Path) -> Result<Self, Error> {
+        let mut journal = Journal::at(root.join("suggestions.jsonl"));
+        let all = journal.read_on::<Suggestion>()?.into_iter().map(|line| (line.url.clone(), line)).collect();
+        Ok(Self { root: root.to_owned(), journal, all })
+    }
+
+    fn record(&mut self, suggestion: Suggestion) -> Result<(), Error> {
+        self.journal.append(&suggestion)?;
+        self.all.insert(suggestion.url.clone(), suggestion);
+        Ok(())
+    }
+
+    pub(crate) fn open_ones(&self) -> impl Iterator<Item = &Suggestion> {
+        self.all.values().filter(|suggestion| suggestion.decision == Decision::Open)
+    }
+
+    /// The oldest that await a decision.
+    pub(crate) fn oldest(&self, most: usize) -> Vec<Suggestion> {
+        let mut open: Vec<&Suggestion> = self.open_ones().collect();
+        open.sort_by_key(|suggestion| &suggestion.time);
+        open.into_iter().take(most).cloned().collect()
+    }
+
+    /// Tells whether there was room. A URL that was suggested before stays as it was decided.
+    pub(crate) fn add(&mut self, seed: &Line, note: &str) -> Result<bool, Error> {
+        let url = seed.to_string();
+        if self.all.contains_key(&url) {
+            return Ok(true);
+        } else if self.open_ones().count() >= MOST_OPEN {
+            return Ok(false);
+        }
+        let (note, time) =
+            (note.trim().replace(char::is_control, " "), format!("{:.3}", jiff::Timestamp::now()));
+        self.record(Suggestion { url, note, time, decision: Decision::Open }).map(|()| true)
+    }
+
+    pub(crate) fn decide(&mut self, url: &str, decision: Decision) -> Result<Suggestion, Error> {
+        let open =
+            self.all.get(url).filter(|known| known.decision == Decision::Open && decision != Decision::Open);
+        let open =
+            open.ok_or_else(|| Error::Usage("accept or reject a suggestion that is still open".into()))?;
+        let decided = Suggestion { decision, ..open.clone() };
+        if decision == Decision::Accepted {
+            steer(&self.root, Action::Add { seeds: vec![url.to_owned()], suggested: true })?;
+        }
+        self.record(decided.clone()).map(|()| decided)
+    }
+}

@@ -1,0 +1,104 @@
+//! The newest harvest's sites and their queues, as of its last commit.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use messor_frontier::{
+    Account, Policy, Progress, read_account, read_queue, site_key, site_keys, site_matches,
+};
+use messor_store::Store;
+use serde::Serialize;
+
+use super::{harvests_of, snapshot};
+use crate::error::{Error, Result};
+use crate::reports::find_account;
+use crate::steer::{policy_in_force, regex, site_named};
+
+const URLS_SHOWN: usize = 50;
+/// How long the queues are searched for a preview.
+const SEARCH_TIME: Duration = Duration::from_secs(5);
+
+fn newest(root: &Path) -> Result<Option<(Store, Policy, Progress)>> {
+    let harvest = harvests_of(root)?.1.swap_remove(0);
+    let Some(mut store) = snapshot(&harvest)? else { return Ok(None) };
+    let progress = Progress::read(&mut store)?;
+    Ok(Some((store, policy_in_force(root, &harvest)?, progress)))
+}
+
+/// Visits every site's account.
+pub fn each_account(root: &Path, mut each: impl FnMut(Account)) -> Result<()> {
+    let Some((mut store, policy, progress)) = newest(root)? else { return Ok(()) };
+    for key in site_keys(&mut store)? {
+        each(read_account(&mut store, key, &policy, progress.now)?.0);
+    }
+    Ok(())
+}
+
+/// A site's account and the URLs that it is to get next; `None` if the harvest has not met it.
+pub fn site_outlook(root: &Path, site: &str) -> Result<Option<(Account, Vec<String>)>> {
+    let key = site_key(&site_named(site)?);
+    let Some((mut store, policy, progress)) = newest(root)? else { return Ok(None) };
+    let (account, mut next) = (read_account(&mut store, key, &policy, progress.now)?.0, Vec::new());
+    read_queue(&mut store, key, |url| (next.push(url.to_owned()), next.len() < URLS_SHOWN).1)?;
+    Ok((!account.site.is_empty()).then_some((account, next)))
+}
+
+/// The start times of the last finished harvests in which a site answered, newest first.
+pub fn harvest_dates(root: &Path, site: &str, most: usize) -> Result<Vec<jiff::Timestamp>> {
+    let (site, mut dates) = (site_named(site)?, Vec::new());
+    for harvest in harvests_of(root)?.1 {
+        if dates.len() < most && find_account(&harvest, &site)?.is_some_and(|account| account.answered) {
+            dates.extend(harvest.started());
+        }
+    }
+    Ok(dates)
+}
+
+/// What a block would drop.
+#[derive(Debug, Default, Serialize)]
+pub struct Preview {
+    pub urls: u64,
+    pub sites: u64,
+    pub examples: Vec<String>,
+    /// Whether every queue was searched.
+    pub complete: bool,
+}
+
+/// Finds the queued URLs of a site, or those that match a pattern.
+pub fn preview_block(root: &Path, site: Option<&str>, pattern: Option<&str>) -> Result<Preview> {
+    let (site, pattern) = (site.map(site_named).transpose()?, pattern.map(regex).transpose()?);
+    if site.is_some() == pattern.is_some() {
+        return Err(Error::Usage("name either a site or a pattern".into()));
+    }
+    let mut preview = Preview { complete: true, ..Preview::default() };
+    let Some((mut store, ..)) = newest(root)? else { return Ok(preview) };
+    let mut keys = Vec::new();
+    match site.as_deref().filter(|site| !site.starts_with("*.")) {
+        Some(site) => keys.push(site_key(site)),
+        None => messor_frontier::Shelf::sites(&mut store, &mut |key, work| {
+            keys.extend((work > 0).then_some(key))
+        })?,
+    }
+    keys.sort_unstable();
+    let is_dropped = |url: &str| match (&site, &pattern) {
+        (Some(site), _) => url.parse().is_ok_and(|url| site_matches(site, messor_frontier::site_name(&url))),
+        (_, pattern) => pattern.as_ref().is_some_and(|pattern| pattern.is_match(url)),
+    };
+    let limit = Instant::now() + SEARCH_TIME;
+    for key in keys {
+        let before = preview.urls;
+        read_queue(&mut store, key, |url| {
+            if is_dropped(url) {
+                preview.urls += 1;
+                preview.examples.extend((preview.examples.len() < URLS_SHOWN).then(|| url.to_owned()));
+            }
+            preview.complete = Instant::now() < limit;
+            preview.complete
+        })?;
+        preview.sites += u64::from(preview.urls > before);
+        if !preview.complete {
+            break;
+        }
+    }
+    Ok(preview)
+}

@@ -1,0 +1,87 @@
+//! The loop's side of steering: follows the recorded actions, and applies them.
+
+use std::time::{Duration, Instant};
+
+use messor_frontier::Frontier;
+use messor_seeds::Line;
+use messor_store::Store;
+
+use super::Observer;
+use crate::collection::{Collection, Harvest};
+use crate::error::Result;
+use crate::steer::{Action, Journal, Taken};
+
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+pub(super) struct Helm {
+    owners: Journal,
+    own: Journal,
+    /// The harvest's own actions so far.
+    pub(super) applied: u32,
+    pub(super) added_seeds: u64,
+    pub(super) is_paused: bool,
+    pub(super) finishes: bool,
+    next_look: Option<Instant>,
+}
+
+impl Helm {
+    pub(super) fn new(collection: &Collection, harvest: &Harvest) -> Self {
+        Self {
+            owners: collection.owner_requests(),
+            own: harvest.actions(),
+            applied: 0,
+            added_seeds: 0,
+            is_paused: false,
+            finishes: false,
+            next_look: None,
+        }
+    }
+
+    /// Applies what is new, and tells whether there was anything.
+    pub(super) fn turn(
+        &mut self,
+        frontier: &mut Frontier<Store>,
+        now: Instant,
+        observer: &dyn Observer,
+    ) -> Result<bool> {
+        if self.next_look.is_some_and(|next| now < next) {
+            return Ok(false);
+        }
+        let is_replay = self.next_look.replace(now + LOOK_EVERY).is_none();
+        let (owners, own): (Vec<Taken>, Vec<Taken>) = (self.owners.read_on()?, self.own.read_on()?);
+        if is_replay && !owners.is_empty() {
+            observer.tell("Heeding the site owners' requests in owner-requests.jsonl");
+        }
+        let mut all = Vec::from_iter(owners.into_iter().map(|taken| (taken, 0)));
+        all.extend(own.into_iter().map(|taken| (self.applied += 1, (taken, self.applied)).1));
+        // An owner's request may have been made or lifted while the harvest was finished.
+        all.sort_by(|a, b| a.0.time.cmp(&b.0.time));
+        for (Taken { action, .. }, number) in &all {
+            self.apply(action, *number, frontier)?;
+            if !is_replay && *number > 0 {
+                observer.tell(&action.to_string());
+            }
+        }
+        Ok(!all.is_empty())
+    }
+
+    fn apply(&mut self, action: &Action, number: u32, frontier: &mut Frontier<Store>) -> Result<()> {
+        match action {
+            Action::Pause { site: None } => self.is_paused = true,
+            Action::Resume { site: None } => self.is_paused = false,
+            Action::Finish {} => self.finishes = true,
+            Action::Continued {} => (self.is_paused, self.finishes) = (false, false),
+            Action::Add { seeds, .. } => {
+                for line in seeds.iter().flat_map(|seed| seed.parse()) {
+                    if let Line::Seed(seed) = line {
+                        frontier.scope().add_seed(&seed.url);
+                        frontier.add_seed(&seed.url, seed.bare)?;
+                        self.added_seeds += 1;
+                    }
+                }
+            }
+            _ => action.steering()?.iter().try_for_each(|steering| frontier.steer(steering, number))?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,219 @@
+//! What an operator can do to a running harvest: the subcommands of `steer`, and the JSON of the console.
+//! The doc comments are the help text.
+
+use std::fmt::{self, Display};
+
+use clap::Subcommand;
+use messor_frontier::{Steering, site_name};
+use messor_seeds::Line;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::job::{SitePattern, Size, Span};
+
+const MOST_SEEDS: usize = 10_000;
+const LONGEST_PATTERN: usize = 2000;
+
+#[derive(Clone, Debug, PartialEq, Subcommand, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Action {
+    /// Send no more requests, to one site or to any, until resume
+    Pause {
+        /// A site, or *.name for all under a name
+        site: Option<String>,
+    },
+    /// End a pause
+    Resume { site: Option<String> },
+    /// Keep at least this pause between a site's requests; 0 lifts that
+    Slow {
+        site: String,
+        /// Such as 30s
+        delay: String,
+        /// The site's owner asked for it, so it binds the collection's later harvests too
+        #[arg(long)]
+        #[serde(default)]
+        owner: bool,
+    },
+    /// Leave out a site, or the URLs that match a pattern
+    Block {
+        #[arg(required_unless_present = "pattern")]
+        site: Option<String>,
+        /// Matches anywhere in a URL
+        #[arg(long, value_name = "REGEX", conflicts_with = "site")]
+        pattern: Option<String>,
+        /// The site's owner asked for it, so it binds the collection's later harvests too
+        #[arg(long)]
+        #[serde(default)]
+        owner: bool,
+    },
+    /// Lift a block, also an owner's
+    Unblock {
+        #[arg(required_unless_present = "pattern")]
+        site: Option<String>,
+        #[arg(long, value_name = "REGEX", conflicts_with = "site")]
+        pattern: Option<String>,
+    },
+    /// Add seeds. They widen the scope, but permit no private address
+    Add {
+        #[arg(required = true, value_name = "URL")]
+        seeds: Vec<String>,
+        /// Whether the public suggested them.
+        #[arg(skip)]
+        #[serde(default)]
+        suggested: bool,
+    },
+    /// Raise a site's quotas, and take up what they left out
+    Quota {
+        site: String,
+        /// Its new --max-per-site
+        #[arg(long, value_name = "N", required_unless_present = "bytes")]
+        captures: Option<u64>,
+        /// Its new --max-bytes-per-domain
+        #[arg(long, value_name = "SIZE")]
+        bytes: Option<String>,
+    },
+    /// Overrule the trap rules on a site, and take up what they left out
+    NotATrap {
+        site: String,
+        /// Only for the URLs that this matches anywhere
+        #[arg(long, value_name = "REGEX")]
+        pattern: Option<String>,
+    },
+    /// End the harvest now, keeping its queues for --continue
+    Finish {},
+    /// Marks where the harvest was reopened, which ends a pause and undoes a finish.
+    #[command(skip)]
+    Continued {},
+}
+
+fn wrong(problem: impl Display) -> Error {
+    Error::Usage(problem.to_string())
+}
+
+/// A site's name, from a host name, a URL or `*.name`.
+pub fn site_named(typed: &str) -> Result<String> {
+    let typed = typed.trim();
+    match typed.parse() {
+        Ok(Line::Seed(seed)) if !typed.starts_with("*.") => Ok(site_name(&seed.url).to_owned()),
+        _ => typed.parse().map(|SitePattern(name)| name).map_err(wrong),
+    }
+}
+
+pub(crate) fn regex(pattern: &str) -> Result<Regex> {
+    if pattern.len() > LONGEST_PATTERN {
+        return Err(wrong(format_args!("a pattern may have {LONGEST_PATTERN} bytes at most")));
+    }
+    let regex = Regex::new(pattern).map_err(wrong)?;
+    match regex.is_match("") {
+        true => Err(wrong(format_args!("the pattern {pattern:?} matches every URL"))),
+        false => Ok(regex),
+    }
+}
+
+fn block(site: &Option<String>, pattern: &Option<String>, is_on: bool) -> Result<Steering> {
+    match (site, pattern) {
+        (Some(site), None) => Ok(Steering::Block { site: site.clone(), is_on }),
+        (None, Some(pattern)) => Ok(Steering::BlockPattern { pattern: regex(pattern)?, is_on }),
+        _ => Err(wrong("name either a site or a pattern")),
+    }
+}
+
+impl Action {
+    /// The same action with its site and seeds spelled as the harvest spells them, or what is wrong with it.
+    pub(crate) fn checked(mut self) -> Result<Self> {
+        match &mut self {
+            Self::Pause { site: Some(site) }
+            | Self::Resume { site: Some(site) }
+            | Self::Block { site: Some(site), .. }
+            | Self::Unblock { site: Some(site), .. }
+            | Self::Slow { site, .. }
+            | Self::Quota { site, .. }
+            | Self::NotATrap { site, .. } => *site = site_named(site)?,
+            Self::Add { seeds, .. } if !(1..=MOST_SEEDS).contains(&seeds.len()) => {
+                return Err(wrong(format_args!("give from 1 to {MOST_SEEDS} seeds at a time")));
+            }
+            Self::Add { seeds, .. } => {
+                for (seed, number) in seeds.iter_mut().zip(1..) {
+                    *seed = match seed.trim().parse() {
+                        Ok(line @ Line::Seed(_)) => line.to_string(),
+                        Ok(_) => return Err(wrong(format_args!("seed {number}: {seed:?} is not a URL"))),
+                        Err(problem) => return Err(wrong(format_args!("seed {number}: {problem}"))),
+                    };
+                }
+            }
+            Self::Continued {} => return Err(wrong("only crawl --continue reopens a harvest")),
+            _ => {}
+        }
+        self.steering().map(|_| self)
+    }
+
+    /// `None` if it changes no rule of the frontier.
+    pub(crate) fn steering(&self) -> Result<Option<Steering>> {
+        Ok(Some(match self {
+            Self::Pause { site: Some(site) } => Steering::Pause { site: site.clone(), is_on: true },
+            Self::Resume { site: Some(site) } => Steering::Pause { site: site.clone(), is_on: false },
+            Self::Slow { site, delay, .. } => {
+                Steering::Slow { site: site.clone(), delay: delay.trim().parse::<Span>().map_err(wrong)?.0 }
+            }
+            Self::Block { site, pattern, .. } => block(site, pattern, true)?,
+            Self::Unblock { site, pattern } => block(site, pattern, false)?,
+            Self::Quota { captures: None, bytes: None, .. } => return Err(wrong("give captures or bytes")),
+            Self::Quota { site, captures, bytes } => {
+                let bytes =
+                    bytes.as_ref().map(|size| size.trim().parse::<Size>()).transpose().map_err(wrong)?;
+                Steering::Quota { site: site.clone(), captures: *captures, bytes: bytes.map(|size| size.0) }
+            }
+            Self::NotATrap { site, pattern } => {
+                Steering::NotATrap { site: site.clone(), pattern: pattern.as_deref().map(regex).transpose()? }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Whether it belongs among the owners' requests. Any lifting of a block does.
+    pub(crate) fn binds_later_harvests(&self) -> bool {
+        matches!(
+            self,
+            Self::Slow { owner: true, .. } | Self::Block { owner: true, .. } | Self::Unblock { .. }
+        )
+    }
+}
+
+impl Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let target = |site: &Option<String>, pattern: &Option<String>| match (site, pattern) {
+            (_, Some(pattern)) => format!("URLs that match {}", pattern.replace(char::is_control, "?")),
+            (site, None) => site.clone().unwrap_or_else(|| "the harvest".into()),
+        };
+        let asked = |owner: &bool| if *owner { ", at the owner's request" } else { "" };
+        match self {
+            Self::Pause { site } => write!(f, "Paused {}", target(site, &None)),
+            Self::Resume { site } => write!(f, "Resumed {}", target(site, &None)),
+            Self::Slow { site, delay, owner } => {
+                write!(f, "Set the least pause for {site} to {}{}", delay.trim(), asked(owner))
+            }
+            Self::Block { site, pattern, owner } => {
+                write!(f, "Blocked {}{}", target(site, pattern), asked(owner))
+            }
+            Self::Unblock { site, pattern } => write!(f, "Unblocked {}", target(site, pattern)),
+            Self::Add { seeds, suggested } => {
+                let kind = if *suggested { "suggested seed" } else { "seed" };
+                write!(f, "Added the {kind} {}", seeds.first().map_or("", String::as_str))?;
+                if seeds.len() > 1 { write!(f, " and {} more", seeds.len() - 1) } else { Ok(()) }
+            }
+            Self::Quota { site, captures, bytes } => {
+                let both = captures.map(|captures| format!("{captures} captures")).into_iter();
+                let both: Vec<String> =
+                    both.chain(bytes.as_ref().map(|size| size.trim().to_owned())).collect();
+                write!(f, "Raised the quota of {site} to {}", both.join(" and "))
+            }
+            Self::NotATrap { site, pattern: None } => write!(f, "Overruled the trap rules on {site}"),
+            Self::NotATrap { site, pattern } => {
+                write!(f, "Overruled the trap rules on {site} for {}", target(&None, pattern))
+            }
+            Self::Finish {} => write!(f, "Finished the harvest"),
+            Self::Continued {} => write!(f, "Reopened the harvest"),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Steering a harvest. An action is first written to the harvest's record, which the loop follows, so
+//! whatever was confirmed survives a restart, and commands need no running console.
+
+mod action;
+mod journal;
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use messor_frontier::Policy;
+use serde::{Deserialize, Serialize};
+
+use crate::collection::{Collection, Harvest, JOB};
+use crate::error::{Error, Result};
+use crate::inspect::{State, harvests_of, status};
+use crate::job::{Job, Settings};
+pub(crate) use action::regex;
+pub use action::{Action, site_named};
+pub use journal::Journal;
+
+/// An action, and when it was taken.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Taken {
+    pub time: String,
+    #[serde(flatten)]
+    pub action: Action,
+}
+
+impl Taken {
+    pub(crate) fn now(action: Action) -> Self {
+        Self { time: format!("{:.3}", Timestamp::now()), action }
+    }
+}
+
+impl Collection {
+    pub(crate) fn owner_requests(&self) -> Journal {
+        Journal::at(self.root.join("owner-requests.jsonl"))
+    }
+}
+
+impl Harvest {
+    pub(crate) fn actions(&self) -> Journal {
+        Journal::at(self.folder.join("actions.jsonl"))
+    }
+}
+
+/// Records an action for the collection's unfinished harvest. A running one heeds it within a second.
+pub fn steer(root: &Path, action: Action) -> Result<Taken> {
+    let taken = Taken::now(action.checked()?);
+    let (collection, harvests) = harvests_of(root)?;
+    let is_open = status(root)?.state != State::Finished;
+    if taken.action.binds_later_harvests() {
+        collection.owner_requests().append(&taken)?;
+    } else if !is_open {
+        let name = &harvests[0].name;
+        return Err(Error::Usage(format!(
+            "harvest {name} is finished; only an owner's request binds later ones"
+        )));
+    }
+    if is_open {
+        harvests[0].actions().append(&taken)?;
+    }
+    Ok(taken)
+}
+
+/// The actions that bind the newest harvest, oldest first.
+pub fn actions(root: &Path) -> Result<Vec<Taken>> {
+    let (collection, harvests) = harvests_of(root)?;
+    let mut all: Vec<Taken> = collection.owner_requests().read_on()?;
+    all.extend(harvests[0].actions().read_on()?);
+    all.sort_by(|a, b| a.time.cmp(&b.time));
+    all.dedup_by(|a, b| (&a.time, &a.action) == (&b.time, &b.action));
+    Ok(all)
+}
+
+/// The rules of the newest harvest as they stand.
+pub(crate) fn policy_in_force(root: &Path, harvest: &Harvest) -> Result<Policy> {
+    let mut policy = Job::recorded(&Settings::read(&harvest.folder.join(JOB))?)?.policy();
+    for taken in actions(root)? {
+        taken.action.steering()?.inspect(|steering| policy.steer(steering));
+    }
+    Ok(policy)
+}

@@ -1,0 +1,21 @@
+//! `messor steer`.
+
+use std::path::Path;
+
+use messor_harvest::{Action, Error, Preview, preview_block, steer};
+
+use super::print;
+
+pub(crate) fn run(dir: &Path, action: Action, preview: bool) -> super::Result {
+    match action {
+        Action::Block { site, pattern, .. } if preview => {
+            let Preview { urls, sites, examples, complete } =
+                preview_block(dir, site.as_deref(), pattern.as_deref())?;
+            examples.iter().try_for_each(|url| print(format_args!("{url}\n")).map(drop))?;
+            let floor = if complete { "" } else { "at least " };
+            print(format_args!("Queued URLs that this would drop: {floor}{urls}. Sites: {floor}{sites}.\n"))
+        }
+        _ if preview => Err(Error::Usage("only block has a --preview".into())),
+        _ => print(format_args!("{}.\n", steer(dir, action)?.action)),
+    }
+}
