@@ -24,6 +24,8 @@ pub enum Want {
     MissingPage,
     /// A site's root, to learn whether it redirects to the URL with this key, where a seed moved.
     RootOf(u64),
+    /// A request of an audit's own, with its number.
+    Trial(u32),
 }
 
 /// What the page that named a URL takes it for, in case the server labels it wrongly.
@@ -158,7 +160,7 @@ impl Entry {
     }
 
     pub(crate) fn is_probe(&self) -> bool {
-        matches!(self.want, Want::MissingPage | Want::RootOf(_))
+        matches!(self.want, Want::MissingPage | Want::RootOf(_) | Want::Trial(_))
     }
 }
 

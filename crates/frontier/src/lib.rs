@@ -31,7 +31,7 @@ pub use census::{Account, Amount, Condition, Novelty, SeedFate, read_account, si
 pub use entry::{Entry, Post, Role, Want};
 pub use explain::{Explanation, explain};
 pub use moment::Moment;
-pub use names::{seen_key, site_key, site_name};
+pub use names::{domain_name, seen_key, site_key, site_name};
 pub use order::{Answer, Discovery, Fault, Keep, Next, Order, Relation, Remarks, Report};
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
 pub use policy::{BrowserPolicy, Limits, Policy, RobotsPolicy};
@@ -42,4 +42,4 @@ pub use robots::Robots;
 pub use schedule::{Frontier, Reopening, Sighting, Supply};
 pub use scope::{Breadth, Scope};
 pub use shelf::{Key, MemoryShelf, Shelf, ShelfError};
-pub use traps::Substance;
+pub use traps::{Substance, family_name};

@@ -23,7 +23,8 @@ pub(crate) fn site_of_host(host: &str) -> &str {
     host.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(host)
 }
 
-pub(crate) fn domain_name(site: &str) -> &str {
+/// A site's registrable domain.
+pub fn domain_name(site: &str) -> &str {
     if site.starts_with('[') || site.parse::<Ipv4Addr>().is_ok() {
         return site;
     }

@@ -46,6 +46,8 @@ pub struct Order {
     pub url: Url,
     pub entry: Entry,
     pub ips: Vec<IpAddr>,
+    /// A user agent to send in place of the job's.
+    pub agent: Option<String>,
     pub max_size: Option<u64>,
     pub keep: Keep,
     /// Whether a 429, a 5xx or a broken body is final, and so to be stored.

@@ -88,6 +88,16 @@ impl Robots {
         self.forbidding(path).is_none()
     }
 
+    /// The line and pattern of the rule that forbids a path.
+    pub fn objection(&self, path: &str) -> Option<(u32, &str)> {
+        self.forbidding(path).map(|rule| (rule.line, &*rule.pattern))
+    }
+
+    /// The values of the `Sitemap` lines.
+    pub fn sitemaps(&self) -> &[String] {
+        &self.sitemaps
+    }
+
     pub(crate) fn forbidding(&self, path: &str) -> Option<&Rule> {
         if self.rules.is_empty() || path == "/robots.txt" {
             return None;

@@ -6,6 +6,7 @@ mod capture;
 mod collection;
 mod disk;
 mod error;
+mod examiner;
 mod history;
 mod inspect;
 mod job;
@@ -16,10 +17,11 @@ mod run;
 mod seed_list;
 
 pub use error::Error;
+pub use examiner::Examiner;
 pub use history::{Primed, prime};
 pub use inspect::{
     Finding, State, Status, Summary, Verification, Why, candidates, next_seeds, status, verify, why,
 };
-pub use job::Settings;
+pub use job::{Settings, Terms};
 pub use reports::as_text;
 pub use run::{Observer, Snapshot, crawl, crawl_on_schedule};

@@ -228,6 +228,7 @@ impl<S: Shelf> Frontier<S> {
     /// Ends a URL without a capture.
     pub(super) fn leave_out(&mut self, site: &mut Site, entry: Entry, key: u64, outcome: Outcome) {
         if entry.is_probe() {
+            self.left_out.extend(matches!(entry.want, Want::Trial(_)).then_some((entry, outcome)));
             return;
         }
         self.conclude(site, &entry, key, &outcome);

@@ -93,6 +93,7 @@ impl<S: Shelf> Frontier<S> {
         let given_up = site.origin(origin_name(&url)).prospect() == Some(Prospect::GivenUp);
         Box::new(Order {
             ips: Vec::new(),
+            agent: None,
             max_size: limits.max_size,
             keep: if entry.is_probe() { Keep::No } else { Keep::Yes },
             last_try: entry.tries >= self.policy.retries

@@ -9,6 +9,7 @@ mod choose;
 mod errands;
 mod follow;
 mod reopen;
+mod requests;
 mod residence;
 mod settle;
 mod visits;

@@ -259,6 +259,7 @@ impl<S: Shelf> Frontier<S> {
         }
         if let Some(page) =
             answer.substance.as_ref().filter(|_| answer.status == 200 && answer.block.is_none())
+            && entry.want == Want::MissingPage
         {
             let likeness = site.record.verdicts.likeness_of(entry, url, page);
             if site.record.verdicts.note_soft_404(likeness) {

@@ -19,7 +19,7 @@ fn has_digit(text: &str) -> bool {
 }
 
 /// A pattern such as `/news/page/#` or `/index.php?month=#`, in which `#` holds digits and `*` anything.
-pub(super) fn name(url: &Url, embed: bool) -> String {
+pub fn name(url: &Url, embed: bool) -> String {
     let path = url.path().trim_matches('/');
     let is_extension = |text: &str| {
         text.len() <= 5 && !is_number(text) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())

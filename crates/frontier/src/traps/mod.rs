@@ -17,6 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::entry::{Entry, Lineage, Want};
 use crate::outcome::Trap;
+pub use family::name as family_name;
 use guesses::Guesses;
 pub use substance::Substance;
 use substance::{ENOUGH, Form, Table, weight_of};

@@ -51,7 +51,7 @@ impl LogLine {
         let wanted_as = match entry.want {
             Want::Guess => Some("guess"),
             Want::Sitemap => Some("isSitemap"),
-            Want::MissingPage | Want::RootOf(_) => Some("probe"),
+            Want::MissingPage | Want::RootOf(_) | Want::Trial(_) => Some("probe"),
             Want::Seed | Want::Link | Want::Embed | Want::Robots => None,
         };
         self.notes.extend(wanted_as.map(str::to_owned));

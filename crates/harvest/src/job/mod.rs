@@ -1,6 +1,7 @@
 //! A job: the settings in force, in the forms that the frontier and the client take.
 
 mod browser;
+mod examined;
 mod file;
 mod settings;
 mod values;
@@ -16,6 +17,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::error::{Error, Result};
 pub(crate) use browser::Rendering;
+pub use examined::Terms;
 pub use settings::Settings;
 use settings::{Preset, RobotsChoice, ScopeChoice, SiteSettings, Switch};
 use values::{Network, Text};

@@ -176,12 +176,13 @@ impl Shared {
         let entry = &order.entry;
         let has_referer =
             matches!(entry.want, Want::Link | Want::Embed | Want::Guess) && !entry.page().is_empty();
+        let conditions = precedent.iter().flat_map(|known| known.last.validators.conditions());
         let request = Request {
             url: order.url.clone(),
             ips: order.ips.clone(),
             referer: has_referer.then(|| entry.page().to_owned()),
             cookie,
-            extra_headers: precedent.iter().flat_map(|known| known.last.validators.conditions()).collect(),
+            extra_headers: conditions.chain(order.agent.clone().map(|agent| ("User-Agent", agent))).collect(),
             post: entry.post.as_ref().map(|post| (post.media_type.clone(), post.body.clone())),
             max_size: order.max_size,
             deadline: self.deadline,

@@ -195,6 +195,9 @@ impl<'a> Engine<'a> {
 
     /// Tells whether the browser has work.
     fn turn_renderer(&mut self, now: Instant) -> Result<bool> {
+        if let Some(examiner) = self.observer.examiner() {
+            return Ok(examiner.turn(&mut self.frontier)?);
+        }
         let Some(renderer) = &mut self.renderer else { return Ok(false) };
         let wants_commit = renderer.turn(&mut self.frontier, now)?;
         let has_work = renderer.has_work(&self.frontier);
@@ -237,7 +240,8 @@ impl<'a> Engine<'a> {
         let mut wait = Some(Duration::ZERO);
         for _ in 0..BURST {
             match self.frontier.poll(now)? {
-                Next::Fetch(order) => {
+                Next::Fetch(mut order) => {
+                    self.observer.examiner().inspect(|examiner| examiner.amend(&mut order));
                     let cookie = self.jars.header(self.frontier.shelf(), &order)?;
                     self.network.fetch(order, cookie);
                 }
@@ -257,6 +261,7 @@ impl<'a> Engine<'a> {
             }
         }
         self.log_left_out();
+        self.observer.examiner().filter(|_| wait.is_none()).inspect(|examiner| examiner.rest());
         Ok(wait)
     }
 
@@ -268,7 +273,7 @@ impl<'a> Engine<'a> {
     fn handle(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Resolved(order, addresses) => return self.resolved(&order, addresses),
-            Event::Processed(order, processed, fetched, timing) => {
+            Event::Processed(order, mut processed, fetched, timing) => {
                 let memory = processed.capture.as_ref().and_then(|capture| capture.memory.as_ref());
                 if let (Some(history), Some(memory)) = (self.network.history(), memory)
                     && self.start.job.dedups()
@@ -276,6 +281,9 @@ impl<'a> Engine<'a> {
                 {
                     self.network.process_again(order, fetched, timing);
                     return Ok(());
+                }
+                if let Some(examiner) = self.observer.examiner() {
+                    examiner.see(&order, &fetched.exchange, &mut processed.answer);
                 }
                 self.complete(&order, *processed, timing)?;
             }
@@ -318,6 +326,7 @@ impl<'a> Engine<'a> {
         let gets_line = !answer.retry || order.entry.want == Want::Robots;
         let remarks =
             self.frontier.complete(order, Report { result: Ok(answer), ended: self.moment(ended), took })?;
+        self.observer.examiner().inspect(|examiner| examiner.hear(order, &remarks));
         line.notes.extend(remarks.soft_404.then(|| "soft404".to_owned()));
         line.notes.extend(remarks.barren.then(|| "barren".to_owned()));
         if gets_line {
@@ -329,6 +338,7 @@ impl<'a> Engine<'a> {
 
     fn log_left_out(&mut self) {
         for (entry, outcome) in self.frontier.take_left_out() {
+            self.observer.examiner().inspect(|examiner| examiner.leave_out(&entry, &outcome));
             left_out_line(&outcome).write(&entry, &mut self.committer.log);
         }
     }

@@ -39,6 +39,9 @@ pub trait Observer {
     fn show(&self, snapshot: &Snapshot);
     fn tell(&self, message: &str);
     fn warn(&self, message: &str);
+    fn examiner(&self) -> Option<&dyn crate::Examiner> {
+        None
+    }
 }
 
 /// How a running harvest stands.

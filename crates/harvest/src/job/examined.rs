@@ -1,0 +1,28 @@
+//! The settings of a harvest whose examiner drives the browser itself.
+
+use super::settings::{Browser, Settings};
+use super::{Job, value};
+use crate::error::Result;
+
+/// What an [`Examiner`](crate::Examiner) has to know of its harvest's settings.
+pub struct Terms {
+    pub user_agent: String,
+    pub robots_agent: String,
+    pub max_per_site: Option<u64>,
+    /// `None` if there is no Chromium, or none is wanted.
+    pub browser: Option<(messor_browser::Settings, messor_browser::Options)>,
+}
+
+impl Settings {
+    /// Splits these settings into those of a harvest without a browser, and the examiner's.
+    pub fn for_examiner(self) -> Result<(Self, Terms)> {
+        let job = Job::new(&self, None, &[])?;
+        let terms = Terms {
+            user_agent: job.user_agent(),
+            robots_agent: job.robots_agent(),
+            max_per_site: value(&job.settings.max_per_site).0.map(Into::into),
+            browser: job.rendering(&std::env::temp_dir()).map(|wanted| (wanted.settings, wanted.options)),
+        };
+        Ok((Self { browser: Some(Browser::Never), ..self }, terms))
+    }
+}
