@@ -47,6 +47,9 @@ pub trait Observer {
     }
     /// Takes the accounts of the sites that have changed, a few times a second.
     fn note_accounts(&self, _accounts: Vec<Account>) {}
+    fn examiner(&self) -> Option<&dyn crate::Examiner> {
+        None
+    }
 }
 
 /// How a running harvest stands.
