@@ -25,7 +25,7 @@ impl Fields {
     }
 
     /// Every name, and its value as the bytes that it was read from.
-    pub(crate) fn to_raw(&self) -> Vec<(String, Vec<u8>)> {
+    pub fn to_raw(&self) -> Vec<(String, Vec<u8>)> {
         let bytes = |field: &Field| {
             let latin1 = field.value.chars().map(|c| u8::try_from(c).ok().filter(|_| field.is_latin1));
             latin1.collect::<Option<_>>().unwrap_or_else(|| field.value.clone().into_bytes())

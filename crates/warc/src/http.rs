@@ -124,19 +124,37 @@ pub(crate) fn matches_dechunked(body: &mut impl BufRead, mut payload: Checksum) 
     }
 }
 
-/// At most `limit` bytes of the data of a chunked body, taken as by [`matches_dechunked`].
-pub(crate) fn read_dechunked(body: &mut impl BufRead, limit: usize) -> io::Result<Vec<u8>> {
-    let (mut data, mut state) = (Vec::new(), Framing::BeforeSize);
-    while data.len() < limit {
-        let (mut if_broken, room) = (Vec::new(), limit - data.len());
-        match read_framing(body, state, |byte| if_broken.extend((if_broken.len() < room).then_some(byte)))? {
-            Next::Chunk(0) | Next::Cut => break,
-            Next::Chunk(size) => body.take(size.min(room as u64)).read_to_end(&mut data)?,
-            Next::Broken => if_broken.chain(&mut *body).take(room as u64).read_to_end(&mut data)?,
-        };
-        state = Framing::AfterData;
+/// Gives the data of a chunked body piece by piece, taken as by [`matches_dechunked`].
+pub(crate) enum Dechunker {
+    Start,
+    /// With so many bytes of the chunk to come.
+    InChunk(u64),
+    /// With the framing that turned out to be data.
+    Broken(io::Cursor<Vec<u8>>),
+    Ended,
+}
+
+impl Dechunker {
+    pub(crate) fn read(&mut self, body: &mut impl BufRead, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let state = match self {
+                Self::Start => Framing::BeforeSize,
+                Self::InChunk(0) => Framing::AfterData,
+                Self::InChunk(left) => {
+                    return body.take(*left).read(buffer).inspect(|&count| *left -= count as u64);
+                }
+                Self::Broken(framing) => return framing.chain(body).read(buffer),
+                Self::Ended => return Ok(0),
+            };
+            let mut framing = Vec::new();
+            let keep = |byte| framing.extend(((framing.len() as u64) < MAX_HEAD).then_some(byte));
+            *self = match read_framing(body, state, keep)? {
+                Next::Chunk(0) | Next::Cut => Self::Ended,
+                Next::Chunk(size) => Self::InChunk(size),
+                Next::Broken => Self::Broken(io::Cursor::new(framing)),
+            };
+        }
     }
-    Ok(data)
 }
 
 /// What a stretch of framing leads to.

@@ -16,14 +16,19 @@ pub(crate) const EMPTY: &str = "the file holds no records";
 ///
 /// The sound records before and after any damage are delivered, and the first damage is returned.
 pub fn index_file(path: &Path, mut each: impl FnMut(IndexEntry)) -> Result<(), Damage> {
-    let mut reader =
-        Reader::open(path).map_err(|error| Damage::new(0, format!("the file cannot be read: {error}")))?;
     let mut outcome = None;
-    while let Some(record) = reader.next_record().transpose() {
-        let indexed = record.and_then(index_record).map(|entry| entry.into_iter().for_each(&mut each));
+    for entry in index_records(Reader::open(path).map_err(|error| Damage::unreadable(0, &error))?) {
+        let indexed = entry.map(|entry| entry.into_iter().for_each(&mut each));
         outcome = Some(outcome.unwrap_or(Ok(())).and(indexed));
     }
     outcome.unwrap_or_else(|| Err(Damage::new(0, EMPTY)))
+}
+
+/// An item for each record, which is `None` if an index leaves it out, and for each stretch of damage.
+pub fn index_records(
+    mut reader: Reader<impl Read>,
+) -> impl Iterator<Item = Result<Option<IndexEntry>, Damage>> {
+    std::iter::from_fn(move || Some(reader.next_record().transpose()?.and_then(index_record)))
 }
 
 fn index_record(mut record: Record<'_, impl Read>) -> Result<Option<IndexEntry>, Damage> {

@@ -30,6 +30,10 @@ impl Damage {
     pub(crate) fn new(offset: u64, problem: impl fmt::Display) -> Self {
         Self { offset, problem: problem.to_string() }
     }
+
+    pub(crate) fn unreadable(offset: u64, error: &io::Error) -> Self {
+        Self::new(offset, format!("the file cannot be read: {error}"))
+    }
 }
 
 impl fmt::Display for Damage {
@@ -93,7 +97,8 @@ impl<R: Read> Reader<R> {
         Self::starting_at(input, 0)
     }
 
-    fn starting_at(input: R, offset: u64) -> Self {
+    /// Reads from `input`, which stands at `offset` in its file.
+    pub fn starting_at(input: R, offset: u64) -> Self {
         Self { stream: Stream::new(input, offset), format: None, lost: false, open: None, line: Vec::new() }
     }
 
@@ -116,6 +121,15 @@ impl<R: Read> Reader<R> {
                 }
             }
         }
+    }
+
+    /// What is unread of the last record's block.
+    pub(crate) fn block(&mut self) -> impl BufRead {
+        Block(self)
+    }
+
+    pub(crate) fn unread(&self) -> u64 {
+        self.open.map_or(0, |open| open.unread)
     }
 
     fn read_header(&mut self) -> Result<Option<(Fields, OpenRecord)>, Damage> {
@@ -192,7 +206,7 @@ impl<R: Read> Reader<R> {
         Ok(())
     }
 
-    fn close_record(&mut self) -> Result<Option<u64>, Damage> {
+    pub(crate) fn close_record(&mut self) -> Result<Option<u64>, Damage> {
         let Some(open) = self.open else { return Ok(None) };
         let length = self.read_to_record_end(open);
         self.open = None;

@@ -1,10 +1,73 @@
-//! Reads one stored response back. Nothing after its record counts, so the file may still be growing.
+//! Reads one stored record back. Nothing after it counts, so the file may still be growing.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
-use crate::http::{self, HttpHead};
-use crate::{Damage, Reader};
+use crate::http::{self, Dechunker, HttpHead};
+use crate::{Damage, Fields, Reader};
+
+/// A response, revisit or resource record, read up to its payload.
+pub struct StoredRecord<R> {
+    /// `WARC-Type`.
+    pub kind: String,
+    /// `WARC-Target-URI`.
+    pub target: String,
+    /// The fields of the record's header.
+    pub fields: Fields,
+    /// `None` if the block is all payload.
+    pub head: Option<HttpHead>,
+    /// The rest of the block.
+    pub payload: Payload<R>,
+}
+
+impl<R: Read> StoredRecord<R> {
+    /// Reads from `input`, which stands at the record's `offset` in its file.
+    pub fn read(input: R, offset: u64) -> Result<Self, Damage> {
+        Self::first_of(Reader::starting_at(input, offset), offset)
+    }
+
+    fn first_of(mut reader: Reader<R>, offset: u64) -> Result<Self, Damage> {
+        let mut record = reader.next_record()?.ok_or_else(|| Damage::new(offset, NO_RESPONSE))?;
+        let (mut head, mut start) = (None, Vec::new());
+        if http::is_held_by(&record) {
+            head = HttpHead::read_response(&mut record, &mut start)
+                .map_err(|error| Damage::new(offset, error))?;
+        }
+        let (kind, fields) = (record.kind().to_owned(), record.fields().clone());
+        let target = record.target().unwrap_or_default().to_owned();
+        let chunks = head.as_ref().is_some_and(HttpHead::is_chunked).then_some(Dechunker::Start);
+        let length = chunks.is_none().then(|| start.len() as u64 + reader.unread());
+        let payload = Payload { reader, start: Cursor::new(start), chunks, length };
+        Ok(Self { kind, target, fields, head, payload })
+    }
+}
+
+/// Reads a body of any size without its chunk framing, and with its content coding still on.
+pub struct Payload<R> {
+    reader: Reader<R>,
+    /// What was read in search of a head.
+    start: Cursor<Vec<u8>>,
+    chunks: Option<Dechunker>,
+    length: Option<u64>,
+}
+
+impl<R> Payload<R> {
+    /// The whole size, which is not known for a chunked body.
+    pub fn length(&self) -> Option<u64> {
+        self.length
+    }
+}
+
+impl<R: Read> Read for Payload<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match &mut self.chunks {
+            Some(chunks) => chunks.read(&mut self.reader.block(), buffer),
+            None => (&mut self.start).chain(self.reader.block()).read(buffer),
+        }
+    }
+}
+
+const NO_RESPONSE: &str = "no response record starts here";
 
 /// An HTTP response as a record holds it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,30 +83,19 @@ pub struct StoredResponse {
 /// The response record at `offset`, with at most `limit` bytes of its payload.
 /// A record of any other type, even a revisit, is an error.
 pub fn read_response(path: &Path, offset: u64, limit: usize) -> Result<StoredResponse, Damage> {
-    let mut reader = Reader::open_at(path, offset)
-        .map_err(|error| Damage::new(offset, format!("the file cannot be read: {error}")))?;
-    let mut record = reader
-        .next_record()?
-        .filter(|record| record.kind() == "response")
-        .ok_or_else(|| Damage::new(offset, "no response record starts here"))?;
-    let response = read_block(&mut record, limit).map_err(|error| Damage::new(offset, error))?;
-    // The CRC comes last, and is not worth inflating the rest of a huge record for.
-    if response.payload.len() < limit {
-        record.finish()?;
+    let reader = Reader::open_at(path, offset).map_err(|error| Damage::unreadable(offset, &error))?;
+    let mut record = StoredRecord::first_of(reader, offset)?;
+    if record.kind != "response" {
+        return Err(Damage::new(offset, NO_RESPONSE));
     }
-    Ok(response)
-}
-
-fn read_block(block: &mut impl BufRead, limit: usize) -> io::Result<StoredResponse> {
-    let head = HttpHead::read_response(block, &mut Vec::new())?;
-    let Some(head @ HttpHead { status: Some(status), .. }) = &head else {
-        return Err(io::Error::other("the record holds no HTTP status line"));
+    let Some(HttpHead { status: Some(status), fields }) = record.head else {
+        return Err(Damage::new(offset, "the record holds no HTTP status line"));
     };
     let mut payload = Vec::new();
-    if head.is_chunked() {
-        payload = http::read_dechunked(block, limit)?;
-    } else {
-        block.take(limit as u64).read_to_end(&mut payload)?;
+    let read = record.payload.by_ref().take(limit as u64).read_to_end(&mut payload);
+    // The CRC comes last, and is not worth inflating the rest of a huge record for.
+    if read.map_err(|error| Damage::new(offset, error))? < limit {
+        record.payload.reader.close_record()?;
     }
-    Ok(StoredResponse { status: *status, headers: head.fields.to_raw(), payload })
+    Ok(StoredResponse { status, headers: fields.to_raw(), payload })
 }
