@@ -25,6 +25,8 @@ pub(crate) const UNKNOWN: char = '\u{ffff}';
 pub(crate) struct Collector {
     pub(crate) result: Extracted,
     pub(crate) noindex: bool,
+    /// If present, it takes every reference as it stands, and none is resolved.
+    pub(crate) mentions: Option<Vec<(Range<usize>, String)>>,
     hasher: RandomState,
     /// Indexes into the links, by randomly keyed hashes so that no text is copied.
     by_reference: HashMap<u64, Option<usize>>,
@@ -36,6 +38,9 @@ pub(crate) struct Collector {
 
 impl Collector {
     pub(crate) fn add(&mut self, reference: &str, span: Range<usize>, base: &Base, usage: Use) {
+        if let Some(mentions) = &mut self.mentions {
+            return mentions.push((span, reference.to_owned()));
+        }
         let reference = without_fragment(reference);
         if reference.is_empty() {
             return;

@@ -5,6 +5,7 @@
 
 mod attribute;
 mod element;
+pub(crate) mod spans;
 mod template;
 mod visible;
 

@@ -10,6 +10,7 @@ mod fold;
 mod lexer;
 mod outline;
 mod rule_out;
+pub(crate) mod spans;
 mod walk;
 
 use std::ops::Range;
@@ -17,7 +18,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use oxc_allocator::Allocator;
-use oxc_parser::{ParseOptions, Parser};
+use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_span::SourceType;
 use serde::de::IgnoredAny;
 use url::Url;
@@ -105,13 +106,7 @@ fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut Shared, si
         }
     };
     let allocator = Allocator::default();
-    let options = ParseOptions {
-        allow_return_outside_function: true,
-        preserve_parens: false,
-        ..ParseOptions::default()
-    };
-    let parsed =
-        Parser::new(&allocator, &outline.code, SourceType::unambiguous()).with_options(options).parse();
+    let parsed = parse(&allocator, &outline.code, false);
     if parsed.panicked {
         sink.note(outline::UNPARSED);
         return scan_tokens(source, evidence, sink);
@@ -125,6 +120,12 @@ fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut Shared, si
     }
     walk::run(&parsed.program, own, evidence, shared, sink);
     comments.for_each(|comment| scan_comment(source, comment, sink));
+}
+
+fn parse<'a>(allocator: &'a Allocator, outline: &'a str, preserve_parens: bool) -> ParserReturn<'a> {
+    let options =
+        ParseOptions { allow_return_outside_function: true, preserve_parens, ..ParseOptions::default() };
+    Parser::new(allocator, outline, SourceType::unambiguous()).with_options(options).parse()
 }
 
 /// Spares the parser handlers such as `toggle('menu')` and `return false`.

@@ -21,6 +21,7 @@ mod pdf;
 mod playlist;
 mod relation;
 mod sink;
+pub mod spans;
 mod text;
 mod types;
 mod value;

@@ -117,6 +117,11 @@ impl<'a> Tokenizer<'a> {
         self.attributes.iter().find(is_named).map(|found| found.value.clone())
     }
 
+    /// Where the last token ends.
+    pub(crate) fn position(&self) -> usize {
+        self.position
+    }
+
     pub(crate) fn is_in_foreign_content(&self) -> bool {
         self.foreign.is_current()
     }

@@ -1,0 +1,164 @@
+//! The places in a script that depend on where it runs, and that no other script can intercept.
+
+use std::ops::Range;
+
+use memchr::memmem;
+use oxc_allocator::Allocator;
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::GetSpan;
+
+use super::outline::Outline;
+use super::{MAX_PARSED, parse};
+
+/// What an expression is. It can be made a call's argument without a change in the syntax around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScriptPart {
+    /// A variable named `location` or `top`, which may be the window's.
+    Global,
+    /// The same, in an object literal where it is its own key.
+    Shorthand,
+    /// A value whose `location` or `top` is used, and which may be a window or a document.
+    Holder,
+    /// The string of an `import` or `export` declaration, without its quotes. It is no expression.
+    Specifier,
+    /// What `import()` is given.
+    Import,
+    /// Whom `postMessage()` addresses.
+    Audience,
+}
+
+/// Parts may lie inside one another, and the outer comes first. A script that cannot be parsed has none.
+/// Call this on a stack of [`STACK_SIZE`](crate::STACK_SIZE).
+pub fn in_script(source: &str) -> Vec<(Range<usize>, ScriptPart)> {
+    if source.len() > MAX_PARSED || !may_have_parts(source) {
+        return Vec::new();
+    }
+    let Ok(outline) = Outline::of(source) else { return Vec::new() };
+    let allocator = Allocator::default();
+    let parsed = parse(&allocator, &outline.code, true);
+    let mut finder = Finder(Vec::new());
+    finder.visit_program(&parsed.program);
+    finder.0.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+    finder.0
+}
+
+fn may_have_parts(source: &str) -> bool {
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    ["location", "top", "import", "export", "postMessage"].iter().any(|word| {
+        memmem::find_iter(source.as_bytes(), word)
+            .any(|at| !source[..at].ends_with(is_name) && !source[at + word.len()..].starts_with(is_name))
+    })
+}
+
+struct Finder(Vec<(Range<usize>, ScriptPart)>);
+
+impl Finder {
+    fn note(&mut self, span: Span, part: ScriptPart) {
+        self.0.push((span.start as usize..span.end as usize, part));
+    }
+
+    fn note_specifier(&mut self, literal: &StringLiteral) {
+        self.note(literal.span.shrink(1), ScriptPart::Specifier);
+    }
+
+    fn note_member(&mut self, object: &Expression, name: &str) {
+        let is_window =
+            ["window", "self", "globalThis", "parent"].iter().any(|name| object.is_specific_id(name));
+        if (name == "location" || name == "top" && is_window) && can_be_wrapped(object) {
+            self.note(object.span(), ScriptPart::Holder);
+        }
+    }
+}
+
+fn is_global(expression: &Expression) -> bool {
+    expression.is_specific_id("location") || expression.is_specific_id("top")
+}
+
+/// A call around the start of an optional chain would end the chain there.
+fn can_be_wrapped(mut expression: &Expression) -> bool {
+    if matches!(expression, Expression::Super(_)) {
+        return false;
+    }
+    loop {
+        expression = match (expression, expression.as_member_expression()) {
+            (Expression::CallExpression(call), _) if !call.optional => &call.callee,
+            (_, Some(member)) if !member.optional() => member.object(),
+            (Expression::CallExpression(_), _) | (_, Some(_)) => return false,
+            _ => return true,
+        };
+    }
+}
+
+impl<'a> Visit<'a> for Finder {
+    fn visit_expression(&mut self, expression: &Expression<'a>) {
+        match expression {
+            _ if is_global(expression) => self.note(expression.span(), ScriptPart::Global),
+            // These do not mind if the variable is undeclared.
+            Expression::UnaryExpression(unary)
+                if (unary.operator.is_typeof() || unary.operator.is_delete())
+                    && is_global(unary.argument.without_parentheses()) => {}
+            // A call within the callee would take the `new` for itself.
+            Expression::NewExpression(new)
+                if new.callee.is_member_expression() || new.callee.is_identifier_reference() =>
+            {
+                self.visit_arguments(&new.arguments);
+            }
+            _ => walk::walk_expression(self, expression),
+        }
+    }
+
+    fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
+        if property.shorthand && is_global(&property.value) {
+            return self.note(property.value.span(), ScriptPart::Shorthand);
+        }
+        walk::walk_object_property(self, property);
+    }
+
+    fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<'a>) {
+        self.note_member(&member.object, &member.property.name);
+        walk::walk_static_member_expression(self, member);
+    }
+
+    fn visit_computed_member_expression(&mut self, member: &ComputedMemberExpression<'a>) {
+        if let Expression::StringLiteral(name) = &member.expression {
+            self.note_member(&member.object, &name.value);
+        }
+        walk::walk_computed_member_expression(self, member);
+    }
+
+    fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
+        if let (BindingPattern::ObjectPattern(pattern), Some(value)) = (&declarator.id, &declarator.init)
+            && pattern.properties.iter().any(|property| property.key.is_specific_static_name("location"))
+        {
+            self.note(value.span(), ScriptPart::Holder);
+        }
+        walk::walk_variable_declarator(self, declarator);
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        if call.callee_name() == Some("postMessage")
+            && let Some(audience) = call.arguments.get(1).and_then(Argument::as_expression)
+        {
+            self.note(audience.span(), ScriptPart::Audience);
+        }
+        walk::walk_call_expression(self, call);
+    }
+
+    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
+        self.note(import.source.span(), ScriptPart::Import);
+        walk::walk_import_expression(self, import);
+    }
+
+    fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
+        self.note_specifier(&import.source);
+    }
+
+    fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
+        self.note_specifier(&export.source);
+    }
+
+    fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
+        self.note_specifier(&export.source);
+    }
+}
