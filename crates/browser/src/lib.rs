@@ -19,4 +19,5 @@ pub use api::{
     RequestKind, Settings,
 };
 pub use browser::Browser;
+pub use gate::is_tracker;
 pub use process::{find_chromium, runs_without_sandbox};

@@ -174,6 +174,15 @@ impl Harvest {
         Settings::read(&self.folder.join(JOB)).is_ok_and(|job| job.only_new == Some(true))
     }
 
+    pub(crate) fn is_patch(&self) -> bool {
+        Settings::read(&self.folder.join(JOB)).is_ok_and(|job| job.patch == Some(true))
+    }
+
+    /// Whether it was never meant to take whole sites.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.is_only_new() || self.is_patch()
+    }
+
     /// What the names of all its WARC files start with.
     pub(crate) fn warc_prefix(&self) -> String {
         format!("messor-{}-", self.database.file_stem().unwrap_or_default().to_string_lossy())

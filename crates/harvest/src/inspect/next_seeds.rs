@@ -18,7 +18,7 @@ const HARVESTS: usize = 3;
 fn last_full_harvests(root: &Path) -> Result<Vec<Harvest>> {
     let (_, harvests) = harvests_of(root)?;
     let first = harvests.last().map(|first| first.name.clone());
-    let is_full = |harvest: &Harvest| !harvest.is_only_new() || Some(&harvest.name) == first.as_ref();
+    let is_full = |harvest: &Harvest| !harvest.is_partial() || Some(&harvest.name) == first.as_ref();
     let finished = harvests.into_iter().filter(|harvest| harvest.folder.join(SITES).exists());
     let full: Vec<Harvest> = finished.filter(is_full).take(HARVESTS).collect();
     if full.is_empty() {

@@ -41,6 +41,14 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         Err(problem) => return Err(Error::Usage(format!("not a URL: {problem}"))),
     };
     let (collection, mut harvests) = harvests_of(root)?;
+    // A patch speaks only for the URLs that it tried.
+    while harvests.len() > 1 && harvests[0].is_patch() {
+        let known = snapshot(&harvests[0])?.map(|mut store| explain(&mut store, &seed.url)).transpose()?;
+        if known.is_some_and(|known| !matches!(known.outcome.stage().name(), "unknown" | "out-of-scope")) {
+            break;
+        }
+        harvests.remove(0);
+    }
     let harvest = harvests.swap_remove(0);
     let mut url = seed.url.clone();
     let mut found = Explanation {

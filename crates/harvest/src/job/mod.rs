@@ -2,6 +2,7 @@
 
 mod browser;
 mod file;
+mod patch;
 mod settings;
 mod values;
 

@@ -238,6 +238,9 @@ pub struct Settings {
     #[arg(long, value_name = "FILE", help_heading = FETCHING)]
     pub(crate) ca_file: Option<PathBuf>,
 
+    /// Marks a harvest made by `check --patch`.
+    #[arg(skip)]
+    pub(crate) patch: Option<bool>,
     #[arg(skip)]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) sites: BTreeMap<String, SiteSettings>,

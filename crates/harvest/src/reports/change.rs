@@ -74,13 +74,13 @@ pub(super) fn write(subject: &Subject) -> Result<Option<Change>> {
     let Subject { collection, harvest, disk, .. } = subject;
     let mut earlier = collection.harvests()?;
     earlier.retain(|other| other.name < harvest.name && other.folder.join(SITES).exists());
-    let Some(last) = earlier.iter().rfind(|other| !other.is_only_new()).or(earlier.first()) else {
+    let Some(last) = earlier.iter().rfind(|other| !other.is_partial()).or(earlier.first()) else {
         return Ok(None);
     };
     let mut change = Change { since: last.name.clone(), sites: BTreeMap::new() };
     let key = |site: &Result<_>| site.as_ref().ok().map(|(key, _): &(_, Account)| *key);
     let pairs = accounts_of(last)?.merge_join_by(accounts_of(harvest)?, |a, b| key(a).cmp(&key(b)));
-    let is_partial = harvest.is_only_new();
+    let is_partial = harvest.is_partial();
     disk.replace(&harvest.reports().join("changes.csv"), |file| {
         let mut rows = csv::Writer::from_writer(file);
         rows.write_record(["site", "change", "captures before", "captures now", "detail"])?;
