@@ -78,6 +78,12 @@ enum Command {
         /// Its crawler-beans.cxml
         file: PathBuf,
     },
+    /// Replay a collection, or any folder of WARC files, in a web browser
+    Serve(commands::serve::Arguments),
+    /// Replay pages in Chromium from the archive alone, and report what is missing
+    Check(Box<commands::check::Arguments>),
+    /// Package a collection as one WACZ file
+    Export(commands::export::Arguments),
     /// Harvest a small built-in site on loopback, for a first look with no network
     Demo {
         /// The collection's folder
@@ -105,6 +111,9 @@ fn main() -> ExitCode {
         Command::Seeds { dir, candidates } => commands::seeds::run(&dir, candidates),
         Command::Prime { dir, indexes } => commands::prime::run(&dir, &indexes),
         Command::Convert { file } => commands::convert::run(&file),
+        Command::Serve(arguments) => commands::serve::run(&arguments),
+        Command::Check(arguments) => commands::check::run(&arguments),
+        Command::Export(arguments) => commands::export::run(&arguments),
         Command::Demo { out } => commands::demo::run(&out),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -11,7 +11,11 @@ use signal_hook::flag;
 use crate::progress::Display;
 
 /// The first signal asks for a clean stop, and a second ends the process, which is as safe.
-fn watch_signals() -> std::io::Result<Arc<AtomicUsize>> {
+pub(super) fn watch_signals() -> Result<Arc<AtomicUsize>, Error> {
+    register_signals().map_err(|error| Error::Failed(format!("cannot watch for signals: {error}")))
+}
+
+fn register_signals() -> std::io::Result<Arc<AtomicUsize>> {
     let (signal, stopping) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
     for number in [SIGINT, SIGTERM] {
         flag::register_conditional_shutdown(number, 128 + number, stopping.clone())?;
@@ -24,8 +28,7 @@ fn watch_signals() -> std::io::Result<Arc<AtomicUsize>> {
 }
 
 pub(crate) fn run(settings: &Settings) -> super::Result {
-    let signal =
-        watch_signals().map_err(|error| Error::Failed(format!("cannot watch for signals: {error}")))?;
+    let signal = watch_signals()?;
     let display = Display::new(signal.clone());
     let last = messor_harvest::crawl_on_schedule(settings, &display, |summary| display.conclude(summary))?;
     drop(display);

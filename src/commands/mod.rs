@@ -1,11 +1,14 @@
 //! The commands. Results go to standard output, and all else to standard error.
 
+pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod crawl;
 pub(crate) mod demo;
+pub(crate) mod export;
 pub(crate) mod index;
 pub(crate) mod prime;
 pub(crate) mod seeds;
+pub(crate) mod serve;
 pub(crate) mod verify;
 
 use std::fmt::Display;
@@ -35,6 +38,10 @@ pub(crate) fn answer(answer: &(impl Display + serde::Serialize), as_json: bool) 
         return print(answer);
     }
     print(serde_json::to_string(answer).map_err(|error| Error::Failed(error.to_string()))? + "\n")
+}
+
+fn counted(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// Writes a line to standard error. A terminal that has gone must not end a harvest.

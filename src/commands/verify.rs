@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use messor_harvest::{Verification, verify};
 
-use super::{complain, print};
+use super::{complain, counted, print};
 
 pub(crate) fn run(paths: &[PathBuf]) -> super::Result {
     let mut result = Verification::default();
@@ -22,7 +22,6 @@ pub(crate) fn run(paths: &[PathBuf]) -> super::Result {
     for path in &result.unfinished {
         print(format_args!("{}: not checked, since its harvest has yet to finish it\n", path.display()))?;
     }
-    let counted = |number: u64, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
     if result.originals_elsewhere > 0 {
         let revisits = counted(result.originals_elsewhere, "revisit");
         print(format_args!(

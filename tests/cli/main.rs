@@ -17,6 +17,7 @@ mod lab;
 mod quotas;
 mod redirects;
 mod repeating;
+mod replay;
 mod reports;
 mod resuming;
 mod robots;

@@ -1,0 +1,59 @@
+//! The captures that are web pages.
+
+use std::io;
+
+use memchr::memmem;
+use messor_extract::{Document, MAX_BODY, Options, Page, Role, decode, extract};
+
+use super::Catalog;
+use crate::index::Capture;
+use crate::lookup::Stored;
+
+impl Catalog {
+    /// `None` unless the capture is a page that was answered with 200.
+    pub(crate) fn page(&self, capture: &Capture) -> io::Result<Option<Stored>> {
+        let is_html = |label: &str| {
+            ["text/html", "application/xhtml+xml"].iter().any(|html| label.eq_ignore_ascii_case(html))
+        };
+        let may_be = is_html(capture.field("mime")) || capture.is_revisit();
+        if !may_be || !capture.url().starts_with("http") || capture.field("method") == "POST" {
+            return Ok(None);
+        }
+        let is_page = |stored: &Stored| stored.status == 200 && is_html(&stored.media_type());
+        Ok(self.stored(capture.clone())?.filter(is_page))
+    }
+}
+
+impl Stored {
+    /// Reads the payload. `only_title` spares all after the title. Call this on a stack of
+    /// [`messor_extract::STACK_SIZE`].
+    pub(crate) fn describe(&mut self, only_title: bool) -> io::Result<Page> {
+        let (limit, mut packed) = (if only_title { 1 << 20 } else { MAX_BODY }, Vec::new());
+        self.read_up_to(limit, &mut packed)?;
+        let mut headers = self.borrowed_headers();
+        let body = decode(&headers, &packed, limit).0;
+        headers.retain(|(name, _)| *name != "content-encoding");
+        // The character set may be declared a little after the title.
+        let end = memmem::find(&body, b"</title>")
+            .filter(|_| only_title)
+            .map_or(body.len(), |at| body.len().min(at + 2048));
+        let document = Document {
+            url: &self.url,
+            status: 200,
+            headers: &headers,
+            body: &body[..end],
+            role: Role::Any,
+            page: None,
+        };
+        Ok(extract(&document, &Options::default()).page.unwrap_or_default())
+    }
+}
+
+/// Runs `work` on a stack that the extractors' limits are set for.
+pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+    std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().stack_size(messor_extract::STACK_SIZE).spawn_scoped(scope, work)?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,76 @@
+//! A folder's WARC and ARC files, by the names that indexes use. All archive bytes are read here.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::error::Context;
+
+const ENDINGS: [&str; 4] = [".warc.gz", ".warc", ".arc.gz", ".arc"];
+/// A collection's folders that hold no part of its archive.
+const OTHER_FOLDERS: [&str; 4] = ["checks", "harvests", "indexes", "state"];
+
+pub(crate) type Bytes = Box<dyn Read + Send>;
+
+#[derive(Clone)]
+pub(crate) struct Warc {
+    /// Without `.open`.
+    path: PathBuf,
+    pub(crate) size: u64,
+    /// Whether it is still being written.
+    pub(crate) is_open: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Warcs(BTreeMap<String, Warc>);
+
+impl Warcs {
+    /// A file goes by its base name, or by its whole path if another has that name already.
+    pub(super) fn list(root: &Path, known: &Self) -> io::Result<Self> {
+        let is_collection = root.join("archive").is_dir();
+        let is_other = |entry: &DirEntry| {
+            is_collection && entry.depth() == 1 && OTHER_FOLDERS.iter().any(|name| entry.file_name() == *name)
+        };
+        let mut warcs = BTreeMap::new();
+        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        // A running harvest renames files, so one that has gone is passed over.
+        for entry in walk.filter_entry(|entry| !is_other(entry)).flatten() {
+            let written = entry.file_name().to_string_lossy();
+            let base = written.strip_suffix(".open").unwrap_or(&written);
+            let is_warc = ENDINGS.iter().any(|ending| base.to_ascii_lowercase().ends_with(ending));
+            let Some(file) = entry.metadata().ok().filter(|file| is_warc && file.is_file()) else { continue };
+            let is_open = base != written;
+            let path = if is_open { entry.path().with_extension("") } else { entry.path().to_owned() };
+            let name = match warcs.get(base).or(known.0.get(base)) {
+                Some(Warc { path: other, .. }) if *other != path && other.exists() => {
+                    path.strip_prefix(root).unwrap_or(&path).to_string_lossy().into_owned()
+                }
+                _ => base.to_owned(),
+            };
+            warcs.insert(name, Warc { path, size: file.len(), is_open });
+        }
+        root.metadata().cannot("read", root.display())?;
+        Ok(Self(warcs))
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Warc)> {
+        self.0.iter().map(|(name, warc)| (name.as_str(), warc))
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Warc> {
+        self.0.get(name)
+    }
+
+    /// A name from an index is only ever looked up, and never taken for a path.
+    pub(crate) fn read(&self, name: &str, range: Range<u64>) -> io::Result<Bytes> {
+        let warc = self.get(name).ok_or("there is no such file in the collection").cannot("read", name)?;
+        let open = warc.is_open.then(|| File::open(warc.path.with_added_extension("open")).ok()).flatten();
+        let mut file = open.map_or_else(|| File::open(&warc.path), Ok).cannot("read", name)?;
+        file.seek(SeekFrom::Start(range.start)).cannot("read", name)?;
+        Ok(Box::new(file.take(range.end.saturating_sub(range.start))))
+    }
+}

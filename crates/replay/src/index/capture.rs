@@ -1,0 +1,76 @@
+//! One line of a CDXJ index, from any tool.
+
+use serde_json::{Map, Value};
+
+use crate::stamp::Stamp;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Capture {
+    pub(crate) key: String,
+    pub(crate) stamp: Stamp,
+    pub(crate) offset: u64,
+    pub(crate) length: u64,
+    pub(crate) fields: Map<String, Value>,
+}
+
+/// A line's key, its time, and the rest.
+pub(super) fn split(line: &[u8]) -> Option<(&str, Stamp, &str)> {
+    let (key, rest) = str::from_utf8(line).ok()?.split_once(' ')?;
+    let (digits, json) = rest.split_once(' ')?;
+    Some((key, Stamp::start_of(digits)?, json))
+}
+
+impl Capture {
+    /// `None` for a line that locates no record, such as a header.
+    pub(crate) fn parse(line: &[u8]) -> Option<Self> {
+        let (key, stamp, json) = split(line)?;
+        let mut fields: Map<String, Value> = serde_json::from_str(json).ok()?;
+        fields
+            .values_mut()
+            .filter(|value| value.is_number())
+            .for_each(|value| *value = value.to_string().into());
+        let number = |name| fields.get(name)?.as_str()?.parse().ok();
+        Some(Self {
+            key: key.to_owned(),
+            stamp,
+            offset: number("offset")?,
+            length: number("length")?,
+            fields,
+        })
+    }
+
+    /// Empty if the line lacks it.
+    pub(crate) fn field(&self, name: &str) -> &str {
+        self.fields.get(name).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    pub(crate) fn url(&self) -> &str {
+        self.field("url")
+    }
+
+    pub(crate) fn filename(&self) -> &str {
+        self.field("filename")
+    }
+
+    pub(crate) fn status(&self) -> Option<u16> {
+        self.field("status").parse().ok()
+    }
+
+    /// Without its algorithm, which some indexers leave out.
+    pub(crate) fn digest(&self) -> &str {
+        self.field("digest").rsplit(':').next().unwrap_or_default()
+    }
+
+    pub(crate) fn is_revisit(&self) -> bool {
+        self.field("mime") == "warc/revisit"
+    }
+
+    pub(crate) fn is_same_record(&self, other: &Self) -> bool {
+        self.offset == other.offset && self.filename() == other.filename()
+    }
+
+    /// With its newline.
+    pub(crate) fn line(&self) -> String {
+        format!("{} {} {}\n", self.key, self.stamp, Value::Object(self.fields.clone()))
+    }
+}

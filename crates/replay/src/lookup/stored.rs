@@ -1,0 +1,106 @@
+//! A capture as a response: its head, and its payload from wherever that is kept.
+
+use std::io::{self, Read};
+
+use messor_warc::{HttpHead, Payload};
+use url::Url;
+
+use crate::archive::{Bytes, Catalog};
+use crate::error::Context;
+use crate::index::Capture;
+
+pub(crate) struct Stored {
+    pub(crate) capture: Capture,
+    pub(crate) url: Url,
+    pub(crate) status: u16,
+    /// With their names in lower case.
+    pub(crate) headers: Vec<(String, Vec<u8>)>,
+    /// The records that a revisit leads through. The last holds the payload.
+    pub(crate) originals: Vec<Capture>,
+    pub(crate) payload: Payload<Bytes>,
+}
+
+impl Catalog {
+    /// `None` for a record that is no response, and for a revisit whose original is not here.
+    pub(crate) fn stored(&self, capture: Capture) -> io::Result<Option<Stored>> {
+        let mut record = self.record(&capture)?;
+        let Ok(url) = Url::parse(capture.url().split('#').next().unwrap_or_default()) else {
+            return Ok(None);
+        };
+        let is_whole = |head: &HttpHead| head.status != Some(304);
+        let (mut head, mut originals) = (record.head.take(), Vec::new());
+        let is_revisit = record.kind == "revisit";
+        while record.kind == "revisit" {
+            let Some(original) = self.original_of(&record.fields, &capture, &originals)? else {
+                // A redirect needs no payload.
+                if head.as_ref().is_some_and(|head| is_whole(head) && matches!(head.status, Some(300..400))) {
+                    break;
+                }
+                return Ok(None);
+            };
+            record = self.record(&original)?;
+            head = head.filter(is_whole).or(record.head.clone());
+            originals.push(original);
+        }
+        if record.kind == "metadata" {
+            return Ok(None);
+        }
+        let own_type =
+            record.fields.get("Content-Type").filter(|label| !label.starts_with("application/http"));
+        let mut headers = match &head {
+            Some(head) => head.fields.to_raw(),
+            None => own_type.map(|label| ("content-type".into(), label.into())).into_iter().collect(),
+        };
+        headers.iter_mut().for_each(|(name, _)| name.make_ascii_lowercase());
+        if let Some(holder) = record.head.as_ref().filter(|_| is_revisit) {
+            headers.retain(|(name, _)| name != "content-encoding");
+            headers.extend(
+                holder.fields.get("Content-Encoding").map(|name| ("content-encoding".into(), name.into())),
+            );
+        }
+        let status =
+            head.and_then(|head| head.status).filter(|status| (200..1000).contains(status)).unwrap_or(200);
+        Ok(Some(Stored { capture, url, status, headers, originals, payload: record.payload }))
+    }
+
+    /// The payload again, from its start.
+    pub(crate) fn payload_of(&self, stored: &Stored) -> io::Result<Payload<Bytes>> {
+        Ok(self.record(stored.holder())?.payload)
+    }
+}
+
+impl Stored {
+    fn holder(&self) -> &Capture {
+        self.originals.last().unwrap_or(&self.capture)
+    }
+
+    pub(crate) fn header(&self, name: &str) -> Option<&[u8]> {
+        self.headers.iter().rfind(|(found, _)| found == name).map(|(_, value)| value.as_slice())
+    }
+
+    pub(crate) fn borrowed_headers(&self) -> Vec<(&str, &[u8])> {
+        self.headers.iter().map(|(name, value)| (name.as_str(), value.as_slice())).collect()
+    }
+
+    /// In lower case and without parameters.
+    pub(crate) fn media_type(&self) -> String {
+        let label = String::from_utf8_lossy(self.header("content-type").unwrap_or_default());
+        label.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase()
+    }
+
+    pub(crate) fn redirect(&self) -> Option<Url> {
+        let location = self.header("location").filter(|_| (300..400).contains(&self.status))?;
+        self.url
+            .join(&percent_encoding::percent_encode(location, percent_encoding::CONTROLS).to_string())
+            .ok()
+    }
+
+    /// Adds to `bytes` until there are `limit`, and says whether the payload has ended.
+    pub(crate) fn read_up_to(&mut self, limit: usize, bytes: &mut Vec<u8>) -> io::Result<bool> {
+        let room = limit.saturating_sub(bytes.len());
+        bytes.reserve(self.payload.length().map_or(0, |length| length.min(room as u64) as usize));
+        let read = self.payload.by_ref().take(room as u64).read_to_end(bytes);
+        let holder = self.holder();
+        Ok(read.cannot("read", format_args!("{}, offset {}", holder.filename(), holder.offset))? < room)
+    }
+}

@@ -1,0 +1,90 @@
+//! Rewrites HTML and XML, and puts our script before all others.
+
+use messor_extract::spans::{self, MarkupPart, MarkupSpan};
+use serde_json::{Map, Value};
+
+use super::{Edited, Links, css, escape, refresh, script, urls};
+use crate::stamp::Stamp;
+
+/// How deep `srcdoc` frames are followed.
+const MAX_DEPTH: u8 = 4;
+
+pub(super) fn rewrite(text: &str, is_xml: bool, links: &Links, clock: Stamp) -> Option<String> {
+    rewrite_at(text, is_xml, links, clock, 0)
+}
+
+fn rewrite_at(text: &str, is_xml: bool, links: &Links, clock: Stamp, depth: u8) -> Option<String> {
+    let spans = spans::in_markup(text, is_xml);
+    let base = spans.iter().find(|span| span.part == MarkupPart::Base);
+    let based = base.map_or_else(|| links.clone(), |base| links.rebased(&base.text));
+    // A script would stop a browser from showing plain XML as a tree.
+    let needs_script = !is_xml || text.contains("<script") || text.contains("<html");
+    let mut edited = Edited::new(text);
+    for found in &spans {
+        let value = &*found.text;
+        let changed = match found.part {
+            MarkupPart::Start if needs_script => {
+                edited.insert(found.span.start, &script_tag(clock, is_xml));
+                continue;
+            }
+            MarkupPart::Start => None,
+            MarkupPart::Url => based.rewrite(value).or_else(|| script::rewrite_link(value, &based)),
+            MarkupPart::Base => links.rewrite(value),
+            MarkupPart::Srcset => urls(value, spans::in_srcset(value), &based),
+            MarkupPart::Refresh => refresh(value, &based),
+            MarkupPart::Css => css(value, &based),
+            MarkupPart::Script => script::rewrite(value, &based),
+            MarkupPart::ImportMap => import_map(value, &based),
+            MarkupPart::Document if depth < MAX_DEPTH => rewrite_at(value, false, &based, clock, depth + 1),
+            MarkupPart::Document => None,
+            MarkupPart::Restriction => Some(String::new()),
+        };
+        if let Some(changed) = changed {
+            replace(&mut edited, found, &changed);
+        }
+    }
+    edited.finish()
+}
+
+fn script_tag(clock: Stamp, is_xml: bool) -> String {
+    let namespace = if is_xml { " xmlns=\"http://www.w3.org/1999/xhtml\"" } else { "" };
+    let clock = clock.timestamp().as_millisecond();
+    format!("<script{namespace} src=\"/_messor/replay.js\" data-clock=\"{clock}\"></script>")
+}
+
+/// A URL's attribute gets a twin with the value as written, which our script shows to the page's own.
+fn replace(edited: &mut Edited, found: &MarkupSpan, changed: &str) {
+    if !found.is_escaped {
+        return edited.replace(found.span.clone(), changed);
+    }
+    let text = edited.text;
+    let is_quoted = found.attribute.is_none() || text[..found.span.start].ends_with(['"', '\'']);
+    let was_ascii = text[found.span.clone()].is_ascii();
+    let escaped = |value| {
+        escape(value, |c| "&<\"'".contains(c) || was_ascii && !c.is_ascii(), |code| format!("&#{code};"))
+    };
+    if let Some(name) =
+        found.attribute.clone().filter(|_| matches!(found.part, MarkupPart::Url | MarkupPart::Base))
+    {
+        let twin = text[name.clone()].replace(':', "-");
+        edited.insert(name.start, &format!("messor-{twin}=\"{}\" ", escaped(&found.text)));
+    }
+    let quote = if is_quoted { "" } else { "\"" };
+    edited.replace(found.span.clone(), &format!("{quote}{}{quote}", escaped(changed)));
+}
+
+fn import_map(text: &str, links: &Links) -> Option<String> {
+    fn rewrite_all(value: Value, links: &Links) -> Value {
+        let url = |text: String| links.rewrite(&text).unwrap_or(text);
+        match value {
+            Value::String(text) => url(text).into(),
+            Value::Object(map) => {
+                map.into_iter().map(|(key, value)| (url(key), rewrite_all(value, links))).collect()
+            }
+            other => other,
+        }
+    }
+    let mut map: Map<String, Value> = serde_json::from_str(text).ok()?;
+    map.remove("integrity");
+    Some(rewrite_all(map.into(), links).to_string().replace('<', "\\u003c"))
+}

@@ -1,0 +1,108 @@
+use proptest::{prelude::*, test_runner::RngSeed};
+use url::Url;
+
+use super::*;
+
+const SCRIPT: &str = r#"<script src="/_messor/replay.js" data-clock="0"></script>"#;
+
+fn rewritten_bytes(language: Language, media_type: &str, body: &[u8]) -> Vec<u8> {
+    let links = Links::new("/w/", Url::parse("https://a.test/b/c").unwrap());
+    let headers = [("content-type", media_type.as_bytes())];
+    let clock = Stamp::start_of("1970").unwrap();
+    rewrite(language, &headers, body, &links, clock).map_or_else(|| body.to_vec(), |changed| changed.bytes)
+}
+
+fn rewritten(language: Language, text: &str) -> String {
+    String::from_utf8(rewritten_bytes(language, "", text.as_bytes())).unwrap()
+}
+
+#[test]
+fn markup_names_only_the_archive() {
+    for (before, after) in [
+        ("<a href=d><a href='../e#f'><a href=mailto:x><a href=#top>", None),
+        ("<p>http://a.test/<!-- <img src=/x> --><img data-src=/x>", None),
+        ("<img src=/x>", Some(r#"<img messor-src="/x" src="/w/https://a.test/x">"#)),
+        ("<a href='../../x'>", Some(r#"<a messor-href="../../x" href='/w/https://a.test/x'>"#)),
+        (
+            "<a href=\" //u:p@o.test?a&amp;b='\">",
+            Some(r#"<a messor-href=" //u:p@o.test?a&#38;b=&#39;" href="/w/https://o.test/?a&#38;b=&#39;">"#),
+        ),
+        ("<img srcset='/x 1x, y 2x'>", Some("<img srcset='/w/https://a.test/x 1x, y 2x'>")),
+        ("<p style='top:url(/x)'>", Some("<p style='top:url(/w/https://a.test/x)'>")),
+        (
+            "<meta http-equiv=refresh content='0;url=/x'>",
+            Some("<meta http-equiv=refresh content='0;url=/w/https://a.test/x'>"),
+        ),
+        ("<script src=x integrity=sha1-a></script>", Some("<script src=x integrity=\"\"></script>")),
+        (
+            "<base href=//o.test/><img srcset=/x>",
+            Some(
+                r#"<base messor-href="//o.test/" href="/w/https://o.test/"><img srcset="/w/https://o.test/x">"#,
+            ),
+        ),
+        (
+            r#"<script type=importmap>{"imports":{"x":"/x.js"}}</script>"#,
+            Some(r#"<script type=importmap>{"imports":{"x":"/w/https://a.test/x.js"}}</script>"#),
+        ),
+    ] {
+        assert_eq!(rewritten(Language::Html, before), [SCRIPT, after.unwrap_or(before)].concat());
+    }
+}
+
+#[test]
+fn our_script_comes_first_but_after_the_doctype() {
+    let start = "\u{feff}<!-- c --><!doctype html>\n<html lang=pt><head>";
+    assert_eq!(rewritten(Language::Html, &format!("{start}<title>")), format!("{start}{SCRIPT}<title>"));
+}
+
+#[test]
+fn style_sheets_keep_their_quoting() {
+    assert_eq!(
+        rewritten(Language::Css, r#"@import "/i"; a{b:url(c) url( '/d(e' ) url(data:,x)}"#),
+        r#"@import "/w/https://a.test/i"; a{b:url(c) url( '/w/https://a.test/d\000028 e' ) url(data:,x)}"#
+    );
+}
+
+#[test]
+fn scripts_keep_their_scope() {
+    for (before, after) in [
+        ("const a = 'location'; // location", None),
+        ("typeof location; a?.b.location; box.top", None),
+        ("let p = location.pathname", Some("let p = __replay.value(location).pathname")),
+        ("top.location = x", Some("__replay.holder(__replay.value(top)).location = x")),
+        ("()=>{return(a||b).location}", Some("()=>{return __replay.holder((a||b)).location}")),
+        ("f({location})", Some("f({location:__replay.value(location)})")),
+        ("import a from '/a'; import 'b'", Some("import a from '/w/https://a.test/a'; import 'b'")),
+        ("import(x)", Some("import(__replay.module(x,'https://a.test/b/c'))")),
+    ] {
+        assert_eq!(rewritten(Language::Script, before), after.unwrap_or(before));
+    }
+}
+
+#[test]
+fn text_stays_in_its_character_set() {
+    // The second byte of this Shift_JIS character is a backslash.
+    for (label, text) in [("shift_jis", &b"\x95\x5c"[..]), ("iso-8859-1", b"\xe9"), ("utf-8", b"\xff\x81")] {
+        let sheet = |url: &str| [b"a{content:'", text, b"';b:url(", url.as_bytes(), b")}"].concat();
+        let changed = rewritten_bytes(Language::Css, &format!("text/css;charset={label}"), &sheet("/x"));
+        assert_eq!(changed, sheet("/w/https://a.test/x"), "{label}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..Default::default() })]
+
+    #[test]
+    fn every_reference_leads_to_the_same_url_in_the_archive(reference in r"(https?:|/|\\|\.\./|\./|%2e|a|é|\?|#|:| ){0,7}") {
+        let base = Url::parse("https://a.test/b/c").unwrap();
+        let Some(meant) = base.join(&reference).ok().filter(|url| url.scheme().starts_with("http")) else { return Ok(()) };
+        let changed = Links::new("/w/", base.clone()).rewrite(&reference).unwrap_or(reference);
+        let reached = Url::parse(&format!("http://replay.test/w/{base}")).unwrap().join(&changed).unwrap();
+        prop_assert_eq!(reached.as_str(), format!("http://replay.test/w/{meant}"));
+    }
+
+    #[test]
+    fn any_markup_gets_our_script(text in r#"(<a |<script>|</script>|<style>|<svg>|<iframe srcdoc=|href=|style=|onclick=|url\(|location|\.|/é|["'>)]|&amp;| ){0,20}"#) {
+        prop_assert!(rewritten(Language::Html, &text).contains(SCRIPT));
+    }
+}

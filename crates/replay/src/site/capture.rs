@@ -1,0 +1,180 @@
+//! Turns a capture into a response: its headers made harmless, and its body decoded and rewritten.
+
+use std::borrow::Cow;
+use std::io::{self, Cursor, Read};
+
+use http::header::{self, HeaderName};
+use http::{HeaderValue, StatusCode};
+use messor_extract::spans::Language;
+use messor_extract::{MAX_BODY, decode};
+use url::Url;
+
+use super::{Body, Manner, Purpose, Reply, Visit, prefix, ranges};
+use crate::lookup::{Found, Stored, callback};
+use crate::rewrite::{self, Links};
+use crate::stamp::Stamp;
+
+/// A body that needs no change is streamed from this size on.
+const SMALL: usize = 256 << 10;
+
+/// These keep their names, as do most that start with `x-`, which is where sites put data for their scripts.
+const KEPT: [&str; 5] =
+    ["content-type", "content-language", "content-disposition", "content-range", "last-modified"];
+/// Browsers and proxies would obey these.
+const ORDERS: [&str; 9] = [
+    "x-accel-",
+    "x-archive-",
+    "x-content-",
+    "x-frame-",
+    "x-lighttpd-",
+    "x-reproxy-",
+    "x-sendfile",
+    "x-webkit-",
+    "x-xss-",
+];
+
+impl Visit<'_> {
+    pub(super) fn replay(
+        &self,
+        found: Found,
+        stamp: Stamp,
+        manner: Manner,
+        asked: &Url,
+    ) -> io::Result<Reply> {
+        let Found { mut stored, is_near } = found;
+        // A module has to have one address however it is reached, so a page's parts keep the page's time.
+        let stamp = if manner == Manner::Framed && stored.redirect().is_none() {
+            stored.capture.stamp
+        } else {
+            stamp
+        };
+        let status = StatusCode::from_u16(stored.status).unwrap_or(StatusCode::OK);
+        let mut reply = Reply::of(status, Body::Whole(Default::default()));
+        copy_headers(&stored, &mut reply);
+        let media_type = stored.media_type();
+        reply = self
+            .with_memento_headers(reply, &stored)
+            .with(
+                header::CONTENT_SECURITY_POLICY,
+                self.origins.capture_policy(&media_type, manner == Manner::Raw),
+            )
+            .with(header::CACHE_CONTROL, "private, max-age=60");
+        if media_type == "application/pdf" {
+            // It has no sandbox, so no browser may find another type in the label.
+            reply =
+                reply.with(header::CONTENT_TYPE, &media_type).with(header::X_CONTENT_TYPE_OPTIONS, "nosniff");
+        }
+        if is_near {
+            reply = reply.with("messor-near-match", stored.url.as_str());
+        }
+        if let Some(target) = stored.redirect() {
+            return Ok(reply.with(header::LOCATION, format!("{}{target}", prefix(stamp, manner))));
+        }
+
+        let mut body = Vec::new();
+        let mut is_whole = stored.read_up_to(SMALL, &mut body)?;
+        let is_encoded = stored.header("content-encoding").is_some();
+        let language = self.language(&stored, &body);
+        if manner != Manner::Raw && (is_encoded || language.is_some()) {
+            is_whole = is_whole || stored.read_up_to(MAX_BODY, &mut body)?;
+            let prefix = prefix(stamp, Manner::Bare);
+            let links = Links::new(&prefix, stored.url.clone());
+            if is_whole && let Some((changed, body)) = adapt(&stored, &body, language, &links, asked) {
+                let reply = changed.into_iter().fold(reply, |reply, (name, value)| reply.with(name, value));
+                return Ok(ranges::of_bytes(reply, self.header("range"), body));
+            }
+        }
+        if let Some(coding) = stored.header("content-encoding") {
+            reply = reply.with(header::CONTENT_ENCODING, coding);
+        }
+        if is_whole {
+            return Ok(ranges::of_bytes(reply, self.header("range"), body));
+        }
+        let length = match (stored.payload.length(), self.header("range")) {
+            (None, Some(_)) => Some(io::copy(&mut self.catalog.payload_of(&stored)?, &mut io::sink())?),
+            (length, _) => length,
+        };
+        ranges::of_reader(reply, self.header("range"), Cursor::new(body).chain(stored.payload), length)
+    }
+
+    /// Markup that a script fetches is left alone, and rewritten if the script puts it into the page.
+    fn language(&self, stored: &Stored, start: &[u8]) -> Option<Language> {
+        let media_type = stored.media_type();
+        let by_type = match media_type.as_str() {
+            "text/html" => Some(Language::Html),
+            "application/xhtml+xml" | "image/svg+xml" | "application/xml" | "text/xml" => Some(Language::Xml),
+            "text/css" => Some(Language::Css),
+            name if name.ends_with("javascript") || name.ends_with("ecmascript") => Some(Language::Script),
+            "" => decode(&stored.borrowed_headers(), start, 512)
+                .0
+                .trim_ascii_start()
+                .starts_with(b"<")
+                .then_some(Language::Html),
+            _ => None,
+        };
+        let is_markup = matches!(by_type, Some(Language::Html | Language::Xml));
+        match self.purpose {
+            Purpose::Script => Some(Language::Script),
+            Purpose::Style if by_type != Some(Language::Xml) => Some(Language::Css),
+            Purpose::Style | Purpose::Picture => None,
+            Purpose::Top | Purpose::Frame | Purpose::Navigation => by_type.filter(|_| is_markup),
+            Purpose::Data => by_type.filter(|_| !is_markup),
+            Purpose::Unknown => by_type,
+        }
+    }
+}
+
+type Changed = Vec<(HeaderName, String)>;
+
+/// The decoded and rewritten body, and the headers that change with it. `None` if it unpacks to too much.
+fn adapt(
+    stored: &Stored,
+    body: &[u8],
+    language: Option<Language>,
+    links: &Links,
+    asked: &Url,
+) -> Option<(Changed, Vec<u8>)> {
+    let headers = stored.borrowed_headers();
+    let (mut body, mut changed) = (decode(&headers, body, MAX_BODY).0, Changed::new());
+    if body.len() == MAX_BODY {
+        return None;
+    }
+    if let Some((old, new)) = callback(&stored.url).zip(callback(asked))
+        && let Some(at) =
+            memchr::memmem::find(&body, old.as_bytes()).filter(|_| language == Some(Language::Script))
+    {
+        body = Cow::Owned([&body[..at], new.as_bytes(), &body[at + old.len()..]].concat());
+    }
+    if let Some(refresh) = stored.header("refresh").map(String::from_utf8_lossy) {
+        changed.push((header::REFRESH, rewrite::refresh(&refresh, links).unwrap_or(refresh.into_owned())));
+    }
+    let clock = stored.capture.stamp;
+    let Some(rewritten) =
+        language.and_then(|language| rewrite::rewrite(language, &headers, &body, links, clock))
+    else {
+        return Some((changed, body.into_owned()));
+    };
+    let media_type = Some(stored.media_type()).filter(|label| !label.is_empty());
+    if rewritten.is_recoded || media_type.is_none() && language == Some(Language::Html) {
+        let charset = if rewritten.is_recoded { "; charset=utf-8" } else { "" };
+        changed.push((
+            header::CONTENT_TYPE,
+            format!("{}{charset}", media_type.as_deref().unwrap_or("text/html")),
+        ));
+    }
+    Some((changed, rewritten.bytes))
+}
+
+fn copy_headers(stored: &Stored, reply: &mut Reply) {
+    for (name, value) in stored.headers.iter().take(200) {
+        let is_data = name.starts_with("x-") && !ORDERS.iter().any(|start| name.starts_with(start));
+        let name = if is_data || KEPT.contains(&name.as_str()) {
+            name.clone()
+        } else {
+            format!("x-archive-orig-{name}")
+        };
+        if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
+            reply.0.headers_mut().append(name, value);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Byte ranges, which players need for seeking. A request for several gets the whole.
+
+use std::io::{self, Read};
+use std::ops::Range;
+
+use bytes::Bytes;
+use http::StatusCode;
+use http::header::{ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE};
+use http_range_header::{StartPosition, parse_range_header};
+
+use super::{Body, Reply};
+
+pub(super) fn of_bytes(reply: Reply, asked: Option<&str>, body: Vec<u8>) -> Reply {
+    let (mut reply, range) = narrow(reply, asked, body.len() as u64);
+    *reply.0.body_mut() = Body::Whole(Bytes::from(body).slice(range.start as usize..range.end as usize));
+    reply
+}
+
+/// A gzip member has no way in but its start, so what precedes the range is read and dropped.
+pub(super) fn of_reader(
+    reply: Reply,
+    asked: Option<&str>,
+    mut body: impl Read + Send + 'static,
+    length: Option<u64>,
+) -> io::Result<Reply> {
+    let (mut reply, range) = match length {
+        Some(length) => narrow(reply, asked, length),
+        None => (reply, 0..u64::MAX),
+    };
+    io::copy(&mut body.by_ref().take(range.start), &mut io::sink())?;
+    *reply.0.body_mut() = Body::of_reader(body.take(range.end - range.start));
+    Ok(reply)
+}
+
+fn narrow(mut reply: Reply, asked: Option<&str>, length: u64) -> (Reply, Range<u64>) {
+    let mut range = 0..length;
+    if reply.0.status() == StatusCode::OK {
+        reply = reply.with(ACCEPT_RANGES, "bytes");
+        let asked =
+            asked.and_then(|text| parse_range_header(text).ok()).filter(|asked| asked.ranges.len() == 1);
+        // A suffix longer than the body means all of it.
+        let asked = asked
+            .filter(|asked| !matches!(asked.ranges[0].start, StartPosition::FromLast(last) if last > length));
+        if let Some(asked) = asked {
+            let valid = asked
+                .validate(length)
+                .ok()
+                .and_then(|mut ranges| ranges.pop())
+                .filter(|range| *range.start() < length);
+            range = valid.as_ref().map_or(0..0, |valid| *valid.start()..valid.end() + 1);
+            let (status, span) = match valid {
+                Some(valid) => (StatusCode::PARTIAL_CONTENT, format!("{}-{}", valid.start(), valid.end())),
+                None => (StatusCode::RANGE_NOT_SATISFIABLE, "*".to_owned()),
+            };
+            *reply.0.status_mut() = status;
+            reply = reply.with(CONTENT_RANGE, format!("bytes {span}/{length}"));
+        }
+    }
+    (reply.with(CONTENT_LENGTH, (range.end - range.start).to_string()), range)
+}

@@ -1,0 +1,122 @@
+//! `messor check`.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use messor_harvest::{Error, Settings};
+use messor_replay::{CheckOptions, Checker};
+
+use super::serve::{explainer, failure, open};
+use super::{complain, counted, print};
+use crate::progress::Display;
+
+/// What a patch brings may ask for more, as a script does for its data.
+const ROUNDS: usize = 4;
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// A collection, or a folder of WARC and ARC files from any tool
+    dir: PathBuf,
+    /// Fetch what is missing, as a new harvest under the last one's rules, and check again
+    #[arg(long)]
+    patch: bool,
+    /// A job file whose settings beat the last harvest's in the patch
+    #[arg(long, value_name = "FILE", requires = "patch")]
+    config: Option<PathBuf>,
+    /// Check every page, not a sample
+    #[arg(long, conflicts_with = "sample")]
+    all: bool,
+    /// Pages to check of each template
+    #[arg(long, value_name = "N", default_value = "3")]
+    sample: NonZeroUsize,
+    /// Only pages whose URL starts like this
+    #[arg(long, value_name = "URL")]
+    prefix: Option<String>,
+    /// Clicks and scroll steps on one page
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    page_actions: u32,
+    /// The report's folder [default: DIR/checks/TIME]
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    /// The Chromium or Chrome program [default: found on PATH]
+    #[arg(long, value_name = "FILE")]
+    chromium: Option<PathBuf>,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> super::Result {
+    let options = CheckOptions {
+        per_template: (!arguments.all).then_some(arguments.sample.get()),
+        prefix: arguments.prefix.clone(),
+        page_actions: arguments.page_actions,
+        chromium: arguments.chromium.clone(),
+        report: arguments.report.clone(),
+    };
+    let archive = open(&arguments.dir)?;
+    let patch = arguments
+        .patch
+        .then(|| Settings::for_patch(&arguments.dir, arguments.config.as_deref()))
+        .transpose()?;
+    let mut checker = Checker::new(archive, &options, explainer(&arguments.dir)).map_err(failure)?;
+    let signal = super::crawl::watch_signals()?;
+    let checked = check(&mut checker, &signal)
+        .and_then(|()| patch.map_or(Ok(()), |job| mend(&mut checker, &job, &signal)));
+
+    let (report, path) = checker.report().map_err(failure)?;
+    print(format_args!("{}\nReport: {}\n", report.verdict(), path.display()))?;
+    checked?;
+    if !arguments.patch && !checker.gaps().is_empty() {
+        complain("To fetch what is missing, add --patch");
+    }
+    Ok(match signal.load(Ordering::Relaxed) {
+        0 => ExitCode::SUCCESS,
+        number => ExitCode::from(128 + number as u8),
+    })
+}
+
+fn check(checker: &mut Checker, signal: &AtomicUsize) -> Result<(), Error> {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} pages, {eta} left")
+        .expect("the template is valid");
+    let bar = ProgressBar::new(0).with_style(style);
+    let checked = checker.run(&|done, total| {
+        if done == 0 {
+            complain(format_args!("Replaying {}", counted(total as u64, "page")));
+        }
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        signal.load(Ordering::Relaxed) == 0
+    });
+    bar.finish_and_clear();
+    checked.map_err(failure)
+}
+
+fn mend(checker: &mut Checker, job: &Settings, signal: &Arc<AtomicUsize>) -> Result<(), Error> {
+    let mut tried = BTreeSet::new();
+    for round in 0..ROUNDS {
+        let gaps: Vec<String> = checker.gaps().into_iter().filter(|url| tried.insert(url.clone())).collect();
+        if gaps.is_empty() || signal.load(Ordering::Relaxed) != 0 {
+            break;
+        }
+        complain(format_args!("Fetching {}", counted(gaps.len() as u64, "missing resource")));
+        // From a list, since an address typed as a seed would be permitted, and these come from the web.
+        let list = tempfile::NamedTempFile::new()
+            .and_then(|mut list| writeln!(list, "{}", gaps.join("\n")).map(|()| list));
+        let list = list.map_err(|error| Error::Failed(format!("cannot write a temporary file: {error}")))?;
+        let summary = messor_harvest::crawl(
+            &job.with_seed_list(list.path(), round > 0),
+            &Display::new(signal.clone()),
+        )?;
+        if summary.is_finished() {
+            check(checker, signal)?;
+        } else {
+            complain(summary);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! `messor export`.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::Args;
+use messor_harvest::Error;
+use messor_replay::{Exported, export_wacz};
+
+use super::serve::{failure, open, title};
+use super::{complain, counted, print};
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// A collection, or a folder of WARC files from any tool
+    dir: PathBuf,
+    /// The file to write
+    #[arg(long, value_name = "FILE")]
+    wacz: PathBuf,
+    /// Only this harvest, as named in DIR/harvests, with the originals that its revisits need
+    #[arg(long, value_name = "NAME")]
+    harvest: Option<String>,
+    /// The package's title [default: the folder's name]
+    #[arg(long, value_name = "S")]
+    title: Option<String>,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> super::Result {
+    let Arguments { dir, wacz, harvest, .. } = arguments;
+    if wacz.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("wacz")) {
+        return Err(Error::Usage(format!("--wacz {}: the name must end in .wacz", wacz.display())));
+    }
+    let title = arguments.title.clone().unwrap_or_else(|| title(dir));
+    let Exported { captures, pages, originals, orphans, bytes } =
+        export_wacz(&open(dir)?, harvest.as_deref(), &title, wacz).map_err(failure)?;
+    if orphans > 0 {
+        complain(format_args!(
+            "warning: the collection lacks the originals of {}",
+            counted(orphans, "revisit")
+        ));
+    }
+    let originals = if originals == 0 {
+        String::new()
+    } else {
+        format!(", {} from other harvests", counted(originals, "original"))
+    };
+    let (captures, pages, size) =
+        (counted(captures, "capture"), counted(pages, "page"), ByteSize(bytes).display().si());
+    print(format_args!("Wrote {} ({size}): {captures}, {pages}{originals}.\n", wacz.display()))
+}
