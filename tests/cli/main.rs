@@ -18,6 +18,8 @@ mod quotas;
 mod redirects;
 mod repeating;
 mod replay;
+mod replay_browser;
+mod replay_export;
 mod reports;
 mod resuming;
 mod robots;

@@ -1,1 +1,389 @@
+//! `messor serve`, as HTTP clients see it.
 
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use messor_testweb::Reply;
+use ureq::http::{Request, Response};
+
+use crate::lab::{Lab, MESSOR, noise};
+
+/// A running `messor serve`.
+pub(crate) struct Replay {
+    child: Child,
+    pub(crate) origin: String,
+}
+
+impl Replay {
+    pub(crate) fn start(lab: &Lab, arguments: &str) -> Self {
+        let listen = if arguments.contains("--listen") { "" } else { "--listen 0" };
+        let mut command = Command::new(MESSOR);
+        command.args(format!("serve {arguments} {listen}").split_whitespace()).current_dir(lab.path(""));
+        let (mut child, mut line) = (command.stdout(Stdio::piped()).spawn().unwrap(), String::new());
+        BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        Self { child, origin: line.split(" at ").nth(1).unwrap().trim_end_matches(['/', '\n']).to_owned() }
+    }
+
+    fn ask(&self, target: &str, headers: &[(&str, &str)]) -> Answer {
+        let request = Request::get(format!("{}{target}", self.origin));
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let client = ureq::config::Config::builder().http_status_as_error(false).max_redirects(0).proxy(None);
+        let response = client.build().new_agent().run(request.body(()).unwrap()).unwrap();
+        Answer(response.map(|mut body| body.read_to_vec().unwrap()))
+    }
+
+    pub(crate) fn get(&self, target: &str) -> Answer {
+        self.ask(target, &[])
+    }
+
+    #[track_caller]
+    fn until(&self, target: &str, status: u16) {
+        let began = Instant::now();
+        while self.get(target).status() != status {
+            assert!(began.elapsed() < Duration::from_secs(60), "{target} never gives {status}");
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+}
+
+impl Drop for Replay {
+    fn drop(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
+    }
+}
+
+pub(crate) struct Answer(Response<Vec<u8>>);
+
+impl Answer {
+    fn status(&self) -> u16 {
+        self.0.status().as_u16()
+    }
+
+    fn header(&self, name: &str) -> &str {
+        self.0.headers().get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    pub(crate) fn text(&self) -> String {
+        String::from_utf8_lossy(self.0.body()).into_owned()
+    }
+
+    #[track_caller]
+    fn has(self, text: &str) -> Self {
+        assert!(self.text().contains(text), "no {text:?} in:\n{}", self.text());
+        self
+    }
+}
+
+/// A plain WARC 1.0 file, as another tool might write it. Fields and heads are lines that end in `\n`.
+#[derive(Default)]
+pub(crate) struct Foreign(Vec<u8>);
+
+impl Foreign {
+    /// The record's date is 2 January of `year`.
+    pub(crate) fn record(
+        &mut self,
+        kind: &str,
+        year: u16,
+        url: &str,
+        fields: &str,
+        block: &[u8],
+    ) -> &mut Self {
+        let header = format!(
+            "WARC/1.0\nWARC-Type: {kind}\nWARC-Target-URI: <{url}>\nWARC-Date: {year}-01-02T00:00:00Z\n{fields}\
+             Content-Length: {}\n\n",
+            block.len()
+        );
+        self.0.extend([header.replace('\n', "\r\n").as_bytes(), block, b"\r\n\r\n"].concat());
+        self
+    }
+
+    fn response(&mut self, year: u16, url: &str, head: &str, body: impl AsRef<[u8]>) -> &mut Self {
+        let head = format!("HTTP/1.1 {head}\n").replace('\n', "\r\n");
+        self.record("response", year, url, "", &[head.as_bytes(), body.as_ref()].concat())
+    }
+
+    /// `label` is the media type, and may go on with more headers.
+    pub(crate) fn file(&mut self, year: u16, url: &str, label: &str, body: impl AsRef<[u8]>) -> &mut Self {
+        self.response(year, url, &format!("200 OK\nContent-Type: {label}\n"), body)
+    }
+
+    pub(crate) fn save(&self, lab: &Lab, name: &str) {
+        fs::create_dir_all(lab.path(name).parent().unwrap()).unwrap();
+        fs::write(lab.path(name), &self.0).unwrap();
+    }
+
+    fn serve(&self, lab: &Lab) -> Replay {
+        self.save(lab, "warcs/deep/a.warc");
+        Replay::start(lab, "warcs")
+    }
+}
+
+fn three_years() -> Foreign {
+    let mut warc = Foreign::default();
+    for year in [2010, 2015, 2020] {
+        warc.file(year, "http://a.test/", "text/html", format!("<img src=/i>{year}"));
+    }
+    warc.file(2015, "http://a.test/private/x", "text/plain", "secret");
+    warc.file(2015, "http://news.a.test/?q=\"><b>", "text/plain", "news");
+    warc.response(2015, "http://ab.test/", "404 Not Found\n", "");
+    warc
+}
+
+#[test]
+fn the_nearest_capture_comes_with_its_memento_headers() {
+    let lab = Lab::new();
+    let replay = three_years().serve(&lab);
+    let page =
+        replay.get("/web/2016/https://www.a.test").has("src=\"/web/20150102000000mp_/http://a.test/i\">2015");
+    assert_eq!(page.header("memento-datetime"), "Fri, 02 Jan 2015 00:00:00 GMT");
+    assert!(page.header("link").starts_with("<http://a.test/>; rel=\"original\""));
+    let policy = page.header("content-security-policy");
+    assert!(
+        policy.starts_with("default-src 'self'")
+            && policy.contains("sandbox")
+            && !policy.contains("same-origin")
+    );
+    assert_eq!(replay.get("/web/1999id_/http://a.test/").text(), "<img src=/i>2010");
+
+    let gate = |date| replay.ask("/web/http://a.test/", &[("accept-datetime", date)]);
+    let moved = gate("Sat, 01 Jan 2011 00:00:00 GMT");
+    assert_eq!(moved.header("location"), format!("{}/web/20100102000000/http://a.test/", replay.origin));
+    assert_eq!((moved.status(), moved.header("vary"), gate("soon").status()), (302, "accept-datetime", 400));
+    let map = replay
+        .get("/web/timemap/link/http://a.test/")
+        .has("rel=\"last memento\"; datetime=\"Thu, 02 Jan 2020");
+    assert_eq!(map.text().matches("memento\"").count(), 3);
+}
+
+#[test]
+fn the_cdx_api_selects_and_orders() {
+    let lab = Lab::new();
+    let replay = three_years().serve(&lab);
+    for (query, expected) in [
+        ("a.test", "2010 2015 2020"),
+        ("a.test&from=2011&to=2020", "2015 2020"),
+        ("a.test&sort=reverse&limit=2", "2020 2015"),
+        ("a.test&sort=closest&closest=2016", "2015 2020 2010"),
+        ("a.test/*", "2010 2015 2020 2015"),
+        ("a.test/private/&matchType=prefix", "2015"),
+        ("*.a.test&filter=!mime:html", "2015 2015"),
+        ("*.a.test&collapse=urlkey", "2010 2015 2015"),
+        ("*.test&filter=~status:4", "2015"),
+        ("b.test", ""),
+    ] {
+        let lines = replay.get(&format!("/cdx?output=text&fl=timestamp&url={query}")).text();
+        assert_eq!(lines.lines().map(|line| &line[..4]).collect::<Vec<_>>().join(" "), expected, "{query}");
+    }
+    replay.get("/cdx?url=ab.test&output=json").has(r#""urlkey":"test,ab)/""#).has(r#""status":"404""#);
+    assert_eq!(replay.get("/cdx?url=a.test&limit=many").has("limit").status(), 400);
+}
+
+#[test]
+fn a_reader_can_browse_search_and_step_through_time() {
+    let lab = Lab::new();
+    let replay = three_years().serve(&lab);
+    replay.get("/").has(">a.test<").has(">news.a.test<").has(">ab.test<");
+    let found = replay.get("/?q=a.test").has("/private/x").has("news.a.test").text();
+    assert!(!found.contains("ab.test") && !found.contains("<b>"), "{found}");
+    replay.get("/web/*/a.test").has("3 captures").has("/web/20150102000000/http://a.test/");
+    let tab = [("sec-fetch-dest", "document")];
+    replay
+        .ask("/web/2016/http://a.test/", &tab)
+        .has("2 Jan 2015")
+        .has("/web/20100102000000/http://a.test/\" rel=\"prev\"")
+        .has("/web/20200102000000/http://a.test/\" rel=\"next\"")
+        .has("<iframe src=\"http://messor-pages.localhost:");
+    assert_eq!(replay.ask("/cdx?url=a.test", &[("host", "messor-pages.localhost")]).status(), 404);
+    assert_eq!(replay.ask("/", &[("host", "rebound.test")]).has("--host").status(), 421);
+}
+
+#[test]
+fn access_rules_hold_on_every_route_and_change_at_once() {
+    let lab = Lab::new();
+    three_years().file(2999, "http://a.test/", "text/html", "young").save(&lab, "warcs/a.warc");
+    let rules = "\u{feff}embargo = \"1 year\"\r\nblock = [\"a.test/private/\"]\r\n";
+    fs::write(lab.path("warcs/access.toml"), rules).unwrap();
+    let replay = Replay::start(&lab, "warcs");
+    for route in ["2015/", "2015id_/", "2015mp_/", "", "timemap/link/", "*/"] {
+        assert_eq!(
+            replay.get(&format!("/web/{route}https://www.a.test/%50rivate/x")).status(),
+            451,
+            "{route}"
+        );
+    }
+    let lists =
+        "/cdx?url=*.test /?q=a.test /web/*/a.test /web/timemap/link/a.test /_messor/banner/2020/a.test";
+    for target in lists.split(' ').chain(["/web/3000id_/a.test"]) {
+        let text = replay.get(target).has("20").text();
+        assert!(!text.contains("private") && !text.contains("2999") && !text.contains("young"), "{text}");
+    }
+    lab.write("warcs/access.toml", "block = [\"*.a.test\"]");
+    replay.until("/web/2015/http://news.a.test/", 451);
+
+    lab.write("wrong.toml", "\nembargo = \"soon\"");
+    lab.messor("serve warcs --access wrong.toml --listen 0").exits(2).complains("wrong.toml: line 2");
+    lab.messor("serve nowhere --listen 0").exits(2).complains("nowhere is not a folder");
+}
+
+#[test]
+fn redirects_within_a_key_do_not_loop() {
+    let lab = Lab::new();
+    let replay = Foreign::default()
+        .response(2020, "http://a.test/d", "301 Moved\nLocation: https://a.test/d/\n", "")
+        .file(2021, "https://a.test/d/", "text/plain", "folder")
+        .file(2020, "https://a.test/D/", "text/plain", "capital")
+        .response(2020, "http://a.test/self", "302 Found\nLocation: /self\n", "")
+        .response(2020, "http://a.test/away", "302 Found\nLocation: //b.test/\nSet-Cookie: a=b\n", "")
+        .serve(&lab);
+    assert_eq!(replay.get("/web/20200102000000/http://a.test/d/").text(), "folder");
+    assert_eq!(replay.get("/web/2021/http://a.test/D/").text(), "capital");
+    assert_eq!(
+        replay.get("/web/20210102000000/http://a.test/d").header("location"),
+        "/web/20210102000000/https://a.test/d/"
+    );
+    assert_eq!(
+        replay.get("/web/20200102000000/http://a.test/d").header("location"),
+        "/web/20200102000000/https://a.test/d/"
+    );
+    assert_eq!(replay.get("/web/20200102000000id_/http://a.test/d").status(), 301);
+    assert_eq!(replay.get("/web/2020/http://a.test/self").status(), 404);
+    let away = replay.get("/web/20200102000000/http://a.test/away");
+    assert_eq!(
+        (away.header("location"), away.header("set-cookie")),
+        ("/web/20200102000000/http://b.test/", "")
+    );
+}
+
+#[test]
+fn other_tools_revisits_find_their_originals() {
+    let lab = Lab::new();
+    let profile = |name| format!("WARC-Profile: http://netpreserve.org/warc/1.0/revisit/{name}\n");
+    let same = format!(
+        "{}WARC-Payload-Digest: {}\n",
+        profile("identical-payload-digest"),
+        messor_warc::Digest::of(b"old")
+    );
+    let elsewhere = format!("{same}WARC-Refers-To-Target-URI: http://a.test/\n");
+    let replay = Foreign::default()
+        .file(2010, "http://a.test/", "text/plain", "old")
+        .file(2011, "http://a.test/", "text/plain", "new")
+        .record(
+            "revisit",
+            2012,
+            "http://a.test/",
+            &profile("server-not-modified"),
+            b"HTTP/1.1 304 Same\r\n\r\n",
+        )
+        .record("revisit", 2013, "http://a.test/", &same, b"")
+        .record(
+            "revisit",
+            2013,
+            "http://b.test/",
+            &elsewhere,
+            b"HTTP/1.1 404 No\r\nContent-Type: text/x\r\n\r\n",
+        )
+        .record("revisit", 2013, "http://c.test/", &same, b"")
+        .serve(&lab);
+    for (address, expected) in [
+        ("20120102id_/a.test", (200, "text/plain", "new")),
+        ("20130102id_/a.test", (200, "text/plain", "old")),
+        ("2013id_/b.test", (404, "text/x", "old")),
+    ] {
+        let answer = replay.get(&format!("/web/{address}"));
+        assert_eq!((answer.status(), answer.header("content-type"), &*answer.text()), expected, "{address}");
+        assert!(answer.header("memento-datetime").contains(&address[..4]));
+    }
+    replay.get("/web/2013/c.test").has("not in the archive");
+}
+
+#[test]
+fn a_cache_busting_query_finds_a_near_match_and_no_other_does() {
+    let lab = Lab::new();
+    let replay = Foreign::default()
+        .file(2020, "http://a.test/list?page=1&_=1577923200000", "text/plain", "one")
+        .file(2020, "http://a.test/list?page=2&_=1577923200001", "text/plain", "two")
+        .file(2020, "http://a.test/s.css?ver=1", "text/css", "sheet")
+        .file(2020, "http://a.test/watch?v=1", "text/plain", "film")
+        .file(2020, "http://a.test/search.html", "text/plain", "form")
+        .serve(&lab);
+    for (url, body) in [
+        ("list?_=9&page=2", "two"),
+        ("list?page=1", "one"),
+        ("s.css?ver=2", "sheet"),
+        ("search.html?q=x", "form"),
+    ] {
+        assert_ne!(
+            replay.get(&format!("/web/2020/http://a.test/{url}")).has(body).header("messor-near-match"),
+            ""
+        );
+    }
+    for url in ["list?page=3", "list", "watch?v=2", "search.html?page=2"] {
+        assert_eq!(replay.get(&format!("/web/2020/http://a.test/{url}")).status(), 404, "{url}");
+    }
+}
+
+#[test]
+fn bodies_come_decoded_whole_or_in_ranges() {
+    let lab = Lab::new();
+    let film = noise("film", 700_000);
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    packed.write_all(b"a{b:url(/c)}").unwrap();
+    let packed = packed.finish().unwrap();
+    lab.links("a.test/", "/film /chunks /s.css");
+    lab.route("a.test/film", Reply::bytes("video/mp4", &film));
+    lab.route("a.test/chunks", Reply::bytes("video/mp4", &film).chunked(9999));
+    lab.route(
+        "a.test/s.css",
+        Reply::bytes("text/css", &packed).header("Content-Encoding", "gzip").chunked(5),
+    );
+    lab.crawl("http://a.test/ --dedup off");
+    let (replay, site) = (Replay::start(&lab, "out"), lab.with_port("http://a.test/"));
+
+    replay.get(&format!("/web/2099/{site}s.css")).has(&format!("mp_/{site}c)"));
+    let raw = replay.get(&format!("/web/2099id_/{site}s.css"));
+    assert_eq!((raw.0.body(), raw.header("content-encoding")), (&packed, "gzip"));
+    for name in ["film", "chunks"] {
+        let target = format!("/web/2099/{site}{name}");
+        assert!(*replay.get(&target).0.body() == film);
+        for (asked, range) in [("0-9", 0..10), ("300000-", 300_000..700_000), ("-5", 699_995..700_000)] {
+            let part = replay.ask(&target, &[("range", &format!("bytes={asked}"))]);
+            let named = format!("bytes {}-{}/700000", range.start, range.end - 1);
+            assert_eq!((part.status(), part.header("content-range")), (206, &*named));
+            assert!(*part.0.body() == film[range]);
+        }
+        assert_eq!(replay.ask(&target, &[("range", "bytes=700000-")]).status(), 416);
+    }
+}
+
+#[test]
+fn a_running_harvest_is_served_and_explains_what_is_missing() {
+    let lab = Lab::new();
+    fs::create_dir(lab.path("out")).unwrap();
+    let (replay, site) = (Replay::start(&lab, "out"), lab.with_port("http://a.test/"));
+    lab.serve("a.test/robots.txt", "text/plain", "User-agent: *\nDisallow: /no");
+    lab.links("a.test/", "/no /slow");
+    let release = lab.hold("a.test/slow");
+    let crawl = lab.start_crawl("http://a.test/");
+    replay.until(&format!("/web/2099/{site}"), 200);
+    assert!(lab.list("out/archive")[0].ends_with(".open"));
+    drop(release);
+    crawl.wait().exits(0);
+    replay.until(&format!("/web/timemap/link/{site}slow"), 200);
+    assert_eq!(replay.get(&format!("/cdx?url={site}")).text().lines().count(), 1);
+    replay.get(&format!("/web/2099/{site}no")).has("robots: ").has(&format!(">{site}</a>"));
+}
+
+#[test]
+fn damage_costs_only_its_own_record() {
+    let lab = Lab::new();
+    let mut warc = three_years();
+    warc.0.extend(b"junk\r\n");
+    let replay = warc.file(2020, "http://b.test/", "text/plain", "after").serve(&lab);
+    replay.get("/web/2020/b.test").has("after");
+    // The same name in another folder is another file.
+    Foreign::default().file(2020, "http://c.test/", "text/plain", "twin").save(&lab, "warcs/a.warc");
+    replay.until("/web/2020/c.test", 200);
+    replay.get("/web/2020/b.test").has("after");
+}

@@ -48,7 +48,7 @@ pub(crate) fn run(work: &Path, share: f64) -> Result<bool> {
     Ok(always.rendered > 0 && found >= 0.99 && cpu <= 0.1)
 }
 
-fn corpus(apps: Vec<(String, Site)>, bundles: Site, share: f64) -> Box<Content> {
+pub(crate) fn corpus(apps: Vec<(String, Site)>, bundles: Site, share: f64) -> Box<Content> {
     let documentation = pages::documentation();
     Box::new(move |host, target| match apps.iter().find(|(name, _)| name == host) {
         Some((_, site)) => site.get(target).or(bundles.get(target)).cloned(),

@@ -7,6 +7,7 @@ mod frontier;
 mod pages;
 mod process;
 mod repeat;
+mod replay;
 mod server;
 mod soak;
 
@@ -42,6 +43,8 @@ enum Workload {
     Soak,
     /// `--browser auto` beside `always`, on documentation, a React app and a Vue app
     Browser,
+    /// `serve` beside pywb, look-ups in 10 million captures, and `export` through `wacz validate`
+    Replay,
 }
 
 /// Measures the `messor` that lies beside this program
@@ -77,6 +80,7 @@ fn main() -> Result<ExitCode> {
             Workload::History => repeat::history(work, scaled(50_000_000))?,
             Workload::Soak => soak::run(work, scaled(200))?,
             Workload::Browser => browser::run(work, scale)?,
+            Workload::Replay => replay::run(work, scale)?,
         };
         println!("  {}", if passed { "passed" } else { "FAILED" });
         all_passed &= passed;

@@ -60,9 +60,14 @@ pub(crate) fn measure_with_orphans(command: Command) -> Result<Cost> {
 
 /// In seconds, of those that have been waited for: `cutime` and `cstime` in proc_pid_stat(5).
 fn cpu_of_children() -> Result<f64> {
-    let stat = std::fs::read_to_string("/proc/self/stat")?;
+    cpu_seconds("self", 13)
+}
+
+/// The sum of two fields of a process's `stat`, the first of which is so far after its name.
+pub(crate) fn cpu_seconds(process: &str, first: usize) -> Result<f64> {
+    let stat = std::fs::read_to_string(format!("/proc/{process}/stat"))?;
     let after_name = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
-    let ticks = after_name.skip(13).take(2).map(str::parse::<f64>).sum::<std::result::Result<f64, _>>()?;
+    let ticks = after_name.skip(first).take(2).map(str::parse::<f64>).sum::<std::result::Result<f64, _>>()?;
     Ok(ticks / rustix::param::clock_ticks_per_second() as f64)
 }
 

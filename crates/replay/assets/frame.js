@@ -2,36 +2,41 @@
 // The page only says where it is. What the banner shows of that place comes from the server.
 
 (() => {
-  const PLACE = /^\/web\/(\d+)(?:[a-z]{2}_)?\/(.+)$/;
   const frame = () => document.querySelector("iframe");
-  let shown = "";
+  let [shown, next] = ["", ""];
 
-  addEventListener("message", async ({ source, data }) => {
-    const [, stamp, url] = PLACE.exec(String(data?.place)) ?? [];
-    if (source !== frame()?.contentWindow || !url) return;
-    history.replaceState(null, "", `/web/${stamp}/${url}`);
-    document.title = String(data.title || url);
-    const banner = `/_messor/banner/${stamp}/${url.split("#")[0]}`;
-    // Dots in the path must not lead to any other of our routes.
-    if (banner === shown || !new URL(banner, origin).pathname.startsWith(`/_messor/banner/${stamp}/`)) return;
+  /** @param {string} place @param {unknown} title */
+  async function show(place, title) {
+    const { pathname, search, hash } = new URL(place, origin);
+    const [, stamp, url] = /^\/web\/(\d+)(?:[a-z]{2}_)?\/(.+)$/.exec(pathname + search) ?? [];
+    if (!url) return;
+    history.replaceState(null, "", `/web/${stamp}/${url}${hash}`);
+    document.title = String(title || url);
+    const banner = `/_messor/banner/${stamp}/${url}`;
+    if (banner === shown) return;
     shown = banner;
     const response = await fetch(banner);
     const markup = await response.text();
     const nav = document.querySelector("nav");
     if (nav && response.ok && shown === banner) nav.innerHTML = markup;
+  }
+
+  addEventListener("message", ({ source, data }) => {
+    if (source !== frame()?.contentWindow) return;
+    next = String(data?.next ?? "");
+    if (data?.place) show(String(data.place), data.title);
   });
 
-  // The server never sees a fragment.
-  function passFragment() {
-    const page = frame();
-    page?.contentWindow?.location.replace(
-      location.href.replace(/^.*?\/web\/\d+\//, /^.*?mp_\//.exec(page.src)?.[0] ?? ""),
-    );
-  }
-  addEventListener("hashchange", passFragment);
   addEventListener("DOMContentLoaded", () => {
     const page = frame();
-    if (page && location.hash) page.contentWindow?.location.replace(page.src + location.hash);
-    page?.focus();
+    if (!page) return;
+    // The server never sees a fragment.
+    const prefix = page.src.slice(0, page.src.indexOf("mp_/") + "mp_/".length);
+    const passFragment = () =>
+      page.contentWindow?.location.replace(location.href.replace(/^.*?\/web\/\d+\//, prefix));
+    if (location.hash) page.contentWindow?.location.replace(page.src + location.hash);
+    addEventListener("hashchange", passFragment);
+    page.addEventListener("load", () => next && show(next, ""));
+    page.focus();
   });
 })();

@@ -135,6 +135,12 @@ function rewriteStyles(scope, rewriter) {
   patchProperty(scope.CSSStyleDeclaration.prototype, "cssText", { set: (write, value) => write(css(value)) });
   patchConstructor(scope, "FontFace", (args) => changedAt(args, 1, css));
 
+  const textContent = Object.getOwnPropertyDescriptor(scope.Node.prototype, "textContent") ?? {};
+  Object.defineProperty(scope.HTMLStyleElement.prototype, "textContent", textContent);
+  patchProperty(scope.HTMLStyleElement.prototype, "textContent", {
+    set: (write, value) => write(css(value)),
+  });
+
   // Setting `style.background` cannot be intercepted, but it can be mended before the next paint.
   /** @param {any} node */
   function mend(node) {
@@ -144,6 +150,8 @@ function rewriteStyles(scope, rewriter) {
       const style = node.getAttribute("style");
       if (style && css(style) !== style) node.setAttribute("style", style);
       if (node.localName === "style") node.childNodes.forEach(mend);
+      // Reaching for a blank frame sets it up.
+      if (node.localName === "iframe") void node.contentWindow;
     }
   }
   const observer = new MutationObserver((changes) => {
@@ -151,7 +159,7 @@ function rewriteStyles(scope, rewriter) {
       if (type !== "childList") mend(target);
       for (const node of /** @type {any} */ (addedNodes)) {
         mend(node);
-        if (node.firstElementChild) node.querySelectorAll('style, [style*="url("]').forEach(mend);
+        if (node.firstElementChild) node.querySelectorAll('iframe, style, [style*="url("]').forEach(mend);
       }
     }
   });

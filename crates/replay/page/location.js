@@ -41,7 +41,7 @@ function makeLocation(scope, urls) {
 
 /** @param {any} scope @param {Urls} urls */
 function hideLocation(scope, urls) {
-  const { location: real, document, top: realTop } = scope;
+  const { location: real, top: realTop } = scope;
   const location = makeLocation(scope, urls);
 
   /** @param {any} owner A window or a document. */
@@ -51,15 +51,16 @@ function hideLocation(scope, urls) {
       set: (_, name, value) =>
         name === "location" ? Reflect.set(location, "href", value) : Reflect.set(owner, name, value),
     });
-  const standIns = new Map([scope, document].filter(Boolean).map((owner) => [owner, standIn(owner)]));
 
-  /** @param {any} value @returns {any} What stands in for another frame's window or document. */
-  function foreign(value) {
-    if (typeof value !== "object" || value === null) return undefined;
-    return attempt(() => {
+  /** @param {any} value @returns {any} What stands in for it, if it is an archived window or document. */
+  function holder(value) {
+    if (value === scope) return standIn(scope);
+    if (typeof value !== "object" || value === null) return value;
+    const own = attempt(() => {
       const window = value.window === value ? value : value.nodeType === 9 && value.defaultView;
-      return window?.__replay?.standIns.get(value);
+      return window?.__replay?.standIn(value);
     });
+    return own ?? value;
   }
 
   const original = { get: (/** @type {() => string} */ read) => urls.original(read()) };
@@ -79,12 +80,13 @@ function hideLocation(scope, urls) {
 
   return {
     location,
-    standIns,
+    standIn,
+    holder,
     parent: scope.parent,
     /** @param {unknown} value That of a variable named `location` or `top`. */
     value: (value) => (value === real ? location : value === realTop && realTop ? topOf(scope) : value),
-    /** @param {unknown} value Something whose `location` or `top` is used. */
-    holder: (value) => standIns.get(value) ?? foreign(value) ?? value,
+    /** @param {unknown} value What is assigned to a variable named `location`. @param {unknown} variable */
+    destination: (value, variable) => (variable === real ? urls.archived(value) : value),
     /** @param {any} value Whom a message is for. All archived sites share one real origin. */
     audience: (value) =>
       /^https?:/.test(typeof value === "string" ? value : "")

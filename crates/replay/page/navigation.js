@@ -5,7 +5,8 @@ function guideNavigation(scope, urls) {
   /** The name to use for a target that would leave the frame, which the sandbox forbids. @param {string} target */
   function within(target) {
     const top = topOf(scope);
-    const named = (/** @type {any} */ window) =>
+    /** @type {(window: any) => boolean} */
+    const named = (window) =>
       window.name === target || Array.from(window).some((frame) => attempt(() => named(frame)));
     if (!target || target === "_self" || (target === "_parent" && top !== scope) || named(top)) return target;
     top.name ||= "messor-page";
@@ -38,7 +39,7 @@ function guideNavigation(scope, urls) {
     return isWanted ? proceed(url && urls.archived(url), name) : null;
   });
 
-  // What cannot be rewritten, such as `location = url`, is caught as it leaves.
+  // What cannot be rewritten, such as a `location` that is reached by reflection, is caught as it leaves.
   scope.navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
     const { url } = event.destination;
     if (event.cancelable && !event.formData && urls.original(url) === url && urls.archived(url) !== url) {
@@ -50,7 +51,6 @@ function guideNavigation(scope, urls) {
 
 /** @param {any} scope The outermost archived window. @param {Window} banner @param {Place} place */
 function informBanner(scope, banner, place) {
-  let leavingFor = "";
   const tell = (/** @type {string} */ address, title = "") =>
     banner.postMessage({ place: address.slice(place.root.length), title }, "*");
   const tellHere = () => tell(scope.location.href, scope.document.title);
@@ -69,8 +69,8 @@ function informBanner(scope, banner, place) {
     },
   });
   // A picture or a PDF cannot speak for itself.
-  scope.navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
-    leavingFor = event.destination.sameDocument ? "" : event.destination.url;
+  scope.navigation?.addEventListener("navigate", (/** @type {any} */ { destination }) => {
+    if (!destination.sameDocument)
+      banner.postMessage({ next: destination.url.slice(place.root.length) }, "*");
   });
-  scope.addEventListener("pagehide", () => leavingFor && tell(leavingFor));
 }

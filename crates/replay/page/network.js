@@ -54,7 +54,8 @@ function redirectRequests(scope, urls, place) {
   function worker([reference, options]) {
     const address = urls.archived(reference);
     const isArchived = urls.original(address) !== address;
-    if (!starters.has(address)) {
+    const key = `${options?.type} ${address}`;
+    if (!starters.has(key)) {
       const own = { ...place, url: isArchived ? urls.original(address) : urls.here().href };
       const scripts = [
         script(`self.__replayPlace = ${JSON.stringify(own)};`),
@@ -62,7 +63,7 @@ function redirectRequests(scope, urls, place) {
         isArchived ? address : (attempt(() => copyOf(address)) ?? address),
       ].map((url) => JSON.stringify(url));
       starters.set(
-        address,
+        key,
         script(
           options?.type === "module"
             ? scripts.map((url) => `import ${url};`).join("")
@@ -70,7 +71,7 @@ function redirectRequests(scope, urls, place) {
         ),
       );
     }
-    return [starters.get(address), options];
+    return [starters.get(key), options];
   }
   for (const name of ["Worker", "SharedWorker"]) patchConstructor(scope, name, worker);
 

@@ -24,6 +24,8 @@ pub enum ScriptPart {
     Specifier,
     /// What `import()` is given.
     Import,
+    /// What is assigned to a variable named `location`.
+    Destination,
     /// Whom `postMessage()` addresses.
     Audience,
 }
@@ -134,6 +136,16 @@ impl<'a> Visit<'a> for Finder {
             self.note(value.span(), ScriptPart::Holder);
         }
         walk::walk_variable_declarator(self, declarator);
+    }
+
+    fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
+        if let AssignmentTarget::AssignmentTargetIdentifier(variable) = &assignment.left
+            && variable.name == "location"
+            && assignment.operator.is_assign()
+        {
+            self.note(assignment.right.span(), ScriptPart::Destination);
+        }
+        walk::walk_assignment_expression(self, assignment);
     }
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {

@@ -1,6 +1,6 @@
 //! A folder's WARC and ARC files, by the names that indexes use. All archive bytes are read here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -35,6 +35,7 @@ impl Warcs {
         let is_other = |entry: &DirEntry| {
             is_collection && entry.depth() == 1 && OTHER_FOLDERS.iter().any(|name| entry.file_name() == *name)
         };
+        let names: HashMap<&Path, &str> = known.iter().map(|(name, warc)| (&*warc.path, name)).collect();
         let mut warcs = BTreeMap::new();
         let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         // A running harvest renames files, so one that has gone is passed over.
@@ -45,11 +46,17 @@ impl Warcs {
             let Some(file) = entry.metadata().ok().filter(|file| is_warc && file.is_file()) else { continue };
             let is_open = base != written;
             let path = if is_open { entry.path().with_extension("") } else { entry.path().to_owned() };
-            let name = match warcs.get(base).or(known.0.get(base)) {
-                Some(Warc { path: other, .. }) if *other != path && other.exists() => {
-                    path.strip_prefix(root).unwrap_or(&path).to_string_lossy().into_owned()
+            let name = match names.get(path.as_path()) {
+                Some(&name) => name.to_owned(),
+                None if warcs.contains_key(base)
+                    || known.get(base).is_some_and(|other| other.path.exists()) =>
+                {
+                    Path::new(".")
+                        .join(path.strip_prefix(root).unwrap_or(&path))
+                        .to_string_lossy()
+                        .into_owned()
                 }
-                _ => base.to_owned(),
+                None => base.to_owned(),
             };
             warcs.insert(name, Warc { path, size: file.len(), is_open });
         }

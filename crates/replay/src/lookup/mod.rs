@@ -4,6 +4,7 @@ mod near;
 mod revisit;
 mod stored;
 
+use std::cmp::Reverse;
 use std::io;
 
 use itertools::Itertools;
@@ -68,29 +69,37 @@ impl Catalog {
     fn best_of(&self, key: &str, wanted: Wanted) -> io::Result<Option<Stored>> {
         let mut candidates: Vec<Capture> =
             self.index.nearest(key, wanted.stamp)?.take(CANDIDATES).try_collect()?;
-        candidates.sort_by_cached_key(|capture| {
-            let url = Url::parse(capture.url()).ok();
-            let has_failed = wanted.is_embed && matches!(capture.status(), Some(429 | 500..));
-            let has_path = url.as_ref().is_some_and(|url| {
-                is_same(&url[Position::BeforePath..], &wanted.url[Position::BeforePath..])
-            });
-            (
-                has_failed,
-                !has_path,
-                capture.stamp.seconds_from(wanted.stamp),
-                url.as_ref() != Some(wanted.url),
-            )
-        });
+        rank(&mut candidates, wanted);
         let mut failure = None;
-        for capture in candidates {
+        while let Some(capture) = candidates.pop() {
             match self.stored(capture) {
                 Ok(Some(stored)) if answers(&stored, wanted) => return Ok(Some(stored)),
-                Ok(_) => {}
+                Ok(Some(stored)) => {
+                    stored.redirect().inspect(|url| rank(&mut candidates, Wanted { url, ..wanted }));
+                }
+                Ok(None) => {}
                 Err(error) => failure = failure.or(Some(error)),
             }
         }
         failure.map_or(Ok(None), Err)
     }
+}
+
+/// The best comes last.
+fn rank(candidates: &mut [Capture], wanted: Wanted) {
+    candidates.sort_by_cached_key(|capture| {
+        let url = Url::parse(capture.url()).ok();
+        let has_failed = wanted.is_embed && matches!(capture.status(), Some(429 | 500..));
+        let has_path = url
+            .as_ref()
+            .is_some_and(|url| is_same(&url[Position::BeforePath..], &wanted.url[Position::BeforePath..]));
+        (
+            !has_failed,
+            has_path,
+            Reverse(capture.stamp.seconds_from(wanted.stamp)),
+            url.as_ref() == Some(wanted.url),
+        )
+    });
 }
 
 /// Browsers differ in which characters they escape.

@@ -26,6 +26,7 @@ pub(super) fn rewrite(source: &str, links: &Links) -> Option<String> {
             }
             ScriptPart::Global => ("value", ")".to_owned()),
             ScriptPart::Holder => ("holder", ")".to_owned()),
+            ScriptPart::Destination => ("destination", ",location)".to_owned()),
             ScriptPart::Audience => ("audience", ")".to_owned()),
             ScriptPart::Import => ("module", format!(",'{}')", quoted(links.base().as_str()))),
         };

@@ -71,6 +71,7 @@ fn scripts_keep_their_scope() {
         ("let p = location.pathname", Some("let p = __replay.value(location).pathname")),
         ("top.location = x", Some("__replay.holder(__replay.value(top)).location = x")),
         ("()=>{return(a||b).location}", Some("()=>{return __replay.holder((a||b)).location}")),
+        ("location = location", Some("location = __replay.destination(__replay.value(location),location)")),
         ("f({location})", Some("f({location:__replay.value(location)})")),
         ("import a from '/a'; import 'b'", Some("import a from '/w/https://a.test/a'; import 'b'")),
         ("import(x)", Some("import(__replay.module(x,'https://a.test/b/c'))")),
@@ -95,7 +96,8 @@ proptest! {
     #[test]
     fn every_reference_leads_to_the_same_url_in_the_archive(reference in r"(https?:|/|\\|\.\./|\./|%2e|a|é|\?|#|:| ){0,7}") {
         let base = Url::parse("https://a.test/b/c").unwrap();
-        let Some(meant) = base.join(&reference).ok().filter(|url| url.scheme().starts_with("http")) else { return Ok(()) };
+        let is_on_the_web = |url: &Url| url.scheme().starts_with("http") && !matches!(url.host_str(), Some("." | ".."));
+        let Some(meant) = base.join(&reference).ok().filter(is_on_the_web) else { return Ok(()) };
         let changed = Links::new("/w/", base.clone()).rewrite(&reference).unwrap_or(reference);
         let reached = Url::parse(&format!("http://replay.test/w/{base}")).unwrap().join(&changed).unwrap();
         prop_assert_eq!(reached.as_str(), format!("http://replay.test/w/{meant}"));

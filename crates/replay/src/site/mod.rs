@@ -123,6 +123,7 @@ impl Visit<'_> {
                 Ok(Reply::text(StatusCode::FORBIDDEN, "Service workers are not replayed"))
             }
             ("/_messor/replay.js", _) => asset(SCRIPT, PAGE_SCRIPT),
+            ("/_messor/notice.js", _) => asset(SCRIPT, include_str!("../../assets/notice.js")),
             ("/_messor/style.css", _) => asset("text/css; charset=utf-8", pages::STYLE),
             (_, Some(Address::Capture(..))) if self.request.method() == Method::OPTIONS => {
                 Ok(self.preflight())

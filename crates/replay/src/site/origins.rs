@@ -15,7 +15,8 @@ pub(crate) const TWIN: &str = "messor-pages.";
 /// No `allow-top-navigation` and no `allow-popups`: either would be a way out to the live web.
 const SANDBOX: &str = "sandbox allow-scripts allow-forms allow-modals allow-downloads allow-pointer-lock";
 const SOURCES: &str = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'self'";
-const OWN_SOURCES: &str = "default-src 'none'; style-src 'self'; img-src data:; base-uri 'none'";
+const OWN_SOURCES: &str =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; base-uri 'none'";
 
 pub(super) struct Origins {
     /// That of messor's own pages.
@@ -60,14 +61,16 @@ impl Origins {
     pub(super) fn own_policy(&self) -> String {
         let frames = if self.is_shared() { "'self'" } else { &self.pages };
         format!(
-            "{OWN_SOURCES}; script-src 'self'; connect-src 'self'; form-action 'self'; frame-src {frames}; \
+            "{OWN_SOURCES}; connect-src 'self'; form-action 'self'; frame-src {frames}; \
              frame-ancestors 'none'"
         )
     }
 
     /// For our own words in an archived page's place.
     pub(super) fn notice_policy() -> String {
-        format!("{OWN_SOURCES}; form-action 'none'; sandbox allow-top-navigation-by-user-activation")
+        format!(
+            "{OWN_SOURCES}; form-action 'none'; sandbox allow-scripts allow-top-navigation-by-user-activation"
+        )
     }
 
     pub(super) fn capture_policy(&self, media_type: &str, is_raw: bool) -> String {

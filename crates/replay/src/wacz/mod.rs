@@ -74,7 +74,7 @@ fn choose<'a>(archive: &'a Archive, harvest: Option<&str>) -> Result<Members<'a>
         if !problem.is_empty() {
             return Err(io::Error::other(format!("{name} {problem}")).into());
         }
-        members.insert(name, name.replace('/', "-"));
+        members.insert(name, name.replacen("./", "in-", 1).replace('/', "-"));
     }
     let root = archive.root.display();
     match harvest.filter(|_| members.is_empty()) {
