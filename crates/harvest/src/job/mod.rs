@@ -3,6 +3,7 @@
 mod browser;
 mod examined;
 mod file;
+mod patch;
 mod settings;
 mod values;
 

@@ -254,6 +254,9 @@ pub struct Settings {
     #[arg(long, value_name = "ADDR", help_heading = CONSOLE)]
     pub(crate) suggestions: Option<Text<Listen>>,
 
+    /// Marks a harvest made by `check --patch`.
+    #[arg(skip)]
+    pub(crate) patch: Option<bool>,
     #[arg(skip)]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) sites: BTreeMap<String, SiteSettings>,
