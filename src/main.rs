@@ -62,6 +62,13 @@ enum Command {
         /// The site's host name
         site: String,
     },
+    /// Have a cluster fetch again what a worker whose disk is gone had not uploaded
+    Requeue {
+        /// The collection's folder of any other worker
+        dir: PathBuf,
+        /// The lost worker's name, as status lists it
+        worker: String,
+    },
     /// Check structure and digests, and for a collection also its indexes, manifest and revisits
     Verify {
         /// Collections, or WARC and ARC files from any tool
@@ -125,6 +132,11 @@ fn main() -> ExitCode {
         }
         Command::Steer { dir, preview, action } => commands::steer::run(&dir, action, preview),
         Command::Requests { dir, site } => commands::requests::run(&dir, &site),
+        Command::Requeue { dir, worker } => messor_harvest::requeue(&dir, &worker).and_then(|urls| {
+            commands::print(format_args!(
+                "URLs queued again: {urls}. Start the workers if they have ended.\n"
+            ))
+        }),
         Command::Verify { paths } => commands::verify::run(&paths),
         Command::Index { files } => commands::index::run(&files),
         Command::Seeds { dir, candidates } => commands::seeds::run(&dir, candidates),

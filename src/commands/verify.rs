@@ -24,9 +24,7 @@ pub(crate) fn run(paths: &[PathBuf]) -> super::Result {
     }
     if result.originals_elsewhere > 0 {
         let revisits = counted(result.originals_elsewhere, "revisit");
-        print(format_args!(
-            "The originals of {revisits} are in an archive that the collection was primed with.\n"
-        ))?;
+        print(format_args!("The originals of {revisits} are in another archive, or with other workers.\n"))?;
     }
     let problems = result.findings.len() as u64 + unreadable;
     let verdict = if problems == 0 { "all sound".to_owned() } else { counted(problems, "problem") };

@@ -5,6 +5,7 @@
 
 mod archive;
 mod browser;
+mod cluster;
 mod commands;
 mod console;
 mod convert;

@@ -110,7 +110,18 @@ impl Client {
     }
 
     /// Sends one request and records the response.
-    pub async fn fetch(&self, mut request: Request) -> Result<Exchange, Failure> {
+    pub async fn fetch(&self, request: Request) -> Result<Exchange, Failure> {
+        self.fetch_if(request, || true).await
+    }
+
+    /// Like [`Self::fetch`], but asks `may_send` before connecting, and at the last moment before sending.
+    pub async fn fetch_if(
+        &self,
+        mut request: Request,
+        may_send: impl Fn() -> bool,
+    ) -> Result<Exchange, Failure> {
+        let check = || may_send().then_some(()).ok_or_else(|| Failure::Exhausted("no leave to send".into()));
+        check()?;
         let deadline = Instant::now() + request.deadline.min(FOREVER);
         let limits = Limits { max_size: request.max_size, silence: self.config.silence, deadline };
         let ips = std::mem::take(&mut request.ips);
@@ -132,6 +143,7 @@ impl Client {
                     .await
                     .map_err(|_| Failure::Timeout)??,
             };
+            check()?;
             match converse(&mut *connection.stream, &sent, reused, limits, &self.storage).await {
                 Ok(response) => break (connection, response),
                 Err(Unanswered::Stale) => {}

@@ -25,6 +25,7 @@ mod scope;
 mod seen;
 mod shelf;
 mod site;
+mod territory;
 mod traps;
 
 pub use census::{Account, Amount, Condition, Novelty, SeedFate, read_account, site_keys};
@@ -39,7 +40,8 @@ pub use progress::{Notice, Progress, read_notices};
 pub use referrals::read_referrals;
 pub use renders::{Place, Ticket, Visit};
 pub use robots::Robots;
-pub use schedule::{Frontier, Reopening, Sighting, Steering, Supply, site_matches};
+pub use schedule::{Frontier, Letter, Reopening, Sighting, Steering, Supply, site_matches};
 pub use scope::{Breadth, Scope};
 pub use shelf::{Key, MemoryShelf, Shelf, ShelfError, append_record, scan};
+pub use territory::{SHARDS, Territory};
 pub use traps::{Substance, family_name};

@@ -41,8 +41,9 @@ pub fn site_key(site: &str) -> Key {
     Key(xxh3_64_with_seed(site.as_bytes(), 1))
 }
 
+/// It lies in the same shard as the site of the domain's own name.
 pub(crate) fn domain_key(site: &str) -> Key {
-    Key(xxh3_64_with_seed(domain_name(site).as_bytes(), 2))
+    Key(site_key(domain_name(site)).0 ^ 1)
 }
 
 pub(crate) fn origin_name(url: &Url) -> &str {

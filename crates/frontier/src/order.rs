@@ -58,8 +58,8 @@ pub struct Order {
     pub weigh: bool,
     /// Whether [`Substance::on_trust`] will do.
     pub trusted: bool,
-    /// The URL's registrable domain.
-    pub domain: Key,
+    /// Whose cookies it gets: its domain's, or in a cluster its site's.
+    pub jar: Key,
     pub(crate) site: Key,
     pub(crate) source: Source,
 }

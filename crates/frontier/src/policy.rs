@@ -6,6 +6,7 @@ use std::time::Duration;
 use regex::Regex;
 
 use crate::names::with_parents;
+use crate::territory::Territory;
 
 /// Which requests robots.txt governs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,6 +78,7 @@ pub struct Policy {
     pub not_a_trap: Vec<Regex>,
     pub active_sites: usize,
     pub browser: BrowserPolicy,
+    pub territory: Territory,
     /// Both are filled by [`Self::steer`].
     pub steered: HashMap<String, Steered>,
     pub blocked: Vec<Regex>,
@@ -100,6 +102,7 @@ impl Default for Policy {
             not_a_trap: Vec::new(),
             active_sites: 50_000,
             browser: BrowserPolicy::Never,
+            territory: Territory::default(),
             steered: HashMap::new(),
             blocked: Vec::new(),
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::moment::Moment;
 use crate::outcome::{Cause, Outcome, Quota, Stage, Trap};
 use crate::schedule::Reopening;
-use crate::shelf::{HARVEST, Result, Shelf, get_value, part, scan};
+use crate::shelf::{HARVEST, Key, Result, Shelf, get_value, part, scan};
 
 /// Totals as of the last flush.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,9 +30,10 @@ pub struct Progress {
     pub found_by_browser: u64,
     /// Seeds and other named URLs that answered with neither an error nor a redirect.
     pub successes: u64,
-    /// URLs in inboxes, which may yet turn out to be known.
-    pub(crate) posted: u64,
-    pub(crate) stages: [u64; Stage::ALL.len()],
+    /// URLs in inboxes, which may yet turn out to be known. In a cluster one worker may end what another
+    /// has queued, so these two can be negative.
+    pub(crate) posted: i64,
+    pub(crate) stages: [i64; Stage::ALL.len()],
     /// How often the harvest was continued under new rules.
     pub(crate) epoch: u32,
     /// The last epochs in which failures were to be retried, and in which traps were to be judged again.
@@ -43,17 +44,42 @@ pub struct Progress {
 impl Progress {
     /// Reads the totals of a harvest, running or not.
     pub fn read(shelf: &mut impl Shelf) -> Result<Self> {
-        Ok(get_value(shelf, HARVEST, part::PROGRESS)?.unwrap_or_default())
+        let mut all = Self::default();
+        for worker in shelf.workers() {
+            all.add(&Self::of_worker(shelf, worker)?);
+        }
+        Ok(all)
+    }
+
+    /// One worker's part of the totals.
+    pub fn of_worker(shelf: &mut impl Shelf, worker: u32) -> Result<Self> {
+        Ok(get_value(shelf, Key::of_worker(worker), part::PROGRESS)?.unwrap_or_default())
+    }
+
+    fn add(&mut self, other: &Self) {
+        macro_rules! sum {
+            ($($field:ident)+) => { $(self.$field += other.$field;)+ };
+        }
+        sum!(captures revisits truncated error_captures soft_404s bytes sites rendered found_by_browser successes posted);
+        self.stages.iter_mut().zip(other.stages).for_each(|(sum, urls)| *sum += urls);
+        self.now = self.now.max(other.now);
+    }
+
+    pub(crate) fn reopen(&mut self, what: Reopening) {
+        self.epoch += 1;
+        self.retry_epoch = if what.failures { self.epoch } else { self.retry_epoch };
+        self.trap_epoch = if what.traps { self.epoch } else { self.trap_epoch };
     }
 
     /// URLs at a stage. Those outside the scope or excluded can be counted more than once in a large harvest.
     pub fn count(&self, stage: Stage) -> u64 {
-        self.stages[stage as usize] + if stage == Stage::Queued { self.posted } else { 0 }
+        let posted = if stage == Stage::Queued { self.posted } else { 0 };
+        u64::try_from(self.stages[stage as usize] + posted).unwrap_or(0)
     }
 
     pub(crate) fn shift(&mut self, from: Option<Stage>, to: Stage) {
         if let Some(from) = from {
-            self.stages[from as usize] = self.stages[from as usize].saturating_sub(1);
+            self.stages[from as usize] -= 1;
         }
         self.stages[to as usize] += 1;
     }

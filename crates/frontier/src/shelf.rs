@@ -29,8 +29,12 @@ pub trait Shelf {
     fn read(&mut self, key: Key, stream: u8, from: u64, limit: usize) -> Result<Vec<u8>>;
     /// Records that `key` is a site, and how much work it has; 0 is none.
     fn mark(&mut self, key: Key, work: u32);
-    /// Visits every marked site.
+    /// Visits every marked site; in a cluster, those of this worker.
     fn sites(&mut self, each: &mut dyn FnMut(Key, u32)) -> Result<()>;
+    /// The numbers of all workers that have written to it.
+    fn workers(&self) -> Vec<u32> {
+        vec![0]
+    }
 }
 
 /// Stream and slot numbers. Those below `INBOX` are the lanes of a site's queue; 30 and 31 are
@@ -140,6 +144,13 @@ pub(crate) fn records<T: DeserializeOwned>(
 pub struct MemoryShelf {
     parts: BTreeMap<(Key, u8), Vec<u8>>,
     sites: BTreeMap<Key, u32>,
+}
+
+impl MemoryShelf {
+    /// Each stream and slot with its bytes.
+    pub fn parts(&self) -> impl Iterator<Item = (Key, u8, &[u8])> {
+        self.parts.iter().map(|(&(key, part), bytes)| (key, part, bytes.as_slice()))
+    }
 }
 
 impl Shelf for MemoryShelf {

@@ -49,7 +49,7 @@ pub(crate) struct Alarm {
 
 /// A request for robots.txt, which a redirect may have handed to another site. Errands are not stored:
 /// after a restart, their owners ask again.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Errand {
     pub(crate) entry: Entry,
     /// The sites and origins whose rules this will be.

@@ -15,6 +15,8 @@ use crate::job::Settings;
 pub(crate) const SEEDS: &str = "seeds.txt";
 pub(crate) const JOB: &str = "job.toml";
 pub(crate) const MANIFEST: &str = "manifest-sha256.txt";
+/// Names the database of a cluster's harvest.
+pub(crate) const CLUSTER: &str = "cluster";
 const STAMP: &str = "%Y%m%d%H%M%S";
 
 #[derive(Clone, Debug)]
@@ -30,6 +32,9 @@ pub(crate) struct Harvest {
     pub(crate) name: String,
     pub(crate) folder: PathBuf,
     pub(crate) database: PathBuf,
+    pub(crate) tag: String,
+    /// The database that has its state instead.
+    pub(crate) cluster: Option<String>,
 }
 
 /// The names in a folder, sorted; none if it does not exist.
@@ -128,17 +133,27 @@ impl Collection {
     }
 
     /// Where a new harvest's folder is filled, before it gets its name.
-    pub(crate) fn incoming(&self) -> PathBuf {
+    fn incoming(&self) -> PathBuf {
         self.root.join("state/incoming")
     }
 
-    fn harvest(&self, name: &str) -> Harvest {
+    pub(crate) fn make_incoming(&self) -> Result<PathBuf> {
+        let incoming = self.incoming();
+        if incoming.exists() {
+            fs::remove_dir_all(&incoming).cannot("remove", &incoming)?;
+        }
+        fs::create_dir(&incoming).cannot("create", &incoming).map(|()| incoming)
+    }
+
+    pub(crate) fn harvest(&self, name: &str) -> Harvest {
         let folder = self.root.join("harvests").join(name);
         // The tag keeps collections apart that share a state folder and started in the same second.
         let tag = fs::read_to_string(folder.join("tag")).unwrap_or_default();
         Harvest {
             name: name.to_owned(),
             database: self.state.join(format!("{name}-{}.sqlite", tag.trim())),
+            tag: tag.trim().to_owned(),
+            cluster: fs::read_to_string(folder.join(CLUSTER)).ok().map(|url| url.trim().to_owned()),
             folder,
         }
     }
@@ -158,10 +173,15 @@ impl Collection {
     pub(crate) fn begin_harvest(&self, disk: &Disk) -> Result<Harvest> {
         let after = self.newest()?.and_then(|last| last.started());
         let start = Timestamp::now().max(after.map_or(Timestamp::MIN, |last| last + Duration::from_secs(1)));
-        let name = start.strftime(STAMP).to_string();
-        disk.replace(&self.incoming().join("tag"), |file| writeln!(file, "{:08x}", fastrand::u32(..)))?;
-        disk.rename(&self.incoming(), &self.harvest(&name).folder)?;
-        Ok(self.harvest(&name))
+        self.name_incoming(&start.strftime(STAMP).to_string(), None, disk)
+    }
+
+    /// Without a `tag`, the harvest gets a new one.
+    pub(crate) fn name_incoming(&self, name: &str, tag: Option<&str>, disk: &Disk) -> Result<Harvest> {
+        let tag = tag.map_or_else(|| format!("{:08x}", fastrand::u32(..)), str::to_owned);
+        disk.replace(&self.incoming().join("tag"), |file| writeln!(file, "{tag}"))?;
+        disk.rename(&self.incoming(), &self.harvest(name).folder)?;
+        Ok(self.harvest(name))
     }
 }
 
@@ -171,7 +191,7 @@ impl Harvest {
     }
 
     pub(crate) fn has_state(&self) -> bool {
-        self.database.exists()
+        self.cluster.is_some() || self.database.exists()
     }
 
     pub(crate) fn is_only_new(&self) -> bool {

@@ -25,6 +25,15 @@ impl From<ShelfError> for Error {
     }
 }
 
+impl From<messor_store::Error> for Error {
+    fn from(error: messor_store::Error) -> Self {
+        match error {
+            messor_store::Error::Address(problem) => Self::Usage(problem),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
 /// Names the file that an operation failed on.
 pub(crate) trait Context<T> {
     fn cannot(self, action: &'static str, path: &Path) -> Result<T>;
@@ -38,6 +47,11 @@ impl<T> Context<T> for io::Result<T> {
 
 impl<T> Context<T> for std::result::Result<T, messor_store::Error> {
     fn cannot(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(io::Error::other).cannot(action, path)
+        match self {
+            Err(error @ (messor_store::Error::Lost(_) | messor_store::Error::Refused(_))) => {
+                Err(error.into())
+            }
+            _ => self.map_err(io::Error::other).cannot(action, path),
+        }
     }
 }

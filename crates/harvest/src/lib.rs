@@ -3,6 +3,7 @@
 
 mod archive;
 mod capture;
+mod cluster;
 mod collection;
 mod disk;
 mod error;
@@ -17,12 +18,13 @@ mod run;
 mod seed_list;
 mod steer;
 
+pub use cluster::requeue;
 pub use error::Error;
 pub use examiner::Examiner;
 pub use history::{Primed, prime};
 pub use inspect::{
-    Finding, Preview, Request, State, Status, Summary, Verification, Why, candidates, each_account,
-    harvest_dates, next_seeds, preview_block, requests_to, site_outlook, status, verify, why,
+    Finding, Preview, Request, State, Status, Summary, Verification, Why, WorkerStatus, candidates,
+    each_account, harvest_dates, next_seeds, preview_block, requests_to, site_outlook, status, verify, why,
 };
 pub use job::{Listeners, Settings, Terms};
 pub use messor_frontier::{Account, Condition};

@@ -1,7 +1,7 @@
 //! The harvest's own copy of its seeds: one normalised line each.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::path::Path;
 
@@ -90,11 +90,19 @@ impl SeedList {
     }
 
     pub(crate) fn stored(path: &Path) -> Result<Self> {
+        Ok(Self::of_bytes(&std::fs::read(path).cannot("read", path)?))
+    }
+
+    pub(crate) fn of_bytes(text: &[u8]) -> Self {
         let mut list = Self::default();
-        for line in BufReader::new(File::open(path).cannot("read", path)?).split(b'\n') {
-            list.add_text(&line.cannot("read", path)?);
-        }
-        Ok(list)
+        list.add_lines(text);
+        list
+    }
+
+    fn add_lines(&mut self, text: &[u8]) {
+        text.split(|&byte| byte == b'\n')
+            .filter(|line| !line.is_empty())
+            .for_each(|line| self.add_text(line));
     }
 
     /// Whether both have the same lines, in any order.
@@ -102,17 +110,15 @@ impl SeedList {
         self.hashes == other.hashes
     }
 
-    /// Adds the other list's new lines after ours.
-    pub(crate) fn extend(&mut self, other: &Self) {
-        other
-            .text
-            .split(|&byte| byte == b'\n')
-            .filter(|line| !line.is_empty())
-            .for_each(|line| self.add_text(line));
+    /// Adds the other list's new lines after ours, and tells whether there were any.
+    pub(crate) fn extend(&mut self, other: &Self) -> bool {
+        let before = self.text.len();
+        self.add_lines(&other.text);
+        self.text.len() > before
     }
 
-    pub(crate) fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(&self.text)
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        &self.text
     }
 }
 

@@ -1,18 +1,18 @@
-//! A harvest's durable state in one SQLite file, laid out so that disk writes stay sequential.
-//!
-//! A commit appends one compressed row to a *journal*, however many sites it touches. The same changes
-//! gather in memory, and now and then a commit *folds* them instead: sorted by key, they go into
-//! immutable compressed *blocks*, each key's row gains pointers to its new pieces, and the journal is
-//! emptied. Opening replays the journal, which is bounded. `docs/state-format.md` has the layout.
+//! A harvest's durable state: in a SQLite file, or in PostgreSQL for a cluster. Both have one interface:
+//! a [`Store`] reads and gathers changes, and a [`Writer`] commits them in batches on another thread.
+//! `docs/state-format.md` has the layouts.
 
 mod changes;
-mod directory;
-mod reader;
-mod schema;
-mod writer;
+mod embedded;
+mod postgres;
+mod store;
+mod window;
 
-pub use reader::Store;
-pub use writer::{Batch, Writer};
+pub use postgres::{
+    Address, Database, Hand, Lease, Mail, Permit, Recipient, SharedHarvest, SharedStore, SharedWriter,
+    Worker, WorkerRow,
+};
+pub use store::{Batch, Store, Writer};
 
 /// The state could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -23,10 +23,24 @@ pub enum Error {
     Damaged(String),
     #[error("it has format version {0}, which this messor does not know; use a newer one")]
     Version(u32),
+    /// The cluster's address is wrong.
+    #[error("{0}")]
+    Address(String),
+    /// The database or the lease is gone, and may come back.
+    #[error("{0}")]
+    Lost(String),
+    #[error("the database says: {0}")]
+    Refused(String),
 }
 
 type Result<T> = std::result::Result<T, Error>;
 
 fn damaged(error: impl std::fmt::Display) -> Error {
     Error::Damaged(error.to_string())
+}
+
+impl From<Error> for messor_frontier::ShelfError {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
 }

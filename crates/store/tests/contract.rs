@@ -1,7 +1,11 @@
-//! The store must behave as the in-memory shelf does, across commits, folds and reopening.
+//! Both stores must behave as the in-memory shelf does, across commits, folds and reopening.
+
+use std::collections::HashSet;
+use std::time::Duration;
 
 use messor_frontier::{Key, MemoryShelf, Shelf};
-use messor_store::{Error, Store};
+use messor_store::{Address, Database, Error, Lease, Store, Writer};
+use messor_testweb::Postgres;
 
 const KEYS: [Key; 4] = [Key(0), Key(7), Key(1 << 40), Key(u64::MAX)];
 const STREAMS: [u8; 2] = [0, 1];
@@ -36,6 +40,8 @@ fn change(store: &mut Store, model: &mut MemoryShelf, rng: &mut fastrand::Rng) {
         for shelf in [&mut *store as &mut dyn Shelf, model] {
             match action {
                 0 | 1 => shelf.append(key, STREAMS[action], &bytes),
+                // Logs have no slots.
+                2 if key.is_log() => {}
                 2 => shelf.put(key, SLOT, &bytes),
                 _ => shelf.mark(key, work),
             }
@@ -43,14 +49,11 @@ fn change(store: &mut Store, model: &mut MemoryShelf, rng: &mut fastrand::Rng) {
     }
 }
 
-#[test]
-fn reads_agree_with_the_model_and_only_commits_survive() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("state");
+fn keeps_the_contract(rounds: u8, open: impl Fn() -> (Store, Writer), look: impl Fn() -> Store) {
     let mut rng = fastrand::Rng::with_seed(3);
-    let (mut store, mut writer) = Store::open(&path).unwrap();
+    let (mut store, mut writer) = open();
     let mut model = MemoryShelf::default();
-    for round in 0..200_u8 {
+    for round in 0..rounds {
         change(&mut store, &mut model, &mut rng);
         let (batch, mut committed) = (store.take_batch(rng.usize(..3) > 0), model.clone());
         change(&mut store, &mut model, &mut rng);
@@ -62,13 +65,60 @@ fn reads_agree_with_the_model_and_only_commits_survive() {
         store.committed();
         assert_same(&mut store, &mut model, &mut rng);
         if rng.usize(..8) == 0 {
-            assert_same(&mut Store::snapshot(&path).unwrap().unwrap(), &mut committed, &mut rng);
+            assert_same(&mut look(), &mut committed, &mut rng);
             drop((store, writer));
-            (store, writer) = Store::open(&path).unwrap();
+            (store, writer) = open();
             assert_eq!(store.checkpoint(), [round]);
             model = committed;
         }
     }
+}
+
+#[test]
+fn a_file_keeps_the_contract() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state");
+    keeps_the_contract(200, || Store::open(&path).unwrap(), || Store::snapshot(&path).unwrap().unwrap());
+}
+
+fn new_harvest(server: &Postgres) -> (Address, Database, i32) {
+    let address = Address::parse(&server.url()).unwrap();
+    let mut database = Database::connect(&address).unwrap();
+    let harvest = database.exclusively(|database| database.begin("", "", &[])).unwrap();
+    (address, database, harvest)
+}
+
+const LONG: Duration = Duration::from_secs(600);
+
+#[test]
+fn postgres_keeps_the_contract() {
+    let server = Postgres::start("fsync = off");
+    let (address, mut database, harvest) = new_harvest(&server);
+    let worker = database.enlist(harvest, "one", "here").unwrap();
+    let mut lease = Lease::take(&address, &worker, LONG).unwrap();
+    let hand = lease.deal().unwrap();
+    let look = || Store::overlook(Database::connect(&address).unwrap(), harvest).unwrap();
+    keeps_the_contract(100, || Store::join(&address, &worker, &hand.shards).unwrap(), look);
+}
+
+#[test]
+fn shards_are_dealt_evenly_and_an_old_token_commits_nothing() {
+    let server = Postgres::start("fsync = off");
+    let (address, mut database, harvest) = new_harvest(&server);
+    let workers = ["a", "b", "c"].map(|tag| database.enlist(harvest, tag, "here").unwrap());
+    let mut first = Lease::take(&address, &workers[0], LONG).unwrap();
+    assert_eq!(first.deal().unwrap().shards.len(), 1024);
+    let mut others = [1, 2].map(|at| Lease::take(&address, &workers[at], LONG).unwrap());
+    assert!(others[0].deal().unwrap().shards.is_empty());
+    let hands = [first.deal().unwrap(), others[0].deal().unwrap(), others[1].deal().unwrap()];
+    assert_eq!(hands.each_ref().map(|hand| hand.shards.len()), [342, 341, 341]);
+    assert_eq!(hands.iter().flat_map(|hand| &hand.shards).collect::<HashSet<_>>().len(), 1024);
+
+    let (mut store, mut writer) = Store::join(&address, &workers[0], &hands[0].shards).unwrap();
+    store.put(KEYS[2], SLOT, b"late");
+    database.enlist(harvest, "a", "here again").unwrap();
+    assert!(matches!(writer.commit(Some(store.take_batch(false)), b"late"), Err(Error::Lost(_))));
+    assert_eq!(Store::overlook(database, harvest).unwrap().read(KEYS[2], SLOT, 0, 9).unwrap(), b"");
 }
 
 #[test]

@@ -16,7 +16,9 @@
 
 mod dns;
 mod listener;
+mod postgres;
 mod proxy;
+mod relay;
 mod reply;
 mod request;
 mod script;
@@ -24,7 +26,9 @@ mod tls;
 mod web;
 
 pub use dns::{Answer, Dns};
+pub use postgres::Postgres;
 pub use proxy::Proxy;
+pub use relay::Relay;
 pub use reply::{Reply, Respond};
 pub use request::Request;
 pub use script::Script;

@@ -116,7 +116,7 @@ impl Acceptor {
     }
 }
 
-fn curve_key() -> Result<PKey<Private>, ErrorStack> {
+pub(crate) fn curve_key() -> Result<PKey<Private>, ErrorStack> {
     let group = EcGroup::from_curve_name(Nid::X9_62_PRIME256V1)?;
     EcKey::generate(&group)?.try_into()
 }
@@ -130,7 +130,7 @@ fn make_ca() -> Result<(X509, PKey<Private>), ErrorStack> {
     Ok((draft.build(), key))
 }
 
-fn issue(kind: Certificate, host: &str, key: &PKey<Private>) -> Result<X509, ErrorStack> {
+pub(crate) fn issue(kind: Certificate, host: &str, key: &PKey<Private>) -> Result<X509, ErrorStack> {
     let host = if kind == Certificate::WrongHost { "elsewhere.test" } else { host };
     let self_signed = matches!(kind, Certificate::SelfSigned | Certificate::Ancient);
     let (issuer, signer) = if self_signed { ("testweb site", key) } else { (CA_NAME, &CA.1) };

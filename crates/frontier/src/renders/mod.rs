@@ -19,6 +19,7 @@ use crate::shelf::{
     HARVEST, Key, Result, Shelf, append_record, first_record, get_value, part, put_value, records, scan,
     unpack,
 };
+use crate::territory::Territory;
 pub(crate) use places::Places;
 pub use places::{Place, Ticket};
 use templates::Templates;
@@ -88,9 +89,13 @@ pub(crate) struct Renders {
 }
 
 impl Renders {
-    pub(crate) fn open(shelf: &mut impl Shelf) -> Result<Self> {
+    pub(crate) fn open(shelf: &mut impl Shelf, territory: &Territory) -> Result<Self> {
         let mut renders = Self::default();
-        scan(shelf, (HARVEST, part::SCRIPTED_SITES), 0, |_, site| renders.line_up(site, EVEN_CHANCE))?;
+        scan(shelf, (HARVEST, part::SCRIPTED_SITES), 0, |_, site| {
+            if territory.has(site) {
+                renders.line_up(site, EVEN_CHANCE);
+            }
+        })?;
         Ok(renders)
     }
 

@@ -17,9 +17,22 @@ pub struct Ticket {
     pub(crate) key: u64,
 }
 
+impl Ticket {
+    /// Notes where the capture lies.
+    pub fn place(self, shelf: &mut impl Shelf, place: Place) {
+        append_record(shelf, self.site, part::PLACES, &(self.key.to_le_bytes(), place));
+    }
+
+    pub fn site(self) -> Key {
+        self.site
+    }
+}
+
 /// The serial number of a harvest's WARC file, and a response record's offset in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
+    /// In a cluster, the worker that has the file.
+    pub worker: u32,
     pub serial: u32,
     pub offset: u64,
 }
@@ -32,10 +45,6 @@ pub(crate) struct Places {
 }
 
 impl Places {
-    pub(crate) fn record(shelf: &mut impl Shelf, ticket: Ticket, place: Place) {
-        append_record(shelf, ticket.site, part::PLACES, &(ticket.key.to_le_bytes(), place));
-    }
-
     pub(crate) fn find(&mut self, shelf: &mut impl Shelf, ticket: Ticket) -> Result<Option<Place>> {
         if !self.sites.contains_key(&ticket.site) {
             if self.weight > CACHED {

@@ -4,10 +4,12 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::Frontier;
+use super::letters::Content;
 use super::residence::UNSURVEYED;
 use crate::census::SeedFate;
 use crate::entry::{Entry, Want};
 use crate::lane::Lane;
+use crate::ledger::Charge;
 use crate::names::{domain_key, seen_key, site_key, site_name};
 use crate::outcome::{Cause, Outcome, Quota, Stage};
 use crate::policy::RobotsPolicy;
@@ -92,15 +94,20 @@ impl<S: Shelf> Frontier<S> {
         if !is_seed && entry.redirects.is_empty() && !self.recent.is_new(key ^ self.novelty(&entry)) {
             return Ok(());
         }
+        if !self.policy.territory.has(site_id) {
+            self.letters.push(Content::Entry(entry));
+            return Ok(());
+        }
         let work = self.roster.work(site_id);
         if work.is_none() && !is_seed && entry.payer.is_empty() {
             let domain = domain_key(name);
-            let sites = self.ledger.get(&mut self.shelf, domain)?.count;
-            if let Some(limit) = self.policy.max_sites_per_domain.filter(|&limit| sites >= limit) {
+            if let Some(limit) = self.policy.max_sites_per_domain
+                && self.ledger.current(&mut self.shelf, domain, self.progress.now)?.count >= limit
+            {
                 self.turn_away(entry, key, Outcome::Quota(Quota::SitesPerDomain(limit)));
                 return Ok(());
             }
-            self.ledger.update(&mut self.shelf, domain, |tally| tally.count += 1)?;
+            self.ledger.charge(&mut self.shelf, domain, Charge { count: 1, ..Charge::default() })?;
         }
         let work = work.unwrap_or_default().saturating_add(1).max(if is_seed { UNSURVEYED } else { 0 });
         append_record(&mut self.shelf, site_id, part::INBOX, &entry);
@@ -124,7 +131,7 @@ impl<S: Shelf> Frontier<S> {
         let batch = records::<Entry>(&mut self.shelf, (site.key, part::INBOX), &mut site.record.inbox_read)?;
         site.inbox_unread = !batch.is_empty();
         for (_, entry) in batch {
-            self.progress.posted = self.progress.posted.saturating_sub(1);
+            self.progress.posted -= 1;
             let url = entry.parsed()?;
             let key = entry.key(&url);
             self.admit(site, entry, &url, key);

@@ -104,7 +104,7 @@ impl<S: Shelf> Frontier<S> {
             pause: site.pause(&self.policy, limits),
             weigh: !limits.ignore_traps,
             trusted: !entry.is_probe() && site.traps.as_ref().is_some_and(|traps| traps.trusts(&entry, &url)),
-            domain: site.domain,
+            jar: if self.policy.territory.is_shared() { site.key } else { site.domain },
             site: site.key,
             url,
             entry,
@@ -241,14 +241,15 @@ impl<S: Shelf> Frontier<S> {
         let limits =
             self.policy.limits_of(if entry.payer.is_empty() { &site.record.name } else { &entry.payer });
         if let Some(limit) = limits.max_per_site {
-            let tally = self.ledger.get(&mut self.shelf, site.payer(entry).0)?;
+            let tally = self.ledger.current(&mut self.shelf, site.payer(entry).0, self.progress.now)?;
             // robots.txt counts, but never takes the place of a site's only page.
             if tally.count + u64::from(tally.under_way) >= limit && tally.has_page {
                 return Ok(Some(Quota::CapturesPerSite(limit)));
             }
         }
         let Some(limit) = limits.max_bytes_per_domain else { return Ok(None) };
-        let spent = self.ledger.get(&mut self.shelf, site.payer(entry).1)?.bytes >= limit;
+        let spent =
+            self.ledger.current(&mut self.shelf, site.payer(entry).1, self.progress.now)?.bytes >= limit;
         Ok(spent.then_some(Quota::BytesPerDomain(limit)))
     }
 

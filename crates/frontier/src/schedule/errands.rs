@@ -169,6 +169,7 @@ impl<S: Shelf> Frontier<S> {
 
     pub(super) fn deliver_mail(&mut self) -> Result<()> {
         while let Some(mail) = self.mail.pop_front() {
+            let Some(mail) = self.forward(mail) else { continue };
             let mut site = match mail {
                 Mail::Errand(url, errand) => {
                     let mut site = self.take_named(site_key(site_name(&url)), Some(site_name(&url)))?;

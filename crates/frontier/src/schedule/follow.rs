@@ -4,6 +4,7 @@ use url::Url;
 
 use super::Frontier;
 use super::errands::robots_entry;
+use super::letters::Content;
 use crate::census::SeedFate;
 use crate::entry::{Entry, Lineage, Post, Rank, Role, Want, key_of};
 use crate::names::{origin_name, seen_key, site_key, site_name};
@@ -279,7 +280,10 @@ impl<S: Shelf> Frontier<S> {
 
     fn widen_scope(&mut self, moved: &Move, from: &str, to: &Url) {
         self.scope.apply(moved);
-        append_record(&mut self.shelf, HARVEST, part::MOVES, moved);
+        match self.policy.territory.is_shared() {
+            true => self.letters.push(Content::Move(moved.clone())),
+            false => drop(append_record(&mut self.shelf, HARVEST, part::MOVES, moved)),
+        }
         let admitted = match moved {
             Move::Site(site) => format!("all of {site}"),
             Move::Below(site, path) => format!("{site}{path}"),

@@ -8,6 +8,7 @@ mod admit;
 mod choose;
 mod errands;
 mod follow;
+mod letters;
 mod reopen;
 mod requests;
 mod residence;
@@ -41,6 +42,7 @@ use admit::Recent;
 pub(crate) use admit::{PARTITIONS, TurnedAway, partition_of};
 use choose::Plan;
 use errands::Mail;
+pub use letters::Letter;
 pub use reopen::Reopening;
 pub use steer::{Steering, site_matches};
 pub use visits::{Sighting, Supply};
@@ -76,12 +78,15 @@ pub struct Frontier<S> {
     recent: Recent,
     mail: VecDeque<Mail>,
     left_out: Vec<(Entry, Outcome)>,
+    letters: Vec<letters::Content>,
+    /// Sites and origins whose robots.txt has led to another worker, and until when they wait for it.
+    awaited: VecDeque<(Moment, (Key, String))>,
 }
 
 impl<S: Shelf> Frontier<S> {
     /// Starts on an empty shelf, or resumes from a used one. The clock goes on from `progress().now`.
     pub fn open(mut shelf: S, policy: Policy, mut scope: Scope, downtime: Duration) -> Result<Self> {
-        let mut progress = Progress::read(&mut shelf)?;
+        let mut progress = Progress::of_worker(&mut shelf, policy.territory.worker)?;
         progress.downtime += downtime;
         let mut roster = Roster::default();
         shelf.sites(&mut |site, work| roster.set(site, work))?;
@@ -89,13 +94,13 @@ impl<S: Shelf> Frontier<S> {
         Ok(Self {
             resumed: (roster.len() > 0).then_some(progress.now),
             gates: Gates::new(&policy),
-            renders: Renders::open(&mut shelf)?,
+            renders: Renders::open(&mut shelf, &policy.territory)?,
+            ledger: Ledger::new(policy.territory.clone()),
             shelf,
             policy,
             scope,
             progress,
             roster,
-            ledger: Ledger::default(),
             active: HashMap::new(),
             weight: 0,
             alarms: BTreeSet::new(),
@@ -108,6 +113,8 @@ impl<S: Shelf> Frontier<S> {
             recent: Recent::default(),
             mail: VecDeque::new(),
             left_out: Vec::new(),
+            letters: Vec::new(),
+            awaited: VecDeque::new(),
         })
     }
 
@@ -152,13 +159,19 @@ impl<S: Shelf> Frontier<S> {
             }
         }
         self.progress.now = self.progress.now.max(now);
-        put_value(&mut self.shelf, HARVEST, part::PROGRESS, &self.progress);
+        put_value(
+            &mut self.shelf,
+            Key::of_worker(self.policy.territory.worker),
+            part::PROGRESS,
+            &self.progress,
+        );
     }
 
     /// The next thing to do. Each call does a bounded amount of work, apart from loading one site.
     pub fn poll(&mut self, now: Moment) -> Result<Next> {
         self.progress.now = now;
         self.ring_alarms(now);
+        self.give_up_waiting(now)?;
         if self.under_way >= self.policy.connections {
             return Ok(Next::Wait(None));
         }
@@ -173,7 +186,8 @@ impl<S: Shelf> Frontier<S> {
             return self.serve(key, false, now);
         }
         let first = |alarms: &BTreeSet<(Moment, Key)>| alarms.first().map(|alarm| alarm.0);
-        if self.under_way > 0 || !self.alarms.is_empty() || self.gates.waiting > 0 {
+        if self.under_way > 0 || !self.alarms.is_empty() || self.gates.waiting > 0 || !self.awaited.is_empty()
+        {
             let wakings = [first(&self.alarms), first(&self.parked), self.gates.next_check()];
             return Ok(Next::Wait(wakings.into_iter().flatten().min()));
         }

@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Frontier, PARTITIONS, TurnedAway, partition_of};
+use super::{Frontier, TurnedAway, partition_of};
 use crate::entry::{Entry, Want};
 use crate::lane::Lane;
 use crate::outcome::{Outcome, Stage};
-use crate::progress::{Notice, Progress};
 use crate::shelf::{Result, Shelf, append_record, part, records};
 use crate::site::Site;
 
@@ -23,17 +22,13 @@ impl<S: Shelf> Frontier<S> {
     /// Continues a harvest under new rules: all that was left out is judged again. Call it before the
     /// first `poll`, and then `reconsider` for each step that it gives.
     pub fn reopen(&mut self, what: Reopening) -> std::ops::Range<u64> {
-        self.progress.epoch += 1;
-        let Progress { epoch, retry_epoch, trap_epoch, .. } = &mut self.progress;
-        *retry_epoch = if what.failures { *epoch } else { *retry_epoch };
-        *trap_epoch = if what.traps { *epoch } else { *trap_epoch };
-        self.notice(&Notice::Continued(what));
+        self.progress.reopen(what);
         for key in self.roster.all() {
             let work = self.roster.work(key).unwrap_or_default().max(1);
             self.roster.set(key, work);
             self.shelf.mark(key, work);
         }
-        0..PARTITIONS
+        self.announce_reopening(what)
     }
 
     /// Queues those turned-away URLs of one step that the scope and rules now admit.

@@ -84,8 +84,8 @@ impl<S: Shelf> Frontier<S> {
     }
 
     pub(super) fn enrol(&mut self, key: Key, work: u32) {
+        self.progress.sites += u64::from(self.roster.work(key).is_none());
         self.roster.set(key, work);
-        self.progress.sites = self.roster.len() as u64;
     }
 
     /// Loads the next waiting site, if there is one and room can be made.

@@ -8,6 +8,7 @@ use super::Frontier;
 use crate::census::{Amount, Novelty};
 use crate::entry::{Entry, Lineage, Want};
 use crate::lane::Lane;
+use crate::ledger::Charge;
 use crate::moment::Moment;
 use crate::names::origin_name;
 use crate::order::{Answer, Fault, Order, Remarks, Report};
@@ -118,11 +119,9 @@ impl<S: Shelf> Frontier<S> {
             census.note_success(&order.url, || self.scope.has_whole_site(&order.url));
         }
         let (payer, domain) = site.payer(&order.entry);
-        self.ledger.update(&mut self.shelf, payer, |tally| {
-            (tally.count, tally.bytes) = (tally.count + 1, tally.bytes + answer.bytes);
-            tally.has_page |= is_page;
-        })?;
-        self.ledger.update(&mut self.shelf, domain, |tally| tally.bytes += answer.bytes)
+        let bytes = answer.bytes.cast_signed();
+        self.ledger.charge(&mut self.shelf, payer, Charge { count: 1, bytes, has_page: is_page })?;
+        self.ledger.charge(&mut self.shelf, domain, Charge { bytes, ..Charge::default() })
     }
 
     fn settle_failure(&mut self, site: &mut Site, order: &Order, cause: Cause, ended: Moment) {

@@ -13,7 +13,7 @@ use crate::names::{seen_key, site_key, site_name};
 use crate::order::{Answer, Discovery, Relation};
 use crate::outcome::{Outcome, Stage};
 use crate::policy::BrowserPolicy;
-use crate::renders::{Candidate, Place, Places, TemplateId, Ticket, Visit, steady_part};
+use crate::renders::{Candidate, Place, TemplateId, Ticket, Visit, steady_part};
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 use crate::traps::Substance;
@@ -30,6 +30,8 @@ pub enum Supply {
     /// It is queued on a site with this pause, or this long a wait ahead.
     Coming(Duration),
     Refused,
+    /// Its site is another worker's.
+    Elsewhere,
 }
 
 /// What a visit showed.
@@ -54,7 +56,7 @@ impl Ticket {
 impl<S: Shelf> Frontier<S> {
     /// Notes where a committed capture lies.
     pub fn place(&mut self, ticket: Ticket, place: Place) {
-        Places::record(&mut self.shelf, ticket, place);
+        ticket.place(&mut self.shelf, place);
     }
 
     /// Whether any site may have pages waiting for the browser, apart from visits that are out.
@@ -91,7 +93,9 @@ impl<S: Shelf> Frontier<S> {
     }
 
     fn supply_if_known(&mut self, ticket: Ticket) -> Result<Option<Supply>> {
-        if self.roster.work(ticket.site).is_none() {
+        if !self.policy.territory.has(ticket.site) {
+            return Ok(Some(Supply::Elsewhere));
+        } else if self.roster.work(ticket.site).is_none() {
             return Ok(None);
         }
         let place = self.renders.places.find(&mut self.shelf, ticket)?;
@@ -139,7 +143,8 @@ impl<S: Shelf> Frontier<S> {
         self.wake(&mut site);
         self.put(site);
         let supply = self.supply(ticket)?;
-        if before.is_none() && supply != Supply::Refused {
+        let is_unforeseen = supply == Supply::Elsewhere && !visit.page.embeds.contains(&ticket);
+        if before.is_none() && supply != Supply::Refused || is_unforeseen {
             visit.fresh.push((url.clone(), ticket));
         }
         Ok((ticket, supply))

@@ -1,7 +1,7 @@
 //! What each commit records beside the frontier's changes. The layout is part of the stored format.
 
 use messor_frontier::{Moment, Place, Ticket};
-use messor_store::Store;
+use messor_store::{Store, WorkerRow};
 use serde::{Deserialize, Serialize};
 
 use super::Figures;
@@ -34,6 +34,20 @@ pub(crate) enum Ending {
     Operator,
 }
 
+impl Ending {
+    /// Its number in a cluster's database.
+    pub(crate) fn code(self) -> i16 {
+        self as i16
+    }
+
+    pub(crate) fn of_code(code: i16) -> Self {
+        [Self::TimeLimit, Self::Operator]
+            .into_iter()
+            .find(|ending| ending.code() == code)
+            .unwrap_or(Self::Complete)
+    }
+}
+
 /// How far the run itself has come.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Course {
@@ -48,6 +62,8 @@ pub(crate) struct Course {
     pub(crate) opened: Moment,
     /// The steps of a `--continue` that are still to do.
     pub(crate) to_reconsider: std::ops::Range<u64>,
+    /// In a cluster: how many reopenings those steps answer.
+    pub(crate) reopenings: usize,
     /// The wall clock, in seconds.
     pub(crate) written: i64,
     /// URLs that answered lately.
@@ -63,9 +79,37 @@ pub(crate) struct Checkpoint {
     pub(crate) course: Course,
 }
 
+impl Course {
+    /// The course of a cluster's harvest as a whole.
+    pub(crate) fn of_workers(workers: &[WorkerRow], ending: Option<Ending>) -> Result<Self> {
+        let mut whole = Self { ending, ..Self::default() };
+        for row in workers {
+            let course = Checkpoint::read(&row.checkpoint)?.course;
+            (whole.seeds, whole.added_seeds) =
+                (whole.seeds + course.seeds, whole.added_seeds.max(course.added_seeds));
+            whole.paused = whole.paused.or(course.paused.filter(|_| row.is_live));
+            whole.user_agents.extend(course.user_agents);
+            whole.figures.merge(&course.figures);
+        }
+        whole.user_agents.sort();
+        Ok(whole)
+    }
+
+    /// From a store that was opened for reading.
+    pub(crate) fn of_harvest(store: &mut Store, name: &str) -> Result<Self> {
+        let Some(shared) = store.shared() else { return Ok(Checkpoint::of(store)?.course) };
+        let ending = shared.database().harvest(Some(name))?.and_then(|harvest| harvest.ending);
+        Self::of_workers(shared.worker_rows(), ending.map(Ending::of_code))
+    }
+}
+
 impl Checkpoint {
     pub(crate) fn of(store: &Store) -> Result<Self> {
-        match store.checkpoint() {
+        Self::read(store.checkpoint())
+    }
+
+    pub(crate) fn read(bytes: &[u8]) -> Result<Self> {
+        match bytes {
             [] => Ok(Self::default()),
             bytes => postcard::from_bytes(bytes)
                 .map_err(|error| Error::Failed(format!("the state is damaged: {error}"))),

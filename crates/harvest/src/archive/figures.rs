@@ -44,6 +44,16 @@ impl Figures {
         self.timeline[at].add(amount);
     }
 
+    /// Adds another worker's.
+    pub(crate) fn merge(&mut self, other: &Self) {
+        other
+            .media_types
+            .iter()
+            .for_each(|(name, amount)| self.media_types.entry(name.clone()).or_default().add(*amount));
+        other.statuses.iter().for_each(|(status, urls)| *self.statuses.entry(*status).or_default() += urls);
+        other.timeline.iter().zip(0..).for_each(|(amount, at)| self.add_at(at * other.step(), *amount));
+    }
+
     fn step(&self) -> u64 {
         100 << self.doublings
     }

@@ -142,6 +142,11 @@ impl Archive {
     pub(crate) fn close_warc(&mut self, course: Course) -> Result<()> {
         self.retire()?;
         self.record(None, course)?;
+        self.save_history()
+    }
+
+    /// All that was added must be committed.
+    pub(crate) fn save_history(&mut self) -> Result<()> {
         self.scribe.as_mut().map_or(Ok(()), Scribe::save)
     }
 
@@ -175,11 +180,20 @@ impl Archive {
         Ok(warc)
     }
 
-    fn add(&mut self, Capture { records, mut index, ticket, memory }: Capture) -> Result<()> {
+    fn add(
+        &mut self,
+        Capture { records, mut index, ticket, memory, if_lost, original_warc }: Capture,
+    ) -> Result<()> {
         let mut warc = self.current.take().map_or_else(|| self.start_warc(), Ok)?;
         index.offset = warc.file.length;
-        let place = Place { serial: self.next_serial - 1, offset: index.offset };
-        self.placed.extend(ticket.map(|ticket| (ticket, place)));
+        let place = Place { worker: 0, serial: self.next_serial - 1, offset: index.offset };
+        if let (Some(shared), Some(ticket)) = (self.state.shared(), ticket) {
+            shared.place(ticket, Place { worker: shared.worker(), ..place });
+            let other = original_warc.as_ref().filter(|original| **original != warc.name);
+            [&warc.name].into_iter().chain(other).for_each(|warc| shared.depend_on(warc, &if_lost));
+        } else {
+            self.placed.extend(ticket.map(|ticket| (ticket, place)));
+        }
         let written = match records {
             Records::InMemory(bytes) => warc.write_all(&bytes),
             Records::Spooled(mut file) => file
@@ -193,6 +207,9 @@ impl Archive {
         if let (Some(scribe), Some(memory)) = (&mut self.scribe, memory) {
             let mut memory = Memory::clone(&memory);
             memory.original.iter_mut().for_each(|held| held.place = Some((warc.name.clone(), index.offset)));
+            if let Some(shared) = self.state.shared() {
+                memory.keys().for_each(|key| shared.remember(key, &warc.name, memory.to_bytes()));
+            }
             scribe.note(memory)?;
         }
         let is_full = warc.file.length >= self.warc_size;

@@ -28,6 +28,9 @@ pub(crate) struct Capture {
     /// The name under which the browser may ask for it.
     pub(crate) ticket: Option<Ticket>,
     pub(crate) memory: Option<Arc<Memory>>,
+    /// In a cluster: the note that has it fetched again, and for a revisit the WARC with its original.
+    pub(crate) if_lost: Vec<u8>,
+    pub(crate) original_warc: Option<String>,
 }
 
 impl Capture {
@@ -157,5 +160,12 @@ pub(super) fn encode(
         offset: 0,
         length,
     };
-    Ok(Capture { records, index, ticket: Some(order.ticket()), memory: None })
+    Ok(Capture {
+        records,
+        index,
+        ticket: Some(order.ticket()),
+        memory: None,
+        if_lost: Vec::new(),
+        original_warc: storing.original_warc(),
+    })
 }

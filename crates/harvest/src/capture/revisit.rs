@@ -69,6 +69,10 @@ impl Storing {
         Ok(Self { id: RecordId::new(), payload: content.digest, novelty, listing, original })
     }
 
+    pub(super) fn original_warc(&self) -> Option<String> {
+        self.original.as_ref()?.warc().map(str::to_owned)
+    }
+
     /// Adds the fields that make a record a revisit, if it is one.
     pub(super) fn refer(&self, mut header: Header) -> Header {
         let Some(original) = &self.original else { return header };

@@ -90,7 +90,16 @@ impl Memory {
         (200..300).contains(&status) && status != 206 && length > 0
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = u64> + use<> {
+    /// The WARC that holds its payload, if that is this record and it is written.
+    pub(crate) fn warc(&self) -> Option<&str> {
+        Some(&self.original.as_ref()?.place.as_ref()?.0)
+    }
+
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("plain data packs into memory")
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = u64> + use<> {
         let by_url = self.url.parse().ok().map(|url| messor_frontier::seen_key(&url));
         let by_payload = self.payload.filter(|_| self.original.is_some());
         by_url.into_iter().chain(by_payload.map(|digest| payload_key(digest.into())))

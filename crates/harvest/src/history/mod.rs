@@ -14,15 +14,16 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 use messor_frontier::seen_key;
+use messor_store::Database;
 use messor_warc::{Digest, HttpHead, Reader, StoredResponse};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use url::Url;
 
-use crate::collection::Collection;
+use crate::collection::{Collection, Harvest};
 use crate::error::{Context, Result};
 use memory::payload_key;
 pub(crate) use memory::{Listing, Memory, Original, Validators, parse_digest};
@@ -50,6 +51,8 @@ pub(crate) struct History {
     known: RwLock<Known>,
     /// Payloads whose original turned out to be damaged.
     lost: RwLock<Vec<Digest>>,
+    /// In a cluster: what all workers have committed.
+    shared: OnceLock<Mutex<Database>>,
 }
 
 /// A URL's last capture, with the original of its payload.
@@ -78,6 +81,7 @@ impl History {
             log: File::open(&log).cannot("read", &log)?,
             known: RwLock::new(Known { runs, ..Known::default() }),
             lost: RwLock::default(),
+            shared: OnceLock::new(),
             folder,
         })
     }
@@ -94,6 +98,15 @@ impl History {
         offset.map(|offset| self.memory_at(offset?).map(Arc::new)).transpose().cannot("read", &self.folder)
     }
 
+    pub(crate) fn share(&self, database: Database) {
+        self.shared.get_or_init(|| Mutex::new(database));
+    }
+
+    fn find_shared(&self, key: u64) -> Result<Option<Arc<Memory>>> {
+        let bytes = self.shared.get().map(|database| database.lock().memory(key)).transpose()?.flatten();
+        Ok(bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()).map(Arc::new))
+    }
+
     fn memory_at(&self, offset: u64) -> io::Result<Memory> {
         let mut bytes = vec![0; USUAL_RECORD];
         self.log.read_at(&mut bytes, offset)?;
@@ -106,11 +119,14 @@ impl History {
     }
 
     pub(crate) fn last_capture(&self, url: &Url) -> Result<Option<Arc<Memory>>> {
-        self.find(seen_key(url))
+        let both = [self.find_shared(seen_key(url))?, self.find(seen_key(url))?];
+        Ok(both.into_iter().flatten().max_by_key(|memory| memory.milliseconds))
     }
 
     pub(crate) fn original(&self, payload: Digest) -> Result<Option<Arc<Memory>>> {
-        let found = self.find(payload_key(payload))?.filter(|_| !self.lost.read().contains(&payload));
+        let key = payload_key(payload);
+        let found = self.find(key)?.map_or_else(|| self.find_shared(key), |own| Ok(Some(own)))?;
+        let found = found.filter(|_| !self.lost.read().contains(&payload));
         Ok(found.filter(|memory| memory.payload == Some(payload.as_bytes()) && memory.original.is_some()))
     }
 
@@ -130,11 +146,10 @@ impl History {
         !self.known.read().runs.is_empty()
     }
 
-    /// Whether a payload's original is known from another archive's index.
-    pub(crate) fn is_elsewhere(&self, payload: Digest) -> Result<bool> {
-        Ok(self
-            .original(payload)?
-            .is_some_and(|known| known.original.as_ref().is_some_and(|held| held.id.is_none())))
+    /// Whether a payload's original lies in another archive, or with another worker.
+    pub(crate) fn is_elsewhere(&self, payload: Digest, own: &[Harvest]) -> Result<bool> {
+        let is_own = |warc: &str| own.iter().any(|harvest| warc.starts_with(&harvest.warc_prefix()));
+        Ok(self.original(payload)?.is_some_and(|known| !known.warc().is_some_and(is_own)))
     }
 
     /// Lets later captures refer to this one, which must go to the archive next. Refuses if its payload has

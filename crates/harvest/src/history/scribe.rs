@@ -118,7 +118,7 @@ impl Scribe {
     /// Like `note`, but the capture cannot be looked up before the next `save`.
     pub(super) fn note_unseen(&mut self, memory: &Memory) -> Result<()> {
         let offset = self.log.length;
-        let record = postcard::to_stdvec(memory).expect("plain data packs into memory");
+        let record = memory.to_bytes();
         self.log.append(&(record.len() as u32).to_le_bytes())?;
         self.log.append(&record)?;
         self.fresh.extend(memory.keys().map(|key| (key, offset)));

@@ -19,7 +19,7 @@ pub use next_seeds::{candidates, next_seeds};
 pub(crate) use requests::note_request;
 pub use requests::{Request, requests_to};
 pub use sites::{Preview, each_account, harvest_dates, preview_block, site_outlook};
-pub use status::{State, Status, status};
+pub use status::{State, Status, WorkerStatus, status};
 pub(crate) use summary::SUMMARY;
 pub use summary::Summary;
 pub use verify::{Finding, Verification, verify};
@@ -41,6 +41,9 @@ pub(crate) fn harvests_of(root: &Path) -> Result<(Collection, Vec<Harvest>)> {
 
 /// `None` if the harvest has not stored any state yet.
 fn snapshot(harvest: &Harvest) -> Result<Option<Store>> {
+    if let Some((database, shared)) = harvest.in_cluster()? {
+        return Ok(Some(Store::overlook(database, shared.id)?));
+    }
     match harvest.database.exists() {
         true => Store::snapshot(&harvest.database).cannot("read", &harvest.database),
         false if harvest.log().exists() => Err(Error::Failed(format!(

@@ -32,7 +32,7 @@ fn fresh_suggestions(root: &Path, last_full: Option<&Harvest>) -> Result<Vec<Str
         .iter()
         .take_while(|harvest| last_full.is_none_or(|last| harvest.name >= last.name))
     {
-        for Taken { action, .. } in harvest.actions().read_on()? {
+        for Taken { action, .. } in harvest.actions_so_far()? {
             if let Action::Add { seeds, suggested: true } = action {
                 accepted.extend(seeds);
             }

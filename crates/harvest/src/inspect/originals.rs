@@ -41,6 +41,7 @@ impl Payloads {
             file.rewind().map(|()| BufReader::new(file))
         };
         let history = History::read(collection).unwrap_or_default();
+        let (harvests, mut has_asked_cluster) = (collection.harvests()?, false);
         let (mut findings, mut missing, mut elsewhere, mut stored) = (Vec::new(), 0, 0, String::new());
         for line in sort().cannot("sort in", &scratch)?.lines() {
             let line = line.cannot("sort in", &scratch)?;
@@ -51,8 +52,16 @@ impl Payloads {
             if digest == stored {
                 continue;
             }
+            if !std::mem::replace(&mut has_asked_cluster, true)
+                && let Some((history, last)) =
+                    history.as_ref().zip(harvests.iter().rfind(|known| known.cluster.is_some()))
+            {
+                last.in_cluster()?.into_iter().for_each(|(database, _)| history.share(database));
+            }
             let known = history.as_ref().zip(parse_digest(digest));
-            if known.map(|(history, digest)| history.is_elsewhere(digest.into())).transpose()? == Some(true) {
+            if known.map(|(history, digest)| history.is_elsewhere(digest.into(), &harvests)).transpose()?
+                == Some(true)
+            {
                 elsewhere += 1;
                 continue;
             }

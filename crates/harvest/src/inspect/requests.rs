@@ -8,7 +8,7 @@ use messor_frontier::{Order, Shelf, append_record, scan, site_key, site_name};
 use serde::{Deserialize, Serialize};
 
 use super::{harvests_of, snapshot};
-use crate::archive::Checkpoint;
+use crate::archive::Course;
 use crate::error::Result;
 use crate::run::Timing;
 use crate::steer::site_named;
@@ -73,7 +73,7 @@ pub fn requests_to(
             continue;
         }
         let Some(mut store) = snapshot(harvest)? else { continue };
-        let agents = Checkpoint::of(&store)?.course.user_agents;
+        let agents = Course::of_harvest(&mut store, &harvest.name)?.user_agents;
         scan(&mut store, (key, STREAM), 0, |_, sent: Sent<String>| {
             let agent = agents.iter().rfind(|(since, _)| *since <= sent.started).or(agents.first());
             each(Request {

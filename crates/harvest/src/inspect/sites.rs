@@ -19,10 +19,10 @@ const URLS_SHOWN: usize = 50;
 const SEARCH_TIME: Duration = Duration::from_secs(5);
 
 fn newest(root: &Path) -> Result<Option<(Store, Policy, Progress)>> {
-    let harvest = harvests_of(root)?.1.swap_remove(0);
-    let Some(mut store) = snapshot(&harvest)? else { return Ok(None) };
+    let (collection, harvests) = harvests_of(root)?;
+    let Some(mut store) = snapshot(&harvests[0])? else { return Ok(None) };
     let progress = Progress::read(&mut store)?;
-    Ok(Some((store, policy_in_force(root, &harvest)?, progress)))
+    Ok(Some((store, policy_in_force(&collection, &harvests[0])?, progress)))
 }
 
 /// Visits every site's account.

@@ -7,8 +7,8 @@ use std::path::Path;
 use messor_frontier::{Moment, Progress, Stage};
 use serde::Serialize;
 
-use super::{grouped, harvests_of, seconds, size, snapshot};
-use crate::archive::Checkpoint;
+use super::{count, grouped, harvests_of, seconds, size, snapshot};
+use crate::archive::Course;
 use crate::error::Result;
 
 const LEFT_OUT: [Stage; 7] = [
@@ -49,6 +49,19 @@ pub struct Status {
     pub rendered: u64,
     /// By outcome.
     pub left_out: BTreeMap<&'static str, u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub workers: Vec<WorkerStatus>,
+}
+
+/// One of a cluster's workers.
+#[derive(Debug, Serialize)]
+pub struct WorkerStatus {
+    pub name: String,
+    /// Its host and folder.
+    pub place: String,
+    /// Whether it holds a lease.
+    pub live: bool,
+    pub captures: u64,
 }
 
 /// Reads the newest harvest's state as of its last commit.
@@ -56,11 +69,19 @@ pub fn status(root: &Path) -> Result<Status> {
     let (collection, harvests) = harvests_of(root)?;
     // Asked first, so that a harvest which ends meanwhile is not taken for an interrupted one.
     let is_running = collection.is_being_crawled();
+    let mut workers = Vec::new();
     let (progress, course) = match snapshot(&harvests[0])? {
-        Some(mut store) => (Progress::read(&mut store)?, Checkpoint::of(&store)?.course),
+        Some(mut store) => {
+            for row in store.shared().map(|shared| shared.worker_rows().to_vec()).unwrap_or_default() {
+                let captures = Progress::of_worker(&mut store, row.id.cast_unsigned())?.captures;
+                workers.push(WorkerStatus { name: row.tag, place: row.place, live: row.is_live, captures });
+            }
+            (Progress::read(&mut store)?, Course::of_harvest(&mut store, &harvests[0].name)?)
+        }
         None => Default::default(),
     };
-    let state = match (course.ending, is_running, &course.paused) {
+    let state = match (course.ending, is_running || workers.iter().any(|worker| worker.live), &course.paused)
+    {
         (Some(_), ..) => State::Finished,
         (None, false, _) => State::Interrupted,
         (None, true, Some(_)) => State::Paused,
@@ -80,6 +101,7 @@ pub fn status(root: &Path) -> Result<Status> {
         sites: progress.sites,
         rendered: progress.rendered,
         left_out: LEFT_OUT.into_iter().map(|stage| (stage.name(), progress.count(stage))).collect(),
+        workers,
     })
 }
 
@@ -108,6 +130,11 @@ impl Display for Status {
         totals
             .into_iter()
             .chain(left_out)
-            .try_for_each(|(name, value)| writeln!(f, "  {name:<13}{value:>12}"))
+            .try_for_each(|(name, value)| writeln!(f, "  {name:<13}{value:>12}"))?;
+        self.workers.iter().try_for_each(|WorkerStatus { name, place, live, captures }| {
+            let (state, place) =
+                (if *live { "at work" } else { "away" }, place.replace(char::is_control, "?"));
+            writeln!(f, "Worker {name} is {state}, with {}: {place}", count(*captures, "capture"))
+        })
     }
 }

@@ -38,7 +38,7 @@ pub struct Verification {
     pub findings: Vec<Finding>,
     /// Files that an unfinished harvest is still to complete, and that were not checked.
     pub unfinished: Vec<PathBuf>,
-    /// Revisits whose original is in an archive that the collection was primed with.
+    /// Revisits whose original is with another worker, or in an archive that the collection was primed with.
     pub originals_elsewhere: u64,
 }
 

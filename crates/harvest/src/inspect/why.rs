@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::path::Path;
+use std::sync::Arc;
 
 use messor_frontier::{Explanation, Outcome, explain};
 use messor_seeds::Line;
@@ -9,9 +10,10 @@ use serde::Serialize;
 use url::Url;
 
 use super::{harvests_of, snapshot};
-use crate::archive::{Checkpoint, Ending};
+use crate::archive::{Course, Ending};
+use crate::collection::{Collection, Harvest};
 use crate::error::{Error, Result};
-use crate::history::History;
+use crate::history::{History, Memory};
 
 /// A longer chain is shown by its ends.
 const CHAIN_SHOWN: usize = 20;
@@ -74,15 +76,14 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
             }
         }
         if found.outcome == Outcome::Queued
-            && let Some(ending) = Checkpoint::of(&store)?.course.ending
+            && let Some(ending) = Course::of_harvest(&mut store, &harvest.name)?.ending
         {
             let cause = if ending == Ending::TimeLimit { "--max-time" } else { "the operator" };
             found.delay = Some(format!("{cause} ended the harvest first; --continue reopens it"));
         }
     }
     if !matches!(found.outcome, Outcome::Archived { .. })
-        && let Some(last) =
-            History::read(&collection)?.map(|known| known.last_capture(&url)).transpose()?.flatten()
+        && let Some(last) = last_capture(&collection, &harvest, &url)?
     {
         hint = format!("; an earlier harvest captured it at {:.0}", last.date());
         if found.outcome == Outcome::Unknown && harvest.is_only_new() {
@@ -105,6 +106,12 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         found_by_browser: Some(found.how).filter(|how| !how.is_empty()),
         harvest: harvest.name,
     })
+}
+
+fn last_capture(collection: &Collection, harvest: &Harvest, url: &Url) -> Result<Option<Arc<Memory>>> {
+    let Some(history) = History::read(collection)? else { return Ok(None) };
+    harvest.in_cluster()?.into_iter().for_each(|(database, _)| history.share(database));
+    history.last_capture(url)
 }
 
 /// The URL with the other scheme, and with or without `www.`.

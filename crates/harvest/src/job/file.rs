@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
+use messor_frontier::Reopening;
 use toml::{Table, Value};
 
 use super::settings::Settings;
@@ -76,10 +77,15 @@ impl Settings {
 
     /// Whether the last harvest is to go on although it is finished.
     pub(crate) fn reopens(&self) -> bool {
-        self.reopen == Some(true) || self.retry_failed == Some(true)
+        self.reopening().is_some()
     }
 
-    pub(super) fn parse(text: &str) -> std::result::Result<Self, String> {
+    pub(crate) fn reopening(&self) -> Option<Reopening> {
+        let (traps, failures) = (self.reopen == Some(true), self.retry_failed == Some(true));
+        (traps || failures).then_some(Reopening { traps, failures })
+    }
+
+    pub(crate) fn parse(text: &str) -> std::result::Result<Self, String> {
         let place = |at: usize| {
             let number = text.as_bytes()[..at].iter().filter(|&&byte| byte == b'\n').count();
             let line: String =

@@ -5,6 +5,7 @@ mod examined;
 mod file;
 mod patch;
 mod settings;
+mod shared;
 mod values;
 
 use std::collections::BTreeSet;
@@ -63,6 +64,7 @@ const DEFAULTS: &str = r#"
     retries = 3
     retry-delay = "30s"
     strict-tls = false
+    lease = "60s"
 "#;
 
 const NATIONAL: &str = r#"
@@ -135,6 +137,9 @@ impl Job {
         if value(&settings.timeout).0.is_zero() || value(&settings.silence).0.is_zero() {
             return Err(Error::Usage("--timeout and --silence must be longer than 0".into()));
         }
+        if value(&settings.lease).0 < Duration::from_secs(1) {
+            return Err(Error::Usage("--lease must be 1s or more".into()));
+        }
         if let Some(path) = &settings.ca_file {
             std::fs::File::open(path)
                 .map_err(|error| Error::Usage(format!("--ca-file {}: {error}", path.display())))?;
@@ -170,6 +175,7 @@ impl Job {
             reopen: None,
             retry_failed: None,
             every: None,
+            cluster: None,
             console: None,
             console_token_file: None,
             console_host: Vec::new(),
@@ -193,6 +199,18 @@ impl Job {
             ("--exclude", set(&now.exclude) != set(&earlier.exclude)),
         ];
         changes.into_iter().find(|(_, changed)| *changed).map(|(option, _)| option)
+    }
+
+    /// A harvest cannot be made full, or partial, half way.
+    pub(crate) fn check_only_new(&self, earlier: &Settings, harvest: &str) -> Result<()> {
+        let way = match (self.only_new(), earlier.only_new == Some(true)) {
+            (true, false) => "without",
+            (false, true) => "with",
+            _ => return Ok(()),
+        };
+        Err(Error::Usage(format!(
+            "harvest {harvest} was begun {way} --only-new, and can only go on {way} it"
+        )))
     }
 
     /// The scope before any seed is added.

@@ -13,7 +13,7 @@ impl Settings {
         let collection = Collection::at(root);
         let mut settings = config.map(Self::read).transpose()?.unwrap_or_default();
         if let Some(last) = collection.newest()? {
-            let is_finished = match last.database.exists() {
+            let is_finished = match last.has_state() {
                 true => status(root)?.state == State::Finished,
                 false => last.reports().join(SUMMARY).exists(),
             };

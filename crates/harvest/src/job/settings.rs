@@ -36,6 +36,7 @@ const SCOPE: &str = "Scope";
 const BROWSER: &str = "Browser";
 const COURTESY: &str = "Courtesy";
 const LIMITS: &str = "Limits";
+const CLUSTER: &str = "Cluster";
 const CONSOLE: &str = "Console";
 const FETCHING: &str = "Fetching";
 
@@ -239,6 +240,13 @@ pub struct Settings {
     /// Trust the certificates in this PEM file too
     #[arg(long, value_name = "FILE", help_heading = FETCHING)]
     pub(crate) ca_file: Option<PathBuf>,
+
+    /// Share the harvest with other workers through this PostgreSQL database; each has its own --out
+    #[arg(long, value_name = "postgres://…", help_heading = CLUSTER)]
+    pub(crate) cluster: Option<String>,
+    /// How long a silent worker keeps its sites [default: 60s]
+    #[arg(long, value_name = "D", help_heading = CLUSTER)]
+    pub(crate) lease: Option<Text<Span>>,
 
     /// Serve the operator's console here, such as 127.0.0.1:8080
     #[arg(long, value_name = "ADDR", help_heading = CONSOLE)]

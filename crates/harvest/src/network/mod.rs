@@ -10,6 +10,7 @@ use crossbeam_channel::Sender;
 use jiff::Timestamp;
 use messor_fetch::{Addresses, Client, Exchange, Failure, Request, Truncation};
 use messor_frontier::{Cause, Fault, Keep, Order, Ticket, Want};
+use messor_store::Permit;
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
@@ -83,6 +84,8 @@ struct Shared {
     events: Sender<Event>,
     workers: Workers,
     history: Option<Arc<History>>,
+    /// In a cluster, nothing is sent without it.
+    permit: Option<Arc<Permit>>,
     /// Whether servers are asked if a stored copy still holds.
     is_conditional: bool,
 }
@@ -98,6 +101,7 @@ impl Network {
         job: &Job,
         spool: &std::path::Path,
         history: Option<Arc<History>>,
+        permit: Option<Arc<Permit>>,
         events: Sender<Event>,
     ) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -114,6 +118,7 @@ impl Network {
             workers: Workers::start(job, spool, history.as_ref(), cores, &events)?,
             is_conditional: job.dedups() && history.as_ref().is_some_and(|history| history.has_past()),
             history,
+            permit,
             events,
         };
         Ok(Self { runtime, shared: Arc::new(shared) })
@@ -195,7 +200,7 @@ impl Shared {
             keep_alive: (order.pause <= LONGEST_KEPT_PAUSE).then(|| order.pause + KEPT_BEYOND_PAUSE),
         };
         let (date, started) = (Timestamp::now(), Instant::now());
-        let result = self.client.fetch(request).await;
+        let result = self.client.fetch_if(request, || self.permit.as_deref().is_none_or(Permit::holds)).await;
         let ended = Instant::now();
         let timing = Timing { started: date, ended, took: ended - started };
         let exchange = match result {

@@ -4,6 +4,7 @@
 //! briefly. Otherwise the request fails, the tab goes to another page, and this page is rendered again
 //! once all that it asked for is in. Renders are repeatable, so the second asks for the same URLs.
 
+mod captures;
 mod records;
 mod tab;
 
@@ -18,11 +19,12 @@ use messor_frontier::{Discovery, Frontier, Post, Relation, Role, Sighting, Stage
 use messor_store::Store;
 
 use crate::capture::{Capture, visit_line};
-use crate::collection::{Collection, Harvest};
+use crate::cluster::{Loans, Offer};
 use crate::error::Result;
 use crate::history::History;
 use crate::job::Rendering;
 use crate::run::Event;
+pub(crate) use captures::Captures;
 pub(crate) use tab::News;
 use tab::{Rendered, Reply, Tab};
 
@@ -78,17 +80,11 @@ pub(crate) struct Renderer {
 }
 
 impl Renderer {
-    pub(crate) fn start(
-        wanted: Rendering,
-        collection: &Collection,
-        harvest: &Harvest,
-        history: Option<Arc<History>>,
-        events: Sender<Event>,
-    ) -> Result<Self> {
+    pub(crate) fn start(wanted: Rendering, captures: Captures, events: Sender<Event>) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
-            known: history.clone().filter(|_| wanted.only_new),
-            tab: Tab::start(wanted.settings, collection, harvest, history, events)?,
+            known: captures.history.clone().filter(|_| wanted.only_new),
+            tab: Tab::start(wanted.settings, captures, events)?,
             keeps_text: wanted.options.text,
             options: Options { text: true, ..wanted.options },
             waiting: VecDeque::new(),
@@ -105,7 +101,12 @@ impl Renderer {
     }
 
     /// Answers what can be answered, and starts the next render. Tells whether a commit would help.
-    pub(crate) fn turn(&mut self, frontier: &mut Frontier<Store>, now: Instant) -> Result<bool> {
+    pub(crate) fn turn(
+        &mut self,
+        frontier: &mut Frontier<Store>,
+        loans: &mut Loans,
+        now: Instant,
+    ) -> Result<bool> {
         if now < self.next_look {
             return Ok(false);
         }
@@ -113,7 +114,7 @@ impl Renderer {
         let passed = now.saturating_duration_since(std::mem::replace(&mut self.last_turn, now));
         self.credit = (self.credit + passed.as_secs_f64() * self.share).min(BURST);
         if self.running.is_some() {
-            return self.answer_open(frontier, passed);
+            return self.answer_open(frontier, loans, passed);
         }
         // The share protects plain fetching, so it does not bind when there is none.
         if frontier.progress().count(Stage::Queued) == 0 {
@@ -137,7 +138,10 @@ impl Renderer {
         for at in 0..self.waiting.len() {
             let page = &mut self.waiting[at];
             while let Some(&ticket) = page.visit.awaits.last()
-                && !matches!(frontier.supply(ticket)?, Supply::Coming(_))
+                && !matches!(
+                    loans.offer(ticket, frontier.supply(ticket)?, false),
+                    Offer::Own(Supply::Coming(_))
+                )
             {
                 page.visit.awaits.pop();
             }
@@ -160,13 +164,26 @@ impl Renderer {
         self.running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
     }
 
-    fn answer_open(&mut self, frontier: &mut Frontier<Store>, passed: Duration) -> Result<bool> {
+    fn answer_open(
+        &mut self,
+        frontier: &mut Frontier<Store>,
+        loans: &mut Loans,
+        passed: Duration,
+    ) -> Result<bool> {
         let Some(running) = &mut self.running else { return Ok(false) };
         let is_wanted = !self.waiting.is_empty();
         let (mut is_held, mut wants_commit) = (false, false);
         for (id, ticket, matters) in std::mem::take(&mut running.open) {
             let patience = HOLD[usize::from(is_wanted)].saturating_sub(running.held);
-            match frontier.supply(ticket)? {
+            let supply =
+                match loans.offer(ticket, frontier.supply(ticket)?, matters || self.options.screenshot) {
+                    Offer::Own(supply) => supply,
+                    Offer::Lent(stored) => {
+                        self.tab.reply(id, Reply::Lent(ticket, stored));
+                        continue;
+                    }
+                };
+            match supply {
                 Supply::Stored(place) => self.tab.reply(id, Reply::Stored(ticket, place)),
                 Supply::Refused => self.tab.reply(id, Reply::Plain(Answer::Refused)),
                 Supply::Coming(wait)
@@ -205,7 +222,9 @@ impl Renderer {
             return Ok(());
         }
         match frontier.demand(&mut running.page.visit, &request.url, role, post)? {
-            (ticket, Supply::Stored(place)) => self.tab.reply(id, Reply::Stored(ticket, place)),
+            (ticket, Supply::Stored(place)) if place.worker == frontier.policy().territory.worker => {
+                self.tab.reply(id, Reply::Stored(ticket, place))
+            }
             (ticket, _) => running.open.push((id, ticket, matters)),
         }
         Ok(())

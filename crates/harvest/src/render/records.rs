@@ -25,7 +25,14 @@ pub(super) fn of(page: &Url, rendering: &Rendering, with_text: bool) -> Vec<Capt
         let (mime, digest, length) =
             (Some(media_type.to_owned()), Some(digest.to_string()), bytes.len() as u64);
         let index = IndexEntry { url, date, mime, status: None, digest, offset: 0, length, post_query: None };
-        Capture { records: Records::InMemory(bytes), index, ticket: None, memory: None }
+        Capture {
+            records: Records::InMemory(bytes),
+            index,
+            ticket: None,
+            memory: None,
+            if_lost: Vec::new(),
+            original_warc: None,
+        }
     };
     picture.into_iter().chain(text).map(record).collect()
 }

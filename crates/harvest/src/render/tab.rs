@@ -2,7 +2,6 @@
 //! that the loop points it to.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -10,12 +9,12 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
 use messor_browser::{Answer, Browser, Network, Options, Rendering, Request, Settings};
 use messor_frontier::{Place, Ticket};
+use messor_warc::StoredResponse;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::collection::{Collection, Harvest};
+use super::Captures;
 use crate::error::{Error, Result};
-use crate::history::History;
 use crate::run::Event;
 
 /// The most of a body that the browser is given. The archive has all of it.
@@ -27,6 +26,7 @@ const IDLE: Duration = Duration::from_secs(120);
 #[derive(Debug)]
 pub(super) enum Reply {
     Stored(Ticket, Place),
+    Lent(Ticket, Arc<StoredResponse>),
     Plain(Answer),
 }
 
@@ -53,16 +53,9 @@ pub(super) struct Tab {
 }
 
 impl Tab {
-    pub(super) fn start(
-        settings: Settings,
-        collection: &Collection,
-        harvest: &Harvest,
-        history: Option<Arc<History>>,
-        events: Sender<Event>,
-    ) -> Result<Self> {
+    pub(super) fn start(settings: Settings, captures: Captures, events: Sender<Event>) -> Result<Self> {
         let ((pages, page_queue), (replies, reply_queue)) = (unbounded(), unbounded());
-        let archive = collection.archive().join(harvest.warc_prefix());
-        let relay = Relay { events, replies: reply_queue, archive, history, bodies: HashMap::new() };
+        let relay = Relay { events, replies: reply_queue, captures, bodies: HashMap::new() };
         let thread = std::thread::Builder::new()
             .name("browser".into())
             .spawn(move || relay.run(&settings, &page_queue));
@@ -90,9 +83,7 @@ impl Drop for Tab {
 struct Relay {
     events: Sender<Event>,
     replies: Receiver<(u64, Reply)>,
-    /// The path of the harvest's WARC files, up to their serial number.
-    archive: PathBuf,
-    history: Option<Arc<History>>,
+    captures: Captures,
     bodies: HashMap<Ticket, (usize, u64)>,
 }
 
@@ -144,18 +135,8 @@ impl Relay {
         let _ = self.events.send(Event::Browser(news));
     }
 
-    fn read(&mut self, ticket: Ticket, place: Place) -> Answer {
-        let mut name = self.archive.clone().into_os_string();
-        name.push(format!("{:05}.warc.gz", place.serial));
-        let closed = PathBuf::from(name);
-        // The file may be renamed between the two tries, but only this way round.
-        let mut paths = [closed.with_added_extension("open"), closed].into_iter();
-        let Some(stored) = paths.find_map(|path| {
-            let response = messor_warc::read_response(&path, place.offset, LARGEST_BODY).ok();
-            response.or_else(|| self.history.as_ref()?.revisited(&path, place.offset, LARGEST_BODY))
-        }) else {
-            return Answer::Refused;
-        };
+    fn answer(&mut self, ticket: Ticket, stored: Option<&StoredResponse>) -> Answer {
+        let Some(stored) = stored else { return Answer::Refused };
         let headers: Vec<(&str, &[u8])> =
             stored.headers.iter().map(|(name, value)| (name.as_str(), value.as_slice())).collect();
         let body = messor_extract::decode(&headers, &stored.payload, LARGEST_BODY).0.into_owned();
@@ -180,7 +161,10 @@ impl Network for Relay {
         // A few at a time, since each holds a whole body.
         let replies: Vec<(u64, Reply)> = first.into_iter().chain(self.replies.try_iter().take(7)).collect();
         let answer = |(id, reply)| match reply {
-            Reply::Stored(ticket, place) => (id, self.read(ticket, place)),
+            Reply::Stored(ticket, place) => {
+                (id, self.answer(ticket, self.captures.read(place, LARGEST_BODY).as_ref()))
+            }
+            Reply::Lent(ticket, stored) => (id, self.answer(ticket, Some(&stored))),
             Reply::Plain(answer) => (id, answer),
         };
         replies.into_iter().map(answer).collect()

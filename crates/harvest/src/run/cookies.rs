@@ -33,17 +33,17 @@ impl Jars {
     }
 
     pub(super) fn header(&mut self, shelf: &mut impl Shelf, order: &Order) -> Result<Option<Vec<u8>>> {
-        Ok(self.of(shelf, order.domain)?.as_ref().and_then(|jar| jar.header(&order.url)))
+        Ok(self.of(shelf, order.jar)?.as_ref().and_then(|jar| jar.header(&order.url)))
     }
 
     pub(super) fn store(&mut self, shelf: &mut impl Shelf, order: &Order, cookies: &[Vec<u8>]) -> Result<()> {
         if cookies.is_empty() {
             return Ok(());
         }
-        let jar = self.of(shelf, order.domain)?.get_or_insert_default();
+        let jar = self.of(shelf, order.jar)?.get_or_insert_default();
         if jar.store(&order.url, cookies.iter().map(Vec::as_slice)) {
             let bytes = jar.to_bytes();
-            shelf.put(order.domain, SLOT, &bytes);
+            shelf.put(order.jar, SLOT, &bytes);
             self.bytes += bytes.len();
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 use jiff::Timestamp;
 use messor_fetch::Addresses;
-use messor_frontier::{BrowserPolicy, Fault, Frontier, Moment, Next, Order, Report, Stage, Want};
+use messor_frontier::{BrowserPolicy, Fault, Frontier, Letter, Moment, Next, Order, Report, Want};
 use messor_seeds::Line;
 use messor_store::Store;
 
@@ -13,17 +13,17 @@ use super::committer::Committer;
 use super::cookies::Jars;
 use super::helm::Helm;
 use super::start::Start;
-use super::{Event, Observer, Snapshot, Timing};
+use super::{Event, Observer, Timing};
 use crate::archive::{Archive, Course, Ending};
 use crate::capture::{Processed, failure_line, left_out_line};
+use crate::cluster::{Loans, Member, Note};
 use crate::collection::SEEDS;
 use crate::error::{Error, Result};
 use crate::inspect::note_request;
 use crate::network::Network;
-use crate::render::{LOOK_EVERY, News, Renderer};
-use crate::{disk, seed_list};
+use crate::render::{Captures, LOOK_EVERY, News, Renderer};
+use crate::seed_list;
 
-const SHOW_EVERY: Duration = Duration::from_millis(500);
 /// How soon a wish to stop is noticed.
 const LONGEST_SLEEP: Duration = Duration::from_millis(100);
 /// Waking for several sites at once is cheaper than waking for each.
@@ -32,24 +32,25 @@ const SHORTEST_SLEEP: Duration = Duration::from_millis(1);
 const GRACE: Duration = Duration::from_secs(2);
 /// Orders given before results are looked at again.
 const BURST: usize = 64;
-const BY_OPERATOR: &str = "by the operator";
 
 pub(super) struct Engine<'a> {
-    start: &'a Start,
-    frontier: Frontier<Store>,
-    network: Network,
-    committer: Committer,
+    pub(super) start: &'a Start,
+    pub(super) frontier: Frontier<Store>,
+    pub(super) network: Network,
+    pub(super) committer: Committer,
     events: Receiver<Event>,
-    course: Course,
-    observer: &'a dyn Observer,
+    pub(super) course: Course,
+    pub(super) observer: &'a dyn Observer,
     jars: Jars,
-    helm: Helm,
-    is_finished: bool,
-    renderer: Option<Renderer>,
+    pub(super) member: Option<Member<'a>>,
+    loans: Loans,
+    pub(super) helm: Helm,
+    pub(super) is_finished: bool,
+    pub(super) renderer: Option<Renderer>,
     /// An instant, and what the harvest's clock read then.
     clock: (Instant, Moment),
-    lacks_space: Option<String>,
-    next_show: Instant,
+    pub(super) lacks_space: Option<String>,
+    pub(super) next_show: Instant,
 }
 
 impl<'a> Engine<'a> {
@@ -64,7 +65,10 @@ impl<'a> Engine<'a> {
     ) -> Self {
         let clock = (Instant::now(), frontier.progress().now);
         let (jars, lacks_space, next_show) = (Jars::default(), None, clock.0);
+        let captures = Captures::new(&start.collection, &start.harvest, network.history().cloned());
         Self {
+            member: None,
+            loans: Loans::new(frontier.policy().territory.worker, captures),
             start,
             frontier,
             network,
@@ -83,8 +87,12 @@ impl<'a> Engine<'a> {
     }
 
     /// Runs until the harvest ends, or is stopped (`None`), and commits.
-    pub(super) fn run(&mut self, renderer: Option<Renderer>) -> Result<Option<Ending>> {
-        self.renderer = renderer;
+    pub(super) fn run(
+        &mut self,
+        renderer: Option<Renderer>,
+        member: Option<Member<'a>>,
+    ) -> Result<Option<Ending>> {
+        (self.renderer, self.member) = (renderer, member);
         let ending = if self.load()? { self.harvest()? } else { None };
         // A page that is being rendered stays queued for the next run.
         self.renderer = None;
@@ -95,7 +103,7 @@ impl<'a> Engine<'a> {
             self.handle(event)?;
         }
         self.is_finished = ending.is_some();
-        self.look_around(Instant::now());
+        self.look_around(Instant::now())?;
         self.course.paused = None;
         self.commit_and_wait(true)?;
         Ok(ending)
@@ -106,19 +114,20 @@ impl<'a> Engine<'a> {
         (self.frontier, self.committer.stop(), self.course)
     }
 
-    fn moment(&self, at: Instant) -> Moment {
+    pub(super) fn moment(&self, at: Instant) -> Moment {
         self.clock.1 + at.saturating_duration_since(self.clock.0)
     }
 
-    fn time_allowed(&self, now: Instant) -> Option<Duration> {
+    pub(super) fn time_allowed(&self, now: Instant) -> Option<Duration> {
         self.start.job.max_time().map(|limit| (self.course.opened + limit).since(self.moment(now)))
     }
 
     /// Builds the scope and queues the seeds that are not queued yet. Tells whether it got to the end.
     fn load(&mut self) -> Result<bool> {
         let path = self.start.harvest.folder.join(SEEDS);
+        let loads = self.member.as_ref().is_none_or(Member::loads);
         for (line, number) in seed_list::lines(&path)?.zip(1..) {
-            let is_new = number > self.course.lines_loaded;
+            let is_new = loads && number > self.course.lines_loaded;
             match line? {
                 Line::Include(prefix) => {
                     self.frontier.scope().include_prefix(&prefix.host, prefix.subdomains, &prefix.path)
@@ -134,7 +143,7 @@ impl<'a> Engine<'a> {
                     }
                 }
             }
-            self.course.lines_loaded = self.course.lines_loaded.max(number);
+            self.course.lines_loaded += u64::from(is_new);
             if number % 1024 == 0 && !self.go_on_loading()? {
                 return Ok(false);
             }
@@ -142,7 +151,7 @@ impl<'a> Engine<'a> {
         if let Some(history) = self.network.history().filter(|_| self.start.job.only_new()) {
             history.news_feeds(|feed| Ok(self.frontier.add_feed(feed)?))?;
         }
-        while let Some(step) = self.course.to_reconsider.next() {
+        while loads && let Some(step) = self.course.to_reconsider.next() {
             self.frontier.reconsider(step)?;
             if !self.go_on_loading()? {
                 return Ok(false);
@@ -154,31 +163,58 @@ impl<'a> Engine<'a> {
     }
 
     fn go_on_loading(&mut self) -> Result<bool> {
+        Member::post(&mut self.frontier, &mut self.loans)?;
         if self.committer.is_full(self.frontier.shelf()) {
             self.await_commit()?;
             self.commit(false)?;
         }
-        Ok(!self.observer.wants_stop())
+        Ok(!self.must_stop()?)
+    }
+
+    fn must_stop(&self) -> Result<bool> {
+        Ok(self.member.as_ref().map_or(Ok(false), Member::is_shift_over)? || self.observer.wants_stop())
+    }
+
+    /// Takes in the operator's actions, and a cluster's mail.
+    fn listen(&mut self, now: Instant) -> Result<()> {
+        let mut announced = Vec::new();
+        if let Some(member) = &mut self.member {
+            if !self.committer.is_overfull(self.frontier.shelf())
+                && let Some(actions) = member.read_mail(&mut self.frontier, &mut self.loans, now)?
+            {
+                (announced, self.committer.has_news) = (actions, true);
+            }
+            Member::post(&mut self.frontier, &mut self.loans)?;
+        }
+        if self.helm.turn(&mut self.frontier, announced, now, self.observer)? {
+            (self.course.added_seeds, self.next_show) = (self.helm.added_seeds, now);
+            self.committer.has_news = true;
+        }
+        Ok(())
+    }
+
+    /// Tells whether the harvest is complete, which in a cluster only the database can say.
+    fn note_idleness(&mut self, is_idle: bool) -> bool {
+        let Some(store) = self.frontier.shelf().shared() else { return is_idle };
+        self.committer.has_news |= std::mem::replace(&mut store.is_idle, is_idle) != is_idle;
+        false
     }
 
     fn harvest(&mut self) -> Result<Option<Ending>> {
         loop {
             let now = Instant::now();
-            if self.observer.wants_stop() {
+            if self.must_stop()? {
                 return Ok(None);
             }
             if self.time_allowed(now).is_some_and(|left| left.is_zero()) {
                 return Ok(Some(Ending::TimeLimit));
             }
-            if self.helm.turn(&mut self.frontier, now, self.observer)? {
-                (self.course.added_seeds, self.next_show) = (self.helm.added_seeds, now);
-                self.committer.has_news = true;
-            }
+            self.listen(now)?;
             if self.helm.finishes {
                 return Ok(Some(Ending::Operator));
             }
             if now >= self.next_show {
-                self.look_around(now);
+                self.look_around(now)?;
             }
             if self.committer.due(self.frontier.shelf()).is_some_and(|due| due <= now) {
                 self.commit(false)?;
@@ -190,10 +226,11 @@ impl<'a> Engine<'a> {
                 && !self.committer.is_overfull(self.frontier.shelf())
             {
                 let is_rendering = self.turn_renderer(now)?;
-                match self.give_orders(self.moment(now))? {
-                    None if !is_rendering => return Ok(Some(Ending::Complete)),
-                    wait => sleep = sleep.min(wait.unwrap_or(sleep)),
+                let wait = self.give_orders(self.moment(now))?;
+                if self.note_idleness(wait.is_none() && !is_rendering) {
+                    return Ok(Some(Ending::Complete));
                 }
+                sleep = sleep.min(wait.unwrap_or(sleep));
                 if is_rendering {
                     sleep = sleep.min(LOOK_EVERY);
                 }
@@ -218,7 +255,7 @@ impl<'a> Engine<'a> {
             return Ok(examiner.turn(&mut self.frontier)?);
         }
         let Some(renderer) = &mut self.renderer else { return Ok(false) };
-        let wants_commit = renderer.turn(&mut self.frontier, now)?;
+        let wants_commit = renderer.turn(&mut self.frontier, &mut self.loans, now)?;
         let has_work = renderer.has_work(&self.frontier);
         if wants_commit && !self.committer.busy {
             self.commit(false)?;
@@ -341,9 +378,14 @@ impl<'a> Engine<'a> {
         processed: Processed,
         timing @ Timing { ended, took, .. }: Timing,
     ) -> Result<()> {
-        let Processed { answer, capture, mut line, cookies } = processed;
+        let Processed { answer, mut capture, mut line, cookies } = processed;
         self.jars.store(self.frontier.shelf(), order, &cookies)?;
         note_request(self.frontier.shelf(), order, timing, line.status, answer.bytes);
+        if let Some(capture) =
+            capture.as_mut().filter(|_| self.member.is_some() && order.entry.want != Want::Robots)
+        {
+            capture.if_lost = Note::Letter(Letter::again(order.entry.clone(), answer.bytes)).to_bytes();
+        }
         if answer.stored {
             let at = self.moment(ended).since(Moment::default()).as_millis() as u64;
             self.course.figures.count(line.status as u16, line.media_type.as_deref(), answer.bytes, at);
@@ -372,6 +414,7 @@ impl<'a> Engine<'a> {
         if self.observer.wants_accounts() {
             self.observer.note_accounts(self.frontier.changed_accounts()?);
         }
+        Member::post(&mut self.frontier, &mut self.loans)?;
         self.frontier.flush(self.moment(Instant::now()));
         (self.course.written, self.course.witnesses) =
             (Timestamp::now().as_second(), self.network.watchdog().witnesses());
@@ -392,58 +435,5 @@ impl<'a> Engine<'a> {
             self.handle(event)?;
         }
         Ok(())
-    }
-
-    fn check_space(&mut self) {
-        let Start { collection, job, .. } = self.start;
-        self.lacks_space = [&collection.root, &collection.state].into_iter().find_map(|path| {
-            let (free, size) = disk::space(path)?;
-            let wanted = job.min_free_space(size);
-            let wanted_text = bytesize::ByteSize(wanted).display().si();
-            (free < wanted)
-                .then(|| format!("less than {wanted_text} is free on the disk of {}", path.display()))
-        });
-    }
-
-    /// Notices pauses beginning and ending, and shows the operator how things stand.
-    fn look_around(&mut self, now: Instant) {
-        self.check_space();
-        let offline =
-            || self.network.watchdog().is_offline().then(|| "the network seems to be down".to_owned());
-        let held = self.helm.is_paused.then(|| BY_OPERATOR.to_owned());
-        let paused = held.or(self.lacks_space.clone()).or_else(offline);
-        if paused != self.course.paused {
-            match &paused {
-                Some(reason) if reason == BY_OPERATOR => {
-                    self.observer.tell("The harvest waits for `messor steer DIR resume`, or the console");
-                }
-                Some(reason) => self
-                    .observer
-                    .warn(&format!("paused: {reason}; the harvest goes on by itself when that changes")),
-                None => self.observer.tell("Going on"),
-            }
-            (self.course.paused, self.committer.has_news) = (paused, true);
-        }
-        let (progress, (busy_sites, courtesy_needs)) = (self.frontier.progress(), self.frontier.outlook());
-        self.observer.show(&Snapshot {
-            harvest: self.start.harvest.name.clone(),
-            is_finished: self.is_finished,
-            is_shared: false,
-            run_time: self.moment(now).since(Moment::default()),
-            disk_free: disk::space(&self.start.collection.root).map(|(free, _)| free),
-            captures: progress.captures,
-            queued: progress.count(Stage::Queued),
-            failed: progress.count(Stage::Failed),
-            bytes: progress.bytes,
-            sites: progress.sites,
-            rendered: progress.rendered,
-            is_rendering: self.renderer.as_ref().is_some_and(|renderer| renderer.has_work(&self.frontier)),
-            busy_sites,
-            courtesy_needs,
-            time_allowed: self.time_allowed(now),
-            paused: self.course.paused.clone(),
-        });
-        // The outlook visits every active site, and may take no more than a sliver of the loop's time.
-        self.next_show = now + (now.elapsed() * 300).clamp(SHOW_EVERY, SHOW_EVERY * 6);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use messor_frontier::Frontier;
+use messor_frontier::{Frontier, site_key, site_name};
 use messor_seeds::Line;
 use messor_store::Store;
 
@@ -15,7 +15,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 pub(super) struct Helm {
     owners: Journal,
-    own: Journal,
+    /// A cluster's come by mail instead.
+    own: Option<Journal>,
     /// The harvest's own actions so far.
     pub(super) applied: u32,
     pub(super) added_seeds: u64,
@@ -28,7 +29,7 @@ impl Helm {
     pub(super) fn new(collection: &Collection, harvest: &Harvest) -> Self {
         Self {
             owners: collection.owner_requests(),
-            own: harvest.actions(),
+            own: harvest.cluster.is_none().then(|| harvest.actions()),
             applied: 0,
             added_seeds: 0,
             is_paused: false,
@@ -41,14 +42,16 @@ impl Helm {
     pub(super) fn turn(
         &mut self,
         frontier: &mut Frontier<Store>,
+        mut own: Vec<Taken>,
         now: Instant,
         observer: &dyn Observer,
     ) -> Result<bool> {
-        if self.next_look.is_some_and(|next| now < next) {
+        if own.is_empty() && self.next_look.is_some_and(|next| now < next) {
             return Ok(false);
         }
         let is_replay = self.next_look.replace(now + LOOK_EVERY).is_none();
-        let (owners, own): (Vec<Taken>, Vec<Taken>) = (self.owners.read_on()?, self.own.read_on()?);
+        let owners: Vec<Taken> = self.owners.read_on()?;
+        own.extend(self.own.as_mut().map(Journal::read_on).transpose()?.unwrap_or_default());
         if is_replay && !owners.is_empty() {
             observer.tell("Heeding the site owners' requests in owner-requests.jsonl");
         }
@@ -75,7 +78,9 @@ impl Helm {
                 for line in seeds.iter().flat_map(|seed| seed.parse()) {
                     if let Line::Seed(seed) = line {
                         frontier.scope().add_seed(&seed.url);
-                        frontier.add_seed(&seed.url, seed.bare)?;
+                        if frontier.policy().territory.has(site_key(site_name(&seed.url))) {
+                            frontier.add_seed(&seed.url, seed.bare)?;
+                        }
                         self.added_seeds += 1;
                     }
                 }

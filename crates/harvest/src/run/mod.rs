@@ -5,6 +5,7 @@ mod cookies;
 #[cfg(test)]
 mod crash_test;
 mod engine;
+mod glance;
 mod helm;
 mod repeat;
 mod start;
@@ -16,21 +17,22 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use messor_fetch::Addresses;
 use messor_frontier::{Account, Fault, Frontier, Order, Place, Ticket};
-use messor_store::Store;
+use messor_store::{Store, Writer};
 
-use crate::archive::{Archive, Checkpoint};
+use crate::archive::{Archive, Checkpoint, Course, Ending};
 use crate::capture::Processed;
+use crate::cluster::{self, Member};
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
 use crate::inspect::Summary;
 use crate::job::Settings;
 use crate::network::{Fetched, Network};
-use crate::render::{News, Renderer};
+use crate::render::{Captures, News, Renderer};
 use crate::steer::{Action, Taken};
 use committer::Committer;
 use engine::Engine;
 pub use repeat::crawl_on_schedule;
-use start::Start;
+pub(crate) use start::{Start, is_unfinished, write_job, write_seeds};
 pub(crate) use workers::Workers;
 
 /// The operator's side of a running harvest.
@@ -123,7 +125,7 @@ fn run_explained(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<
 }
 
 fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
-    let Start { collection, harvest, job, reopening, lock: _held } = start;
+    let Start { collection, harvest, job, .. } = start;
     if let Some(connections) = job.fewer_connections() {
         observer.tell(&format!(
             "The open-file limit allows {connections} connections; raise it (ulimit -n) for more"
@@ -132,18 +134,52 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
     if job.lacks_chromium() {
         observer.tell("Chromium is not installed, so what only scripts reveal will be missed; --browser never silences this");
     }
-    let (sender, events) = crossbeam_channel::unbounded();
-    let (store, writer) = Store::open(&harvest.database).cannot("open", &harvest.database)?;
+    if let Some(url) = &harvest.cluster {
+        return cluster::take_part(disk, start, url, observer);
+    }
+    let state = Store::open(&harvest.database).cannot("open", &harvest.database)?;
     disk.sync_folder_of(&harvest.database)?;
+    let (mut frontier, mut archive, mut course, ending) = work(disk, start, state, None, observer)?;
+    archive.close_warc(course.clone())?;
+    course.ending = ending;
+    let summary = Summary::compile(frontier.shelf(), collection, harvest, &course, disk)?;
+    if ending.is_some() {
+        let policy = frontier.policy().clone();
+        archive.merge_indexes()?;
+        summary.save(frontier.shelf(), collection, harvest, &policy, disk)?;
+        archive.close_warc(course)?;
+    }
+    drop(frontier);
+    archive.close();
+    Ok(summary)
+}
+
+/// Recovers, runs the loop, and commits. The ending is `None` if the loop stopped before the harvest did.
+pub(crate) fn work(
+    disk: &Disk,
+    start: &Start,
+    (store, writer): (Store, Writer),
+    member: Option<Member>,
+    observer: &dyn Observer,
+) -> Result<(Frontier<Store>, Archive, Course, Option<Ending>)> {
+    let Start { collection, harvest, job, reopening, .. } = start;
+    let (sender, events) = crossbeam_channel::unbounded();
     let Checkpoint { files, mut course } = Checkpoint::of(&store)?;
     let mut archive = Archive::open(disk.clone(), collection.clone(), harvest.clone(), job, writer, &files)?;
     let history = if job.dedups() || job.only_new() { archive.keep_history(observer)? } else { None };
-    let network = Network::start(job, &collection.state, history.clone(), sender.clone())?;
-    let downtime = if course.written == 0 { 0 } else { Timestamp::now().as_second() - course.written };
+    let permit = member.as_ref().map(Member::permit);
+    let network = Network::start(job, &collection.state, history.clone(), permit, sender.clone())?;
+    let is_continuous = course.written == 0 || member.is_some();
+    let downtime = if is_continuous { 0 } else { Timestamp::now().as_second() - course.written };
+    let mut policy = job.policy();
+    member.iter().for_each(|member| member.narrow(&mut policy));
     let mut frontier =
-        Frontier::open(store, job.policy(), job.scope(), Duration::from_secs(downtime.max(0) as u64))?;
+        Frontier::open(store, policy, job.scope(), Duration::from_secs(downtime.max(0) as u64))?;
     files.placed.iter().for_each(|&(ticket, place)| frontier.place(ticket, place));
-    if let Some(reopening) = *reopening {
+    if let Some(member) = &member {
+        member.begin(&mut frontier, &mut course)?;
+        history.iter().try_for_each(|history| member.connect().map(|database| history.share(database)))?;
+    } else if let Some(reopening) = *reopening {
         (course.opened, course.to_reconsider) = (frontier.progress().now, frontier.reopen(reopening));
         if !harvest.actions().read_on::<Taken>()?.is_empty() {
             harvest.actions().append(&Taken::now(Action::Continued {}))?;
@@ -155,25 +191,12 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
     }
     network.watchdog().recall(&course.witnesses);
 
-    let renderer = job
-        .rendering(&std::env::temp_dir())
-        .map(|wanted| Renderer::start(wanted, collection, harvest, history.clone(), sender.clone()));
+    let captures = Captures::new(collection, harvest, history);
+    let renderer =
+        job.rendering(&std::env::temp_dir()).map(|wanted| Renderer::start(wanted, captures, sender.clone()));
     let mut engine =
         Engine::new(start, frontier, network, Committer::start(archive, sender)?, events, course, observer);
-    let ending = engine.run(renderer.transpose()?);
-    let (mut frontier, mut archive, mut course) = engine.take_apart();
-    let policy = frontier.policy().clone();
-    let ending = ending?;
-
-    archive.close_warc(course.clone())?;
-    course.ending = ending;
-    let summary = Summary::compile(frontier.shelf(), collection, harvest, &course, disk)?;
-    if ending.is_some() {
-        archive.merge_indexes()?;
-        summary.save(frontier.shelf(), collection, harvest, &policy, disk)?;
-        archive.close_warc(course)?;
-    }
-    drop(frontier);
-    archive.close();
-    Ok(summary)
+    let ending = engine.run(renderer.transpose()?, member);
+    let (frontier, archive, course) = engine.take_apart();
+    Ok((frontier, archive, course, ending?))
 }

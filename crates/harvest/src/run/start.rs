@@ -5,20 +5,22 @@ use std::io::Write;
 use std::path::Path;
 
 use messor_frontier::Reopening;
-use messor_store::Store;
+use messor_store::{Address, Store};
 
 use super::Observer;
 use crate::archive::Checkpoint;
+use crate::cluster;
 use crate::collection::{Collection, Harvest, JOB, SEEDS, names_in};
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
+use crate::inspect::SUMMARY;
 use crate::job::{Job, Settings};
 use crate::seed_list::{SeedList, typed_addresses};
 
-pub(super) struct Start {
-    pub(super) collection: Collection,
-    pub(super) harvest: Harvest,
-    pub(super) job: Job,
+pub(crate) struct Start {
+    pub(crate) collection: Collection,
+    pub(crate) harvest: Harvest,
+    pub(crate) job: Job,
     /// What `--continue` or `--retry-failed` takes up.
     pub(super) reopening: Option<Reopening>,
     pub(super) lock: File,
@@ -44,7 +46,17 @@ pub(super) fn start(
     // A wrong command must leave no folder behind.
     let own_job = seeds.as_ref().map(|_| Job::new(&asked, None, &typed)).transpose()?;
     let reopens = asked.reopens();
-    if (seeds.is_none() || reopens) && Collection::at(out).newest()?.is_none() {
+    let last = Collection::at(out).newest()?;
+    // A worker, like any harvest, is resumed by naming its folder.
+    let is_going_on = |last: &Harvest| seeds.is_none() || reopens || !last.reports().join(SUMMARY).exists();
+    if let Some(url) = asked.cluster.clone().or_else(|| last.clone().filter(is_going_on)?.cluster) {
+        Address::parse(&url)?;
+        let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
+        let (harvest, job) =
+            cluster::enter(&url, (&asked, &typed, seeds.as_ref()), &collection, disk, observer)?;
+        return Ok(Start { collection, harvest, job, reopening: None, lock });
+    }
+    if (seeds.is_none() || reopens) && last.is_none() {
         let nothing = || Error::Usage(format!("{} has no harvest to continue", out.display()));
         return Err(if reopens { nothing() } else { no_seeds() });
     }
@@ -53,11 +65,7 @@ pub(super) fn start(
         Some(harvest) if is_unfinished(&collection, &harvest, reopens)? || reopens => harvest,
         _ => {
             let (seeds, job) = seeds.zip(own_job).ok_or_else(no_seeds)?;
-            let incoming = collection.incoming();
-            if incoming.exists() {
-                fs::remove_dir_all(&incoming).cannot("remove", &incoming)?;
-            }
-            fs::create_dir(&incoming).cannot("create", &incoming)?;
+            let incoming = collection.make_incoming()?;
             write_seeds(disk, &incoming, &seeds, &seeds.bad_lines)?;
             write_job(disk, &incoming, &job)?;
             let harvest = collection.begin_harvest(disk)?;
@@ -76,21 +84,7 @@ pub(super) fn start(
     if let Some(option) = job.scope_change(&earlier).filter(|_| !reopens) {
         return Err(differs(&format!("another {option}")));
     }
-    match (job.only_new(), earlier.only_new == Some(true)) {
-        (true, false) => {
-            return Err(Error::Usage(format!(
-                "harvest {} was begun without --only-new, and can only go on without it",
-                resumed.name
-            )));
-        }
-        (false, true) => {
-            return Err(Error::Usage(format!(
-                "harvest {} was begun with --only-new, and can only go on with it",
-                resumed.name
-            )));
-        }
-        _ => {}
-    }
+    job.check_only_new(&earlier, &resumed.name)?;
     // A changed seed list must not stop a programme that restarts by itself; it holds from the next harvest.
     if let Some(seeds) = seeds.filter(|_| asked.every.is_none()) {
         let mut stored = SeedList::stored(&resumed.folder.join(SEEDS))?;
@@ -108,14 +102,10 @@ pub(super) fn start(
         if reopens { "Continuing" } else { "Resuming" },
         resumed.name
     ));
-    let reopening = reopens.then_some(Reopening {
-        traps: asked.reopen == Some(true),
-        failures: asked.retry_failed == Some(true),
-    });
-    Ok(Start { collection, harvest: resumed, job, reopening, lock })
+    Ok(Start { collection, harvest: resumed, job, reopening: asked.reopening(), lock })
 }
 
-pub(super) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens: bool) -> Result<bool> {
+pub(crate) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens: bool) -> Result<bool> {
     if harvest.database.exists() {
         // Opening for writing rolls back what a crash left half done, which a reader could not.
         let (store, writer) = Store::open(&harvest.database).cannot("open", &harvest.database)?;
@@ -125,8 +115,10 @@ pub(super) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
         return Ok(checkpoint.course.ending.is_none());
     }
     // A finished harvest's state may be thrown away.
-    if harvest.reports().join(crate::inspect::SUMMARY).exists() && !reopens {
+    if harvest.reports().join(SUMMARY).exists() && !reopens {
         return Ok(false);
+    } else if harvest.cluster.is_some() {
+        return Ok(true);
     }
     if names_in(&collection.archive())?.iter().any(|name| name.starts_with(&harvest.warc_prefix())) {
         let (name, database) = (&harvest.name, harvest.database.display());
@@ -137,12 +129,12 @@ pub(super) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
     Ok(true)
 }
 
-fn write_job(disk: &Disk, folder: &Path, job: &Job) -> Result<()> {
+pub(crate) fn write_job(disk: &Disk, folder: &Path, job: &Job) -> Result<()> {
     let text = job.to_toml()?;
     disk.replace(&folder.join(JOB), |file| file.write_all(text.as_bytes()))
 }
 
-fn write_seeds(disk: &Disk, folder: &Path, seeds: &SeedList, bad_lines: &[String]) -> Result<()> {
+pub(crate) fn write_seeds(disk: &Disk, folder: &Path, seeds: &SeedList, bad_lines: &[String]) -> Result<()> {
     let reports = folder.join("reports");
     fs::create_dir_all(&reports).cannot("create", &reports)?;
     if !bad_lines.is_empty() {
@@ -150,5 +142,5 @@ fn write_seeds(disk: &Disk, folder: &Path, seeds: &SeedList, bad_lines: &[String
             bad_lines.iter().try_for_each(|line| writeln!(file, "{line}"))
         })?;
     }
-    disk.replace(&folder.join(SEEDS), |file| seeds.write(file))
+    disk.replace(&folder.join(SEEDS), |file| file.write_all(seeds.as_bytes()))
 }

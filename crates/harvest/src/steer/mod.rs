@@ -4,6 +4,7 @@
 mod action;
 mod journal;
 
+use std::io::Write;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -11,12 +12,15 @@ use messor_frontier::Policy;
 use serde::{Deserialize, Serialize};
 
 use crate::collection::{Collection, Harvest, JOB};
+use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::inspect::{State, harvests_of, status};
 use crate::job::{Job, Settings};
 pub(crate) use action::regex;
 pub use action::{Action, site_named};
 pub use journal::Journal;
+
+const ACTIONS: &str = "actions.jsonl";
 
 /// An action, and when it was taken.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,6 +34,14 @@ impl Taken {
     pub(crate) fn now(action: Action) -> Self {
         Self { time: format!("{:.3}", Timestamp::now()), action }
     }
+
+    pub(crate) fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("an action is plain data")
+    }
+
+    pub(crate) fn of_json(json: &str) -> Result<Self> {
+        serde_json::from_str(json).map_err(|error| Error::Failed(format!("an action is damaged: {error}")))
+    }
 }
 
 impl Collection {
@@ -40,7 +52,23 @@ impl Collection {
 
 impl Harvest {
     pub(crate) fn actions(&self) -> Journal {
-        Journal::at(self.folder.join("actions.jsonl"))
+        Journal::at(self.folder.join(ACTIONS))
+    }
+
+    pub(crate) fn actions_so_far(&self) -> Result<Vec<Taken>> {
+        match self.in_cluster()? {
+            Some((mut database, shared)) => {
+                database.actions(shared.id)?.iter().map(|json| Taken::of_json(json)).collect()
+            }
+            None => self.actions().read_on(),
+        }
+    }
+
+    /// Keeps a cluster's actions in the worker's own record.
+    pub(crate) fn record_actions(&self, actions: &[String], disk: &Disk) -> Result<()> {
+        disk.replace(&self.folder.join(ACTIONS), |file| {
+            actions.iter().try_for_each(|json| writeln!(file, "{json}"))
+        })
     }
 }
 
@@ -57,7 +85,11 @@ pub fn steer(root: &Path, action: Action) -> Result<Taken> {
             "harvest {name} is finished; only an owner's request binds later ones"
         )));
     }
-    if is_open {
+    if let Some((mut database, shared)) = harvests[0].in_cluster()? {
+        // Another worker may have begun a later harvest.
+        let newest = database.harvest(None)?.unwrap_or(shared);
+        database.announce(newest.id, &taken.to_json(), taken.action.binds_later_harvests())?;
+    } else if is_open {
         harvests[0].actions().append(&taken)?;
     }
     Ok(taken)
@@ -66,17 +98,21 @@ pub fn steer(root: &Path, action: Action) -> Result<Taken> {
 /// The actions that bind the newest harvest, oldest first.
 pub fn actions(root: &Path) -> Result<Vec<Taken>> {
     let (collection, harvests) = harvests_of(root)?;
+    actions_binding(&collection, &harvests[0])
+}
+
+fn actions_binding(collection: &Collection, harvest: &Harvest) -> Result<Vec<Taken>> {
     let mut all: Vec<Taken> = collection.owner_requests().read_on()?;
-    all.extend(harvests[0].actions().read_on()?);
+    all.extend(harvest.actions_so_far()?);
     all.sort_by(|a, b| a.time.cmp(&b.time));
     all.dedup_by(|a, b| (&a.time, &a.action) == (&b.time, &b.action));
     Ok(all)
 }
 
-/// The rules of the newest harvest as they stand.
-pub(crate) fn policy_in_force(root: &Path, harvest: &Harvest) -> Result<Policy> {
+/// A harvest's rules as they stand.
+pub(crate) fn policy_in_force(collection: &Collection, harvest: &Harvest) -> Result<Policy> {
     let mut policy = Job::recorded(&Settings::read(&harvest.folder.join(JOB))?)?.policy();
-    for taken in actions(root)? {
+    for taken in actions_binding(collection, harvest)? {
         taken.action.steering()?.inspect(|steering| policy.steer(steering));
     }
     Ok(policy)

@@ -10,17 +10,19 @@ use messor_frontier::{Key, Shelf, ShelfError};
 use rusqlite::Connection;
 use zstd::bulk::Decompressor;
 
+use super::directory::{self, Directory, OLDER_PIECES, Piece};
+use super::schema;
+use super::writer::{Batch, Content, Writer};
 use crate::changes::{Change, Changes, Kind};
-use crate::directory::{self, Directory, OLDER_PIECES, Piece};
-use crate::writer::{Batch, Content, Writer};
-use crate::{Error, Result, damaged, schema};
+use crate::window::Window;
+use crate::{Result, damaged};
 
 /// Changes are folded when they take this much memory, or when replaying them would read this much.
 const FOLD_WEIGHT: usize = 48 << 20;
 const FOLD_JOURNAL: usize = 256 << 20;
 
 /// A harvest's state.
-pub struct Store {
+pub(crate) struct Store {
     connection: Connection,
     checkpoint: Vec<u8>,
     folds: u32,
@@ -35,7 +37,7 @@ pub struct Store {
 
 impl Store {
     /// Opens or creates the state for a harvest to work on.
-    pub fn open(path: &Path) -> Result<(Self, Writer)> {
+    pub(crate) fn open(path: &Path) -> Result<(Self, Writer)> {
         let writer = Writer::new(schema::open_for_writing(path)?)?;
         let connection =
             schema::open_for_reading(path)?.ok_or_else(|| damaged("its tables have vanished"))?;
@@ -43,7 +45,7 @@ impl Store {
     }
 
     /// The state as of its last commit, unchanged by later ones. `None` before the first.
-    pub fn snapshot(path: &Path) -> Result<Option<Self>> {
+    pub(crate) fn snapshot(path: &Path) -> Result<Option<Self>> {
         let Some(connection) = schema::open_for_reading(path)? else { return Ok(None) };
         connection.execute_batch("BEGIN")?;
         Self::load(connection).map(Some)
@@ -79,17 +81,17 @@ impl Store {
     }
 
     /// What the last commit before opening stored for the caller; empty if there was none.
-    pub fn checkpoint(&self) -> &[u8] {
+    pub(crate) fn checkpoint(&self) -> &[u8] {
         &self.checkpoint
     }
 
     /// The size of the changes that no batch has taken yet.
-    pub fn uncommitted(&self) -> usize {
+    pub(crate) fn uncommitted(&self) -> usize {
         self.journal.len()
     }
 
     /// Takes the changes so far. The batch before must have been committed, and [`Self::committed`] called.
-    pub fn take_batch(&mut self, fold: bool) -> Batch {
+    pub(crate) fn take_batch(&mut self, fold: bool) -> Batch {
         assert!(self.folding.is_none(), "one commit at a time");
         let journal = std::mem::take(&mut self.journal);
         self.journalled += journal.len();
@@ -102,7 +104,7 @@ impl Store {
     }
 
     /// Notes that the last batch is committed.
-    pub fn committed(&mut self) {
+    pub(crate) fn committed(&mut self) {
         if self.folding.take().is_some() {
             self.row = None;
         }
@@ -171,12 +173,6 @@ impl Store {
     }
 }
 
-impl From<Error> for ShelfError {
-    fn from(error: Error) -> Self {
-        Self(error.to_string())
-    }
-}
-
 impl Shelf for Store {
     fn append(&mut self, key: Key, stream: u8, bytes: &[u8]) {
         self.change(key, Kind::Append(stream), bytes);
@@ -202,29 +198,6 @@ impl Shelf for Store {
 
     fn sites(&mut self, each: &mut dyn FnMut(Key, u32)) -> std::result::Result<(), ShelfError> {
         Ok(self.visit_sites(each)?)
-    }
-}
-
-/// Collects a range of a stream from its stretches in order.
-struct Window {
-    skip: u64,
-    limit: usize,
-    bytes: Vec<u8>,
-}
-
-impl Window {
-    /// Whether the next stretch, of this length, lies outside the range.
-    fn passes_over(&mut self, length: u64) -> bool {
-        let before = length <= self.skip;
-        self.skip -= if before { length } else { 0 };
-        before || self.bytes.len() == self.limit
-    }
-
-    fn take(&mut self, stretch: &[u8]) {
-        if !self.passes_over(stretch.len() as u64) {
-            let rest = &stretch[std::mem::take(&mut self.skip) as usize..];
-            self.bytes.extend_from_slice(&rest[..rest.len().min(self.limit - self.bytes.len())]);
-        }
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rusqlite::Connection;
 use zstd::bulk::Compressor;
 
+use super::directory::{self, Directory, OLDER_PIECES, Piece};
 use crate::changes::{Changes, KeyChanges};
-use crate::directory::{self, Directory, OLDER_PIECES, Piece};
 use crate::{Result, damaged};
 
 /// Reading any piece costs unpacking its whole block.
@@ -16,7 +16,7 @@ const PIECES_IN_A_ROW: usize = 48;
 
 /// The changes of one commit.
 #[derive(Debug)]
-pub struct Batch(pub(crate) Content);
+pub(crate) struct Batch(pub(crate) Content);
 
 #[derive(Debug)]
 pub(crate) enum Content {
@@ -26,7 +26,7 @@ pub(crate) enum Content {
 }
 
 /// The writing half of a store.
-pub struct Writer {
+pub(crate) struct Writer {
     connection: Connection,
     compressor: Compressor<'static>,
 }
@@ -37,7 +37,7 @@ impl Writer {
     }
 
     /// Makes a batch durable together with the caller's `checkpoint`, or neither.
-    pub fn commit(&mut self, batch: Option<Batch>, checkpoint: &[u8]) -> Result<()> {
+    pub(crate) fn commit(&mut self, batch: Option<Batch>, checkpoint: &[u8]) -> Result<()> {
         let transaction = self.connection.transaction()?;
         match batch.map(|batch| batch.0) {
             Some(Content::Journal(changes)) if !changes.is_empty() => {
@@ -54,7 +54,7 @@ impl Writer {
     }
 
     /// Leaves a single file that opens on read-only media too. Drop the [`crate::Store`] first.
-    pub fn close(self) {
+    pub(crate) fn close(self) {
         // While another process reads, the file stays in WAL mode, which is as safe.
         let _ = self.connection.busy_timeout(std::time::Duration::ZERO);
         let _ = self.connection.execute_batch("PRAGMA journal_mode = DELETE");

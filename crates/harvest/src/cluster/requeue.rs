@@ -1,0 +1,43 @@
+//! Makes good the loss of a worker's disk.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::Note;
+use super::member::recipient_of;
+use crate::error::{Error, Result};
+use crate::inspect::harvests_of;
+
+/// Queues again, in the newest harvest, what a worker had not uploaded and the revisits that refer to it.
+/// `root` is another worker's collection. Gives the number of URLs.
+pub fn requeue(root: &Path, worker: &str) -> Result<u64> {
+    let own = harvests_of(root)?.1.swap_remove(0);
+    let Some((mut database, _)) = own.in_cluster()? else {
+        return Err(Error::Usage(format!("harvest {} is no cluster's", own.name)));
+    };
+    database.exclusively(|database| {
+        let newest = database.harvest(None)?.map_or(0, |harvest| harvest.id);
+        let mut rows = Vec::new();
+        for harvest in 1..=newest {
+            rows.extend(database.workers(harvest)?.into_iter().filter(|row| row.tag == worker));
+        }
+        if rows.is_empty() {
+            return Err(Error::Usage(format!("there is no worker {worker:?}; messor status lists them")));
+        } else if rows.iter().any(|row| row.is_live) || own.tag == worker {
+            return Err(Error::Usage(format!("worker {worker} is still running, or is this one")));
+        }
+        database.write_off(worker)?;
+        let mut urls = 0;
+        while let lost @ [_, ..] = &*database.take_unsecured(worker)? {
+            let mut mail: BTreeMap<_, Vec<u8>> = BTreeMap::new();
+            for note in Note::all_in(&lost.concat())? {
+                if let Note::Letter(letter) = &note {
+                    mail.entry(recipient_of(letter)?).or_default().extend(note.to_bytes());
+                    urls += 1;
+                }
+            }
+            mail.iter().try_for_each(|(to, letters)| database.send(newest, *to, letters))?;
+        }
+        Ok(urls)
+    })
+}

@@ -1,0 +1,123 @@
+//! One connection, on which no call waits for ever.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use hashbrown::HashMap;
+use tokio::runtime::Runtime;
+use tokio::task::AbortHandle;
+use tokio_postgres::types::ToSql;
+use tokio_postgres::{Client, Row, Statement};
+
+use super::Address;
+use crate::{Error, Result};
+
+const VERSION: i32 = 1;
+const CONNECTING: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(60);
+/// A worker that freezes while it begins or reopens a harvest must not hold up the others for long.
+const SESSION: &str = "SET idle_in_transaction_session_timeout = '30s'";
+
+/// Moves all connections' bytes, while their callers block.
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(1).thread_name("database").enable_all().build().expect("a thread can be started")
+});
+
+pub(super) type Values<'a> = [&'a (dyn ToSql + Sync)];
+
+pub struct Database {
+    pub(super) address: Address,
+    client: Client,
+    connection: AbortHandle,
+    statements: HashMap<&'static str, Statement>,
+    pub(super) patience: Duration,
+}
+
+pub(super) fn describe(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(said), _) => said.message().to_owned(),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
+    }
+}
+
+fn wait<T>(
+    address: &Address,
+    patience: Duration,
+    call: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
+) -> Result<T> {
+    match RUNTIME.block_on(async { tokio::time::timeout(patience, call).await }) {
+        Ok(Ok(answer)) => Ok(answer),
+        Err(_) => Err(address.lose("the database does not answer")),
+        Ok(Err(error)) => {
+            // Connection faults, shutdowns, too many connections, deadlocks, a standby that is not promoted yet.
+            let passing = ["08", "57", "53300", "40", "25006", "25P03"];
+            let may_pass =
+                error.code().is_none_or(|code| passing.iter().any(|class| code.code().starts_with(class)));
+            Err(if may_pass { address.lose(describe(&error)) } else { Error::Refused(describe(&error)) })
+        }
+    }
+}
+
+impl Database {
+    pub fn connect(address: &Address) -> Result<Self> {
+        let (client, connection) = wait(address, CONNECTING, address.config.connect(address.tls.clone()))?;
+        let connection = RUNTIME.spawn(connection).abort_handle();
+        let database = Self {
+            address: address.clone(),
+            client,
+            connection,
+            statements: HashMap::new(),
+            patience: PATIENCE,
+        };
+        database.script(SESSION).map(|()| database)
+    }
+
+    pub(super) fn script(&self, statements: &str) -> Result<()> {
+        wait(&self.address, self.patience, self.client.batch_execute(statements))
+    }
+
+    pub(super) fn query(&mut self, text: &'static str, values: &Values) -> Result<Vec<Row>> {
+        if !self.statements.contains_key(text) {
+            self.statements.insert(text, wait(&self.address, self.patience, self.client.prepare(text))?);
+        }
+        wait(&self.address, self.patience, self.client.query(&self.statements[text], values))
+    }
+
+    pub(super) fn row(&mut self, text: &'static str, values: &Values) -> Result<Row> {
+        self.query(text, values)?.pop().ok_or_else(|| crate::damaged("a row is missing from the database"))
+    }
+
+    /// Does `work` in a transaction, while no other worker does such work. Creates the schema if need be.
+    pub fn exclusively<T, E: From<Error>>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
+        self.script("BEGIN; SELECT pg_advisory_xact_lock(hashtext('messor'))")?;
+        let has_schema =
+            "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'messor' AND tablename = 'version')";
+        if !self.row(has_schema, &[])?.get::<_, bool>(0) {
+            self.script(include_str!("schema.sql"))?;
+        }
+        let result = self.check_version().map_err(E::from).and_then(|()| work(self));
+        let ended = self.script(if result.is_ok() { "COMMIT" } else { "ROLLBACK" });
+        result.and_then(|answer| Ok(ended.map(|()| answer)?))
+    }
+
+    pub(super) fn check_version(&mut self) -> Result<()> {
+        match self.row("SELECT number FROM messor.version", &[])?.get(0) {
+            VERSION => Ok(()),
+            other => Err(Error::Version(i32::cast_unsigned(other))),
+        }
+    }
+}
+
+impl Drop for Database {
+    /// A connection that awaits an answer would otherwise stay open.
+    fn drop(&mut self) {
+        if self.address.was_lost.load(std::sync::atomic::Ordering::Relaxed) {
+            self.connection.abort();
+        }
+    }
+}

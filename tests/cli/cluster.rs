@@ -1,0 +1,256 @@
+//! Several workers on one PostgreSQL, and all that can befall them.
+
+use std::fs;
+use std::process::Command;
+
+use messor_testweb::{Postgres, Relay, Reply};
+
+use crate::lab::{Lab, MESSOR, Running, links, ms, noise, prose, shortest_gap, sorted};
+use crate::steering::requests_to;
+
+const SITES: usize = 12;
+const PAGES: usize = 40;
+const JOB: &str = "http://s0.pt.test/ --suffix pt.test --delay 60ms --lease 2s";
+
+struct Cluster {
+    lab: Lab,
+    database: Postgres,
+}
+
+impl Cluster {
+    fn new() -> Self {
+        Self { lab: Lab::new(), database: Postgres::start("fsync = off") }
+    }
+
+    /// The first site leads to all the others.
+    fn with_sites() -> Self {
+        let cluster = Self::new();
+        (0..SITES).for_each(|n| cluster.lab.site(&format!("s{n}.pt.test"), PAGES));
+        let urls =
+            (0..PAGES).map(|n| format!("/p{n}")).chain((1..SITES).map(|n| format!("http://s{n}.pt.test/")));
+        cluster.lab.page("s0.pt.test/", &links(urls));
+        cluster
+    }
+
+    fn start(&self, out: &str, job: &str) -> Running<'_> {
+        self.lab.start_crawl(&format!("{job} --out {out} --cluster {}", self.database.url()))
+    }
+
+    fn messor(&self, arguments: &str) -> crate::lab::Ran {
+        let mut command = Command::new(MESSOR);
+        command.env("PGPASSWORD", Postgres::PASSWORD);
+        self.lab.start(command, arguments).wait()
+    }
+
+    fn status(&self, out: &str) -> serde_json::Value {
+        serde_json::from_str(&self.messor(&format!("status {out} --json")).out).unwrap_or_default()
+    }
+
+    /// Waits until the workers `a` and `b` both have captures.
+    fn await_both(&self, worker: &Running) {
+        worker.until("both at work", || {
+            (0..2).all(|at| self.status("a")["workers"][at]["captures"].as_u64() > Some(5))
+        });
+    }
+
+    fn records(&self, out: &str, kinds: &[&str]) -> Vec<String> {
+        let warcs = self.lab.list(&format!("{out}/archive"));
+        let records = warcs.iter().flat_map(|warc| self.lab.records_of(&self.lab.path(warc)));
+        records.filter(|record| kinds.contains(&&*record.kind)).map(|record| record.place).collect()
+    }
+
+    #[track_caller]
+    fn assert_each_page_once(&self, outs: &[&str]) {
+        let stored =
+            sorted(outs.iter().flat_map(|out| self.records(out, &["response", "revisit"])).collect());
+        assert_eq!(stored.windows(2).find(|pair| pair[0] == pair[1]), None, "stored twice");
+        assert_eq!(stored.iter().filter(|place| place.contains("/p")).count(), SITES * PAGES);
+        outs.iter().for_each(|out| drop(self.messor(&format!("verify {out}")).exits(0)));
+        for host in (0..SITES).map(|n| format!("s{n}.pt.test")) {
+            assert!(
+                shortest_gap(self.lab.web.log().into_iter().filter(|request| request.host == host)) >= ms(60)
+            );
+        }
+    }
+}
+
+#[test]
+fn workers_share_a_harvest_and_any_of_them_can_speak_for_it() {
+    let cluster = Cluster::with_sites();
+    let (a, b) = (cluster.start("a", JOB), cluster.start("b", JOB));
+    cluster.await_both(&a);
+    cluster
+        .start("odd", &JOB.replace("60ms", "1s"))
+        .wait()
+        .exits(2)
+        .complains(r#"delay is "1s" here, but "60ms""#);
+    let late = cluster.start("c", "--delay 60ms");
+    let ran = [a, b, late].map(|worker| worker.wait().exits(0).says("Stored 516 captures"));
+    cluster.assert_each_page_once(&["a", "b", "c"]);
+    assert!(!cluster.records("c", &["response"]).is_empty());
+    let status = cluster.status("b");
+    assert_eq!(
+        (&status["state"], &status["queued"], &status["sites"]),
+        (&"finished".into(), &0.into(), &SITES.into())
+    );
+    assert_eq!(cluster.messor("seeds c").exits(0).out.lines().count(), SITES);
+    for site in 1..SITES {
+        cluster
+            .messor(&format!("why a http://s{site}.pt.test/p7"))
+            .says("archived")
+            .says("from http://s0.pt.test/");
+    }
+    let found = Command::new("grep")
+        .args(["-r", Postgres::PASSWORD, "a", "b"])
+        .current_dir(cluster.lab.path(""))
+        .status();
+    assert!(found.unwrap().code() == Some(1) && ran.iter().all(|ran| !ran.err.contains(Postgres::PASSWORD)));
+    cluster.lab.messor("status a").exits(1).complains("PGPASSWORD");
+}
+
+#[test]
+fn a_killed_workers_sites_move_on_and_it_mends_its_files_on_return() {
+    let cluster = Cluster::with_sites();
+    let (a, b) = (cluster.start("a", JOB), cluster.start("b", JOB));
+    cluster.await_both(&a);
+    b.kill();
+    a.wait().exits(0);
+    let requests = cluster.lab.web.log().len();
+    cluster.start("b", JOB).wait().exits(0);
+    assert_eq!(cluster.lab.web.log().len(), requests);
+    cluster.assert_each_page_once(&["a", "b"]);
+}
+
+#[test]
+fn workers_wait_out_a_crash_of_the_database() {
+    let cluster = Cluster::with_sites();
+    let (a, b) = (cluster.start("a", JOB), cluster.start("b", JOB));
+    cluster.await_both(&a);
+    cluster.database.crash();
+    a.until("the warnings", || a.has_said("sending nothing") && b.has_said("sending nothing"));
+    cluster.database.resume();
+    [a, b].into_iter().for_each(|worker| drop(worker.wait().exits(0).complains("Back in the cluster")));
+    cluster.assert_each_page_once(&["a", "b"]);
+}
+
+#[test]
+fn a_worker_that_is_cut_off_falls_silent_and_its_late_commit_counts_for_nothing() {
+    let cluster = Cluster::with_sites();
+    let relay = Relay::to(cluster.database.address());
+    let a = cluster.start("a", JOB);
+    let b =
+        cluster.lab.start_crawl(&format!("{JOB} --out b --cluster {}", Postgres::url_at(relay.address())));
+    cluster.await_both(&a);
+    relay.cut(true);
+    a.wait().exits(0);
+    let requests = cluster.lab.web.log().len();
+    relay.cut(false);
+    b.wait().exits(0).complains("sending nothing");
+    assert_eq!(cluster.lab.web.log().len(), requests);
+    cluster.assert_each_page_once(&["a", "b"]);
+}
+
+#[test]
+fn what_a_lost_disk_held_is_fetched_again_with_the_revisits_that_pointed_there() {
+    let cluster = Cluster::with_sites();
+    cluster.lab.route("*.pt.test/logo.jpg", Reply::bytes("image/jpeg", noise("logo", 5000)));
+    cluster.lab.page("s0.pt.test/p0", "<img src=//img.pt.test/logo.jpg>");
+    let a = cluster.start("a", JOB);
+    a.until("the original", || cluster.messor("why a http://img.pt.test/logo.jpg").out.contains("archived"));
+    let (b, logos) = (cluster.start("b", JOB), (0..8).map(|n| format!("http://img{n}.pt.test/logo.jpg ")));
+    cluster.await_both(&a);
+    cluster.messor(&format!("steer a add {}", logos.collect::<String>())).exits(0);
+    [a, b].into_iter().for_each(|worker| drop(worker.wait().exits(0)));
+    let logos = |kind| cluster.records("b", &[kind]).iter().filter(|place| place.ends_with(".jpg")).count();
+    assert!(logos("response") == 0 && logos("revisit") > 0);
+    cluster.messor("verify b").exits(0).says("with other workers");
+
+    let (lost, before) =
+        (cluster.status("b")["workers"][0]["name"].as_str().unwrap().to_owned(), logos("revisit"));
+    fs::remove_dir_all(cluster.lab.path("a")).unwrap();
+    cluster.messor("requeue b nobody").exits(2);
+    cluster.messor(&format!("requeue b {lost}")).exits(0);
+    cluster.messor("verify b").exits(1).says("has no original");
+    cluster.start("b", JOB).wait().exits(0);
+    assert_eq!((logos("response"), logos("revisit")), (1, before + 8));
+    assert_eq!(
+        cluster.records("b", &["response"]).iter().filter(|place| place.contains("/p")).count(),
+        SITES * PAGES
+    );
+    cluster.messor("verify b").exits(0);
+}
+
+#[test]
+fn steering_quotas_and_continuing_hold_for_all_workers() {
+    let cluster = Cluster::with_sites();
+    let job = format!("{JOB} --max-per-site 25");
+    let (a, b) = (cluster.start("a", &job), cluster.start("b", &job));
+    cluster.await_both(&a);
+    cluster.messor("steer b finish").exits(0);
+    [a, b].into_iter().for_each(|worker| drop(worker.wait().exits(0).says("finished by the operator")));
+    assert!((0..SITES).all(|n| requests_to(&cluster.lab, &format!("s{n}.pt.test")) <= 25));
+    let workers = ["a", "b"].map(|out| cluster.start(out, "--continue --max-per-site 100 --delay 60ms"));
+    workers.into_iter().for_each(|worker| drop(worker.wait().exits(0).says("Harvest finished in")));
+    cluster.assert_each_page_once(&["a", "b"]);
+
+    cluster.messor("steer a block *.pt.test --owner").exits(0);
+    cluster.lab.web.take_log();
+    cluster.start("new", JOB).wait().exits(1).says("excluded");
+    assert!(cluster.lab.web.log().is_empty());
+}
+
+#[test]
+fn moved_seeds_robots_redirects_and_the_browser_reach_across_workers() {
+    let cluster = Cluster::new();
+    let lab = &cluster.lab;
+    lab.site("wait.test", 1);
+    for n in 0..4 {
+        lab.redirect(&format!("old{n}.test/"), &format!("http://new{n}.test/"));
+        lab.redirect(&format!("old{n}.test/robots.txt"), &format!("http://new{n}.test/robots.txt"));
+        let script = format!("<script src=//cdn{n}.test/app.js></script><a href=/next>{}</a>", prose("next"));
+        lab.page(&format!("new{n}.test/"), &script);
+        lab.serve(
+            &format!("cdn{n}.test/app.js"),
+            "text/javascript",
+            &format!("fetch('/data/' + 6 * 7 + {n})"),
+        );
+    }
+    let hold = lab.hold("wait.test/p0");
+    let workers = ["a", "b"].map(|out| cluster.start(out, "http://wait.test/ --browser always"));
+    workers[0].until("both", || (0..2).all(|at| cluster.status("a")["workers"][at]["live"] == true));
+    cluster
+        .messor("steer a add http://old0.test/ http://old1.test/ http://old2.test/ http://old3.test/")
+        .exits(0);
+    drop(hold);
+    workers.into_iter().for_each(|worker| drop(worker.wait().exits(0)));
+    for n in 0..4 {
+        for place in
+            [format!("new{n}.test/next"), format!("new{n}.test/data/42{n}"), format!("cdn{n}.test/app.js")]
+        {
+            assert_eq!(lab.requests(&place).len(), 1, "{place}");
+        }
+    }
+    let has = |place: String| cluster.records("a", &["response"]).contains(&place);
+    assert!((0..4).any(|n| has(format!("new{n}.test/")) != has(format!("cdn{n}.test/app.js"))));
+}
+
+#[test]
+fn the_usual_variables_and_tls_options_are_heeded() {
+    let cluster = Cluster::new();
+    let (lab, port) = (&cluster.lab, cluster.database.address().port());
+    lab.site("a.test", 1);
+    lab.write("root.pem", &messor_testweb::ca_pem());
+    lab.write("passwords", &format!("other:*:*:*:wrong\n*:{port}:postgres:messor:{}\n", Postgres::PASSWORD));
+    let variables = format!(
+        "export PGPORT={port} PGUSER=messor PGDATABASE=postgres PGPASSFILE=passwords PGSSLMODE=verify-full"
+    );
+    let crawl =
+        |more: &str| lab.crawl_after(&format!("{variables} {more}"), "http://a.test/ --cluster postgres://");
+    crawl("PGHOST=localhost").exits(1).complains("certificate");
+    let misnamed = format!("http://a.test/ --cluster postgres://other.test:{port}?hostaddr=127.0.0.1");
+    lab.crawl_after(&format!("{variables} PGSSLROOTCERT=root.pem"), &misnamed).exits(1).complains("mismatch");
+    crawl("PGHOST=localhost PGSSLROOTCERT=root.pem PGPASSWORD=wrong")
+        .exits(1)
+        .complains("authentication failed");
+    crawl("PGHOST=localhost PGSSLROOTCERT=root.pem").exits(0).says("Stored 4 captures");
+}
