@@ -2,34 +2,60 @@
 
 use std::fs;
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use messor_testweb::{Postgres, Relay, Reply};
 
 use crate::lab::{Lab, MESSOR, Running, links, ms, noise, prose, shortest_gap, sorted};
-use crate::steering::requests_to;
 
 const SITES: usize = 12;
 const PAGES: usize = 40;
-const JOB: &str = "http://s0.pt.test/ --suffix pt.test --delay 60ms --lease 2s";
+const JOB: &str = "http://s0.pt.test/ --suffix pt.test --delay 60ms --lease 3s";
 
 struct Cluster {
     lab: Lab,
     database: Postgres,
+    /// Pages from this number on are kept back, so that no harvest ends before its test is ready.
+    gate: Arc<AtomicUsize>,
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.open_gate(usize::MAX);
+    }
 }
 
 impl Cluster {
     fn new() -> Self {
-        Self { lab: Lab::new(), database: Postgres::start("fsync = off") }
+        Self { lab: Lab::new(), database: Postgres::start("fsync = off"), gate: Arc::default() }
     }
 
     /// The first site leads to all the others.
     fn with_sites() -> Self {
         let cluster = Self::new();
-        (0..SITES).for_each(|n| cluster.lab.site(&format!("s{n}.pt.test"), PAGES));
+        for host in (0..SITES).map(|n| format!("s{n}.pt.test")) {
+            let gate = cluster.gate.clone();
+            cluster.lab.site(&host, PAGES);
+            cluster.lab.route_with(&format!("{host}/*"), move |request| {
+                let Some(Ok(page)) = request.path.strip_prefix("/p").map(str::parse::<usize>) else {
+                    return Reply::status(404);
+                };
+                while page >= gate.load(Ordering::Relaxed) {
+                    std::thread::sleep(ms(10));
+                }
+                Reply::html(prose(&format!("{}{page}", request.host)))
+            });
+        }
         let urls =
             (0..PAGES).map(|n| format!("/p{n}")).chain((1..SITES).map(|n| format!("http://s{n}.pt.test/")));
-        cluster.lab.page("s0.pt.test/", &links(urls));
+        cluster.lab.page("s0.pt.test/", &(links(urls) + "<img src=//img.pt.test/logo.jpg>"));
+        cluster.lab.route("*.pt.test/logo.jpg", Reply::bytes("image/jpeg", noise("logo", 5000)));
         cluster
+    }
+
+    fn open_gate(&self, pages: usize) {
+        self.gate.store(pages, Ordering::Relaxed);
     }
 
     fn start(&self, out: &str, job: &str) -> Running<'_> {
@@ -46,10 +72,14 @@ impl Cluster {
         serde_json::from_str(&self.messor(&format!("status {out} --json")).out).unwrap_or_default()
     }
 
-    /// Waits until the workers `a` and `b` both have captures.
-    fn await_both(&self, worker: &Running) {
-        worker.until("both at work", || {
-            (0..2).all(|at| self.status("a")["workers"][at]["captures"].as_u64() > Some(5))
+    /// Lets the harvest go on, a page at a time, until so many workers have captures.
+    fn await_workers(&self, workers: usize, first: &Running) {
+        first.until("all at work", || {
+            let status = self.status("a");
+            if status["workers"][workers - 1]["live"] == true {
+                self.open_gate((self.gate.load(Ordering::Relaxed) + 1).min(7 * workers));
+            }
+            (0..workers).all(|at| status["workers"][at]["captures"].as_u64() > Some(0))
         });
     }
 
@@ -78,22 +108,24 @@ impl Cluster {
 fn workers_share_a_harvest_and_any_of_them_can_speak_for_it() {
     let cluster = Cluster::with_sites();
     let (a, b) = (cluster.start("a", JOB), cluster.start("b", JOB));
-    cluster.await_both(&a);
+    cluster.await_workers(2, &a);
     cluster
         .start("odd", &JOB.replace("60ms", "1s"))
         .wait()
         .exits(2)
         .complains(r#"delay is "1s" here, but "60ms""#);
     let late = cluster.start("c", "--delay 60ms");
-    let ran = [a, b, late].map(|worker| worker.wait().exits(0).says("Stored 516 captures"));
+    cluster.await_workers(3, &a);
+    cluster.open_gate(PAGES);
+    let ran = [a, b, late].map(|worker| worker.wait().exits(0).says("Stored 518 captures"));
     cluster.assert_each_page_once(&["a", "b", "c"]);
     assert!(!cluster.records("c", &["response"]).is_empty());
     let status = cluster.status("b");
     assert_eq!(
         (&status["state"], &status["queued"], &status["sites"]),
-        (&"finished".into(), &0.into(), &SITES.into())
+        (&"finished".into(), &0.into(), &(SITES + 1).into())
     );
-    assert_eq!(cluster.messor("seeds c").exits(0).out.lines().count(), SITES);
+    assert_eq!(cluster.messor("seeds c").exits(0).out.lines().count(), SITES + 1);
     for site in 1..SITES {
         cluster
             .messor(&format!("why a http://s{site}.pt.test/p7"))
@@ -112,8 +144,9 @@ fn workers_share_a_harvest_and_any_of_them_can_speak_for_it() {
 fn a_killed_workers_sites_move_on_and_it_mends_its_files_on_return() {
     let cluster = Cluster::with_sites();
     let (a, b) = (cluster.start("a", JOB), cluster.start("b", JOB));
-    cluster.await_both(&a);
+    cluster.await_workers(2, &a);
     b.kill();
+    cluster.open_gate(PAGES);
     a.wait().exits(0);
     let requests = cluster.lab.web.log().len();
     cluster.start("b", JOB).wait().exits(0);
@@ -125,8 +158,9 @@ fn a_killed_workers_sites_move_on_and_it_mends_its_files_on_return() {
 fn workers_wait_out_a_crash_of_the_database() {
     let cluster = Cluster::with_sites();
     let (a, b) = (cluster.start("a", JOB), cluster.start("b", JOB));
-    cluster.await_both(&a);
+    cluster.await_workers(2, &a);
     cluster.database.crash();
+    cluster.open_gate(PAGES);
     a.until("the warnings", || a.has_said("sending nothing") && b.has_said("sending nothing"));
     cluster.database.resume();
     [a, b].into_iter().for_each(|worker| drop(worker.wait().exits(0).complains("Back in the cluster")));
@@ -140,8 +174,9 @@ fn a_worker_that_is_cut_off_falls_silent_and_its_late_commit_counts_for_nothing(
     let a = cluster.start("a", JOB);
     let b =
         cluster.lab.start_crawl(&format!("{JOB} --out b --cluster {}", Postgres::url_at(relay.address())));
-    cluster.await_both(&a);
+    cluster.await_workers(2, &a);
     relay.cut(true);
+    cluster.open_gate(PAGES);
     a.wait().exits(0);
     let requests = cluster.lab.web.log().len();
     relay.cut(false);
@@ -153,13 +188,12 @@ fn a_worker_that_is_cut_off_falls_silent_and_its_late_commit_counts_for_nothing(
 #[test]
 fn what_a_lost_disk_held_is_fetched_again_with_the_revisits_that_pointed_there() {
     let cluster = Cluster::with_sites();
-    cluster.lab.route("*.pt.test/logo.jpg", Reply::bytes("image/jpeg", noise("logo", 5000)));
-    cluster.lab.page("s0.pt.test/p0", "<img src=//img.pt.test/logo.jpg>");
     let a = cluster.start("a", JOB);
     a.until("the original", || cluster.messor("why a http://img.pt.test/logo.jpg").out.contains("archived"));
     let (b, logos) = (cluster.start("b", JOB), (0..8).map(|n| format!("http://img{n}.pt.test/logo.jpg ")));
-    cluster.await_both(&a);
+    cluster.await_workers(2, &a);
     cluster.messor(&format!("steer a add {}", logos.collect::<String>())).exits(0);
+    cluster.open_gate(PAGES);
     [a, b].into_iter().for_each(|worker| drop(worker.wait().exits(0)));
     let logos = |kind| cluster.records("b", &[kind]).iter().filter(|place| place.ends_with(".jpg")).count();
     assert!(logos("response") == 0 && logos("revisit") > 0);
@@ -185,10 +219,11 @@ fn steering_quotas_and_continuing_hold_for_all_workers() {
     let cluster = Cluster::with_sites();
     let job = format!("{JOB} --max-per-site 25");
     let (a, b) = (cluster.start("a", &job), cluster.start("b", &job));
-    cluster.await_both(&a);
+    cluster.await_workers(2, &a);
     cluster.messor("steer b finish").exits(0);
     [a, b].into_iter().for_each(|worker| drop(worker.wait().exits(0).says("finished by the operator")));
-    assert!((0..SITES).all(|n| requests_to(&cluster.lab, &format!("s{n}.pt.test")) <= 25));
+    cluster.open_gate(PAGES);
+    cluster.start("a", "--continue --delay 60ms").wait().exits(0).says("12 sites reached --max-per-site 25");
     let workers = ["a", "b"].map(|out| cluster.start(out, "--continue --max-per-site 100 --delay 60ms"));
     workers.into_iter().for_each(|worker| drop(worker.wait().exits(0).says("Harvest finished in")));
     cluster.assert_each_page_once(&["a", "b"]);

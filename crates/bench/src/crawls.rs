@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use messor_testweb::{Answer, Dns};
 
 use crate::process::{Cost, measure, messor};
-use crate::server::{self, Manner, Request, Server};
+use crate::server::{Manner, Request, Server};
 use crate::{Result, pages};
 
 const PAGES: usize = 10;
@@ -86,7 +86,7 @@ pub(crate) struct Seen {
     pub(crate) requests: usize,
     most_to_one_site: usize,
     pub(crate) shortest_pause: Duration,
-    whole_sites: usize,
+    pub(crate) whole_sites: usize,
 }
 
 pub(crate) fn review(log: &[Request]) -> Seen {
@@ -150,7 +150,7 @@ pub(crate) fn web(work: &Path, sites: usize) -> Result<bool> {
     dns.answer("*.web.test", Answer::Addresses(vec![[127, 0, 0, 1].into()]));
     let mut passed = true;
     for (resumes, name) in [(true, "with session tickets"), (false, "a full handshake each time")] {
-        let (tls, root) = server::tls("*.web.test", resumes)?;
+        let (tls, root) = crate::tls::for_hosts((0..sites).map(|site| format!("s{site}.web.test")), resumes)?;
         let manner =
             Manner { tls: Some(tls), latency: Duration::from_millis(200), closes: true, tags: false };
         let server = Server::start(manner, pages::synthetic(PAGES, 30_000, 5))?;

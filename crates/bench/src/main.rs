@@ -2,6 +2,8 @@
 
 mod apps;
 mod browser;
+mod cluster;
+mod console;
 mod crawls;
 mod frontier;
 mod pages;
@@ -10,6 +12,7 @@ mod repeat;
 mod replay;
 mod server;
 mod soak;
+mod tls;
 
 use std::process::ExitCode;
 
@@ -39,6 +42,10 @@ enum Workload {
     Repeat,
     /// A harvest beside a history of 50 million captures
     History,
+    /// 100,000 sites with the console open, beside the same without
+    Console,
+    /// 1, 2 and 4 workers on one PostgreSQL
+    Cluster,
     /// 200 kills at random moments
     Soak,
     /// `--browser auto` beside `always`, on documentation, a React app and a Vue app
@@ -78,6 +85,8 @@ fn main() -> Result<ExitCode> {
             Workload::Web => crawls::web(work, scaled(3000))?,
             Workload::Repeat => repeat::shares(work)?,
             Workload::History => repeat::history(work, scaled(50_000_000))?,
+            Workload::Console => console::run(work, scaled(100_000))?,
+            Workload::Cluster => cluster::run(work, scaled(1500))?,
             Workload::Soak => soak::run(work, scaled(200))?,
             Workload::Browser => browser::run(work, scale)?,
             Workload::Replay => replay::run(work, scale)?,

@@ -52,23 +52,18 @@ pub(crate) fn measure(commands: Vec<Command>, is_fine: fn(i32) -> bool) -> Resul
 /// so nobody waits for most of them and `wait4` leaves them out. Here they pass to this process instead.
 pub(crate) fn measure_with_orphans(command: Command) -> Result<Cost> {
     set_child_subreaper(Some(getpid()))?;
-    let before = cpu_of_children()?;
+    let before = cpu_of("self")?[1];
     let cost = measure(vec![command], |code| code == 0)?;
     while wait(WaitOptions::empty()).is_ok() {}
-    Ok(Cost { cpu: cpu_of_children()? - before, ..cost })
+    Ok(Cost { cpu: cpu_of("self")?[1] - before, ..cost })
 }
 
-/// In seconds, of those that have been waited for: `cutime` and `cstime` in proc_pid_stat(5).
-fn cpu_of_children() -> Result<f64> {
-    cpu_seconds("self", 13)
-}
-
-/// The sum of two fields of a process's `stat`, the first of which is so far after its name.
-pub(crate) fn cpu_seconds(process: &str, first: usize) -> Result<f64> {
+/// The CPU seconds of a process, and of the children that it has waited for; see proc_pid_stat(5).
+pub(crate) fn cpu_of(process: &str) -> Result<[f64; 2]> {
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat"))?;
     let after_name = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
-    let ticks = after_name.skip(first).take(2).map(str::parse::<f64>).sum::<std::result::Result<f64, _>>()?;
-    Ok(ticks / rustix::param::clock_ticks_per_second() as f64)
+    let ticks = after_name.skip(11).take(4).map(str::parse).collect::<std::result::Result<Vec<f64>, _>>()?;
+    Ok([0, 2].map(|at| (ticks[at] + ticks[at + 1]) / rustix::param::clock_ticks_per_second() as f64))
 }
 
 /// The first number after `label` in one of this process's files under `/proc`.

@@ -3,8 +3,6 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpSocket;
 use tokio::runtime::Runtime;
@@ -124,42 +122,4 @@ impl Shared {
         }
         Ok(())
     }
-}
-
-/// TLS for `name`, and the root as PEM. As at Let's Encrypt, two P-384 authorities vouch for a P-256 key.
-pub(crate) fn tls(name: &str, resumes: bool) -> Result<(TlsAcceptor, String)> {
-    let authority = |name: &str| {
-        let mut params = CertificateParams::default();
-        params.distinguished_name.push(DnType::CommonName, name);
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        params
-    };
-    let root = CertifiedIssuer::self_signed(
-        authority("root"),
-        KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384)?,
-    )?;
-    let middle = CertifiedIssuer::signed_by(
-        authority("middle"),
-        KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384)?,
-        &root,
-    )?;
-    let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
-    let leaf = CertificateParams::new([name.to_owned()])?.signed_by(&key, &middle)?;
-    #[allow(deprecated, reason = "it is the provider that messor uses")]
-    let mut provider = rustls::crypto::ring::default_provider();
-    // As nginx and Apache do. rustls would send the client back for P-384.
-    provider.kx_groups = vec![rustls::crypto::ring::kx_group::X25519];
-    let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()?
-        .with_no_client_auth()
-        .with_single_cert(
-            vec![leaf.der().clone(), middle.der().clone()],
-            PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
-        )?;
-    if resumes {
-        config.ticketer = rustls::crypto::ring::Ticketer::new()?;
-    } else {
-        config.send_tls13_tickets = 0;
-    }
-    Ok((Arc::new(config).into(), root.pem()))
 }

@@ -42,7 +42,7 @@ impl Postgres {
         if is_root() {
             assert!(Command::new("chown").args(["-R", "postgres"]).arg(folder).status().unwrap().success());
         }
-        server.run("initdb", "-U messor -A scram-sha-256 --pwfile password --no-sync --no-locale -E UTF8");
+        server.run("initdb", "-U messor -A md5 --pwfile password --no-sync --no-locale -E UTF8");
         let ours = format!(
             "listen_addresses = '127.0.0.1'\nport = {}\nunix_socket_directories = ''\nssl = on\n\
              ssl_cert_file = '../certificate'\nssl_key_file = '../key'\n{settings}\n",

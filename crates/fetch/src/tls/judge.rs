@@ -9,12 +9,13 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use webpki::{EndEntityCert, Error, KeyUsage};
 
+use super::signatures::Remembering;
 use crate::SetupError;
 
 pub(super) struct Judge {
     roots: RootCertStore,
     extra_roots: Vec<CertificateDer<'static>>,
-    algorithms: WebPkiSupportedAlgorithms,
+    algorithms: Vec<Remembering>,
 }
 
 impl Judge {
@@ -23,6 +24,7 @@ impl Judge {
         algorithms: WebPkiSupportedAlgorithms,
     ) -> Result<Judge, SetupError> {
         let roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
+        let algorithms = algorithms.all.iter().map(|&algorithm| Remembering::new(algorithm)).collect();
         let mut judge = Judge { roots, extra_roots: Vec::new(), algorithms };
         if let Some(path) = pem_file {
             judge.trust(path).map_err(|why| {
@@ -49,8 +51,9 @@ impl Judge {
     ) -> Option<&'static str> {
         let Some((der, intermediates)) = chain.split_first() else { return Some("invalid") };
         let Ok(leaf) = EndEntityCert::try_from(der) else { return Some(fault_of_obsolete(der)) };
-        let (algorithms, roots, usage) = (self.algorithms.all, &self.roots.roots, KeyUsage::server_auth());
-        match leaf.verify_for_usage(algorithms, roots, intermediates, UnixTime::now(), usage, None, None) {
+        let algorithms: Vec<_> = self.algorithms.iter().map(|algorithm| algorithm as _).collect();
+        let (roots, usage) = (&self.roots.roots, KeyUsage::server_auth());
+        match leaf.verify_for_usage(&algorithms, roots, intermediates, UnixTime::now(), usage, None, None) {
             Err(Error::CertExpired { .. }) => return Some("expired"),
             Err(Error::CertNotValidYet { .. }) => return Some("not-yet-valid"),
             Ok(_) => {}

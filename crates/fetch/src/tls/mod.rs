@@ -7,6 +7,7 @@ mod judge;
 mod legacy;
 mod modern;
 mod sessions;
+mod signatures;
 
 use std::net::IpAddr;
 use std::num::NonZeroUsize;

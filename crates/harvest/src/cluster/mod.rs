@@ -30,15 +30,15 @@ pub use requeue::requeue;
 const BETWEEN_TRIES: Duration = Duration::from_millis(300);
 
 /// A harvest records its database without the password. Those that this process was given are kept here.
-static GIVEN: Mutex<Vec<Address>> = Mutex::new(Vec::new());
+static GIVEN: Mutex<Vec<(String, Address)>> = Mutex::new(Vec::new());
 
-fn address_of(url: &str) -> Result<Address> {
-    let address = Address::parse(url)?;
+pub(crate) fn address_of(url: &str) -> Result<Address> {
     let mut given = GIVEN.lock();
-    if let Some(known) = given.iter().find(|known| known.public() == address.public()) {
+    if let Some((_, known)) = given.iter().find(|(typed, known)| typed == url || known.public() == url) {
         return Ok(known.clone());
     }
-    given.push(address.clone());
+    let address = Address::parse(url)?;
+    given.push((url.to_owned(), address.clone()));
     Ok(address)
 }
 

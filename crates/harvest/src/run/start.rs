@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use messor_frontier::Reopening;
-use messor_store::{Address, Store};
+use messor_store::Store;
 
 use super::Observer;
 use crate::archive::Checkpoint;
@@ -50,7 +50,7 @@ pub(super) fn start(
     // A worker, like any harvest, is resumed by naming its folder.
     let is_going_on = |last: &Harvest| seeds.is_none() || reopens || !last.reports().join(SUMMARY).exists();
     if let Some(url) = asked.cluster.clone().or_else(|| last.clone().filter(is_going_on)?.cluster) {
-        Address::parse(&url)?;
+        cluster::address_of(&url)?;
         let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
         let (harvest, job) =
             cluster::enter(&url, (&asked, &typed, seeds.as_ref()), &collection, disk, observer)?;

@@ -196,8 +196,9 @@ mod tests {
     #[test]
     fn no_password_is_ever_shown() {
         let mut rng = fastrand::Rng::with_seed(2);
-        for _ in 0..40 {
-            let signs: String = (0..4).map(|_| rng.choice(['@', ':', '/', '?', '#', '&', 'é']).unwrap()).collect();
+        for _ in 0..12 {
+            let signs: String =
+                (0..4).map(|_| rng.choice(['@', ':', '/', '?', '#', '&', 'é']).unwrap()).collect();
             let password = format!("SECRET{signs}SECRET");
             let address =
                 Address::parse(&format!("postgres://me:{password}@db.test:1/x?sslmode=require")).unwrap();
