@@ -78,7 +78,10 @@ pub(super) fn explainer(dir: &Path) -> Explain {
 
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
     let Arguments { dir, listen, access, host } = arguments;
-    let access = access.clone().or_else(|| Some(dir.join("access.toml")).filter(|usual| usual.exists()));
+    if let Some(path) = access.as_ref().filter(|path| !path.is_file()) {
+        return Err(Error::Usage(format!("--access {}: there is no such file", path.display())));
+    }
+    let access = Some(access.clone().unwrap_or_else(|| dir.join("access.toml")));
     let options = SiteOptions { access, hosts: host.clone(), title: title(dir), explain: explainer(dir) };
     let server = Server::bind(*listen, options, warn).map_err(failure)?;
     let archive = open(dir)?;

@@ -224,6 +224,7 @@ fn access_rules_hold_on_every_route_and_change_at_once() {
 
     lab.write("wrong.toml", "\nembargo = \"soon\"");
     lab.messor("serve warcs --access wrong.toml --listen 0").exits(2).complains("wrong.toml: line 2");
+    lab.messor("serve warcs --access none.toml --listen 0").exits(2).complains("none.toml");
     lab.messor("serve nowhere --listen 0").exits(2).complains("nowhere is not a folder");
 }
 

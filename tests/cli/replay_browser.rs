@@ -115,9 +115,10 @@ fn a_check_finds_gaps_and_a_patch_mends_them_under_the_harvests_rules() {
     lab.serve("a.test/robots.txt", "text/plain", "User-agent: *\nDisallow: /no");
     lab.route(
         "a.test/late.js",
-        Reply::bytes("text/javascript", format!("fetch({})", hidden("http://b.test/data"))),
+        Reply::bytes("text/javascript", format!("fetch({})", hidden("http://b.test/a,b;c"))),
     );
-    lab.links("b.test/data", "/unwanted");
+    lab.redirect("b.test/a,b;c", "http://c.test/");
+    lab.links("c.test/", "/unwanted");
     lab.crawl("http://a.test/ --exclude skipped --user-agent Library");
     let (seeds, _) = (lab.messor("seeds out").exits(0).out, lab.web.take_log());
 
@@ -130,13 +131,13 @@ fn a_check_finds_gaps_and_a_patch_mends_them_under_the_harvests_rules() {
     assert!(lab.read("report/report.html").contains("A &#60;b&#62;"));
 
     let page = report(&lab, "--patch")["pages"][0].take();
-    assert_eq!(page["mended"], json!(["http://a.test/late.js", "http://b.test/data"]));
+    assert_eq!(page["mended"], json!(["http://a.test/late.js", "http://b.test/a,b;c"]));
     for outcome in ["robots: ", "excluded: ", "address: "] {
         assert!(page["missing"].to_string().contains(outcome), "{page}");
     }
-    lab.assert_asked("a.test/late.js b.test/data");
+    lab.assert_asked("a.test/late.js b.test/a,b;c c.test/");
     assert!(private.log().is_empty());
-    assert_eq!(lab.requests("b.test/data")[0].header("user-agent"), Some("Library"));
+    assert_eq!(lab.requests("c.test/")[0].header("user-agent"), Some("Library"));
     assert_eq!(lab.list("out/harvests").len(), 2);
     lab.messor("verify out").exits(0);
     lab.assert_outcome("far.test/", "out-of-scope");

@@ -25,6 +25,9 @@ const PYTHON_TOOLS: [&str; 3] = ["pywb==2.10.0", "wacz==0.6.0", "setuptools<80"]
 const COLLECTION: &str = "collections/web";
 const CLIENTS: usize = 4;
 
+/// Gives the path and query that ask for a capture.
+type Target = fn(&Capture) -> String;
+
 struct Capture {
     stamp: String,
     url: String,
@@ -37,7 +40,7 @@ pub(crate) fn run(work: &Path, scale: f64) -> Result<bool> {
     let ours = Replayer::messor(work, COLLECTION)?;
     let theirs = Replayer::pywb(work, &tools)?;
     let mut passed = true;
-    let kinds: [(&str, fn(&Capture) -> String); 3] = [
+    let kinds: [(&str, Target); 3] = [
         ("rewritten", |capture| format!("/web/{}mp_/{}", capture.stamp, capture.url)),
         ("as captured", |capture| format!("/web/{}id_/{}", capture.stamp, capture.url)),
         ("CDX", |capture| {

@@ -51,11 +51,12 @@ struct WatchedRules {
 }
 
 impl WatchedRules {
-    /// After an error, the last sound rules stay in force.
-    fn refresh(&mut self, path: &Path) -> Result<(), Error> {
-        let version = fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len())));
-        let version = version.unwrap_or((SystemTime::UNIX_EPOCH, 0));
-        if self.read.replace(version) != Some(version) {
+    /// After an error, the last sound rules stay in force. A file changed within `settling` may be half saved.
+    fn refresh(&mut self, path: &Path, settling: Duration) -> Result<(), Error> {
+        let version = fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len()))).ok();
+        let is_settled =
+            version.is_none_or(|(changed, _)| !changed.elapsed().is_ok_and(|age| age < settling));
+        if is_settled && std::mem::replace(&mut self.read, version) != version {
             self.rules = Arc::new(Rules::read(path)?);
         }
         Ok(())
@@ -71,7 +72,7 @@ impl Server {
     /// Reads the access rules and takes the address, so that a mistake in either shows at once.
     pub fn bind(address: SocketAddr, options: SiteOptions, warn: Warn) -> Result<Self, Error> {
         let mut rules = WatchedRules::default();
-        options.access.iter().try_for_each(|path| rules.refresh(path))?;
+        options.access.iter().try_for_each(|path| rules.refresh(path, Duration::ZERO))?;
         let listener = TcpListener::bind(address)
             .cannot("listen on", format_args!("{address} (--listen names another)"))?;
         Ok(Self { listener, options, rules, warn })
@@ -103,7 +104,8 @@ fn watch(mut archive: Archive, mut rules: WatchedRules, shared: &Shared) {
     let (mut due, mut last_problem) = (Instant::now(), None);
     loop {
         thread::sleep(REFRESH);
-        if let Some(Err(error)) = shared.site.options.access.as_ref().map(|path| rules.refresh(path)) {
+        if let Some(Err(error)) = shared.site.options.access.as_ref().map(|path| rules.refresh(path, REFRESH))
+        {
             (shared.warn)(&format!("{error}; the earlier rules stay in force"));
         }
         let started = Instant::now();

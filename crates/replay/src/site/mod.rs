@@ -61,7 +61,7 @@ pub type Explain = Box<dyn Fn(&Url) -> Option<Absence> + Send + Sync>;
 
 /// How a collection is served.
 pub struct SiteOptions {
-    /// The file of access rules. It is read again when it changes.
+    /// The file of access rules. It is read when it appears, and whenever it changes.
     pub access: Option<PathBuf>,
     /// The server's public names. Each has a twin, with `messor-pages.` in front, that leads here too.
     pub hosts: Vec<String>,
