@@ -7,8 +7,10 @@ pub(crate) mod demo;
 pub(crate) mod export;
 pub(crate) mod index;
 pub(crate) mod prime;
+pub(crate) mod requests;
 pub(crate) mod seeds;
 pub(crate) mod serve;
+pub(crate) mod steer;
 pub(crate) mod verify;
 
 use std::fmt::Display;

@@ -51,7 +51,7 @@ impl LogLine {
         let wanted_as = match entry.want {
             Want::Guess => Some("guess"),
             Want::Sitemap => Some("isSitemap"),
-            Want::MissingPage | Want::RootOf(_) => Some("probe"),
+            Want::MissingPage | Want::RootOf(_) | Want::Trial(_) => Some("probe"),
             Want::Seed | Want::Link | Want::Embed | Want::Robots => None,
         };
         self.notes.extend(wanted_as.map(str::to_owned));
@@ -112,6 +112,7 @@ pub(crate) fn failure_line(cause: &Cause) -> LogLine {
         Cause::KeptFailing => (-8, "KeptFailing"),
         Cause::AskedToWait => (-8, "AskedToWait"),
         Cause::Blocked(_) => (-5002, "Blocked"),
+        Cause::Withheld => (-5001, "Withheld"),
         Cause::RedirectChain => (-4002, "RedirectChain"),
     };
     LogLine { status, notes: vec![format!("err={class}")], ..LogLine::default() }

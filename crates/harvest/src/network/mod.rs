@@ -143,7 +143,13 @@ impl Network {
             match shared.client.resolve(&host).await {
                 Ok(addresses) => drop(shared.events.send(Event::Resolved(order, addresses))),
                 Err(failure) => {
-                    shared.fail(order, failure, Timing { ended: Instant::now(), took: Duration::ZERO }).await
+                    shared
+                        .fail(
+                            order,
+                            failure,
+                            Timing { started: Timestamp::now(), ended: Instant::now(), took: Duration::ZERO },
+                        )
+                        .await
                 }
             }
         });
@@ -176,12 +182,13 @@ impl Shared {
         let entry = &order.entry;
         let has_referer =
             matches!(entry.want, Want::Link | Want::Embed | Want::Guess) && !entry.page().is_empty();
+        let conditions = precedent.iter().flat_map(|known| known.last.validators.conditions());
         let request = Request {
             url: order.url.clone(),
             ips: order.ips.clone(),
             referer: has_referer.then(|| entry.page().to_owned()),
             cookie,
-            extra_headers: precedent.iter().flat_map(|known| known.last.validators.conditions()).collect(),
+            extra_headers: conditions.chain(order.agent.clone().map(|agent| ("User-Agent", agent))).collect(),
             post: entry.post.as_ref().map(|post| (post.media_type.clone(), post.body.clone())),
             max_size: order.max_size,
             deadline: self.deadline,
@@ -190,7 +197,7 @@ impl Shared {
         let (date, started) = (Timestamp::now(), Instant::now());
         let result = self.client.fetch(request).await;
         let ended = Instant::now();
-        let timing = Timing { ended, took: ended - started };
+        let timing = Timing { started: date, ended, took: ended - started };
         let exchange = match result {
             Ok(exchange) => exchange,
             Err(failure) => return self.fail(order, failure, timing).await,
