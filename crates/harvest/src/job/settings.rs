@@ -36,6 +36,7 @@ const SCOPE: &str = "Scope";
 const BROWSER: &str = "Browser";
 const COURTESY: &str = "Courtesy";
 const LIMITS: &str = "Limits";
+const CLUSTER: &str = "Cluster";
 const CONSOLE: &str = "Console";
 const FETCHING: &str = "Fetching";
 
@@ -240,9 +241,13 @@ pub struct Settings {
     #[arg(long, value_name = "FILE", help_heading = FETCHING)]
     pub(crate) ca_file: Option<PathBuf>,
 
-    /// Marks a harvest made by `check --patch`.
-    #[arg(skip)]
-    pub(crate) patch: Option<bool>,
+    /// Share the harvest with other workers through this PostgreSQL database; each has its own --out
+    #[arg(long, value_name = "postgres://…", help_heading = CLUSTER)]
+    pub(crate) cluster: Option<String>,
+    /// How long a silent worker keeps its sites [default: 60s]
+    #[arg(long, value_name = "D", help_heading = CLUSTER)]
+    pub(crate) lease: Option<Text<Span>>,
+
     /// Serve the operator's console here, such as 127.0.0.1:8080
     #[arg(long, value_name = "ADDR", help_heading = CONSOLE)]
     pub(crate) console: Option<Text<Listen>>,
@@ -257,6 +262,9 @@ pub struct Settings {
     #[arg(long, value_name = "ADDR", help_heading = CONSOLE)]
     pub(crate) suggestions: Option<Text<Listen>>,
 
+    /// Marks a harvest made by `check --patch`.
+    #[arg(skip)]
+    pub(crate) patch: Option<bool>,
     #[arg(skip)]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) sites: BTreeMap<String, SiteSettings>,
