@@ -20,7 +20,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(name = "messor", version, max_term_width = 100)]
 #[command(
     after_help = "Exit status: 0 done, although single URLs may have failed; 1 the job failed, no seed could be \
-    fetched, or verify found damage; 2 wrong usage or job file; 130 or 143 stopped by a signal, and resumable."
+    fetched, verify found damage, or audit found something at or above --fail-on; 2 wrong usage or job file; 130 or 143 stopped by a signal, and resumable."
 )]
 enum Command {
     /// Harvest into a collection, or resume its unfinished harvest
@@ -45,6 +45,9 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Show a site's owner what an archive would lose, and how to fix it
+    #[command(long_about = None, after_help = "Example: messor audit https://example.org/ --out audit")]
+    Audit(Box<messor_audit::Settings>),
     /// Check structure and digests, and for a collection also its indexes, manifest and revisits
     Verify {
         /// Collections, or WARC and ARC files from any tool
@@ -100,6 +103,7 @@ fn main() -> ExitCode {
         Command::Why { dir, url, json } => {
             messor_harvest::why(&dir, &url).and_then(|why| commands::answer(&why, json))
         }
+        Command::Audit(settings) => commands::audit::run(&settings),
         Command::Verify { paths } => commands::verify::run(&paths),
         Command::Index { files } => commands::index::run(&files),
         Command::Seeds { dir, candidates } => commands::seeds::run(&dir, candidates),

@@ -11,7 +11,7 @@ use signal_hook::flag;
 use crate::progress::Display;
 
 /// The first signal asks for a clean stop, and a second ends the process, which is as safe.
-fn watch_signals() -> std::io::Result<Arc<AtomicUsize>> {
+pub(super) fn watch_signals() -> std::io::Result<Arc<AtomicUsize>> {
     let (signal, stopping) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
     for number in [SIGINT, SIGTERM] {
         flag::register_conditional_shutdown(number, 128 + number, stopping.clone())?;

@@ -1,5 +1,6 @@
 //! The commands. Results go to standard output, and all else to standard error.
 
+pub(crate) mod audit;
 pub(crate) mod convert;
 pub(crate) mod crawl;
 pub(crate) mod demo;

@@ -218,6 +218,9 @@ function findControls(dom) {
     },
 
     /** @param {number} index Into the last list. */
+    at: (index) => listed[index],
+
+    /** @param {number} index Into the last list. */
     click(index) {
       const element = listed[index];
       const init = { bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse" };

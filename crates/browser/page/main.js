@@ -1,7 +1,7 @@
 // Sets a frame up before its own scripts run, and gives the driver its commands.
 
-/** @param {number} epoch */
-function startFrame(epoch) {
+/** @param {number} epoch @param {typeof inspectPage} [inspect] */
+function startFrame(epoch, inspect) {
   const stringify = JSON.stringify;
   const parseUrl = URL.parse;
   /** @type {Set<string>} */
@@ -31,6 +31,7 @@ function startFrame(epoch) {
   const dom = watchDom(clock, report);
   const controls = findControls(dom);
   const scroll = makeScroller(dom);
+  const inspector = inspect?.(dom);
 
   // Nothing is drawn, and no image decoded, unless a screenshot is taken.
   const veil = new CSSStyleSheet();
@@ -105,6 +106,10 @@ function startFrame(epoch) {
       controls.click(index);
       return before;
     },
+
+    survey: () => inspector?.survey(),
+    /** @param {number} index */
+    portray: (index) => inspector?.portray(controls.at(index)),
 
     look,
     comeBack: () => back(entry() - home.entry),

@@ -6,6 +6,8 @@ use std::{fmt, io};
 
 use url::Url;
 
+use crate::Step;
+
 /// How to start Chromium.
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -33,6 +35,10 @@ pub struct Options {
     pub screenshot: bool,
     /// Take the visible text, after scrolling and before clicking. Off by default.
     pub text: bool,
+    /// Fill in [`Rendering::steps`], and take any picture as a JPEG. Off by default.
+    pub inspect: bool,
+    /// Run the page's scripts. If not, the page is only loaded. On by default.
+    pub scripts: bool,
     /// Where the page's `Date` starts; the present by default. Keep it to repeat a render.
     pub clock: SystemTime,
 }
@@ -46,6 +52,8 @@ impl Default for Options {
             allow_trackers: false,
             screenshot: false,
             text: false,
+            inspect: false,
+            scripts: true,
             clock: SystemTime::now(),
         }
     }
@@ -136,10 +144,12 @@ pub struct Rendering {
     pub actions: u32,
     /// The first uncaught script errors, or why the page did not load.
     pub errors: Vec<String>,
-    /// A PNG, if asked for and the page loaded.
+    /// A PNG unless inspecting, if asked for and the page loaded.
     pub screenshot: Option<Vec<u8>>,
     /// The visible text, if asked for and the page loaded.
     pub text: Option<String>,
+    /// What each step brought, if [`Options::inspect`] is set.
+    pub steps: Vec<Step>,
 }
 
 /// A URL that the page revealed.

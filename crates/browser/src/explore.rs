@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::choice::{Chooser, Control, Effect};
 use crate::tab::{Realm, Tab};
-use crate::{Ended, Options, Rendering};
+use crate::{Action, Ended, Options, Rendering, Step, Survey};
 
 /// How far ahead timers are waited for, by the page's clock.
 const AFTER_LOAD: Duration = Duration::from_secs(61);
@@ -49,6 +49,9 @@ pub(crate) fn explore(
     if options.screenshot {
         explorer.rendering.screenshot = explorer.tab.screenshot()?;
     }
+    if !options.scripts {
+        return Ok(());
+    }
     let scrolled = explorer.scroll();
     if options.text
         && matches!(scrolled, Ok(()) | Err(Ended::TimeBudget | Ended::ActionBudget))
@@ -72,11 +75,31 @@ pub(crate) fn explore(
 impl Explorer<'_, '_> {
     fn load(&mut self, url: &Url) -> Result<bool, Ended> {
         self.lists.clear();
+        self.begin_step(Action::Load);
         let loaded = self.tab.navigate(url)?;
         if loaded {
-            self.tab.settle(AFTER_LOAD)?;
+            self.settle(AFTER_LOAD)?;
         }
         Ok(loaded)
+    }
+
+    fn begin_step(&mut self, action: Action) {
+        if self.options.inspect {
+            let first_found = self.tab.traffic.findings.found.len();
+            self.rendering.steps.push(Step { action, first_found, survey: Survey::default() });
+        }
+    }
+
+    /// Waits for the effects of a step, and takes note of them.
+    fn settle(&mut self, span: Duration) -> Result<(), Ended> {
+        let settled = self.tab.settle(span);
+        if matches!(settled, Ok(()) | Err(Ended::TimeBudget))
+            && let Some(step) = self.rendering.steps.last_mut()
+            && let Some(frame) = self.tab.main_frame()
+        {
+            step.survey = self.tab.run(&frame, "survey()")?.unwrap_or_default();
+        }
+        settled
     }
 
     fn spend_action(&mut self) -> Result<(), Ended> {
@@ -97,20 +120,22 @@ impl Explorer<'_, '_> {
     }
 
     fn scroll_once(&mut self) -> Result<bool, Ended> {
-        self.act_in_any_frame("scroll()", AFTER_SCROLL)
+        self.act_in_any_frame("scroll()", &Action::Scroll, AFTER_SCROLL)
     }
 
     fn retreat(&mut self) -> Result<bool, Ended> {
-        self.act_in_any_frame("retreat()", AFTER_CLICK)
+        self.act_in_any_frame("retreat()", &Action::Load, AFTER_CLICK)
     }
 
-    fn act_in_any_frame(&mut self, command: &str, span: Duration) -> Result<bool, Ended> {
+    fn act_in_any_frame(&mut self, command: &str, action: &Action, span: Duration) -> Result<bool, Ended> {
         for frame in self.own_frames() {
+            self.begin_step(action.clone());
             if self.tab.run(&frame, command)? == Some(true) {
                 self.spend_action()?;
-                self.tab.settle(span)?;
+                self.settle(span)?;
                 return Ok(true);
             }
+            self.rendering.steps.pop();
         }
         Ok(false)
     }
@@ -153,8 +178,12 @@ impl Explorer<'_, '_> {
         self.spend_action()?;
         let known = self.tab.traffic.findings.found.len();
         self.tab.traffic.prompted = true;
+        if self.options.inspect {
+            let control = self.tab.run(frame, &format!("portray({index})"))?;
+            self.begin_step(Action::Click(control.unwrap_or_default()));
+        }
         let before: Look = self.tab.run(frame, &format!("click({index})"))?.unwrap_or_default();
-        self.tab.settle(AFTER_CLICK)?;
+        self.settle(AFTER_CLICK)?;
         let after = self.look(frame)?;
         let mut lasting = after.changes > before.changes;
         if after.away {

@@ -94,7 +94,8 @@ impl Gate {
     }
 }
 
-fn is_tracker(url: &Url) -> bool {
+/// Whether a URL belongs to a known analytics or advert service.
+pub fn is_tracker(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
     let under =
         |domain: &str| host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));

@@ -10,6 +10,7 @@ mod devtools;
 mod explore;
 mod findings;
 mod gate;
+mod inspection;
 mod process;
 mod tab;
 mod traffic;
@@ -19,4 +20,6 @@ pub use api::{
     RequestKind, Settings,
 };
 pub use browser::Browser;
+pub use gate::is_tracker;
+pub use inspection::{Action, Bearer, Canvas, Element, Step, Survey};
 pub use process::{find_chromium, runs_without_sandbox};

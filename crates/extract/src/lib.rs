@@ -60,6 +60,11 @@ pub fn wants_body(headers: &Headers, url: &Url, role: Role, first_bytes: &[u8]) 
     Format::of(headers, url, role, &start).is_some()
 }
 
+/// A content-decoded HTML page as text, in the character set that a browser would read it in.
+pub fn page_source<'a>(headers: &Headers, body: &'a [u8]) -> std::borrow::Cow<'a, str> {
+    charset::of(Format::Html, headers, body).decode(body).0
+}
+
 /// The pages of a sitemap or an XML feed that have a date, each with that date as written.
 pub fn dated_pages(document: &Document) -> Vec<(Url, String)> {
     let (mut body, _) = decode(document.headers, document.body, MAX_BODY);

@@ -15,6 +15,9 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/main.js"),
 );
 
+const INSPECTION_SCRIPT: &str =
+    concat!(include_str!("../../page/sight.js"), include_str!("../../page/inspect.js"));
+
 impl Tab<'_> {
     pub(super) fn handle(&mut self, session: &str, method: &str, event: &Value) -> Result<(), Ended> {
         match method {
@@ -114,9 +117,14 @@ impl Tab<'_> {
     }
 
     fn prepare_frame(&mut self, session: &str) {
-        let script = format!("(() => {{ {FRAME_SCRIPT} startFrame({}) }})()", self.epoch);
+        let (more, inspector) = if self.inspects { (INSPECTION_SCRIPT, "inspectPage") } else { ("", "") };
+        let script = format!("(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {inspector}) }})()", self.epoch);
         self.devtools.send(session, "Page.enable", json!({}));
-        self.devtools.send(session, "Page.addScriptToEvaluateOnNewDocument", json!({ "source": script }));
+        if self.runs_scripts {
+            self.devtools.send(session, "Page.addScriptToEvaluateOnNewDocument", json!({ "source": script }));
+        } else {
+            self.devtools.send(session, "Emulation.setScriptExecutionDisabled", json!({ "value": true }));
+        }
         self.observe(session);
         self.devtools.send(session, "Runtime.addBinding", json!({ "name": "__messorReport" }));
     }

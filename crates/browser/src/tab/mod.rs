@@ -51,6 +51,8 @@ pub(crate) struct Tab<'a> {
     /// Where the page's clock starts, in milliseconds.
     epoch: u128,
     budget: Duration,
+    inspects: bool,
+    runs_scripts: bool,
     watchdog: Watchdog<'a>,
     counted_until: Instant,
     /// The id of both the target and its main frame.
@@ -82,6 +84,8 @@ impl<'a> Tab<'a> {
             traffic,
             epoch: options.clock.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis(),
             budget: options.time_budget,
+            inspects: options.inspect,
+            runs_scripts: options.scripts,
             watchdog: Watchdog::new(process),
             counted_until: Instant::now(),
             target: String::new(),
@@ -194,6 +198,13 @@ impl<'a> Tab<'a> {
         loop {
             self.await_loads()?;
             let stirs = self.stirs;
+            if !self.runs_scripts {
+                if self.has_rested(LOAD_GRACE) {
+                    return Ok(());
+                }
+                self.pump(POLL)?;
+                continue;
+            }
             let (mut quiet, mut working) = (true, false);
             for realm in self.realms.clone() {
                 let span = if begun.insert(realm.clone()) { span.as_millis() } else { 0 };
@@ -227,8 +238,11 @@ impl<'a> Tab<'a> {
 
     pub(crate) fn screenshot(&mut self) -> Result<Option<Vec<u8>>, Ended> {
         self.draw(true)?;
-        let picture =
-            self.call(&self.session()?, "Page.captureScreenshot", json!({ "optimizeForSpeed": true }))?;
+        let format = match self.inspects {
+            true => json!({ "format": "jpeg", "quality": 60 }),
+            false => json!({ "optimizeForSpeed": true }),
+        };
+        let picture = self.call(&self.session()?, "Page.captureScreenshot", format)?;
         self.draw(false)?;
         Ok(picture["data"].as_str().and_then(|data| BASE64_STANDARD.decode(data).ok()))
     }

@@ -1,0 +1,90 @@
+//! report.html: one file with no scripts, which loads nothing.
+
+use askama::Template;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use clap::ValueEnum;
+use messor_harvest::Error;
+
+use super::Report;
+use crate::Result;
+use crate::findings::{Finding, Rule, Severity};
+use crate::site::Site;
+use crate::text::number;
+
+/// report.json has them all.
+const URLS_SHOWN: usize = 50;
+
+struct Pictures<'a> {
+    page: &'a str,
+    with: String,
+    without: String,
+}
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    report: &'a Report,
+    host: &'a str,
+    pictures: Vec<Pictures<'a>>,
+}
+
+impl Finding {
+    fn label(&self) -> &'static str {
+        ["Note", "Warning", "Error"][self.severity as usize]
+    }
+
+    fn advice(&self) -> &str {
+        self.fix.lines().next().unwrap_or_default()
+    }
+
+    fn remedy(&self) -> Option<&str> {
+        self.fix.split_once('\n').map(|(_, remedy)| remedy)
+    }
+
+    fn lists(&self) -> Vec<(&'static str, &[String])> {
+        let lists =
+            [("Where it occurs", &self.pages[..]), ("Pages and files concerned", &self.resources[..])];
+        lists.into_iter().filter(|(_, urls)| !urls.is_empty()).collect()
+    }
+}
+
+impl Page<'_> {
+    fn percent(&self) -> usize {
+        self.report.crawlable * 100 / self.report.reachable.max(1)
+    }
+
+    fn verdict(&self) -> String {
+        match (
+            self.report.lost.len(),
+            self.report.count(Severity::Error) + self.report.count(Severity::Warning),
+        ) {
+            (0, 0) => "The audit found nothing that stands in an archive's way.".into(),
+            (0, _) => "It finds them all, but the findings below may still spoil the archived copy.".into(),
+            (lost, _) => format!("{} of them would be missing from an archive.", number(lost)),
+        }
+    }
+
+    fn passed(&self) -> Vec<Rule> {
+        let coverage = &self.report.coverage;
+        let unsure = [&coverage.rules_not_run, &coverage.rules_run_in_part, &coverage.rules_ignored];
+        let has_passed = |rule: &Rule| {
+            self.report.crawlable > 0
+                && !unsure.iter().any(|rules| rules.contains(rule))
+                && self.report.findings.iter().all(|finding| finding.rule != *rule)
+        };
+        Rule::value_variants().iter().copied().filter(has_passed).collect()
+    }
+}
+
+pub(super) fn render(report: &Report, site: &Site) -> Result<String> {
+    let pictures = site.pictures.iter().map(|(page, [with, without])| Pictures {
+        page: site.name(*page),
+        with: BASE64_STANDARD.encode(with),
+        without: BASE64_STANDARD.encode(without),
+    });
+    let host = site[site.home()].url.host_str().unwrap_or_default();
+    Page { report, host, pictures: pictures.collect() }
+        .render()
+        .map_err(|error| Error::Failed(error.to_string()))
+}

@@ -1,0 +1,147 @@
+//! The audit's results, and the files that hold them.
+
+mod html;
+mod sitemap;
+mod summary;
+
+use std::path::{Path, PathBuf};
+
+use messor_harvest::Error;
+use serde::Serialize;
+
+use crate::findings::{Finding, Findings, Rule, Severity};
+use crate::site::{Kind, Site};
+use crate::text::{counted, number};
+use crate::{Result, Settings, cannot, rules};
+
+/// How much of the site the audit saw.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Coverage {
+    pub(crate) requests: u64,
+    pub(crate) pages: usize,
+    pub(crate) pages_rendered: usize,
+    /// Rendered pages whose exploration met a limit.
+    pub(crate) pages_cut_short: usize,
+    pub(crate) page_budget: usize,
+    pub(crate) urls_not_fetched: usize,
+    pub(crate) partial: bool,
+    /// By a signal or `--max-time`.
+    pub(crate) stopped: bool,
+    pub(crate) external_links_checked: usize,
+    pub(crate) browser_problem: Option<String>,
+    pub(crate) rules_not_run: Vec<Rule>,
+    pub(crate) rules_run_in_part: Vec<Rule>,
+    pub(crate) rules_ignored: Vec<Rule>,
+    pub(crate) urls_ignored: Vec<String>,
+}
+
+/// What an audit found. It displays as the summary for a terminal, and serializes as report.json.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    url: String,
+    date: String,
+    /// The pages and files that a reader can reach, and those of them that a plain crawler gets.
+    reachable: usize,
+    crawlable: usize,
+    coverage: Coverage,
+    sitemap: Option<sitemap::Written>,
+    findings: Vec<Finding>,
+    lost: Vec<String>,
+    #[serde(skip)]
+    folder: PathBuf,
+    #[serde(skip)]
+    failing: Option<Severity>,
+}
+
+impl Report {
+    /// Whether there is a finding at or above `--fail-on`.
+    pub fn fails(&self) -> bool {
+        self.failing.is_some_and(|least| self.findings.iter().any(|finding| finding.severity >= least))
+    }
+
+    fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    fn headline(&self) -> String {
+        let (got, all) = (number(self.crawlable), number(self.reachable));
+        format!("A plain crawler gets {got} of the {all} pages and files that a reader can reach.")
+    }
+
+    fn tally(&self) -> String {
+        let kinds = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")];
+        let [errors, warnings, notes] = kinds.map(|(severity, noun)| counted(self.count(severity), noun));
+        format!("{errors}, {warnings} and {notes}")
+    }
+}
+
+fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    std::fs::write(path, bytes).map_err(cannot("write", path))
+}
+
+pub(crate) fn publish(site: &Site, mut coverage: Coverage, settings: &Settings) -> Result<Report> {
+    let (reach, home) = (site.reach(), &site[site.home()]);
+    let mut findings = Findings::new(site, settings);
+    rules::apply(site, &reach, &mut findings);
+    if !home.is_ok() && !findings.has(Rule::CrawlerBlocked) && !findings.has(Rule::BlockedResource) {
+        let status = home.status.map(|status| format!("it answers with status {status}"));
+        let reason = status.or(home.outcome.as_ref().map(ToString::to_string));
+        let reason = reason.unwrap_or_else(|| "the audit ended before it was fetched".into());
+        return Err(Error::Failed(format!("cannot audit {}: {reason}", home.url)));
+    }
+    if home.is_ok() && home.kind != Kind::Html {
+        return Err(Error::Failed(format!("cannot audit {}: it is not a web page", home.url)));
+    }
+    coverage.complete(site, settings);
+    let is_partial = coverage.partial || coverage.leaves_scripts_unexplored(site);
+    let report = Report {
+        url: site[site.seed.unwrap_or_default()].url.to_string(),
+        date: format!("{:.0}", jiff::Timestamp::now()),
+        reachable: reach.counted.iter().filter(|&&counts| counts).count(),
+        crawlable: reach.counted.iter().zip(&reach.lost).filter(|&(&counts, &lost)| counts && !lost).count(),
+        sitemap: sitemap::write(site, &reach, is_partial, &settings.out)?,
+        coverage,
+        findings: findings.finish(&reach),
+        lost: site.all().filter(|(id, _)| reach.lost[*id]).map(|(_, each)| each.url.to_string()).collect(),
+        folder: settings.out.clone(),
+        failing: settings.failing(),
+    };
+    let json = serde_json::to_string_pretty(&report).map_err(|error| Error::Failed(error.to_string()))?;
+    write(&settings.out.join("report.json"), json + "\n")?;
+    write(&settings.out.join("report.html"), html::render(&report, site)?)?;
+    Ok(report)
+}
+
+impl Coverage {
+    fn complete(&mut self, site: &Site, settings: &Settings) {
+        let visits = || site.resources.iter().filter_map(|each| each.visit.as_ref());
+        self.pages = site.pages().count();
+        self.pages_rendered = visits().count();
+        self.pages_cut_short = visits().filter(|visit| !visit.is_whole).count();
+        self.urls_not_fetched =
+            site.resources.iter().filter(|each| each.is_unchecked() && each.sham.is_none()).count();
+        self.partial = site.is_partial;
+        self.rules_ignored.clone_from(&settings.ignore_rule);
+        self.urls_ignored = settings.ignore_url.iter().map(ToString::to_string).collect();
+        if self.browser_problem.is_some() && self.pages_rendered == 0 {
+            use Rule::{
+                CompiledContent, FormOnlyContent, HiddenLink, HiddenMedia, ScriptOnlyContent, ScriptOnlyLink,
+            };
+            self.rules_not_run = vec![Rule::ClientSideDate];
+            self.rules_run_in_part = vec![
+                ScriptOnlyContent,
+                ScriptOnlyLink,
+                HiddenMedia,
+                FormOnlyContent,
+                HiddenLink,
+                CompiledContent,
+            ];
+        }
+    }
+
+    fn leaves_scripts_unexplored(&self, site: &Site) -> bool {
+        let is_open = |id| site[id].is_linked && site[id].visit.is_none() && site[id].sham.is_none();
+        self.pages_cut_short > 0
+            || site.pages().any(|(id, page)| page.has_script && !page.noindex && is_open(id))
+    }
+}

@@ -1,0 +1,135 @@
+//! Finds the endless families of URLs, from where the harvest gave up.
+
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
+use messor_frontier::{Outcome, family_name, seen_key};
+use url::Url;
+
+use super::{Id, Kind, Resource, Sham, Site};
+
+/// A family that still goes on after a chain of this many links, when the requests are spent, may never end.
+const LONG_CHAIN: usize = 100;
+/// A path that has the same folder this often is fed by a faulty relative link.
+const REPEATS: usize = 4;
+
+pub(crate) struct Trap {
+    pub(crate) family: String,
+    pub(crate) members: Vec<Id>,
+    /// A URL at which the audit gave up, and why.
+    pub(crate) last: Id,
+    pub(crate) reason: String,
+}
+
+/// The URL without its fragment, and without the parts that the harvester takes for a session id.
+pub(super) fn without_session(url: &Url) -> Url {
+    let mut plain = url.clone();
+    plain.set_fragment(None);
+    let (key, text) = (seen_key(&plain), plain.to_string());
+    if !text.contains(['?', ';', '(']) {
+        return plain;
+    }
+    let parts = pattern!(r";[^/?;&]+|/\([^/]*\)|[?&][^&]+").find_iter(&text).take(20).collect_vec();
+    for part in parts.into_iter().rev() {
+        let current = plain.as_str();
+        let Some((before, after)) = current.get(..part.start()).zip(current.get(part.end()..)) else {
+            continue;
+        };
+        let after =
+            if part.as_str().starts_with('?') { after.replacen('&', "?", 1) } else { after.to_owned() };
+        if let Some(shorter) =
+            Url::parse(&format!("{before}{after}")).ok().filter(|shorter| seen_key(shorter) == key)
+        {
+            plain = shorter;
+        }
+    }
+    plain
+}
+
+pub(super) fn has_session(url: &Url) -> bool {
+    without_session(url).as_str() != &url[..url::Position::AfterQuery]
+}
+
+fn parameters(url: &Url) -> String {
+    url.query_pairs().map(|(name, _)| name).sorted().dedup().join("&")
+}
+
+fn repeats(url: &Url) -> bool {
+    let folders = url.path().split('/').filter(|name| name.chars().any(char::is_alphabetic));
+    folders.counts().into_values().any(|count| count >= REPEATS)
+}
+
+fn hops(resource: &Resource) -> usize {
+    let path = resource.entry.as_ref().map(|entry| entry.hop_path()).unwrap_or_default();
+    path.split_once('+').map_or(path.len(), |(dropped, rest)| dropped.parse().unwrap_or(0) + rest.len())
+}
+
+impl Site {
+    /// Why the audit takes this URL for the loose end of a trap.
+    fn loose_end(&self, resource: &Resource) -> Option<String> {
+        match &resource.outcome {
+            _ if repeats(&resource.url) && (resource.is_ok() || resource.outcome.is_some()) => {
+                Some("its path repeats itself, and grows with every link".into())
+            }
+            Some(Outcome::Trap(messor_frontier::Trap::Barren { run, .. })) => {
+                Some(format!("{run} such pages in a row had brought nothing new"))
+            }
+            Some(Outcome::Quota(_)) if hops(resource) > LONG_CHAIN => {
+                Some(format!("it lies {} links from the home page, with no end in sight", hops(resource)))
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn find_traps(&mut self) {
+        let mut families: BTreeMap<String, Vec<Id>> = BTreeMap::new();
+        let is_candidate = |each: &Resource| {
+            each.is_in_scope()
+                && each.is_linked
+                && !each.is_listed
+                && matches!(each.sham, None | Some(Sham::Trap))
+        };
+        for (id, resource) in self.all().filter(|(id, each)| is_candidate(each) && *id != self.home()) {
+            families.entry(family_name(&resource.url, false)).or_default().push(id);
+        }
+        self.traps.clear();
+        for (family, ids) in families {
+            let ends = ids.iter().filter_map(|&id| Some((id, self.loose_end(&self[id])?))).collect_vec();
+            let Some((last, reason)) = ends.first().cloned() else { continue };
+            let endless: HashSet<String> = ends.iter().map(|(id, _)| parameters(&self[*id].url)).collect();
+            let is_alike = |id: &Id| endless.contains(&parameters(&self[*id].url));
+            let is_fruitful =
+                |id: &&Id| self[**id].kind == Kind::Html && self[**id].is_ok() && !self[**id].is_barren;
+            // The first page of any family is new to it.
+            let has_content = ids.iter().filter(|id| is_alike(id)).filter(is_fruitful).count() > 1;
+            let is_member = |id: &Id| {
+                let resource = &self[*id];
+                let is_plain_page =
+                    resource.url.query().is_none() && !family.contains(['#']) && !family.contains("**");
+                repeats(&resource.url)
+                    || resource.is_barren && (is_alike(id) || resource.url.query().is_some())
+                    || is_alike(id) && (resource.status.is_none() || !has_content && !is_plain_page)
+            };
+            let members = ids.iter().copied().filter(is_member).collect_vec();
+            members.iter().for_each(|&id| self[id].sham = Some(Sham::Trap));
+            self.traps.push(Trap { family, members, last, reason });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn session_ids_are_taken_out_and_nothing_else() {
+        let cases = [
+            ("/a?PHPSESSID=1&x=2#top", "/a?x=2"),
+            ("/a;jsessionid=9F?x=1&CFID=1&CFTOKEN=2", "/a?x=1"),
+            ("/(S(lit3py55t21z5v55vlm25s55))/a", "/a"),
+            ("/a;v=1?sid=12&x", "/a;v=1?sid=12&x"),
+        ];
+        let url = |path| Url::parse("http://a.test/").unwrap().join(path).unwrap();
+        cases.into_iter().for_each(|(given, plain)| assert_eq!(without_session(&url(given)), url(plain)));
+    }
+}
