@@ -48,6 +48,23 @@ enum Command {
     /// Show a site's owner what an archive would lose, and how to fix it
     #[command(long_about = None, after_help = "Example: messor audit https://example.org/ --out audit")]
     Audit(Box<messor_audit::Settings>),
+    /// Change a running or interrupted harvest, as the console does
+    Steer {
+        /// The collection's folder
+        dir: PathBuf,
+        /// With block: only show the queued URLs that it would drop
+        #[arg(long, global = true)]
+        preview: bool,
+        #[command(subcommand)]
+        action: messor_harvest::Action,
+    },
+    /// Print every request that a site got, as CSV, for answering its webmaster
+    Requests {
+        /// The collection's folder
+        dir: PathBuf,
+        /// The site's host name
+        site: String,
+    },
     /// Check structure and digests, and for a collection also its indexes, manifest and revisits
     Verify {
         /// Collections, or WARC and ARC files from any tool
@@ -81,6 +98,12 @@ enum Command {
         /// Its crawler-beans.cxml
         file: PathBuf,
     },
+    /// Replay a collection, or any folder of WARC files, in a web browser
+    Serve(commands::serve::Arguments),
+    /// Replay pages in Chromium from the archive alone, and report what is missing
+    Check(Box<commands::check::Arguments>),
+    /// Package a collection as one WACZ file
+    Export(commands::export::Arguments),
     /// Harvest a small built-in site on loopback, for a first look with no network
     Demo {
         /// The collection's folder
@@ -104,11 +127,16 @@ fn main() -> ExitCode {
             messor_harvest::why(&dir, &url).and_then(|why| commands::answer(&why, json))
         }
         Command::Audit(settings) => commands::audit::run(&settings),
+        Command::Steer { dir, preview, action } => commands::steer::run(&dir, action, preview),
+        Command::Requests { dir, site } => commands::requests::run(&dir, &site),
         Command::Verify { paths } => commands::verify::run(&paths),
         Command::Index { files } => commands::index::run(&files),
         Command::Seeds { dir, candidates } => commands::seeds::run(&dir, candidates),
         Command::Prime { dir, indexes } => commands::prime::run(&dir, &indexes),
         Command::Convert { file } => commands::convert::run(&file),
+        Command::Serve(arguments) => commands::serve::run(&arguments),
+        Command::Check(arguments) => commands::check::run(&arguments),
+        Command::Export(arguments) => commands::export::run(&arguments),
         Command::Demo { out } => commands::demo::run(&out),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -4,13 +4,11 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
 use messor_audit::Settings;
-use messor_harvest::Error;
 
 use crate::progress::Display;
 
 pub(crate) fn run(settings: &Settings) -> super::Result {
-    let signal = super::crawl::watch_signals()
-        .map_err(|error| Error::Failed(format!("cannot watch for signals: {error}")))?;
+    let signal = super::crawl::watch_signals()?;
     let report = messor_audit::audit(settings, &Display::new(signal.clone()));
     if let Ok(report) = &report {
         super::print(report)?;

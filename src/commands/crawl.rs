@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use messor_console::Console;
 use messor_harvest::{Error, Settings, Summary};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
@@ -11,7 +12,11 @@ use signal_hook::flag;
 use crate::progress::Display;
 
 /// The first signal asks for a clean stop, and a second ends the process, which is as safe.
-pub(super) fn watch_signals() -> std::io::Result<Arc<AtomicUsize>> {
+pub(super) fn watch_signals() -> Result<Arc<AtomicUsize>, Error> {
+    register_signals().map_err(|error| Error::Failed(format!("cannot watch for signals: {error}")))
+}
+
+fn register_signals() -> std::io::Result<Arc<AtomicUsize>> {
     let (signal, stopping) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
     for number in [SIGINT, SIGTERM] {
         flag::register_conditional_shutdown(number, 128 + number, stopping.clone())?;
@@ -24,9 +29,11 @@ pub(super) fn watch_signals() -> std::io::Result<Arc<AtomicUsize>> {
 }
 
 pub(crate) fn run(settings: &Settings) -> super::Result {
-    let signal =
-        watch_signals().map_err(|error| Error::Failed(format!("cannot watch for signals: {error}")))?;
-    let display = Display::new(signal.clone());
+    let signal = watch_signals()?;
+    let console = settings.listeners()?.map(|listeners| Console::start(&listeners)).transpose()?;
+    console.iter().flat_map(Console::addresses).for_each(super::complain);
+    let mut display = Display::new(signal.clone());
+    display.console = console;
     let last = messor_harvest::crawl_on_schedule(settings, &display, |summary| display.conclude(summary))?;
     drop(display);
     last.iter().try_for_each(|summary| super::print(summary).map(drop))?;

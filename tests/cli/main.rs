@@ -4,8 +4,12 @@
 //! crawl, never for a time, so a loaded machine makes these tests slower and no less certain.
 
 mod archive;
+mod audit;
+mod audit_rules;
+mod audit_scripts;
 mod browser;
 mod commands;
+mod console;
 mod convert;
 mod courtesy;
 mod dedup;
@@ -17,6 +21,9 @@ mod lab;
 mod quotas;
 mod redirects;
 mod repeating;
+mod replay;
+mod replay_browser;
+mod replay_export;
 mod reports;
 mod resuming;
 mod robots;
@@ -24,5 +31,7 @@ mod scope;
 mod seeds;
 mod servers;
 mod soft_404s;
+mod steering;
+mod tab;
 mod traps;
 mod verifying;

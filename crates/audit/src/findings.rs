@@ -86,6 +86,8 @@ pub(crate) struct Case {
     /// What tells this fault from others of its kind, and what the title says of that.
     group: String,
     subject: Option<String>,
+    /// Cases that share this, or else their first resource, need only one line of evidence.
+    origin: Option<String>,
     page: Option<Id>,
     resources: Vec<Id>,
     element: Option<String>,
@@ -94,13 +96,14 @@ pub(crate) struct Case {
 
 impl Advice {
     pub(crate) fn case(&'static self, severity: Severity, evidence: impl Into<String>) -> Case {
-        let (group, subject, page, resources, element, remedy) = Default::default();
+        let (group, subject, origin, page, resources, element, remedy) = Default::default();
         Case {
             advice: self,
             severity,
             evidence: evidence.into(),
             group,
             subject,
+            origin,
             page,
             resources,
             element,
@@ -116,6 +119,10 @@ impl Case {
 
     pub(crate) fn subject(self, subject: &str) -> Self {
         Self { subject: Some(subject.to_owned()), ..self.group(subject) }
+    }
+
+    pub(crate) fn once_for(self, origin: impl ToString) -> Self {
+        Self { origin: Some(origin.to_string()), ..self }
     }
 
     pub(crate) fn on(self, page: Id) -> Self {
@@ -197,8 +204,9 @@ impl<'a> Findings<'a> {
         let pages = cases.iter().filter_map(|case| case.page).unique().collect_vec();
         let resources = cases.iter().flat_map(|case| &case.resources).copied().unique().collect_vec();
         let urls = |ids: &[Id]| ids.iter().map(|&id| self.site[id].url.to_string()).collect_vec();
-        // A resource that many pages share needs only one line.
-        let distinct = cases.iter().unique_by(|case| case.resources.first().ok_or(&case.evidence));
+        let distinct = cases
+            .iter()
+            .unique_by(|case| case.origin.as_ref().ok_or(case.resources.first().ok_or(&case.evidence)));
         let mut lines = distinct.map(|case| case.evidence.clone()).unique().collect_vec();
         if lines.len() > LINES_OF_EVIDENCE {
             let more = lines.len() - (LINES_OF_EVIDENCE - 1);

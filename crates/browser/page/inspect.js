@@ -9,6 +9,8 @@ function inspectPage(dom) {
   const told = new Set();
   /** @type {Set<string>} */
   const texts = new Set();
+  /** @type {WeakMap<Element, unknown>} The address at which each was last told for good. */
+  const settled = new WeakMap();
   /** @type {string[]} */
   let posts = [];
   let [readsClock, surveyed] = [false, -1];
@@ -87,11 +89,17 @@ function inspectPage(dom) {
     sight.refresh();
     for (const element of dom.elements(BEARERS)) {
       const address = ["href", "src", "data"].map((name) => element.getAttribute(name)).find(Boolean);
+      if (settled.get(element) === address) continue;
+      settled.set(element, address);
       const url = URL.parse(address ?? "#", document.baseURI)?.href.replace(/#.*/, "");
       const key = `${element.localName} ${url}`;
       if (!url?.startsWith("http") || told.has(key)) continue;
       const obstacle = element.localName === "a" ? sight.obstacle(element) : undefined;
-      if (isNews(obstacle ? `hidden ${key}` : key)) found.push({ url, element: portray(element), obstacle });
+      if (obstacle) settled.delete(element);
+      const side =
+        element instanceof HTMLImageElement ? Math.max(element.naturalWidth, element.naturalHeight) : 0;
+      if (isNews(obstacle ? `hidden ${key}` : key))
+        found.push({ url, element: portray(element), obstacle, side });
     }
     return found;
   }

@@ -64,7 +64,10 @@ function judgeSight() {
     const isPlaced = style.position !== "static";
     if (isPlaced && (box.right + scrollX < -500 || box.bottom + scrollY < -500))
       return "placed off the screen";
-    if (style.overflow === "hidden" && Math.min(box.width, box.height) <= 1) return "shrunk to nothing";
+    const isSetToNothing = (/** @type {string} */ size) =>
+      /^[01]px$/.test(`${element.computedStyleMap().get(size)}`);
+    if (style.overflow === "hidden" && ["width", "height", "max-height"].some(isSetToNothing))
+      return "shrunk to nothing";
     return undefined;
   }
 

@@ -94,7 +94,7 @@ impl Gate {
     }
 }
 
-/// Whether a URL belongs to a known analytics or advert service.
+/// Whether the URL belongs to a known analytics or advert service.
 pub fn is_tracker(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
     let under =

@@ -62,6 +62,8 @@ pub struct Bearer {
     pub element: Element,
     /// For a link: why no reader can see it, nor reveal it.
     pub obstacle: Option<String>,
+    /// For an image that has loaded: its longer side, in pixels.
+    pub side: u32,
 }
 
 /// A drawing surface.

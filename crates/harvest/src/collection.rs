@@ -170,8 +170,21 @@ impl Harvest {
         jiff::tz::Offset::UTC.to_timestamp(jiff::civil::DateTime::strptime(STAMP, &self.name).ok()?).ok()
     }
 
+    pub(crate) fn has_state(&self) -> bool {
+        self.database.exists()
+    }
+
     pub(crate) fn is_only_new(&self) -> bool {
         Settings::read(&self.folder.join(JOB)).is_ok_and(|job| job.only_new == Some(true))
+    }
+
+    pub(crate) fn is_patch(&self) -> bool {
+        Settings::read(&self.folder.join(JOB)).is_ok_and(|job| job.patch == Some(true))
+    }
+
+    /// Whether it was never meant to take whole sites.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.is_only_new() || self.is_patch()
     }
 
     /// What the names of all its WARC files start with.

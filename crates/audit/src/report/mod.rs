@@ -4,13 +4,14 @@ mod html;
 mod sitemap;
 mod summary;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use messor_harvest::Error;
 use serde::Serialize;
 
 use crate::findings::{Finding, Findings, Rule, Severity};
-use crate::site::{Kind, Site};
+use crate::site::{Kind, Site, Way};
 use crate::text::{counted, number};
 use crate::{Result, Settings, cannot, rules};
 
@@ -93,7 +94,7 @@ pub(crate) fn publish(site: &Site, mut coverage: Coverage, settings: &Settings) 
         return Err(Error::Failed(format!("cannot audit {}: it is not a web page", home.url)));
     }
     coverage.complete(site, settings);
-    let is_partial = coverage.partial || coverage.leaves_scripts_unexplored(site);
+    let is_partial = coverage.partial || Coverage::leaves_scripts_unexplored(site);
     let report = Report {
         url: site[site.seed.unwrap_or_default()].url.to_string(),
         date: format!("{:.0}", jiff::Timestamp::now()),
@@ -139,9 +140,22 @@ impl Coverage {
         }
     }
 
-    fn leaves_scripts_unexplored(&self, site: &Site) -> bool {
-        let is_open = |id| site[id].is_linked && site[id].visit.is_none() && site[id].sham.is_none();
-        self.pages_cut_short > 0
-            || site.pages().any(|(id, page)| page.has_script && !page.noindex && is_open(id))
+    fn leaves_scripts_unexplored(site: &Site) -> bool {
+        let (mut sampled, mut fruitful) = (HashSet::new(), HashSet::new());
+        for (id, page) in site.pages().filter(|(id, _)| site[*id].visit.is_some()) {
+            sampled.insert(page.template);
+            let has_script_link =
+                site[id].mentions.iter().any(|each| each.trigger.is_some() && each.way != Way::Embed);
+            fruitful.extend(has_script_link.then_some(page.template));
+        }
+        let may_hide = |template| !sampled.contains(template) || fruitful.contains(template);
+        let is_open = |id| {
+            site[id].is_linked
+                && site[id].visit.as_ref().is_none_or(|visit| !visit.is_whole)
+                && site[id].sham.is_none()
+        };
+        site.pages().any(|(id, page)| {
+            page.has_script && !site.is_sidelined(id) && is_open(id) && may_hide(&page.template)
+        })
     }
 }

@@ -178,7 +178,7 @@ fn soft_404s(subject: &Subject, findings: &mut Findings) {
             subject.name(to),
             subject.place(page, mention.line)
         );
-        let severity = if site[to].is_noindex() { Info } else { Warning };
+        let severity = if site.is_sidelined(to) { Info } else { Warning };
         findings.add(SOFT_404.case(severity, evidence).on(page).about([to]));
     }
 }

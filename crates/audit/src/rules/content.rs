@@ -152,7 +152,8 @@ fn report(subject: &Subject, findings: &mut Findings, id: Id, page: &Page, lost:
     }
     let links = subject.content_links(id).collect_vec();
     let lost_links =
-        links.iter().filter(|&&(_, to)| !subject.reach.named[to] && !site[to].is_noindex()).collect_vec();
+        links.iter().filter(|&&(_, to)| !subject.reach.named[to] && !site.is_sidelined(to)).collect_vec();
+    let lost = if site.is_sidelined(id) { &[] } else { lost };
     let (words, fetched) = (weight(lost.iter()), weight(lost.iter().filter(|each| each.source.is_some())));
     let scrolled = weight(lost.iter().filter(|each| each.trigger == Trigger::Scroll));
     let is_empty = subject.is_empty(id) && (words >= SOME_WORDS || !lost_links.is_empty());
@@ -189,7 +190,7 @@ fn report(subject: &Subject, findings: &mut Findings, id: Id, page: &Page, lost:
     };
     let evidence = format!("On {name}, {actor} {gains}{origin}.");
     let is_grave = !lost_links.is_empty() || !data.is_empty() && (is_empty || fetched >= MANY_WORDS);
-    let severity = if is_grave && !page.noindex { subject.loss_severity() } else { Warning };
+    let severity = if is_grave { subject.loss_severity() } else { Warning };
     let family = source.map(|data| messor_frontier::family_name(&site[data].url, false)).unwrap_or_default();
     let mut case = match () {
         () if is_empty => EMPTY.case(severity, evidence),

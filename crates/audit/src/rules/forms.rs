@@ -45,7 +45,7 @@ fn forms(subject: &Subject, findings: &mut Findings) {
     let parameters: HashSet<(&str, String)> =
         named.flat_map(|url| url.query_pairs().map(|(name, _)| (url.path(), name.into_owned()))).collect();
     let total = subject.pages().count();
-    for (id, page) in subject.pages().filter(|(_, page)| !page.noindex) {
+    for (id, page) in subject.pages().filter(|(id, _)| !site.is_sidelined(*id)) {
         for form in page.forms.iter().filter(|form| !site.is_off_site(&form.action)) {
             // A box on most pages is a short cut to them, not a gate.
             let is_everywhere = pages_with[&(&form.tag.shape, &form.fields)] > (total / 2).max(2);
@@ -75,7 +75,9 @@ fn forms(subject: &Subject, findings: &mut Findings) {
             } else {
                 format!("{} {:?}", form.tag.shape, form.fields)
             };
-            findings.add(advice.case(severity, evidence).group(group).on(id).at(&form.tag));
+            findings.add(
+                advice.case(severity, evidence).group(group).once_for(&form.tag.shape).on(id).at(&form.tag),
+            );
         }
     }
 }
@@ -102,7 +104,11 @@ fn posts(subject: &Subject, findings: &mut Findings) {
             );
             let severity =
                 if subject.site.is_off_site(url) && !asks.is_match(url.path()) { Info } else { Warning };
-            let case = POSTED.case(severity, evidence).group(messor_frontier::family_name(url, false)).on(id);
+            let case = POSTED
+                .case(severity, evidence)
+                .once_for(url)
+                .group(messor_frontier::family_name(url, false))
+                .on(id);
             findings.add(control.into_iter().fold(case, |case, control| case.at(control)));
         }
     }

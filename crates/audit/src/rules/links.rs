@@ -5,7 +5,8 @@ use messor_browser::is_tracker;
 use super::Subject;
 use crate::findings::Severity::{Info, Warning};
 use crate::findings::{Advice, Findings, Rule};
-use crate::site::{Kind, Sham, Way};
+use crate::site::{Kind, Resource, Sham, Way};
+use crate::text;
 
 static DEAD_LINK: Advice = Advice {
     rule: Rule::BrokenLink,
@@ -70,7 +71,10 @@ fn dead(subject: &Subject, findings: &mut Findings) {
         };
         // A URL that was only read out of a script may never be asked for.
         let is_guess = mention.trigger.is_some() && !resource.is_loaded && mention.tag.name.is_empty();
-        if is_guess || is_tracker(&resource.url) || site.is_off_site(&site[page].url) {
+        // Silence from another domain may be the fault of our own network.
+        let is_unasked =
+            site.is_off_site(&resource.url) && resource.status.is_none() && !site.checks_other_sites;
+        if is_guess || is_unasked || is_tracker(&resource.url) || site.is_off_site(&site[page].url) {
             continue;
         }
         // A style sheet's rule may apply to no page, and a script may expect a refusal.
@@ -95,6 +99,12 @@ fn dead(subject: &Subject, findings: &mut Findings) {
                 .at(&mention.tag),
         );
     }
+}
+
+/// Whether `target` only repeats the page, as a version for printing does.
+fn is_other_form(page: &Resource, target: &Resource) -> bool {
+    let (Some(page), Some(target)) = (&page.page, &target.page) else { return false };
+    text::count(&target.words) >= 20 && text::is_among(&target.words, &text::traces(&page.words).collect())
 }
 
 fn hidden(subject: &Subject, findings: &mut Findings) {
@@ -123,7 +133,8 @@ fn hidden(subject: &Subject, findings: &mut Findings) {
             subject.name(to)
         );
         // On a page that was not fetched there may be a visible link.
-        let severity = if target.is_noindex() || site.is_partial { Info } else { Warning };
+        let is_harmless = site.is_sidelined(to) || site.is_partial || is_other_form(&site[page], target);
+        let severity = if is_harmless { Info } else { Warning };
         findings.add(advice.case(severity, evidence).on(page).about([to]).at(&mention.tag));
     }
 }

@@ -1,7 +1,5 @@
 //! Errors in the markup.
 
-use std::collections::HashMap;
-
 use super::Subject;
 use crate::findings::Severity::{Info, Warning};
 use crate::findings::{Advice, Findings, Rule};
@@ -20,21 +18,22 @@ static SWALLOWING: Advice = Advice {
 };
 
 pub(super) fn check(subject: &Subject, findings: &mut Findings) {
-    // A template's error is told once, by the first page that has it.
-    let mut told = HashMap::new();
     for (id, page) in subject.pages() {
         for error in &page.errors {
-            let evidence = told.entry((&error.problem, &error.source)).or_insert_with(|| {
-                format!(
-                    "{}: {}. The line reads: {}",
-                    subject.place(id, error.line),
-                    error.problem,
-                    error.source
-                )
-            });
+            let evidence = format!(
+                "{}: {}. The line reads: {}",
+                subject.place(id, error.line),
+                error.problem,
+                error.source
+            );
             let (advice, severity) =
                 if error.swallows_links { (&SWALLOWING, Warning) } else { (&INVALID, Info) };
-            findings.add(advice.case(severity, evidence.clone()).on(id));
+            findings.add(
+                advice
+                    .case(severity, evidence)
+                    .once_for(format!("{} {}", error.problem, error.source))
+                    .on(id),
+            );
         }
     }
 }

@@ -78,7 +78,7 @@ fn link(subject: &Subject, findings: &mut Findings, page: Id, mention: &Mention,
     );
     let case = match subject.reach.named[to] {
         true => CLICKED_BUT_LISTED.case(Info, evidence),
-        false => CLICKED.case(if site[to].is_noindex() { Info } else { subject.loss_severity() }, evidence),
+        false => CLICKED.case(if site.is_sidelined(to) { Info } else { subject.loss_severity() }, evidence),
     };
     // A pager brings links to items; what it lacks is an address for the list's next page.
     let is_pager = mention.tag != *control;
@@ -113,7 +113,7 @@ fn file(subject: &Subject, findings: &mut Findings, page: Id, mention: &Mention,
             .write(format!("<{element} controls src=\"{address}\"></{element}>"))
     } else if site.is_off_site(&site[to].url) {
         FILES.case(Info, evidence)
-    } else if kind == Kind::Image && mention.tag.name == "img" {
+    } else if kind == Kind::Image && mention.tag.name == "img" && !site[to].is_icon {
         PICTURES.case(Warning, evidence).write(format!("<img src=\"{address}\" loading=\"lazy\" alt=\"…\">"))
     } else if mention.way == Way::Frame {
         PICTURES
@@ -141,7 +141,10 @@ fn dates(subject: &Subject, findings: &mut Findings) {
             subject.name(id)
         );
         findings.add(
-            DATE.case(if is_only_the_year { Info } else { Warning }, evidence).group(is_only_the_year).on(id),
+            DATE.case(if is_only_the_year { Info } else { Warning }, evidence)
+                .group(is_only_the_year)
+                .once_for(today)
+                .on(id),
         );
     }
 }

@@ -81,6 +81,7 @@ impl Site {
         self.find_shams();
         self.find_copies();
         self.spread_hidden_links();
+        self.forget_tools();
         self.apply_robots(robots_agent);
         self.is_partial |= self.resources.iter().any(|each| each.is_unchecked() && each.sham.is_none());
     }
@@ -124,6 +125,14 @@ impl Site {
             }
         }
         copies.into_iter().for_each(|id| self[id].sham = Some(Sham::Copy));
+    }
+
+    /// What scripts load for an editor or a basket is no loss, but the pages that they lead to may be.
+    fn forget_tools(&mut self) {
+        for id in (0..self.resources.len()).filter(|&id| self.is_sidelined(id)).collect_vec() {
+            self[id].mentions.retain(|each| each.trigger.is_none() || each.way != Way::Embed);
+            self[id].visit.iter_mut().for_each(|visit| visit.posts.clear());
+        }
     }
 
     /// A link that the browser found hidden is hidden wherever its template puts it.

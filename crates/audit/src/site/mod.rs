@@ -91,6 +91,7 @@ pub(crate) struct Site {
     /// Whether limits left URLs unfetched.
     pub(crate) is_partial: bool,
     pub(crate) has_browser: bool,
+    pub(crate) checks_other_sites: bool,
 }
 
 impl Index<Id> for Site {
@@ -159,6 +160,11 @@ impl Site {
         folder.set_path(&path[..=path.rfind('/').unwrap_or_default()]);
         folder.set_query(None);
         folder
+    }
+
+    /// Whether the owner marks it as no content, like an editor or a basket. A staging site marks all pages so.
+    pub(crate) fn is_sidelined(&self, id: Id) -> bool {
+        self[id].is_noindex() && !self[self.home()].is_noindex()
     }
 
     pub(crate) fn is_off_site(&self, url: &Url) -> bool {

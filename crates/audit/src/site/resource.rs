@@ -53,6 +53,7 @@ pub(crate) struct Resource {
     pub(crate) is_loaded: bool,
     /// A script put it in the address bar without leaving the page.
     pub(crate) is_route: bool,
+    pub(crate) is_icon: bool,
     /// Why no reader sees the links to it.
     pub(crate) obstacle: Option<String>,
     /// The rule of robots.txt that forbids it.
@@ -85,6 +86,7 @@ impl Resource {
             is_plainly_embedded: false,
             is_loaded: false,
             is_route: false,
+            is_icon: false,
             obstacle: None,
             objection: None,
             discrimination: None,

@@ -107,7 +107,7 @@ impl Site {
                 let is_plain_page =
                     resource.url.query().is_none() && !family.contains(['#']) && !family.contains("**");
                 repeats(&resource.url)
-                    || resource.is_barren && (is_alike(id) || resource.url.query().is_some())
+                    || resource.is_barren && (is_alike(id) || resource.url.query_pairs().count() > 1)
                     || is_alike(id) && (resource.status.is_none() || !has_content && !is_plain_page)
             };
             let members = ids.iter().copied().filter(is_member).collect_vec();

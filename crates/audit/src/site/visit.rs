@@ -11,6 +11,7 @@ use crate::page::Tag;
 use crate::text;
 
 const MAX_PASSAGES: usize = 5000;
+const ICON_SIDES: std::ops::RangeInclusive<u32> = 8..=48;
 
 /// Text that a script has put on the page.
 pub(crate) struct Passage {
@@ -153,6 +154,7 @@ impl Site {
             _ => Way::Embed,
         };
         self[to].is_route |= found.how == "history";
+        self[to].is_icon |= bearer.is_some_and(|image| ICON_SIDES.contains(&image.side));
         let tag = match (bearer, trigger) {
             (Some(bearer), _) if found.kind == FoundKind::Embed || found.how == "dom" => {
                 Tag::of_live(&bearer.element)

@@ -1,6 +1,6 @@
 //! Explores pages as a reader. The browser's requests go through the harvest, each only once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -9,23 +9,25 @@ use messor_frontier::Relation;
 
 use super::Survey;
 use super::choice::Choice;
+use super::clocks::Clocks;
 use crate::relay::Wish;
 use crate::site::{Id, Kind, Way};
 use crate::text;
 
 /// The new requests that one page may cause.
 const REQUESTS_OF_A_PAGE: u64 = 500;
-/// This changes the year, month, day, weekday and hour.
-const LATER: Duration = Duration::from_secs((402 * 24 + 7) * 3600);
 const PICTURED_PAGES: usize = 4;
 const MAX_DATA_READ: usize = 4 << 20;
+
+/// What a page asked for.
+pub(super) type Requests = HashMap<Id, RequestKind>;
 
 struct Tab<'a> {
     survey: &'a mut Survey,
     page: Id,
     /// For a render that must ask the site for nothing: the requests of the page's first.
-    earlier: Option<&'a HashMap<Id, RequestKind>>,
-    requests: HashMap<Id, RequestKind>,
+    earlier: Option<&'a Requests>,
+    requests: Requests,
     open: Vec<(u64, Id)>,
     ready: Vec<(u64, Answer)>,
 }
@@ -80,15 +82,6 @@ impl Network for Tab<'_> {
     }
 }
 
-fn texts_at_load(rendering: &Rendering) -> &[String] {
-    rendering.steps.first().map_or(&[], |step| &step.survey.texts)
-}
-
-fn missing_from(texts: &[String], others: &[String]) -> Vec<String> {
-    let others: HashSet<&String> = others.iter().collect();
-    texts.iter().filter(|text| !others.contains(text)).cloned().collect()
-}
-
 impl Survey {
     /// An error says why the browser could not be used, or not to the end.
     pub(super) fn browse(
@@ -114,13 +107,13 @@ impl Survey {
         outcome.map_err(|error| error.to_string())
     }
 
-    fn render(
+    pub(super) fn render(
         &mut self,
         browser: &mut Browser,
         page: Id,
         options: &Options,
-        earlier: Option<&HashMap<Id, RequestKind>>,
-    ) -> Result<(Rendering, HashMap<Id, RequestKind>), Error> {
+        earlier: Option<&Requests>,
+    ) -> Result<(Rendering, Requests), Error> {
         let url = self.site[page].url.clone();
         let mut tab = Tab {
             survey: self,
@@ -140,8 +133,9 @@ impl Survey {
         browser: &mut Browser,
         options: &Options,
         budget: usize,
-    ) -> Result<HashMap<Id, HashMap<Id, RequestKind>>, Error> {
+    ) -> Result<HashMap<Id, Requests>, Error> {
         let (mut choice, mut visits, mut judged_at) = (Choice::default(), HashMap::new(), 0);
+        let mut clocks = Clocks::default();
         while visits.len() < budget && !self.is_stopped {
             if std::mem::replace(&mut judged_at, self.requests) != self.requests {
                 self.site.find_shams();
@@ -154,8 +148,11 @@ impl Survey {
                 requests.iter().filter(|(_, kind)| **kind == RequestKind::Data).map(|(&id, _)| id).sorted();
             let data = data.filter_map(|id| Some((id, self.words_of(id)?))).collect_vec();
             self.site.note_visit(page, &rendering, &requests, &data);
-            let dated = self.compare_clocks(browser, page, options, &rendering, &requests)?;
-            self.site[page].visit.iter_mut().for_each(|visit| visit.dated.clone_from(&dated));
+            if clocks.are_in_doubt(&self.site[page], &rendering) {
+                let dated = self.compare_clocks(browser, page, options, &rendering, &requests)?;
+                clocks.learn(&self.site[page], dated.is_some());
+                self.site[page].visit.iter_mut().for_each(|visit| visit.dated.clone_from(&dated));
+            }
 
             let mut mentions = self.site[page].mentions.iter().filter(|each| each.trigger.is_some());
             let has_gained = mentions.any(|each| {
@@ -188,44 +185,12 @@ impl Survey {
         (self.site[id].kind != Kind::Media).then(|| text::words(&text))
     }
 
-    fn compare_clocks(
-        &mut self,
-        browser: &mut Browser,
-        page: Id,
-        options: &Options,
-        first: &Rendering,
-        requests: &HashMap<Id, RequestKind>,
-    ) -> Result<Option<[Vec<String>; 2]>, Error> {
-        if !first.steps.first().is_some_and(|step| step.survey.reads_clock) {
-            return Ok(None);
-        }
-        let mut load = |clock| {
-            let options = Options { clock, action_budget: 0, ..options.clone() };
-            self.render(browser, page, &options, Some(requests))
-                .map(|(rendering, _)| texts_at_load(&rendering).to_vec())
-        };
-        let (today, later) = (texts_at_load(first), load(options.clock + LATER)?);
-        if later.is_empty() || today == later {
-            return Ok(None);
-        }
-        // What differs under the same clock too is not the clock's doing.
-        let again = load(options.clock)?;
-        let unsteady = missing_from(today, &again);
-        let gone = missing_from(&missing_from(today, &later), &unsteady);
-        let come = if unsteady.is_empty() || !gone.is_empty() {
-            missing_from(&missing_from(&later, today), &again)
-        } else {
-            Vec::new()
-        };
-        Ok((!gone.is_empty() || !come.is_empty()).then_some([gone, come]))
-    }
-
     /// Of the home page, and of the templates that scripts change most.
     fn take_pictures(
         &mut self,
         browser: &mut Browser,
         options: &Options,
-        visits: &HashMap<Id, HashMap<Id, RequestKind>>,
+        visits: &HashMap<Id, Requests>,
     ) -> Result<(), Error> {
         let (site, home) = (&self.site, self.site.home());
         let change = |id: Id| {

@@ -3,6 +3,7 @@
 mod bodies;
 mod browsing;
 mod choice;
+mod clocks;
 mod comparing;
 mod trials;
 
@@ -75,6 +76,7 @@ pub(crate) fn survey(line: Line, terms: &Terms, settings: &Settings) -> Result<(
     }
     survey.compare_agents();
     if settings.check_external_links {
+        survey.site.checks_other_sites = true;
         coverage.external_links_checked = survey.check_external_links(terms.max_per_site);
     }
     let Survey { mut site, failure, is_stopped, requests, .. } = survey;
