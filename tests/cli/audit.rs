@@ -1,9 +1,11 @@
 //! `messor audit`: its output, options and limits. The rules have files of their own.
 
+use std::process::Command;
+
 use messor_testweb::Reply;
 use serde_json::Value;
 
-use crate::lab::{Lab, Ran, links, ms, prose, shortest_gap};
+use crate::lab::{Lab, MESSOR, Ran, links, ms, prose, shortest_gap};
 
 pub(crate) const XMLNS: &str = "xmlns=\"http://www.sitemaps.org/schemas/sitemap/0.9\"";
 
@@ -37,10 +39,16 @@ impl Lab {
         );
     }
 
-    pub(crate) fn try_audit(&self, arguments: &str) -> Ran {
+    fn audit_arguments(&self, arguments: &str) -> String {
         let delay = if arguments.contains("--delay") { "" } else { "--delay 0" };
         let dns = self.dns.address();
-        self.messor(&format!("audit {arguments} {delay} --out report --retry-delay 20ms --resolve *.test=127.0.0.1 --dns-server {dns}"))
+        format!(
+            "audit {arguments} {delay} --out report --retry-delay 20ms --resolve *.test=127.0.0.1 --dns-server {dns}"
+        )
+    }
+
+    fn try_audit(&self, arguments: &str) -> Ran {
+        self.messor(&self.audit_arguments(arguments))
     }
 
     #[track_caller]
@@ -221,12 +229,25 @@ fn a_large_site_is_sampled_by_template_and_its_limits_are_stated() {
 }
 
 #[test]
+fn an_audit_that_is_stopped_reports_what_it_saw() {
+    let lab = Lab::new();
+    lab.article("/", &links(["/gone", "/stuck"]));
+    let _held = lab.hold("a.test/stuck");
+    let audit = lab.start(Command::new(MESSOR), &lab.audit_arguments("http://a.test/"));
+    audit.until("request", || !lab.requests("a.test/stuck").is_empty());
+    audit.signal("INT").exits(130).says("stopped before it had finished");
+    lab.report().finding("warning", "broken-link", "/gone");
+}
+
+#[test]
 fn text_from_the_site_stays_text() {
     let lab = Lab::new();
     let sly = "&lt;/code>&lt;script>alert(1)&lt;/script>\u{1b}[2J";
     lab.route(
         "a.test/",
-        Reply::html(format!("<a href='/gone?\"><img>' title='{sly}'>{sly}</a></b><script>alert(2)</script>")),
+        Reply::html(format!(
+            "<a href='/gone?\"><img>' title='{sly}'>{sly}</a>\n</b><script>alert(2)</script>"
+        )),
     );
     let ran = lab.try_audit("http://a.test/ --browser never").exits(0);
     let html = lab.read("report/report.html");

@@ -115,6 +115,23 @@ fn content_and_pages_that_only_scripts_reach() {
 }
 
 #[test]
+fn a_calendar_that_only_a_script_turns_is_given_up_early() {
+    let lab = Lab::new();
+    lab.article("/", &links(["/cal?m=0"]));
+    lab.announce("/", "");
+    lab.route_with("a.test/*", |request| match request.path.strip_prefix("/cal?m=") {
+        Some(month) => {
+            let turn = script(&format!("next.onclick = () => location.search = 'm=' + ({month} + 1)"));
+            Reply::html(document("Events", &format!("No events. <button id=next>Next</button>{turn}")))
+        }
+        None => Reply::status(404),
+    });
+    let report = lab.audit("");
+    report.assert_alarms("crawler-trap");
+    assert_eq!(report.0["coverage"]["pages_rendered"], 4);
+}
+
+#[test]
 fn media_forms_dates_and_links_that_need_a_browser_to_tell() {
     let lab = Lab::new();
     let pages = "/player /gallery /catalogue /posting /today /footer /styled /game";

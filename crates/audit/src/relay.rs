@@ -53,8 +53,9 @@ impl Response {
         self.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())).collect()
     }
 
-    pub(crate) fn media_type(&self) -> String {
-        let header = self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+    /// In lower case, and empty if it is missing.
+    pub(crate) fn header(&self, wanted: &str) -> String {
+        let header = self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
         header.map(|(_, value)| value.to_ascii_lowercase()).unwrap_or_default()
     }
 

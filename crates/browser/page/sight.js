@@ -58,7 +58,9 @@ function judgeSight() {
     if (style.visibility !== "visible" && (!outer || getComputedStyle(outer).visibility === "visible"))
       return "visibility: hidden";
     // Whole sections often wait at no opacity to be scrolled to.
-    if (style.opacity === "0" && element.localName === "a") return "opacity: 0";
+    const isStill =
+      style.transitionDuration === "0s" && style.animationName === "none" && style.transform === "none";
+    if (style.opacity === "0" && (isStill || element.localName === "a")) return "opacity: 0";
     if (style.display === "contents" || element.getClientRects().length === 0) return undefined;
     const box = element.getBoundingClientRect();
     const isPlaced = style.position !== "static";
@@ -81,6 +83,20 @@ function judgeSight() {
       [...link.children].every((each) => each.getBoundingClientRect().width <= 1) &&
       ["::before", "::after"].every((part) => getComputedStyle(link, part).content === "none")
     );
+  }
+
+  /** Its text has the colour of what lies behind it. @param {Element} link */
+  function isCamouflaged(link) {
+    const CLEAR = "rgba(0, 0, 0, 0)";
+    // A header's text often stands over a picture that is no ancestor of it.
+    if (link.childElementCount > 0 || link.closest(`${MENUS},header`)) return false;
+    const { color } = getComputedStyle(link);
+    for (let at = /** @type {Element | null} */ (link); at; at = at.parentElement) {
+      const { backgroundColor, backgroundImage, position } = getComputedStyle(at);
+      if (backgroundImage !== "none" || position !== "static") return false;
+      if (backgroundColor !== CLEAR) return color === backgroundColor || color === CLEAR;
+    }
+    return color === "rgb(255, 255, 255)" || color === CLEAR;
   }
 
   /** @param {Element} element */
@@ -119,7 +135,9 @@ function judgeSight() {
         if (!covers.has(at)) covers.set(at, build(at));
         if (!canOpen(at, link)) return at === link ? how : `${how} on a <${at.localName}> around it`;
       }
-      return !isCovered && link.checkVisibility() && isBlank(link) ? "nothing in it to see" : undefined;
+      if (isCovered || !link.checkVisibility()) return undefined;
+      if (isBlank(link)) return "nothing in it to see";
+      return isCamouflaged(link) ? "coloured like its background" : undefined;
     },
   };
 }

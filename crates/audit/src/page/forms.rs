@@ -17,6 +17,8 @@ pub(crate) enum Purpose {
     Choice,
     /// A button stands in for a link.
     Step,
+    /// Something is typed, and nothing shows what for.
+    Unknown,
 }
 
 pub(crate) struct Form {
@@ -66,7 +68,7 @@ impl Form {
             r"search|\bfind\b|look ?up|such|recherch|busca|pesquis|cerca|zoek|søg|søk|sök|szukaj|hledat|поиск|検索|搜索"
         );
         let sends = pattern!(
-            r"mail|subscri|newsletter|log.?(in|out)|sign.?(in|out|up)|cart|basket|checkout|\border\b|\bbuy\b|donat|vote|poll|\blike|rating|feedback|consent|cookie|lang|locale|currency|theme|delete|quantity|contact|regist|book(ing)?\b|rsvp"
+            r"mail|subscri|newsletter|log.?(in|out)|sign.?(in|out|up)|cart|basket|checkout|\border\b|\bbuy\b|donat|vote|poll|\blike|rating|feedback|consent|cookie|lang|locale|currency|theme|delete|quantity|contact|regist|book(ing)?\b|rsvp|join"
         );
         let steps = pattern!(
             r"\b(next|previous|older|newer|more|page|view|show|open|read|browse|download|enter|continue)\b"
@@ -74,7 +76,8 @@ impl Form {
         let purpose = match () {
             () if posts_back => Purpose::Step,
             () if has_text && (asks_query || searches.is_match(&signs)) => Purpose::Search,
-            () if has_text || sends.is_match(&signs) => return None,
+            () if sends.is_match(&signs) => return None,
+            () if has_text => Purpose::Unknown,
             () if has_list => Purpose::Choice,
             () if steps.is_match(&signs) => Purpose::Step,
             () => return None,
@@ -106,6 +109,7 @@ mod tests {
             ("<input name=user><input type=password>", None),
             ("<input name=address><button>Join</button>", None),
             ("<select name=size></select><button>Add to cart</button>", None),
+            ("<input name=surname><button>Go</button>", Some(Purpose::Unknown)),
             ("<button>Log out</button>", None),
         ];
         for (fields, purpose) in cases {

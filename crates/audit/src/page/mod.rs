@@ -30,7 +30,8 @@ pub(crate) struct Page {
     pub(crate) fallback_words: usize,
     pub(crate) has_script: bool,
     pub(crate) template: u64,
-    pub(crate) noindex: bool,
+    /// It sends the reader on by a `<meta>` refresh.
+    pub(crate) forwards: bool,
     pub(crate) canonical: Option<Url>,
     pub(crate) dates: Vec<Date>,
     pub(crate) forms: Vec<Form>,
@@ -84,10 +85,10 @@ impl Page {
             dom.nodes.iter().filter(|node| node.name() == "base").find_map(|node| node.get("href"));
         let base =
             declared.and_then(|href| response.url.join(href).ok()).unwrap_or_else(|| response.url.clone());
-        let messor_extract::Page { title, has_script, template, noindex, .. } = seen;
+        let messor_extract::Page { title, has_script, template, .. } = seen;
         let is_cut = dom.is_cut || response.is_cut;
-        let mut page = Self { title, has_script, template, noindex, is_cut, ..Self::default() };
-        if !is_cut && !response.media_type().contains("xhtml") {
+        let mut page = Self { title, has_script, template, is_cut, ..Self::default() };
+        if !is_cut && !response.header("content-type").contains("xhtml") {
             page.errors = errors::explain(&dom, &html);
         }
         let (mut settings, mut references) = (vec![Setting::default(); dom.nodes.len()], Vec::new());
@@ -123,6 +124,9 @@ impl Page {
             "h1" if self.heading.is_empty() => self.heading = dom.label(at),
             "link" if node.keyword("rel") == "canonical" => {
                 self.canonical = node.get("href").and_then(|href| base.join(href).ok());
+            }
+            "meta" if node.keyword("http-equiv") == "refresh" => {
+                self.forwards = node.keyword("content").contains("url")
             }
             "form" => self.forms.extend(Form::read(dom, at, base)),
             "canvas" | "applet" | "model-viewer" | "a-scene" | "x3d" => {

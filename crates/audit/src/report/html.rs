@@ -45,7 +45,7 @@ impl Finding {
     fn lists(&self) -> Vec<(&'static str, &[String])> {
         let lists =
             [("Where it occurs", &self.pages[..]), ("Pages and files concerned", &self.resources[..])];
-        lists.into_iter().filter(|(_, urls)| !urls.is_empty()).collect()
+        lists.into_iter().filter(|(_, urls)| !urls.is_empty() && !self.is_site_wide()).collect()
     }
 }
 

@@ -94,7 +94,8 @@ pub(crate) fn publish(site: &Site, mut coverage: Coverage, settings: &Settings) 
         return Err(Error::Failed(format!("cannot audit {}: it is not a web page", home.url)));
     }
     coverage.complete(site, settings);
-    let is_partial = coverage.partial || Coverage::leaves_scripts_unexplored(site);
+    let is_partial =
+        coverage.partial || coverage.pages_cut_short > 0 || Coverage::leaves_scripts_unexplored(site);
     let report = Report {
         url: site[site.seed.unwrap_or_default()].url.to_string(),
         date: format!("{:.0}", jiff::Timestamp::now()),
@@ -119,9 +120,8 @@ impl Coverage {
         self.pages = site.pages().count();
         self.pages_rendered = visits().count();
         self.pages_cut_short = visits().filter(|visit| !visit.is_whole).count();
-        self.urls_not_fetched =
-            site.resources.iter().filter(|each| each.is_unchecked() && each.sham.is_none()).count();
-        self.partial = site.is_partial;
+        self.urls_not_fetched = site.resources.iter().filter(|each| each.is_unchecked()).count();
+        self.partial = site.is_partial || self.urls_not_fetched > 0;
         self.rules_ignored.clone_from(&settings.ignore_rule);
         self.urls_ignored = settings.ignore_url.iter().map(ToString::to_string).collect();
         if self.browser_problem.is_some() && self.pages_rendered == 0 {
@@ -149,11 +149,7 @@ impl Coverage {
             fruitful.extend(has_script_link.then_some(page.template));
         }
         let may_hide = |template| !sampled.contains(template) || fruitful.contains(template);
-        let is_open = |id| {
-            site[id].is_linked
-                && site[id].visit.as_ref().is_none_or(|visit| !visit.is_whole)
-                && site[id].sham.is_none()
-        };
+        let is_open = |id| site[id].is_linked && site[id].visit.is_none() && site[id].sham.is_none();
         site.pages().any(|(id, page)| {
             page.has_script && !site.is_sidelined(id) && is_open(id) && may_hide(&page.template)
         })

@@ -5,16 +5,22 @@ use std::fmt::{self, Display};
 use itertools::Itertools;
 
 use super::{Coverage, Report};
-use crate::findings::{Finding, Severity};
-use crate::text::{counted, number};
+use crate::findings::{Finding, Rule, Severity};
+use crate::text::counted;
 
 const FINDINGS_SHOWN: usize = 12;
 
 impl Finding {
+    pub(super) fn is_site_wide(&self) -> bool {
+        use Rule::{DomainRetention, FeedMissing, SitemapMissing, SitemapNotInRobots};
+        matches!(self.rule, SitemapMissing | SitemapNotInRobots | FeedMissing | DomainRetention)
+    }
+
     /// How far it goes, in a few words.
     pub(super) fn extent(&self) -> String {
         match (self.lost, self.pages.len(), self.resources.len()) {
-            (1.., ..) => format!("{} lost", number(self.lost)),
+            _ if self.is_site_wide() => "the whole site".into(),
+            (1.., ..) => format!("{} lost", counted(self.lost, "URL")),
             (_, pages, resources) if resources > pages => counted(resources, "URL"),
             (_, pages, _) => counted(pages, "page"),
         }

@@ -174,11 +174,11 @@ fn soft_404s(subject: &Subject, findings: &mut Findings) {
         .filter(|(_, mention, to)| mention.way == Way::Link && site[*to].sham == Some(Sham::Soft404));
     for (page, mention, to) in links.unique_by(|&(page, _, to)| (page, to)) {
         let evidence = format!(
-            "{} is an error page with status 200, linked from {}.",
-            subject.name(to),
+            "{} leads to an error page with status 200. It is linked from {}.",
+            subject.name(mention.to),
             subject.place(page, mention.line)
         );
         let severity = if site.is_sidelined(to) { Info } else { Warning };
-        findings.add(SOFT_404.case(severity, evidence).on(page).about([to]));
+        findings.add(SOFT_404.case(severity, evidence).on(page).about([mention.to, to]));
     }
 }

@@ -63,14 +63,15 @@ impl Subject<'_> {
         is_shell && added >= if self.site[page].mentions.iter().any(has_media) { WRITTEN_WORDS } else { 10 }
     }
 
+    pub(super) fn is_filled_at_load(&self, page: Id) -> bool {
+        self.is_empty(page) || self.data(page).any(|data| data.trigger == Some(Trigger::Load))
+    }
+
     /// Whether a script-made link is part of content that this rule reports, with no control of its own to blame.
     pub(super) fn comes_with_content(&self, page: Id, link: &Mention) -> bool {
         match link.trigger {
             Some(Trigger::Scroll) => true,
-            Some(Trigger::Load) => {
-                !link.tag.name.is_empty()
-                    && (self.is_empty(page) || self.data(page).any(|data| data.trigger == link.trigger))
-            }
+            Some(Trigger::Load) => !link.tag.name.is_empty() && self.filled.contains(&page),
             _ => false,
         }
     }
@@ -120,10 +121,9 @@ pub(super) fn check(subject: &Subject, findings: &mut Findings) -> HashSet<Id> {
             .passages(id)
             .iter()
             .filter(|each| !is_notice(each) && !is_furniture(each) && !text::is_among(&each.words, &kept));
+        let is_empty = subject.is_empty(id);
         let lost = lost
-            .filter(|each| {
-                each.source.is_none_or(|source| !subject.reach.named[source]) || subject.is_empty(id)
-            })
+            .filter(|each| each.source.is_none_or(|source| !subject.reach.named[source]) || is_empty)
             .collect_vec();
         let resources = report(subject, findings, id, page, &lost);
         explained.extend(resources);

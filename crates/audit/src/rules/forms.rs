@@ -23,6 +23,7 @@ static FORM: Advice = Advice {
     loss: "Crawlers do not submit forms, so whatever only this form leads to is lost.",
     fix: "Give each result an address of its own, and link to it from a list or name it in the sitemap. Use method=\"get\" for forms that change nothing.",
 };
+static UNKNOWN: Advice = Advice { title: "A form may stand in front of content", ..FORM };
 static POSTED: Advice = Advice {
     rule: Rule::FormOnlyContent,
     title: "A script asks for content by POST",
@@ -54,6 +55,7 @@ fn forms(subject: &Subject, findings: &mut Findings) {
             let is_filter = form.action.path() == site[id].url.path() || form.fields.is_empty();
             let (advice, severity) = match form.purpose {
                 Purpose::Search if !form.posts || is_everywhere => (&SEARCH, Info),
+                Purpose::Unknown => (&UNKNOWN, Info),
                 Purpose::Step if form.posts => (&FORM, Warning),
                 _ if is_everywhere || !form.posts && (has_plain_way || is_filter) => continue,
                 Purpose::Step

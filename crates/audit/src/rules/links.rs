@@ -61,7 +61,8 @@ fn dead(subject: &Subject, findings: &mut Findings) {
                 "answers with status 403".to_owned()
             }
             None if embeds
-                && matches!(&*mention.tag.name, "img" | "script" | "link")
+                && (matches!(&*mention.tag.name, "img" | "script")
+                    || mention.tag.markup.contains("stylesheet"))
                 && resource.is_ok()
                 && resource.kind == Kind::Html =>
             {

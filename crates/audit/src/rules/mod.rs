@@ -10,6 +10,8 @@ mod markup;
 mod scripts;
 mod sitemaps;
 
+use std::collections::HashSet;
+
 use crate::findings::{Advice, Findings, Rule, Severity};
 use crate::page::Page;
 use crate::site::{Id, Mention, Reach, Resource, Sham, Site, domain};
@@ -26,10 +28,13 @@ static DOMAIN: Advice = Advice {
 struct Subject<'a> {
     site: &'a Site,
     reach: &'a Reach,
+    /// The pages that scripts fill as they load.
+    filled: HashSet<Id>,
 }
 
 pub(crate) fn apply(site: &Site, reach: &Reach, findings: &mut Findings) {
-    let subject = Subject { site, reach };
+    let mut subject = Subject { site, reach, filled: HashSet::new() };
+    subject.filled = subject.pages().map(|(id, _)| id).filter(|&id| subject.is_filled_at_load(id)).collect();
     access::check(&subject, findings);
     if site[site.home()].is_ok() {
         let rules = [sitemaps::check, feeds::check, embeds::check, forms::check, links::check, markup::check];
@@ -70,9 +75,9 @@ impl Subject<'_> {
         excerpt(self.site.name(id), 120)
     }
 
-    /// `/news, line 12`
+    /// `/news (line 12)`
     fn place(&self, id: Id, line: u32) -> String {
-        if line == 0 { self.name(id) } else { format!("{}, line {line}", self.name(id)) }
+        if line == 0 { self.name(id) } else { format!("{} (line {line})", self.name(id)) }
     }
 
     /// An error, unless a page that was not fetched may offer a plain way after all.

@@ -92,15 +92,8 @@ fn file(subject: &Subject, findings: &mut Findings, page: Id, mention: &Mention,
     let site = subject.site;
     let (kind, address) = (site[to].kind, escaped(site.name(to)));
     let evidence = format!("On {}, only a script names {}.", subject.name(page), subject.name(to));
-    let is_stream_part = || {
-        site[page].mentions.iter().any(|each| {
-            site[each.to].kind == Kind::Media && site[each.to].mentions.iter().any(|part| part.to == to)
-        })
-    };
+
     let case = if kind == Kind::Media || mention.way == Way::Media && kind != Kind::Html {
-        if mention.way == Way::Data && is_stream_part() {
-            return;
-        }
         let element = if mention.tag.name == "audio"
             || pattern!(r"\.(mp3|m4a|oga|ogg|opus|wav|flac)$").is_match(site[to].url.path())
         {

@@ -37,6 +37,7 @@ impl Site {
 
     /// Marks soft 404s and traps. It is done again whenever more pages have come.
     pub(crate) fn find_shams(&mut self) {
+        self.find_traps();
         let home = self.home();
         let missing = self
             .pages()
@@ -46,7 +47,6 @@ impl Site {
             .collect_vec()
             .into_iter()
             .for_each(|id| self[id].sham = Some(Sham::Soft404));
-        self.find_traps();
     }
 
     fn is_soft_404(&self, id: Id, page: &Page) -> bool {
@@ -67,7 +67,14 @@ impl Site {
             let differs = ours.symmetric_difference(&theirs).any(|word| !is_echo(&word));
             !differs && !theirs.is_empty() && spelling(url) != spelling(&self[self.home()].url)
         };
-        page.says_not_found() || self.answered_probes.iter().any(is_like)
+        let is_offered = || {
+            self.resources
+                .iter()
+                .flat_map(|each| &each.mentions)
+                .any(|each| each.to == id && matches!(each.way, Way::Link | Way::Listed))
+        };
+        let is_dead_end = self.answered_probes.iter().any(|(_, ended, _)| ended == url) && !is_offered();
+        is_dead_end || page.says_not_found() || self.answered_probes.iter().any(is_like)
     }
 
     /// Draws the conclusions, once nothing more will be fetched.
@@ -116,6 +123,7 @@ impl Site {
                     || !page.has_script && targets(twin).eq(targets(id))
             };
             let defers = names_other(id, page).is_some() && !page.is_shell() && !is_paginated(&resource.url);
+            let defers = defers || page.forwards && page.own_words() < 50;
             if !resource.is_listed && id != home && defers
                 || twins.iter().take(50).any(is_same) && !resource.is_listed
             {

@@ -164,7 +164,7 @@ impl Site {
 
     /// Whether the owner marks it as no content, like an editor or a basket. A staging site marks all pages so.
     pub(crate) fn is_sidelined(&self, id: Id) -> bool {
-        self[id].is_noindex() && !self[self.home()].is_noindex()
+        self[id].is_noindex && !self[self.home()].is_noindex
     }
 
     pub(crate) fn is_off_site(&self, url: &Url) -> bool {

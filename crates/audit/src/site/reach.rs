@@ -33,6 +33,13 @@ impl Resource {
         self.sham != Some(Sham::Soft404) && (self.kind != Kind::Html || self.is_linked || self.is_framed)
     }
 
+    fn may_page_by_script(&self) -> bool {
+        match self.visit {
+            Some(_) => self.mentions.iter().any(|each| each.trigger.is_some() && each.way != Way::Embed),
+            None => self.page.as_ref().is_some_and(|page| page.has_script),
+        }
+    }
+
     fn admits_crawlers(&self) -> bool {
         self.objection.is_none() && self.discrimination.is_none()
     }
@@ -66,8 +73,7 @@ impl Site {
             sitemaps.iter().copied().filter(|&id| self[id].kind != Kind::Html).chain(self.seed).collect_vec();
         let reader = self.walk(&roots, |from, mention| {
             // What such a tag names is the plain way to what the page's scripts show.
-            let is_alternative =
-                mention.way == Way::PagingTag && from.page.as_ref().is_some_and(|page| page.has_script);
+            let is_alternative = mention.way == Way::PagingTag && from.may_page_by_script();
             let is_withheld =
                 from.kind == Kind::Html && from.objection.is_some() && self[self.home()].objection.is_none();
             from.is_read() && !is_withheld && (mention.serves_reader() || is_alternative)
@@ -146,7 +152,7 @@ impl Site {
             let is_there = (reach.counted[id]
                 || reach.reader[id] && each.is_unchecked() && each.sham.is_none())
                 && each.objection.is_none();
-            has_part && is_there && each.is_in_scope() && !each.is_noindex()
+            has_part && is_there && each.is_in_scope() && !each.is_noindex
         };
         self.all().filter(is_worth).map(|(id, _)| id)
     }

@@ -31,7 +31,7 @@ impl Kind {
     }
 
     fn of(response: &Response, extracted: &Extracted) -> Self {
-        let media_type = response.media_type();
+        let media_type = response.header("content-type");
         let start = || String::from_utf8_lossy(&response.body[..response.body.len().min(2000)]);
         let kinds = [
             (Self::Media, "audio/ video/ mpegurl dash+xml"),
@@ -83,6 +83,10 @@ impl Site {
         let resource = &mut self[id];
         (resource.status, resource.block, resource.outcome) = (Some(response.status), response.block, None);
         (resource.kind, resource.entry) = (Kind::of(response, &extracted), Some(entry));
+        resource.is_noindex = match &extracted.page {
+            Some(page) => page.noindex,
+            None => response.header("x-robots-tag").contains("noindex"),
+        };
         resource.mentions.clear();
         if let Some(url) = &response.redirect {
             self.mention_plainly(id, url, Way::Redirect, "redirect");
@@ -94,7 +98,7 @@ impl Site {
         let is_dot = resource.kind == Kind::Image
             && response.body.len() < BEACON_SIZE
             && response.url.query().is_some();
-        if is_dot || response.body.is_empty() && role != Role::Sitemap {
+        if is_dot || response.body.is_empty() && role == Role::Any && resource.kind != Kind::Media {
             resource.sham = Some(Sham::Beacon);
         }
         if role == Role::Sitemap && resource.kind != Kind::Html {

@@ -44,6 +44,7 @@ pub(crate) struct Resource {
     pub(crate) visit: Option<Box<Visit>>,
     pub(crate) sham: Option<Sham>,
     pub(crate) is_barren: bool,
+    pub(crate) is_noindex: bool,
     pub(crate) is_linked: bool,
     pub(crate) is_framed: bool,
     pub(crate) is_listed: bool,
@@ -80,6 +81,7 @@ impl Resource {
             visit: None,
             sham: None,
             is_barren: false,
+            is_noindex: false,
             is_linked: false,
             is_framed: false,
             is_listed: false,
@@ -113,10 +115,6 @@ impl Resource {
         self.page
             .as_deref()
             .filter(|_| self.is_ok() && self.is_in_scope() && (self.is_linked || self.is_framed))
-    }
-
-    pub(crate) fn is_noindex(&self) -> bool {
-        self.page.as_ref().is_some_and(|page| page.noindex)
     }
 
     pub(crate) fn redirect(&self) -> Option<Id> {

@@ -6,12 +6,15 @@ use itertools::Itertools;
 use messor_frontier::{Outcome, family_name, seen_key};
 use url::Url;
 
-use super::{Id, Kind, Resource, Sham, Site};
+use super::{Id, Kind, Resource, Sham, Site, Way};
 
 /// A family that still goes on after a chain of this many links, when the requests are spent, may never end.
 const LONG_CHAIN: usize = 100;
 /// A path that has the same folder this often is fed by a faulty relative link.
 const REPEATS: usize = 4;
+/// Each step along a scripted chain costs a render, so it is given up early.
+const SCRIPT_CHAIN: usize = 3;
+const FEW_LETTERS: usize = 40;
 
 pub(crate) struct Trap {
     pub(crate) family: String,
@@ -77,8 +80,35 @@ impl Site {
             Some(Outcome::Quota(_)) if hops(resource) > LONG_CHAIN => {
                 Some(format!("it lies {} links from the home page, with no end in sight", hops(resource)))
             }
+            None if self.script_chain(resource) >= SCRIPT_CHAIN => Some(format!(
+                "a script had led on from {SCRIPT_CHAIN} such pages in a row that brought nothing new"
+            )),
             _ => None,
         }
+    }
+
+    /// How many pages of its family led to it in a row, each by a script alone and with next to nothing to show.
+    fn script_chain(&self, resource: &Resource) -> usize {
+        let before = |page: &&Resource| {
+            let source = &self[self.find(&page.entry.as_ref()?.via.parse().ok()?)?];
+            let letters: usize = source
+                .visit
+                .as_ref()?
+                .passages
+                .iter()
+                .map(|each| each.words.matches(char::is_alphabetic).count())
+                .sum();
+            let is_alike = |url: &Url| family_name(url, false) == family_name(&page.url, false);
+            let mut scripted = source
+                .mentions
+                .iter()
+                .filter(|each| each.trigger.is_some() && each.way == Way::Link)
+                .map(|each| &self[each.to].url);
+            let leads_only_on = scripted.clone().all(is_alike) && scripted.contains(&page.url);
+            (page.is_barren && letters < FEW_LETTERS && is_alike(&source.url) && leads_only_on)
+                .then_some(source)
+        };
+        std::iter::successors(Some(resource), before).take(SCRIPT_CHAIN + 1).count() - 1
     }
 
     pub(crate) fn find_traps(&mut self) {
@@ -108,7 +138,10 @@ impl Site {
                     resource.url.query().is_none() && !family.contains(['#']) && !family.contains("**");
                 repeats(&resource.url)
                     || resource.is_barren && (is_alike(id) || resource.url.query_pairs().count() > 1)
-                    || is_alike(id) && (resource.status.is_none() || !has_content && !is_plain_page)
+                    || is_alike(id)
+                        && (resource.status.is_none()
+                            || hops(resource) > LONG_CHAIN
+                            || !has_content && !is_plain_page)
             };
             let members = ids.iter().copied().filter(is_member).collect_vec();
             members.iter().for_each(|&id| self[id].sham = Some(Sham::Trap));

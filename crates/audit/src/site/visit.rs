@@ -80,6 +80,8 @@ impl Site {
             }
         }
         linked.extend(self[id].mentions.iter().filter(|each| each.way == Way::Link).map(|each| each.to));
+        let foreseen: HashSet<Id> =
+            self[id].mentions.iter().filter(|each| each.way == Way::LinkTag).map(|each| each.to).collect();
         let mut visit = Visit { is_whole: rendering.ended == Ended::Explored, ..Visit::default() };
         let own: HashSet<u64> = self[id].page.iter().flat_map(|page| text::traces(&page.words)).collect();
         let data: Vec<(Id, HashSet<u64>)> =
@@ -89,7 +91,8 @@ impl Site {
             let trigger = trigger_of(step);
             for found in &rendering.found[step.first_found..end] {
                 let to = self.id(&found.url);
-                if to != id && !(found.kind == FoundKind::Link && linked.contains(&to)) {
+                let in_markup = if found.kind == FoundKind::Link { &linked } else { &foreseen };
+                if to != id && !in_markup.contains(&to) {
                     self.note_find(
                         id,
                         found,

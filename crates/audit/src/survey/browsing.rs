@@ -11,7 +11,7 @@ use super::Survey;
 use super::choice::Choice;
 use super::clocks::Clocks;
 use crate::relay::Wish;
-use crate::site::{Id, Kind, Way};
+use crate::site::{Id, Kind, Trigger, Way};
 use crate::text;
 
 /// The new requests that one page may cause.
@@ -92,6 +92,9 @@ impl Survey {
     ) -> Result<(), String> {
         if budget == 0 {
             return Err("the page budget is 0".into());
+        }
+        if self.is_stopped {
+            return Err("the audit was stopped first".into());
         }
         if messor_browser::runs_without_sandbox() {
             self.wish(Wish::Warn(
@@ -196,7 +199,7 @@ impl Survey {
         let change = |id: Id| {
             let passages = site[id].visit.iter().flat_map(|visit| &visit.passages);
             let words: usize = passages
-                .filter(|each| each.trigger == crate::site::Trigger::Load)
+                .filter(|each| each.trigger == Trigger::Load)
                 .map(|each| text::count(&each.words))
                 .sum();
             let added =
@@ -214,6 +217,9 @@ impl Survey {
             .take(PICTURED_PAGES)
             .collect_vec();
         for page in pages {
+            if self.is_stopped {
+                break;
+            }
             let mut picture = |scripts| {
                 let options = Options { scripts, screenshot: true, action_budget: 0, ..options.clone() };
                 self.render(browser, page, &options, visits.get(&page))

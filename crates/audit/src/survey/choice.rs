@@ -28,16 +28,14 @@ impl Choice {
         }
         let home = site.home();
         let open = site.pages().filter(|(id, _)| !self.taken.contains(id) && !spent.contains(id));
-        let ranked = open.filter(|(id, _)| site[*id].is_linked && site[*id].sham != Some(Sham::Soft404)).map(
-            |(id, page)| {
-                let family = self.families.entry(id).or_insert_with(|| family_name(&site[id].url, false));
-                let [template, family] = [self.by_template.get(&page.template), self.by_family.get(family)]
-                    .map(|cost| cost.copied().unwrap_or(0));
-                // Without scripts, a page can only turn out to hide a link.
-                let is_minor = !page.has_script || page.noindex || site[id].sham.is_some();
-                ((id != home, (2 * template + family + 1) * if is_minor { 4 } else { 1 }), id)
-            },
-        );
+        let ranked = open.filter(|(id, _)| site[*id].sham != Some(Sham::Soft404)).map(|(id, page)| {
+            let family = self.families.entry(id).or_insert_with(|| family_name(&site[id].url, false));
+            let [template, family] = [self.by_template.get(&page.template), self.by_family.get(family)]
+                .map(|cost| cost.copied().unwrap_or(0));
+            // Without scripts, a page can only turn out to hide a link.
+            let is_minor = !page.has_script || site.is_sidelined(id) || site[id].sham.is_some();
+            ((id != home, (2 * template + family + 1) * if is_minor { 4 } else { 1 }), id)
+        });
         let (_, id) = ranked.min()?;
         self.taken.insert(id);
         Some(id)

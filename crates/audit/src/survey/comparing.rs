@@ -13,7 +13,7 @@ const BROWSER: &str =
 const HERITRIX: &str = "Mozilla/5.0 (compatible; heritrix/3.4.0 +https://heritrix.readthedocs.io/)";
 /// URLs that were refused to us, and pages that were not, which are asked for under other names.
 const REFUSED_SAMPLE: usize = 4;
-const PAGE_SAMPLE: usize = 3;
+const PAGE_SAMPLE: usize = 4;
 
 /// How a crawler fared, if that is worse than the browser did.
 fn shortfall(crawler: &Trial, browser: &Trial) -> Option<String> {
@@ -63,7 +63,9 @@ impl Survey {
                 .map_or(thin, |(id, _)| id)
         });
         let home = site.seed.filter(|_| site[site.home()].is_ok());
-        let others = pages().map(|(id, _)| id).filter(|&id| id != site.home());
+        let others = || pages().map(|(id, _)| id).filter(|&id| id != site.home());
+        let sections = others().unique_by(|&id| site[id].url.path()[1..].split_once('/').map(|(top, _)| top));
+        let others = sections.chain(others());
         for id in home.into_iter().chain(thinnest).chain(others).unique().take(PAGE_SAMPLE).collect_vec() {
             let browser = self.try_one(id, Some(BROWSER));
             for (agent, name) in [(None, "messor"), (Some(HERITRIX), "Heritrix")] {

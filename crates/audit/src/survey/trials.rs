@@ -64,9 +64,14 @@ impl Survey {
 
     /// Makes up a URL in the audited folder, in its fullest subfolders, and for a script that serves pages by name.
     pub(super) fn probe_missing_pages(&mut self) {
+        self.site.find_traps();
         let (site, top) = (&self.site, self.site.folder());
         let name = format!("messor-missing-page-{:08x}", xxh3_64(top.as_str().as_bytes()) as u32);
-        let below = || site.pages().filter_map(|(id, _)| site[id].url.as_str().strip_prefix(top.as_str()));
+        let below = || {
+            site.pages()
+                .filter(|(id, _)| site[*id].sham.is_none())
+                .filter_map(|(id, _)| site[id].url.as_str().strip_prefix(top.as_str()))
+        };
         let commonest = |places: Vec<String>, most| {
             let counts = places.into_iter().counts().into_iter().filter(|(_, pages)| *pages >= 3);
             counts.sorted_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0))).take(most).map(|(place, _)| place)
