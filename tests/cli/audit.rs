@@ -175,6 +175,8 @@ fn findings_can_be_ignored_and_can_fail_a_build() {
     audit("--fail-on warning --ignore-url gone$").exits(0);
     audit("--fail-on warning --ignore-rule soft-404,broken-link").exits(0).says("Ignored on request");
     audit("--ignore-rule broken").exits(2).complains("broken-link");
+    lab.try_audit("http://a.test/ --chromium /bin/false").exits(0).says("could not be used");
+    lab.try_audit("http://a.test/ --chromium /bin/false --browser always").exits(1).complains("cannot start");
     audit("--ignore-url (").exits(2).complains("unclosed");
 }
 

@@ -8,6 +8,7 @@ mod audit;
 mod audit_rules;
 mod audit_scripts;
 mod browser;
+mod cluster;
 mod commands;
 mod console;
 mod convert;

@@ -83,31 +83,22 @@ impl Network for Tab<'_> {
 }
 
 impl Survey {
-    /// An error says why the browser could not be used, or not to the end.
     pub(super) fn browse(
         &mut self,
         program: &messor_browser::Settings,
         options: &Options,
         budget: usize,
-    ) -> Result<(), String> {
-        if budget == 0 {
-            return Err("the page budget is 0".into());
-        }
-        if self.is_stopped {
-            return Err("the audit was stopped first".into());
-        }
+    ) -> Result<(), Error> {
         if messor_browser::runs_without_sandbox() {
             self.wish(Wish::Warn(
                 "messor runs as root, so Chromium runs without its sandbox; use another account".into(),
             ));
         }
         let options = Options { inspect: true, ..options.clone() };
-        let outcome = Browser::launch(program).and_then(|mut browser| {
-            self.site.has_browser = true;
-            let requests = self.explore(&mut browser, &options, budget)?;
-            self.take_pictures(&mut browser, &options, &requests)
-        });
-        outcome.map_err(|error| error.to_string())
+        let mut browser = Browser::launch(program)?;
+        self.site.has_browser = true;
+        let requests = self.explore(&mut browser, &options, budget)?;
+        self.take_pictures(&mut browser, &options, &requests)
     }
 
     pub(super) fn render(

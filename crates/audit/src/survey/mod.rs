@@ -70,7 +70,12 @@ pub(crate) fn survey(line: Line, terms: &Terms, settings: &Settings) -> Result<(
         survey.follow_scripts();
         survey.probe_missing_pages();
         coverage.browser_problem = match &terms.browser {
-            Some((program, options)) => survey.browse(program, options, settings.page_budget).err(),
+            Some(_) if settings.page_budget == 0 => Some("the page budget is 0".into()),
+            Some(_) if survey.is_stopped => Some("the audit was stopped first".into()),
+            Some((program, options)) => match survey.browse(program, options, settings.page_budget) {
+                Err(error) if terms.needs_browser => return Err(Error::Failed(error.to_string())),
+                outcome => outcome.err().map(|error| error.to_string()),
+            },
             None => Some("Chromium is not installed, or was turned off".into()),
         };
     }

@@ -9,6 +9,7 @@ pub struct Terms {
     pub user_agent: String,
     pub robots_agent: String,
     pub max_per_site: Option<u64>,
+    pub needs_browser: bool,
     /// `None` if there is no Chromium, or none is wanted.
     pub browser: Option<(messor_browser::Settings, messor_browser::Options)>,
 }
@@ -21,6 +22,7 @@ impl Settings {
             user_agent: job.user_agent(),
             robots_agent: job.robots_agent(),
             max_per_site: value(&job.settings.max_per_site).0.map(Into::into),
+            needs_browser: self.browser == Some(Browser::Always),
             browser: job.rendering(&std::env::temp_dir()).map(|wanted| (wanted.settings, wanted.options)),
         };
         Ok((Self { browser: Some(Browser::Never), ..self }, terms))
