@@ -4,6 +4,9 @@
 //! crawl, never for a time, so a loaded machine makes these tests slower and no less certain.
 
 mod archive;
+mod audit;
+mod audit_rules;
+mod audit_scripts;
 mod browser;
 mod cluster;
 mod commands;

@@ -10,6 +10,7 @@ mod devtools;
 mod explore;
 mod findings;
 mod gate;
+mod inspection;
 mod process;
 mod tab;
 mod traffic;
@@ -20,4 +21,5 @@ pub use api::{
 };
 pub use browser::Browser;
 pub use gate::is_tracker;
+pub use inspection::{Action, Bearer, Canvas, Element, Step, Survey};
 pub use process::{find_chromium, runs_without_sandbox};
