@@ -101,6 +101,8 @@ enum Command {
     Check(Box<commands::check::Arguments>),
     /// Package a collection as one WACZ file
     Export(commands::export::Arguments),
+    /// Send the finished WARCs that are still outstanding to S3-compatible storage
+    Upload(commands::upload::Arguments),
     /// Harvest a small built-in site on loopback, for a first look with no network
     Demo {
         /// The collection's folder
@@ -133,6 +135,7 @@ fn main() -> ExitCode {
         Command::Serve(arguments) => commands::serve::run(&arguments),
         Command::Check(arguments) => commands::check::run(&arguments),
         Command::Export(arguments) => commands::export::run(&arguments),
+        Command::Upload(arguments) => commands::upload::run(&arguments),
         Command::Demo { out } => commands::demo::run(&out),
         Command::Completions { shell } => {
             let mut script = Vec::new();

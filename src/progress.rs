@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use messor_console::Console;
-use messor_harvest::{Account, Observer, Snapshot, Summary};
+use messor_harvest::{Account, Messenger, Observer, Snapshot, Summary};
 
 use crate::commands::{complain, print};
 
@@ -128,10 +128,15 @@ impl Observer for Display {
     }
 
     fn tell(&self, message: &str) {
-        match &self.bar {
+        self.messenger()(message);
+    }
+
+    fn messenger(&self) -> Messenger {
+        let bar = self.bar.as_ref().map(ProgressBar::downgrade);
+        Box::new(move |message| match bar.as_ref().and_then(|bar| bar.upgrade()) {
             Some(bar) => bar.suspend(|| complain(message)),
             None => complain(message),
-        }
+        })
     }
 
     fn warn(&self, message: &str) {

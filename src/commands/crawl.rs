@@ -43,5 +43,8 @@ pub(crate) fn run(settings: &Settings) -> super::Result {
     if summary.is_failure() {
         return Err(Error::Failed("no seed could be fetched".into()));
     }
-    Ok(ExitCode::SUCCESS)
+    match summary.upload_shortfall() {
+        Some(shortfall) => Err(Error::Failed(format!("the harvest is finished, but leaves {shortfall}"))),
+        None => Ok(ExitCode::SUCCESS),
+    }
 }

@@ -11,6 +11,7 @@ pub(crate) mod requests;
 pub(crate) mod seeds;
 pub(crate) mod serve;
 pub(crate) mod steer;
+pub(crate) mod upload;
 pub(crate) mod verify;
 
 use std::fmt::Display;

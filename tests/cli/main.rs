@@ -5,6 +5,7 @@
 
 mod archive;
 mod browser;
+mod bucket;
 mod commands;
 mod console;
 mod convert;
@@ -31,4 +32,5 @@ mod soft_404s;
 mod steering;
 mod tab;
 mod traps;
+mod upload;
 mod verifying;

@@ -18,8 +18,11 @@ pub(crate) struct Replay {
 
 impl Replay {
     pub(crate) fn start(lab: &Lab, arguments: &str) -> Self {
+        Self::start_as(Command::new(MESSOR), lab, arguments)
+    }
+
+    pub(crate) fn start_as(mut command: Command, lab: &Lab, arguments: &str) -> Self {
         let listen = if arguments.contains("--listen") { "" } else { "--listen 0" };
-        let mut command = Command::new(MESSOR);
         command.args(format!("serve {arguments} {listen}").split_whitespace()).current_dir(lab.path(""));
         let (mut child, mut line) = (command.stdout(Stdio::piped()).spawn().unwrap(), String::new());
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();

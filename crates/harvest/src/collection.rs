@@ -1,12 +1,15 @@
 //! A collection's folders, its harvests, and the lock that keeps a second crawl out.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use messor_bucket::{RECEIPTS, Receipts, Uploads};
 
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
@@ -21,6 +24,7 @@ const STAMP: &str = "%Y%m%d%H%M%S";
 pub(crate) struct Collection {
     pub(crate) root: PathBuf,
     pub(crate) state: PathBuf,
+    pub(crate) uploads: Arc<Uploads>,
 }
 
 /// One harvest's places in a collection.
@@ -45,11 +49,18 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
+/// The WARC's name and its SHA-256 in a line of the manifest.
+pub(crate) fn manifest_entry(line: &str) -> Option<(&str, String)> {
+    let (hash, path) = line.split_once(' ')?;
+    Some((path.trim_start_matches([' ', '*']).strip_prefix("archive/")?, hash.to_ascii_lowercase()))
+}
+
 impl Collection {
     /// A collection as it stands, which need not exist.
     pub(crate) fn at(root: &Path) -> Self {
         let moved = fs::read(root.join("state/moved-to")).ok().map(std::ffi::OsString::from_vec);
-        Self { root: root.to_owned(), state: moved.map_or_else(|| root.join("state"), PathBuf::from) }
+        let state = moved.map_or_else(|| root.join("state"), PathBuf::from);
+        Self { root: root.to_owned(), state, uploads: Arc::new(Uploads::of(root)) }
     }
 
     /// Makes the folders and takes the lock, which holds until the file is dropped or the process dies.
@@ -70,7 +81,7 @@ impl Collection {
         let mut tries =
             (0..10).map(|wait| (std::thread::sleep(Duration::from_millis(wait * 5)), lock.try_lock()).1);
         match tries.find(|result| !matches!(result, Err(TryLockError::WouldBlock))) {
-            Some(result) => result.map_err(std::io::Error::from).cannot("lock", &path)?,
+            Some(result) => result.map_err(io::Error::from).cannot("lock", &path)?,
             None => {
                 return Err(Error::Failed(format!(
                     "another crawl is already running in {}; harvests that run at the same time need separate collections",
@@ -85,7 +96,7 @@ impl Collection {
             return Ok((collection, lock));
         };
         fs::create_dir_all(state).cannot("create", state)?;
-        let moved = Self { root: root.to_owned(), state: state.canonicalize().cannot("open", state)? };
+        let moved = Self { state: state.canonicalize().cannot("open", state)?, ..collection.clone() };
         if let Some(harvest) = collection.newest()?
             && harvest.database.exists()
             && !moved.harvest(&harvest.name).database.exists()
@@ -112,6 +123,28 @@ impl Collection {
 
     pub(crate) fn archive(&self) -> PathBuf {
         self.root.join("archive")
+    }
+
+    pub(crate) fn receipts(&self) -> Result<Arc<Receipts>> {
+        self.uploads.receipts().cannot("read", &self.root.join(RECEIPTS))
+    }
+
+    /// The names in `archive/`, and those of the WARCs that were uploaded from there.
+    pub(crate) fn warcs(&self) -> Result<BTreeSet<String>> {
+        Ok(names_in(&self.archive())?.into_iter().chain(self.receipts()?.keys().cloned()).collect())
+    }
+
+    /// A WARC from `offset` on: open, finished, or only in object storage. It passes through those
+    /// states in that order, so it is found also while it does.
+    pub(crate) fn read_warc(&self, name: &str, offset: u64) -> io::Result<Box<dyn Read>> {
+        let path = self.archive().join(name);
+        match File::open(path.with_added_extension("open")).or_else(|_| File::open(&path)) {
+            Ok(mut file) => file.seek(SeekFrom::Start(offset)).map(|_| Box::new(file) as _),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Ok(Box::new(self.uploads.read(name, offset..u64::MAX)?.ok_or(error)?))
+            }
+            Err(error) => Err(error),
+        }
     }
 
     pub(crate) fn indexes(&self) -> PathBuf {

@@ -16,6 +16,7 @@ mod reports;
 mod run;
 mod seed_list;
 mod steer;
+mod upload;
 
 pub use error::Error;
 pub use examiner::Examiner;
@@ -25,7 +26,9 @@ pub use inspect::{
     harvest_dates, next_seeds, preview_block, requests_to, site_outlook, status, verify, why,
 };
 pub use job::{Listeners, Settings, Terms};
+pub use messor_bucket::Location;
 pub use messor_frontier::{Account, Condition};
 pub use reports::as_text;
-pub use run::{Observer, Snapshot, crawl, crawl_on_schedule};
+pub use run::{Messenger, Observer, Snapshot, crawl, crawl_on_schedule};
 pub use steer::{Action, Journal, Taken, actions, site_named, steer};
+pub use upload::{UploadReport, upload};

@@ -29,6 +29,6 @@ pub use index::{index_file, index_records};
 pub use post::{POST_QUERY_FIELD, post_query};
 pub use reader::{Damage, Reader, Record};
 pub use sort::{LineSorter, merge_sorted};
-pub use stored::{Payload, StoredRecord, StoredResponse, read_response};
+pub use stored::{Payload, StoredRecord, StoredResponse};
 pub use surt::surt;
-pub use verify::{Verified, verify_file};
+pub use verify::{Verified, verify_file, verify_from};

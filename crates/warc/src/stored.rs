@@ -1,7 +1,6 @@
 //! Reads one stored record back. Nothing after it counts, so the file may still be growing.
 
 use std::io::{self, Cursor, Read};
-use std::path::Path;
 
 use crate::http::{self, Dechunker, HttpHead};
 use crate::{Damage, Fields, Reader};
@@ -23,10 +22,7 @@ pub struct StoredRecord<R> {
 impl<R: Read> StoredRecord<R> {
     /// Reads from `input`, which stands at the record's `offset` in its file.
     pub fn read(input: R, offset: u64) -> Result<Self, Damage> {
-        Self::first_of(Reader::starting_at(input, offset), offset)
-    }
-
-    fn first_of(mut reader: Reader<R>, offset: u64) -> Result<Self, Damage> {
+        let mut reader = Reader::starting_at(input, offset);
         let mut record = reader.next_record()?.ok_or_else(|| Damage::new(offset, NO_RESPONSE))?;
         let (mut head, mut start) = (None, Vec::new());
         if http::is_held_by(&record) {
@@ -80,22 +76,23 @@ pub struct StoredResponse {
     pub payload: Vec<u8>,
 }
 
-/// The response record at `offset`, with at most `limit` bytes of its payload.
-/// A record of any other type, even a revisit, is an error.
-pub fn read_response(path: &Path, offset: u64, limit: usize) -> Result<StoredResponse, Damage> {
-    let reader = Reader::open_at(path, offset).map_err(|error| Damage::unreadable(offset, &error))?;
-    let mut record = StoredRecord::first_of(reader, offset)?;
-    if record.kind != "response" {
-        return Err(Damage::new(offset, NO_RESPONSE));
+impl StoredResponse {
+    /// The response record that `input` stands at, which is at `offset` in its file, with at most `limit`
+    /// bytes of its payload. A record of any other type, even a revisit, is an error.
+    pub fn read(input: impl Read, offset: u64, limit: usize) -> Result<Self, Damage> {
+        let mut record = StoredRecord::read(input, offset)?;
+        if record.kind != "response" {
+            return Err(Damage::new(offset, NO_RESPONSE));
+        }
+        let Some(HttpHead { status: Some(status), fields }) = record.head else {
+            return Err(Damage::new(offset, "the record holds no HTTP status line"));
+        };
+        let mut payload = Vec::new();
+        let read = record.payload.by_ref().take(limit as u64).read_to_end(&mut payload);
+        // The CRC comes last, and is not worth inflating the rest of a huge record for.
+        if read.map_err(|error| Damage::new(offset, error))? < limit {
+            record.payload.reader.close_record()?;
+        }
+        Ok(Self { status, headers: fields.to_raw(), payload })
     }
-    let Some(HttpHead { status: Some(status), fields }) = record.head else {
-        return Err(Damage::new(offset, "the record holds no HTTP status line"));
-    };
-    let mut payload = Vec::new();
-    let read = record.payload.by_ref().take(limit as u64).read_to_end(&mut payload);
-    // The CRC comes last, and is not worth inflating the rest of a huge record for.
-    if read.map_err(|error| Damage::new(offset, error))? < limit {
-        record.payload.reader.close_record()?;
-    }
-    Ok(StoredResponse { status, headers: fields.to_raw(), payload })
 }

@@ -30,8 +30,13 @@ pub struct Verified {
 ///
 /// The digest of a chunked payload may cover the bytes with or without their framing, since tools
 /// differ. Payload digests of revisits and of segmented records describe other records, and are not checked.
-pub fn verify_file(path: &Path, mut each: impl FnMut(IndexEntry)) -> io::Result<Verified> {
-    let mut file = HashedFile { file: File::open(path)?, hasher: Sha256::new(), failure: None };
+pub fn verify_file(path: &Path, each: impl FnMut(IndexEntry)) -> io::Result<Verified> {
+    verify_from(File::open(path)?, each)
+}
+
+/// Like [`verify_file`], for a file from any source.
+pub fn verify_from(file: impl Read, mut each: impl FnMut(IndexEntry)) -> io::Result<Verified> {
+    let mut file = HashedFile { file, hasher: Sha256::new(), failure: None };
     let mut reader = Reader::new(&mut file);
     let mut findings = Findings::default();
     while let Some(record) = reader.next_record().transpose() {
@@ -202,13 +207,13 @@ impl<B: BufRead> Read for Tap<'_, B> {
 }
 
 /// Keeps a failure of the disk apart from damage to the content.
-struct HashedFile {
-    file: File,
+struct HashedFile<R> {
+    file: R,
     hasher: Sha256,
     failure: Option<io::Error>,
 }
 
-impl Read for HashedFile {
+impl<R: Read> Read for HashedFile<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.file.read(buffer) {
             Ok(count) => {

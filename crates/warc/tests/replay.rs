@@ -5,7 +5,7 @@ mod common;
 use std::io::Write;
 
 use common::{header, member};
-use messor_warc::{POST_QUERY_FIELD, Reader, index_file, post_query, read_response, verify_file};
+use messor_warc::{POST_QUERY_FIELD, Reader, StoredResponse, index_file, post_query, verify_file};
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use tempfile::NamedTempFile;
 
@@ -97,15 +97,18 @@ fn a_response_is_read_back_from_a_growing_file() {
             body.as_bytes(),
         ];
         let record = member(header("response", "http://a.test/"), &block.concat());
-        let file = on_disk(&[&other, &record, &record[..record.len() - 4]].concat());
+        let file = [&other, &record, &record[..record.len() - 4]].concat();
+        let read = |offset: u64, limit| {
+            StoredResponse::read(file.get(offset as usize..).unwrap_or_default(), offset, limit)
+        };
         for limit in (0..10).chain([usize::MAX]) {
-            let response = read_response(file.path(), other.len() as u64, limit).unwrap();
+            let response = read(other.len() as u64, limit).unwrap();
             assert_eq!(response.status, 404);
             assert_eq!(response.headers[..2], [("X".into(), vec![0xe9]), ("Y".into(), "é".into())]);
             assert_eq!(response.payload, payload.as_bytes()[..limit.min(payload.len())], "{body}");
         }
         for offset in [0, 1, other.len() + record.len(), 1 << 20].map(|offset| offset as u64) {
-            assert_eq!(read_response(file.path(), offset, 100).unwrap_err().offset, offset);
+            assert_eq!(read(offset, 100).unwrap_err().offset, offset);
         }
     }
 }

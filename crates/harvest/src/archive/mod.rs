@@ -224,10 +224,12 @@ impl Archive {
         self.state
             .commit(batch, &Checkpoint { files, course }.to_bytes())
             .cannot("write", &self.harvest.database)?;
+        // An uploaded WARC is deleted only once the history has saved it.
+        let has_full_warc = !self.full.is_empty();
         for (warc, hash) in self.full.drain(..) {
             finishing::finish(&self.disk, &self.collection, &warc.name, Some(hash))?;
         }
-        self.scribe.as_mut().filter(|scribe| scribe.has_batch()).map_or(Ok(()), Scribe::save)
+        self.scribe.as_mut().filter(|scribe| has_full_warc || scribe.has_batch()).map_or(Ok(()), Scribe::save)
     }
 }
 

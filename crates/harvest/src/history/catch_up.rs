@@ -1,18 +1,29 @@
 //! Reads into the history whatever the collection's WARCs hold beyond it.
 
-use std::io::Read;
-use std::path::Path;
+use std::io::{self, Read};
 
 use messor_warc::{HttpHead, POST_QUERY_FIELD, Reader, Record, RecordId};
 
 use super::{Listing, Memory, Original, Scribe, Validators, parse_digest};
 use crate::capture::{BLOCK_FIELD, NOT_MODIFIED, essence};
-use crate::collection::{Collection, names_in};
+use crate::collection::Collection;
 use crate::error::{Context, Result};
 use crate::run::Observer;
 
 /// Catching up on more than this is worth a word.
 const NOTICEABLE: u64 = 500 << 20;
+
+/// A reader of records takes a failed read for damage, and this tells the two apart.
+struct Watched {
+    bytes: Box<dyn Read>,
+    failure: Option<io::Error>,
+}
+
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer).map_err(|error| self.failure.insert(error).kind().into())
+    }
+}
 
 impl Scribe {
     /// Every file must be as long as its last commit. Stops early if the observer wants that.
@@ -20,10 +31,12 @@ impl Scribe {
         let prefixes: Vec<String> =
             collection.harvests()?.iter().map(|harvest| harvest.warc_prefix()).collect();
         let mut unread = Vec::new();
-        for file in names_in(&collection.archive())? {
+        let receipts = collection.receipts()?;
+        for file in collection.warcs()? {
             let (path, name) = (collection.archive().join(&file), file.trim_end_matches(".open"));
             let from = self.head.absorbed.get(name).copied().unwrap_or(0);
-            let length = path.metadata().map_or(0, |file| file.len());
+            let uploaded = receipts.get(name).map_or(0, |receipt| receipt.size);
+            let length = path.metadata().map_or(uploaded, |file| file.len());
             if from < length && prefixes.iter().any(|prefix| name.starts_with(prefix)) {
                 unread.push((path, name.to_owned(), from..length));
             }
@@ -32,15 +45,26 @@ impl Scribe {
             observer.tell(&format!("Reading {} WARC files into the history of captures", unread.len()));
         }
         for (path, name, range) in unread.iter().take_while(|_| !observer.wants_stop()) {
-            self.absorb(path, name, range.start)?;
-            self.absorbed(name, range.end);
+            let failure = match collection.read_warc(name, range.start) {
+                Ok(bytes) => self.absorb(Watched { bytes, failure: None }, name, range.start)?,
+                Err(error) => Some(error),
+            };
+            match failure {
+                // A store that is away must not stop the harvest. The next one tries again.
+                Some(error) if !path.exists() => observer.warn(&format!(
+                    "what {name} holds may be stored again, since it cannot be read: {error}"
+                )),
+                Some(error) => return Err(error).cannot("read", path),
+                None => self.absorbed(name, range.end),
+            }
         }
         self.save()
     }
 
     /// A capture's metadata record comes last, so one that is damaged anywhere is passed over.
-    fn absorb(&mut self, path: &Path, name: &str, from: u64) -> Result<()> {
-        let mut reader = Reader::open_at(path, from).cannot("read", path)?;
+    /// Gives the error, if any, that kept the file from being read to its end.
+    fn absorb(&mut self, mut file: Watched, name: &str, from: u64) -> Result<Option<io::Error>> {
+        let mut reader = Reader::starting_at(&mut file, from);
         let mut capture = None;
         while let Some(record) = reader.next_record().transpose() {
             let Ok(mut record) = record else {
@@ -70,7 +94,7 @@ impl Scribe {
                 _ => {}
             }
         }
-        Ok(())
+        Ok(file.failure)
     }
 
     fn recall(&self, record: &mut Record<'_, impl Read>, warc: &str) -> Result<Option<Memory>> {

@@ -13,7 +13,7 @@ mod scribe;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -44,7 +44,7 @@ struct Known {
 
 /// The reading half, shared by all threads.
 pub(crate) struct History {
-    archive: PathBuf,
+    collection: Collection,
     folder: PathBuf,
     log: File,
     known: RwLock<Known>,
@@ -57,6 +57,15 @@ pub(crate) struct History {
 pub(crate) struct Precedent {
     pub(crate) last: Arc<Memory>,
     pub(crate) original: Arc<Memory>,
+}
+
+/// Whether the history on disk has all of a WARC of this size.
+pub(crate) fn has_saved(collection: &Collection, warc: &str, size: u64) -> Result<bool> {
+    Ok(Head::read(collection)?.is_some_and(|head| head.absorbed.get(warc) >= Some(&size)))
+}
+
+fn place_of(memory: &Memory) -> Option<&(String, u64)> {
+    memory.original.as_ref()?.place.as_ref()
 }
 
 impl History {
@@ -74,7 +83,7 @@ impl History {
         let runs = head.runs.iter().map(open).collect::<Result<_>>()?;
         let log = folder.join(scribe::LOG);
         Ok(Self {
-            archive: collection.archive(),
+            collection: collection.clone(),
             log: File::open(&log).cannot("read", &log)?,
             known: RwLock::new(Known { runs, ..Known::default() }),
             lost: RwLock::default(),
@@ -120,7 +129,7 @@ impl History {
         let original = last.payload.map(|payload| self.original(payload.into())).transpose()?.flatten();
         let serves = |original: &Arc<Memory>| {
             (&original.media_type, original.status) == (&last.media_type, last.status)
-                && self.file_of(original).is_some()
+                && self.is_readable(original)
         };
         Ok(original.filter(serves).map(|original| Precedent { last, original }))
     }
@@ -157,25 +166,27 @@ impl History {
         true
     }
 
-    fn file_of(&self, memory: &Memory) -> Option<(PathBuf, u64)> {
-        let (name, offset) = memory.original.as_ref()?.place.as_ref()?;
-        let closed = self.archive.join(name);
-        let mut paths = [closed.with_added_extension("open"), closed].into_iter();
-        Some((paths.find(|path| path.exists())?, *offset))
+    /// Whether an original can be read without asking object storage.
+    pub(crate) fn is_on_disk(&self, memory: &Memory) -> bool {
+        let closed = place_of(memory).map(|(name, _)| self.collection.archive().join(name));
+        closed.is_some_and(|closed| closed.with_added_extension("open").exists() || closed.exists())
+    }
+
+    fn is_readable(&self, memory: &Memory) -> bool {
+        self.is_on_disk(memory)
+            || place_of(memory).is_some_and(|(name, _)| self.collection.uploads.offers(name))
     }
 
     /// Whether an original lies in this collection, or is on its way there.
     pub(crate) fn is_at_hand(&self, memory: &Memory) -> bool {
         memory.original.as_ref().is_some_and(|original| original.id.is_some() && original.place.is_none())
-            || self.file_of(memory).is_some()
+            || self.is_readable(memory)
     }
 
     /// Reads an original, up to `limit` bytes of its payload. One that cannot be read is not used again.
     pub(crate) fn body(&self, original: &Memory, limit: usize) -> Option<StoredResponse> {
-        // A file may lose its `.open` between being found and being read.
-        let read = (0..2).find_map(|_| {
-            let (path, offset) = self.file_of(original)?;
-            messor_warc::read_response(&path, offset, limit).ok()
+        let read = place_of(original).and_then(|(name, offset)| {
+            StoredResponse::read(self.collection.read_warc(name, *offset).ok()?, *offset, limit).ok()
         });
         if read.is_none() {
             self.lost.write().extend(original.payload.map(Digest::from));
@@ -184,8 +195,8 @@ impl History {
     }
 
     /// The response that the revisit record at `offset` stands for.
-    pub(crate) fn revisited(&self, warc: &Path, offset: u64, limit: usize) -> Option<StoredResponse> {
-        let mut reader = Reader::open_at(warc, offset).ok()?;
+    pub(crate) fn revisited(&self, warc: &str, offset: u64, limit: usize) -> Option<StoredResponse> {
+        let mut reader = Reader::starting_at(self.collection.read_warc(warc, offset).ok()?, offset);
         let mut record = reader.next_record().ok()??;
         let payload = parse_digest(record.field("WARC-Payload-Digest")?)?;
         let mut response = self.body(&*self.original(payload.into()).ok()??, limit)?;

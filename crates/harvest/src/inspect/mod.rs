@@ -53,7 +53,7 @@ fn snapshot(harvest: &Harvest) -> Result<Option<Store>> {
 }
 
 /// `1 site`, `1,200 sites`.
-fn count(number: u64, noun: &str) -> String {
+pub(crate) fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 

@@ -12,6 +12,7 @@ use crate::collection::{Collection, Harvest};
 use crate::disk::Disk;
 use crate::error::Result;
 use crate::reports::{self, Cases, Digest, Subject};
+use crate::upload::UploadReport;
 
 pub(crate) const SUMMARY: &str = "summary.txt";
 
@@ -40,6 +41,7 @@ pub struct Summary {
     course: Course,
     root: PathBuf,
     reports: PathBuf,
+    uploads: Option<UploadReport>,
 }
 
 impl Summary {
@@ -57,7 +59,17 @@ impl Summary {
             course: course.clone(),
             root: collection.root.clone(),
             reports: harvest.reports(),
+            uploads: None,
         })
+    }
+
+    pub(crate) fn with_uploads(self, uploads: Option<UploadReport>) -> Self {
+        Self { uploads, ..self }
+    }
+
+    /// What `--upload` has left undone, in a few words.
+    pub fn upload_shortfall(&self) -> Option<String> {
+        self.uploads.as_ref()?.shortfall()
     }
 
     /// Writes the reports of a finished harvest, and then itself.
@@ -177,6 +189,7 @@ impl Display for Summary {
             "site-problems.csv",
         )?;
         list(f, "Sites that could not be harvested", &digest.given_up, "site-problems.csv")?;
+        self.uploads.iter().try_for_each(|uploads| write!(f, "\n{uploads}"))?;
         writeln!(
             f,
             "\nReports are in {}. For any URL: messor why {} URL",

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
-use messor_warc::{IndexEntry, verify_file};
+use messor_warc::{IndexEntry, Reader, index_records, verify_from};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::originals::Payloads;
-use crate::collection::{Collection, MANIFEST, names_in};
+use crate::collection::{Collection, MANIFEST, manifest_entry, names_in};
 use crate::error::{Context, Error, Result};
 
 /// Index faults that are named for one WARC or one index file.
@@ -65,7 +65,7 @@ fn line_of(entry: &IndexEntry, name: &str) -> Vec<u8> {
 /// Checks a collection, a folder of WARC and ARC files, or one such file.
 pub fn verify(path: &Path, result: &mut Verification) -> Result<()> {
     if !fs::metadata(path).cannot("read", path)?.is_dir() {
-        result.check_file(path, |_| {});
+        result.check_file(path, File::open(path), |_| {});
     } else if path.join("harvests").is_dir() || path.join(MANIFEST).exists() {
         result.check_collection(&Collection::at(path))?;
     } else {
@@ -78,7 +78,9 @@ pub fn verify(path: &Path, result: &mut Verification) -> Result<()> {
                 path.display()
             )));
         }
-        names.iter().for_each(|name| drop(result.check_file(&folder.join(name), |_| {})));
+        for path in names.iter().map(|name| folder.join(name)) {
+            result.check_file(&path, File::open(&path), |_| {});
+        }
     }
     Ok(())
 }
@@ -94,9 +96,15 @@ impl Verification {
     }
 
     /// Gives the file's SHA-256, and whether it is sound.
-    fn check_file(&mut self, path: &Path, each: impl FnMut(IndexEntry)) -> Option<(String, bool)> {
+    fn check_file(
+        &mut self,
+        path: &Path,
+        bytes: io::Result<impl Read>,
+        each: impl FnMut(IndexEntry),
+    ) -> Option<(String, bool)> {
         self.files += 1;
-        let verified = verify_file(path, each).inspect_err(|error| self.find(path, error)).ok()?;
+        let verified = bytes.and_then(|bytes| verify_from(bytes, each));
+        let verified = verified.inspect_err(|error| self.find(path, error)).ok()?;
         self.records += verified.records;
         verified.damage.iter().for_each(|damage| self.find(path, damage));
         Some((verified.sha256, verified.damage.is_empty()))
@@ -111,7 +119,7 @@ impl Verification {
         let prefixes: Vec<String> =
             collection.harvests()?.iter().map(|harvest| harvest.warc_prefix()).collect();
         let mut payloads = Payloads::new();
-        for name in names_in(&collection.archive())? {
+        for name in collection.warcs()? {
             let path = collection.archive().join(&name);
             let (listed, in_index) = (manifest.remove(&name), indexed.remove(&name).unwrap_or_default());
             let is_ours = prefixes.iter().any(|prefix| name.starts_with(prefix));
@@ -127,7 +135,9 @@ impl Verification {
                 lines.add(&line_of(&entry, &name));
                 payloads.add(&name, &entry);
             };
-            let Some((hash, is_sound)) = self.check_file(&path, note) else { continue };
+            let Some((hash, is_sound)) = self.check_file(&path, collection.read_warc(&name, 0), note) else {
+                continue;
+            };
             match listed {
                 _ if !is_ours => self.find(&path, "no harvest of this collection wrote it"),
                 None => self
@@ -158,10 +168,8 @@ impl Verification {
         let bytes = if path.exists() { fs::read(&path).cannot("read", &path)? } else { Vec::new() };
         let mut hashes = BTreeMap::new();
         for (line, number) in String::from_utf8_lossy(&bytes).lines().zip(1..) {
-            match line.split_once(' ').and_then(|(hash, path)| {
-                Some((hash, path.trim_start_matches([' ', '*']).strip_prefix("archive/")?))
-            }) {
-                Some((hash, name)) => drop(hashes.insert(name.to_owned(), hash.to_ascii_lowercase())),
+            match manifest_entry(line) {
+                Some((name, hash)) => drop(hashes.insert(name.to_owned(), hash)),
                 None => self.find(&path, format!("line {number} is not a hash and a file in archive/")),
             }
         }
@@ -174,13 +182,16 @@ impl Verification {
         let mut in_index = HashSet::new();
         each_index_line(collection, |of, line| in_index.extend((of == name).then(|| xxh3_64(line))))?;
         let mut unindexed = Vec::new();
-        let indexed = messor_warc::index_file(&path, |entry| {
+        let records = index_records(Reader::new(collection.read_warc(name, 0).cannot("read", &path)?));
+        let indexed = records.filter_map(|record| record.transpose()).try_for_each(|entry| {
+            let entry = entry?;
             if !in_index.remove(&xxh3_64(&line_of(&entry, name))) && unindexed.len() < NAMED {
                 unindexed.push(format!(
                     "offset {}: the index lacks, or misstates, this record of {}",
                     entry.offset, entry.url
                 ));
             }
+            Ok::<_, messor_warc::Damage>(())
         });
         indexed.err().into_iter().for_each(|damage| self.find(&path, damage));
         unindexed.iter().for_each(|problem| self.find(&path, problem));

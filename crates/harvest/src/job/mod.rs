@@ -5,6 +5,7 @@ mod examined;
 mod file;
 mod patch;
 mod settings;
+mod upload;
 mod values;
 
 use std::collections::BTreeSet;
@@ -143,12 +144,14 @@ impl Job {
         let files = (open_files() / 8 * 7).saturating_sub(FILES_RESERVED);
         let connections = u64::from(given(&settings.connections).get()).min(files / 4).max(1);
         let idle_connections = files.saturating_sub(connections * 3).min(MAX_IDLE_CONNECTIONS) / 8 * 7;
-        Ok(Self {
+        let job = Self {
             chromium: browser::find(&settings)?,
             settings,
             connections: connections as usize,
             idle_connections: idle_connections as usize,
-        })
+        };
+        job.upload_plan()?;
+        Ok(job)
     }
 
     /// A harvest's recorded settings, for reading its rules alone.

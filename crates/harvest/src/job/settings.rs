@@ -9,6 +9,7 @@ use messor_fetch::{Proxy, Resolve};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::upload::Destination;
 use super::values::{
     Contact, Delay, DnsServer, HeaderText, Limit, Listen, Network, RobotsToken, Size, Span, Suffix, Text,
     one_or_many,
@@ -75,6 +76,13 @@ pub struct Settings {
     /// Pause while less than this is free, or less than a twentieth of a smaller disk [default: 250MB]
     #[arg(long, value_name = "SIZE", help_heading = SEEDS)]
     pub(crate) min_free_space: Option<Text<Size>>,
+    /// Copy each finished WARC and its index to s3://bucket/prefix. The AWS_* variables give the server
+    /// and the keys [default: none]
+    #[arg(long, value_name = "URL", help_heading = SEEDS)]
+    pub(crate) upload: Option<Text<Destination>>,
+    /// Delete each local WARC once its uploaded copy is checked
+    #[arg(long, help_heading = SEEDS, num_args = 0, default_missing_value = "true")]
+    pub(crate) delete_uploaded: Option<bool>,
 
     /// Store a payload that the collection already has as a revisit record, and ask servers whether
     /// stored ones have changed [default: on]

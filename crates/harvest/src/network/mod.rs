@@ -170,7 +170,9 @@ impl Shared {
             return Ok(None);
         };
         let url = order.url.clone();
-        let found = tokio::task::spawn_blocking(move || history.precedent(&url)).await.unwrap_or(Ok(None))?;
+        // A 304 has a worker read the copy, and workers are too few to wait for object storage each time.
+        let find = move || Ok(history.precedent(&url)?.filter(|known| history.is_on_disk(&known.original)));
+        let found = tokio::task::spawn_blocking::<_, Result<_>>(find).await.unwrap_or(Ok(None))?;
         Ok(found.filter(|precedent| !precedent.last.validators.conditions().is_empty()))
     }
 

@@ -2,7 +2,6 @@
 //! that the loop points it to.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -61,8 +60,9 @@ impl Tab {
         events: Sender<Event>,
     ) -> Result<Self> {
         let ((pages, page_queue), (replies, reply_queue)) = (unbounded(), unbounded());
-        let archive = collection.archive().join(harvest.warc_prefix());
-        let relay = Relay { events, replies: reply_queue, archive, history, bodies: HashMap::new() };
+        let (collection, warc_prefix) = (collection.clone(), harvest.warc_prefix());
+        let relay =
+            Relay { events, replies: reply_queue, collection, warc_prefix, history, bodies: HashMap::new() };
         let thread = std::thread::Builder::new()
             .name("browser".into())
             .spawn(move || relay.run(&settings, &page_queue));
@@ -90,8 +90,8 @@ impl Drop for Tab {
 struct Relay {
     events: Sender<Event>,
     replies: Receiver<(u64, Reply)>,
-    /// The path of the harvest's WARC files, up to their serial number.
-    archive: PathBuf,
+    collection: Collection,
+    warc_prefix: String,
     history: Option<Arc<History>>,
     bodies: HashMap<Ticket, (usize, u64)>,
 }
@@ -145,14 +145,10 @@ impl Relay {
     }
 
     fn read(&mut self, ticket: Ticket, place: Place) -> Answer {
-        let mut name = self.archive.clone().into_os_string();
-        name.push(format!("{:05}.warc.gz", place.serial));
-        let closed = PathBuf::from(name);
-        // The file may be renamed between the two tries, but only this way round.
-        let mut paths = [closed.with_added_extension("open"), closed].into_iter();
-        let Some(stored) = paths.find_map(|path| {
-            let response = messor_warc::read_response(&path, place.offset, LARGEST_BODY).ok();
-            response.or_else(|| self.history.as_ref()?.revisited(&path, place.offset, LARGEST_BODY))
+        let name = format!("{}{:05}.warc.gz", self.warc_prefix, place.serial);
+        let Some(stored) = self.collection.read_warc(&name, place.offset).ok().and_then(|bytes| {
+            let response = messor_warc::StoredResponse::read(bytes, place.offset, LARGEST_BODY).ok();
+            response.or_else(|| self.history.as_ref()?.revisited(&name, place.offset, LARGEST_BODY))
         }) else {
             return Answer::Refused;
         };

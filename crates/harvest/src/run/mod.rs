@@ -27,11 +27,15 @@ use crate::job::Settings;
 use crate::network::{Fetched, Network};
 use crate::render::{News, Renderer};
 use crate::steer::{Action, Taken};
+use crate::upload::Uploader;
 use committer::Committer;
 use engine::Engine;
 pub use repeat::crawl_on_schedule;
 use start::Start;
 pub(crate) use workers::Workers;
+
+/// Tells the operator something, from any thread.
+pub type Messenger = Box<dyn Fn(&str) + Send>;
 
 /// The operator's side of a running harvest.
 pub trait Observer {
@@ -41,6 +45,9 @@ pub trait Observer {
     fn show(&self, snapshot: &Snapshot);
     fn tell(&self, message: &str);
     fn warn(&self, message: &str);
+    fn messenger(&self) -> Messenger {
+        Box::new(|_| {})
+    }
     /// Whether [`Self::note_accounts`] is to be called.
     fn wants_accounts(&self) -> bool {
         false
@@ -116,10 +123,12 @@ fn crawl_on(disk: &Disk, settings: &Settings, observer: &dyn Observer) -> Result
 }
 
 fn run_explained(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
-    run(disk, start, observer).map_err(|error| match error {
+    let uploader = Uploader::start(&start.job, &start.collection, observer, |_| Ok(()))?;
+    let summary = run(disk, start, observer).map_err(|error| match error {
         Error::Usage(_) => error,
         _ => Error::Failed(format!("{error}\nNothing that was stored is lost. Once that is mended, the same command resumes the harvest.")),
-    })
+    })?;
+    Ok(summary.with_uploads(uploader.map(|uploader| uploader.finish(observer)).transpose()?))
 }
 
 fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {

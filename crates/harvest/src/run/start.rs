@@ -9,7 +9,7 @@ use messor_store::Store;
 
 use super::Observer;
 use crate::archive::Checkpoint;
-use crate::collection::{Collection, Harvest, JOB, SEEDS, names_in};
+use crate::collection::{Collection, Harvest, JOB, SEEDS};
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
 use crate::job::{Job, Settings};
@@ -128,7 +128,7 @@ pub(super) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
     if harvest.reports().join(crate::inspect::SUMMARY).exists() && !reopens {
         return Ok(false);
     }
-    if names_in(&collection.archive())?.iter().any(|name| name.starts_with(&harvest.warc_prefix())) {
+    if collection.warcs()?.iter().any(|name| name.starts_with(&harvest.warc_prefix())) {
         let (name, database) = (&harvest.name, harvest.database.display());
         return Err(Error::Failed(format!(
             "the state of harvest {name} is missing: {database}; restore it, or use another --out"

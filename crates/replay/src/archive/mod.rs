@@ -133,7 +133,11 @@ impl Archive {
     fn take_closed(&mut self, warcs: &Warcs, name: &str, size: u64, listed: &Index) -> io::Result<()> {
         let is_new = !self.closed.contains_key(name);
         let state = self.closed.entry(name.to_owned()).or_insert(Some(Progress::default()));
-        if is_new && is_listed(warcs, name, listed).unwrap_or(false) {
+        let is_remote = warcs.get(name).is_some_and(|warc| warc.is_remote);
+        if is_new
+            && (is_remote && has_own_index(&self.root, name)
+                || is_listed(warcs, name, listed).unwrap_or(false))
+        {
             *state = None;
         }
         let Some(progress) = state.as_mut().filter(|progress| progress.size != size) else { return Ok(()) };
@@ -166,6 +170,12 @@ impl Archive {
         }
         Ok(files)
     }
+}
+
+/// Whether the index that a harvest wrote for this WARC is there, which spares a request to the store.
+fn has_own_index(root: &Path, name: &str) -> bool {
+    let (own, harvest) = (name.strip_suffix(".warc.gz"), name.split('-').nth(1));
+    own.into_iter().chain(harvest).any(|stem| root.join(format!("indexes/{stem}.cdxj")).exists())
 }
 
 /// Indexers differ in what they list, so any of the first records will do.

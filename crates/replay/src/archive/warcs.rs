@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use messor_bucket::{RECEIPTS, Uploads};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::Context;
@@ -23,10 +25,12 @@ pub(crate) struct Warc {
     pub(crate) size: u64,
     /// Whether it is still being written.
     pub(crate) is_open: bool,
+    /// Whether its only copy is in object storage.
+    pub(super) is_remote: bool,
 }
 
 #[derive(Default)]
-pub(crate) struct Warcs(BTreeMap<String, Warc>);
+pub(crate) struct Warcs(BTreeMap<String, Warc>, Option<Arc<Uploads>>);
 
 impl Warcs {
     /// A file goes by its base name, or by its whole path if another has that name already.
@@ -58,10 +62,15 @@ impl Warcs {
                 }
                 None => base.to_owned(),
             };
-            warcs.insert(name, Warc { path, size: file.len(), is_open });
+            warcs.insert(name, Warc { path, size: file.len(), is_open, is_remote: false });
         }
         root.metadata().cannot("read", root.display())?;
-        Ok(Self(warcs))
+        let uploads = known.1.clone().unwrap_or_else(|| Arc::new(Uploads::of(root)));
+        for (name, receipt) in &*uploads.receipts().cannot("read", root.join(RECEIPTS).display())? {
+            let (path, size) = (root.join(receipt.path()), receipt.size);
+            warcs.entry(name.clone()).or_insert(Warc { path, size, is_open: false, is_remote: true });
+        }
+        Ok(Self(warcs, Some(uploads)))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Warc)> {
@@ -76,7 +85,14 @@ impl Warcs {
     pub(crate) fn read(&self, name: &str, range: Range<u64>) -> io::Result<Bytes> {
         let warc = self.get(name).ok_or("there is no such file in the collection").cannot("read", name)?;
         let open = warc.is_open.then(|| File::open(warc.path.with_added_extension("open")).ok()).flatten();
-        let mut file = open.map_or_else(|| File::open(&warc.path), Ok).cannot("read", name)?;
+        let file = open.map_or_else(|| File::open(&warc.path), Ok);
+        if file.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+            && let Some(uploads) = &self.1
+            && let Some(bytes) = uploads.read(name, range.clone()).cannot("read", name)?
+        {
+            return Ok(Box::new(bytes));
+        }
+        let mut file = file.cannot("read", name)?;
         file.seek(SeekFrom::Start(range.start)).cannot("read", name)?;
         Ok(Box::new(file.take(range.end.saturating_sub(range.start))))
     }

@@ -1,0 +1,165 @@
+//! The uploading thread: which WARC goes next, when to try again, and when a local copy may go.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use hashbrown::HashSet;
+use messor_bucket::{RECEIPTS, Receipt, Receipts};
+
+use super::backlog::{self, Warc};
+use super::sending::{Sent, send};
+use super::{LOOK_EVERY, Plan, Signals};
+use crate::collection::{Collection, MANIFEST};
+use crate::disk::Disk;
+use crate::error::{Error, Result};
+use crate::history;
+use crate::run::Messenger;
+
+const IDLE: Duration = Duration::from_millis(250);
+const FIRST_WAIT: Duration = Duration::from_secs(1);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// Failures in a row after the harvest's end, at which the rest is left for a later run.
+const LAST_TRIES: u32 = 4;
+
+pub(super) type OnUploaded = Box<dyn Fn(&str) -> Result<()> + Send>;
+
+pub(super) struct Courier {
+    plan: Plan,
+    collection: Collection,
+    signals: Arc<Signals>,
+    tell: Messenger,
+    on_uploaded: OnUploaded,
+    /// Read back in this run. An older check does not justify deleting.
+    checked: HashSet<String>,
+    damaged: HashSet<String>,
+    /// Since the last success.
+    failures: u32,
+    /// The manifest's length when nothing was left to do.
+    settled_at: Option<u64>,
+}
+
+impl Courier {
+    pub(super) fn new(
+        plan: &Plan,
+        collection: &Collection,
+        signals: &Arc<Signals>,
+        tell: Messenger,
+        on_uploaded: OnUploaded,
+    ) -> Self {
+        let (plan, collection, signals) = (plan.clone(), collection.clone(), signals.clone());
+        let (checked, damaged, failures, settled_at) = Default::default();
+        Self { plan, collection, signals, tell, on_uploaded, checked, damaged, failures, settled_at }
+    }
+
+    pub(super) fn run(mut self) {
+        let mut was_finishing = false;
+        while !self.is_stopped() {
+            let is_finishing = self.signals.finishing.load(Ordering::Relaxed);
+            if std::mem::replace(&mut was_finishing, is_finishing) != is_finishing {
+                self.failures = 0;
+            }
+            let wait = match self.work_off() {
+                Ok(()) if is_finishing => return,
+                Ok(()) => IDLE,
+                Err(_) if self.is_stopped() => return,
+                Err(error) => self.note_failure(&error),
+            };
+            if is_finishing && self.failures >= LAST_TRIES {
+                return;
+            }
+            let began = Instant::now();
+            while began.elapsed() < wait
+                && !self.is_stopped()
+                && self.signals.finishing.load(Ordering::Relaxed) == is_finishing
+            {
+                std::thread::sleep(LOOK_EVERY);
+            }
+        }
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.signals.stop.load(Ordering::Relaxed)
+    }
+
+    /// Gives the wait before the next try.
+    fn note_failure(&mut self, error: &Error) -> Duration {
+        let trouble = error.to_string();
+        if self.signals.trouble.lock().replace(trouble.clone()).as_ref() != Some(&trouble) {
+            (self.tell)(&format!("warning: {trouble}; it will be tried again"));
+        }
+        self.failures += 1;
+        FIRST_WAIT.saturating_mul(2_u32.saturating_pow(self.failures - 1)).min(LONGEST_WAIT)
+    }
+
+    fn work_off(&mut self) -> Result<()> {
+        let length = self.collection.root.join(MANIFEST).metadata().map_or(0, |file| file.len());
+        if self.settled_at == Some(length) {
+            return Ok(());
+        }
+        let mut is_settled = true;
+        for warc in backlog::read(&self.collection, &self.plan)? {
+            let is_due = (!warc.is_uploaded || self.plan.deletes) && !self.damaged.contains(&warc.name);
+            let Some(size) = warc.local_size.filter(|_| is_due) else { continue };
+            // The harvest is still finishing it, and recovery may need it.
+            if self.is_stopped() || self.collection.unsorted_index(&warc.name).exists() {
+                return Ok(());
+            }
+            if !self.checked.contains(&warc.name) {
+                self.deliver(&warc, size)?;
+            }
+            if self.plan.deletes && self.checked.contains(&warc.name) {
+                is_settled &= self.delete(&warc.name, size)?;
+            }
+        }
+        self.settled_at = is_settled.then_some(length);
+        Ok(())
+    }
+
+    fn deliver(&mut self, warc: &Warc, size: u64) -> Result<()> {
+        let receipt =
+            Receipt { location: self.plan.bucket.location().clone(), name: warc.name.clone(), size };
+        let sent = send(&self.plan.bucket, &self.collection, &receipt, &warc.sha256, &self.signals.stop)
+            .map_err(|error| Error::Failed(format!("cannot upload {}: {error}", receipt.url())))?;
+        if sent == Sent::Damaged {
+            let path = self.collection.archive().join(&warc.name);
+            (self.tell)(&format!(
+                "warning: {} is neither uploaded nor deleted, since its SHA-256 differs from the manifest's",
+                path.display()
+            ));
+            self.damaged.insert(warc.name.clone());
+            return Ok(());
+        }
+        // The collection's lock may have gone with the owner.
+        if self.is_stopped() {
+            return Ok(());
+        }
+        if !warc.is_uploaded {
+            (self.on_uploaded)(&warc.name)?;
+            self.record(receipt)?;
+        }
+        self.checked.insert(warc.name.clone());
+        self.failures = 0;
+        if self.signals.trouble.lock().take().is_some() {
+            (self.tell)("Uploading works again");
+        }
+        Ok(())
+    }
+
+    fn record(&self, receipt: Receipt) -> Result<()> {
+        let mut receipts = Receipts::clone(&*self.collection.receipts()?);
+        receipts.insert(receipt.name.clone(), receipt);
+        Disk::default().replace(&self.collection.root.join(RECEIPTS), |file| {
+            receipts.values().try_for_each(|receipt| writeln!(file, "{receipt}"))
+        })
+    }
+
+    /// Tells whether it is gone.
+    fn delete(&self, name: &str, size: u64) -> Result<bool> {
+        if self.plan.awaits_history && !history::has_saved(&self.collection, name, size)? {
+            return Ok(false);
+        }
+        Disk::default().remove(&self.collection.archive().join(name)).map(|()| true)
+    }
+}

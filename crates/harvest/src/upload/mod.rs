@@ -1,0 +1,146 @@
+//! Sends a collection's finished WARCs to object storage, on a thread that the harvest never waits for.
+//!
+//! There is no queue to lose: what is outstanding is the manifest less `uploaded.txt`. A WARC gets its
+//! line there only once it has been read back, and only then may its local copy go.
+
+mod backlog;
+mod courier;
+mod report;
+mod sending;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use messor_bucket::{Bucket, Location};
+use parking_lot::Mutex;
+
+use crate::collection::{Collection, JOB};
+use crate::disk::Disk;
+use crate::error::{Error, Result};
+use crate::inspect::harvests_of;
+use crate::job::{Job, Settings};
+use crate::run::Observer;
+use courier::Courier;
+pub use report::UploadReport;
+
+const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// How long a stopped thread gets to withdraw a half-sent file. One that hangs is left behind.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// Where WARCs go, and what then becomes of their local copies.
+#[derive(Clone)]
+pub(crate) struct Plan {
+    pub(crate) bucket: Bucket,
+    pub(crate) deletes: bool,
+    /// Whether a WARC stays until the history of captures has saved all of it.
+    pub(crate) awaits_history: bool,
+}
+
+impl Plan {
+    pub(crate) fn new(location: &Location, deletes: bool, awaits_history: bool) -> Result<Self> {
+        let bucket = Bucket::new(location)
+            .map_err(|error| Error::Usage(format!("cannot upload to {location}: {error}")))?;
+        Ok(Self { bucket, deletes, awaits_history })
+    }
+}
+
+/// What the thread and its owner tell each other.
+#[derive(Default)]
+struct Signals {
+    /// No more WARCs will come.
+    finishing: AtomicBool,
+    stop: AtomicBool,
+    trouble: Mutex<Option<String>>,
+}
+
+/// Dropping it stops the uploads.
+pub(crate) struct Uploader {
+    collection: Collection,
+    plan: Plan,
+    signals: Arc<Signals>,
+    thread: JoinHandle<()>,
+}
+
+impl Uploader {
+    /// `None` if the job uploads nothing. The caller holds the collection's lock.
+    ///
+    /// `on_uploaded` gets each checked WARC's name, in the manifest's order, before its upload counts as
+    /// done. After a failure or a crash it gets that name again. A WARC whose local copy is missing or
+    /// damaged is passed over.
+    pub(crate) fn start(
+        job: &Job,
+        collection: &Collection,
+        observer: &dyn Observer,
+        on_uploaded: impl Fn(&str) -> Result<()> + Send + 'static,
+    ) -> Result<Option<Self>> {
+        job.upload_plan()?
+            .map(|plan| Self::spawn(plan, collection, observer, Box::new(on_uploaded)))
+            .transpose()
+    }
+
+    fn spawn(
+        plan: Plan,
+        collection: &Collection,
+        observer: &dyn Observer,
+        on_uploaded: courier::OnUploaded,
+    ) -> Result<Self> {
+        let signals = Arc::<Signals>::default();
+        let courier = Courier::new(&plan, collection, &signals, observer.messenger(), on_uploaded);
+        let thread = std::thread::Builder::new().name("upload".into()).spawn(move || courier.run());
+        let thread = thread.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
+        Ok(Self { collection: collection.clone(), plan, signals, thread })
+    }
+
+    /// Waits until all is sent, the store keeps failing, or `observer` wants to stop.
+    pub(crate) fn finish(self, observer: &dyn Observer) -> Result<UploadReport> {
+        let report = || UploadReport::read(&self.collection, &self.plan, self.signals.trouble.lock().clone());
+        if let Some(outlook) = report()?.outlook().filter(|_| !observer.wants_stop()) {
+            observer.tell(&outlook);
+        }
+        self.signals.finishing.store(true, Ordering::Relaxed);
+        self.wait(|| observer.wants_stop());
+        self.stop();
+        report()
+    }
+
+    fn wait(&self, gives_up: impl Fn() -> bool) {
+        while !self.thread.is_finished() && !gives_up() {
+            std::thread::sleep(LOOK_EVERY);
+        }
+    }
+
+    fn stop(&self) {
+        if !self.signals.stop.swap(true, Ordering::Relaxed) {
+            let began = Instant::now();
+            self.wait(|| began.elapsed() > GRACE);
+        }
+    }
+}
+
+impl Drop for Uploader {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+/// Uploads what is outstanding in a collection, to `location` or else to where its last harvest did.
+pub fn upload(
+    root: &Path,
+    location: Option<&Location>,
+    deletes: bool,
+    observer: &dyn Observer,
+) -> Result<UploadReport> {
+    let (_, harvests) = harvests_of(root)?;
+    let recorded = || {
+        let nowhere =
+            format!("the last harvest in {} had no --upload; give --to s3://bucket/prefix", root.display());
+        Settings::read(&harvests[0].folder.join(JOB))?.upload_location().ok_or(Error::Usage(nowhere))
+    };
+    // Whatever the history lacks of a deleted WARC, the next harvest reads from the store.
+    let plan = Plan::new(&location.cloned().map_or_else(recorded, Ok)?, deletes, false)?;
+    let (collection, _lock) = Collection::claim(root, None, &Disk::default(), None)?;
+    Uploader::spawn(plan, &collection, observer, Box::new(|_| Ok(())))?.finish(observer)
+}

@@ -1,0 +1,102 @@
+//! Puts one WARC, its index and its line of the manifest into the store, and reads each back.
+//!
+//! All three are named after the WARC, so any number of collections can share a prefix.
+
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use messor_bucket::{Bucket, Receipt};
+use messor_warc::{LineSorter, Reader, index_records};
+use sha2::{Digest, Sha256};
+
+use crate::collection::Collection;
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Sent {
+    Checked,
+    /// The local file is not what the manifest says.
+    Damaged,
+}
+
+pub(super) fn send(
+    bucket: &Bucket,
+    collection: &Collection,
+    warc: &Receipt,
+    sha256: &str,
+    stop: &AtomicBool,
+) -> io::Result<Sent> {
+    let sender = Sender { bucket, stop };
+    let file = File::open(collection.archive().join(&warc.name))?;
+    // Asking first also spares reading the file while the store is away.
+    let is_stored = sender.is_stored(&warc.path(), &file, sha256)?;
+    if sender.hash(&file)? != sha256 {
+        return Ok(Sent::Damaged);
+    }
+    if !is_stored {
+        sender.store(&warc.path(), &file, sha256)?;
+    }
+    let stem = warc.name.trim_end_matches(".warc.gz");
+    let index = match File::open(collection.indexes().join(format!("{stem}.cdxj"))) {
+        // The harvest has merged it with the others.
+        Err(error) if error.kind() == ErrorKind::NotFound => index_of(&file, &warc.name, collection)?,
+        index => index?,
+    };
+    sender.keep(&format!("indexes/{stem}.cdxj"), &index)?;
+    let mut line = tempfile::tempfile_in(&collection.state)?;
+    writeln!(line, "{sha256}  {}", warc.path())?;
+    sender.keep(&format!("manifests/{stem}.sha256"), &line)?;
+    Ok(Sent::Checked)
+}
+
+fn index_of(mut warc: &File, name: &str, collection: &Collection) -> io::Result<File> {
+    let (mut sorter, mut line) = (LineSorter::new(&collection.state), Vec::new());
+    warc.rewind()?;
+    for entry in index_records(Reader::new(warc)).filter_map(Result::transpose) {
+        line.clear();
+        entry.map_err(io::Error::other)?.write_line(name, &mut line);
+        sorter.push(&line)?;
+    }
+    let mut index = BufWriter::new(tempfile::tempfile_in(&collection.state)?);
+    sorter.finish(&mut index)?;
+    Ok(index.into_inner()?)
+}
+
+struct Sender<'a> {
+    bucket: &'a Bucket,
+    stop: &'a AtomicBool,
+}
+
+impl Sender<'_> {
+    fn keep(&self, path: &str, mut file: &File) -> io::Result<()> {
+        file.rewind()?;
+        let sha256 = self.hash(file)?;
+        if self.is_stored(path, file, &sha256)? { Ok(()) } else { self.store(path, file, &sha256) }
+    }
+
+    fn is_stored(&self, path: &str, file: &File, sha256: &str) -> io::Result<bool> {
+        let stored = self.bucket.find(path, file.metadata()?.len())?;
+        stored.map_or(Ok(false), |bytes| Ok(self.hash(bytes)? == sha256))
+    }
+
+    fn store(&self, path: &str, file: &File, sha256: &str) -> io::Result<()> {
+        self.bucket.send(path, file, self.stop)?;
+        let size = file.metadata()?.len();
+        match self.bucket.read(path, size, 0..size).and_then(|bytes| self.hash(bytes)) {
+            Ok(stored) if stored == sha256 => Ok(()),
+            Ok(_) => Err(io::Error::other(format!("{path} reads back with another SHA-256"))),
+            Err(error) => Err(io::Error::other(format!("{path} cannot be read back: {error}"))),
+        }
+    }
+
+    fn hash(&self, mut bytes: impl Read) -> io::Result<String> {
+        let (mut hash, mut buffer) = (Sha256::new(), vec![0; 256 << 10]);
+        while let read @ 1.. = bytes.read(&mut buffer)? {
+            if self.stop.load(Ordering::Relaxed) {
+                return Err(io::Error::other("it was stopped"));
+            }
+            hash.update(&buffer[..read]);
+        }
+        Ok(data_encoding::HEXLOWER.encode(&hash.finalize()))
+    }
+}
