@@ -6,6 +6,7 @@
 mod archive;
 mod browser;
 mod bucket;
+mod cluster;
 mod commands;
 mod console;
 mod convert;

@@ -1,0 +1,29 @@
+//! Reads the running harvest's captures back, for the browser.
+
+use std::sync::Arc;
+
+use messor_frontier::Place;
+use messor_warc::StoredResponse;
+
+use crate::collection::{Collection, Harvest};
+use crate::history::History;
+
+#[derive(Clone)]
+pub(crate) struct Captures {
+    collection: Collection,
+    warc_prefix: String,
+    pub(super) history: Option<Arc<History>>,
+}
+
+impl Captures {
+    pub(crate) fn new(collection: &Collection, harvest: &Harvest, history: Option<Arc<History>>) -> Self {
+        Self { collection: collection.clone(), warc_prefix: harvest.warc_prefix(), history }
+    }
+
+    pub(crate) fn read(&self, place: Place, limit: usize) -> Option<StoredResponse> {
+        let name = format!("{}{:05}.warc.gz", self.warc_prefix, place.serial);
+        let bytes = self.collection.read_warc(&name, place.offset).ok()?;
+        let response = StoredResponse::read(bytes, place.offset, limit).ok();
+        response.or_else(|| self.history.as_ref()?.revisited(&name, place.offset, limit))
+    }
+}
