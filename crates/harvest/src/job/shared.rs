@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 
 /// Keys, or their first words, that describe a machine and not the harvest.
 const LOCAL: &str = "seeds connections active-sites chromium browser-share warc-size min-free-space dns-server \
-                     proxy ca-file lease upload";
+                     proxy ca-file lease upload delete-uploaded";
 
 fn is_local(key: &str) -> bool {
     LOCAL

@@ -10,7 +10,7 @@ use messor_store::Store;
 use super::Observer;
 use crate::archive::Checkpoint;
 use crate::cluster;
-use crate::collection::{Collection, Harvest, JOB, SEEDS, names_in};
+use crate::collection::{Collection, Harvest, JOB, SEEDS};
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
 use crate::inspect::SUMMARY;
@@ -120,7 +120,7 @@ pub(crate) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
     } else if harvest.cluster.is_some() {
         return Ok(true);
     }
-    if names_in(&collection.archive())?.iter().any(|name| name.starts_with(&harvest.warc_prefix())) {
+    if collection.warcs()?.iter().any(|name| name.starts_with(&harvest.warc_prefix())) {
         let (name, database) = (&harvest.name, harvest.database.display());
         return Err(Error::Failed(format!(
             "the state of harvest {name} is missing: {database}; restore it, or use another --out"
