@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use messor_testweb::{Postgres, Relay, Reply};
 
+use crate::bucket::Bucket;
 use crate::lab::{Lab, MESSOR, Running, links, ms, noise, prose, shortest_gap, sorted};
 
 const SITES: usize = 12;
@@ -212,6 +213,19 @@ fn what_a_lost_disk_held_is_fetched_again_with_the_revisits_that_pointed_there()
         SITES * PAGES
     );
     cluster.messor("verify b").exits(0);
+}
+
+#[test]
+fn what_was_uploaded_outlives_its_disk() {
+    let (cluster, bucket) = (Cluster::with_sites(), Bucket::new());
+    let job = format!("{JOB} --out a --cluster {} --upload s3://web/cluster", cluster.database.url());
+    let (a, b) =
+        (cluster.lab.start(bucket.messor(), &cluster.lab.crawl_arguments(&job)), cluster.start("b", JOB));
+    cluster.await_workers(2, &a);
+    cluster.open_gate(PAGES);
+    [a, b].into_iter().for_each(|worker| drop(worker.wait().exits(0)));
+    let name = cluster.lab.read(&format!("{}/tag", cluster.lab.list("a/harvests")[0]));
+    cluster.messor(&format!("requeue b {name}")).exits(0).says("queued again: 0.");
 }
 
 #[test]

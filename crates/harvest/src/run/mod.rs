@@ -125,7 +125,7 @@ fn crawl_on(disk: &Disk, settings: &Settings, observer: &dyn Observer) -> Result
 }
 
 fn run_explained(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
-    let uploader = Uploader::start(&start.job, &start.collection, observer, |_| Ok(()))?;
+    let uploader = Uploader::start(&start.job, &start.collection, observer)?;
     let summary = run(disk, start, observer).map_err(|error| match error {
         Error::Usage(_) => error,
         _ => Error::Failed(format!("{error}\nNothing that was stored is lost. Once that is mended, the same command resumes the harvest.")),

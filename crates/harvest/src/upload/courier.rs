@@ -23,14 +23,11 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// Failures in a row after the harvest's end, at which the rest is left for a later run.
 const LAST_TRIES: u32 = 4;
 
-pub(super) type OnUploaded = Box<dyn Fn(&str) -> Result<()> + Send>;
-
 pub(super) struct Courier {
     plan: Plan,
     collection: Collection,
     signals: Arc<Signals>,
     tell: Messenger,
-    on_uploaded: OnUploaded,
     /// Read back in this run. An older check does not justify deleting.
     checked: HashSet<String>,
     damaged: HashSet<String>,
@@ -41,16 +38,10 @@ pub(super) struct Courier {
 }
 
 impl Courier {
-    pub(super) fn new(
-        plan: &Plan,
-        collection: &Collection,
-        signals: &Arc<Signals>,
-        tell: Messenger,
-        on_uploaded: OnUploaded,
-    ) -> Self {
+    pub(super) fn new(plan: &Plan, collection: &Collection, signals: &Arc<Signals>, tell: Messenger) -> Self {
         let (plan, collection, signals) = (plan.clone(), collection.clone(), signals.clone());
         let (checked, damaged, failures, settled_at) = Default::default();
-        Self { plan, collection, signals, tell, on_uploaded, checked, damaged, failures, settled_at }
+        Self { plan, collection, signals, tell, checked, damaged, failures, settled_at }
     }
 
     pub(super) fn run(mut self) {
@@ -136,7 +127,7 @@ impl Courier {
             return Ok(());
         }
         if !warc.is_uploaded {
-            (self.on_uploaded)(&warc.name)?;
+            self.collection.secure(&warc.name)?;
             self.record(receipt)?;
         }
         self.checked.insert(warc.name.clone());

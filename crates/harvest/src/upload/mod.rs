@@ -66,29 +66,13 @@ pub(crate) struct Uploader {
 
 impl Uploader {
     /// `None` if the job uploads nothing. The caller holds the collection's lock.
-    ///
-    /// `on_uploaded` gets each checked WARC's name, in the manifest's order, before its upload counts as
-    /// done. After a failure or a crash it gets that name again. A WARC whose local copy is missing or
-    /// damaged is passed over.
-    pub(crate) fn start(
-        job: &Job,
-        collection: &Collection,
-        observer: &dyn Observer,
-        on_uploaded: impl Fn(&str) -> Result<()> + Send + 'static,
-    ) -> Result<Option<Self>> {
-        job.upload_plan()?
-            .map(|plan| Self::spawn(plan, collection, observer, Box::new(on_uploaded)))
-            .transpose()
+    pub(crate) fn start(job: &Job, collection: &Collection, observer: &dyn Observer) -> Result<Option<Self>> {
+        job.upload_plan()?.map(|plan| Self::spawn(plan, collection, observer)).transpose()
     }
 
-    fn spawn(
-        plan: Plan,
-        collection: &Collection,
-        observer: &dyn Observer,
-        on_uploaded: courier::OnUploaded,
-    ) -> Result<Self> {
+    fn spawn(plan: Plan, collection: &Collection, observer: &dyn Observer) -> Result<Self> {
         let signals = Arc::<Signals>::default();
-        let courier = Courier::new(&plan, collection, &signals, observer.messenger(), on_uploaded);
+        let courier = Courier::new(&plan, collection, &signals, observer.messenger());
         let thread = std::thread::Builder::new().name("upload".into()).spawn(move || courier.run());
         let thread = thread.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
         Ok(Self { collection: collection.clone(), plan, signals, thread })
@@ -142,5 +126,5 @@ pub fn upload(
     // Whatever the history lacks of a deleted WARC, the next harvest reads from the store.
     let plan = Plan::new(&location.cloned().map_or_else(recorded, Ok)?, deletes, false)?;
     let (collection, _lock) = Collection::claim(root, None, &Disk::default(), None)?;
-    Uploader::spawn(plan, &collection, observer, Box::new(|_| Ok(())))?.finish(observer)
+    Uploader::spawn(plan, &collection, observer)?.finish(observer)
 }
