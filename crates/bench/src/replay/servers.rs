@@ -61,7 +61,7 @@ impl Replayer {
 
     /// `utime` and `stime` in proc_pid_stat(5).
     pub(super) fn cpu_seconds(&self) -> Result<f64> {
-        crate::process::cpu_seconds(&self.child.id().to_string(), 11)
+        Ok(crate::process::cpu_of(&self.child.id().to_string())?[0])
     }
 
     pub(super) fn peak_mb(&self) -> Result<f64> {
