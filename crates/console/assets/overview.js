@@ -49,7 +49,7 @@ function chart(title, points, show) {
 
 /** @param {Sample[]} all */
 function charts(all) {
-  const step = Math.max(Math.ceil(all.length / POINTS), all.length > 30 ? 5 : 1);
+  const step = Math.max(Math.ceil(all.length / POINTS), all.length > 60 ? 10 : Math.ceil(all.length / 12), 1);
   const samples = all.filter((_, at) => at % step === 0);
   const level = (/** @type {keyof Sample} */ name) => all.map((sample) => [sample.seconds, sample[name]]);
   const rate = (/** @type {keyof Sample} */ name) =>

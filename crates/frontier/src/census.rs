@@ -220,7 +220,9 @@ fn condition_of(record: &Record, limits: &Limits, now: Moment) -> (Condition, St
         (Some(cause @ Cause::Blocked(_)), ..) => (Condition::Blocked, cause.to_string()),
         (Some(cause @ Cause::RobotsUnreadable(_)), ..) => (Condition::Robots, cause.to_string()),
         (Some(cause), ..) => (Condition::Unreachable, cause.to_string()),
-        _ if record.block_noticed && got_nothing => (Condition::Blocked, String::new()),
+        _ if record.block_noticed && got_nothing => {
+            (Condition::Blocked, "it answers with block pages".into())
+        }
         (_, Some(quota), _) if has(Stage::Quota) => (Condition::Quota, format!("at {quota}")),
         (.., Some(site)) if got_nothing => (Condition::Moved, format!("to {site}")),
         _ if has(Stage::MaxHops) => (Condition::HopLimit, String::new()),

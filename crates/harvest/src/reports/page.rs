@@ -126,7 +126,11 @@ pub(super) fn write(subject: &Subject, survey: &Survey, change: Option<&Change>)
     let ended = progress.now.since(Moment::default()).as_millis() as u64;
     let left_out = [Stage::Queued, Stage::Failed, Stage::Robots, Stage::Quota, Stage::MaxHops, Stage::Trap];
     let left_out = left_out.into_iter().chain([Stage::Address, Stage::Excluded, Stage::OutOfScope]);
-    let traps = digest.traps.iter().sorted_by_key(|(_, (.., dropped))| Reverse(*dropped)).take(ROWS);
+    let traps = digest
+        .traps
+        .iter()
+        .sorted_by_key(|((_, family, _), (.., dropped))| (Reverse(*dropped), family.is_empty()))
+        .take(ROWS);
     let page = Page {
         subject,
         survey,
