@@ -1,5 +1,8 @@
 //! What keeps crawlers out, or keeps them in: robots.txt, the server, traps and soft 404s.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use messor_browser::is_tracker;
 use messor_frontier::{Cause, Outcome};
@@ -8,7 +11,7 @@ use url::Position;
 use super::Subject;
 use crate::findings::Severity::{Error, Info, Warning};
 use crate::findings::{Advice, Findings, Rule};
-use crate::site::{Kind, Sham, Way};
+use crate::site::{Id, Kind, Sham, Way};
 use crate::text::{counted, excerpt};
 
 /// Archives' crawlers, each as robots.txt is matched against it and as it is known.
@@ -144,10 +147,12 @@ fn traps(subject: &Subject, findings: &mut Findings) {
         );
         let mut case =
             TRAP.case(Warning, evidence).subject(&excerpt(&prefix, 60)).about(trap.members.iter().copied());
-        let is_entrance = |&(_, mention, to): &(_, &crate::site::Mention, _)| {
-            mention.way == Way::Link && site[to].sham == Some(Sham::Trap) && trap.members.contains(&to)
-        };
-        if let Some((page, mention, _)) = subject.mentions().find(is_entrance) {
+        let members: HashSet<_> = trap.members.iter().collect();
+        let entrances =
+            subject.mentions().filter(|(_, mention, to)| mention.way == Way::Link && members.contains(to));
+        let kinship =
+            |to: Id| site[to].url.query_pairs().filter(|pair| last.query_pairs().contains(pair)).count();
+        if let Some((page, mention, _)) = entrances.min_by_key(|&(.., to)| Reverse(kinship(to))) {
             case = case.on(page).at(&mention.tag);
         }
         findings.add(case);

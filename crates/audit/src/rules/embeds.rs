@@ -88,8 +88,7 @@ fn foreign(subject: &Subject, findings: &mut Findings) {
         }
         let kind = if resource.is_ok() { resource.kind } else { Kind::by_name(url) };
         let service = SERVICES.iter().find(|(_, places)| is_among(url, places)).map(|(name, _)| *name);
-        let is_player =
-            mention.way == Way::Frame && kind != Kind::Image || service.is_some() && kind != Kind::Image;
+        let is_player = (mention.way == Way::Frame || service.is_some()) && kind != Kind::Image;
         let evidence = format!("{} loads {}.", subject.place(page, mention.line), subject.name(to));
         let case = match is_player {
             true => THIRD_PARTY.case(Warning, evidence).subject(service.unwrap_or(domain(url))),
