@@ -18,8 +18,11 @@ pub(crate) struct Replay {
 
 impl Replay {
     pub(crate) fn start(lab: &Lab, arguments: &str) -> Self {
+        Self::start_as(Command::new(MESSOR), lab, arguments)
+    }
+
+    pub(crate) fn start_as(mut command: Command, lab: &Lab, arguments: &str) -> Self {
         let listen = if arguments.contains("--listen") { "" } else { "--listen 0" };
-        let mut command = Command::new(MESSOR);
         command.args(format!("serve {arguments} {listen}").split_whitespace()).current_dir(lab.path(""));
         let (mut child, mut line) = (command.stdout(Stdio::piped()).spawn().unwrap(), String::new());
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
@@ -224,6 +227,7 @@ fn access_rules_hold_on_every_route_and_change_at_once() {
 
     lab.write("wrong.toml", "\nembargo = \"soon\"");
     lab.messor("serve warcs --access wrong.toml --listen 0").exits(2).complains("wrong.toml: line 2");
+    lab.messor("serve warcs --access none.toml --listen 0").exits(2).complains("none.toml");
     lab.messor("serve nowhere --listen 0").exits(2).complains("nowhere is not a folder");
 }
 

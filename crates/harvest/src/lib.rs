@@ -17,6 +17,7 @@ mod reports;
 mod run;
 mod seed_list;
 mod steer;
+mod upload;
 
 pub use cluster::requeue;
 pub use error::Error;
@@ -27,7 +28,9 @@ pub use inspect::{
     each_account, harvest_dates, next_seeds, preview_block, requests_to, site_outlook, status, verify, why,
 };
 pub use job::{Listeners, Settings, Terms};
+pub use messor_bucket::Location;
 pub use messor_frontier::{Account, Condition};
 pub use reports::as_text;
-pub use run::{Observer, Snapshot, crawl, crawl_on_schedule};
+pub use run::{Messenger, Observer, Snapshot, crawl, crawl_on_schedule};
 pub use steer::{Action, Journal, Taken, actions, site_named, steer};
+pub use upload::{UploadReport, upload};

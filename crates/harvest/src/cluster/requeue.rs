@@ -5,8 +5,18 @@ use std::path::Path;
 
 use super::Note;
 use super::member::recipient_of;
+use crate::collection::Collection;
 use crate::error::{Error, Result};
 use crate::inspect::harvests_of;
+
+impl Collection {
+    /// Tells the cluster, if there is one, that a WARC no longer depends on this disk.
+    pub(crate) fn secure(&self, warc: &str) -> Result<()> {
+        let harvest = self.harvests()?.into_iter().find(|harvest| warc.starts_with(&harvest.warc_prefix()));
+        let cluster = harvest.map(|harvest| harvest.in_cluster()).transpose()?.flatten();
+        Ok(cluster.map_or(Ok(()), |(mut database, _)| database.secure(warc))?)
+    }
+}
 
 /// Queues again, in the newest harvest, what a worker had not uploaded and the revisits that refer to it.
 /// `root` is another worker's collection. Gives the number of URLs.

@@ -5,12 +5,12 @@ use std::io::Write;
 use std::path::Path;
 
 use messor_frontier::Reopening;
-use messor_store::{Address, Store};
+use messor_store::Store;
 
 use super::Observer;
 use crate::archive::Checkpoint;
 use crate::cluster;
-use crate::collection::{Collection, Harvest, JOB, SEEDS, names_in};
+use crate::collection::{Collection, Harvest, JOB, SEEDS};
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
 use crate::inspect::SUMMARY;
@@ -50,7 +50,7 @@ pub(super) fn start(
     // A worker, like any harvest, is resumed by naming its folder.
     let is_going_on = |last: &Harvest| seeds.is_none() || reopens || !last.reports().join(SUMMARY).exists();
     if let Some(url) = asked.cluster.clone().or_else(|| last.clone().filter(is_going_on)?.cluster) {
-        Address::parse(&url)?;
+        cluster::address_of(&url)?;
         let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
         let (harvest, job) =
             cluster::enter(&url, (&asked, &typed, seeds.as_ref()), &collection, disk, observer)?;
@@ -120,7 +120,7 @@ pub(crate) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
     } else if harvest.cluster.is_some() {
         return Ok(true);
     }
-    if names_in(&collection.archive())?.iter().any(|name| name.starts_with(&harvest.warc_prefix())) {
+    if collection.warcs()?.iter().any(|name| name.starts_with(&harvest.warc_prefix())) {
         let (name, database) = (&harvest.name, harvest.database.display());
         return Err(Error::Failed(format!(
             "the state of harvest {name} is missing: {database}; restore it, or use another --out"
