@@ -28,9 +28,10 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<(Connection, u32)> {
 pub(crate) fn open_for_writing(path: &Path) -> Result<Connection> {
     let (connection, version) =
         connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+    // Each link to a shelved site has a fold rewrite one page of the directory, so pages are small.
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000;
-         PRAGMA journal_size_limit = 67108864;",
+        "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+         PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 32000; PRAGMA journal_size_limit = 67108864;",
     )?;
     if version == 0 {
         connection.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {VERSION}; COMMIT;"))?;
