@@ -18,7 +18,7 @@ use crate::window::Window;
 use crate::{Result, damaged};
 
 /// Changes are folded when they take this much memory, or when replaying them would read this much.
-const FOLD_WEIGHT: usize = 48 << 20;
+const FOLD_WEIGHT: usize = 80 << 20;
 const FOLD_JOURNAL: usize = 256 << 20;
 
 /// A harvest's state.
