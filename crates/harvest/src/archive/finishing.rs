@@ -70,7 +70,9 @@ fn sort(unsorted: &Path, scratch: &Path, out: impl Write) -> io::Result<()> {
 /// Replay tools search every index file for every URL, so a harvest should leave one and not thousands.
 pub(super) fn merge_indexes(disk: &Disk, collection: &Collection, harvest: &Harvest) -> Result<()> {
     let folder = collection.indexes();
-    let merged = folder.join(format!("{}.cdxj", harvest.name));
+    // The files of a cluster's workers are brought together for replay.
+    let worker = harvest.cluster.as_ref().map(|_| format!("-{}", harvest.tag)).unwrap_or_default();
+    let merged = folder.join(format!("{}{worker}.cdxj", harvest.name));
     let is_part = |name: &String| name.starts_with(&harvest.warc_prefix()) && name.ends_with(".cdxj");
     let parts: Vec<PathBuf> =
         names_in(&folder)?.into_iter().filter(is_part).map(|name| folder.join(name)).collect();

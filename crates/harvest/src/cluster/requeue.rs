@@ -8,6 +8,7 @@ use super::member::recipient_of;
 use crate::collection::Collection;
 use crate::error::{Error, Result};
 use crate::inspect::harvests_of;
+use crate::steer::{Action, Taken};
 
 impl Collection {
     /// Tells the cluster, if there is one, that a WARC no longer depends on this disk.
@@ -26,7 +27,8 @@ pub fn requeue(root: &Path, worker: &str) -> Result<u64> {
         return Err(Error::Usage(format!("harvest {} is no cluster's", own.name)));
     };
     database.exclusively(|database| {
-        let newest = database.harvest(None)?.map_or(0, |harvest| harvest.id);
+        let (newest, was_over) =
+            database.harvest(None)?.map_or((0, false), |last| (last.id, last.ending.is_some()));
         let mut rows = Vec::new();
         for harvest in 1..=newest {
             rows.extend(database.workers(harvest)?.into_iter().filter(|row| row.tag == worker));
@@ -47,6 +49,9 @@ pub fn requeue(root: &Path, worker: &str) -> Result<u64> {
                 }
             }
             mail.iter().try_for_each(|(to, letters)| database.send(newest, *to, letters))?;
+        }
+        if was_over && urls > 0 {
+            database.announce(newest, &Taken::now(Action::Continued {}).to_json(), false)?;
         }
         Ok(urls)
     })
