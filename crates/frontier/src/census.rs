@@ -287,10 +287,23 @@ pub fn read_account(
     Ok((account, seeds))
 }
 
-/// The keys of a harvest's sites, in the order that is quickest to read.
-pub fn site_keys(shelf: &mut impl Shelf) -> Result<Vec<Key>> {
+/// Every site's account and seeds, in the order of their keys.
+pub fn read_accounts<'a>(
+    shelf: &'a mut impl Shelf,
+    policy: &'a Policy,
+    now: Moment,
+) -> Result<impl Iterator<Item = Result<(Account, Vec<SeedFate>)>> + 'a> {
+    const AT_ONCE: usize = 500;
     let mut keys = Vec::new();
     shelf.sites(&mut |key, _| keys.push(key))?;
     keys.sort_unstable();
-    Ok(keys)
+    Ok((0..keys.len()).map(move |at| {
+        if at % AT_ONCE == 0 {
+            shelf.expect(
+                &keys[at..keys.len().min(at + AT_ONCE)],
+                &[part::SITE, part::INBOX, part::TALLY, part::SEEDS],
+            )?;
+        }
+        read_account(shelf, keys[at], policy, now)
+    }))
 }

@@ -28,7 +28,7 @@ mod site;
 mod territory;
 mod traps;
 
-pub use census::{Account, Amount, Condition, Novelty, SeedFate, read_account, site_keys};
+pub use census::{Account, Amount, Condition, Novelty, SeedFate, read_account, read_accounts};
 pub use entry::{Entry, Post, Role, Want};
 pub use explain::{Explanation, explain, read_queue};
 pub use moment::Moment;

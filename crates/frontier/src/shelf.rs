@@ -31,6 +31,10 @@ pub trait Shelf {
     fn mark(&mut self, key: Key, work: u32);
     /// Visits every marked site; in a cluster, those of this worker.
     fn sites(&mut self, each: &mut dyn FnMut(Key, u32)) -> Result<()>;
+    /// Hints that these parts of these keys are read next, for a shelf on which each read is dear.
+    fn expect(&mut self, _keys: &[Key], _parts: &[u8]) -> Result<()> {
+        Ok(())
+    }
     /// The numbers of all workers that have written to it.
     fn workers(&self) -> Vec<u32> {
         vec![0]

@@ -113,6 +113,10 @@ impl Shelf for Store {
         both!(&mut self.0, store => store.sites(each))
     }
 
+    fn expect(&mut self, keys: &[Key], parts: &[u8]) -> std::result::Result<(), ShelfError> {
+        both!(&mut self.0, store => store.expect(keys, parts))
+    }
+
     fn workers(&self) -> Vec<u32> {
         both!(&self.0, store => store.workers())
     }

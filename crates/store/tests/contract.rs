@@ -65,7 +65,9 @@ fn keeps_the_contract(rounds: u8, open: impl Fn() -> (Store, Writer), look: impl
         store.committed();
         assert_same(&mut store, &mut model, &mut rng);
         if rng.usize(..8) == 0 {
-            assert_same(&mut look(), &mut committed, &mut rng);
+            let mut snapshot = look();
+            snapshot.expect(&KEYS[2..], &[STREAMS[0], SLOT]).unwrap();
+            assert_same(&mut snapshot, &mut committed, &mut rng);
             drop((store, writer));
             (store, writer) = open();
             assert_eq!(store.checkpoint(), [round]);

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use messor_frontier::{
-    Account, Policy, Progress, read_account, read_queue, site_key, site_keys, site_matches,
+    Account, Policy, Progress, read_account, read_accounts, read_queue, site_key, site_matches,
 };
 use messor_store::Store;
 use serde::Serialize;
@@ -28,8 +28,8 @@ fn newest(root: &Path) -> Result<Option<(Store, Policy, Progress)>> {
 /// Visits every site's account.
 pub fn each_account(root: &Path, mut each: impl FnMut(Account)) -> Result<()> {
     let Some((mut store, policy, progress)) = newest(root)? else { return Ok(()) };
-    for key in site_keys(&mut store)? {
-        each(read_account(&mut store, key, &policy, progress.now)?.0);
+    for site in read_accounts(&mut store, &policy, progress.now)? {
+        each(site?.0);
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use messor_frontier::{Account, Amount, Condition, Shelf, read_account, site_keys};
+use messor_frontier::{Account, Amount, Condition, Shelf, read_accounts};
 use messor_warc::LineSorter;
 
 use super::{Leaders, SITES, Subject, as_text, heritrix};
@@ -77,11 +77,10 @@ fn csv_line(account: &Account) -> io::Result<Vec<u8>> {
 pub(super) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Survey> {
     let Subject { collection, harvest, disk, policy, progress, .. } = subject;
     let [mut table, mut hosts, mut seeds] = [(); 3].map(|()| Sorted(LineSorter::new(&collection.state)));
-    let (mut survey, keys) = (Survey::default(), site_keys(shelf)?);
+    let (mut survey, sites) = (Survey::default(), read_accounts(shelf, policy, progress.now)?);
     disk.replace(&harvest.folder.join(SITES), |file| {
-        for key in keys {
-            let (account, fates) =
-                read_account(shelf, key, policy, progress.now).map_err(io::Error::other)?;
+        for site in sites {
+            let (account, fates) = site.map_err(io::Error::other)?;
             let size = account.total().urls;
             serde_json::to_writer(&mut *file, &account)?;
             writeln!(file)?;

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use messor_frontier::{Key, SHARDS, Shelf, ShelfError};
 
 use super::writer::{Batch, LONGEST_PIECE};
@@ -65,6 +65,8 @@ pub struct SharedStore {
     changes: Changes,
     committing: Option<Arc<Changes>>,
     reading: Reading,
+    /// Short parts that were fetched ahead, if this only reads.
+    expected: HashMap<(Key, u8), Vec<u8>>,
     letters: BTreeMap<Recipient, Vec<u8>>,
     letter_bytes: usize,
     /// Mail that was read, and whose deletion is in the last batch or still to come.
@@ -92,6 +94,7 @@ impl SharedStore {
             changes: Changes::default(),
             committing: None,
             reading: Reading::default(),
+            expected: HashMap::new(),
             letters: BTreeMap::new(),
             letter_bytes: 0,
             mail_taken: Default::default(),
@@ -178,6 +181,10 @@ impl SharedStore {
 
     fn read_part(&mut self, key: Key, part: u8, from: u64, limit: usize) -> Result<Vec<u8>> {
         let mut window = Window { skip: from, limit, bytes: Vec::new() };
+        if let Some(bytes) = self.expected.get(&(key, part)) {
+            window.take(bytes);
+            return Ok(window.bytes);
+        }
         let slots =
             self.unseen(None).filter_map(|changes| changes.part(key, part)).filter(|part| part.is_slot);
         if let Some(slot) = slots.last() {
@@ -290,6 +297,28 @@ impl Shelf for SharedStore {
                     each(key, row.get::<_, i64>(1) as u32);
                 }
             }
+        }
+        Ok(())
+    }
+
+    fn expect(&mut self, keys: &[Key], parts: &[u8]) -> std::result::Result<(), ShelfError> {
+        if self.worker != 0 {
+            return Ok(());
+        }
+        let text = "SELECT key, part, bytes FROM messor.slot WHERE harvest = $1 AND key = ANY ($2) AND part = ANY ($3)
+                    UNION ALL SELECT key, part, CASE WHEN max(finish) <= $4 THEN string_agg(bytes, '' ORDER BY finish) END
+                    FROM messor.stream WHERE harvest = $1 AND key = ANY ($2) AND part = ANY ($3) AND finish <= 2 * $4
+                    GROUP BY key, part";
+        let bits: Vec<i64> = keys.iter().map(|key| key.0.cast_signed()).collect();
+        let numbers: Vec<i16> = parts.iter().map(|&part| part.into()).collect();
+        self.expected =
+            keys.iter().flat_map(|&key| parts.iter().map(move |&part| ((key, part), Vec::new()))).collect();
+        for row in self.database.query(text, &[&self.harvest, &bits, &numbers, &(LONGEST_PIECE as i64)])? {
+            let of = (Key(row.get::<_, i64>(0).cast_unsigned()), row.get::<_, i16>(1) as u8);
+            match row.get(2) {
+                Some(bytes) => self.expected.insert(of, bytes),
+                None => self.expected.remove(&of),
+            };
         }
         Ok(())
     }
