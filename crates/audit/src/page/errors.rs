@@ -49,14 +49,18 @@ pub(super) fn explain(dom: &Dom, html: &str) -> Vec<MarkupError> {
     // What is never closed is noticed at the page's end, but begins after the last element that was built.
     let last = dom.nodes.iter().rfind(|node| !node.name().is_empty());
     let has_link = |text: &str| pattern!(r"(?i)<a\s[^>]*href").is_match(text);
-    if let Some(raw) = last.filter(|node| matches!(node.name(), "script" | "style" | "textarea" | "title"))
+    // If the page ends within its head, the parser still adds a body.
+    let last_written = dom.nodes.iter().rfind(|node| !matches!(node.name(), "" | "body"));
+    if let Some(raw) =
+        last_written.filter(|node| matches!(node.name(), "script" | "style" | "textarea" | "title"))
         && !html
             .to_ascii_lowercase()
             .rsplit(&format!("<{}", raw.name()))
             .next()
             .is_some_and(|rest| rest.contains(&format!("</{}", raw.name())))
     {
-        let swallowed = dom.nodes.last().is_some_and(|node| has_link(&node.text));
+        let swallowed =
+            dom.nodes.iter().rfind(|node| !node.text.is_empty()).is_some_and(|node| has_link(&node.text));
         errors.push(error(raw.line, &format!("<{}> is never closed", raw.name()), swallowed));
     }
     let has_doctype = html
