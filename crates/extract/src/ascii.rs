@@ -25,10 +25,12 @@ pub(crate) fn contains(text: impl AsRef<[u8]>, needle: &str) -> bool {
     find(text, needle).is_some()
 }
 
-/// Whether `word` is one of the space-separated `words`.
+/// Whether `word` is one of the space-separated `words`. A space at their start stands for the empty word.
 pub(crate) fn is_one_of(word: impl AsRef<[u8]>, words: &str) -> bool {
     let (word, words) = (word.as_ref(), words.as_bytes());
-    let Some(first) = word.first().filter(|_| !word.contains(&b' ')) else { return false };
+    let Some(first) = word.first().filter(|_| !word.contains(&b' ')) else {
+        return word.is_empty() && words.starts_with(b" ");
+    };
     memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), words).any(|at| {
         (at == 0 || words[at - 1] == b' ')
             && words.get(at + word.len()).is_none_or(|&after| after == b' ')
