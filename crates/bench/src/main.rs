@@ -86,7 +86,7 @@ fn main() -> Result<ExitCode> {
             Workload::Repeat => repeat::shares(work)?,
             Workload::History => repeat::history(work, scaled(50_000_000))?,
             Workload::Console => console::run(work, scaled(100_000))?,
-            Workload::Cluster => cluster::run(work, scaled(1500))?,
+            Workload::Cluster => cluster::run(work, scaled(2400))?,
             Workload::Soak => soak::run(work, scaled(200))?,
             Workload::Browser => browser::run(work, scale)?,
             Workload::Replay => replay::run(work, scale)?,
