@@ -34,7 +34,11 @@ fn assert_same(store: &mut Store, model: &mut MemoryShelf, rng: &mut fastrand::R
 fn change(store: &mut Store, model: &mut MemoryShelf, rng: &mut fastrand::Rng) {
     for _ in 0..rng.usize(..12) {
         let (key, action, work) = (KEYS[rng.usize(..4)], rng.usize(..4), rng.u32(..3));
-        let length = if rng.usize(..150) == 0 { 150_000 } else { rng.usize(..300) };
+        let length = match rng.usize(..150) {
+            0 => 150_000,
+            1..10 => 0,
+            _ => rng.usize(..300),
+        };
         let mut bytes = vec![0; length];
         rng.fill(&mut bytes);
         for shelf in [&mut *store as &mut dyn Shelf, model] {

@@ -10,7 +10,7 @@ use messor_frontier::{Key, Shelf, ShelfError};
 use rusqlite::Connection;
 use zstd::bulk::Decompressor;
 
-use super::directory::{self, Directory, OLDER_PIECES, Piece};
+use super::directory::{self, Listing, OLDER_PIECES, Piece};
 use super::schema;
 use super::writer::{Batch, Content, Writer};
 use crate::changes::{Change, Changes, Kind};
@@ -31,7 +31,7 @@ pub(crate) struct Store {
     journal: Vec<u8>,
     journalled: usize,
     /// The last row read, with its older pieces filled in.
-    row: Option<(Key, Directory)>,
+    row: Option<(Key, Listing)>,
     blocks: BlockCache,
 }
 
@@ -116,11 +116,11 @@ impl Store {
         self.changes.apply(change);
     }
 
-    fn load_row(&mut self, key: Key) -> Result<Directory> {
+    fn load_row(&mut self, key: Key) -> Result<Listing> {
         if self.folds == 0 {
-            return Ok(Directory::default());
+            return Ok(Listing::default());
         }
-        let mut row = Directory::read(&self.connection, key.0 as i64)?;
+        let mut row = Listing::read(&self.connection, key.0 as i64)?;
         for piece in std::mem::take(&mut row.pieces) {
             match piece.part {
                 OLDER_PIECES => {
@@ -162,14 +162,11 @@ impl Store {
             let marked = changes.keys.iter().filter_map(|(&key, changes)| Some((key, changes.work?)));
             marked.filter(|(key, _)| changed.insert(*key)).for_each(|(key, work)| each(key, work));
         }
-        let mut query = self.connection.prepare("SELECT key, work FROM directory WHERE work IS NOT NULL")?;
-        for row in query.query_map([], |row| <(i64, u32)>::try_from(row))? {
-            let (key, work) = row?;
+        directory::visit_sites(&self.connection, |key, work| {
             if !changed.contains(&Key(key as u64)) {
                 each(Key(key as u64), work);
             }
-        }
-        Ok(())
+        })
     }
 }
 

@@ -14,6 +14,7 @@ const TABLES: &str = "
     CREATE TABLE journal (id INTEGER PRIMARY KEY, changes BLOB NOT NULL);
     CREATE TABLE block (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
     CREATE TABLE directory (key INTEGER PRIMARY KEY, work INTEGER, fold INTEGER NOT NULL, pieces BLOB NOT NULL);
+    CREATE TABLE addition (key INTEGER PRIMARY KEY, work INTEGER, fold INTEGER NOT NULL, pieces BLOB NOT NULL);
     INSERT INTO head VALUES (0, 0, x'');";
 
 fn connect(path: &Path, flags: OpenFlags) -> Result<(Connection, u32)> {
@@ -28,10 +29,9 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<(Connection, u32)> {
 pub(crate) fn open_for_writing(path: &Path) -> Result<Connection> {
     let (connection, version) =
         connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
-    // Each link to a shelved site has a fold rewrite one page of the directory, so pages are small.
     connection.execute_batch(
-        "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-         PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 32000; PRAGMA journal_size_limit = 67108864;",
+        "PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+         PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864;",
     )?;
     if version == 0 {
         connection.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {VERSION}; COMMIT;"))?;

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use rusqlite::Connection;
 use zstd::bulk::Compressor;
 
-use super::directory::{self, Directory, OLDER_PIECES, Piece};
+use super::directory::{self, Listing, OLDER_PIECES, Piece};
 use crate::changes::{Changes, KeyChanges};
 use crate::{Result, damaged};
 
 /// Reading any piece costs unpacking its whole block.
 const BLOCK_SIZE: usize = 16 << 10;
 const LONGEST_PIECE: usize = 64 << 10;
-const PIECES_IN_A_ROW: usize = 48;
+const PIECES_IN_A_ROW: usize = 16;
 
 /// The changes of one commit.
 #[derive(Debug)]
@@ -73,21 +73,17 @@ fn fold(
     let last: i64 = connection.query_row("SELECT coalesce(max(id), 0) FROM block", [], |row| row.get(0))?;
     let mut blocks = Blocks { connection, compressor, id: last + 1, bytes: Vec::new() };
     for (key, changes) in keys {
-        let mut row = if number == 1 { Directory::default() } else { Directory::read(connection, key)? };
-        (row.work, row.fold) = (changes.work.or(row.work), number);
+        let mut pieces = Vec::new();
         for part in &changes.parts {
-            row.pieces.retain(|piece| !part.is_slot || piece.part != part.number);
-            for bytes in part.bytes.chunks(LONGEST_PIECE) {
-                row.pieces.push(blocks.add(part.number, part.is_slot, bytes)?);
+            // An emptied slot needs a piece too, to replace the old ones.
+            let nothing = part.bytes.is_empty().then_some([].as_slice());
+            for bytes in part.bytes.chunks(LONGEST_PIECE).chain(nothing) {
+                pieces.push(blocks.add(part.number, part.is_slot, bytes)?);
             }
         }
-        let is_recent = |piece: &Piece| !piece.is_slot && piece.part != OLDER_PIECES;
-        if row.pieces.iter().filter(|piece| is_recent(piece)).count() > PIECES_IN_A_ROW {
-            let older: Vec<Piece> = row.pieces.extract_if(.., |piece| is_recent(piece)).collect();
-            row.pieces.push(blocks.add(OLDER_PIECES, false, &directory::pack(&older))?);
-        }
-        row.write(connection, key)?;
+        Listing { work: changes.work, fold: number, pieces }.add(connection, key)?;
     }
+    directory::settle_additions(connection, number, |pieces| blocks.take_older(pieces))?;
     blocks.seal()?;
     connection.execute("DELETE FROM journal", [])?;
     connection.execute("UPDATE head SET folds = ?", [number])?;
@@ -109,6 +105,16 @@ impl Blocks<'_> {
         let offset = self.bytes.len() as u32;
         self.bytes.extend_from_slice(bytes);
         Ok(Piece { part, is_slot, block: self.id as u64, offset, length: bytes.len() as u32 })
+    }
+
+    /// Shortens a long row, by moving its streams' places into a block.
+    fn take_older(&mut self, pieces: &mut Vec<Piece>) -> Result<()> {
+        let is_recent = |piece: &Piece| !piece.is_slot && piece.part != OLDER_PIECES;
+        if pieces.iter().filter(|piece| is_recent(piece)).count() > PIECES_IN_A_ROW {
+            let older: Vec<Piece> = pieces.extract_if(.., |piece| is_recent(piece)).collect();
+            pieces.push(self.add(OLDER_PIECES, false, &directory::pack(&older))?);
+        }
+        Ok(())
     }
 
     fn seal(&mut self) -> Result<()> {
