@@ -1,11 +1,12 @@
 //! URLs in JavaScript.
 //!
 //! A script is first simplified and its depth measured (`outline`), then parsed. One walk of the tree
-//! finds its variables (`bindings`) and a second its requests and strings (`walk`, `calls`, `rule_out`). A script
+//! finds its variables (`bindings`) and a second its requests and strings (`walk`, `calls`, `chunks`, `rule_out`). A script
 //! that cannot be parsed still gives guesses from its strings and comments.
 
 mod bindings;
 mod calls;
+mod chunks;
 mod fold;
 mod lexer;
 mod outline;

@@ -4,6 +4,9 @@ mod strings;
 
 use std::borrow::Cow;
 
+use serde::Deserialize;
+use url::Url;
+
 use crate::guess::{self, Evidence};
 use crate::sink::{Base, Sink, Use};
 use crate::{Document, Kind, Role, ascii, html, value};
@@ -147,6 +150,22 @@ fn in_feed(key: &str, parent: &str, text: &str) -> Meaning {
         (_, "id") => Meaning::Nothing,
         _ => Meaning::Unknown,
     }
+}
+
+/// The items of a JSON Feed that have a date. That of the last change wins.
+pub(crate) fn dated_items(json: &str, base: &Url) -> Vec<(Url, String)> {
+    #[derive(Deserialize)]
+    struct Feed {
+        items: Vec<Item>,
+    }
+    #[derive(Deserialize)]
+    struct Item {
+        url: Option<String>,
+        date_published: Option<String>,
+        date_modified: Option<String>,
+    }
+    let dated = |item: Item| Some((base.join(&item.url?).ok()?, item.date_modified.or(item.date_published)?));
+    serde_json::from_str::<Feed>(json).into_iter().flat_map(|feed| feed.items).filter_map(dated).collect()
 }
 
 /// A binary glTF file: a 12-byte header, then a chunk of JSON with its length and type.

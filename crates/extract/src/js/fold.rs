@@ -237,6 +237,19 @@ pub(super) fn pieces<'a>(expression: &'a Expression<'a>) -> Option<Vec<Piece<'a>
     }
 }
 
+/// All that is joined to make a string, in order.
+pub(super) fn row_of<'a>(value: &'a Expression<'a>) -> Vec<Piece<'a>> {
+    let (mut pending, mut row) = (vec![Piece::Value(value)], Vec::new());
+    while let Some(piece) = pending.pop() {
+        match piece {
+            Piece::Value(value) if let Some(parts) = pieces(value) => pending.extend(parts.into_iter().rev()),
+            Piece::Text("") => {}
+            _ => row.push(piece),
+        }
+    }
+    row
+}
+
 /// Tells `"".concat(a).concat(b)`, which is what compilers make of a template, from joining arrays.
 fn starts_with_string(mut expression: &Expression) -> bool {
     for _ in 0..32 {

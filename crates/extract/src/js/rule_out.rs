@@ -3,7 +3,7 @@
 use oxc_ast::ast::*;
 
 use super::bindings::Scoped;
-use super::fold::{Piece, pieces};
+use super::fold::{Piece, row_of};
 use super::walk::Walker;
 use crate::collect::is_path_relative;
 use crate::guess;
@@ -55,16 +55,7 @@ impl<'a> Walker<'a, '_> {
 
     /// Visits the code within a value, but takes none of the strings that make up the value.
     pub(super) fn visit_around_strings(&mut self, value: &'a Expression<'a>) {
-        let (mut pending, mut row) = (vec![Piece::Value(value)], Vec::new());
-        while let Some(piece) = pending.pop() {
-            match piece {
-                Piece::Value(value) if let Some(parts) = pieces(value) => {
-                    pending.extend(parts.into_iter().rev())
-                }
-                Piece::Text("") => {}
-                _ => row.push(piece),
-            }
-        }
+        let row = row_of(value);
         for (index, piece) in row.iter().enumerate() {
             let Piece::Value(value) = *piece else { continue };
             if !stands_alone(row[..index].last(), row.get(index + 1)) {

@@ -199,12 +199,15 @@ impl<'a> Walker<'a, '_> {
 
     /// Bundlers name chunks such as `assets/a.js` from the folder that holds the script's own `assets`.
     fn bundle_root(&self, text: &str) -> Option<String> {
-        let (folder, _) =
-            text.split_once('/').filter(|(folder, _)| matches!(*folder, "assets" | "static" | "_astro"))?;
-        let path = self.own.url.path();
-        let root = &path[..=path.rfind(&format!("/{folder}/"))?];
-        (FileType::of(text) == Some(FileType::Code) && guess::is_url(text, Evidence::Named))
-            .then(|| root.to_owned())
+        text.split_once('/').filter(|(folder, _)| matches!(*folder, "assets" | "static" | "_astro"))?;
+        self.root_above(text)
+            .filter(|_| FileType::of(text) == Some(FileType::Code) && guess::is_url(text, Evidence::Named))
+    }
+
+    /// The part of the script's own path that lies before the first folder of `path`.
+    pub(super) fn root_above(&self, path: &str) -> Option<String> {
+        let (own, (folder, _)) = (self.own.url.path(), path.split_once('/')?);
+        Some(own[..=own.rfind(&format!("/{folder}/"))?].to_owned())
     }
 }
 
@@ -223,7 +226,9 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
             Expression::NumericLiteral(_) | Expression::Identifier(_) => {}
             Expression::StringLiteral(literal) => self.guess(&literal.value, self.span(expression)),
             joined if pieces(joined).is_some() => {
-                self.guess(&self.folder.fold(value), self.span(joined));
+                let text = self.folder.fold(value);
+                self.guess(&text, self.span(joined));
+                self.guess_chunks(joined, &text);
                 self.visit_around_strings(joined);
             }
             // The name still applies to what these hold.
