@@ -188,18 +188,39 @@ fn a_calendar_with_day_week_and_month_views_ends() {
 }
 
 #[test]
-fn an_unknown_session_parameter_ends() {
-    let lab = site("/page/0", |path, visit| {
-        let page = number(path.split('?').next()?, "/page/")?;
-        let token = (visit + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let menu = (0..12).map(|n| format!("/page/{n}?visit={token:x}"));
-        Some(prose(&page.to_string()) + &links(menu))
+fn an_unknown_session_id_ends_wherever_it_stands() {
+    for form in ["/page/N?visit=ID", "/page/N;v=ID", "/in/ID/page/N"] {
+        let lab = site("/page/0", move |path, visit| {
+            let page = number(path.rsplit_once("/page/")?.1.split(['?', ';']).next()?, "")?;
+            let id = format!("{:016x}", (visit + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            let named = (0..12).chain([page * 2, page * 2 + 1]).filter(|&n| n < 60);
+            let menu = named.map(|n| form.replace('N', &n.to_string()).replace("ID", &id));
+            Some(prose(&page.to_string()) + &links(menu))
+        });
+        lab.crawl(CRAWL).says("in traps");
+        let asked = lab.web.paths("a.test");
+        let page = |path: &String| path.split(['?', ';']).next().unwrap().rsplit('/').next().unwrap().parse();
+        assert!((0..60).all(|n| asked.iter().any(|path| page(path) == Ok(n))), "{form}");
+        assert_harvested(&lab, [], 60 + WASTE / 4);
+        let dropped = lab.log().into_iter().find(|line| line[1] == "-4000").unwrap();
+        assert!(lab.why(&dropped[3])["reason"].as_str().unwrap().contains("another session id"));
+    }
+}
+
+#[test]
+fn revisions_that_mostly_read_alike_are_not_taken_for_sessions() {
+    let url = |file: u64, revision: u64| format!("/tree/{file}?id={:012x}", (revision + 1) * 0x1_9e37_79b9);
+    let all = move || (0..20).flat_map(move |revision| (0..4).map(move |file| (file, revision)));
+    let lab = site("/log", move |path, _| {
+        if path == "/log" {
+            return Some(prose(path) + &links(all().map(|(file, revision)| url(file, revision))));
+        }
+        let (file, revision) = all().find(|&(file, revision)| url(file, revision) == path)?;
+        let named = (0..4).flat_map(|file| [url(file, revision), url(file, (revision + 1) % 20)]);
+        Some(prose(&format!("{file} {}", revision == 19)) + &links(named))
     });
-    lab.crawl(CRAWL).says("in traps");
-    let asked = lab.web.paths("a.test");
-    assert!((0..12).all(|n| asked.iter().any(|path| path.starts_with(&format!("/page/{n}?")))));
-    // What a fruitful page names is never dropped, and each of the twelve names twelve.
-    assert_harvested(&lab, [], 12 * 12 + WASTE / 2);
+    lab.crawl(CRAWL);
+    assert_harvested(&lab, all().map(|(file, revision)| url(file, revision)), 5);
 }
 
 #[test]

@@ -46,6 +46,8 @@ pub enum Trap {
     Soft404,
     /// It is a guess, on a site where this many guesses failed.
     FailedGuesses(u32),
+    /// The page was captured with another session id after this parameter's name or start of the path.
+    Session { after: String },
 }
 
 /// What became of a URL.
@@ -219,6 +221,12 @@ impl Display for Trap {
             Self::Soft404 => write!(f, "it is a relative link out of a soft 404"),
             Self::FailedGuesses(failed) => {
                 write!(f, "it is a guess, and {failed} guesses failed on this site")
+            }
+            Self::Session { after } => {
+                write!(
+                    f,
+                    "the page was captured under another session id, which this site puts after {after}"
+                )
             }
         }
     }

@@ -77,6 +77,9 @@ impl Site {
             Some(Outcome::Trap(messor_frontier::Trap::Barren { run, .. })) => {
                 Some(format!("{run} such pages in a row had brought nothing new"))
             }
+            Some(Outcome::Trap(messor_frontier::Trap::Session { .. })) => {
+                Some("each answer puts a new session id in its links".into())
+            }
             Some(Outcome::Quota(_)) if hops(resource) > LONG_CHAIN => {
                 Some(format!("it lies {} links from the home page, with no end in sight", hops(resource)))
             }

@@ -215,6 +215,9 @@ impl<S: Shelf> Frontier<S> {
                 answer.substance.as_ref().filter(|_| !failed).unwrap_or(&nothing),
             );
             lineage.out_of_soft_404 = soft_404;
+            if let Some(traps) = site.traps.as_mut().filter(|_| likeness != 0 && !failed) {
+                traps.learn_session(url, lineage.barren, &answer.found);
+            }
             if likeness != 0 && !soft_404 {
                 self.probe_if_alike(site, entry, url, likeness);
             }

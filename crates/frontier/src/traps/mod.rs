@@ -2,10 +2,11 @@
 //!
 //! Losing a real page is worse than wasting a request, so a URL is dropped only if its own family is
 //! barren, only barren pages name it, and all of the site's other work is done and has not revived the
-//! family. What is learnt of a site's text is not stored: after a restart it is learnt again.
+//! family; or if it is a captured page under another session id. What is learnt of a site's text is not stored: after a restart it is learnt again.
 
 mod family;
 mod guesses;
+mod sessions;
 mod substance;
 
 use std::collections::VecDeque;
@@ -16,9 +17,11 @@ use url::{Position, Url};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::entry::{Entry, Lineage, Want};
+use crate::order::Discovery;
 use crate::outcome::Trap;
 pub use family::name as family_name;
 use guesses::Guesses;
+use sessions::Sessions;
 pub use substance::Substance;
 use substance::{ENOUGH, Form, Table, weight_of};
 
@@ -127,12 +130,13 @@ pub(crate) enum Judgement {
 #[derive(Debug, Default)]
 pub(crate) struct Traps {
     families: HashMap<u32, Family>,
-    /// Features mixed with their family. When `known` is full it becomes `fading`, and what is not
+    /// Features mixed with their family, and addresses without their ids. When `known` is full it becomes `fading`, and what is not
     /// met again before the next turn is forgotten.
     known: HashSet<u32>,
     fading: HashSet<u32>,
     /// The likeness and address of the last pages.
     recent: VecDeque<(u32, u64)>,
+    sessions: Sessions,
 }
 
 impl Traps {
@@ -209,6 +213,25 @@ impl Traps {
         }
     }
 
+    /// Looks for a session id in the address of a page that was just weighed.
+    pub(crate) fn learn_session(&mut self, url: &Url, is_barren: bool, found: &[Discovery]) {
+        for token in sessions::tokens(url) {
+            if !self.known.insert(token.page()) || self.fading.contains(&token.page()) {
+                self.sessions.note_repeat(&token, is_barren, found);
+            }
+        }
+    }
+
+    /// Where a URL has a session id, if its page was already fetched under another.
+    fn copy_by_session<'a>(&self, url: &'a Url) -> Option<&'a str> {
+        if self.sessions.is_empty() {
+            return None;
+        }
+        let copy =
+            sessions::tokens(url).find(|token| self.sessions.is_known(token) && self.knows(token.page()));
+        copy.map(|token| token.place)
+    }
+
     /// Whether a long page at this URL may be taken for fruitful unread, which saves a tenth of the CPU time.
     /// Never with a query: filters are found out only if all that they select from was read.
     pub(crate) fn trusts(&self, entry: &Entry, url: &Url) -> bool {
@@ -246,6 +269,9 @@ impl Traps {
     }
 
     pub(crate) fn judge(&mut self, entry: &Entry, url: &Url, vouched: bool, was_put_back: bool) -> Judgement {
+        if let Some(place) = self.copy_by_session(url) {
+            return Judgement::Drop(Trap::Session { after: place.chars().take(100).collect() });
+        }
         let id = self.family_of(url, entry.want);
         let Some(family) = self.families.get_mut(&id) else { return Judgement::Fetch };
         let name = || family::name(url, entry.want == Want::Embed);

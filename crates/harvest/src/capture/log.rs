@@ -152,6 +152,7 @@ pub(crate) fn left_out_line(outcome: &Outcome) -> LogLine {
         Outcome::Trap(Trap::Barren { .. }) => (-4000, "trap:barren"),
         Outcome::Trap(Trap::Soft404) => (-4000, "trap:soft404"),
         Outcome::Trap(Trap::FailedGuesses(_)) => (-4000, "trap:guesses"),
+        Outcome::Trap(Trap::Session { .. }) => (-4000, "trap:session"),
         Outcome::Excluded { .. } => (-5001, ""),
         _ => (-5000, ""),
     };

@@ -142,6 +142,7 @@ fn note_trap(rows: &mut TrapRows, notice: Notice) {
                 Trap::Barren { family, .. } => family,
                 Trap::Soft404 => "links out of soft 404s",
                 Trap::FailedGuesses(_) => "guesses",
+                Trap::Session { .. } => "session ids",
             };
             ((site, family.to_owned(), "dropped"), url, trap.to_string(), 1)
         }
