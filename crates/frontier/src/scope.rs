@@ -62,7 +62,18 @@ struct Places {
 
 impl Places {
     fn add(&mut self, host: &str, tree: bool, path: &str) {
-        let key = site_key(site_of_host(host));
+        let site = site_of_host(host);
+        let is_www = host.trim_end_matches('.') != site;
+        // What lies under `www.` is that one site and its like, not the whole domain.
+        if tree && is_www {
+            self.add_under(site_key(site), false, path);
+            self.add_under(site_key(host.trim_end_matches('.')), true, path);
+        } else {
+            self.add_under(site_key(site), tree, path);
+        }
+    }
+
+    fn add_under(&mut self, key: Key, tree: bool, path: &str) {
         if path == "/" {
             if tree { &mut self.trees } else { &mut self.sites }.insert(key);
         } else if self.prefixes.insert((key, tree, site_key(path))) {
@@ -227,5 +238,7 @@ mod tests {
         check(&scope, "pt.test b.a.pt.test", "notpt.test");
         assert!(scope.exclusion(&url("b.a.pt.test/older")).is_some());
         assert!(scope.exclusion(&url("b.pt.test/old")).is_none());
+        scope.include_prefix("www.c.test", true, "/");
+        check(&scope, "www.c.test c.test old.www.c.test", "blog.c.test");
     }
 }
