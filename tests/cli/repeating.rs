@@ -11,6 +11,25 @@ fn feed(lab: &Lab, place: &str, stories: std::ops::Range<u32>) {
 }
 
 #[test]
+fn only_new_fetches_what_a_json_feed_dates_as_changed() {
+    let lab = Lab::new();
+    let feed = |changed: &str| {
+        let item = |n, date| serde_json::json!({"url": format!("/story/{n}"), "date_modified": date});
+        let items = [item(0, "2020-01-01T00:00:00Z"), item(1, changed), item(2, "2020-01-01T00:00:00Z")];
+        let feed = serde_json::json!({"version": "https://jsonfeed.org/version/1.1", "items": items});
+        lab.serve("a.test/feed.json", "application/feed+json", &feed.to_string());
+    };
+    lab.page("a.test/", "<link rel=alternate type=application/feed+json href=/feed.json>");
+    (0..3).for_each(|n| lab.page(&format!("a.test/story/{n}"), "A story"));
+    feed("2020-01-01T00:00:00Z");
+    lab.crawl("http://a.test/");
+    feed("2020-02-02T00:00:00Z");
+    lab.web.take_log();
+    lab.crawl("http://a.test/ --only-new");
+    lab.assert_asked("a.test/ a.test/feed.json a.test/story/1");
+}
+
+#[test]
 fn only_new_reads_every_known_feed_and_fetches_its_news_with_their_embeds() {
     let lab = Lab::new();
     lab.page("a.test/", "<a href=/sport>Sport</a><img src=/logo.png>");

@@ -66,11 +66,14 @@ pub fn page_source<'a>(headers: &Headers, body: &'a [u8]) -> std::borrow::Cow<'a
     charset::of(Format::Html, headers, body).decode(body).0
 }
 
-/// The pages of a sitemap or an XML feed that have a date, each with that date as written.
+/// The pages of a sitemap or a feed that have a date, each with that date as written.
 pub fn dated_pages(document: &Document) -> Vec<(Url, String)> {
     let (mut body, _) = decode(document.headers, document.body, MAX_BODY);
     if Format::of(document.headers, document.url, document.role, &body) == Some(Format::Gzip) {
         body = decode::gunzip(&body, MAX_BODY).0;
+    }
+    if let Some(Format::Json(_)) = Format::of(document.headers, document.url, document.role, &body) {
+        return json::dated_items(&encoding_rs::UTF_8.decode(&body).0, document.url);
     }
     let (mut collector, mut pages) = (Collector::default(), Vec::new());
     let encoding = charset::of(Format::Xml, document.headers, &body);
