@@ -21,47 +21,67 @@ fn get(address: SocketAddr, path: &str) -> Option<serde_json::Value> {
     serde_json::from_str(answer.split_once("\r\n\r\n")?.1).ok()
 }
 
-/// Asks as the page of sites does, until `stop` hangs up. Gives the milliseconds that each search took.
-fn watch(address: SocketAddr, stop: &Receiver<()>) -> Vec<u64> {
+/// Asks as the page of sites does, until `stop` hangs up. Gives how long each answer took to come.
+fn watch(address: SocketAddr, stop: &Receiver<()>) -> Vec<Duration> {
     let (mut searches, mut next_search) = (Vec::new(), Instant::now());
     while stop.recv_timeout(Duration::from_secs(2)) == Err(RecvTimeoutError::Timeout) {
-        if get(address, "/api/status").is_some()
-            && Instant::now() >= next_search
+        let is_fetching =
+            get(address, "/api/status").is_some_and(|status| status["captures"].as_u64() > Some(0));
+        let start = Instant::now();
+        if is_fetching
+            && start >= next_search
             && let Some(took) =
                 get(address, "/api/sites?limit=25").and_then(|found| found["took_ms"].as_u64())
         {
             next_search = Instant::now() + Duration::from_millis(100 * took);
-            searches.push(took);
+            searches.push(start.elapsed());
         }
     }
     searches
 }
 
+/// A harvest with a server and a folder of its own.
+fn cpu_per_request(work: &Path, sites: usize, options: &str) -> Result<f64> {
+    let (folder, server) =
+        (tempfile::tempdir_in(work)?, Server::start(Manner::default(), pages::synthetic(10, 30_000, 5))?);
+    write_seeds(folder.path(), sites, |site| format!("http://s{site}.test:{}/", server.port))?;
+    std::fs::write(folder.path().join("token"), TOKEN)?;
+    let cost = crawl(folder.path(), &format!("{ON_LOOPBACK} --browser never --max-time 60s {options}"))?;
+    Ok(cost.cpu / server.take_log().len() as f64)
+}
+
+fn watched(work: &Path, sites: usize, options: &str) -> Result<(f64, Vec<Duration>)> {
+    let (address, (running, stop)) = (TcpListener::bind("127.0.0.1:0")?.local_addr()?, mpsc::channel());
+    let watcher = std::thread::spawn(move || watch(address, &stop));
+    let cpu =
+        cpu_per_request(work, sites, &format!("{options} --console {address} --console-token-file token"))?;
+    drop(running);
+    Ok((cpu, watcher.join().map_err(|_| "the watcher failed")?))
+}
+
 pub(crate) fn run(work: &Path, sites: usize) -> Result<bool> {
-    let server = Server::start(Manner::default(), pages::synthetic(10, 30_000, 5))?;
-    write_seeds(work, sites, |site| format!("http://s{site}.test:{}/", server.port))?;
-    std::fs::write(work.join("token"), TOKEN)?;
-    let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-    let job = format!("{ON_LOOPBACK} --delay 0 --browser never --max-time 30s");
-    let console = format!("{job} --console {address} --console-token-file token");
-    let (mut shares, mut searches) = (Vec::new(), Vec::new());
-    let cpu_per_request = |options: &str| -> Result<f64> {
-        let cost = crawl(work, options)?;
-        std::fs::remove_dir_all(work.join("out"))?;
-        Ok(cost.cpu / server.take_log().len() as f64)
-    };
+    let mut shares = Vec::new();
     for _ in 0..ROUNDS {
-        let (plain, (running, stop)) = (cpu_per_request(&job)?, mpsc::channel());
-        let watcher = std::thread::spawn(move || watch(address, &stop));
-        shares.push((cpu_per_request(&console)? / plain - 1.0) * 100.0);
-        drop(running);
-        searches.extend(watcher.join().map_err(|_| "the watcher failed")?);
+        // Side by side, since a machine's speed drifts by more than the console costs.
+        let (plain, with_console) = std::thread::scope(|scope| {
+            let plain =
+                scope.spawn(|| cpu_per_request(work, sites, "--delay 0").map_err(|error| error.to_string()));
+            let with_console = watched(work, sites, "--delay 0");
+            (plain.join(), with_console)
+        });
+        let ((cpu, searches), plain) = (with_console?, plain.map_err(|_| "a harvest failed")??);
+        searches.first().ok_or("the console never answered")?;
+        shares.push((cpu / plain - 1.0) * 100.0);
     }
     shares.sort_by(f64::total_cmp);
-    searches.sort_unstable();
-    let search = searches.get(searches.len() / 2).ok_or("the console never answered")?;
+    println!("  {sites} sites: CPU per request with a console open, in each round {shares:+.1?}%");
+    let (_, searches) = watched(work, 10 * sites, "--delay 10s")?;
+    let (first, later) = searches.split_first().ok_or("the console never answered")?;
+    let slowest = later.iter().max().ok_or("the console answered only once")?;
     println!(
-        "  {sites} sites: CPU per request with a console open, in each round {shares:+.1?}%; a search takes {search} ms"
+        "  {} sites: the first search takes {first:.1?}, and the slowest of {} more {slowest:.0?}",
+        10 * sites,
+        later.len()
     );
-    Ok(shares[ROUNDS / 2] < 3.0)
+    Ok(shares[ROUNDS / 2] < 3.0 && slowest.as_secs() < 1)
 }
