@@ -142,6 +142,11 @@ fn a_check_finds_gaps_and_a_patch_mends_them_under_the_harvests_rules() {
     lab.messor("verify out").exits(0);
     lab.assert_outcome("far.test/", "out-of-scope");
     assert_eq!(lab.messor("seeds out").out, seeds);
+
+    lab.web.take_log();
+    lab.crawl("--continue --suffix far.test").says(&lab.list("out/harvests")[0]);
+    lab.assert_asked("far.test/");
+    lab.assert_outcome("c.test/", "archived");
 }
 
 #[test]

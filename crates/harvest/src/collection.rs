@@ -13,6 +13,7 @@ use messor_bucket::{RECEIPTS, Receipts, Uploads};
 
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
+use crate::inspect::SUMMARY;
 use crate::job::Settings;
 
 pub(crate) const SEEDS: &str = "seeds.txt";
@@ -102,7 +103,7 @@ impl Collection {
         };
         fs::create_dir_all(state).cannot("create", state)?;
         let moved = Self { state: state.canonicalize().cannot("open", state)?, ..collection.clone() };
-        if let Some(harvest) = collection.newest()?
+        if let Some(harvest) = collection.current()?
             && harvest.database.exists()
             && !moved.harvest(&harvest.name).database.exists()
         {
@@ -202,6 +203,14 @@ impl Collection {
         Ok(self.harvests()?.pop())
     }
 
+    /// The harvest that commands mean: the newest, but no finished patch of an earlier one.
+    pub(crate) fn current(&self) -> Result<Option<Harvest>> {
+        let mut harvests = self.harvests()?;
+        let is_spent = |harvest: &Harvest| harvest.is_patch() && harvest.has_summary();
+        while harvests.len() > 1 && harvests.pop_if(|last| is_spent(last)).is_some() {}
+        Ok(harvests.pop())
+    }
+
     /// Turns the incoming folder into a harvest, named so that it sorts last whatever the clock says.
     pub(crate) fn begin_harvest(&self, disk: &Disk) -> Result<Harvest> {
         let after = self.newest()?.and_then(|last| last.started());
@@ -225,6 +234,11 @@ impl Harvest {
 
     pub(crate) fn has_state(&self) -> bool {
         self.cluster.is_some() || self.database.exists()
+    }
+
+    /// Whether it has finished, at least once.
+    pub(crate) fn has_summary(&self) -> bool {
+        self.reports().join(SUMMARY).exists()
     }
 
     pub(crate) fn is_only_new(&self) -> bool {

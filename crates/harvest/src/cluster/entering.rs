@@ -85,7 +85,7 @@ pub(crate) fn enter(
 ) -> Result<(Harvest, Job)> {
     let (address, wish) = (address_of(url)?, Wish { asked, typed, seeds });
     let mut database = connect(&address)?;
-    let last = collection.newest()?;
+    let last = collection.current()?;
     let unclosed = match &last {
         Some(last) if is_unfinished(collection, last, false)? => Some(last),
         _ => None,

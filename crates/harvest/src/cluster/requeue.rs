@@ -7,7 +7,7 @@ use super::Note;
 use super::member::recipient_of;
 use crate::collection::Collection;
 use crate::error::{Error, Result};
-use crate::inspect::harvests_of;
+use crate::inspect::current_of;
 use crate::steer::{Action, Taken};
 
 impl Collection {
@@ -22,7 +22,7 @@ impl Collection {
 /// Queues again, in the newest harvest, what a worker had not uploaded and the revisits that refer to it.
 /// `root` is another worker's collection. Gives the number of URLs.
 pub fn requeue(root: &Path, worker: &str) -> Result<u64> {
-    let own = harvests_of(root)?.1.swap_remove(0);
+    let own = current_of(root)?.1;
     let Some((mut database, _)) = own.in_cluster()? else {
         return Err(Error::Usage(format!("harvest {} is no cluster's", own.name)));
     };

@@ -39,6 +39,13 @@ pub(crate) fn harvests_of(root: &Path) -> Result<(Collection, Vec<Harvest>)> {
     Ok((collection, harvests))
 }
 
+/// A collection, and the harvest that commands mean.
+pub(crate) fn current_of(root: &Path) -> Result<(Collection, Harvest)> {
+    let (collection, mut harvests) = harvests_of(root)?;
+    let current = collection.current()?.unwrap_or_else(|| harvests.swap_remove(0));
+    Ok((collection, current))
+}
+
 /// `None` if the harvest has not stored any state yet.
 fn snapshot(harvest: &Harvest) -> Result<Option<Store>> {
     if let Some((database, shared)) = harvest.in_cluster()? {

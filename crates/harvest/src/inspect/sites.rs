@@ -9,7 +9,7 @@ use messor_frontier::{
 use messor_store::Store;
 use serde::Serialize;
 
-use super::{harvests_of, snapshot};
+use super::{current_of, harvests_of, snapshot};
 use crate::error::{Error, Result};
 use crate::reports::find_account;
 use crate::steer::{policy_in_force, regex, site_named};
@@ -19,10 +19,10 @@ const URLS_SHOWN: usize = 50;
 const SEARCH_TIME: Duration = Duration::from_secs(5);
 
 fn newest(root: &Path) -> Result<Option<(Store, Policy, Progress)>> {
-    let (collection, harvests) = harvests_of(root)?;
-    let Some(mut store) = snapshot(&harvests[0])? else { return Ok(None) };
+    let (collection, harvest) = current_of(root)?;
+    let Some(mut store) = snapshot(&harvest)? else { return Ok(None) };
     let progress = Progress::read(&mut store)?;
-    Ok(Some((store, policy_in_force(&collection, &harvests[0])?, progress)))
+    Ok(Some((store, policy_in_force(&collection, &harvest)?, progress)))
 }
 
 /// Visits every site's account.

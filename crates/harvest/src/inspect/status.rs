@@ -7,7 +7,7 @@ use std::path::Path;
 use messor_frontier::{Moment, Progress, Stage};
 use serde::Serialize;
 
-use super::{count, grouped, harvests_of, seconds, size, snapshot};
+use super::{count, current_of, grouped, seconds, size, snapshot};
 use crate::archive::Course;
 use crate::error::Result;
 
@@ -66,17 +66,17 @@ pub struct WorkerStatus {
 
 /// Reads the newest harvest's state as of its last commit.
 pub fn status(root: &Path) -> Result<Status> {
-    let (collection, harvests) = harvests_of(root)?;
+    let (collection, harvest) = current_of(root)?;
     // Asked first, so that a harvest which ends meanwhile is not taken for an interrupted one.
     let is_running = collection.is_being_crawled();
     let mut workers = Vec::new();
-    let (progress, course) = match snapshot(&harvests[0])? {
+    let (progress, course) = match snapshot(&harvest)? {
         Some(mut store) => {
             for row in store.shared().map(|shared| shared.worker_rows().to_vec()).unwrap_or_default() {
                 let captures = Progress::of_worker(&mut store, row.id.cast_unsigned())?.captures;
                 workers.push(WorkerStatus { name: row.tag, place: row.place, live: row.is_live, captures });
             }
-            (Progress::read(&mut store)?, Course::of_harvest(&mut store, &harvests[0].name)?)
+            (Progress::read(&mut store)?, Course::of_harvest(&mut store, &harvest.name)?)
         }
         None => Default::default(),
     };
@@ -88,7 +88,7 @@ pub fn status(root: &Path) -> Result<Status> {
         (None, true, None) => State::Running,
     };
     Ok(Status {
-        harvest: harvests[0].name.clone(),
+        harvest: harvest.name.clone(),
         state,
         paused_because: course.paused.filter(|_| state == State::Paused),
         seconds: progress.now.since(Moment::default()).as_secs(),

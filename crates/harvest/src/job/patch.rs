@@ -5,17 +5,17 @@ use std::path::Path;
 use super::settings::{Browser, ScopeChoice, Settings};
 use crate::collection::{Collection, JOB};
 use crate::error::{Error, Result};
-use crate::inspect::{SUMMARY, State, status};
+use crate::inspect::{State, status};
 
 impl Settings {
     /// The last harvest's courtesy, identity, exclusions and network, under those of the job file `config`.
     pub fn for_patch(root: &Path, config: Option<&Path>) -> Result<Self> {
         let collection = Collection::at(root);
         let mut settings = config.map(Self::read).transpose()?.unwrap_or_default();
-        if let Some(last) = collection.newest()? {
+        if let Some(last) = collection.current()? {
             let is_finished = match last.has_state() {
                 true => status(root)?.state == State::Finished,
-                false => last.reports().join(SUMMARY).exists(),
+                false => last.has_summary(),
             };
             if !is_finished {
                 let root = root.display();

@@ -61,7 +61,7 @@ pub fn crawl_on_schedule(
 
 /// Tells whether the next harvest is to begin.
 fn await_turn(collection: &Collection, every: Duration, observer: &dyn Observer) -> Result<bool> {
-    let Some(last) = collection.newest()? else { return Ok(true) };
+    let Some(last) = collection.current()? else { return Ok(true) };
     if start::is_unfinished(collection, &last, false)? {
         return Ok(true);
     }

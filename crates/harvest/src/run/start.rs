@@ -46,9 +46,11 @@ pub(super) fn start(
     // A wrong command must leave no folder behind.
     let own_job = seeds.as_ref().map(|_| Job::new(&asked, None, &typed)).transpose()?;
     let reopens = asked.reopens();
-    let last = Collection::at(out).newest()?;
+    let is_patch = asked.patch == Some(true);
+    let last_of = if is_patch { Collection::newest } else { Collection::current };
+    let last = last_of(&Collection::at(out))?;
     // A worker, like any harvest, is resumed by naming its folder.
-    let is_going_on = |last: &Harvest| seeds.is_none() || reopens || !last.reports().join(SUMMARY).exists();
+    let is_going_on = |last: &Harvest| seeds.is_none() || reopens || !last.has_summary();
     if let Some(url) = asked.cluster.clone().or_else(|| last.clone().filter(is_going_on)?.cluster) {
         cluster::address_of(&url)?;
         let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
@@ -61,7 +63,7 @@ pub(super) fn start(
         return Err(if reopens { nothing() } else { no_seeds() });
     }
     let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
-    let resumed = match collection.newest()? {
+    let resumed = match last_of(&collection)? {
         Some(harvest) if is_unfinished(&collection, &harvest, reopens)? || reopens => harvest,
         _ => {
             let (seeds, job) = seeds.zip(own_job).ok_or_else(no_seeds)?;
@@ -97,6 +99,11 @@ pub(super) fn start(
         }
     }
     write_job(disk, &resumed.folder, &job)?;
+    if is_patch {
+        // Should it be interrupted now, the next command must not look past it.
+        disk.remove(&resumed.reports().join(SUMMARY))?;
+        disk.sync_folder_of(&resumed.reports().join(SUMMARY))?;
+    }
     observer.tell(&format!(
         "{} the harvest begun at {}",
         if reopens { "Continuing" } else { "Resuming" },
@@ -115,7 +122,7 @@ pub(crate) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
         return Ok(checkpoint.course.ending.is_none());
     }
     // A finished harvest's state may be thrown away.
-    if harvest.reports().join(SUMMARY).exists() && !reopens {
+    if harvest.has_summary() && !reopens {
         return Ok(false);
     } else if harvest.cluster.is_some() {
         return Ok(true);

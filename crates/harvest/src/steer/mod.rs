@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::collection::{Collection, Harvest, JOB};
 use crate::disk::Disk;
 use crate::error::{Error, Result};
-use crate::inspect::{State, harvests_of, status};
+use crate::inspect::{State, current_of, status};
 use crate::job::{Job, Settings};
 pub(crate) use action::regex;
 pub use action::{Action, site_named};
@@ -75,30 +75,30 @@ impl Harvest {
 /// Records an action for the collection's unfinished harvest. A running one heeds it within a second.
 pub fn steer(root: &Path, action: Action) -> Result<Taken> {
     let taken = Taken::now(action.checked()?);
-    let (collection, harvests) = harvests_of(root)?;
+    let (collection, harvest) = current_of(root)?;
     let is_open = status(root)?.state != State::Finished;
     if taken.action.binds_later_harvests() {
         collection.owner_requests().append(&taken)?;
     } else if !is_open {
-        let name = &harvests[0].name;
+        let name = &harvest.name;
         return Err(Error::Usage(format!(
             "harvest {name} is finished; only an owner's request binds later ones"
         )));
     }
-    if let Some((mut database, shared)) = harvests[0].in_cluster()? {
+    if let Some((mut database, shared)) = harvest.in_cluster()? {
         // Another worker may have begun a later harvest.
         let newest = database.harvest(None)?.unwrap_or(shared);
         database.announce(newest.id, &taken.to_json(), taken.action.binds_later_harvests())?;
     } else if is_open {
-        harvests[0].actions().append(&taken)?;
+        harvest.actions().append(&taken)?;
     }
     Ok(taken)
 }
 
 /// The actions that bind the newest harvest, oldest first.
 pub fn actions(root: &Path) -> Result<Vec<Taken>> {
-    let (collection, harvests) = harvests_of(root)?;
-    actions_binding(&collection, &harvests[0])
+    let (collection, harvest) = current_of(root)?;
+    actions_binding(&collection, &harvest)
 }
 
 fn actions_binding(collection: &Collection, harvest: &Harvest) -> Result<Vec<Taken>> {
