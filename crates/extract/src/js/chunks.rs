@@ -29,6 +29,9 @@ impl<'a> Part<'a> {
             Piece::Value(Expression::LogicalExpression(choice)) if choice.right.is_identifier_reference() => {
                 Some(Self::Table { rows: rows_of(&choice.left)?, else_id: true })
             }
+            Piece::Value(Expression::ConditionalExpression(choice)) => {
+                Some(Self::Table { rows: HashMap::from_iter([lone_row(choice)?]), else_id: true })
+            }
             Piece::Value(value) if last_name(value) == PUBLIC_PATH => Some(Self::Text("")),
             Piece::Value(value) => Some(Self::Table { rows: rows_of(value)?, else_id: false }),
         }
@@ -56,6 +59,21 @@ fn rows_of<'a>(look_up: &'a Expression<'a>) -> Option<HashMap<String, &'a str>> 
         Some((id, value.value.as_str()))
     };
     table.properties.iter().map(row).collect()
+}
+
+/// A table of one row is written `id === 7 ? "about" : id`.
+fn lone_row<'a>(choice: &'a ConditionalExpression<'a>) -> Option<(String, &'a str)> {
+    let (Expression::BinaryExpression(test), Expression::StringLiteral(name), Expression::Identifier(_)) =
+        (&choice.test, &choice.consequent, &choice.alternate)
+    else {
+        return None;
+    };
+    let id = [&test.left, &test.right].into_iter().find_map(|side| match side {
+        Expression::NumericLiteral(number) => Some(number.value.to_string()),
+        Expression::StringLiteral(text) => Some(text.value.to_string()),
+        _ => None,
+    });
+    Some((id?, name.value.as_str()))
 }
 
 impl<'a> Walker<'a, '_> {

@@ -31,6 +31,7 @@ fn webpacks_chunks_are_named_from_its_tables() {
             "r.u = e => 'js/' + ({7: 'about'}[e] || e) + '.' + {7: 'f00d', 9: 'c0de'}[e] + '.js'; r.p = '/v2/'",
             "G:/v2/js/about.f00d.js G:/v2/js/9.c0de.js",
         ),
+        ("r.u = e => (7 === e ? 'faq' : e) + '.' + {7: 'aa'}[e] + '.js'", "G:/app/static/js/faq.aa.js"),
         ("r.u = e => `static/css/${e}.css?v=${{a: '1'}[e]}`", "G:/app/static/css/a.css?v=1"),
         ("function s(e) { return r.p + '' + e + '.' + {1: 'aa', 2: '31d6cfe0'}[e] + '.css' }", "G:/app/static/js/1.aa.css"),
         ("r.u = e => folder() + {1: 'aa'}[e] + '.js'; s = {1: 'aa'}[e] + '.txt'", ""),
