@@ -148,6 +148,10 @@ fn the_state_can_live_elsewhere() {
     lab.try_crawl("http://a.test/ --state-dir wrong").exits(2).complains("local");
     lab.crawl("http://a.test/");
     lab.assert_whole(11);
+    std::fs::rename(lab.path("local"), lab.path("faster")).unwrap();
+    lab.crawl("--continue --state-dir faster");
+    std::fs::remove_dir_all(lab.path("out")).unwrap();
+    lab.try_crawl("http://a.test/ --state-dir faster").exits(2).complains("state of another collection");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A collection's folders, its harvests, and the lock that keeps a second crawl out.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -21,6 +22,8 @@ pub(crate) const JOB: &str = "job.toml";
 pub(crate) const MANIFEST: &str = "manifest-sha256.txt";
 /// Names the database of a cluster's harvest.
 pub(crate) const CLUSTER: &str = "cluster";
+/// In a `--state-dir`: the collection that it serves.
+const OWNER: &str = "belongs-to";
 const STAMP: &str = "%Y%m%d%H%M%S";
 
 #[derive(Clone, Debug)]
@@ -49,7 +52,7 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
     }
     let names =
         fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
-    let names: Vec<std::ffi::OsString> = names.cannot("list", folder)?;
+    let names: Vec<OsString> = names.cannot("list", folder)?;
     let mut names: Vec<String> = names.iter().map(|name| name.to_string_lossy().into_owned()).collect();
     names.sort();
     Ok(names)
@@ -64,7 +67,7 @@ pub(crate) fn manifest_entry(line: &str) -> Option<(&str, String)> {
 impl Collection {
     /// A collection as it stands, which need not exist.
     pub(crate) fn at(root: &Path) -> Self {
-        let moved = fs::read(root.join("state/moved-to")).ok().map(std::ffi::OsString::from_vec);
+        let moved = fs::read(root.join("state/moved-to")).ok().map(OsString::from_vec);
         let state = moved.map_or_else(|| root.join("state"), PathBuf::from);
         Self { root: root.to_owned(), state, uploads: Arc::new(Uploads::of(root)) }
     }
@@ -113,6 +116,9 @@ impl Collection {
             )));
         }
         if moved.state != root.join("state").canonicalize().cannot("open", root)? {
+            if moved.state != collection.state {
+                moved.adopt_state(disk)?;
+            }
             disk.replace(&root.join("state/moved-to"), |file| {
                 file.write_all(moved.state.as_os_str().as_bytes())
             })?;
@@ -120,6 +126,31 @@ impl Collection {
             disk.remove(&root.join("state/moved-to"))?;
         }
         Ok((moved, lock))
+    }
+
+    /// Another collection's history would make revisits here of captures that only it holds.
+    fn adopt_state(&self, disk: &Disk) -> Result<()> {
+        let (mark, own) = (self.state.join(OWNER), self.root.canonicalize().cannot("open", &self.root)?);
+        match File::create_new(&mark) {
+            Ok(mut file) => {
+                file.write_all(own.as_os_str().as_bytes())
+                    .and_then(|()| file.sync_all())
+                    .cannot("write", &mark)?;
+                disk.sync_folder_of(&mark)
+            }
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                let owner = PathBuf::from(OsString::from_vec(fs::read(&mark).cannot("read", &mark)?));
+                if owner == own && self.newest()?.is_some() {
+                    return Ok(());
+                }
+                let (state, owner) = (self.state.display(), owner.display());
+                Err(Error::Usage(format!(
+                    "{state} holds the state of another collection, made at {owner}; choose another --state-dir, \
+                     or empty this one if that collection is gone"
+                )))
+            }
+            Err(error) => Err(error).cannot("create", &mark),
+        }
     }
 
     pub(crate) fn is_being_crawled(&self) -> bool {
@@ -181,7 +212,7 @@ impl Collection {
 
     pub(crate) fn harvest(&self, name: &str) -> Harvest {
         let folder = self.root.join("harvests").join(name);
-        // The tag keeps collections apart that share a state folder and started in the same second.
+        // The tag keeps the files apart of workers and collections that started in the same second.
         let tag = fs::read_to_string(folder.join("tag")).unwrap_or_default();
         Harvest {
             name: name.to_owned(),
