@@ -84,7 +84,7 @@ fn line(snapshot: &Snapshot, rate: f64) -> String {
             );
         }
         _ if queued == 0 && snapshot.is_rendering => "in the browser".to_owned(),
-        (None, Some(left)) => format!("{:#} left so far", HumanDuration(left)),
+        (None, Some(left)) => format!("{:#} left, or more", HumanDuration(left)),
         (None, None) => "waiting for a pause or a retry".to_owned(),
     };
     let [failed, rendered] = [(failed, "failed"), (snapshot.rendered, "rendered")].map(|(count, what)| {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use messor_harvest::{Action, Error, Preview, preview_block, steer};
+use messor_harvest::{Action, Error, Preview, caveats, preview_block, steer};
 
-use super::print;
+use super::{complain, print};
 
 pub(crate) fn run(dir: &Path, action: Action, preview: bool) -> super::Result {
     match action {
@@ -16,6 +16,11 @@ pub(crate) fn run(dir: &Path, action: Action, preview: bool) -> super::Result {
             print(format_args!("Queued URLs that this would drop: {floor}{urls}. Sites: {floor}{sites}.\n"))
         }
         _ if preview => Err(Error::Usage("only block has a --preview".into())),
-        _ => print(format_args!("{}.\n", steer(dir, action)?.action)),
+        _ => {
+            let taken = steer(dir, action)?.action;
+            let printed = print(format_args!("{taken}.\n"));
+            caveats(dir, &taken)?.into_iter().for_each(complain);
+            printed
+        }
     }
 }

@@ -27,7 +27,11 @@ pub(crate) fn run(paths: &[PathBuf]) -> super::Result {
         print(format_args!("The originals of {revisits} are in another archive, or with other workers.\n"))?;
     }
     let problems = result.findings.len() as u64 + unreadable;
-    let verdict = if problems == 0 { "all sound".to_owned() } else { counted(problems, "problem") };
+    let verdict = match (problems, result.files) {
+        (0, 0) => "there is no finished file yet".to_owned(),
+        (0, _) => "all sound".to_owned(),
+        _ => counted(problems, "problem"),
+    };
     print(format_args!(
         "Checked {} in {}: {verdict}.\n",
         counted(result.records, "record"),

@@ -99,6 +99,33 @@ fn every_repeats_and_keeps_its_timetable_over_a_restart() {
 }
 
 #[test]
+fn a_slip_in_the_job_file_does_not_end_a_programme() {
+    let lab = Lab::new();
+    lab.site("a.test", 1);
+    lab.write("job.toml", "every = '1s'\nuser-agent = 'kept'");
+    let programme = lab.start_crawl("http://a.test/ --config job.toml");
+    programme.until("a harvest", || !lab.requests("a.test/p0").is_empty());
+    lab.write("job.toml", "every = '1s'\nmax-hop = 3");
+    programme.until("the warning", || programme.has_said("the earlier settings are kept"));
+    lab.web.take_log();
+    programme.until("another harvest", || !lab.requests("a.test/p0").is_empty());
+    assert_eq!(lab.requests("a.test/p0")[0].header("user-agent"), Some("kept"));
+    programme.kill();
+}
+
+#[test]
+fn what_robots_txt_forbids_is_not_put_down_to_a_quota() {
+    let lab = Lab::new();
+    lab.serve("a.test/robots.txt", "text/plain", "User-agent: *\nDisallow: /no");
+    lab.links("a.test/", "/no1 /1 /2 /3 /4 /no2");
+    for arguments in ["http://a.test/ --max-per-site 4", "--retry-failed"] {
+        lab.crawl(arguments);
+        ["a.test/no1", "a.test/no2"].iter().for_each(|place| lab.assert_outcome(place, "robots"));
+        lab.assert_outcome("a.test/4", "quota");
+    }
+}
+
+#[test]
 fn retry_failed_asks_for_the_failures_and_nothing_else() {
     let lab = Lab::new();
     lab.links("a.test/", "/fine /missing /broken /silent");

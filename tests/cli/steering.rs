@@ -101,10 +101,15 @@ fn a_wrong_action_changes_nothing() {
         ("block --pattern .*", "matches every URL"),
         ("add http://b.test/ ftp://c.test/", "seed 2"),
         ("pause a,b", "not a site"),
+        ("quota a.test --captures 2", "can only be raised"),
     ] {
         lab.messor(&format!("steer out {action}")).exits(2).complains(complaint);
     }
     assert!(!lab.path(&lab.harvest_file("actions.jsonl")).exists());
+    lab.messor("steer out block a.tset")
+        .exits(0)
+        .complains("has not met a.tset")
+        .complains("No crawl is running");
 }
 
 #[test]

@@ -118,7 +118,8 @@ impl Policy {
             .chain(patterns.filter_map(|name| self.steered.get(&format!("*.{name}"))))
     }
 
-    pub(crate) fn limits_of(&self, site: &str) -> Limits {
+    /// A site's limits, with its table and the operator's changes.
+    pub fn limits_of(&self, site: &str) -> Limits {
         self.steered_of(site).fold(self.job_limits_of(site), |limits, steered| Limits {
             is_paused: limits.is_paused || steered.is_paused,
             is_blocked: limits.is_blocked || steered.is_blocked,

@@ -32,5 +32,5 @@ pub use messor_bucket::Location;
 pub use messor_frontier::{Account, Condition};
 pub use reports::as_text;
 pub use run::{Messenger, Observer, Snapshot, crawl, crawl_on_schedule};
-pub use steer::{Action, Journal, Taken, actions, site_named, steer};
+pub use steer::{Action, Journal, Taken, actions, caveats, site_named, steer};
 pub use upload::{UploadReport, upload};

@@ -72,7 +72,11 @@ impl SeedList {
             ));
         }
         if list.seeds == 0 {
-            return Err(Error::Usage("the seed list has no seeds".into()));
+            let lists: Vec<_> = settings.seeds.iter().map(|path| path.display().to_string()).collect();
+            let lists = if lists.is_empty() { "the command".into() } else { lists.join(", ") };
+            return Err(Error::Usage(format!(
+                "there are no seeds in {lists}; lines that start with + or - only set the scope"
+            )));
         }
         Ok(Some(list))
     }

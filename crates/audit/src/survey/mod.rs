@@ -76,7 +76,8 @@ pub(crate) fn survey(line: Line, terms: &Terms, settings: &Settings) -> Result<(
                 Err(error) if terms.needs_browser => return Err(Error::Failed(error.to_string())),
                 outcome => outcome.err().map(|error| error.to_string()),
             },
-            None => Some("Chromium is not installed, or was turned off".into()),
+            None if terms.refuses_browser => Some("--browser never turned Chromium off".into()),
+            None => Some("Chromium is not installed".into()),
         };
     }
     survey.compare_agents();

@@ -172,8 +172,15 @@ impl<S: Shelf> Frontier<S> {
         if !entry.is_probe() && !standing.is_some_and(|standing| standing.awaits(entry)) {
             return Ok(Fate::Skip);
         }
+        let obeys = match limits.robots {
+            RobotsPolicy::Obey => true,
+            RobotsPolicy::Embeds => entry.want != Want::Embed,
+            RobotsPolicy::Ignore => false,
+        };
         if let Some(outcome) = self.refusal(site, limits, entry, url)? {
-            return Ok(Fate::LeaveOut(outcome));
+            // No higher quota would bring it.
+            let is_moot = obeys && matches!(outcome, Outcome::Quota(_));
+            return Ok(Fate::LeaveOut(is_moot.then(|| forbidding(site, url)).flatten().unwrap_or(outcome)));
         }
         let is_first_hearing = matches!(lane, Lane::Urgent | Lane::Links | Lane::Guesses | Lane::Back);
         if is_first_hearing
@@ -182,11 +189,6 @@ impl<S: Shelf> Frontier<S> {
         {
             return Ok(fate);
         }
-        let obeys = match limits.robots {
-            RobotsPolicy::Obey => true,
-            RobotsPolicy::Embeds => entry.want != Want::Embed,
-            RobotsPolicy::Ignore => false,
-        };
         if let Some(fate) = self.origin_fate(site, entry, url, obeys)? {
             return Ok(fate);
         }
@@ -194,13 +196,7 @@ impl<S: Shelf> Frontier<S> {
             site.record.in_scope = true;
             self.queue_sitemaps(site, limits, entry, url)?;
         }
-        Ok(match site.origin(origin_name(url)).robots.forbidding(path_and_query(url)).filter(|_| obeys) {
-            Some(rule) => Fate::LeaveOut(Outcome::Robots {
-                line: rule.line,
-                pattern: rule.pattern.chars().take(200).collect(),
-            }),
-            None => Fate::Fetch,
-        })
+        Ok(obeys.then(|| forbidding(site, url)).flatten().map_or(Fate::Fetch, Fate::LeaveOut))
     }
 
     /// Why the job's own rules leave a URL out.
@@ -325,6 +321,13 @@ impl<S: Shelf> Frontier<S> {
             }
         })
     }
+}
+
+/// The rule against a URL in its origin's robots.txt, as far as that is known.
+fn forbidding(site: &Site, url: &Url) -> Option<Outcome> {
+    let origin = site.record.origins.iter().find(|origin| origin.name == origin_name(url))?;
+    let rule = origin.robots.forbidding(path_and_query(url))?;
+    Some(Outcome::Robots { line: rule.line, pattern: rule.pattern.chars().take(200).collect() })
 }
 
 /// What a site with nothing to request waits for, given when its next retry is due.

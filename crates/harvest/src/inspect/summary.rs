@@ -23,7 +23,7 @@ const LEFT_OUT: [(Stage, &str, &str); 9] = [
     (
         Stage::Robots,
         "forbidden by robots.txt",
-        "with the right to, --continue with --robots embeds or ignore",
+        "if you may take them, --continue with --robots embeds or ignore",
     ),
     (Stage::Quota, "over a quota", "--continue with a higher quota fetches nothing twice"),
     (Stage::MaxHops, "beyond --max-hops", "--continue with a higher limit fetches nothing twice"),

@@ -10,6 +10,7 @@ pub struct Terms {
     pub robots_agent: String,
     pub max_per_site: Option<u64>,
     pub needs_browser: bool,
+    pub refuses_browser: bool,
     /// `None` if there is no Chromium, or none is wanted.
     pub browser: Option<(messor_browser::Settings, messor_browser::Options)>,
 }
@@ -23,6 +24,7 @@ impl Settings {
             robots_agent: job.robots_agent(),
             max_per_site: value(&job.settings.max_per_site).0.map(Into::into),
             needs_browser: self.browser == Some(Browser::Always),
+            refuses_browser: self.browser == Some(Browser::Never),
             browser: job.rendering(&std::env::temp_dir()).map(|wanted| (wanted.settings, wanted.options)),
         };
         Ok((Self { browser: Some(Browser::Never), ..self }, terms))

@@ -47,7 +47,9 @@ impl Settings {
             return Err(wrong("a job file may have 16 MiB at most".into()));
         }
         let bytes = std::fs::read(path).map_err(|error| wrong(error.to_string()))?;
-        let mut settings = Self::parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(wrong)?;
+        let mut settings =
+            Self::parse(&encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
+                .map_err(wrong)?;
         let is_url = |seeds: &Path| seeds.to_string_lossy().contains("://");
         let urls = settings.seeds.extract_if(.., |seeds| is_url(seeds));
         settings.urls.extend(urls.map(|url| url.to_string_lossy().into_owned()));
@@ -93,10 +95,14 @@ impl Settings {
             format!("line {}: `{}`", number + 1, line.replace(char::is_control, " "))
         };
         let mut settings: Self = toml::from_str(text).map_err(|error| {
-            format!("{}: {}", place(error.span().map_or(0, |span| span.start)), with_advice(error.message()))
+            let place = place(error.span().map_or(0, |span| span.start));
+            let advice = advice_on_line(&place, error.message()).map(str::to_owned);
+            format!("{place}: {}", advice.unwrap_or_else(|| with_advice(error.message())))
         })?;
         for (name, site) in std::mem::take(&mut settings.sites) {
-            let at = || place(text.find(&name).unwrap_or_default());
+            let starts_table = |&at: &usize| text[..at].trim_end_matches(['"', '\'', ' ']).ends_with('.');
+            let mentions = || text.match_indices(&name).map(|(at, _)| at);
+            let at = || place(mentions().find(starts_table).or(mentions().next()).unwrap_or_default());
             let SitePattern(pattern) = name.parse().map_err(|problem| format!("{}: {problem}", at()))?;
             if settings.sites.insert(pattern.clone(), site).is_some() {
                 return Err(format!("{}: there are two tables for the site {pattern}", at()));
@@ -140,6 +146,23 @@ fn in_plain_words(message: &str) -> String {
     }
 }
 
+/// For the slips that TOML's own message would only obscure.
+fn advice_on_line(line: &str, message: &str) -> Option<&'static str> {
+    let is_unquoted_site =
+        line.contains("`[sites.") && line.matches('.').count() > 1 && !line.contains(['"', '\'']);
+    Some(match message {
+        _ if is_unquoted_site => "a site's name needs quotes, as in [sites.\"example.pt\"]",
+        _ if line.contains(['\u{a0}', '“', '”', '‘', '’']) && !message.starts_with("unknown") => {
+            "it has a no-break space or curly quotes; type plain ones"
+        }
+        _ if message.contains("escape") => "text with a backslash needs single quotes, as in '\\.iso$'",
+        "wanted string or table" => {
+            "this takes a word in quotes, such as \"on\" or \"off\"; messor crawl --help lists them"
+        }
+        _ => return None,
+    })
+}
+
 /// Replaces serde's list of all keys or values by the nearest one.
 fn with_advice(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
@@ -171,7 +194,13 @@ mod tests {
             ("[sites.\"a.test\"]\ndelai = \"1s\"", "line 2", "\"delay\""),
             ("\n[sites.\"http://a.test/\"]", "line 2", "example.pt"),
             ("max-embed-hops = \"0\"", "line 1", "a whole number"),
-            ("max-per-site = 0", "line 1", "none"),
+            ("max-per-site = 0", "line 1", "at least 1"),
+            ("urls = ['http://a.test:81/']\n[sites.\"a.test:81\"]", "line 2", "example.pt"),
+            ("[sites.a.test]\ndelay = '1s'", "line 1", "needs quotes"),
+            ("traps = false", "line 1", "\"off\""),
+            ("exclude = [\"\\.iso$\"]", "line 1", "single quotes"),
+            ("exclude = '*.pdf'", "line 1", "regular expression"),
+            ("delay =\u{a0}\"1s\"", "line 1", "no-break space"),
         ];
         for (text, line, advice) in cases {
             let message = Settings::parse(text).unwrap_err();

@@ -19,8 +19,16 @@ impl<T: FromStr<Err: Display>> FromStr for Text<T> {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.trim().parse().map(Self).map_err(|error: T::Err| error.to_string())
+        text.trim().parse().map(Self).map_err(|error: T::Err| plainly(&error.to_string()))
     }
+}
+
+/// Rewords the errors of other crates that say least to an operator.
+fn plainly(error: &str) -> String {
+    error.replace("number would be zero for non-zero type", "it must be at least 1").replace(
+        "repetition operator missing expression",
+        "this is a regular expression, not a file pattern: write \\.pdf$ for *.pdf",
+    )
 }
 
 impl<T: Display> Serialize for Text<T> {

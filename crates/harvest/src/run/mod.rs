@@ -121,7 +121,7 @@ pub fn crawl(settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
 }
 
 fn crawl_on(disk: &Disk, settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
-    run_explained(disk, &start::start(settings, disk, observer, None)?, observer)
+    run_explained(disk, &start::start(settings, settings.with_job_file()?, disk, observer, None)?, observer)
 }
 
 fn run_explained(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {

@@ -10,7 +10,7 @@ use crate::collection::Collection;
 use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::inspect::Summary;
-use crate::job::Settings;
+use crate::job::{Job, Settings};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
@@ -21,7 +21,7 @@ pub fn crawl_on_schedule(
     observer: &dyn Observer,
     mut each: impl FnMut(&Summary),
 ) -> Result<Option<Summary>> {
-    let asked = settings.with_job_file()?;
+    let mut asked = settings.with_job_file()?;
     let Some(every) = asked.every.as_ref().map(|every| every.0.0) else {
         return super::crawl(settings, observer).map(Some);
     };
@@ -39,6 +39,7 @@ pub fn crawl_on_schedule(
     if !problem.is_empty() {
         return Err(Error::Usage(format!("--every {problem}")));
     }
+    Job::new(&asked, None, &[])?;
     let (disk, mut lock) = (Disk::default(), None);
     loop {
         if Collection::at(asked.out()?).newest()?.is_some() {
@@ -49,7 +50,13 @@ pub fn crawl_on_schedule(
                 return Ok(None);
             }
         }
-        let start = start::start(settings, &disk, observer, lock)?;
+        // A slip in the file, made weeks ago, must not end the programme.
+        let job = |asked: Settings| Job::new(&asked, None, &[]).map(|_| asked);
+        match settings.with_job_file().and_then(job) {
+            Ok(fresh) => asked = fresh,
+            Err(error) => observer.warn(&format!("{error}; the earlier settings are kept")),
+        }
+        let start = start::start(settings, asked.clone(), &disk, observer, lock)?;
         let summary = run_explained(&disk, &start, observer)?;
         if !summary.is_finished() {
             return Ok(Some(summary));

@@ -26,14 +26,14 @@ pub(crate) struct Start {
     pub(super) lock: File,
 }
 
-/// `lock` is the collection's, if the caller has it already.
+/// `asked` is the flags over their job file. `lock` is the collection's, if the caller has it already.
 pub(super) fn start(
     flags: &Settings,
+    asked: Settings,
     disk: &Disk,
     observer: &dyn Observer,
     lock: Option<File>,
 ) -> Result<Start> {
-    let asked = flags.with_job_file()?;
     let out = asked.out()?;
     let typed = typed_addresses(&flags.urls);
     let seeds = SeedList::gather(&asked, observer)?;
@@ -65,6 +65,14 @@ pub(super) fn start(
     let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
     let resumed = match last_of(&collection)? {
         Some(harvest) if is_unfinished(&collection, &harvest, reopens)? || reopens => harvest,
+        Some(finished) if seeds.is_none() => {
+            let job = finished.folder.join(JOB);
+            return Err(Error::Usage(format!(
+                "there are no seeds, and the last harvest is finished; --continue reopens it, and --config {} \
+                 begins another like it",
+                job.display()
+            )));
+        }
         _ => {
             let (seeds, job) = seeds.zip(own_job).ok_or_else(no_seeds)?;
             let incoming = collection.make_incoming()?;

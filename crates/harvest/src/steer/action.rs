@@ -4,7 +4,7 @@
 use std::fmt::{self, Display};
 
 use clap::Subcommand;
-use messor_frontier::{Steering, site_name};
+use messor_frontier::{Policy, Steering, site_name};
 use messor_seeds::Line;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -169,6 +169,35 @@ impl Action {
             }
             _ => return Ok(None),
         }))
+    }
+
+    pub(crate) fn site(&self) -> Option<&str> {
+        match self {
+            Self::Pause { site }
+            | Self::Resume { site }
+            | Self::Block { site, .. }
+            | Self::Unblock { site, .. } => site.as_deref(),
+            Self::Slow { site, .. } | Self::Quota { site, .. } | Self::NotATrap { site, .. } => Some(site),
+            _ => None,
+        }
+    }
+
+    /// Refuses a quota that is below a site's present one, since it would change nothing.
+    pub(crate) fn check_raise(&self, policy: impl FnOnce() -> Result<Policy>) -> Result<()> {
+        let Some(Steering::Quota { site, captures, bytes }) = self.steering()? else { return Ok(()) };
+        let limits = policy()?.limits_of(&site);
+        let raises = |new: Option<u64>, old: Option<u64>| old.is_some() && new >= old;
+        if site.starts_with("*.")
+            || raises(captures, limits.max_per_site)
+            || raises(bytes, limits.max_bytes_per_domain)
+        {
+            return Ok(());
+        }
+        let [captures, bytes] = [limits.max_per_site, limits.max_bytes_per_domain]
+            .map(|limit| limit.map_or("unlimited".to_owned(), |limit| limit.to_string()));
+        Err(wrong(format_args!(
+            "a quota can only be raised, and {site} has {captures} captures and {bytes} bytes; to end its harvest, block it"
+        )))
     }
 
     /// Whether it belongs among the owners' requests. Any lifting of a block does.

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::collection::{Collection, Harvest, JOB};
 use crate::disk::Disk;
 use crate::error::{Error, Result};
-use crate::inspect::{State, current_of, status};
+use crate::inspect::{State, current_of, site_outlook, status};
 use crate::job::{Job, Settings};
 pub(crate) use action::regex;
 pub use action::{Action, site_named};
@@ -77,6 +77,9 @@ pub fn steer(root: &Path, action: Action) -> Result<Taken> {
     let taken = Taken::now(action.checked()?);
     let (collection, harvest) = current_of(root)?;
     let is_open = status(root)?.state != State::Finished;
+    if is_open {
+        taken.action.check_raise(|| policy_in_force(&collection, &harvest))?;
+    }
     if taken.action.binds_later_harvests() {
         collection.owner_requests().append(&taken)?;
     } else if !is_open {
@@ -93,6 +96,23 @@ pub fn steer(root: &Path, action: Action) -> Result<Taken> {
         harvest.actions().append(&taken)?;
     }
     Ok(taken)
+}
+
+/// What the operator should know of an action that was just recorded, since it may do less than it says.
+pub fn caveats(root: &Path, action: &Action) -> Result<Vec<String>> {
+    let mut caveats = Vec::new();
+    if let Some(site) = action.site().filter(|site| !site.starts_with("*."))
+        && site_outlook(root, site)?.is_none()
+    {
+        caveats.push(format!("The harvest has not met {site} so far; check the spelling."));
+    }
+    if status(root)?.state == State::Interrupted {
+        caveats.push(format!(
+            "No crawl is running. This takes effect with: messor crawl --out {}",
+            root.display()
+        ));
+    }
+    Ok(caveats)
 }
 
 /// The actions that bind the newest harvest, oldest first.
