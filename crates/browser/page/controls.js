@@ -8,6 +8,7 @@
  * @property {number} key Its name and its surroundings, such as the row that it is in.
  * @property {boolean} link It has an address, which is collected without a click.
  * @property {boolean} visible
+ * @property {boolean} navigation It stands in a menu, a header or a footer.
  */
 
 /** @param {Dom} dom */
@@ -18,6 +19,7 @@ function findControls(dom) {
   const INTERACTIVE = `${ROLES},a,button,[type=button],[aria-expanded],[aria-controls],[popovertarget],[commandfor],[tabindex="0"]`;
   const FIELDS = "input:not([type=button],[type=submit],[type=hidden]),select,textarea";
   const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS},:disabled,[aria-disabled=true]`;
+  const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
   const STATE_CLASS = /active|current|selected|open|show|expanded|collapsed|hover|focus|odd|even/;
   /** @type {WeakSet<EventTarget>} */
   const pressed = new WeakSet();
@@ -114,7 +116,8 @@ function findControls(dom) {
   /** It leads to a part of this page that is on show. @param {Element} element */
   function isJump(element) {
     const href = element.localName === "a" ? element.getAttribute("href") : null;
-    const target = href?.[0] === "#" ? document.getElementById(href.slice(1)) : null;
+    const name = href?.[0] === "#" ? href.slice(1) : "";
+    const target = name ? (document.getElementById(name) ?? document.anchors.namedItem(name)) : null;
     return target?.checkVisibility({ visibilityProperty: true }) ?? false;
   }
 
@@ -133,6 +136,8 @@ function findControls(dom) {
       return !isJump(element) || isMarked(element);
     }
     if (!delegated) return element.matches("[popovertarget],[commandfor]");
+    // Old pages mark the targets of their links with <a name>.
+    if (tag === "a" && element.hasAttribute("name") && !traitsOf(element).pointer) return false;
     if (wanted.has(element)) return true;
     const { pointer, hasData } = traitsOf(element);
     const parent = parentOf(element);
@@ -175,7 +180,9 @@ function findControls(dom) {
       const data = [...element.attributes].filter((each) => /^(href|id|data-.*)$/.test(each.name));
       const key = `${name} ${text} ${data.map((each) => each.value)} ${around ? textOf(around) : ""}`;
       const visible = element.checkVisibility({ visibilityProperty: true });
-      return { group: hash(group), label: hash(label), name: hash(name), key: hash(key), link, visible };
+      const navigation = element.closest(NAVIGATION) !== null && !element.closest("article,main");
+      const hashes = { group: hash(group), label: hash(label), name: hash(name), key: hash(key) };
+      return { ...hashes, link, visible, navigation };
     });
   }
 

@@ -44,7 +44,11 @@ function startFrame(epoch, inspect) {
   let home = { route: route(), entry: 0 };
   /** @type {number | undefined} */
   let firstEntry;
-  const look = () => ({ ...dom.tally, away: route() !== home.route && entry() > home.entry });
+  const look = () => ({
+    ...dom.tally,
+    away: route() !== home.route && entry() > home.entry,
+    route: hash(route()),
+  });
 
   // These observers hear nothing until the browser has made a frame.
   let needsFrames = false;

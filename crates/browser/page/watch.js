@@ -14,8 +14,8 @@ function watchDom(clock, report) {
   const texts = new Set();
   /** @type {WeakSet<Node>} */
   const restyled = new WeakSet();
-  /** Each only grows: all changes, texts not seen before, and elements whose attributes first changed. */
-  const tally = { changes: 0, texts: 0, restyled: 0 };
+  /** Each only grows: all changes, texts not seen before, the sum of their hashes, and elements whose attributes first changed. */
+  const tally = { changes: 0, texts: 0, wording: 0, restyled: 0 };
 
   /** @param {Element} element */
   function collect(element) {
@@ -41,7 +41,9 @@ function watchDom(clock, report) {
   /** Counters and clocks are not news, so digits are left out. @param {Node} node */
   function read(node) {
     const words = (node.textContent ?? "").slice(0, 2000).replace(/[\d\s]+/g, "");
-    tally.texts = texts.add(hash(words)).size;
+    const mark = hash(words);
+    if (!texts.has(mark)) tally.wording += mark;
+    tally.texts = texts.add(mark).size;
   }
 
   /** @param {Element | Document | ShadowRoot} tree */

@@ -31,6 +31,8 @@ pub struct Options {
     pub allow_script_posts: bool,
     /// Pass on requests to known analytics and advert services. Off by default.
     pub allow_trackers: bool,
+    /// Leave out an app's menu, once other pages have shown where it leads. Off by default.
+    pub skip_known_menus: bool,
     /// Take a picture of the first screen. Off by default.
     pub screenshot: bool,
     /// Take the visible text, after scrolling and before clicking. Off by default.
@@ -50,6 +52,7 @@ impl Default for Options {
             action_budget: 500,
             allow_script_posts: false,
             allow_trackers: false,
+            skip_known_menus: false,
             screenshot: false,
             text: false,
             inspect: false,

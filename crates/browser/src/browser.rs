@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::devtools::DevTools;
+use crate::menus::Menus;
 use crate::process::Process;
 use crate::tab::Tab;
 use crate::traffic::Traffic;
@@ -26,6 +27,7 @@ pub struct Browser {
     /// The highest reading so far: a process that is just being reaped can be missed.
     known_cpu: Cell<Duration>,
     last_request: u64,
+    menus: Menus,
 }
 
 struct Running {
@@ -66,6 +68,7 @@ impl Browser {
             retired_cpu: Duration::ZERO,
             known_cpu: Cell::default(),
             last_request: 0,
+            menus: Menus::default(),
         })
     }
 
@@ -85,8 +88,9 @@ impl Browser {
         let traffic = Traffic::new(network, options, &mut self.last_request);
         let mut tab = Tab::new(&mut running.devtools, &running.process, traffic, options);
         let mut rendering = Rendering::default();
-        let explored =
-            tab.open(&context).and_then(|()| explore::explore(&mut tab, url, options, &mut rendering));
+        let explored = tab
+            .open(&context)
+            .and_then(|()| explore::explore(&mut tab, url, options, &mut self.menus, &mut rendering));
         rendering.ended = explored.err().unwrap_or(Ended::Explored);
         tab.finish(&mut rendering);
 

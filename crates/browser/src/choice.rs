@@ -18,6 +18,8 @@ const GROUP_SAMPLE: u32 = 12;
 const MAX_TURNS: u32 = 40;
 /// Clicks that bring nothing but more controls, since the last new URL or text.
 const MAX_BARE_REVEALS: u32 = 12;
+/// Reloads since the last new URL or text.
+const MAX_IDLE_RELOADS: u32 = 4;
 
 /// See `page/controls.js`.
 #[derive(Clone, Copy, Deserialize)]
@@ -25,9 +27,10 @@ pub(crate) struct Control {
     group: u32,
     label: u32,
     name: u32,
-    key: u32,
+    pub(crate) key: u32,
     link: bool,
     visible: bool,
+    pub(crate) navigation: bool,
 }
 
 /// What a click did.
@@ -88,6 +91,7 @@ pub(crate) struct Chooser {
     seen: HashMap<u32, Control>,
     names: HashSet<u32>,
     worked_at_last_reload: usize,
+    idle_reloads: u32,
     bare_reveals: u32,
     /// A hash of the controls on show, and the clicks that have led from one such view to another.
     view: u32,
@@ -107,6 +111,10 @@ impl Chooser {
                 && self.records.get(&control.name).is_some_and(|record| record.pays() && !record.pages);
         }
         news
+    }
+
+    pub(crate) fn pass_over(&mut self, control: &Control) {
+        self.worked.insert(control.key);
     }
 
     /// The index of the control to click.
@@ -161,6 +169,7 @@ impl Chooser {
         }
         let brought = effect.new_urls || effect.new_text;
         self.bare_reveals = if brought { 0 } else { self.bare_reveals + u32::from(revealed) };
+        self.idle_reloads *= u32::from(!brought);
         // Where a link leads is rendered in its own turn.
         let counts = !(control.link && effect.left);
         let won = counts && (brought || revealed);
@@ -201,9 +210,12 @@ impl Chooser {
     /// Whether controls went out of reach untried, and a reload has a chance of bringing them back.
     pub(crate) fn wants_reload(&mut self) -> bool {
         let lost = |control: &Control| !control.link && self.is_untried(control) && !self.is_pager(control);
-        if self.worked.len() == self.worked_at_last_reload || !self.seen.values().any(lost) {
+        let is_stuck =
+            self.worked.len() == self.worked_at_last_reload || self.idle_reloads == MAX_IDLE_RELOADS;
+        if is_stuck || !self.seen.values().any(lost) {
             return false;
         }
+        self.idle_reloads += 1;
         self.worked_at_last_reload = self.worked.len();
         self.revive_pagers();
         true

@@ -1,12 +1,13 @@
 //! The reader: load, scroll, then click until nothing is left or a budget is spent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use serde::Deserialize;
 use url::Url;
 
 use crate::choice::{Chooser, Control, Effect};
+use crate::menus::Menus;
 use crate::tab::{Realm, Tab};
 use crate::{Action, Ended, Options, Rendering, Step, Survey};
 
@@ -21,17 +22,24 @@ const MAX_TEXT_CHARS: usize = 4 << 20;
 struct Look {
     changes: u64,
     texts: u64,
+    wording: u64,
     restyled: u64,
     /// It is on another route than before the last click.
     away: bool,
+    /// A hash of the route that it is on.
+    route: u32,
 }
 
 struct Explorer<'a, 'b> {
     tab: &'a mut Tab<'b>,
+    url: &'a Url,
     options: &'a Options,
+    menus: &'a mut Menus,
     rendering: &'a mut Rendering,
     chooser: Chooser,
     lists: HashMap<Realm, Vec<Control>>,
+    /// The text that each click has brought. The page's own memory of it ends at a reload.
+    wordings: HashSet<u64>,
 }
 
 /// Fills in the actions, screenshot and text. An error says why exploring was cut short.
@@ -39,11 +47,12 @@ pub(crate) fn explore(
     tab: &mut Tab,
     url: &Url,
     options: &Options,
+    menus: &mut Menus,
     rendering: &mut Rendering,
 ) -> Result<(), Ended> {
-    let mut explorer =
-        Explorer { tab, options, rendering, chooser: Chooser::default(), lists: HashMap::new() };
-    if !explorer.load(url)? {
+    let (chooser, lists, wordings) = Default::default();
+    let mut explorer = Explorer { tab, url, options, menus, rendering, chooser, lists, wordings };
+    if !explorer.load()? {
         return Ok(());
     }
     if options.screenshot {
@@ -66,17 +75,17 @@ pub(crate) fn explore(
             return Ok(());
         }
         explorer.spend_action()?;
-        if !explorer.load(url)? {
+        if !explorer.load()? {
             return Ok(());
         }
     }
 }
 
 impl Explorer<'_, '_> {
-    fn load(&mut self, url: &Url) -> Result<bool, Ended> {
+    fn load(&mut self) -> Result<bool, Ended> {
         self.lists.clear();
         self.begin_step(Action::Load);
-        let loaded = self.tab.navigate(url)?;
+        let loaded = self.tab.navigate(self.url)?;
         if loaded {
             self.settle(AFTER_LOAD)?;
         }
@@ -150,7 +159,11 @@ impl Explorer<'_, '_> {
     }
 
     fn controls(&mut self, frame: &Realm) -> Result<Vec<Control>, Ended> {
-        if let Some(list) = self.tab.run(frame, "controls()")? {
+        if let Some(list) = self.tab.run::<Vec<Control>>(frame, "controls()")? {
+            let in_menus = list.iter().filter(|control| control.navigation && self.options.skip_known_menus);
+            for control in in_menus.filter(|control| self.menus.knows(self.url, control.key)) {
+                self.chooser.pass_over(control);
+            }
             self.lists.insert(frame.clone(), list);
         }
         Ok(self.lists.get(frame).cloned().unwrap_or_default())
@@ -161,7 +174,7 @@ impl Explorer<'_, '_> {
             let controls = self.controls(&frame)?;
             self.chooser.notice(&controls);
             if let Some(index) = self.chooser.choose(&controls) {
-                let effect = self.click(&frame, index)?;
+                let effect = self.click(&frame, index, &controls[index])?;
                 let after = self.controls(&frame)?;
                 self.chooser.learn(controls[index], &effect, &after);
                 return Ok(true);
@@ -174,18 +187,21 @@ impl Explorer<'_, '_> {
         Ok(self.tab.run(frame, "look()")?.unwrap_or_default())
     }
 
-    fn click(&mut self, frame: &Realm, index: usize) -> Result<Effect, Ended> {
+    fn click(&mut self, frame: &Realm, index: usize, control: &Control) -> Result<Effect, Ended> {
         self.spend_action()?;
         let known = self.tab.traffic.findings.found.len();
         self.tab.traffic.prompted = true;
         if self.options.inspect {
-            let control = self.tab.run(frame, &format!("portray({index})"))?;
-            self.begin_step(Action::Click(control.unwrap_or_default()));
+            let portrait = self.tab.run(frame, &format!("portray({index})"))?;
+            self.begin_step(Action::Click(portrait.unwrap_or_default()));
         }
         let before: Look = self.tab.run(frame, &format!("click({index})"))?.unwrap_or_default();
         self.settle(AFTER_CLICK)?;
         let after = self.look(frame)?;
         let mut lasting = after.changes > before.changes;
+        if after.away && control.navigation {
+            self.menus.note(self.url, control.key, after.route);
+        }
         if after.away {
             self.tab.run::<bool>(frame, "comeBack()")?;
             self.tab.settle(AFTER_CLICK)?;
@@ -196,7 +212,8 @@ impl Explorer<'_, '_> {
         }
         Ok(Effect {
             new_urls: self.tab.traffic.findings.found.len() > known,
-            new_text: after.texts > before.texts,
+            new_text: after.texts > before.texts
+                && self.wordings.insert(after.wording.wrapping_sub(before.wording)),
             turned: after.restyled > before.restyled,
             lasting,
             left: after.away,

@@ -11,6 +11,7 @@ mod explore;
 mod findings;
 mod gate;
 mod inspection;
+mod menus;
 mod process;
 mod tab;
 mod traffic;

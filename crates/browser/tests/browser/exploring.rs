@@ -170,6 +170,36 @@ fn similar_controls_are_worked_only_while_they_bring_something() {
         "for (let i = 0; i < 20; i++) add(`<h2 id=s${i}><a href=#s${i}>${'x'.repeat(i)}</a></h2>`);
         addEventListener('click', () => {})";
     assert_eq!(Site::new("", contents).render(&mut browser).actions, 0);
+    let old_style = contents.replace("h2 id=s${i}>", "p><a name=s${i}></a>");
+    assert_eq!(Site::new("", &old_style).render(&mut browser).actions, 0);
+}
+
+#[test]
+fn reloads_end_when_they_show_only_what_was_seen() {
+    let vanishing = "const toggle = add('<b>Show</b>');
+    toggle.onclick = () => toggle.textContent = toggle.textContent == 'Show' ? 'Hide' : 'Show';
+    for (const name of 'abcdefghijklmnopqrstuvwxyz')
+        add(`<i class=${name}>${name}</i>`).onclick = () => list.querySelectorAll('i').forEach(i => i.remove())";
+    let rendering = Site::new("", vanishing).render(&mut launch());
+    assert!(rendering.ended == Ended::Explored && rendering.actions <= 45, "{}", rendering.actions);
+}
+
+#[test]
+fn a_menu_is_left_out_once_three_pages_agree_on_where_it_leads() {
+    let app = page(
+        "<nav><b>About</b><i>Next</i></nav>",
+        "const go = to => () => history.pushState(null, '', to);
+        document.querySelector('b').onclick = go('/about');
+        document.querySelector('i').onclick = go(location.pathname + '/next')",
+    );
+    let (mut browser, options) = (launch(), Options { skip_known_menus: true, ..Options::default() });
+    for (path, missed) in [("/a", 0), ("/b", 0), ("/b", 0), ("/c", 0), ("/d", 1), ("//other.test/e", 0)] {
+        let mut site = Site::default().with(path, app.clone());
+        let rendering = browser.render(&url(path), &options, &mut site).unwrap();
+        assert_found(&rendering, &format!("{path}/next"));
+        let about = url(path).join("/about").unwrap();
+        assert_eq!(missing(&rendering, about.as_str()).len(), missed, "{path}");
+    }
 }
 
 #[test]

@@ -14,6 +14,9 @@ const SAMPLES: u32 = 3;
 const LONGEST_PATIENCE: u32 = 40;
 /// A template that was given up is tried again after this many pages, then after three times as many, and so on.
 const FIRST_RECHECK: u32 = 32;
+/// A site is cold after this many renders, while at most one in so many has gained. There, a new
+/// template gets one sample and its next after as many pages; one with idle scripts misses the first recheck.
+const COLD: u32 = 8;
 /// After so many new templates in a row without gain, only one in `NEWCOMERS_SAMPLED` is tried.
 const IDLE_NEWCOMERS: u32 = 24;
 const NEWCOMERS_SAMPLED: u32 = 8;
@@ -81,8 +84,9 @@ impl Templates {
     pub(crate) fn wants(&mut self, id: TemplateId, offset: u64) -> bool {
         let scripts_idle = self.idle_renders(|other| other != id && other.scripts == id.scripts);
         let place_idle = self.idle_renders(|other| other != id && other.place == id.place);
+        let is_cold = self.rendered >= COLD * self.gains.max(1);
         let mut samples = match (scripts_idle, place_idle) {
-            (0, _) => SAMPLES,
+            (0, _) if !is_cold => SAMPLES,
             (SAMPLES.., 1..) => 0,
             _ => 1,
         };
@@ -102,7 +106,9 @@ impl Templates {
             template.first_skipped = offset;
         }
         template.skipped += 1;
-        (0..16).any(|power| 3_u32.pow(power) * FIRST_RECHECK == template.skipped)
+        let first_power = u32::from(is_cold && scripts_idle >= SAMPLES);
+        is_cold && scripts_idle + template.rendered < SAMPLES && template.skipped == COLD
+            || (first_power..16).any(|power| 3_u32.pow(power) * FIRST_RECHECK == template.skipped)
     }
 
     /// Notes a render. If it revives a template, gives the offset from which its pages were passed over.
@@ -211,6 +217,18 @@ mod tests {
             }
             assert_eq!(rendered, expected, "{scripts} {path}");
         }
+    }
+
+    #[test]
+    fn a_cold_site_spreads_its_samples() {
+        let mut templates = Templates { rendered: COLD, ..Templates::default() };
+        let mut sample = |path: &str| -> Vec<u64> {
+            let id = TemplateId::new(1, &url(path));
+            let is_rendered = |page: &u64| templates.wants(id, *page) && templates.note(id, false).is_none();
+            (0..100).filter(is_rendered).collect()
+        };
+        assert_eq!(sample("/a/1"), [0, 8, 32, 96]);
+        assert_eq!(sample("/b/1"), [0, 96]);
     }
 
     #[test]

@@ -85,11 +85,12 @@ impl LogLine {
 }
 
 /// The line for a page's turn in the browser. Like Heritrix's lines for DNS, it has status 1 and a scheme of its own.
-pub(crate) fn visit_line(page: &Entry, rendering: &Rendering, renders: u32) -> Vec<u8> {
+pub(crate) fn visit_line(page: &Entry, rendering: &Rendering, renders: u32, cpu: Duration) -> Vec<u8> {
     let notes = [
         format!("ended:{:?}", rendering.ended),
         format!("actions:{}", rendering.actions),
         format!("renders:{renders}"),
+        format!("cpuMs:{}", cpu.as_millis()),
         format!("scriptErrors:{}", rendering.errors.len()),
     ];
     let mut line = Vec::new();

@@ -48,6 +48,7 @@ struct Page {
     /// All that any of its renders has had to go without.
     missed: HashSet<Ticket>,
     renders: u32,
+    cpu: Duration,
     waits_since: Instant,
 }
 
@@ -86,7 +87,7 @@ impl Renderer {
             known: captures.history.clone().filter(|_| wanted.only_new),
             tab: Tab::start(wanted.settings, captures, events)?,
             keeps_text: wanted.options.text,
-            options: Options { text: true, ..wanted.options },
+            options: Options { text: true, skip_known_menus: true, ..wanted.options },
             waiting: VecDeque::new(),
             running: None,
             share: wanted.share * cores as f64,
@@ -132,6 +133,7 @@ impl Renderer {
                 sighting: Sighting::default(),
                 missed: HashSet::new(),
                 renders: 0,
+                cpu: Duration::ZERO,
                 waits_since: now,
             });
         }
@@ -239,6 +241,7 @@ impl Renderer {
         let Some(Running { mut page, .. }) = self.running.take() else { return Ok(None) };
         let Rendered { rendering, bodies, cpu } = rendered;
         self.credit -= cpu.as_secs_f64();
+        page.cpu += cpu;
         self.next_look = Instant::now();
         page.gather(&rendering);
         page.sighting.bodies.extend(bodies);
@@ -247,7 +250,7 @@ impl Renderer {
             self.waiting.push_back(Page { waits_since: Instant::now(), ..page });
             return Ok(None);
         }
-        let visit_line = visit_line(page.visit.entry(), &rendering, page.renders);
+        let visit_line = visit_line(page.visit.entry(), &rendering, page.renders, page.cpu);
         let captures = records::of(&page.visit.url, &rendering, self.keeps_text);
         page.sighting.text = rendering.text.unwrap_or_default();
         if let Some(history) = &self.known {
