@@ -1,23 +1,50 @@
 //! Every site of the harvest, and the order in which those on the shelf come into memory: most work first.
 
-use std::collections::VecDeque;
+use std::time::Duration;
 
 use hashbrown::HashMap;
 
+use crate::moment::Moment;
 use crate::shelf::Key;
+
+/// Sites with less share one line.
+const LITTLE_WORK: u32 = 16;
+/// The time between releases of deferred sites, for each site of the harvest.
+const DEFERRAL: Duration = Duration::from_millis(1);
 
 #[derive(Debug, Default)]
 pub(crate) struct Roster {
     /// The work of each shelved site that wants a turn; 0 for all other sites.
     work: HashMap<Key, u32>,
     /// By the bit length of the work. A site that has moved on is skipped when its old place comes up.
-    lines: [VecDeque<Key>; 32],
+    lines: [Line; 32],
     waiting: usize,
-    is_sorted: bool,
+    /// Sites that had no work until a link came. They join the line together, so that one sweep serves them all.
+    deferred: Vec<Key>,
+    last_release: Moment,
+}
+
+/// Sites are served in sweeps by key, since neighbouring keys lie together on the shelf.
+/// That also parts neighbours in a seed list, which often share a server.
+#[derive(Debug, Default)]
+struct Line {
+    /// The next site is the last.
+    sweep: Vec<Key>,
+    arrived: Vec<Key>,
+}
+
+impl Line {
+    fn front(&mut self) -> Option<Key> {
+        if self.sweep.is_empty() {
+            self.sweep = std::mem::take(&mut self.arrived);
+            self.sweep.sort_unstable_by(|a, b| b.cmp(a));
+        }
+        self.sweep.last().copied()
+    }
 }
 
 fn line_of(work: u32) -> Option<usize> {
-    work.checked_ilog2().map(|bits| bits as usize)
+    (work > 0).then(|| work.max(LITTLE_WORK).ilog2() as usize)
 }
 
 impl Roster {
@@ -29,8 +56,25 @@ impl Roster {
         let before = self.work.insert(site, work).unwrap_or_default();
         self.waiting = self.waiting + usize::from(work > 0) - usize::from(before > 0);
         if let Some(line) = line_of(work).filter(|&line| Some(line) != line_of(before)) {
-            self.lines[line].push_back(site);
+            self.lines[line].arrived.push(site);
         }
+    }
+
+    /// Gives a site that has no work one link to look at, which is seldom news to it.
+    pub(crate) fn defer(&mut self, site: Key) {
+        self.work.insert(site, 1);
+        self.waiting += 1;
+        self.deferred.push(site);
+    }
+
+    /// When the deferred sites are due, if there are any.
+    pub(crate) fn next_release(&self) -> Option<Moment> {
+        (!self.deferred.is_empty()).then(|| self.last_release + DEFERRAL * self.work.len() as u32)
+    }
+
+    pub(crate) fn release(&mut self, now: Moment) {
+        self.last_release = now;
+        self.lines[LITTLE_WORK.ilog2() as usize].arrived.append(&mut self.deferred);
     }
 
     /// The waiting site with about the most work, and that work.
@@ -38,17 +82,13 @@ impl Roster {
         if self.waiting == 0 {
             return None;
         }
-        // Neighbouring keys lie together on the shelf, while neighbours in a seed list often share a server.
-        if !std::mem::replace(&mut self.is_sorted, true) {
-            self.lines.iter_mut().for_each(|line| line.make_contiguous().sort_unstable());
-        }
         for (number, line) in self.lines.iter_mut().enumerate().rev() {
-            while let Some(&site) = line.front() {
+            while let Some(site) = line.front() {
                 let work = self.work[&site];
                 if line_of(work) == Some(number) {
                     return Some((site, work));
                 }
-                line.pop_front();
+                line.sweep.pop();
             }
         }
         None

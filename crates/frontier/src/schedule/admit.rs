@@ -109,10 +109,15 @@ impl<S: Shelf> Frontier<S> {
             }
             self.ledger.charge(&mut self.shelf, domain, Charge { count: 1, ..Charge::default() })?;
         }
+        let can_wait = work == Some(0) && entry.want == Want::Link;
         let work = work.unwrap_or_default().saturating_add(1).max(if is_seed { UNSURVEYED } else { 0 });
         append_record(&mut self.shelf, site_id, part::INBOX, &entry);
         self.shelf.mark(site_id, work);
-        self.enrol(site_id, work);
+        if can_wait {
+            self.roster.defer(site_id);
+        } else {
+            self.enrol(site_id, work);
+        }
         self.progress.posted += 1;
         Ok(())
     }

@@ -178,6 +178,12 @@ impl<S: Shelf> Frontier<S> {
         if let Some(key) = self.gates.called(now) {
             return self.serve(key, true, now);
         }
+        let release = self.roster.next_release();
+        let is_idle = self.under_way == 0 && self.ready.is_empty() && self.alarms.is_empty();
+        if release.is_some_and(|at| at <= now || is_idle) {
+            self.roster.release(now);
+            return Ok(Next::Again);
+        }
         // Sites that are always ready must not keep all others on the shelf.
         if (self.ready.is_empty() || self.active.len() < 4 * self.policy.connections) && self.bring_in()? {
             return Ok(Next::Again);
@@ -188,7 +194,7 @@ impl<S: Shelf> Frontier<S> {
         let first = |alarms: &BTreeSet<(Moment, Key)>| alarms.first().map(|alarm| alarm.0);
         if self.under_way > 0 || !self.alarms.is_empty() || self.gates.waiting > 0 || !self.awaited.is_empty()
         {
-            let wakings = [first(&self.alarms), first(&self.parked), self.gates.next_check()];
+            let wakings = [first(&self.alarms), first(&self.parked), self.gates.next_check(), release];
             return Ok(Next::Wait(wakings.into_iter().flatten().min()));
         }
         if self.parked.is_empty() {

@@ -198,14 +198,14 @@ impl Shelf for Store {
     }
 }
 
-/// The last few blocks, since loading a site reads several parts that lie side by side.
+/// The blocks read last. A site has pieces in a block of each fold, and the next site in the same ones.
 struct BlockCache {
     decompressor: Decompressor<'static>,
     held: Vec<(u64, Vec<u8>)>,
 }
 
 impl BlockCache {
-    const SIZE: usize = 16;
+    const SIZE: usize = 512;
 
     fn unpack(&mut self, packed: &[u8]) -> Result<Vec<u8>> {
         let size = zstd::zstd_safe::get_frame_content_size(packed).ok().flatten();
