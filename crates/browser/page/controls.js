@@ -155,6 +155,28 @@ function findControls(dom) {
     return `${element?.localName}.${classes.join(".")}`.replace(/\d+/g, "");
   }
 
+  /** @param {Element} element */
+  function groupOf(element) {
+    const [parent, link] = [build(parentOf(element)), isLink(element)];
+    // Ordinary links are alike whatever kind of element they stand in.
+    const setting = link && !isMarked(element) ? parent.slice(parent.indexOf(".")) : parent;
+    return `${setting}>${build(element)} ${link}`;
+  }
+
+  /**
+   * Controls that hold others and have no like, such as an app's root. They stay the same whatever they show.
+   * @param {Element[]} elements @param {string[]} groups
+   */
+  function loneWrappers(elements, groups) {
+    /** @type {Set<Element>} */
+    const holders = new Set();
+    for (const element of elements) {
+      for (let up = parentOf(element); up && !holders.has(up); up = parentOf(up)) holders.add(up);
+    }
+    const isAlone = (/** @type {string} */ group) => groups.indexOf(group) === groups.lastIndexOf(group);
+    return new Set(elements.filter((element, index) => holders.has(element) && isAlone(groups[index])));
+  }
+
   /** @param {Element[]} elements @returns {Control[]} */
   function describe(elements) {
     /** @type {Map<Element, string>} */
@@ -165,16 +187,15 @@ function findControls(dom) {
     };
     /** @type {Map<string, number>} */
     const twins = new Map();
-    return elements.map((element) => {
-      const [text, link] = [textOf(element), isLink(element)];
-      // Ordinary links are alike whatever kind of element they stand in.
-      const parent = build(parentOf(element));
-      const setting = link && !isMarked(element) ? parent.slice(parent.indexOf(".")) : parent;
-      const group = `${setting}>${build(element)} ${link}`;
+    const groups = elements.map(groupOf);
+    const wrappers = loneWrappers(elements, groups);
+    return elements.map((element, index) => {
+      const [group, link, isWrapper] = [groups[index], isLink(element), wrappers.has(element)];
+      const text = isWrapper ? "" : textOf(element);
       const label = (text || (element.getAttribute("aria-label") ?? "")).replace(/\d+/g, "");
       const ordinal = twins.get(group + label) ?? 0;
       twins.set(group + label, ordinal + 1);
-      let around = parentOf(element);
+      let around = isWrapper ? null : parentOf(element);
       while (around && textOf(around) === text) around = parentOf(around);
       const name = `${group} ${label} ${ordinal}`;
       const data = [...element.attributes].filter((each) => /^(href|id|data-.*)$/.test(each.name));

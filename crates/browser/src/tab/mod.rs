@@ -131,7 +131,7 @@ impl<'a> Tab<'a> {
         let session = self.session()?;
         self.navigating = true;
         // Otherwise a URL with a fragment would only move within the document that is there.
-        if self.traffic.prompted {
+        if self.traffic.prompted && url.fragment().is_some() {
             self.call(&session, "Page.navigate", json!({ "url": "about:blank" }))?;
             // A navigation that begins while the last one is still being committed may never be answered.
             self.await_document(&session)?;

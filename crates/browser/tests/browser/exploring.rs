@@ -185,6 +185,16 @@ fn reloads_end_when_they_show_only_what_was_seen() {
 }
 
 #[test]
+fn an_app_is_not_reloaded_because_its_root_shows_other_text() {
+    let tabs = "list.onclick = () => {};
+    for (const name of ['one', 'two']) add(`<b>${name}</b>`).onclick = () => pane.textContent = `About ${name}`;
+    const pane = add('<p>Nothing yet</p>')";
+    let mut site = Site::new("", tabs);
+    assert!(site.render(&mut launch()).actions >= 2);
+    assert_eq!(site.log.iter().filter(|request| request.url == url("/")).count(), 1);
+}
+
+#[test]
 fn a_menu_is_left_out_once_three_pages_agree_on_where_it_leads() {
     let app = page(
         "<nav><b>About</b><i>Next</i></nav>",
