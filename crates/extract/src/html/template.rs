@@ -19,6 +19,7 @@ enum Trait {
     ScriptFile,
     InlineScript,
     Anchor,
+    Container,
 }
 
 #[derive(Default)]
@@ -40,6 +41,7 @@ impl Template {
             b"button" | b"video" | b"audio" | b"canvas" | b"iframe" => {
                 self.note_name(Trait::Element, element.name);
             }
+            b"div" | b"main" | b"section" | b"ul" | b"ol" | b"tbody" => self.note_container(element),
             name if name.contains(&b'-') => self.note_name(Trait::Element, name),
             _ => {}
         }
@@ -70,6 +72,18 @@ impl Template {
         let mut traits: Vec<u64> = self.traits.iter().copied().collect();
         traits.sort_unstable();
         fnv1a(traits.into_iter().flat_map(u64::to_le_bytes))
+    }
+
+    /// An empty element with a name is where a script puts what it loads.
+    fn note_container(&mut self, element: &Element) {
+        let bytes = element.source.bytes;
+        if bytes[element.tokens.position()..].trim_ascii_start().starts_with(b"</")
+            && let Some(span) = element.tokens.attribute("id").or_else(|| element.tokens.attribute("class"))
+        {
+            let words = bytes[span].split(|byte| !byte.is_ascii_alphanumeric());
+            let steady = words.take_while(|word| !word.iter().any(u8::is_ascii_digit));
+            self.note(Trait::Container, steady.flatten().copied());
+        }
     }
 
     fn note_target(&mut self, href: &[u8]) {

@@ -197,6 +197,7 @@ fn a_template_is_what_scripts_depend_on() {
         ("<script>go('a', 1) // x</script>", "<script>/* y */ go(`b c`,2.5)</script>"),
         ("<p data-a=1><button><x-y>", "<X-Y><button><button><i DATA-A=2><i data-a>"),
         ("<a href=javascript:a()>", "<a href=javascript:b()>"),
+        ("<div id=map-3fa9></div><ul id=a><li></ul>", "<div id=map-c01b> </div><div></div>"),
         (&long("a"), &long("abc")),
     ];
     for (one, other) in alike {
@@ -220,6 +221,8 @@ fn a_template_is_what_scripts_depend_on() {
         "<video>",
         "<audio>",
         "<canvas>",
+        "<div id=gallery></div>",
+        "<ul class=comments></ul>",
         "<iframe></iframe>",
     ];
     assert_eq!(std::collections::HashSet::from(unlike.map(template)).len(), unlike.len());

@@ -14,9 +14,10 @@ const SAMPLES: u32 = 3;
 const LONGEST_PATIENCE: u32 = 40;
 /// A template that was given up is tried again after this many pages, then after three times as many, and so on.
 const FIRST_RECHECK: u32 = 32;
-/// A site is cold after this many renders, while at most one in so many has gained. There, a new
-/// template gets one sample and its next after as many pages; one with idle scripts misses the first recheck.
+/// A site is cold after this many renders, while at most one in so many has gained. There, only new scripts
+/// are tried at once, and only once. A sample after `LATE_SAMPLE` pages takes the first recheck's place.
 const COLD: u32 = 8;
+const LATE_SAMPLE: u32 = 16;
 /// After so many new templates in a row without gain, only one in `NEWCOMERS_SAMPLED` is tried.
 const IDLE_NEWCOMERS: u32 = 24;
 const NEWCOMERS_SAMPLED: u32 = 8;
@@ -87,7 +88,7 @@ impl Templates {
         let is_cold = self.rendered >= COLD * self.gains.max(1);
         let mut samples = match (scripts_idle, place_idle) {
             (0, _) if !is_cold => SAMPLES,
-            (SAMPLES.., 1..) => 0,
+            (SAMPLES.., _) if is_cold || place_idle > 0 => 0,
             _ => 1,
         };
         if self.known.iter().all(|template| template.id != id) {
@@ -106,9 +107,9 @@ impl Templates {
             template.first_skipped = offset;
         }
         template.skipped += 1;
-        let first_power = u32::from(is_cold && scripts_idle >= SAMPLES);
-        is_cold && scripts_idle + template.rendered < SAMPLES && template.skipped == COLD
-            || (first_power..16).any(|power| 3_u32.pow(power) * FIRST_RECHECK == template.skipped)
+        let is_in_doubt = scripts_idle + template.rendered < SAMPLES || place_idle + template.rendered == 0;
+        is_cold && is_in_doubt && template.skipped == LATE_SAMPLE
+            || (u32::from(is_cold)..16).any(|power| 3_u32.pow(power) * FIRST_RECHECK == template.skipped)
     }
 
     /// Notes a render. If it revives a template, gives the offset from which its pages were passed over.
@@ -227,8 +228,8 @@ mod tests {
             let is_rendered = |page: &u64| templates.wants(id, *page) && templates.note(id, false).is_none();
             (0..100).filter(is_rendered).collect()
         };
-        assert_eq!(sample("/a/1"), [0, 8, 32, 96]);
-        assert_eq!(sample("/b/1"), [0, 96]);
+        assert_eq!(sample("/a/1"), [0, 16, 96]);
+        assert_eq!(sample("/b/1"), [15, 95]);
     }
 
     #[test]
