@@ -9,8 +9,8 @@ use crate::shelf::Key;
 
 /// Sites with less share one line.
 const LITTLE_WORK: u32 = 16;
-/// The time between releases of deferred sites, for each site of the harvest.
-const DEFERRAL: Duration = Duration::from_millis(1);
+/// How long deferred sites wait once there is room for them, for each site of the harvest.
+const DEFERRAL: Duration = Duration::from_millis(4);
 
 #[derive(Debug, Default)]
 pub(crate) struct Roster {
@@ -21,7 +21,7 @@ pub(crate) struct Roster {
     waiting: usize,
     /// Sites that had no work until a link came. They join the line together, so that one sweep serves them all.
     deferred: Vec<Key>,
-    last_release: Moment,
+    deferred_since: Moment,
 }
 
 /// Sites are served in sweeps by key, since neighbouring keys lie together on the shelf.
@@ -69,11 +69,15 @@ impl Roster {
 
     /// When the deferred sites are due, if there are any.
     pub(crate) fn next_release(&self) -> Option<Moment> {
-        (!self.deferred.is_empty()).then(|| self.last_release + DEFERRAL * self.work.len() as u32)
+        (!self.deferred.is_empty()).then(|| self.deferred_since + DEFERRAL * self.work.len() as u32)
+    }
+
+    pub(crate) fn postpone_release(&mut self, now: Moment) {
+        self.deferred_since = now;
     }
 
     pub(crate) fn release(&mut self, now: Moment) {
-        self.last_release = now;
+        self.deferred_since = now;
         self.lines[LITTLE_WORK.ilog2() as usize].arrived.append(&mut self.deferred);
     }
 

@@ -92,6 +92,7 @@ impl<S: Shelf> Frontier<S> {
     pub(super) fn bring_in(&mut self) -> Result<bool> {
         let Some((key, _)) = self.roster.first() else { return Ok(false) };
         if !self.make_room()? {
+            self.roster.postpone_release(self.progress.now);
             return Ok(false);
         }
         let site = self.take(key)?;
