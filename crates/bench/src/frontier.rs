@@ -16,7 +16,7 @@ use messor_store::{Batch, Store};
 use url::Url;
 
 use crate::Result;
-use crate::process::own_figure;
+use crate::process::{cpu_of, own_figure};
 
 /// With robots.txt and the sitemap, a hundred URLs.
 const PAGES: usize = 98;
@@ -127,7 +127,7 @@ fn harvest(path: &Path, sites: usize, pages: usize) -> Result<bool> {
     let (total, written_before) = ((sites * (pages + 2)) as u64, own_figure("io", "write_bytes:")?);
     let (mut harvest, mut rng) = (Harvest::open(path)?, fastrand::Rng::with_seed(1));
     (0..sites).try_for_each(|site| harvest.frontier.add_seed(&page(site, 0), false))?;
-    let (mut rates, mut resumed_in) = (Vec::new(), Duration::ZERO);
+    let (mut rates, mut cpu_rates, mut resumed_in) = (Vec::new(), Vec::new(), Duration::ZERO);
     for tenth in 1..=10 {
         if tenth == 6 {
             harvest.crash();
@@ -137,12 +137,13 @@ fn harvest(path: &Path, sites: usize, pages: usize) -> Result<bool> {
             resumed_in = start.elapsed();
         }
         let (start, before) = (Instant::now(), harvest.frontier.progress().captures);
+        let cpu_before = cpu_of("self")?[0];
         while (tenth == 10 || harvest.frontier.progress().captures < total * tenth / 10)
             && harvest.step(sites, pages, &mut rng)?
         {}
-        rates.push(
-            ((harvest.frontier.progress().captures - before) as f64 / start.elapsed().as_secs_f64()).round(),
-        );
+        let done = (harvest.frontier.progress().captures - before) as f64;
+        rates.push((done / start.elapsed().as_secs_f64()).round());
+        cpu_rates.push((done / (cpu_of("self")?[0] - cpu_before)).round());
     }
     let captures = harvest.frontier.progress().count(Stage::Archived);
     harvest.crash();
@@ -153,6 +154,7 @@ fn harvest(path: &Path, sites: usize, pages: usize) -> Result<bool> {
         "  {captures} URLs on {sites} sites: {peak_mb:.0} MB, {written:.0} B written and {kept} B kept per URL, resumed in {resumed_in:.1?}"
     );
     println!("    URLs a second in each tenth: {rates:?}");
+    println!("    and a CPU second: {cpu_rates:?}");
     Ok(captures == total
         && peak_mb < 1000.0
         && (1.0..1000.0).contains(&written)

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use messor_frontier::{Key, Shelf, ShelfError};
 use rusqlite::Connection;
 use zstd::bulk::Decompressor;
@@ -54,7 +54,11 @@ impl Store {
     fn load(connection: Connection) -> Result<Self> {
         let (folds, checkpoint) =
             connection.query_row("SELECT folds, checkpoint FROM head", [], |row| row.try_into())?;
-        let mut blocks = BlockCache { decompressor: Decompressor::new().map_err(damaged)?, held: Vec::new() };
+        let mut blocks = BlockCache {
+            decompressor: Decompressor::new().map_err(damaged)?,
+            recent: HashMap::new(),
+            older: HashMap::new(),
+        };
         let (mut changes, mut journalled) = (Changes::default(), 0);
         for packed in
             connection.prepare("SELECT changes FROM journal ORDER BY id")?.query_map([], |row| row.get(0))?
@@ -201,11 +205,13 @@ impl Shelf for Store {
 /// The blocks read last. A site has pieces in a block of each fold, and the next site in the same ones.
 struct BlockCache {
     decompressor: Decompressor<'static>,
-    held: Vec<(u64, Vec<u8>)>,
+    recent: HashMap<u64, Vec<u8>>,
+    /// Those not read again by the time `recent` is full are dropped.
+    older: HashMap<u64, Vec<u8>>,
 }
 
 impl BlockCache {
-    const SIZE: usize = 512;
+    const SIZE: usize = 1024;
 
     fn unpack(&mut self, packed: &[u8]) -> Result<Vec<u8>> {
         let size = zstd::zstd_safe::get_frame_content_size(packed).ok().flatten();
@@ -214,20 +220,23 @@ impl BlockCache {
     }
 
     fn piece(&mut self, connection: &Connection, piece: Piece) -> Result<&[u8]> {
-        let block = match self.held.iter().position(|(id, _)| *id == piece.block) {
-            Some(at) => self.held.remove(at),
-            None => {
-                let mut query = connection.prepare_cached("SELECT data FROM block WHERE id = ?")?;
-                let bytes = query
-                    .query_row([piece.block as i64], |row| Ok(self.unpack(row.get_ref(0)?.as_blob()?)))?;
-                (piece.block, bytes?)
+        if !self.recent.contains_key(&piece.block) {
+            let bytes = match self.older.remove(&piece.block) {
+                Some(bytes) => bytes,
+                None => {
+                    let mut query = connection.prepare_cached("SELECT data FROM block WHERE id = ?")?;
+                    query.query_row([piece.block as i64], |row| {
+                        Ok(self.unpack(row.get_ref(0)?.as_blob()?))
+                    })??
+                }
+            };
+            if self.recent.len() == Self::SIZE {
+                self.older = std::mem::take(&mut self.recent);
             }
-        };
-        self.held.truncate(Self::SIZE - 1);
-        self.held.insert(0, block);
+            self.recent.insert(piece.block, bytes);
+        }
         let start = piece.offset as usize;
-        self.held[0]
-            .1
+        self.recent[&piece.block]
             .get(start..start + piece.length as usize)
             .ok_or_else(|| damaged("a block is too short"))
     }
