@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use rustls::crypto::ring;
+use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::server::ResolvesServerCertUsingSni;
 use rustls::sign::CertifiedKey;
@@ -22,10 +22,9 @@ pub(crate) fn for_hosts(hosts: impl Iterator<Item = String>, resumes: bool) -> R
     let authority_key = || KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384);
     let root = CertifiedIssuer::self_signed(authority("root"), authority_key()?)?;
     let middle = CertifiedIssuer::signed_by(authority("middle"), authority_key()?, &root)?;
-    #[expect(deprecated, reason = "it is the provider that messor uses")]
-    let mut provider = ring::default_provider();
+    let mut provider = aws_lc_rs::default_provider();
     // As nginx and Apache do. rustls would send the client back for P-384.
-    provider.kx_groups = vec![ring::kx_group::X25519];
+    provider.kx_groups = vec![aws_lc_rs::kx_group::X25519];
     let mut certificates = ResolvesServerCertUsingSni::new();
     for host in hosts {
         let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
@@ -39,7 +38,7 @@ pub(crate) fn for_hosts(hosts: impl Iterator<Item = String>, resumes: bool) -> R
         .with_no_client_auth()
         .with_cert_resolver(Arc::new(certificates));
     if resumes {
-        config.ticketer = ring::Ticketer::new()?;
+        config.ticketer = aws_lc_rs::Ticketer::new()?;
     } else {
         config.send_tls13_tickets = 0;
     }

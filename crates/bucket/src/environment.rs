@@ -39,9 +39,8 @@ fn addressed(name: &str, region: &str, endpoint: Option<String>) -> Result<rusty
         .ok_or("AWS_ENDPOINT_URL is not a URL that starts with https:// or http://")
 }
 
-#[expect(deprecated, reason = "the harvester has ring already, and a second library would slow the build")]
 pub(crate) fn tls() -> io::Result<TlsConfig> {
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let config = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
     let Some(path) = variable("AWS_CA_BUNDLE") else { return Ok(config.build()) };
     let wrong = |problem: String| io::Error::other(format!("AWS_CA_BUNDLE {path}: {problem}"));

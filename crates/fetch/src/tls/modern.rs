@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustls::client::Resumption;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::ring::{self, kx_group};
+use rustls::crypto::aws_lc_rs::{self, kx_group};
 use rustls::crypto::{
     CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
 };
@@ -17,10 +17,9 @@ use super::judge::Judge;
 use super::sessions::Sessions;
 use super::{Handshake, Tls};
 
-/// Offers first what browsers do. rustls would lead with P-384, which alone halves a broad harvest's speed.
-#[expect(deprecated, reason = "post-quantum key exchange costs CPU, and public pages are no secret")]
+/// Offers no post-quantum key exchange: it costs CPU, and public pages are no secret.
 pub(super) fn provider() -> CryptoProvider {
-    let mut provider = ring::default_provider();
+    let mut provider = aws_lc_rs::default_provider();
     provider.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
     provider.cipher_suites.sort_by_key(|suite| suite.suite() != CipherSuite::TLS13_AES_128_GCM_SHA256);
     provider

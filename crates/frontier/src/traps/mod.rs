@@ -8,6 +8,7 @@ mod family;
 mod guesses;
 mod sessions;
 mod substance;
+mod tokens;
 
 use std::collections::VecDeque;
 

@@ -6,6 +6,7 @@
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::tokens::{DIGIT, LETTER, SLASH, Token, WIDE, mix, tokens};
 use crate::order::{Discovery, Relation};
 
 /// The weight of new features that makes a page fruitful.
@@ -39,11 +40,6 @@ enum Kind {
 
 pub(super) fn weight_of(feature: u32) -> u32 {
     [1, 2, ENOUGH, ENOUGH][feature as usize & 3]
-}
-
-fn mix(a: u64, b: u64) -> u64 {
-    let product = u128::from(a ^ 0x243f_6a88_85a3_08d3) * u128::from(b ^ 0x9e37_79b9_7f4a_7c15);
-    product as u64 ^ (product >> 64) as u64
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,60 +142,6 @@ fn path_end(url: &Url, segments: usize) -> u64 {
         .fold(0, |hash, segment| mix(hash, xxh3_64(segment.as_bytes())))
 }
 
-const LETTER: u8 = 1;
-const DIGIT: u8 = 2;
-const WIDE: u8 = 4;
-const SLASH: u8 = 8;
-const MARK: u8 = 16;
-const BREAK: u8 = 0;
-
-const CLASSES: [u8; 256] = {
-    let mut classes = [MARK; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        classes[byte] = match byte as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' => LETTER,
-            b'0'..=b'9' => DIGIT,
-            b'/' => SLASH,
-            0..=b' ' | b'"' | b'&' | b';' | b'<' | b'>' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'|' => {
-                BREAK
-            }
-            128.. => WIDE,
-            _ => MARK,
-        };
-        byte += 1;
-    }
-    classes
-};
-
-/// A stretch of text between breaks.
-struct Token<'a> {
-    text: &'a [u8],
-    classes: u8,
-    /// Of its letters alone.
-    word: u64,
-}
-
-fn tokens(mut run: &[u8]) -> impl Iterator<Item = Token<'_>> {
-    std::iter::from_fn(move || {
-        run = &run[run.iter().position(|&byte| CLASSES[usize::from(byte)] != BREAK)?..];
-        let (mut classes, mut word, mut length) = (0, 0_u64, 0);
-        for &byte in run {
-            let class = CLASSES[usize::from(byte)];
-            if class == BREAK {
-                break;
-            }
-            let longer = word.wrapping_mul(257).wrapping_add(u64::from(byte | (class & LETTER) << 5));
-            word = if class & (LETTER | WIDE) != 0 { longer } else { word };
-            classes |= class;
-            length += 1;
-        }
-        let text;
-        (text, run) = run.split_at(length);
-        Some(Token { text, classes, word })
-    })
-}
-
 fn is_date_or_time(token: &[u8]) -> bool {
     let between_digits = |marks: &[u8]| {
         let is_join = |three: &&[u8]| {
@@ -248,7 +190,7 @@ impl Reading {
     fn of(url: &Url, text: &[u8], found: &[Discovery]) -> Self {
         let url_numbers = crate::names::path_and_query(url).split(|c: char| !c.is_ascii_digit());
         let mut reading = Self {
-            features: Vec::with_capacity(text.len() / 16),
+            features: Vec::with_capacity(text.len() / 8),
             lately: [0; 2048],
             wording: 0,
             words: 0,
@@ -286,9 +228,15 @@ impl Reading {
 
     fn add(&mut self, hash: u64, kind: Kind) {
         let feature = feature(hash, kind);
-        if std::mem::replace(&mut self.lately[feature as usize >> 21], feature) != feature {
-            self.features.push(feature);
-        }
+        let is_new = std::mem::replace(&mut self.lately[feature as usize >> 21], feature) != feature;
+        self.push_if(is_new, feature);
+    }
+
+    /// Without a branch, which would be mispredicted for every other word.
+    fn push_if(&mut self, is_wanted: bool, feature: u32) {
+        let length = self.features.len() + usize::from(is_wanted);
+        self.features.push(feature);
+        self.features.truncate(length);
     }
 
     fn read_run(&mut self, run: &[u8], echo: Option<u64>) {
@@ -303,7 +251,7 @@ impl Reading {
                 self.wording = mix(self.wording, if is_word { token.word } else { 0 });
             }
             if is_word {
-                let (word, pair) = (mix(token.word, 1), mix(token.word, previous));
+                let (word, pair) = (token.word, mix(token.word, previous));
                 let is_lone = token.text.len() + SIGNS_BESIDE_WORD >= run.len();
                 if is_date {
                     self.add(word, Kind::Figure);
@@ -312,8 +260,8 @@ impl Reading {
                 } else {
                     self.add(word, Kind::Whole);
                 }
-                if !is_date && !is_lone && previous != 0 && pair & 3 == 0 {
-                    self.add(pair, Kind::Cell);
+                if !is_date && !is_lone && previous != 0 {
+                    self.push_if(pair & 3 == 0, feature(pair, Kind::Cell));
                 }
                 (previous, self.label, self.words) =
                     (if is_lone { 0 } else { word }, (word, 0), self.words + 1);
