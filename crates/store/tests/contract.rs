@@ -8,7 +8,8 @@ use messor_store::{Address, Database, Error, Lease, Store, Writer};
 use messor_testweb::Postgres;
 
 const KEYS: [Key; 4] = [Key(0), Key(7), Key(1 << 40), Key(u64::MAX)];
-const STREAMS: [u8; 2] = [0, 1];
+/// A lane and the inbox, which a file keeps in different blocks.
+const STREAMS: [u8; 2] = [0, 8];
 const SLOT: u8 = 2;
 
 fn sites(shelf: &mut impl Shelf) -> Vec<(Key, u32)> {
@@ -125,6 +126,35 @@ fn shards_are_dealt_evenly_and_an_old_token_commits_nothing() {
     database.enlist(harvest, "a", "here again").unwrap();
     assert!(matches!(writer.commit(Some(store.take_batch(false)), b"late"), Err(Error::Lost(_))));
     assert_eq!(Store::overlook(database, harvest).unwrap().read(KEYS[2], SLOT, 0, 9).unwrap(), b"");
+}
+
+#[test]
+fn version_1_is_read_as_it_stands_and_migrated_for_writing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state");
+    let (mut rng, mut model) = (fastrand::Rng::with_seed(5), MemoryShelf::default());
+    let mut work_on = |model: &mut MemoryShelf| {
+        let (mut store, mut writer) = Store::open(&path).unwrap();
+        // The last sixteen folds bring nothing, and move all additions to the directory.
+        for fold in 0..24 {
+            if fold < 8 {
+                change(&mut store, model, &mut rng);
+            }
+            writer.commit(Some(store.take_batch(true)), &[]).unwrap();
+            store.committed();
+            assert_same(&mut store, model, &mut rng);
+        }
+        drop(store);
+        writer.close();
+    };
+    work_on(&mut model);
+    let to_version_1 = "DROP TABLE addition; PRAGMA user_version = 1";
+    rusqlite::Connection::open(&path).unwrap().execute_batch(to_version_1).unwrap();
+
+    let before = std::fs::read(&path).unwrap();
+    assert_same(&mut Store::snapshot(&path).unwrap().unwrap(), &mut model, &mut fastrand::Rng::with_seed(6));
+    assert!(std::fs::read(&path).unwrap() == before);
+    work_on(&mut model);
 }
 
 #[test]

@@ -2,7 +2,8 @@
 //!
 //! Losing a real page is worse than wasting a request, so a URL is dropped only if its own family is
 //! barren, only barren pages name it, and all of the site's other work is done and has not revived the
-//! family; or if it is a captured page under another session id. What is learnt of a site's text is not stored: after a restart it is learnt again.
+//! family; or if it is a captured page under another session id. What is learnt of a site's text is not
+//! stored: after a restart it is learnt again.
 
 mod family;
 mod guesses;
@@ -131,8 +132,8 @@ pub(crate) enum Judgement {
 #[derive(Debug, Default)]
 pub(crate) struct Traps {
     families: HashMap<u32, Family>,
-    /// Features mixed with their family, and addresses without their ids. When `known` is full it becomes `fading`, and what is not
-    /// met again before the next turn is forgotten.
+    /// Features mixed with their family, and addresses without their ids. When `known` is full it becomes
+    /// `fading`, and what is not met again before the next turn is forgotten.
     known: HashSet<u32>,
     fading: HashSet<u32>,
     /// The likeness and address of the last pages.
