@@ -42,6 +42,6 @@ pub use renders::{Place, Ticket, Visit};
 pub use robots::Robots;
 pub use schedule::{Frontier, Letter, Reopening, Sighting, Steering, Supply, site_matches};
 pub use scope::{Breadth, Scope};
-pub use shelf::{Key, MemoryShelf, Shelf, ShelfError, append_record, scan};
+pub use shelf::{Key, MemoryShelf, Shelf, ShelfError, append_record, is_read_on_arrival, scan};
 pub use territory::{SHARDS, Territory};
 pub use traps::{Substance, family_name};

@@ -65,6 +65,11 @@ pub(crate) mod part {
     pub(crate) const REFERRALS: u8 = 25;
 }
 
+/// Whether a stream or slot is read whenever its site comes into memory. A store does well to keep these together.
+pub fn is_read_on_arrival(number: u8) -> bool {
+    matches!(number, part::INBOX | part::SEEN | part::SITE | part::ROBOTS | part::TALLY)
+}
+
 /// The key of everything that concerns the whole harvest.
 pub(crate) const HARVEST: Key = Key(0);
 

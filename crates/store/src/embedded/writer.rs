@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use messor_frontier::is_read_on_arrival;
 use rusqlite::Connection;
 use zstd::bulk::Compressor;
 
@@ -71,7 +72,7 @@ fn fold(
         changes.keys.iter().map(|(key, changes)| (key.0 as i64, changes)).collect();
     keys.sort_unstable_by_key(|(key, _)| *key);
     let last: i64 = connection.query_row("SELECT coalesce(max(id), 0) FROM block", [], |row| row.get(0))?;
-    let mut blocks = Blocks { connection, compressor, id: last + 1, bytes: Vec::new() };
+    let mut blocks = Blocks { connection, compressor, last_id: last, open: [None, None] };
     for (key, changes) in keys {
         let mut pieces = Vec::new();
         for part in &changes.parts {
@@ -84,7 +85,7 @@ fn fold(
         Listing { work: changes.work, fold: number, pieces }.add(connection, key)?;
     }
     directory::settle_additions(connection, number, |pieces| blocks.take_older(pieces))?;
-    blocks.seal()?;
+    (0..blocks.open.len()).try_for_each(|which| blocks.seal(which))?;
     connection.execute("DELETE FROM journal", [])?;
     connection.execute("UPDATE head SET folds = ?", [number])?;
     Ok(())
@@ -93,18 +94,25 @@ fn fold(
 struct Blocks<'a> {
     connection: &'a Connection,
     compressor: &'a mut Compressor<'static>,
-    id: i64,
-    bytes: Vec<u8>,
+    last_id: i64,
+    /// The id and bytes of the blocks being filled. What a site needs on arrival has a block of its own, so that
+    /// a sweep over finished sites does not unpack their spent queues.
+    open: [Option<(i64, Vec<u8>)>; 2],
 }
 
 impl Blocks<'_> {
     fn add(&mut self, part: u8, is_slot: bool, bytes: &[u8]) -> Result<Piece> {
-        if self.bytes.len() + bytes.len() > BLOCK_SIZE {
-            self.seal()?;
+        let which = usize::from(part == OLDER_PIECES || is_read_on_arrival(part));
+        if self.open[which].as_ref().is_some_and(|(_, held)| held.len() + bytes.len() > BLOCK_SIZE) {
+            self.seal(which)?;
         }
-        let offset = self.bytes.len() as u32;
-        self.bytes.extend_from_slice(bytes);
-        Ok(Piece { part, is_slot, block: self.id as u64, offset, length: bytes.len() as u32 })
+        let (id, held) = self.open[which].get_or_insert_with(|| {
+            self.last_id += 1;
+            (self.last_id, Vec::with_capacity(BLOCK_SIZE))
+        });
+        let offset = held.len() as u32;
+        held.extend_from_slice(bytes);
+        Ok(Piece { part, is_slot, block: *id as u64, offset, length: bytes.len() as u32 })
     }
 
     /// Shortens a long row, by moving its streams' places into a block.
@@ -117,12 +125,10 @@ impl Blocks<'_> {
         Ok(())
     }
 
-    fn seal(&mut self) -> Result<()> {
-        if !self.bytes.is_empty() {
-            let packed = self.compressor.compress(&self.bytes).map_err(damaged)?;
-            self.connection.prepare_cached("INSERT INTO block VALUES (?, ?)")?.execute((self.id, packed))?;
-            self.id += 1;
-            self.bytes.clear();
+    fn seal(&mut self, which: usize) -> Result<()> {
+        if let Some((id, bytes)) = self.open[which].take() {
+            let packed = self.compressor.compress(&bytes).map_err(damaged)?;
+            self.connection.prepare_cached("INSERT INTO block VALUES (?, ?)")?.execute((id, packed))?;
         }
         Ok(())
     }
