@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use crate::crawls::{ON_LOOPBACK, crawl, write_seeds};
+use crate::process::side_by_side;
 use crate::server::{Manner, Server};
 use crate::{Result, pages};
 
@@ -62,14 +63,8 @@ fn watched(work: &Path, sites: usize, options: &str) -> Result<(f64, Vec<Duratio
 pub(crate) fn run(work: &Path, sites: usize) -> Result<bool> {
     let mut shares = Vec::new();
     for _ in 0..ROUNDS {
-        // Side by side, since a machine's speed drifts by more than the console costs.
-        let (plain, with_console) = std::thread::scope(|scope| {
-            let plain =
-                scope.spawn(|| cpu_per_request(work, sites, "--delay 0").map_err(|error| error.to_string()));
-            let with_console = watched(work, sites, "--delay 0");
-            (plain.join(), with_console)
-        });
-        let ((cpu, searches), plain) = (with_console?, plain.map_err(|_| "a harvest failed")??);
+        let (plain, (cpu, searches)) =
+            side_by_side(|| cpu_per_request(work, sites, "--delay 0"), || watched(work, sites, "--delay 0"))?;
         searches.first().ok_or("the console never answered")?;
         shares.push((cpu / plain - 1.0) * 100.0);
     }

@@ -72,3 +72,16 @@ pub(crate) fn own_figure(file: &str, label: &str) -> Result<f64> {
     let line = text.lines().find_map(|line| line.strip_prefix(label)).ok_or("/proc lacks a figure")?;
     Ok(line.split_whitespace().next().unwrap_or_default().parse()?)
 }
+
+/// Runs two jobs at once, since a machine's speed drifts by more than the difference between them.
+pub(crate) fn side_by_side<A: Send, B>(
+    one: impl FnOnce() -> Result<A> + Send,
+    other: impl FnOnce() -> Result<B>,
+) -> Result<(A, B)> {
+    let (one, other) = std::thread::scope(|scope| {
+        let one = scope.spawn(|| one().map_err(|error| error.to_string()));
+        let other = other();
+        (one.join(), other)
+    });
+    Ok((one.map_err(|_| "a harvest failed")??, other?))
+}

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use crate::crawls::{ON_LOOPBACK, crawl, warc_bytes, write_seeds};
-use crate::process::messor;
+use crate::process::{messor, side_by_side};
 use crate::server::{Manner, Server};
 use crate::{Result, pages};
 
@@ -52,10 +52,10 @@ fn prime(work: &Path, captures: usize) -> Result<()> {
 
 pub(crate) fn history(work: &Path, captures: usize) -> Result<bool> {
     let server = Server::start(Manner::default(), pages::synthetic(10, 30_000, 0))?;
-    write_seeds(work, 3000, |site| format!("http://s{site}.test:{}/", server.port))?;
-    let options = format!("{ON_LOOPBACK} --delay 0 --browser never");
-    let empty = crawl(work, &options)?;
-    std::fs::remove_dir_all(work.join("out"))?;
+    let harvest = |folder: &Path| {
+        write_seeds(folder, 3000, |site| format!("http://s{site}.test:{}/", server.port))?;
+        crawl(folder, &format!("{ON_LOOPBACK} --delay 0 --browser never"))
+    };
     let start = Instant::now();
     prime(work, captures)?;
     let files = std::fs::read_dir(work.join("out/state/history"))?.flatten();
@@ -65,7 +65,8 @@ pub(crate) fn history(work: &Path, captures: usize) -> Result<bool> {
         start.elapsed(),
         size / captures as u64
     );
-    let full = crawl(work, &options)?;
+    let fresh = tempfile::tempdir_in(work)?;
+    let (empty, full) = side_by_side(|| harvest(fresh.path()), || harvest(work))?;
     for (name, cost) in [("empty", empty), ("primed", full)] {
         println!("  {name}: {:.1} CPU s, {:.1} s, {:.0} MB", cost.cpu, cost.wall, cost.peak_mb);
     }
