@@ -179,8 +179,11 @@ impl<'a> Scanner<'a> {
     /// Returns early with the base if one was awaited and has come.
     fn run(&mut self, sink: &mut Sink) -> Option<Rc<Base>> {
         let mut tokens = Tokenizer::new(self.source.bytes, self.source.syntax);
-        while let Some(token) = tokens.next() {
-            match token {
+        loop {
+            if self.is_page && self.content == Content::Visible {
+                tokens.skip_styled_text(|span| self.visible.push(self.source.bytes, span));
+            }
+            match tokens.next()? {
                 Token::Start(tag) => {
                     let name = if self.source.syntax == Syntax::Xml { tag.name.local() } else { &tag.name };
                     let element = Element { name, tokens: &tokens, source: self.source };
@@ -218,7 +221,6 @@ impl<'a> Scanner<'a> {
                 Token::Comment(_) | Token::Declaration(_) => {}
             }
         }
-        None
     }
 
     fn declare_base(&mut self, element: &Element, sink: &mut Sink) -> Option<Rc<Base>> {
@@ -250,7 +252,7 @@ impl<'a> Scanner<'a> {
 
     fn show(&mut self, span: Range<usize>) {
         if self.is_page {
-            self.visible.push(&self.source.bytes[span]);
+            self.visible.push(self.source.bytes, span);
         }
     }
 

@@ -5,6 +5,7 @@
 //! URLs and no entity is ever expanded. `<noscript>` is read as with scripts off.
 
 mod foreign;
+mod plain;
 mod raw_text;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use memchr::{memchr, memmem};
 
 use crate::ascii;
 use foreign::Foreign;
+use plain::find_near;
 
 /// Further attributes of a tag are skipped.
 const MAX_ATTRIBUTES: usize = 256;
@@ -126,6 +128,38 @@ impl<'a> Tokenizer<'a> {
         self.foreign.is_current()
     }
 
+    /// Passes over tags that only style text, and hands over the text before and between them.
+    /// The next token is markup of another kind, or the end.
+    #[inline]
+    pub(crate) fn skip_styled_text(&mut self, mut show: impl FnMut(Range<usize>)) {
+        if self.syntax == Syntax::Xml || self.raw_element.is_some() || self.foreign.is_open() {
+            return;
+        }
+        let mut at = self.position;
+        loop {
+            if let Some(length) = plain::tag_length(&self.input[at..]) {
+                at += length;
+            } else if at == self.input.len() || self.opens_markup(at) {
+                return self.position = at;
+            } else {
+                let end = self.text_end(at);
+                show(at..end);
+                at = end;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn text_end(&self, mut at: usize) -> usize {
+        while let Some(length) = find_near(b'<', &self.input[at..]) {
+            if self.opens_markup(at + length) {
+                return at + length;
+            }
+            at += length + 1;
+        }
+        self.input.len()
+    }
+
     #[inline]
     pub(crate) fn next(&mut self) -> Option<Token> {
         let start = self.position;
@@ -140,8 +174,7 @@ impl<'a> Tokenizer<'a> {
         }
         self.input.get(start)?;
         if !self.opens_markup(start) {
-            let mut openings = memchr::memchr_iter(b'<', &self.input[start..]).map(|at| start + at);
-            self.position = openings.find(|&at| self.opens_markup(at)).unwrap_or(self.input.len());
+            self.position = self.text_end(start);
             return Some(Token::Text(start..self.position));
         }
         match self.input[start + 1] {
@@ -206,7 +239,7 @@ impl<'a> Tokenizer<'a> {
             if input[at] == b'=' {
                 at = skip_space(at + 1)?;
                 if let quote @ (b'"' | b'\'') = input[at] {
-                    value = at + 1..at + 1 + memchr(quote, &input[at + 1..])?;
+                    value = at + 1..at + 1 + find_near(quote, &input[at + 1..])?;
                     at = value.end + 1;
                 } else {
                     value = at..until(at, |byte| byte.is_ascii_whitespace() || byte == b'>')?;

@@ -1,8 +1,11 @@
 //! Gathers the text that a page shows, in the layout that `Page::text` describes.
 
+use std::ops::Range;
+
 const MAX_TEXT: usize = 1_000_000;
 pub(super) const MAX_TITLE: usize = 4096;
 const LINK_MARK: u8 = 1;
+const BLOCK: usize = 16;
 
 pub(super) struct VisibleText {
     text: Vec<u8>,
@@ -49,9 +52,10 @@ impl VisibleText {
     }
 
     #[inline]
-    pub(super) fn push(&mut self, run: &[u8]) {
+    pub(super) fn push(&mut self, page: &[u8], span: Range<usize>) {
         let room = (MAX_TEXT - self.text.len()).saturating_sub(2);
-        let run = run.trim_ascii();
+        let run = page[span.clone()].trim_ascii_start();
+        let start = span.end - run.len();
         let run = run[..run.len().min(room)].trim_ascii_end();
         if run.is_empty() || self.in_options || self.is_in_template() {
             return;
@@ -59,13 +63,22 @@ impl VisibleText {
         if self.in_link {
             self.text.push(LINK_MARK);
         }
-        self.text.extend(
-            run.iter().map(|&byte| if matches!(byte, b'\n' | b'\r' | LINK_MARK) { b' ' } else { byte }),
-        );
+        // Whole blocks are copied, and what lies past the run's end is cut off again.
+        let end = self.text.len() + run.len();
+        match page[start..].as_chunks::<BLOCK>().0.get(..run.len().div_ceil(BLOCK)) {
+            Some(blocks) => blocks.iter().for_each(|block| self.text.extend_from_slice(&block.map(flatten))),
+            None => self.text.extend(run.iter().copied().map(flatten)),
+        }
+        self.text.truncate(end);
         self.text.push(b'\n');
     }
 
     pub(super) fn finish(self) -> Vec<u8> {
         self.text
     }
+}
+
+/// Written without comparisons in a row, which the compiler would not turn into vector instructions.
+fn flatten(byte: u8) -> u8 {
+    if (byte ^ b'\n').min(byte ^ b'\r').min(byte ^ LINK_MARK) == 0 { b' ' } else { byte }
 }

@@ -165,4 +165,21 @@ proptest! {
             prop_assert!(extracted.links[..index].iter().all(|earlier| earlier.url != found.url));
         }
     }
+
+    /// Only tags in lower case are passed over quickly.
+    #[test]
+    fn the_case_of_styling_tags_changes_nothing(
+        pieces in prop::collection::vec(prop::sample::select(Vec::from_iter(STYLED.split('|'))), 0..30)
+    ) {
+        let read = |html: String| {
+            let extracted = of_type("text/html").extract(format!("<html>{html}"));
+            let urls = listed(&extracted).to_lowercase();
+            (urls, extracted.page.map(|page| (page.text.to_ascii_lowercase(), page.has_script)))
+        };
+        let shouted = pieces.concat().replace("span", "SPAN").replace("<p", "<P").replace("/p", "/P");
+        prop_assert_eq!(read(pieces.concat()), read(shouted));
+    }
 }
+
+const STYLED: &str = "<span>|</span>|<span class=\"|\">|<span|<p>|</p>|<p class=\"a b\">| style=background:url(s)|\
+    <a href=x>|</a>|<svg>|</svg>|<title>|</title>|<script>|</script>|<select>|<!--|-->|<|>|\"|a long run\nof words |é";
