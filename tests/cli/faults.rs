@@ -73,7 +73,7 @@ fn a_kill_while_seeds_load_loses_none() {
 #[test]
 fn a_failing_write_stops_with_a_clear_error_and_loses_nothing() {
     // In blocks of 512 bytes: too little for the state, for the WARC, and for a download's spool file.
-    for (blocks, files, size) in [(4, 2, 1000), (1000, 12, 100_000), (3000, 1, 2_500_000)] {
+    for (blocks, files, size) in [(4, 2, 1000), (1000, 12, 100_000), (3000, 1, 4_500_000)] {
         let lab = Lab::new();
         lab.page("a.test/", &links((0..files).map(|n| format!("/{n}.bin"))));
         for n in 0..files {

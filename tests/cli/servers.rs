@@ -167,7 +167,7 @@ fn hostile_documents_cost_only_their_own_links() {
 
 #[test]
 fn a_download_too_large_for_memory_arrives_whole() {
-    let (lab, film) = (Lab::new(), noise("film", 3_000_000));
+    let (lab, film) = (Lab::new(), noise("film", 5_000_000));
     lab.route("a.test/film.mp4", Reply::bytes("video/mp4", &film));
     lab.crawl("http://a.test/film.mp4");
     assert!(lab.record("response", "a.test/film.mp4").block.ends_with(&film));

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::Failure;
 use crate::http::{Dechunked, Layout};
 
-const LARGEST_IN_MEMORY: usize = 2 << 20;
+const LARGEST_IN_MEMORY: usize = 4 << 20;
 const TOTAL_IN_MEMORY: usize = 128 << 20;
 /// The buffer between a socket and a spool file. A response that fits in it is never spooled.
 const SPOOL_BUFFER: usize = 128 << 10;

@@ -15,7 +15,7 @@ async fn large_responses_read_back_the_same_from_disk() {
     let client = Client::new(Config { spool_dir: folder.path().into(), ..config() }).unwrap();
     let web = Web::start();
     for (len, chunked, in_memory) in
-        [(1 << 20, false, true), (1 << 20, true, true), (3 << 20, false, false), (3 << 20, true, false)]
+        [(1 << 20, false, true), (1 << 20, true, true), (5 << 20, false, false), (5 << 20, true, false)]
     {
         let body = pattern(len);
         let reply = Reply::bytes("video/mp4", &body);
@@ -30,11 +30,11 @@ async fn large_responses_read_back_the_same_from_disk() {
     assert_eq!(web.connections(), 1);
 
     let cut = client
-        .fetch(Request { max_size: Some(2_500_000), ..request(&web.url("a.test", "/")) })
+        .fetch(Request { max_size: Some(4_500_000), ..request(&web.url("a.test", "/")) })
         .await
         .unwrap();
     assert_eq!(cut.truncated, Some(Truncation::Length));
-    assert!(read_all(cut.response.payload()) == pattern(2_500_000));
+    assert!(read_all(cut.response.payload()) == pattern(4_500_000));
 }
 
 #[tokio::test]
@@ -42,7 +42,7 @@ async fn a_spool_that_cannot_be_written_is_our_failure() {
     let folder = tempfile::tempdir().unwrap();
     let client = Client::new(Config { spool_dir: folder.path().join("missing"), ..config() }).unwrap();
     let web = Web::start();
-    web.route("*", "*", Reply::bytes("video/mp4", pattern(3 << 20)));
+    web.route("*", "*", Reply::bytes("video/mp4", pattern(5 << 20)));
     assert!(
         matches!(get(&client, &web.url("a.test", "/")).await, Err(Failure::Disk(why)) if why.contains("missing"))
     );
