@@ -1,6 +1,7 @@
 //! The `messor` command: arguments in, one module per command.
 
 mod commands;
+mod outlet;
 mod progress;
 mod reference;
 
@@ -127,6 +128,13 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Most panics cost one URL, and the thread goes on.
+    std::panic::set_hook(Box::new(|panic| {
+        commands::complain(format_args!("error: messor {panic}\nThis is a bug; please report it."));
+        if std::thread::current().name() == Some("main") {
+            outlet::ERR.flush();
+        }
+    }));
     let result = match Command::parse() {
         Command::Crawl(settings) => commands::crawl::run(&settings),
         Command::Status { dir, json } => {
@@ -160,8 +168,10 @@ fn main() -> ExitCode {
         }
         Command::Reference => commands::print(reference::markdown(Command::command())),
     };
-    result.unwrap_or_else(|error| {
+    let status = result.unwrap_or_else(|error| {
         commands::complain(format_args!("error: {error}"));
         ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
-    })
+    });
+    outlet::ERR.flush();
+    status
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -12,7 +12,8 @@ use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, Progress
 use messor_console::Console;
 use messor_harvest::{Account, Messenger, Observer, Snapshot, Summary};
 
-use crate::commands::{complain, print};
+use crate::commands::{complain, print_if_read, write_complaint};
+use crate::outlet::{ERR, OUT};
 
 /// The rate is taken over this long.
 const WINDOW: Duration = Duration::from_secs(30);
@@ -55,11 +56,16 @@ impl Display {
     /// Prints the summary of a harvest that another will follow.
     pub(crate) fn conclude(&self, summary: &Summary) {
         self.captures.borrow_mut().clear();
-        // A reader that has left must not end the programme.
-        let show = || drop(print(format_args!("{summary}\n")));
-        match &self.bar {
-            Some(bar) => (bar.set_message("Waiting for the next harvest"), bar.suspend(show)).1,
-            None => show(),
+        let text = format!("{summary}\n");
+        match self.bar.clone() {
+            Some(bar) => ERR.send(move |_| {
+                bar.set_message("Waiting for the next harvest");
+                bar.suspend(|| {
+                    OUT.send(move |_| drop(std::io::stdout().write_all(text.as_bytes())));
+                    OUT.flush();
+                });
+            }),
+            None => print_if_read(text),
         }
     }
 
@@ -69,6 +75,14 @@ impl Display {
         history.push_back((now, captures));
         let (since, before) = history[0];
         (captures - before) as f64 / (now - since).as_secs_f64().max(0.1)
+    }
+}
+
+impl Drop for Display {
+    /// Clearing the bar is a write too.
+    fn drop(&mut self) {
+        let bar = self.bar.take();
+        ERR.send(move |_| drop(bar));
     }
 }
 
@@ -109,8 +123,8 @@ impl Observer for Display {
         self.console.iter().for_each(|console| console.show(snapshot));
         let now = Instant::now();
         let line = line(snapshot, self.rate(now, snapshot.captures));
-        if let Some(bar) = &self.bar {
-            bar.set_message(line);
+        if let Some(bar) = self.bar.clone() {
+            ERR.send(move |_| bar.set_message(line));
         } else if now >= *self.next_line.borrow() {
             self.next_line.replace(now + (now - self.started).min(RAREST_LINES));
             complain(line);
@@ -133,9 +147,12 @@ impl Observer for Display {
 
     fn messenger(&self) -> Messenger {
         let bar = self.bar.as_ref().map(ProgressBar::downgrade);
-        Box::new(move |message| match bar.as_ref().and_then(|bar| bar.upgrade()) {
-            Some(bar) => bar.suspend(|| complain(message)),
-            None => complain(message),
+        Box::new(move |message| {
+            let (bar, message) = (bar.clone(), message.to_owned());
+            ERR.send(move |dropped| match bar.and_then(|bar| bar.upgrade()) {
+                Some(bar) => bar.suspend(|| write_complaint(&message, dropped)),
+                None => write_complaint(&message, dropped),
+            });
         })
     }
 

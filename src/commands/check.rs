@@ -1,7 +1,6 @@
 //! `messor check`.
 
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -10,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use messor_harvest::{Error, Settings};
+use messor_harvest::{Error, Patch, Summary};
 use messor_replay::{CheckOptions, Checker};
 
 use super::serve::{explainer, failure, open};
@@ -59,14 +58,12 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
         report: arguments.report.clone(),
     };
     let archive = open(&arguments.dir)?;
-    let patch = arguments
-        .patch
-        .then(|| Settings::for_patch(&arguments.dir, arguments.config.as_deref()))
-        .transpose()?;
+    let patch =
+        arguments.patch.then(|| Patch::new(&arguments.dir, arguments.config.as_deref())).transpose()?;
     let mut checker = Checker::new(archive, &options, explainer(&arguments.dir)).map_err(failure)?;
     let signal = super::crawl::watch_signals()?;
     let checked = check(&mut checker, &signal)
-        .and_then(|()| patch.map_or(Ok(()), |job| mend(&mut checker, &job, &signal)));
+        .and_then(|()| patch.map_or(Ok(()), |patch| mend(&mut checker, patch, &signal)));
 
     let (report, path) = checker.report().map_err(failure)?;
     print(format_args!("{}\nReport: {}\n", report.verdict(), path.display()))?;
@@ -96,27 +93,25 @@ fn check(checker: &mut Checker, signal: &AtomicUsize) -> Result<(), Error> {
     checked.map_err(failure)
 }
 
-fn mend(checker: &mut Checker, job: &Settings, signal: &Arc<AtomicUsize>) -> Result<(), Error> {
+fn mend(checker: &mut Checker, mut patch: Patch, signal: &Arc<AtomicUsize>) -> Result<(), Error> {
+    let follow_up = |checker: &mut Checker, summary: Summary| match summary.is_finished() {
+        true => check(checker, signal),
+        false => {
+            complain(summary);
+            Ok(())
+        }
+    };
+    let resumed = patch.resume(&Display::new(signal.clone()))?;
+    resumed.map(|summary| follow_up(checker, summary)).transpose()?;
     let mut tried = BTreeSet::new();
-    for round in 0..ROUNDS {
+    for _ in 0..ROUNDS {
         let gaps: Vec<String> = checker.gaps().into_iter().filter(|url| tried.insert(url.clone())).collect();
         if gaps.is_empty() || signal.load(Ordering::Relaxed) != 0 {
             break;
         }
         complain(format_args!("Fetching {}", counted(gaps.len() as u64, "missing resource")));
-        // From a list, since an address typed as a seed would be permitted, and these come from the web.
-        let list = tempfile::NamedTempFile::new()
-            .and_then(|mut list| writeln!(list, "{}", gaps.join("\n")).map(|()| list));
-        let list = list.map_err(|error| Error::Failed(format!("cannot write a temporary file: {error}")))?;
-        let summary = messor_harvest::crawl(
-            &job.with_seed_list(list.path(), round > 0),
-            &Display::new(signal.clone()),
-        )?;
-        if summary.is_finished() {
-            check(checker, signal)?;
-        } else {
-            complain(summary);
-        }
+        let summary = patch.fetch(&gaps, &Display::new(signal.clone()))?;
+        follow_up(checker, summary)?;
     }
     Ok(())
 }

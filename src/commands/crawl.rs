@@ -36,14 +36,14 @@ pub(crate) fn run(settings: &Settings) -> super::Result {
     display.console = console;
     let last = messor_harvest::crawl_on_schedule(settings, &display, |summary| display.conclude(summary))?;
     drop(display);
-    last.iter().try_for_each(|summary| super::print(summary).map(drop))?;
+    last.iter().for_each(super::print_if_read);
     let Some(summary) = last.filter(Summary::is_finished) else {
         return Ok(ExitCode::from(128 + signal.load(Ordering::Relaxed) as u8));
     };
     if summary.is_failure() {
         return Err(Error::Failed("no seed could be fetched".into()));
     }
-    match summary.upload_shortfall() {
+    match summary.shortfall() {
         Some(shortfall) => Err(Error::Failed(format!("the harvest is finished, but leaves {shortfall}"))),
         None => Ok(ExitCode::SUCCESS),
     }

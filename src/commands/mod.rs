@@ -21,6 +21,8 @@ use std::process::ExitCode;
 
 use messor_harvest::Error;
 
+use crate::outlet::{ERR, OUT};
+
 type Result = std::result::Result<ExitCode, Error>;
 
 /// A reader that has left, as `head` does, is no error.
@@ -34,6 +36,7 @@ fn written(result: io::Result<()>) -> Result {
 }
 
 pub(crate) fn print(text: impl Display) -> Result {
+    ERR.flush();
     written(write!(io::stdout(), "{text}"))
 }
 
@@ -48,7 +51,26 @@ fn counted(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Writes a line to standard error. A terminal that has gone must not end a harvest.
+/// Prints what a report holds too, without waiting for a reader who has stopped reading.
+pub(crate) fn print_if_read(text: impl Display) {
+    let text = text.to_string();
+    ERR.flush();
+    OUT.send(move |_| drop(io::stdout().write_all(text.as_bytes())));
+    OUT.flush();
+}
+
+/// Writes a line to standard error, in its turn.
 pub(crate) fn complain(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let line = line.to_string();
+    ERR.send(move |dropped| write_complaint(&line, dropped));
+}
+
+/// A terminal that has gone must not end a harvest.
+pub(crate) fn write_complaint(line: &str, dropped: u64) {
+    let gap = if dropped > 0 {
+        format!("({dropped} lines were dropped while nobody read them)\n")
+    } else {
+        String::new()
+    };
+    let _ = io::stderr().write_all(format!("{gap}{line}\n").as_bytes());
 }

@@ -1,8 +1,9 @@
 //! `messor steer`.
 
+use std::io::{IsTerminal, stdin};
 use std::path::Path;
 
-use messor_harvest::{Action, Error, Preview, caveats, preview_block, steer};
+use messor_harvest::{Action, Error, Preview, caveats, owners_block, preview_block, steer};
 
 use super::{complain, print};
 
@@ -17,10 +18,30 @@ pub(crate) fn run(dir: &Path, action: Action, preview: bool) -> super::Result {
         }
         _ if preview => Err(Error::Usage("only block has a --preview".into())),
         _ => {
-            let taken = steer(dir, action)?.action;
+            let taken = steer(dir, confirmed(dir, action)?)?.action;
             let printed = print(format_args!("{taken}.\n"));
             caveats(dir, &taken)?.into_iter().for_each(complain);
             printed
         }
     }
+}
+
+/// Asks a person before an owner's block is lifted. A script is taken at its word.
+fn confirmed(dir: &Path, mut action: Action) -> Result<Action, Error> {
+    if let Some(block) = owners_block(dir, &action)?
+        && let Action::Unblock { owner: owner @ false, .. } = &mut action
+    {
+        if stdin().is_terminal() {
+            complain(format_args!(
+                "The owner asked for this block on {}. Have they withdrawn that? [y/N]",
+                block.day()
+            ));
+            let answer = stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+            if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+                return Err(Error::Usage("the block stays".into()));
+            }
+        }
+        *owner = true;
+    }
+    Ok(action)
 }

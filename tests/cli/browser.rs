@@ -127,3 +127,27 @@ fn without_chromium_auto_goes_on_and_always_is_refused() {
         .complains("Chromium is not installed");
     lab.assert_asked("a.test/");
 }
+
+#[test]
+fn continuing_past_a_quota_renders_again_what_it_starved() {
+    for (browser, quota) in [("always", 7), ("auto", 6)] {
+        let lab = Lab::new();
+        lab.links("a.test/", "/p/0 /p/1 /p/2");
+        let script = "fetch(location.pathname.replace('p', 'data')).then(r => r.text()).then(t => new Image().src = t)";
+        lab.serve("a.test/app.js", "text/javascript", script);
+        for n in 0..3 {
+            lab.page(
+                &format!("a.test/p/{n}"),
+                if n == 2 || quota == 7 { "<script src=/app.js></script>" } else { "" },
+            );
+            lab.serve(&format!("a.test/data/{n}"), "text/plain", &format!("{n}x"));
+        }
+        lab.crawl(&format!("http://a.test/ --browser {browser} --max-per-site {quota}"));
+        assert!(lab.requests("a.test/data/2").is_empty());
+        let renders = lab.count("rendered");
+        lab.crawl(&format!("--continue --browser {browser}"));
+        assert_eq!(lab.count("rendered"), renders);
+        lab.crawl(&format!("--continue --browser {browser} --max-per-site none"));
+        assert_eq!(lab.requests("a.test/p/2x").len(), 1, "{browser}");
+    }
+}

@@ -99,6 +99,35 @@ fn an_operator_steers_a_harvest_from_the_browser_and_it_all_survives_a_kill() {
 }
 
 #[test]
+fn an_owners_block_is_lifted_only_after_a_warning_and_failing_sites_need_attention() {
+    let lab = Lab::new();
+    lab.site("a.test", 1);
+    lab.route("broken.test/", messor_testweb::Reply::status(403));
+    lab.write("token", TOKEN);
+    let _release = lab.hold("a.test/p0");
+    let crawl =
+        lab.start_crawl(&format!("http://a.test/ http://broken.test/ {LISTEN} --console-token-file token"));
+    let (console, key) = (announced(&crawl, "Console: "), format!("Authorization: Bearer {TOKEN}"));
+    let attention = format!("GET /api/sites?attention=true\n{key}");
+    crawl.until("attention", || {
+        ask(&console, &attention, "").1.contains(r#""site":"broken.test","state":"errors""#)
+    });
+
+    lab.messor("steer out block a.test --owner").exits(0);
+    let post = format!("POST /api/actions\nContent-Type: application/json\n{key}");
+    let (status, answer) = ask(&console, &post, r#"{"action": "unblock", "site": "a.test"}"#);
+    assert!(status == 400 && answer.contains("the owner asked"), "{answer}");
+    let mut tab = Tab::open(&format!("{console}?token={TOKEN}"));
+    tab.press("Steer");
+    tab.enter("Which", "a.test");
+    tab.press("Unblock");
+    tab.sees("Its owner asked for this block on 2");
+    assert!(!lab.read("out/owner-requests.jsonl").contains("unblock"));
+    tab.press("Lift the owner's block");
+    tab.sees("Unblocked a.test, which its owner had asked");
+}
+
+#[test]
 fn the_console_refuses_strangers_and_bad_requests_and_changes_nothing() {
     let lab = Lab::new();
     lab.site("a.test", 1);

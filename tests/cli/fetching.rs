@@ -18,7 +18,7 @@ fn requests_are_identified_gets_without_credentials_on_one_connection() {
         assert_eq!((&*request.method, request.header("user-agent")), ("GET", Some(agent)));
         assert_eq!(
             (request.header("authorization"), request.header("accept-encoding")),
-            (None, Some("gzip, br, zstd"))
+            (None, Some("gzip"))
         );
         assert!(!String::from_utf8_lossy(&request.raw).contains("secret"));
     }

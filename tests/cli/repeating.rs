@@ -32,6 +32,7 @@ fn only_new_fetches_what_a_json_feed_dates_as_changed() {
 #[test]
 fn only_new_reads_every_known_feed_and_fetches_its_news_with_their_embeds() {
     let lab = Lab::new();
+    lab.site("a.test", 0);
     lab.page("a.test/", "<a href=/sport>Sport</a><img src=/logo.png>");
     lab.page("a.test/sport", "<link rel=alternate type=application/rss+xml href=/sport/feed>");
     feed(&lab, "a.test/sport/feed", 0..3);
@@ -77,6 +78,83 @@ fn only_new_fetches_what_a_sitemap_says_has_changed() {
     lab.web.take_log();
     lab.crawl("http://a.test/ --only-new");
     lab.assert_asked("a.test/");
+}
+
+#[test]
+fn only_new_asks_again_for_what_failed_until_it_comes() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/story");
+    lab.page("a.test/story", "<img src=//cdn.test/photo.gif><img src=/early.gif><a href=/more>more</a>");
+    lab.route("cdn.test/photo.gif", messor_testweb::Reply::status(500));
+    lab.route("a.test/more", messor_testweb::Script::new().reset());
+    lab.crawl("http://a.test/ --only-new --retries 0");
+    lab.crawl("http://a.test/ --only-new --retries 0");
+    ["cdn.test/photo.gif", "a.test/early.gif", "a.test/more"]
+        .into_iter()
+        .for_each(|place| lab.page(place, ""));
+    std::fs::remove_dir_all(lab.path("out/state")).unwrap();
+    lab.web.take_log();
+    lab.crawl("http://a.test/ --only-new");
+    lab.assert_asked("a.test/ cdn.test/photo.gif a.test/early.gif a.test/more");
+    lab.web.take_log();
+    lab.crawl("http://a.test/ --only-new");
+    lab.assert_asked("a.test/ a.test/story");
+}
+
+#[test]
+fn only_new_reads_again_the_pages_that_have_led_to_new_ones() {
+    let lab = Lab::new();
+    lab.site("a.test", 0);
+    lab.links("a.test/", "/sport/ /about");
+    lab.links("a.test/sport/", "/chess");
+    lab.redirect("a.test/chess", "/sport/chess/");
+    lab.links("a.test/sport/chess/", "/story/1");
+    lab.links("a.test/story/1", "/short");
+    lab.redirect("a.test/short", "/story/1");
+    lab.crawl("http://a.test/ --only-new");
+    lab.crawl("http://a.test/ --only-new");
+    lab.links("a.test/sport/chess/", "/story/1 /story/2");
+    lab.web.take_log();
+    lab.crawl("http://a.test/ --only-new");
+    lab.assert_asked("a.test/ a.test/sport/ a.test/sport/chess/ a.test/story/2");
+}
+
+#[test]
+fn only_new_takes_over_what_the_last_harvest_left_queued() {
+    let lab = Lab::new();
+    lab.site("a.test", 0);
+    lab.links("a.test/", "/story");
+    lab.page("a.test/story", "<img src=/photo.gif>");
+    let crawl = lab.crawl_up_to("a.test/photo.gif", "http://a.test/ --only-new");
+    lab.messor("steer out finish").exits(0);
+    crawl.wait().exits(0);
+    lab.crawl("http://a.test/ --only-new");
+    lab.record("response", "a.test/photo.gif");
+}
+
+#[test]
+fn every_outlives_a_seed_list_that_is_empty_or_missing() {
+    let lab = Lab::new();
+    lab.page("*/", "");
+    lab.write("seeds.txt", "http://a.test/");
+    let programme = lab.start_crawl("--seeds seeds.txt --every 1s");
+    programme.until("a harvest", || !lab.asked().is_empty());
+    lab.write("seeds.txt", "");
+    programme.until("the empty list", || programme.has_said("there are no seeds"));
+    std::fs::remove_file(lab.path("seeds.txt")).unwrap();
+    programme.until("the missing list", || programme.has_said("No such file"));
+    programme.until("the earlier seeds", || lab.requests("a.test/").len() >= 3);
+    lab.write("seeds.txt", "http://b.test/");
+    programme.until("the new seeds", || !lab.requests("b.test/").is_empty());
+}
+
+#[test]
+fn the_next_seeds_keep_a_path_that_only_an_earlier_harvest_had() {
+    let lab = Lab::new();
+    lab.site("a.test", 0);
+    lab.crawl("http://a.test/arts/ http://a.test/sport/");
+    lab.crawl("http://a.test/sport/");
+    assert_eq!(lab.messor("seeds out").out, "http://a.test/arts/\nhttp://a.test/sport/\n");
 }
 
 #[test]

@@ -34,6 +34,7 @@ export const STATES = {
   blocked: ["blocks us", "bad"],
   excluded: ["excluded", ""],
   unreachable: ["unreachable", "bad"],
+  errors: ["gives errors", "bad"],
   moved: ["moved", ""],
 };
 

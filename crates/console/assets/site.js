@@ -3,7 +3,7 @@
 import { act, get, sparingly } from "./api.js";
 import { button, card, field, fill, form, h, linkTo, quiet, table, totals } from "./dom.js";
 import { badge, count, moment, quotaOf, remarkOn, size, span } from "./format.js";
-import { block, ownerTick } from "./steer.js";
+import { block, ownerTick, unblock } from "./steer.js";
 
 const SHOWN = 15;
 
@@ -33,7 +33,7 @@ function controls(site) {
         button("Pause", () => act({ action: "pause", site })),
         button("Resume", () => act({ action: "resume", site })),
         button("Block…", () => block({ site }, owner.checked), "danger"),
-        button("Unblock", () => act({ action: "unblock", site })),
+        button("Unblock", () => unblock({ site })),
       ),
       form(
         () => act({ action: "slow", site, delay: delay.value, owner: owner.checked }),

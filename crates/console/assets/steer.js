@@ -27,6 +27,20 @@ export async function block(target, owner) {
   }
 }
 
+/** Asks first if the block is an owner's. @param {Record<string, string>} target */
+export async function unblock(target) {
+  /** @type {{day: string | null}} */
+  const { day } = await get("owners-block", target);
+  const warning = h(
+    "p",
+    {},
+    `Its owner asked for this block on ${day}. Lift it only if they have withdrawn that: this and all later harvests will fetch it again.`,
+  );
+  if (!day || (await confirmed(`Unblock ${target.site ?? target.pattern}?`, "Lift the owner's block", warning))) {
+    await act({ action: "unblock", ...target, owner: Boolean(day) });
+  }
+}
+
 function adding() {
   const seeds = h("textarea", { rows: 4, required: true, placeholder: "example.org" });
   const add = async () => {
@@ -58,7 +72,7 @@ function blocking() {
       field("Which", text),
       ownerLabel,
       h("button", { className: "danger" }, "Preview the block…"),
-      button("Unblock", () => act({ action: "unblock", ...target() })),
+      button("Unblock", () => unblock(target())),
     ),
   );
 }

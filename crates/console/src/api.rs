@@ -58,6 +58,7 @@ pub(crate) fn routes() -> Router<Arc<Shared>> {
         .route("/api/site", get(site))
         .route("/api/why", get(why))
         .route("/api/preview", get(preview))
+        .route("/api/owners-block", get(owners_block))
         .route("/api/actions", get(actions).post(act))
         .route("/api/suggestions", get(suggestions).post(decide))
         .route("/metrics", get(metrics))
@@ -116,6 +117,16 @@ async fn preview(State(shared): With, query: Asked<Target>) -> Reply<Json<Previe
     let Target { site, pattern } = query?.0;
     apart(move || Ok(Json(messor_harvest::preview_block(&shared.root, site.as_deref(), pattern.as_deref())?)))
         .await
+}
+
+async fn owners_block(State(shared): With, query: Asked<Target>) -> Reply<Json<Value>> {
+    let Target { site, pattern } = query?.0;
+    let lifting = Action::Unblock { site, pattern, owner: false };
+    apart(move || {
+        let block = messor_harvest::owners_block(&shared.root, &lifting)?;
+        Ok(Json(json!({ "day": block.as_ref().map(Taken::day) })))
+    })
+    .await
 }
 
 fn described(taken: &Taken) -> Value {

@@ -19,6 +19,8 @@ pub(crate) struct Row {
     state: Condition,
     detail: Box<str>,
     pub(crate) answered: bool,
+    #[serde(skip)]
+    in_scope: bool,
     captures: u32,
     bytes: u64,
     queued: u32,
@@ -36,6 +38,7 @@ impl Row {
             state: account.condition,
             detail: account.detail.into(),
             answered: account.answered,
+            in_scope: account.in_scope,
             captures: small(total.urls),
             bytes: total.bytes,
             queued: small(account.queued),
@@ -51,10 +54,17 @@ impl Row {
     /// 0 if the operator need not look; otherwise higher for what matters more.
     fn urgency(&self) -> u64 {
         match self.state {
-            Condition::Blocked => 4,
-            Condition::BackingOff if self.answered => 3,
-            Condition::Quota => 2,
-            _ => u64::from(self.trapped > 0),
+            Condition::Blocked => 6,
+            Condition::Errors if self.in_scope => 5,
+            Condition::BackingOff | Condition::Unreachable if self.answered => 4,
+            Condition::Quota => 3,
+            // Many names of a broad harvest are dead, and must not bury the others.
+            Condition::BackingOff | Condition::Unreachable | Condition::Robots
+                if self.in_scope && !self.answered && self.trapped == 0 =>
+            {
+                1
+            }
+            _ => 2 * u64::from(self.trapped > 0),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::connection::{Connection, Route};
 use crate::dns::Dns;
 use crate::guard::Guard;
 use crate::pool::Pool;
-use crate::receive::{Limits, Unanswered, converse};
+use crate::receive::{Limits, converse};
 use crate::recording::Storage;
 use crate::tls::Connector;
 use crate::{Config, Failure, Head, Proxy, Recording, Request, SetupError, Tls, Truncation};
@@ -89,24 +89,13 @@ impl Client {
         }
     }
 
-    /// The host's addresses that the guard permits.
-    ///
-    /// With a proxy, a name that local DNS cannot answer for gets the proxy's addresses.
+    /// The host's addresses that the guard permits. A name is looked up here also if there is a proxy, which
+    /// might resolve it to anything.
     pub async fn resolve(&self, host: &Host<&str>) -> Result<Addresses, Failure> {
         if let Some(answer) = self.resolve_now(host) {
             return answer;
         }
-        let name = host.to_string();
-        let answer = self.dns.lookup(&name).await;
-        let Some(proxy) = &self.config.proxy else { return self.guarded(answer?) };
-        match answer {
-            Err(Failure::NoSuchHost | Failure::Dns(_)) if proxy.host() != *host => {
-                self.dns.leave_to_proxy(&name)
-            }
-            Ok(ips) if ips.is_empty() => {}
-            answer => return self.guarded(answer?),
-        }
-        Ok(Addresses { ips: self.proxy_ips(proxy).await?, chosen_by_operator: false })
+        self.guarded(self.dns.lookup(&host.to_string()).await?)
     }
 
     /// Sends one request and records the response.
@@ -131,25 +120,19 @@ impl Client {
         let to_proxy = route.proxy_port.is_some() && !secure;
         let sent = request.to_bytes(&self.config.user_agent, to_proxy);
 
-        // Only a request on a reused connection is ever repeated, and a POST must not be.
+        // The caller repeats a request that met a stale connection, and a POST must not be repeated.
         let idle = if request.post.is_some() { None } else { self.pool.take(&request.url) };
-        let mut pooled = idle.filter(|connection| route.ips.contains(&connection.ip));
-        let (connection, response) = loop {
-            let reused = pooled.is_some();
-            let mut connection = match pooled.take() {
-                Some(connection) => connection,
-                // Boxed, because a handshake's state is large and many fetches need none.
-                None => timeout_at(deadline, Box::pin(self.open(&route, secure)))
-                    .await
-                    .map_err(|_| Failure::Timeout)??,
-            };
-            check()?;
-            match converse(&mut *connection.stream, &sent, reused, limits, &self.storage).await {
-                Ok(response) => break (connection, response),
-                Err(Unanswered::Stale) => {}
-                Err(Unanswered::Failed(failure)) => return Err(failure),
-            }
+        let pooled = idle.filter(|connection| route.ips.contains(&connection.ip));
+        let reused = pooled.is_some();
+        let mut connection = match pooled {
+            Some(connection) => connection,
+            // Boxed, because a handshake's state is large and many fetches need none.
+            None => timeout_at(deadline, Box::pin(self.open(&route, secure)))
+                .await
+                .map_err(|_| Failure::Timeout)??,
         };
+        check()?;
+        let response = converse(&mut *connection.stream, &sent, reused, limits, &self.storage).await?;
         if to_proxy && response.head.status == 407 {
             return Err(Failure::Connect("the proxy asks for credentials".to_owned()));
         }
@@ -216,7 +199,7 @@ impl Client {
         let Config { proxy, user_agent, silence, .. } = &self.config;
         let ips = match proxy {
             Some(proxy) => {
-                self.resolve_now(&host).transpose()?;
+                self.resolve(&host).await?;
                 self.proxy_ips(proxy).await?
             }
             None => self.guard.filter(ips)?,

@@ -46,7 +46,7 @@ pub(crate) struct Dns {
 impl Dns {
     pub(crate) fn new(config: &Config) -> Result<Dns, SetupError> {
         let (servers, hosts_file) = if config.dns_servers.is_empty() {
-            // A machine with no name server can still harvest through `--resolve`, a proxy or /etc/hosts.
+            // A machine with no name server can still harvest through `--resolve` or /etc/hosts.
             let servers = read_system_conf().map(|(system, _)| system.name_servers).unwrap_or_default();
             (servers, ResolveHosts::Always)
         } else {
@@ -69,20 +69,13 @@ impl Dns {
         })
     }
 
-    /// Failures are not cached, so that the caller's retry is a real one. Empty for a name left to the proxy.
+    /// Failures are not cached, so that the caller's retry is a real one.
     pub(crate) async fn lookup(&self, name: &str) -> Result<Vec<IpAddr>, Failure> {
         if let Some(answer) = self.cache.lock().get(name).filter(|answer| answer.expires > Instant::now()) {
             return Ok(answer.ips.clone());
         }
         let _slot = self.slots.acquire().await;
         self.lookup_afresh(name).await
-    }
-
-    /// Notes for a while that `name` has no addresses here, so that not every request waits to learn it.
-    pub(crate) fn leave_to_proxy(&self, name: &str) {
-        self.cache
-            .lock()
-            .put(name.into(), Answer { ips: Vec::new(), expires: Instant::now() + SHORTEST_TTL });
     }
 
     /// Passes both the cache and the queue of waiting look-ups.

@@ -31,19 +31,13 @@ pub(crate) struct Response {
     pub(crate) reusable: bool,
 }
 
-pub(crate) enum Unanswered {
-    /// A reused connection was dead or out of step; a fresh one may do better.
-    Stale,
-    Failed(Failure),
-}
-
 pub(crate) async fn converse(
     stream: &mut dyn Stream,
     request: &[u8],
     reused: bool,
     limits: Limits,
     storage: &Storage,
-) -> Result<Response, Unanswered> {
+) -> Result<Response, Failure> {
     let mut buffer = Vec::with_capacity(FIRST_READ);
     let mut finder = HeadFinder::default();
     let found = ask(stream, request, &mut buffer, &mut finder, limits).await;
@@ -51,11 +45,12 @@ pub(crate) async fn converse(
         // Junk here is the tail of the previous response, and a 408 is a farewell to the idle connection.
         let out_of_step = !buffer.is_empty() && !finder.began_cleanly();
         let dead = buffer.is_empty() && matches!(found, Err(Failure::Lost(_)));
-        if out_of_step || dead || matches!(&found, Ok((head, _)) if head.status == 408) {
-            return Err(Unanswered::Stale);
+        let farewell = found.as_ref().ok().map(|(head, _)| head.status).filter(|status| *status == 408);
+        if out_of_step || dead || farewell.is_some() {
+            return Err(Failure::Stale(farewell));
         }
     }
-    let (head, span) = found.map_err(Unanswered::Failed)?;
+    let (head, span) = found?;
     buffer.drain(..span.start);
 
     let mut body = Body::new(&head, span.len(), limits.max_size);
@@ -68,7 +63,7 @@ pub(crate) async fn converse(
             Wait::ForStragglers => STRAGGLER_WAIT.min(limits.silence),
             Wait::ForBody => limits.silence,
         };
-        let buffer = recorder.make_room(body.expected()).await.map_err(Unanswered::Failed)?;
+        let buffer = recorder.make_room(body.expected()).await?;
         let before = buffer.len();
         match read(stream, buffer, patience, limits.deadline).await {
             Ok(()) => body.feed(&buffer[before..]),
@@ -76,7 +71,7 @@ pub(crate) async fn converse(
         }
     };
     let outcome = body.finish(ending);
-    let recording = recorder.finish(outcome.layout).await.map_err(Unanswered::Failed)?;
+    let recording = recorder.finish(outcome.layout).await?;
     let reusable = outcome.reusable && finder.began_cleanly();
     Ok(Response { head, recording, truncated: outcome.truncated, reusable })
 }

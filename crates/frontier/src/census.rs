@@ -13,7 +13,7 @@ use crate::names::{origin_name, site_name};
 use crate::origin::Prospect;
 use crate::outcome::{Cause, Outcome, Quota, Stage};
 use crate::policy::{Limits, Policy};
-use crate::shelf::{Key, Result, Shelf, get_value, part, scan};
+use crate::shelf::{Key, Result, Shelf, get_value, or_default, part, scan};
 use crate::site::Record;
 
 /// How a capture's payload is stored.
@@ -53,6 +53,34 @@ pub(crate) struct Census {
     pub(crate) quota: Option<Quota>,
     /// The other site to which a seed or the home page redirects.
     pub(crate) moved_to: Option<Box<str>>,
+    #[serde(deserialize_with = "or_default")]
+    pub(crate) answers: Answers,
+}
+
+/// The stored answers for URLs that a seed or a page named, without redirects and block pages.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Answers {
+    successes: u32,
+    /// 404 and 410, which any site has for some of its links.
+    missing: u32,
+    pub(crate) errors: u32,
+    last_error: u16,
+}
+
+impl Answers {
+    pub(crate) fn note(&mut self, status: u16) {
+        match status {
+            ..300 => self.successes += 1,
+            300..400 => {}
+            404 | 410 => self.missing += 1,
+            _ => (self.errors, self.last_error) = (self.errors + 1, status),
+        }
+    }
+
+    /// For a URL that is asked for again.
+    pub(crate) fn take_back_error(&mut self) {
+        self.errors = self.errors.saturating_sub(1);
+    }
 }
 
 impl Census {
@@ -113,6 +141,8 @@ pub enum Condition {
     Excluded,
     Unreachable,
     Moved,
+    /// Its queue is empty, but a good part of its URLs got an error or no answer.
+    Errors,
 }
 
 impl Condition {
@@ -130,6 +160,7 @@ impl Condition {
             Self::Excluded => "excluded",
             Self::Unreachable => "unreachable",
             Self::Moved => "moved",
+            Self::Errors => "errors",
         }
     }
 }
@@ -157,6 +188,9 @@ pub struct Account {
     pub charged: u64,
     pub quota: Option<u64>,
     pub pause_ms: u64,
+    /// How long it must still be left alone.
+    #[serde(skip)]
+    pub pause_left: Duration,
     pub moved_to: Option<String>,
     pub next_seeds: Vec<String>,
 }
@@ -172,13 +206,17 @@ impl Account {
     pub(crate) fn of(record: &Record, tally: &Tally, policy: &Policy, now: Moment) -> Self {
         let (census, limits) = (&record.census, policy.limits_of(&record.name));
         let [novel, same_payload, not_modified] = census.captures;
-        let (condition, detail) = condition_of(record, &limits, now);
+        let (condition, detail) = condition_of(record, tally, &limits, now);
+        let excluded = Some(census.count(Stage::Excluded)).filter(|urls| *urls > 0 && !limits.is_blocked);
+        let mut details = Vec::from_iter((!detail.is_empty()).then_some(detail));
+        details.extend(excluded.map(|urls| format!("{urls} of its URLs blocked or excluded")));
+        details.extend(policy.changes_to(&record.name));
         Self {
             site: record.name.clone(),
             in_scope: record.in_scope || census.home.is_some(),
             answered: census.home.is_some(),
             condition,
-            detail,
+            detail: details.join("; "),
             novel,
             same_payload,
             not_modified,
@@ -190,13 +228,14 @@ impl Account {
             charged: tally.count,
             quota: limits.max_per_site,
             pause_ms: record.pause(policy, &limits).as_millis() as u64,
+            pause_left: record.not_before.since(now),
             moved_to: census.moved_to.as_deref().map(str::to_owned),
             next_seeds: Vec::new(),
         }
     }
 }
 
-fn condition_of(record: &Record, limits: &Limits, now: Moment) -> (Condition, String) {
+fn condition_of(record: &Record, tally: &Tally, limits: &Limits, now: Moment) -> (Condition, String) {
     let census = &record.census;
     let trouble = record.origins.iter().find_map(|origin| origin.trouble.as_deref());
     let has = |stage| census.count(stage) > 0;
@@ -216,21 +255,51 @@ fn condition_of(record: &Record, limits: &Limits, now: Moment) -> (Condition, St
     }
     let got_nothing = census.home.is_none();
     let given_up = trouble.map(|trouble| &trouble.cause).filter(|_| got_nothing || has(Stage::Failed));
-    match (record.halted.as_deref().or(given_up), census.quota, &census.moved_to) {
+    // What a quota left out may all have been embeds on other sites.
+    let starved = limits.max_per_site.filter(|&limit| tally.noticed.is_some() && tally.count >= limit);
+    let quota = census.quota.filter(|_| has(Stage::Quota)).or(starved.map(Quota::CapturesPerSite));
+    let (is_failing, failures) = failures_of(census);
+    match (record.halted.as_deref().or(given_up), quota, &census.moved_to) {
         (Some(cause @ Cause::Blocked(_)), ..) => (Condition::Blocked, cause.to_string()),
         (Some(cause @ Cause::RobotsUnreadable(_)), ..) => (Condition::Robots, cause.to_string()),
         (Some(cause), ..) => (Condition::Unreachable, cause.to_string()),
         _ if record.block_noticed && got_nothing => {
             (Condition::Blocked, "it answers with block pages".into())
         }
-        (_, Some(quota), _) if has(Stage::Quota) => (Condition::Quota, format!("at {quota}")),
+        _ if census.answers.successes == 0 && got_nothing && census.answers.errors > 0 => {
+            (Condition::Errors, failures)
+        }
+        (_, Some(quota), _) => (Condition::Quota, format!("at {quota}")),
         (.., Some(site)) if got_nothing => (Condition::Moved, format!("to {site}")),
-        _ if has(Stage::MaxHops) => (Condition::HopLimit, String::new()),
+        _ if is_failing && census.answers.successes > 0 => (Condition::Errors, failures),
+        _ if has(Stage::MaxHops) => (Condition::HopLimit, failures),
         _ if got_nothing && has(Stage::Robots) => (Condition::Robots, "robots.txt forbids it".into()),
         _ if got_nothing && has(Stage::Excluded) => (Condition::Excluded, String::new()),
-        _ if got_nothing && has(Stage::Failed) => (Condition::Unreachable, String::new()),
-        _ => (Condition::Complete, String::new()),
+        _ if got_nothing && has(Stage::Failed) && census.answers.successes == 0 => {
+            (Condition::Unreachable, failures)
+        }
+        _ if got_nothing && has(Stage::Address) => (Condition::Unreachable, failures),
+        _ if got_nothing && census.answers.successes == 0 && census.answers.missing > 0 => {
+            (Condition::Errors, "all that was asked for is missing".into())
+        }
+        _ => (Condition::Complete, failures),
     }
+}
+
+/// Whether more failed than the odd URL that any site has, and how many did, in words.
+fn failures_of(census: &Census) -> (bool, String) {
+    let Answers { successes, errors, last_error, .. } = census.answers;
+    let (successes, failed) = (u64::from(successes), u64::from(errors) + census.count(Stage::Failed));
+    let status = if errors > 0 && last_error > 0 {
+        format!(", the last status being {last_error}")
+    } else {
+        String::new()
+    };
+    let words = format!("{failed} of {} URLs failed{status}", failed + successes);
+    (
+        failed >= successes.max(1) || failed >= 3 && failed * 9 >= successes,
+        if failed > 0 { words } else { String::new() },
+    )
 }
 
 /// A seed with a path keeps it, so that the next harvest has the same scope.

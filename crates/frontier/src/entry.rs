@@ -8,7 +8,7 @@ use crate::names::seen_key;
 use crate::shelf::{Result, ShelfError};
 
 /// Heritrix's limit on the hops that a log line spells out.
-const HOPS_SHOWN: usize = 50;
+pub(crate) const HOPS_SHOWN: usize = 50;
 
 /// What a URL is wanted as. A redirect's target is wanted as whatever its source was.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -152,6 +152,15 @@ impl Entry {
             links: self.links,
             ..Self::default()
         }
+    }
+
+    /// A copy whose URLs end after `length` bytes, with a mark that no whole URL has.
+    pub(crate) fn abridged(&self, length: usize) -> Self {
+        let cut = |url: &str| match url.get(..length) {
+            Some(start) if url.len() > length => format!("{start}#cut"),
+            _ => url.to_owned(),
+        };
+        Self { url: cut(&self.url), via: cut(&self.via), page: cut(&self.page), ..self.clone() }
     }
 
     /// An entry for the log alone, about something that was done with this one.

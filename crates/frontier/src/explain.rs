@@ -10,11 +10,8 @@ use crate::names::{origin_name, seen_key, site_key, site_name};
 use crate::origin::Prospect;
 use crate::outcome::{Outcome, Stage};
 use crate::schedule::{TurnedAway, partition_of};
-use crate::shelf::{Key, Result, Shelf, first_record, part, records, scan, unpack};
+use crate::shelf::{Key, Result, Shelf, part, record_at, records, scan};
 use crate::site::{Record, Site};
-
-/// Room for an entry with the longest URLs.
-const LONGEST_ENTRY: usize = 64 << 10;
 
 /// What became of a URL, and how the harvest came to it.
 #[derive(Debug)]
@@ -57,8 +54,7 @@ impl Places {
                 .insert(site, places.into_iter().map(|(key, (_, stream, at))| (key, (stream, at))).collect());
         }
         let Some(&(stream, offset)) = self.0[&site].get(&seen_key(url)) else { return Ok(None) };
-        let bytes = shelf.read(site, stream, offset, LONGEST_ENTRY)?;
-        first_record(&bytes).map(|(value, _)| unpack(value)).transpose()
+        Ok(record_at(shelf, (site, stream), offset)?.map(|(entry, _)| entry))
     }
 
     /// Each step takes the entry with the fewest hops, so the chain cannot go round in a circle.
@@ -142,7 +138,7 @@ fn delay_of(shelf: &mut impl Shelf, site: &mut Site, url: &Url) -> Result<Option
 }
 
 /// Visits a site's queued URLs in about the order of their turns, for as long as `each` says to go on.
-pub fn read_queue(shelf: &mut impl Shelf, key: Key, mut each: impl FnMut(&str) -> bool) -> Result<()> {
+pub fn read_queue(shelf: &mut impl Shelf, key: Key, mut each: impl FnMut(&Entry) -> bool) -> Result<()> {
     let site = Site::load(shelf, key)?.unwrap_or_else(|| Site::new(key, Record::default()));
     let lanes = [Lane::Urgent, Lane::Retries, Lane::Links, Lane::Guesses, Lane::Back, Lane::Stalled];
     let streams = lanes.map(|lane| (lane as u8, site.record.lanes.extent(lane)));
@@ -155,7 +151,7 @@ pub fn read_queue(shelf: &mut impl Shelf, key: Key, mut each: impl FnMut(&str) -
             for (_, entry) in batch {
                 let key = entry.key(&entry.parsed()?);
                 let waits = site.seen.get(key).is_none_or(|standing| standing.stage == Stage::Queued);
-                if waits && given.insert(key) && !each(&entry.url) {
+                if waits && given.insert(key) && !each(entry) {
                     return Ok(());
                 }
             }

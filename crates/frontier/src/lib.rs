@@ -22,6 +22,7 @@ mod robots;
 mod roster;
 mod schedule;
 mod scope;
+mod seed_index;
 mod seen;
 mod shelf;
 mod site;

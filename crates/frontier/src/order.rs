@@ -117,7 +117,7 @@ pub struct Answer {
     pub block: Option<&'static str>,
     /// For a page with scripts: a fingerprint of its template, and its date in seconds since 1970.
     pub scripted: Option<(u64, i64)>,
-    /// Its rules, if it was ordered as robots.txt.
+    /// Its rules, if it was ordered as robots.txt and came whole.
     pub robots: Option<Robots>,
 }
 
@@ -128,6 +128,8 @@ pub enum Fault {
     Site(Cause),
     /// Ours, or our network's: it costs the URL no try.
     Local,
+    /// The request went out, but must be made again after the site's pause. It costs no try either.
+    Repeat,
 }
 
 /// How an order went.

@@ -27,6 +27,8 @@ pub enum Cause {
     RedirectChain,
     /// The operator blocked the site.
     Withheld,
+    /// A fault in messor itself.
+    Internal,
 }
 
 /// A spent quota, with its size.
@@ -85,6 +87,8 @@ pub enum Outcome {
     /// A page's script asked for it, and the browser refused for this reason.
     NotSent(String),
     Unknown,
+    /// It has more bytes than this, which no server takes.
+    TooLong(u32),
 }
 
 /// An outcome without its evidence.
@@ -156,7 +160,7 @@ impl Outcome {
             Self::Robots { .. } | Self::Unreached(Cause::RobotsUnreadable(_)) => Stage::Robots,
             Self::Failed { .. } | Self::Unreached(_) | Self::Respelled(_) => Stage::Failed,
             Self::OutOfScope | Self::EmbedHops(_) => Stage::OutOfScope,
-            Self::Excluded { .. } | Self::Nofollow | Self::NotSent(_) => Stage::Excluded,
+            Self::Excluded { .. } | Self::Nofollow | Self::NotSent(_) | Self::TooLong(_) => Stage::Excluded,
             Self::MaxHops(_) => Stage::MaxHops,
             Self::Quota(_) => Stage::Quota,
             Self::Trap(_) => Stage::Trap,
@@ -197,6 +201,7 @@ impl Display for Cause {
             Self::Blocked(kind) => write!(f, "the site blocks crawlers ({kind})"),
             Self::RedirectChain => write!(f, "it ends too long a chain of redirects"),
             Self::Withheld => write!(f, "the operator blocked the site"),
+            Self::Internal => write!(f, "messor failed on it; please report this"),
         }
     }
 }
@@ -253,6 +258,7 @@ impl Display for Outcome {
             Self::Trap(trap) => write!(f, "{trap}"),
             Self::Respelled(next) => write!(f, "this spelling did not answer, so {next} was tried"),
             Self::NotSent(reason) => write!(f, "a script asked for it, but it was not sent ({reason})"),
+            Self::TooLong(limit) => write!(f, "it is longer than {limit} bytes"),
             Self::Unknown => write!(f, "no seed, page or sitemap of this harvest named it"),
         }
     }

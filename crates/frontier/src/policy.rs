@@ -52,7 +52,9 @@ pub struct Limits {
 pub struct Steered {
     pub(crate) is_paused: bool,
     pub(crate) is_blocked: bool,
-    pub(crate) least_delay: Duration,
+    /// Neither shortens the other.
+    pub(crate) operators_delay: Duration,
+    pub(crate) owners_delay: Duration,
     pub(crate) captures: Option<u64>,
     pub(crate) bytes: Option<u64>,
     pub(crate) ignore_traps: bool,
@@ -123,7 +125,7 @@ impl Policy {
         self.steered_of(site).fold(self.job_limits_of(site), |limits, steered| Limits {
             is_paused: limits.is_paused || steered.is_paused,
             is_blocked: limits.is_blocked || steered.is_blocked,
-            least_delay: limits.least_delay.max(steered.least_delay),
+            least_delay: limits.least_delay.max(steered.operators_delay).max(steered.owners_delay),
             ignore_traps: limits.ignore_traps || steered.ignore_traps,
             max_per_site: limits.max_per_site.map(|limit| limit.max(steered.captures.unwrap_or(0))),
             max_bytes_per_domain: limits
@@ -131,6 +133,26 @@ impl Policy {
                 .map(|limit| limit.max(steered.bytes.unwrap_or(0))),
             ..limits
         })
+    }
+
+    /// What steering has changed for a site, in words.
+    pub(crate) fn changes_to(&self, site: &str) -> Vec<String> {
+        if self.steered.is_empty() {
+            return Vec::new();
+        }
+        let (before, now) = (self.job_limits_of(site), self.limits_of(site));
+        let raised = |from: Option<u64>, to: Option<u64>, unit: &str| {
+            to.filter(|_| to != from).map(|to| format!("quota raised to {to} {unit}"))
+        };
+        let is_overruled =
+            self.steered_of(site).any(|steered| steered.ignore_traps || !steered.not_a_trap.is_empty());
+        let changes = [
+            raised(before.max_per_site, now.max_per_site, "captures"),
+            raised(before.max_bytes_per_domain, now.max_bytes_per_domain, "bytes"),
+            (!now.least_delay.is_zero()).then(|| format!("slowed to {:?}", now.least_delay)),
+            is_overruled.then(|| "trap rules overruled".to_owned()),
+        ];
+        changes.into_iter().flatten().collect()
     }
 
     pub(crate) fn is_no_trap(&self, site: &str, url: &str) -> bool {

@@ -131,6 +131,11 @@ pub enum Notice {
         site: String,
         url: String,
     },
+    /// Like `Continued`, for one site that the operator has steered.
+    Freed {
+        site: String,
+        traps: bool,
+    },
 }
 
 /// Visits a harvest's notices, oldest first.

@@ -162,6 +162,14 @@ impl Scope {
         self.included.has(site_name(url), "/")
     }
 
+    /// Whether any URL of a site is covered, as far as that can be told without the URL.
+    pub(crate) fn has_part_of(&self, site: &str) -> bool {
+        let has_prefixes = |key, tree| self.included.lengths.contains_key(&(key, tree));
+        self.included.has(site, "/")
+            || has_prefixes(site_key(site), false)
+            || with_parents(site).any(|name| has_prefixes(site_key(name), true))
+    }
+
     pub(crate) fn is_pages_only(&self) -> bool {
         self.breadth == Breadth::Page
     }

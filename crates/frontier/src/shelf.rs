@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// Names a site, a domain or a shared log. It is a hash, and part of the stored format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -63,6 +63,8 @@ pub(crate) mod part {
     pub(crate) const FAILURES: u8 = 23;
     pub(crate) const SEEDS: u8 = 24;
     pub(crate) const REFERRALS: u8 = 25;
+    pub(crate) const STARVED_PAGES: u8 = 26;
+    pub(crate) const STARVED_CURSOR: u8 = 27;
 }
 
 /// Whether a stream or slot is read whenever its site comes into memory. A store does well to keep these together.
@@ -74,6 +76,7 @@ pub fn is_read_on_arrival(number: u8) -> bool {
 pub(crate) const HARVEST: Key = Key(0);
 
 const SCAN_STEP: usize = 1 << 20;
+const USUAL_RECORD: usize = 2 << 10;
 
 fn pack(value: &impl Serialize, out: Vec<u8>) -> Vec<u8> {
     postcard::to_extend(value, out).expect("plain data packs into memory")
@@ -114,6 +117,37 @@ pub(crate) fn first_record(bytes: &[u8]) -> Option<(&[u8], usize)> {
     Some((value, value.len() + 4))
 }
 
+/// About `step` bytes of a stream from `from` on, and more if its first record there is longer.
+pub(crate) fn read_whole_records(
+    shelf: &mut impl Shelf,
+    (key, stream): (Key, u8),
+    from: u64,
+    step: usize,
+) -> Result<Vec<u8>> {
+    let bytes = shelf.read(key, stream, from, step)?;
+    match bytes.first_chunk().map(|length| 4 + u32::from_le_bytes(*length) as usize) {
+        Some(size) if size > step => shelf.read(key, stream, from, size),
+        _ => Ok(bytes),
+    }
+}
+
+/// The record at an offset and its size; `None` at the stream's end.
+pub(crate) fn record_at<T: DeserializeOwned>(
+    shelf: &mut impl Shelf,
+    stream: (Key, u8),
+    offset: u64,
+) -> Result<Option<(T, u64)>> {
+    let bytes = read_whole_records(shelf, stream, offset, USUAL_RECORD)?;
+    first_record(&bytes).map(|(value, size)| Ok((unpack(value)?, size as u64))).transpose()
+}
+
+/// For a value's last field, which older states lack.
+pub(crate) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    rest: D,
+) -> std::result::Result<T, D::Error> {
+    Ok(T::deserialize(rest).unwrap_or_default())
+}
+
 /// Visits a stream's records from offset `from` in bounded memory, each with its offset, and gives the
 /// stream's length.
 pub fn scan<S: Shelf, T: DeserializeOwned>(
@@ -137,7 +171,7 @@ pub(crate) fn records<T: DeserializeOwned>(
     (key, stream): (Key, u8),
     from: &mut u64,
 ) -> Result<Vec<(u64, T)>> {
-    let bytes = shelf.read(key, stream, *from, SCAN_STEP)?;
+    let bytes = read_whole_records(shelf, (key, stream), *from, SCAN_STEP)?;
     let mut rest = bytes.as_slice();
     let mut values = Vec::new();
     while let Some((value, size)) = first_record(rest) {

@@ -15,6 +15,7 @@ use crate::origin::Origin;
 use crate::outcome::Cause;
 use crate::policy::{Limits, Policy, RobotsPolicy};
 use crate::robots::Robots;
+use crate::seed_index::SeedIndex;
 use crate::seen::Seen;
 use crate::shelf::{Key, Result, Shelf, get_value, part, put_value};
 use crate::traps::{Traps, Verdicts};
@@ -110,6 +111,9 @@ pub(crate) struct Site {
     pub(crate) seen: Seen,
     pub(crate) errands: VecDeque<Errand>,
     pub(crate) traps: Option<Box<Traps>>,
+    pub(crate) seeds: Option<Box<SeedIndex>>,
+    /// Until then its robots.txt has had its share of the loop's time.
+    pub(crate) matching_until: Moment,
     pub(crate) phase: Phase,
     pub(crate) last_failed: bool,
     /// Whether it may go to the shelf to make room.
@@ -132,6 +136,8 @@ impl Site {
             seen: Seen::default(),
             errands: VecDeque::new(),
             traps: None,
+            seeds: None,
+            matching_until: Moment::default(),
             phase: Phase::Idle,
             last_failed: false,
             resting: false,
@@ -170,7 +176,7 @@ impl Site {
     }
 
     pub(crate) fn work(&self) -> u32 {
-        let has_unread = self.inbox_unread || self.record.lanes.extent(Lane::Held).0 < self.record.reopened;
+        let has_unread = self.inbox_unread || self.record.has_reopened_urls();
         u32::try_from(self.record.queued).unwrap_or(u32::MAX).max(u32::from(has_unread))
     }
 
@@ -218,7 +224,7 @@ impl Site {
     /// Tells whether the embedding site's domain is a new one that still matters.
     pub(crate) fn note_embedder(&mut self, site: &str) -> bool {
         let embedders = &mut self.record.embedders;
-        if self.record.in_scope || embedders.len() >= SHARED_BY {
+        if embedders.len() >= SHARED_BY {
             return false;
         }
         let domain = Some(domain_key(site).0 as u32).filter(|domain| !embedders.contains(domain));
@@ -232,12 +238,34 @@ impl Site {
 }
 
 impl Record {
+    /// Whether it is outside the scope and serves many that are inside, as a CDN does.
+    pub(crate) fn is_widely_embedded(&self) -> bool {
+        !self.in_scope && self.embedders.len() >= SHARED_BY
+    }
+
+    /// Whether a site of this domain may embed it; without a domain, any site.
+    pub(crate) fn may_be_embedded_by(&self, domain: Option<Key>) -> bool {
+        self.embedders.len() >= SHARED_BY
+            || self.embedders.iter().any(|&known| domain.is_none_or(|domain| known == domain.0 as u32))
+    }
+
+    /// Whether URLs that were left out are still to be judged again.
+    pub(crate) fn has_reopened_urls(&self) -> bool {
+        self.lanes.extent(Lane::Held).0 < self.reopened
+    }
+
+    /// Has all that was left out judged again; traps only `with_traps`.
+    pub(crate) fn reopen_held(&mut self, with_traps: bool) {
+        self.rejudges_traps = with_traps || self.rejudges_traps && self.has_reopened_urls();
+        self.reopened = self.lanes.extent(Lane::Held).1;
+    }
+
     /// The pause from the end of one response to the next request.
     pub(crate) fn pause(&self, policy: &Policy, limits: &Limits) -> Duration {
         let adaptive = || (self.response_time * 5).clamp(SHORTEST_ADAPTIVE, LONGEST_ADAPTIVE);
         let mut pause = limits.delay.unwrap_or_else(adaptive);
         // A delay that the job sets for this very site is meant, however popular the site is.
-        if !self.in_scope && self.embedders.len() >= SHARED_BY && limits.delay == policy.limits.delay {
+        if self.is_widely_embedded() && limits.delay == policy.limits.delay {
             pause = pause.min(policy.shared_host_delay);
         }
         let asked = self.origins.iter().filter_map(|origin| origin.robots.crawl_delay).max();

@@ -1,11 +1,12 @@
 //! Every step that changes a collection passes through here, so a test can cut the power before any of them.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 
 /// What is about to happen.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +33,7 @@ impl Disk {
 
     /// Opens a file for adding to its end, creating it if need be.
     pub(crate) fn append_to(&self, path: &Path) -> Result<Appender> {
-        let open = || File::options().append(true).create(true).open(path);
+        let open = || File::options().read(true).append(true).create(true).open(path);
         let file = self.before(Step::Write).and_then(|()| open()).cannot("open", path)?;
         let length = file.metadata().cannot("open", path)?.len();
         let out = BufWriter::with_capacity(256 << 10, HookedFile { file, disk: self.clone() });
@@ -113,6 +114,28 @@ pub(crate) struct Appender {
 impl Appender {
     pub(crate) fn append(&mut self, bytes: &[u8]) -> Result<()> {
         self.write_all(bytes).cannot("write", &self.path)
+    }
+
+    /// Like `sync`, and makes sure that the path still leads to all that was written. A file that was removed
+    /// or replaced is still held open, and is written back.
+    pub(crate) fn sync_in_place(&mut self) -> Result<()> {
+        self.sync()?;
+        let HookedFile { file, disk } = self.out.get_ref();
+        let held = file.metadata().cannot("read", &self.path)?;
+        if held.len() != self.length {
+            let (path, length, written) = (self.path.display(), held.len(), self.length);
+            return Err(Error::Damaged(format!(
+                "another program changed {path}: it has {length} bytes, but {written} were written to it"
+            )));
+        }
+        if !self.path.metadata().is_ok_and(|named| (named.dev(), named.ino()) == (held.dev(), held.ino())) {
+            let mut content = file;
+            disk.replace(&self.path, |copy| {
+                content.rewind().and_then(|()| io::copy(&mut content, copy)).map(drop)
+            })?;
+            *self = disk.append_to(&self.path)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn sync(&mut self) -> Result<()> {

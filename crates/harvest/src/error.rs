@@ -15,6 +15,9 @@ pub enum Error {
     File { action: &'static str, path: PathBuf, source: io::Error },
     #[error("{0}")]
     Failed(String),
+    /// The collection's files, or its state, are not as messor left them.
+    #[error("{0}")]
+    Damaged(String),
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;

@@ -81,7 +81,7 @@ impl SeedList {
         Ok(Some(list))
     }
 
-    fn add(&mut self, line: &Line) {
+    pub(crate) fn add(&mut self, line: &Line) {
         self.seeds += usize::from(matches!(line, Line::Seed(_)));
         self.add_text(line.to_string().as_bytes());
     }

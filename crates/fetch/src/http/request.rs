@@ -53,7 +53,7 @@ impl Request {
         let standard = [
             ("User-Agent", Some(user_agent.as_bytes())),
             ("Accept", Some(ACCEPT.as_bytes())),
-            ("Accept-Encoding", Some(b"gzip, br, zstd")),
+            ("Accept-Encoding", Some(b"gzip")),
             ("Referer", referer.as_deref().map(str::as_bytes)),
             ("Cookie", self.cookie.as_deref()),
             ("Origin", sender.as_deref().map(str::as_bytes)),

@@ -35,16 +35,21 @@ async fn leftovers_never_reach_the_next_exchange() {
         let (web, client) = (Web::start(), client());
         web.route("*", "/1", script).route("*", "/2", Reply::text("two"));
         assert!(text(&get(&client, &web.url("a.test", "/1")).await.unwrap()).starts_with("one"));
-        assert_eq!(text(&get(&client, &web.url("a.test", "/2")).await.unwrap()), "two", "row {row}");
+        let second = match get(&client, &web.url("a.test", "/2")).await {
+            Err(Failure::Stale(_)) => get(&client, &web.url("a.test", "/2")).await,
+            first_try => first_try,
+        };
+        assert_eq!(text(&second.unwrap()), "two", "row {row}");
         assert_eq!(web.connections(), 2, "row {row}");
     }
 }
 
 #[tokio::test]
-async fn a_dead_pooled_connection_is_retried_once_only() {
+async fn a_request_that_meets_a_dead_pooled_connection_is_left_to_the_caller() {
     let (web, client) = (Web::start(), client());
     web.route("*", "/dead", Script::new().close());
     get(&client, &web.url("a.test", "/")).await.unwrap();
+    assert!(matches!(get(&client, &web.url("a.test", "/dead")).await, Err(Failure::Stale(None))));
     assert!(matches!(get(&client, &web.url("a.test", "/dead")).await, Err(Failure::Lost(_))));
     assert_eq!(connections_used(&web), [0, 0, 1]);
 }

@@ -5,7 +5,8 @@ use crate::*;
 
 fn client_of(proxy_url: &str, dns: &Dns) -> Client {
     let proxy = Some(proxy_url.parse().unwrap());
-    Client::new(Config { proxy, resolve: Vec::new(), dns_servers: vec![dns.address()], ..config() }).unwrap()
+    let resolve = vec!["a.test=127.0.0.2".parse().unwrap()];
+    Client::new(Config { proxy, resolve, dns_servers: vec![dns.address()], ..config() }).unwrap()
 }
 
 #[tokio::test]
@@ -18,7 +19,7 @@ async fn plain_requests_name_the_whole_url() {
         assert_eq!(text(&exchange), "hello");
         assert_eq!((&proxy.log()[turn].path, &proxy.log()[turn].raw), (&url, &exchange.request));
     }
-    assert_eq!((web.connections(), dns.asked().len()), (1, 1));
+    assert_eq!(web.connections(), 1);
 }
 
 #[tokio::test]
@@ -54,4 +55,14 @@ async fn the_guard_still_judges_what_resolves_here() {
     for host in [Host::Domain("inside.test"), Host::Ipv4([127, 0, 0, 1].into())] {
         assert_eq!(client.resolve(&host).await, Err(Failure::Address([127, 0, 0, 1].into())));
     }
+}
+
+#[tokio::test]
+async fn a_name_that_does_not_resolve_here_is_not_handed_on() {
+    let (proxy, dns) = (Proxy::start(), Dns::start());
+    let client = client_of(&proxy.url(), &dns);
+    for url in ["http://intranet.test/", "https://intranet.test/"] {
+        assert!(matches!(client.fetch(request(url)).await, Err(Failure::NoSuchHost)), "{url}");
+    }
+    assert!(proxy.log().is_empty());
 }

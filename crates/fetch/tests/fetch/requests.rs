@@ -15,7 +15,7 @@ async fn both_directions_are_recorded_exactly() {
     let expected = format!(
         "GET /a%20b?c HTTP/1.1\r\nHost: a.test:{}\r\nUser-Agent: tester\r\n\
          Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8\r\n\
-         Accept-Encoding: gzip, br, zstd\r\nConnection: keep-alive\r\n\r\n",
+         Accept-Encoding: gzip\r\nConnection: keep-alive\r\n\r\n",
         web.port()
     );
     assert_eq!(str::from_utf8(&exchange.request).unwrap(), expected);

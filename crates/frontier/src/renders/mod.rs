@@ -5,6 +5,7 @@
 //! stream until that visit is ended, so a crash costs the render and nothing else.
 
 mod places;
+mod starved;
 mod templates;
 
 use std::cmp::Reverse;
@@ -16,8 +17,8 @@ use url::Url;
 
 use crate::entry::Entry;
 use crate::shelf::{
-    HARVEST, Key, Result, Shelf, append_record, first_record, get_value, part, put_value, records, scan,
-    unpack,
+    HARVEST, Key, Result, Shelf, append_record, first_record, get_value, part, put_value, read_whole_records,
+    records, scan, unpack,
 };
 use crate::territory::Territory;
 pub(crate) use places::Places;
@@ -29,6 +30,8 @@ pub(crate) use templates::{TemplateId, steady_part};
 const SITES_AT_ONCE: usize = 32;
 const READ_AT_ONCE: usize = 64 << 10;
 const EVEN_CHANCE: u16 = 500;
+/// The embeds that a render waits for. Any others are waited for when the page asks.
+pub(crate) const AWAITED_EMBEDS: usize = 64;
 
 /// A page with scripts. The layout is part of the stored format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,10 +61,36 @@ pub struct Visit {
     pub(crate) state: SiteRenders,
     /// URLs that the harvest did not know before this visit asked for them.
     pub(crate) fresh: Vec<(Url, Ticket)>,
+    /// What it needed and was refused.
+    lacks: Vec<Ticket>,
+    /// Whether it was rendered before, and lacked its `embeds` then.
+    pub(crate) was_starved: bool,
     size: u64,
 }
 
 impl Visit {
+    fn new(site: Key, page: Candidate, state: SiteRenders, size: u64) -> Result<Self> {
+        let (url, awaits) = (page.entry.parsed()?, page.embeds.clone());
+        Ok(Self {
+            url,
+            awaits,
+            site,
+            page,
+            state,
+            fresh: Vec::new(),
+            lacks: Vec::new(),
+            was_starved: false,
+            size,
+        })
+    }
+
+    /// Notes that the page was refused something that could change what it does.
+    pub fn go_without(&mut self, ticket: Ticket) {
+        if self.lacks.len() < AWAITED_EMBEDS && !self.lacks.contains(&ticket) {
+            self.lacks.push(ticket);
+        }
+    }
+
     pub fn entry(&self) -> &Entry {
         &self.page.entry
     }
@@ -126,29 +155,24 @@ impl Renders {
         for _ in 0..SITES_AT_ONCE {
             let Some((_, _, site)) = self.line.pop() else { break };
             let mut state: SiteRenders = get_value(shelf, site, part::RENDERS)?.unwrap_or_default();
-            let bytes = shelf.read(site, part::SCRIPTED_PAGES, state.read, READ_AT_ONCE)?;
+            if let Some((page, size)) = starved::first_due(shelf, site)? {
+                self.sites.insert(site, (Turn::Taken, 0));
+                return Ok(Some(Visit { was_starved: true, ..Visit::new(site, page, state, size)? }));
+            }
+            let bytes = read_whole_records(shelf, (site, part::SCRIPTED_PAGES), state.read, READ_AT_ONCE)?;
             let mut rest = bytes.as_slice();
             while let Some((value, size)) = first_record(rest) {
                 let page: Candidate = unpack(value)?;
                 if renders_all || state.templates.wants(page.template, state.read) {
                     self.sites.insert(site, (Turn::Taken, 0));
-                    let (url, awaits) = (page.entry.parsed()?, page.embeds.clone());
-                    return Ok(Some(Visit {
-                        url,
-                        awaits,
-                        site,
-                        page,
-                        state,
-                        fresh: Vec::new(),
-                        size: size as u64,
-                    }));
+                    return Visit::new(site, page, state, size as u64).map(Some);
                 }
                 (state.read, rest) = (state.read + size as u64, &rest[size..]);
             }
             if !bytes.is_empty() {
                 put_value(shelf, site, part::RENDERS, &state);
             }
-            if bytes.len() == READ_AT_ONCE {
+            if bytes.len() >= READ_AT_ONCE {
                 self.line_up(site, state.templates.promise());
             } else {
                 self.sites.insert(site, (Turn::None, state.templates.promise()));
@@ -169,9 +193,38 @@ impl Renders {
                 append_record(shelf, stream.0, stream.1, page);
             }
         }
-        state.read += visit.size;
-        put_value(shelf, visit.site, part::RENDERS, state);
-        self.line_up(visit.site, state.templates.promise());
+        self.put_back(shelf, visit)
+    }
+
+    /// Ends a starved page's visit without a render, since it would lack the same again.
+    pub(crate) fn pass_over(&mut self, shelf: &mut impl Shelf, visit: Visit) -> Result<()> {
+        self.put_back(shelf, Visit { lacks: visit.page.embeds.clone(), ..visit })
+    }
+
+    fn put_back(&mut self, shelf: &mut impl Shelf, visit: Visit) -> Result<()> {
+        let Visit { site, page, mut state, lacks, was_starved, size, .. } = visit;
+        if was_starved {
+            starved::advance(shelf, site, size)?;
+        } else {
+            state.read += size;
+        }
+        if !lacks.is_empty() {
+            starved::add(shelf, site, &Candidate { embeds: lacks, ..page })?;
+        }
+        put_value(shelf, site, part::RENDERS, &state);
+        self.line_up(site, state.templates.promise());
+        Ok(())
+    }
+
+    /// Gives a site's starved pages another turn.
+    pub(crate) fn release_starved(&mut self, shelf: &mut impl Shelf, site: Key) -> Result<()> {
+        // Only a site with scripted pages is known here.
+        if let Some(&(turn, promise)) = self.sites.get(&site)
+            && starved::release(shelf, site)?
+            && turn == Turn::None
+        {
+            self.line_up(site, promise);
+        }
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use super::Frontier;
 use super::letters::Content;
 use super::residence::UNSURVEYED;
 use crate::census::SeedFate;
-use crate::entry::{Entry, Want};
+use crate::entry::{Entry, HOPS_SHOWN, Rank, Want};
 use crate::lane::Lane;
 use crate::ledger::Charge;
 use crate::names::{domain_key, seen_key, site_key, site_name};
@@ -65,6 +65,31 @@ impl<S: Shelf> Frontier<S> {
             return Ok(());
         }
         self.send(Entry { links: 1, ..Entry::default().child(url, 'M', Want::Link) }, url, seen_key(url))
+    }
+
+    /// Queues a URL that an earlier harvest met on the page `via`, `links` hops from a seed. It must be in
+    /// scope, or be an embed of a page that is, or of an embed.
+    pub fn add_earlier(&mut self, url: &Url, via: &Url, links: u16, embed_hops: u8) -> Result<()> {
+        let (is_inside, is_embed) = (self.scope.contains(url), embed_hops > 0);
+        let is_needed = embed_hops > 1 || is_embed && self.scope.contains(via);
+        if !(is_inside || is_needed && self.policy.max_embed_hops > 0) {
+            return Ok(());
+        }
+        let hops = "L".repeat(usize::from(links - u16::from(links > 0 && !is_embed)).min(HOPS_SHOWN));
+        let page = Entry { url: via.to_string(), hops, links, ..Entry::default() };
+        let entry = match is_embed {
+            false => page.child(url, 'L', Want::Link),
+            true => Entry {
+                outside: u8::from(!is_inside),
+                since_link: 1,
+                payer: Some(site_name(via))
+                    .filter(|payer| *payer != site_name(url))
+                    .unwrap_or_default()
+                    .into(),
+                ..page.child(url, 'E', Want::Embed)
+            },
+        };
+        self.send(entry, url, seen_key(url))
     }
 
     /// Hands an entry to its site, which may be the one in hand.
@@ -155,8 +180,16 @@ impl<S: Shelf> Frontier<S> {
         let may_stand_by = !entry.payer.is_empty()
             && self.policy.has_quotas()
             && self.recent.is_new(!key ^ site_key(&entry.payer).0);
+        site.record.in_scope |= entry.outside == 0 && entry.want != Want::Sitemap;
         let mut vouched = !entry.lineage.barren;
         if let Some(old) = site.seen.get(key) {
+            if entry.want == Want::Seed && self.was_only_met_outside(site, key) {
+                // An entry that still waits for it has another rank, and is passed over.
+                entry.rank = if old.rank == Rank::Sure { Rank::Urgent } else { Rank::Sure };
+                self.enqueue(site, &entry, key, true);
+                self.note_seed(site, &SeedFate::of(&entry, Outcome::Queued));
+                return true;
+            }
             let limits = self.policy.limits_of(&site.record.name);
             let nearer = limits.max_hops.is_some() && entry.links < u16::from(old.links);
             let (sooner, newly_vouched) = (entry.rank < old.rank, vouched && !old.vouched);
@@ -199,6 +232,14 @@ impl<S: Shelf> Frontier<S> {
             self.note_seed(site, &SeedFate::of(&entry, Outcome::Queued));
         }
         true
+    }
+
+    /// In doubt it was, since that costs one request.
+    fn was_only_met_outside(&mut self, site: &mut Site, key: u64) -> bool {
+        site.seeds
+            .get_or_insert_default()
+            .was_only_met_outside(&mut self.shelf, site.key, key)
+            .unwrap_or(true)
     }
 
     pub(super) fn enqueue(&mut self, site: &mut Site, entry: &Entry, key: u64, vouched: bool) {

@@ -1,5 +1,7 @@
 //! Picks a site's next request, and on the way ends the URLs that will get none.
 
+use std::time::Duration;
+
 use url::Url;
 
 use super::Frontier;
@@ -20,6 +22,10 @@ use crate::traps::Judgement;
 const STEPS: usize = 256;
 /// The memory for reading ahead in all sites' lanes together.
 const READ_AHEAD: usize = 32 << 20;
+/// The bytes that one site may have searched for its robots.txt in a microsecond, which is a small part of what
+/// a core can. A file made to be slow then holds up only its own site, once that is this far ahead.
+const MATCHING_RATE: usize = 200;
+const MATCHING_SLACK: Duration = Duration::from_millis(100);
 
 pub(super) enum Plan {
     Request(Box<Order>),
@@ -48,6 +54,9 @@ impl<S: Shelf> Frontier<S> {
         }
         self.ask_troubled_origins(site, now)?;
         for _ in 0..STEPS {
+            if site.matching_until > now + MATCHING_SLACK {
+                return Ok(Plan::Sleep(Alarm { at: site.matching_until, parked: false }));
+            }
             if !site.errands.is_empty() {
                 match self.plan_errand(site, limits)? {
                     Some(order) => return Ok(Plan::Request(order)),
@@ -180,7 +189,9 @@ impl<S: Shelf> Frontier<S> {
         if let Some(outcome) = self.refusal(site, limits, entry, url)? {
             // No higher quota would bring it.
             let is_moot = obeys && matches!(outcome, Outcome::Quota(_));
-            return Ok(Fate::LeaveOut(is_moot.then(|| forbidding(site, url)).flatten().unwrap_or(outcome)));
+            return Ok(Fate::LeaveOut(
+                is_moot.then(|| forbidding(site, url, self.progress.now)).flatten().unwrap_or(outcome),
+            ));
         }
         let is_first_hearing = matches!(lane, Lane::Urgent | Lane::Links | Lane::Guesses | Lane::Back);
         if is_first_hearing
@@ -196,7 +207,10 @@ impl<S: Shelf> Frontier<S> {
             site.record.in_scope = true;
             self.queue_sitemaps(site, limits, entry, url)?;
         }
-        Ok(obeys.then(|| forbidding(site, url)).flatten().map_or(Fate::Fetch, Fate::LeaveOut))
+        Ok(obeys
+            .then(|| forbidding(site, url, self.progress.now))
+            .flatten()
+            .map_or(Fate::Fetch, Fate::LeaveOut))
     }
 
     /// Why the job's own rules leave a URL out.
@@ -324,10 +338,12 @@ impl<S: Shelf> Frontier<S> {
 }
 
 /// The rule against a URL in its origin's robots.txt, as far as that is known.
-fn forbidding(site: &Site, url: &Url) -> Option<Outcome> {
+fn forbidding(site: &mut Site, url: &Url, now: Moment) -> Option<Outcome> {
     let origin = site.record.origins.iter().find(|origin| origin.name == origin_name(url))?;
-    let rule = origin.robots.forbidding(path_and_query(url))?;
-    Some(Outcome::Robots { line: rule.line, pattern: rule.pattern.chars().take(200).collect() })
+    let mut cost = 0;
+    let rule = origin.robots.forbidding(path_and_query(url), &mut cost);
+    site.matching_until = site.matching_until.max(now) + Duration::from_micros((cost / MATCHING_RATE) as u64);
+    rule.map(|rule| Outcome::Robots { line: rule.line, pattern: rule.pattern.chars().take(200).collect() })
 }
 
 /// What a site with nothing to request waits for, given when its next retry is due.

@@ -142,8 +142,9 @@ impl<S: Shelf> Frontier<S> {
             // It was asked only whether it is alive.
             _ if !redirected && origin.has_fresh_robots(calendar) => Ok(origin.robots.clone()),
             (429 | 500.., Some(kind)) => Err(Cause::Blocked(kind.to_owned())),
-            (429 | 500.., None) => Err(Cause::RobotsUnreadable(Some(answer.status))),
-            _ if answer.retry => Err(Cause::RobotsUnreadable(None)),
+            (408 | 429 | 500.., None) => Err(Cause::RobotsUnreadable(Some(answer.status))),
+            // The part that did not come may forbid anything.
+            (200..300, _) if answer.robots.is_none() => Err(Cause::RobotsUnreadable(None)),
             _ => {
                 if let Some(target) = target
                     && (site_name(&target.url) == site.record.name

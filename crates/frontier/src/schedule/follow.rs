@@ -23,6 +23,12 @@ const MAX_REDIRECTS: usize = 20;
 const MAX_RETURNS: usize = 2;
 /// Embeds, redirects and sitemap indexes in a row, even within the scope.
 pub(super) const MAX_EMBED_DEPTH: u8 = 40;
+/// Twice what the usual servers take for a whole request line.
+const LONGEST_URL: usize = 16 << 10;
+/// Each entry has a copy of the URL that named it. Beyond this many bytes of copies for one response, a long
+/// URL is cut to `SHORT_VIA`.
+const VIA_BYTES: usize = 4 << 20;
+const SHORT_VIA: usize = 512;
 const RESOURCE_TYPES: &str = "avif bmp css eot flac gif glb gltf ico jpeg jpg js json m3u8 m4a m4v mjs mov mp3 mp4 \
                               mpd oga ogg ogv opus otf png svg swf ttf vtt wasm wav webm webp woff woff2";
 
@@ -94,9 +100,14 @@ impl<S: Shelf> Frontier<S> {
         failed: bool,
     ) -> Result<()> {
         let lineage = Lineage { barren: lineage.barren && !answer.listing, ..lineage };
-        let parent = Parent::new(entry, lineage, answer.listing);
+        let (in_full, mut abridged) = (VIA_BYTES / (entry.url.len() + entry.page().len()), None);
         let mut listed_is_outside = false;
-        for found in &answer.found {
+        for (number, found) in answer.found.iter().enumerate() {
+            let from = match number < in_full {
+                true => entry,
+                false => &*abridged.get_or_insert_with(|| entry.abridged(SHORT_VIA)),
+            };
+            let parent = Parent::new(from, lineage, answer.listing);
             match found.relation {
                 Relation::Redirect => {
                     self.note_redirect(site, entry, url, answer, &found.url);
@@ -142,7 +153,9 @@ impl<S: Shelf> Frontier<S> {
             || self.scope.contains(url);
         let outside = if !inside && step.is_needed { from.outside.saturating_add(1) } else { 0 };
         let since_link = if step.is_needed { from.since_link.saturating_add(1) } else { 0 };
-        let refusal = if let Some(rule) = self.scope.exclusion(url) {
+        let refusal = if url.as_str().len() > LONGEST_URL {
+            Some(Outcome::TooLong(LONGEST_URL as u32))
+        } else if let Some(rule) = self.scope.exclusion(url) {
             Some(Outcome::Excluded { rule: rule.to_owned() })
         } else if !inside && !step.is_needed {
             Some(Outcome::OutOfScope)
@@ -210,6 +223,7 @@ impl<S: Shelf> Frontier<S> {
         let may_differ = cookie_set || key == own_key && found.url != *url;
         let endless = Outcome::Failed { cause: Cause::RedirectChain, tries: 0 };
         if returns > if may_differ { MAX_RETURNS } else { 0 } {
+            site.record.census.answers.errors += 1;
             self.notice_failed_seed(from, &endless);
             return Ok(());
         }

@@ -27,7 +27,7 @@ use crate::entry::{Entry, Want};
 use crate::gates::Gates;
 use crate::ledger::Ledger;
 use crate::moment::Moment;
-use crate::names::origin_name;
+use crate::names::{origin_name, site_key};
 use crate::order::{Next, Order};
 use crate::origin::Addresses;
 use crate::outcome::{Cause, Outcome};
@@ -75,6 +75,9 @@ pub struct Frontier<S> {
     under_way: usize,
     /// When this run began, if another went before it.
     resumed: Option<Moment>,
+    /// The ends of pauses that began in an earlier harvest.
+    owed_pauses: HashMap<Key, Moment>,
+    freed: Vec<steer::Freed>,
     recent: Recent,
     mail: VecDeque<Mail>,
     left_out: Vec<(Entry, Outcome)>,
@@ -110,6 +113,8 @@ impl<S: Shelf> Frontier<S> {
             dirty: Vec::new(),
             last_chance: HashSet::new(),
             under_way: 0,
+            owed_pauses: HashMap::new(),
+            freed: Vec::new(),
             recent: Recent::default(),
             mail: VecDeque::new(),
             left_out: Vec::new(),
@@ -144,6 +149,20 @@ impl<S: Shelf> Frontier<S> {
             let requests = u64::from(site.work()).min(limits.max_per_site.unwrap_or(u64::MAX)) as u32;
             (sites + 1, longest.max(site.pause(&self.policy, &limits).saturating_mul(requests)))
         })
+    }
+
+    /// Keeps what is left of a pause that began in an earlier harvest. Call it before the first `poll`.
+    pub fn owe_pause(&mut self, site: &str, left: Duration) {
+        self.owed_pauses.insert(site_key(site), self.progress.now + left);
+    }
+
+    /// Starts the pause of each site whose request is given up unanswered, since the run ends.
+    pub fn abandon_orders(&mut self, now: Moment) {
+        for site in self.active.values_mut().filter(|site| matches!(site.phase, Phase::Busy(Some(_)))) {
+            site.record.not_before =
+                now + site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
+            self.dirty.extend((!std::mem::replace(&mut site.dirty, true)).then_some(site.key));
+        }
     }
 
     /// The URLs that ended without a capture since the last call, for the log.
@@ -230,8 +249,12 @@ impl<S: Shelf> Frontier<S> {
             }
         }
         let (mut next, limits) = (Next::Again, self.policy.limits_of(&site.record.name));
+        if site.record.is_widely_embedded() && self.scope.has_part_of(&site.record.name) {
+            site.record.in_scope = true;
+        }
         if site.last_response > Moment::default() {
-            site.record.not_before = site.record.not_before.max(site.last_response + limits.least_delay);
+            let pause = site.pause(&self.policy, &limits);
+            site.record.not_before = site.record.not_before.max(site.last_response + pause);
         }
         match self.plan(&mut site, &limits, now)? {
             Plan::Request(_) if limits.is_paused => {

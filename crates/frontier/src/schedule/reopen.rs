@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Frontier, TurnedAway, partition_of};
 use crate::entry::{Entry, Want};
-use crate::lane::Lane;
 use crate::outcome::{Outcome, Stage};
 use crate::shelf::{Result, Shelf, append_record, part, records};
 use crate::site::Site;
@@ -62,18 +61,17 @@ impl<S: Shelf> Frontier<S> {
         Ok(self.scope.exclusion(&url).is_none()
             && !(*outcome == Outcome::Nofollow && self.policy.obey_nofollow)
             && outcome.stage() != Stage::Failed
-            && !matches!(outcome, Outcome::NotSent(_))
+            && !matches!(outcome, Outcome::NotSent(_) | Outcome::TooLong(_))
             && entry.since_link <= super::follow::MAX_EMBED_DEPTH
             && (within_reach || self.scope.contains(&url)))
     }
 
     pub(super) fn reopen_site(&mut self, site: &mut Site) -> Result<()> {
         site.release_stalled();
+        self.renders.release_starved(&mut self.shelf, site.key)?;
         let record = &mut site.record;
         let last_epoch = std::mem::replace(&mut record.epoch, self.progress.epoch);
-        let was_done = record.lanes.extent(Lane::Held).0 >= record.reopened;
-        record.rejudges_traps = last_epoch < self.progress.trap_epoch || record.rejudges_traps && !was_done;
-        record.reopened = record.lanes.extent(Lane::Held).1;
+        record.reopen_held(last_epoch < self.progress.trap_epoch);
         (record.halted, record.blocks) = (None, 0);
         for origin in &mut record.origins {
             origin.trouble = None;
@@ -88,6 +86,9 @@ impl<S: Shelf> Frontier<S> {
         {
             for (_, entry) in batch {
                 let key = entry.key(&entry.parsed()?);
+                if site.seen.get(key).is_some_and(|standing| standing.stage == Stage::Archived) {
+                    site.record.census.answers.take_back_error();
+                }
                 self.enqueue(site, &Entry { tries: 0, partial: false, ..entry.clone() }, key, true);
             }
         }

@@ -7,7 +7,7 @@ use super::Frontier;
 use crate::entry::Entry;
 use crate::moment::Moment;
 use crate::names::site_name;
-use crate::shelf::{Key, Result, Shelf, ShelfError, first_record, part, unpack};
+use crate::shelf::{Key, Result, Shelf, ShelfError, part, record_at};
 use crate::site::{Alarm, Phase, Record, Site};
 
 /// The work assumed of a site that has not been looked at yet.
@@ -46,9 +46,13 @@ impl<S: Shelf> Frontier<S> {
             let pause = site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
             site.record.not_before = site.record.not_before.max(resumed + pause);
         }
+        if let Some(&until) = self.owed_pauses.get(&key) {
+            site.record.not_before = site.record.not_before.max(until);
+        }
         if site.record.epoch < self.progress.epoch {
             self.reopen_site(&mut site)?;
         }
+        self.take_up_freed(&mut site)?;
         self.wake(&mut site);
         Ok(site)
     }
@@ -125,9 +129,9 @@ impl<S: Shelf> Frontier<S> {
     }
 
     fn name_in_inbox(&mut self, key: Key) -> Result<String> {
-        let bytes = self.shelf.read(key, part::INBOX, 0, 64 << 10)?;
-        let (value, _) = first_record(&bytes).ok_or_else(|| ShelfError("a site has no name".into()))?;
-        Ok(site_name(&unpack::<Entry>(value)?.parsed()?).to_owned())
+        let first = record_at::<Entry>(&mut self.shelf, (key, part::INBOX), 0)?;
+        let (entry, _) = first.ok_or_else(|| ShelfError("a site has no name".into()))?;
+        Ok(site_name(&entry.parsed()?).to_owned())
     }
 
     /// Has a site look at its work, unless it is about to anyway.

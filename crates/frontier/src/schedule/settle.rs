@@ -54,6 +54,7 @@ impl<S: Shelf> Frontier<S> {
                 Some(Ok(answer))
             }
             Err(Fault::Site(cause)) => Some(Err(cause)),
+            Err(Fault::Repeat) => None,
             Err(Fault::Local) => {
                 site.record.not_before = site.record.not_before.max(report.ended + Duration::from_secs(1));
                 None
@@ -115,6 +116,9 @@ impl<S: Shelf> Frontier<S> {
         progress.successes += u64::from(is_success);
         let census = &mut site.record.census;
         census.captures[answer.novelty as usize].add(Amount { urls: 1, bytes: answer.bytes });
+        if was_named && answer.block.is_none() {
+            census.answers.note(answer.status);
+        }
         if is_success && order.entry.outside == 0 {
             census.note_success(&order.url, || self.scope.has_whole_site(&order.url));
         }

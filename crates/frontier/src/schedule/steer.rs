@@ -6,11 +6,11 @@ use regex::Regex;
 
 use super::Frontier;
 use crate::census::Account;
-use crate::lane::Lane;
 use crate::moment::Moment;
 use crate::names::{domain_key, site_key, with_parents};
 use crate::outcome::{Cause, Stage};
 use crate::policy::Policy;
+use crate::progress::Notice;
 use crate::shelf::{Key, Result, Shelf};
 use crate::site::Site;
 
@@ -25,6 +25,7 @@ pub enum Steering {
     Slow {
         site: String,
         delay: Duration,
+        is_owners: bool,
     },
     Block {
         site: String,
@@ -53,7 +54,8 @@ impl Policy {
         };
         match steering {
             Steering::Pause { site, is_on } => of(site, &|site| site.is_paused = *is_on),
-            Steering::Slow { site, delay } => of(site, &|site| site.least_delay = *delay),
+            Steering::Slow { site, delay, is_owners: true } => of(site, &|site| site.owners_delay = *delay),
+            Steering::Slow { site, delay, .. } => of(site, &|site| site.operators_delay = *delay),
             Steering::Block { site, is_on } => of(site, &|site| site.is_blocked = *is_on),
             Steering::Quota { site, captures, bytes } => of(site, &|site| {
                 (site.captures, site.bytes) = (site.captures.max(*captures), site.bytes.max(*bytes));
@@ -75,6 +77,29 @@ pub fn site_matches(pattern: &str, site: &str) -> bool {
     pattern.strip_prefix("*.").map_or(pattern == site, |top| with_parents(site).any(|name| name == top))
 }
 
+/// A change after which URLs that were left out at a stage may be fetched.
+#[derive(Debug)]
+pub(super) struct Freed {
+    /// As in [`Steering`]; empty for a pattern.
+    name: String,
+    stage: Stage,
+    number: u32,
+}
+
+impl Freed {
+    fn reaches_other_sites(&self) -> bool {
+        self.name.is_empty() || self.name.starts_with("*.") || self.stage == Stage::Quota
+    }
+
+    fn concerns(&self, site: &Site) -> bool {
+        let has_left_out = site.record.census.count(self.stage) > 0;
+        let domain = (!self.name.starts_with("*.")).then(|| domain_key(&self.name));
+        let shares_quota = || Some(site.domain) == domain || site.record.may_be_embedded_by(domain);
+        site_matches(&self.name, &site.record.name)
+            || has_left_out && (self.name.is_empty() || self.stage == Stage::Quota && shares_quota())
+    }
+}
+
 impl<S: Shelf> Frontier<S> {
     pub fn policy(&self) -> &Policy {
         &self.policy
@@ -91,25 +116,24 @@ impl<S: Shelf> Frontier<S> {
             Steering::Quota { site, .. } => (site.as_str(), Some(Stage::Quota)),
             Steering::NotATrap { site, .. } => (site.as_str(), Some(Stage::Trap)),
         };
-        let (key, domain) = (site_key(name), domain_key(name));
+        let freed = frees.filter(|_| number > 0).map(|stage| Freed { name: name.to_owned(), stage, number });
         let is_concerned = |site: &Site| {
-            let shares_quota =
-                frees == Some(Stage::Quota) && (site.domain == domain || !site.record.in_scope);
-            site_matches(name, &site.record.name)
-                || (name.is_empty() || shares_quota)
-                    && frees.is_some_and(|stage| site.record.census.count(stage) > 0)
+            site_matches(name, &site.record.name) || freed.as_ref().is_some_and(|freed| freed.concerns(site))
         };
+        let key = site_key(name);
         let mut keys: Vec<Key> =
             self.active.values().filter(|site| is_concerned(site)).map(|site| site.key).collect();
         keys.extend((self.roster.work(key).is_some() && !keys.contains(&key)).then_some(key));
+        // Only a site itself knows whether it is concerned, so each on the shelf gets a turn.
+        if freed.as_ref().is_some_and(Freed::reaches_other_sites) {
+            for key in self.roster.all().into_iter().filter(|key| !self.active.contains_key(key)) {
+                self.roster.set(key, self.roster.work(key).unwrap_or_default().max(1));
+            }
+        }
+        self.freed.extend(freed);
         for key in keys {
             let mut site = self.take(key)?;
-            if let Some(stage) = frees.filter(|_| site.record.steered < number) {
-                let record = &mut site.record;
-                let was_done = record.lanes.extent(Lane::Held).0 >= record.reopened;
-                record.rejudges_traps = stage == Stage::Trap || record.rejudges_traps && !was_done;
-                (record.reopened, record.steered) = (record.lanes.extent(Lane::Held).1, number);
-            }
+            self.take_up_freed(&mut site)?;
             self.wake(&mut site);
             self.put(site);
         }
@@ -118,6 +142,22 @@ impl<S: Shelf> Frontier<S> {
             self.rouse(key);
         }
         Ok(())
+    }
+
+    /// Has a site judge again what it left out, if a change since it last did may have freed any of that.
+    pub(super) fn take_up_freed(&mut self, site: &mut Site) -> Result<()> {
+        let news = &self.freed[self.freed.partition_point(|freed| freed.number <= site.record.steered)..];
+        let (mut number, mut traps) = (None, false);
+        for freed in news.iter().filter(|freed| freed.concerns(site)) {
+            (number, traps) = (Some(freed.number), traps || freed.stage == Stage::Trap);
+        }
+        let Some(number) = number else { return Ok(()) };
+        site.record.steered = number;
+        site.record.reopen_held(traps);
+        // Whatever still holds is noticed anew.
+        self.ledger.update(&mut self.shelf, site.key, |tally| tally.noticed = None)?;
+        self.notice(&Notice::Freed { site: site.record.name.clone(), traps });
+        self.renders.release_starved(&mut self.shelf, site.key)
     }
 
     /// Halts a site that the operator has blocked, and lets it go on once that is lifted.

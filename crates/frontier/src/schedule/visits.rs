@@ -13,13 +13,10 @@ use crate::names::{seen_key, site_key, site_name};
 use crate::order::{Answer, Discovery, Relation};
 use crate::outcome::{Outcome, Stage};
 use crate::policy::BrowserPolicy;
-use crate::renders::{Candidate, Place, TemplateId, Ticket, Visit, steady_part};
+use crate::renders::{AWAITED_EMBEDS, Candidate, Place, TemplateId, Ticket, Visit, steady_part};
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 use crate::traps::Substance;
-
-/// The embeds that a render waits for. Any others are waited for when the page asks.
-const AWAITED_EMBEDS: usize = 64;
 
 /// Whether the browser can have a URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +66,19 @@ impl<S: Shelf> Frontier<S> {
         self.renders.next(&mut self.shelf, self.policy.browser == BrowserPolicy::Always)
     }
 
+    /// Gives the visit back, unless it is a starved page's and nothing that the page lacked has come.
+    pub fn unless_futile(&mut self, visit: Visit) -> Result<Option<Visit>> {
+        for &ticket in visit.page.embeds.iter().filter(|_| visit.was_starved) {
+            if self.supply(ticket)? != Supply::Refused {
+                return Ok(Some(visit));
+            }
+        }
+        match visit.was_starved {
+            true => self.renders.pass_over(&mut self.shelf, visit).map(|()| None),
+            false => Ok(Some(visit)),
+        }
+    }
+
     pub(super) fn note_scripted(&mut self, site: &Site, entry: &Entry, url: &Url, answer: &Answer) {
         let is_ours = entry.outside == 0 && entry.post.is_none() && entry.want != Want::Sitemap;
         let Some((scripts, date)) =
@@ -113,7 +123,7 @@ impl<S: Shelf> Frontier<S> {
         let site = &self.active[&ticket.site];
         Ok(site.seen.get(ticket.key).map(|standing| match standing.stage {
             Stage::Archived => place.map_or(Supply::Uncommitted, Supply::Stored),
-            Stage::Queued => {
+            stage if stage == Stage::Queued || site.record.has_reopened_urls() => {
                 let pause = site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
                 let alarm = site.record.alarm.map_or(site.record.not_before, |alarm| alarm.at);
                 Supply::Coming(pause.max(alarm.since(self.progress.now)))
@@ -198,6 +208,8 @@ impl<S: Shelf> Frontier<S> {
             let is_idle_view = lineage.barren && body.is_none() && url.path() == visit.url.path();
             gained |= visit.state.templates.is_gain(url, body) && !is_disguised && !is_idle_view;
         }
+        // What a starved page brings is known already, since its first render asked for it.
+        gained |= visit.was_starved;
         self.progress.rendered += 1;
         self.progress.found_by_browser += visit.fresh.len() as u64;
         self.wake(&mut site);

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use crate::collection::{Collection, Harvest, MANIFEST, names_in};
 use crate::disk::Disk;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 
 pub(super) fn open_path(collection: &Collection, name: &str) -> PathBuf {
     collection.archive().join(format!("{name}.open"))
@@ -31,6 +31,12 @@ pub(super) fn finish(disk: &Disk, collection: &Collection, name: &str, hash: Opt
     let (open, closed) = (open_path(collection, name), collection.archive().join(name));
     let unsorted = collection.unsorted_index(name);
     if open.exists() {
+        if closed.exists() {
+            let (open, closed) = (open.display(), closed.display());
+            return Err(Error::Damaged(format!(
+                "{open} would replace the finished {closed}; move one of them away"
+            )));
+        }
         disk.rename(&open, &closed)?;
     }
     if !unsorted.exists() {

@@ -6,7 +6,9 @@
 mod checkpoint;
 mod figures;
 mod finishing;
+mod misfit;
 mod recovery;
+mod warcinfo;
 
 use std::io::{self, BufReader, Seek, Write};
 use std::sync::Arc;
@@ -14,13 +16,13 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use messor_frontier::{Place, Ticket};
 use messor_store::{Batch, Writer};
-use messor_warc::{Encoder, Header, RecordId, write_field};
+use messor_warc::{Encoder, Header, RecordId};
 use sha2::{Digest, Sha256};
 
 use crate::capture::{Capture, Records};
 use crate::collection::{Collection, Harvest};
 use crate::disk::{Appender, Disk, Step};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::history::{History, Memory, Scribe};
 use crate::job::Job;
 use crate::run::Observer;
@@ -56,8 +58,8 @@ impl Write for Current {
 
 impl Current {
     fn sync(&mut self, full: bool) -> Result<OpenWarc> {
-        self.file.sync()?;
-        self.index.sync()?;
+        self.file.sync_in_place()?;
+        self.index.sync_in_place()?;
         Ok(OpenWarc {
             name: self.name.clone(),
             length: self.file.length,
@@ -77,6 +79,8 @@ pub(crate) struct Archive {
     current: Option<Current>,
     /// Files that are synced and full, with their hashes.
     full: Vec<(OpenWarc, Sha256)>,
+    /// The names and sizes of those that this run has finished.
+    finished: Vec<(String, u64)>,
     next_serial: u32,
     placed: Vec<(Ticket, Place)>,
     warc_size: u64,
@@ -92,13 +96,15 @@ impl Archive {
         harvest: Harvest,
         job: &Job,
         state: Writer,
-        files: &Files,
+        checkpoint: &Checkpoint,
+        is_continued: bool,
     ) -> Result<Self> {
-        recovery::recover(&disk, &collection, &harvest, files)?;
+        let files = recovery::recover(&disk, &collection, &harvest, checkpoint, is_continued)?;
         let log = disk.append_to(&harvest.log())?;
         disk.sync_folder_of(&log.path)?;
         let mut archive = Self {
-            warcinfo: warcinfo(job, &harvest),
+            finished: Vec::new(),
+            warcinfo: warcinfo::fields(job, &harvest),
             warc_size: job.warc_size(),
             next_serial: files.next_serial,
             placed: files.placed.clone(),
@@ -113,7 +119,11 @@ impl Archive {
         };
         if let Some(warc) = files.warcs.iter().find(|warc| !warc.full) {
             let current = archive.open_warc(warc.name.clone())?;
+            let holds = warcinfo::holds(&current.file.path, &archive.warcinfo);
             archive.current = Some(Current { hash: finishing::hash_of(&current.file.path)?, ..current });
+            if !holds {
+                archive.retire()?;
+            }
         }
         Ok(archive)
     }
@@ -155,6 +165,15 @@ impl Archive {
         finishing::merge_indexes(&self.disk, &self.collection, &self.harvest)
     }
 
+    /// The harvest's WARCs that another program has cut short.
+    pub(crate) fn cut_short(&self) -> Vec<String> {
+        let is_short =
+            |(name, size): &&(String, u64)| self.collection.size_on_disk(name).is_some_and(|now| now < *size);
+        let earlier = self.scribe.iter().flat_map(|scribe| &scribe.newly_lost);
+        let earlier = earlier.filter(|name| name.starts_with(&self.harvest.warc_prefix()));
+        earlier.chain(self.finished.iter().filter(is_short).map(|(name, _)| name)).cloned().collect()
+    }
+
     pub(crate) fn close(self) {
         self.state.close();
     }
@@ -168,8 +187,15 @@ impl Archive {
     }
 
     fn start_warc(&mut self) -> Result<Current> {
-        let mut warc =
-            self.open_warc(format!("{}{:05}.warc.gz", self.harvest.warc_prefix(), self.next_serial))?;
+        let name = self.harvest.warc_name(self.next_serial);
+        if self.collection.size_on_disk(&name).is_some() {
+            let path = self.collection.archive().join(name);
+            return Err(Error::Damaged(format!(
+                "{} is there already, but this harvest has not written it",
+                path.display()
+            )));
+        }
+        let mut warc = self.open_warc(name)?;
         self.next_serial += 1;
         let header = Header::new("warcinfo", RecordId::new(), Timestamp::now())
             .field("WARC-Filename", &warc.name)
@@ -245,23 +271,8 @@ impl Archive {
         let has_full_warc = !self.full.is_empty();
         for (warc, hash) in self.full.drain(..) {
             finishing::finish(&self.disk, &self.collection, &warc.name, Some(hash))?;
+            self.finished.push((warc.name, warc.length));
         }
         self.scribe.as_mut().filter(|scribe| has_full_warc || scribe.has_batch()).map_or(Ok(()), Scribe::save)
     }
-}
-
-fn warcinfo(job: &Job, harvest: &Harvest) -> Vec<u8> {
-    let mut fields = Vec::new();
-    write_field(&mut fields, "software", concat!("messor/", env!("CARGO_PKG_VERSION")));
-    write_field(&mut fields, "format", "WARC File Format 1.1");
-    write_field(
-        &mut fields,
-        "conformsTo",
-        "http://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/",
-    );
-    write_field(&mut fields, "isPartOf", &harvest.name);
-    write_field(&mut fields, "robots", job.robots_policy());
-    write_field(&mut fields, "http-header-user-agent", job.user_agent());
-    job.contact().inspect(|contact| write_field(&mut fields, "operator", contact));
-    fields
 }

@@ -7,18 +7,36 @@ use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom};
 use std::path::Path;
 
-use super::checkpoint::Files;
+use super::checkpoint::{Checkpoint, Files};
 use super::finishing::{finish, open_path};
+use super::misfit::{Misfit, misfit, take_as_found};
 use crate::collection::{Collection, Harvest, names_in};
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
 
-pub(super) fn recover(disk: &Disk, collection: &Collection, harvest: &Harvest, files: &Files) -> Result<()> {
+/// Gives the files as they then are. A state that does not fit the archive is refused, unless `goes_on_anyway`.
+pub(super) fn recover(
+    disk: &Disk,
+    collection: &Collection,
+    harvest: &Harvest,
+    checkpoint: &Checkpoint,
+    goes_on_anyway: bool,
+) -> Result<Files> {
+    let files = match misfit(collection, harvest, checkpoint)? {
+        None => checkpoint.files.clone(),
+        Some(Misfit::StateIsOlder(_)) if goes_on_anyway => {
+            take_as_found(disk, collection, harvest, &checkpoint.files)?
+        }
+        Some(misfit) => return Err(Error::Damaged(misfit.advice(collection, harvest))),
+    };
     for warc in &files.warcs {
+        let open = open_path(collection, &warc.name);
+        if open.exists() {
+            cut(disk, &open, warc.length, Some(harvest))?;
+        }
         if warc.full {
             finish(disk, collection, &warc.name, None)?;
         } else {
-            cut(disk, &open_path(collection, &warc.name), warc.length, Some(harvest))?;
             cut(disk, &collection.unsorted_index(&warc.name), warc.index_length, None)?;
         }
     }
@@ -36,17 +54,16 @@ pub(super) fn recover(disk: &Disk, collection: &Collection, harvest: &Harvest, f
     // An operator may have moved the log away, which costs the harvest nothing.
     let log_length = fs::metadata(harvest.log()).map_or(0, |log| log.len());
     if log_length > files.log_length {
-        cut(disk, &harvest.log(), files.log_length, Some(harvest))
-    } else {
-        Ok(())
+        cut(disk, &harvest.log(), files.log_length, Some(harvest))?;
     }
+    Ok(files)
 }
 
 fn cut(disk: &Disk, path: &Path, committed: u64, keep_in: Option<&Harvest>) -> Result<()> {
     let length = fs::metadata(path).cannot("resume with", path)?.len();
     if length < committed {
         let path = path.display();
-        return Err(Error::Failed(format!(
+        return Err(Error::Damaged(format!(
             "{path} has {length} bytes, but {committed} were written to it; restore it"
         )));
     }

@@ -114,6 +114,7 @@ pub(crate) fn failure_line(cause: &Cause) -> LogLine {
         Cause::AskedToWait => (-8, "AskedToWait"),
         Cause::Blocked(_) => (-5002, "Blocked"),
         Cause::Withheld => (-5001, "Withheld"),
+        Cause::Internal => (-5, "Internal"),
         Cause::RedirectChain => (-4002, "RedirectChain"),
     };
     LogLine { status, notes: vec![format!("err={class}")], ..LogLine::default() }
@@ -155,6 +156,7 @@ pub(crate) fn left_out_line(outcome: &Outcome) -> LogLine {
         Outcome::Trap(Trap::FailedGuesses(_)) => (-4000, "trap:guesses"),
         Outcome::Trap(Trap::Session { .. }) => (-4000, "trap:session"),
         Outcome::Excluded { .. } => (-5001, ""),
+        Outcome::TooLong(_) => (-7, ""),
         _ => (-5000, ""),
     };
     LogLine {

@@ -9,12 +9,15 @@ mod reading;
 mod records;
 mod revisit;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use hashbrown::HashSet;
+use messor_extract::{Document, Extracted};
 use messor_fetch::Head;
-use messor_frontier::{Answer, Keep, Novelty, Order};
+use messor_frontier::{Answer, Keep, Novelty, Order, Want};
 use messor_warc::Encoder;
 
 use crate::error::{Context, Result};
@@ -39,22 +42,32 @@ pub(crate) struct Processed {
 pub(crate) struct Processor {
     encoder: Encoder,
     robots_agent: String,
+    extract: fn(&Document, &messor_extract::Options) -> Extracted,
     options: messor_extract::Options,
     spool: PathBuf,
     history: Option<Arc<History>>,
+    /// With `--only-new`: the keys of the pages that have led to new ones.
+    fronts: Arc<HashSet<u64>>,
     dedups: bool,
     only_new: bool,
     renders: bool,
 }
 
 impl Processor {
-    pub(crate) fn new(job: &Job, spool: PathBuf, history: Option<Arc<History>>) -> Self {
+    pub(crate) fn new(
+        job: &Job,
+        spool: PathBuf,
+        history: Option<Arc<History>>,
+        fronts: Arc<HashSet<u64>>,
+    ) -> Self {
         Self {
             encoder: Encoder::new(),
+            extract: messor_extract::extract,
             robots_agent: job.robots_agent(),
             options: messor_extract::Options { all_renditions: job.all_renditions() },
             spool,
             history,
+            fronts,
             dedups: job.dedups(),
             only_new: job.only_new(),
             renders: job.renders(),
@@ -80,9 +93,17 @@ impl Processor {
             ip: Some(exchange.ip),
             ..Answer::default()
         };
-        let is_page = reading::read(order, fetched, &content, self, &mut answer, &mut line.notes);
-        let may_pass =
-            matches!(head.status, 429 | 500..=599) && answer.block.is_none() || fetched.is_broken_off();
+        let read = || reading::read(order, fetched, &content, self, &mut answer, &mut line.notes);
+        // A bug in an extractor costs the links, and not the capture.
+        let is_page = catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {
+            line.notes.push("err=Internal".to_owned());
+            false
+        });
+        let lacks_rules =
+            order.entry.want == Want::Robots && (200..300).contains(&head.status) && answer.robots.is_none();
+        let may_pass = matches!(head.status, 408 | 429 | 500..=599) && answer.block.is_none()
+            || fetched.is_broken_off()
+            || lacks_rules;
         answer.retry = may_pass && !order.last_try;
         answer.stored = !answer.retry
             && match order.keep {
@@ -99,7 +120,7 @@ impl Processor {
             Novelty::NotModified => Some("duplicate:server-not-modified".to_owned()),
         });
         if let Some(history) = self.history.as_ref().filter(|_| self.only_new) {
-            news::keep_the_new(history, order, &content, self.renders, &mut answer)?;
+            news::keep_the_new(history, &self.fronts, order, &content, self.renders, &mut answer)?;
         }
         let cookies: Vec<Vec<u8>> = head.all("set-cookie").map(<[u8]>::to_vec).collect();
         answer.sets_cookie = !cookies.is_empty();
@@ -147,4 +168,43 @@ fn retry_after(head: &Head) -> Option<Duration> {
     let now =
         text("date").and_then(|date| httpdate::parse_http_date(date).ok()).unwrap_or_else(SystemTime::now);
     httpdate::parse_http_date(value).ok()?.duration_since(now).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use messor_frontier::{Frontier, MemoryShelf, Moment, Next};
+    use messor_testweb::{Reply, Web};
+
+    use super::*;
+    use crate::job::Settings;
+    use crate::network::Network;
+    use crate::run::Event;
+
+    #[test]
+    fn a_panic_in_an_extractor_costs_the_links_and_allows_nothing() {
+        let (web, spool) = (Web::start(), std::env::temp_dir());
+        web.route("*", "*", Reply::text("User-agent: *"));
+        let job = Job::recorded(&Settings::parse("resolve = '*.test=127.0.0.1'").unwrap()).unwrap();
+        let mut frontier =
+            Frontier::open(MemoryShelf::default(), job.policy(), job.scope(), Duration::ZERO).unwrap();
+        frontier.add_seed(&web.url("a.test", "/").parse().unwrap(), false).unwrap();
+        let order = loop {
+            match frontier.poll(Moment::default()).unwrap() {
+                Next::Resolve(order) => frontier.resolved(&order, vec![web.address().ip()], false).unwrap(),
+                Next::Fetch(order) => break order,
+                _ => {}
+            }
+        };
+        let (sender, events) = crossbeam_channel::unbounded();
+        let network = Network::start(&job, &spool, None, Arc::default(), None, sender).unwrap();
+        network.fetch(order, None);
+        let Ok(Event::Processed(mut order, _, fetched, _)) = events.recv() else { panic!("no answer") };
+        order.last_try = true;
+
+        let sound = Processor::new(&job, spool, None, Arc::default());
+        let mut faulty = Processor { extract: |_, _| panic!("a bug"), ..sound };
+        let Processed { answer, capture, line, .. } = faulty.process(&order, &fetched).unwrap().unwrap();
+        assert!(capture.is_some() && answer.robots.is_none());
+        assert_eq!(line.notes, ["err=Internal"]);
+    }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
@@ -67,6 +67,7 @@ fn earlier_dates(history: &History, document: &Document) -> Result<HashMap<u64, 
 
 pub(super) fn keep_the_new(
     history: &History,
+    fronts: &HashSet<u64>,
     order: &Order,
     content: &Content,
     renders: bool,
@@ -92,6 +93,7 @@ pub(super) fn keep_the_new(
             (Relation::Redirect, _) | (_, Listing::News) => true,
             (Relation::Sitemap, _) => changed != Some(false),
             (Relation::Embed, _) => needs_embeds,
+            _ if order.entry.want == Want::Seed && !answer.listing && fronts.contains(&key) => true,
             (_, Listing::Other) if order.entry.want == Want::Seed && !answer.listing => true,
             _ => changed == Some(true) || answer.listing && !is_unchanged && last.status >= 400,
         }

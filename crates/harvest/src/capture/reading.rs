@@ -1,6 +1,7 @@
 //! Reads a response for the frontier: the URLs that it names, what it brings, and whether it is a block page.
 
 use messor_extract::{Found, Kind, Role};
+use messor_fetch::Truncation;
 use messor_frontier::{Answer, Discovery, Order, Relation, Robots, Substance, Want};
 use url::Url;
 
@@ -22,7 +23,7 @@ pub(super) fn read(
     let (url, entry, Content { headers, body, role, .. }) = (&order.url, &order.entry, content);
     let is_embedded = entry.want == Want::Embed || *role == Role::Script;
     let page = if is_embedded { Url::parse(entry.page()).ok() } else { None };
-    let extracted = messor_extract::extract(&content.document(url, page.as_ref()), &processor.options);
+    let extracted = (processor.extract)(&content.document(url, page.as_ref()), &processor.options);
     notes.extend(extracted.notes.iter().map(|note| (*note).to_owned()));
     answer.found = extracted.links.into_iter().map(|found| discovery(found, extracted.nofollow)).collect();
     let scripted = extracted.page.as_ref().filter(|page| page.has_script && answer.status == 200);
@@ -31,7 +32,12 @@ pub(super) fn read(
     let decoded = |limit| messor_extract::decode(headers, body, limit).0;
     answer.block = blocks::recognise(answer.status, headers, extracted.page.as_ref(), || decoded(GLANCE));
     if entry.want == Want::Robots && (200..300).contains(&answer.status) {
-        answer.robots = Some(Robots::parse(&decoded(Robots::MAX_SIZE), &processor.robots_agent));
+        let (text, flaw) = messor_extract::decode(headers, body, Robots::MAX_SIZE);
+        let is_whole = match fetched.exchange.truncated {
+            None => flaw != Some("corrupt-compression"),
+            Some(cut) => cut == Truncation::Length,
+        };
+        answer.robots = is_whole.then(|| Robots::parse(&text, &processor.robots_agent));
     }
     if order.weigh && answer.status < 300 {
         answer.substance = Some(match &extracted.page {

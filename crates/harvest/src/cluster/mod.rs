@@ -158,14 +158,21 @@ impl Part<'_> {
     fn close(&self, mut database: Database, shared: &SharedHarvest, worker: &Worker) -> Result<Summary> {
         let Self { disk, collection, harvest, job, .. } = *self;
         let (store, writer) = Store::join(&self.address, worker, &[])?;
-        let Checkpoint { files, course } = Checkpoint::of(&store)?;
-        let mut archive =
-            Archive::open(disk.clone(), collection.clone(), harvest.clone(), job, writer, &files)?;
-        archive.close_warc(course)?;
+        let checkpoint = Checkpoint::of(&store)?;
+        let mut archive = Archive::open(
+            disk.clone(),
+            collection.clone(),
+            harvest.clone(),
+            job,
+            writer,
+            &checkpoint,
+            false,
+        )?;
+        archive.close_warc(checkpoint.course)?;
         let actions = database.actions(shared.id)?;
         let whole = Course::of_workers(&database.workers(shared.id)?, shared.ending.map(Ending::of_code))?;
         let mut store = Store::overlook(database, shared.id)?;
-        let summary = Summary::compile(&mut store, collection, harvest, &whole, disk)?;
+        let mut summary = Summary::compile(&mut store, collection, harvest, &whole, disk)?;
         if shared.ending.is_some() {
             archive.merge_indexes()?;
             harvest.record_actions(&actions, disk)?;

@@ -2,11 +2,13 @@
 
 use std::io::{self, Read};
 
+use hashbrown::HashSet;
 use messor_warc::{HttpHead, POST_QUERY_FIELD, Reader, Record, RecordId};
 
+use super::scribe::LOST;
 use super::{Listing, Memory, Original, Scribe, Validators, parse_digest};
 use crate::capture::{BLOCK_FIELD, NOT_MODIFIED, essence};
-use crate::collection::Collection;
+use crate::collection::{Collection, MANIFEST, writer_of};
 use crate::error::{Context, Result};
 use crate::run::Observer;
 
@@ -28,8 +30,10 @@ impl Read for Watched {
 impl Scribe {
     /// Every file must be as long as its last commit. Stops early if the observer wants that.
     pub(crate) fn catch_up(&mut self, collection: &Collection, observer: &dyn Observer) -> Result<()> {
-        let prefixes: Vec<String> =
-            collection.harvests()?.iter().map(|harvest| harvest.warc_prefix()).collect();
+        self.write_off_losses(collection, observer)?;
+        let harvests = collection.harvests()?;
+        let writers: HashSet<(&str, &str)> =
+            harvests.iter().map(|harvest| (&*harvest.name, &*harvest.tag)).collect();
         let mut unread = Vec::new();
         let receipts = collection.receipts()?;
         for file in collection.warcs()? {
@@ -37,7 +41,7 @@ impl Scribe {
             let from = self.head.absorbed.get(name).copied().unwrap_or(0);
             let uploaded = receipts.get(name).map_or(0, |receipt| receipt.size);
             let length = path.metadata().map_or(uploaded, |file| file.len());
-            if from < length && prefixes.iter().any(|prefix| name.starts_with(prefix)) {
+            if from < length && writer_of(name).is_some_and(|writer| writers.contains(&writer)) {
                 unread.push((path, name.to_owned(), from..length));
             }
         }
@@ -59,6 +63,32 @@ impl Scribe {
             }
         }
         self.save()
+    }
+
+    /// A finished WARC may be moved away, and the manifest then still lists it.
+    fn write_off_losses(&mut self, collection: &Collection, observer: &dyn Observer) -> Result<()> {
+        let (finished, uploaded, mut away) = (collection.manifested()?, collection.receipts()?, 0);
+        for (name, &size) in self.head.absorbed.iter().filter(|(_, size)| **size != LOST) {
+            let fault = match collection.size_on_disk(name) {
+                Some(now) if now < size => format!("has {now} bytes, but {size} were written to it"),
+                None if uploaded.contains_key(name) => continue,
+                None if !finished.contains(name) => "is gone".to_owned(),
+                now => {
+                    away += u64::from(now.is_none());
+                    continue;
+                }
+            };
+            observer.warn(&format!("{name} {fault}; what it held is stored again when it is met"));
+            self.newly_lost.push(name.clone());
+        }
+        self.newly_lost.clone().iter().for_each(|name| self.absorbed(name, LOST));
+        if away > 0 {
+            observer.tell(&format!(
+                "The manifest lists WARC files that are not in archive/ ({away}), and revisits may refer to them; if \
+                 they are lost, remove their lines from {MANIFEST}"
+            ));
+        }
+        Ok(())
     }
 
     /// A capture's metadata record comes last, so one that is damaged anywhere is passed over.

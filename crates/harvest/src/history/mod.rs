@@ -23,7 +23,7 @@ use messor_warc::{Digest, HttpHead, Reader, StoredResponse};
 use parking_lot::{Mutex, RwLock};
 use url::Url;
 
-use crate::collection::{Collection, Harvest};
+use crate::collection::{Collection, writer_of};
 use crate::error::{Context, Result};
 use memory::payload_key;
 pub(crate) use memory::{Listing, Memory, Original, Validators, parse_digest};
@@ -51,6 +51,8 @@ pub(crate) struct History {
     known: RwLock<Known>,
     /// Payloads whose original turned out to be damaged.
     lost: RwLock<Vec<Digest>>,
+    /// How much of each WARC it speaks of.
+    sizes: RwLock<HashMap<String, u64>>,
     /// In a cluster: what all workers have committed.
     shared: OnceLock<Mutex<Database>>,
 }
@@ -90,6 +92,7 @@ impl History {
             log: File::open(&log).cannot("read", &log)?,
             known: RwLock::new(Known { runs, ..Known::default() }),
             lost: RwLock::default(),
+            sizes: RwLock::new(head.absorbed.clone().into_iter().collect()),
             shared: OnceLock::new(),
             folder,
         })
@@ -127,15 +130,32 @@ impl History {
         postcard::from_bytes(&bytes[4..]).map_err(io::Error::other)
     }
 
+    /// Whether it lay in a WARC that is gone for good, or shorter than it was.
+    fn is_lost(&self, memory: &Memory) -> bool {
+        let Some((warc, size)) = memory.warc().and_then(|warc| Some((warc, *self.sizes.read().get(warc)?)))
+        else {
+            return false;
+        };
+        size == scribe::LOST || self.collection.size_on_disk(warc).is_some_and(|now| now < size)
+    }
+
+    /// `None` also if the payload of that capture is lost.
     pub(crate) fn last_capture(&self, url: &Url) -> Result<Option<Arc<Memory>>> {
         let both = [self.find_shared(seen_key(url))?, self.find(seen_key(url))?];
-        Ok(both.into_iter().flatten().max_by_key(|memory| memory.milliseconds))
+        let Some(last) = both.into_iter().flatten().max_by_key(|memory| memory.milliseconds) else {
+            return Ok(None);
+        };
+        let holder = match last.payload.filter(|_| last.original.is_none()) {
+            Some(payload) => self.find(payload_key(payload.into()))?,
+            None => Some(last.clone()),
+        };
+        Ok(Some(last).filter(|_| holder.is_none_or(|holder| !self.is_lost(&holder))))
     }
 
     pub(crate) fn original(&self, payload: Digest) -> Result<Option<Arc<Memory>>> {
         let key = payload_key(payload);
         let found = self.find(key)?.map_or_else(|| self.find_shared(key), |own| Ok(Some(own)))?;
-        let found = found.filter(|_| !self.lost.read().contains(&payload));
+        let found = found.filter(|memory| !self.lost.read().contains(&payload) && !self.is_lost(memory));
         Ok(found.filter(|memory| memory.payload == Some(payload.as_bytes()) && memory.original.is_some()))
     }
 
@@ -155,10 +175,12 @@ impl History {
         !self.known.read().runs.is_empty()
     }
 
-    /// Whether a payload's original lies in another archive, or with another worker.
-    pub(crate) fn is_elsewhere(&self, payload: Digest, own: &[Harvest]) -> Result<bool> {
-        let is_own = |warc: &str| own.iter().any(|harvest| warc.starts_with(&harvest.warc_prefix()));
-        Ok(self.original(payload)?.is_some_and(|known| !known.warc().is_some_and(is_own)))
+    /// Whether a payload's original lies in an archive that the collection was primed with, or with another
+    /// worker than the one of this tag.
+    pub(crate) fn is_elsewhere(&self, payload: Digest, worker: Option<&str>) -> Result<bool> {
+        let is_foreign =
+            |warc: &str| worker.is_some_and(|own| writer_of(warc).is_some_and(|(_, tag)| tag != own));
+        Ok(self.original(payload)?.is_some_and(|known| known.warc().is_none_or(is_foreign)))
     }
 
     /// Lets later captures refer to this one, which must go to the archive next. Refuses if its payload has
@@ -173,6 +195,7 @@ impl History {
         let serves = |rival: &Arc<Memory>| {
             rival.original.as_ref().is_some_and(|other| held.chunked || !other.chunked)
                 && self.is_at_hand(rival)
+                && !self.is_lost(rival)
         };
         if !was_lost && rival.is_some_and(serves) {
             return false;

@@ -16,6 +16,8 @@ use crate::error::{Context, Error, Result};
 
 pub(super) const LOG: &str = "captures";
 pub(super) const FEEDS: &str = "feeds";
+/// Stands for the size of a WARC that no longer holds what was taken in of it.
+pub(super) const LOST: u64 = u64::MAX;
 const HEAD: &str = "head";
 const VERSION: u8 = 1;
 /// Keys that gather in memory. Their captures are read again from the WARCs after a crash.
@@ -28,7 +30,7 @@ pub(super) struct Head {
     feeds_length: u64,
     /// Each run's number and its pairs, oldest first.
     pub(super) runs: Vec<(u64, u64)>,
-    /// How many bytes of each WARC have been taken in.
+    /// How many bytes of each WARC have been taken in, or [`LOST`].
     pub(super) absorbed: BTreeMap<String, u64>,
 }
 
@@ -59,6 +61,8 @@ pub(super) fn run_path(folder: &Path, number: u64) -> PathBuf {
 pub(crate) struct Scribe {
     pub(crate) history: Arc<History>,
     pub(super) head: Head,
+    /// The WARCs that this run has found to be lost.
+    pub(crate) newly_lost: Vec<String>,
     disk: Disk,
     log: Appender,
     feeds: Appender,
@@ -94,7 +98,17 @@ impl Scribe {
         disk.sync_folder_of(&log.path)?;
         let history = Arc::new(History::at(collection, &head)?);
         let (fresh, held, is_changed) = Default::default();
-        Ok(Self { history, head, disk: disk.clone(), log, feeds, fresh, held, is_changed })
+        Ok(Self {
+            history,
+            head,
+            newly_lost: Vec::new(),
+            disk: disk.clone(),
+            log,
+            feeds,
+            fresh,
+            held,
+            is_changed,
+        })
     }
 
     /// Adds a capture. It is on disk for good only after the next `save`.
@@ -128,7 +142,11 @@ impl Scribe {
 
     /// Notes that all of a WARC's captures before `length` have been added.
     pub(crate) fn absorbed(&mut self, warc: &str, length: u64) {
-        self.is_changed |= self.head.absorbed.insert(warc.to_owned(), length) != Some(length);
+        if self.head.absorbed.get(warc) < Some(&length) {
+            self.head.absorbed.insert(warc.to_owned(), length);
+            self.history.sizes.write().insert(warc.to_owned(), length);
+            self.is_changed = true;
+        }
     }
 
     pub(crate) fn has_batch(&self) -> bool {

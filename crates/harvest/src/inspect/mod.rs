@@ -47,11 +47,11 @@ pub(crate) fn current_of(root: &Path) -> Result<(Collection, Harvest)> {
 }
 
 /// `None` if the harvest has not stored any state yet.
-fn snapshot(harvest: &Harvest) -> Result<Option<Store>> {
+pub(crate) fn snapshot(harvest: &Harvest) -> Result<Option<Store>> {
     if let Some((database, shared)) = harvest.in_cluster()? {
         return Ok(Some(Store::overlook(database, shared.id)?));
     }
-    match harvest.database.exists() {
+    match harvest.has_state() {
         true => Store::snapshot(&harvest.database).cannot("read", &harvest.database),
         false if harvest.log().exists() => Err(Error::Failed(format!(
             "the state of harvest {} is missing: {}",

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
+use hashbrown::HashSet;
 use itertools::Itertools;
 use messor_frontier::read_referrals;
 
@@ -50,12 +51,17 @@ pub fn next_seeds(root: &Path) -> Result<Vec<String>> {
         let answered = accounts_of(harvest)?.filter_ok(|(_, account)| account.answered);
         lists.push(answered.map_ok(move |(key, account)| (key, age, account.next_seeds)));
     }
-    let (mut seeds, mut last) = (Vec::new(), None);
+    let (mut seeds, mut last, mut paths) = (Vec::new(), None, HashSet::new());
     for site in lists.into_iter().kmerge_by(|a, b| a.as_ref().ok() < b.as_ref().ok()) {
         let (key, _, urls) = site?;
         if last.replace(key) != Some(key) {
-            seeds.extend(urls);
+            paths.clear();
         }
+        // A path keeps the scheme and host that it had last.
+        let path_of = |url: &String| url.splitn(4, '/').nth(3).unwrap_or_default().to_owned();
+        let new: Vec<String> = urls.into_iter().filter(|url| !paths.contains(&path_of(url))).collect();
+        paths.extend(new.iter().map(path_of));
+        seeds.extend(new);
     }
     if harvests.is_empty() {
         each_account(root, |account| seeds.extend(account.next_seeds))?;

@@ -41,7 +41,8 @@ impl Payloads {
             file.rewind().map(|()| BufReader::new(file))
         };
         let history = History::read(collection).unwrap_or_default();
-        let (harvests, mut has_asked_cluster) = (collection.harvests()?, false);
+        let shared = collection.harvests()?.into_iter().rfind(|known| known.cluster.is_some());
+        let (worker, mut has_asked_cluster) = (shared.as_ref().map(|last| &*last.tag), false);
         let (mut findings, mut missing, mut elsewhere, mut stored) = (Vec::new(), 0, 0, String::new());
         for line in sort().cannot("sort in", &scratch)?.lines() {
             let line = line.cannot("sort in", &scratch)?;
@@ -53,13 +54,12 @@ impl Payloads {
                 continue;
             }
             if !std::mem::replace(&mut has_asked_cluster, true)
-                && let Some((history, last)) =
-                    history.as_ref().zip(harvests.iter().rfind(|known| known.cluster.is_some()))
+                && let Some((history, last)) = history.as_ref().zip(shared.as_ref())
             {
                 last.in_cluster()?.into_iter().for_each(|(database, _)| history.share(database));
             }
             let known = history.as_ref().zip(parse_digest(digest));
-            if known.map(|(history, digest)| history.is_elsewhere(digest.into(), &harvests)).transpose()?
+            if known.map(|(history, digest)| history.is_elsewhere(digest.into(), worker)).transpose()?
                 == Some(true)
             {
                 elsewhere += 1;

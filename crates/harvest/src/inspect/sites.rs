@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use messor_frontier::{
-    Account, Policy, Progress, read_account, read_accounts, read_queue, site_key, site_matches,
+    Account, Entry, Policy, Progress, read_account, read_accounts, read_queue, site_key, site_matches,
 };
 use messor_store::Store;
 use serde::Serialize;
@@ -39,7 +39,7 @@ pub fn site_outlook(root: &Path, site: &str) -> Result<Option<(Account, Vec<Stri
     let key = site_key(&site_named(site)?);
     let Some((mut store, policy, progress)) = newest(root)? else { return Ok(None) };
     let (account, mut next) = (read_account(&mut store, key, &policy, progress.now)?.0, Vec::new());
-    read_queue(&mut store, key, |url| (next.push(url.to_owned()), next.len() < URLS_SHOWN).1)?;
+    read_queue(&mut store, key, |entry| (next.push(entry.url.clone()), next.len() < URLS_SHOWN).1)?;
     Ok((!account.site.is_empty()).then_some((account, next)))
 }
 
@@ -87,7 +87,7 @@ pub fn preview_block(root: &Path, site: Option<&str>, pattern: Option<&str>) -> 
     let limit = Instant::now() + SEARCH_TIME;
     for key in keys {
         let before = preview.urls;
-        read_queue(&mut store, key, |url| {
+        read_queue(&mut store, key, |Entry { url, .. }| {
             if is_dropped(url) {
                 preview.urls += 1;
                 preview.examples.extend((preview.examples.len() < URLS_SHOWN).then(|| url.to_owned()));

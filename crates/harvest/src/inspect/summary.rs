@@ -12,6 +12,7 @@ use crate::collection::{Collection, Harvest};
 use crate::disk::Disk;
 use crate::error::Result;
 use crate::reports::{self, Cases, Digest, Subject};
+use crate::steer::actions_binding;
 use crate::upload::UploadReport;
 
 pub(crate) const SUMMARY: &str = "summary.txt";
@@ -42,6 +43,10 @@ pub struct Summary {
     root: PathBuf,
     reports: PathBuf,
     uploads: Option<UploadReport>,
+    /// Known once the harvest is finished.
+    failing: Cases,
+    /// The harvest's WARCs that another program has cut short.
+    pub(crate) cut_short: Vec<String>,
 }
 
 impl Summary {
@@ -55,11 +60,16 @@ impl Summary {
     ) -> Result<Self> {
         Ok(Self {
             progress: Progress::read(shelf)?,
-            digest: reports::write_notices(shelf, harvest, disk)?,
+            digest: Digest {
+                actions: actions_binding(collection, harvest)?,
+                ..reports::write_notices(shelf, harvest, disk)?
+            },
             course: course.clone(),
             root: collection.root.clone(),
             reports: harvest.reports(),
             uploads: None,
+            failing: Cases::default(),
+            cut_short: Vec::new(),
         })
     }
 
@@ -67,23 +77,26 @@ impl Summary {
         Self { uploads, ..self }
     }
 
-    /// What `--upload` has left undone, in a few words.
-    pub fn upload_shortfall(&self) -> Option<String> {
-        self.uploads.as_ref()?.shortfall()
+    /// What was harvested and is not where it should be, in a few words.
+    pub fn shortfall(&self) -> Option<String> {
+        match self.cut_short.len() as u64 {
+            0 => self.uploads.as_ref()?.shortfall(),
+            files => Some(format!("{} cut short", count(files, "WARC file"))),
+        }
     }
 
     /// Writes the reports of a finished harvest, and then itself.
     pub(crate) fn save(
-        &self,
+        &mut self,
         shelf: &mut impl Shelf,
         collection: &Collection,
         harvest: &Harvest,
         policy: &Policy,
         disk: &Disk,
     ) -> Result<()> {
-        let Self { progress, digest, course, .. } = self;
-        let headline = self.headline();
-        reports::write(
+        let Self { progress, digest, course, .. } = &*self;
+        let headline = &|has_errors| self.headline(has_errors);
+        self.failing = reports::write(
             shelf,
             &Subject { collection, harvest, disk, policy, progress, course, digest, headline },
         )?;
@@ -100,13 +113,15 @@ impl Summary {
         self.course.ending == Some(Ending::Complete) && self.progress.successes == 0
     }
 
-    fn headline(&self) -> String {
+    fn headline(&self, has_errors: bool) -> String {
         let time = seconds(self.progress.now.since(Moment::default()).as_secs());
         let cuts =
             [(Stage::Robots, "robots.txt"), (Stage::Quota, "a quota"), (Stage::MaxHops, "the hop limit")];
         let cuts =
             cuts.into_iter().filter(|(stage, _)| self.progress.count(*stage) > 0).map(|(_, name)| name);
-        let cuts: Vec<&str> = cuts.chain((self.digest.blocked.count > 0).then_some("block pages")).collect();
+        let others = [(self.digest.blocked.count > 0, "block pages"), (has_errors, "errors")];
+        let cuts: Vec<&str> =
+            cuts.chain(others.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name)).collect();
         match self.course.ending {
             None => format!("Harvest stopped after {time}. The same command resumes it."),
             Some(Ending::TimeLimit) => {
@@ -137,7 +152,7 @@ fn list(f: &mut fmt::Formatter, heading: &str, cases: &Cases, report: &str) -> f
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { progress, digest, root, .. } = self;
-        writeln!(f, "{}", self.headline())?;
+        writeln!(f, "{}", self.headline(self.failing.count > 0))?;
         let (captures, sites) = (count(progress.captures, "capture"), count(progress.sites, "site"));
         writeln!(
             f,
@@ -189,6 +204,20 @@ impl Display for Summary {
             "site-problems.csv",
         )?;
         list(f, "Sites that could not be harvested", &digest.given_up, "site-problems.csv")?;
+        list(f, "Sites that gave errors", &self.failing, "sites.csv")?;
+        let mut changes = Cases::default();
+        digest
+            .actions
+            .iter()
+            .rev()
+            .for_each(|taken| changes.add(|| format!("{} {}", taken.day(), taken.action)));
+        list(f, "Changes by the operator and by sites' owners, the latest first", &changes, "report.html")?;
+        for name in &self.cut_short {
+            writeln!(
+                f,
+                "\nAnother program has cut archive/{name} short. Restore it; or harvest again, which stores anew what it held."
+            )?;
+        }
         self.uploads.iter().try_for_each(|uploads| write!(f, "\n{uploads}"))?;
         writeln!(
             f,

@@ -11,7 +11,7 @@ use messor_warc::{IndexEntry, Reader, index_records, verify_from};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::originals::Payloads;
-use crate::collection::{Collection, MANIFEST, manifest_entry, names_in};
+use crate::collection::{Collection, MANIFEST, manifest_entry, names_in, writer_of};
 use crate::error::{Context, Error, Result};
 
 /// Index faults that are named for one WARC or one index file.
@@ -110,20 +110,34 @@ impl Verification {
         Some((verified.sha256, verified.damage.is_empty()))
     }
 
+    /// A harvest may run meanwhile. It finishes one WARC after another, and each in the order manifest, index,
+    /// unsorted index. So all that was finished at the first look at the manifest is whole in every later one.
     fn check_collection(&mut self, collection: &Collection) -> Result<()> {
         let mut manifest = self.read_manifest(collection)?;
-        let mut indexed: BTreeMap<String, Lines> = BTreeMap::new();
-        let index_faults =
-            each_index_line(collection, |name, line| indexed.entry(name.to_owned()).or_default().add(line))?;
-        self.findings.extend(index_faults);
-        let prefixes: Vec<String> =
-            collection.harvests()?.iter().map(|harvest| harvest.warc_prefix()).collect();
+        let state = names_in(&collection.state)?;
+        let unsorted: HashSet<&str> =
+            state.iter().filter_map(|name| name.strip_suffix(".unsorted")).collect();
+        let mut indexed = self.read_indexes(collection)?;
+        let mut names = collection.warcs()?;
+        names.extend(manifest.keys().filter(|name| collection.size_on_disk(name).is_some()).cloned());
+        let harvests = collection.harvests()?;
+        let writers: HashSet<(&str, &str)> =
+            harvests.iter().map(|harvest| (&*harvest.name, &*harvest.tag)).collect();
+        let is_newer = |name: &str| {
+            Ok::<_, Error>(
+                collection.unsorted_index(name).exists() || collection.manifested()?.contains(name),
+            )
+        };
         let mut payloads = Payloads::new();
-        for name in collection.warcs()? {
+        for name in names {
             let path = collection.archive().join(&name);
             let (listed, in_index) = (manifest.remove(&name), indexed.remove(&name).unwrap_or_default());
-            let is_ours = prefixes.iter().any(|prefix| name.starts_with(prefix));
-            if is_ours && (name.ends_with(".open") || collection.unsorted_index(&name).exists()) {
+            let is_ours = writer_of(&name).is_some_and(|writer| writers.contains(&writer));
+            if is_ours
+                && (name.ends_with(".open")
+                    || unsorted.contains(&*name)
+                    || listed.is_none() && is_newer(&name)?)
+            {
                 self.unfinished.push(path);
                 continue;
             }
@@ -154,12 +168,33 @@ impl Verification {
             self.find(&collection.archive().join(name), "it is in the manifest, but missing");
         }
         for (name, lines) in indexed.iter().filter(|(name, _)| !manifest.contains_key(*name)) {
-            self.find(
-                &collection.archive().join(name),
-                format!("{} index lines point to it, but it is missing", lines.count),
-            );
+            if !is_newer(name)? {
+                let problem = format!("{} index lines point to it, but it is missing", lines.count);
+                self.find(&collection.archive().join(name), problem);
+            }
         }
         Ok(())
+    }
+
+    /// The lines for each WARC. While a harvest merges its indexes, they are in the WARC's own and in the merged one.
+    fn read_indexes(&mut self, collection: &Collection) -> Result<BTreeMap<String, Lines>> {
+        loop {
+            let (files, mut found) = (index_files(collection)?, BTreeMap::<String, [Lines; 2]>::new());
+            let faults = each_index_line(collection, &files, |file, warc, line| {
+                let is_own = file.strip_suffix(".cdxj") == warc.strip_suffix(".warc.gz");
+                found.entry(warc.to_owned()).or_default()[usize::from(is_own)].add(line);
+            });
+            let now = index_files(collection)?;
+            if files.iter().any(|file| now.binary_search(file).is_err()) {
+                continue;
+            }
+            self.findings.extend(faults?);
+            let together = |[merged, own]: [Lines; 2]| match merged == own {
+                true => own,
+                false => Lines { count: merged.count + own.count, sum: merged.sum.wrapping_add(own.sum) },
+            };
+            return Ok(found.into_iter().map(|(warc, lines)| (warc, together(lines))).collect());
+        }
     }
 
     /// The hashes by file name.
@@ -180,7 +215,8 @@ impl Verification {
     fn compare_index(&mut self, collection: &Collection, name: &str) -> Result<()> {
         let path = collection.archive().join(name);
         let mut in_index = HashSet::new();
-        each_index_line(collection, |of, line| in_index.extend((of == name).then(|| xxh3_64(line))))?;
+        let note = |_: &str, of: &str, line: &[u8]| in_index.extend((of == name).then(|| xxh3_64(line)));
+        each_index_line(collection, &index_files(collection)?, note)?;
         let mut unindexed = Vec::new();
         let records = index_records(Reader::new(collection.read_warc(name, 0).cannot("read", &path)?));
         let indexed = records.filter_map(|record| record.transpose()).try_for_each(|entry| {
@@ -202,10 +238,18 @@ impl Verification {
     }
 }
 
-/// Visits every index line with the name of its WARC, and gives the faults of the index files themselves.
-fn each_index_line(collection: &Collection, mut each: impl FnMut(&str, &[u8])) -> Result<Vec<Finding>> {
+fn index_files(collection: &Collection) -> Result<Vec<String>> {
+    Ok(names_in(&collection.indexes())?.into_iter().filter(|name| name.ends_with(".cdxj")).collect())
+}
+
+/// Visits every index line with the names of its file and its WARC, and gives the faults of the files themselves.
+fn each_index_line(
+    collection: &Collection,
+    files: &[String],
+    mut each: impl FnMut(&str, &str, &[u8]),
+) -> Result<Vec<Finding>> {
     let mut faults = Vec::new();
-    for name in names_in(&collection.indexes())?.iter().filter(|name| name.ends_with(".cdxj")) {
+    for name in files {
         let (path, limit) = (collection.indexes().join(name), faults.len() + NAMED);
         let mut previous = Vec::new();
         for (line, number) in
@@ -214,7 +258,7 @@ fn each_index_line(collection: &Collection, mut each: impl FnMut(&str, &[u8])) -
             let line = line.cannot("read", &path)?;
             let text = std::str::from_utf8(&line).ok();
             let warc = text.and_then(|text| text.rsplit_once("\"filename\": \"")?.1.split('"').next());
-            warc.inspect(|warc| each(warc, &line));
+            warc.inspect(|warc| each(name, warc, &line));
             let fault = if warc.is_none() {
                 Some("names no file")
             } else {

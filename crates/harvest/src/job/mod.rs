@@ -3,7 +3,6 @@
 mod browser;
 mod examined;
 mod file;
-mod patch;
 mod settings;
 mod shared;
 mod upload;
@@ -14,7 +13,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use messor_frontier::{Breadth, Limits, Policy, RobotsPolicy, Scope};
+use messor_frontier::{Breadth, Limits, Policy, RobotsPolicy, Scope, site_matches};
 use regex::Regex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -23,7 +22,8 @@ pub(crate) use browser::Rendering;
 pub use examined::Terms;
 pub use file::Listeners;
 pub use settings::Settings;
-use settings::{Preset, RobotsChoice, ScopeChoice, SiteSettings, Switch};
+pub(crate) use settings::{Browser, ScopeChoice};
+use settings::{Preset, RobotsChoice, SiteSettings, Switch};
 use values::{Network, Text};
 pub(crate) use values::{SitePattern, Size, Span};
 
@@ -306,8 +306,17 @@ impl Job {
         value(&self.settings.robots_agent).0
     }
 
-    pub(crate) fn robots_policy(&self) -> String {
-        format!("{:?}", given(&self.settings.robots)).to_lowercase()
+    /// The job's policy, and the sites' tables that name another or lie under one that does.
+    pub(crate) fn robots_policies(&self) -> (String, Vec<(&str, String)>) {
+        let name = |choice: Option<RobotsChoice>| {
+            format!("{:?}", given(&choice.or(self.settings.robots))).to_lowercase()
+        };
+        let (usual, tables) = (name(None), self.settings.sites.iter());
+        let mut tables: Vec<_> = tables.map(|(site, table)| (site.as_str(), name(table.robots))).collect();
+        let others: Vec<&str> =
+            tables.iter().filter(|(_, policy)| *policy != usual).map(|(site, _)| *site).collect();
+        tables.retain(|(site, _)| others.iter().any(|other| other == site || site_matches(other, site)));
+        (usual, tables)
     }
 
     pub(crate) fn dedups(&self) -> bool {

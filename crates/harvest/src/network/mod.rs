@@ -3,10 +3,13 @@
 mod watchdog;
 
 use std::collections::VecDeque;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
+use futures_util::FutureExt;
+use hashbrown::HashSet;
 use jiff::Timestamp;
 use messor_fetch::{Addresses, Client, Exchange, Failure, Request, Truncation};
 use messor_frontier::{Cause, Fault, Keep, Order, Ticket, Want};
@@ -14,6 +17,7 @@ use messor_store::Permit;
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
+use crate::capture::{Processor, failure_line};
 use crate::error::{Error, Result};
 use crate::history::{History, Precedent};
 use crate::job::Job;
@@ -101,6 +105,7 @@ impl Network {
         job: &Job,
         spool: &std::path::Path,
         history: Option<Arc<History>>,
+        fronts: Arc<HashSet<u64>>,
         permit: Option<Arc<Permit>>,
         events: Sender<Event>,
     ) -> Result<Self> {
@@ -110,12 +115,13 @@ impl Network {
         let runtime =
             runtime.map_err(|error| Error::Failed(format!("cannot start the I/O threads: {error}")))?;
         let client = runtime.block_on(async { Client::new(job.client(spool)) });
+        let processor = || Processor::new(job, spool.to_owned(), history.clone(), fronts.clone());
         let shared = Shared {
             client: client.map_err(|error| Error::Usage(error.to_string()))?,
             watchdog: Watchdog::new(job.retry_delay()),
             reserve: Reserve::default(),
             deadline: job.timeout(),
-            workers: Workers::start(job, spool, history.as_ref(), cores, &events)?,
+            workers: Workers::start(processor, cores, &events)?,
             is_conditional: job.dedups() && history.as_ref().is_some_and(|history| history.has_past()),
             history,
             permit,
@@ -202,17 +208,20 @@ impl Shared {
             keep_alive: (order.pause <= LONGEST_KEPT_PAUSE).then(|| order.pause + KEPT_BEYOND_PAUSE),
         };
         let (date, started) = (Timestamp::now(), Instant::now());
-        let result = self.client.fetch_if(request, || self.permit.as_deref().is_none_or(Permit::holds)).await;
+        let fetch = self.client.fetch_if(request, || self.permit.as_deref().is_none_or(Permit::holds));
+        let result = AssertUnwindSafe(fetch).catch_unwind().await;
         let ended = Instant::now();
         let timing = Timing { started: date, ended, took: ended - started };
         let exchange = match result {
-            Ok(exchange) => exchange,
-            Err(failure) => return self.fail(order, failure, timing).await,
+            Ok(Ok(exchange)) => exchange,
+            Ok(Err(failure)) => return self.fail(order, failure, timing).await,
+            Err(_) => return drop(self.events.send(Event::failed(order, Cause::Internal, timing))),
         };
         if !matches!(exchange.truncated, Some(Truncation::Disconnect | Truncation::Time)) {
             self.watchdog.note_answer(&order.url, ended);
         } else if self.watchdog.outlast_outage(&self.client, ended).await {
-            return drop(self.events.send(Event::Failed(order, Fault::Local, timing)));
+            let status = Some(exchange.head.status.into());
+            return drop(self.events.send(Event::Failed(order, Fault::Local, status, timing)));
         }
         let brought = Arc::new(Fetched { exchange, date, took: timing.took, precedent });
         let fetched = self.reserve.best(&order, Some(brought.clone())).unwrap_or(brought);
@@ -224,7 +233,11 @@ impl Shared {
         let cause = match failure {
             Failure::Disk(_) => return drop(self.events.send(Event::Fatal(Error::Failed(text)))),
             Failure::Exhausted(_) => {
-                return drop(self.events.send(Event::Failed(order, Fault::Local, timing)));
+                return drop(self.events.send(Event::Failed(order, Fault::Local, None, timing)));
+            }
+            Failure::Stale(status) => {
+                let status = status.map_or(failure_line(&Cause::Lost(text)).status, i32::from);
+                return drop(self.events.send(Event::Failed(order, Fault::Repeat, Some(status), timing)));
             }
             Failure::Address(ip) => Cause::Address(ip.to_string()),
             Failure::Certificate(_) => Cause::Certificate(text),
@@ -235,14 +248,17 @@ impl Shared {
             Failure::Timeout => Cause::Timeout,
         };
         let is_certain = matches!(cause, Cause::Address(_) | Cause::Certificate(_));
-        let fault = if !is_certain && self.watchdog.outlast_outage(&self.client, timing.ended).await {
-            Fault::Local
+        let event = if !is_certain && self.watchdog.outlast_outage(&self.client, timing.ended).await {
+            // It may have reached the site before the network went.
+            let status =
+                matches!(cause, Cause::Lost(_) | Cause::Timeout).then(|| failure_line(&cause).status);
+            Event::Failed(order, Fault::Local, status, timing)
         } else if let Some(part) = self.reserve.best(&order, None) {
             return self.workers.give(order, part, timing);
         } else {
-            Fault::Site(cause)
+            Event::failed(order, cause, timing)
         };
         // Nobody listens once the harvest has stopped.
-        let _ = self.events.send(Event::Failed(order, fault, timing));
+        let _ = self.events.send(event);
     }
 }

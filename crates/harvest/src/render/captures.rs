@@ -11,17 +11,17 @@ use crate::history::History;
 #[derive(Clone)]
 pub(crate) struct Captures {
     collection: Collection,
-    warc_prefix: String,
+    harvest: Harvest,
     pub(super) history: Option<Arc<History>>,
 }
 
 impl Captures {
     pub(crate) fn new(collection: &Collection, harvest: &Harvest, history: Option<Arc<History>>) -> Self {
-        Self { collection: collection.clone(), warc_prefix: harvest.warc_prefix(), history }
+        Self { collection: collection.clone(), harvest: harvest.clone(), history }
     }
 
     pub(crate) fn read(&self, place: Place, limit: usize) -> Option<StoredResponse> {
-        let name = format!("{}{:05}.warc.gz", self.warc_prefix, place.serial);
+        let name = self.harvest.warc_name(place.serial);
         let bytes = self.collection.read_warc(&name, place.offset).ok()?;
         let response = StoredResponse::read(bytes, place.offset, limit).ok();
         response.or_else(|| self.history.as_ref()?.revisited(&name, place.offset, limit))

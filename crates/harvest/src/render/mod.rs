@@ -150,7 +150,9 @@ impl Renderer {
             if (page.visit.awaits.is_empty() || now - page.waits_since > LONGEST_WAIT)
                 && let Some(page) = self.waiting.remove(at)
             {
-                self.begin(page);
+                if let Some(visit) = frontier.unless_futile(page.visit)? {
+                    self.begin(Page { visit, ..page });
+                }
                 break;
             }
         }
@@ -187,7 +189,12 @@ impl Renderer {
                 };
             match supply {
                 Supply::Stored(place) => self.tab.reply(id, Reply::Stored(ticket, place)),
-                Supply::Refused => self.tab.reply(id, Reply::Plain(Answer::Refused)),
+                Supply::Refused => {
+                    if matters {
+                        running.page.visit.go_without(ticket);
+                    }
+                    self.tab.reply(id, Reply::Plain(Answer::Refused));
+                }
                 Supply::Coming(wait)
                     if wait >= if matters { patience } else { patience.min(BRIEF_PAUSE) } =>
                 {

@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
-use messor_browser::{Answer, Browser, Network, Options, Rendering, Request, Settings};
+use messor_browser::{Answer, Browser, Ended, Network, Options, Rendering, Request, Settings};
 use messor_frontier::{Place, Ticket};
 use messor_warc::StoredResponse;
 use url::Url;
@@ -107,7 +107,16 @@ impl Relay {
             self.tell(match result {
                 Ok(Ok(rendered)) => News::Rendered(Box::new(rendered)),
                 Ok(Err(error)) => News::Broken(error.to_string()),
-                Err(_) => News::Broken(format!("messor failed while rendering {url}; please report this")),
+                // A bug costs this page alone, and the next gets a new browser.
+                Err(_) => {
+                    browser = None;
+                    let rendering = Rendering { ended: Ended::Crashed, ..Rendering::default() };
+                    News::Rendered(Box::new(Rendered {
+                        rendering,
+                        bodies: HashMap::new(),
+                        cpu: Duration::ZERO,
+                    }))
+                }
             });
         }
     }

@@ -58,7 +58,7 @@ fn compare(before: &Account, now: &Account, is_partial: bool) -> Option<(Kind, S
             (Kind::Gone, "no seed or link led to it".into())
         }
         _ if now.site.is_empty() || is_cut_off => return None,
-        (true, false, _) if now.condition == Condition::Complete => {
+        (true, false, _) if matches!(now.condition, Condition::Complete | Condition::Errors) => {
             (Kind::Gone, "it answers only errors".into())
         }
         (true, false, _) => (Kind::Gone, reason()),

@@ -16,6 +16,7 @@ use crate::archive::Course;
 use crate::collection::{Collection, Harvest};
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
+use crate::pauses;
 pub use notices::as_text;
 pub(crate) use notices::{Cases, Digest, write as write_notices};
 
@@ -33,15 +34,20 @@ pub(crate) struct Subject<'a> {
     pub(crate) progress: &'a Progress,
     pub(crate) course: &'a Course,
     pub(crate) digest: &'a Digest,
-    pub(crate) headline: String,
+    /// Given whether any site gave errors.
+    pub(crate) headline: &'a dyn Fn(bool) -> String,
 }
 
-/// Writes the reports of a finished harvest.
-pub(crate) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<()> {
-    let survey = sites::write(shelf, subject)?;
+/// Writes the reports of a finished harvest, and the pauses that outlast it. Gives the sites that gave errors.
+pub(crate) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Cases> {
+    let mut survey = sites::write(shelf, subject)?;
+    pauses::record(subject.collection, std::mem::take(&mut survey.pauses), subject.disk)?;
     heritrix::write_totals(subject, &survey)?;
     let change = change::write(subject)?;
-    page::write(subject, &survey, change.as_ref())
+    page::write(subject, &survey, change.as_ref())?;
+    let mut failing = Cases::default();
+    survey.failing.rows().for_each(|site| failing.add(|| format!("{}: {}", site.site, site.detail)));
+    Ok(Cases { count: survey.failing.count, ..failing })
 }
 
 pub(crate) fn accounts_of(harvest: &Harvest) -> Result<impl Iterator<Item = Result<(Key, Account)>> + use<>> {

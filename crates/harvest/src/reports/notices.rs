@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use messor_frontier::{Notice, Shelf, Trap, read_notices};
+use messor_frontier::{Notice, Shelf, Trap, read_notices, site_name};
 
 use crate::collection::Harvest;
 use crate::disk::Disk;
 use crate::error::{Context, Result};
+use crate::steer::Taken;
 
 const EXAMPLES: usize = 8;
 
@@ -19,7 +20,7 @@ pub(crate) struct Cases {
 }
 
 impl Cases {
-    fn add(&mut self, case: impl FnOnce() -> String) {
+    pub(crate) fn add(&mut self, case: impl FnOnce() -> String) {
         self.count += 1;
         self.first.extend((self.first.len() < EXAMPLES).then(case));
     }
@@ -34,6 +35,8 @@ pub(crate) struct Digest {
     pub(crate) given_up: Cases,
     pub(crate) blocked: Cases,
     pub(crate) traps: TrapRows,
+    /// What the operator and sites' owners changed, oldest first.
+    pub(crate) actions: Vec<Taken>,
 }
 
 /// Rows of the traps report by site, family and decision: an example, the evidence, and the URLs dropped.
@@ -69,14 +72,21 @@ fn write_report<const N: usize>(
 pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> Result<Digest> {
     std::fs::create_dir_all(harvest.reports()).cannot("create", &harvest.reports())?;
     // Continuing a harvest judges again whatever was never requested, and notes it anew if it still holds.
+    // So does steering for the sites that it frees.
     let (mut number, mut continued, mut retried, mut traps) = (0, 0, 0, TrapRows::new());
+    let mut freed = BTreeMap::new();
     read_notices(shelf, |notice| {
         number += 1;
         if let Notice::Continued(what) = notice {
             (continued, retried) = (number, if what.failures { number } else { retried });
         }
+        if let Notice::Freed { site, .. } = &notice {
+            freed.insert(site.clone(), number);
+        }
         note_trap(&mut traps, notice);
     })?;
+    let holds = |number: u64, site: &str| number > continued && freed.get(site).is_none_or(|at| number > *at);
+    let site_of = |url: &str| url.parse().map(|url| site_name(&url).to_owned()).unwrap_or_default();
     let mut digest = Digest::default();
     let Digest { failed_seeds, moves, at_quota, quotas, given_up, blocked, .. } = &mut digest;
     write_report(
@@ -85,7 +95,7 @@ pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
         ["url", "event", "detail"],
         |number, notice| match notice {
             Notice::SeedFailed { url, outcome }
-                if number > continued
+                if holds(number, &site_of(&url))
                     || outcome.was_requested() && (number > retried || !outcome.is_worth_retrying()) =>
             {
                 failed_seeds.add(|| format!("{url}: {outcome}"));
@@ -103,7 +113,7 @@ pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
         (disk, harvest, "site-problems.csv"),
         ["site", "event", "detail"],
         |number, notice| match notice {
-            Notice::QuotaReached { site, quota } if number > continued => {
+            Notice::QuotaReached { site, quota } if holds(number, &site) => {
                 at_quota.add(|| site.clone());
                 quotas.extend((quotas.len() < EXAMPLES).then(|| quota.to_string()));
                 Some([site, "quota".into(), quota.to_string()])
@@ -136,6 +146,9 @@ fn note_trap(rows: &mut TrapRows, notice: Notice) {
     let (key, url, evidence, dropped) = match notice {
         Notice::Continued(what) if what.traps => {
             return rows.retain(|(_, _, decision), _| *decision != "dropped");
+        }
+        Notice::Freed { site, traps: true } => {
+            return rows.retain(|(of, _, decision), _| *of != site || *decision != "dropped");
         }
         Notice::Dropped { site, url, trap } => {
             let family = match &trap {

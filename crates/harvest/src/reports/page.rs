@@ -40,6 +40,7 @@ struct Page<'a> {
     survey: &'a Survey,
     change: Option<&'a Change>,
     started: String,
+    headline: String,
     totals: Vec<(&'static str, String)>,
     curve: Option<Curve>,
     charts: [(&'static str, Vec<Bar>); 4],
@@ -109,6 +110,7 @@ fn stop_reason(condition: Condition) -> &'static str {
         Condition::Excluded => "excluded",
         Condition::Unreachable => "did not answer",
         Condition::Moved => "moved elsewhere",
+        Condition::Errors => "gave errors",
     }
 }
 
@@ -136,6 +138,7 @@ pub(super) fn write(subject: &Subject, survey: &Survey, change: Option<&Change>)
         survey,
         change,
         started: date(&harvest.name),
+        headline: (subject.headline)(survey.failing.count > 0),
         totals: vec![
             ("captures", grouped(progress.captures)),
             ("received", size(progress.bytes)),

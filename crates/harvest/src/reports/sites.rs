@@ -9,6 +9,7 @@ use messor_warc::LineSorter;
 use super::{Leaders, SITES, Subject, as_text, heritrix};
 use crate::capture::code_of;
 use crate::error::{Context, Result};
+use crate::pauses::Pauses;
 
 const COLUMNS: &str = "site,in scope,stop reason,detail,captures,bytes,new captures,new bytes,queued,failed,\
                        forbidden by robots.txt,over quota,in traps,moved to";
@@ -24,6 +25,8 @@ pub(super) struct Survey {
     pub(super) conditions: BTreeMap<Condition, u64>,
     pub(super) largest: Leaders<Account>,
     pub(super) blocked: Leaders<Account>,
+    pub(super) failing: Leaders<Account>,
+    pub(super) pauses: Pauses,
 }
 
 /// A report whose lines are sorted on disk, by a prefix that ends at the first tab.
@@ -114,6 +117,12 @@ impl Survey {
         }
         if account.condition == Condition::Blocked {
             self.blocked.add(total.urls, || account.clone());
+        }
+        if account.condition == Condition::Errors && account.in_scope {
+            self.failing.add(total.urls + account.failed, || account.clone());
+        }
+        if !account.pause_left.is_zero() {
+            self.pauses.insert(account.site.clone(), account.pause_left);
         }
         self.largest.add(total.urls, || account);
     }

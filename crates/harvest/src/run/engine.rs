@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::inspect::note_request;
 use crate::network::Network;
 use crate::render::{Captures, LOOK_EVERY, News, Renderer};
+use crate::rereading::Earlier;
 use crate::seed_list;
 
 /// How soon a wish to stop is noticed.
@@ -45,6 +46,8 @@ pub(super) struct Engine<'a> {
     pub(super) member: Option<Member<'a>>,
     loans: Loans,
     pub(super) helm: Helm,
+    /// What `--only-new` has yet to queue of earlier harvests.
+    pub(super) rereading: Vec<Earlier>,
     pub(super) is_finished: bool,
     pub(super) renderer: Option<Renderer>,
     /// An instant, and what the harvest's clock read then.
@@ -77,6 +80,7 @@ impl<'a> Engine<'a> {
             course,
             observer,
             jars,
+            rereading: Vec::new(),
             is_finished: false,
             helm: Helm::new(&start.collection, &start.harvest),
             renderer: None,
@@ -102,6 +106,7 @@ impl<'a> Engine<'a> {
         {
             self.handle(event)?;
         }
+        self.frontier.abandon_orders(self.moment(Instant::now()));
         self.is_finished = ending.is_some();
         self.look_around(Instant::now())?;
         self.course.paused = None;
@@ -150,6 +155,12 @@ impl<'a> Engine<'a> {
         }
         if let Some(history) = self.network.history().filter(|_| self.start.job.only_new()) {
             history.news_feeds(|feed| Ok(self.frontier.add_feed(feed)?))?;
+        }
+        for (earlier, number) in std::mem::take(&mut self.rereading).into_iter().zip(1..) {
+            earlier.queue_in(&mut self.frontier)?;
+            if number % 1024 == 0 && !self.go_on_loading()? {
+                return Ok(false);
+            }
         }
         while loads && let Some(step) = self.course.to_reconsider.next() {
             self.frontier.reconsider(step)?;
@@ -343,12 +354,8 @@ impl<'a> Engine<'a> {
                 }
                 self.complete(&order, *processed, timing)?;
             }
-            Event::Failed(order, fault, timing @ Timing { ended, took, .. }) => {
-                if let Fault::Site(cause) = &fault
-                    && !order.ips.is_empty()
-                {
-                    note_request(self.frontier.shelf(), &order, timing, failure_line(cause).status, 0);
-                }
+            Event::Failed(order, fault, sent, timing @ Timing { ended, took, .. }) => {
+                sent.inspect(|&status| note_request(self.frontier.shelf(), &order, timing, status, 0));
                 // Other URLs get their line when their last try has failed.
                 if let (Fault::Site(cause), Want::Robots | Want::MissingPage | Want::RootOf(_)) =
                     (&fault, order.entry.want)

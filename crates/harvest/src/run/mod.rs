@@ -16,18 +16,21 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use messor_fetch::Addresses;
-use messor_frontier::{Account, Fault, Frontier, Order, Place, Ticket};
+use messor_frontier::{Account, Cause, Fault, Frontier, Order, Place, Ticket};
 use messor_store::{Store, Writer};
 
 use crate::archive::{Archive, Checkpoint, Course, Ending};
-use crate::capture::Processed;
+use crate::capture::{Processed, failure_line};
 use crate::cluster::{self, Member};
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
 use crate::inspect::Summary;
 use crate::job::Settings;
 use crate::network::{Fetched, Network};
+use crate::pauses;
 use crate::render::{Captures, News, Renderer};
+use crate::rereading::Rereading;
+use crate::seed_list::SeedList;
 use crate::steer::{Action, Taken};
 use crate::upload::Uploader;
 use committer::Committer;
@@ -109,10 +112,18 @@ pub(crate) struct Timing {
 pub(crate) enum Event {
     Resolved(Box<Order>, Addresses),
     Processed(Box<Order>, Box<Processed>, Arc<Fetched>, Timing),
-    Failed(Box<Order>, Fault, Timing),
+    /// With its status for the site's list of requests, if it may have been sent.
+    Failed(Box<Order>, Fault, Option<i32>, Timing),
     Committed(Vec<(Ticket, Place)>),
     Browser(News),
     Fatal(Error),
+}
+
+impl Event {
+    pub(crate) fn failed(order: Box<Order>, cause: Cause, timing: Timing) -> Self {
+        let status = (!order.ips.is_empty()).then(|| failure_line(&cause).status);
+        Self::Failed(order, Fault::Site(cause), status, timing)
+    }
 }
 
 /// Starts, resumes or continues a harvest, and runs it until it is finished or `observer` stops it.
@@ -121,13 +132,27 @@ pub fn crawl(settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
 }
 
 fn crawl_on(disk: &Disk, settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
-    run_explained(disk, &start::start(settings, settings.with_job_file()?, disk, observer, None)?, observer)
+    let asked = settings.with_job_file()?;
+    asked.out()?;
+    let seeds = SeedList::gather(&asked, observer)?;
+    crawl_seeds(disk, settings, asked, seeds, observer)
+}
+
+/// `asked` is the `flags` over their job file, and `seeds` stand for those that they name.
+pub(crate) fn crawl_seeds(
+    disk: &Disk,
+    flags: &Settings,
+    asked: Settings,
+    seeds: Option<SeedList>,
+    observer: &dyn Observer,
+) -> Result<Summary> {
+    run_explained(disk, &start::start(flags, asked, disk, observer, None, seeds)?, observer)
 }
 
 fn run_explained(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
     let uploader = Uploader::start(&start.job, &start.collection, observer)?;
     let summary = run(disk, start, observer).map_err(|error| match error {
-        Error::Usage(_) => error,
+        Error::Usage(_) | Error::Damaged(_) => error,
         _ => Error::Failed(format!("{error}\nNothing that was stored is lost. Once that is mended, the same command resumes the harvest.")),
     })?;
     Ok(summary.with_uploads(uploader.map(|uploader| uploader.finish(observer)).transpose()?))
@@ -151,7 +176,8 @@ fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
     let (mut frontier, mut archive, mut course, ending) = work(disk, start, state, None, observer)?;
     archive.close_warc(course.clone())?;
     course.ending = ending;
-    let summary = Summary::compile(frontier.shelf(), collection, harvest, &course, disk)?;
+    let mut summary = Summary::compile(frontier.shelf(), collection, harvest, &course, disk)?;
+    summary.cut_short = archive.cut_short();
     if ending.is_some() {
         let policy = frontier.policy().clone();
         archive.merge_indexes()?;
@@ -173,11 +199,32 @@ pub(crate) fn work(
 ) -> Result<(Frontier<Store>, Archive, Course, Option<Ending>)> {
     let Start { collection, harvest, job, reopening, .. } = start;
     let (sender, events) = crossbeam_channel::unbounded();
-    let Checkpoint { files, mut course } = Checkpoint::of(&store)?;
-    let mut archive = Archive::open(disk.clone(), collection.clone(), harvest.clone(), job, writer, &files)?;
+    let checkpoint = Checkpoint::of(&store)?;
+    let mut archive = Archive::open(
+        disk.clone(),
+        collection.clone(),
+        harvest.clone(),
+        job,
+        writer,
+        &checkpoint,
+        start.is_continued,
+    )?;
+    let Checkpoint { files, mut course } = checkpoint;
+    let rereading = if job.only_new() {
+        Rereading::for_harvest(collection, harvest, disk)?
+    } else {
+        Rereading::default()
+    };
     let history = if job.dedups() || job.only_new() { archive.keep_history(observer)? } else { None };
     let permit = member.as_ref().map(Member::permit);
-    let network = Network::start(job, &collection.state, history.clone(), permit, sender.clone())?;
+    let network = Network::start(
+        job,
+        &collection.state,
+        history.clone(),
+        rereading.fronts.into(),
+        permit,
+        sender.clone(),
+    )?;
     let is_continuous = course.written == 0 || member.is_some();
     let downtime = if is_continuous { 0 } else { Timestamp::now().as_second() - course.written };
     let mut policy = job.policy();
@@ -194,6 +241,7 @@ pub(crate) fn work(
             harvest.actions().append(&Taken::now(Action::Continued {}))?;
         }
     }
+    pauses::owed(collection)?.iter().for_each(|(site, left)| frontier.owe_pause(site, *left));
     (course.ending, course.paused) = (None, None);
     if course.user_agents.last().is_none_or(|(_, agent)| *agent != job.user_agent()) {
         course.user_agents.push((Timestamp::now().as_microsecond(), job.user_agent()));
@@ -205,6 +253,7 @@ pub(crate) fn work(
         job.rendering(&std::env::temp_dir()).map(|wanted| Renderer::start(wanted, captures, sender.clone()));
     let mut engine =
         Engine::new(start, frontier, network, Committer::start(archive, sender)?, events, course, observer);
+    engine.rereading = rereading.due;
     let ending = engine.run(renderer.transpose()?, member);
     let (frontier, archive, course) = engine.take_apart();
     Ok((frontier, archive, course, ending?))

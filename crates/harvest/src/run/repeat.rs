@@ -6,11 +6,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Observer, run_explained, start};
-use crate::collection::Collection;
+use crate::collection::{Collection, SEEDS};
 use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::inspect::Summary;
 use crate::job::{Job, Settings};
+use crate::seed_list::SeedList;
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
@@ -56,7 +57,9 @@ pub fn crawl_on_schedule(
             Ok(fresh) => asked = fresh,
             Err(error) => observer.warn(&format!("{error}; the earlier settings are kept")),
         }
-        let start = start::start(settings, asked.clone(), &disk, observer, lock)?;
+        let seeds =
+            SeedList::gather(&asked, observer).or_else(|error| earlier_seeds(&asked, error, observer))?;
+        let start = start::start(settings, asked.clone(), &disk, observer, lock, seeds)?;
         let summary = run_explained(&disk, &start, observer)?;
         if !summary.is_finished() {
             return Ok(Some(summary));
@@ -64,6 +67,14 @@ pub fn crawl_on_schedule(
         each(&summary);
         lock = Some(start.lock);
     }
+}
+
+/// A list that is being replaced, or lies on a share that is away, must not end the programme.
+fn earlier_seeds(asked: &Settings, error: Error, observer: &dyn Observer) -> Result<Option<SeedList>> {
+    let harvests = Collection::at(asked.out()?).harvests()?;
+    let Some(last) = harvests.iter().rfind(|harvest| !harvest.is_patch()) else { return Err(error) };
+    observer.warn(&format!("{error}; the seeds of harvest {} are used", last.name));
+    SeedList::stored(&last.folder.join(SEEDS)).map(Some)
 }
 
 /// Tells whether the next harvest is to begin.

@@ -15,6 +15,7 @@ use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
 use crate::inspect::SUMMARY;
 use crate::job::{Job, Settings};
+use crate::patch;
 use crate::seed_list::{SeedList, typed_addresses};
 
 pub(crate) struct Start {
@@ -23,20 +24,22 @@ pub(crate) struct Start {
     pub(crate) job: Job,
     /// What `--continue` or `--retry-failed` takes up.
     pub(super) reopening: Option<Reopening>,
+    /// Whether `--continue` was given.
+    pub(super) is_continued: bool,
     pub(super) lock: File,
 }
 
-/// `asked` is the flags over their job file. `lock` is the collection's, if the caller has it already.
+/// `asked` is the flags over their job file, and `seeds` what they name. `lock` is the collection's, if the caller has it already.
 pub(super) fn start(
     flags: &Settings,
     asked: Settings,
     disk: &Disk,
     observer: &dyn Observer,
     lock: Option<File>,
+    seeds: Option<SeedList>,
 ) -> Result<Start> {
     let out = asked.out()?;
     let typed = typed_addresses(&flags.urls);
-    let seeds = SeedList::gather(&asked, observer)?;
     let no_seeds = || {
         let out = out.display();
         Error::Usage(format!(
@@ -46,6 +49,7 @@ pub(super) fn start(
     // A wrong command must leave no folder behind.
     let own_job = seeds.as_ref().map(|_| Job::new(&asked, None, &typed)).transpose()?;
     let reopens = asked.reopens();
+    let is_continued = asked.reopen == Some(true);
     let is_patch = asked.patch == Some(true);
     let last_of = if is_patch { Collection::newest } else { Collection::current };
     let last = last_of(&Collection::at(out))?;
@@ -56,7 +60,7 @@ pub(super) fn start(
         let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
         let (harvest, job) =
             cluster::enter(&url, (&asked, &typed, seeds.as_ref()), &collection, disk, observer)?;
-        return Ok(Start { collection, harvest, job, reopening: None, lock });
+        return Ok(Start { collection, harvest, job, reopening: None, is_continued, lock });
     }
     if (seeds.is_none() || reopens) && last.is_none() {
         let nothing = || Error::Usage(format!("{} has no harvest to continue", out.display()));
@@ -78,12 +82,21 @@ pub(super) fn start(
             let incoming = collection.make_incoming()?;
             write_seeds(disk, &incoming, &seeds, &seeds.bad_lines)?;
             write_job(disk, &incoming, &job)?;
+            if is_patch {
+                patch::inherit_actions(&collection, &incoming, disk)?;
+            }
             let harvest = collection.begin_harvest(disk)?;
-            return Ok(Start { collection, harvest, job, reopening: None, lock });
+            return Ok(Start { collection, harvest, job, reopening: None, is_continued, lock });
         }
     };
     let earlier = Settings::read(&resumed.folder.join(JOB))?;
-    let job = own_job.map_or_else(|| Job::new(&asked, Some(&earlier), &typed), Ok)?;
+    let mut job = own_job.map_or_else(|| Job::new(&asked, Some(&earlier), &typed), Ok)?;
+    // A changed job must not stop a programme that restarts by itself; it holds from the next harvest.
+    let is_other =
+        job.scope_change(&earlier).is_some() || job.check_only_new(&earlier, &resumed.name).is_err();
+    if asked.every.is_some() && (is_other || resumed.is_patch()) {
+        job = Job::new(&earlier, None, &typed)?;
+    }
     let differs = |what: &str| {
         Error::Usage(format!(
             "{} has an unfinished harvest, begun with {what}. To resume it, repeat its command or give only --out; \
@@ -95,7 +108,6 @@ pub(super) fn start(
         return Err(differs(&format!("another {option}")));
     }
     job.check_only_new(&earlier, &resumed.name)?;
-    // A changed seed list must not stop a programme that restarts by itself; it holds from the next harvest.
     if let Some(seeds) = seeds.filter(|_| asked.every.is_none()) {
         let mut stored = SeedList::stored(&resumed.folder.join(SEEDS))?;
         if !stored.is_same(&seeds) {
@@ -117,11 +129,11 @@ pub(super) fn start(
         if reopens { "Continuing" } else { "Resuming" },
         resumed.name
     ));
-    Ok(Start { collection, harvest: resumed, job, reopening: asked.reopening(), lock })
+    Ok(Start { collection, harvest: resumed, job, reopening: asked.reopening(), is_continued, lock })
 }
 
 pub(crate) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens: bool) -> Result<bool> {
-    if harvest.database.exists() {
+    if harvest.cluster.is_none() && harvest.has_state() {
         // Opening for writing rolls back what a crash left half done, which a reader could not.
         let (store, writer) = Store::open(&harvest.database).cannot("open", &harvest.database)?;
         let checkpoint = Checkpoint::of(&store)?;
@@ -135,13 +147,17 @@ pub(crate) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
     } else if harvest.cluster.is_some() {
         return Ok(true);
     }
-    if collection.warcs()?.iter().any(|name| name.starts_with(&harvest.warc_prefix())) {
-        let (name, database) = (&harvest.name, harvest.database.display());
-        return Err(Error::Failed(format!(
-            "the state of harvest {name} is missing: {database}; restore it, or use another --out"
-        )));
+    if collection.warcs_of(harvest)?.is_empty() || reopens && !harvest.has_summary() {
+        return Ok(true);
     }
-    Ok(true)
+    let (name, database) = (&harvest.name, harvest.database.display());
+    let otherwise = match harvest.has_summary() {
+        true => "begin a new harvest",
+        false => "add --continue, which keeps all that is stored and harvests again from the seeds",
+    };
+    Err(Error::Damaged(format!(
+        "the state of harvest {name} is missing: {database}; restore it, or {otherwise}"
+    )))
 }
 
 pub(crate) fn write_job(disk: &Disk, folder: &Path, job: &Job) -> Result<()> {

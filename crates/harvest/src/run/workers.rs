@@ -1,16 +1,13 @@
 //! The threads that parse and compress. Their queues hold no more than the orders that are out.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use messor_frontier::{Fault, Order};
+use messor_frontier::{Cause, Fault, Order};
 
 use super::{Event, Timing};
 use crate::capture::Processor;
 use crate::error::{Error, Result};
-use crate::history::History;
-use crate::job::Job;
 use crate::network::Fetched;
 
 /// A response of this size takes long enough to hold up others, and so has threads of its own.
@@ -26,17 +23,14 @@ pub(crate) struct Workers {
 
 impl Workers {
     pub(crate) fn start(
-        job: &Job,
-        spool: &Path,
-        history: Option<&Arc<History>>,
+        processor: impl Fn() -> Processor,
         threads: usize,
         events: &Sender<Event>,
     ) -> Result<Self> {
         let pool = || {
             let (sender, tasks) = unbounded();
             for _ in 0..threads {
-                let (processor, tasks, events) =
-                    (Processor::new(job, spool.to_owned(), history.cloned()), tasks.clone(), events.clone());
+                let (processor, tasks, events) = (processor(), tasks.clone(), events.clone());
                 let thread =
                     std::thread::Builder::new().name("worker".into()).stack_size(messor_extract::STACK_SIZE);
                 let started = thread.spawn(move || work(processor, &tasks, &events));
@@ -56,15 +50,15 @@ impl Workers {
 
 fn work(mut processor: Processor, tasks: &Receiver<Task>, events: &Sender<Event>) {
     for (order, fetched, timing) in tasks {
-        // A bug must stop the harvest with a message, not leave it waiting for this order for ever.
+        // A bug must cost this URL alone.
         let process = std::panic::AssertUnwindSafe(|| processor.process(&order, &fetched));
         let event = match std::panic::catch_unwind(process) {
             Ok(Ok(Some(processed))) => Event::Processed(order, Box::new(processed), fetched, timing),
-            Ok(Ok(None)) => Event::Failed(order, Fault::Local, timing),
-            Ok(Err(error)) => Event::Fatal(error),
-            Err(_) => {
-                Event::Fatal(Error::Failed(format!("messor failed on {}; please report this", order.url)))
+            Ok(Ok(None)) => {
+                Event::Failed(order, Fault::Repeat, Some(fetched.exchange.head.status.into()), timing)
             }
+            Ok(Err(error)) => Event::Fatal(error),
+            Err(_) => Event::failed(order, Cause::Internal, timing),
         };
         if events.send(event).is_err() {
             return;

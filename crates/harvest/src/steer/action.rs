@@ -25,7 +25,7 @@ pub enum Action {
     },
     /// End a pause
     Resume { site: Option<String> },
-    /// Keep at least this pause between a site's requests; 0 lifts that
+    /// Keep at least this pause between a site's requests; 0 lifts that, and an owner's only with --owner
     Slow {
         site: String,
         /// Such as 30s
@@ -53,6 +53,10 @@ pub enum Action {
         site: Option<String>,
         #[arg(long, value_name = "REGEX", conflicts_with = "site")]
         pattern: Option<String>,
+        /// The owner has withdrawn the request, so do not ask before lifting an owner's block
+        #[arg(long)]
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        owner: bool,
     },
     /// Add seeds. They widen the scope, but permit no private address
     Add {
@@ -153,11 +157,12 @@ impl Action {
         Ok(Some(match self {
             Self::Pause { site: Some(site) } => Steering::Pause { site: site.clone(), is_on: true },
             Self::Resume { site: Some(site) } => Steering::Pause { site: site.clone(), is_on: false },
-            Self::Slow { site, delay, .. } => {
-                Steering::Slow { site: site.clone(), delay: delay.trim().parse::<Span>().map_err(wrong)?.0 }
+            Self::Slow { site, delay, owner } => {
+                let delay = delay.trim().parse::<Span>().map_err(wrong)?.0;
+                Steering::Slow { site: site.clone(), delay, is_owners: *owner }
             }
             Self::Block { site, pattern, .. } => block(site, pattern, true)?,
-            Self::Unblock { site, pattern } => block(site, pattern, false)?,
+            Self::Unblock { site, pattern, .. } => block(site, pattern, false)?,
             Self::Quota { captures: None, bytes: None, .. } => return Err(wrong("give captures or bytes")),
             Self::Quota { site, captures, bytes } => {
                 let bytes =
@@ -225,7 +230,10 @@ impl Display for Action {
             Self::Block { site, pattern, owner } => {
                 write!(f, "Blocked {}{}", target(site, pattern), asked(owner))
             }
-            Self::Unblock { site, pattern } => write!(f, "Unblocked {}", target(site, pattern)),
+            Self::Unblock { site, pattern, owner } => {
+                let whose = if *owner { ", which its owner had asked to be left out" } else { "" };
+                write!(f, "Unblocked {}{whose}", target(site, pattern))
+            }
             Self::Add { seeds, suggested } => {
                 let kind = if *suggested { "suggested seed" } else { "seed" };
                 write!(f, "Added the {kind} {}", seeds.first().map_or("", String::as_str))?;

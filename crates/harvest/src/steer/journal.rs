@@ -1,7 +1,7 @@
 //! A file of JSON lines that several processes add to, and that a running harvest follows.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
@@ -44,7 +44,12 @@ impl Journal {
     /// The lines that were added since the last call.
     pub fn read_on<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {
         let mut values = Vec::new();
-        if self.path.metadata().map_or(0, |file| file.len()) <= self.offset {
+        let length = match self.path.metadata() {
+            // A link that leads nowhere must not pass for a file without requests.
+            Err(error) if error.kind() == ErrorKind::NotFound && !self.path.is_symlink() => 0,
+            file => file.cannot("read", &self.path)?.len(),
+        };
+        if length <= self.offset {
             return Ok(values);
         }
         let mut file = BufReader::new(File::open(&self.path).cannot("read", &self.path)?);

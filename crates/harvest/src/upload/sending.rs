@@ -33,19 +33,31 @@ pub(super) fn send(
     if sender.hash(&file)? != sha256 {
         return Ok(Sent::Damaged);
     }
+    let stem = warc.name.trim_end_matches(".warc.gz");
+    let (proof, line) = (format!("manifests/{stem}.sha256"), format!("{sha256}  {}\n", warc.path()));
     if !is_stored {
+        // That line is sent last, so the store has another finished WARC of this name, as from a copy of the collection.
+        let mut stored = Vec::new();
+        bucket
+            .find(&proof, line.len() as u64)?
+            .map(|mut bytes| bytes.read_to_end(&mut stored))
+            .transpose()?;
+        if !stored.is_empty() && stored != line.as_bytes() {
+            return Err(io::Error::other(
+                "the store has another finished WARC of that name; choose another prefix",
+            ));
+        }
         sender.store(&warc.path(), &file, sha256)?;
     }
-    let stem = warc.name.trim_end_matches(".warc.gz");
     let index = match File::open(collection.indexes().join(format!("{stem}.cdxj"))) {
         // The harvest has merged it with the others.
         Err(error) if error.kind() == ErrorKind::NotFound => index_of(&file, &warc.name, collection)?,
         index => index?,
     };
     sender.keep(&format!("indexes/{stem}.cdxj"), &index)?;
-    let mut line = tempfile::tempfile_in(&collection.state)?;
-    writeln!(line, "{sha256}  {}", warc.path())?;
-    sender.keep(&format!("manifests/{stem}.sha256"), &line)?;
+    let mut file = tempfile::tempfile_in(&collection.state)?;
+    file.write_all(line.as_bytes())?;
+    sender.keep(&proof, &file)?;
     Ok(Sent::Checked)
 }
 

@@ -1,11 +1,17 @@
 //! robots.txt by RFC 9309, with `Crawl-delay` and `Sitemap`.
 
+mod index;
+
 use std::time::Duration;
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
+use index::Index;
+
 const MAX_SITEMAPS: usize = 1000;
+/// What trying a rule counts for, in bytes of a path searched.
+const COST_OF_A_RULE: usize = 50;
 
 /// The part of a robots.txt that applies to one crawler. The default allows everything.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +20,8 @@ pub struct Robots {
     rules: Vec<Rule>,
     pub(crate) crawl_delay: Option<Duration>,
     pub(crate) sitemaps: Vec<String>,
+    #[serde(skip)]
+    index: Index,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,12 +93,12 @@ impl Robots {
 
     /// Whether a path, with its query, may be fetched.
     pub fn allows(&self, path: &str) -> bool {
-        self.forbidding(path).is_none()
+        self.objection(path).is_none()
     }
 
     /// The line and pattern of the rule that forbids a path.
     pub fn objection(&self, path: &str) -> Option<(u32, &str)> {
-        self.forbidding(path).map(|rule| (rule.line, &*rule.pattern))
+        self.forbidding(path, &mut 0).map(|rule| (rule.line, &*rule.pattern))
     }
 
     /// The values of the `Sitemap` lines.
@@ -98,17 +106,30 @@ impl Robots {
         &self.sitemaps
     }
 
-    pub(crate) fn forbidding(&self, path: &str) -> Option<&Rule> {
+    /// Adds to `cost` about the number of bytes that it searched.
+    pub(crate) fn forbidding(&self, path: &str, cost: &mut usize) -> Option<&Rule> {
         if self.rules.is_empty() || path == "/robots.txt" {
             return None;
         }
         // A pattern can name these two characters only in their escaped form.
         let path = normalise(path.as_bytes()).replace('*', "%2A").replace('$', "%24");
-        self.rules.iter().find(|rule| matches(&rule.pattern, path.as_bytes())).filter(|rule| !rule.allow)
+        let decides = |rule: &&Rule| {
+            *cost +=
+                COST_OF_A_RULE + rule.pattern.len() + usize::from(rule.pattern.contains('*')) * path.len();
+            matches(&rule.pattern, path.as_bytes())
+        };
+        let first = match self.index.candidates(&self.rules, path.as_bytes()) {
+            Some(numbers) => numbers.iter().map(|&number| &self.rules[number as usize]).find(decides),
+            None => self.rules.iter().find(decides),
+        };
+        first.filter(|rule| !rule.allow)
     }
 
+    /// About how much memory it takes. The longest rule comes first, and stands for all up to the file's size.
     pub(crate) fn weight(&self) -> usize {
-        (self.rules.len() + self.sitemaps.len()) * 80
+        let patterns = self.rules.first().map_or(0, |rule| rule.pattern.len() * self.rules.len());
+        let sitemaps: usize = self.sitemaps.iter().map(String::len).sum();
+        (self.rules.len() + self.sitemaps.len()) * 56 + patterns.min(Self::MAX_SIZE) + sitemaps
     }
 }
 
@@ -233,6 +254,41 @@ mod tests {
             let model = regex::Regex::new(&format!("^{}", pattern.replace('*', ".*"))).unwrap();
             assert_eq!(matches(&pattern, path.as_bytes()), model.is_match(&path), "{pattern} on {path}");
         }
+    }
+
+    #[test]
+    fn a_long_file_gives_the_verdicts_of_its_rules_in_turn() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let mut text = |letters: &[u8], length| -> String {
+            (0..rng.usize(length)).map(|_| char::from(letters[rng.usize(..letters.len())])).collect()
+        };
+        let rule = |n: usize| {
+            format!("{}llow: /{}{}\n", ["A", "Disa"][n % 2], text(b"abcabc*", 4..12), ["$", "", ""][n % 3])
+        };
+        let robots = Robots::parse(
+            format!("User-agent: *\n{}", String::from_iter((0..400).map(rule))).as_bytes(),
+            "m",
+        );
+        let mut forbidden = 0;
+        for _ in 0..500 {
+            let path = format!("/{}", text(b"abc", 0..12));
+            let first = robots.rules.iter().find(|rule| matches(&rule.pattern, path.as_bytes()));
+            assert_eq!(robots.forbidding(&path, &mut 0), first.filter(|rule| !rule.allow), "{path}");
+            forbidden += usize::from(!robots.allows(&path));
+        }
+        assert!((50..450).contains(&forbidden), "{forbidden}");
+    }
+
+    #[test]
+    fn a_url_is_held_against_few_of_many_rules() {
+        let rules: String = (0..50_000).map(|n| format!("Disallow: /*/story-{n}/*.pdf\n")).collect();
+        let (robots, mut cost) = (Robots::parse(format!("User-agent: *\n{rules}").as_bytes(), "m"), 0);
+        assert_eq!(
+            robots.forbidding("/news/story-41234/a.pdf", &mut cost).map(|rule| rule.line),
+            Some(41_236)
+        );
+        assert!(robots.forbidding("/news/story-41234/a.html", &mut cost).is_none());
+        assert!(cost < 200 * COST_OF_A_RULE, "{cost}");
     }
 
     #[test]

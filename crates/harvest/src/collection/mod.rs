@@ -1,10 +1,11 @@
-//! A collection's folders, its harvests, and the lock that keeps a second crawl out.
+//! A collection's folders and its harvests.
+
+mod claim;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use jiff::Timestamp;
 use messor_bucket::{RECEIPTS, Receipts, Uploads};
 
 use crate::disk::Disk;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::inspect::SUMMARY;
 use crate::job::Settings;
 
@@ -22,8 +23,6 @@ pub(crate) const JOB: &str = "job.toml";
 pub(crate) const MANIFEST: &str = "manifest-sha256.txt";
 /// Names the database of a cluster's harvest.
 pub(crate) const CLUSTER: &str = "cluster";
-/// In a `--state-dir`: the collection that it serves.
-const OWNER: &str = "belongs-to";
 const STAMP: &str = "%Y%m%d%H%M%S";
 
 #[derive(Clone, Debug)]
@@ -64,98 +63,16 @@ pub(crate) fn manifest_entry(line: &str) -> Option<(&str, String)> {
     Some((path.trim_start_matches([' ', '*']).strip_prefix("archive/")?, hash.to_ascii_lowercase()))
 }
 
+/// The name and the tag of the harvest that wrote a WARC, by the WARC's name.
+pub(crate) fn writer_of(warc: &str) -> Option<(&str, &str)> {
+    warc.strip_prefix("messor-")?.rsplit_once('-')?.0.split_once('-')
+}
+
 impl Collection {
     /// A collection as it stands, which need not exist.
     pub(crate) fn at(root: &Path) -> Self {
-        let moved = fs::read(root.join("state/moved-to")).ok().map(OsString::from_vec);
-        let state = moved.map_or_else(|| root.join("state"), PathBuf::from);
+        let state = claim::state_of(root);
         Self { root: root.to_owned(), state, uploads: Arc::new(Uploads::of(root)) }
-    }
-
-    /// Makes the folders and takes the lock, which holds until the file is dropped or the process dies.
-    /// `held` is that lock, if the caller has it already.
-    pub(crate) fn claim(
-        root: &Path,
-        state_dir: Option<&Path>,
-        disk: &Disk,
-        held: Option<File>,
-    ) -> Result<(Self, File)> {
-        for folder in ["archive", "indexes", "harvests", "state"].map(|name| root.join(name)) {
-            fs::create_dir_all(&folder).cannot("create", &folder)?;
-        }
-        let path = root.join("state/lock");
-        let open = || File::options().append(true).create(true).open(&path).cannot("open", &path);
-        let lock = held.map_or_else(open, Ok)?;
-        // `status` holds the lock for an instant.
-        let mut tries =
-            (0..10).map(|wait| (std::thread::sleep(Duration::from_millis(wait * 5)), lock.try_lock()).1);
-        match tries.find(|result| !matches!(result, Err(TryLockError::WouldBlock))) {
-            Some(result) => result.map_err(io::Error::from).cannot("lock", &path)?,
-            None => {
-                return Err(Error::Failed(format!(
-                    "another crawl is already running in {}; harvests that run at the same time need separate collections",
-                    root.display()
-                )));
-            }
-        }
-        disk.sync_folder_of(&root.join("archive"))?;
-        let collection = Self::at(root);
-        let Some(state) = state_dir else {
-            fs::create_dir_all(&collection.state).cannot("create", &collection.state)?;
-            return Ok((collection, lock));
-        };
-        fs::create_dir_all(state).cannot("create", state)?;
-        let moved = Self { state: state.canonicalize().cannot("open", state)?, ..collection.clone() };
-        if let Some(harvest) = collection.current()?
-            && harvest.database.exists()
-            && !moved.harvest(&harvest.name).database.exists()
-        {
-            let (from, to) = (collection.state.display(), state.display());
-            return Err(Error::Usage(format!(
-                "the state is in {from}; move its files to {to} first, or leave out --state-dir"
-            )));
-        }
-        if moved.state != root.join("state").canonicalize().cannot("open", root)? {
-            if moved.state != collection.state {
-                moved.adopt_state(disk)?;
-            }
-            disk.replace(&root.join("state/moved-to"), |file| {
-                file.write_all(moved.state.as_os_str().as_bytes())
-            })?;
-        } else {
-            disk.remove(&root.join("state/moved-to"))?;
-        }
-        Ok((moved, lock))
-    }
-
-    /// Another collection's history would make revisits here of captures that only it holds.
-    fn adopt_state(&self, disk: &Disk) -> Result<()> {
-        let (mark, own) = (self.state.join(OWNER), self.root.canonicalize().cannot("open", &self.root)?);
-        match File::create_new(&mark) {
-            Ok(mut file) => {
-                file.write_all(own.as_os_str().as_bytes())
-                    .and_then(|()| file.sync_all())
-                    .cannot("write", &mark)?;
-                disk.sync_folder_of(&mark)
-            }
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                let owner = PathBuf::from(OsString::from_vec(fs::read(&mark).cannot("read", &mark)?));
-                if owner == own && self.newest()?.is_some() {
-                    return Ok(());
-                }
-                let (state, owner) = (self.state.display(), owner.display());
-                Err(Error::Usage(format!(
-                    "{state} holds the state of another collection, made at {owner}; choose another --state-dir, \
-                     or empty this one if that collection is gone"
-                )))
-            }
-            Err(error) => Err(error).cannot("create", &mark),
-        }
-    }
-
-    pub(crate) fn is_being_crawled(&self) -> bool {
-        let lock = File::open(self.root.join("state/lock"));
-        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     pub(crate) fn archive(&self) -> PathBuf {
@@ -169,6 +86,34 @@ impl Collection {
     /// The names in `archive/`, and those of the WARCs that were uploaded from there.
     pub(crate) fn warcs(&self) -> Result<BTreeSet<String>> {
         Ok(names_in(&self.archive())?.into_iter().chain(self.receipts()?.keys().cloned()).collect())
+    }
+
+    /// The names of the WARCs in the manifest, which are all that were ever finished, wherever they are now.
+    pub(crate) fn manifested(&self) -> Result<BTreeSet<String>> {
+        let path = self.root.join(MANIFEST);
+        let bytes = if path.exists() { fs::read(&path).cannot("read", &path)? } else { Vec::new() };
+        Ok(String::from_utf8_lossy(&bytes)
+            .lines()
+            .filter_map(manifest_entry)
+            .map(|(name, _)| name.into())
+            .collect())
+    }
+
+    /// The names of a harvest's WARCs, open ones with their `.open`, of which the collection has any trace.
+    pub(crate) fn warcs_of(&self, harvest: &Harvest) -> Result<BTreeSet<String>> {
+        let prefix = harvest.warc_prefix();
+        Ok(self
+            .warcs()?
+            .into_iter()
+            .chain(self.manifested()?)
+            .filter(|name| name.starts_with(&prefix))
+            .collect())
+    }
+
+    /// The size of a WARC on this disk, open or finished.
+    pub(crate) fn size_on_disk(&self, warc: &str) -> Option<u64> {
+        let path = self.archive().join(warc);
+        path.with_added_extension("open").metadata().or_else(|_| path.metadata()).ok().map(|file| file.len())
     }
 
     /// A WARC from `offset` on: open, finished, or only in object storage. It passes through those
@@ -213,7 +158,8 @@ impl Collection {
     pub(crate) fn harvest(&self, name: &str) -> Harvest {
         let folder = self.root.join("harvests").join(name);
         // The tag keeps the files apart of workers and collections that started in the same second.
-        let tag = fs::read_to_string(folder.join("tag")).unwrap_or_default();
+        let tag = fs::read_to_string(folder.join("tag")).ok().filter(|tag| !tag.trim().is_empty());
+        let tag = tag.or_else(|| self.tag_in_file_names(name)).unwrap_or_default();
         Harvest {
             name: name.to_owned(),
             database: self.state.join(format!("{name}-{}.sqlite", tag.trim())),
@@ -223,23 +169,38 @@ impl Collection {
         }
     }
 
+    fn tag_in_file_names(&self, harvest: &str) -> Option<String> {
+        let of_state = |file: String| {
+            Some(file.strip_prefix(harvest)?.strip_prefix('-')?.strip_suffix(".sqlite")?.to_owned())
+        };
+        let of_warc = |file: String| {
+            writer_of(&file).filter(|(name, _)| *name == harvest).map(|(_, tag)| tag.to_owned())
+        };
+        let in_state = names_in(&self.state).unwrap_or_default().into_iter().filter_map(of_state).max();
+        in_state.or_else(|| self.warcs().ok()?.into_iter().chain(self.manifested().ok()?).find_map(of_warc))
+    }
+
     /// Oldest first.
     pub(crate) fn harvests(&self) -> Result<Vec<Harvest>> {
-        let names = names_in(&self.root.join("harvests"))?;
-        let is_stamp = |name: &&String| name.len() == 14 && name.bytes().all(|byte| byte.is_ascii_digit());
-        Ok(names.iter().filter(is_stamp).map(|name| self.harvest(name)).collect())
+        Ok(self.harvest_names()?.iter().map(|name| self.harvest(name)).collect())
+    }
+
+    fn harvest_names(&self) -> Result<Vec<String>> {
+        let mut names = names_in(&self.root.join("harvests"))?;
+        names.retain(|name| name.len() == 14 && name.bytes().all(|byte| byte.is_ascii_digit()));
+        Ok(names)
     }
 
     pub(crate) fn newest(&self) -> Result<Option<Harvest>> {
-        Ok(self.harvests()?.pop())
+        Ok(self.harvest_names()?.pop().map(|name| self.harvest(&name)))
     }
 
     /// The harvest that commands mean: the newest, but no finished patch of an earlier one.
     pub(crate) fn current(&self) -> Result<Option<Harvest>> {
-        let mut harvests = self.harvests()?;
+        let mut harvests =
+            self.harvest_names()?.into_iter().enumerate().rev().map(|(at, name)| (at, self.harvest(&name)));
         let is_spent = |harvest: &Harvest| harvest.is_patch() && harvest.has_summary();
-        while harvests.len() > 1 && harvests.pop_if(|last| is_spent(last)).is_some() {}
-        Ok(harvests.pop())
+        Ok(harvests.find(|(at, harvest)| *at == 0 || !is_spent(harvest)).map(|(_, harvest)| harvest))
     }
 
     /// Turns the incoming folder into a harvest, named so that it sorts last whatever the clock says.
@@ -253,7 +214,7 @@ impl Collection {
     pub(crate) fn name_incoming(&self, name: &str, tag: Option<&str>, disk: &Disk) -> Result<Harvest> {
         let tag = tag.map_or_else(|| format!("{:08x}", fastrand::u32(..)), str::to_owned);
         disk.replace(&self.incoming().join("tag"), |file| writeln!(file, "{tag}"))?;
-        disk.rename(&self.incoming(), &self.harvest(name).folder)?;
+        disk.rename(&self.incoming(), &self.root.join("harvests").join(name))?;
         Ok(self.harvest(name))
     }
 }
@@ -264,7 +225,7 @@ impl Harvest {
     }
 
     pub(crate) fn has_state(&self) -> bool {
-        self.cluster.is_some() || self.database.exists()
+        self.cluster.is_some() || self.database.metadata().is_ok_and(|file| file.len() > 0)
     }
 
     /// Whether it has finished, at least once.
@@ -288,6 +249,10 @@ impl Harvest {
     /// What the names of all its WARC files start with.
     pub(crate) fn warc_prefix(&self) -> String {
         format!("messor-{}-", self.database.file_stem().unwrap_or_default().to_string_lossy())
+    }
+
+    pub(crate) fn warc_name(&self, serial: u32) -> String {
+        format!("{}{serial:05}.warc.gz", self.warc_prefix())
     }
 
     pub(crate) fn log(&self) -> PathBuf {

@@ -1,0 +1,259 @@
+//! What `--only-new` takes over from earlier harvests: the URLs that failed, and the *fronts*, which are the
+//! pages that have led to new pages.
+//!
+//! Each is asked for in the next few harvests, and then ever more rarely while nothing comes of it. The list
+//! only sums up the harvests' logs, and is made again from them if it is deleted.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+
+use hashbrown::{HashMap, HashSet};
+use jiff::Timestamp;
+use messor_frontier::{Frontier, Want, read_queue, seen_key};
+use messor_store::Store;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::collection::{Collection, Harvest};
+use crate::disk::Disk;
+use crate::error::{Context, Result};
+
+const LIST: &str = "rereading.json";
+/// Harvests in a row that ask, however soon they follow one another.
+const EAGER_TRIES: u32 = 3;
+/// After those, the wait is this part of the time for which nothing has come of it.
+const WAIT_DIVISOR: i64 = 4;
+/// How long a URL may fail before it is left to the next full harvest.
+const LONGEST_FAILURE: i64 = 30 * 24 * 3600;
+
+/// Times are in seconds since 1970.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Schedule {
+    since: i64,
+    last: i64,
+    tries: u32,
+}
+
+impl Schedule {
+    fn new(now: i64) -> Self {
+        Self { since: now, last: now, tries: 0 }
+    }
+
+    fn is_due(&self, now: i64) -> bool {
+        self.tries < EAGER_TRIES || now - self.last >= (self.last - self.since) / WAIT_DIVISOR
+    }
+}
+
+/// A URL, and how an earlier harvest came to it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Earlier {
+    url: String,
+    via: String,
+    links: u16,
+    /// The embeds and their redirects since the last link; 0 for a page.
+    embed_hops: u8,
+    schedule: Schedule,
+}
+
+impl Earlier {
+    pub(crate) fn queue_in(&self, frontier: &mut Frontier<Store>) -> Result<()> {
+        let Ok(url) = self.url.parse() else { return Ok(()) };
+        let via = self.via.parse().unwrap_or_else(|_| Url::clone(&url));
+        Ok(frontier.add_earlier(&url, &via, self.links, self.embed_hops)?)
+    }
+
+    /// `hops` is the way from the seed in Heritrix's letters.
+    fn new(url: &str, via: &str, hops: &str, now: i64) -> Self {
+        let dropped: usize = hops.split_once('+').map_or(0, |(dropped, _)| dropped.parse().unwrap_or(0));
+        let since_sitemap = hops.rfind('M').map_or(hops, |at| &hops[at..]);
+        let links = u16::try_from(dropped + since_sitemap.matches(['L', 'M']).count()).unwrap_or(u16::MAX);
+        let embed_hops = (hops.len() - hops.trim_end_matches(['E', 'R']).len()) as u8;
+        let embed_hops = if hops.trim_end_matches('R').ends_with('E') { embed_hops } else { 0 };
+        Self { url: url.to_owned(), via: via.to_owned(), links, embed_hops, schedule: Schedule::new(now) }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct List {
+    /// The last harvest whose log it has.
+    through: String,
+    fronts: BTreeMap<String, Earlier>,
+    failures: BTreeMap<String, Earlier>,
+}
+
+/// The columns of `crawl.log` that matter here.
+struct Logged<'a> {
+    status: i32,
+    url: &'a str,
+    hops: &'a str,
+    via: &'a str,
+    media_type: &'a str,
+    notes: &'a str,
+}
+
+impl<'a> Logged<'a> {
+    /// `None` also for what no page or seed named: robots.txt, guesses, probes and scripts' POSTs.
+    fn parse(line: &'a str) -> Option<Self> {
+        let [_, status, _, url, hops, via, media_type, _, _, _, _, notes] =
+            line.split_ascii_whitespace().collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let line = Self { status: status.parse().ok()?, url, hops, via, media_type, notes };
+        let is_ours = hops.trim_end_matches('R').ends_with(['P', 'I', 'X']);
+        (!is_ours && !["isSitemap", "POST", "refused:", "respelled"].iter().any(|note| line.has_note(note)))
+            .then_some(line)
+    }
+
+    fn has_note(&self, start: &str) -> bool {
+        self.notes.split(',').any(|note| note.starts_with(start))
+    }
+
+    /// What the job's rules, robots.txt or the trap rules left out has not failed.
+    fn has_failed(&self) -> bool {
+        matches!(self.status, -5..=-1 | -8 | -61 | 400..) && self.status != 410
+            || ["blocked:", "err=Blocked", "timeTrunc", "truncated:"].iter().any(|note| self.has_note(note))
+    }
+
+    /// Nearly every page of some sites names a feed or a data file of its own.
+    fn is_new_page(&self) -> bool {
+        let is_data = ["xml", "json"].iter().any(|end| self.media_type.ends_with(end));
+        (200..300).contains(&self.status)
+            && (!is_data || self.media_type.contains("html"))
+            && !self.has_note("duplicate:")
+    }
+}
+
+impl List {
+    fn read_log(&mut self, harvest: &Harvest) -> Result<()> {
+        let (path, now) = (harvest.log(), harvest.started().unwrap_or_default().as_second());
+        // An operator may have moved it away.
+        let Ok(file) = File::open(&path) else { return Ok(()) };
+        let (mut asked, mut fruitful) = (HashSet::new(), BTreeMap::new());
+        // The page that links to each redirect.
+        let mut redirects = HashMap::new();
+        for line in BufReader::new(file).split(b'\n') {
+            let line = line.cannot("read", &path)?;
+            let Some(line) = str::from_utf8(&line).ok().and_then(Logged::parse) else { continue };
+            if self.fronts.contains_key(line.url) {
+                asked.insert(line.url.to_owned());
+            }
+            if line.has_failed() {
+                let new = || Earlier::new(line.url, line.via, line.hops, now);
+                let known = self.failures.entry(line.url.to_owned()).or_insert_with(new);
+                (known.schedule.last, known.schedule.tries) = (now, known.schedule.tries + 1);
+            } else {
+                self.failures.remove(line.url);
+            }
+            let Some(hops) = line.hops.trim_end_matches('R').strip_suffix('L') else { continue };
+            let page =
+                if line.hops.ends_with('R') { redirects.remove(line.via) } else { Some(line.via.to_owned()) };
+            // A front that is read again is no news on the page that names it.
+            let Some(page) = page.filter(|_| !asked.contains(line.url)) else { continue };
+            if (300..400).contains(&line.status) && !line.has_note("duplicate:") {
+                redirects.insert(line.url.to_owned(), page);
+            } else if line.is_new_page() {
+                fruitful.entry(page).or_insert_with_key(|page| Earlier::new(page, "", hops, now));
+            }
+        }
+        for url in asked {
+            self.fronts.entry(url).and_modify(|Earlier { schedule, .. }| {
+                (schedule.last, schedule.tries) = (now, schedule.tries + 1)
+            });
+        }
+        self.fronts.extend(fruitful);
+        self.failures.retain(|_, failure| now - failure.schedule.since < LONGEST_FAILURE);
+        Ok(())
+    }
+
+    /// Takes over what was still queued when `--max-time` or the operator ended a harvest.
+    fn read_queues(&mut self, harvest: &Harvest) -> Result<()> {
+        let Some(mut store) =
+            harvest.has_state().then(|| crate::inspect::snapshot(harvest)).transpose()?.flatten()
+        else {
+            return Ok(());
+        };
+        let (mut sites, now) = (Vec::new(), harvest.started().unwrap_or_default().as_second());
+        messor_frontier::Shelf::sites(&mut store, &mut |site, work| {
+            sites.extend((work > 0).then_some(site))
+        })?;
+        for site in sites {
+            read_queue(&mut store, site, |entry| {
+                let (url, hops) = (entry.url.clone(), entry.hop_path());
+                if matches!(entry.want, Want::Link | Want::Embed) && entry.post.is_none() {
+                    self.failures
+                        .entry(url)
+                        .or_insert_with(|| Earlier::new(&entry.url, entry.page(), &hops, now));
+                }
+                true
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// What one harvest reads again.
+#[derive(Default)]
+pub(crate) struct Rereading {
+    pub(crate) due: Vec<Earlier>,
+    /// The keys of all fronts. One that a seed links to is read whether it is due or not.
+    pub(crate) fronts: HashSet<u64>,
+}
+
+impl Rereading {
+    pub(crate) fn for_harvest(collection: &Collection, harvest: &Harvest, disk: &Disk) -> Result<Self> {
+        let path = collection.state.join(LIST);
+        let mut list: List =
+            fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        let mut unread = collection.harvests()?;
+        unread.retain(|earlier| list.through < earlier.name && earlier.name < harvest.name);
+        if let Some(last) = unread.last() {
+            unread.iter().try_for_each(|earlier| list.read_log(earlier))?;
+            unread
+                .iter()
+                .rfind(|earlier| !earlier.is_patch())
+                .map(|last| list.read_queues(last))
+                .transpose()?;
+            list.through.clone_from(&last.name);
+            disk.replace(&path, |file| (serde_json::to_writer(&mut *file, &list)?, writeln!(file)).1)?;
+        }
+        let now = harvest.started().unwrap_or_else(Timestamp::now).as_second();
+        let fronts = list.fronts.keys().filter_map(|url| Some(seen_key(&url.parse().ok()?))).collect();
+        // A seed is read in any case, if it still is one.
+        let is_due =
+            |earlier: &Earlier| earlier.schedule.is_due(now) && (earlier.links > 0 || earlier.embed_hops > 0);
+        Ok(Self {
+            due: list.failures.into_values().chain(list.fronts.into_values()).filter(is_due).collect(),
+            fronts,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_month_of_hourly_harvests_asks_at_first_each_time_and_then_rarely() {
+        let (mut schedule, mut hours) = (Schedule::new(0), Vec::new());
+        for now in (1..=720).map(|hour| hour * 3600) {
+            if schedule.is_due(now) {
+                (schedule.last, schedule.tries) = (now, schedule.tries + 1);
+                hours.push(now / 3600);
+            }
+        }
+        assert_eq!(hours[..7], [1, 2, 3, 4, 5, 7, 9]);
+        assert!(hours.len() < 30 && hours.last() > Some(&570), "{hours:?}");
+    }
+
+    #[test]
+    fn a_hop_path_gives_the_links_and_the_embeds() {
+        for (hops, links, embeds) in
+            [("-", 0, 0), ("RLLR", 2, 0), ("LE", 1, 1), ("PMMLEER", 2, 3), ("12+LL", 14, 0)]
+        {
+            let earlier = Earlier::new("", "", hops, 0);
+            assert_eq!((earlier.links, earlier.embed_hops), (links, embeds), "{hops}");
+        }
+    }
+}
