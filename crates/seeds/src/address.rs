@@ -89,7 +89,16 @@ pub(crate) fn parse(text: &str) -> Result<Seed, Problem> {
     if url.as_str().len() > MAX_LENGTH {
         return Err(Problem::TooLong);
     }
-    Ok(Seed { url, bare })
+    Ok(Seed { url, bare, scope: None, depth: None })
+}
+
+/// Whether `text` is like `http://me:p@ss/word@a.test`, where a piece of the password passes for the host.
+pub(crate) fn has_torn_login(text: &str) -> bool {
+    let Some(rest) = after_scheme(text.trim_start_matches(['+', '-'])) else { return false };
+    let first = authority(rest).split([' ', ',', ';', '|']).next().unwrap_or_default();
+    let has_no_host = |(login, host): (&str, &str)| login.contains(':') && parse_bare(host).is_err();
+    (first.ends_with(':') || first.rsplit_once('@').is_some_and(has_no_host))
+        && rest[first.len()..].contains('@')
 }
 
 fn parse_bare(text: &str) -> Result<Url, Problem> {

@@ -4,25 +4,44 @@ use crate::address::{self, after_scheme};
 use crate::error::{BadLine, Problem};
 use crate::line::{self, Line};
 use crate::prefix::is_signed_surt;
+use crate::reach::{Setting, split_settings};
 
 const SEPARATORS: [char; 3] = [',', ';', '|'];
 const DOCUMENT_ENDINGS: [&str; 14] =
     ["pdf", "html", "htm", "php", "asp", "aspx", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "jpg", "png"];
 
 /// The entries of `cell`, which is not blank: the one at its start, or all if it holds nothing else.
-pub(crate) fn entries(cell: &str, mut each: impl FnMut(Result<Line, BadLine>)) {
+/// Each takes the `settings` of its row, and then the `scope=…` and `depth=…` that follow it.
+pub(crate) fn entries(cell: &str, settings: &[(Setting, &str)], mut each: impl FnMut(Result<Line, BadLine>)) {
     let cell = address::visible(cell);
-    let text = without_marker(without_comment(&cell));
+    let (text, last_settings) = split_settings(without_marker(without_comment(&cell)));
     let (first, rest) = split_entry(text);
     let entry = match line::parse(first) {
         Err(_) if matches!(first, "+" | "-") && !rest.is_empty() => Err(Problem::LooseSign),
+        Ok(_) if !rest.is_empty() && address::has_torn_login(text) => Err(Problem::TornLogin),
         entry => entry,
     };
-    let is_list = entry.is_ok() && words(rest).all(|word| line::parse(word).is_ok());
-    each(entry.map_err(|problem| BadLine::new(&cell, problem)));
-    if is_list {
-        words(rest).filter_map(|word| line::parse(word).ok()).map(Ok).for_each(each);
+    let mut entry = match entry {
+        Ok(entry) => entry,
+        Err(problem) => return each(Err(BadLine::new(&cell, problem))),
+    };
+    let mut unheeded = Vec::new();
+    let mut set = |entry: &mut Line, (setting, value): (Setting, &str)| {
+        unheeded.extend(entry.set(setting, value).err().map(|problem| BadLine::beside_entry(value, problem)));
+    };
+    settings.iter().for_each(|&setting| set(&mut entry, setting));
+    let is_list = words(rest).all(|word| Setting::in_word(word).is_some() || line::parse(word).is_ok());
+    for word in words(rest).chain(words(last_settings)) {
+        if let Some(setting) = Setting::in_word(word) {
+            set(&mut entry, setting);
+        } else if is_list && let Ok(next) = line::parse(word) {
+            each(Ok(std::mem::replace(&mut entry, next)));
+            settings.iter().for_each(|&setting| set(&mut entry, setting));
+        }
     }
+    each(Ok(entry));
+    unheeded.dedup();
+    unheeded.into_iter().map(Err).for_each(each);
 }
 
 /// The first entry of `cell`.

@@ -1,13 +1,16 @@
-//! What can be wrong with a line or with a whole list. Text from the list is shown short and escaped.
+//! What can be wrong with a line or with a whole list. Text from the list is shown short, escaped and
+//! without passwords.
 
 use std::fmt;
 
-/// A line or row without a usable entry. It displays as its text and what is wrong with it.
+/// A line or row without a usable entry, or a part of one that is not heeded. It displays
+/// as its text and what is wrong with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BadLine {
     text: String,
     problem: Problem,
     sheet: Option<String>,
+    keeps_entry: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,11 +31,31 @@ pub(crate) enum Problem {
     UnsignedSurt,
     BadSurt,
     SplitUrl,
+    TornLogin,
+    UnknownScope,
+    UnknownDepth,
+    SettingOfPrefix,
+    UnheededColumns,
 }
 
 impl BadLine {
     pub(crate) fn new(text: &str, problem: Problem) -> Self {
-        Self { text: quoted(text), problem, sheet: None }
+        Self { text: quoted(text), problem, sheet: None, keeps_entry: false }
+    }
+
+    /// For a value beside an entry that is delivered all the same.
+    pub(crate) fn beside_entry(value: &str, problem: Problem) -> Self {
+        Self { keeps_entry: true, ..Self::new(value, problem) }
+    }
+
+    pub(crate) fn unheeded_columns(names: &[String]) -> Self {
+        let text = names.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
+        Self { text, problem: Problem::UnheededColumns, sheet: None, keeps_entry: true }
+    }
+
+    /// Whether an entry is lost, and not only a scope, a depth or a column.
+    pub fn loses_entry(&self) -> bool {
+        !self.keeps_entry
     }
 
     pub(crate) fn in_sheet(self, sheet: Option<String>) -> Self {
@@ -42,6 +65,7 @@ impl BadLine {
 
 /// At most 100 characters, in quotes, with nothing that a terminal would act on.
 pub(crate) fn quoted(text: &str) -> String {
+    let text = crate::without_secrets(text);
     match text.char_indices().nth(100) {
         Some((end, _)) => format!("{:?}…", &text[..end]),
         None => format!("{text:?}"),
@@ -75,8 +99,19 @@ impl fmt::Display for BadLine {
             Problem::UnsignedSurt => "a SURT prefix needs + or - in front",
             Problem::BadSurt => "not a SURT prefix such as +http://(org,example,",
             Problem::SplitUrl => "more cells than the header has; if the URL holds the separator, quote it",
+            Problem::TornLogin => "cannot tell the password from the host; remove the login",
+            Problem::UnknownScope => "the scope is not page, prefix, site, domain or domain-or-prefix",
+            Problem::UnknownDepth => "the depth is not a whole number or \"unlimited\"",
+            Problem::SettingOfPrefix => "a + or - line has no scope or depth",
+            Problem::UnheededColumns => {
+                return f.write_str(
+                    ": not heeded, and every row is harvested; only the URL, Scope and Depth columns of a \
+                     table are read",
+                );
+            }
         };
-        write!(f, ": {advice}")
+        write!(f, ": {advice}")?;
+        if self.keeps_entry { f.write_str("; the line is taken without it") } else { Ok(()) }
     }
 }
 

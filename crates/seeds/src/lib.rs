@@ -1,19 +1,25 @@
 //! Reads seed lists as people keep them: plain lists, CSV and workbooks.
 //!
 //! Nothing is dropped in silence. Each row is a blank, a comment, a title or a header, or else it is
-//! delivered, as a [`Line`] or as a [`BadLine`].
+//! delivered, as a [`Line`] or as a [`BadLine`]. A scope, a depth or a column that is not heeded is a
+//! [`BadLine`] too, beside the seeds that are kept.
 
 mod address;
 mod cell;
+mod columns;
 mod error;
 mod line;
 mod prefix;
+mod reach;
+mod secrets;
 mod table;
 mod text;
 mod workbook;
 
 pub use error::{BadLine, Error};
 pub use line::{Line, Prefix, Seed};
+pub use reach::SeedScope;
+pub use secrets::without_secrets;
 
 /// Reads a seed list of any supported kind, told by its content, and gives `each` every entry with its
 /// line or row number, counted from 1. A row that holds several URLs gives several entries.

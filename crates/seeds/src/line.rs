@@ -6,7 +6,8 @@ use std::str::FromStr;
 use url::Url;
 
 use crate::error::{BadLine, Problem};
-use crate::{address, prefix};
+use crate::reach::{self, Setting};
+use crate::{SeedScope, address, prefix};
 
 /// One entry of a seed list.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +27,25 @@ pub struct Seed {
     pub url: Url,
     /// It was typed without a scheme; `url` then has `http`.
     pub bare: bool,
+    /// What it brings into scope, in place of the harvest's own rule.
+    pub scope: Option<SeedScope>,
+    /// How many links are followed from it, in place of the harvest's own limit.
+    pub depth: Option<u16>,
+}
+
+impl Seed {
+    /// The depth that stands for no limit. It is the largest.
+    pub const UNLIMITED_DEPTH: u16 = u16::MAX;
+}
+
+impl Line {
+    pub(crate) fn set(&mut self, setting: Setting, value: &str) -> Result<(), Problem> {
+        match self {
+            Self::Seed(seed) => setting.apply(value, seed),
+            _ if reach::says_nothing(value) => Ok(()),
+            _ => Err(Problem::SettingOfPrefix),
+        }
+    }
 }
 
 /// A part of the web, on any scheme and port.
@@ -40,13 +60,19 @@ pub struct Prefix {
 }
 
 /// Parses exactly one entry, such as a command-line argument. It has no comment or note, so a space
-/// in the path belongs to the URL.
+/// in the path belongs to the URL, unless only `scope=…` and `depth=…` follow it.
 impl FromStr for Line {
     type Err = BadLine;
 
     fn from_str(text: &str) -> Result<Self, BadLine> {
         let text = address::visible(text);
-        parse(address::unquoted(&text).unwrap_or(&text)).map_err(|problem| BadLine::new(&text, problem))
+        let (entry, settings) = reach::split_settings(address::unquoted(&text).unwrap_or(&text));
+        let bad = |problem| BadLine::new(&text, problem);
+        let mut line = parse(address::unquoted(entry).unwrap_or(entry)).map_err(bad)?;
+        for (setting, value) in settings.split_whitespace().filter_map(Setting::in_word) {
+            line.set(setting, value).map_err(bad)?;
+        }
+        Ok(line)
     }
 }
 
@@ -62,6 +88,9 @@ pub(crate) fn parse(text: &str) -> Result<Line, Problem> {
             return Err(Problem::Control);
         }
     }
+    if address::has_torn_login(text) {
+        return Err(Problem::TornLogin);
+    }
     match text.split_at_checked(1) {
         Some(("+", rest)) => prefix::parse(rest).map(Line::Include),
         Some(("-", rest)) => prefix::parse(rest).map(Line::Exclude),
@@ -74,8 +103,17 @@ pub(crate) fn parse(text: &str) -> Result<Line, Problem> {
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Seed(Seed { url, bare: true }) => f.write_str(&url[url::Position::BeforeHost..]),
-            Self::Seed(Seed { url, bare: false }) => f.write_str(url.as_str()),
+            Self::Seed(Seed { url, bare, scope, depth }) => {
+                f.write_str(if *bare { &url[url::Position::BeforeHost..] } else { url.as_str() })?;
+                if let Some(scope) = scope {
+                    write!(f, " scope={scope}")?;
+                }
+                match *depth {
+                    Some(Seed::UNLIMITED_DEPTH) => f.write_str(" depth=unlimited"),
+                    Some(depth) => write!(f, " depth={depth}"),
+                    None => Ok(()),
+                }
+            }
             Self::Include(covered) => write!(f, "+{}", prefix::to_surt(covered)),
             Self::Exclude(covered) => write!(f, "-{}", prefix::to_surt(covered)),
         }

@@ -4,7 +4,9 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use crate::columns::Columns;
 use crate::error::{BadLine, Error, Problem};
+use crate::reach::Setting;
 use crate::{Line, Seed, Sink, address, cell};
 
 /// How many rows decide a table's layout.
@@ -99,7 +101,7 @@ struct Column {
 impl Column {
     fn survey(sample: &[Row<'_>], index: usize) -> Option<Self> {
         let points = |row: &Row<'_>| match cell::entry(row.cell(index)) {
-            Ok(Line::Seed(Seed { url, bare: true })) if !url.as_str().starts_with("http://www.") => 1,
+            Ok(Line::Seed(Seed { url, bare: true, .. })) if !url.as_str().starts_with("http://www.") => 1,
             Ok(_) => 2,
             Err(_) => 0,
         };
@@ -154,6 +156,8 @@ pub(crate) struct Layout {
     /// Rows up to this number are titles and the header.
     last_heading_row: u64,
     header: Vec<String>,
+    header_row: u64,
+    others: Columns,
 }
 
 impl Layout {
@@ -177,10 +181,13 @@ impl Layout {
             return Err(Error::AmbiguousColumns { sheet: None, columns });
         }
         let header = best.header.map(|at| &sample[at].cells[..sample[at].width()]).unwrap_or_default();
+        let header: Vec<_> = header.iter().map(|cell| cell.trim().to_owned()).collect();
         Ok(Some(Self {
             column: best.index,
             last_heading_row: sample[..best.first_data].last().map_or(0, |row| row.number),
-            header: header.iter().map(|cell| cell.trim().to_owned()).collect(),
+            header_row: best.header.map_or(0, |at| sample[at].number),
+            others: Columns::of(&header, best.index),
+            header,
         }))
     }
 
@@ -191,44 +198,56 @@ impl Layout {
         Self { last_heading_row: header.map_or(0, |row| row.number), ..Self::default() }
     }
 
-    /// Delivers what a plain line holds.
-    pub(crate) fn read_cell(&self, number: u64, cell: &str, each: Sink<'_>) {
+    /// Delivers what a plain line holds, or the URL cell of a row that has these `settings`.
+    pub(crate) fn read_cell(&self, number: u64, cell: &str, settings: &[(Setting, &str)], each: Sink<'_>) {
+        if number == self.header_row && !self.others.unheeded.is_empty() {
+            each(number, Err(BadLine::unheeded_columns(&self.others.unheeded)));
+        }
         let repeats_header = self.header.get(self.column).is_some_and(|header| header == cell.trim());
         if number > self.last_heading_row && !repeats_header {
-            cell::entries(cell, |entry| each(number, entry));
+            cell::entries(cell, settings, |entry| each(number, entry));
         }
     }
 
     /// Delivers what a row with content holds. `separator` is what split it, in a text file.
     pub(crate) fn read_row(&self, row: &Row<'_>, separator: Option<char>, each: Sink<'_>) {
-        if row.number <= self.last_heading_row {
-            return;
-        }
         let cell = row.cell(self.column);
-        let cells_from = |first: usize| {
-            row.cells[first..row.width()].join(separator.unwrap_or('|').encode_utf8(&mut [0; 4]))
+        if row.number <= self.last_heading_row {
+            return self.read_cell(row.number, cell, &[], each);
+        }
+        let joined = |cells: &[Cow<'_, str>]| cells.join(separator.unwrap_or('|').encode_utf8(&mut [0; 4]));
+        let bad_row = |problem| {
+            let shown = row.width().min(self.others.first_secret.unwrap_or(MAX_COLUMNS));
+            Err(BadLine::new(&joined(&row.cells[..shown]), problem))
         };
+        let settings: Vec<_> =
+            self.others.settings.iter().map(|&(setting, column)| (setting, row.cell(column))).collect();
         if address::visible(cell).is_empty() {
-            each(row.number, Err(BadLine::new(&cells_from(0), Problem::EmptyCell)));
+            each(row.number, bad_row(Problem::EmptyCell));
         } else if cell.trim_start().starts_with('#') {
             // The entry is commented out.
         } else if separator.is_none_or(|separator| separator == '\t') || !self.has_split_url(row) {
-            self.read_cell(row.number, cell, each);
+            self.read_cell(row.number, cell, &settings, each);
         } else if self.column + 1 == self.header.len() {
-            self.read_cell(row.number, &cells_from(self.column), each);
+            self.read_cell(row.number, &joined(&row.cells[self.column..row.width()]), &settings, each);
         } else {
-            each(row.number, Err(BadLine::new(&cells_from(0), Problem::SplitUrl)));
+            each(row.number, bad_row(Problem::SplitUrl));
         }
     }
 
     /// Whether the row is too wide in a way that a separator in an unquoted URL would explain.
     fn has_split_url(&self, row: &Row<'_>) -> bool {
         let (cell, next) = (row.cell(self.column).trim_start(), row.cell(self.column + 1));
+        let is_next_cell_understood = |&(setting, column): &(Setting, usize)| {
+            column == self.column + 1
+                && cell::entry(cell).is_ok_and(|mut line| line.set(setting, next).is_ok())
+        };
         !self.header.is_empty()
             && row.width() > self.header.len()
             && address::after_scheme(cell).unwrap_or(cell).contains('/')
             && !cell.ends_with('/')
             && !next.is_empty()
             && !next.contains(char::is_whitespace)
+            && !self.others.settings.iter().any(is_next_cell_understood)
     }
 }

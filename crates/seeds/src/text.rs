@@ -7,7 +7,9 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use crate::address::{self, after_scheme};
+use crate::columns::setting_named;
 use crate::prefix::{is_signed_surt, is_surt};
+use crate::reach::split_settings;
 use crate::table::{Layout, MAX_COLUMNS, Row, SAMPLE_ROWS, is_filler, names_url_column};
 use crate::{Error, Sink, cell};
 
@@ -39,7 +41,7 @@ fn read_plain(lines: Lines<'_>, each: Sink<'_>) -> Result<(), Error> {
     let sample: Vec<_> =
         sample.iter().map(|&(number, line)| Row { number, cells: vec![entry(line).into()] }).collect();
     let layout = Layout::find(&sample)?.unwrap_or_else(|| Layout::without_urls(&sample));
-    lines.for_each(|(number, line)| layout.read_cell(number, entry(line), each));
+    lines.for_each(|(number, line)| layout.read_cell(number, entry(line), &[], each));
     Ok(())
 }
 
@@ -63,6 +65,8 @@ fn find_separator(lines: &Lines<'_>) -> Option<char> {
 struct Tally {
     /// A row of several cells, above all URLs, names a URL column.
     has_header: bool,
+    /// Such a row names a Scope or Depth column too, which most rows may leave off.
+    has_settings: bool,
     with_url: usize,
     /// Rows with a URL and more than one cell.
     split: usize,
@@ -82,6 +86,7 @@ impl Tally {
             let Some(column) = row.cells.iter().position(|cell| cell::entry(cell).is_ok()) else {
                 if tally.with_url == 0 && is_split && row.cells.iter().any(|cell| names_url_column(cell)) {
                     header_widths.push(row.cells.len());
+                    tally.has_settings |= row.cells.iter().any(|cell| setting_named(cell).is_some());
                 }
                 continue;
             };
@@ -102,14 +107,15 @@ impl Tally {
     }
 
     fn is_table(&self) -> bool {
-        (self.has_header && self.split * 2 >= self.with_url)
+        self.has_settings
+            || (self.has_header && self.split * 2 >= self.with_url)
             || self.url_later * 2 > self.with_url
             || (self.clearly_split > 0 && self.url_later == 0 && self.split * 10 >= self.with_url * 9)
     }
 }
 
 fn is_clear_break(url: &str, next: &str) -> bool {
-    let is_words = next.starts_with(char::is_uppercase) && next.trim_end().contains(' ');
+    let is_words = next.starts_with(char::is_uppercase) && split_settings(next.trim_end()).0.contains(' ');
     !url.trim().contains(char::is_whitespace)
         && (!after_scheme(url).unwrap_or(url).contains('/')
             || (url.ends_with('/') && !next.contains(['=', '/']))

@@ -1,6 +1,6 @@
 //! Each row of these tables is a way in which people write seeds.
 
-use messor_seeds::{Error, Line, Prefix, read};
+use messor_seeds::{Error, Line, Prefix, read, without_secrets};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rust_xlsxwriter::{Url, Workbook};
 
@@ -178,17 +178,124 @@ fn workbooks() {
     assert_eq!(summary(Workbook::new().save_to_buffer().unwrap()), Err(Error::NoUrlColumn));
 }
 
+/// All that is reported about a list.
+fn reports(list: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    read(list.as_bytes(), |number, line| found.extend(line.err().map(|bad| format!("{number}: {bad}"))))
+        .unwrap();
+    found
+}
+
+#[test]
+fn rows_and_lines_set_their_own_scope_and_depth() {
+    assert_lists(&[
+        (
+            "Title;URL;Scope;Depth\nA;a.test;Whole site;2\nB;b.test/x;;0\nC;c.test;n/a;",
+            "2=a.test/ scope=site depth=2 3=b.test/x depth=0 4=c.test/",
+        ),
+        ("max_hops,scopeType,url\n-1,host,a.test", "2=a.test/ scope=site depth=unlimited"),
+        ("Seed URL\tCrawl depth (0 = page)\na.test b.test\t2,0", "2=a.test/ depth=2 2=b.test/ depth=2"),
+        (
+            "URL,Scope,Depth\na.test/x\nb.test/x\nc.test/x,folder",
+            "2=a.test/x 3=b.test/x 4=c.test/x scope=prefix",
+        ),
+        ("URL,Scope\na.test/x,page,stray\nb.test,site", "2=a.test/x scope=page 3=b.test/ scope=site"),
+        ("URL,Scope note\na.test,page", "2=a.test/"),
+        ("a.test Depth=1 the library # scope=page", "1=a.test/ depth=1"),
+        ("a.test scope=page b.test scope=site", "1=a.test/ scope=page 1=b.test/ scope=site"),
+        ("a.test/Annual report.pdf depth=0", "1=a.test/Annual%20report.pdf depth=0"),
+        ("a.test/x,Y scope=site", "1=a.test/x,Y scope=site"),
+        ("a.test/?scope=site&depth=2", "1=a.test/?scope=site&depth=2"),
+    ]);
+    let values = [
+        ("One Page|page only", "scope=page depth=0"),
+        ("sub-directory|3 clicks", "scope=prefix depth=3"),
+        ("web site|No limit", "scope=site depth=unlimited"),
+        ("Site + subdomains|1.0", "scope=domain depth=1"),
+        ("DOMAIN_OR_PREFIX|1000000", "scope=domain-or-prefix depth=unlimited"),
+    ];
+    for (cells, settings) in values {
+        assert_eq!(summary(format!("URL|Scope|Depth\na.test|{cells}")), Ok(format!("2=a.test/ {settings}")));
+    }
+
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet().write_row(0, 0, ["URL", "Depth"]).unwrap();
+    sheet.write(1, 0, "a.test").unwrap().write(1, 1, 2.0).unwrap();
+    assert_eq!(summary(workbook.save_to_buffer().unwrap()).unwrap(), "2=a.test/ depth=2");
+}
+
+#[test]
+fn what_is_not_heeded_is_reported_and_costs_no_seed() {
+    let list = "Title,URL,Scope,Depth,Active,Frequency\nA,a.test,national,2,no,daily\nB,b.test,site,1.5,yes,";
+    assert_eq!(summary(list).unwrap(), "1! 2=a.test/ depth=2 2! 3=b.test/ scope=site 3!");
+    let starts =
+        ["1: \"Active\", \"Frequency\": not heeded", "2: \"national\": the scope", "3: \"1.5\": the depth"];
+    assert!(reports(list).iter().zip(starts).all(|(report, start)| report.starts_with(start)));
+    read(list.as_bytes(), |_, line| assert!(!line.is_err_and(|bad| bad.loses_entry()))).unwrap();
+    assert_lists(&[
+        ("a.test scope=wide\n+b.test depth=1", "1=a.test/ 1! 2=+http://(test,b, 2!"),
+        ("URL,Depth,Hops\na.test,1,2", "1! 2=a.test/ depth=1"),
+        ("URL  Scope\na.test  page", "1! 2=a.test/"),
+    ]);
+    assert!("a.test depth=deep".parse::<Line>().is_err());
+}
+
+#[test]
+fn secrets_are_hidden_and_the_rest_is_shown() {
+    let cases = [
+        ("ftp://me:pw@a.test/x and https://token@b.test", "ftp://***@a.test/x and https://***@b.test"),
+        ("x = \"postgres://me:a/b c@d@db.test/x\"\nme@a.test", "x = \"postgres://***@db.test/x\"\nme@a.test"),
+        ("me:pw@a.test", "***@a.test"),
+        ("postgres://me:pw/db", "postgres://me:***"),
+        ("postgres://db/x?password=a%20b&port=1", "postgres://db/x?password=***&port=1"),
+        ("host=a password = 'x\\' y' user=me", "host=a password = *** user=me"),
+        ("bad \"sslpassword=x y\", try again", "bad \"sslpassword=***\", try again"),
+        ("AWS_SECRET_ACCESS_KEY=a/b", "AWS_SECRET_ACCESS_KEY=***"),
+        ("{\"password\": \"x\", \"a\": 1}", "{\"password\": ***, \"a\": 1}"),
+    ];
+    for (text, shown) in cases {
+        assert_eq!(without_secrets(text), shown);
+    }
+    for text in [
+        "https://a.test:8080/@me",
+        "line 1: mailto:me@a.test",
+        "http://[::1]:81/@x",
+        "bypass=1 http://db:99999/",
+    ] {
+        assert_eq!(without_secrets(text), text);
+    }
+    for list in ["Name,URL,Password\nA,a.test,x\nB,,sesame", "URL,Name\na.test,A\nftp://me:sesame,x@b.test,B"]
+    {
+        let reports = reports(list).concat();
+        assert!(reports.contains("3: ") && !reports.contains("sesame"), "{reports}");
+    }
+}
+
 const ENTRY: &str = "[+-]?(https?://)?(\\(test,|\\(|\\*\\.|//)?(a|é|www|1|\\[::1\\]|::1|192\\.0\\.2\\.1|localhost)\
-    (\\.test|\\.pt\\.|,|,\\))?(:80|:81)?(/([a/.?#,;)(*'\"<> %|\\\\é]|%2e){0,8})?";
+    (\\.test|\\.pt\\.|,|,\\))?(:80|:81)?(/([a/.?#,;)(*'\"<> %|\\\\é]|%2e){0,8})?\
+    ( scope=(page|Host|domain-or-prefix))?( depth=(0|7|all|99999))?";
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 400, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 400, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn a_normalised_line_parses_back(texts in prop::collection::vec(ENTRY, 10)) {
         for line in texts.iter().filter_map(|text| text.parse::<Line>().ok()) {
             prop_assert_eq!(line.to_string().parse(), Ok(line));
         }
+    }
+
+    #[test]
+    fn no_piece_of_a_password_is_reported_or_taken_for_a_seed(
+        start in "(ftp://|https?://|htp:/|http//|http:|//|\\+http://|)(me|a\\.b|me@lib\\.test)",
+        password in "[@/:#?]?zq([@/ :#?%=é\"]{1,2}zq){0,3}",
+        row in "(|Town hall |A\t)",
+    ) {
+        let entry = format!("{start}:{password}@a.test:99999/");
+        prop_assert!(!without_secrets(&entry).contains("zq"), "{entry}");
+        let list = format!("{row}http://b.test/\n{row}{entry}");
+        let said = summary(&list).unwrap() + &reports(&list).concat();
+        prop_assert!(!said.contains("zq"), "{said}");
     }
 
     #[test]

@@ -1,0 +1,154 @@
+//! How far one seed reaches: its scope and its depth, in the words that curators use for them.
+
+use std::fmt;
+
+use crate::Seed;
+use crate::error::Problem;
+
+/// What a seed brings into scope, as `--scope` has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SeedScope {
+    /// The page alone, with what it embeds.
+    Page,
+    /// Its folder.
+    Prefix,
+    /// Its site.
+    Site,
+    /// Its domain, with all subdomains.
+    Domain,
+    /// `Prefix` for a seed with a path, and otherwise `Domain`.
+    DomainOrPrefix,
+}
+
+impl fmt::Display for SeedScope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Page => "page",
+            Self::Prefix => "prefix",
+            Self::Site => "site",
+            Self::Domain => "domain",
+            Self::DomainOrPrefix => "domain-or-prefix",
+        })
+    }
+}
+
+/// What a row or a line can set for its seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Setting {
+    Scope,
+    Depth,
+}
+
+impl Setting {
+    /// Reads a word such as `depth=2`.
+    pub(crate) fn in_word(word: &str) -> Option<(Self, &str)> {
+        let (key, value) = word.split_once('=')?;
+        let keys = [("scope", Self::Scope), ("depth", Self::Depth)];
+        keys.into_iter().find(|(name, _)| key.eq_ignore_ascii_case(name)).map(|(_, setting)| (setting, value))
+    }
+
+    /// A value that says nothing, or is not understood, leaves the seed as it is.
+    pub(crate) fn apply(self, value: &str, seed: &mut Seed) -> Result<(), Problem> {
+        if says_nothing(value) {
+            return Ok(());
+        }
+        match self {
+            Self::Scope => seed.scope = Some(scope(value).ok_or(Problem::UnknownScope)?),
+            Self::Depth => seed.depth = Some(depth(value).ok_or(Problem::UnknownDepth)?),
+        }
+        Ok(())
+    }
+}
+
+/// The text before the settings that it ends in, and those.
+pub(crate) fn split_settings(text: &str) -> (&str, &str) {
+    let (mut rest, has_pairs) = (text, text.contains('='));
+    while has_pairs
+        && let Some((before, word)) = rest.rsplit_once(char::is_whitespace)
+        && Setting::in_word(word).is_some()
+    {
+        rest = before.trim_end();
+    }
+    text.split_at(rest.len())
+}
+
+pub(crate) fn says_nothing(value: &str) -> bool {
+    let value = crate::address::visible(value).to_lowercase();
+    matches!(&*value, "" | "-" | "--" | "–" | "—" | "n/a" | "na" | "#n/a" | "null" | "default")
+}
+
+/// In lower case, and with `maxHops` and `max_hops` as two words each.
+pub(crate) fn words(text: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_small = false;
+    for c in text.chars() {
+        spaced.extend((after_small && c.is_uppercase()).then_some(' '));
+        spaced.extend(c.to_lowercase());
+        after_small = c.is_lowercase();
+    }
+    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+pub(crate) fn is_among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|known| known == word)
+}
+
+/// The words that carry the meaning, run together, so that `Whole web site` is `site`.
+fn gist(value: &str) -> String {
+    let padding = "the this its only just single one whole entire full complete all web same and with plus \
+                   including incl scope";
+    words(value).into_iter().filter(|word| !is_among(word, padding)).collect()
+}
+
+fn scope(value: &str) -> Option<SeedScope> {
+    // Archive-It's `One Page+` takes linked pages too, which no scope here does.
+    if value.trim_end().ends_with('+') {
+        return None;
+    }
+    let names = [
+        (
+            SeedScope::Page,
+            "page 1page onepage singlepage pageonly webpage homepage frontpage pagespa url resource document \
+             página pagina seite",
+        ),
+        (
+            SeedScope::Prefix,
+            "prefix urlprefix pathprefix path subpath folder subfolder subfolders foldersubfolders directory \
+             subdirectory subdirectories dir section standard prefixo prefijo préfixe pasta carpeta dossier \
+             verzeichnis",
+        ),
+        (SeedScope::Site, "site website wholesite fullsite host hostname sítio sitio sito"),
+        (
+            SeedScope::Domain,
+            "domain subdomains domainsubdomains sitesubdomains websitesubdomains hostsubdomains domínio \
+             dominio domaine domäne domæne",
+        ),
+        (SeedScope::DomainOrPrefix, "domainorprefix prefixordomain domainorpath domainprefix"),
+    ];
+    let gist = gist(value);
+    let is_single = || words(value) == ["single"];
+    let named = names.into_iter().find(|(_, names)| is_among(&gist, names));
+    named.map(|(scope, _)| scope).or_else(|| is_single().then_some(SeedScope::Page))
+}
+
+fn depth(value: &str) -> Option<u16> {
+    let value = crate::address::visible(value).to_lowercase();
+    let value = value.trim_start_matches(['\'', '+']);
+    let (digits, rest) = value.split_at(value.find(|c: char| !c.is_ascii_digit()).unwrap_or(value.len()));
+    if !digits.is_empty() {
+        // A spreadsheet may write 2 as `2.0` or `2,00`. `2.000` could be two thousand.
+        let rest =
+            [".00", ",00", ".0", ",0"].iter().find_map(|zeros| rest.strip_prefix(zeros)).unwrap_or(rest);
+        let units = "hop hops link links click clicks level levels step steps deep";
+        let is_count = rest.split_whitespace().all(|word| is_among(word, units));
+        return is_count.then(|| digits.parse().unwrap_or(Seed::UNLIMITED_DEPTH));
+    }
+    // `none` is what `--max-hops` calls it, and `-1` what other crawlers do.
+    let unlimited = "-1 ∞ * unlimited nolimit none infinite infinity inf all full max maximum any everything";
+    match scope(value) {
+        _ if is_among(&value.replace([' ', '_'], ""), unlimited) => Some(Seed::UNLIMITED_DEPTH),
+        Some(SeedScope::Page) => Some(0),
+        Some(SeedScope::Site) => Some(Seed::UNLIMITED_DEPTH),
+        _ => None,
+    }
+}
