@@ -132,3 +132,11 @@ fn a_dropped_guess_is_fetched_once_a_page_links_to_it() {
     lab.crawl("http://a.test/ http://b.test/");
     lab.assert_outcome("a.test/doc/39.html", "archived");
 }
+
+#[test]
+fn a_robots_tag_for_the_harvests_own_name_is_obeyed() {
+    let lab = Lab::new();
+    lab.page("a.test/", "<meta name=librarybot content=nofollow><a href=/next>next</a>");
+    lab.crawl("http://a.test/ --robots-agent librarybot --obey-nofollow");
+    lab.assert_asked("a.test/");
+}

@@ -10,6 +10,8 @@ use crate::{Headers, ascii, headers};
 
 /// Browsers look at 1 kB first, but still obey a later `<meta>`.
 const META_SEARCH: usize = 32 << 10;
+/// Shifts can take four times the size of their text.
+const MAX_SHIFTED: usize = 4 << 20;
 
 /// By the byte order mark, then the header, then the document's own declaration.
 pub(crate) fn of(format: Format, headers: &Headers, body: &[u8]) -> &'static Encoding {
@@ -69,10 +71,10 @@ impl Shifts {
     }
 }
 
-/// The text, with its shifts if it had to be copied and the encoding is ASCII-compatible.
+/// The text, with its shifts if it had to be copied and is neither huge nor in an encoding unlike ASCII.
 pub(crate) fn decode<'a>(bytes: &'a [u8], encoding: &'static Encoding) -> (Cow<'a, str>, Option<Shifts>) {
     let whole = encoding.decode_without_bom_handling(bytes).0;
-    if matches!(whole, Cow::Borrowed(_)) || !encoding.is_ascii_compatible() {
+    if matches!(whole, Cow::Borrowed(_)) || !encoding.is_ascii_compatible() || bytes.len() > MAX_SHIFTED {
         return (whole, None);
     }
     // These delimiters are part of no multi-byte character, so they pair up between the two.

@@ -1,6 +1,7 @@
 //! Resolves the references that scanners report, and keeps each URL once with its strongest kind.
 //!
-//! A reference already seen against the same base is not resolved again.
+//! A reference already seen against the same base is not resolved again. References that inherit the
+//! base's path have an allowance apart from the others, so a long base cannot crowd those out.
 
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
@@ -8,15 +9,15 @@ use std::ops::Range;
 
 use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
-use url::Url;
+use url::{Position, Url};
 
+use crate::allowance::Allowance;
 use crate::sink::{Base, Use};
 use crate::{Extracted, Found, Kind, Role};
 
 pub(crate) const MAX_URL: usize = 8 << 10;
 const MAX_LINKS: usize = 2_000_000;
-/// Bounds the work and memory of many short references against one long base.
-const MAX_RESOLVED_BYTES: usize = 256 << 20;
+const TOO_MANY: &str = "too-many-links";
 
 /// Stands for the part of a string that a script computes at run time.
 pub(crate) const UNKNOWN: char = '\u{ffff}';
@@ -25,6 +26,8 @@ pub(crate) const UNKNOWN: char = '\u{ffff}';
 pub(crate) struct Collector {
     pub(crate) result: Extracted,
     pub(crate) noindex: bool,
+    pub(crate) robots_agent: String,
+    pub(crate) allowance: Allowance,
     /// If present, it takes every reference as it stands, and none is resolved.
     pub(crate) mentions: Option<Vec<(Range<usize>, String)>>,
     hasher: RandomState,
@@ -33,7 +36,8 @@ pub(crate) struct Collector {
     by_url: HashMap<u64, usize>,
     /// URLs that are known to be posted to or to be only the start of a URL.
     not_guessed: HashSet<u64>,
-    resolved_bytes: usize,
+    /// What references that start at a root have cost, and what those that inherit a path have.
+    resolved_bytes: [usize; 2],
 }
 
 impl Collector {
@@ -49,7 +53,7 @@ impl Collector {
         let key = self.hasher.hash_one((base.id, reference));
         let index = match self.by_reference.get(&key) {
             Some(&index) => index,
-            None if self.is_full() => return self.note("too-many-links"),
+            None if self.is_full_for(reference) => return self.note(TOO_MANY),
             None => {
                 let index = self.resolve(reference, base).map(|url| self.insert(url, span.clone(), usage));
                 self.by_reference.insert(key, index);
@@ -72,7 +76,7 @@ impl Collector {
     }
 
     pub(crate) fn never_guess(&mut self, reference: &str, base: &Base) {
-        if !self.is_full()
+        if !self.is_full_for(reference)
             && let Some(url) = self.resolve(without_fragment(reference), base)
         {
             self.not_guessed.insert(self.hasher.hash_one(url.as_str()));
@@ -91,6 +95,8 @@ impl Collector {
         self.by_reference.clear();
         self.by_url.retain(|_, index| *index < count);
         self.not_guessed.clear();
+        self.resolved_bytes = [0; 2];
+        self.result.notes.retain(|note| *note != TOO_MANY);
     }
 
     pub(crate) fn finish(mut self) -> Extracted {
@@ -103,16 +109,22 @@ impl Collector {
         self.result
     }
 
-    fn is_full(&self) -> bool {
-        self.by_reference.len() >= MAX_LINKS || self.resolved_bytes > MAX_RESOLVED_BYTES
+    fn is_full_for(&self, reference: &str) -> bool {
+        self.by_reference.len() >= MAX_LINKS
+            || self.resolved_bytes[usize::from(is_path_relative(reference))] > self.allowance.url_bytes
     }
 
     fn resolve(&mut self, reference: &str, base: &Base) -> Option<Url> {
         if crate::ascii::starts_with(reference, "data:") || is_unfilled_template(reference) {
             return None;
         }
-        self.resolved_bytes += reference.len() + base.url.as_str().len();
+        let inherits_path = is_path_relative(reference);
+        let inherited = if inherits_path { base.url.as_str() } else { &base.url[..Position::BeforePath] };
+        self.resolved_bytes[usize::from(inherits_path)] += reference.len() + inherited.len();
         let mut url = base.join(reference).filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        // Escapes can make it three times as long as what it was joined from.
+        self.resolved_bytes[usize::from(inherits_path)] +=
+            url.as_str().len().saturating_sub(reference.len() + inherited.len());
         url.set_fragment(None);
         if !url.username().is_empty() || url.password().is_some() {
             url.set_password(None).ok()?;

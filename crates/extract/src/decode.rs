@@ -8,11 +8,13 @@ use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use crate::{Headers, headers};
 
 pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-const MAX_CODINGS: usize = 4;
+const MAX_CODINGS: usize = 8;
+/// An inner coding may need more bytes than it gives: zstd a whole block of 128 KiB.
+const INNER_SLACK: usize = 256 << 10;
 /// A decoder that meets damage loses the output of that one read, so reads are small.
 const READ_SIZE: usize = 16 << 10;
-/// Browsers stop at 8 MB; a larger window is memory that a tiny body could claim.
-const ZSTD_WINDOW_LOG: u32 = 25;
+/// What zstd's highest level asks for. No more of a window is touched than is decoded.
+const ZSTD_WINDOW_LOG: u32 = 27;
 
 const TOO_LARGE: &str = "body-too-large";
 const CORRUPT: &str = "corrupt-compression";
@@ -20,26 +22,32 @@ const MISLABELLED: &str = "not-compressed";
 
 type Decoded<'a> = (Cow<'a, [u8]>, Option<&'static str>);
 
-/// Undoes `Content-Encoding` (gzip, deflate, br and zstd, also stacked), giving at most `limit` bytes
-/// and a log token if something was amiss. A body that is only labelled compressed is taken as it is.
+/// Undoes `Content-Encoding` and `Transfer-Encoding` (gzip, deflate, br and zstd, also stacked), giving
+/// at most `limit` bytes and a log token if something was amiss. `body` is de-chunked already.
+/// A body that is only labelled compressed is taken as it is.
 pub fn decode<'a>(headers: &Headers, body: &'a [u8], limit: usize) -> (Cow<'a, [u8]>, Option<&'static str>) {
     let codings: Vec<_> = headers::values(headers, "content-encoding")
+        .chain(headers::values(headers, "transfer-encoding"))
         .flat_map(|value| value.split(|&byte| byte == b','))
         .filter_map(Coding::named)
         .collect();
     let mut note = (codings.len() > MAX_CODINGS).then_some("too-many-encodings");
     let mut body = Cow::Borrowed(body);
-    for coding in codings.iter().rev().take(MAX_CODINGS) {
+    for (inner, coding) in codings.iter().enumerate().rev().take(MAX_CODINGS) {
         if body.is_empty() {
             break;
         }
-        match coding.undo(&body, limit) {
+        match coding.undo(&body, if inner > 0 { limit.saturating_add(INNER_SLACK) } else { limit }) {
             Some((plain, fault)) => (body, note) = (plain, note.or(fault)),
             None => note = note.or(Some(MISLABELLED)),
         }
     }
     match body {
         Cow::Borrowed(body) if body.len() > limit => (Cow::Borrowed(&body[..limit]), Some(TOO_LARGE)),
+        Cow::Owned(mut body) if body.len() > limit => {
+            body.truncate(limit);
+            (Cow::Owned(body), Some(TOO_LARGE))
+        }
         _ => (body, note),
     }
 }
@@ -67,11 +75,11 @@ impl Coding {
         }
     }
 
-    /// `None` when the bytes are not in this coding.
+    /// `None` when the bytes are not in this coding. A signature beats the label.
     fn undo(self, packed: &[u8], limit: usize) -> Option<Decoded<'static>> {
         let decoded = match (self, packed) {
-            (Self::Gzip | Self::Deflate, [0x1f, 0x8b, ..]) => return Some(gunzip(packed, limit)),
-            (Self::Zstd, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]) => {
+            (_, [0x1f, 0x8b, ..]) => return Some(gunzip(packed, limit)),
+            (_, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]) => {
                 let mut decoder = zstd::Decoder::with_buffer(packed).ok()?;
                 decoder.window_log_max(ZSTD_WINDOW_LOG).ok()?;
                 return Some(read(decoder, limit));

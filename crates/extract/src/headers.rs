@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use percent_encoding::{CONTROLS, percent_encode};
 
 use crate::sink::{Sink, Use};
-use crate::{Document, Headers, Kind, ascii, relation};
+use crate::{Document, Headers, Kind, ascii, relation, robots};
 
 pub(crate) fn values<'a>(headers: &'a Headers, name: &'a str) -> impl Iterator<Item = &'a [u8]> {
     headers
@@ -53,25 +53,9 @@ pub(crate) fn scan(document: &Document, sink: &mut Sink) -> bool {
         }
     }
     for directives in texts("x-robots-tag") {
-        // A leading `name:` addresses one crawler, unless it is a directive with a value.
-        let addressee = directives.split_once(':').map(|(name, _)| name).filter(|name| !name.contains(','));
-        if addressee
-            .is_none_or(|name| name.starts_with("max-") || ascii::is_one_of(name, "messor unavailable_after"))
-        {
-            obey_robots(&directives, sink);
-        }
+        robots::obey(&directives, sink);
     }
     redirects
-}
-
-pub(crate) fn obey_robots(directives: &str, sink: &mut Sink) {
-    for directive in directives.split(',').map(|part| ascii::strip_prefix(part, "messor:").unwrap_or(part)) {
-        // `max-image-preview: none` is not `none`.
-        for word in directive.split_ascii_whitespace().take_while(|word| !word.contains(':')) {
-            sink.result().nofollow |= ascii::is_one_of(word, "nofollow none");
-            sink.collector.noindex |= ascii::is_one_of(word, "noindex none");
-        }
-    }
 }
 
 /// The URL of a refresh, by the HTML Standard's steps.

@@ -194,6 +194,7 @@ impl<'a> Scanner<'a> {
                     }
                     self.open(&tag, &element);
                     if !tokens.attributes().is_empty() {
+                        sink.note_if(tokens.note());
                         self.scan_element(&element, sink);
                     }
                 }
@@ -279,7 +280,7 @@ impl<'a> Scanner<'a> {
                 Content::Style => css::scan(text, sink),
                 Content::Json(dialect) => {
                     if dialect == Dialect::ImportMap {
-                        scripts.map_imports(json::import_prefixes(text));
+                        scripts.map_imports(text);
                     }
                     json::scan(text, dialect, sink);
                 }

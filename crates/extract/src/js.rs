@@ -2,7 +2,7 @@
 //!
 //! A script is first simplified and its depth measured (`outline`), then parsed. One walk of the tree
 //! finds its variables (`bindings`) and a second its requests and strings (`walk`, `calls`, `chunks`, `rule_out`). A script
-//! that cannot be parsed still gives guesses from its strings and comments.
+//! that cannot be parsed still gives what its strings and comments show (`tokens`).
 
 mod bindings;
 mod calls;
@@ -12,27 +12,24 @@ mod lexer;
 mod outline;
 mod rule_out;
 pub(crate) mod spans;
+mod tokens;
 mod walk;
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use oxc_allocator::Allocator;
-use oxc_parser::{ParseOptions, Parser, ParserReturn};
-use oxc_span::SourceType;
+use oxc_span::GetSpan;
 use serde::de::IgnoredAny;
 use url::Url;
 
 use crate::guess::{self, Evidence};
 use crate::json::{self, Dialect};
 use crate::sink::{Base, Sink};
-use crate::{ascii, text, value};
+use crate::{ascii, text};
 use lexer::{Kind, Lexer};
 use outline::Outline;
 
-/// A syntax tree can take 40 times the size of its source.
-const MAX_PARSED: usize = 16 << 20;
 /// Files above this size are mostly libraries, whose strings are seldom paths on the site.
 const SITE_SCRIPT_SIZE: usize = 16 << 10;
 const DATA_SCRIPT_SIZE: usize = 256 << 10;
@@ -47,9 +44,9 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    pub(crate) fn map_imports(&mut self, prefixes: Vec<(String, String)>) {
+    pub(crate) fn map_imports(&mut self, import_map: &str) {
         let room = MAX_IMPORT_PREFIXES - self.import_prefixes.len();
-        self.import_prefixes.extend(prefixes.into_iter().take(room));
+        self.import_prefixes.extend(json::import_prefixes(import_map, room));
     }
 }
 
@@ -95,38 +92,26 @@ fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut Shared, si
     if !may_hold_urls(source, shared) {
         return;
     }
-    let outline = match source.len() {
-        0..=MAX_PARSED => Outline::of(source),
-        _ => Err("script-too-large"),
+    let outline = match source.len() <= sink.collector.allowance.script {
+        true => Outline::of(source),
+        false => Err("script-too-large"),
     };
-    let outline = match outline {
-        Ok(outline) => outline,
-        Err(note) => {
-            sink.note(note);
-            return scan_tokens(source, evidence, sink);
-        }
-    };
-    let allocator = Allocator::default();
-    let parsed = parse(&allocator, &outline.code, false);
-    if parsed.panicked {
-        sink.note(outline::UNPARSED);
-        return scan_tokens(source, evidence, sink);
+    let walked = outline.and_then(|outline| {
+        outline.with_tree(false, |program| {
+            let mut comments = outline.comments.iter().cloned().peekable();
+            // The licence at the top comes first, as it does in the file.
+            let first_statement = program.body.first().map_or(0, |first| first.span().start as usize);
+            while let Some(comment) = comments.next_if(|comment| comment.start < first_statement) {
+                scan_comment(source, comment, sink);
+            }
+            walk::run(program, own.clone(), evidence, shared, sink);
+            comments.for_each(|comment| scan_comment(source, comment, sink));
+        })
+    });
+    if let Err(note) = walked {
+        sink.note(note);
+        tokens::scan(source, &own, evidence, sink);
     }
-    let mut comments = outline.comments.into_iter().peekable();
-    // The licence at the top comes first, as it does in the file.
-    let first_statement =
-        parsed.program.body.first().map_or(0, |first| oxc_span::GetSpan::span(first).start as usize);
-    while let Some(comment) = comments.next_if(|comment| comment.start < first_statement) {
-        scan_comment(source, comment, sink);
-    }
-    walk::run(&parsed.program, own, evidence, shared, sink);
-    comments.for_each(|comment| scan_comment(source, comment, sink));
-}
-
-fn parse<'a>(allocator: &'a Allocator, outline: &'a str, preserve_parens: bool) -> ParserReturn<'a> {
-    let options =
-        ParseOptions { allow_return_outside_function: true, preserve_parens, ..ParseOptions::default() };
-    Parser::new(allocator, outline, SourceType::unambiguous()).with_options(options).parse()
 }
 
 /// Spares the parser handlers such as `toggle('menu')` and `return false`.
@@ -170,42 +155,5 @@ fn scan_comment(source: &str, span: Range<usize>, sink: &mut Sink) {
     let comment = &source[span.clone()];
     if !comment.contains("sourceMappingURL=") && !comment.contains("sourceURL=") {
         text::scan(comment, "js/comment", &mut sink.piece(span, true));
-    }
-}
-
-/// Without a tree, a string's neighbours tell whether it is whole and whether it may be posted to.
-fn scan_tokens(source: &str, evidence: Evidence, sink: &mut Sink) {
-    const NEARBY: usize = 60;
-    for token in Lexer::new(source) {
-        let Range { start, end } = token.span;
-        match token.kind {
-            Kind::Comment => scan_comment(source, start..end, sink),
-            Kind::String | Kind::Template { opens: false, closes: false } => {
-                let raw = &source[start + 1..end - 1];
-                if !guess::has_url_punctuation(raw) {
-                    continue;
-                }
-                let before = source.as_bytes()[start.saturating_sub(NEARBY)..start].trim_ascii_end();
-                let after = source.as_bytes()[end..source.len().min(end + NEARBY)].trim_ascii_start();
-                let text = raw.replace("\\/", "/");
-                let is_sent = |near: &[u8]| {
-                    ["post(", "post\"", "post'", "put(", "put\"", "put'", "beacon("]
-                        .iter()
-                        .any(|m| ascii::contains(near, m))
-                };
-                let is_end = |byte: &u8| *byte == b';';
-                if before.rsplit(is_end).take(1).chain(after.split(is_end).take(1)).any(is_sent) {
-                    sink.never_guess(&text);
-                } else if !(before.ends_with(b"+") || before.ends_with(b"+=") || after.starts_with(b"+")) {
-                    value::scan(
-                        &text,
-                        evidence,
-                        "js/string",
-                        &mut sink.piece(start + 1..end - 1, text == raw),
-                    );
-                }
-            }
-            _ => {}
-        }
     }
 }

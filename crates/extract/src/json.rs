@@ -5,8 +5,8 @@ mod strings;
 use std::borrow::Cow;
 
 use serde::Deserialize;
-use url::Url;
 
+use crate::collect::MAX_URL;
 use crate::guess::{self, Evidence};
 use crate::sink::{Base, Sink, Use};
 use crate::{Document, Kind, Role, ascii, html, value};
@@ -38,7 +38,7 @@ pub(crate) fn is_likely(text: &str) -> bool {
 pub(crate) fn scan_file(json: &str, labelled: Dialect, document: &Document, sink: &mut Sink) {
     let has = |key: &str| json.contains(key);
     let dialect = match labelled {
-        Dialect::Any if has("\"mappings\"") && has("\"sources\"") => return,
+        Dialect::Any if has("\"mappings\"") && has("\"sources\"") && is_source_map(json) => return,
         Dialect::Any if has("jsonfeed.org") && has("\"items\"") => Dialect::Feed,
         Dialect::Any if has("\"asset\"") && (has("\"buffers\"") || has("\"meshes\"")) => Dialect::Gltf,
         Dialect::Any if has("\"start_url\"") || has("\"icons\"") && has("\"src\"") => Dialect::Manifest,
@@ -51,6 +51,18 @@ pub(crate) fn scan_file(json: &str, labelled: Dialect, document: &Document, sink
         Some(page) => scan(json, dialect, &mut sink.against(&Base::of_page(page))),
         None => scan(json, dialect, sink),
     }
+}
+
+/// Other files have these keys too, but not with a string of variable-length numbers.
+fn is_source_map(json: &str) -> bool {
+    let mut strings = Strings::new(json);
+    while let Some(string) = strings.next() {
+        if strings.keys().next() == Some("mappings") {
+            return string.raw.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/\\,;".contains(&byte))
+                && json[..string.span.start - 1].trim_ascii_end().ends_with(':');
+        }
+    }
+    false
 }
 
 pub(crate) fn scan(json: &str, dialect: Dialect, sink: &mut Sink) {
@@ -92,12 +104,13 @@ pub(crate) fn scan(json: &str, dialect: Dialect, sink: &mut Sink) {
 }
 
 /// The prefixes of an import map: pairs such as `lib/` and `/js/lib/`.
-pub(crate) fn import_prefixes(json: &str) -> Vec<(String, String)> {
+pub(crate) fn import_prefixes(json: &str, most: usize) -> Vec<(String, String)> {
     let mut strings = Strings::new(json);
     let mut prefixes = Vec::new();
-    while let Some(string) = strings.next() {
+    while let Some(string) = strings.next().filter(|_| prefixes.len() < most) {
         if let (Some(key), Some(address)) = (strings.keys().next(), strings.unescape(&string))
             && key.ends_with('/')
+            && key.len() <= MAX_URL
         {
             prefixes.push((key.replace("\\/", "/"), address.into_owned()));
         }
@@ -153,7 +166,7 @@ fn in_feed(key: &str, parent: &str, text: &str) -> Meaning {
 }
 
 /// The items of a JSON Feed that have a date. That of the last change wins.
-pub(crate) fn dated_items(json: &str, base: &Url) -> Vec<(Url, String)> {
+pub(crate) fn dated_items(json: &str, mut each: impl FnMut(&str, String)) {
     #[derive(Deserialize)]
     struct Feed {
         items: Vec<Item>,
@@ -164,8 +177,11 @@ pub(crate) fn dated_items(json: &str, base: &Url) -> Vec<(Url, String)> {
         date_published: Option<String>,
         date_modified: Option<String>,
     }
-    let dated = |item: Item| Some((base.join(&item.url?).ok()?, item.date_modified.or(item.date_published)?));
-    serde_json::from_str::<Feed>(json).into_iter().flat_map(|feed| feed.items).filter_map(dated).collect()
+    for item in serde_json::from_str::<Feed>(json).into_iter().flat_map(|feed| feed.items) {
+        if let (Some(url), Some(date)) = (item.url, item.date_modified.or(item.date_published)) {
+            each(&url, date);
+        }
+    }
 }
 
 /// A binary glTF file: a 12-byte header, then a chunk of JSON with its length and type.

@@ -4,6 +4,7 @@
 //! own links, and each limit that was hit leaves a note. Scanners report every occurrence of a URL
 //! with its span, and the collector alone drops repeats.
 
+mod allowance;
 mod ascii;
 mod charset;
 mod collect;
@@ -20,6 +21,7 @@ mod office;
 mod pdf;
 mod playlist;
 mod relation;
+mod robots;
 mod sink;
 pub mod spans;
 mod text;
@@ -31,6 +33,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use url::Url;
 
+use allowance::Allowance;
+pub use allowance::url_allowance;
 use collect::Collector;
 pub use decode::decode;
 use format::Format;
@@ -40,12 +44,13 @@ pub use types::{Document, Extracted, Found, Headers, Kind, Options, Page, Role};
 /// The most bytes of a body that are read or decoded. A sitemap may be 50 MiB.
 pub const MAX_BODY: usize = 64 << 20;
 
-/// The stack that a thread needs to call [`extract`]. The limits on nesting are set to fit it.
+/// A stack on which [`extract`] seldom has to map another for a script. Any thread's default is safe.
 pub const STACK_SIZE: usize = 64 << 20;
 
-/// Finds the URLs in a response's headers and body. Call it on a stack of [`STACK_SIZE`].
+/// Finds the URLs in a response's headers and body.
 pub fn extract(document: &Document, options: &Options) -> Extracted {
     let mut collector = Collector::default();
+    collector.robots_agent.clone_from(&options.robots_agent);
     let mut sink = Sink::new(&mut collector, Base::of_document(document.url));
     let redirects = headers::scan(document, &mut sink);
     if !redirects && catch_unwind(AssertUnwindSafe(|| scan_body(document, options, &mut sink))).is_err() {
@@ -57,8 +62,9 @@ pub fn extract(document: &Document, options: &Options) -> Extracted {
 /// Whether a body that starts with `first_bytes`, still content-encoded, can hold URLs.
 /// A kilobyte is enough to tell.
 pub fn wants_body(headers: &Headers, url: &Url, role: Role, first_bytes: &[u8]) -> bool {
-    let (start, _) = decode(headers, first_bytes, format::SNIFFED_BYTES);
-    Format::of(headers, url, role, &start).is_some()
+    let (start, note) = decode(headers, first_bytes, format::SNIFFED_BYTES);
+    // zstd gives nothing until a whole block has come.
+    start.is_empty() && note.is_some() || Format::of(headers, url, role, &start).is_some()
 }
 
 /// A content-decoded HTML page as text, in the character set that a browser would read it in.
@@ -72,14 +78,23 @@ pub fn dated_pages(document: &Document) -> Vec<(Url, String)> {
     if Format::of(document.headers, document.url, document.role, &body) == Some(Format::Gzip) {
         body = decode::gunzip(&body, MAX_BODY).0;
     }
-    if let Some(Format::Json(_)) = Format::of(document.headers, document.url, document.role, &body) {
-        return json::dated_items(&encoding_rs::UTF_8.decode(&body).0, document.url);
-    }
     let (mut collector, mut pages) = (Collector::default(), Vec::new());
-    let encoding = charset::of(Format::Xml, document.headers, &body);
-    Sink::new(&mut collector, Base::of_document(document.url)).decoded(&body, encoding, |text, sink| {
-        xml::dates::scan(text, document.url, sink, |url, date| pages.push((url, date)));
-    });
+    let mut room = Allowance::of(document.body.len(), body.len()).url_bytes;
+    let each = |reference: &str, date| {
+        if room > 0
+            && let Ok(url) = document.url.join(reference)
+        {
+            room = room.saturating_sub(url.as_str().len());
+            pages.push((url, date));
+        }
+    };
+    if let Some(Format::Json(_)) = Format::of(document.headers, document.url, document.role, &body) {
+        json::dated_items(&encoding_rs::UTF_8.decode(&body).0, each);
+    } else {
+        let encoding = charset::of(Format::Xml, document.headers, &body);
+        Sink::new(&mut collector, Base::of_document(document.url))
+            .decoded(&body, encoding, |text, sink| xml::dates::scan(text, sink, each));
+    }
     pages
 }
 
@@ -87,10 +102,12 @@ fn scan_body(document: &Document, options: &Options, sink: &mut Sink) {
     let &Document { headers, url, role, .. } = document;
     let (body, note) = decode(headers, document.body, MAX_BODY);
     sink.note_if(note);
+    sink.collector.allowance = Allowance::of(document.body.len(), body.len());
     match Format::of(headers, url, role, &body) {
         Some(Format::Gzip) => {
             let (unpacked, note) = decode::gunzip(&body, MAX_BODY);
             sink.note_if(note);
+            sink.collector.allowance = Allowance::of(document.body.len(), unpacked.len());
             if let Some(format) = Format::of(&[], url, role, &unpacked) {
                 scan_as(format, &unpacked, document, options, &mut sink.unplaced());
             }

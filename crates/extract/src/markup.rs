@@ -94,6 +94,7 @@ pub(crate) struct Tokenizer<'a> {
     /// The raw text element that has just been opened.
     raw_element: Option<Name>,
     foreign: Foreign,
+    has_skipped_attributes: bool,
 }
 
 impl<'a> Tokenizer<'a> {
@@ -105,11 +106,17 @@ impl<'a> Tokenizer<'a> {
             attributes: Vec::new(),
             raw_element: None,
             foreign: Foreign::default(),
+            has_skipped_attributes: false,
         }
     }
 
     pub(crate) fn attributes(&self) -> &[Attribute] {
         &self.attributes
+    }
+
+    /// For the log, once a tag has had too many attributes.
+    pub(crate) fn note(&self) -> Option<&'static str> {
+        self.has_skipped_attributes.then_some("too-many-attributes")
     }
 
     /// The value of the first attribute of that name.
@@ -248,6 +255,8 @@ impl<'a> Tokenizer<'a> {
             }
             if self.attributes.len() < MAX_ATTRIBUTES {
                 self.attributes.push(Attribute { name, value });
+            } else {
+                self.has_skipped_attributes = true;
             }
         }
     }

@@ -9,6 +9,7 @@ mod syntax;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashSet;
 use lopdf::encryption::decrypt_object;
 use lopdf::{Dictionary, Document, EncryptionState, Object, ObjectId, Stream};
 use memchr::memmem;
@@ -18,13 +19,18 @@ use crate::sink::{Sink, Use};
 use crate::{MAX_BODY, ascii};
 use syntax::Reader;
 
-/// The source bytes of all objects that are kept.
-const MAX_KEPT: usize = 16 << 20;
+/// The memory of all objects that are kept grows with the file's size, between these.
+const LEAST_KEPT: usize = 16 << 20;
+const MOST_KEPT: usize = 256 << 20;
+/// About what an object takes, with its key and its place in a dictionary.
+const OBJECT_SIZE: usize = 200;
 const MAX_OBJECT_STREAM: usize = 8 << 20;
 const TOO_LARGE: &str = "pdf-too-large";
 
 pub(crate) fn scan(file: &[u8], sink: &mut Sink) {
-    let mut objects = Objects::default();
+    // A link that is packed into 30 bytes takes over 1 kB.
+    let room = file.len().saturating_mul(64).saturating_add(LEAST_KEPT).min(MOST_KEPT);
+    let mut objects = Objects { room, ..Objects::default() };
     objects.read(file);
     if let Some(state) = objects.encryption(file) {
         let Ok(state) = state else { return sink.note("pdf-encrypted") };
@@ -41,14 +47,17 @@ pub(crate) fn scan(file: &[u8], sink: &mut Sink) {
     in_order.sort_by_key(|kept| kept.position);
     let declared = in_order
         .iter()
-        .find_map(|kept| dictionaries(&kept.object).find_map(|found| objects.text(found, b"Base")));
-    let base = declared.and_then(|base| sink.base.declared(&base)).unwrap_or_else(|| sink.base.clone());
+        .find_map(|kept| dictionaries(&kept.object).find_map(|found| objects.string(found, b"Base")));
+    let base = declared.and_then(|base| sink.base.declared(&text(base))).unwrap_or_else(|| sink.base.clone());
     let mut sink = sink.against(&base);
+    let mut seen = HashSet::default();
     for kept in in_order {
         let targets: Vec<_> =
             dictionaries(&kept.object).filter_map(|action| objects.target(action)).collect();
         let span = kept.uri.clone().filter(|_| targets.len() == 1).unwrap_or_default();
-        for (target, context) in targets {
+        // Any number of actions may refer to one long string.
+        for (target, context) in targets.into_iter().filter(|(target, _)| seen.insert(target.as_ptr())) {
+            let target = text(target);
             // Viewers take a bare `www.` name for a site.
             if ascii::starts_with(&target, "www.") {
                 sink.add(&format!("http://{target}"), span.clone(), Use::link(context));
@@ -70,7 +79,7 @@ struct Kept {
 #[derive(Default)]
 struct Objects {
     kept: BTreeMap<ObjectId, Kept>,
-    kept_bytes: usize,
+    room: usize,
     note: Option<&'static str>,
 }
 
@@ -85,7 +94,6 @@ impl Objects {
             let start = position;
             let mut reader = Reader::at(file, start);
             let object = reader.object();
-            let length = reader.position - start;
             let has_stream = reader.take(b"stream");
             position = reader.position;
             let object = match object {
@@ -98,12 +106,12 @@ impl Objects {
                 other => other,
             };
             if let Some(object) = object {
-                self.keep(id, Kept { object, position: start, uri: reader.uri }, length);
+                self.keep(id, Kept { object, position: start, uri: reader.uri });
             }
         }
     }
 
-    fn keep(&mut self, id: ObjectId, mut kept: Kept, length: usize) {
+    fn keep(&mut self, id: ObjectId, mut kept: Kept) {
         if self.kept.get(&id).is_some_and(|newer| newer.position > kept.position) {
             return;
         }
@@ -117,11 +125,11 @@ impl Objects {
             && !dictionaries(&kept.object).any(is_wanted)
         {
             self.kept.remove(&id);
-        } else if self.kept_bytes + length > MAX_KEPT {
-            self.note = Some(TOO_LARGE);
-        } else {
-            self.kept_bytes += length.max(16);
+        } else if let Some(room) = self.room.checked_sub(size_of_object(&kept.object)) {
+            self.room = room;
             self.kept.insert(id, kept);
+        } else {
+            self.note = Some(TOO_LARGE);
         }
     }
 
@@ -175,19 +183,19 @@ impl Objects {
                 return;
             };
             if let Some(object) = Reader::at(body, 0).object() {
-                self.keep((number, 0), Kept { object, position, uri: None }, body.len());
+                self.keep((number, 0), Kept { object, position, uri: None });
             }
         }
     }
 
-    fn target(&self, action: &Dictionary) -> Option<(String, &'static str)> {
+    fn target<'a>(&'a self, action: &'a Dictionary) -> Option<(&'a [u8], &'static str)> {
         let name = |key| action.get(key).and_then(Object::as_name).unwrap_or_default();
         match name(b"S") {
             b"GoToR" | b"Launch" => {
-                let named = || self.text(self.get(action, b"F")?.as_dict().ok()?, b"F");
-                self.text(action, b"F").or_else(named).zip(Some("pdf/file"))
+                let named = || self.string(self.get(action, b"F")?.as_dict().ok()?, b"F");
+                self.string(action, b"F").or_else(named).zip(Some("pdf/file"))
             }
-            _ => self.text(action, b"URI").zip(Some("pdf/uri")),
+            _ => self.string(action, b"URI").zip(Some("pdf/uri")),
         }
     }
 
@@ -198,14 +206,13 @@ impl Objects {
         }
     }
 
-    fn text(&self, dictionary: &Dictionary, key: &[u8]) -> Option<String> {
-        let bytes = self
-            .get(dictionary, key)?
-            .as_str()
-            .ok()
-            .filter(|bytes| bytes.len() <= 2 * crate::collect::MAX_URL)?;
-        Some(encoding_rs::UTF_8.decode(bytes).0.trim_matches(|c| c <= ' ').to_owned())
+    fn string<'a>(&'a self, dictionary: &'a Dictionary, key: &[u8]) -> Option<&'a [u8]> {
+        self.get(dictionary, key)?.as_str().ok().filter(|bytes| bytes.len() <= 2 * crate::collect::MAX_URL)
     }
+}
+
+fn text(string: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(string).0.trim_matches(|c| c <= ' ').to_owned()
 }
 
 /// The `12 0` of `12 0 obj`.
@@ -239,17 +246,40 @@ fn is_encryption(dictionary: &Dictionary) -> bool {
         && !dictionary.has(b"ByteRange")
 }
 
-/// Drops the numbers, names and references in arrays, which are most of an object's bulk.
-fn prune(object: &mut Object) {
+/// Drops all that cannot bear on a link, and tells whether a dictionary or an array has anything left.
+fn prune(object: &mut Object) -> bool {
     match object {
         Object::Array(items) => {
-            items.retain(|item| matches!(item, Object::Dictionary(_)));
+            items.retain_mut(|item| matches!(item, Object::Dictionary(_)) && prune(item));
             items.shrink_to_fit();
-            items.iter_mut().for_each(prune);
+            !items.is_empty()
         }
-        Object::Dictionary(dictionary) => dictionary.iter_mut().for_each(|(_, value)| prune(value)),
-        _ => {}
+        Object::Dictionary(dictionary) if is_encryption(dictionary) => true,
+        Object::Dictionary(dictionary) => {
+            for (key, mut value) in std::mem::take(dictionary) {
+                if prune(&mut value) || matches!(&key[..], b"URI" | b"Base" | b"S" | b"F" | b"FS") {
+                    dictionary.set(key, value);
+                }
+            }
+            !dictionary.is_empty()
+        }
+        _ => false,
     }
+}
+
+/// The content of a stream does not count, since it is a part of the file as it stands.
+fn size_of_object(object: &Object) -> usize {
+    let entries = |dictionary: &Dictionary| -> usize {
+        dictionary.iter().map(|(key, value)| key.len() + size_of_object(value)).sum()
+    };
+    OBJECT_SIZE
+        + match object {
+            Object::String(bytes, _) | Object::Name(bytes) => bytes.len(),
+            Object::Array(items) => items.iter().map(size_of_object).sum(),
+            Object::Dictionary(dictionary) => OBJECT_SIZE + entries(dictionary),
+            Object::Stream(stream) => entries(&stream.dict),
+            _ => 0,
+        }
 }
 
 /// The dictionaries in an object, at any depth, in order.

@@ -40,10 +40,18 @@ pub enum Role {
 }
 
 /// Choices about what to take.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// Take every rendition of an HLS or DASH stream, not only the best.
     pub all_renditions: bool,
+    /// The name under which an `X-Robots-Tag` or a `<meta>` addresses this crawler.
+    pub robots_agent: String,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { all_renditions: false, robots_agent: "messor".into() }
+    }
 }
 
 /// What a response holds.
@@ -71,7 +79,7 @@ pub struct Found {
     /// Where it stood, in Heritrix's style: `a/@href`, `Location:`.
     pub context: &'static str,
     /// Its bytes in the content-decoded body, or the whole escaped value or expression that holds it.
-    /// Empty for headers, packed files and UTF-16.
+    /// Empty for headers, packed files, UTF-16 and huge texts in a legacy charset.
     pub span: Range<usize>,
     /// Every mention of it depended on the document's own path.
     pub relative: bool,

@@ -10,7 +10,7 @@ use crate::guess::{self, Evidence, FileType};
 use crate::json::{self, Dialect};
 use crate::markup::{Name, Tokenizer};
 use crate::sink::{Sink, Use};
-use crate::{Kind, Role, ascii, css, headers, js, relation, value};
+use crate::{Kind, Role, ascii, css, headers, js, relation, robots, value};
 
 pub(super) struct Element<'a> {
     pub(super) name: &'a [u8],
@@ -198,7 +198,7 @@ impl Scanner<'_> {
                     self.add(target, Use::link("meta/@refresh"), &mut sink);
                 }
             }
-            "robots" | "messor" if self.is_page => headers::obey_robots(content, sink),
+            _ if self.is_page && robots::is_addressed_to_us(subject, sink) => robots::obey(content, sink),
             _ if !guess::is_url(content, Evidence::Used) => {}
             "og:image"
             | "og:video"

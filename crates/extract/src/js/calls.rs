@@ -11,9 +11,9 @@ use crate::guess::{self, Evidence};
 use crate::sink::Use;
 use crate::{Kind, Role, ascii, html};
 
-const FETCH: Use = Use::embed("js/fetch");
-const SCRIPT: Use = Use::embed("js/script").of(Role::Script);
-const WORKER: Use = Use::embed("js/worker").of(Role::Script);
+pub(super) const FETCH: Use = Use::embed("js/fetch");
+pub(super) const SCRIPT: Use = Use::embed("js/script").of(Role::Script);
+pub(super) const WORKER: Use = Use::embed("js/worker").of(Role::Script);
 
 /// A call or a `new`.
 pub(super) struct Call<'a> {

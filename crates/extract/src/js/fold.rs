@@ -121,6 +121,11 @@ impl<'a, 's> Folder<'a, 's> {
         left.is_some()
     }
 
+    /// Whether some values may have been left unknown for want of budget.
+    pub(super) fn is_spent(&self) -> bool {
+        self.budget.get() == 0
+    }
+
     fn follow(&self, value: Scoped<'a>, hops: u8) -> Scoped<'a> {
         let next = match value.expression {
             _ if hops >= MAX_HOPS => None,

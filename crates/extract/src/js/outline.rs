@@ -1,15 +1,33 @@
 //! Makes a script safe for a recursive parser: bounds how deep its syntax tree can be, before parsing.
 //!
+//! There are two bounds. The *depth* follows the grammar, and refuses scripts that really nest deeply.
+//! The *reach* sizes the stack, and knows no grammar: every cycle of calls in the parser, and so every
+//! level of the tree, uses up a token that is more than a separator or a literal, and all calls made
+//! inside a pair of brackets have returned at its end. So a shape that the depth misjudges costs memory,
+//! but cannot overflow the stack.
+//!
 //! A bound taken from our tokens holds only if the parser sees the same tokens. So the parser gets a
 //! copy, of the same length, without anything that two lexers could disagree on: no comments, no
 //! regular expressions, no slashes, and only plain ASCII in names. None of those affects a URL.
 
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Program;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::SourceType;
 
 use super::lexer::{Kind, Lexer, precedes_operand};
+use crate::allowance::MOST_SCRIPT;
 
-/// In tokens along one path from the root of the tree. The deepest fit `STACK_SIZE` in a debug build.
+/// In tokens along one path from the root of the tree.
 const MAX_DEPTH: usize = 12_000;
+const MAX_REACH: usize = 1 << 20;
+/// At least twice what any shape was measured to take. Stack that is not used is only address space.
+const STACK_PER_TOKEN: usize = 4 << 10;
+/// For the other formats that a script's strings may hold.
+const SPARE_STACK: usize = 1 << 20;
 /// What a bracket counts for, which allows 400 of them inside one another.
 const BRACKET: usize = 30;
 /// The parser reads a parenthesis twice when it first takes it for an arrow function's parameters, and
@@ -18,11 +36,12 @@ const MAX_REREADS: usize = 6;
 /// A variable's name is hashed wherever its value is used.
 const MAX_WORD: usize = 4096;
 
-pub(super) const UNPARSED: &str = "script-unparsed";
+const UNPARSED: &str = "script-unparsed";
 const TOO_DEEP: &str = "script-too-deep";
 
 pub(super) struct Outline {
-    pub(super) code: String,
+    code: String,
+    reach: usize,
     /// Those that may hold a URL.
     pub(super) comments: Vec<Range<usize>>,
 }
@@ -39,12 +58,19 @@ struct Level {
     expression_run: usize,
     longest_run: usize,
     deepest_child: usize,
+    /// All tokens but separators and literals.
+    operators: usize,
+    farthest_child: usize,
 }
 
 impl Level {
     /// A chain such as `(…) + a + a` puts its start deepest, so the two add up wherever they stand.
     fn depth(&self) -> usize {
         self.longest_run + self.deepest_child
+    }
+
+    fn reach(&self) -> usize {
+        self.operators + self.farthest_child
     }
 
     fn count(&mut self, previous: &str, token: &str, is_label: bool) {
@@ -63,8 +89,11 @@ impl Level {
             _ => {}
         }
         self.expression_run += 1;
+        // The parser also reads TypeScript's `A<b, A<b, …>>`, which nests across commas.
         self.statement_run +=
-            usize::from(is_label || matches!(token, "if" | "else" | "for" | "while" | "do" | "with"));
+            usize::from(is_label || matches!(token, "if" | "else" | "for" | "while" | "do" | "with" | "<"));
+        self.operators +=
+            usize::from(!matches!(token.as_bytes(), [b',' | b';' | b'"' | b'\'' | b'0'..=b'9', ..]));
         self.longest_run = self.longest_run.max(self.statement_run + self.expression_run);
     }
 }
@@ -108,10 +137,13 @@ impl Outline {
                     return Err(UNPARSED);
                 }
                 level.deepest_child = level.deepest_child.max(inner.depth() + BRACKET);
+                level.farthest_child = level.farthest_child.max(inner.reach() + BRACKET);
                 reread += inner.reread_from.map_or(0, |start| token.span.start - start);
             }
+            // What ends inside brackets, as in `for(;;)`, ends nothing outside them.
+            let previous_in_level = if closes.is_some() { "" } else { previous };
             // A key in an object follows a comma, which no label does.
-            level.count(previous, text, text == ":" && before_previous != ",");
+            level.count(previous_in_level, text, text == ":" && before_previous != ",");
             if let Some(closer) = opens {
                 let reread_from = (closer == b')' && !is_callee(previous)).then_some(token.span.start);
                 outer.push(std::mem::replace(&mut level, Level { closer, reread_from, ..Level::default() }));
@@ -124,10 +156,33 @@ impl Outline {
         if !outer.is_empty() {
             return Err(UNPARSED);
         }
-        if reread > (MAX_REREADS * source.len()).clamp(1 << 12, 2 * super::MAX_PARSED) {
+        if reread > (MAX_REREADS * source.len()).clamp(1 << 12, 2 * MOST_SCRIPT) {
             return Err(TOO_DEEP);
         }
-        Ok(Self { code: String::from_utf8(code).map_err(|_| UNPARSED)?, comments })
+        if level.reach() > MAX_REACH {
+            return Err(TOO_DEEP);
+        }
+        Ok(Self { code: String::from_utf8(code).map_err(|_| UNPARSED)?, reach: level.reach(), comments })
+    }
+
+    /// Parses the script and runs `visit`, both on a stack that the deepest possible tree fits.
+    pub(super) fn with_tree(
+        &self,
+        preserve_parens: bool,
+        visit: impl FnOnce(&Program),
+    ) -> Result<(), &'static str> {
+        let options =
+            ParseOptions { allow_return_outside_function: true, preserve_parens, ..ParseOptions::default() };
+        let work = || {
+            let allocator = Allocator::default();
+            let parser = Parser::new(&allocator, &self.code, SourceType::unambiguous());
+            let parsed = parser.with_options(options).parse();
+            (!parsed.panicked).then(|| visit(&parsed.program)).ok_or(UNPARSED)
+        };
+        let stack = self.reach.saturating_mul(STACK_PER_TOKEN).saturating_add(SPARE_STACK);
+        // A stack that the system refuses is a panic too.
+        catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(stack, stack, work)))
+            .unwrap_or(Err("parser-failed"))
     }
 }
 

@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use memchr::memmem;
-use oxc_allocator::Allocator;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
 use super::outline::Outline;
-use super::{MAX_PARSED, parse};
+use crate::allowance::MOST_SCRIPT;
+
+/// Each link of a chain looks back this far at most, which keeps the time linear.
+const MAX_CHAIN: usize = 128;
 
 /// What an expression is. It can be made a call's argument without a change in the syntax around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,16 +33,15 @@ pub enum ScriptPart {
 }
 
 /// Parts may lie inside one another, and the outer comes first. A script that cannot be parsed has none.
-/// Call this on a stack of [`STACK_SIZE`](crate::STACK_SIZE).
 pub fn in_script(source: &str) -> Vec<(Range<usize>, ScriptPart)> {
-    if source.len() > MAX_PARSED || !may_have_parts(source) {
+    if source.len() > MOST_SCRIPT || !may_have_parts(source) {
         return Vec::new();
     }
-    let Ok(outline) = Outline::of(source) else { return Vec::new() };
-    let allocator = Allocator::default();
-    let parsed = parse(&allocator, &outline.code, true);
     let mut finder = Finder(Vec::new());
-    finder.visit_program(&parsed.program);
+    let visit = |outline: Outline| outline.with_tree(true, |program| finder.visit_program(program));
+    if Outline::of(source).and_then(visit).is_err() {
+        return Vec::new();
+    }
     finder.0.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
     finder.0
 }
@@ -82,7 +83,7 @@ fn can_be_wrapped(mut expression: &Expression) -> bool {
     if matches!(expression, Expression::Super(_)) {
         return false;
     }
-    loop {
+    for _ in 0..MAX_CHAIN {
         expression = match (expression, expression.as_member_expression()) {
             (Expression::CallExpression(call), _) if !call.optional => &call.callee,
             (_, Some(member)) if !member.optional() => member.object(),
@@ -90,6 +91,7 @@ fn can_be_wrapped(mut expression: &Expression) -> bool {
             _ => return true,
         };
     }
+    false
 }
 
 impl<'a> Visit<'a> for Finder {

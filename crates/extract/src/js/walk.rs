@@ -25,7 +25,12 @@ use crate::{Kind, Role, ascii, value};
 
 pub(super) const NAVIGATION: Use = Use::link("js/location");
 pub(super) const SOURCE: Use = Use::embed("js/src");
-const IMPORT: Use = Use::embed("js/import").of(Role::Script);
+pub(super) const IMPORT: Use = Use::embed("js/import").of(Role::Script);
+
+/// A bare specifier names a package, which only an import map can place.
+pub(super) fn is_import_of_url(specifier: &str) -> bool {
+    guess::is_absolute(specifier) || ["/", "./", "../"].iter().any(|start| specifier.starts_with(start))
+}
 
 pub(super) fn run(
     program: &Program,
@@ -139,6 +144,7 @@ impl<'a> Walker<'a, '_> {
                 constants.extend(text.map(|text| (name.to_owned(), text)));
             }
         }
+        self.sink.note_if(self.folder.is_spent().then_some("script-too-intricate"));
         constants
     }
 
@@ -155,16 +161,13 @@ impl<'a> Walker<'a, '_> {
         all.filter(|(text, _)| !text.contains(UNKNOWN)).collect()
     }
 
-    /// A bare specifier names a package, which only an import map can place.
     fn import(&mut self, specifier: &str, span: Range<usize>) {
-        let is_url = guess::is_absolute(specifier)
-            || ["/", "./", "../"].iter().any(|start| specifier.starts_with(start));
         let prefixes = self.import_prefixes.iter().filter(|(prefix, _)| specifier.starts_with(prefix));
         let reference = match prefixes.max_by_key(|(prefix, _)| prefix.len()) {
             Some((prefix, address)) if address.len() <= MAX_URL => {
                 format!("{address}{}", &specifier[prefix.len()..])
             }
-            _ if is_url => specifier.to_owned(),
+            _ if is_import_of_url(specifier) => specifier.to_owned(),
             _ => return,
         };
         self.sink.never_guess(specifier);

@@ -111,6 +111,7 @@ pub(crate) fn read(xml: &str, sink: &mut Sink, mut on: impl FnMut(Event, &mut Si
                     sink.note("xml-too-deep");
                     close_to(MAX_DEPTH - 1, &mut open, sink, &mut on);
                 }
+                sink.note_if(tokens.note());
                 let parent = open.last().map(|parent| parent.name).unwrap_or_default();
                 let attributes = tokens.attributes().to_vec();
                 let element =

@@ -1,10 +1,10 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{listed, of_type};
+use crate::{Response, listed, of_type};
 
 /// Ways to nest: what is repeated before a value, and what after it.
-const NESTINGS: [(&str, &str); 30] = [
+const NESTINGS: [(&str, &str); 42] = [
     ("(", ")"),
     ("[", "]"),
     ("{", "}"),
@@ -35,6 +35,18 @@ const NESTINGS: [(&str, &str); 30] = [
     ("", "?.a"),
     ("", ".concat('')"),
     ("(/[)]/,", ")"),
+    ("for(;;)", ""),
+    ("for(a;a;)", ""),
+    ("for(a of[a,])", ""),
+    ("while(f(a,))", ""),
+    ("with({a(){a;}})", ""),
+    ("if(a){a;}else ", ""),
+    ("f(a,)+", ""),
+    ("[a,]?a:", ""),
+    ("(a,)=>", ""),
+    ("", ".a(a,)"),
+    ("", ".location"),
+    ("async a=>a?", ":a"),
 ];
 
 fn nested((before, after): (&str, &str), count: usize) -> String {
@@ -66,6 +78,27 @@ fn the_deepest_script_that_is_parsed_fits_the_stack() {
 }
 
 #[test]
+fn types_that_nest_across_commas_are_too_deep() {
+    let extracted =
+        of_type("text/javascript").extract(format!("(a:{}", "T<a,".repeat(99_000)) + ")=>g('/a.png')");
+    assert_eq!((listed(&extracted).as_str(), &extracted.notes[..]), ("G:/a.png", &["script-too-deep"][..]));
+}
+
+#[test]
+fn a_script_without_a_tree_still_gives_its_requests() {
+    let code = r#"import a from "./a.js"; import "react/dom"; fetch("/x/y"); fetch("/opt/ions", o);
+        fetch("/sent/a", {method: "POST"}); x.open("GET", "b.json"); i.src = "c.png"; fetch("/d/" + id);
+        location.href = "\u002Fe"; var o = {"imageUrl": "f.jpg"}; f.action = "/g/h.php";"#;
+    let script = Response { path: "/js/main.js", page: Some("/p/"), ..of_type("text/javascript") };
+    let extracted = script.extract(code.to_owned() + &"for(;;)".repeat(20_000) + "{} new Worker('/w.js')");
+    assert_eq!(
+        listed(&extracted),
+        "E:/js/a.js E:/x/y G:/opt/ions E:/p/b.json E:/p/c.png L:/e G:/p/f.jpg E:/w.js"
+    );
+    assert_eq!(extracted.notes, ["script-too-deep"]);
+}
+
+#[test]
 fn long_flat_scripts_are_parsed() {
     for statement in ["a=1;", "a=1,", "function f(){}", "if(a){}", "var a=f()\n"] {
         let source = format!("{}fetch('/a')", statement.repeat(15_000));
@@ -90,6 +123,7 @@ fn deep_nesting_in_other_formats_costs_only_what_is_deep() {
         ("application/json", format!("[{}, \"/a.png\"]", deep("[", "]")), "G:/a.png", None),
         ("text/xml", format!("<urlset>{}<loc>/a</loc>", deep("<u>", "")), "P:/a", Some("xml-too-deep")),
         ("text/xml", format!("<MPD>{}", deep("<Period>", "")), "", Some("xml-too-deep")),
+        ("text/html", format!("<a href=/a {}>", deep("b ", "")), "L:/a", Some("too-many-attributes")),
         ("text/html", deep("<svg>", "") + "<a href=/a>", "L:/a", None),
         ("text/html", format!("<a href=/a>{}", deep("<noframes>", "")), "L:/a", Some("nested-too-deep")),
         ("", format!("%PDF-1 0 obj{} 2 0 obj<</URI(/a.pdf)>>", deep("[<</A", "")), "L:/a.pdf", None),
@@ -178,6 +212,23 @@ proptest! {
         };
         let shouted = pieces.concat().replace("span", "SPAN").replace("<p", "<P").replace("/p", "/P");
         prop_assert_eq!(read(pieces.concat()), read(shouted));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    /// A test's own thread has a small stack, so this also checks the size of the one that is mapped.
+    #[test]
+    fn no_mix_of_nestings_overflows_the_stack(
+        mix in prop::collection::vec(prop::sample::select(&NESTINGS[..]), 1..4),
+        count in prop::sample::select(&[100, 1000, 3000, 10_000][..]),
+    ) {
+        let before: String = mix.iter().map(|(before, _)| *before).collect();
+        let after: String = mix.iter().rev().map(|(_, after)| *after).collect();
+        let source = nested((&before, &after), count) + ";top";
+        prop_assert_eq!(of_type("text/javascript").urls(&source), "G:/a.png");
+        messor_extract::spans::in_script(&source);
     }
 }
 

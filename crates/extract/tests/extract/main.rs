@@ -1,6 +1,7 @@
 //! Tests of the public interface. A table's row is a body and all that it must yield, in order:
 //! each URL as its kind's letter, a colon, and its path if it is on the document's host.
 
+mod amplification;
 mod compiled;
 mod data;
 mod html;
@@ -9,7 +10,7 @@ mod response;
 mod script;
 mod streams;
 
-use messor_extract::{Document, Extracted, Kind, Options, Role, STACK_SIZE, extract};
+use messor_extract::{Document, Extracted, Kind, Options, Role, extract};
 use url::Url;
 
 #[derive(Clone, Copy)]
@@ -21,6 +22,7 @@ struct Response<'a> {
     role: Role,
     page: Option<&'a str>,
     all_renditions: bool,
+    robots_agent: &'a str,
 }
 
 fn of_type(media_type: &str) -> Response<'_> {
@@ -32,6 +34,7 @@ fn of_type(media_type: &str) -> Response<'_> {
         role: Role::Any,
         page: None,
         all_renditions: false,
+        robots_agent: "messor",
     }
 }
 
@@ -51,11 +54,8 @@ impl Response<'_> {
             role: self.role,
             page: page.as_ref(),
         };
-        let options = Options { all_renditions: self.all_renditions };
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
-            thread.spawn_scoped(scope, || extract(&document, &options)).unwrap().join().unwrap()
-        })
+        let options = Options { all_renditions: self.all_renditions, robots_agent: self.robots_agent.into() };
+        extract(&document, &options)
     }
 
     fn urls(&self, body: impl AsRef<[u8]>) -> String {

@@ -85,10 +85,53 @@ fn content_encodings() {
         ("br", brotli.clone()),
         ("zstd", zstd::encode_all(&text[..], 1).unwrap()),
         ("br, identity, gzip", gzip(brotli)),
+        ("gzip, gzip", gzip(gzip(text))),
+        ("gzip,deflate, zstd", zstd::encode_all(&zlib(gzip(text))[..], 1).unwrap()),
+        ("br", gzip(text)),
+        ("gzip", zstd::encode_all(&text[..], 1).unwrap()),
     ];
     for (coding, body) in cases {
         assert_eq!(decoded(coding, &body, 99), (text.to_vec(), None), "{coding}");
         assert_eq!(decoded(coding, text, 8), (text.to_vec(), Some("not-compressed")), "{coding}");
+    }
+}
+
+#[test]
+fn codings_stack_across_header_lines_and_under_any_limit() {
+    let text: String = (0..9000).map(|number| format!("{number} ")).collect();
+    let inner = zstd::encode_all(text.as_bytes(), 1).unwrap();
+    let headers: [(&str, &[u8]); 3] = [
+        ("Transfer-Encoding", b"gzip, chunked"),
+        ("Content-Encoding", b"zstd"),
+        ("content-encoding", b"deflate"),
+    ];
+    let body = gzip(zlib(&inner));
+    assert_eq!(decode(&headers, &body, 1 << 20), (text.as_bytes().into(), None));
+    assert_eq!(decode(&headers, &body, 7).0, &b"0 1 2 3"[..]);
+
+    let unreadable_yet = [("content-type", &b"application/zip"[..]), ("content-encoding", b"zstd")];
+    assert!(wants_body(&unreadable_yet, &url("/a"), Role::Any, &inner[..1024]));
+}
+
+#[test]
+fn robots_directives_count_if_they_are_for_all_or_for_our_name() {
+    let ours = Response { robots_agent: "LibraryBot", ..of_type("text/html") };
+    let cases = [
+        ("librarybot: nofollow", true),
+        ("librarybot: max-snippet: 0, nofollow", true),
+        ("other: noindex, LIBRARYBOT:none", true),
+        ("unavailable_after: Friday, 25-Jun-10 15:00:00 GMT, nofollow", true),
+        ("messor: nofollow", false),
+        ("noarchive, other: noindex, nofollow", false),
+        ("librarybot: noarchive, other: nofollow", false),
+        ("max-image-preview: none", false),
+    ];
+    for (directives, nofollow) in cases {
+        let headers = [("X-Robots-Tag", directives.as_bytes())];
+        assert_eq!(Response { headers: &headers, ..ours }.extract("").nofollow, nofollow, "{directives}");
+    }
+    for (name, nofollow) in [("robots", true), ("librarybot", true), ("messor", false), ("''", false)] {
+        assert_eq!(ours.extract(format!("<meta name={name} content=nofollow>")).nofollow, nofollow, "{name}");
     }
 }
 

@@ -52,7 +52,10 @@ impl Processor {
         Self {
             encoder: Encoder::new(),
             robots_agent: job.robots_agent(),
-            options: messor_extract::Options { all_renditions: job.all_renditions() },
+            options: messor_extract::Options {
+                all_renditions: job.all_renditions(),
+                robots_agent: job.robots_agent(),
+            },
             spool,
             history,
             dedups: job.dedups(),

@@ -2,6 +2,7 @@
 
 use super::{Node, SEGMENT};
 
+use crate::collect::MAX_URL;
 use crate::playlist::Budget;
 use crate::sink::Sink;
 use crate::xml::Value;
@@ -151,6 +152,10 @@ impl<'a> Segments<'a> {
             }
             if position > MAX_TEMPLATE_PARTS {
                 return None;
+            }
+            // It is dropped as too long, whatever follows.
+            if filled.len() > MAX_URL {
+                break;
             }
         }
         Some(filled)
