@@ -74,7 +74,13 @@ impl Address {
         let mut config: Config = joined(&format!("{scheme}://{hosts}/{name}"), &pairs, &TLS_OPTIONS)
             .replace('@', "%40")
             .parse()
-            .map_err(|error| wrong(&super::database::describe(&error)))?;
+            .map_err(|error| match super::database::describe(&error) {
+                // What passes for an option's name may be a piece of the password.
+                problem if problem.contains("unknown option") && (query.contains('@') || has("password")) => {
+                    wrong(&"the URL has an unknown option, or a password whose ? or & is not percent-encoded")
+                }
+                problem => wrong(&problem),
+            })?;
         if !user.is_empty() {
             config.user(percent_decode_str(user).decode_utf8_lossy());
         }
@@ -82,12 +88,18 @@ impl Address {
             config.password(percent_decode_str(password).collect::<Vec<u8>>());
         }
         complete(&mut config);
-        let option = |name: &str| {
-            let given = pairs.iter().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
-            let given = given.map(|value| percent_decode_str(value).decode_utf8_lossy().into_owned());
-            given.or_else(|| variable(&format!("PG{}", name.to_uppercase())))
-        };
-        let tls = secure(&mut config, TLS_OPTIONS.map(option)).map_err(|problem| wrong(&problem))?;
+        let given = TLS_OPTIONS.map(|name| {
+            let value = pairs.iter().rev().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+            let value = value.filter(|value| !value.is_empty())?;
+            Some(percent_decode_str(value).decode_utf8_lossy().into_owned())
+        });
+        // The URL beats the variables, also where it asks for no TLS and they name a root.
+        let declines_tls = given[0].as_deref() == Some("disable");
+        let options = std::array::from_fn(|index| {
+            let inherited = || variable(&format!("PG{}", TLS_OPTIONS[index].to_uppercase()));
+            given[index].clone().or_else(|| inherited().filter(|_| !declines_tls))
+        });
+        let tls = secure(&mut config, options).map_err(|problem| wrong(&problem))?;
         Ok(Self { config, tls, public: joined(&start, &pairs, &["password"]), was_lost: Arc::default() })
     }
 
@@ -153,22 +165,53 @@ fn password_from_file(config: &Config) -> Option<String> {
     })
 }
 
-/// As in libpq, `require` checks the certificate only if it is given a root to check it by.
+/// What a connection demands of the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Demand {
+    NoTls,
+    TlsIfOffered,
+    Tls,
+    TrustedChain,
+    TrustedName,
+}
+
+/// As libpq, except that a named root is never passed over: libpq would still fall back to plain text.
+fn demand(mode: Option<&str>, root: Option<&str>) -> std::result::Result<Demand, &'static str> {
+    let asked = match mode {
+        None if root == Some("system") => Demand::TrustedName,
+        Some("disable") => Demand::NoTls,
+        None | Some("allow" | "prefer") => Demand::TlsIfOffered,
+        Some("require") => Demand::Tls,
+        Some("verify-ca") => Demand::TrustedChain,
+        Some("verify-full") => Demand::TrustedName,
+        _ => return Err("sslmode is one of disable, allow, prefer, require, verify-ca and verify-full"),
+    };
+    match root {
+        // Anybody can get a certificate that the system trusts, so only its name proves anything.
+        Some("system") if asked < Demand::TrustedName => Err("sslrootcert=system needs sslmode=verify-full"),
+        Some(_) if asked == Demand::NoTls => {
+            Err("sslmode=disable contradicts sslrootcert; remove one of them")
+        }
+        Some(_) => Ok(asked.max(Demand::TrustedChain)),
+        None => Ok(asked),
+    }
+}
+
 fn secure(
     config: &mut Config,
     [mode, root, certificate, key]: [Option<String>; 4],
 ) -> std::result::Result<MakeTlsConnector, Box<dyn std::error::Error>> {
-    let mode = mode.as_deref().unwrap_or("prefer");
-    let (wish, verifies) = match mode {
-        "disable" => (SslMode::Disable, false),
-        "allow" | "prefer" => (SslMode::Prefer, false),
-        "require" => (SslMode::Require, root.is_some()),
-        "verify-ca" | "verify-full" => (SslMode::Require, true),
-        _ => {
-            return Err("sslmode is one of disable, allow, prefer, require, verify-ca and verify-full".into());
-        }
-    };
-    config.ssl_mode(wish);
+    let demand = demand(mode.as_deref(), root.as_deref())?;
+    // PostgreSQL speaks no TLS on a Unix socket, so libpq asks for none there.
+    let is_local = config.get_hostaddrs().is_empty()
+        && !config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_)));
+    config.ssl_mode(match demand {
+        _ if is_local => SslMode::Disable,
+        Demand::NoTls => SslMode::Disable,
+        Demand::TlsIfOffered => SslMode::Prefer,
+        _ => SslMode::Require,
+    });
+    let verifies = demand >= Demand::TrustedChain;
     let mut builder = SslConnector::builder(SslMethod::tls_client())?;
     builder.set_verify(if verifies { SslVerifyMode::PEER } else { SslVerifyMode::NONE });
     if let Some(path) = root.filter(|path| path != "system") {
@@ -184,7 +227,8 @@ fn secure(
             .set_private_key_file(&path, SslFiletype::PEM)
             .map_err(|_| format!("cannot read a key from {path}"))?;
     }
-    let (mut connector, checks_name) = (MakeTlsConnector::new(builder.build()), mode == "verify-full");
+    let (mut connector, checks_name) =
+        (MakeTlsConnector::new(builder.build()), demand == Demand::TrustedName);
     connector.set_callback(move |session, _| (session.set_verify_hostname(checks_name), Ok(())).1);
     Ok(connector)
 }
@@ -192,6 +236,22 @@ fn secure(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_named_root_rules_out_plain_text_and_unverified_servers() {
+        for mode in [None, Some("allow"), Some("prefer"), Some("require"), Some("verify-ca")] {
+            assert_eq!(demand(mode, Some("root.pem")), Ok(Demand::TrustedChain), "{mode:?}");
+            assert_eq!(demand(mode, Some("system")).ok(), mode.is_none().then_some(Demand::TrustedName));
+        }
+        assert_eq!(demand(Some("verify-full"), Some("root.pem")), Ok(Demand::TrustedName));
+        assert!(demand(Some("disable"), Some("root.pem")).is_err());
+        assert_eq!(demand(None, None), Ok(Demand::TlsIfOffered));
+
+        let mode = |url| Address::parse(url).unwrap().config.get_ssl_mode();
+        assert_eq!(mode("postgres://db.test/x?sslrootcert=system"), SslMode::Require);
+        assert_eq!(mode("postgres://db.test/x?sslmode=disable&sslmode=require"), SslMode::Require);
+        assert_eq!(mode("postgres:///x?host=/run/postgresql&sslrootcert=system"), SslMode::Disable);
+    }
 
     #[test]
     fn no_password_is_ever_shown() {
@@ -207,9 +267,13 @@ mod tests {
         }
         let address = Address::parse("postgresql://db.test/x?password=SE@CRET&user=me").unwrap();
         assert_eq!(address.public(), "postgresql://db.test/x?user=me");
-        for url in
-            ["mysql://me:SECRET@db", "postgres://me:SECRET@db:port/x", "postgres://me:SECRET@db?sslmode=x"]
-        {
+        for url in [
+            "mysql://me:SECRET@db",
+            "postgres://me:SECRET@db:port/x",
+            "postgres://me:SECRET@db?sslmode=x",
+            "postgres://me:1?SECRET=x@db/x",
+            "postgres://db/x?password=a&SECRET=b",
+        ] {
             assert!(!Address::parse(url).unwrap_err().to_string().contains("SECRET"));
         }
     }
