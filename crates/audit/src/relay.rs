@@ -178,7 +178,9 @@ impl Examiner for Relay<'_> {
         let mut payload = Vec::new();
         let read = exchange.response.payload().take(MAX_BODY as u64).read_to_end(&mut payload);
         let raw: Vec<(&str, &[u8])> = exchange.head.iter().collect();
-        let headers = raw.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("content-encoding"));
+        let headers = raw.iter().filter(|(name, _)| {
+            !["content-encoding", "transfer-encoding"].iter().any(|undone| name.eq_ignore_ascii_case(undone))
+        });
         let response = Response {
             url: order.url.clone(),
             status: answer.status,

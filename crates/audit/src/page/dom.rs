@@ -10,9 +10,10 @@ use html5ever::{Attribute, ParseOpts, QualName, local_name, ns, parse_document};
 /// The parser takes quadratic time over deep nesting and over one tag's attributes, so it stops at these.
 const MAX_DEPTH: usize = 512;
 const MAX_WORDS_IN_TAG: usize = 100_000;
+/// Attributes count too, since the parser copies every unclosed `<b …>` into each new paragraph.
 const MAX_NODES: usize = 1_000_000;
 const MAX_ERRORS: usize = 200;
-const CHUNK: usize = 8 << 10;
+const CHUNK: usize = 1 << 10;
 
 pub(super) struct Node {
     /// Empty for text and comments.
@@ -68,7 +69,7 @@ impl Dom {
             };
             is_cut = builder.deepest.get() > MAX_DEPTH
                 || words_in_tag > MAX_WORDS_IN_TAG
-                || builder.nodes.borrow().len() > MAX_NODES;
+                || builder.weight.get() > MAX_NODES;
         }
         let builder = parser.finish();
         Self { nodes: builder.nodes.into_inner(), errors: builder.errors.into_inner(), is_cut }
@@ -97,11 +98,16 @@ struct Builder {
     errors: RefCell<Vec<(u32, Cow<'static, str>)>>,
     line: Cell<u32>,
     deepest: Cell<usize>,
+    weight: Cell<usize>,
     has_grown: Cell<bool>,
 }
 
 impl Builder {
-    fn create(&self, name: Option<QualName>, attributes: Vec<Attribute>) -> usize {
+    fn create(&self, name: Option<QualName>, mut attributes: Vec<Attribute>) -> usize {
+        self.weight.update(|weight| weight + 1 + attributes.len() / 4);
+        if self.weight.get() > MAX_NODES {
+            attributes = Vec::new();
+        }
         let name = name.unwrap_or_else(|| QualName::new(None, ns!(), local_name!("")));
         let (line, mut nodes) = (self.line.get(), self.nodes.borrow_mut());
         nodes.push(Node {
@@ -251,6 +257,11 @@ mod tests {
     fn parsing_stops_at_endless_nesting() {
         let dom = Dom::parse(&"<div>".repeat(1_000_000));
         assert!(dom.is_cut && dom.nodes.len() < 5000);
+        let bold: String = (0..4000).map(|number| format!(" a{number}")).collect();
+        let dom = Dom::parse(&format!("<p><b{bold}>{}", "<p>x".repeat(5000)));
+        assert!(
+            dom.is_cut && dom.nodes.iter().map(|node| node.attributes.len()).sum::<usize>() <= 4 * MAX_NODES
+        );
         assert!(!Dom::parse(&"<p>text".repeat(5000)).is_cut);
     }
 }

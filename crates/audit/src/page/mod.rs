@@ -92,7 +92,9 @@ impl Page {
             page.errors = errors::explain(&dom, &html);
         }
         let (mut settings, mut references) = (vec![Setting::default(); dom.nodes.len()], Vec::new());
+        let mut room = messor_extract::url_allowance(html.len());
         for (at, node) in dom.within(0) {
+            let (references_before, forms_before) = (references.len(), page.forms.len());
             let setting = settings[node.parent].inside(node, has_script);
             settings[at] = setting;
             if !node.name().is_empty() {
@@ -105,6 +107,13 @@ impl Page {
                 text::push_words(&mut page.words, &node.text);
                 page.fallback_words +=
                     if setting.is_fallback { text::count(&page.words[before..]) } else { 0 };
+            }
+            let urls = references[references_before..].iter().map(|reference| &reference.url);
+            let urls = urls.chain(page.forms[forms_before..].iter().map(|form| &form.action));
+            room = room.saturating_sub(urls.map(|url| url.as_str().len()).sum());
+            if room == 0 {
+                page.is_cut = true;
+                break;
             }
         }
         (page, references)
@@ -156,5 +165,26 @@ impl Page {
             r"(?i)^(oops\W*|sorry\W*)?((error )?404( error)?\W*)?(404|((the |this |that )?(page|file|article|item|product|document|post) (was )?)?(not found|(could ?n.t|could not|can ?n.t|can.t) be found|(does ?n.t|does not) exist( yet)?))\W*($|[|–—·-] )"
         );
         text::count(&self.words) < 300 && (phrase.is_match(&self.title) || phrase.is_match(&self.heading))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_base_cannot_multiply_a_page() {
+        let html = format!("<base href=/{}/>{}", "a".repeat(8000), "<a href=1>x</a>".repeat(6000));
+        let response = Response {
+            url: "http://a.test/".parse().unwrap(),
+            status: 200,
+            headers: Vec::new(),
+            body: html.into(),
+            is_cut: false,
+            block: None,
+            redirect: None,
+        };
+        let (page, references) = Page::read(&response, Default::default());
+        assert!(page.is_cut && (2000..3000).contains(&references.len()));
     }
 }

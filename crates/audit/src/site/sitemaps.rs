@@ -11,6 +11,8 @@ pub(crate) const MAX_ENTRIES: usize = 50_000;
 pub(crate) const MAX_BYTES: usize = 52_428_800;
 pub(crate) const MAX_URL: usize = 2047;
 const MAX_FAULTS: usize = 10;
+/// Eighty for each entry of a full sitemap.
+const MAX_NODES: u32 = 4_000_000;
 
 #[derive(Debug)]
 pub(crate) struct Fault {
@@ -47,11 +49,21 @@ impl Checked {
     }
 
     fn xml(&mut self, text: &str) -> usize {
+        // Entities can make a small file endless.
+        let allow_dtd = !text.contains("<!ENTITY");
         let document = match Document::parse_with_options(
             text,
-            ParsingOptions { allow_dtd: true, ..Default::default() },
+            ParsingOptions { allow_dtd, nodes_limit: MAX_NODES, ..Default::default() },
         ) {
             Ok(document) => document,
+            Err(roxmltree::Error::DtdDetected) => {
+                self.fault(false, || "declares entities, which crawlers do not expand".into());
+                return 0;
+            }
+            Err(roxmltree::Error::NodesLimitReached) => {
+                self.fault(false, || "has too many elements to be checked".into());
+                return 0;
+            }
             Err(error) => {
                 let place = Some(error.pos()).filter(|at| (at.row, at.col) != (1, 1));
                 let line = place.map(|at| format!(" in line {}", at.row)).unwrap_or_default();
@@ -114,6 +126,8 @@ pub(super) fn check(response: &Response, notes: &[&str]) -> Checked {
         checked.fault(true, || "is larger than the limit of 50 MiB".into());
     } else if notes.contains(&"xml-too-deep") {
         checked.fault(true, || "nests its elements far too deeply".into());
+    } else if notes.contains(&"too-many-attributes") {
+        checked.fault(true, || "has an element with far too many attributes".into());
     } else if text.trim().is_empty() {
         checked.fault(true, || "is empty".into());
     } else if text.trim_start().starts_with('<') {
@@ -166,6 +180,7 @@ mod tests {
             (urlset("<url><loc>http://a.test/</loc><lastmod>May</lastmod></url>"), "no date"),
             ("http://a.test/\n".repeat(MAX_ENTRIES + 1), "50,001 entries"),
             ("<urlset></urlset>".into(), "xmlns"),
+            (format!("<!DOCTYPE urlset [<!ENTITY a 'b'>]>{}", urlset("&a;")), "entities"),
             (String::new(), "empty"),
         ];
         for (body, problem) in cases {
