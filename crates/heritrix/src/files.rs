@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
+use messor_seeds::without_secrets;
 use regex::bytes::Regex;
 
 const MAX_SIZE: u64 = 16 << 20;
@@ -41,5 +42,5 @@ pub(crate) fn read(path: &Path) -> Result<String, String> {
 /// As [`read`], for a path taken from the job, which must not make us wait on a device or pipe.
 pub(crate) fn read_named(path: &Path) -> Result<String, String> {
     let text = if path.is_file() { read(path) } else { Err("there is no such file".into()) };
-    text.map_err(|problem| format!("cannot read {}: {problem}", path.display()))
+    text.map_err(|problem| format!("cannot read {}: {problem}", without_secrets(&path.to_string_lossy())))
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use messor_seeds::without_secrets;
 use regex::Regex;
 
 use crate::job_file::comment;
@@ -30,7 +31,6 @@ static MACHINERY: LazyLock<Regex> = LazyLock::new(|| {
         UnitCostAssignmentPolicy|CredentialStore";
     Regex::new(&format!("^({classes})$")).expect("it is valid")
 });
-static LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"://[^/@\s:]*:[^/@\s]*@").expect("it is valid"));
 
 pub(crate) fn opening(beans: &Beans) -> String {
     let mut text = comment("Converted from a Heritrix job. Read the comments at the end, then run:")
@@ -38,7 +38,7 @@ pub(crate) fn opening(beans: &Beans) -> String {
     let metadata = beans.the("metadata", "CrawlMetadata");
     for name in ["jobName", "description"] {
         let value = metadata.and_then(|metadata| metadata.get(name)?.text());
-        text.extend(value.map(|value| comment(&format!("{name}: {value}"))));
+        text.extend(value.map(|value| comment(&format!("{name}: {}", without_secrets(value)))));
     }
     text
 }
@@ -75,8 +75,7 @@ fn consequence(setting: Setting) -> Option<&'static str> {
 }
 
 fn section(title: &str, entries: impl IntoIterator<Item = (Place, String)>) -> String {
-    let line =
-        |(place, text): (Place, String)| comment(&format!("{place}: {}", LOGIN.replace_all(&text, "://…@")));
+    let line = |(place, text): (Place, String)| comment(&format!("{place}: {text}"));
     let lines: String = entries.into_iter().map(line).collect();
     if lines.is_empty() { lines } else { format!("\n{}{lines}", comment(title)) }
 }

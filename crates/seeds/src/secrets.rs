@@ -12,6 +12,7 @@ const PASSWORD_ENDINGS: [&str; 7] =
     ["password", "passwd", "passphrase", "pwd", "passwort", "senha", "contraseña"];
 const KEY_ENDINGS: [&str; 8] =
     ["secret", "token", "apikey", "accesskey", "secretkey", "credential", "credentials", "signature"];
+const SECRET_HEADERS: [&str; 4] = ["authorization", "cookie", "apikey", "token"];
 
 /// `text` with `***` for the login of anything like a URL, and for the value of `password=` and the like.
 ///
@@ -119,10 +120,12 @@ fn secret_values(line: &str) -> Vec<Range<usize>> {
         let before = line[from..sign].trim_end().trim_end_matches(['"', '\'']);
         let key = &before[before.trim_end_matches(is_key_character).len()..];
         from = sign + 1;
-        if if line[sign..].starts_with('=') { names_secret(key) } else { names_password(key) } {
+        let is_header = ends_in(key, &SECRET_HEADERS) && line[sign..].starts_with(':');
+        let is_secret = if line[sign..].starts_with('=') { names_secret(key) } else { names_password(key) };
+        if is_header || is_secret {
             let value = line[from..].trim_start();
             let start = line.len() - value.len();
-            from = start + value_length(value);
+            from = start + if is_header { value.len() } else { value_length(value) };
             found.extend(Some(start..from).filter(|value| !value.is_empty()));
         }
     }

@@ -140,9 +140,11 @@ impl Beans {
     }
 }
 
+/// Passwords go first, since a cut may remove the `@` that shows one.
 pub(crate) fn shortened(text: &str, characters: usize) -> String {
+    let text = messor_seeds::without_secrets(text);
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+        None => text,
     }
 }

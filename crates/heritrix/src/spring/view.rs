@@ -245,9 +245,21 @@ impl<'a> Setting<'a> {
     }
 
     fn is_secret(self) -> bool {
+        const SECRET_WORDS: [&str; 9] = [
+            "passw",
+            "passphrase",
+            "pwd",
+            "secret",
+            "token",
+            "formitems",
+            "accesskey",
+            "apikey",
+            "authorization",
+        ];
         let name = self.name.to_ascii_lowercase();
         self.owner.node().is_secret && !["domain", "realm", "loginuri"].contains(&name.as_str())
-            || ["passw", "secret", "token", "formitems", "accesskey"].iter().any(|word| name.contains(word))
+            || SECRET_WORDS.iter().any(|word| name.contains(word))
+            || matches!(name.rsplit(['.', '_', '-']).next(), Some("pass" | "pw"))
     }
 }
 

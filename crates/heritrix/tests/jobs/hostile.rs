@@ -2,7 +2,7 @@
 
 use regex::{Captures, Regex};
 
-use crate::{LIBRARY, convert};
+use crate::{LIBRARY, convert, job};
 
 #[test]
 fn text_stays_text() {
@@ -30,6 +30,29 @@ fn text_stays_text() {
             url.as_str().unwrap().parse::<messor_seeds::Line>().unwrap();
         }
         job.lacks("out");
+    }
+}
+
+#[test]
+fn no_password_reaches_the_job_file() {
+    let logins = [
+        "ftp://me:a/sesame@f.test/",
+        "http://me:a@b sesame@f.test/",
+        "me:sesame@f.test",
+        "x?password=sesame",
+    ];
+    for login in
+        logins.map(str::to_owned).into_iter().chain([format!("ftp://me:{}@f.test", "sesame".repeat(400))])
+    {
+        let job = job(&format!(
+            "<import resource='{login}'/>
+            <bean id='metadata' class='CrawlMetadata' p:description='{login}' p:operatorContactUrl='{login}'/>
+            <bean id='seeds' class='TextSeedModule'><property name='textSource'>
+                <bean class='ConfigString' p:value='http://a.test/&#10;{login}&#10;+{login}'/></property></bean>
+            <bean id='fetchHttp' class='FetchHTTP' p:store='{login}' p:dbPwd='sesame'><property name='acceptHeaders'>
+                <list><value>Authorization: Bearer sesame</value></list></property></bean>"
+        ));
+        assert!(!job.text.contains("sesame") && job.text.contains("***"), "{}", job.text);
     }
 }
 

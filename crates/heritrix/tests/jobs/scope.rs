@@ -74,7 +74,7 @@ fn a_bad_seed_costs_only_its_line() {
         http://me:hush@b.test/</value></property></bean>")
     .has("urls = ['http://host.intranet9/', 'http://b.test/']")
     .notes(&["line 2: ftp://a.test/", "only http"])
-    .notes(&["line 4: http://…@b.test/", "login"]);
+    .notes(&["line 4: http://***@b.test/", "login"]);
 }
 
 #[test]
