@@ -93,7 +93,7 @@ pub(crate) fn parse(text: &str) -> Result<Line, Problem> {
     }
     match text.split_at_checked(1) {
         Some(("+", rest)) => prefix::parse(rest).map(Line::Include),
-        Some(("-", rest)) => prefix::parse(rest).map(Line::Exclude),
+        Some(("-", rest)) => prefix::parse_exclusion(rest).map(Line::Exclude),
         _ => address::parse(text).map(Line::Seed).map_err(|problem| {
             if prefix::is_surt(text) && prefix::parse(text).is_ok() { Problem::UnsignedSurt } else { problem }
         }),

@@ -20,13 +20,26 @@ pub(crate) fn is_signed_surt(text: &str) -> bool {
 
 /// Parses what follows the sign.
 pub(crate) fn parse(text: &str) -> Result<Prefix, Problem> {
+    parse_with(text, |_| true)
+}
+
+/// Heritrix cuts every plain URL, so that `/private` excludes the whole host. Here only a file in a
+/// folder stands for that folder.
+pub(crate) fn parse_exclusion(text: &str) -> Result<Prefix, Problem> {
+    parse_with(text, |url| {
+        let (folder, name) = url.path().rsplit_once('/').unwrap_or_default();
+        !folder.is_empty() && name.contains('.') && url.query().is_none()
+    })
+}
+
+fn parse_with(text: &str, is_cut: fn(&Url) -> bool) -> Result<Prefix, Problem> {
     if text.starts_with(char::is_whitespace) {
         return Err(Problem::LooseSign);
     }
     let rest = after_scheme(text);
     let mut prefix = match rest.unwrap_or(text).strip_prefix('(') {
         Some(surt) => parse_surt(surt)?,
-        None => parse_plain(rest.unwrap_or(text), rest.is_some())?,
+        None => parse_plain(rest.unwrap_or(text), rest.is_some(), is_cut)?,
     };
     prefix.subdomains &= !is_ip_address(&prefix.host);
     if to_surt(&prefix).len() >= address::MAX_LENGTH { Err(Problem::TooLong) } else { Ok(prefix) }
@@ -58,8 +71,8 @@ fn parse_surt(surt: &str) -> Result<Prefix, Problem> {
     Ok(Prefix { host: host_of(&url), subdomains, path: url[Position::BeforePath..].to_owned() })
 }
 
-/// A plain URL is cut after its last slash, and a host without any slash covers its subdomains.
-fn parse_plain(text: &str, had_scheme: bool) -> Result<Prefix, Problem> {
+/// A plain URL may be cut after its last slash, and a host without any slash covers its subdomains.
+fn parse_plain(text: &str, had_scheme: bool, is_cut: fn(&Url) -> bool) -> Result<Prefix, Problem> {
     let below = text.strip_prefix("*.").or_else(|| text.strip_prefix('.'));
     let text = below.unwrap_or(text);
     let url = match address::parse(text) {
@@ -74,7 +87,8 @@ fn parse_plain(text: &str, had_scheme: bool) -> Result<Prefix, Problem> {
         }
     };
     let path = &url[Position::BeforePath..];
-    let path = path[..path.rfind('/').map_or(0, |slash| slash + 1)].to_owned();
+    let end = path.rfind('/').filter(|_| is_cut(&url)).map_or(path.len(), |slash| slash + 1);
+    let path = path[..end].to_owned();
     Ok(Prefix { host: host_of(&url), subdomains: below.is_some() || !text.contains('/'), path })
 }
 

@@ -64,6 +64,17 @@ fn prefixes_mean_what_they_mean_to_heritrix() {
 }
 
 #[test]
+fn an_exclusion_without_its_last_slash_does_not_grow_to_the_folder_above() {
+    assert_lists(&[
+        ("-http://a.test/private", "1=-http://(test,a,)/private"),
+        ("-a.test/docs/private", "1=-http://(test,a,)/docs/private"),
+        ("-a.test/login.php", "1=-http://(test,a,)/login.php"),
+        ("-a.test/x/index.php?edit", "1=-http://(test,a,)/x/index.php?edit"),
+        ("+a.test/docs/public", "1=+http://(test,a,)/docs/"),
+    ]);
+}
+
+#[test]
 fn a_bad_line_says_what_is_wrong() {
     let cases = [
         ("ftp://a.test/", "not ftp:"),
@@ -245,6 +256,7 @@ fn secrets_are_hidden_and_the_rest_is_shown() {
     let cases = [
         ("ftp://me:pw@a.test/x and https://token@b.test", "ftp://***@a.test/x and https://***@b.test"),
         ("x = \"postgres://me:a/b c@d@db.test/x\"\nme@a.test", "x = \"postgres://***@db.test/x\"\nme@a.test"),
+        ("Authorization: Basic bWU6cHc=", "Authorization: ***"),
         ("me:pw@a.test", "***@a.test"),
         ("postgres://me:pw/db", "postgres://me:***"),
         ("postgres://db/x?password=a%20b&port=1", "postgres://db/x?password=***&port=1"),
