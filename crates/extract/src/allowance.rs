@@ -7,6 +7,8 @@
 /// A manifest of a few lines may list the 100,000 segments of a long stream.
 const LEAST_URL_BYTES: usize = 16 << 20;
 const MOST_URL_BYTES: usize = 256 << 20;
+/// The longest URL that a sitemap may list, and that all servers take.
+const ORDINARY_URL: usize = 2 << 10;
 const LEAST_SCRIPT: usize = 2 << 20;
 /// A syntax tree can take 40 times the size of its source.
 pub(crate) const MOST_SCRIPT: usize = 16 << 20;
@@ -35,6 +37,12 @@ impl Default for Allowance {
     fn default() -> Self {
         Self::of(0, 0)
     }
+}
+
+/// What a URL takes of the allowance. A harvest keeps it with the URL of its document, many times over,
+/// so what the two have beyond an ordinary length counts twice more.
+pub(crate) fn cost(url_length: usize, document_url_length: usize) -> usize {
+    url_length + 2 * (url_length + document_url_length).saturating_sub(ORDINARY_URL)
 }
 
 /// How many bytes of URLs a document of this size may give, for a caller that resolves its own.

@@ -11,7 +11,7 @@ use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
 use url::{Position, Url};
 
-use crate::allowance::Allowance;
+use crate::allowance::{self, Allowance};
 use crate::sink::{Base, Use};
 use crate::{Extracted, Found, Kind, Role};
 
@@ -28,6 +28,7 @@ pub(crate) struct Collector {
     pub(crate) noindex: bool,
     pub(crate) robots_agent: String,
     pub(crate) allowance: Allowance,
+    pub(crate) document_url_length: usize,
     /// If present, it takes every reference as it stands, and none is resolved.
     pub(crate) mentions: Option<Vec<(Range<usize>, String)>>,
     hasher: RandomState,
@@ -120,11 +121,11 @@ impl Collector {
         }
         let inherits_path = is_path_relative(reference);
         let inherited = if inherits_path { base.url.as_str() } else { &base.url[..Position::BeforePath] };
-        self.resolved_bytes[usize::from(inherits_path)] += reference.len() + inherited.len();
-        let mut url = base.join(reference).filter(|url| matches!(url.scheme(), "http" | "https"))?;
-        // Escapes can make it three times as long as what it was joined from.
-        self.resolved_bytes[usize::from(inherits_path)] +=
-            url.as_str().len().saturating_sub(reference.len() + inherited.len());
+        let url = base.join(reference).filter(|url| matches!(url.scheme(), "http" | "https"));
+        // Dots can make it shorter than what it was joined from, and escapes longer.
+        let length = url.as_ref().map_or(0, |url| url.as_str().len()).max(reference.len() + inherited.len());
+        self.resolved_bytes[usize::from(inherits_path)] += allowance::cost(length, self.document_url_length);
+        let mut url = url?;
         url.set_fragment(None);
         if !url.username().is_empty() || url.password().is_some() {
             url.set_password(None).ok()?;

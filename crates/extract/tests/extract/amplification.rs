@@ -24,6 +24,7 @@ fn short_references_to_long_urls_are_bounded() {
         (&*folder, "text/html", links.clone()),
         ("/", "text/html", format!("{links}<base href={folder}>")),
         (&folder, "text/html", format!("<img srcset='{}'>", numbered(6000, |n| format!("{n} 1x,")))),
+        (&folder, "text/html", links.replace('=', "=/")),
         (&folder, "text/css", numbered(6000, |n| format!("url({n})"))),
         ("/", "text/xml", format!("{dash}<SegmentTemplate duration='1' media='{long}$Number$'/>")),
         (&folder, "", format!("#EXTM3U\n#EXT-X-VERSION:3\n{}", numbered(6000, |n| format!("{n}\n")))),
