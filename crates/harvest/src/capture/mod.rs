@@ -64,7 +64,10 @@ impl Processor {
             encoder: Encoder::new(),
             extract: messor_extract::extract,
             robots_agent: job.robots_agent(),
-            options: messor_extract::Options { all_renditions: job.all_renditions() },
+            options: messor_extract::Options {
+                all_renditions: job.all_renditions(),
+                robots_agent: job.robots_agent(),
+            },
             spool,
             history,
             fronts,
