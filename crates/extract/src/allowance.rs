@@ -4,6 +4,9 @@
 //! multiplies both. So each allowance grows with the document's size, as sent and as unpacked, from a
 //! floor that no ordinary small document reaches.
 
+/// The most bytes of a body that are read or decoded. A sitemap may be 50 MiB.
+pub const MAX_BODY: usize = 64 << 20;
+
 /// A manifest of a few lines may list the 100,000 segments of a long stream.
 const LEAST_URL_BYTES: usize = 16 << 20;
 const MOST_URL_BYTES: usize = 256 << 20;

@@ -4,26 +4,34 @@ use std::borrow::Cow;
 
 use encoding_rs::{EncoderResult, Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
 
-use crate::format::Format;
 use crate::markup::{Syntax, Token, Tokenizer};
-use crate::{Headers, ascii, headers};
+use crate::{Headers, ascii, fields};
 
 /// Browsers look at 1 kB first, but still obey a later `<meta>`.
 const META_SEARCH: usize = 32 << 10;
 /// Shifts can take four times the size of their text.
 const MAX_SHIFTED: usize = 4 << 20;
 
+/// How a format declares its character set.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Declaration {
+    Meta,
+    Xml,
+    AtRule,
+    None,
+}
+
 /// By the byte order mark, then the header, then the document's own declaration.
-pub(crate) fn of(format: Format, headers: &Headers, body: &[u8]) -> &'static Encoding {
-    let in_header = || parameter(headers::values(headers, "content-type").last()?, "charset");
+pub(crate) fn of(declaration: Declaration, headers: &Headers, body: &[u8]) -> &'static Encoding {
+    let in_header = || parameter(fields::values(headers, "content-type").last()?, "charset");
     let in_xml = || parameter(body.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?, "encoding");
-    let in_body = || match format {
-        Format::Html => in_meta(body).or_else(in_xml),
-        Format::Xml | Format::Xhtml => in_xml(),
-        Format::Css => {
+    let in_body = || match declaration {
+        Declaration::Meta => in_meta(body).or_else(in_xml),
+        Declaration::Xml => in_xml(),
+        Declaration::AtRule => {
             Encoding::for_label(body.strip_prefix(b"@charset \"")?.split(|&byte| byte == b'"').next()?)
         }
-        _ => None,
+        Declaration::None => None,
     };
     Encoding::for_bom(body)
         .map(|(encoding, _)| encoding)
@@ -31,7 +39,7 @@ pub(crate) fn of(format: Format, headers: &Headers, body: &[u8]) -> &'static Enc
         // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
         .or_else(|| in_body().map(Encoding::output_encoding))
         .unwrap_or_else(|| match std::str::from_utf8(body) {
-            Err(error) if format == Format::Html && error.error_len().is_some() => WINDOWS_1252,
+            Err(error) if declaration == Declaration::Meta && error.error_len().is_some() => WINDOWS_1252,
             _ => UTF_8,
         })
 }

@@ -12,15 +12,11 @@ use foldhash::{HashMap, HashSet};
 use url::{Position, Url};
 
 use crate::allowance::{self, Allowance};
-use crate::sink::{Base, Use};
-use crate::{Extracted, Found, Kind, Role};
+use crate::reference::{Base, MAX_URL, UNKNOWN, Use, is_path_relative};
+use crate::{Extracted, Found, Kind, Role, ascii};
 
-pub(crate) const MAX_URL: usize = 8 << 10;
 const MAX_LINKS: usize = 2_000_000;
 const TOO_MANY: &str = "too-many-links";
-
-/// Stands for the part of a string that a script computes at run time.
-pub(crate) const UNKNOWN: char = '\u{ffff}';
 
 #[derive(Default)]
 pub(crate) struct Collector {
@@ -116,7 +112,7 @@ impl Collector {
     }
 
     fn resolve(&mut self, reference: &str, base: &Base) -> Option<Url> {
-        if crate::ascii::starts_with(reference, "data:") || is_unfilled_template(reference) {
+        if ascii::starts_with(reference, "data:") || is_unfilled_template(reference) {
             return None;
         }
         let inherits_path = is_path_relative(reference);
@@ -169,13 +165,6 @@ fn without_fragment(reference: &str) -> &str {
         Some(at) => &reference[..at],
         None => reference,
     }
-}
-
-/// Whether a reference is neither absolute nor root-relative.
-pub(crate) fn is_path_relative(reference: &str) -> bool {
-    let after_scheme =
-        ["https:", "http:"].iter().find_map(|scheme| crate::ascii::strip_prefix(reference, scheme));
-    !after_scheme.unwrap_or(reference).starts_with(['/', '\\'])
 }
 
 /// Whether a template engine or a script has yet to fill in a part, as in `/user/{{id}}`.

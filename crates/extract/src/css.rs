@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use cssparser::{ParseError, Parser, Token};
 
-use crate::sink::{Sink, Use};
+use crate::reference::Use;
+use crate::sink::Sink;
 use crate::{Role, ascii};
 
 const MAX_DEPTH: u8 = 64;

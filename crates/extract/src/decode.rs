@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 
+use encoding_rs::Encoding;
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 
-use crate::{Headers, headers};
+use crate::{Headers, fields};
 
 pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const MAX_CODINGS: usize = 8;
@@ -26,8 +27,8 @@ type Decoded<'a> = (Cow<'a, [u8]>, Option<&'static str>);
 /// at most `limit` bytes and a log token if something was amiss. `body` is de-chunked already.
 /// A body that is only labelled compressed is taken as it is.
 pub fn decode<'a>(headers: &Headers, body: &'a [u8], limit: usize) -> (Cow<'a, [u8]>, Option<&'static str>) {
-    let codings: Vec<_> = headers::values(headers, "content-encoding")
-        .chain(headers::values(headers, "transfer-encoding"))
+    let codings: Vec<_> = fields::values(headers, "content-encoding")
+        .chain(fields::values(headers, "transfer-encoding"))
         .flat_map(|value| value.split(|&byte| byte == b','))
         .filter_map(Coding::named)
         .collect();
@@ -92,8 +93,14 @@ impl Coding {
             (Self::Brotli, _) => read(brotli_decompressor::Decompressor::new(packed, READ_SIZE), limit),
         };
         // These have no signature, and plain text can pass for the start of a stream.
-        (decoded.1 != Some(CORRUPT) || crate::format::is_binary(packed)).then_some(decoded)
+        (decoded.1 != Some(CORRUPT) || is_binary(packed)).then_some(decoded)
     }
+}
+
+/// The MIME Sniffing Standard's test for binary data.
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_none()
+        && bytes.iter().take(1024).any(|byte| matches!(byte, 0..=8 | 0x0b | 0x0e..=0x1a | 0x1c..=0x1f))
 }
 
 fn has_zlib_header(packed: &[u8]) -> bool {

@@ -1,13 +1,13 @@
 //! Decides a response's format. Servers mislabel often, so a signature beats the role that the URL was
 //! named in, the role beats the media type, and a vague media type yields to the content and file name.
 
-use encoding_rs::Encoding;
 use url::Url;
 
-use crate::decode::GZIP_MAGIC;
+use crate::charset::Declaration;
+use crate::decode::{GZIP_MAGIC, is_binary};
 use crate::json::Dialect;
 use crate::markup::{Syntax, Token, Tokenizer};
-use crate::{Headers, Role, ascii, headers};
+use crate::{Headers, Role, ascii, charset, fields};
 
 pub(crate) const SNIFFED_BYTES: usize = 4096;
 
@@ -35,7 +35,7 @@ impl Format {
     /// `None` for a body that cannot hold URLs. `body` is content-decoded, and may be only the start.
     pub(crate) fn of(headers: &Headers, url: &Url, role: Role, body: &[u8]) -> Option<Self> {
         let start = &body[..body.len().min(SNIFFED_BYTES)];
-        let media_type = headers::media_type(headers);
+        let media_type = fields::media_type(headers);
         let labelled = Self::by_media_type(&media_type);
         let name = url.path().rsplit('/').next().unwrap_or_default();
         let named = name.rsplit_once('.').and_then(|(_, extension)| Self::by_extension(extension));
@@ -61,7 +61,7 @@ impl Format {
             return Some(Self::Pdf);
         }
 
-        let text = crate::charset::of(Self::Text, headers, start).decode(start).0;
+        let text = charset::of(Declaration::None, headers, start).decode(start).0;
         let text = text.trim_ascii_start();
         let markup = match text.find("<?xml ").map(|at| Markup::of(&text[at..])) {
             // A server's warnings may come before a sitemap or a feed.
@@ -95,6 +95,15 @@ impl Format {
             _ if named.is_some_and(Self::is_text) => named,
             _ if is_json => Some(Self::Json(Dialect::Any)),
             _ => Some(Self::Text),
+        }
+    }
+
+    pub(crate) fn charset_declaration(self) -> Declaration {
+        match self {
+            Self::Html => Declaration::Meta,
+            Self::Xml | Self::Xhtml => Declaration::Xml,
+            Self::Css => Declaration::AtRule,
+            _ => Declaration::None,
         }
     }
 
@@ -171,12 +180,6 @@ fn is_sure_text(labelled: Option<Format>, start: &[u8]) -> bool {
     !is_image
         && labelled
             .is_some_and(|format| !matches!(format, Format::Text | Format::Playlist) && format.is_text())
-}
-
-/// The MIME Sniffing Standard's test for binary data.
-pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    Encoding::for_bom(bytes).is_none()
-        && bytes.iter().take(1024).any(|byte| matches!(byte, 0..=8 | 0x0b | 0x0e..=0x1a | 0x1c..=0x1f))
 }
 
 /// What the first element says.

@@ -4,7 +4,7 @@
 //! the harvester its welcome, so a doubtful string is left out.
 
 use crate::ascii;
-use crate::collect::{MAX_URL, UNKNOWN};
+use crate::reference::{MAX_URL, UNKNOWN};
 
 /// What a string's surroundings say, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]

@@ -4,31 +4,15 @@ use std::borrow::Cow;
 
 use percent_encoding::{CONTROLS, percent_encode};
 
-use crate::sink::{Sink, Use};
-use crate::{Document, Headers, Kind, ascii, relation, robots};
-
-pub(crate) fn values<'a>(headers: &'a Headers, name: &'a str) -> impl Iterator<Item = &'a [u8]> {
-    headers
-        .iter()
-        .filter(move |(found, _)| found.eq_ignore_ascii_case(name))
-        .map(|(_, value)| value.trim_ascii())
-}
-
-/// In lower case and without parameters; empty if there is none.
-pub(crate) fn media_type(headers: &Headers) -> String {
-    let value = values(headers, "content-type").last().unwrap_or_default();
-    let essence = value.split(|byte| b";, ".contains(byte)).next().unwrap_or_default();
-    if essence.contains(&b'/') {
-        String::from_utf8_lossy(essence).to_ascii_lowercase()
-    } else {
-        String::new()
-    }
-}
+use crate::reference::Use;
+use crate::sink::Sink;
+use crate::{Document, Kind, ascii, fields, relation, robots, srcset};
 
 /// Returns whether the response is a redirect that can be followed.
 pub(crate) fn scan(document: &Document, sink: &mut Sink) -> bool {
     // Browsers escape a header's bytes one by one, whatever their charset.
-    let texts = |name| values(document.headers, name).map(|value| Cow::from(percent_encode(value, CONTROLS)));
+    let texts =
+        |name| fields::values(document.headers, name).map(|value| Cow::from(percent_encode(value, CONTROLS)));
     let is_redirect = matches!(document.status, 300..=399) && document.status != 304;
     if let Some(location) = texts("location").next() {
         sink.add(
@@ -88,7 +72,7 @@ fn scan_links(mut rest: &str, sink: &mut Sink) {
         };
         if let Some(usage) = relation::usage(parameter("rel"), parameter("as"), "Link:") {
             sink.add(reference, 0..0, usage);
-            crate::html::scan_srcset(parameter("imagesrcset"), Use::embed("Link:"), &mut sink.unplaced());
+            srcset::scan(parameter("imagesrcset"), Use::embed("Link:"), &mut sink.unplaced());
         }
     }
 }

@@ -17,8 +17,9 @@ use encoding_rs::{Encoding, UTF_8};
 
 use crate::json::{self, Dialect};
 use crate::markup::{self, Syntax, Tag, Token, Tokenizer};
-use crate::sink::{Base, Sink, Trust, Use};
-use crate::{Page, ascii, css, js, xml};
+use crate::reference::Base;
+use crate::sink::{Sink, Trust};
+use crate::{Page, ascii, css, js, relation};
 use element::Element;
 use template::Template;
 use visible::VisibleText;
@@ -73,30 +74,6 @@ pub(crate) fn scan_fragment(html: &str, sink: &mut Sink) {
 /// Scans SVG or XHTML that is not a page of its own.
 pub(crate) fn scan_xml(xml: &str, sink: &mut Sink) {
     Scanner::new(xml.as_bytes(), UTF_8, Syntax::Xml, false).run(sink);
-}
-
-pub(crate) fn scan_srcset(srcset: &str, usage: Use, sink: &mut Sink) {
-    for reference in srcset_candidates(srcset) {
-        sink.add(reference, ascii::span_of(reference, srcset), usage);
-    }
-}
-
-/// The URLs of a `srcset`, which may themselves hold commas.
-pub(crate) fn srcset_candidates(mut rest: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ',');
-        let word = rest.split_ascii_whitespace().next()?;
-        rest = &rest[word.len()..];
-        if !word.ends_with(',') {
-            let mut in_parentheses = false;
-            let end = rest.find(|c| {
-                in_parentheses = c == '(' || in_parentheses && c != ')';
-                c == ',' && !in_parentheses
-            });
-            rest = &rest[end.unwrap_or(rest.len())..];
-        }
-        Some(word.trim_end_matches(','))
-    })
 }
 
 /// What is known of the document's `<base>`.
@@ -155,7 +132,7 @@ impl<'a> Source<'a> {
         match self.syntax {
             _ if !text.contains('&') => text,
             Syntax::Html => htmlize::unescape_attribute(text),
-            Syntax::Xml => xml::unescape(&text).into_owned().into(),
+            Syntax::Xml => markup::unescape_xml(&text).into_owned().into(),
         }
     }
 }
@@ -216,7 +193,7 @@ impl<'a> Scanner<'a> {
                 Token::Declaration(span) if self.source.syntax == Syntax::Xml => {
                     if let Some(href) = markup::stylesheet(&self.source.bytes[span.clone()]) {
                         let href = span.start + href.start..span.start + href.end;
-                        sink.add(&self.source.text(href.clone()), href, xml::STYLESHEET);
+                        sink.add(&self.source.text(href.clone()), href, relation::XML_STYLESHEET);
                     }
                 }
                 Token::Comment(_) | Token::Declaration(_) => {}

@@ -25,7 +25,8 @@ use url::Url;
 
 use crate::guess::{self, Evidence};
 use crate::json::{self, Dialect};
-use crate::sink::{Base, Sink};
+use crate::reference::Base;
+use crate::sink::Sink;
 use crate::{ascii, text};
 use lexer::{Kind, Lexer};
 use outline::Outline;

@@ -6,10 +6,10 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::collect::MAX_URL;
 use crate::guess::{self, Evidence};
-use crate::sink::{Base, Sink, Use};
-use crate::{Document, Kind, Role, ascii, html, value};
+use crate::reference::{Base, MAX_URL, Use};
+use crate::sink::Sink;
+use crate::{Document, Kind, Role, ascii, nested};
 use strings::Strings;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,11 +92,11 @@ pub(crate) fn scan(json: &str, dialect: Dialect, sink: &mut Sink) {
         match meaning {
             Meaning::Nothing => {}
             Meaning::Url(usage) => sink.add(&text, 0..text.len(), usage),
-            Meaning::Html => sink.nest(|sink| html::scan_fragment(&text, sink)),
+            Meaning::Html => nested::scan_markup(&text, &mut sink),
             Meaning::Unknown if key == "@type" => {}
             Meaning::Unknown => {
                 if let Some(evidence) = guess::evidence_of_name(key, Evidence::Local) {
-                    value::scan(&text, evidence, "json/string", &mut sink);
+                    nested::scan_string(&text, evidence, "json/string", &mut sink);
                 }
             }
         }

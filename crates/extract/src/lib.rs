@@ -10,6 +10,7 @@ mod charset;
 mod collect;
 mod css;
 mod decode;
+mod fields;
 mod format;
 mod guess;
 mod headers;
@@ -17,16 +18,18 @@ mod html;
 mod js;
 mod json;
 mod markup;
+mod nested;
 mod office;
 mod pdf;
 mod playlist;
+mod reference;
 mod relation;
 mod robots;
 mod sink;
 pub mod spans;
+mod srcset;
 mod text;
 mod types;
-mod value;
 mod xml;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -34,15 +37,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use url::Url;
 
 use allowance::Allowance;
-pub use allowance::url_allowance;
+pub use allowance::{MAX_BODY, url_allowance};
+use charset::Declaration;
 use collect::Collector;
 pub use decode::decode;
 use format::Format;
-use sink::{Base, Sink};
+use reference::Base;
+use sink::Sink;
 pub use types::{Document, Extracted, Found, Headers, Kind, Options, Page, Role};
-
-/// The most bytes of a body that are read or decoded. A sitemap may be 50 MiB.
-pub const MAX_BODY: usize = 64 << 20;
 
 /// A stack on which [`extract`] seldom has to map another for a script. Any thread's default is safe.
 pub const STACK_SIZE: usize = 64 << 20;
@@ -70,7 +72,7 @@ pub fn wants_body(headers: &Headers, url: &Url, role: Role, first_bytes: &[u8]) 
 
 /// A content-decoded HTML page as text, in the character set that a browser would read it in.
 pub fn page_source<'a>(headers: &Headers, body: &'a [u8]) -> std::borrow::Cow<'a, str> {
-    charset::of(Format::Html, headers, body).decode(body).0
+    charset::of(Declaration::Meta, headers, body).decode(body).0
 }
 
 /// The pages of a sitemap or a feed that have a date, each with that date as written.
@@ -92,7 +94,7 @@ pub fn dated_pages(document: &Document) -> Vec<(Url, String)> {
     if let Some(Format::Json(_)) = Format::of(document.headers, document.url, document.role, &body) {
         json::dated_items(&encoding_rs::UTF_8.decode(&body).0, each);
     } else {
-        let encoding = charset::of(Format::Xml, document.headers, &body);
+        let encoding = charset::of(Declaration::Xml, document.headers, &body);
         Sink::new(&mut collector, Base::of_document(document.url))
             .decoded(&body, encoding, |text, sink| xml::dates::scan(text, sink, each));
     }
@@ -119,7 +121,7 @@ fn scan_body(document: &Document, options: &Options, sink: &mut Sink) {
 }
 
 fn scan_as(format: Format, body: &[u8], document: &Document, options: &Options, sink: &mut Sink) {
-    let encoding = || charset::of(format, document.headers, body);
+    let encoding = || charset::of(format.charset_declaration(), document.headers, body);
     match format {
         Format::Html | Format::Xhtml => {
             let page = html::scan_page(body, encoding(), format == Format::Xhtml, sink);

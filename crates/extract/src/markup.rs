@@ -4,6 +4,7 @@
 //! to know raw text from markup. XML gets the same lenient reading, so untidy files still give their
 //! URLs and no entity is ever expanded. `<noscript>` is read as with scripts off.
 
+mod entities;
 mod foreign;
 mod plain;
 mod raw_text;
@@ -15,6 +16,7 @@ use std::ops::{Deref, Range};
 use memchr::{memchr, memmem};
 
 use crate::ascii;
+pub(crate) use entities::unescape_xml;
 use foreign::Foreign;
 use plain::find_near;
 

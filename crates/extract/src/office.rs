@@ -6,10 +6,10 @@ use encoding_rs::{UTF_8, UTF_16LE};
 use memchr::memmem;
 use zip::ZipArchive;
 
-use crate::collect::MAX_URL;
-use crate::format::Format;
+use crate::charset::Declaration;
 use crate::guess::{self, Evidence};
-use crate::sink::{Sink, Trust, Use};
+use crate::reference::{MAX_URL, Use};
+use crate::sink::{Sink, Trust};
 use crate::xml::{self, Event};
 use crate::{MAX_BODY, ascii, charset, css, decode, html};
 
@@ -42,7 +42,7 @@ pub(crate) fn scan_package(file: &[u8], sink: &mut Sink) {
         let packed = usize::try_from(member.compressed_size()).unwrap_or(usize::MAX).min(file.len());
         let (bytes, fault) = decode::read(member, room);
         room = room.saturating_sub(bytes.len().max(packed));
-        sink.decoded(&bytes, charset::of(Format::Xml, &[], &bytes), scan);
+        sink.decoded(&bytes, charset::of(Declaration::Xml, &[], &bytes), scan);
         if room == 0 {
             return sink.note(TOO_LARGE);
         }

@@ -15,7 +15,8 @@ use lopdf::{Dictionary, Document, EncryptionState, Object, ObjectId, Stream};
 use memchr::memmem;
 
 use crate::guess::{self, Evidence};
-use crate::sink::{Sink, Use};
+use crate::reference::{MAX_URL, Use};
+use crate::sink::Sink;
 use crate::{MAX_BODY, ascii};
 use syntax::Reader;
 
@@ -207,7 +208,7 @@ impl Objects {
     }
 
     fn string<'a>(&'a self, dictionary: &'a Dictionary, key: &[u8]) -> Option<&'a [u8]> {
-        self.get(dictionary, key)?.as_str().ok().filter(|bytes| bytes.len() <= 2 * crate::collect::MAX_URL)
+        self.get(dictionary, key)?.as_str().ok().filter(|bytes| bytes.len() <= 2 * MAX_URL)
     }
 }
 

@@ -6,9 +6,9 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use crate::collect::MAX_URL;
 use crate::guess::{self, Evidence};
-use crate::sink::{Sink, Use};
+use crate::reference::{MAX_URL, Use};
+use crate::sink::Sink;
 use crate::{Options, ascii};
 
 /// More than a day of one-second segments.

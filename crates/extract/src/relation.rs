@@ -1,7 +1,9 @@
 //! What a link relation means, in a `<link>` element or a `Link` header.
 
-use crate::sink::Use;
+use crate::reference::Use;
 use crate::{Kind, Role, ascii};
+
+pub(crate) const XML_STYLESHEET: Use = Use::embed("xml-stylesheet");
 
 /// `None` for a pure hint. A relation that is not known is a link.
 pub(crate) fn usage(relations: &str, destination: &str, context: &'static str) -> Option<Use> {

@@ -2,96 +2,19 @@
 //! back to the body's bytes, so that a scanner works alike on a file and on a piece of another format.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::rc::Rc;
 
-use encoding_rs::{Encoding, UTF_8};
-use url::Url;
+use encoding_rs::Encoding;
 
 use crate::charset::{self, Shifts};
-use crate::collect::{Collector, MAX_URL, is_path_relative};
+use crate::collect::Collector;
 use crate::guess::{self, Evidence};
-use crate::{Extracted, Kind, Role};
+use crate::reference::{Base, Use};
+use crate::{Extracted, Kind};
 
 /// How many formats may lie inside one another, such as CSS in HTML in a script in a page.
 const MAX_NESTING: u8 = 6;
-
-/// How a reference is used.
-#[derive(Clone, Copy)]
-pub(crate) struct Use {
-    pub(crate) kind: Kind,
-    pub(crate) context: &'static str,
-    pub(crate) role: Role,
-    pub(crate) nofollow: bool,
-}
-
-impl Use {
-    pub(crate) const fn new(kind: Kind, context: &'static str) -> Self {
-        Self { kind, context, role: Role::Any, nofollow: false }
-    }
-
-    pub(crate) const fn link(context: &'static str) -> Self {
-        Self::new(Kind::Link, context)
-    }
-
-    pub(crate) const fn embed(context: &'static str) -> Self {
-        Self::new(Kind::Embed, context)
-    }
-
-    pub(crate) const fn of(self, role: Role) -> Self {
-        Self { role, ..self }
-    }
-}
-
-/// What references are resolved against.
-pub(crate) struct Base {
-    pub(crate) url: Url,
-    /// Equal for bases that resolve alike.
-    pub(crate) id: u64,
-    /// The path derives from the document's own.
-    pub(crate) is_document_path: bool,
-    query_encoding: &'static Encoding,
-}
-
-impl Base {
-    fn new(url: Url, is_document_path: bool, query_encoding: &'static Encoding) -> Rc<Self> {
-        let id = foldhash::quality::FixedState::default().hash_one((url.as_str(), query_encoding.name()));
-        Rc::new(Self { url, id, is_document_path, query_encoding })
-    }
-
-    pub(crate) fn of_document(url: &Url) -> Rc<Self> {
-        Self::new(url.clone(), true, UTF_8)
-    }
-
-    /// The page that embedded the document.
-    pub(crate) fn of_page(url: &Url) -> Rc<Self> {
-        Self::new(url.clone(), false, UTF_8)
-    }
-
-    pub(crate) fn with_encoding(&self, encoding: &'static Encoding) -> Rc<Self> {
-        Self::new(self.url.clone(), self.is_document_path, encoding.output_encoding())
-    }
-
-    /// The base that a `<base>`, an `xml:base` or the like declares, if it is usable.
-    pub(crate) fn declared(&self, reference: &str) -> Option<Rc<Self>> {
-        let url =
-            self.join(reference).filter(|url| !url.cannot_be_a_base() && url.as_str().len() <= MAX_URL)?;
-        let is_document_path = self.is_document_path && is_path_relative(reference.trim_ascii());
-        Some(Self::new(url, is_document_path, self.query_encoding))
-    }
-
-    pub(crate) fn join(&self, reference: &str) -> Option<Url> {
-        let options = Url::options().base_url(Some(&self.url));
-        if self.query_encoding == UTF_8 || reference.is_ascii() {
-            return options.parse(reference).ok();
-        }
-        options
-            .encoding_override(Some(&|query| charset::encode_query(query, self.query_encoding)))
-            .parse(reference)
-            .ok()
-    }
-}
 
 /// Where the scanned text lies in the body.
 #[derive(Clone)]

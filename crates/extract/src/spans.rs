@@ -9,8 +9,9 @@ use crate::collect::Collector;
 use crate::format::Format;
 pub use crate::html::spans::{MarkupPart, MarkupSpan, in_markup};
 pub use crate::js::spans::{ScriptPart, in_script};
-use crate::sink::{Base, Sink};
-use crate::{Headers, ascii, charset, css, headers, html};
+use crate::reference::Base;
+use crate::sink::Sink;
+use crate::{Headers, ascii, charset, css, headers, srcset};
 
 /// The language of a text that can be rewritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +35,7 @@ impl Language {
             Self::Css => Format::Css,
             Self::Script => Format::Script,
         };
-        charset::of(format, headers, body)
+        charset::of(format.charset_declaration(), headers, body)
     }
 }
 
@@ -48,7 +49,7 @@ pub fn in_css(text: &str, own: &Url) -> Vec<(Range<usize>, String)> {
 
 /// The URLs of a `srcset`.
 pub fn in_srcset(text: &str) -> impl Iterator<Item = Range<usize>> {
-    html::srcset_candidates(text).map(|reference| ascii::span_of(reference, text))
+    srcset::candidates(text).map(|reference| ascii::span_of(reference, text))
 }
 
 /// The URL of a `Refresh` header or `<meta>`.

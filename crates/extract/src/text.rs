@@ -3,7 +3,8 @@
 use memchr::memmem;
 
 use crate::guess::{self, Evidence};
-use crate::sink::{Sink, Use};
+use crate::reference::Use;
+use crate::sink::Sink;
 use crate::{Kind, ascii};
 
 /// Reports each absolute URL as a guess, without the punctuation of the sentence around it.

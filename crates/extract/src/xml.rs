@@ -8,11 +8,10 @@ mod sitemap;
 
 use crate::guess::{self, Evidence, FileType};
 use crate::markup::{Syntax, Token, Tokenizer};
-use crate::sink::{Sink, Use};
-use crate::{Document, Options, Role, ascii, html, value};
-pub(crate) use reader::{Element, Event, Value, read, unescape};
-
-pub(crate) const STYLESHEET: Use = Use::embed("xml-stylesheet");
+use crate::reference::Use;
+use crate::sink::Sink;
+use crate::{Document, Options, Role, ascii, html, nested};
+pub(crate) use reader::{Element, Event, Value, read};
 
 pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut Sink) {
     let mut tokens = Tokenizer::new(xml.as_bytes(), Syntax::Xml);
@@ -80,6 +79,6 @@ fn guess_from(name: &str, value: &Value, context: &'static str, sink: &mut Sink)
         && !is_inert
         && let Some(evidence) = guess::evidence_of_name(name, Evidence::None)
     {
-        value::scan(&value.text, evidence, context, &mut value.sink(sink));
+        nested::scan_string(&value.text, evidence, context, &mut value.sink(sink));
     }
 }

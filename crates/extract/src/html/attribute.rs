@@ -1,6 +1,6 @@
 //! What an attribute's value is, judged by the names of the attribute and its element alone.
 
-use crate::sink::Use;
+use crate::reference::Use;
 use crate::{Role, ascii, guess};
 
 #[derive(Clone, Copy)]

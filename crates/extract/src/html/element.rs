@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 
 use super::attribute::{self, Meaning};
-use super::{Content, Declared, Scanner, Source, scan_fragment, scan_srcset, srcset_candidates};
+use super::{Content, Declared, Scanner, Source, scan_fragment};
 use crate::guess::{self, Evidence, FileType};
 use crate::json::{self, Dialect};
 use crate::markup::{Name, Tokenizer};
-use crate::sink::{Sink, Use};
-use crate::{Kind, Role, ascii, css, headers, js, relation, robots, value};
+use crate::reference::Use;
+use crate::sink::Sink;
+use crate::{Kind, Role, ascii, css, headers, js, nested, relation, robots, srcset};
 
 pub(super) struct Element<'a> {
     pub(super) name: &'a [u8],
@@ -101,10 +102,10 @@ impl Scanner<'_> {
                 self.add(text, Use { nofollow, ..usage }, sink);
             }
             Meaning::Srcset(usage) if name.ends_with(b"srcset") && !name.contains(&b'-') => {
-                scan_srcset(text, usage, sink)
+                srcset::scan(text, usage, sink)
             }
             Meaning::Srcset(usage) => {
-                for reference in srcset_candidates(text).filter(|text| guess::is_url(text, Evidence::Used)) {
+                for reference in srcset::candidates(text).filter(|text| guess::is_url(text, Evidence::Used)) {
                     sink.add(reference, ascii::span_of(reference, text), usage);
                 }
             }
@@ -117,7 +118,7 @@ impl Scanner<'_> {
             Meaning::Lazy(_) | Meaning::Unknown if guess::has_url_punctuation(text) && !element.posts() => {
                 let name = std::str::from_utf8(name).unwrap_or_default();
                 if let Some(evidence) = guess::evidence_of_name(name, Evidence::Local) {
-                    value::scan(text, evidence, "*/@data-*", sink);
+                    nested::scan_string(text, evidence, "*/@data-*", sink);
                 }
             }
             Meaning::Lazy(_) | Meaning::Unknown => {}

@@ -8,8 +8,8 @@ use super::is_writing;
 use super::rule_out::Why;
 use super::walk::{NAVIGATION, SOURCE, Walker};
 use crate::guess::{self, Evidence};
-use crate::sink::Use;
-use crate::{Kind, Role, ascii, html};
+use crate::reference::Use;
+use crate::{Kind, Role, ascii, nested};
 
 pub(super) const FETCH: Use = Use::embed("js/fetch");
 pub(super) const SCRIPT: Use = Use::embed("js/script").of(Role::Script);
@@ -174,9 +174,7 @@ impl<'a> Walker<'a, '_> {
             }
             (Some("document"), "write" | "writeln") => {
                 let markup = self.folder.fold(first);
-                self.sink
-                    .piece(self.span(first.expression), false)
-                    .nest(|sink| html::scan_fragment(&markup, sink));
+                nested::scan_markup(&markup, &mut self.sink.piece(self.span(first.expression), false));
                 self.visit_around_strings(first.expression);
             }
             _ => {

@@ -7,7 +7,7 @@ use oxc_ast::ast::*;
 use super::bindings::{key_name, last_name};
 use super::fold::{Piece, row_of};
 use super::walk::Walker;
-use crate::sink::Use;
+use crate::reference::Use;
 use crate::{Kind, Role};
 
 /// The runtime's property for where its files are.

@@ -10,7 +10,7 @@ use oxc_ast::ast::*;
 use url::{Position, Url};
 
 use super::bindings::{Bindings, Scoped, key_name, last_name};
-use crate::collect::{MAX_URL, UNKNOWN};
+use crate::reference::{MAX_URL, UNKNOWN};
 
 /// How many variables in a row are followed.
 const MAX_HOPS: u8 = 12;

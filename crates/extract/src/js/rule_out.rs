@@ -5,8 +5,8 @@ use oxc_ast::ast::*;
 use super::bindings::Scoped;
 use super::fold::{Piece, row_of};
 use super::walk::Walker;
-use crate::collect::is_path_relative;
 use crate::guess;
+use crate::reference::is_path_relative;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Why {

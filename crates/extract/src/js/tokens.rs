@@ -12,8 +12,9 @@ use super::lexer::{Kind, Lexer};
 use super::scan_comment;
 use super::walk::{IMPORT, NAVIGATION, SOURCE, is_import_of_url};
 use crate::guess::{self, Evidence};
-use crate::sink::{Base, Sink, Use};
-use crate::{ascii, value};
+use crate::reference::{Base, Use};
+use crate::sink::Sink;
+use crate::{ascii, nested};
 
 const NEARBY: usize = 60;
 
@@ -83,7 +84,7 @@ fn scan_string(
                 _ => Some(evidence),
             };
             if let Some(evidence) = evidence {
-                value::scan(&text, evidence, "js/string", &mut sink.piece(span, text == raw));
+                nested::scan_string(&text, evidence, "js/string", &mut sink.piece(span, text == raw));
             }
         }
     }

@@ -18,10 +18,10 @@ use super::bindings::{GLOBAL, Scoped, key_name, last_name};
 use super::calls::Call;
 use super::fold::{Folder, pieces};
 use super::rule_out::Why;
-use crate::collect::{MAX_URL, UNKNOWN};
 use crate::guess::{self, Evidence, FileType};
-use crate::sink::{Base, Sink, Use};
-use crate::{Kind, Role, ascii, value};
+use crate::reference::{Base, MAX_URL, UNKNOWN, Use};
+use crate::sink::Sink;
+use crate::{Kind, Role, ascii, nested};
 
 pub(super) const NAVIGATION: Use = Use::link("js/location");
 pub(super) const SOURCE: Use = Use::embed("js/src");
@@ -196,7 +196,7 @@ impl<'a> Walker<'a, '_> {
             );
         } else {
             let is_verbatim = self.source.get(span.clone()) == Some(text);
-            value::scan(text, evidence, "js/string", &mut self.sink.piece(span, is_verbatim));
+            nested::scan_string(text, evidence, "js/string", &mut self.sink.piece(span, is_verbatim));
         }
     }
 

@@ -10,11 +10,11 @@ use jiff::civil::date;
 use jiff::{Span, Timestamp, Unit};
 
 use super::{Event, Value, read};
-use crate::collect::MAX_URL;
 use crate::markup::Name;
 use crate::playlist::Budget;
-use crate::sink::{Base, Sink, Use};
-use crate::{Document, Options, headers};
+use crate::reference::{Base, MAX_URL, Use};
+use crate::sink::Sink;
+use crate::{Document, Options, fields};
 use segments::{Segments, Window};
 
 const MAX_ELEMENTS: usize = 250_000;
@@ -135,7 +135,7 @@ fn renditions<'a>(set: &'a Node, options: &Options) -> Vec<&'a Node> {
 
 /// How long a live stream had run when the server sent its manifest.
 fn live_seconds(manifest: &Node, document: &Document) -> Option<f64> {
-    let sent = headers::values(document.headers, "date")
+    let sent = fields::values(document.headers, "date")
         .find_map(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
     let now = sent.or_else(|| manifest.time("publishTime"))?;
     Some(now.duration_since(manifest.time("availabilityStartTime")?).as_secs_f64())

@@ -2,8 +2,9 @@
 
 use super::{Element, Event, Value, guess_from, read};
 use crate::guess::{self, Evidence};
-use crate::sink::{Sink, Use};
-use crate::{Kind, html};
+use crate::reference::Use;
+use crate::sink::Sink;
+use crate::{Kind, nested, srcset};
 
 const ENCLOSURE: Use = Use::embed("feed/enclosure");
 const IMAGE: Use = Use::embed("feed/image");
@@ -54,7 +55,7 @@ fn scan_attributes(element: &Element, link: Use, sink: &mut Sink) {
                 element.add(name, Use::embed("*/@src"), sink);
             }
             if let Some(srcset) = element.get("srcset") {
-                html::scan_srcset(&srcset.text, Use::embed("img/@srcset"), &mut srcset.sink(sink));
+                srcset::scan(&srcset.text, Use::embed("img/@srcset"), &mut srcset.sink(sink));
             }
         }
         _ => {}
@@ -73,7 +74,7 @@ fn scan_text(element: &Element, value: &Value, link: Use, sink: &mut Sink) {
         b"icon" | b"logo" => value.add(IMAGE, sink),
         b"comments" | b"commentrss" | b"uri" | b"url" | b"new-feed-url" if is_url() => value.add(LINK, sink),
         b"description" | b"encoded" | b"content" | b"summary" | b"subtitle" if value.text.contains('<') => {
-            value.sink(sink).nest(|sink| html::scan_fragment(&value.text, sink));
+            nested::scan_markup(&value.text, &mut value.sink(sink));
         }
         // Identifiers, boilerplate and where comments are posted.
         b"guid" | b"id" | b"generator" | b"docs" | b"comment" => {}

@@ -6,9 +6,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::ascii;
 use crate::markup::{self, Attribute, Name, Syntax, Token, Tokenizer};
-use crate::sink::{Base, Sink, Use};
+use crate::reference::{Base, Use};
+use crate::sink::Sink;
+use crate::{ascii, relation};
 
 /// At this depth an element replaces the innermost one, which in practice was left unclosed.
 const MAX_DEPTH: usize = 128;
@@ -69,7 +70,7 @@ pub(crate) struct Value<'a> {
 
 impl<'a> Value<'a> {
     fn at(xml: &'a str, span: Range<usize>) -> Self {
-        Self { text: unescape(&xml[span.clone()]), span }
+        Self { text: markup::unescape_xml(&xml[span.clone()]), span }
     }
 
     pub(crate) fn add(&self, usage: Use, sink: &mut Sink) {
@@ -135,7 +136,7 @@ pub(crate) fn read(xml: &str, sink: &mut Sink, mut on: impl FnMut(Event, &mut Si
             Token::Declaration(span) => {
                 if let Some(href) = markup::stylesheet(xml[span.clone()].as_bytes()) {
                     Value::at(xml, span.start + href.start..span.start + href.end)
-                        .add(super::STYLESHEET, sink);
+                        .add(relation::XML_STYLESHEET, sink);
                 }
                 continue;
             }
@@ -163,20 +164,4 @@ fn extend<'a>(run: &mut Option<Value<'a>>, more: Value<'a>) {
             run.span.end = more.span.end;
         }
     }
-}
-
-/// Resolves character references, with HTML's names since feeds use them. A bare `&` stays.
-pub(crate) fn unescape(text: &str) -> Cow<'_, str> {
-    let Some((first, rest)) = text.split_once('&') else { return text.into() };
-    let mut plain = String::with_capacity(text.len());
-    plain.push_str(first);
-    for part in rest.split('&') {
-        let length = part.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'#').count();
-        let start = ascii::span_of(part, text).start - 1;
-        let end = start + 1 + part.len();
-        let split = if part[length..].starts_with(';') { start + length + 2 } else { start };
-        plain.push_str(&htmlize::unescape_attribute(&text[start..split]));
-        plain.push_str(&text[split..end]);
-    }
-    plain.into()
 }

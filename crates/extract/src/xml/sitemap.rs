@@ -2,7 +2,8 @@
 
 use super::{Event, read};
 use crate::guess::{self, Evidence};
-use crate::sink::{Sink, Use};
+use crate::reference::Use;
+use crate::sink::Sink;
 use crate::{Kind, Role};
 
 const PAGE: Use = Use::new(Kind::Listed, "sitemap/loc");

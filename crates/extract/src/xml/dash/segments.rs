@@ -2,8 +2,8 @@
 
 use super::{Node, SEGMENT};
 
-use crate::collect::MAX_URL;
 use crate::playlist::Budget;
+use crate::reference::MAX_URL;
 use crate::sink::Sink;
 use crate::xml::Value;
 

@@ -1,13 +1,20 @@
-//! URLs in a string of unknown meaning, from a script, JSON, XML or a `data-*` attribute.
-//! It may be a URL, a `srcset`, markup, CSS, JSON, or prose that mentions URLs. All are guesses.
+//! Where formats that hold each other meet. A page holds scripts and JSON, and their strings hold markup
+//! and JSON again. They reach those scanners only through here, within the sink's limit on nesting.
 
 use crate::guess::{self, Evidence};
 use crate::json::{self, Dialect};
-use crate::sink::{Sink, Trust, Use};
-use crate::{Kind, css, html, text};
+use crate::reference::Use;
+use crate::sink::{Sink, Trust};
+use crate::{Kind, ascii, css, html, srcset, text};
 
-/// `sink` must be placed at the string.
-pub(crate) fn scan(value: &str, evidence: Evidence, context: &'static str, sink: &mut Sink) {
+/// Scans a string that is known to be HTML. `sink` must be placed at it.
+pub(crate) fn scan_markup(markup: &str, sink: &mut Sink) {
+    sink.nest(|sink| html::scan_fragment(markup, sink));
+}
+
+/// Takes guesses from a string of unknown meaning, which may be a URL, a `srcset`, markup, CSS, JSON, or
+/// prose that mentions URLs. `sink` must be placed at it.
+pub(crate) fn scan_string(value: &str, evidence: Evidence, context: &'static str, sink: &mut Sink) {
     if !guess::has_url_punctuation(value) {
         return;
     }
@@ -26,8 +33,8 @@ pub(crate) fn scan(value: &str, evidence: Evidence, context: &'static str, sink:
     } else if guess::is_url(value, evidence) {
         sink.add(value, 0..value.len(), Use::new(Kind::Guess, context));
     } else if is_srcset(value) {
-        for reference in html::srcset_candidates(value) {
-            sink.guess(reference, crate::ascii::span_of(reference, value), Evidence::Named, context);
+        for reference in srcset::candidates(value) {
+            sink.guess(reference, ascii::span_of(reference, value), Evidence::Named, context);
         }
     } else if value.contains(char::is_whitespace) {
         text::scan(value, context, sink);
