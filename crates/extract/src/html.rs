@@ -19,12 +19,17 @@ use crate::json::{self, Dialect};
 use crate::markup::{self, Syntax, Tag, Token, Tokenizer};
 use crate::reference::Base;
 use crate::sink::{Sink, Trust};
-use crate::{Page, ascii, css, js, relation};
+use crate::{PageSummary, ascii, css, js, relation};
 use element::Element;
 use template::Template;
 use visible::VisibleText;
 
-pub(crate) fn scan_page(body: &[u8], encoding: &'static Encoding, is_xml: bool, sink: &mut Sink) -> Page {
+pub(crate) fn scan_page(
+    body: &[u8],
+    encoding: &'static Encoding,
+    is_xml: bool,
+    sink: &mut Sink,
+) -> PageSummary {
     if !encoding.is_ascii_compatible() {
         return scan_page_as(
             encoding.decode(body).0.as_bytes(),
@@ -44,20 +49,20 @@ fn scan_page_as(
     query_encoding: &'static Encoding,
     is_xml: bool,
     sink: &mut Sink,
-) -> Page {
+) -> PageSummary {
     let syntax = if is_xml { Syntax::Xml } else { Syntax::Html };
     let own_base = sink.base.with_encoding(query_encoding);
     let links_before = sink.result().links.len();
     let mut scanner = Scanner::new(html, encoding, syntax, true);
-    scanner.base = Declared::Awaited;
+    scanner.base = BaseElement::Awaited;
     if let Some(declared) = scanner.run(&mut sink.against(&own_base)) {
         // A base also governs the links before it, so they are read again.
         sink.collector.truncate(links_before);
         scanner = Scanner::new(html, encoding, syntax, true);
-        scanner.base = Declared::Ahead(declared);
+        scanner.base = BaseElement::Ahead(declared);
         scanner.run(&mut sink.against(&own_base));
     }
-    Page {
+    PageSummary {
         title: scanner.title.unwrap_or_default(),
         text: scanner.visible.finish(),
         has_script: scanner.template.has_script,
@@ -77,9 +82,9 @@ pub(crate) fn scan_xml(xml: &str, sink: &mut Sink) {
 }
 
 /// What is known of the document's `<base>`.
-enum Declared {
+enum BaseElement {
     /// None was met. One will hold from where it stands.
-    No,
+    None,
     /// None was met. One will stop the scan.
     Awaited,
     /// It is still to come: links already use it, but embeds are fetched before a browser sees it.
@@ -105,13 +110,13 @@ enum Content {
 struct Scanner<'a> {
     source: Source<'a>,
     is_page: bool,
-    base: Declared,
+    base: BaseElement,
     content: Content,
     /// Inside a `<select>` whose handler navigates.
     in_menu: bool,
     /// The `codebase` of the open `<object>` or `<applet>`.
     codebase: Option<Rc<Base>>,
-    scripts: js::Shared,
+    scripts: js::PageScripts,
     visible: VisibleText,
     title: Option<String>,
     template: Template,
@@ -142,11 +147,11 @@ impl<'a> Scanner<'a> {
         Self {
             source: Source { bytes, encoding, syntax },
             is_page,
-            base: Declared::No,
+            base: BaseElement::None,
             content: Content::Visible,
             in_menu: false,
             codebase: None,
-            scripts: js::Shared::default(),
+            scripts: js::PageScripts::default(),
             visible: VisibleText::with_capacity(if is_page { bytes.len() / 2 } else { 0 }),
             title: None,
             template: Template::default(),
@@ -203,12 +208,12 @@ impl<'a> Scanner<'a> {
 
     fn declare_base(&mut self, element: &Element, sink: &mut Sink) -> Option<Rc<Base>> {
         let href = element.get("href").filter(|_| !self.visible.is_in_template())?;
-        let before = std::mem::replace(&mut self.base, Declared::InForce);
+        let before = std::mem::replace(&mut self.base, BaseElement::InForce);
         let declared = sink.base.declared(&href);
         match before {
-            Declared::Awaited => return declared,
-            Declared::No | Declared::Ahead(_) => sink.base = declared?,
-            Declared::InForce => {}
+            BaseElement::Awaited => return declared,
+            BaseElement::None | BaseElement::Ahead(_) => sink.base = declared?,
+            BaseElement::InForce => {}
         }
         None
     }

@@ -38,13 +38,13 @@ const MAX_IMPORT_PREFIXES: usize = 256;
 
 /// What the inline scripts of one page know of each other.
 #[derive(Default)]
-pub(crate) struct Shared {
+pub(crate) struct PageScripts {
     /// Global variables that hold constant strings.
     constants: HashMap<String, String>,
     import_prefixes: Vec<(String, String)>,
 }
 
-impl Shared {
+impl PageScripts {
     pub(crate) fn map_imports(&mut self, import_map: &str) {
         let room = MAX_IMPORT_PREFIXES - self.import_prefixes.len();
         self.import_prefixes.extend(json::import_prefixes(import_map, room));
@@ -77,16 +77,16 @@ pub(crate) fn scan_file(source: &str, page: Option<&Url>, sink: &mut Sink) {
     let own = sink.base.clone();
     let page = page.map_or_else(|| own.clone(), Base::of_page);
     let evidence = if source.len() <= SITE_SCRIPT_SIZE { Evidence::Local } else { Evidence::None };
-    scan(source, own, evidence, &mut Shared::default(), &mut sink.against(&page));
+    scan(source, own, evidence, &mut PageScripts::default(), &mut sink.against(&page));
 }
 
 /// Scans a `<script>`'s content, an event handler or a `javascript:` URL.
-pub(crate) fn scan_inline(source: &str, shared: &mut Shared, sink: &mut Sink) {
+pub(crate) fn scan_inline(source: &str, shared: &mut PageScripts, sink: &mut Sink) {
     scan(source, sink.base.clone(), Evidence::Local, shared, sink);
 }
 
 /// Imports resolve against `own`, and everything else against the sink's base.
-fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut Shared, sink: &mut Sink) {
+fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut PageScripts, sink: &mut Sink) {
     if let Some(data) = wrapped_json(source) {
         return json::scan(data, Dialect::Any, &mut sink.piece(ascii::span_of(data, source), true));
     }
@@ -116,7 +116,7 @@ fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut Shared, si
 }
 
 /// Spares the parser handlers such as `toggle('menu')` and `return false`.
-fn may_hold_urls(source: &str, shared: &Shared) -> bool {
+fn may_hold_urls(source: &str, shared: &PageScripts) -> bool {
     let (mut previous, mut before_previous) = ("", "");
     Lexer::new(source).any(|token| {
         let text = &source[token.span];

@@ -44,7 +44,7 @@ pub use decode::decode;
 use format::Format;
 use reference::Base;
 use sink::Sink;
-pub use types::{Document, Extracted, Found, Headers, Kind, Options, Page, Role};
+pub use types::{Document, Extracted, Found, Headers, Kind, Options, PageSummary, Role};
 
 /// A stack on which [`extract`] seldom has to map another for a script. Any thread's default is safe.
 pub const STACK_SIZE: usize = 64 << 20;

@@ -69,7 +69,7 @@ pub(crate) fn scan(file: &[u8], sink: &mut Sink) {
     }
 }
 
-struct Kept {
+struct KeptObject {
     object: Object,
     /// Where it, or the stream that holds it, stands in the file.
     position: usize,
@@ -79,7 +79,7 @@ struct Kept {
 /// The objects that may bear on links. A later one replaces an earlier one of the same number.
 #[derive(Default)]
 struct Objects {
-    kept: BTreeMap<ObjectId, Kept>,
+    kept: BTreeMap<ObjectId, KeptObject>,
     room: usize,
     note: Option<&'static str>,
 }
@@ -107,12 +107,12 @@ impl Objects {
                 other => other,
             };
             if let Some(object) = object {
-                self.keep(id, Kept { object, position: start, uri: reader.uri });
+                self.keep(id, KeptObject { object, position: start, uri: reader.uri });
             }
         }
     }
 
-    fn keep(&mut self, id: ObjectId, mut kept: Kept) {
+    fn keep(&mut self, id: ObjectId, mut kept: KeptObject) {
         if self.kept.get(&id).is_some_and(|newer| newer.position > kept.position) {
             return;
         }
@@ -152,7 +152,7 @@ impl Objects {
     fn unpack_streams(&mut self) {
         let streams: Vec<_> = self.kept.extract_if(.., |_, kept| kept.object.as_stream().is_ok()).collect();
         let mut room = MAX_BODY;
-        for (_, Kept { object, position, .. }) in streams {
+        for (_, KeptObject { object, position, .. }) in streams {
             let Object::Stream(stream) = object else { continue };
             let limit = room.min(MAX_OBJECT_STREAM);
             let content = match stream.dict.has(b"Filter") {
@@ -184,7 +184,7 @@ impl Objects {
                 return;
             };
             if let Some(object) = Reader::at(body, 0).object() {
-                self.keep((number, 0), Kept { object, position, uri: None });
+                self.keep((number, 0), KeptObject { object, position, uri: None });
             }
         }
     }

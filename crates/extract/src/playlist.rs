@@ -16,9 +16,9 @@ const MAX_SEGMENTS: usize = 100_000;
 
 /// Counts the segments of one HLS or DASH manifest against the limit.
 #[derive(Default)]
-pub(crate) struct Budget(usize);
+pub(crate) struct SegmentBudget(usize);
 
-impl Budget {
+impl SegmentBudget {
     pub(crate) fn take(&mut self, sink: &mut Sink) -> bool {
         self.0 += 1;
         if self.0 > MAX_SEGMENTS {
@@ -38,7 +38,7 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 
 fn scan_list(text: &str, sink: &mut Sink) {
     let is_pls = ascii::starts_with(text.trim_start(), "[playlist]");
-    let mut budget = Budget::default();
+    let mut budget = SegmentBudget::default();
     for line in lines(text).filter(|line| !line.starts_with('#')) {
         let entry = match line.split_once('=') {
             Some((key, entry)) if is_pls && ascii::starts_with(key, "file") => entry,
@@ -62,7 +62,7 @@ fn scan_hls(text: &str, options: &Options, sink: &mut Sink) {
         .map(|kind| (Some(kind), best.and_then(|best| attribute(best, kind))))
         .into();
     let mut variables = HashMap::default();
-    let mut budget = Budget::default();
+    let mut budget = SegmentBudget::default();
     // How the next line that is not a tag is used, if at all.
     let mut next = Some("hls/segment");
     for line in lines(text) {

@@ -60,7 +60,7 @@ pub struct Extracted {
     /// Each URL once, with its strongest kind, in document order.
     pub links: Vec<Found>,
     /// Present for HTML only.
-    pub page: Option<Page>,
+    pub page: Option<PageSummary>,
     /// The document is a sitemap or a feed.
     pub listing: bool,
     /// A robots `<meta>` or `X-Robots-Tag` says `nofollow`.
@@ -108,7 +108,7 @@ pub enum Kind {
 
 /// What an HTML page shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Page {
+pub struct PageSummary {
     /// The first `<title>`, decoded, with white space collapsed.
     pub title: String,
     /// The visible runs of text, as undecoded bytes of an ASCII-compatible charset, at most 1 MB.

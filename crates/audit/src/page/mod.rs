@@ -78,14 +78,14 @@ impl Setting {
 }
 
 impl Page {
-    pub(crate) fn read(response: &Response, seen: messor_extract::Page) -> (Self, Vec<Reference>) {
+    pub(crate) fn read(response: &Response, seen: messor_extract::PageSummary) -> (Self, Vec<Reference>) {
         let html = messor_extract::page_source(&response.raw_headers(), &response.body);
         let dom = Dom::parse(&html);
         let declared =
             dom.nodes.iter().filter(|node| node.name() == "base").find_map(|node| node.get("href"));
         let base =
             declared.and_then(|href| response.url.join(href).ok()).unwrap_or_else(|| response.url.clone());
-        let messor_extract::Page { title, has_script, template, .. } = seen;
+        let messor_extract::PageSummary { title, has_script, template, .. } = seen;
         let is_cut = dom.is_cut || response.is_cut;
         let mut page = Self { title, has_script, template, is_cut, ..Self::default() };
         if !is_cut && !response.header("content-type").contains("xhtml") {

@@ -157,7 +157,7 @@ impl Site {
         self.mention_plainly(id, &found.url, way, found.context);
     }
 
-    fn read_page(&mut self, id: Id, response: &Response, seen: messor_extract::Page, finds: &[Found]) {
+    fn read_page(&mut self, id: Id, response: &Response, seen: messor_extract::PageSummary, finds: &[Found]) {
         let (page, references) = Page::read(response, seen);
         let (mut known, mut plain) = (HashSet::new(), HashSet::new());
         let session_link =

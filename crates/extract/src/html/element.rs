@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 
 use super::attribute::{self, Meaning};
-use super::{Content, Declared, Scanner, Source, scan_fragment};
+use super::{BaseElement, Content, Scanner, Source, scan_fragment};
 use crate::guess::{self, Evidence, FileType};
 use crate::json::{self, Dialect};
 use crate::markup::{Name, Tokenizer};
@@ -135,7 +135,7 @@ impl Scanner<'_> {
             return sink.nest(|sink| js::scan_inline(&decoded, &mut self.scripts, sink));
         }
         match &self.base {
-            Declared::Ahead(base) if usage.kind != Kind::Embed => {
+            BaseElement::Ahead(base) if usage.kind != Kind::Embed => {
                 sink.against(base).add(reference, span, usage)
             }
             _ => sink.add(reference, span, usage),

@@ -5,7 +5,7 @@ use oxc_ast_visit::Visit;
 
 use super::bindings::{Scoped, last_name};
 use super::is_writing;
-use super::rule_out::Why;
+use super::rule_out::Reason;
 use super::walk::{NAVIGATION, SOURCE, Walker};
 use crate::guess::{self, Evidence};
 use crate::reference::Use;
@@ -124,7 +124,7 @@ impl<'a> Walker<'a, '_> {
                 };
                 match self.method_in(Some(settings)) {
                     Method::Get => self.report(url, FETCH, false),
-                    _ => self.rule_out(url, Why::Posted),
+                    _ => self.rule_out(url, Reason::Posted),
                 }
                 return None;
             }
@@ -198,7 +198,7 @@ impl<'a> Walker<'a, '_> {
             _ => false,
         };
         if arguments().any(says_post) {
-            arguments().for_each(|argument| self.rule_out(argument, Why::Posted));
+            arguments().for_each(|argument| self.rule_out(argument, Reason::Posted));
         } else if !call.name.is_empty() {
             self.arguments.push((call.name, first));
         }
@@ -229,7 +229,7 @@ impl<'a> Walker<'a, '_> {
             Method::Get => self.request(url, FETCH, is_sure),
             Method::Unknown => self.visit_named("url", url.expression),
             Method::Write => {
-                self.rule_out(url, Why::Posted);
+                self.rule_out(url, Reason::Posted);
                 self.visit_around_strings(url.expression);
             }
         }

@@ -9,7 +9,7 @@ use crate::guess;
 use crate::reference::is_path_relative;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Why {
+pub(super) enum Reason {
     Posted,
     Piece,
     /// It is added to a string that may end in a folder or in `href="`, so a full path may be whole.
@@ -18,11 +18,11 @@ pub(super) enum Why {
 
 impl<'a> Walker<'a, '_> {
     /// Rules out as guesses all that `value` may be.
-    pub(super) fn rule_out(&mut self, value: Scoped<'a>, why: Why) {
+    pub(super) fn rule_out(&mut self, value: Scoped<'a>, why: Reason) {
         for found in self.folder.alternatives(value) {
             self.rule_out_string(found, why);
             match found.expression {
-                Expression::Identifier(name) if why == Why::Posted => {
+                Expression::Identifier(name) if why == Reason::Posted => {
                     let binding = self.folder.bindings.get(name.name.as_str(), found.scope);
                     self.posting_functions.extend(binding.and_then(|binding| binding.parameter_of));
                 }
@@ -36,9 +36,9 @@ impl<'a> Walker<'a, '_> {
                 Expression::StaticMemberExpression(member) => {
                     let named = self.folder.bindings.properties.get(member.property.name.as_str());
                     let named = named.filter(|all| self.folder.spend(all.len())).cloned().unwrap_or_default();
-                    let is_likely = named.len() <= if why == Why::Posted { 4 } else { 1 };
+                    let is_likely = named.len() <= if why == Reason::Posted { 4 } else { 1 };
                     for property in named {
-                        self.rule_out_string(property, if is_likely { why } else { Why::Appended });
+                        self.rule_out_string(property, if is_likely { why } else { Reason::Appended });
                     }
                 }
                 _ => {}
@@ -46,9 +46,9 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn rule_out_string(&mut self, value: Scoped<'a>, why: Why) {
+    fn rule_out_string(&mut self, value: Scoped<'a>, why: Reason) {
         let text = self.folder.fold_again(value);
-        if guess::has_url_punctuation(&text) && (why != Why::Appended || is_path_relative(&text)) {
+        if guess::has_url_punctuation(&text) && (why != Reason::Appended || is_path_relative(&text)) {
             self.sink.never_guess(&text);
         }
     }
@@ -59,7 +59,7 @@ impl<'a> Walker<'a, '_> {
         for (index, piece) in row.iter().enumerate() {
             let Piece::Value(value) = *piece else { continue };
             if !stands_alone(row[..index].last(), row.get(index + 1)) {
-                self.rule_out(self.scoped(value), Why::Piece);
+                self.rule_out(self.scoped(value), Reason::Piece);
             }
             match value {
                 Expression::ConditionalExpression(choice) => {

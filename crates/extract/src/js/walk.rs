@@ -13,11 +13,11 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 use oxc_syntax::scope::{ScopeFlags, ScopeId};
 
-use super::Shared;
+use super::PageScripts;
 use super::bindings::{GLOBAL, Scoped, key_name, last_name};
 use super::calls::Call;
 use super::fold::{Folder, pieces};
-use super::rule_out::Why;
+use super::rule_out::Reason;
 use crate::guess::{self, Evidence, FileType};
 use crate::reference::{Base, MAX_URL, UNKNOWN, Use};
 use crate::sink::Sink;
@@ -36,7 +36,7 @@ pub(super) fn run(
     program: &Program,
     own: Rc<Base>,
     evidence: Evidence,
-    shared: &mut Shared,
+    shared: &mut PageScripts,
     sink: &mut Sink,
 ) {
     let page = sink.base.clone();
@@ -126,7 +126,7 @@ impl<'a> Walker<'a, '_> {
     fn finish(mut self) -> Vec<(String, String)> {
         for (function, argument) in std::mem::take(&mut self.arguments) {
             if self.posting_functions.contains(function) {
-                self.rule_out(argument, Why::Posted);
+                self.rule_out(argument, Reason::Posted);
             }
         }
         let mut constants = Vec::new();
@@ -276,7 +276,7 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
         });
         for property in properties().filter(|_| is_posted) {
             if key_name(&property.key).is_some_and(|key| ascii::is_one_of(key, "url uri href path")) {
-                self.rule_out(self.scoped(&property.value), Why::Posted);
+                self.rule_out(self.scoped(&property.value), Reason::Posted);
             }
         }
         walk::walk_object_expression(self, object);
@@ -313,7 +313,7 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
                 if text.contains('<') {
                     self.guess(&text, self.span(value.expression));
                 }
-                self.rule_out(value, Why::Appended);
+                self.rule_out(value, Reason::Appended);
                 self.visit_around_strings(value.expression);
             }
             (None | Some("window" | "document" | "top" | "self" | "parent"), "location")
@@ -322,7 +322,7 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
             }
             (Some(_), "location") => self.request(value, NAVIGATION, false),
             (Some(_), "src" | "poster") => self.request(value, SOURCE, false),
-            (_, "action") => self.rule_out(value, Why::Posted),
+            (_, "action") => self.rule_out(value, Reason::Posted),
             _ => self.visit_named(name, value.expression),
         }
     }

@@ -11,7 +11,7 @@ use jiff::{Span, Timestamp, Unit};
 
 use super::{Event, Value, read};
 use crate::markup::Name;
-use crate::playlist::Budget;
+use crate::playlist::SegmentBudget;
 use crate::reference::{Base, MAX_URL, Use};
 use crate::sink::Sink;
 use crate::{Document, Options, fields};
@@ -80,7 +80,7 @@ pub(super) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
     let live = (manifest.get("type") == Some("dynamic")).then(|| live_seconds(manifest, document));
     let kept = manifest.seconds("timeShiftBufferDepth").unwrap_or(DEFAULT_LIVE_WINDOW);
     let total = manifest.seconds("mediaPresentationDuration");
-    let mut budget = Budget::default();
+    let mut budget = SegmentBudget::default();
     let periods = manifest.all("period");
     let mut start = 0.0;
     for (index, period) in periods.iter().enumerate() {

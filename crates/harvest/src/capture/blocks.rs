@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use memchr::memmem;
-use messor_extract::{Headers, Page};
+use messor_extract::{Headers, PageSummary};
 
 /// A page with more visible text than this is a page, whatever else it holds.
 const MOST_TEXT: usize = 3000;
@@ -78,7 +78,7 @@ const REFUSAL_SIGNS: [(&str, &str); 19] = [
 pub(super) fn recognise<'a>(
     status: u16,
     headers: &Headers,
-    page: Option<&Page>,
+    page: Option<&PageSummary>,
     body: impl FnOnce() -> Cow<'a, [u8]>,
 ) -> Option<&'static str> {
     let has = |name: &str, value: &str| {

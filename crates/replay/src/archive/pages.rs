@@ -3,7 +3,7 @@
 use std::io;
 
 use memchr::memmem;
-use messor_extract::{Document, MAX_BODY, Options, Page, Role, decode, extract};
+use messor_extract::{Document, MAX_BODY, Options, PageSummary, Role, decode, extract};
 
 use super::Catalog;
 use crate::index::Capture;
@@ -27,7 +27,7 @@ impl Catalog {
 impl Stored {
     /// Reads the payload. `only_title` spares all after the title. Call this on a stack of
     /// [`messor_extract::STACK_SIZE`].
-    pub(crate) fn describe(&mut self, only_title: bool) -> io::Result<Page> {
+    pub(crate) fn describe(&mut self, only_title: bool) -> io::Result<PageSummary> {
         let (limit, mut packed) = (if only_title { 1 << 20 } else { MAX_BODY }, Vec::new());
         self.read_up_to(limit, &mut packed)?;
         let mut headers = self.borrowed_headers();

@@ -2,7 +2,7 @@
 
 use super::{Node, SEGMENT};
 
-use crate::playlist::Budget;
+use crate::playlist::SegmentBudget;
 use crate::reference::MAX_URL;
 use crate::sink::Sink;
 use crate::xml::Value;
@@ -35,7 +35,7 @@ pub(super) struct Segments<'a> {
 
 impl<'a> Segments<'a> {
     /// Returns false if the representation is a single file.
-    pub(super) fn report(&self, budget: &mut Budget, sink: &mut Sink) -> bool {
+    pub(super) fn report(&self, budget: &mut SegmentBudget, sink: &mut Sink) -> bool {
         for kind in ["segmentbase", "segmentlist", "segmenttemplate"] {
             for part in ["initialization", "representationindex"] {
                 if let Some(file) = self.inherit(kind, |node| node.all(part).first()?.value("sourceURL")) {
@@ -67,7 +67,7 @@ impl<'a> Segments<'a> {
         is_segmented
     }
 
-    fn report_template(&self, template: &Value, budget: &mut Budget, sink: &mut Sink) {
+    fn report_template(&self, template: &Value, budget: &mut SegmentBudget, sink: &mut Sink) {
         let setting = |name| self.inherit("segmenttemplate", |node| node.number(name));
         let timescale = setting("timescale").unwrap_or(1);
         let offset = setting("presentationTimeOffset").unwrap_or(0);
