@@ -1,28 +1,52 @@
-//! Finds a document's character set as browsers do, and decodes text without losing its byte offsets.
+//! Finds a document's character set, for harvest, audit and replay alike, and decodes text without
+//! losing its byte offsets. What is declared counts as in a browser, and `chardetng` detects the rest.
 
 use std::borrow::Cow;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{EncoderResult, Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
+use url::Url;
 
 use crate::markup::{Syntax, Token, Tokenizer};
 use crate::{Headers, ascii, fields};
 
 /// Browsers look at 1 kB first, but still obey a later `<meta>`.
 const META_SEARCH: usize = 32 << 10;
+/// How much text the detector is shown. It runs two dozen decoders over each byte.
+const MAX_DETECTED: usize = 4 << 10;
 /// Shifts can take four times the size of their text.
 const MAX_SHIFTED: usize = 4 << 20;
 
-/// How a format declares its character set.
-#[derive(Clone, Copy, PartialEq)]
+/// Where a format has its character set, if neither a byte order mark nor the header gives it.
+#[derive(Clone, Copy)]
 pub(crate) enum Declaration {
+    /// In a `<meta>`, or else it is detected.
     Meta,
+    /// In the XML declaration, or else it is UTF-8.
     Xml,
+    /// In `@charset`, or else as with `None`.
     AtRule,
+    /// Nowhere, so it is detected. For a script or a style sheet that stands in for the character set
+    /// of its page, which the response does not tell.
     None,
+    /// It is UTF-8 by definition.
+    Utf8,
+}
+
+/// The character set of a document from `url`.
+pub(crate) fn of(declaration: Declaration, url: &Url, headers: &Headers, body: &[u8]) -> &'static Encoding {
+    declared(declaration, headers, body).unwrap_or_else(|| match declaration {
+        Declaration::Xml | Declaration::Utf8 => UTF_8,
+        Declaration::Meta | Declaration::AtRule | Declaration::None => detect(url, body),
+    })
 }
 
 /// By the byte order mark, then the header, then the document's own declaration.
-pub(crate) fn of(declaration: Declaration, headers: &Headers, body: &[u8]) -> &'static Encoding {
+pub(crate) fn declared(
+    declaration: Declaration,
+    headers: &Headers,
+    body: &[u8],
+) -> Option<&'static Encoding> {
     let in_header = || parameter(fields::values(headers, "content-type").last()?, "charset");
     let in_xml = || parameter(body.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?, "encoding");
     let in_body = || match declaration {
@@ -31,17 +55,33 @@ pub(crate) fn of(declaration: Declaration, headers: &Headers, body: &[u8]) -> &'
         Declaration::AtRule => {
             Encoding::for_label(body.strip_prefix(b"@charset \"")?.split(|&byte| byte == b'"').next()?)
         }
-        Declaration::None => None,
+        Declaration::None | Declaration::Utf8 => None,
     };
     Encoding::for_bom(body)
         .map(|(encoding, _)| encoding)
         .or_else(in_header)
         // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
         .or_else(|| in_body().map(Encoding::output_encoding))
-        .unwrap_or_else(|| match std::str::from_utf8(body) {
-            Err(error) if declaration == Declaration::Meta && error.error_len().is_some() => WINDOWS_1252,
-            _ => UTF_8,
-        })
+}
+
+fn detect(url: &Url, body: &[u8]) -> &'static Encoding {
+    // The detector says the same, far more slowly.
+    if str::from_utf8(body).is_ok() {
+        return UTF_8;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let mut room = MAX_DETECTED;
+    // Words in ASCII tell it nothing, and most of a page is markup.
+    for word in body.split_inclusive(|&byte| byte <= b' ' || byte == b'<').filter(|word| !word.is_ascii()) {
+        // Never the last, since the body may be cut inside a character.
+        detector.feed(&word[..word.len().min(room)], false);
+        room = room.saturating_sub(word.len());
+        if room == 0 {
+            break;
+        }
+    }
+    let suffix = url.domain().and_then(|domain| domain.trim_end_matches('.').rsplit('.').next());
+    detector.guess(suffix.map(str::to_ascii_lowercase).as_deref().map(str::as_bytes), Utf8Detection::Allow)
 }
 
 fn in_meta(body: &[u8]) -> Option<&'static Encoding> {

@@ -1,6 +1,7 @@
 //! Decides a response's format. Servers mislabel often, so a signature beats the role that the URL was
 //! named in, the role beats the media type, and a vague media type yields to the content and file name.
 
+use encoding_rs::UTF_8;
 use url::Url;
 
 use crate::charset::Declaration;
@@ -61,7 +62,7 @@ impl Format {
             return Some(Self::Pdf);
         }
 
-        let text = charset::of(Declaration::None, headers, start).decode(start).0;
+        let text = charset::declared(Declaration::None, headers, start).unwrap_or(UTF_8).decode(start).0;
         let text = text.trim_ascii_start();
         let markup = match text.find("<?xml ").map(|at| Markup::of(&text[at..])) {
             // A server's warnings may come before a sitemap or a feed.
@@ -103,6 +104,7 @@ impl Format {
             Self::Html => Declaration::Meta,
             Self::Xml | Self::Xhtml => Declaration::Xml,
             Self::Css => Declaration::AtRule,
+            Self::Json(_) => Declaration::Utf8,
             _ => Declaration::None,
         }
     }

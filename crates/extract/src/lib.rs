@@ -71,8 +71,8 @@ pub fn wants_body(headers: &Headers, url: &Url, role: Role, first_bytes: &[u8]) 
 }
 
 /// A content-decoded HTML page as text, in the character set that a browser would read it in.
-pub fn page_source<'a>(headers: &Headers, body: &'a [u8]) -> std::borrow::Cow<'a, str> {
-    charset::of(Declaration::Meta, headers, body).decode(body).0
+pub fn page_source<'a>(url: &Url, headers: &Headers, body: &'a [u8]) -> std::borrow::Cow<'a, str> {
+    charset::of(Declaration::Meta, url, headers, body).decode(body).0
 }
 
 /// The pages of a sitemap or a feed that have a date, each with that date as written.
@@ -91,13 +91,13 @@ pub fn dated_pages(document: &Document) -> Vec<(Url, String)> {
             pages.push((url, date));
         }
     };
-    if let Some(Format::Json(_)) = Format::of(document.headers, document.url, document.role, &body) {
-        json::dated_items(&encoding_rs::UTF_8.decode(&body).0, each);
-    } else {
-        let encoding = charset::of(Declaration::Xml, document.headers, &body);
-        Sink::new(&mut collector, Base::of_document(document.url))
-            .decoded(&body, encoding, |text, sink| xml::dates::scan(text, sink, each));
-    }
+    let format = Format::of(document.headers, document.url, document.role, &body);
+    let is_json = matches!(format, Some(Format::Json(_)));
+    let declaration = if is_json { Declaration::Utf8 } else { Declaration::Xml };
+    let encoding = charset::of(declaration, document.url, document.headers, &body);
+    Sink::new(&mut collector, Base::of_document(document.url)).decoded(&body, encoding, |text, sink| {
+        if is_json { json::dated_items(text, each) } else { xml::dates::scan(text, sink, each) }
+    });
     pages
 }
 
@@ -121,7 +121,7 @@ fn scan_body(document: &Document, options: &Options, sink: &mut Sink) {
 }
 
 fn scan_as(format: Format, body: &[u8], document: &Document, options: &Options, sink: &mut Sink) {
-    let encoding = || charset::of(format.charset_declaration(), document.headers, body);
+    let encoding = || charset::of(format.charset_declaration(), document.url, document.headers, body);
     match format {
         Format::Html | Format::Xhtml => {
             let page = html::scan_page(body, encoding(), format == Format::Xhtml, sink);

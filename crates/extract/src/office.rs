@@ -42,7 +42,7 @@ pub(crate) fn scan_package(file: &[u8], sink: &mut Sink) {
         let packed = usize::try_from(member.compressed_size()).unwrap_or(usize::MAX).min(file.len());
         let (bytes, fault) = decode::read(member, room);
         room = room.saturating_sub(bytes.len().max(packed));
-        sink.decoded(&bytes, charset::of(Declaration::Xml, &[], &bytes), scan);
+        sink.decoded(&bytes, charset::declared(Declaration::Xml, &[], &bytes).unwrap_or(UTF_8), scan);
         if room == 0 {
             return sink.note(TOO_LARGE);
         }

@@ -1,8 +1,9 @@
 //! Where a document's URLs and code stand, for rewriting it. Every occurrence is given, in order.
 
+mod text;
+
 use std::ops::Range;
 
-use encoding_rs::Encoding;
 use url::Url;
 
 use crate::collect::Collector;
@@ -12,6 +13,7 @@ pub use crate::js::spans::{ScriptPart, in_script};
 use crate::reference::Base;
 use crate::sink::Sink;
 use crate::{Headers, ascii, charset, css, headers, srcset};
+pub use text::{DecodedText, Edit};
 
 /// The language of a text that can be rewritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,15 +29,15 @@ pub enum Language {
 }
 
 impl Language {
-    /// The character set that a browser would read `body` in.
-    pub fn encoding(self, headers: &Headers, body: &[u8]) -> &'static Encoding {
+    /// Reads `body`, which came from `url` and is content-decoded, in its character set.
+    pub fn decode<'a>(self, url: &Url, headers: &Headers, body: &'a [u8]) -> DecodedText<'a> {
         let format = match self {
             Self::Html => Format::Html,
             Self::Xml => Format::Xml,
             Self::Css => Format::Css,
             Self::Script => Format::Script,
         };
-        charset::of(format.charset_declaration(), headers, body)
+        DecodedText::new(body, charset::of(format.charset_declaration(), url, headers, body))
     }
 }
 

@@ -79,7 +79,7 @@ impl Setting {
 
 impl Page {
     pub(crate) fn read(response: &Response, seen: messor_extract::PageSummary) -> (Self, Vec<Reference>) {
-        let html = messor_extract::page_source(&response.raw_headers(), &response.body);
+        let html = messor_extract::page_source(&response.url, &response.raw_headers(), &response.body);
         let dom = Dom::parse(&html);
         let declared =
             dom.nodes.iter().filter(|node| node.name() == "base").find_map(|node| node.get("href"));

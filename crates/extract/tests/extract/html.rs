@@ -125,7 +125,7 @@ fn character_sets() {
         ),
         ("text/html; charset=latin1", b"\xef\xbb\xbf<a href=/\xc3\xb8>", "L:/%C3%B8"),
         ("text/html", b"<meta charset=utf-16><a href=/\xc3\xb8>", "L:/%C3%B8"),
-        ("text/html", b"<a href=/\xf8>", "L:/%C3%B8"),
+        ("text/html", b"<a href=/b\xf8ger>b\xf8ger p\xe5 dansk", "L:/b%C3%B8ger"),
         ("text/html", &utf16, "L:/%C3%B8?%C3%A6"),
     ];
     for (media_type, body, wanted) in cases {

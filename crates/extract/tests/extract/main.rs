@@ -2,6 +2,7 @@
 //! each URL as its kind's letter, a colon, and its path if it is on the document's host.
 
 mod amplification;
+mod charsets;
 mod compiled;
 mod data;
 mod html;

@@ -3,47 +3,50 @@
 use messor_extract::spans::{self, MarkupPart, MarkupSpan};
 use serde_json::{Map, Value};
 
-use super::{Edited, Links, css, escape, refresh, script, urls};
+use super::{Edits, Links, css, escape, script, urls};
 use crate::stamp::Stamp;
 
 /// How deep `srcdoc` frames are followed.
 const MAX_DEPTH: u8 = 4;
 
-pub(super) fn rewrite(text: &str, is_xml: bool, links: &Links, clock: Stamp) -> Option<String> {
+pub(super) fn rewrite(text: &str, is_xml: bool, links: &Links, clock: Stamp) -> Edits {
     rewrite_at(text, is_xml, links, clock, 0)
 }
 
-fn rewrite_at(text: &str, is_xml: bool, links: &Links, clock: Stamp, depth: u8) -> Option<String> {
+fn rewrite_at(text: &str, is_xml: bool, links: &Links, clock: Stamp, depth: u8) -> Edits {
     let spans = spans::in_markup(text, is_xml);
     let base = spans.iter().find(|span| span.part == MarkupPart::Base);
     let based = base.map_or_else(|| links.clone(), |base| links.rebased(&base.text));
     // A script would stop a browser from showing plain XML as a tree.
     let needs_script = !is_xml || text.contains("<script") || text.contains("<html");
-    let mut edited = Edited::new(text);
+    let mut edits = Edits::default();
     for found in &spans {
         let value = &*found.text;
         let changed = match found.part {
             MarkupPart::Start if needs_script => {
-                edited.insert(found.span.start, &script_tag(clock, is_xml));
+                edits.insert(found.span.start, script_tag(clock, is_xml));
                 continue;
             }
-            MarkupPart::Start => None,
-            MarkupPart::Url => based.rewrite(value).or_else(|| script::rewrite_link(value, &based)),
-            MarkupPart::Base => links.rewrite(value),
+            MarkupPart::Start => continue,
+            MarkupPart::Url => match based.rewrite(value) {
+                None => script::rewrite_link(value, &based),
+                url => Edits::whole(value, url),
+            },
+            MarkupPart::Base => Edits::whole(value, links.rewrite(value)),
             MarkupPart::Srcset => urls(value, spans::in_srcset(value), &based),
-            MarkupPart::Refresh => refresh(value, &based),
+            MarkupPart::Refresh => urls(value, spans::in_refresh(value), &based),
             MarkupPart::Css => css(value, &based),
             MarkupPart::Script => script::rewrite(value, &based),
-            MarkupPart::ImportMap => import_map(value, &based),
+            MarkupPart::ImportMap => Edits::whole(value, import_map(value, &based)),
             MarkupPart::Document if depth < MAX_DEPTH => rewrite_at(value, false, &based, clock, depth + 1),
-            MarkupPart::Document => None,
-            MarkupPart::Restriction => Some(String::new()),
+            MarkupPart::Document => continue,
+            MarkupPart::Restriction => Edits::whole(value, Some(String::new())),
         };
-        if let Some(changed) = changed {
-            replace(&mut edited, found, &changed);
+        if !changed.is_empty() {
+            change_value(&mut edits, text, found, changed);
         }
     }
-    edited.finish()
+    edits
 }
 
 fn script_tag(clock: Stamp, is_xml: bool) -> String {
@@ -53,24 +56,28 @@ fn script_tag(clock: Stamp, is_xml: bool) -> String {
 }
 
 /// A URL's attribute gets a twin with the value as written, which our script shows to the page's own.
-fn replace(edited: &mut Edited, found: &MarkupSpan, changed: &str) {
+fn change_value(edits: &mut Edits, text: &str, found: &MarkupSpan, changed: Edits) {
     if !found.is_escaped {
-        return edited.replace(found.span.clone(), changed);
+        return edits.include(found.span.start, changed, |new| new);
     }
-    let text = edited.text;
+    let written = &text[found.span.clone()];
     let is_quoted = found.attribute.is_none() || text[..found.span.start].ends_with(['"', '\'']);
-    let was_ascii = text[found.span.clone()].is_ascii();
-    let escaped = |value| {
+    let was_ascii = written.is_ascii();
+    let escaped = |value: &str| {
         escape(value, |c| "&<\"'".contains(c) || was_ascii && !c.is_ascii(), |code| format!("&#{code};"))
     };
     if let Some(name) =
         found.attribute.clone().filter(|_| matches!(found.part, MarkupPart::Url | MarkupPart::Base))
     {
         let twin = text[name.clone()].replace(':', "-");
-        edited.insert(name.start, &format!("messor-{twin}=\"{}\" ", escaped(&found.text)));
+        edits.insert(name.start, format!("messor-{twin}=\"{}\" ", escaped(&found.text)));
     }
+    if is_quoted && found.text == written {
+        return edits.include(found.span.start, changed, |new| escaped(&new));
+    }
+    // Its spans are not the document's, or it needs quotes.
     let quote = if is_quoted { "" } else { "\"" };
-    edited.replace(found.span.clone(), &format!("{quote}{}{quote}", escaped(changed)));
+    edits.replace(found.span.clone(), format!("{quote}{}{quote}", escaped(&changed.apply(&found.text))));
 }
 
 fn import_map(text: &str, links: &Links) -> Option<String> {
@@ -86,5 +93,11 @@ fn import_map(text: &str, links: &Links) -> Option<String> {
     }
     let mut map: Map<String, Value> = serde_json::from_str(text).ok()?;
     map.remove("integrity");
-    Some(rewrite_all(map.into(), links).to_string().replace('<', "\\u003c"))
+    let json = rewrite_all(map.into(), links).to_string();
+    // In ASCII, which every character set has.
+    let spell = |unit| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() && byte != b'<' => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    Some(json.encode_utf16().map(spell).collect())
 }

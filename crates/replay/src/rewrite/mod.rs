@@ -2,25 +2,19 @@
 //!
 //! Only the spans that the extractors give are touched. All other bytes stay, in their own character set.
 
+mod edits;
 mod links;
 mod markup;
 mod script;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use encoding_rs::{UTF_8, WINDOWS_1252};
 use messor_extract::Headers;
 use messor_extract::spans::{self, Language};
 
 use crate::stamp::Stamp;
+use edits::Edits;
 pub(crate) use links::Links;
-
-pub(crate) struct Rewritten {
-    pub(crate) bytes: Vec<u8>,
-    /// It was in a character set that cannot be written, and is now UTF-8.
-    pub(crate) is_recoded: bool,
-}
 
 /// `None` if nothing changes. `clock` is what a page's scripts take for the present.
 pub(crate) fn rewrite(
@@ -29,80 +23,45 @@ pub(crate) fn rewrite(
     body: &[u8],
     links: &Links,
     clock: Stamp,
-) -> Option<Rewritten> {
-    let declared = language.encoding(headers, body);
-    let (text, encoding) = match str::from_utf8(body) {
-        Ok(text) if declared.is_ascii_compatible() => (Cow::Borrowed(text), UTF_8),
-        // Every byte comes back from windows-1252 as it went in.
-        _ if declared == UTF_8 => (WINDOWS_1252.decode_without_bom_handling(body).0, WINDOWS_1252),
-        _ => (declared.decode_without_bom_handling(body).0, declared),
-    };
-    // The mark must stay first, also where it was not decoded as one.
-    let mark = if encoding == WINDOWS_1252 && text.starts_with("ï»¿") { "ï»¿" } else { "" };
-    let text = &text[mark.len()..];
-    let mut changed = match language {
+) -> Option<Vec<u8>> {
+    let decoded = language.decode(links.base(), headers, body);
+    let text = decoded.as_str();
+    let edits = match language {
         Language::Html | Language::Xml => markup::rewrite(text, language == Language::Xml, links, clock),
         Language::Css => css(text, links),
         Language::Script => script::rewrite(text, links),
-    }?;
-    changed.insert_str(0, mark);
-    let is_recoded = encoding.output_encoding() != encoding;
-    let bytes =
-        if encoding == UTF_8 { changed.into_bytes() } else { encoding.encode(&changed).0.into_owned() };
-    Some(Rewritten { bytes, is_recoded })
+    };
+    (!edits.is_empty()).then(|| decoded.splice(edits.as_slice()))
 }
 
-/// A text that is copied only once something in it changes. Changes come in order.
-struct Edited<'a> {
-    text: &'a str,
-    done: usize,
-    out: Option<String>,
-}
-
-impl<'a> Edited<'a> {
-    fn new(text: &'a str) -> Self {
-        Self { text, done: 0, out: None }
-    }
-
-    fn replace(&mut self, span: Range<usize>, with: &str) {
-        let Some(kept) = self.text.get(self.done..span.start) else { return };
-        let out =
-            self.out.get_or_insert_with(|| String::with_capacity(self.text.len() + self.text.len() / 8));
-        out.extend([kept, with]);
-        self.done = span.end;
-    }
-
-    fn insert(&mut self, at: usize, text: &str) {
-        self.replace(at..at, text);
-    }
-
-    fn finish(self) -> Option<String> {
-        self.out.map(|out| out + &self.text[self.done..])
-    }
-}
-
-fn urls(text: &str, spans: impl IntoIterator<Item = Range<usize>>, links: &Links) -> Option<String> {
-    let mut edited = Edited::new(text);
+fn urls(text: &str, spans: impl IntoIterator<Item = Range<usize>>, links: &Links) -> Edits {
+    let mut edits = Edits::default();
     for span in spans {
-        links.rewrite(&text[span.clone()]).inspect(|url| edited.replace(span, url));
-    }
-    edited.finish()
-}
-
-/// For a `Refresh` header or `<meta>`.
-pub(crate) fn refresh(text: &str, links: &Links) -> Option<String> {
-    urls(text, spans::in_refresh(text), links)
-}
-
-fn css(text: &str, links: &Links) -> Option<String> {
-    let mut edited = Edited::new(text);
-    for (span, reference) in spans::in_css(text, links.base()) {
-        if let Some(url) = links.rewrite(&reference) {
-            let is_special = |c: char| c.is_ascii_control() || "\"'()\\< ".contains(c);
-            edited.replace(span, &escape(&url, is_special, |code| format!("\\{code:06x} ")));
+        if let Some(url) = links.rewrite(&text[span.clone()]) {
+            edits.replace(span, url);
         }
     }
-    edited.finish()
+    edits
+}
+
+/// For a `Refresh` header.
+pub(crate) fn refresh(text: &str, links: &Links) -> Option<String> {
+    let edits = urls(text, spans::in_refresh(text), links);
+    (!edits.is_empty()).then(|| edits.apply(text))
+}
+
+fn css(text: &str, links: &Links) -> Edits {
+    let mut edits = Edits::default();
+    for (span, reference) in spans::in_css(text, links.base()) {
+        if let Some(url) = links.rewrite(&reference) {
+            // What was written as an escape may be missing from the character set.
+            let was_ascii = text[span.clone()].is_ascii();
+            let is_special =
+                |c: char| c.is_ascii_control() || "\"'()\\< ".contains(c) || was_ascii && !c.is_ascii();
+            edits.replace(span, escape(&url, is_special, |code| format!("\\{code:06x} ")));
+        }
+    }
+    edits
 }
 
 fn escape(text: &str, is_special: impl Fn(char) -> bool, spell: impl Fn(u32) -> String) -> String {

@@ -4,24 +4,26 @@
 
 use messor_extract::spans::{self, ScriptPart};
 
-use super::{Edited, Links, escape};
+use super::{Edits, Links, escape};
 
-pub(super) fn rewrite(source: &str, links: &Links) -> Option<String> {
-    let mut edited = Edited::new(source);
+pub(super) fn rewrite(source: &str, links: &Links) -> Edits {
+    let mut edits = Edits::default();
     // The calls that have been opened, with where and how each closes.
     let mut open: Vec<(usize, String)> = Vec::new();
     for (span, part) in spans::in_script(source) {
         while let Some((end, closing)) = open.pop_if(|(end, _)| *end <= span.start) {
-            edited.insert(end, &closing);
+            edits.insert(end, closing);
         }
         let Some(text) = source.get(span.clone()) else { continue };
         let (function, closing) = match part {
             ScriptPart::Specifier => {
-                links.rewrite(text).inspect(|url| edited.replace(span, &quoted(url)));
+                if let Some(url) = links.rewrite(text) {
+                    edits.replace(span, quoted(&url));
+                }
                 continue;
             }
             ScriptPart::Shorthand => {
-                edited.replace(span, &format!("{text}:__replay.value({text})"));
+                edits.replace(span, format!("{text}:__replay.value({text})"));
                 continue;
             }
             ScriptPart::Global => ("value", ")".to_owned()),
@@ -32,18 +34,22 @@ pub(super) fn rewrite(source: &str, links: &Links) -> Option<String> {
         };
         // As in `return(a).location`.
         let follows_word = source[..span.start].ends_with(|c: char| c.is_ascii_alphabetic());
-        edited.insert(span.start, &format!("{}__replay.{function}(", if follows_word { " " } else { "" }));
+        edits.insert(span.start, format!("{}__replay.{function}(", if follows_word { " " } else { "" }));
         open.push((span.end, closing));
     }
-    open.iter().rev().for_each(|(end, closing)| edited.insert(*end, closing));
-    edited.finish()
+    open.into_iter().rev().for_each(|(end, closing)| edits.insert(end, closing));
+    edits
 }
 
 /// For a `javascript:` URL.
-pub(super) fn rewrite_link(url: &str, links: &Links) -> Option<String> {
-    let (scheme, code) =
-        url.split_once(':').filter(|(scheme, _)| scheme.trim().eq_ignore_ascii_case("javascript"))?;
-    Some(format!("{scheme}:{}", rewrite(code, links)?))
+pub(super) fn rewrite_link(url: &str, links: &Links) -> Edits {
+    let mut edits = Edits::default();
+    if let Some((scheme, code)) = url.split_once(':')
+        && scheme.trim().eq_ignore_ascii_case("javascript")
+    {
+        edits.include(scheme.len() + 1, rewrite(code, links), |text| text);
+    }
+    edits
 }
 
 /// The inside of a string literal that is also safe in a `<script>`.

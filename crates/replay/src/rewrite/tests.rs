@@ -9,7 +9,7 @@ fn rewritten_bytes(language: Language, media_type: &str, body: &[u8]) -> Vec<u8>
     let links = Links::new("/w/", Url::parse("https://a.test/b/c").unwrap());
     let headers = [("content-type", media_type.as_bytes())];
     let clock = Stamp::start_of("1970").unwrap();
-    rewrite(language, &headers, body, &links, clock).map_or_else(|| body.to_vec(), |changed| changed.bytes)
+    rewrite(language, &headers, body, &links, clock).unwrap_or_else(|| body.to_vec())
 }
 
 fn rewritten(language: Language, text: &str) -> String {
@@ -88,6 +88,75 @@ fn text_stays_in_its_character_set() {
         let changed = rewritten_bytes(Language::Css, &format!("text/css;charset={label}"), &sheet("/x"));
         assert_eq!(changed, sheet("/w/https://a.test/x"), "{label}");
     }
+}
+
+/// Each has a character whose last byte is a backslash or a quote, or one that an encoder would change.
+const AWKWARD: [(&str, &[u8]); 8] = [
+    ("big5", b"\xa6\xa8\xa5\x5c"),
+    ("big5", b"\xca\x5c\x92\x5d\x9d\xf6\x88\x62"),
+    ("shift_jis", b"\xed\x40\x95\x5c"),
+    ("euc-jp", b"\x8f\xb0\xa1"),
+    ("gbk", b"\x81\x30\x81\x30\x81\x5c"),
+    ("iso-2022-jp", b"\x1b$B$\"$\\\x1b(B"),
+    ("euc-kr", b"\xb0"),
+    ("utf-8", b"\xff\xe4\xb8"),
+];
+
+fn with(template: &str, text: &[u8]) -> Vec<u8> {
+    template.split('@').map(str::as_bytes).collect::<Vec<_>>().join(text)
+}
+
+#[test]
+fn bytes_between_changes_are_copied() {
+    let code = "f('@','location',location,'@',top)";
+    let changed = "f('@','location',__replay.value(location),'@',__replay.value(top))";
+    let page = |code| format!("<p>@<script>{code}</script><p onclick=\"{code}\">@");
+    let cases = [
+        (Language::Script, code.to_owned(), changed.to_owned()),
+        (Language::Html, page(code), SCRIPT.to_owned() + &page(changed)),
+        (Language::Css, "/*@*/a{b:url('/x?@')}".into(), "/*@*/a{b:url('/w/https://a.test/x?@')}".into()),
+    ];
+    for (label, text) in AWKWARD {
+        for (language, before, after) in &cases {
+            let found = rewritten_bytes(*language, &format!("text/x;charset={label}"), &with(before, text));
+            assert_eq!(
+                found.escape_ascii().to_string(),
+                with(after, text).escape_ascii().to_string(),
+                "{label}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_undeclared_big5_script_is_read_as_big5() {
+    let text = AWKWARD[0].1;
+    assert_eq!(
+        rewritten_bytes(Language::Script, "text/javascript", &with("f('@','location',location)", text)),
+        with("f('@','location',__replay.value(location))", text)
+    );
+}
+
+#[test]
+fn utf_16_stays_utf_16() {
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes = |text: &str| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
+        assert_eq!(
+            rewritten_bytes(Language::Html, "text/html", &bytes("\u{feff}<p>😀<img srcset='/x?é'>")),
+            bytes(&format!("\u{feff}{SCRIPT}<p>😀<img srcset='/w/https://a.test/x?é'>"))
+        );
+    }
+}
+
+#[test]
+fn escapes_for_what_the_character_set_lacks_stay_escapes() {
+    let latin = |language, text: &str| rewritten_bytes(language, "text/x;charset=latin1", text.as_bytes());
+    assert_eq!(latin(Language::Css, r"a{b:url(/x?\4e00)}"), br"a{b:url(/w/https://a.test/x?\004e00 )}");
+    let map = |url| format!(r#"<script type=importmap>{{"imports":{{"\u4e00":"{url}"}}}}</script>"#);
+    assert_eq!(
+        latin(Language::Html, &map("/x")),
+        (SCRIPT.to_owned() + &map("/w/https://a.test/x")).as_bytes()
+    );
 }
 
 proptest! {

@@ -154,15 +154,10 @@ fn adapt(
     else {
         return Some((changed, body.into_owned()));
     };
-    let media_type = Some(stored.media_type()).filter(|label| !label.is_empty());
-    if rewritten.is_recoded || media_type.is_none() && language == Some(Language::Html) {
-        let charset = if rewritten.is_recoded { "; charset=utf-8" } else { "" };
-        changed.push((
-            header::CONTENT_TYPE,
-            format!("{}{charset}", media_type.as_deref().unwrap_or("text/html")),
-        ));
+    if stored.media_type().is_empty() && language == Some(Language::Html) {
+        changed.push((header::CONTENT_TYPE, "text/html".to_owned()));
     }
-    Some((changed, rewritten.bytes))
+    Some((changed, rewritten))
 }
 
 fn copy_headers(stored: &Stored, reply: &mut Reply) {
