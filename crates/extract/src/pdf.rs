@@ -1,13 +1,15 @@
 //! Links in PDF files: URI actions, and actions that open another file.
 //!
 //! The file is read from its start and its cross-reference table is ignored, so a cut or damaged file
-//! gives what it holds, in one pass and without following references. A file that opens without a
+//! gives what it holds, in one pass and without following references: `lopdf` and `hayro-syntax` both
+//! refuse a whole file whose download was cut before its catalogue. A file that opens without a
 //! password is decrypted.
 
 mod syntax;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::str::FromStr;
+use std::sync::LazyLock;
 
 use foldhash::HashSet;
 use lopdf::encryption::decrypt_object;
@@ -18,7 +20,6 @@ use crate::guess::{self, Evidence};
 use crate::reference::{MAX_URL, Use};
 use crate::sink::Sink;
 use crate::{MAX_BODY, ascii};
-use syntax::Reader;
 
 /// The memory of all objects that are kept grows with the file's size, between these.
 const LEAST_KEPT: usize = 16 << 20;
@@ -55,15 +56,14 @@ pub(crate) fn scan(file: &[u8], sink: &mut Sink) {
     for kept in in_order {
         let targets: Vec<_> =
             dictionaries(&kept.object).filter_map(|action| objects.target(action)).collect();
-        let span = kept.uri.clone().filter(|_| targets.len() == 1).unwrap_or_default();
         // Any number of actions may refer to one long string.
         for (target, context) in targets.into_iter().filter(|(target, _)| seen.insert(target.as_ptr())) {
             let target = text(target);
             // Viewers take a bare `www.` name for a site.
             if ascii::starts_with(&target, "www.") {
-                sink.add(&format!("http://{target}"), span.clone(), Use::link(context));
+                sink.add(&format!("http://{target}"), 0..0, Use::link(context));
             } else if guess::is_absolute(&target) || guess::is_url(&target, Evidence::Named) {
-                sink.add(&target, span.clone(), Use::link(context));
+                sink.add(&target, 0..0, Use::link(context));
             }
         }
     }
@@ -73,7 +73,6 @@ struct KeptObject {
     object: Object,
     /// Where it, or the stream that holds it, stands in the file.
     position: usize,
-    uri: Option<Range<usize>>,
 }
 
 /// The objects that may bear on links. A later one replaces an earlier one of the same number.
@@ -86,28 +85,28 @@ struct Objects {
 
 impl Objects {
     fn read(&mut self, file: &[u8]) {
-        let (starts, stream_ends) = (memmem::Finder::new("obj"), memmem::Finder::new("endstream"));
-        let mut position = 0;
-        while let Some(offset) = starts.find(&file[position..]) {
-            let id = id_before(&file[position..position + offset]);
-            position += offset + "obj".len();
-            let Some(id) = id else { continue };
-            let start = position;
-            let mut reader = Reader::at(file, start);
-            let object = reader.object();
-            let has_stream = reader.take(b"stream");
-            position = reader.position;
-            let object = match object {
-                Some(Object::Dictionary(header)) if has_stream => {
-                    let rest = &file[position..];
+        let stream_ends = memmem::Finder::new("endstream");
+        let mut next = next_object(file, 0);
+        while let Some((id, start)) = next {
+            // A damaged object must not swallow those after it.
+            next = next_object(file, start);
+            let text = &file[start..next.map_or(file.len(), |(_, start)| start)];
+            match syntax::object(text) {
+                Some((Object::Dictionary(header), Some(offset))) => {
+                    let rest = &file[start + offset..];
                     let content = &rest[..stream_ends.find(rest).unwrap_or(rest.len())];
-                    position += content.len();
-                    header.has_type(b"ObjStm").then(|| Object::Stream(stream(header, content)))
+                    let end = start + offset + content.len();
+                    if next.is_some_and(|(_, start)| start <= end) {
+                        next = next_object(file, end);
+                    }
+                    if header.has_type(b"ObjStm") {
+                        let object = Object::Stream(stream(header, content));
+                        self.keep(id, KeptObject { object, position: start });
+                    }
                 }
-                other => other,
-            };
-            if let Some(object) = object {
-                self.keep(id, KeptObject { object, position: start, uri: reader.uri });
+                Some((object, _)) => self.keep(id, KeptObject { object, position: start }),
+                None if text.len() > syntax::MAX_OBJECT => self.note = Some(TOO_LARGE),
+                None => {}
             }
         }
     }
@@ -142,7 +141,7 @@ impl Objects {
         document.objects.insert(id, settings.object.clone());
         document.trailer.set("Encrypt", id);
         let mut file_ids =
-            memmem::rfind_iter(file, "/ID").take(4).filter_map(|at| Reader::at(file, at + 3).object());
+            memmem::rfind_iter(file, "/ID").take(4).filter_map(|at| Some(syntax::object(&file[at + 3..])?.0));
         if let Some(file_id) = file_ids.find(|found| found.as_array().is_ok()) {
             document.trailer.set("ID", file_id);
         }
@@ -175,16 +174,17 @@ impl Objects {
         let first =
             header.get(b"First").and_then(Object::as_i64).ok().and_then(|first| usize::try_from(first).ok());
         let Some((index, bodies)) = first.and_then(|first| content.split_at_checked(first)) else { return };
-        let mut index = Reader::at(index, 0);
-        let entry = || Some((u32::try_from(index.integer()?).ok()?, usize::try_from(index.integer()?).ok()?));
+        let words = index.split(|&byte| byte <= b' ').filter(|word| !word.is_empty());
+        let mut numbers = words.map_while(|word| str::from_utf8(word).ok()?.parse::<u32>().ok());
+        let entry = || Some((numbers.next()?, numbers.next()? as usize));
         let mut entries = std::iter::from_fn(entry).peekable();
         while let Some((number, start)) = entries.next() {
             // Offsets must increase, so nothing is read twice.
             let Some(body) = bodies.get(start..entries.peek().map_or(bodies.len(), |next| next.1)) else {
                 return;
             };
-            if let Some(object) = Reader::at(body, 0).object() {
-                self.keep((number, 0), KeptObject { object, position, uri: None });
+            if let Some((object, _)) = syntax::object(body) {
+                self.keep((number, 0), KeptObject { object, position });
             }
         }
     }
@@ -216,12 +216,24 @@ fn text(string: &[u8]) -> String {
     encoding_rs::UTF_8.decode(string).0.trim_matches(|c| c <= ' ').to_owned()
 }
 
+/// The first object after `from`, and where its value starts.
+fn next_object(file: &[u8], from: usize) -> Option<(ObjectId, usize)> {
+    static KEYWORD: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("obj"));
+    KEYWORD.find_iter(&file[from..]).find_map(|at| Some((id_before(&file[from..from + at])?, from + at + 3)))
+}
+
 /// The `12 0` of `12 0 obj`.
 fn id_before(text: &[u8]) -> Option<ObjectId> {
     let text = &text[text.len().saturating_sub(32)..];
-    let mut words = text.trim_ascii_end().rsplit(|byte| !byte.is_ascii_digit());
-    let generation = std::str::from_utf8(words.next()?).ok()?.parse().ok()?;
-    Some((std::str::from_utf8(words.find(|word| !word.is_empty())?).ok()?.parse().ok()?, generation))
+    let (rest, generation) = last_number(text)?;
+    Some((last_number(rest)?.1, generation))
+}
+
+fn last_number<T: FromStr>(text: &[u8]) -> Option<(&[u8], T)> {
+    let text = &text[..=text.iter().rposition(|&byte| byte > b' ')?];
+    let digits = text.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let (rest, digits) = text.split_at(text.len() - digits);
+    Some((rest, str::from_utf8(digits).ok()?.parse().ok()?))
 }
 
 /// `content` is all that lies between `stream` and `endstream`.

@@ -79,7 +79,7 @@ pub struct Found {
     /// Where it stood, in Heritrix's style: `a/@href`, `Location:`.
     pub context: &'static str,
     /// Its bytes in the content-decoded body, or the whole escaped value or expression that holds it.
-    /// Empty for headers, packed files, UTF-16 and huge texts in a legacy charset.
+    /// Empty for headers, PDF, packed files, UTF-16 and huge texts in a legacy charset.
     pub span: Range<usize>,
     /// Every mention of it depended on the document's own path.
     pub relative: bool,

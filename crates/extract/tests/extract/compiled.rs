@@ -19,9 +19,13 @@ fn pdf_actions() {
         ("%PDF-1.4\n1 0 obj<</S/GoToR/F<</F(b.pdf)>>>>endobj 2 0 obj<</URI(www.b.test)>>", "L:/d/b.pdf L:http://www.b.test/"),
         ("%PDF-1.4\n1 0 obj<</URI<</Base(http://b.test/x/)>>>>endobj 2 0 obj<</URI(a.html)>>", "L:http://b.test/x/a.html"),
         ("%PDF-1.4\n1 0 obj<</URI(/old.html)>>endobj 1 0 obj<</URI(/new.html)>>endobj 2 0 obj<</URI(/cut", "L:/new.html"),
+        ("%PDF-1.4\n1 0 obj<</T(open>>endobj 2 0 obj % note\n<</URI(/1/2obj.html)>>endobj", "L:/1/2obj.html"),
         ("%PDF-1.4\n1 0 obj<<>>stream\n2 0 obj<</URI(/no.html)>>\nendstream 3 0 obj<</URI(mailto:a@b.test)>>", ""),
     ]);
     assert_eq!(pdf.urls(object_stream(b"1 0 2 4 <<>><</URI(/packed.html)>>", 8)), "L:/packed.html");
+    let huge =
+        pdf.extract(format!("%PDF-1.4\n1 0 obj<</T({})>> 2 0 obj<</URI(/a.html)>>", " ".repeat(3 << 20)));
+    assert_eq!((listed(&huge).as_str(), &huge.notes[..]), ("L:/a.html", &["pdf-too-large"][..]));
     assert_eq!(pdf.extract(object_stream(&vec![0; 9 << 20], 0)).notes, ["pdf-too-large"]);
 }
 
