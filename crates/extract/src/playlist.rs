@@ -1,6 +1,9 @@
 //! HLS playlists down to their segments and keys, and plain M3U, PLS and RAM lists.
 //!
 //! A live playlist holds only its present window, and is not asked for again.
+//!
+//! It does not use `m3u8-rs`, which stops at the first title that is not UTF-8, and finds nothing after a
+//! byte order mark or a blank first line, or in a variant without a whole number for its bandwidth.
 
 use std::borrow::Cow;
 

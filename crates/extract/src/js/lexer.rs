@@ -2,6 +2,9 @@
 //!
 //! Whether a slash starts a regular expression is judged by what precedes it, which is right for all
 //! but contrived code.
+//!
+//! `oxc` gives tokens only by parsing: it has none for a script that is cut or has a syntax error, and
+//! deep nesting, which these tokens measure beforehand, overflows its stack.
 
 use std::ops::Range;
 

@@ -1,6 +1,8 @@
 //! Reads XML as elements and their text, keeping track of `xml:base` and reporting style sheets.
 //!
-//! Errors do not stop it. Entities that a document declares are never expanded.
+//! Errors do not stop it. Entities that a document declares are never expanded. It uses the HTML
+//! tokenizer because `quick-xml`, at its most lenient, loses the rest of a feed after one item with
+//! unescaped HTML such as `<img alt=Bob's>` or `<![if !IE]>`.
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -46,6 +46,10 @@ fn feeds() {
         ]);
     }
     assert!(of_type("text/xml").extract(rss).listing);
+    for damage in ["<b class=Bob's>", "<![if !IE]>", "a < b & c"] {
+        let feed = format!("<rss><item><title>{damage}</title></item><item><link>/next</link></item></rss>");
+        assert_eq!(of_type("text/xml").urls(feed), "L:/next", "{damage}");
+    }
 }
 
 #[test]

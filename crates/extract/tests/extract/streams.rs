@@ -17,6 +17,8 @@ fn hls_and_plain_playlists() {
         ("# list\nmy song.mp3\nC:\\a.mp3\nhttp://b.test/radio", "E:/d/my%20song.mp3 E:http://b.test/radio"),
         ("[playlist]\nFile1=/a.mp3\nTitle1=b.mp3", "E:/a.mp3"),
     ]);
+    let untidy = b"\xef\xbb\xbf\n#EXTM3U\n#EXT-X-VERSION:3\n#EXTINF:4,caf\xe9\n1\n#EXTINF:4,\n2";
+    assert_eq!(of_type("audio/x-mpegurl").urls(untidy), "E:/d/1 E:/d/2");
     Response { all_renditions: true, ..of_type("text/plain") }
         .check(&[(MASTER, "E:/lo-da E:/da E:/sub E:/hi E:/lo E:/if")]);
 }
