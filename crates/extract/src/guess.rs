@@ -34,10 +34,6 @@ const IDENTIFIER_HOSTS: &str = "w3.org schema.org purl.org xmlns.com ogp.me json
     schemas.microsoft.com schemas.openxmlformats.org schemas.xmlsoap.org schemas.android.com schemas.wp.org \
     api.w.org rdfs.org opengis.net sitemaps.org jsonfeed.org example.com example.org example.net";
 
-/// Well-known scripts that answer only to a POST or to parameters.
-const ENDPOINTS: &str =
-    "admin-ajax.php admin-post.php ajax.php xmlrpc.php wp-comments-post.php async-upload.php";
-
 pub(crate) fn is_absolute(text: &str) -> bool {
     ascii::starts_with(text, "http://") || ascii::starts_with(text, "https://")
 }
@@ -85,8 +81,7 @@ pub(crate) fn is_url(text: &str, evidence: Evidence) -> bool {
         return false;
     }
     let name = path.rsplit('/').next().unwrap_or_default();
-    if evidence < Evidence::Used
-        && (text.ends_with(['=', '&', '?']) || query.is_empty() && ascii::is_one_of(name, ENDPOINTS))
+    if evidence < Evidence::Used && (text.ends_with(['=', '&', '?']) || query.is_empty() && is_endpoint(name))
     {
         return false;
     }
@@ -138,6 +133,14 @@ fn is_pattern(text: &str, path: &str) -> bool {
         || path.contains("...")
         || path.ends_with(['-', '_', '.', ',', ':', '+', '('])
         || !text.split('%').skip(1).all(is_escape)
+}
+
+/// Whether a file name is that of a program for remote calls, which answers only to a POST or to parameters.
+fn is_endpoint(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(stem, extension)| {
+        ascii::is_one_of(extension, "php asp aspx ashx jsp cfm cgi")
+            && words(stem).last().is_some_and(|word| ascii::is_one_of(word, "ajax rpc xmlrpc"))
+    })
 }
 
 fn is_real_host(authority: &str, has_scheme: bool) -> bool {

@@ -202,7 +202,9 @@ impl<'a> Walker<'a, '_> {
 
     /// Bundlers name chunks such as `assets/a.js` from the folder that holds the script's own `assets`.
     fn bundle_root(&self, text: &str) -> Option<String> {
-        text.split_once('/').filter(|(folder, _)| matches!(*folder, "assets" | "static" | "_astro"))?;
+        // An underscore keeps a build tool's folder apart from the site's own.
+        text.split_once('/')
+            .filter(|(folder, _)| matches!(*folder, "assets" | "static") || folder.starts_with('_'))?;
         self.root_above(text)
             .filter(|_| FileType::of(text) == Some(FileType::Code) && guess::is_url(text, Evidence::Named))
     }

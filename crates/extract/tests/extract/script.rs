@@ -22,6 +22,8 @@ fn imports_resolve_against_the_script_and_the_rest_against_the_page() {
     ]);
     Response { path: "/app/assets/a.js", ..script() }
         .check(&[("deps = ['assets/b-1.js']", "G:/app/assets/b-1.js")]);
+    Response { path: "/app/_build/a.js", ..script() }
+        .check(&[("deps = ['_build/b-1.js']", "G:/app/_build/b-1.js")]);
 }
 
 #[test]
@@ -130,6 +132,10 @@ fn guesses_have_the_shape_of_urls() {
             "G:/about/us G:/p/img/a.png G:http://b.test/c.js G:/p/?page=2",
         ),
     ]);
+    script().check(&[(
+        "g('/siteAjax.aspx', '/ajax.php?page=2', '/ajax.html')",
+        "G:/ajax.php?page=2 G:/ajax.html",
+    )]);
     let noise = "text/plain image/svg+xml keyup.menu dd/mm/yyyy /mm/yyyy 1.2.3 Bakery.dk www.b.test/a.html Node.js \
         div.menu>a .a.png ./src/app.js ./node_modules/a/b.js core/paragraph @scope/a.js http://www.w3.org/2000/svg \
         https://schema.org /^a.*$/ /g /user/:id /a/{id}.png /a/%s.png /img/*.png http:// https://www. /search?q= and/or \
