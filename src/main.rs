@@ -127,6 +127,16 @@ enum Command {
     Reference,
 }
 
+/// clap repeats a value that it refuses, and with it any password.
+fn refuse(error: &clap::Error) -> ExitCode {
+    let (text, hidden) = (error.to_string(), messor_seeds::without_secrets(&error.to_string()));
+    if hidden == text || !error.use_stderr() {
+        error.exit();
+    }
+    commands::write_complaint(hidden.trim_end(), 0);
+    ExitCode::from(2)
+}
+
 fn main() -> ExitCode {
     // Most panics cost one URL, and the thread goes on.
     std::panic::set_hook(Box::new(|panic| {
@@ -135,7 +145,11 @@ fn main() -> ExitCode {
             outlet::ERR.flush();
         }
     }));
-    let result = match Command::parse() {
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(error) => return refuse(&error),
+    };
+    let result = match command {
         Command::Crawl(settings) => commands::crawl::run(&settings),
         Command::Status { dir, json } => {
             messor_harvest::status(&dir).and_then(|status| commands::answer(&status, json))

@@ -96,3 +96,21 @@ fn a_mistake_is_wrong_usage_and_leaves_no_folder() {
     }
     assert!(lab.web.log().is_empty());
 }
+
+#[test]
+fn a_mistake_is_named_without_its_password() {
+    let lab = Lab::new();
+    for line in [
+        "clutser = 'postgres://me:sesame@db.test/x'",
+        "proxy = 'http://me:sesame@proxy.test'",
+        "cluster = postgres://me:sesame@db",
+    ] {
+        lab.write("job.toml", line);
+        let said = lab.try_crawl("--config job.toml").exits(2).complains("line 1").err;
+        assert!(!said.contains("sesame"), "{said}");
+    }
+    for option in ["--upload s3://key:sesame@bucket", "--proxy http://me:sesame@proxy.test"] {
+        let said = lab.try_crawl(&format!("http://a.test/ {option}")).exits(2).err;
+        assert!(!said.contains("sesame"), "{said}");
+    }
+}

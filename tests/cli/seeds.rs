@@ -88,3 +88,21 @@ fn wrong_seeds_are_wrong_usage_and_leave_no_folder() {
         assert!(!lab.path("out").exists(), "{arguments}");
     }
 }
+
+#[test]
+fn a_seeds_own_scope_and_depth_hold_also_where_it_moves() {
+    let lab = Lab::new();
+    for (place, next) in [("/", "/a/1"), ("/a/", "/"), ("/a/1", "/a/2"), ("/a/2", "/a/3")] {
+        lab.links(&format!("*{place}"), next);
+    }
+    lab.redirect("old.test/", "http://new.test/");
+    lab.redirect("page.test/", "http://target.test/");
+    let rows = "URL;Scope;Depth\nhttp://whole.test/a/;site;\nhttp://deep.test/;;3\nhttp://old.test/;;0\nhttp://page.test/;page;";
+    lab.write("sites.csv", rows);
+    lab.crawl("--seeds sites.csv --max-hops 1");
+    lab.assert_asked(
+        "whole.test/a/ whole.test/ deep.test/ deep.test/a/1 deep.test/a/2 deep.test/a/3 old.test/ new.test/ page.test/ target.test/",
+    );
+    lab.crawl("--continue");
+    lab.assert_outcome("new.test/a/1", "max-hops");
+}

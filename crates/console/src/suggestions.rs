@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use messor_harvest::{Action, Error, Journal, steer};
-use messor_seeds::Line;
+use messor_seeds::{Line, Seed};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const LONGEST_URL: usize = 500;
@@ -43,7 +43,7 @@ pub(crate) fn seed_of(typed: &str) -> Result<Line, String> {
         Ok(Line::Seed(seed))
             if seed.url.domain().is_some_and(|name| name.trim_matches('.').contains('.')) =>
         {
-            Ok(Line::Seed(seed))
+            Ok(Line::Seed(Seed { scope: None, depth: None, ..seed }))
         }
         _ => Err("That is not the address of a public site. Write one such as example.org.".into()),
     }

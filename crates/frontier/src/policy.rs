@@ -36,6 +36,8 @@ pub struct Limits {
     /// The pause between requests; `None` follows the site's response time.
     pub delay: Option<Duration>,
     pub max_hops: Option<u16>,
+    /// Whether the site's table sets that, which beats its seeds' depth.
+    pub has_own_max_hops: bool,
     pub max_per_site: Option<u64>,
     pub max_bytes_per_domain: Option<u64>,
     pub max_size: Option<u64>,
@@ -67,6 +69,8 @@ pub struct Policy {
     pub limits: Limits,
     /// By site name, or by `*.name` for a name and all under it.
     pub overrides: HashMap<String, Limits>,
+    /// Named in the same way: the largest depth of each site's seeds, where one of them has a depth.
+    pub depths: HashMap<String, u16>,
     pub shared_host_delay: Duration,
     pub max_crawl_delay: Duration,
     pub connections: usize,
@@ -91,6 +95,7 @@ impl Default for Policy {
         Self {
             limits: Limits::default(),
             overrides: HashMap::new(),
+            depths: HashMap::new(),
             shared_host_delay: Duration::from_millis(100),
             max_crawl_delay: Duration::from_secs(300),
             connections: 1000,
@@ -161,11 +166,30 @@ impl Policy {
     }
 
     fn job_limits_of(&self, site: &str) -> Limits {
-        if self.overrides.is_empty() {
-            return self.limits;
-        }
         let by_pattern = || with_parents(site).find_map(|name| self.overrides.get(&format!("*.{name}")));
-        *self.overrides.get(site).or_else(by_pattern).unwrap_or(&self.limits)
+        let table =
+            (!self.overrides.is_empty()).then(|| self.overrides.get(site).or_else(by_pattern)).flatten();
+        let limits = *table.unwrap_or(&self.limits);
+        match self.depth_of(site).filter(|_| !limits.has_own_max_hops) {
+            Some(depth) => Limits { max_hops: Some(depth).filter(|depth| *depth < u16::MAX), ..limits },
+            None => limits,
+        }
+    }
+
+    pub(crate) fn depth_of(&self, site: &str) -> Option<u16> {
+        if self.depths.is_empty() {
+            return None;
+        }
+        let by_pattern = with_parents(site).filter_map(|name| self.depths.get(&format!("*.{name}")));
+        self.depths.get(site).into_iter().chain(by_pattern).max().copied()
+    }
+
+    pub(crate) fn allow_depth(&mut self, site: &str, depth: u16) {
+        self.depths.entry(site.to_owned()).and_modify(|known| *known = depth.max(*known)).or_insert(depth);
+    }
+
+    pub(crate) fn has_hop_limits(&self) -> bool {
+        self.limits.max_hops.is_some() || !self.overrides.is_empty() || !self.depths.is_empty()
     }
 
     /// Whether any site may run out of captures or bytes.

@@ -107,20 +107,38 @@ pub struct Scope {
     paths: HashSet<(Key, Key)>,
     include: Vec<Regex>,
     exclude: Vec<Regex>,
+    /// Sites with a seed that is a single page where the others are not, or the other way round.
+    unlike_the_rest: HashSet<Key>,
 }
 
 impl Scope {
     /// A scope with no seeds yet. The patterns match anywhere in a URL, and exclusion wins.
     pub fn new(breadth: Breadth, include: Vec<Regex>, exclude: Vec<Regex>) -> Self {
         let (included, excluded) = Default::default();
-        Self { breadth, included, excluded, paths: HashSet::new(), include, exclude }
+        Self {
+            breadth,
+            included,
+            excluded,
+            paths: HashSet::new(),
+            include,
+            exclude,
+            unlike_the_rest: HashSet::new(),
+        }
     }
 
     /// Widens the scope by what this seed brings.
     pub fn add_seed(&mut self, url: &Url) {
+        self.add_seed_as(url, self.breadth);
+    }
+
+    /// For a seed with a scope of its own.
+    pub fn add_seed_as(&mut self, url: &Url, breadth: Breadth) {
         let (site, path) = (site_name(url), url.path());
+        if (breadth == Breadth::Page) != (self.breadth == Breadth::Page) {
+            self.unlike_the_rest.insert(site_key(site));
+        }
         let folder = &path[..=path.rfind('/').unwrap_or_default()];
-        match self.breadth {
+        match breadth {
             Breadth::Page => {}
             Breadth::Site => self.included.add(site, false, "/"),
             Breadth::Domain => self.included.add(domain_name(site), true, "/"),
@@ -163,20 +181,28 @@ impl Scope {
     }
 
     /// Whether any URL of a site is covered, as far as that can be told without the URL.
-    pub(crate) fn has_part_of(&self, site: &str) -> bool {
+    pub fn has_part_of(&self, site: &str) -> bool {
         let has_prefixes = |key, tree| self.included.lengths.contains_key(&(key, tree));
         self.included.has(site, "/")
             || has_prefixes(site_key(site), false)
             || with_parents(site).any(|name| has_prefixes(site_key(name), true))
     }
 
-    pub(crate) fn is_pages_only(&self) -> bool {
-        self.breadth == Breadth::Page
+    /// Whether a site's seeds bring in nothing but themselves.
+    pub(crate) fn has_only_pages_of(&self, site: &str) -> bool {
+        match (self.breadth, self.unlike_the_rest.contains(&site_key(site))) {
+            (Breadth::Page, is_unlike) => !is_unlike,
+            (_, is_unlike) => is_unlike && !self.has_part_of(site),
+        }
+    }
+
+    pub fn breadth(&self) -> Breadth {
+        self.breadth
     }
 
     /// What a seed's redirect to `target` would add, if anything.
     pub(crate) fn move_to(&self, target: &Url) -> Option<Move> {
-        if self.is_pages_only() || self.included.has(site_name(target), path_and_query(target)) {
+        if self.included.has(site_name(target), path_and_query(target)) {
             return None;
         }
         Some(Move::to(target))

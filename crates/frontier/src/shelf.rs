@@ -65,6 +65,7 @@ pub(crate) mod part {
     pub(crate) const REFERRALS: u8 = 25;
     pub(crate) const STARVED_PAGES: u8 = 26;
     pub(crate) const STARVED_CURSOR: u8 = 27;
+    pub(crate) const MOVED_DEPTHS: u8 = 28;
 }
 
 /// Whether a stream or slot is read whenever its site comes into memory. A store does well to keep these together.

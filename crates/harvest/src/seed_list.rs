@@ -6,7 +6,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::path::Path;
 
 use hashbrown::HashSet;
-use messor_seeds::Line;
+use messor_frontier::{Breadth, Frontier, Shelf};
+use messor_seeds::{Line, Seed, SeedScope};
 use url::Host;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -134,9 +135,22 @@ fn read_input(path: &Path) -> io::Result<Vec<u8>> {
     io::stdin().read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// The lines of a stored list.
-pub(crate) fn lines(path: &Path) -> Result<impl Iterator<Item = Result<Line>>> {
+/// Widens a harvest's scope by a seed.
+pub(crate) fn cover(seed: &Seed, frontier: &mut Frontier<impl Shelf>) {
+    let breadth = seed.scope.map(|scope| match scope {
+        SeedScope::Page => Breadth::Page,
+        SeedScope::Prefix => Breadth::Prefix,
+        SeedScope::Site => Breadth::Site,
+        SeedScope::Domain => Breadth::Domain,
+        SeedScope::DomainOrPrefix => Breadth::DomainOrPrefix,
+    });
+    frontier.cover_seed(&seed.url, breadth, seed.depth);
+}
+
+/// The lines of a stored list that have this text in them.
+pub(crate) fn lines(path: &Path, with: &'static str) -> Result<impl Iterator<Item = Result<Line>>> {
     let lines = BufReader::new(File::open(path).cannot("read", path)?).lines().zip(1..);
+    let lines = lines.filter(move |(line, _)| line.as_ref().map_or(true, |line| line.contains(with)));
     Ok(lines.map(move |(line, number): (_, u64)| {
         let line = line.cannot("read", path)?;
         line.parse().map_err(|problem| Error::Failed(format!("{}, line {number}: {problem}", path.display())))

@@ -149,7 +149,7 @@ impl<S: Shelf> Frontier<S> {
 
     /// A hash of all that could make an entry matter although its URL was posted before.
     fn novelty(&self, entry: &Entry) -> u64 {
-        let counts_hops = self.policy.limits.max_hops.is_some() || !self.policy.overrides.is_empty();
+        let counts_hops = self.policy.has_hop_limits();
         let traits = u64::from(entry.links) * u64::from(counts_hops) * 8
             + entry.rank as u64 * 2
             + u64::from(entry.lineage.barren);

@@ -13,7 +13,7 @@ use crate::outcome::{Cause, Outcome, Stage};
 use crate::policy::Limits;
 use crate::progress::Notice;
 use crate::referrals;
-use crate::scope::Move;
+use crate::scope::{Breadth, Move};
 use crate::shelf::{HARVEST, Result, Shelf, append_record, part};
 use crate::site::Site;
 
@@ -245,7 +245,17 @@ impl<S: Shelf> Frontier<S> {
 
     /// Widens the scope to where a seed has moved.
     fn move_seed(&mut self, site: &mut Site, from: &Entry, target: &Url, key: u64) -> Result<()> {
+        if self.scope.has_only_pages_of(&site.record.name) {
+            self.scope.add_seed_as(target, Breadth::Page);
+            return Ok(());
+        }
         let Some(moved) = self.scope.move_to(target) else { return Ok(()) };
+        if let Some(depth) =
+            self.policy.depth_of(&site.record.name).filter(|_| site_name(target) != site.record.name)
+        {
+            self.policy.allow_depth(site_name(target), depth);
+            append_record(&mut self.shelf, HARVEST, part::MOVED_DEPTHS, &(site_name(target), depth));
+        }
         self.widen_scope(&moved, &from.url, target);
         if site_name(target) != site.record.name && !self.scope.has_whole_site(target) {
             let mut root = target.clone();
@@ -314,7 +324,7 @@ impl<S: Shelf> Frontier<S> {
         url: &Url,
     ) -> Result<()> {
         let origin = site.origin(origin_name(url));
-        if self.scope.is_pages_only()
+        if self.scope.has_only_pages_of(site_name(url))
             || limits.max_hops == Some(0)
             || std::mem::replace(&mut origin.sitemaps_queued, true)
         {

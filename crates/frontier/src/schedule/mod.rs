@@ -22,12 +22,13 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use hashbrown::{HashMap, HashSet};
+use url::Url;
 
 use crate::entry::{Entry, Want};
 use crate::gates::Gates;
 use crate::ledger::Ledger;
 use crate::moment::Moment;
-use crate::names::{origin_name, site_key};
+use crate::names::{domain_name, origin_name, site_key, site_name};
 use crate::order::{Next, Order};
 use crate::origin::Addresses;
 use crate::outcome::{Cause, Outcome};
@@ -35,7 +36,7 @@ use crate::policy::Policy;
 use crate::progress::{Notice, Progress};
 use crate::renders::Renders;
 use crate::roster::Roster;
-use crate::scope::{Move, Scope};
+use crate::scope::{Breadth, Move, Scope};
 use crate::shelf::{HARVEST, Key, Result, Shelf, append_record, part, put_value, scan};
 use crate::site::{Alarm, Phase, Site};
 use admit::Recent;
@@ -88,12 +89,15 @@ pub struct Frontier<S> {
 
 impl<S: Shelf> Frontier<S> {
     /// Starts on an empty shelf, or resumes from a used one. The clock goes on from `progress().now`.
-    pub fn open(mut shelf: S, policy: Policy, mut scope: Scope, downtime: Duration) -> Result<Self> {
+    pub fn open(mut shelf: S, mut policy: Policy, mut scope: Scope, downtime: Duration) -> Result<Self> {
         let mut progress = Progress::of_worker(&mut shelf, policy.territory.worker)?;
         progress.downtime += downtime;
         let mut roster = Roster::default();
         shelf.sites(&mut |site, work| roster.set(site, work))?;
         scan(&mut shelf, (HARVEST, part::MOVES), 0, |_, moved: Move| scope.apply(&moved))?;
+        scan(&mut shelf, (HARVEST, part::MOVED_DEPTHS), 0, |_, (site, depth): (String, u16)| {
+            policy.allow_depth(&site, depth)
+        })?;
         Ok(Self {
             resumed: (roster.len() > 0).then_some(progress.now),
             gates: Gates::new(&policy),
@@ -126,6 +130,21 @@ impl<S: Shelf> Frontier<S> {
     /// The scope, to be completed before the first `poll`.
     pub fn scope(&mut self) -> &mut Scope {
         &mut self.scope
+    }
+
+    /// Widens the scope by a seed, with its own `breadth` and `depth` if it has them. Seeds with a depth come first.
+    pub fn cover_seed(&mut self, url: &Url, breadth: Option<Breadth>, depth: Option<u16>) {
+        let (site, breadth) = (site_name(url), breadth.unwrap_or(self.scope.breadth()));
+        self.scope.add_seed_as(url, breadth);
+        let usual = self.policy.limits.max_hops.unwrap_or(u16::MAX);
+        if let Some(depth) = depth.or_else(|| self.policy.depth_of(site).map(|_| usual)) {
+            let is_domain =
+                breadth == Breadth::Domain || breadth == Breadth::DomainOrPrefix && url.path() == "/";
+            self.policy.allow_depth(
+                &if is_domain { format!("*.{}", domain_name(site)) } else { site.to_owned() },
+                depth,
+            );
+        }
     }
 
     pub fn shelf(&mut self) -> &mut S {

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use messor_frontier::Reopening;
+use messor_seeds::without_secrets;
 use toml::{Table, Value};
 
 use super::settings::Settings;
@@ -90,14 +91,17 @@ impl Settings {
     pub(crate) fn parse(text: &str) -> std::result::Result<Self, String> {
         let place = |at: usize| {
             let number = text.as_bytes()[..at].iter().filter(|&&byte| byte == b'\n').count();
-            let line: String =
-                text.lines().nth(number).unwrap_or_default().trim().chars().take(120).collect();
+            let line: String = without_secrets(text.lines().nth(number).unwrap_or_default())
+                .trim()
+                .chars()
+                .take(120)
+                .collect();
             format!("line {}: `{}`", number + 1, line.replace(char::is_control, " "))
         };
         let mut settings: Self = toml::from_str(text).map_err(|error| {
             let place = place(error.span().map_or(0, |span| span.start));
             let advice = advice_on_line(&place, error.message()).map(str::to_owned);
-            format!("{place}: {}", advice.unwrap_or_else(|| with_advice(error.message())))
+            format!("{place}: {}", advice.unwrap_or_else(|| without_secrets(&with_advice(error.message()))))
         })?;
         for (name, site) in std::mem::take(&mut settings.sites) {
             let starts_table = |&at: &usize| text[..at].trim_end_matches(['"', '\'', ' ']).ends_with('.');

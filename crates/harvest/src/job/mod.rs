@@ -261,6 +261,7 @@ impl Job {
         Limits {
             delay: own(&site.delay, &all.delay).0,
             max_hops: own(&site.max_hops, &all.max_hops).0,
+            has_own_max_hops: site.max_hops.is_some(),
             max_per_site: own(&site.max_per_site, &all.max_per_site).0.map(Into::into),
             max_bytes_per_domain: own(&site.max_bytes_per_domain, &all.max_bytes_per_domain)
                 .0

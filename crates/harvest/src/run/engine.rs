@@ -131,7 +131,12 @@ impl<'a> Engine<'a> {
     fn load(&mut self) -> Result<bool> {
         let path = self.start.harvest.folder.join(SEEDS);
         let loads = self.member.as_ref().is_none_or(Member::loads);
-        for (line, number) in seed_list::lines(&path)?.zip(1..) {
+        for line in seed_list::lines(&path, " depth=")? {
+            if let Line::Seed(seed) = line? {
+                seed_list::cover(&seed, &mut self.frontier);
+            }
+        }
+        for (line, number) in seed_list::lines(&path, "")?.zip(1..) {
             let is_new = loads && number > self.course.lines_loaded;
             match line? {
                 Line::Include(prefix) => {
@@ -141,7 +146,7 @@ impl<'a> Engine<'a> {
                     self.frontier.scope().exclude_prefix(&prefix.host, prefix.subdomains, &prefix.path)
                 }
                 Line::Seed(seed) => {
-                    self.frontier.scope().add_seed(&seed.url);
+                    seed_list::cover(&seed, &mut self.frontier);
                     if is_new {
                         self.frontier.add_seed(&seed.url, seed.bare)?;
                         self.course.seeds += 1;

@@ -3,12 +3,13 @@
 use std::time::{Duration, Instant};
 
 use messor_frontier::{Frontier, site_key, site_name};
-use messor_seeds::Line;
+use messor_seeds::{Line, Seed};
 use messor_store::Store;
 
 use super::Observer;
 use crate::collection::{Collection, Harvest};
 use crate::error::Result;
+use crate::seed_list;
 use crate::steer::{Action, Journal, Taken};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
@@ -77,7 +78,12 @@ impl Helm {
             Action::Add { seeds, .. } => {
                 for line in seeds.iter().flat_map(|seed| seed.parse()) {
                     if let Line::Seed(seed) = line {
-                        frontier.scope().add_seed(&seed.url);
+                        // Its depth must not cut short what the site's earlier seeds bring.
+                        let is_known = frontier.scope().has_part_of(site_name(&seed.url));
+                        seed_list::cover(&seed, frontier);
+                        if is_known && seed.depth.is_some() {
+                            seed_list::cover(&Seed { depth: None, ..seed.clone() }, frontier);
+                        }
                         if frontier.policy().territory.has(site_key(site_name(&seed.url))) {
                             frontier.add_seed(&seed.url, seed.bare)?;
                         }
