@@ -25,6 +25,7 @@ mod lab;
 mod owners;
 mod quotas;
 mod redirects;
+mod released;
 mod repeating;
 mod replay;
 mod replay_browser;
