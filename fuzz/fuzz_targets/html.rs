@@ -2,7 +2,8 @@
 #![no_main]
 
 use messor_extract::{Document, Options, Role, STACK_SIZE, extract};
-use messor_frontier::{Substance, seen_key};
+use messor_judge::{Substance, seen_key};
+
 
 const TYPES: [&str; 12] = [
     "text/html",

@@ -26,15 +26,27 @@ fn lab_with_sites(stalls: bool) -> Lab {
             ("old.test", "", _) => Reply::redirect("http://b.test:80/"),
             ("down.test", ..) => Reply::status(500),
             ("b.test", "7", _) if stalls => Script::new().into(),
-            (_, "", _) => page(&links(["/0", "/secret", "//far.test:80/", "/month?n=0", "/gone/a", "/gone/b", "/gone/c"]))
-                .header("Set-Cookie", "visitor=1")
-                .header("ETag", "\"1\""),
-            (.., Ok(PAGES)) => page("<script>var path = '/no/such.json'; fetch(['/by', 'script'].join('-'))</script>"),
+            (_, "", _) => page(&links([
+                "/0",
+                "/secret",
+                "//far.test:80/",
+                "/month?n=0",
+                "/gone/a",
+                "/gone/b",
+                "/gone/c",
+            ]))
+            .header("Set-Cookie", "visitor=1")
+            .header("ETag", "\"1\""),
+            (.., Ok(PAGES)) => {
+                page("<script>var path = '/no/such.json'; fetch(['/by', 'script'].join('-'))</script>")
+            }
             (.., Ok(number)) => page(&format!("<a href=/{}>next</a><img src=/{number}.gif>", number + 1)),
             _ if path.ends_with(".gif") => Reply::bytes("image/gif", "GIF89a"),
             _ if path.starts_with("gone/") => Reply::html("Sorry, there is no such page on this site."),
             _ => match path.strip_prefix("month?n=").map(|month| month.parse::<u32>().unwrap()) {
-                Some(month) => Reply::html(format!("Nothing is planned. <a href='?n={}'>later</a>", month + 1)),
+                Some(month) => {
+                    Reply::html(format!("Nothing is planned. <a href='?n={}'>later</a>", month + 1))
+                }
                 None => Reply::status(404),
             },
         }
@@ -57,10 +69,15 @@ fn labs(case: &str, write: impl Fn(&Lab, &Path)) -> Vec<Lab> {
         let (lab, name) = (lab_with_sites(case != "finished"), std::env::var("MESSOR_RELEASE_NAME").unwrap());
         lab.write("database.sql", "");
         write(&lab, Path::new(&binary));
-        run(&lab, "tar", &format!("czf {}/{name}-{case}.tar.gz --owner=0 --group=0 out database.sql", folder.display()));
+        run(
+            &lab,
+            "tar",
+            &format!("czf {}/{name}-{case}.tar.gz --owner=0 --group=0 out database.sql", folder.display()),
+        );
     }
     let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let files: Vec<PathBuf> = files.filter(|file| file.to_string_lossy().ends_with(&format!("-{case}.tar.gz"))).collect();
+    let files: Vec<PathBuf> =
+        files.filter(|file| file.to_string_lossy().ends_with(&format!("-{case}.tar.gz"))).collect();
     assert!(!files.is_empty());
     let unpack = |file: PathBuf| {
         let lab = lab_with_sites(false);
@@ -90,12 +107,19 @@ fn assert_complete(lab: &Lab) {
     let stored = lab.stored();
     for host in ["a.test", "b.test"] {
         for path in (0..=PAGES).map(|number| number.to_string()).chain(["by-script".into()]) {
-            assert_eq!(stored.iter().filter(|place| **place == format!("{host}/{path}")).count(), 1, "{host}/{path}");
+            assert_eq!(
+                stored.iter().filter(|place| **place == format!("{host}/{path}")).count(),
+                1,
+                "{host}/{path}"
+            );
         }
     }
     assert!(!asked(lab).contains(&"b.test/1".to_owned()));
     let pages = lab.web.log().into_iter().filter(|request| request.path.ends_with("b.test/9"));
-    assert_eq!(pages.map(|request| request.header("cookie").unwrap().to_owned()).collect::<Vec<_>>(), ["visitor=1"]);
+    assert_eq!(
+        pages.map(|request| request.header("cookie").unwrap().to_owned()).collect::<Vec<_>>(),
+        ["visitor=1"]
+    );
     lab.assert_outcome("a.test:80/secret", "robots");
     lab.assert_outcome("far.test:80/", "out-of-scope");
     assert_eq!(lab.why("b.test:80/1")["via"].as_array().unwrap().len(), 3);
@@ -123,7 +147,7 @@ fn a_killed_cluster_resumes() {
     for lab in labs("cluster", write) {
         let database = Postgres::start("fsync = off");
         run(&lab, "psql", &format!("-q -v ON_ERROR_STOP=1 -f database.sql {}", database.url()));
-        lab.crawl(&options(&lab, &format!("--cluster {}", database.url())));
+        lab.crawl(&options(&lab, &format!("--cluster {} --delay 40ms", database.url())));
         assert_complete(&lab);
     }
 }
@@ -143,7 +167,9 @@ fn a_finished_collection_explains_continues_and_deduplicates() {
         lab.messor("seeds out --candidates").exits(0).says("http://far.test/");
         lab.messor("requests out down.test").exits(0).says(",500,");
         lab.crawl(&options(&lab, "--continue --max-hops 100")).says("in traps");
-        assert!(asked(&lab).contains(&"a.test/12".to_owned()) && !asked(&lab).contains(&"a.test/1".to_owned()));
+        assert!(
+            asked(&lab).contains(&"a.test/12".to_owned()) && !asked(&lab).contains(&"a.test/1".to_owned())
+        );
         lab.crawl(&options(&lab, SEEDS));
         lab.record("response", "b.test/12");
         lab.messor("verify out").exits(0);

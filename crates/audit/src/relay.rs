@@ -7,8 +7,9 @@ use std::io::Read;
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, unbounded};
 use messor_extract::{Document, Extracted, MAX_BODY, Role};
 use messor_fetch::Exchange;
-use messor_frontier::{Answer, Entry, Frontier, Order, Outcome, Relation, Remarks, ShelfError, Want};
+use messor_frontier::{Answer, Entry, Frontier, Order, Remarks, ShelfError};
 use messor_harvest::{Examiner, Observer, Snapshot};
+use messor_model::{Outcome, Relation, Want};
 use messor_store::Store;
 use url::Url;
 

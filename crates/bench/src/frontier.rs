@@ -8,12 +8,11 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use messor_frontier::{
-    Answer, Breadth, Discovery, Frontier, Limits, Moment, Next, Policy, Relation, Report, Role, Scope, Stage,
-    Want,
-};
-use messor_store::{Batch, Store};
 use url::Url;
+
+use messor_frontier::{Answer, Breadth, Frontier, Limits, Next, Policy, Report, Scope};
+use messor_model::{Discovery, Moment, Relation, Role, Stage, Want};
+use messor_store::{Batch, Store};
 
 use crate::Result;
 use crate::process::{cpu_of, own_figure};
@@ -47,7 +46,13 @@ impl Harvest {
         let limits = Limits { delay: Some(Duration::from_secs(10)), ignore_traps: true, ..Limits::default() };
         let frontier = Frontier::open(
             store,
-            Policy { limits, per_address: 0, ..Policy::default() },
+            Policy {
+                limits,
+                connections: 1000,
+                address_rate: 10,
+                active_sites: 50_000,
+                ..Policy::unlimited()
+            },
             scope,
             Duration::ZERO,
         )?;

@@ -1,41 +1,14 @@
 //! A URL on its way through the frontier. The layout is part of the stored format.
 
+use messor_judge::{Lineage, Provenance, seen_key};
+use messor_model::{Moment, Role, Want};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::moment::Moment;
-use crate::names::seen_key;
 use crate::shelf::{Result, ShelfError};
 
 /// Heritrix's limit on the hops that a log line spells out.
 pub(crate) const HOPS_SHOWN: usize = 50;
-
-/// What a URL is wanted as. A redirect's target is wanted as whatever its source was.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Want {
-    Seed,
-    #[default]
-    Link,
-    Embed,
-    Guess,
-    Sitemap,
-    Robots,
-    /// A made-up URL, to learn what the site answers for a missing page.
-    MissingPage,
-    /// A site's root, to learn whether it redirects to the URL with this key, where a seed moved.
-    RootOf(u64),
-    /// A request of an audit's own, with its number.
-    Trial(u32),
-}
-
-/// What the page that named a URL takes it for, in case the server labels it wrongly.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
-    #[default]
-    Any,
-    Style,
-    Script,
-}
 
 /// How soon a URL is due within its site.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,15 +17,6 @@ pub(crate) enum Rank {
     #[default]
     Sure,
     Guessed,
-}
-
-/// What the trap rules know of the page that named a URL.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Lineage {
-    /// The families of that page and of the last one before it in another family.
-    pub(crate) families: [u32; 2],
-    pub(crate) barren: bool,
-    pub(crate) out_of_soft_404: bool,
 }
 
 /// What a page's script sends.
@@ -123,6 +87,10 @@ impl Entry {
     /// The page against which a script's URLs resolve; empty for a seed.
     pub fn page(&self) -> &str {
         if self.page.is_empty() { &self.via } else { &self.page }
+    }
+
+    pub(crate) fn provenance(&self) -> Provenance<'_> {
+        Provenance { want: self.want, via: &self.via, lineage: self.lineage }
     }
 
     pub(crate) fn hop_count(&self) -> u32 {

@@ -1,16 +1,15 @@
 //! Answers `why` from the shelf alone, so it works beside a running harvest.
 
 use hashbrown::{HashMap, HashSet};
+use messor_courtesy::Prospect;
+use messor_judge::seen_key;
+use messor_model::{Key, Moment, Outcome, Stage, origin_name, site_key, site_name};
 use url::Url;
 
 use crate::entry::Entry;
 use crate::lane::Lane;
-use crate::moment::Moment;
-use crate::names::{origin_name, seen_key, site_key, site_name};
-use crate::origin::Prospect;
-use crate::outcome::{Outcome, Stage};
-use crate::schedule::{TurnedAway, partition_of};
-use crate::shelf::{Key, Result, Shelf, part, record_at, records, scan};
+use crate::outcomes::TurnedAway;
+use crate::shelf::{Result, Shelf, part, record_at, records, scan};
 use crate::site::{Record, Site};
 
 /// What became of a URL, and how the harvest came to it.
@@ -95,7 +94,7 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
         }
     }
     if entry.is_none() {
-        scan(shelf, (partition_of(key), part::TURNED_AWAY), 0, |_, record: TurnedAway| {
+        scan(shelf, (Key::of_partition(key), part::TURNED_AWAY), 0, |_, record: TurnedAway| {
             if record.key == key.to_le_bytes() {
                 outcome = record.outcome;
                 entry.get_or_insert(record.entry);

@@ -2,10 +2,11 @@
 //!
 //! An entry leaves its lane only when it is dealt with, so a request under way is still queued after a crash.
 
+use messor_model::Key;
 use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, Rank};
-use crate::shelf::{Key, Result, Shelf, ShelfError, append_record, first_record, unpack};
+use crate::shelf::{Result, Shelf, ShelfError, append_record, first_record, unpack};
 
 /// A lane's number is its stream's number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

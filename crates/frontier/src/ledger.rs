@@ -6,10 +6,10 @@
 use std::time::Duration;
 
 use hashbrown::HashMap;
+use messor_model::{Key, Moment};
 use serde::{Deserialize, Serialize};
 
-use crate::moment::Moment;
-use crate::shelf::{Key, Result, Shelf, get_value, part, put_value};
+use crate::shelf::{Result, Shelf, get_value, part, put_value};
 use crate::territory::Territory;
 
 const CACHED: usize = 200_000;

@@ -3,17 +3,15 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use messor_courtesy::Robots;
+use messor_judge::Features;
+use messor_model::{Cause, Discovery, Key, Moment};
 use url::Url;
 
 use crate::census::Novelty;
-use crate::entry::{Entry, Role};
-use crate::moment::Moment;
-use crate::outcome::Cause;
+use crate::entry::Entry;
+use crate::lane::Lane;
 use crate::renders::Ticket;
-use crate::robots::Robots;
-use crate::shelf::Key;
-use crate::site::Source;
-use crate::traps::Substance;
 
 /// The next thing to do.
 #[derive(Debug)]
@@ -54,9 +52,9 @@ pub struct Order {
     pub last_try: bool,
     /// The site's usual pause.
     pub pause: Duration,
-    /// Whether the trap rules want the response's [`Substance`].
+    /// Whether the trap rules want the response's [`Features`].
     pub weigh: bool,
-    /// Whether [`Substance::on_trust`] will do.
+    /// Whether [`Features::on_trust`] will do.
     pub trusted: bool,
     /// Whose cookies it gets: its domain's, or in a cluster its site's.
     pub jar: Key,
@@ -68,30 +66,6 @@ impl Order {
     pub fn ticket(&self) -> Ticket {
         Ticket { site: self.site, key: self.entry.key(&self.url) }
     }
-}
-
-/// How a URL was named.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    Link,
-    Embed,
-    Guess,
-    Redirect,
-    /// A page in a sitemap.
-    Listed,
-    /// A sitemap in an index.
-    Sitemap,
-}
-
-/// A URL that a response names. It has no fragment and no credentials.
-#[derive(Clone, Debug)]
-pub struct Discovery {
-    pub url: Url,
-    pub relation: Relation,
-    pub role: Role,
-    /// Whether it depends on the path of the page that names it.
-    pub relative: bool,
-    pub nofollow: bool,
 }
 
 /// A response.
@@ -112,7 +86,7 @@ pub struct Answer {
     pub found: Vec<Discovery>,
     /// Whether it is a sitemap or a feed.
     pub listing: bool,
-    pub substance: Option<Substance>,
+    pub features: Option<Features>,
     /// The kind of bot challenge or block page that it is.
     pub block: Option<&'static str>,
     /// For a page with scripts: a fingerprint of its template, and its date in seconds since 1970.
@@ -146,4 +120,11 @@ pub struct Report {
 pub struct Remarks {
     pub soft_404: bool,
     pub barren: bool,
+}
+
+/// Where an order's entry waits until the order is completed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Source {
+    Errand,
+    Lane { lane: Lane, size: usize },
 }

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use messor_courtesy::{Restraint, Restraints, Retries, SiteRestraints};
+use messor_model::with_parents;
 use regex::Regex;
 
-use crate::names::with_parents;
 use crate::territory::Territory;
 
 /// Which requests robots.txt governs.
@@ -43,24 +44,41 @@ pub struct Limits {
     pub max_size: Option<u64>,
     pub robots: RobotsPolicy,
     pub ignore_traps: bool,
-    /// These three come from steering alone.
-    pub is_paused: bool,
-    pub is_blocked: bool,
-    pub least_delay: Duration,
+    pub restraints: SiteRestraints,
 }
 
-/// What the operator has changed for a site while the harvest ran.
+/// One change by the operator. A site is a name, or `*.name` for it and all under it.
+#[derive(Clone, Debug)]
+pub enum Steering {
+    Restrain(Restraint),
+    Quota {
+        site: String,
+        captures: Option<u64>,
+        bytes: Option<u64>,
+    },
+    /// All of the site's URLs, or those that match.
+    NotATrap {
+        site: String,
+        pattern: Option<Regex>,
+    },
+}
+
+/// What the operator has allowed a site beyond the job.
 #[derive(Clone, Debug, Default)]
-pub struct Steered {
-    pub(crate) is_paused: bool,
-    pub(crate) is_blocked: bool,
-    /// Neither shortens the other.
-    pub(crate) operators_delay: Duration,
-    pub(crate) owners_delay: Duration,
-    pub(crate) captures: Option<u64>,
-    pub(crate) bytes: Option<u64>,
-    pub(crate) ignore_traps: bool,
-    pub(crate) not_a_trap: Vec<Regex>,
+struct Allowance {
+    captures: Option<u64>,
+    bytes: Option<u64>,
+    ignore_traps: bool,
+    not_a_trap: Vec<Regex>,
+}
+
+/// All that has changed since the job was read.
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    restraints: Restraints,
+    allowances: HashMap<String, Allowance>,
+    /// By site name or `*.name`: the largest depth of its seeds, where one of them has a depth.
+    depths: HashMap<String, u16>,
 }
 
 /// Courtesy and limits for a whole harvest. The fields are the options of the same names.
@@ -69,8 +87,6 @@ pub struct Policy {
     pub limits: Limits,
     /// By site name, or by `*.name` for a name and all under it.
     pub overrides: HashMap<String, Limits>,
-    /// Named in the same way: the largest depth of each site's seeds, where one of them has a depth.
-    pub depths: HashMap<String, u16>,
     pub shared_host_delay: Duration,
     pub max_crawl_delay: Duration,
     pub connections: usize,
@@ -78,90 +94,96 @@ pub struct Policy {
     pub address_rate: u32,
     pub max_embed_hops: u8,
     pub max_sites_per_domain: Option<u64>,
-    pub retries: u8,
-    pub retry_delay: Duration,
+    pub retries: Retries,
     pub obey_nofollow: bool,
     pub not_a_trap: Vec<Regex>,
     pub active_sites: usize,
     pub browser: BrowserPolicy,
     pub territory: Territory,
-    /// Both are filled by [`Self::steer`].
-    pub steered: HashMap<String, Steered>,
-    pub blocked: Vec<Regex>,
-}
-
-impl Default for Policy {
-    fn default() -> Self {
-        Self {
-            limits: Limits::default(),
-            overrides: HashMap::new(),
-            depths: HashMap::new(),
-            shared_host_delay: Duration::from_millis(100),
-            max_crawl_delay: Duration::from_secs(300),
-            connections: 1000,
-            per_address: 8,
-            address_rate: 10,
-            max_embed_hops: 3,
-            max_sites_per_domain: None,
-            retries: 3,
-            retry_delay: Duration::from_secs(30),
-            obey_nofollow: false,
-            not_a_trap: Vec::new(),
-            active_sites: 50_000,
-            browser: BrowserPolicy::Never,
-            territory: Territory::default(),
-            steered: HashMap::new(),
-            blocked: Vec::new(),
-        }
-    }
+    pub changes: Changes,
 }
 
 impl Policy {
-    fn steered_of<'a>(&'a self, site: &'a str) -> impl Iterator<Item = &'a Steered> {
-        let patterns = with_parents(site).filter(|_| !self.steered.is_empty());
-        self.steered
-            .get(site)
-            .into_iter()
-            .chain(patterns.filter_map(|name| self.steered.get(&format!("*.{name}"))))
+    /// One request at a time to each site, and no other limit. A job's rules start from this.
+    pub fn unlimited() -> Self {
+        Self {
+            limits: Limits::default(),
+            overrides: HashMap::new(),
+            shared_host_delay: Duration::MAX,
+            max_crawl_delay: Duration::MAX,
+            connections: usize::MAX / 4,
+            per_address: 0,
+            address_rate: 0,
+            max_embed_hops: u8::MAX,
+            max_sites_per_domain: None,
+            retries: Retries { count: 0, first_wait: Duration::ZERO },
+            obey_nofollow: false,
+            not_a_trap: Vec::new(),
+            active_sites: usize::MAX,
+            browser: BrowserPolicy::Never,
+            territory: Territory::default(),
+            changes: Changes::default(),
+        }
+    }
+
+    pub fn steer(&mut self, steering: &Steering) {
+        match steering {
+            Steering::Restrain(restraint) => self.changes.restraints.apply(restraint),
+            Steering::Quota { site, captures, bytes } => {
+                let site = self.changes.allowances.entry(site.clone()).or_default();
+                (site.captures, site.bytes) = (site.captures.max(*captures), site.bytes.max(*bytes));
+            }
+            Steering::NotATrap { site, pattern } => {
+                let site = self.changes.allowances.entry(site.clone()).or_default();
+                site.ignore_traps |= pattern.is_none();
+                site.not_a_trap.extend(pattern.clone());
+            }
+        }
+    }
+
+    fn allowances_of<'a>(&'a self, site: &'a str) -> impl Iterator<Item = &'a Allowance> {
+        let all = &self.changes.allowances;
+        let patterns = with_parents(site).filter(|_| !all.is_empty());
+        all.get(site).into_iter().chain(patterns.filter_map(|name| all.get(&format!("*.{name}"))))
     }
 
     /// A site's limits, with its table and the operator's changes.
     pub fn limits_of(&self, site: &str) -> Limits {
-        self.steered_of(site).fold(self.job_limits_of(site), |limits, steered| Limits {
-            is_paused: limits.is_paused || steered.is_paused,
-            is_blocked: limits.is_blocked || steered.is_blocked,
-            least_delay: limits.least_delay.max(steered.operators_delay).max(steered.owners_delay),
-            ignore_traps: limits.ignore_traps || steered.ignore_traps,
-            max_per_site: limits.max_per_site.map(|limit| limit.max(steered.captures.unwrap_or(0))),
+        let limits = Limits { restraints: self.changes.restraints.on(site), ..self.job_limits_of(site) };
+        self.allowances_of(site).fold(limits, |limits, allowed| Limits {
+            ignore_traps: limits.ignore_traps || allowed.ignore_traps,
+            max_per_site: limits.max_per_site.map(|limit| limit.max(allowed.captures.unwrap_or(0))),
             max_bytes_per_domain: limits
                 .max_bytes_per_domain
-                .map(|limit| limit.max(steered.bytes.unwrap_or(0))),
+                .map(|limit| limit.max(allowed.bytes.unwrap_or(0))),
             ..limits
         })
     }
 
     /// What steering has changed for a site, in words.
     pub(crate) fn changes_to(&self, site: &str) -> Vec<String> {
-        if self.steered.is_empty() {
-            return Vec::new();
-        }
         let (before, now) = (self.job_limits_of(site), self.limits_of(site));
         let raised = |from: Option<u64>, to: Option<u64>, unit: &str| {
             to.filter(|_| to != from).map(|to| format!("quota raised to {to} {unit}"))
         };
+        let slowed = Some(now.restraints.least_delay()).filter(|delay| !delay.is_zero());
         let is_overruled =
-            self.steered_of(site).any(|steered| steered.ignore_traps || !steered.not_a_trap.is_empty());
+            self.allowances_of(site).any(|allowed| allowed.ignore_traps || !allowed.not_a_trap.is_empty());
         let changes = [
             raised(before.max_per_site, now.max_per_site, "captures"),
             raised(before.max_bytes_per_domain, now.max_bytes_per_domain, "bytes"),
-            (!now.least_delay.is_zero()).then(|| format!("slowed to {:?}", now.least_delay)),
+            slowed.map(|delay| format!("slowed to {delay:?}")),
             is_overruled.then(|| "trap rules overruled".to_owned()),
         ];
         changes.into_iter().flatten().collect()
     }
 
+    pub(crate) fn pattern_blocking(&self, url: &str) -> Option<&Regex> {
+        self.changes.restraints.pattern_blocking(url)
+    }
+
     pub(crate) fn is_no_trap(&self, site: &str, url: &str) -> bool {
-        let steered = self.steered_of(site).flat_map(|steered| &steered.not_a_trap);
+        let steered = self.allowances_of(site).flat_map(|allowed| &allowed.not_a_trap);
         self.not_a_trap.iter().chain(steered).any(|pattern| pattern.is_match(url))
     }
 
@@ -177,28 +199,27 @@ impl Policy {
     }
 
     pub(crate) fn depth_of(&self, site: &str) -> Option<u16> {
-        if self.depths.is_empty() {
+        if self.changes.depths.is_empty() {
             return None;
         }
-        let by_pattern = with_parents(site).filter_map(|name| self.depths.get(&format!("*.{name}")));
-        self.depths.get(site).into_iter().chain(by_pattern).max().copied()
+        let by_pattern = with_parents(site).filter_map(|name| self.changes.depths.get(&format!("*.{name}")));
+        self.changes.depths.get(site).into_iter().chain(by_pattern).max().copied()
     }
 
     pub(crate) fn allow_depth(&mut self, site: &str, depth: u16) {
-        self.depths.entry(site.to_owned()).and_modify(|known| *known = depth.max(*known)).or_insert(depth);
+        self.changes
+            .depths
+            .entry(site.to_owned())
+            .and_modify(|known| *known = depth.max(*known))
+            .or_insert(depth);
     }
 
     pub(crate) fn has_hop_limits(&self) -> bool {
-        self.limits.max_hops.is_some() || !self.overrides.is_empty() || !self.depths.is_empty()
+        self.limits.max_hops.is_some() || !self.overrides.is_empty() || !self.changes.depths.is_empty()
     }
 
     /// Whether any site may run out of captures or bytes.
     pub(crate) fn has_quotas(&self) -> bool {
         self.limits.max_per_site.or(self.limits.max_bytes_per_domain).is_some() || !self.overrides.is_empty()
-    }
-
-    /// The wait after the given number of failures.
-    pub(crate) fn retry_wait(&self, failures: u8) -> Duration {
-        self.retry_delay.saturating_mul(1 << failures.saturating_sub(1).min(10))
     }
 }

@@ -2,12 +2,19 @@
 
 use std::time::Duration;
 
+use messor_model::{Cause, Key, Moment, Outcome, Quota, Stage, Trap};
 use serde::{Deserialize, Serialize};
 
-use crate::moment::Moment;
-use crate::outcome::{Cause, Outcome, Quota, Stage, Trap};
-use crate::schedule::Reopening;
-use crate::shelf::{HARVEST, Key, Result, Shelf, get_value, part, scan};
+use crate::shelf::{Result, Shelf, get_value, part, scan};
+
+/// What a continued harvest takes up, besides the URLs that its limits kept out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reopening {
+    /// URLs that were taken for traps.
+    pub traps: bool,
+    /// URLs that got no answer, or a server's error.
+    pub failures: bool,
+}
 
 /// Totals as of the last flush.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -140,5 +147,5 @@ pub enum Notice {
 
 /// Visits a harvest's notices, oldest first.
 pub fn read_notices(shelf: &mut impl Shelf, mut each: impl FnMut(Notice)) -> Result<()> {
-    scan(shelf, (HARVEST, part::NOTICES), 0, |_, notice| each(notice)).map(drop)
+    scan(shelf, (Key::HARVEST, part::NOTICES), 0, |_, notice| each(notice)).map(drop)
 }

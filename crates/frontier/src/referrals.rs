@@ -1,24 +1,23 @@
 //! Which sites in scope link to which sites outside it.
 
 use hashbrown::{HashMap, HashSet};
+use messor_model::{Key, PARTITIONS, origin_name, site_key, site_name};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::names::{origin_name, site_key, site_name};
-use crate::schedule::{PARTITIONS, partition_of};
-use crate::shelf::{Key, Result, Shelf, append_record, get_value, part, scan};
+use crate::shelf::{Result, Shelf, append_record, get_value, part, scan};
 use crate::site::Record;
 
 /// The layout is part of the stored format.
 #[derive(Serialize, Deserialize)]
-struct Referral<T> {
-    from: [u8; 4],
-    origin: T,
+pub(crate) struct Referral {
+    pub(crate) from: [u8; 4],
+    pub(crate) origin: String,
 }
 
 pub(crate) fn record(shelf: &mut impl Shelf, from: Key, to: &Url) {
-    let referral = Referral { from: (from.0 as u32).to_le_bytes(), origin: origin_name(to) };
-    append_record(shelf, partition_of(site_key(site_name(to)).0), part::REFERRALS, &referral);
+    let referral = Referral { from: (from.0 as u32).to_le_bytes(), origin: origin_name(to).to_owned() };
+    append_record(shelf, Key::of_partition(site_key(site_name(to)).0), part::REFERRALS, &referral);
 }
 
 /// Visits the home page of each site that none of these harvests had in scope, with the number of sites
@@ -27,7 +26,7 @@ pub fn read_referrals<S: Shelf>(harvests: &mut [S], mut each: impl FnMut(String,
     for partition in 0..PARTITIONS {
         let mut sites: HashMap<Key, (String, HashSet<[u8; 4]>)> = HashMap::new();
         for shelf in harvests.iter_mut() {
-            scan(shelf, (partition_of(partition), part::REFERRALS), 0, |_, referral: Referral<String>| {
+            scan(shelf, (Key::of_partition(partition), part::REFERRALS), 0, |_, referral: Referral| {
                 if let Ok(home) = Url::parse(&referral.origin) {
                     let site = sites.entry(site_key(site_name(&home)));
                     site.or_insert_with(|| (home.into(), HashSet::new())).1.insert(referral.from);

@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use hashbrown::HashMap;
-
-use crate::moment::Moment;
-use crate::shelf::Key;
+use messor_model::{Key, Moment};
 
 /// Sites with less share one line.
 const LITTLE_WORK: u32 = 16;

@@ -1,12 +1,10 @@
 //! Which URLs belong to the harvest. Scheme, port and a leading `www.` never matter.
 
 use hashbrown::{HashMap, HashSet};
+use messor_model::{Key, domain_name, path_and_query, site_key, site_name, site_of_host, with_parents};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use url::Url;
-
-use crate::names::{domain_name, path_and_query, site_key, site_name, site_of_host, with_parents};
-use crate::shelf::Key;
 
 /// What a seed brings into scope.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,12 +2,13 @@
 //! redirect's target. Its links were then out of scope, so it must be read again.
 
 use hashbrown::HashSet;
+use messor_judge::seen_key;
+use messor_model::Key;
 
 use crate::census::SeedFate;
 use crate::entry::Entry;
 use crate::lane::Lane;
-use crate::names::seen_key;
-use crate::shelf::{Key, Result, Shelf, part, scan};
+use crate::shelf::{Result, Shelf, part, scan};
 
 /// The lanes that hold URLs from outside the scope.
 const LANES: [Lane; 3] = [Lane::Urgent, Lane::Links, Lane::Guesses];

@@ -1,10 +1,10 @@
 //! The URLs that a site has met, by key. Stored as a log of 10-byte records in which the last one counts.
 
 use hashbrown::HashMap;
+use messor_model::{Key, Stage};
 
 use crate::entry::{Entry, Rank};
-use crate::outcome::Stage;
-use crate::shelf::{Key, Result, Shelf, part};
+use crate::shelf::{Result, Shelf, part};
 
 const RECORD: usize = 10;
 

@@ -5,12 +5,9 @@
 
 use std::collections::BTreeMap;
 
+use messor_model::Key;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize};
-
-/// Names a site, a domain or a shared log. It is a hash, and part of the stored format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Key(pub u64);
 
 /// The state could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -19,7 +16,7 @@ pub struct ShelfError(pub String);
 
 pub(crate) type Result<T> = std::result::Result<T, ShelfError>;
 
-/// Where the frontier keeps what is not in memory. Stream and slot numbers are below 32, and distinct.
+/// Where the frontier keeps what is not in memory. Stream and slot numbers are below 255, and distinct.
 pub trait Shelf {
     /// Adds bytes to the end of a stream.
     fn append(&mut self, key: Key, stream: u8, bytes: &[u8]);
@@ -42,7 +39,7 @@ pub trait Shelf {
 }
 
 /// Stream and slot numbers. Those below `INBOX` are the lanes of a site's queue; 30 and 31 are
-/// left to the frontier's caller.
+/// left to the frontier's caller. A number is never used again for another layout.
 pub(crate) mod part {
     pub(crate) const INBOX: u8 = 8;
     /// Entries that were fetched without being queued: robots.txt.
@@ -72,9 +69,6 @@ pub(crate) mod part {
 pub fn is_read_on_arrival(number: u8) -> bool {
     matches!(number, part::INBOX | part::SEEN | part::SITE | part::ROBOTS | part::TALLY)
 }
-
-/// The key of everything that concerns the whole harvest.
-pub(crate) const HARVEST: Key = Key(0);
 
 const SCAN_STEP: usize = 1 << 20;
 const USUAL_RECORD: usize = 2 << 10;
@@ -140,13 +134,6 @@ pub(crate) fn record_at<T: DeserializeOwned>(
 ) -> Result<Option<(T, u64)>> {
     let bytes = read_whole_records(shelf, stream, offset, USUAL_RECORD)?;
     first_record(&bytes).map(|(value, size)| Ok((unpack(value)?, size as u64))).transpose()
-}
-
-/// For a value's last field, which older states lack.
-pub(crate) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    rest: D,
-) -> std::result::Result<T, D::Error> {
-    Ok(T::deserialize(rest).unwrap_or_default())
 }
 
 /// Visits a stream's records from offset `from` in bounded memory, each with its offset, and gives the

@@ -4,28 +4,23 @@ use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::time::Duration;
 
+use messor_courtesy::{Origin, Pace, PauseRules, Robots};
+use messor_judge::{Traps, Verdicts};
+use messor_model::{Cause, Key, Moment, domain_key, site_key};
 use serde::{Deserialize, Serialize};
 
 use crate::census::Census;
 use crate::entry::Entry;
 use crate::lane::{Lane, Lanes};
-use crate::moment::Moment;
-use crate::names::{domain_key, site_key};
-use crate::origin::Origin;
-use crate::outcome::Cause;
 use crate::policy::{Limits, Policy, RobotsPolicy};
-use crate::robots::Robots;
 use crate::seed_index::SeedIndex;
 use crate::seen::Seen;
-use crate::shelf::{Key, Result, Shelf, get_value, part, put_value};
-use crate::traps::{Traps, Verdicts};
+use crate::shelf::{Result, Shelf, get_value, part, put_value};
 
 /// Embedding domains that make a host a shared one.
 const SHARED_BY: usize = 20;
 /// Origins remembered per site; ports can be endless.
 const MAX_ORIGINS: usize = 64;
-const SHORTEST_ADAPTIVE: Duration = Duration::from_secs(1);
-const LONGEST_ADAPTIVE: Duration = Duration::from_secs(30);
 
 /// Where a site is in the schedule. It is in exactly one place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,15 +54,8 @@ pub(crate) struct Errand {
     pub(crate) last_try: bool,
 }
 
-/// Where an order's entry waits until the order is completed.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Source {
-    Errand,
-    Lane { lane: Lane, size: usize },
-}
-
-/// The part of a site that is stored whole at each commit. The layout is part of the stored format.
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// The part of a site that is stored whole at each commit.
+#[derive(Debug, Default)]
 pub(crate) struct Record {
     pub(crate) name: String,
     pub(crate) epoch: u32,
@@ -84,11 +72,8 @@ pub(crate) struct Record {
     /// How far its failures have been queued again.
     pub(crate) failures_read: u64,
     pub(crate) queued: u64,
-    pub(crate) not_before: Moment,
+    pub(crate) pace: Pace,
     pub(crate) alarm: Option<Alarm>,
-    pub(crate) response_time: Duration,
-    /// 429s and 503s in a row.
-    pub(crate) refusals: u8,
     /// Block pages in a row.
     pub(crate) blocks: u8,
     /// Why nothing more is requested.
@@ -120,7 +105,6 @@ pub(crate) struct Site {
     pub(crate) resting: bool,
     pub(crate) listed_resting: bool,
     pub(crate) inbox_unread: bool,
-    pub(crate) last_response: Moment,
     pub(crate) dirty: bool,
     pub(crate) robots_dirty: bool,
     /// What the frontier's total counts for it.
@@ -143,7 +127,6 @@ impl Site {
             resting: false,
             listed_resting: false,
             inbox_unread: true,
-            last_response: Moment::default(),
             dirty: false,
             robots_dirty: false,
             counted_weight: 0,
@@ -262,14 +245,18 @@ impl Record {
 
     /// The pause from the end of one response to the next request.
     pub(crate) fn pause(&self, policy: &Policy, limits: &Limits) -> Duration {
-        let adaptive = || (self.response_time * 5).clamp(SHORTEST_ADAPTIVE, LONGEST_ADAPTIVE);
-        let mut pause = limits.delay.unwrap_or_else(adaptive);
+        self.pace.pause(self.pause_rules(policy, limits))
+    }
+
+    pub(crate) fn pause_rules(&self, policy: &Policy, limits: &Limits) -> PauseRules {
         // A delay that the job sets for this very site is meant, however popular the site is.
-        if self.is_widely_embedded() && limits.delay == policy.limits.delay {
-            pause = pause.min(policy.shared_host_delay);
-        }
+        let is_shared = self.is_widely_embedded() && limits.delay == policy.limits.delay;
         let asked = self.origins.iter().filter_map(|origin| origin.robots.crawl_delay).max();
         let honoured = asked.filter(|_| limits.robots != RobotsPolicy::Ignore).unwrap_or_default();
-        pause.max(honoured.min(policy.max_crawl_delay)).max(limits.least_delay)
+        PauseRules {
+            usual: limits.delay,
+            at_most: if is_shared { policy.shared_host_delay } else { Duration::MAX },
+            at_least: honoured.min(policy.max_crawl_delay).max(limits.restraints.least_delay()),
+        }
     }
 }

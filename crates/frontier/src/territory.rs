@@ -2,27 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::schedule::PARTITIONS;
-use crate::shelf::Key;
-
-/// Sites are dealt out in this many lots. It is part of the stored format.
-pub const SHARDS: usize = 1024;
-
-impl Key {
-    pub fn shard(self) -> i32 {
-        (self.0 >> (64 - SHARDS.ilog2())) as i32
-    }
-
-    /// Whether every frontier adds to its streams. All other keys are written by their shard's holder alone.
-    pub fn is_log(self) -> bool {
-        self.0 <= PARTITIONS
-    }
-
-    /// Where a worker keeps its totals.
-    pub(crate) fn of_worker(worker: u32) -> Self {
-        Self(u64::from(worker) << 16)
-    }
-}
+use messor_model::{Key, SHARDS};
 
 /// By default, all sites.
 #[derive(Clone, Debug, Default)]

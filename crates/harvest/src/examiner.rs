@@ -1,7 +1,8 @@
 //! Lets an audit watch a harvest and add requests to it.
 
 use messor_fetch::Exchange;
-use messor_frontier::{Answer, Entry, Frontier, Order, Outcome, Remarks, ShelfError};
+use messor_frontier::{Answer, Entry, Frontier, Order, Remarks, ShelfError};
+use messor_model::Outcome;
 use messor_store::Store;
 
 /// It is called on the loop's thread, which waits for it.

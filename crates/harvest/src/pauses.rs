@@ -5,6 +5,8 @@ use std::io::Write;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use messor_frontier::{Shelf, read_pauses};
+use messor_model::Moment;
 use serde::{Deserialize, Serialize};
 
 use crate::collection::Collection;
@@ -34,8 +36,15 @@ pub(crate) fn owed(collection: &Collection) -> Result<Pauses> {
     Ok(left.filter(|(_, left)| !left.is_zero()).collect())
 }
 
-/// Adds these to the pauses that still run.
-pub(crate) fn record(collection: &Collection, mut pauses: Pauses, disk: &Disk) -> Result<()> {
+/// Adds a finished harvest's to the pauses that still run. `now` is by its clock.
+pub(crate) fn record(
+    collection: &Collection,
+    shelf: &mut impl Shelf,
+    now: Moment,
+    disk: &Disk,
+) -> Result<()> {
+    let mut pauses = Pauses::new();
+    read_pauses(shelf, now, |site, left| pauses.extend([(site, left)]))?;
     for (site, left) in owed(collection)? {
         pauses.entry(site).and_modify(|new| *new = left.max(*new)).or_insert(left);
     }

@@ -10,7 +10,9 @@ use std::io::{BufRead, BufReader, Write};
 
 use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
-use messor_frontier::{Frontier, Want, read_queue, seen_key};
+use messor_frontier::{Frontier, read_queue};
+use messor_judge::seen_key;
+use messor_model::Want;
 use messor_store::Store;
 use serde::{Deserialize, Serialize};
 use url::Url;

@@ -1,7 +1,7 @@
 //! Changes since the last fold: by key in memory, and in order for the journal.
 
 use hashbrown::HashMap;
-use messor_frontier::Key;
+use messor_model::Key;
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, damaged};

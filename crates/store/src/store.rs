@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use messor_frontier::{Key, Shelf, ShelfError};
+use messor_frontier::{Shelf, ShelfError};
+use messor_model::Key;
 
 use crate::postgres::{self, Address, Database, SharedStore, SharedWriter, Worker};
 use crate::{Result, embedded};

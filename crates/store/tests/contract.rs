@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use messor_frontier::{Key, MemoryShelf, Shelf};
+use messor_frontier::{MemoryShelf, Shelf};
+use messor_model::Key;
 use messor_store::{Address, Database, Error, Lease, Store, Writer};
 use messor_testweb::Postgres;
 

@@ -15,6 +15,7 @@
 //! ```
 
 mod dns;
+mod layouts;
 mod listener;
 mod postgres;
 mod proxy;
@@ -26,6 +27,7 @@ mod tls;
 mod web;
 
 pub use dns::{Answer, Dns};
+pub use layouts::{LayoutTracer, assert_traced};
 pub use postgres::Postgres;
 pub use proxy::Proxy;
 pub use relay::Relay;

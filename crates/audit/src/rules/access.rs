@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use messor_browser::is_tracker;
-use messor_frontier::{Cause, Outcome};
+use messor_model::{Cause, Outcome};
 use url::Position;
 
 use super::Subject;

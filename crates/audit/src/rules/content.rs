@@ -11,7 +11,7 @@ use crate::page::Page;
 use crate::site::{Id, Mention, Passage, Trigger, Way};
 use crate::text::{self, counted, escaped};
 
-/// Fewer fetched words are a counter or a status, and so many are the page's substance.
+/// Fewer fetched words are a counter or a status, and so many are the page's features.
 const SOME_WORDS: usize = 3;
 const MANY_WORDS: usize = 20;
 /// With no fetch to show for them, fewer words are a script's own buttons and notices.
@@ -191,7 +191,7 @@ fn report(subject: &Subject, findings: &mut Findings, id: Id, page: &Page, lost:
     let evidence = format!("On {name}, {actor} {gains}{origin}.");
     let is_grave = !lost_links.is_empty() || !data.is_empty() && (is_empty || fetched >= MANY_WORDS);
     let severity = if is_grave { subject.loss_severity() } else { Warning };
-    let family = source.map(|data| messor_frontier::family_name(&site[data].url, false)).unwrap_or_default();
+    let family = source.map(|data| messor_judge::family_name(&site[data].url, false)).unwrap_or_default();
     let mut case = match () {
         () if is_empty => EMPTY.case(severity, evidence),
         () if loses_text || !lost_links.is_empty() => FETCHED.case(severity, evidence).group(family),

@@ -109,7 +109,7 @@ fn posts(subject: &Subject, findings: &mut Findings) {
             let case = POSTED
                 .case(severity, evidence)
                 .once_for(url)
-                .group(messor_frontier::family_name(url, false))
+                .group(messor_judge::family_name(url, false))
                 .on(id);
             findings.add(control.into_iter().fold(case, |case, control| case.at(control)));
         }

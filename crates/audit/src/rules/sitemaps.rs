@@ -1,7 +1,7 @@
 //! The site's own sitemap: whether it exists, is announced, is sound and is complete.
 
 use itertools::Itertools;
-use messor_frontier::site_name;
+use messor_model::site_name;
 use url::Url;
 
 use super::Subject;

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
-use messor_frontier::{Outcome, Robots};
+use messor_courtesy::Robots;
+use messor_model::Outcome;
 use url::{Position, Url};
 
 use super::{Id, Sham, Site, Way};
@@ -170,7 +171,7 @@ impl Site {
                 (Some((line, pattern)), _) => {
                     Some(format!("line {line} of robots.txt says “Disallow: {}”", text::excerpt(pattern, 80)))
                 }
-                (None, Some(Outcome::Unreached(cause @ messor_frontier::Cause::RobotsUnreadable(_)))) => {
+                (None, Some(Outcome::Unreached(cause @ messor_model::Cause::RobotsUnreadable(_)))) => {
                     Some(cause.to_string())
                 }
                 _ => None,

@@ -4,9 +4,11 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use messor_extract::{Extracted, Found, Role};
-use messor_frontier::{Entry, Outcome, Want};
 use url::Url;
+
+use messor_extract::{Extracted, Found, Role};
+use messor_frontier::Entry;
+use messor_model::{Outcome, Want};
 
 use super::{Id, Kind, Mention, Sham, Site, Trigger, Way, sitemaps, traps};
 use crate::page::{Page, Tag};
@@ -74,9 +76,9 @@ impl Site {
         }
         let role = match (entry.want, entry.role) {
             (Want::Sitemap, _) => Role::Sitemap,
-            (_, messor_frontier::Role::Style) => Role::Style,
-            (_, messor_frontier::Role::Script) => Role::Script,
-            (_, messor_frontier::Role::Any) => Role::Any,
+            (_, messor_model::Role::Style) => Role::Style,
+            (_, messor_model::Role::Script) => Role::Script,
+            (_, messor_model::Role::Any) => Role::Any,
         };
         let page = Url::parse(entry.page()).ok().filter(|_| entry.want == Want::Embed);
         let mut extracted = response.extract(role, page.as_ref());

@@ -1,7 +1,9 @@
 //! One URL, and what became of it.
 
-use messor_frontier::{Cause, Entry, Outcome};
 use url::Url;
+
+use messor_frontier::Entry;
+use messor_model::{Cause, Outcome};
 
 use super::{Id, Mention, Visit, Way, sitemaps};
 use crate::page::Page;

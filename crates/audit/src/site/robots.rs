@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use messor_frontier::Robots;
 use url::Url;
+
+use messor_courtesy::Robots;
 
 use crate::relay::Response;
 

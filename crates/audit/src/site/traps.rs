@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
-use messor_frontier::{Outcome, family_name, seen_key};
+use messor_judge::{family_name, seen_key};
+use messor_model::Outcome;
 use url::Url;
 
 use super::{Id, Kind, Resource, Sham, Site, Way};
@@ -74,10 +75,10 @@ impl Site {
             _ if repeats(&resource.url) && (resource.is_ok() || resource.outcome.is_some()) => {
                 Some("its path repeats itself, and grows with every link".into())
             }
-            Some(Outcome::Trap(messor_frontier::Trap::Barren { run, .. })) => {
+            Some(Outcome::Trap(messor_model::Trap::Barren { run, .. })) => {
                 Some(format!("{run} such pages in a row had brought nothing new"))
             }
-            Some(Outcome::Trap(messor_frontier::Trap::Session { .. })) => {
+            Some(Outcome::Trap(messor_model::Trap::Session { .. })) => {
                 Some("each answer puts a new session id in its links".into())
             }
             Some(Outcome::Quota(_)) if hops(resource) > LONG_CHAIN => {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use messor_browser::{Answer, Browser, Error, Network, Options, Rendering, Request, RequestKind};
-use messor_frontier::Relation;
+use messor_model::Relation;
 
 use super::Survey;
 use super::choice::Choice;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use messor_frontier::family_name;
+use messor_judge::family_name;
 
 use crate::site::{Id, Sham, Site};
 

@@ -1,7 +1,7 @@
 //! Finds out whether the server treats crawlers worse than browsers. Only here are other agents' names borrowed.
 
 use itertools::Itertools;
-use messor_frontier::{Cause, Outcome};
+use messor_model::{Cause, Outcome};
 
 use super::Survey;
 use super::trials::Trial;

@@ -11,8 +11,8 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use crossbeam_channel::RecvTimeoutError;
-use messor_frontier::{Relation, Want};
 use messor_harvest::{Error, Terms};
+use messor_model::{Relation, Want};
 
 use crate::relay::{Line, News, Wish};
 use crate::report::Coverage;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use messor_extract::Role;
-use messor_frontier::{Cause, Outcome};
+use messor_model::{Cause, Outcome};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 

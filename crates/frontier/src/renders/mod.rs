@@ -6,25 +6,26 @@
 
 mod places;
 mod starved;
-mod templates;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
+use messor_judge::{TemplateId, Templates};
+use messor_model::Key;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::entry::Entry;
 use crate::shelf::{
-    HARVEST, Key, Result, Shelf, append_record, first_record, get_value, part, put_value, read_whole_records,
-    records, scan, unpack,
+    Result, Shelf, append_record, first_record, get_value, part, put_value, read_whole_records, records,
+    scan, unpack,
 };
 use crate::territory::Territory;
 pub(crate) use places::Places;
 pub use places::{Place, Ticket};
-use templates::Templates;
-pub(crate) use templates::{TemplateId, steady_part};
+#[cfg(test)]
+pub(crate) use starved::StarvedCursor;
 
 /// Sites looked at in one call, and the bytes of each one's stream.
 const SITES_AT_ONCE: usize = 32;
@@ -120,7 +121,7 @@ pub(crate) struct Renders {
 impl Renders {
     pub(crate) fn open(shelf: &mut impl Shelf, territory: &Territory) -> Result<Self> {
         let mut renders = Self::default();
-        scan(shelf, (HARVEST, part::SCRIPTED_SITES), 0, |_, site| {
+        scan(shelf, (Key::HARVEST, part::SCRIPTED_SITES), 0, |_, site| {
             if territory.has(site) {
                 renders.line_up(site, EVEN_CHANCE);
             }
@@ -138,7 +139,7 @@ impl Renders {
         append_record(shelf, site, part::SCRIPTED_PAGES, page);
         match self.sites.get(&site) {
             None => {
-                append_record(shelf, HARVEST, part::SCRIPTED_SITES, &site);
+                append_record(shelf, Key::HARVEST, part::SCRIPTED_SITES, &site);
                 self.line_up(site, EVEN_CHANCE);
             }
             Some(&(Turn::None, promise)) => self.line_up(site, promise),

@@ -1,9 +1,10 @@
 //! Where each capture lies in the archive, so that the browser can be answered from it.
 
 use hashbrown::HashMap;
+use messor_model::Key;
 use serde::{Deserialize, Serialize};
 
-use crate::shelf::{Key, Result, Shelf, append_record, part, scan};
+use crate::shelf::{Result, Shelf, append_record, part, scan};
 
 /// Places held in memory, of the sites that pages have lately needed.
 const CACHED: usize = 500_000;

@@ -1,20 +1,21 @@
 //! Pages that were rendered without something that they needed, which a quota or another rule had left out.
 //! They wait until the harvest is continued or steered, and are then rendered again if any of it has come.
 
+use messor_model::Key;
 use serde::{Deserialize, Serialize};
 
 use super::Candidate;
-use crate::shelf::{Key, Result, Shelf, append_record, get_value, part, put_value, record_at};
+use crate::shelf::{Result, Shelf, append_record, get_value, part, put_value, record_at};
 
 /// Offsets in a site's stream of such pages. The layout is part of the stored format.
 #[derive(Default, Serialize, Deserialize)]
-struct Cursor {
+pub(crate) struct StarvedCursor {
     read: u64,
     released: u64,
     written: u64,
 }
 
-fn cursor_of(shelf: &mut impl Shelf, site: Key) -> Result<Cursor> {
+fn cursor_of(shelf: &mut impl Shelf, site: Key) -> Result<StarvedCursor> {
     Ok(get_value(shelf, site, part::STARVED_CURSOR)?.unwrap_or_default())
 }
 
@@ -30,20 +31,20 @@ pub(super) fn add(shelf: &mut impl Shelf, site: Key, page: &Candidate) -> Result
 pub(super) fn release(shelf: &mut impl Shelf, site: Key) -> Result<bool> {
     let cursor = cursor_of(shelf, site)?;
     if cursor.released < cursor.written {
-        put_value(shelf, site, part::STARVED_CURSOR, &Cursor { released: cursor.written, ..cursor });
+        put_value(shelf, site, part::STARVED_CURSOR, &StarvedCursor { released: cursor.written, ..cursor });
     }
     Ok(cursor.read < cursor.written)
 }
 
 /// The first that is due, and its size.
 pub(super) fn first_due(shelf: &mut impl Shelf, site: Key) -> Result<Option<(Candidate, u64)>> {
-    let Cursor { read, released, .. } = cursor_of(shelf, site)?;
+    let StarvedCursor { read, released, .. } = cursor_of(shelf, site)?;
     if read < released { record_at(shelf, (site, part::STARVED_PAGES), read) } else { Ok(None) }
 }
 
 /// Removes the page that `first_due` gave.
 pub(super) fn advance(shelf: &mut impl Shelf, site: Key, size: u64) -> Result<()> {
     let cursor = cursor_of(shelf, site)?;
-    put_value(shelf, site, part::STARVED_CURSOR, &Cursor { read: cursor.read + size, ..cursor });
+    put_value(shelf, site, part::STARVED_CURSOR, &StarvedCursor { read: cursor.read + size, ..cursor });
     Ok(())
 }

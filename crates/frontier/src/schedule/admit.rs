@@ -1,55 +1,23 @@
 //! How URLs enter a site's queue, and how they leave it with an outcome.
 
-use serde::{Deserialize, Serialize};
+use messor_judge::seen_key;
+use messor_model::{Outcome, Quota, Stage, Want, domain_key, site_key, site_name};
 use url::Url;
 
 use super::Frontier;
-use super::letters::Content;
 use super::residence::UNSURVEYED;
 use crate::census::SeedFate;
-use crate::entry::{Entry, HOPS_SHOWN, Rank, Want};
+use crate::entry::{Entry, HOPS_SHOWN, Rank};
 use crate::lane::Lane;
 use crate::ledger::Charge;
-use crate::names::{domain_key, seen_key, site_key, site_name};
-use crate::outcome::{Cause, Outcome, Quota, Stage};
+use crate::peers::Content;
 use crate::policy::RobotsPolicy;
-use crate::progress::Notice;
 use crate::seen::Standing;
-use crate::shelf::{Key, Result, Shelf, append_record, part, records};
+use crate::shelf::{Result, Shelf, append_record, part, records};
 use crate::site::Site;
 
-pub(crate) const PARTITIONS: u64 = 4096;
 /// After a bare host name as typed: https, `www.` with both schemes, then the first again with retries.
 pub(super) const SPELLINGS: u8 = 4;
-
-/// A URL that no site was made for.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct TurnedAway {
-    pub(crate) key: [u8; 8],
-    pub(crate) outcome: Outcome,
-    pub(crate) entry: Entry,
-}
-
-/// The part of the log of turned-away URLs that holds a key.
-pub(crate) fn partition_of(key: u64) -> Key {
-    Key(1 + key % PARTITIONS)
-}
-
-/// Forgetful memory of URLs lately sent to an inbox or turned away, since every page repeats its menu.
-#[derive(Debug)]
-pub(super) struct Recent(Vec<u64>);
-
-impl Default for Recent {
-    fn default() -> Self {
-        Self(vec![0; 1 << 20])
-    }
-}
-
-impl Recent {
-    pub(super) fn is_new(&mut self, key: u64) -> bool {
-        std::mem::replace(&mut self.0[(key >> 44) as usize], key) != key
-    }
-}
 
 impl<S: Shelf> Frontier<S> {
     /// Queues a seed, unless it is known. `bare` is whether it was typed without a scheme.
@@ -105,13 +73,13 @@ impl<S: Shelf> Frontier<S> {
     pub(super) fn send(&mut self, entry: Entry, url: &Url, key: u64) -> Result<()> {
         let name = site_name(url);
         let site_id = site_key(name);
-        if let Some(mut site) = self.active.remove(&site_id) {
+        if let Some(mut site) = self.residents.take(site_id) {
             let wanted = self.admit(&mut site, entry, url, key);
             if wanted {
                 self.wake(&mut site);
-                self.put(site);
+                self.residents.put(site);
             } else {
-                self.active.insert(site_id, site);
+                self.residents.put_unchanged(site);
             }
             return Ok(());
         }
@@ -120,16 +88,21 @@ impl<S: Shelf> Frontier<S> {
             return Ok(());
         }
         if !self.policy.territory.has(site_id) {
-            self.letters.push(Content::Entry(entry));
+            self.peers.send(Content::Entry(entry));
             return Ok(());
         }
         let work = self.roster.work(site_id);
         if work.is_none() && !is_seed && entry.payer.is_empty() {
             let domain = domain_key(name);
             if let Some(limit) = self.policy.max_sites_per_domain
-                && self.ledger.current(&mut self.shelf, domain, self.progress.now)?.count >= limit
+                && self.ledger.current(&mut self.shelf, domain, self.outcomes.totals.now)?.count >= limit
             {
-                self.turn_away(entry, key, Outcome::Quota(Quota::SitesPerDomain(limit)));
+                self.outcomes.turn_away(
+                    &mut self.shelf,
+                    entry,
+                    key,
+                    Outcome::Quota(Quota::SitesPerDomain(limit)),
+                );
                 return Ok(());
             }
             self.ledger.charge(&mut self.shelf, domain, Charge { count: 1, ..Charge::default() })?;
@@ -143,7 +116,7 @@ impl<S: Shelf> Frontier<S> {
         } else {
             self.enrol(site_id, work);
         }
-        self.progress.posted += 1;
+        self.outcomes.totals.posted += 1;
         Ok(())
     }
 
@@ -161,7 +134,7 @@ impl<S: Shelf> Frontier<S> {
         let batch = records::<Entry>(&mut self.shelf, (site.key, part::INBOX), &mut site.record.inbox_read)?;
         site.inbox_unread = !batch.is_empty();
         for (_, entry) in batch {
-            self.progress.posted -= 1;
+            self.outcomes.totals.posted -= 1;
             let url = entry.parsed()?;
             let key = entry.key(&url);
             self.admit(site, entry, &url, key);
@@ -186,8 +159,8 @@ impl<S: Shelf> Frontier<S> {
             if entry.want == Want::Seed && self.was_only_met_outside(site, key) {
                 // An entry that still waits for it has another rank, and is passed over.
                 entry.rank = if old.rank == Rank::Sure { Rank::Urgent } else { Rank::Sure };
-                self.enqueue(site, &entry, key, true);
-                self.note_seed(site, &SeedFate::of(&entry, Outcome::Queued));
+                self.outcomes.enqueue(&mut self.shelf, site, &entry, key, true);
+                self.outcomes.note_seed(&mut self.shelf, site, &SeedFate::of(&entry, Outcome::Queued));
                 return true;
             }
             let limits = self.policy.limits_of(&site.record.name);
@@ -210,7 +183,7 @@ impl<S: Shelf> Frontier<S> {
             if !better {
                 let notes_voucher = old.stage == Stage::Queued && newly_vouched;
                 if notes_voucher {
-                    self.stand(site, key, Standing { vouched, ..old });
+                    self.outcomes.stand(&mut self.shelf, site, key, Standing { vouched, ..old });
                 }
                 let stands_by = old.stage == Stage::Queued && may_stand_by;
                 if stands_by {
@@ -225,11 +198,11 @@ impl<S: Shelf> Frontier<S> {
                     if old.links < u8::MAX { entry.links.min(old.links.into()) } else { entry.links };
             }
         } else if let Some(traps) = &mut site.traps {
-            traps.note_queued(&entry, url);
+            traps.note_queued(entry.provenance(), url);
         }
-        self.enqueue(site, &entry, key, vouched);
+        self.outcomes.enqueue(&mut self.shelf, site, &entry, key, vouched);
         if entry.want == Want::Seed {
-            self.note_seed(site, &SeedFate::of(&entry, Outcome::Queued));
+            self.outcomes.note_seed(&mut self.shelf, site, &SeedFate::of(&entry, Outcome::Queued));
         }
         true
     }
@@ -240,69 +213,6 @@ impl<S: Shelf> Frontier<S> {
             .get_or_insert_default()
             .was_only_met_outside(&mut self.shelf, site.key, key)
             .unwrap_or(true)
-    }
-
-    pub(super) fn enqueue(&mut self, site: &mut Site, entry: &Entry, key: u64, vouched: bool) {
-        self.stand(site, key, Standing::queued(entry, vouched));
-        site.record.lanes.push(&mut self.shelf, site.key, Lane::of(entry), entry);
-    }
-
-    fn stand(&mut self, site: &mut Site, key: u64, standing: Standing) {
-        let before = site.seen.set(&mut self.shelf, site.key, key, standing);
-        self.progress.shift(before, standing.stage);
-        site.record.census.shift(before, standing.stage);
-        site.record.queued += u64::from(standing.stage == Stage::Queued);
-        site.record.queued -= u64::from(before == Some(Stage::Queued));
-    }
-
-    /// Records a URL's outcome.
-    pub(super) fn conclude(&mut self, site: &mut Site, entry: &Entry, key: u64, outcome: &Outcome) {
-        // A spelling that gave way is no failure, and may be wanted again.
-        let stage = if matches!(outcome, Outcome::Respelled(_)) { Stage::Unknown } else { outcome.stage() };
-        let standing = site.seen.get(key).unwrap_or(Standing::queued(entry, true));
-        self.stand(site, key, Standing { stage, ..standing });
-        append_record(&mut self.shelf, site.key, part::OUTCOMES, &(key.to_le_bytes(), outcome));
-        self.notice_failed_seed(entry, outcome);
-        if entry.want == Want::Seed {
-            self.note_seed(site, &SeedFate::of(entry, outcome.clone()));
-        }
-        if outcome.is_worth_retrying() && entry.want != Want::Robots && entry.want != Want::Guess {
-            append_record(&mut self.shelf, site.key, part::FAILURES, entry);
-        }
-        if let Outcome::Quota(quota) = outcome {
-            site.record.census.quota = Some(*quota);
-        }
-    }
-
-    pub(super) fn note_seed(&mut self, site: &Site, fate: &SeedFate) {
-        append_record(&mut self.shelf, site.key, part::SEEDS, fate);
-    }
-
-    /// Ends a URL without a capture.
-    pub(super) fn leave_out(&mut self, site: &mut Site, entry: Entry, key: u64, outcome: Outcome) {
-        if entry.is_probe() {
-            self.left_out.extend(matches!(entry.want, Want::Trial(_)).then_some((entry, outcome)));
-            return;
-        }
-        self.conclude(site, &entry, key, &outcome);
-        if let Outcome::Trap(trap) = &outcome {
-            let site = site.record.name.clone();
-            self.notice(&Notice::Dropped { site, url: entry.url.clone(), trap: trap.clone() });
-        }
-        if !outcome.was_requested() {
-            site.record.lanes.push(&mut self.shelf, site.key, Lane::Held, &entry);
-        }
-        self.left_out.push((entry, outcome));
-    }
-
-    pub(super) fn turn_away(&mut self, entry: Entry, key: u64, outcome: Outcome) {
-        self.progress.shift(None, outcome.stage());
-        self.notice_failed_seed(&entry, &outcome);
-        if matches!(outcome, Outcome::Failed { cause: Cause::RedirectChain, .. }) {
-            self.left_out.push((entry.clone(), outcome.clone()));
-        }
-        let record = TurnedAway { key: key.to_le_bytes(), outcome, entry };
-        append_record(&mut self.shelf, partition_of(key), part::TURNED_AWAY, &record);
     }
 
     /// Replaces a bare seed by its next spelling.
@@ -319,7 +229,7 @@ impl<S: Shelf> Frontier<S> {
         // Neither can fail between http and https and with a host that parsed before.
         let _ = (next.set_scheme(scheme), next.set_host(Some(&host)));
         let respelled = Entry { url: next.as_str().to_owned(), spellings, tries: 0, ..entry.clone() };
-        self.leave_out(site, entry, key, Outcome::Respelled(respelled.url.clone()));
+        self.outcomes.leave_out(&mut self.shelf, site, entry, key, Outcome::Respelled(respelled.url.clone()));
         self.admit(site, respelled, &next, seen_key(&next));
     }
 }

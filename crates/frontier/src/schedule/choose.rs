@@ -2,21 +2,19 @@
 
 use std::time::Duration;
 
+use messor_courtesy::Prospect;
+use messor_judge::Judgement;
+use messor_model::{Cause, Moment, Outcome, Quota, Stage, Trap, Want, origin_name, path_and_query};
 use url::Url;
 
 use super::Frontier;
-use crate::entry::{Entry, Want};
+use crate::entry::Entry;
 use crate::lane::Lane;
-use crate::moment::Moment;
-use crate::names::{origin_name, path_and_query};
-use crate::order::{Keep, Order};
-use crate::origin::Prospect;
-use crate::outcome::{Cause, Outcome, Quota, Stage, Trap};
+use crate::order::{Keep, Order, Source};
 use crate::policy::{Limits, RobotsPolicy};
 use crate::progress::Notice;
 use crate::shelf::{Result, Shelf};
-use crate::site::{Alarm, Site, Source};
-use crate::traps::Judgement;
+use crate::site::{Alarm, Site};
 
 /// Entries dealt with in one go, so that one site's long queue cannot hold up the others.
 const STEPS: usize = 256;
@@ -47,7 +45,7 @@ enum Fate {
 
 impl<S: Shelf> Frontier<S> {
     pub(super) fn plan(&mut self, site: &mut Site, limits: &Limits, now: Moment) -> Result<Plan> {
-        Self::heed_block(site, limits.is_blocked);
+        Self::heed_block(site, limits.restraints.is_blocked);
         if site.inbox_unread {
             self.read_inbox(site)?;
             return Ok(Plan::Unfinished);
@@ -84,7 +82,9 @@ impl<S: Shelf> Frontier<S> {
                 Fate::Skip => {}
                 Fate::Move(to) => site.record.lanes.push(&mut self.shelf, site.key, to, &entry),
                 Fate::Respell => self.respell(site, entry, &url, key),
-                Fate::LeaveOut(outcome) => self.leave_out(site, entry, key, outcome),
+                Fate::LeaveOut(outcome) => {
+                    self.outcomes.leave_out(&mut self.shelf, site, entry, key, outcome)
+                }
             }
             site.record.lanes.advance(lane, size);
         }
@@ -105,14 +105,15 @@ impl<S: Shelf> Frontier<S> {
             agent: None,
             max_size: limits.max_size,
             keep: if entry.is_probe() { Keep::No } else { Keep::Yes },
-            last_try: entry.tries >= self.policy.retries
+            last_try: entry.tries >= self.policy.retries.count
                 || given_up
                 || entry.is_probe()
                 || entry.post.is_some()
                 || entry.want == Want::Guess,
             pause: site.pause(&self.policy, limits),
             weigh: !limits.ignore_traps,
-            trusted: !entry.is_probe() && site.traps.as_ref().is_some_and(|traps| traps.trusts(&entry, &url)),
+            trusted: !entry.is_probe()
+                && site.traps.as_ref().is_some_and(|traps| traps.trusts(entry.provenance(), &url)),
             jar: if self.policy.territory.is_shared() { site.key } else { site.domain },
             site: site.key,
             url,
@@ -133,7 +134,7 @@ impl<S: Shelf> Frontier<S> {
             false => [Held, Probes, Stalled, Urgent, Retries, Links, Guesses, Back],
             true => [Held, Probes, Stalled, Urgent, Links, Guesses, Back, Retries],
         };
-        let read_ahead = (READ_AHEAD / (self.active.len() + 1)).clamp(1 << 10, 256 << 10);
+        let read_ahead = (READ_AHEAD / (self.residents.len() + 1)).clamp(1 << 10, 256 << 10);
         let record = &mut site.record;
         let mut retry = None;
         for lane in lanes {
@@ -168,7 +169,13 @@ impl<S: Shelf> Frontier<S> {
                 Some(Stage::Archived) => {}
                 Some(Stage::Trap) if !site.record.rejudges_traps => return Ok(Fate::Move(Lane::Held)),
                 Some(Stage::Queued) => drop(self.admit(site, entry.clone(), url, key)),
-                _ => self.enqueue(site, &Entry { tries: 0, ..entry.clone() }, key, vouched),
+                _ => self.outcomes.enqueue(
+                    &mut self.shelf,
+                    site,
+                    &Entry { tries: 0, ..entry.clone() },
+                    key,
+                    vouched,
+                ),
             }
             return Ok(Fate::Skip);
         }
@@ -190,7 +197,7 @@ impl<S: Shelf> Frontier<S> {
             // No higher quota would bring it.
             let is_moot = obeys && matches!(outcome, Outcome::Quota(_));
             return Ok(Fate::LeaveOut(
-                is_moot.then(|| forbidding(site, url, self.progress.now)).flatten().unwrap_or(outcome),
+                is_moot.then(|| forbidding(site, url, self.outcomes.totals.now)).flatten().unwrap_or(outcome),
             ));
         }
         let is_first_hearing = matches!(lane, Lane::Urgent | Lane::Links | Lane::Guesses | Lane::Back);
@@ -208,7 +215,7 @@ impl<S: Shelf> Frontier<S> {
             self.queue_sitemaps(site, limits, entry, url)?;
         }
         Ok(obeys
-            .then(|| forbidding(site, url, self.progress.now))
+            .then(|| forbidding(site, url, self.outcomes.totals.now))
             .flatten()
             .map_or(Fate::Fetch, Fate::LeaveOut))
     }
@@ -217,10 +224,9 @@ impl<S: Shelf> Frontier<S> {
     fn refusal(&mut self, site: &Site, limits: &Limits, entry: &Entry, url: &Url) -> Result<Option<Outcome>> {
         Ok(if let Some(rule) = self.scope.exclusion(url) {
             Some(Outcome::Excluded { rule: rule.to_owned() })
-        } else if limits.is_blocked {
+        } else if limits.restraints.is_blocked {
             Some(Outcome::Excluded { rule: "the operator's block of the site".into() })
-        } else if let Some(pattern) = self.policy.blocked.iter().find(|pattern| pattern.is_match(&entry.url))
-        {
+        } else if let Some(pattern) = self.policy.pattern_blocking(&entry.url) {
             Some(Outcome::Excluded { rule: format!("the operator's block of {pattern}") })
         } else if let Some(limit) =
             limits.max_hops.filter(|&limit| entry.links > limit && entry.want != Want::Embed)
@@ -238,11 +244,11 @@ impl<S: Shelf> Frontier<S> {
 
     /// Reports the site that pays for an entry, once.
     fn notice_quota(&mut self, site: &Site, entry: &Entry, quota: Quota) -> Result<()> {
-        let (payer, epoch) = (site.payer(entry).0, Some(self.progress.epoch));
+        let (payer, epoch) = (site.payer(entry).0, Some(self.outcomes.totals.epoch));
         if self.ledger.get(&mut self.shelf, payer)?.noticed != epoch {
             self.ledger.update(&mut self.shelf, payer, |tally| tally.noticed = epoch)?;
             let name = if entry.payer.is_empty() { &site.record.name } else { &entry.payer };
-            self.notice(&Notice::QuotaReached { site: name.clone(), quota });
+            self.outcomes.notice(&mut self.shelf, &Notice::QuotaReached { site: name.clone(), quota });
         }
         Ok(())
     }
@@ -251,7 +257,8 @@ impl<S: Shelf> Frontier<S> {
         let limits =
             self.policy.limits_of(if entry.payer.is_empty() { &site.record.name } else { &entry.payer });
         if let Some(limit) = limits.max_per_site {
-            let tally = self.ledger.current(&mut self.shelf, site.payer(entry).0, self.progress.now)?;
+            let tally =
+                self.ledger.current(&mut self.shelf, site.payer(entry).0, self.outcomes.totals.now)?;
             // robots.txt counts, but never takes the place of a site's only page.
             if tally.count + u64::from(tally.under_way) >= limit && tally.has_page {
                 return Ok(Some(Quota::CapturesPerSite(limit)));
@@ -259,7 +266,8 @@ impl<S: Shelf> Frontier<S> {
         }
         let Some(limit) = limits.max_bytes_per_domain else { return Ok(None) };
         let spent =
-            self.ledger.current(&mut self.shelf, site.payer(entry).1, self.progress.now)?.bytes >= limit;
+            self.ledger.current(&mut self.shelf, site.payer(entry).1, self.outcomes.totals.now)?.bytes
+                >= limit;
         Ok(spent.then_some(Quota::BytesPerDomain(limit)))
     }
 
@@ -281,28 +289,37 @@ impl<S: Shelf> Frontier<S> {
         if entry.want == Want::Guess
             && entry.redirects.is_empty()
             && let Some(trap) = site.record.verdicts.guesses.against(
-                entry,
+                entry.provenance(),
                 url,
                 self.ledger.get(&mut self.shelf, site.key)?.count,
             )
         {
             return Ok(drop(trap));
         }
-        Ok(match site.traps.as_mut().map(|traps| traps.judge(entry, url, vouched, lane == Lane::Back)) {
-            None | Some(Judgement::Fetch) => None,
-            Some(Judgement::Drop(trap)) => drop(trap),
-            Some(Judgement::PutBack { swelling, news }) => {
-                if let Some(family) = news {
-                    self.notice(&Notice::PutBack {
-                        site: site.record.name.clone(),
-                        url: entry.url.clone(),
-                        family,
-                        swelling,
-                    });
+        Ok(
+            match site
+                .traps
+                .as_mut()
+                .map(|traps| traps.judge(entry.provenance(), url, vouched, lane == Lane::Back))
+            {
+                None | Some(Judgement::Fetch) => None,
+                Some(Judgement::Drop(trap)) => drop(trap),
+                Some(Judgement::PutBack { swelling, news }) => {
+                    if let Some(family) = news {
+                        self.outcomes.notice(
+                            &mut self.shelf,
+                            &Notice::PutBack {
+                                site: site.record.name.clone(),
+                                url: entry.url.clone(),
+                                family,
+                                swelling,
+                            },
+                        );
+                    }
+                    Some(Fate::Move(Lane::Back))
                 }
-                Some(Fate::Move(Lane::Back))
-            }
-        })
+            },
+        )
     }
 
     /// What becomes of an entry whose origin does not answer, or has not given its rules yet.

@@ -2,30 +2,22 @@
 //!
 //! A redirect of robots.txt to another site becomes that site's errand, so its courtesy holds too.
 
+use messor_courtesy::{Prospect, Robots};
+use messor_judge::seen_key;
+use messor_model::{Cause, Moment, Outcome, Relation, Stage, Want, origin_name, site_key, site_name};
 use url::Url;
 
 use super::Frontier;
-use crate::entry::{Entry, Want};
-use crate::moment::Moment;
-use crate::names::{origin_name, seen_key, site_key, site_name};
-use crate::order::{Answer, Keep, Order, Relation};
-use crate::origin::Prospect;
-use crate::outcome::{Cause, Outcome, Stage};
+use crate::entry::Entry;
+use crate::order::{Answer, Keep, Order, Source};
+use crate::peers::Mail;
 use crate::policy::{Limits, RobotsPolicy};
 use crate::progress::Notice;
-use crate::robots::Robots;
-use crate::shelf::{Key, Result, Shelf, ShelfError, append_record, part};
-use crate::site::{Errand, Site, Source};
+use crate::shelf::{Result, Shelf, ShelfError, append_record, part};
+use crate::site::{Errand, Site};
 
 /// RFC 9309 asks for at least five.
 const MAX_REDIRECTS: usize = 5;
-
-/// Work for a site that must wait until no site is in hand.
-#[derive(Debug)]
-pub(super) enum Mail {
-    Errand(Url, Box<Errand>),
-    Rules(Key, String, std::result::Result<Robots, Cause>),
-}
 
 fn is_robots_file(url: &Url) -> bool {
     url.path() == "/robots.txt" && url.query().is_none()
@@ -133,7 +125,7 @@ impl<S: Shelf> Frontier<S> {
             if redirected {
                 append_record(&mut self.shelf, site.key, part::ERRANDS, &order.entry);
             }
-            self.conclude(site, &order.entry, key, &outcome);
+            self.outcomes.conclude(&mut self.shelf, site, &order.entry, key, &outcome);
         }
         let calendar = self.calendar();
         let origin = site.origin(origin_name(&order.url));
@@ -170,7 +162,10 @@ impl<S: Shelf> Frontier<S> {
 
     pub(super) fn deliver_mail(&mut self) -> Result<()> {
         while let Some(mail) = self.mail.pop_front() {
-            let Some(mail) = self.forward(mail) else { continue };
+            let Some(mail) = self.peers.forward(mail, &self.policy.territory, self.outcomes.totals.now)
+            else {
+                continue;
+            };
             let mut site = match mail {
                 Mail::Errand(url, errand) => {
                     let mut site = self.take_named(site_key(site_name(&url)), Some(site_name(&url)))?;
@@ -184,7 +179,7 @@ impl<S: Shelf> Frontier<S> {
                 }
             };
             self.wake(&mut site);
-            self.put(site);
+            self.residents.put(site);
         }
         Ok(())
     }
@@ -212,8 +207,7 @@ impl<S: Shelf> Frontier<S> {
                 site.robots_dirty |= changed;
                 site.release_stalled();
                 // A Crawl-delay already binds the request that follows robots.txt.
-                site.record.not_before =
-                    site.record.not_before.max(site.last_response + site.pause(&self.policy, &limits));
+                site.record.pace.heed(site.record.pause_rules(&self.policy, &limits));
             }
             Err(cause) => self.fail_origin(site, name, cause),
         }
@@ -226,12 +220,12 @@ impl<S: Shelf> Frontier<S> {
         }
         let origin = site.origin(name);
         let was_given_up = origin.prospect() == Some(Prospect::GivenUp);
-        origin.fail(cause.clone(), &self.policy, self.progress.now);
+        origin.fail(cause.clone(), self.policy.retries, self.outcomes.totals.now);
         if origin.prospect() == Some(Prospect::GivenUp) {
             origin.has_stalled = false;
             site.release_stalled();
             if !was_given_up && cause != Cause::Withheld {
-                self.notice(&Notice::GaveUp { origin: name.to_owned(), cause });
+                self.outcomes.notice(&mut self.shelf, &Notice::GaveUp { origin: name.to_owned(), cause });
             }
         }
     }

@@ -1,20 +1,22 @@
 //! Turns the URLs that a response names into entries: scope, hops, redirects and sitemaps.
 
+use messor_judge::{Lineage, seen_key};
+use messor_model::{
+    Cause, Discovery, Key, Outcome, Relation, Role, Stage, Want, origin_name, site_key, site_name,
+};
 use url::Url;
 
 use super::Frontier;
 use super::errands::robots_entry;
-use super::letters::Content;
 use crate::census::SeedFate;
-use crate::entry::{Entry, Lineage, Post, Rank, Role, Want, key_of};
-use crate::names::{origin_name, seen_key, site_key, site_name};
-use crate::order::{Answer, Discovery, Relation};
-use crate::outcome::{Cause, Outcome, Stage};
+use crate::entry::{Entry, Post, Rank, key_of};
+use crate::order::Answer;
+use crate::peers::Content;
 use crate::policy::Limits;
 use crate::progress::Notice;
 use crate::referrals;
 use crate::scope::{Breadth, Move};
-use crate::shelf::{HARVEST, Result, Shelf, append_record, part};
+use crate::shelf::{Result, Shelf, append_record, part};
 use crate::site::Site;
 
 /// As many as browsers follow.
@@ -192,7 +194,7 @@ impl<S: Shelf> Frontier<S> {
         }
         amend(&mut entry);
         match refusal {
-            Some(outcome) => self.turn_away(entry, key, outcome),
+            Some(outcome) => self.outcomes.turn_away(&mut self.shelf, entry, key, outcome),
             None => self.offer(site, entry, url, key)?,
         }
         Ok(())
@@ -204,7 +206,11 @@ impl<S: Shelf> Frontier<S> {
         }
         if from.want == Want::Seed {
             let outcome = Outcome::Archived { status: answer.status, truncated: false, likeness: 0 };
-            self.note_seed(site, &SeedFate { redirect: Some(to.to_string()), ..SeedFate::of(from, outcome) });
+            self.outcomes.note_seed(
+                &mut self.shelf,
+                site,
+                &SeedFate { redirect: Some(to.to_string()), ..SeedFate::of(from, outcome) },
+            );
         }
     }
 
@@ -224,11 +230,11 @@ impl<S: Shelf> Frontier<S> {
         let endless = Outcome::Failed { cause: Cause::RedirectChain, tries: 0 };
         if returns > if may_differ { MAX_RETURNS } else { 0 } {
             site.record.census.answers.errors += 1;
-            self.notice_failed_seed(from, &endless);
+            self.outcomes.notice_failed_seed(&mut self.shelf, from, &endless);
             return Ok(());
         }
         if chain.len() > MAX_REDIRECTS {
-            self.turn_away(from.child(&found.url, 'R', from.want), key, endless);
+            self.outcomes.turn_away(&mut self.shelf, from.child(&found.url, 'R', from.want), key, endless);
             return Ok(());
         }
         if from.want == Want::Seed && self.scope.exclusion(&found.url).is_none() {
@@ -254,7 +260,7 @@ impl<S: Shelf> Frontier<S> {
             self.policy.depth_of(&site.record.name).filter(|_| site_name(target) != site.record.name)
         {
             self.policy.allow_depth(site_name(target), depth);
-            append_record(&mut self.shelf, HARVEST, part::MOVED_DEPTHS, &(site_name(target), depth));
+            append_record(&mut self.shelf, Key::HARVEST, part::MOVED_DEPTHS, &(site_name(target), depth));
         }
         self.widen_scope(&moved, &from.url, target);
         if site_name(target) != site.record.name && !self.scope.has_whole_site(target) {
@@ -305,14 +311,15 @@ impl<S: Shelf> Frontier<S> {
     fn widen_scope(&mut self, moved: &Move, from: &str, to: &Url) {
         self.scope.apply(moved);
         match self.policy.territory.is_shared() {
-            true => self.letters.push(Content::Move(moved.clone())),
-            false => drop(append_record(&mut self.shelf, HARVEST, part::MOVES, moved)),
+            true => self.peers.send(Content::Move(moved.clone())),
+            false => drop(append_record(&mut self.shelf, Key::HARVEST, part::MOVES, moved)),
         }
         let admitted = match moved {
             Move::Site(site) => format!("all of {site}"),
             Move::Below(site, path) => format!("{site}{path}"),
         };
-        self.notice(&Notice::Moved { from: from.to_owned(), to: to.to_string(), admitted });
+        self.outcomes
+            .notice(&mut self.shelf, &Notice::Moved { from: from.to_owned(), to: to.to_string(), admitted });
     }
 
     /// Queues an origin's sitemaps when the first of its pages in scope has its turn.

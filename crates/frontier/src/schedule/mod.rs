@@ -1,4 +1,6 @@
-//! The scheduler.
+//! The frontier itself, which only passes a site from one of its parts to the next: [`Roster`] has all sites,
+//! [`Residents`] those in memory, [`Timetable`] their turns, [`Outcomes`] what became of their URLs, and
+//! [`Peers`] what a cluster adds. Each file here is one step of a URL's way.
 //!
 //! Invariants: a site has at most one order out, and gets the next no sooner than its pause allows. Between
 //! any two calls the state is whole, so a [`Frontier::flush`] and a commit may come at any time, and a
@@ -6,9 +8,9 @@
 
 mod admit;
 mod choose;
+mod cluster;
 mod errands;
 mod follow;
-mod letters;
 mod reopen;
 mod requests;
 mod residence;
@@ -16,36 +18,30 @@ mod settle;
 mod steer;
 mod visits;
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use hashbrown::{HashMap, HashSet};
+use messor_courtesy::{Addresses, EarlierPauses, Gates};
+use messor_model::{Cause, Key, Moment, Outcome, domain_name, origin_name, site_key, site_name};
 use url::Url;
 
-use crate::entry::{Entry, Want};
-use crate::gates::Gates;
+use crate::entry::Entry;
 use crate::ledger::Ledger;
-use crate::moment::Moment;
-use crate::names::{domain_name, origin_name, site_key, site_name};
 use crate::order::{Next, Order};
-use crate::origin::Addresses;
-use crate::outcome::{Cause, Outcome};
+use crate::outcomes::Outcomes;
+use crate::peers::{Mail, Peers};
 use crate::policy::Policy;
-use crate::progress::{Notice, Progress};
+use crate::progress::Progress;
+use crate::recent::Recent;
 use crate::renders::Renders;
+use crate::residents::Residents;
 use crate::roster::Roster;
 use crate::scope::{Breadth, Move, Scope};
-use crate::shelf::{HARVEST, Key, Result, Shelf, append_record, part, put_value, scan};
+use crate::shelf::{Result, Shelf, part, put_value, scan};
 use crate::site::{Alarm, Phase, Site};
-use admit::Recent;
-pub(crate) use admit::{PARTITIONS, TurnedAway, partition_of};
+use crate::timetable::Timetable;
 use choose::Plan;
-use errands::Mail;
-pub use letters::Letter;
-pub use reopen::Reopening;
-pub use steer::{Steering, site_matches};
 pub use visits::{Sighting, Supply};
 
 /// A site that asks for a longer wait is parked, so that it cannot hold up the harvest's end.
@@ -59,32 +55,18 @@ pub struct Frontier<S> {
     shelf: S,
     policy: Policy,
     scope: Scope,
-    progress: Progress,
+    outcomes: Outcomes,
     roster: Roster,
-    ledger: Ledger,
+    residents: Residents,
+    timetable: Timetable,
     gates: Gates,
+    earlier_pauses: EarlierPauses,
+    ledger: Ledger,
     renders: Renders,
-    active: HashMap<Key, Box<Site>>,
-    /// The memory that the active sites take.
-    weight: usize,
-    alarms: BTreeSet<(Moment, Key)>,
-    parked: BTreeSet<(Moment, Key)>,
-    ready: BinaryHeap<Reverse<(Moment, Key)>>,
-    resting: VecDeque<Key>,
-    dirty: Vec<Key>,
-    last_chance: HashSet<Key>,
-    under_way: usize,
-    /// When this run began, if another went before it.
-    resumed: Option<Moment>,
-    /// The ends of pauses that began in an earlier harvest.
-    owed_pauses: HashMap<Key, Moment>,
-    freed: Vec<steer::Freed>,
+    peers: Peers,
     recent: Recent,
+    freed: Vec<steer::Freed>,
     mail: VecDeque<Mail>,
-    left_out: Vec<(Entry, Outcome)>,
-    letters: Vec<letters::Content>,
-    /// Sites and origins whose robots.txt has led to another worker, and until when they wait for it.
-    awaited: VecDeque<(Moment, (Key, String))>,
 }
 
 impl<S: Shelf> Frontier<S> {
@@ -94,36 +76,30 @@ impl<S: Shelf> Frontier<S> {
         progress.downtime += downtime;
         let mut roster = Roster::default();
         shelf.sites(&mut |site, work| roster.set(site, work))?;
-        scan(&mut shelf, (HARVEST, part::MOVES), 0, |_, moved: Move| scope.apply(&moved))?;
-        scan(&mut shelf, (HARVEST, part::MOVED_DEPTHS), 0, |_, (site, depth): (String, u16)| {
+        scan(&mut shelf, (Key::HARVEST, part::MOVES), 0, |_, moved: Move| scope.apply(&moved))?;
+        scan(&mut shelf, (Key::HARVEST, part::MOVED_DEPTHS), 0, |_, (site, depth): (String, u16)| {
             policy.allow_depth(&site, depth)
         })?;
+        let mut earlier_pauses = EarlierPauses::default();
+        if roster.len() > 0 {
+            earlier_pauses.resume_at(progress.now);
+        }
         Ok(Self {
-            resumed: (roster.len() > 0).then_some(progress.now),
-            gates: Gates::new(&policy),
+            outcomes: Outcomes::new(progress),
+            residents: Residents::new(policy.active_sites),
+            timetable: Timetable::default(),
+            gates: Gates::new(policy.per_address, policy.address_rate),
             renders: Renders::open(&mut shelf, &policy.territory)?,
             ledger: Ledger::new(policy.territory.clone()),
+            peers: Peers::default(),
+            recent: Recent::default(),
+            freed: Vec::new(),
+            mail: VecDeque::new(),
             shelf,
             policy,
             scope,
-            progress,
             roster,
-            active: HashMap::new(),
-            weight: 0,
-            alarms: BTreeSet::new(),
-            parked: BTreeSet::new(),
-            ready: BinaryHeap::new(),
-            resting: VecDeque::new(),
-            dirty: Vec::new(),
-            last_chance: HashSet::new(),
-            under_way: 0,
-            owed_pauses: HashMap::new(),
-            freed: Vec::new(),
-            recent: Recent::default(),
-            mail: VecDeque::new(),
-            left_out: Vec::new(),
-            letters: Vec::new(),
-            awaited: VecDeque::new(),
+            earlier_pauses,
         })
     }
 
@@ -152,17 +128,17 @@ impl<S: Shelf> Frontier<S> {
     }
 
     pub fn progress(&self) -> &Progress {
-        &self.progress
+        &self.outcomes.totals
     }
 
     /// Orders that are not completed yet.
     pub fn under_way(&self) -> usize {
-        self.under_way
+        self.timetable.under_way()
     }
 
     /// How many sites have work in hand, and the least time that courtesy needs for any one of them.
     pub fn outlook(&self) -> (usize, Duration) {
-        let busy = self.active.values().filter(|site| site.work() > 0);
+        let busy = self.residents.all().filter(|site| site.work() > 0);
         busy.fold((0, Duration::ZERO), |(sites, longest), site| {
             let limits = self.policy.limits_of(&site.record.name);
             let requests = u64::from(site.work()).min(limits.max_per_site.unwrap_or(u64::MAX)) as u32;
@@ -172,98 +148,89 @@ impl<S: Shelf> Frontier<S> {
 
     /// Keeps what is left of a pause that began in an earlier harvest. Call it before the first `poll`.
     pub fn owe_pause(&mut self, site: &str, left: Duration) {
-        self.owed_pauses.insert(site_key(site), self.progress.now + left);
+        self.earlier_pauses.owe(site_key(site), self.outcomes.totals.now + left);
     }
 
     /// Starts the pause of each site whose request is given up unanswered, since the run ends.
     pub fn abandon_orders(&mut self, now: Moment) {
-        for site in self.active.values_mut().filter(|site| matches!(site.phase, Phase::Busy(Some(_)))) {
-            site.record.not_before =
-                now + site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
-            self.dirty.extend((!std::mem::replace(&mut site.dirty, true)).then_some(site.key));
+        let busy = self.residents.all().filter(|site| matches!(site.phase, Phase::Busy(Some(_))));
+        for key in busy.map(|site| site.key).collect::<Vec<_>>() {
+            let Some(mut site) = self.residents.take(key) else { continue };
+            let pause = site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
+            site.record.pace.hold_until(now + pause);
+            self.residents.put(site);
         }
     }
 
     /// The URLs that ended without a capture since the last call, for the log.
     pub fn take_left_out(&mut self) -> Vec<(Entry, Outcome)> {
-        std::mem::take(&mut self.left_out)
+        self.outcomes.take_left_out()
     }
 
     /// Writes all that is only in memory to the shelf. What the shelf then holds can be resumed from.
     pub fn flush(&mut self, now: Moment) {
-        for key in self.dirty.drain(..) {
-            if let Some(site) = self.active.get_mut(&key).filter(|site| site.dirty) {
-                site.save(&mut self.shelf);
-            }
-        }
-        self.progress.now = self.progress.now.max(now);
+        self.residents.save_changed(&mut self.shelf);
+        self.outcomes.totals.now = self.outcomes.totals.now.max(now);
         put_value(
             &mut self.shelf,
             Key::of_worker(self.policy.territory.worker),
             part::PROGRESS,
-            &self.progress,
+            &self.outcomes.totals,
         );
     }
 
     /// The next thing to do. Each call does a bounded amount of work, apart from loading one site.
     pub fn poll(&mut self, now: Moment) -> Result<Next> {
-        self.progress.now = now;
-        self.ring_alarms(now);
+        self.outcomes.totals.now = now;
+        while let Some(key) = self.timetable.take_rung(now) {
+            self.rouse(key);
+        }
         self.give_up_waiting(now)?;
-        if self.under_way >= self.policy.connections {
+        if self.timetable.under_way() >= self.policy.connections {
             return Ok(Next::Wait(None));
         }
         if let Some(key) = self.gates.called(now) {
             return self.serve(key, true, now);
         }
         let release = self.roster.next_release();
-        let is_idle = self.under_way == 0 && self.ready.is_empty() && self.alarms.is_empty();
-        if release.is_some_and(|at| at <= now || is_idle) {
+        if release.is_some_and(|at| at <= now || self.timetable.is_idle()) {
             self.roster.release(now);
             return Ok(Next::Again);
         }
         // Sites that are always ready must not keep all others on the shelf.
-        if (self.ready.is_empty() || self.active.len() < 4 * self.policy.connections) && self.bring_in()? {
+        if (!self.timetable.has_ready() || self.residents.len() < 4 * self.policy.connections)
+            && self.bring_in()?
+        {
             return Ok(Next::Again);
         }
-        if let Some(Reverse((_, key))) = self.ready.pop() {
+        if let Some(key) = self.timetable.next_ready() {
             return self.serve(key, false, now);
         }
-        let first = |alarms: &BTreeSet<(Moment, Key)>| alarms.first().map(|alarm| alarm.0);
-        if self.under_way > 0 || !self.alarms.is_empty() || self.gates.waiting > 0 || !self.awaited.is_empty()
-        {
-            let wakings = [first(&self.alarms), first(&self.parked), self.gates.next_check(), release];
+        if !self.timetable.is_idle() || self.gates.has_line() || self.peers.is_awaiting() {
+            let wakings = [self.timetable.next_alarm(), self.gates.next_check(), release];
             return Ok(Next::Wait(wakings.into_iter().flatten().min()));
         }
-        if self.parked.is_empty() {
-            return Ok(Next::Done);
-        }
-        for (_, key) in std::mem::take(&mut self.parked) {
-            self.last_chance.insert(key);
-            self.rouse(key);
-        }
-        Ok(Next::Again)
+        let parked = self.timetable.take_parked_for_last_chance();
+        parked.iter().for_each(|&key| self.rouse(key));
+        Ok(if parked.is_empty() { Next::Done } else { Next::Again })
     }
 
     /// Completes a look-up. `rated` is whether the rate per address applies.
     pub fn resolved(&mut self, order: &Order, ips: Vec<IpAddr>, rated: bool) -> Result<()> {
         let mut site = self.take(order.site)?;
-        self.under_way -= 1;
         site.origin(origin_name(&order.url)).addresses =
-            Some(Addresses { ips, rated, found: self.progress.now });
-        site.phase = Phase::Ready;
-        self.ready.push(Reverse((Moment::default(), site.key)));
-        self.put(site);
+            Some(Addresses { ips, rated, found: self.outcomes.totals.now });
+        self.timetable.end_look_up(&mut site);
+        self.residents.put(site);
         Ok(())
     }
 
     fn serve(&mut self, key: Key, called: bool, now: Moment) -> Result<Next> {
         let mut site = self.take(key)?;
         site.phase = Phase::Idle;
-        let last_chance = !self.last_chance.is_empty() && self.last_chance.remove(&key);
-        if last_chance {
+        if self.timetable.use_last_chance(key) {
             site.record.origins.iter_mut().for_each(|origin| origin.give_last_chance(now));
-            if site.record.not_before > now + LONGEST_WAIT {
+            if site.record.pace.not_before() > now + LONGEST_WAIT {
                 site.record.halted = Some(Box::new(Cause::AskedToWait));
             }
         }
@@ -271,16 +238,13 @@ impl<S: Shelf> Frontier<S> {
         if site.record.is_widely_embedded() && self.scope.has_part_of(&site.record.name) {
             site.record.in_scope = true;
         }
-        if site.last_response > Moment::default() {
-            let pause = site.pause(&self.policy, &limits);
-            site.record.not_before = site.record.not_before.max(site.last_response + pause);
-        }
+        site.record.pace.heed(site.record.pause_rules(&self.policy, &limits));
         match self.plan(&mut site, &limits, now)? {
-            Plan::Request(_) if limits.is_paused => {
+            Plan::Request(_) if limits.restraints.is_paused => {
                 self.sleep(&mut site, Alarm { at: Moment::NEVER, parked: false }, true);
             }
-            Plan::Request(_) if site.record.not_before > now => {
-                let at = site.record.not_before;
+            Plan::Request(_) if site.record.pace.not_before() > now => {
+                let at = site.record.pace.not_before();
                 let wait = at.since(now);
                 let pause = site.pause(&self.policy, &limits);
                 self.sleep(&mut site, Alarm { at, parked: wait > LONGEST_WAIT.max(pause) }, wait > pause);
@@ -288,9 +252,9 @@ impl<S: Shelf> Frontier<S> {
             Plan::Request(order) => next = self.dispatch(&mut site, order, called, now)?,
             Plan::Sleep(alarm) => self.sleep(&mut site, alarm, true),
             Plan::Unfinished => self.wake(&mut site),
-            Plan::Idle => self.rest(&mut site),
+            Plan::Idle => self.residents.rest(&mut site),
         }
-        self.put(site);
+        self.residents.put(site);
         self.deliver_mail()?;
         Ok(next)
     }
@@ -304,8 +268,7 @@ impl<S: Shelf> Frontier<S> {
     ) -> Result<Next> {
         let addresses = site.origin(origin_name(&order.url)).fresh_addresses(now);
         let Some((&ip, addresses)) = addresses.and_then(|found| Some((found.ips.first()?, found))) else {
-            site.phase = Phase::Busy(None);
-            self.under_way += 1;
+            self.timetable.begin_order(site, None);
             return Ok(Next::Resolve(order));
         };
         if !self.gates.enter(ip, addresses.rated, called, now) {
@@ -321,8 +284,7 @@ impl<S: Shelf> Frontier<S> {
             return Ok(Next::Again);
         }
         order.ips.clone_from(&addresses.ips);
-        site.phase = Phase::Busy(Some(ip));
-        self.under_way += 1;
+        self.timetable.begin_order(site, Some(ip));
         let (payer, _) = site.payer(&order.entry);
         self.ledger.get(&mut self.shelf, payer)?.under_way += 1;
         Ok(Next::Fetch(order))
@@ -330,17 +292,6 @@ impl<S: Shelf> Frontier<S> {
 
     /// The harvest's clock with downtime added, by which robots.txt grows old.
     fn calendar(&self) -> Moment {
-        self.progress.now + self.progress.downtime
-    }
-
-    fn notice(&mut self, notice: &Notice) {
-        append_record(&mut self.shelf, HARVEST, part::NOTICES, notice);
-    }
-
-    fn notice_failed_seed(&mut self, entry: &Entry, outcome: &Outcome) {
-        let fine = matches!(outcome, Outcome::Archived { status: ..400, .. } | Outcome::Respelled(_));
-        if entry.want == Want::Seed && !fine {
-            self.notice(&Notice::SeedFailed { url: entry.url.clone(), outcome: outcome.clone() });
-        }
+        self.outcomes.totals.now + self.outcomes.totals.downtime
     }
 }

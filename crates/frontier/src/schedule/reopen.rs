@@ -1,27 +1,19 @@
 //! Continues a harvest: what was left out, or has failed, gets another hearing.
 
-use serde::{Deserialize, Serialize};
+use messor_model::{Key, Outcome, Stage, Want};
 
-use super::{Frontier, TurnedAway, partition_of};
-use crate::entry::{Entry, Want};
-use crate::outcome::{Outcome, Stage};
+use super::Frontier;
+use crate::entry::Entry;
+use crate::outcomes::TurnedAway;
+use crate::progress::Reopening;
 use crate::shelf::{Result, Shelf, append_record, part, records};
 use crate::site::Site;
-
-/// What a continued harvest takes up, besides the URLs that its limits kept out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Reopening {
-    /// URLs that were taken for traps.
-    pub traps: bool,
-    /// URLs that got no answer, or a server's error.
-    pub failures: bool,
-}
 
 impl<S: Shelf> Frontier<S> {
     /// Continues a harvest under new rules: all that was left out is judged again. Call it before the
     /// first `poll`, and then `reconsider` for each step that it gives.
     pub fn reopen(&mut self, what: Reopening) -> std::ops::Range<u64> {
-        self.progress.reopen(what);
+        self.outcomes.totals.reopen(what);
         for key in self.roster.all() {
             let work = self.roster.work(key).unwrap_or_default().max(1);
             self.roster.set(key, work);
@@ -32,7 +24,7 @@ impl<S: Shelf> Frontier<S> {
 
     /// Queues those turned-away URLs of one step that the scope and rules now admit.
     pub fn reconsider(&mut self, step: u64) -> Result<()> {
-        let log = (partition_of(step), part::TURNED_AWAY);
+        let log = (Key::of_partition(step), part::TURNED_AWAY);
         let mut latest = std::collections::BTreeMap::new();
         let mut from = 0;
         while let batch @ [_, ..] = records::<TurnedAway>(&mut self.shelf, log, &mut from)?.as_slice() {
@@ -45,7 +37,7 @@ impl<S: Shelf> Frontier<S> {
             }
         }
         for (key, (stage, entry)) in latest {
-            self.progress.shift(Some(stage), Stage::Unknown);
+            self.outcomes.totals.shift(Some(stage), Stage::Unknown);
             let record = TurnedAway { key, outcome: Outcome::Queued, entry };
             append_record(&mut self.shelf, log.0, log.1, &record);
             let url = record.entry.parsed()?;
@@ -70,14 +62,14 @@ impl<S: Shelf> Frontier<S> {
         site.release_stalled();
         self.renders.release_starved(&mut self.shelf, site.key)?;
         let record = &mut site.record;
-        let last_epoch = std::mem::replace(&mut record.epoch, self.progress.epoch);
-        record.reopen_held(last_epoch < self.progress.trap_epoch);
+        let last_epoch = std::mem::replace(&mut record.epoch, self.outcomes.totals.epoch);
+        record.reopen_held(last_epoch < self.outcomes.totals.trap_epoch);
         (record.halted, record.blocks) = (None, 0);
         for origin in &mut record.origins {
             origin.trouble = None;
             origin.clear_record();
         }
-        while last_epoch < self.progress.retry_epoch
+        while last_epoch < self.outcomes.totals.retry_epoch
             && let batch @ [_, ..] = &*records::<Entry>(
                 &mut self.shelf,
                 (site.key, part::FAILURES),
@@ -89,7 +81,13 @@ impl<S: Shelf> Frontier<S> {
                 if site.seen.get(key).is_some_and(|standing| standing.stage == Stage::Archived) {
                     site.record.census.answers.take_back_error();
                 }
-                self.enqueue(site, &Entry { tries: 0, partial: false, ..entry.clone() }, key, true);
+                self.outcomes.enqueue(
+                    &mut self.shelf,
+                    site,
+                    &Entry { tries: 0, partial: false, ..entry.clone() },
+                    key,
+                    true,
+                );
             }
         }
         Ok(())

@@ -1,13 +1,12 @@
 //! What an audit asks for beyond the harvest. It is queued like all else, so courtesy and robots.txt hold.
 
+use messor_judge::{Lineage, seen_key};
+use messor_model::{Discovery, Relation, Role, Stage, Want, site_key, site_name};
 use url::Url;
 
 use super::Frontier;
 use super::follow::{Parent, step};
-use crate::entry::{Entry, Lineage, Role, Want};
-use crate::names::{seen_key, site_key, site_name};
-use crate::order::{Discovery, Relation};
-use crate::outcome::Stage;
+use crate::entry::Entry;
 use crate::shelf::{Result, Shelf};
 
 impl<S: Shelf> Frontier<S> {
@@ -17,14 +16,14 @@ impl<S: Shelf> Frontier<S> {
         let key = seen_key(&url);
         if relation == Relation::Embed && site.seen.get(key).is_some_and(|known| known.stage == Stage::Quota)
         {
-            self.enqueue(&mut site, &page.child(&url, 'E', Want::Embed), key, true);
+            self.outcomes.enqueue(&mut self.shelf, &mut site, &page.child(&url, 'E', Want::Embed), key, true);
         } else {
             let found = Discovery { url, relation, role: Role::Any, relative: false, nofollow: false };
             let parent = Parent::new(page, Lineage::default(), false);
             self.consider(&mut site, &parent, &found, &step(&parent, &found), |_| {})?;
         }
         self.wake(&mut site);
-        self.put(site);
+        self.residents.put(site);
         Ok(())
     }
 
@@ -36,7 +35,7 @@ impl<S: Shelf> Frontier<S> {
 
     /// Sets the quota of each site to so many captures beyond those made so far.
     pub fn allow_captures(&mut self, more: Option<u64>) {
-        self.policy.limits.max_per_site = more.map(|more| self.progress.captures.saturating_add(more));
+        self.policy.limits.max_per_site = more.map(|more| self.outcomes.totals.captures.saturating_add(more));
     }
 }
 

@@ -2,24 +2,21 @@
 
 use std::time::Duration;
 
+use messor_courtesy::{Prospect, is_refusal};
+use messor_judge::{Features, Lineage};
+use messor_model::{Cause, Moment, Outcome, Want, origin_name};
 use url::Url;
 
 use super::Frontier;
 use crate::census::{Amount, Novelty};
-use crate::entry::{Entry, Lineage, Want};
+use crate::entry::Entry;
 use crate::lane::Lane;
 use crate::ledger::Charge;
-use crate::moment::Moment;
-use crate::names::origin_name;
-use crate::order::{Answer, Fault, Order, Remarks, Report};
-use crate::origin::Prospect;
-use crate::outcome::{Cause, Outcome};
+use crate::order::{Answer, Fault, Order, Remarks, Report, Source};
 use crate::progress::Notice;
 use crate::shelf::{Result, Shelf};
-use crate::site::{Phase, Site, Source};
-use crate::traps::Substance;
+use crate::site::Site;
 
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(7 * 24 * 3600);
 /// An origin is parked at this many strikes: 25 answers of 429 or 503 in a row, or 50 URLs with no answer.
 const STRIKES_OUT: u8 = 100;
 const BUSY_STRIKES: u8 = 4;
@@ -33,17 +30,12 @@ const BLOCKS_TO_HALT: u8 = 8;
 /// Features that all active sites together may remember for the trap rules, at about 16 bytes each.
 const TRAP_MEMORY: usize = 16 << 20;
 
-fn is_busy(answer: &Answer) -> bool {
-    matches!(answer.status, 429 | 503)
-}
-
 impl<S: Shelf> Frontier<S> {
     /// Completes an order.
     pub fn complete(&mut self, order: &Order, report: Report) -> Result<Remarks> {
-        self.progress.now = self.progress.now.max(report.ended);
+        self.outcomes.totals.now = self.outcomes.totals.now.max(report.ended);
         let mut site = self.take(order.site)?;
-        self.under_way -= 1;
-        if let Phase::Busy(Some(ip)) = std::mem::take(&mut site.phase) {
+        if let Some(ip) = self.timetable.end_order(&mut site) {
             self.gates.leave(ip);
             self.ledger.get(&mut self.shelf, site.payer(&order.entry).0)?.under_way -= 1;
             self.start_pause(&mut site, &report);
@@ -56,7 +48,7 @@ impl<S: Shelf> Frontier<S> {
             Err(Fault::Site(cause)) => Some(Err(cause)),
             Err(Fault::Repeat) => None,
             Err(Fault::Local) => {
-                site.record.not_before = site.record.not_before.max(report.ended + Duration::from_secs(1));
+                site.record.pace.hold_until(report.ended + Duration::from_secs(1));
                 None
             }
         };
@@ -79,20 +71,11 @@ impl<S: Shelf> Frontier<S> {
     }
 
     fn start_pause(&mut self, site: &mut Site, report: &Report) {
-        (site.record.response_time, site.last_response) = (report.took, report.ended);
-        let mut pause = site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
-        match &report.result {
-            Ok(answer) if is_busy(answer) => {
-                site.record.refusals = site.record.refusals.saturating_add(1);
-                let back_off = self.policy.retry_wait(site.record.refusals.min(4));
-                // A Retry-After of nothing is no reason to hurry back.
-                let asked = answer.retry_after.filter(|wait| !wait.is_zero());
-                pause = pause.max(asked.unwrap_or(back_off).min(LONGEST_RETRY_AFTER));
-            }
-            Ok(_) => site.record.refusals = 0,
-            Err(_) => {}
+        let rules = site.record.pause_rules(&self.policy, &self.policy.limits_of(&site.record.name));
+        site.record.pace.note_exchange(report.ended, report.took, rules);
+        if let Ok(answer) = &report.result {
+            site.record.pace.note_answer(answer.status, answer.retry_after, self.policy.retries);
         }
-        site.record.not_before = report.ended + pause;
     }
 
     fn account(&mut self, site: &mut Site, order: &Order, answer: &Answer) -> Result<()> {
@@ -105,7 +88,7 @@ impl<S: Shelf> Frontier<S> {
             return Ok(());
         }
         let is_page = order.entry.want != Want::Robots;
-        let progress = &mut self.progress;
+        let progress = &mut self.outcomes.totals;
         progress.captures += 1;
         progress.bytes += answer.bytes;
         progress.revisits += u64::from(answer.novelty != Novelty::Novel);
@@ -134,7 +117,7 @@ impl<S: Shelf> Frontier<S> {
         let given_up = site.origin(name).prospect() == Some(Prospect::GivenUp);
         if cause.is_unreachable() && !given_up {
             self.fail_origin(site, name, cause.clone());
-            if entry.tries <= self.policy.retries.saturating_add(OUTAGES).min(u8::MAX - 1) {
+            if entry.tries <= self.policy.retries.count.saturating_add(OUTAGES).min(u8::MAX - 1) {
                 return site.record.lanes.push(&mut self.shelf, site.key, Lane::of(&entry), &entry);
             }
         } else if entry.tries == 1 {
@@ -148,10 +131,10 @@ impl<S: Shelf> Frontier<S> {
             self.respell(site, entry, &order.url, key);
         } else if order.last_try {
             if entry.want == Want::Guess {
-                site.record.verdicts.guesses.note(&entry, &order.url, false);
+                site.record.verdicts.guesses.note(entry.provenance(), &order.url, false);
             }
             let tries = entry.tries;
-            self.leave_out(site, entry, key, Outcome::Failed { cause, tries });
+            self.outcomes.leave_out(&mut self.shelf, site, entry, key, Outcome::Failed { cause, tries });
         } else {
             self.retry(site, entry, ended);
         }
@@ -167,7 +150,7 @@ impl<S: Shelf> Frontier<S> {
     }
 
     fn retry(&mut self, site: &mut Site, mut entry: Entry, ended: Moment) {
-        entry.not_before = ended + self.policy.retry_wait(entry.tries);
+        entry.not_before = ended + self.policy.retries.wait_after(entry.tries);
         site.record.lanes.push(&mut self.shelf, site.key, Lane::Retries, &entry);
     }
 
@@ -179,7 +162,7 @@ impl<S: Shelf> Frontier<S> {
         ended: Moment,
     ) -> Result<Remarks> {
         let (entry, url) = (&order.entry, &order.url);
-        if is_busy(answer) && answer.block.is_none() {
+        if is_refusal(answer.status) && answer.block.is_none() {
             self.strike(site, origin_name(url), BUSY_STRIKES);
         } else if !answer.truncated {
             site.origin(origin_name(url)).clear_record();
@@ -198,25 +181,25 @@ impl<S: Shelf> Frontier<S> {
             return Ok(Remarks::default());
         }
         site.record.blocks = 0;
-        let page = answer.substance.as_ref().filter(|_| answer.status == 200);
-        let likeness = page.map_or(0, |page| site.record.verdicts.likeness_of(entry, url, page));
+        let page = answer.features.as_ref().filter(|_| answer.status == 200);
+        let likeness = page.map_or(0, |page| site.record.verdicts.likeness_of(entry.provenance(), url, page));
         let soft_404 = site.record.verdicts.is_soft_404(likeness);
-        self.progress.soft_404s += u64::from(soft_404);
+        self.outcomes.totals.soft_404s += u64::from(soft_404);
         let outcome = Outcome::Archived { status: answer.status, truncated: answer.truncated, likeness };
-        self.conclude(site, entry, entry.key(url), &outcome);
+        self.outcomes.conclude(&mut self.shelf, site, entry, entry.key(url), &outcome);
         let failed = soft_404 || answer.status >= 400;
         let is_redirect = (300..400).contains(&answer.status);
         if entry.want == Want::Guess && !is_redirect {
-            site.record.verdicts.guesses.note(entry, url, !failed);
+            site.record.verdicts.guesses.note(entry.provenance(), url, !failed);
         }
         let mut lineage = Lineage::default();
         if order.weigh && !is_redirect {
-            let nothing = Substance::none();
+            let nothing = Features::none();
             lineage = self.weigh(
                 site,
                 entry,
                 url,
-                answer.substance.as_ref().filter(|_| !failed).unwrap_or(&nothing),
+                answer.features.as_ref().filter(|_| !failed).unwrap_or(&nothing),
             );
             lineage.out_of_soft_404 = soft_404;
             if let Some(traps) = site.traps.as_mut().filter(|_| likeness != 0 && !failed) {
@@ -234,16 +217,16 @@ impl<S: Shelf> Frontier<S> {
     }
 
     pub(super) fn trap_room(&self) -> usize {
-        (TRAP_MEMORY / (self.active.len() + 1)).min(1 << 20)
+        (TRAP_MEMORY / (self.residents.len() + 1)).min(1 << 20)
     }
 
-    fn weigh(&mut self, site: &mut Site, entry: &Entry, url: &Url, substance: &Substance) -> Lineage {
+    fn weigh(&mut self, site: &mut Site, entry: &Entry, url: &Url, features: &Features) -> Lineage {
         let room = self.trap_room();
-        let lineage = site.traps.get_or_insert_default().learn(entry, url, substance, room);
+        let lineage = site.traps.get_or_insert_default().learn(entry.provenance(), url, features, room);
         if !lineage.barren
             && !entry.payer.is_empty()
             && let Some(traps) =
-                self.active.get_mut(&site.payer(entry).0).and_then(|payer| payer.traps.as_mut())
+                self.residents.get_mut(site.payer(entry).0).and_then(|payer| payer.traps.as_mut())
         {
             traps.credit(entry.lineage);
         }
@@ -264,12 +247,15 @@ impl<S: Shelf> Frontier<S> {
             return self.follow_root(site, entry, url, answer, target);
         }
         if let Some(page) =
-            answer.substance.as_ref().filter(|_| answer.status == 200 && answer.block.is_none())
+            answer.features.as_ref().filter(|_| answer.status == 200 && answer.block.is_none())
             && entry.want == Want::MissingPage
         {
-            let likeness = site.record.verdicts.likeness_of(entry, url, page);
+            let likeness = site.record.verdicts.likeness_of(entry.provenance(), url, page);
             if site.record.verdicts.note_soft_404(likeness) {
-                self.notice(&Notice::Soft404 { site: site.record.name.clone(), url: entry.url.clone() });
+                self.outcomes.notice(
+                    &mut self.shelf,
+                    &Notice::Soft404 { site: site.record.name.clone(), url: entry.url.clone() },
+                );
             }
         }
         Ok(())
@@ -278,7 +264,13 @@ impl<S: Shelf> Frontier<S> {
     /// A block page is stored as evidence. Nothing in it is followed, since that could pass the challenge.
     fn settle_block(&mut self, site: &mut Site, entry: &Entry, url: &Url, kind: &str) {
         let cause = Cause::Blocked(kind.to_owned());
-        self.conclude(site, entry, entry.key(url), &Outcome::Failed { cause: cause.clone(), tries: 1 });
+        self.outcomes.conclude(
+            &mut self.shelf,
+            site,
+            entry,
+            entry.key(url),
+            &Outcome::Failed { cause: cause.clone(), tries: 1 },
+        );
         site.record.blocks = site.record.blocks.saturating_add(1);
         if matches!(entry.want, Want::Seed | Want::Link) || site.record.blocks >= BLOCKS_TO_HALT {
             self.notice_block(site, kind);
@@ -291,7 +283,10 @@ impl<S: Shelf> Frontier<S> {
 
     pub(super) fn notice_block(&mut self, site: &mut Site, kind: &str) {
         if !std::mem::replace(&mut site.record.block_noticed, true) {
-            self.notice(&Notice::Blocked { site: site.record.name.clone(), kind: kind.to_owned() });
+            self.outcomes.notice(
+                &mut self.shelf,
+                &Notice::Blocked { site: site.record.name.clone(), kind: kind.to_owned() },
+            );
         }
     }
 }

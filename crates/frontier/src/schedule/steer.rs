@@ -1,81 +1,14 @@
 //! Changes to the rules while the harvest runs.
 
-use std::time::Duration;
-
-use regex::Regex;
+use messor_courtesy::Restraint::{Block, BlockPattern, Pause, Slow};
+use messor_model::{Cause, Key, Stage, domain_key, site_key, site_matches};
 
 use super::Frontier;
-use crate::census::Account;
-use crate::moment::Moment;
-use crate::names::{domain_key, site_key, with_parents};
-use crate::outcome::{Cause, Stage};
-use crate::policy::Policy;
+use crate::account::Account;
+use crate::policy::{Policy, Steering};
 use crate::progress::Notice;
-use crate::shelf::{Key, Result, Shelf};
+use crate::shelf::{Result, Shelf};
 use crate::site::Site;
-
-/// One change. A site is a name, or `*.name` for it and all under it.
-#[derive(Clone, Debug)]
-pub enum Steering {
-    Pause {
-        site: String,
-        is_on: bool,
-    },
-    /// No pause is shorter than this.
-    Slow {
-        site: String,
-        delay: Duration,
-        is_owners: bool,
-    },
-    Block {
-        site: String,
-        is_on: bool,
-    },
-    BlockPattern {
-        pattern: Regex,
-        is_on: bool,
-    },
-    Quota {
-        site: String,
-        captures: Option<u64>,
-        bytes: Option<u64>,
-    },
-    /// All of the site's URLs, or those that match.
-    NotATrap {
-        site: String,
-        pattern: Option<Regex>,
-    },
-}
-
-impl Policy {
-    pub fn steer(&mut self, steering: &Steering) {
-        let mut of = |site: &str, change: &dyn Fn(&mut crate::policy::Steered)| {
-            change(self.steered.entry(site.to_owned()).or_default());
-        };
-        match steering {
-            Steering::Pause { site, is_on } => of(site, &|site| site.is_paused = *is_on),
-            Steering::Slow { site, delay, is_owners: true } => of(site, &|site| site.owners_delay = *delay),
-            Steering::Slow { site, delay, .. } => of(site, &|site| site.operators_delay = *delay),
-            Steering::Block { site, is_on } => of(site, &|site| site.is_blocked = *is_on),
-            Steering::Quota { site, captures, bytes } => of(site, &|site| {
-                (site.captures, site.bytes) = (site.captures.max(*captures), site.bytes.max(*bytes));
-            }),
-            Steering::NotATrap { site, pattern: None } => of(site, &|site| site.ignore_traps = true),
-            Steering::NotATrap { site, pattern: Some(pattern) } => {
-                of(site, &|site| site.not_a_trap.push(pattern.clone()));
-            }
-            Steering::BlockPattern { pattern, is_on } => {
-                self.blocked.retain(|known| known.as_str() != pattern.as_str());
-                self.blocked.extend(is_on.then(|| pattern.clone()));
-            }
-        }
-    }
-}
-
-/// Whether a site's name is `pattern`, or lies under a `*.name`.
-pub fn site_matches(pattern: &str, site: &str) -> bool {
-    pattern.strip_prefix("*.").map_or(pattern == site, |top| with_parents(site).any(|name| name == top))
-}
 
 /// A change after which URLs that were left out at a stage may be fetched.
 #[derive(Debug)]
@@ -110,9 +43,9 @@ impl<S: Shelf> Frontier<S> {
     pub fn steer(&mut self, steering: &Steering, number: u32) -> Result<()> {
         self.policy.steer(steering);
         let (name, frees) = match steering {
-            Steering::Pause { site, .. } | Steering::Slow { site, .. } => (site.as_str(), None),
-            Steering::Block { site, is_on } => (site.as_str(), (!is_on).then_some(Stage::Excluded)),
-            Steering::BlockPattern { is_on, .. } => ("", (!is_on).then_some(Stage::Excluded)),
+            Steering::Restrain(Pause { site, .. } | Slow { site, .. }) => (site.as_str(), None),
+            Steering::Restrain(Block { site, is_on }) => (site.as_str(), (!is_on).then_some(Stage::Excluded)),
+            Steering::Restrain(BlockPattern { is_on, .. }) => ("", (!is_on).then_some(Stage::Excluded)),
             Steering::Quota { site, .. } => (site.as_str(), Some(Stage::Quota)),
             Steering::NotATrap { site, .. } => (site.as_str(), Some(Stage::Trap)),
         };
@@ -122,11 +55,11 @@ impl<S: Shelf> Frontier<S> {
         };
         let key = site_key(name);
         let mut keys: Vec<Key> =
-            self.active.values().filter(|site| is_concerned(site)).map(|site| site.key).collect();
+            self.residents.all().filter(|site| is_concerned(site)).map(|site| site.key).collect();
         keys.extend((self.roster.work(key).is_some() && !keys.contains(&key)).then_some(key));
         // Only a site itself knows whether it is concerned, so each on the shelf gets a turn.
         if freed.as_ref().is_some_and(Freed::reaches_other_sites) {
-            for key in self.roster.all().into_iter().filter(|key| !self.active.contains_key(key)) {
+            for key in self.roster.all().into_iter().filter(|key| self.residents.get(*key).is_none()) {
                 self.roster.set(key, self.roster.work(key).unwrap_or_default().max(1));
             }
         }
@@ -135,10 +68,10 @@ impl<S: Shelf> Frontier<S> {
             let mut site = self.take(key)?;
             self.take_up_freed(&mut site)?;
             self.wake(&mut site);
-            self.put(site);
+            self.residents.put(site);
         }
         // Paused sites may be on the shelf.
-        for (_, key) in self.alarms.split_off(&(Moment::NEVER, Key(0))) {
+        for key in self.timetable.take_paused() {
             self.rouse(key);
         }
         Ok(())
@@ -156,7 +89,7 @@ impl<S: Shelf> Frontier<S> {
         site.record.reopen_held(traps);
         // Whatever still holds is noticed anew.
         self.ledger.update(&mut self.shelf, site.key, |tally| tally.noticed = None)?;
-        self.notice(&Notice::Freed { site: site.record.name.clone(), traps });
+        self.outcomes.notice(&mut self.shelf, &Notice::Freed { site: site.record.name.clone(), traps });
         self.renders.release_starved(&mut self.shelf, site.key)
     }
 
@@ -174,14 +107,14 @@ impl<S: Shelf> Frontier<S> {
 
     /// The accounts of the sites that have changed since the last flush.
     pub fn changed_accounts(&mut self) -> Result<Vec<Account>> {
-        let mut accounts = Vec::with_capacity(self.dirty.len());
-        for &key in &self.dirty {
-            accounts.push(match self.active.get(&key) {
+        let mut accounts = Vec::new();
+        for &key in self.residents.changed() {
+            accounts.push(match self.residents.get(key) {
                 Some(site) => {
                     let tally = self.ledger.get(&mut self.shelf, key)?;
-                    Account::of(&site.record, tally, &self.policy, self.progress.now)
+                    Account::of(&site.record, tally, &self.policy, self.outcomes.totals.now)
                 }
-                None => crate::read_account(&mut self.shelf, key, &self.policy, self.progress.now)?.0,
+                None => crate::read_account(&mut self.shelf, key, &self.policy, self.outcomes.totals.now)?.0,
             });
         }
         Ok(accounts)

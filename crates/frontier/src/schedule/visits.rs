@@ -4,19 +4,18 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use messor_judge::{Features, Lineage, TemplateId, seen_key, steady_part};
+use messor_model::{Discovery, Outcome, Relation, Role, Stage, Want, site_key, site_name};
 use url::Url;
 
 use super::Frontier;
 use super::follow::{Parent, step};
-use crate::entry::{Entry, Lineage, Post, Role, Want, key_of};
-use crate::names::{seen_key, site_key, site_name};
-use crate::order::{Answer, Discovery, Relation};
-use crate::outcome::{Outcome, Stage};
+use crate::entry::{Entry, Post, key_of};
+use crate::order::Answer;
 use crate::policy::BrowserPolicy;
-use crate::renders::{AWAITED_EMBEDS, Candidate, Place, TemplateId, Ticket, Visit, steady_part};
+use crate::renders::{AWAITED_EMBEDS, Candidate, Place, Ticket, Visit};
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
-use crate::traps::Substance;
 
 /// Whether the browser can have a URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,24 +108,24 @@ impl<S: Shelf> Frontier<S> {
             return Ok(None);
         }
         let place = self.renders.places.find(&mut self.shelf, ticket)?;
-        if self.active.get(&ticket.site).is_none_or(|site| site.inbox_unread) {
+        if self.residents.get(ticket.site).is_none_or(|site| site.inbox_unread) {
             if let Some(place) = place {
                 return Ok(Some(Supply::Stored(place)));
             }
-            self.make_room()?;
+            self.residents.make_room(&mut self.shelf);
             let mut site = self.take(ticket.site)?;
             while site.inbox_unread {
                 self.read_inbox(&mut site)?;
             }
-            self.put(site);
+            self.residents.put(site);
         }
-        let site = &self.active[&ticket.site];
+        let Some(site) = self.residents.get(ticket.site) else { return Ok(None) };
         Ok(site.seen.get(ticket.key).map(|standing| match standing.stage {
             Stage::Archived => place.map_or(Supply::Uncommitted, Supply::Stored),
             stage if stage == Stage::Queued || site.record.has_reopened_urls() => {
                 let pause = site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
-                let alarm = site.record.alarm.map_or(site.record.not_before, |alarm| alarm.at);
-                Supply::Coming(pause.max(alarm.since(self.progress.now)))
+                let alarm = site.record.alarm.map_or(site.record.pace.not_before(), |alarm| alarm.at);
+                Supply::Coming(pause.max(alarm.since(self.outcomes.totals.now)))
             }
             _ => Supply::Refused,
         }))
@@ -151,7 +150,7 @@ impl<S: Shelf> Frontier<S> {
         let mut site = self.take(visit.site)?;
         self.consider(&mut site, &parent, &found, &step(&parent, &found), |_| {})?;
         self.wake(&mut site);
-        self.put(site);
+        self.residents.put(site);
         let supply = self.supply(ticket)?;
         let is_unforeseen = supply == Supply::Elsewhere && !visit.page.embeds.contains(&ticket);
         if before.is_none() && supply != Supply::Refused || is_unforeseen {
@@ -167,11 +166,11 @@ impl<S: Shelf> Frontier<S> {
         let mut lineage = Lineage::default();
         if !self.policy.limits_of(&site.record.name).ignore_traps {
             let found: Vec<Discovery> = sighting.found.iter().map(|(found, _)| found.clone()).collect();
-            let substance = Substance::of_page(&visit.url, sighting.text.as_bytes(), true, &found);
+            let features = Features::of_page(&visit.url, sighting.text.as_bytes(), true, &found);
             lineage = site.traps.get_or_insert_default().learn_rendered(
-                &entry,
+                entry.provenance(),
                 &visit.url,
-                &substance,
+                &features,
                 self.trap_room(),
             );
         }
@@ -179,8 +178,7 @@ impl<S: Shelf> Frontier<S> {
             let refused = Entry { how: "request".into(), ..entry.child(url, 'E', Want::Embed) };
             let outcome = Outcome::NotSent(reason.clone());
             if self.recent.is_new(!seen_key(url)) {
-                self.left_out.push((refused.clone(), outcome.clone()));
-                self.turn_away(refused, seen_key(url), outcome);
+                self.outcomes.turn_away(&mut self.shelf, refused, seen_key(url), outcome);
             }
         }
         let is_refused = |url: &Url| sighting.refused.iter().any(|(refused, _)| refused == url);
@@ -188,14 +186,14 @@ impl<S: Shelf> Frontier<S> {
             sighting.found.iter().filter(|(found, how)| *how != "request" && !is_refused(&found.url))
         {
             let parent = Parent { how, ..Parent::new(&entry, lineage, false) };
-            let (ticket, queued) = (Ticket::of(&found.url, None), self.progress.count(Stage::Queued));
+            let (ticket, queued) = (Ticket::of(&found.url, None), self.outcomes.totals.count(Stage::Queued));
             // Whether a shelved site knows the URL is not worth loading it for.
             let can_tell = ticket.site == site.key
-                || self.active.contains_key(&ticket.site)
+                || self.residents.get(ticket.site).is_some()
                 || self.roster.work(ticket.site).is_none();
             let is_unseen = ticket.site != site.key || site.seen.get(ticket.key).is_none();
             self.consider(&mut site, &parent, found, &step(&parent, found), |_| {})?;
-            if can_tell && is_unseen && self.progress.count(Stage::Queued) > queued {
+            if can_tell && is_unseen && self.outcomes.totals.count(Stage::Queued) > queued {
                 visit.fresh.push((found.url.clone(), ticket));
             }
         }
@@ -210,10 +208,10 @@ impl<S: Shelf> Frontier<S> {
         }
         // What a starved page brings is known already, since its first render asked for it.
         gained |= visit.was_starved;
-        self.progress.rendered += 1;
-        self.progress.found_by_browser += visit.fresh.len() as u64;
+        self.outcomes.totals.rendered += 1;
+        self.outcomes.totals.found_by_browser += visit.fresh.len() as u64;
         self.wake(&mut site);
-        self.put(site);
+        self.residents.put(site);
         self.renders.end(&mut self.shelf, visit, gained)
     }
 }

@@ -6,10 +6,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::net::IpAddr;
 use std::time::Duration;
 
+use messor_courtesy::Retries;
 use messor_frontier::{
-    Answer, Breadth, Fault, Frontier, Limits, MemoryShelf, Moment, Next, Order, Policy, Report, Scope, Stage,
-    explain,
+    Answer, Breadth, Fault, Frontier, Limits, MemoryShelf, Next, Order, Policy, Report, Scope, explain,
 };
+use messor_model::{Moment, Stage};
+
 use world::{CRAWL_DELAY, HOUR, Habit, World, address, page_url, site_of};
 
 const DELAY: Duration = Duration::from_secs(2);
@@ -23,8 +25,10 @@ fn policy(rng: &mut fastrand::Rng) -> Policy {
         per_address: rng.u32(1..4),
         address_rate: rng.u32(1..5),
         active_sites: rng.usize(4..40),
-        retries: 6,
-        ..Policy::default()
+        retries: Retries { count: 6, first_wait: Duration::from_secs(30) },
+        shared_host_delay: Duration::from_millis(100),
+        max_embed_hops: 3,
+        ..Policy::unlimited()
     }
 }
 

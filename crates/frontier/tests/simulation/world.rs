@@ -3,7 +3,10 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use messor_frontier::{Answer, Cause, Discovery, Keep, Order, Relation, Robots, Role, Want, site_name};
+use messor_courtesy::Robots;
+use messor_frontier::{Answer, Keep, Order};
+use messor_model::{Cause, Discovery, Relation, Role, Want, site_name};
+
 use url::Url;
 
 pub(crate) const HOUR: Duration = Duration::from_secs(3600);

@@ -1,8 +1,10 @@
 //! What each commit records beside the frontier's changes. The layout is part of the stored format.
 
-use messor_frontier::{Moment, Place, Ticket};
-use messor_store::{Store, WorkerRow};
 use serde::{Deserialize, Serialize};
+
+use messor_frontier::{Place, Ticket};
+use messor_model::Moment;
+use messor_store::{Store, WorkerRow};
 
 use super::Figures;
 use crate::error::{Error, Result};

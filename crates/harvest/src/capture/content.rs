@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 
+use url::Url;
+
 use messor_extract::{Document, Headers, MAX_BODY, Role};
 use messor_fetch::{Exchange, Recording};
-use messor_frontier::{Order, Want};
+use messor_frontier::Order;
+use messor_model::Want;
 use messor_warc::{Digest, Hasher, StoredResponse};
-use url::Url;
 
 use crate::history::{History, Precedent};
 
@@ -33,9 +35,9 @@ pub(super) fn digest_of(mut bytes: impl Read) -> io::Result<Digest> {
 fn role_of(order: &Order) -> Role {
     match (order.entry.want, order.entry.role) {
         (Want::Sitemap, _) => Role::Sitemap,
-        (_, messor_frontier::Role::Any) => Role::Any,
-        (_, messor_frontier::Role::Style) => Role::Style,
-        (_, messor_frontier::Role::Script) => Role::Script,
+        (_, messor_model::Role::Any) => Role::Any,
+        (_, messor_model::Role::Style) => Role::Style,
+        (_, messor_model::Role::Script) => Role::Script,
     }
 }
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use messor_browser::Rendering;
 use messor_fetch::Truncation;
-use messor_frontier::{Cause, Entry, Order, Outcome, Quota, Trap, Want};
+use messor_frontier::{Entry, Order};
+use messor_model::{Cause, Outcome, Quota, Trap, Want};
 use messor_warc::Digest;
 
 use crate::network::Fetched;

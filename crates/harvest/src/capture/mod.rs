@@ -1,7 +1,6 @@
 //! The work between the network and the frontier, done on worker threads: digests, WARC records,
 //! extraction.
 
-mod blocks;
 mod content;
 mod log;
 mod news;
@@ -17,7 +16,8 @@ use std::time::{Duration, SystemTime};
 use hashbrown::HashSet;
 use messor_extract::{Document, Extracted};
 use messor_fetch::Head;
-use messor_frontier::{Answer, Keep, Novelty, Order, Want};
+use messor_frontier::{Answer, Keep, Novelty, Order};
+use messor_model::Want;
 use messor_warc::Encoder;
 
 use crate::error::{Context, Result};
@@ -175,7 +175,8 @@ fn retry_after(head: &Head) -> Option<Duration> {
 
 #[cfg(test)]
 mod tests {
-    use messor_frontier::{Frontier, MemoryShelf, Moment, Next};
+    use messor_frontier::{Frontier, MemoryShelf, Next};
+    use messor_model::Moment;
     use messor_testweb::{Reply, Web};
 
     use super::*;

@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 use messor_extract::{Document, MAX_BODY, dated_pages};
-use messor_frontier::{Answer, Discovery, Novelty, Order, Relation, Want, seen_key};
+use messor_frontier::{Answer, Novelty, Order};
+use messor_judge::seen_key;
+use messor_model::{Discovery, Relation, Want};
 
 use super::content::Content;
 use crate::error::Result;

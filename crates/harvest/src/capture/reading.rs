@@ -1,11 +1,15 @@
 //! Reads a response for the frontier: the URLs that it names, what it brings, and whether it is a block page.
 
-use messor_extract::{Found, Kind, Role};
-use messor_fetch::Truncation;
-use messor_frontier::{Answer, Discovery, Order, Relation, Robots, Substance, Want};
 use url::Url;
 
-use super::{Content, Processor, blocks};
+use messor_courtesy::Robots;
+use messor_extract::{Found, Kind, Role};
+use messor_fetch::Truncation;
+use messor_frontier::{Answer, Order};
+use messor_judge::Features;
+use messor_model::{Discovery, Relation, Want};
+
+use super::{Content, Processor};
 use crate::network::Fetched;
 
 /// The most that is decoded to weigh data, or to recognise a block page.
@@ -30,7 +34,10 @@ pub(super) fn read(
     answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
     answer.listing = extracted.listing;
     let decoded = |limit| messor_extract::decode(headers, body, limit).0;
-    answer.block = blocks::recognise(answer.status, headers, extracted.page.as_ref(), || decoded(GLANCE));
+    answer.block =
+        messor_judge::recognise_block_page(answer.status, headers, extracted.page.as_ref(), || {
+            decoded(GLANCE)
+        });
     if entry.want == Want::Robots && (200..300).contains(&answer.status) {
         let (text, flaw) = messor_extract::decode(headers, body, Robots::MAX_SIZE);
         let is_whole = match fetched.exchange.truncated {
@@ -40,12 +47,12 @@ pub(super) fn read(
         answer.robots = is_whole.then(|| Robots::parse(&text, &processor.robots_agent));
     }
     if order.weigh && answer.status < 300 {
-        answer.substance = Some(match &extracted.page {
-            Some(page) => Substance::on_trust(&page.text)
+        answer.features = Some(match &extracted.page {
+            Some(page) => Features::on_trust(&page.text)
                 .filter(|_| order.trusted)
-                .unwrap_or_else(|| Substance::of_page(url, &page.text, page.has_script, &answer.found)),
-            None if is_data(content) => Substance::of_data(url, &decoded(GLANCE), &answer.found),
-            None => Substance::of_file(url, &content.digest.as_bytes(), content.length),
+                .unwrap_or_else(|| Features::of_page(url, &page.text, page.has_script, &answer.found)),
+            None if is_data(content) => Features::of_data(url, &decoded(GLANCE), &answer.found),
+            None => Features::of_file(url, &content.digest.as_bytes(), content.length),
         });
     }
     extracted.page.is_some()
@@ -71,9 +78,9 @@ fn discovery(found: Found, page_says_nofollow: bool) -> Discovery {
             Kind::Sitemap => Relation::Sitemap,
         },
         role: match found.role {
-            Role::Style => messor_frontier::Role::Style,
-            Role::Script => messor_frontier::Role::Script,
-            Role::Any | Role::Sitemap => messor_frontier::Role::Any,
+            Role::Style => messor_model::Role::Style,
+            Role::Script => messor_model::Role::Script,
+            Role::Any | Role::Sitemap => messor_model::Role::Any,
         },
         url: found.url,
         relative: found.relative,

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use messor_fetch::Truncation;
-use messor_frontier::{Answer, Novelty, Order, Want};
+use messor_frontier::{Answer, Novelty, Order};
+use messor_model::Want;
 use messor_warc::{Digest, Header, RecordId};
 
 use super::content::Content;

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use messor_frontier::{Frontier, Key, Letter, Moment, Place, Policy, Territory, Ticket};
-use messor_store::{Address, Database, Lease, Mail, Permit, Recipient, SharedHarvest, Store};
 use serde::{Deserialize, Serialize};
+
+use messor_frontier::{Frontier, Letter, Place, Policy, Territory, Ticket};
+use messor_model::{Key, Moment};
+use messor_store::{Address, Database, Lease, Mail, Permit, Recipient, SharedHarvest, Store};
 
 use super::Loans;
 use super::loans::Loan;

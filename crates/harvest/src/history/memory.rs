@@ -100,7 +100,7 @@ impl Memory {
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = u64> + use<> {
-        let by_url = self.url.parse().ok().map(|url| messor_frontier::seen_key(&url));
+        let by_url = self.url.parse().ok().map(|url| messor_judge::seen_key(&url));
         let by_payload = self.payload.filter(|_| self.original.is_some());
         by_url.into_iter().chain(by_payload.map(|digest| payload_key(digest.into())))
     }

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
-use messor_frontier::seen_key;
+use messor_judge::seen_key;
 use messor_store::Database;
 use messor_warc::{Digest, HttpHead, Reader, StoredResponse};
 use parking_lot::{Mutex, RwLock};

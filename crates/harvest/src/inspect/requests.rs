@@ -4,7 +4,8 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use messor_frontier::{Order, Shelf, append_record, scan, site_key, site_name};
+use messor_frontier::{Order, Shelf, append_record, scan};
+use messor_model::{site_key, site_name};
 use serde::{Deserialize, Serialize};
 
 use super::{harvests_of, snapshot};

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use messor_frontier::{
-    Account, Entry, Policy, Progress, read_account, read_accounts, read_queue, site_key, site_matches,
-};
-use messor_store::Store;
 use serde::Serialize;
+
+use messor_frontier::{Account, Entry, Policy, Progress, read_account, read_accounts, read_queue};
+use messor_model::{site_key, site_matches};
+use messor_store::Store;
 
 use super::{current_of, harvests_of, snapshot};
 use crate::error::{Error, Result};
@@ -81,7 +81,7 @@ pub fn preview_block(root: &Path, site: Option<&str>, pattern: Option<&str>) -> 
     }
     keys.sort_unstable();
     let is_dropped = |url: &str| match (&site, &pattern) {
-        (Some(site), _) => url.parse().is_ok_and(|url| site_matches(site, messor_frontier::site_name(&url))),
+        (Some(site), _) => url.parse().is_ok_and(|url| site_matches(site, messor_model::site_name(&url))),
         (_, pattern) => pattern.as_ref().is_some_and(|pattern| pattern.is_match(url)),
     };
     let limit = Instant::now() + SEARCH_TIME;

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use messor_frontier::{Moment, Progress, Stage};
 use serde::Serialize;
+
+use messor_frontier::Progress;
+use messor_model::{Moment, Stage};
 
 use super::{count, current_of, grouped, seconds, size, snapshot};
 use crate::archive::Course;

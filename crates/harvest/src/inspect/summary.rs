@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 use std::io::Write;
 use std::path::PathBuf;
 
-use messor_frontier::{Moment, Policy, Progress, Shelf, Stage};
+use messor_frontier::{Policy, Progress, Shelf};
+use messor_model::{Moment, Stage};
 
 use super::{count, grouped, seconds, size};
 use crate::archive::{Course, Ending};

@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::Arc;
 
-use messor_frontier::{Explanation, Outcome, explain};
+use messor_frontier::{Explanation, explain};
+use messor_model::Outcome;
 use messor_seeds::Line;
 use serde::Serialize;
 use url::Url;

@@ -13,7 +13,9 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use messor_frontier::{Breadth, Limits, Policy, RobotsPolicy, Scope, site_matches};
+use messor_courtesy::Retries;
+use messor_frontier::{Breadth, Limits, Policy, RobotsPolicy, Scope};
+use messor_model::site_matches;
 use regex::Regex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -243,13 +245,12 @@ impl Job {
             address_rate: given(&all.address_rate),
             max_embed_hops: given(&all.max_embed_hops),
             max_sites_per_domain: value(&all.max_sites_per_domain).0,
-            retries: given(&all.retries),
-            retry_delay: self.retry_delay(),
+            retries: Retries { count: given(&all.retries), first_wait: self.retry_delay() },
             obey_nofollow: given(&all.obey_nofollow),
             not_a_trap: values(&all.not_a_trap),
             active_sites: given(&all.active_sites).get() as usize,
             browser: self.browser_policy(),
-            ..Policy::default()
+            ..Policy::unlimited()
         }
     }
 

@@ -185,7 +185,7 @@ value!(
     |text| {
         let (star, name) = text.strip_prefix("*.").map_or(("", text), |name| ("*.", name));
         let url = host_name(name).and_then(|host| url::Url::parse(&format!("http://{host}/")).ok());
-        url.map(|url| format!("{star}{}", messor_frontier::site_name(&url)))
+        url.map(|url| format!("{star}{}", messor_model::site_name(&url)))
             .ok_or_else(|| format!("{text:?} is not a site such as example.pt or *.example.pt"))
     },
     |pattern| pattern

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use messor_fetch::{Client, Failure};
-use messor_frontier::site_name;
+use messor_model::site_name;
 use parking_lot::Mutex;
 use url::Url;
 

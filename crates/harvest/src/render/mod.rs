@@ -15,7 +15,8 @@ use std::time::{Duration, Instant, SystemTime};
 use crossbeam_channel::Sender;
 use hashbrown::HashSet;
 use messor_browser::{Answer, Ended, FoundKind, Options, Request, RequestKind};
-use messor_frontier::{Discovery, Frontier, Post, Relation, Role, Sighting, Stage, Supply, Ticket, Visit};
+use messor_frontier::{Frontier, Post, Sighting, Supply, Ticket, Visit};
+use messor_model::{Discovery, Relation, Role, Stage};
 use messor_store::Store;
 
 use crate::capture::{Capture, visit_line};

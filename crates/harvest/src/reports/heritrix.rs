@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::io::Write;
 
 use itertools::Itertools;
-use messor_frontier::{Account, Moment, SeedFate, Stage};
+use messor_frontier::{Account, SeedFate};
+use messor_model::{Moment, Stage};
 
 use super::Subject;
 use super::sites::Survey;

@@ -10,7 +10,8 @@ use std::cmp::Ordering;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 
-use messor_frontier::{Account, Key, Policy, Progress, Shelf, site_key};
+use messor_frontier::{Account, Policy, Progress, Shelf};
+use messor_model::{Key, site_key};
 
 use crate::archive::Course;
 use crate::collection::{Collection, Harvest};
@@ -40,8 +41,8 @@ pub(crate) struct Subject<'a> {
 
 /// Writes the reports of a finished harvest, and the pauses that outlast it. Gives the sites that gave errors.
 pub(crate) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Cases> {
-    let mut survey = sites::write(shelf, subject)?;
-    pauses::record(subject.collection, std::mem::take(&mut survey.pauses), subject.disk)?;
+    let survey = sites::write(shelf, subject)?;
+    pauses::record(subject.collection, shelf, subject.progress.now, subject.disk)?;
     heritrix::write_totals(subject, &survey)?;
     let change = change::write(subject)?;
     page::write(subject, &survey, change.as_ref())?;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use messor_frontier::{Notice, Shelf, Trap, read_notices, site_name};
+use messor_frontier::{Notice, Shelf, read_notices};
+use messor_model::{Trap, site_name};
 
 use crate::collection::Harvest;
 use crate::disk::Disk;

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use itertools::Itertools;
-use messor_frontier::{Amount, Condition, Moment, Stage};
+use messor_frontier::{Amount, Condition};
+use messor_model::{Moment, Stage};
 
 use super::change::{Change, Kind};
 use super::sites::Survey;

@@ -9,7 +9,6 @@ use messor_warc::LineSorter;
 use super::{Leaders, SITES, Subject, as_text, heritrix};
 use crate::capture::code_of;
 use crate::error::{Context, Result};
-use crate::pauses::Pauses;
 
 const COLUMNS: &str = "site,in scope,stop reason,detail,captures,bytes,new captures,new bytes,queued,failed,\
                        forbidden by robots.txt,over quota,in traps,moved to";
@@ -26,7 +25,6 @@ pub(super) struct Survey {
     pub(super) largest: Leaders<Account>,
     pub(super) blocked: Leaders<Account>,
     pub(super) failing: Leaders<Account>,
-    pub(super) pauses: Pauses,
 }
 
 /// A report whose lines are sorted on disk, by a prefix that ends at the first tab.
@@ -120,9 +118,6 @@ impl Survey {
         }
         if account.condition == Condition::Errors && account.in_scope {
             self.failing.add(total.urls + account.failed, || account.clone());
-        }
-        if !account.pause_left.is_zero() {
-            self.pauses.insert(account.site.clone(), account.pause_left);
         }
         self.largest.add(total.urls, || account);
     }

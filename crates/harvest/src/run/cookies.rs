@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 use messor_fetch::CookieJar;
-use messor_frontier::{Key, Order, Shelf};
+use messor_frontier::{Order, Shelf};
+use messor_model::Key;
 
 use crate::error::Result;
 

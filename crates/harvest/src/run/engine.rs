@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 use jiff::Timestamp;
 use messor_fetch::Addresses;
-use messor_frontier::{BrowserPolicy, Fault, Frontier, Letter, Moment, Next, Order, Report, Want};
+use messor_frontier::{BrowserPolicy, Fault, Frontier, Letter, Next, Order, Report};
+use messor_model::{Moment, Want};
 use messor_seeds::Line;
 use messor_store::Store;
 

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use messor_frontier::{Moment, Progress, Stage};
+use messor_frontier::Progress;
+use messor_model::{Moment, Stage};
 
 use super::engine::Engine;
 use super::{Snapshot, Start};

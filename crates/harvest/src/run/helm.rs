@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use messor_frontier::{Frontier, site_key, site_name};
+use messor_frontier::Frontier;
+use messor_model::{site_key, site_name};
 use messor_seeds::{Line, Seed};
 use messor_store::Store;
 

@@ -16,7 +16,8 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use messor_fetch::Addresses;
-use messor_frontier::{Account, Cause, Fault, Frontier, Order, Place, Ticket};
+use messor_frontier::{Account, Fault, Frontier, Order, Place, Ticket};
+use messor_model::Cause;
 use messor_store::{Store, Writer};
 
 use crate::archive::{Archive, Checkpoint, Course, Ending};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use messor_frontier::{Cause, Fault, Order};
+use messor_frontier::{Fault, Order};
+use messor_model::Cause;
 
 use super::{Event, Timing};
 use crate::capture::Processor;

@@ -4,7 +4,9 @@
 use std::fmt::{self, Display};
 
 use clap::Subcommand;
-use messor_frontier::{Policy, Steering, site_name};
+use messor_courtesy::Restraint;
+use messor_frontier::{Policy, Steering};
+use messor_model::site_name;
 use messor_seeds::Line;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -117,8 +119,10 @@ pub(crate) fn regex(pattern: &str) -> Result<Regex> {
 
 fn block(site: &Option<String>, pattern: &Option<String>, is_on: bool) -> Result<Steering> {
     match (site, pattern) {
-        (Some(site), None) => Ok(Steering::Block { site: site.clone(), is_on }),
-        (None, Some(pattern)) => Ok(Steering::BlockPattern { pattern: regex(pattern)?, is_on }),
+        (Some(site), None) => Ok(Steering::Restrain(Restraint::Block { site: site.clone(), is_on })),
+        (None, Some(pattern)) => {
+            Ok(Steering::Restrain(Restraint::BlockPattern { pattern: regex(pattern)?, is_on }))
+        }
         _ => Err(wrong("name either a site or a pattern")),
     }
 }
@@ -155,11 +159,15 @@ impl Action {
     /// `None` if it changes no rule of the frontier.
     pub(crate) fn steering(&self) -> Result<Option<Steering>> {
         Ok(Some(match self {
-            Self::Pause { site: Some(site) } => Steering::Pause { site: site.clone(), is_on: true },
-            Self::Resume { site: Some(site) } => Steering::Pause { site: site.clone(), is_on: false },
+            Self::Pause { site: Some(site) } => {
+                Steering::Restrain(Restraint::Pause { site: site.clone(), is_on: true })
+            }
+            Self::Resume { site: Some(site) } => {
+                Steering::Restrain(Restraint::Pause { site: site.clone(), is_on: false })
+            }
             Self::Slow { site, delay, owner } => {
                 let delay = delay.trim().parse::<Span>().map_err(wrong)?.0;
-                Steering::Slow { site: site.clone(), delay, is_owners: *owner }
+                Steering::Restrain(Restraint::Slow { site: site.clone(), delay, is_owners: *owner })
             }
             Self::Block { site, pattern, .. } => block(site, pattern, true)?,
             Self::Unblock { site, pattern, .. } => block(site, pattern, false)?,

@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::Path;
 
 use jiff::Timestamp;
+use messor_courtesy::Restraint;
 use messor_frontier::{Policy, Steering};
 use serde::{Deserialize, Serialize};
 
@@ -148,11 +149,17 @@ pub fn caveats(root: &Path, action: &Action) -> Result<Vec<String>> {
     if let Some(site) = action.site() {
         let limits = policy_in_force(&collection, &harvest)?.limits_of(site);
         caveats.extend(match action.steering()? {
-            Some(Steering::Slow { delay, .. }) if delay < limits.least_delay => Some(format!(
-                "Another slow-down of {site} still keeps its pause at {}.",
-                humantime::format_duration(limits.least_delay)
-            )),
-            Some(Steering::Block { is_on: false, .. }) if limits.is_blocked => {
+            Some(Steering::Restrain(Restraint::Slow { delay, .. }))
+                if delay < limits.restraints.least_delay() =>
+            {
+                Some(format!(
+                    "Another slow-down of {site} still keeps its pause at {}.",
+                    humantime::format_duration(limits.restraints.least_delay())
+                ))
+            }
+            Some(Steering::Restrain(Restraint::Block { is_on: false, .. }))
+                if limits.restraints.is_blocked =>
+            {
                 Some(format!("{site} is still blocked, with all under a wider name."))
             }
             _ => None,

@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use messor_frontier::{Key, Shelf, ShelfError};
+use messor_frontier::{Shelf, ShelfError};
+use messor_model::Key;
 use rusqlite::Connection;
 use zstd::bulk::Decompressor;
 

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use messor_frontier::{Reopening, SHARDS};
 use tokio_postgres::Row;
+
+use messor_frontier::Reopening;
+use messor_model::SHARDS;
 
 use super::{Database, Recipient};
 use crate::{Result, damaged};

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use messor_frontier::{Key, SHARDS, Shelf, ShelfError};
+use messor_frontier::{Shelf, ShelfError};
+use messor_model::{Key, SHARDS};
 
 use super::writer::{Batch, LONGEST_PIECE};
 use super::{Database, Worker, WorkerRow};

@@ -75,7 +75,7 @@ const REFUSAL_SIGNS: [(&str, &str); 19] = [
 ];
 
 /// The kind of block page that a response is. `body` gives its decoded start.
-pub(super) fn recognise<'a>(
+pub fn recognise_block_page<'a>(
     status: u16,
     headers: &Headers,
     page: Option<&Page>,
@@ -131,8 +131,15 @@ mod tests {
             let document =
                 Document { url: &url, status, headers: &headers, body, role: Role::Any, page: None };
             let page = extract(&document, &Options::default()).page;
-            assert_eq!(recognise(status, &headers, page.as_ref(), || body.into()), kind, "{html:.60}");
+            assert_eq!(
+                recognise_block_page(status, &headers, page.as_ref(), || body.into()),
+                kind,
+                "{html:.60}"
+            );
         }
-        assert_eq!(recognise(403, &[("CF-Mitigated", b"challenge")], None, Cow::default), Some("cloudflare"));
+        assert_eq!(
+            recognise_block_page(403, &[("CF-Mitigated", b"challenge")], None, Cow::default),
+            Some("cloudflare")
+        );
     }
 }

@@ -3,12 +3,12 @@
 //! Guesses fail in batches: a script's icon names against the wrong folder, an API's private routes.
 //! So each kind keeps a score of its own, and right guesses of one kind do not pay for another.
 
+use messor_model::Trap;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::entry::Entry;
-use crate::outcome::Trap;
+use crate::provenance::Provenance;
 
 /// Failures that a site bears before any kind is stopped.
 const FREE_FOR_ANY_KIND: u32 = 6;
@@ -31,24 +31,24 @@ impl Score {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Guesses {
+pub struct Guesses {
     all: Score,
     kinds: Vec<(u32, Score)>,
 }
 
 /// Guesses are of a kind if one family named them, and they share their top folder and file type.
-fn kind_of(entry: &Entry, url: &Url) -> u32 {
+fn kind_of(named: Provenance, url: &Url) -> u32 {
     let (folder, file) = url.path().rsplit_once('/').unwrap_or_default();
     let top = folder.split('/').nth(1).unwrap_or_default();
     let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let family = u64::from(entry.lineage.families[0]);
+    let family = u64::from(named.lineage.families[0]);
     [top, extension].iter().fold(family, |kind, part| xxh3_64_with_seed(part.as_bytes(), kind)) as u32
 }
 
 impl Guesses {
-    pub(crate) fn note(&mut self, entry: &Entry, url: &Url, right: bool) {
+    pub fn note(&mut self, named: Provenance, url: &Url, right: bool) {
         self.all.note(right);
-        let kind = kind_of(entry, url);
+        let kind = kind_of(named, url);
         if let Some((_, score)) = self.kinds.iter_mut().find(|(known, _)| *known == kind) {
             score.note(right);
         } else if self.kinds.len() < MAX_KINDS {
@@ -57,8 +57,8 @@ impl Guesses {
     }
 
     /// Why this guess is not made, given how many captures the site has.
-    pub(crate) fn against(&self, entry: &Entry, url: &Url, captures: u64) -> Option<Trap> {
-        let (failed, kind) = (u64::from(self.all.failed), kind_of(entry, url));
+    pub fn against(&self, named: Provenance, url: &Url, captures: u64) -> Option<Trap> {
+        let (failed, kind) = (u64::from(self.all.failed), kind_of(named, url));
         let site_is_spent = failed >= u64::from(FREE_IN_ALL) + 2 * u64::from(self.all.right) + captures / 100;
         let kind_is_spent = failed >= u64::from(FREE_FOR_ANY_KIND)
             && self.kinds.iter().any(|&(known, score)| {
@@ -74,13 +74,13 @@ mod tests {
 
     #[test]
     fn a_failing_kind_stops_and_the_others_go_on() {
-        let (mut guesses, entry) = (Guesses::default(), Entry::default());
+        let (mut guesses, named) = (Guesses::default(), Provenance::default());
         let mut made = |path: &str, is_right: fn(u32) -> bool| {
             let mut count = 0;
             for n in 0..100 {
                 let url = Url::parse(&format!("http://a.test{}", path.replace('#', &n.to_string()))).unwrap();
-                if guesses.against(&entry, &url, 0).is_none() {
-                    guesses.note(&entry, &url, is_right(n));
+                if guesses.against(named, &url, 0).is_none() {
+                    guesses.note(named, &url, is_right(n));
                     count += 1;
                 }
             }

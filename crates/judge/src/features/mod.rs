@@ -3,14 +3,16 @@
 //! Dates and counters must not count, yet a table of figures must. So a number is a feature together
 //! with the label before it, several are needed, and whatever a calendar prints is left out.
 
+mod tokens;
+
+use messor_model::{Discovery, Relation};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::tokens::{DIGIT, LETTER, SLASH, Token, WIDE, mix, tokens};
-use crate::order::{Discovery, Relation};
+use tokens::{DIGIT, LETTER, SLASH, Token, WIDE, mix, tokens};
 
 /// The weight of new features that makes a page fruitful.
-pub(super) const ENOUGH: u32 = 6;
+pub(crate) const ENOUGH: u32 = 6;
 /// Marks a run of text as a link's.
 const LINK_MARK: u8 = 1;
 /// The most that is read of a response that is not a page.
@@ -38,12 +40,12 @@ enum Kind {
     Whole,
 }
 
-pub(super) fn weight_of(feature: u32) -> u32 {
+pub(crate) fn weight_of(feature: u32) -> u32 {
     [1, 2, ENOUGH, ENOUGH][feature as usize & 3]
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     /// `likeness` is shared by pages with the same wording, whatever URL they echo; 0 for an app's shell.
     Page {
         likeness: u32,
@@ -57,10 +59,10 @@ pub(super) enum Form {
 
 /// Small figures, each under a label of its own. One by one they have soon all been seen, so they count in pairs.
 #[derive(Clone, Debug)]
-pub(super) struct Table {
+pub(crate) struct Table {
     /// A feature for the labels together.
-    pub(super) rows: u32,
-    pub(super) pairs: Vec<u32>,
+    pub(crate) rows: u32,
+    pub(crate) pairs: Vec<u32>,
 }
 
 impl Table {
@@ -78,13 +80,13 @@ impl Table {
 
 /// What a response brings.
 #[derive(Clone, Debug)]
-pub struct Substance {
-    pub(super) features: Vec<u32>,
-    pub(super) table: Option<Table>,
-    pub(super) form: Form,
+pub struct Features {
+    pub(crate) features: Vec<u32>,
+    pub(crate) table: Option<Table>,
+    pub(crate) form: Form,
 }
 
-impl Substance {
+impl Features {
     /// Of an HTML page. `text` has a line for each run of visible text, with byte 1 before a link's.
     pub fn of_page(url: &Url, text: &[u8], scripted: bool, found: &[Discovery]) -> Self {
         let reading = Reading::of(url, text, found);
@@ -124,7 +126,7 @@ impl Substance {
     }
 
     /// Of an error page.
-    pub(crate) fn none() -> Self {
+    pub fn none() -> Self {
         Self { features: Vec::new(), table: None, form: Form::Data }
     }
 }
@@ -188,7 +190,7 @@ struct Reading {
 
 impl Reading {
     fn of(url: &Url, text: &[u8], found: &[Discovery]) -> Self {
-        let url_numbers = crate::names::path_and_query(url).split(|c: char| !c.is_ascii_digit());
+        let url_numbers = messor_model::path_and_query(url).split(|c: char| !c.is_ascii_digit());
         let mut reading = Self {
             features: Vec::with_capacity(text.len() / 8),
             lately: [0; 2048],
@@ -298,8 +300,8 @@ impl Reading {
 mod tests {
     use super::*;
 
-    fn page(path: &str, text: &str) -> Substance {
-        Substance::of_page(
+    fn page(path: &str, text: &str) -> Features {
+        Features::of_page(
             &Url::parse("http://a.test").unwrap().join(path).unwrap(),
             text.as_bytes(),
             false,

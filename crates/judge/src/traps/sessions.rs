@@ -7,10 +7,9 @@
 use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
+use messor_model::Discovery;
 use url::{Position, Url};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
-
-use crate::order::Discovery;
 
 /// Such copies that convince, and the pages to which each must pass its new id.
 const COPIES: u32 = 12;

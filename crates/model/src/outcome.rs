@@ -108,7 +108,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub(crate) const ALL: [Self; 11] = [
+    pub const ALL: [Self; 11] = [
         Self::Queued,
         Self::Archived,
         Self::Failed,
@@ -171,12 +171,12 @@ impl Outcome {
 
 impl Cause {
     /// Whether the server was never reached, so that the URL is not to blame.
-    pub(crate) fn is_unreachable(&self) -> bool {
+    pub fn is_unreachable(&self) -> bool {
         matches!(self, Self::NoSuchHost | Self::Dns(_) | Self::Connect(_)) || self.is_final()
     }
 
     /// Whether trying again cannot help.
-    pub(crate) fn is_final(&self) -> bool {
+    pub fn is_final(&self) -> bool {
         matches!(self, Self::Address(_) | Self::Certificate(_) | Self::Withheld)
     }
 }

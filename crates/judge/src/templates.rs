@@ -26,13 +26,13 @@ const MAX_SHAPES: usize = 256;
 
 /// Pages with the same scripts and controls, in the same top folder and at the same depth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct TemplateId {
+pub struct TemplateId {
     scripts: u32,
     place: u32,
 }
 
 impl TemplateId {
-    pub(crate) fn new(scripts: u64, url: &Url) -> Self {
+    pub fn new(scripts: u64, url: &Url) -> Self {
         let path = url.path().trim_matches('/');
         let top = path.split_once('/').map_or("", |(top, _)| top);
         let top: String = top.chars().filter(|c| !c.is_ascii_digit()).collect();
@@ -54,7 +54,7 @@ struct Template {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Templates {
+pub struct Templates {
     /// The one used last comes first.
     known: VecDeque<Template>,
     idle_newcomers: u32,
@@ -82,7 +82,7 @@ impl Templates {
     }
 
     /// Whether to render the page at this offset. A page that is not rendered counts as passed over.
-    pub(crate) fn wants(&mut self, id: TemplateId, offset: u64) -> bool {
+    pub fn wants(&mut self, id: TemplateId, offset: u64) -> bool {
         let scripts_idle = self.idle_renders(|other| other != id && other.scripts == id.scripts);
         let place_idle = self.idle_renders(|other| other != id && other.place == id.place);
         let is_cold = self.rendered >= COLD * self.gains.max(1);
@@ -113,7 +113,7 @@ impl Templates {
     }
 
     /// Notes a render. If it revives a template, gives the offset from which its pages were passed over.
-    pub(crate) fn note(&mut self, id: TemplateId, gained: bool) -> Option<u64> {
+    pub fn note(&mut self, id: TemplateId, gained: bool) -> Option<u64> {
         (self.rendered, self.gains) = (self.rendered + 1, self.gains + u32::from(gained));
         if gained {
             self.idle_newcomers = 0;
@@ -128,13 +128,13 @@ impl Templates {
     }
 
     /// The chance of gain from the site's next page, in thousandths.
-    pub(crate) fn promise(&self) -> u16 {
+    pub fn promise(&self) -> u16 {
         (1000 * u64::from(self.gains + 1) / u64::from(self.rendered + 2)) as u16
     }
 
     /// Whether a URL that only the browser found is more than a beacon or a known one in disguise.
     /// `body` is the size and hash of its response, if the page loaded it.
-    pub(crate) fn is_gain(&mut self, url: &Url, body: Option<(usize, u64)>) -> bool {
+    pub fn is_gain(&mut self, url: &Url, body: Option<(usize, u64)>) -> bool {
         let is_beacon =
             body.is_some_and(|(size, _)| size == 0 || size <= 64 && url.query().is_some() && is_image(url));
         let steady = steady_part(url);
@@ -158,7 +158,7 @@ fn is_image(url: &Url) -> bool {
 }
 
 /// A URL without the parameters that only defeat caches: timestamps and random numbers.
-pub(crate) fn steady_part(url: &Url) -> Url {
+pub fn steady_part(url: &Url) -> Url {
     let is_volatile = |pair: &&str| {
         let (name, value) = pair.split_once('=').unwrap_or(("", pair));
         let is_random = value.strip_prefix("0.").is_some_and(|digits| digits.len() >= 8);

@@ -6,10 +6,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use hashbrown::HashMap;
-
-use crate::moment::Moment;
-use crate::policy::Policy;
-use crate::shelf::Key;
+use messor_model::{Key, Moment};
 
 #[derive(Debug, Default)]
 struct Gate {
@@ -21,27 +18,28 @@ struct Gate {
 }
 
 #[derive(Debug)]
-pub(crate) struct Gates {
+pub struct Gates {
     gates: HashMap<IpAddr, Gate>,
     checks: BinaryHeap<Reverse<(Moment, IpAddr)>>,
     width: u32,
     interval: Duration,
-    pub(crate) waiting: usize,
+    waiting: usize,
 }
 
 impl Gates {
-    pub(crate) fn new(policy: &Policy) -> Self {
+    /// The requests under way to one address, and those in a second; 0 is no cap.
+    pub fn new(per_address: u32, address_rate: u32) -> Self {
         Self {
             gates: HashMap::new(),
             checks: BinaryHeap::new(),
-            width: if policy.per_address == 0 { u32::MAX } else { policy.per_address },
-            interval: Duration::from_secs(1).checked_div(policy.address_rate).unwrap_or_default(),
+            width: if per_address == 0 { u32::MAX } else { per_address },
+            interval: Duration::from_secs(1).checked_div(address_rate).unwrap_or_default(),
             waiting: 0,
         }
     }
 
     /// Takes a place if one is free and nobody is ahead. A site that `called` gave is ahead of all.
-    pub(crate) fn enter(&mut self, ip: IpAddr, rated: bool, called: bool, now: Moment) -> bool {
+    pub fn enter(&mut self, ip: IpAddr, rated: bool, called: bool, now: Moment) -> bool {
         let gate = self.gates.entry(ip).or_default();
         let open = gate.under_way < self.width && gate.opens <= now && (called || gate.line.is_empty());
         if open {
@@ -53,7 +51,7 @@ impl Gates {
         open
     }
 
-    pub(crate) fn leave(&mut self, ip: IpAddr) {
+    pub fn leave(&mut self, ip: IpAddr) {
         if let Some(gate) = self.gates.get_mut(&ip) {
             gate.under_way -= 1;
             Self::watch(&mut self.checks, ip, gate);
@@ -61,11 +59,11 @@ impl Gates {
     }
 
     /// How long a site that joined the line now would wait at the least.
-    pub(crate) fn backlog(&self, ip: IpAddr) -> Duration {
+    pub fn backlog(&self, ip: IpAddr) -> Duration {
         self.gates.get(&ip).map_or(Duration::ZERO, |gate| self.interval * gate.line.len() as u32)
     }
 
-    pub(crate) fn join(&mut self, ip: IpAddr, site: Key) {
+    pub fn join(&mut self, ip: IpAddr, site: Key) {
         let gate = self.gates.entry(ip).or_default();
         gate.line.push_back(site);
         self.waiting += 1;
@@ -73,7 +71,7 @@ impl Gates {
     }
 
     /// A site whose turn has come.
-    pub(crate) fn called(&mut self, now: Moment) -> Option<Key> {
+    pub fn called(&mut self, now: Moment) -> Option<Key> {
         while let Some(&Reverse((_, ip))) = self.checks.peek().filter(|check| check.0.0 <= now) {
             self.checks.pop();
             let Some(gate) = self.gates.get_mut(&ip) else { continue };
@@ -91,7 +89,11 @@ impl Gates {
         None
     }
 
-    pub(crate) fn next_check(&self) -> Option<Moment> {
+    pub fn has_line(&self) -> bool {
+        self.waiting > 0
+    }
+
+    pub fn next_check(&self) -> Option<Moment> {
         self.checks.peek().filter(|_| self.waiting > 0).map(|check| check.0.0)
     }
 

@@ -18,16 +18,16 @@ const COST_OF_A_RULE: usize = 50;
 pub struct Robots {
     /// In order of precedence, so that the first match decides.
     rules: Vec<Rule>,
-    pub(crate) crawl_delay: Option<Duration>,
-    pub(crate) sitemaps: Vec<String>,
+    pub crawl_delay: Option<Duration>,
+    pub sitemaps: Vec<String>,
     #[serde(skip)]
     index: Index,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Rule {
-    pub(crate) pattern: Box<str>,
-    pub(crate) line: u32,
+pub struct Rule {
+    pub pattern: Box<str>,
+    pub line: u32,
     allow: bool,
 }
 
@@ -107,7 +107,7 @@ impl Robots {
     }
 
     /// Adds to `cost` about the number of bytes that it searched.
-    pub(crate) fn forbidding(&self, path: &str, cost: &mut usize) -> Option<&Rule> {
+    pub fn forbidding(&self, path: &str, cost: &mut usize) -> Option<&Rule> {
         if self.rules.is_empty() || path == "/robots.txt" {
             return None;
         }
@@ -126,7 +126,7 @@ impl Robots {
     }
 
     /// About how much memory it takes. The longest rule comes first, and stands for all up to the file's size.
-    pub(crate) fn weight(&self) -> usize {
+    pub fn weight(&self) -> usize {
         let patterns = self.rules.first().map_or(0, |rule| rule.pattern.len() * self.rules.len());
         let sitemaps: usize = self.sitemaps.iter().map(String::len).sum();
         (self.rules.len() + self.sitemaps.len()) * 56 + patterns.min(Self::MAX_SIZE) + sitemaps

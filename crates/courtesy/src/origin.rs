@@ -3,11 +3,10 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use messor_model::{Cause, Moment};
 use serde::{Deserialize, Serialize};
 
-use crate::moment::Moment;
-use crate::outcome::Cause;
-use crate::policy::Policy;
+use crate::pace::Retries;
 use crate::robots::Robots;
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -18,7 +17,7 @@ const ADDRESS_LIFE: Duration = HOUR;
 
 /// Where an origin that does not answer stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Prospect {
+pub enum Prospect {
     /// It is tried again at this moment, and the harvest waits for that.
     Retry(Moment),
     /// It is tried again at this moment, or when all else is done.
@@ -27,71 +26,71 @@ pub(crate) enum Prospect {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Trouble {
-    pub(crate) cause: Cause,
-    pub(crate) prospect: Prospect,
+pub struct Trouble {
+    pub cause: Cause,
+    pub prospect: Prospect,
     failures: u8,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Addresses {
-    pub(crate) ips: Vec<IpAddr>,
+pub struct Addresses {
+    pub ips: Vec<IpAddr>,
     /// Whether the rate per address applies.
-    pub(crate) rated: bool,
-    pub(crate) found: Moment,
+    pub rated: bool,
+    pub found: Moment,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Origin {
-    pub(crate) name: String,
+pub struct Origin {
+    pub name: String,
     /// When robots.txt was read, by a clock that also counts downtime.
-    pub(crate) robots_read: Option<Moment>,
-    pub(crate) sitemaps_queued: bool,
-    pub(crate) trouble: Option<Box<Trouble>>,
+    pub robots_read: Option<Moment>,
+    pub sitemaps_queued: bool,
+    pub trouble: Option<Box<Trouble>>,
     /// Whether entries wait for it in the stalled lane.
-    pub(crate) has_stalled: bool,
+    pub has_stalled: bool,
     /// Grows with each failed request and is cleared by a page that answers, as are the next two.
-    pub(crate) strikes: u8,
+    pub strikes: u8,
     times_parked: u8,
     on_last_chance: bool,
     #[serde(skip)]
-    pub(crate) robots: Robots,
+    pub robots: Robots,
     /// Whether an errand is out for its robots.txt.
     #[serde(skip)]
-    pub(crate) asking: bool,
+    pub asking: bool,
     #[serde(skip)]
-    pub(crate) addresses: Option<Addresses>,
+    pub addresses: Option<Addresses>,
 }
 
 impl Origin {
-    pub(crate) fn new(name: &str) -> Self {
+    pub fn new(name: &str) -> Self {
         Self { name: name.to_owned(), ..Self::default() }
     }
 
-    pub(crate) fn has_fresh_robots(&self, calendar: Moment) -> bool {
+    pub fn has_fresh_robots(&self, calendar: Moment) -> bool {
         self.robots_read.is_some_and(|read| calendar.since(read) < ROBOTS_LIFE)
     }
 
-    pub(crate) fn fresh_addresses(&self, now: Moment) -> Option<&Addresses> {
+    pub fn fresh_addresses(&self, now: Moment) -> Option<&Addresses> {
         self.addresses.as_ref().filter(|addresses| now.since(addresses.found) < ADDRESS_LIFE)
     }
 
-    pub(crate) fn prospect(&self) -> Option<Prospect> {
+    pub fn prospect(&self) -> Option<Prospect> {
         self.trouble.as_ref().map(|trouble| trouble.prospect)
     }
 
-    pub(crate) fn is_on_last_chance(&self) -> bool {
+    pub fn is_on_last_chance(&self) -> bool {
         self.on_last_chance
     }
 
     /// Notes a failure of the whole origin, and decides when it is tried next.
-    pub(crate) fn fail(&mut self, cause: Cause, policy: &Policy, now: Moment) {
+    pub fn fail(&mut self, cause: Cause, retries: Retries, now: Moment) {
         let failures = self.trouble.as_ref().map_or(0, |trouble| trouble.failures).saturating_add(1);
         let may_pass_soon = !matches!(cause, Cause::NoSuchHost | Cause::KeptFailing);
         let prospect = if cause.is_final() || self.on_last_chance && (failures > 1 || !may_pass_soon) {
             Prospect::GivenUp
-        } else if may_pass_soon && failures <= policy.retries {
-            Prospect::Retry(now + policy.retry_wait(failures))
+        } else if may_pass_soon && failures <= retries.count {
+            Prospect::Retry(now + retries.wait_after(failures))
         } else {
             let hours = PARKING_HOURS.get(usize::from(self.times_parked));
             self.times_parked = self.times_parked.saturating_add(1);
@@ -102,12 +101,12 @@ impl Origin {
     }
 
     /// Doubts an origin whose pages fail, so that robots.txt is asked for as a sign of life.
-    pub(crate) fn doubt(&mut self, cause: Cause, now: Moment) {
+    pub fn doubt(&mut self, cause: Cause, now: Moment) {
         self.trouble = Some(Box::new(Trouble { cause, prospect: Prospect::Retry(now), failures: 0 }));
     }
 
     /// Ends the parking early, because the harvest has nothing else to do.
-    pub(crate) fn give_last_chance(&mut self, now: Moment) {
+    pub fn give_last_chance(&mut self, now: Moment) {
         if let Some(trouble) = &mut self.trouble
             && matches!(trouble.prospect, Prospect::Parked(_))
         {
@@ -116,7 +115,7 @@ impl Origin {
         }
     }
 
-    pub(crate) fn clear_record(&mut self) {
+    pub fn clear_record(&mut self) {
         (self.strikes, self.times_parked, self.on_last_chance) = (0, 0, false);
     }
 }

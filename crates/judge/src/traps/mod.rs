@@ -8,24 +8,20 @@
 mod family;
 mod guesses;
 mod sessions;
-mod substance;
-mod tokens;
 
 use std::collections::VecDeque;
 
 use hashbrown::{HashMap, HashSet};
+use messor_model::{Discovery, Trap, Want};
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::entry::{Entry, Lineage, Want};
-use crate::order::Discovery;
-use crate::outcome::Trap;
+use crate::features::{ENOUGH, Features, Form, Table, weight_of};
+use crate::provenance::{Lineage, Provenance};
 pub use family::name as family_name;
-use guesses::Guesses;
+pub use guesses::Guesses;
 use sessions::Sessions;
-pub use substance::Substance;
-use substance::{ENOUGH, Form, Table, weight_of};
 
 /// Barren pages in a row that end a family; one that has been fruitful is given longer.
 const PATIENCE: std::ops::RangeInclusive<u32> = 28..=90;
@@ -42,23 +38,23 @@ const MAX_PROBES: usize = 3;
 
 /// What is stored of a site's judgements.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Verdicts {
+pub struct Verdicts {
     /// The top folders in which a missing page was asked for, and the likenesses of those that answered.
     probed: Vec<u32>,
     soft_404: Vec<u32>,
     home: u32,
-    pub(crate) guesses: Guesses,
+    pub guesses: Guesses,
 }
 
 impl Verdicts {
-    pub(crate) fn is_soft_404(&self, likeness: u32) -> bool {
+    pub fn is_soft_404(&self, likeness: u32) -> bool {
         likeness != 0 && self.soft_404.contains(&likeness)
     }
 
     /// The page's likeness, or 0 if it can never be a soft 404.
-    pub(crate) fn likeness_of(&mut self, entry: &Entry, url: &Url, substance: &Substance) -> u32 {
-        let Form::Page { likeness, scripted } = substance.form else { return 0 };
-        if entry.want == Want::Seed || is_home(url) {
+    pub fn likeness_of(&mut self, named: Provenance, url: &Url, features: &Features) -> u32 {
+        let Form::Page { likeness, scripted } = features.form else { return 0 };
+        if named.want == Want::Seed || is_home(url) {
             self.home = likeness;
             return 0;
         }
@@ -66,14 +62,14 @@ impl Verdicts {
         if scripted && likeness == self.home { 0 } else { likeness }
     }
 
-    pub(crate) fn note_soft_404(&mut self, likeness: u32) -> bool {
+    pub fn note_soft_404(&mut self, likeness: u32) -> bool {
         let new = likeness != 0 && !self.soft_404.contains(&likeness);
         self.soft_404.extend(new.then_some(likeness));
         new
     }
 
     /// A URL beside `url` that no site has, unless its folder was tried already.
-    pub(crate) fn probe_beside(&mut self, url: &Url) -> Option<Url> {
+    pub fn probe_beside(&mut self, url: &Url) -> Option<Url> {
         let top = url.path()[1..].split_once('/').map_or("", |(top, _)| top);
         let folder = xxh3_64(top.as_bytes()) as u32;
         if self.probed.len() >= MAX_PROBES || self.probed.contains(&folder) {
@@ -94,13 +90,13 @@ fn is_home(url: &Url) -> bool {
 }
 
 /// Whether a page named this URL as another view of itself: an action, a revision, a filter.
-fn is_view(entry: &Entry, url: &Url) -> bool {
+fn is_view(named: Provenance, url: &Url) -> bool {
     url.query().is_some_and(|query| query.contains(['&', ';']))
-        && entry.via.split('?').next() == Some(&url[..Position::AfterPath])
+        && named.via.split('?').next() == Some(&url[..Position::AfterPath])
 }
 
-fn is_view_of_barren(entry: &Entry, url: &Url) -> bool {
-    entry.lineage.barren && is_view(entry, url)
+fn is_view_of_barren(named: Provenance, url: &Url) -> bool {
+    named.lineage.barren && is_view(named, url)
 }
 
 #[derive(Debug, Default)]
@@ -118,7 +114,7 @@ struct Family {
 
 /// What to do with a URL whose turn has come.
 #[derive(Debug)]
-pub(crate) enum Judgement {
+pub enum Judgement {
     Fetch,
     /// `news` is the family's name the first time that this happens to it.
     PutBack {
@@ -130,7 +126,7 @@ pub(crate) enum Judgement {
 
 /// What a site's pages have brought so far.
 #[derive(Debug, Default)]
-pub(crate) struct Traps {
+pub struct Traps {
     families: HashMap<u32, Family>,
     /// Features mixed with their family, and addresses without their ids. When `known` is full it becomes
     /// `fading`, and what is not met again before the next turn is forgotten.
@@ -153,37 +149,44 @@ impl Traps {
 
     /// Weighs a response against its family, and gives the lineage of the URLs that it names.
     /// `room` is how many features the site may remember.
-    pub(crate) fn learn(&mut self, entry: &Entry, url: &Url, substance: &Substance, room: usize) -> Lineage {
-        self.learn_in(self.family_of(url, entry.want), entry, url, substance, room)
+    pub fn learn(&mut self, named: Provenance, url: &Url, features: &Features, room: usize) -> Lineage {
+        self.learn_in(self.family_of(url, named.want), named, url, features, room)
     }
 
     /// Like `learn`, for a page as the browser shows it. That is weighed against other rendered pages, since
     /// the page's own markup is known already. An app's routes all have the same markup, so this can revive them.
-    pub(crate) fn learn_rendered(
+    pub fn learn_rendered(
         &mut self,
-        entry: &Entry,
+        named: Provenance,
         url: &Url,
-        substance: &Substance,
+        features: &Features,
         room: usize,
     ) -> Lineage {
-        let id = self.family_of(url, entry.want);
-        let lineage = Lineage { families: [id, 0], ..self.learn_in(!id, entry, url, substance, room) };
+        let id = self.family_of(url, named.want);
+        let lineage = Lineage { families: [id, 0], ..self.learn_in(!id, named, url, features, room) };
         if !lineage.barren {
             self.credit(lineage);
         }
         lineage
     }
 
-    fn learn_in(&mut self, id: u32, entry: &Entry, url: &Url, substance: &Substance, room: usize) -> Lineage {
-        if self.known.len() > room.max(substance.features.len()) {
+    fn learn_in(
+        &mut self,
+        id: u32,
+        named: Provenance,
+        url: &Url,
+        features: &Features,
+        room: usize,
+    ) -> Lineage {
+        if self.known.len() > room.max(features.features.len()) {
             self.fading = std::mem::take(&mut self.known);
         }
         // An old revision founds a family of its own, but only repeats the page that it is a view of.
         let source =
-            Some(entry.lineage.families[0]).filter(|&source| source != id && is_view_of_barren(entry, url));
+            Some(named.lineage.families[0]).filter(|&source| source != id && is_view_of_barren(named, url));
         let mut news = 0;
-        self.known.reserve(substance.features.len() / 2);
-        for &feature in &substance.features {
+        self.known.reserve(features.features.len() / 2);
+        for &feature in &features.features {
             if self.known.insert(feature ^ id)
                 && !self.fading.contains(&(feature ^ id))
                 && source.is_none_or(|source| !self.knows(feature ^ source))
@@ -191,23 +194,23 @@ impl Traps {
                 news += weight_of(feature);
             }
         }
-        if let Some(Table { rows, pairs }) = &substance.table {
+        if let Some(Table { rows, pairs }) = &features.table {
             // Among other rows, other figures are only another selection from one list.
             let has_same_rows = !self.known.insert(rows ^ id);
             let new_pairs = pairs.iter().filter(|&pair| self.known.insert(pair ^ id));
             news += new_pairs.map(|&pair| weight_of(pair)).sum::<u32>() * u32::from(has_same_rows);
         }
-        let fruitful = news >= ENOUGH || substance.form == Form::Trusted;
+        let fruitful = news >= ENOUGH || features.form == Form::Trusted;
         let family = self.families.entry(id).or_default();
         family.fetched += 1;
         family.streak = if fruitful { family.streak + 1 } else { 0 };
         if fruitful {
             (family.fruitful, family.run) = (family.fruitful + 1, 0);
-            self.credit(entry.lineage);
-        } else if substance.form != Form::File {
+            self.credit(named.lineage);
+        } else if features.form != Form::File {
             family.run += 1;
         }
-        let [parent, grandparent] = entry.lineage.families;
+        let [parent, grandparent] = named.lineage.families;
         Lineage {
             families: [id, if parent == id { grandparent } else { parent }],
             barren: !fruitful,
@@ -216,7 +219,7 @@ impl Traps {
     }
 
     /// Looks for a session id in the address of a page that was just weighed.
-    pub(crate) fn learn_session(&mut self, url: &Url, is_barren: bool, found: &[Discovery]) {
+    pub fn learn_session(&mut self, url: &Url, is_barren: bool, found: &[Discovery]) {
         for token in sessions::tokens(url) {
             if !self.known.insert(token.page()) || self.fading.contains(&token.page()) {
                 self.sessions.note_repeat(&token, is_barren, found);
@@ -236,8 +239,8 @@ impl Traps {
 
     /// Whether a long page at this URL may be taken for fruitful unread, which saves a tenth of the CPU time.
     /// Never with a query: filters are found out only if all that they select from was read.
-    pub(crate) fn trusts(&self, entry: &Entry, url: &Url) -> bool {
-        let family = || self.families.get(&self.family_of(url, entry.want));
+    pub fn trusts(&self, named: Provenance, url: &Url) -> bool {
+        let family = || self.families.get(&self.family_of(url, named.want));
         let passes = |streak: u32| {
             streak > TRUST && !streak.is_multiple_of(if streak > DEEP_TRUST { DEEP_TRUST } else { TRUST })
         };
@@ -245,7 +248,7 @@ impl Traps {
     }
 
     /// Revives the families whose pages led to something new.
-    pub(crate) fn credit(&mut self, lineage: Lineage) {
+    pub fn credit(&mut self, lineage: Lineage) {
         for id in lineage.families {
             if let Some(family) = self.families.get_mut(&id) {
                 family.run = 0;
@@ -253,15 +256,15 @@ impl Traps {
         }
     }
 
-    pub(crate) fn note_queued(&mut self, entry: &Entry, url: &Url) {
-        let id = self.family_of(url, entry.want);
-        if let Some(family) = self.families.get_mut(&id).filter(|_| entry.lineage.families[0] == id) {
+    pub fn note_queued(&mut self, named: Provenance, url: &Url) {
+        let id = self.family_of(url, named.want);
+        if let Some(family) = self.families.get_mut(&id).filter(|_| named.lineage.families[0] == id) {
             family.bred += 1;
         }
     }
 
     /// Whether another URL has lately given a page of this likeness.
-    pub(crate) fn answered_alike(&mut self, url: &Url, likeness: u32) -> bool {
+    pub fn answered_alike(&mut self, url: &Url, likeness: u32) -> bool {
         let address = xxh3_64(without_index(url.path()).as_bytes())
             ^ url.query().map_or(0, |query| xxh3_64(query.as_bytes()));
         let alike = self.recent.iter().any(|&(other, at)| other == likeness && at != address);
@@ -270,23 +273,23 @@ impl Traps {
         alike
     }
 
-    pub(crate) fn judge(&mut self, entry: &Entry, url: &Url, vouched: bool, was_put_back: bool) -> Judgement {
+    pub fn judge(&mut self, named: Provenance, url: &Url, vouched: bool, was_put_back: bool) -> Judgement {
         if let Some(place) = self.copy_by_session(url) {
             return Judgement::Drop(Trap::Session { after: place.chars().take(100).collect() });
         }
-        let id = self.family_of(url, entry.want);
+        let id = self.family_of(url, named.want);
         let Some(family) = self.families.get_mut(&id) else { return Judgement::Fetch };
-        let name = || family::name(url, entry.want == Want::Embed);
+        let name = || family::name(url, named.want == Want::Embed);
         let barren = family.run >= (16 + family.fruitful).clamp(*PATIENCE.start(), *PATIENCE.end());
         // Views count whichever family named them, or those of old revisions would overtake the real pages.
-        let swelling = (entry.lineage.families[0] == id || is_view(entry, url))
+        let swelling = (named.lineage.families[0] == id || is_view(named, url))
             && family.bred >= SWELLING_FROM.max(family.fetched * 3 / 2);
         if was_put_back && barren && !vouched {
             Judgement::Drop(Trap::Barren { family: name(), run: family.run })
-        } else if !was_put_back && (barren || swelling && entry.want != Want::Embed) {
+        } else if !was_put_back && (barren || swelling && named.want != Want::Embed) {
             let noticed = std::mem::replace(&mut family.noticed[usize::from(barren)], true);
             Judgement::PutBack { swelling: !barren, news: (!noticed).then(name) }
-        } else if !was_put_back && !vouched && is_view_of_barren(entry, url) {
+        } else if !was_put_back && !vouched && is_view_of_barren(named, url) {
             // Or each real page of the family would revive the views of all the others.
             Judgement::PutBack { swelling: false, news: None }
         } else {
@@ -294,7 +297,7 @@ impl Traps {
         }
     }
 
-    pub(crate) fn weight(&self) -> usize {
+    pub fn weight(&self) -> usize {
         400 + self.families.allocation_size() + self.known.allocation_size() + self.fading.allocation_size()
     }
 }

@@ -1,11 +1,9 @@
-//! Sites, domains, and the key under which a URL counts as seen. The hashes are part of the stored format.
+//! The session ids that are known by their names.
 
-use std::net::Ipv4Addr;
+use std::borrow::Cow;
 
+use messor_model::{origin_name, url_key};
 use url::{Position, Url};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
-
-use crate::shelf::Key;
 
 /// Parameters that hold a session id whatever their value.
 const SESSION_NAMES: [&str; 7] =
@@ -13,54 +11,17 @@ const SESSION_NAMES: [&str; 7] =
 /// Parameters that as often name a story or a conference session, so the value must look random too.
 const DOUBTFUL_NAMES: [&str; 5] = ["sid", "sessid", "sessionid", "session_id", "session"];
 
-/// A URL's host without a leading `www.` or a final dot.
-pub fn site_name(url: &Url) -> &str {
-    site_of_host(url.host_str().unwrap_or_default())
-}
-
-pub(crate) fn site_of_host(host: &str) -> &str {
-    let host = host.strip_suffix('.').unwrap_or(host);
-    host.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(host)
-}
-
-/// A site's registrable domain.
-pub fn domain_name(site: &str) -> &str {
-    if site.starts_with('[') || site.parse::<Ipv4Addr>().is_ok() {
-        return site;
-    }
-    psl::domain_str(site).unwrap_or(site)
-}
-
-/// A name, then each name that it lies under: `a.b.c`, `b.c`, `c`.
-pub(crate) fn with_parents(name: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1))
-}
-
-/// The key under which a site's state is kept.
-pub fn site_key(site: &str) -> Key {
-    Key(xxh3_64_with_seed(site.as_bytes(), 1))
-}
-
-/// It lies in the same shard as the site of the domain's own name.
-pub(crate) fn domain_key(site: &str) -> Key {
-    Key(site_key(domain_name(site)).0 ^ 1)
-}
-
-pub(crate) fn origin_name(url: &Url) -> &str {
-    &url[..Position::BeforePath]
-}
-
-pub(crate) fn path_and_query(url: &Url) -> &str {
-    &url[Position::BeforePath..Position::AfterQuery]
-}
-
 /// What two URLs share if fetching one makes the other needless: all but the fragment and session ids.
 pub fn seen_key(url: &Url) -> u64 {
+    url_key(&without_session_ids(url))
+}
+
+pub fn without_session_ids(url: &Url) -> Cow<'_, str> {
     let path = url.path();
     let has_session = memchr::memchr2(b';', b'(', path.as_bytes()).is_some()
         || url.query().is_some_and(|query| query.split(['&', ';']).any(is_session));
     if !has_session {
-        return xxh3_64(url[..Position::AfterQuery].as_bytes());
+        return Cow::Borrowed(&url[..Position::AfterQuery]);
     }
     let mut kept = origin_name(url).to_owned();
     for segment in path.split('/').skip(1).filter(|segment| !is_cookieless_session(segment)) {
@@ -73,7 +34,7 @@ pub fn seen_key(url: &Url) -> u64 {
     if !query.is_empty() {
         kept.extend(["?", query.trim_end_matches(['&', ';'])]);
     }
-    xxh3_64(kept.as_bytes())
+    Cow::Owned(kept)
 }
 
 fn is_session(pair: &str) -> bool {
@@ -129,13 +90,5 @@ mod tests {
             ("//www.a.test/", "/"),
         ];
         different.iter().for_each(|(a, b)| assert_ne!(key(a), key(b), "{a}"));
-    }
-
-    #[test]
-    fn sites_and_domains() {
-        assert_eq!(site_of_host("www.a.co.uk."), "a.co.uk");
-        assert_eq!(site_of_host("www.pt"), "www.pt");
-        assert_eq!(domain_name("b.a.co.uk"), "a.co.uk");
-        assert_eq!(domain_name("127.0.0.1"), "127.0.0.1");
     }
 }

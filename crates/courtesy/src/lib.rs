@@ -1,0 +1,14 @@
+//! What a site is owed: its robots.txt, its pause, a back-off when it fails, a share of its address, and whatever
+//! its owner has asked for. The caller passes the time in, and nothing here does I/O.
+
+mod gates;
+mod origin;
+mod pace;
+mod restraints;
+mod robots;
+
+pub use gates::Gates;
+pub use origin::{Addresses, Origin, Prospect, Trouble};
+pub use pace::{EarlierPauses, Pace, PauseRules, Retries, is_refusal};
+pub use restraints::{Restraint, Restraints, SiteRestraints};
+pub use robots::{Robots, Rule};

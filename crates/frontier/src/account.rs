@@ -1,0 +1,297 @@
+//! What a harvest got of each site, and why it got no more.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use messor_courtesy::Prospect;
+use messor_model::{Cause, Key, Moment, Outcome, Quota, Stage, site_name};
+use serde::{Deserialize, Serialize};
+
+use crate::census::{Amount, Answers, Census, SeedFate};
+use crate::entry::Entry;
+use crate::ledger::Tally;
+use crate::policy::{Limits, Policy};
+use crate::shelf::{Result, Shelf, get_value, part, scan};
+use crate::site::Record;
+
+/// Sites that are asked of the shelf together.
+const AT_ONCE: usize = 500;
+
+/// Why a site is, or is not, being harvested.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Condition {
+    /// It has not had its first turn.
+    #[default]
+    Waiting,
+    /// It has URLs queued.
+    Active,
+    /// It failed, or asked for a pause, and is tried again.
+    BackingOff,
+    /// The operator paused it.
+    Paused,
+    Complete,
+    Quota,
+    HopLimit,
+    Robots,
+    /// It answers with bot challenges or block pages.
+    Blocked,
+    /// The job or the operator leaves it out.
+    Excluded,
+    Unreachable,
+    Moved,
+    /// Its queue is empty, but a good part of its URLs got an error or no answer.
+    Errors,
+}
+
+impl Condition {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Waiting => "waiting",
+            Self::Active => "active",
+            Self::BackingOff => "backing-off",
+            Self::Paused => "paused",
+            Self::Complete => "complete",
+            Self::Quota => "quota",
+            Self::HopLimit => "hop-limit",
+            Self::Robots => "robots",
+            Self::Blocked => "blocked",
+            Self::Excluded => "excluded",
+            Self::Unreachable => "unreachable",
+            Self::Moved => "moved",
+            Self::Errors => "errors",
+        }
+    }
+}
+
+/// One site's figures. The fields are those of a line of `sites.jsonl`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Account {
+    pub site: String,
+    pub in_scope: bool,
+    /// Whether a URL in scope answered 2xx.
+    pub answered: bool,
+    pub condition: Condition,
+    /// The evidence for the condition.
+    pub detail: String,
+    pub novel: Amount,
+    pub same_payload: Amount,
+    pub not_modified: Amount,
+    pub queued: u64,
+    pub failed: u64,
+    pub robots: u64,
+    pub over_quota: u64,
+    pub trapped: u64,
+    /// Captures that count against its quota, with its embeds on other sites.
+    pub charged: u64,
+    pub quota: Option<u64>,
+    pub pause_ms: u64,
+    pub moved_to: Option<String>,
+    pub next_seeds: Vec<String>,
+}
+
+impl Account {
+    pub fn total(&self) -> Amount {
+        let mut total = self.novel;
+        total.add(self.same_payload);
+        total.add(self.not_modified);
+        total
+    }
+
+    pub(crate) fn of(record: &Record, tally: &Tally, policy: &Policy, now: Moment) -> Self {
+        let (census, limits) = (&record.census, policy.limits_of(&record.name));
+        let [novel, same_payload, not_modified] = census.captures;
+        let (condition, detail) = condition_of(record, tally, &limits, now);
+        let excluded =
+            Some(census.count(Stage::Excluded)).filter(|urls| *urls > 0 && !limits.restraints.is_blocked);
+        let mut details = Vec::from_iter((!detail.is_empty()).then_some(detail));
+        details.extend(excluded.map(|urls| format!("{urls} of its URLs blocked or excluded")));
+        details.extend(policy.changes_to(&record.name));
+        Self {
+            site: record.name.clone(),
+            in_scope: record.in_scope || census.home.is_some(),
+            answered: census.home.is_some(),
+            condition,
+            detail: details.join("; "),
+            novel,
+            same_payload,
+            not_modified,
+            queued: record.queued,
+            failed: census.count(Stage::Failed) + census.count(Stage::Address),
+            robots: census.count(Stage::Robots),
+            over_quota: census.count(Stage::Quota),
+            trapped: census.count(Stage::Trap),
+            charged: tally.count,
+            quota: limits.max_per_site,
+            pause_ms: record.pause(policy, &limits).as_millis() as u64,
+            moved_to: census.moved_to.as_deref().map(str::to_owned),
+            next_seeds: Vec::new(),
+        }
+    }
+}
+
+fn condition_of(record: &Record, tally: &Tally, limits: &Limits, now: Moment) -> (Condition, String) {
+    let census = &record.census;
+    let trouble = record.origins.iter().find_map(|origin| origin.trouble.as_deref());
+    let has = |stage| census.count(stage) > 0;
+    if limits.restraints.is_blocked {
+        return (Condition::Excluded, Cause::Withheld.to_string());
+    }
+    if record.queued > 0 {
+        let wait = record.pace.not_before().since(now);
+        return match trouble.filter(|trouble| trouble.prospect != Prospect::GivenUp) {
+            _ if limits.restraints.is_paused => (Condition::Paused, String::new()),
+            Some(trouble) => (Condition::BackingOff, trouble.cause.to_string()),
+            None if record.pace.refusals() > 0 && wait > Duration::ZERO => {
+                (Condition::BackingOff, "the site answers 429 or 503".into())
+            }
+            None => (Condition::Active, String::new()),
+        };
+    }
+    let got_nothing = census.home.is_none();
+    let given_up = trouble.map(|trouble| &trouble.cause).filter(|_| got_nothing || has(Stage::Failed));
+    // What a quota left out may all have been embeds on other sites.
+    let starved = limits.max_per_site.filter(|&limit| tally.noticed.is_some() && tally.count >= limit);
+    let quota = census.quota.filter(|_| has(Stage::Quota)).or(starved.map(Quota::CapturesPerSite));
+    let (is_failing, failures) = failures_of(census);
+    match (record.halted.as_deref().or(given_up), quota, &census.moved_to) {
+        (Some(cause @ Cause::Blocked(_)), ..) => (Condition::Blocked, cause.to_string()),
+        (Some(cause @ Cause::RobotsUnreadable(_)), ..) => (Condition::Robots, cause.to_string()),
+        (Some(cause), ..) => (Condition::Unreachable, cause.to_string()),
+        _ if record.block_noticed && got_nothing => {
+            (Condition::Blocked, "it answers with block pages".into())
+        }
+        _ if census.answers.successes == 0 && got_nothing && census.answers.errors > 0 => {
+            (Condition::Errors, failures)
+        }
+        (_, Some(quota), _) => (Condition::Quota, format!("at {quota}")),
+        (.., Some(site)) if got_nothing => (Condition::Moved, format!("to {site}")),
+        _ if is_failing && census.answers.successes > 0 => (Condition::Errors, failures),
+        _ if has(Stage::MaxHops) => (Condition::HopLimit, failures),
+        _ if got_nothing && has(Stage::Robots) => (Condition::Robots, "robots.txt forbids it".into()),
+        _ if got_nothing && has(Stage::Excluded) => (Condition::Excluded, String::new()),
+        _ if got_nothing && has(Stage::Failed) && census.answers.successes == 0 => {
+            (Condition::Unreachable, failures)
+        }
+        _ if got_nothing && has(Stage::Address) => (Condition::Unreachable, failures),
+        _ if got_nothing && census.answers.successes == 0 && census.answers.missing > 0 => {
+            (Condition::Errors, "all that was asked for is missing".into())
+        }
+        _ => (Condition::Complete, failures),
+    }
+}
+
+/// Whether more failed than the odd URL that any site has, and how many did, in words.
+fn failures_of(census: &Census) -> (bool, String) {
+    let Answers { successes, errors, last_error, .. } = census.answers;
+    let (successes, failed) = (u64::from(successes), u64::from(errors) + census.count(Stage::Failed));
+    let status = if errors > 0 && last_error > 0 {
+        format!(", the last status being {last_error}")
+    } else {
+        String::new()
+    };
+    let words = format!("{failed} of {} URLs failed{status}", failed + successes);
+    (
+        failed >= successes.max(1) || failed >= 3 && failed * 9 >= successes,
+        if failed > 0 { words } else { String::new() },
+    )
+}
+
+/// A seed with a path keeps it, so that the next harvest has the same scope.
+fn next_seeds(census: &Census, seeds: &[SeedFate]) -> Vec<String> {
+    let Some(home) = census.home.as_ref().map(|origin| format!("{origin}/")) else { return Vec::new() };
+    let has_listed = seeds.iter().any(|seed| seed.is_listed);
+    let moved_here = |seed: &SeedFate| matches!(seed.outcome, Outcome::Archived { status: 200..300, .. });
+    let kept =
+        seeds.iter().filter(|seed| seed.is_listed || !has_listed && !census.is_whole && moved_here(seed));
+    let is_root = |url: &str| url.splitn(4, '/').nth(3) == Some("");
+    let mut urls: Vec<String> =
+        kept.map(|seed| if is_root(&seed.url) { &home } else { &seed.url }).cloned().collect();
+    urls.sort();
+    urls.dedup();
+    if urls.is_empty() { vec![home] } else { urls }
+}
+
+/// A site's account and its seeds, as of the last flush.
+pub fn read_account(
+    shelf: &mut impl Shelf,
+    site: Key,
+    policy: &Policy,
+    now: Moment,
+) -> Result<(Account, Vec<SeedFate>)> {
+    let mut record: Record = get_value(shelf, site, part::SITE)?.unwrap_or_default();
+    let (is_new, mut unread, mut seeds) = (record.name.is_empty(), 0, BTreeMap::new());
+    scan(shelf, (site, part::INBOX), record.inbox_read, |_, entry: Entry| {
+        if record.name.is_empty() {
+            record.name = entry.parsed().map(|url| site_name(&url).to_owned()).unwrap_or_default();
+        }
+        record.in_scope |= entry.outside == 0 && entry.payer.is_empty();
+        unread += 1;
+        if entry.hop_count() == 0 {
+            seeds.insert(entry.url.clone(), SeedFate::of(&entry, Outcome::Queued));
+        }
+    })?;
+    record.queued += unread;
+    let mut tally = Tally::default();
+    if !is_new {
+        tally = get_value(shelf, site, part::TALLY)?.unwrap_or_default();
+        scan(shelf, (site, part::SEEDS), 0, |_, mut fate: SeedFate| {
+            fate.is_listed |= seeds.get(&fate.url).is_some_and(|known| known.is_listed);
+            seeds.insert(fate.url.clone(), fate);
+        })?;
+    }
+    let seeds: Vec<SeedFate> =
+        seeds.into_values().filter(|seed| !matches!(seed.outcome, Outcome::Respelled(_))).collect();
+    let mut account = Account::of(&record, &tally, policy, now);
+    account.in_scope |= !seeds.is_empty();
+    account.next_seeds = next_seeds(&record.census, &seeds);
+    if is_new && account.condition == Condition::Active {
+        account.condition = Condition::Waiting;
+    }
+    Ok((account, seeds))
+}
+
+/// Every site's account and seeds, in the order of their keys.
+pub fn read_accounts<'a>(
+    shelf: &'a mut impl Shelf,
+    policy: &'a Policy,
+    now: Moment,
+) -> Result<impl Iterator<Item = Result<(Account, Vec<SeedFate>)>> + 'a> {
+    let keys = sorted_sites(shelf)?;
+    Ok((0..keys.len()).map(move |at| {
+        if at % AT_ONCE == 0 {
+            shelf.expect(
+                &keys[at..keys.len().min(at + AT_ONCE)],
+                &[part::SITE, part::INBOX, part::TALLY, part::SEEDS],
+            )?;
+        }
+        read_account(shelf, keys[at], policy, now)
+    }))
+}
+
+fn sorted_sites(shelf: &mut impl Shelf) -> Result<Vec<Key>> {
+    let mut keys = Vec::new();
+    shelf.sites(&mut |key, _| keys.push(key))?;
+    keys.sort_unstable();
+    Ok(keys)
+}
+
+/// Visits each site that must still be left alone, with how long.
+pub fn read_pauses(
+    shelf: &mut impl Shelf,
+    now: Moment,
+    mut each: impl FnMut(String, Duration),
+) -> Result<()> {
+    for keys in sorted_sites(shelf)?.chunks(AT_ONCE) {
+        shelf.expect(keys, &[part::SITE])?;
+        for &key in keys {
+            if let Some(Record { name, pace, .. }) = get_value(shelf, key, part::SITE)?
+                && pace.not_before() > now
+            {
+                each(name, pace.not_before().since(now));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Records what becomes of each URL.
+//!
+//! Invariant: a URL changes its stage only here, so that its site's seen set, that site's counts, the harvest's
+//! totals and the stored outcomes always agree.
+
+use messor_model::{Cause, Key, Outcome, Stage, Want};
+use serde::{Deserialize, Serialize};
+
+use crate::census::SeedFate;
+use crate::entry::Entry;
+use crate::lane::Lane;
+use crate::progress::{Notice, Progress};
+use crate::seen::Standing;
+use crate::shelf::{Shelf, append_record, part};
+use crate::site::Site;
+
+/// A URL that no site was made for.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct TurnedAway {
+    pub(crate) key: [u8; 8],
+    pub(crate) outcome: Outcome,
+    pub(crate) entry: Entry,
+}
+
+#[derive(Debug)]
+pub(crate) struct Outcomes {
+    pub(crate) totals: Progress,
+    /// The URLs that have ended without a capture, until the caller takes them for its log.
+    left_out: Vec<(Entry, Outcome)>,
+}
+
+impl Outcomes {
+    pub(crate) fn new(totals: Progress) -> Self {
+        Self { totals, left_out: Vec::new() }
+    }
+
+    pub(crate) fn take_left_out(&mut self) -> Vec<(Entry, Outcome)> {
+        std::mem::take(&mut self.left_out)
+    }
+
+    pub(crate) fn enqueue(
+        &mut self,
+        shelf: &mut impl Shelf,
+        site: &mut Site,
+        entry: &Entry,
+        key: u64,
+        vouched: bool,
+    ) {
+        self.stand(shelf, site, key, Standing::queued(entry, vouched));
+        site.record.lanes.push(shelf, site.key, Lane::of(entry), entry);
+    }
+
+    pub(crate) fn stand(&mut self, shelf: &mut impl Shelf, site: &mut Site, key: u64, standing: Standing) {
+        let before = site.seen.set(shelf, site.key, key, standing);
+        self.totals.shift(before, standing.stage);
+        site.record.census.shift(before, standing.stage);
+        site.record.queued += u64::from(standing.stage == Stage::Queued);
+        site.record.queued -= u64::from(before == Some(Stage::Queued));
+    }
+
+    /// Records a URL's outcome.
+    pub(crate) fn conclude(
+        &mut self,
+        shelf: &mut impl Shelf,
+        site: &mut Site,
+        entry: &Entry,
+        key: u64,
+        outcome: &Outcome,
+    ) {
+        // A spelling that gave way is no failure, and may be wanted again.
+        let stage = if matches!(outcome, Outcome::Respelled(_)) { Stage::Unknown } else { outcome.stage() };
+        let standing = site.seen.get(key).unwrap_or(Standing::queued(entry, true));
+        self.stand(shelf, site, key, Standing { stage, ..standing });
+        append_record(shelf, site.key, part::OUTCOMES, &(key.to_le_bytes(), outcome));
+        self.notice_failed_seed(shelf, entry, outcome);
+        if entry.want == Want::Seed {
+            self.note_seed(shelf, site, &SeedFate::of(entry, outcome.clone()));
+        }
+        if outcome.is_worth_retrying() && entry.want != Want::Robots && entry.want != Want::Guess {
+            append_record(shelf, site.key, part::FAILURES, entry);
+        }
+        if let Outcome::Quota(quota) = outcome {
+            site.record.census.quota = Some(*quota);
+        }
+    }
+
+    pub(crate) fn note_seed(&mut self, shelf: &mut impl Shelf, site: &Site, fate: &SeedFate) {
+        append_record(shelf, site.key, part::SEEDS, fate);
+    }
+
+    /// Ends a URL without a capture.
+    pub(crate) fn leave_out(
+        &mut self,
+        shelf: &mut impl Shelf,
+        site: &mut Site,
+        entry: Entry,
+        key: u64,
+        outcome: Outcome,
+    ) {
+        if entry.is_probe() {
+            self.left_out.extend(matches!(entry.want, Want::Trial(_)).then_some((entry, outcome)));
+            return;
+        }
+        self.conclude(shelf, site, &entry, key, &outcome);
+        if let Outcome::Trap(trap) = &outcome {
+            let site = site.record.name.clone();
+            self.notice(shelf, &Notice::Dropped { site, url: entry.url.clone(), trap: trap.clone() });
+        }
+        if !outcome.was_requested() {
+            site.record.lanes.push(shelf, site.key, Lane::Held, &entry);
+        }
+        self.left_out.push((entry, outcome));
+    }
+
+    pub(crate) fn turn_away(&mut self, shelf: &mut impl Shelf, entry: Entry, key: u64, outcome: Outcome) {
+        self.totals.shift(None, outcome.stage());
+        self.notice_failed_seed(shelf, &entry, &outcome);
+        if matches!(outcome, Outcome::Failed { cause: Cause::RedirectChain, .. } | Outcome::NotSent(_)) {
+            self.left_out.push((entry.clone(), outcome.clone()));
+        }
+        let record = TurnedAway { key: key.to_le_bytes(), outcome, entry };
+        append_record(shelf, Key::of_partition(key), part::TURNED_AWAY, &record);
+    }
+
+    pub(crate) fn notice(&mut self, shelf: &mut impl Shelf, notice: &Notice) {
+        append_record(shelf, Key::HARVEST, part::NOTICES, notice);
+    }
+
+    pub(crate) fn notice_failed_seed(&mut self, shelf: &mut impl Shelf, entry: &Entry, outcome: &Outcome) {
+        let fine = matches!(outcome, Outcome::Archived { status: ..400, .. } | Outcome::Respelled(_));
+        if entry.want == Want::Seed && !fine {
+            self.notice(shelf, &Notice::SeedFailed { url: entry.url.clone(), outcome: outcome.clone() });
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The layouts of the frontier's values.
+
+use std::time::Duration;
+
+use messor_courtesy::{Origin, Pace};
+use messor_judge::Verdicts;
+use messor_model::{Cause, Moment, stored_as};
+use serde::{Deserialize, Serialize};
+
+use crate::census::Census;
+use crate::lane::Lanes;
+use crate::site::{Alarm, Record};
+
+stored_as!(Record => RecordV1);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Record")]
+struct RecordV1 {
+    name: String,
+    epoch: u32,
+    lanes: Lanes,
+    inbox_read: u64,
+    released: u64,
+    reopened: u64,
+    rejudges_traps: bool,
+    steered: u32,
+    failures_read: u64,
+    queued: u64,
+    #[serde(getter = "not_before")]
+    not_before: Moment,
+    alarm: Option<Alarm>,
+    #[serde(getter = "response_time")]
+    response_time: Duration,
+    #[serde(getter = "refusals")]
+    refusals: u8,
+    blocks: u8,
+    halted: Option<Box<Cause>>,
+    in_scope: bool,
+    block_noticed: bool,
+    survey: u8,
+    embedders: Vec<u32>,
+    origins: Vec<Origin>,
+    verdicts: Verdicts,
+    census: Census,
+}
+
+fn not_before(site: &Record) -> Moment {
+    site.pace.not_before()
+}
+
+fn response_time(site: &Record) -> Duration {
+    site.pace.response_time()
+}
+
+fn refusals(site: &Record) -> u8 {
+    site.pace.refusals()
+}
+
+impl From<RecordV1> for Record {
+    fn from(stored: RecordV1) -> Self {
+        Self {
+            pace: Pace::resumed(stored.not_before, stored.response_time, stored.refusals),
+            name: stored.name,
+            epoch: stored.epoch,
+            lanes: stored.lanes,
+            inbox_read: stored.inbox_read,
+            released: stored.released,
+            reopened: stored.reopened,
+            rejudges_traps: stored.rejudges_traps,
+            steered: stored.steered,
+            failures_read: stored.failures_read,
+            queued: stored.queued,
+            alarm: stored.alarm,
+            blocks: stored.blocks,
+            halted: stored.halted,
+            in_scope: stored.in_scope,
+            block_noticed: stored.block_noticed,
+            survey: stored.survey,
+            embedders: stored.embedders,
+            origins: stored.origins,
+            verdicts: stored.verdicts,
+            census: stored.census,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use messor_courtesy::{Prospect, Robots};
+    use messor_model::{Key, Outcome, Quota, Role, Trap, Want, domain_key, site_key};
+
+    use super::*;
+    use crate::entry::{Entry, Rank};
+    use crate::renders::{Candidate, SiteRenders, Ticket};
+
+    #[test]
+    fn the_layouts_are_those_of_the_golden_file() {
+        messor_testweb::assert_layouts!(
+            "stored-layouts.txt": Cause, Quota, Trap, Outcome, Want, Role, Rank, Prospect, crate::scope::Move, Entry,
+            Record, Robots, Result<Robots, Cause>, crate::peers::Content, crate::Letter, crate::Notice, crate::Progress, crate::SeedFate,
+            crate::Place, crate::ledger::Tally, crate::outcomes::TurnedAway, crate::referrals::Referral,
+            crate::renders::StarvedCursor, Candidate, SiteRenders,
+        );
+    }
+
+    #[test]
+    fn the_keys_are_those_of_the_release() {
+        let url = |text: &str| text.parse().unwrap();
+        let post = crate::Post { media_type: String::new(), body: b"page=2".to_vec() };
+        let keys = [
+            site_key("news.example.org").0,
+            domain_key("news.example.org").0,
+            Key::of_partition(123_456).0,
+            Ticket::of(&url("https://example.org/a?b=1#c"), None).key,
+            Ticket::of(&url("https://example.org/a;jsessionid=1?b=1&PHPSESSID=2"), None).key,
+            Ticket::of(&url("https://example.org/a?b=1"), Some(&post)).key,
+        ];
+        assert_eq!(keys, [0; 6]);
+    }
+}
