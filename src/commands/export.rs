@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use clap::Args;
 use messor_harvest::Error;
-use messor_replay::{Exported, export_wacz};
+use messor_replay::{AccessFile, ExportOptions, Exported, export_wacz};
 
 use super::serve::{failure, open, title};
 use super::{complain, counted, print};
@@ -23,6 +23,12 @@ pub(crate) struct Arguments {
     /// The package's title [default: the folder's name]
     #[arg(long, value_name = "S")]
     title: Option<String>,
+    /// Access rules, which say what to leave out [default: DIR/access.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    access: Option<PathBuf>,
+    /// Ignore the access rules, for a preservation copy that is not to be handed out
+    #[arg(long, conflicts_with = "access")]
+    complete: bool,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
@@ -31,8 +37,13 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
         return Err(Error::Usage(format!("--wacz {}: the name must end in .wacz", wacz.display())));
     }
     let title = arguments.title.clone().unwrap_or_else(|| title(dir));
-    let Exported { captures, pages, originals, orphans, bytes } =
-        export_wacz(&open(dir)?, harvest.as_deref(), &title, wacz).map_err(failure)?;
+    let access = match arguments.complete {
+        true => AccessFile::default(),
+        false => AccessFile::open(dir, arguments.access.as_deref()).map_err(failure)?,
+    };
+    let options = ExportOptions { harvest: harvest.as_deref(), title: &title, access: &access };
+    let Exported { captures, pages, originals, orphans, blocked, embargoed, damaged, bytes } =
+        export_wacz(&open(dir)?, &options, wacz).map_err(failure)?;
     if orphans > 0 {
         complain(format_args!(
             "warning: the collection lacks the originals of {}",
@@ -46,5 +57,19 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
     };
     let (captures, pages, size) =
         (counted(captures, "capture"), counted(pages, "page"), ByteSize(bytes).display().si());
-    print(format_args!("Wrote {} ({size}): {captures}, {pages}{originals}.\n", wacz.display()))
+    let left_out =
+        [(blocked, "blocked capture"), (embargoed, "embargoed capture"), (damaged, "unreadable record")];
+    let left_out: Vec<_> = left_out
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(count, noun))
+        .collect();
+    let left_out = match left_out.join(", ") {
+        list if list.is_empty() => list,
+        list => format!(
+            "Left out under {}: {list}. --complete makes a preservation copy.\n",
+            access.path().display()
+        ),
+    };
+    print(format_args!("Wrote {} ({size}): {captures}, {pages}{originals}.\n{left_out}", wacz.display()))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use messor_harvest::Error;
-use messor_replay::{Absence, Archive, Explain, Server, SiteOptions};
+use messor_replay::{Absence, AccessFile, Archive, Explain, Listen, Server, SiteOptions};
 
 use super::{complain, print};
 
@@ -19,9 +19,14 @@ pub(crate) struct Arguments {
     /// Access rules: an embargo and blocked URL prefixes [default: DIR/access.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     access: Option<PathBuf>,
-    /// A public name of this server; messor-pages.NAME must lead here too. Repeatable
+    /// A name under which readers reach this server; messor-pages.NAME must lead here too, unless
+    /// --pages-port is given. Repeatable
     #[arg(long, value_name = "NAME", value_parser = host_name)]
     host: Vec<String>,
+    /// A second port, which gives archived pages an origin of their own [default: any free one, for
+    /// readers who come by an IP address]
+    #[arg(long, value_name = "PORT")]
+    pages_port: Option<u16>,
 }
 
 fn listening_address(text: &str) -> Result<SocketAddr, String> {
@@ -70,24 +75,46 @@ pub(super) fn explainer(dir: &Path) -> Explain {
         let why = messor_harvest::why(&dir, url.as_str()).ok()?;
         Some(Absence {
             reason: format!("{}: {}", why.outcome, why.reason),
+            gist: gist(why.outcome),
             via: why.via,
             harvest: why.harvest,
         })
     })
 }
 
+/// A reason quotes patterns and other URLs, and this does not.
+fn gist(outcome: &str) -> String {
+    let words = match outcome {
+        "queued" => "it is waiting in its site's queue",
+        "failed" => "the request for it failed",
+        "robots" => "robots.txt forbids it, or could not be read",
+        "out-of-scope" => "the harvest does not cover it",
+        "excluded" => "the harvest was told to leave it out",
+        "max-hops" => "it is too many links from a seed",
+        "quota" => "a quota was reached",
+        "trap" => "it was taken for part of a trap",
+        "address" => "its address is not a public one",
+        _ => return "The harvest has no capture of it to show.".into(),
+    };
+    format!("{outcome}: {words}")
+}
+
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
-    let Arguments { dir, listen, access, host } = arguments;
-    if let Some(path) = access.as_ref().filter(|path| !path.is_file()) {
-        return Err(Error::Usage(format!("--access {}: there is no such file", path.display())));
-    }
-    let access = Some(access.clone().unwrap_or_else(|| dir.join("access.toml")));
-    let options = SiteOptions { access, hosts: host.clone(), title: title(dir), explain: explainer(dir) };
-    let server = Server::bind(*listen, options, warn).map_err(failure)?;
+    let Arguments { dir, listen, access, host, pages_port } = arguments;
+    let access = AccessFile::open(dir, access.as_deref()).map_err(failure)?;
+    let listen = Listen { address: *listen, hosts: host.clone(), pages_port: *pages_port };
+    let server = Server::bind(listen).map_err(failure)?;
     let archive = open(dir)?;
     if archive.is_empty() {
         warn(&format!("{} holds no WARC file yet", dir.display()));
     }
-    print(format_args!("Serving {} at http://{}/\n", dir.display(), server.address().map_err(failure)?))?;
-    match server.run(archive).map_err(failure)? {}
+    let pages = server.pages_port().map(|port| format!("Readers must be able to reach port {port} too.\n"));
+    print(format_args!(
+        "Serving {} at http://{}/\n{}",
+        dir.display(),
+        server.address(),
+        pages.unwrap_or_default()
+    ))?;
+    let options = SiteOptions { title: title(dir), explain: explainer(dir) };
+    match server.run(archive, access, options).map_err(failure)? {}
 }

@@ -25,11 +25,11 @@ impl Replay {
         let listen = if arguments.contains("--listen") { "" } else { "--listen 0" };
         command.args(format!("serve {arguments} {listen}").split_whitespace()).current_dir(lab.path(""));
         let (mut child, mut line) = (command.stdout(Stdio::piped()).spawn().unwrap(), String::new());
-        BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         Self { child, origin: line.split(" at ").nth(1).unwrap().trim_end_matches(['/', '\n']).to_owned() }
     }
 
-    fn ask(&self, target: &str, headers: &[(&str, &str)]) -> Answer {
+    pub(crate) fn ask(&self, target: &str, headers: &[(&str, &str)]) -> Answer {
         let request = Request::get(format!("{}{target}", self.origin));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let client = ureq::config::Config::builder().http_status_as_error(false).max_redirects(0).proxy(None);
@@ -41,8 +41,14 @@ impl Replay {
         self.ask(target, &[])
     }
 
+    /// A figure from one of the server's files in `/proc`.
+    pub(crate) fn figure(&self, file: &str, label: &str) -> u64 {
+        let text = fs::read_to_string(format!("/proc/{}/{file}", self.child.id())).unwrap();
+        text.split(label).nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+    }
+
     #[track_caller]
-    fn until(&self, target: &str, status: u16) {
+    pub(crate) fn until(&self, target: &str, status: u16) {
         let began = Instant::now();
         while self.get(target).status() != status {
             assert!(began.elapsed() < Duration::from_secs(60), "{target} never gives {status}");
@@ -60,11 +66,11 @@ impl Drop for Replay {
 pub(crate) struct Answer(Response<Vec<u8>>);
 
 impl Answer {
-    fn status(&self) -> u16 {
+    pub(crate) fn status(&self) -> u16 {
         self.0.status().as_u16()
     }
 
-    fn header(&self, name: &str) -> &str {
+    pub(crate) fn header(&self, name: &str) -> &str {
         self.0.headers().get(name).map_or("", |value| value.to_str().unwrap())
     }
 
@@ -73,7 +79,7 @@ impl Answer {
     }
 
     #[track_caller]
-    fn has(self, text: &str) -> Self {
+    pub(crate) fn has(self, text: &str) -> Self {
         assert!(self.text().contains(text), "no {text:?} in:\n{}", self.text());
         self
     }
@@ -102,9 +108,18 @@ impl Foreign {
         self
     }
 
-    fn response(&mut self, year: u16, url: &str, head: &str, body: impl AsRef<[u8]>) -> &mut Self {
+    pub(crate) fn response(&mut self, year: u16, url: &str, head: &str, body: impl AsRef<[u8]>) -> &mut Self {
         let head = format!("HTTP/1.1 {head}\n").replace('\n', "\r\n");
         self.record("response", year, url, "", &[head.as_bytes(), body.as_ref()].concat())
+    }
+
+    pub(crate) fn revisit(&mut self, year: u16, url: &str, original: &str, payload: &str) -> &mut Self {
+        let fields = format!(
+            "WARC-Profile: http://netpreserve.org/warc/1.0/revisit/identical-payload-digest\n\
+             WARC-Refers-To-Target-URI: {original}\nWARC-Payload-Digest: {}\n",
+            messor_warc::Digest::of(payload.as_bytes())
+        );
+        self.record("revisit", year, url, &fields, b"")
     }
 
     /// `label` is the media type, and may go on with more headers.
@@ -117,13 +132,13 @@ impl Foreign {
         fs::write(lab.path(name), &self.0).unwrap();
     }
 
-    fn serve(&self, lab: &Lab) -> Replay {
+    pub(crate) fn serve(&self, lab: &Lab) -> Replay {
         self.save(lab, "warcs/deep/a.warc");
         Replay::start(lab, "warcs")
     }
 }
 
-fn three_years() -> Foreign {
+pub(crate) fn three_years() -> Foreign {
     let mut warc = Foreign::default();
     for year in [2010, 2015, 2020] {
         warc.file(year, "http://a.test/", "text/html", format!("<img src=/i>{year}"));
@@ -200,132 +215,6 @@ fn a_reader_can_browse_search_and_step_through_time() {
         .has("<iframe src=\"http://messor-pages.localhost:");
     assert_eq!(replay.ask("/cdx?url=a.test", &[("host", "messor-pages.localhost")]).status(), 404);
     assert_eq!(replay.ask("/", &[("host", "rebound.test")]).has("--host").status(), 421);
-}
-
-#[test]
-fn access_rules_hold_on_every_route_and_change_at_once() {
-    let lab = Lab::new();
-    three_years().file(2999, "http://a.test/", "text/html", "young").save(&lab, "warcs/a.warc");
-    let rules = "\u{feff}embargo = \"1 year\"\r\nblock = [\"a.test/private/\"]\r\n";
-    fs::write(lab.path("warcs/access.toml"), rules).unwrap();
-    let replay = Replay::start(&lab, "warcs");
-    for route in ["2015/", "2015id_/", "2015mp_/", "", "timemap/link/", "*/"] {
-        assert_eq!(
-            replay.get(&format!("/web/{route}https://www.a.test/%50rivate/x")).status(),
-            451,
-            "{route}"
-        );
-    }
-    let lists =
-        "/cdx?url=*.test /?q=a.test /web/*/a.test /web/timemap/link/a.test /_messor/banner/2020/a.test";
-    for target in lists.split(' ').chain(["/web/3000id_/a.test"]) {
-        let text = replay.get(target).has("20").text();
-        assert!(!text.contains("private") && !text.contains("2999") && !text.contains("young"), "{text}");
-    }
-    lab.write("warcs/access.toml", "block = [\"*.a.test\"]");
-    replay.until("/web/2015/http://news.a.test/", 451);
-
-    lab.write("wrong.toml", "\nembargo = \"soon\"");
-    lab.messor("serve warcs --access wrong.toml --listen 0").exits(2).complains("wrong.toml: line 2");
-    lab.messor("serve warcs --access none.toml --listen 0").exits(2).complains("none.toml");
-    lab.messor("serve nowhere --listen 0").exits(2).complains("nowhere is not a folder");
-}
-
-#[test]
-fn redirects_within_a_key_do_not_loop() {
-    let lab = Lab::new();
-    let replay = Foreign::default()
-        .response(2020, "http://a.test/d", "301 Moved\nLocation: https://a.test/d/\n", "")
-        .file(2021, "https://a.test/d/", "text/plain", "folder")
-        .file(2020, "https://a.test/D/", "text/plain", "capital")
-        .response(2020, "http://a.test/self", "302 Found\nLocation: /self\n", "")
-        .response(2020, "http://a.test/away", "302 Found\nLocation: //b.test/\nSet-Cookie: a=b\n", "")
-        .serve(&lab);
-    assert_eq!(replay.get("/web/20200102000000/http://a.test/d/").text(), "folder");
-    assert_eq!(replay.get("/web/2021/http://a.test/D/").text(), "capital");
-    assert_eq!(
-        replay.get("/web/20210102000000/http://a.test/d").header("location"),
-        "/web/20210102000000/https://a.test/d/"
-    );
-    assert_eq!(
-        replay.get("/web/20200102000000/http://a.test/d").header("location"),
-        "/web/20200102000000/https://a.test/d/"
-    );
-    assert_eq!(replay.get("/web/20200102000000id_/http://a.test/d").status(), 301);
-    assert_eq!(replay.get("/web/2020/http://a.test/self").status(), 404);
-    let away = replay.get("/web/20200102000000/http://a.test/away");
-    assert_eq!(
-        (away.header("location"), away.header("set-cookie")),
-        ("/web/20200102000000/http://b.test/", "")
-    );
-}
-
-#[test]
-fn other_tools_revisits_find_their_originals() {
-    let lab = Lab::new();
-    let profile = |name| format!("WARC-Profile: http://netpreserve.org/warc/1.0/revisit/{name}\n");
-    let same = format!(
-        "{}WARC-Payload-Digest: {}\n",
-        profile("identical-payload-digest"),
-        messor_warc::Digest::of(b"old")
-    );
-    let elsewhere = format!("{same}WARC-Refers-To-Target-URI: http://a.test/\n");
-    let replay = Foreign::default()
-        .file(2010, "http://a.test/", "text/plain", "old")
-        .file(2011, "http://a.test/", "text/plain", "new")
-        .record(
-            "revisit",
-            2012,
-            "http://a.test/",
-            &profile("server-not-modified"),
-            b"HTTP/1.1 304 Same\r\n\r\n",
-        )
-        .record("revisit", 2013, "http://a.test/", &same, b"")
-        .record(
-            "revisit",
-            2013,
-            "http://b.test/",
-            &elsewhere,
-            b"HTTP/1.1 404 No\r\nContent-Type: text/x\r\n\r\n",
-        )
-        .record("revisit", 2013, "http://c.test/", &same, b"")
-        .serve(&lab);
-    for (address, expected) in [
-        ("20120102id_/a.test", (200, "text/plain", "new")),
-        ("20130102id_/a.test", (200, "text/plain", "old")),
-        ("2013id_/b.test", (404, "text/x", "old")),
-    ] {
-        let answer = replay.get(&format!("/web/{address}"));
-        assert_eq!((answer.status(), answer.header("content-type"), &*answer.text()), expected, "{address}");
-        assert!(answer.header("memento-datetime").contains(&address[..4]));
-    }
-    replay.get("/web/2013/c.test").has("not in the archive");
-}
-
-#[test]
-fn a_cache_busting_query_finds_a_near_match_and_no_other_does() {
-    let lab = Lab::new();
-    let replay = Foreign::default()
-        .file(2020, "http://a.test/list?page=1&_=1577923200000", "text/plain", "one")
-        .file(2020, "http://a.test/list?page=2&_=1577923200001", "text/plain", "two")
-        .file(2020, "http://a.test/s.css?ver=1", "text/css", "sheet")
-        .file(2020, "http://a.test/watch?v=1", "text/plain", "film")
-        .file(2020, "http://a.test/search.html", "text/plain", "form")
-        .serve(&lab);
-    for (url, body) in [
-        ("list?_=9&page=2", "two"),
-        ("list?page=1", "one"),
-        ("s.css?ver=2", "sheet"),
-        ("search.html?q=x", "form"),
-    ] {
-        assert_ne!(
-            replay.get(&format!("/web/2020/http://a.test/{url}")).has(body).header("messor-near-match"),
-            ""
-        );
-    }
-    for url in ["list?page=3", "list", "watch?v=2", "search.html?page=2"] {
-        assert_eq!(replay.get(&format!("/web/2020/http://a.test/{url}")).status(), 404, "{url}");
-    }
 }
 
 #[test]

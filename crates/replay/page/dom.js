@@ -171,3 +171,17 @@ function rewriteStyles(scope, rewriter) {
     return root;
   });
 }
+
+/** A sandboxed frame would have no origin, and the archive gives its files to no origin but its own. @param {any} scope */
+function keepOriginInSandboxes(scope) {
+  const frames = scope.document.getElementsByTagName("iframe");
+  new scope.MutationObserver(() => {
+    for (const frame of Array.from(frames)) {
+      if (!frame.hasAttribute("sandbox") || frame.sandbox.contains("allow-same-origin")) continue;
+      frame.sandbox.add("allow-same-origin");
+      // A sandbox takes effect when loading starts.
+      const source = frame.getAttributeNode("srcdoc") ?? frame.getAttributeNode("src");
+      if (source) frame.setAttributeNode(frame.removeAttributeNode(source));
+    }
+  }).observe(scope.document, { subtree: true, childList: true, attributeFilter: ["sandbox"] });
+}

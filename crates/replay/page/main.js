@@ -23,6 +23,7 @@ function install(scope, place) {
   rewriteAttributes(scope, urls, rewriter);
   rewriteMarkup(scope, rewriter);
   rewriteStyles(scope, rewriter);
+  keepOriginInSandboxes(scope);
   separateStorage(scope, urls);
   guideNavigation(scope, urls);
   if (scope.parent === scope.top && scope.parent !== scope && !attempt(() => scope.parent.__replay)) {
@@ -62,6 +63,10 @@ function startDocument() {
     stop();
     return location.replace(`/web/${stamp}/${url}`);
   }
+  // No policy can name the IPv6 address that alone may frame this page.
+  const { hostname, ancestorOrigins } = location;
+  const isForeign = (/** @type {string} */ origin) => parseUrl(origin)?.hostname !== hostname;
+  if (hostname.startsWith("[") && Array.from(ancestorOrigins ?? []).some(isForeign)) return stop();
   install(window, {
     root,
     prefix: `/web/${stamp}mp_/`,

@@ -2,14 +2,11 @@
 
 /** @param {any} scope @param {Urls} urls @param {Place} place */
 function redirectRequests(scope, urls, place) {
-  const hasNoOrigin = scope.origin === "null";
   const [{ Request, XMLHttpRequest, Blob }, objectUrl] = [scope, NativeUrl.createObjectURL];
   /** A rewritten body has another digest. @param {any[]} args */
   const request = ([input, options]) => [
     input instanceof Request ? input : urls.archived(input),
-    options?.integrity || (hasNoOrigin && options)
-      ? { ...options, integrity: "", ...(hasNoOrigin && { credentials: "omit", mode: "cors" }) }
-      : options,
+    options?.integrity ? { ...options, integrity: "" } : options,
   ];
   const first = (/** @type {any[]} */ args) => changedAt(args, 0, urls.archived);
   const original = { get: (/** @type {() => string} */ read) => urls.original(read()) };
@@ -20,7 +17,6 @@ function redirectRequests(scope, urls, place) {
   patchProperty(scope.Response.prototype, "url", original);
   patchArgument(XMLHttpRequest.prototype, "open", 1, urls.archived);
   patchProperty(XMLHttpRequest.prototype, "responseURL", original);
-  if (hasNoOrigin) patchProperty(XMLHttpRequest.prototype, "withCredentials", { set() {} });
   patchArgument(scope.Navigator?.prototype, "sendBeacon", 0, urls.archived);
   patchArgument(scope.Worklet?.prototype, "addModule", 0, urls.archived);
   for (const name of ["EventSource", "Audio"]) patchConstructor(scope, name, first);

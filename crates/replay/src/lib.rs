@@ -14,14 +14,17 @@ mod rewrite;
 mod server;
 mod site;
 mod stamp;
+mod version;
+mod volatile;
 mod wacz;
 
+pub use access::AccessFile;
 pub use archive::Archive;
 pub use check::{CheckOptions, Checker, Report};
 pub use error::Error;
-pub use server::Server;
+pub use server::{Listen, Server};
 pub use site::{Absence, Explain, SiteOptions};
-pub use wacz::{Exported, export_wacz};
+pub use wacz::{ExportOptions, Exported, export_wacz};
 
 /// Tells the operator of something that does not stop the work.
 pub type Warn = fn(&str);

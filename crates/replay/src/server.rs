@@ -1,13 +1,13 @@
 //! The HTTP server. Sockets are asynchronous; whatever reads the archive runs on threads that may block.
 
 use std::convert::Infallible;
-use std::net::{SocketAddr, TcpListener};
-use std::path::Path;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
-use std::{fs, io, thread};
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use bytes::Bytes;
+use futures_util::future::select_all;
 use futures_util::stream::try_unfold;
 use http::{Request, Response, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
@@ -18,108 +18,147 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::RwLock;
 use tokio::task::spawn_blocking;
+use tokio_io_timeout::TimeoutStream;
 
 use crate::access::Rules;
 use crate::archive::Catalog;
 use crate::error::Context;
-use crate::site::{Body, Pieces, Reply, Site};
-use crate::{Archive, Error, SiteOptions, Warn};
+use crate::site::{Body, Door, Pieces, Reach, Reply, Site};
+use crate::{AccessFile, Archive, Error, SiteOptions, Warn};
 
 const MAX_POST: usize = 4 << 20;
-/// Requests that read the archive at once; each may hold a body of 64 MiB and its rewritten copy.
+/// Requests that read the archive at once.
 const READERS: usize = 16;
 const REFRESH: Duration = Duration::from_millis(500);
+/// A reader who takes nothing for this long loses the connection. A paused player asks again for the rest.
+const STALL: Duration = Duration::from_secs(120);
+/// For a request's head, and for what a reader has not taken yet.
+const BUFFER: usize = 128 << 10;
 
 struct Shared {
     site: Site,
     catalog: RwLock<Catalog>,
+    /// `None` while they are unknown.
+    rules: RwLock<Option<Arc<Rules>>>,
     warn: Warn,
+}
+
+/// Where a server is reached.
+pub struct Listen {
+    /// Its address and port.
+    pub address: SocketAddr,
+    /// Its public names.
+    pub hosts: Vec<String>,
+    /// The port of archived pages. Without one, each name needs a twin with `messor-pages.` in front, and
+    /// the system chooses a port for readers who come by an IP address.
+    pub pages_port: Option<u16>,
 }
 
 /// Serves a collection.
 pub struct Server {
-    listener: TcpListener,
-    options: SiteOptions,
-    rules: WatchedRules,
-    warn: Warn,
-}
-
-#[derive(Default)]
-struct WatchedRules {
-    rules: Arc<Rules>,
-    read: Option<(SystemTime, u64)>,
-}
-
-impl WatchedRules {
-    /// After an error, the last sound rules stay in force. A file changed within `settling` may be half saved.
-    fn refresh(&mut self, path: &Path, settling: Duration) -> Result<(), Error> {
-        let version = fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len()))).ok();
-        let is_settled =
-            version.is_none_or(|(changed, _)| !changed.elapsed().is_ok_and(|age| age < settling));
-        if is_settled && std::mem::replace(&mut self.read, version) != version {
-            self.rules = Arc::new(Rules::read(path)?);
-        }
-        Ok(())
-    }
-
-    fn apply(&self, archive: &Archive) -> Catalog {
-        let catalog = archive.catalog();
-        Catalog { index: catalog.index.under(self.rules.clone()), warcs: catalog.warcs.clone() }
-    }
+    listeners: Vec<(Door, TcpListener)>,
+    address: SocketAddr,
+    reach: Reach,
 }
 
 impl Server {
-    /// Reads the access rules and takes the address, so that a mistake in either shows at once.
-    pub fn bind(address: SocketAddr, options: SiteOptions, warn: Warn) -> Result<Self, Error> {
-        let mut rules = WatchedRules::default();
-        options.access.iter().try_for_each(|path| rules.refresh(path, Duration::ZERO))?;
-        let listener = TcpListener::bind(address)
-            .cannot("listen on", format_args!("{address} (--listen names another)"))?;
-        Ok(Self { listener, options, rules, warn })
+    /// Takes the ports, so that a mistake shows before the collection is read.
+    pub fn bind(Listen { address, hosts, pages_port }: Listen) -> Result<Self, Error> {
+        let bind = |address, option| {
+            TcpListener::bind(address).cannot("listen on", format_args!("{address} ({option} names another)"))
+        };
+        let mut listeners = vec![(Door::Main, bind(address, "--listen")?)];
+        let (address, ip) = (listeners[0].1.local_addr()?, address.ip());
+        let has_address =
+            ip != Ipv4Addr::LOCALHOST || hosts.iter().any(|host| host.parse::<IpAddr>().is_ok());
+        if let Some(port) = pages_port.or(has_address.then_some(0)) {
+            listeners.push((Door::Pages, bind(SocketAddr::new(ip, port), "--pages-port")?));
+        }
+        let reach = Reach {
+            names: hosts,
+            only_address: ip.is_loopback().then_some(ip),
+            port: address.port(),
+            has_twins: pages_port.is_none(),
+            pages_port: listeners
+                .get(1)
+                .map(|(_, pages)| pages.local_addr())
+                .transpose()?
+                .map(|it| it.port()),
+        };
+        Ok(Self { listeners, address, reach })
     }
 
     /// With the port that the system chose, if it was given as 0.
-    pub fn address(&self) -> Result<SocketAddr, Error> {
-        Ok(self.listener.local_addr()?)
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The second port, if there is one.
+    pub fn pages_port(&self) -> Option<u16> {
+        self.reach.pages_port
     }
 
     /// Serves until the process ends, taking in new captures and rules as they are written.
-    pub fn run(self, archive: Archive) -> Result<Infallible, Error> {
-        let site = Site { is_private: self.address()?.ip().is_loopback(), options: self.options };
-        let shared =
-            Arc::new(Shared { site, catalog: RwLock::new(self.rules.apply(&archive)), warn: self.warn });
-        let watched = shared.clone();
-        thread::Builder::new().spawn(move || watch(archive, self.rules, &watched))?;
+    pub fn run(
+        self,
+        archive: Archive,
+        access: AccessFile,
+        options: SiteOptions,
+    ) -> Result<Infallible, Error> {
+        let shared = Arc::new(Shared {
+            site: Site::new(options, self.reach),
+            catalog: RwLock::new(archive.catalog().clone()),
+            rules: RwLock::new(access.rules().cloned()),
+            warn: archive.warn,
+        });
+        shared.try_rules(&access)?;
+        // Apart, so that a new rule does not wait while a WARC is indexed.
+        let (for_archive, for_rules) = (shared.clone(), shared.clone());
+        thread::Builder::new().spawn(move || watch_archive(archive, &for_archive))?;
+        thread::Builder::new().spawn(move || watch_rules(access, &for_rules))?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .max_blocking_threads(READERS)
             .thread_stack_size(messor_extract::STACK_SIZE)
             .enable_all()
             .build()?;
-        self.listener.set_nonblocking(true)?;
-        Ok(runtime.block_on(async { runtime.spawn(accept(self.listener, shared)).await? })?)
+        let doors =
+            self.listeners.into_iter().map(|(door, port)| runtime.spawn(accept(port, door, shared.clone())));
+        Ok(runtime.block_on(select_all(doors)).0.map_err(io::Error::from)??)
     }
 }
 
-fn watch(mut archive: Archive, mut rules: WatchedRules, shared: &Shared) {
-    let (mut due, mut last_problem) = (Instant::now(), None);
+fn watch_archive(mut archive: Archive, shared: &Shared) {
+    let (mut pause, mut last_problem) = (REFRESH, None);
+    loop {
+        thread::sleep(pause);
+        let started = Instant::now();
+        shared.warn_once(archive.refresh().err().map(|error| error.to_string()), &mut last_problem);
+        *shared.catalog.write() = archive.catalog().clone();
+        // Listing a huge folder must not take much of the machine.
+        pause = REFRESH.max(started.elapsed() * 9);
+    }
+}
+
+fn watch_rules(mut access: AccessFile, shared: &Shared) {
+    let mut last_problem = None;
     loop {
         thread::sleep(REFRESH);
-        if let Some(Err(error)) = shared.site.options.access.as_ref().map(|path| rules.refresh(path, REFRESH))
-        {
-            (shared.warn)(&format!("{error}; the earlier rules stay in force"));
-        }
-        let started = Instant::now();
-        if started >= due {
-            let problem = archive.refresh().err().map(|error| error.to_string());
-            problem.iter().filter(|_| problem != last_problem).for_each(|problem| (shared.warn)(problem));
-            // Listing a huge folder must not take much of the machine.
-            (due, last_problem) = (started + started.elapsed() * 10, problem);
-        }
-        *shared.catalog.write() = rules.apply(&archive);
+        let refreshed = access.refresh(REFRESH);
+        *shared.rules.write() = access.rules().cloned();
+        let problem = match refreshed {
+            Ok(false) => None,
+            Ok(true) => shared.try_rules(&access).err().map(|error| error.to_string()),
+            Err(error) if access.rules().is_some() => {
+                Some(format!("{error}; the earlier rules stay in force"))
+            }
+            Err(error) => Some(format!("{error}; nothing is served until that is mended")),
+        };
+        shared.warn_once(problem, &mut last_problem);
     }
 }
 
-async fn accept(listener: TcpListener, shared: Arc<Shared>) -> io::Result<Infallible> {
+async fn accept(listener: TcpListener, door: Door, shared: Arc<Shared>) -> io::Result<Infallible> {
+    listener.set_nonblocking(true)?;
     let listener = tokio::net::TcpListener::from_std(listener)?;
     loop {
         let Ok((stream, _)) = listener.accept().await else {
@@ -128,21 +167,28 @@ async fn accept(listener: TcpListener, shared: Arc<Shared>) -> io::Result<Infall
             continue;
         };
         let (shared, _) = (shared.clone(), stream.set_nodelay(true));
-        let service = service_fn(move |request| respond(shared.clone(), request));
+        let service = service_fn(move |request| respond(shared.clone(), door, request));
+        let mut stream = TimeoutStream::new(stream);
+        stream.set_write_timeout(Some(STALL));
+        let stream = TokioIo::new(Box::pin(stream));
         tokio::spawn(
-            http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service),
+            http1::Builder::new()
+                .timer(TokioTimer::new())
+                .max_buf_size(BUFFER)
+                .serve_connection(stream, service),
         );
     }
 }
 
 async fn respond(
     shared: Arc<Shared>,
+    door: Door,
     request: Request<Incoming>,
 ) -> io::Result<Response<UnsyncBoxBody<Bytes, io::Error>>> {
     let (head, body) = request.into_parts();
     let reply = match Limited::new(body, MAX_POST).collect().await {
         Ok(body) => {
-            spawn_blocking(move || shared.answer(&Request::from_parts(head, body.to_bytes()))).await?
+            spawn_blocking(move || shared.answer(door, &Request::from_parts(head, body.to_bytes()))).await?
         }
         Err(_) => Reply::text(StatusCode::PAYLOAD_TOO_LARGE, "A request may send 4 MiB at most"),
     };
@@ -158,9 +204,28 @@ async fn next_piece(mut pieces: Pieces) -> io::Result<Option<(Frame<Bytes>, Piec
 }
 
 impl Shared {
-    fn answer(&self, request: &Request<Bytes>) -> Reply {
-        let catalog = self.catalog.read().clone();
-        self.site.answer(&catalog, request).unwrap_or_else(|error| {
+    /// Readies the index for new rules, and tells of those that do nothing.
+    fn try_rules(&self, access: &AccessFile) -> io::Result<()> {
+        let Some(rules) = access.rules() else { return Ok(()) };
+        let index = self.catalog.read().index.under(rules.clone());
+        index
+            .idle_blocks()?
+            .inspect(|problem| (self.warn)(&format!("{}: {problem}", access.path().display())));
+        index.prepare()
+    }
+
+    fn warn_once(&self, problem: Option<String>, last: &mut Option<String>) {
+        problem.iter().filter(|_| problem != *last).for_each(|problem| (self.warn)(problem));
+        *last = problem;
+    }
+
+    fn answer(&self, door: Door, request: &Request<Bytes>) -> Reply {
+        let Some(rules) = self.rules.read().clone() else {
+            let notice = "The archive is closed until its access rules can be read";
+            return Reply::text(StatusCode::SERVICE_UNAVAILABLE, notice);
+        };
+        let catalog = self.catalog.read().under(rules);
+        self.site.answer(&catalog, door, request).unwrap_or_else(|error| {
             (self.warn)(&error.to_string());
             Reply::text(StatusCode::INTERNAL_SERVER_ERROR, format_args!("The archive is damaged: {error}"))
         })

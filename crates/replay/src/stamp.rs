@@ -46,6 +46,13 @@ impl Stamp {
         Self(time.date().at(time.hour(), time.minute(), time.second(), 0))
     }
 
+    /// Its digits as a number.
+    pub(crate) fn number(self) -> u64 {
+        let time = self.0;
+        let parts = [time.month(), time.day(), time.hour(), time.minute(), time.second()];
+        parts.into_iter().fold(time.year().max(0) as u64, |number, part| number * 100 + part as u64)
+    }
+
     pub(crate) fn seconds_from(self, other: Self) -> u64 {
         self.0.duration_since(other.0).as_secs().unsigned_abs()
     }

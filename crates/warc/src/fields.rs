@@ -1,5 +1,7 @@
 //! Named fields as WARC and HTTP headers hold them, and an ARC header line in the same terms.
 
+use jiff::Timestamp;
+
 use crate::surt::has_scheme;
 
 /// A header's fields, in order. Names match in any case; bytes that are not UTF-8 are read as Latin-1.
@@ -17,6 +19,15 @@ impl Fields {
     /// The first value of `name`.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.iter().find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
+    /// `WARC-Date`. One that stops short, as at the month, means the start of that period.
+    pub fn date(&self) -> Option<Timestamp> {
+        let date = self.get("WARC-Date")?;
+        date.parse().ok().or_else(|| {
+            let rest = "0000-01-01T00:00:00Z".get(date.len()..).filter(|_| date.len() >= 4)?;
+            format!("{date}{rest}").parse().ok()
+        })
     }
 
     /// Every name and value.

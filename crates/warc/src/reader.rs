@@ -123,6 +123,11 @@ impl<R: Read> Reader<R> {
         }
     }
 
+    /// Whether the input itself gave an error, so that the last damage says nothing about the file.
+    pub fn has_failed(&self) -> bool {
+        self.stream.has_failed()
+    }
+
     /// What is unread of the last record's block.
     pub(crate) fn block(&mut self) -> impl BufRead {
         Block(self)
@@ -308,13 +313,9 @@ impl<R: Read> Record<'_, R> {
         self.field("WARC-Target-URI").map(unbracketed).filter(|target| !target.is_empty())
     }
 
-    /// `WARC-Date`. One that stops short, as at the month, means the start of that period.
+    /// See [`Fields::date`].
     pub fn date(&self) -> Option<Timestamp> {
-        let date = self.field("WARC-Date")?;
-        date.parse().ok().or_else(|| {
-            let rest = "0000-01-01T00:00:00Z".get(date.len()..).filter(|_| date.len() >= 4)?;
-            format!("{date}{rest}").parse().ok()
-        })
+        self.fields.date()
     }
 
     /// The size of the whole block.

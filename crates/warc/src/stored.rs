@@ -1,6 +1,6 @@
 //! Reads one stored record back. Nothing after it counts, so the file may still be growing.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, Cursor, Read};
 
 use crate::http::{self, Dechunker, HttpHead};
 use crate::{Damage, Fields, Reader};
@@ -33,7 +33,8 @@ impl<R: Read> StoredRecord<R> {
         let target = record.target().unwrap_or_default().to_owned();
         let chunks = head.as_ref().is_some_and(HttpHead::is_chunked).then_some(Dechunker::Start);
         let length = chunks.is_none().then(|| start.len() as u64 + reader.unread());
-        let payload = Payload { reader, start: Cursor::new(start), chunks, length };
+        let payload =
+            Payload { reader, start: Cursor::new(start), rest: Box::new(io::empty()), chunks, length };
         Ok(Self { kind, target, fields, head, payload })
     }
 }
@@ -43,6 +44,8 @@ pub struct Payload<R> {
     reader: Reader<R>,
     /// What was read in search of a head.
     start: Cursor<Vec<u8>>,
+    /// The blocks of later segments.
+    rest: Box<dyn BufRead + Send>,
     chunks: Option<Dechunker>,
     length: Option<u64>,
 }
@@ -52,13 +55,20 @@ impl<R> Payload<R> {
     pub fn length(&self) -> Option<u64> {
         self.length
     }
+
+    /// Makes the record's block go on with the `length` bytes of its continuations.
+    pub fn continue_with(&mut self, rest: impl BufRead + Send + 'static, length: u64) {
+        self.rest = Box::new(rest);
+        self.length = self.length.map(|own| own.saturating_add(length));
+    }
 }
 
 impl<R: Read> Read for Payload<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut block = self.reader.block().chain(&mut self.rest);
         match &mut self.chunks {
-            Some(chunks) => chunks.read(&mut self.reader.block(), buffer),
-            None => (&mut self.start).chain(self.reader.block()).read(buffer),
+            Some(chunks) => chunks.read(&mut block, buffer),
+            None => (&mut self.start).chain(block).read(buffer),
         }
     }
 }

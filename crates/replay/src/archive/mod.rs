@@ -3,28 +3,37 @@
 //! Every record is found: through the files in `indexes/` if they list its WARC, and otherwise through
 //! an index made on the spot. Nothing is written into the folder.
 
+mod changes;
+mod indexes;
 mod pages;
 mod scratch;
+mod segments;
 mod warcs;
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
 use messor_warc::{Reader, StoredRecord, index_records};
 
+use crate::access::Rules;
 use crate::error::Context;
-use crate::index::{Capture, Index, SortedFile};
+use crate::index::{Capture, Index};
+use crate::version::Version;
 use crate::{Error, Warn};
+use changes::Changes;
+use indexes::Indexes;
 pub(crate) use pages::on_large_stack;
 use scratch::ScratchIndex;
 pub(crate) use warcs::{Bytes, Warcs};
 
 /// How many of a WARC's first records are looked for in the index files.
 const PROBES: usize = 5;
+/// Another tool may still be writing the newest WARCs that have no index. This many are watched.
+const WATCHED: usize = 64;
 
 /// The captures at one moment. It is cheap to copy.
 #[derive(Clone, Default)]
@@ -34,16 +43,21 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
+    pub(crate) fn under(&self, rules: Arc<Rules>) -> Self {
+        Self { index: self.index.under(rules), warcs: self.warcs.clone() }
+    }
+
     pub(crate) fn record(&self, capture: &Capture) -> io::Result<StoredRecord<Bytes>> {
         let (name, offset) = (capture.filename(), capture.offset);
         let bytes = self.warcs.read(name, offset..offset.saturating_add(capture.length))?;
-        let record = StoredRecord::read(bytes, offset).cannot("read", name)?;
+        let mut record = StoredRecord::read(bytes, offset).cannot("read", name)?;
         // A stale index must not show one URL's content under another's name.
         if record.target != capture.url()
             && messor_warc::surt(&record.target) != messor_warc::surt(capture.url())
         {
             return Err(format!("offset {offset}: the index is out of date")).cannot("read", name);
         }
+        segments::join(&self.warcs, capture, &mut record)?;
         Ok(record)
     }
 }
@@ -60,6 +74,8 @@ pub struct Archive {
     pub(crate) root: PathBuf,
     pub(crate) warn: Warn,
     catalog: Catalog,
+    indexes: Indexes,
+    changes: Changes,
     /// `None` for a file that the index files list.
     closed: HashMap<String, Option<Progress>>,
     unlisted: ScratchIndex,
@@ -80,6 +96,8 @@ impl Archive {
             root: root.to_owned(),
             warn,
             catalog: Catalog::default(),
+            indexes: Indexes::default(),
+            changes: Changes::default(),
             closed: HashMap::new(),
             unlisted: ScratchIndex::default(),
             open: HashMap::new(),
@@ -97,33 +115,54 @@ impl Archive {
         &self.catalog
     }
 
-    /// Takes in what has been written since.
+    /// Takes in what has been written since. While no file comes or goes, this costs the same for any collection.
     pub fn refresh(&mut self) -> Result<(), Error> {
-        let warcs = Warcs::list(&self.root, &self.catalog.warcs)?;
-        let files = self.index_files()?;
-        let listed = Index::new(files.clone());
-        self.open.retain(|name, (seen, _)| {
-            warcs.get(name).is_some_and(|warc| warc.is_open && warc.size >= seen.size)
-        });
-        for (name, warc) in warcs.iter() {
-            let taken = match warc.is_open {
-                true => self.take_open(&warcs, name, warc.size),
-                false => self.take_closed(&warcs, name, warc.size, &listed),
+        let warcs = if self.changes.are_likely() { self.list()? } else { self.catalog.warcs.clone() };
+        for name in self.open.keys().cloned().collect_vec() {
+            let Some(file) = warcs.get(&name).and_then(|warc| Version::at(&warc.listed_path())) else {
+                continue;
             };
-            taken.unwrap_or_else(|error| (self.warn)(&error.to_string()));
+            self.take_open(&warcs, &name, file.size).unwrap_or_else(|error| (self.warn)(&error.to_string()));
         }
-        let mut files = files;
+        let mut files = self.indexes.files().collect_vec();
         for scratch in self.open.values_mut().map(|(_, scratch)| scratch).chain([&mut self.unlisted]) {
             scratch.publish().cannot("write", "a temporary index")?;
             files.extend(scratch.parts.iter().cloned());
         }
-        self.catalog = Catalog { index: Index::new(files), warcs: Arc::new(warcs) };
+        self.catalog = Catalog { index: Index::new(files), warcs };
         Ok(())
+    }
+
+    /// Finds all files, and takes in those that are closed.
+    fn list(&mut self) -> io::Result<Arc<Warcs>> {
+        let mut changes = Changes::from_now();
+        let warcs = Arc::new(Warcs::list(&self.root, &self.catalog.warcs, &mut changes)?);
+        self.indexes.refresh(&self.root, &mut changes)?;
+        let listed = Index::new(self.indexes.files());
+        self.open.retain(|name, _| warcs.get(name).is_some_and(|warc| warc.is_open));
+        for (name, warc) in warcs.iter() {
+            if warc.is_open {
+                self.open.entry(name.to_owned()).or_default();
+            } else if let Err(error) = self.take_closed(&warcs, name, warc.size, &listed) {
+                (self.warn)(&error.to_string());
+            }
+        }
+        let unlisted = warcs.iter().filter(|(name, _)| matches!(self.closed.get(*name), Some(Some(_))));
+        let on_disk = unlisted.filter_map(|(_, warc)| Some((warc, warc.version?)));
+        for (warc, version) in on_disk.k_smallest_by_key(WATCHED, |(_, version)| Reverse(version.modified)) {
+            changes.watch(&warc.listed_path(), Some(version));
+        }
+        (self.changes, self.catalog.warcs) = (changes, warcs.clone());
+        Ok(warcs)
     }
 
     /// Its last record may be half written, which is no damage.
     fn take_open(&mut self, warcs: &Warcs, name: &str, size: u64) -> io::Result<()> {
         let (progress, scratch) = self.open.entry(name.to_owned()).or_default();
+        // A resumed harvest cuts off what it had not committed.
+        if size < progress.size {
+            (*progress, *scratch) = Default::default();
+        }
         if std::mem::replace(&mut progress.size, size) != size {
             progress.offset = scratch.scan(warcs, name, progress.offset)?.0;
         }
@@ -133,7 +172,7 @@ impl Archive {
     fn take_closed(&mut self, warcs: &Warcs, name: &str, size: u64, listed: &Index) -> io::Result<()> {
         let is_new = !self.closed.contains_key(name);
         let state = self.closed.entry(name.to_owned()).or_insert(Some(Progress::default()));
-        let is_remote = warcs.get(name).is_some_and(|warc| warc.is_remote);
+        let is_remote = warcs.get(name).is_some_and(|warc| warc.version.is_none());
         if is_new
             && (is_remote && has_own_index(&self.root, name)
                 || is_listed(warcs, name, listed).unwrap_or(false))
@@ -148,27 +187,6 @@ impl Archive {
             .iter()
             .for_each(|damage| (self.warn)(&format!("{name}: {damage}; its sound records are used")));
         Ok(())
-    }
-
-    fn index_files(&self) -> io::Result<Vec<SortedFile>> {
-        let folder = self.root.join("indexes");
-        if !folder.is_dir() {
-            return Ok(Vec::new());
-        }
-        let mut files = Vec::new();
-        for entry in fs::read_dir(&folder).cannot("list", folder.display())? {
-            let path = entry.cannot("list", folder.display())?.path();
-            if path.extension().is_some_and(|extension| extension == "cdxj") {
-                match File::open(&path).and_then(SortedFile::new) {
-                    // A harvest has just merged it into another.
-                    Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
-                        return self.index_files();
-                    }
-                    file => files.push(file.cannot("read", path.display())?),
-                }
-            }
-        }
-        Ok(files)
     }
 }
 

@@ -9,22 +9,34 @@ use super::Catalog;
 use crate::index::Capture;
 use crate::lookup::Stored;
 
+fn is_html(label: &str) -> bool {
+    ["text/html", "application/xhtml+xml"].iter().any(|html| label.eq_ignore_ascii_case(html))
+}
+
+impl Capture {
+    /// As far as the index tells.
+    pub(crate) fn may_be_page(&self) -> bool {
+        (is_html(self.field("mime")) || self.is_revisit())
+            && self.url().starts_with("http")
+            && self.field("method") != "POST"
+    }
+}
+
 impl Catalog {
     /// `None` unless the capture is a page that was answered with 200.
     pub(crate) fn page(&self, capture: &Capture) -> io::Result<Option<Stored>> {
-        let is_html = |label: &str| {
-            ["text/html", "application/xhtml+xml"].iter().any(|html| label.eq_ignore_ascii_case(html))
-        };
-        let may_be = is_html(capture.field("mime")) || capture.is_revisit();
-        if !may_be || !capture.url().starts_with("http") || capture.field("method") == "POST" {
+        if !capture.may_be_page() {
             return Ok(None);
         }
-        let is_page = |stored: &Stored| stored.status == 200 && is_html(&stored.media_type());
-        Ok(self.stored(capture.clone())?.filter(is_page))
+        Ok(self.stored(capture.clone())?.filter(Stored::is_page))
     }
 }
 
 impl Stored {
+    pub(crate) fn is_page(&self) -> bool {
+        self.capture.may_be_page() && self.status == 200 && is_html(&self.media_type())
+    }
+
     /// Reads the payload. `only_title` spares all after the title. Call this on a stack of
     /// [`messor_extract::STACK_SIZE`].
     pub(crate) fn describe(&mut self, only_title: bool) -> io::Result<Page> {

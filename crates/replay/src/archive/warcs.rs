@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
-use std::ops::Range;
+use std::ops::{Bound, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use messor_bucket::{RECEIPTS, Uploads};
 use walkdir::{DirEntry, WalkDir};
 
+use super::changes::Changes;
 use crate::error::Context;
+use crate::version::Version;
 
 const ENDINGS: [&str; 4] = [".warc.gz", ".warc", ".arc.gz", ".arc"];
 /// A collection's folders that hold no part of its archive.
@@ -23,10 +25,17 @@ pub(crate) struct Warc {
     /// Without `.open`.
     path: PathBuf,
     pub(crate) size: u64,
+    /// `None` if its only copy is in object storage.
+    pub(super) version: Option<Version>,
     /// Whether it is still being written.
     pub(crate) is_open: bool,
-    /// Whether its only copy is in object storage.
-    pub(super) is_remote: bool,
+}
+
+impl Warc {
+    /// Where it was when it was listed.
+    pub(super) fn listed_path(&self) -> PathBuf {
+        if self.is_open { self.path.with_added_extension("open") } else { self.path.clone() }
+    }
 }
 
 #[derive(Default)]
@@ -34,7 +43,7 @@ pub(crate) struct Warcs(BTreeMap<String, Warc>, Option<Arc<Uploads>>);
 
 impl Warcs {
     /// A file goes by its base name, or by its whole path if another has that name already.
-    pub(super) fn list(root: &Path, known: &Self) -> io::Result<Self> {
+    pub(super) fn list(root: &Path, known: &Self, changes: &mut Changes) -> io::Result<Self> {
         let is_collection = root.join("archive").is_dir();
         let is_other = |entry: &DirEntry| {
             is_collection && entry.depth() == 1 && OTHER_FOLDERS.iter().any(|name| entry.file_name() == *name)
@@ -44,10 +53,14 @@ impl Warcs {
         let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         // A running harvest renames files, so one that has gone is passed over.
         for entry in walk.filter_entry(|entry| !is_other(entry)).flatten() {
+            if entry.file_type().is_dir() {
+                changes.watch(entry.path(), Version::at(entry.path()));
+            }
             let written = entry.file_name().to_string_lossy();
             let base = written.strip_suffix(".open").unwrap_or(&written);
             let is_warc = ENDINGS.iter().any(|ending| base.to_ascii_lowercase().ends_with(ending));
-            let Some(file) = entry.metadata().ok().filter(|file| is_warc && file.is_file()) else { continue };
+            let file = is_warc.then(|| entry.metadata().ok()).flatten();
+            let Some(file) = file.filter(|file| file.is_file()) else { continue };
             let is_open = base != written;
             let path = if is_open { entry.path().with_extension("") } else { entry.path().to_owned() };
             let name = match names.get(path.as_path()) {
@@ -62,19 +75,25 @@ impl Warcs {
                 }
                 None => base.to_owned(),
             };
-            warcs.insert(name, Warc { path, size: file.len(), is_open, is_remote: false });
+            warcs.insert(name, Warc { path, size: file.len(), version: Some(Version::of(&file)), is_open });
         }
         root.metadata().cannot("read", root.display())?;
+        changes.watch(&root.join(RECEIPTS), Version::at(&root.join(RECEIPTS)));
         let uploads = known.1.clone().unwrap_or_else(|| Arc::new(Uploads::of(root)));
         for (name, receipt) in &*uploads.receipts().cannot("read", root.join(RECEIPTS).display())? {
             let (path, size) = (root.join(receipt.path()), receipt.size);
-            warcs.entry(name.clone()).or_insert(Warc { path, size, is_open: false, is_remote: true });
+            warcs.entry(name.clone()).or_insert(Warc { path, size, version: None, is_open: false });
         }
         Ok(Self(warcs, Some(uploads)))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Warc)> {
         self.0.iter().map(|(name, warc)| (name.as_str(), warc))
+    }
+
+    /// The names that sort after this one.
+    pub(super) fn after(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.0.range::<str, _>((Bound::Excluded(name), Bound::Unbounded)).map(|(name, _)| name.as_str())
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Warc> {
@@ -84,7 +103,7 @@ impl Warcs {
     /// A name from an index is only ever looked up, and never taken for a path.
     pub(crate) fn read(&self, name: &str, range: Range<u64>) -> io::Result<Bytes> {
         let warc = self.get(name).ok_or("there is no such file in the collection").cannot("read", name)?;
-        let open = warc.is_open.then(|| File::open(warc.path.with_added_extension("open")).ok()).flatten();
+        let open = warc.is_open.then(|| File::open(warc.listed_path()).ok()).flatten();
         let file = open.map_or_else(|| File::open(&warc.path), Ok);
         if file.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound)
             && let Some(uploads) = &self.1

@@ -1,20 +1,22 @@
 //! Replays pages in Chromium from the archive alone, and notes what each lacks.
 
+mod fitness;
 mod network;
 mod report;
 mod sample;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::{fs, io};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use messor_browser::{Browser, Ended, Options, Settings, find_chromium};
 use url::Url;
 
 use crate::archive::on_large_stack;
 use crate::error::Context;
-use crate::site::{Manner, Site, TWIN, prefix};
+use crate::site::{Manner, Reach, Site, TWIN, prefix};
 use crate::stamp::Stamp;
 use crate::{Archive, Error, Explain, SiteOptions};
 use network::Replaying;
@@ -71,10 +73,7 @@ impl Checker {
         let user_agent =
             concat!("Mozilla/5.0 (compatible; messor/", env!("CARGO_PKG_VERSION"), ")").to_owned();
         Ok(Self {
-            site: Site {
-                options: SiteOptions { access: None, hosts: Vec::new(), title: String::new(), explain },
-                is_private: true,
-            },
+            site: Site::new(SiteOptions { title: String::new(), explain }, Reach::default()),
             settings: Settings { program, user_agent, scratch: std::env::temp_dir() },
             page_actions: options.page_actions,
             pages: chosen.into_iter().map(|sample| (sample, None)).collect(),
@@ -96,12 +95,21 @@ impl Checker {
             for (_, &at) in due.iter().enumerate().take_while(|(done, _)| proceed(*done, due.len())) {
                 let mut checked = self.check(&mut browser, at)?;
                 if let Some(before) = self.pages[at].1.take() {
-                    checked.mended = before.mended;
-                    let gone = before.missing.into_iter().filter(|gap| {
-                        checked.missing.iter().chain(&checked.remarks).all(|still| still.url != gap.url)
-                    });
-                    checked.mended.extend(gone.map(|gap| gap.url).collect::<Vec<_>>());
+                    let gone = before
+                        .missing
+                        .into_iter()
+                        .map(|gap| gap.url)
+                        .filter(|url| checked.usable.contains(url));
+                    let is_missing = |url: &String| checked.missing.iter().any(|gap| gap.url == *url);
+                    checked.mended = before
+                        .mended
+                        .into_iter()
+                        .chain(gone)
+                        .filter(|url| !is_missing(url))
+                        .unique()
+                        .collect();
                 }
+                checked.usable.clear();
                 self.pages[at].1 = Some(checked);
             }
             Ok(())
@@ -132,6 +140,7 @@ impl Checker {
             address: &address,
             checked: &mut checked,
             ready: Vec::new(),
+            followed: HashSet::new(),
         };
         let rendering = browser.render(&address, &options, &mut network).map_err(io::Error::other)?;
         checked.errors = rendering.errors;

@@ -1,5 +1,6 @@
 //! What a check found, as a page and as JSON.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -42,6 +43,9 @@ pub(super) struct Checked {
     pub(super) mended: Vec<String>,
     /// What the live page lacked too, or what is left out on purpose.
     pub(super) remarks: Vec<Gap>,
+    /// The URLs that led to something that the page could use.
+    #[serde(skip)]
+    pub(super) usable: BTreeSet<String>,
 }
 
 impl Checked {

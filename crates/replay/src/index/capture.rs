@@ -14,10 +14,16 @@ pub(crate) struct Capture {
 }
 
 /// A line's key, its time, and the rest.
-pub(super) fn split(line: &[u8]) -> Option<(&str, Stamp, &str)> {
+fn split(line: &[u8]) -> Option<(&str, Stamp, &str)> {
     let (key, rest) = str::from_utf8(line).ok()?.split_once(' ')?;
     let (digits, json) = rest.split_once(' ')?;
     Some((key, Stamp::start_of(digits)?, json))
+}
+
+/// A line's key and the digits of its time, which costs far less than to parse it.
+pub(super) fn key_and_time(line: &[u8]) -> (&[u8], &[u8]) {
+    let mut words = line.splitn(3, |&byte| byte == b' ');
+    (words.next().unwrap_or_default(), words.next().unwrap_or_default())
 }
 
 impl Capture {

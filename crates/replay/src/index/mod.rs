@@ -1,6 +1,8 @@
 //! Many sorted CDXJ files, read as one. What the access rules hide never comes out of it.
 
+mod ages;
 mod capture;
+mod shown;
 mod sorted;
 
 use std::io;
@@ -9,9 +11,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::access::Rules;
+use crate::access::{Aim, Rules};
 use crate::stamp::Stamp;
 pub(crate) use capture::Capture;
+use shown::ShownLines;
 pub(crate) use sorted::SortedFile;
 
 pub(crate) trait Captures: Iterator<Item = io::Result<Capture>> + Send + 'static {}
@@ -51,21 +54,67 @@ impl Index {
         &self.rules
     }
 
+    /// Learns now what an embargo hides, so that no reader has to wait for that.
+    pub(crate) fn prepare(&self) -> io::Result<()> {
+        let has_embargo = self.rules.embargo().is_some();
+        self.files.iter().filter(|_| has_embargo).try_for_each(SortedFile::learn_ages)
+    }
+
+    /// Names the first block that no capture starts like: it is misspelled, or ahead of its harvest.
+    pub(crate) fn idle_blocks(&self) -> io::Result<Option<String>> {
+        let mut idle: Vec<usize> = Vec::new();
+        for (line, aim) in self.rules.aims() {
+            idle.extend((!self.has(aim)?).then_some(*line));
+        }
+        let others =
+            if idle.len() > 1 { format!(", nor like {} more", idle.len() - 1) } else { String::new() };
+        Ok(idle.first().map(|line| format!("line {line}: no capture's URL starts like this block{others}")))
+    }
+
+    /// Whether a block is aimed at any capture, shown or not.
+    fn has(&self, Aim { host, path }: &Aim) -> io::Result<bool> {
+        let all = self.under(Arc::default());
+        let first = |range| all.forward(range)?.next().transpose();
+        let Some(path) = path else {
+            let found: Vec<_> = [")", ",", ":"]
+                .iter()
+                .map(|joint| first(starting_with(&format!("{host}{joint}"))))
+                .try_collect()?;
+            return Ok(found.iter().any(Option::is_some));
+        };
+        let (mut site, mut ports) = (host.clone(), starting_with(&format!("{host}:")));
+        while first(starting_with(&format!("{site}){path}")))?.is_none() {
+            let Some(other) = first(ports.clone())? else { return Ok(false) };
+            site = other.key.split(')').next().unwrap_or_default().to_owned();
+            ports.start = starting_with(&other.key[..other.key.len().min(site.len() + 1)]).end;
+        }
+        Ok(true)
+    }
+
     pub(crate) fn forward(&self, range: Range<String>) -> io::Result<impl Captures + use<>> {
-        let from = |file: &SortedFile| Ok(file.lines_from(file.seek(range.start.as_bytes())?));
-        let lines = merge(self.files.iter().map(from).collect::<io::Result<_>>()?, |a, b| a < b);
-        Ok(self.captures(lines, range))
+        let newest = self.rules.newest_shown();
+        let from = |file: &SortedFile| ShownLines::new(file.clone(), &range, self.rules.clone(), newest);
+        let lines = merge(self.files_until(newest).map(from).collect::<io::Result<_>>()?, |a, b| a < b);
+        Ok(self.captures(lines, newest))
     }
 
     pub(crate) fn backward(&self, range: Range<String>) -> io::Result<impl Captures + use<>> {
+        let newest = self.rules.newest_shown();
         let before = |file: &SortedFile| Ok(file.lines_before(file.seek(range.end.as_bytes())?));
-        let lines = merge(self.files.iter().map(before).collect::<io::Result<_>>()?, |a, b| a > b);
-        Ok(self.captures(lines, range))
+        let lines = merge(self.files_until(newest).map(before).collect::<io::Result<_>>()?, |a, b| a > b);
+        let is_in_range =
+            move |line: &Line| !line.as_ref().is_ok_and(|line| line[..] < *range.start.as_bytes());
+        Ok(self.captures(lines.take_while(is_in_range), newest))
+    }
+
+    fn files_until(&self, newest: Stamp) -> impl Iterator<Item = &SortedFile> {
+        self.files.iter().filter(move |file| file.ages.start <= Some(newest))
     }
 
     /// The captures of a key before `stamp`, the latest first.
     pub(crate) fn earlier(&self, key: &str, stamp: Stamp) -> io::Result<impl Captures + use<>> {
-        self.backward(of_key(key).start..format!("{key} {stamp}"))
+        let end = format!("{key} {stamp}").min(format!("{key} {}{END}", self.rules.newest_shown()));
+        self.backward(of_key(key).start..end)
     }
 
     /// The captures of a key from `stamp` on.
@@ -83,17 +132,14 @@ impl Index {
             .merge_by(self.since(key, stamp)?, move |a, b| distance(a) <= distance(b)))
     }
 
-    fn captures<L>(&self, lines: L, range: Range<String>) -> impl Captures + use<L>
+    fn captures<L>(&self, lines: L, newest: Stamp) -> impl Captures + use<L>
     where
         L: Iterator<Item = Line> + Send + 'static,
     {
-        let (rules, newest) = (self.rules.clone(), self.rules.newest_shown());
-        let range = range.start.into_bytes()..range.end.into_bytes();
-        let is_shown = move |(key, stamp, _): (&str, Stamp, &str)| stamp <= newest && !rules.blocks(key);
+        let rules = self.rules.clone();
         lines
-            .take_while(move |line| line.as_ref().map_or(true, |line| range.contains(line)))
-            .filter_ok(move |line| capture::split(line).is_some_and(&is_shown))
             .filter_map_ok(|line| Capture::parse(&line))
+            .filter_ok(move |it| it.stamp <= newest && !rules.blocks_capture(&it.key, it.url()))
             .dedup_by(|a, b| matches!((a, b), (Ok(a), Ok(b)) if a.is_same_record(b)))
     }
 }

@@ -5,19 +5,29 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
+use super::ages::Ages;
+use crate::stamp::Stamp;
+
 /// What is read at a time, and the stretch in which halving gives way to reading on.
-const BLOCK: usize = 4096;
+pub(super) const BLOCK: usize = 4096;
 
 /// Copies share the file, and may be used at once by many threads.
 #[derive(Clone)]
 pub(crate) struct SortedFile {
     file: Arc<File>,
     length: u64,
+    pub(super) ages: Arc<Ages>,
 }
 
 impl SortedFile {
     pub(crate) fn new(file: File) -> io::Result<Self> {
-        Ok(Self { length: file.metadata()?.len(), file: Arc::new(file) })
+        Self::starting(file, None)
+    }
+
+    /// No capture in it is older than `start`.
+    pub(crate) fn starting(file: File, start: Option<Stamp>) -> io::Result<Self> {
+        let length = file.metadata()?.len();
+        Ok(Self { length, file: Arc::new(file), ages: Arc::new(Ages::new(length, start)) })
     }
 
     pub(crate) fn length(&self) -> u64 {
@@ -75,12 +85,12 @@ impl SortedFile {
         })
     }
 
-    fn reader_at(&self, offset: u64, capacity: usize) -> BufReader<Cursor> {
+    pub(super) fn reader_at(&self, offset: u64, capacity: usize) -> BufReader<Cursor> {
         BufReader::with_capacity(capacity, Cursor { file: self.file.clone(), offset })
     }
 }
 
-struct Cursor {
+pub(super) struct Cursor {
     file: Arc<File>,
     offset: u64,
 }

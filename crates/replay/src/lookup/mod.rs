@@ -1,25 +1,38 @@
 //! Chooses the capture that answers for a URL and a time.
 
+mod candidates;
 mod near;
 mod revisit;
 mod stored;
 
-use std::cmp::Reverse;
 use std::io;
 
-use itertools::Itertools;
 use messor_warc::surt;
-use percent_encoding::percent_decode_str;
-use url::{Position, Url};
+use url::Url;
 
 use crate::archive::Catalog;
 use crate::index::Capture;
 use crate::stamp::Stamp;
+pub(crate) use candidates::is_same;
+use candidates::{Candidates, Rank};
 pub(crate) use near::callback;
+pub(crate) use revisit::Resolved;
 pub(crate) use stored::Stored;
 
-/// How many of a key's nearest captures are weighed.
-const CANDIDATES: usize = 24;
+/// How many records are opened in search of one that answers for a URL.
+const MAX_OPENED: usize = 64;
+/// How many redirects within a key are followed.
+const MAX_HOPS: usize = 4;
+
+/// A page's part is better from another day than a failure of its server.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Need {
+    Page,
+    /// A script's call, to which a refusal may be the true answer.
+    Data,
+    /// A picture, a script or the like, for which a refusal or a page is of no use.
+    File,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Wanted<'a> {
@@ -27,15 +40,18 @@ pub(crate) struct Wanted<'a> {
     pub(crate) stamp: Stamp,
     /// The [`post_query`](messor_warc::post_query) of a POST.
     pub(crate) post: Option<&'a str>,
-    /// A page's part is better from another day than a server's passing failure.
-    pub(crate) is_embed: bool,
+    pub(crate) need: Need,
     /// A capture named by its very URL and time is given even if it only redirects within its key.
     pub(crate) is_literal: bool,
 }
 
 impl<'a> Wanted<'a> {
     pub(crate) fn new(url: &'a Url, stamp: Stamp) -> Self {
-        Self { url, stamp, post: None, is_embed: false, is_literal: false }
+        Self { url, stamp, post: None, need: Need::Page, is_literal: false }
+    }
+
+    fn names(&self, stored: &Stored) -> bool {
+        stored.capture.stamp == self.stamp && stored.url == *self.url
     }
 }
 
@@ -45,6 +61,13 @@ pub(crate) struct Found {
     pub(crate) is_near: bool,
 }
 
+impl Capture {
+    /// Whether it is of this page, and not of another that shares its key.
+    pub(crate) fn is_of(&self, url: &Url) -> bool {
+        Rank::of(self, Wanted::new(url, self.stamp)).is_same_page(Rank::default())
+    }
+}
+
 impl Catalog {
     pub(crate) fn find(&self, wanted: Wanted) -> io::Result<Option<Found>> {
         let url = wanted.url.as_str();
@@ -52,67 +75,77 @@ impl Catalog {
             Some(post) => surt(&format!("{url}{}{post}", if url.contains('?') { '&' } else { '?' })),
             None => surt(url),
         };
-        if let Some(stored) = self.best_of(&key, wanted)? {
+        if self.index.rules().blocks_capture(&key, url) {
+            return Ok(None);
+        }
+        if let Some(stored) = self.best_of(&key, wanted, &mut Vec::new())? {
             return Ok(Some(Found { stored, is_near: false }));
         }
         // Most indexers file a POST under its plain URL.
         let plain = wanted.post.map(|_| surt(url));
         for key in near::keys(&self.index, &key, wanted.stamp)?.into_iter().chain(plain) {
-            if let Some(stored) = self.best_of(&key, wanted)? {
+            if let Some(stored) = self.best_of(&key, wanted, &mut Vec::new())? {
                 return Ok(Some(Found { stored, is_near: true }));
             }
         }
         Ok(None)
     }
 
-    /// One key covers `/a`, `/A` and `/a/`, with either scheme, and one of them often redirects to another.
-    fn best_of(&self, key: &str, wanted: Wanted) -> io::Result<Option<Stored>> {
-        let mut candidates: Vec<Capture> =
-            self.index.nearest(key, wanted.stamp)?.take(CANDIDATES).try_collect()?;
-        rank(&mut candidates, wanted);
-        let mut failure = None;
-        while let Some(capture) = candidates.pop() {
-            match self.stored(capture) {
-                Ok(Some(stored)) if answers(&stored, wanted) => return Ok(Some(stored)),
-                Ok(Some(stored)) => {
-                    stored.redirect().inspect(|url| rank(&mut candidates, Wanted { url, ..wanted }));
+    /// One URL of a key often redirects to another. `followed` has the targets that were tried already.
+    fn best_of(&self, key: &str, wanted: Wanted, followed: &mut Vec<Url>) -> io::Result<Option<Stored>> {
+        let (mut cut, mut failure) = (None::<(Rank, Stored)>, None);
+        let (mut opened, mut has_own, mut redirects) = (0, false, false);
+        for candidate in Candidates::new(self.index.nearest(key, wanted.stamp)?, wanted) {
+            let (rank, capture) = candidate?;
+            has_own |= !rank.has_other_path;
+            // Another page must not stand in for one that is held but cannot be shown.
+            if opened == MAX_OPENED || rank.has_other_path && has_own && !redirects {
+                break;
+            }
+            match &cut {
+                Some((first, _)) if !first.is_same_page(rank) => continue,
+                Some((_, cut)) if !may_complete(&capture, cut) => continue,
+                _ => opened += 1,
+            }
+            let stored = match self.stored(capture) {
+                Ok(Some(stored)) if stored.status != 304 => stored,
+                Ok(_) => continue,
+                Err(error) => {
+                    failure = failure.or(Some(error));
+                    continue;
                 }
-                Ok(None) => {}
-                Err(error) => failure = failure.or(Some(error)),
+            };
+            let target = stored.redirect().filter(|target| surt(target.as_str()) == key);
+            match (&cut, target) {
+                (Some((_, cut)), _) if stored.cut.is_some() || stored.status != cut.status => {}
+                (_, Some(target)) if wanted.is_literal && wanted.names(&stored) && target != stored.url => {
+                    return Ok(Some(stored));
+                }
+                (_, Some(target)) => {
+                    redirects = true;
+                    if target != *wanted.url && followed.len() < MAX_HOPS && !followed.contains(&target) {
+                        followed.push(target.clone());
+                        let moved = Wanted { url: &target, is_literal: false, ..wanted };
+                        if let Some(stored) = self.best_of(key, moved, followed)? {
+                            return Ok(Some(stored));
+                        }
+                    }
+                }
+                _ if stored.cut.is_none() || wanted.need == Need::Page && wanted.names(&stored) => {
+                    return Ok(Some(stored));
+                }
+                _ => cut = Some((rank, stored)),
             }
         }
-        failure.map_or(Ok(None), Err)
-    }
-}
-
-/// The best comes last.
-fn rank(candidates: &mut [Capture], wanted: Wanted) {
-    candidates.sort_by_cached_key(|capture| {
-        let url = Url::parse(capture.url()).ok();
-        let has_failed = wanted.is_embed && matches!(capture.status(), Some(429 | 500..));
-        let has_path = url
-            .as_ref()
-            .is_some_and(|url| is_same(&url[Position::BeforePath..], &wanted.url[Position::BeforePath..]));
-        (
-            !has_failed,
-            has_path,
-            Reverse(capture.stamp.seconds_from(wanted.stamp)),
-            url.as_ref() == Some(wanted.url),
-        )
-    });
-}
-
-/// Browsers differ in which characters they escape.
-pub(crate) fn is_same(one: &str, other: &str) -> bool {
-    percent_decode_str(one).eq(percent_decode_str(other))
-}
-
-fn answers(stored: &Stored, wanted: Wanted) -> bool {
-    match stored.redirect() {
-        Some(target) if surt(target.as_str()) == stored.capture.key => {
-            let is_named = stored.capture.stamp == wanted.stamp && stored.url == *wanted.url;
-            wanted.is_literal && is_named && target != stored.url
+        match (cut, failure) {
+            (None, Some(error)) => Err(error),
+            (cut, _) => Ok(cut.map(|(_, stored)| stored)),
         }
-        _ => stored.status != 304,
     }
+}
+
+/// Whether, as far as the index tells, `other` may be the whole of what `cut` has the start of.
+fn may_complete(other: &Capture, cut: &Stored) -> bool {
+    (other.digest().is_empty() || other.digest() != cut.capture.digest())
+        && (other.is_revisit() || other.status().is_none_or(|status| status == cut.status))
 }

@@ -4,6 +4,7 @@ use std::io;
 
 use itertools::Itertools;
 use messor_warc::{Fields, surt};
+use url::Url;
 
 use crate::archive::Catalog;
 use crate::index::{Capture, Index, starting_with};
@@ -13,44 +14,94 @@ use crate::stamp::Stamp;
 const MAX_CHAIN: usize = 8;
 const MAX_POSTS: usize = 5000;
 
+/// What the last revisit said of its original, and the record that this led to.
+#[derive(Default)]
+pub(crate) struct Resolved(Option<(Reference, Option<Capture>)>);
+
+#[derive(PartialEq)]
+struct Reference {
+    url: String,
+    key: String,
+    digest: String,
+    date: Option<Stamp>,
+    is_not_modified: bool,
+}
+
 impl Catalog {
-    /// `fields` are those of the last of `chain`, or of `start` if that is empty.
+    /// `fields` are those of the last of `chain`, or of `start` if that is empty. A run of revisits that say
+    /// the same costs one search, if they come in the index's order with the same `last` and no other capture between.
     pub(super) fn original_of(
         &self,
         fields: &Fields,
         start: &Capture,
         chain: &[Capture],
+        last: &mut Resolved,
     ) -> io::Result<Option<Capture>> {
-        if chain.len() == MAX_CHAIN {
-            return Ok(None);
-        }
-        // These bytes are what the revisit's own URL served, so only its own access counts.
-        let index = self.index.under(Default::default());
         let revisit = chain.last().unwrap_or(start);
         let target = fields.get("WARC-Refers-To-Target-URI").map(|url| url.trim_matches(['<', '>']));
-        let key = target.map_or_else(|| revisit.key.clone(), surt);
-        let date = fields.get("WARC-Refers-To-Date").and_then(Stamp::from_date);
-        let is_new = |other: &Capture| !chain.iter().chain([start]).any(|met| met.is_same_record(other));
-        let has_digest = |other: &Capture| !revisit.digest().is_empty() && other.digest() == revisit.digest();
-
-        let is_original = |other: &Capture| has_digest(other) && !other.is_revisit();
-        let nearest = || index.nearest(&key, date.unwrap_or(revisit.stamp));
-        if let Some(original) = first(nearest()?, is_original)? {
-            return Ok(Some(original));
+        let reference = Reference {
+            url: target.unwrap_or(revisit.url()).to_owned(),
+            key: target.map_or_else(|| revisit.key.clone(), surt),
+            digest: revisit.digest().to_owned(),
+            date: fields.get("WARC-Refers-To-Date").and_then(Stamp::from_date),
+            is_not_modified: fields
+                .get("WARC-Profile")
+                .is_some_and(|uri| uri.ends_with("server-not-modified")),
+        };
+        match &last.0 {
+            _ if chain.len() == MAX_CHAIN => Ok(None),
+            _ if !chain.is_empty() => self.search(&reference, start, chain),
+            Some((known, original)) if *known == reference => Ok(original.clone()),
+            _ => {
+                let original = self.search(&reference, start, chain)?;
+                last.0 = Some((reference, original.clone()));
+                Ok(original)
+            }
         }
-        // A digest may be missing, in another algorithm, or that of a 304's empty body.
-        let is_dated =
-            |other: &Capture| Some(other.stamp) == date && is_new(other) && other.redirects_as(revisit);
-        if let Some(original) = first(nearest()?.take(if date.is_some() { MAX_CHAIN } else { 0 }), is_dated)?
+    }
+
+    fn search(
+        &self,
+        reference: &Reference,
+        start: &Capture,
+        chain: &[Capture],
+    ) -> io::Result<Option<Capture>> {
+        // These bytes are what the revisit's own URL served, so only its own access counts.
+        let index = self.index.under(Default::default());
+        let (revisit, Reference { key, digest, date, .. }) = (chain.last().unwrap_or(start), reference);
+        let url = Url::parse(&reference.url).ok();
+        // Without a digest to go by, another URL of the key is another page.
+        let may_be = |other: &Capture| {
+            url.as_ref().is_none_or(|url| other.is_of(url))
+                && !chain.iter().chain([start]).any(|met| met.is_same_record(other))
+        };
+        let is_original =
+            |other: &Capture| !digest.is_empty() && other.digest() == digest && !other.is_revisit();
+
+        let in_second = |date| index.forward(starting_with(&format!("{key} {date}")))?.try_collect();
+        let mut dated: Vec<Capture> = date.map_or(Ok(Vec::new()), in_second)?;
+        if let Some(at) = dated.iter().position(is_original) {
+            return Ok(Some(dated.swap_remove(at)));
+        }
+        let dated = dated.into_iter().find(|other| may_be(other) && other.redirects_as(revisit));
+        // The digest may be that of a 304's empty body.
+        if reference.is_not_modified && dated.is_some() {
+            return Ok(dated);
+        }
+        if !digest.is_empty()
+            && let Some(original) = first(index.nearest(key, date.unwrap_or(revisit.stamp))?, is_original)?
         {
             return Ok(Some(original));
         }
-        if fields.get("WARC-Profile").is_some_and(|profile| profile.ends_with("server-not-modified")) {
-            let is_whole = |other: &Capture| other.status() == Some(200) && is_new(other);
-            let until_then = starting_with(&format!("{key} ")).start..format!("{key} {}~", revisit.stamp);
-            return first(index.backward(until_then)?, is_whole);
+        // It may also be missing, or in another algorithm.
+        if dated.is_some() {
+            return Ok(dated);
         }
-        answer_to_post(&index, &key, is_original)
+        if reference.is_not_modified {
+            let until_then = starting_with(&format!("{key} ")).start..format!("{key} {}~", revisit.stamp);
+            return first(index.backward(until_then)?, |other| other.status() == Some(200) && may_be(other));
+        }
+        answer_to_post(&index, key, is_original)
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::io::{self, Read};
 
-use messor_warc::{HttpHead, Payload};
+use messor_warc::{HttpHead, Payload, StoredRecord};
 use url::Url;
 
+use super::Resolved;
 use crate::archive::{Bytes, Catalog};
 use crate::error::Context;
 use crate::index::Capture;
@@ -18,20 +19,27 @@ pub(crate) struct Stored {
     /// The records that a revisit leads through. The last holds the payload.
     pub(crate) originals: Vec<Capture>,
     pub(crate) payload: Payload<Bytes>,
+    /// Why the payload is only the start of what the server had, in the words of `WARC-Truncated`.
+    pub(crate) cut: Option<String>,
 }
 
 impl Catalog {
     /// `None` for a record that is no response, and for a revisit whose original is not here.
     pub(crate) fn stored(&self, capture: Capture) -> io::Result<Option<Stored>> {
+        self.stored_after(capture, &mut Resolved::default())
+    }
+
+    /// For one of a run of revisits.
+    pub(crate) fn stored_after(&self, capture: Capture, last: &mut Resolved) -> io::Result<Option<Stored>> {
         let mut record = self.record(&capture)?;
         let Ok(url) = Url::parse(capture.url().split('#').next().unwrap_or_default()) else {
             return Ok(None);
         };
         let is_whole = |head: &HttpHead| head.status != Some(304);
-        let (mut head, mut originals) = (record.head.take(), Vec::new());
+        let (mut head, mut originals) = (record.head.clone(), Vec::new());
         let is_revisit = record.kind == "revisit";
         while record.kind == "revisit" {
-            let Some(original) = self.original_of(&record.fields, &capture, &originals)? else {
+            let Some(original) = self.original_of(&record.fields, &capture, &originals, last)? else {
                 // A redirect needs no payload.
                 if head.as_ref().is_some_and(|head| is_whole(head) && matches!(head.status, Some(300..400))) {
                     break;
@@ -54,13 +62,14 @@ impl Catalog {
         headers.iter_mut().for_each(|(name, _)| name.make_ascii_lowercase());
         if let Some(holder) = record.head.as_ref().filter(|_| is_revisit) {
             headers.retain(|(name, _)| name != "content-encoding");
-            headers.extend(
-                holder.fields.get("Content-Encoding").map(|name| ("content-encoding".into(), name.into())),
-            );
+            let codings =
+                holder.fields.iter().filter(|(name, _)| name.eq_ignore_ascii_case("content-encoding"));
+            headers.extend(codings.map(|(_, coding)| ("content-encoding".into(), coding.into())));
         }
         let status =
             head.and_then(|head| head.status).filter(|status| (200..1000).contains(status)).unwrap_or(200);
-        Ok(Some(Stored { capture, url, status, headers, originals, payload: record.payload }))
+        let cut = cut_of(&record).filter(|_| !matches!(status, 204 | 300..400));
+        Ok(Some(Stored { capture, url, status, headers, originals, cut, payload: record.payload }))
     }
 
     /// The payload again, from its start.
@@ -69,13 +78,32 @@ impl Catalog {
     }
 }
 
+/// Not every tool marks a body that ended before its declared length.
+fn cut_of(record: &StoredRecord<Bytes>) -> Option<String> {
+    let declared =
+        record.head.as_ref().and_then(|head| head.fields.get("Content-Length")?.parse::<u64>().ok());
+    let is_short = record.payload.length().zip(declared).is_some_and(|(held, declared)| held < declared);
+    record.fields.get("WARC-Truncated").or(is_short.then_some("unspecified")).map(str::to_owned)
+}
+
 impl Stored {
     fn holder(&self) -> &Capture {
         self.originals.last().unwrap_or(&self.capture)
     }
 
+    fn values(&self, name: &str) -> impl DoubleEndedIterator<Item = &[u8]> {
+        self.headers.iter().filter(move |(found, _)| found == name).map(|(_, value)| value.as_slice())
+    }
+
+    /// Of a repeated header, the one that the harvest went by: the last media type, and else the first.
     pub(crate) fn header(&self, name: &str) -> Option<&[u8]> {
-        self.headers.iter().rfind(|(found, _)| found == name).map(|(_, value)| value.as_slice())
+        if name == "content-type" { self.values(name).next_back() } else { self.values(name).next() }
+    }
+
+    /// All the content codings, as one list.
+    pub(crate) fn codings(&self) -> Option<Vec<u8>> {
+        let codings: Vec<_> = self.values("content-encoding").collect();
+        (!codings.is_empty()).then(|| codings.join(&b", "[..]))
     }
 
     pub(crate) fn borrowed_headers(&self) -> Vec<(&str, &[u8])> {
@@ -85,11 +113,11 @@ impl Stored {
     /// In lower case and without parameters.
     pub(crate) fn media_type(&self) -> String {
         let label = String::from_utf8_lossy(self.header("content-type").unwrap_or_default());
-        label.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase()
+        label.split([';', ',', ' ']).next().unwrap_or_default().trim().to_ascii_lowercase()
     }
 
     pub(crate) fn redirect(&self) -> Option<Url> {
-        let location = self.header("location").filter(|_| (300..400).contains(&self.status))?;
+        let location = self.header("location").filter(|_| matches!(self.status, 300..=303 | 305..400))?;
         self.url
             .join(&percent_encoding::percent_encode(location, percent_encoding::CONTROLS).to_string())
             .ok()

@@ -4,6 +4,7 @@ mod lists;
 mod timeline;
 
 use std::io;
+use std::sync::Arc;
 
 use askama::Template;
 use itertools::Itertools;
@@ -11,9 +12,8 @@ use messor_warc::surt;
 use url::Url;
 
 use crate::Absence;
-use crate::access::Rules;
 use crate::archive::Catalog;
-use crate::index::Capture;
+use crate::index::{Capture, Index, of_key};
 use crate::lookup::Found;
 use crate::stamp::Stamp;
 pub(crate) use lists::{Search, Sites};
@@ -37,6 +37,7 @@ pub(crate) struct Banner {
     later: Option<Stamp>,
     /// The URL that was captured, if it is only a near match.
     near: Option<String>,
+    is_cut: bool,
 }
 
 impl Banner {
@@ -46,8 +47,11 @@ impl Banner {
         };
         let Capture { key, stamp, .. } = &stored.capture;
         // A redirect within the key would only lead back here.
-        let is_other =
-            |other: &Capture| other.stamp != *stamp && !matches!(other.status(), Some(300..=303 | 305..400));
+        let is_other = |other: &Capture| {
+            other.stamp != *stamp
+                && !matches!(other.status(), Some(300..=303 | 305..400))
+                && other.is_of(&stored.url)
+        };
         let stamp_of = |other: Option<io::Result<Capture>>| {
             other.map(|other| other.map(|other| other.stamp)).transpose()
         };
@@ -57,6 +61,7 @@ impl Banner {
             earlier: stamp_of(catalog.index.earlier(key, *stamp)?.filter_ok(is_other).next())?,
             later: stamp_of(catalog.index.since(key, *stamp)?.filter_ok(is_other).next())?,
             near: is_near.then(|| stored.url.to_string()),
+            is_cut: stored.cut.is_some(),
         })
     }
 }
@@ -75,24 +80,46 @@ pub(crate) struct Missing<'a> {
 }
 
 impl<'a> Missing<'a> {
-    /// What a harvest knows is held back with its captures.
     pub(crate) fn new(
         collection: &'a str,
         origin: &'a str,
         url: &'a Url,
         stamp: Stamp,
-        rules: &'a Rules,
+        index: &'a Index,
         absence: Option<Absence>,
         has_header: bool,
-    ) -> Self {
-        let mut absence =
-            absence.filter(|absence| Stamp::start_of(&absence.harvest) <= Some(rules.newest_shown()));
-        absence.iter_mut().for_each(|absence| absence.via.retain(|page| !rules.blocks(&surt(page))));
-        let is_blocked = rules.blocks(&surt(url.as_str()));
-        Self { collection, origin, url, stamp, is_blocked, embargo: rules.embargo(), absence, has_header }
+    ) -> io::Result<Self> {
+        let (rules, absence) = (index.rules(), absence.map(|absence| shown_part(absence, url, index)));
+        let (is_blocked, absence) = (rules.blocks(url.as_str()), absence.transpose()?.flatten());
+        Ok(Self { collection, origin, url, stamp, is_blocked, embargo: rules.embargo(), absence, has_header })
     }
 
     fn site(&self) -> &str {
         &self.url[url::Position::BeforeHost..url::Position::AfterPort]
     }
+}
+
+/// What a harvest knows is held back with its captures.
+fn shown_part(absence: Absence, url: &Url, index: &Index) -> io::Result<Option<Absence>> {
+    let rules = index.rules();
+    if rules.is_empty() {
+        return Ok(Some(absence));
+    }
+    let has_capture = |index: &Index, url: &Url| {
+        let mut captures =
+            index.forward(of_key(&surt(url.as_str())))?.filter_ok(|capture| capture.is_of(url));
+        captures.next().transpose().map(|capture| capture.is_some())
+    };
+    if Stamp::start_of(&absence.harvest) > Some(rules.newest_shown())
+        || has_capture(&index.under(Arc::default()), url)?
+    {
+        return Ok(None);
+    }
+    let mut via = Vec::new();
+    for page in absence.via {
+        if Url::parse(&page).map_or(Ok(false), |page| has_capture(index, &page))? {
+            via.push(page);
+        }
+    }
+    Ok(Some(Absence { reason: absence.gist.clone(), via, ..absence }))
 }

@@ -9,13 +9,11 @@ use messor_extract::spans::Language;
 use messor_extract::{MAX_BODY, decode};
 use url::Url;
 
+use super::reply::SMALL;
 use super::{Body, Manner, Purpose, Reply, Visit, prefix, ranges};
 use crate::lookup::{Found, Stored, callback};
 use crate::rewrite::{self, Links};
 use crate::stamp::Stamp;
-
-/// A body that needs no change is streamed from this size on.
-const SMALL: usize = 256 << 10;
 
 /// These keep their names, as do most that start with `x-`, which is where sites put data for their scripts.
 const KEPT: [&str; 5] =
@@ -67,6 +65,9 @@ impl Visit<'_> {
         if is_near {
             reply = reply.with("messor-near-match", stored.url.as_str());
         }
+        if let Some(cause) = &stored.cut {
+            reply = reply.with("messor-truncated", cause);
+        }
         if let Some(target) = stored.redirect() {
             return Ok(reply.with(header::LOCATION, format!("{}{target}", prefix(stamp, manner))));
         }
@@ -76,6 +77,8 @@ impl Visit<'_> {
         let is_encoded = stored.header("content-encoding").is_some();
         let language = self.language(&stored, &body);
         if manner != Manner::Raw && (is_encoded || language.is_some()) {
+            // Packed text is several times its size.
+            let _turn = (!is_whole || is_encoded && body.len() > SMALL / 8).then(|| self.turns.take());
             is_whole = is_whole || stored.read_up_to(MAX_BODY, &mut body)?;
             let prefix = prefix(stamp, Manner::Bare);
             let links = Links::new(&prefix, stored.url.clone());
@@ -84,7 +87,7 @@ impl Visit<'_> {
                 return Ok(ranges::of_bytes(reply, self.header("range"), body));
             }
         }
-        if let Some(coding) = stored.header("content-encoding") {
+        if let Some(coding) = stored.codings() {
             reply = reply.with(header::CONTENT_ENCODING, coding);
         }
         if is_whole {
@@ -168,11 +171,9 @@ fn adapt(
 fn copy_headers(stored: &Stored, reply: &mut Reply) {
     for (name, value) in stored.headers.iter().take(200) {
         let is_data = name.starts_with("x-") && !ORDERS.iter().any(|start| name.starts_with(start));
-        let name = if is_data || KEPT.contains(&name.as_str()) {
-            name.clone()
-        } else {
-            format!("x-archive-orig-{name}")
-        };
+        // Browsers refuse a response in which some of these disagree.
+        let is_kept = KEPT.contains(&name.as_str()) && stored.header(name) == Some(value);
+        let name = if is_data || is_kept { name.clone() } else { format!("x-archive-orig-{name}") };
         if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
             reply.0.headers_mut().append(name, value);
         }

@@ -8,15 +8,15 @@ mod origins;
 mod purpose;
 mod ranges;
 mod reply;
+mod turns;
 mod web;
 
 use std::io;
-use std::path::PathBuf;
 
 use askama::Template;
 use bytes::Bytes;
 use http::header::{self, CACHE_CONTROL, CONTENT_SECURITY_POLICY};
-use http::{Method, Request, StatusCode};
+use http::{HeaderValue, Method, Request, StatusCode};
 use url::{Url, form_urlencoded};
 
 use crate::archive::Catalog;
@@ -25,11 +25,13 @@ use crate::pages;
 use address::Address;
 pub(crate) use address::{Manner, prefix, typed_url};
 use origins::Origins;
-pub(crate) use origins::TWIN;
+pub(crate) use origins::{Door, Reach, TWIN};
 use purpose::Purpose;
 pub(crate) use reply::{Body, Pieces, Reply};
+use turns::Turns;
 pub(crate) use web::Outcome;
 
+const RESOURCE_POLICY: &str = "cross-origin-resource-policy";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 /// One function, so that a page sees none of its names.
 const PAGE_SCRIPT: &str = concat!(
@@ -50,6 +52,8 @@ const PAGE_SCRIPT: &str = concat!(
 pub struct Absence {
     /// In words.
     pub reason: String,
+    /// The kind of reason, in words that name no URL, pattern or time. It is all that is told under access rules.
+    pub gist: String,
     /// The URLs from the seed to the page that named it.
     pub via: Vec<String>,
     /// When that harvest began, in 14 digits.
@@ -61,10 +65,6 @@ pub type Explain = Box<dyn Fn(&Url) -> Option<Absence> + Send + Sync>;
 
 /// How a collection is served.
 pub struct SiteOptions {
-    /// The file of access rules. It is read when it appears, and whenever it changes.
-    pub access: Option<PathBuf>,
-    /// The server's public names. Each has a twin, with `messor-pages.` in front, that leads here too.
-    pub hosts: Vec<String>,
     /// The collection's name, for its pages.
     pub title: String,
     /// Tells why a page is missing.
@@ -73,8 +73,8 @@ pub struct SiteOptions {
 
 pub(crate) struct Site {
     pub(crate) options: SiteOptions,
-    /// Whether it is meant for this machine only.
-    pub(crate) is_private: bool,
+    reach: Reach,
+    turns: Turns,
 }
 
 /// One request, and all that its answer depends on.
@@ -82,19 +82,33 @@ struct Visit<'a> {
     request: &'a Request<Bytes>,
     catalog: &'a Catalog,
     options: &'a SiteOptions,
+    turns: &'a Turns,
     origins: Origins,
     purpose: Purpose,
 }
 
 impl Site {
+    pub(crate) fn new(options: SiteOptions, reach: Reach) -> Self {
+        Self { options, reach, turns: Turns::for_this_machine() }
+    }
+
     /// Call this on a stack of [`messor_extract::STACK_SIZE`].
-    pub(crate) fn answer(&self, catalog: &Catalog, request: &Request<Bytes>) -> io::Result<Reply> {
-        let Some(origins) = Origins::of(request.headers(), &self.options.hosts, self.is_private) else {
-            let advice = "messor does not serve under this host name; name it with --host";
+    pub(crate) fn answer(
+        &self,
+        catalog: &Catalog,
+        door: Door,
+        request: &Request<Bytes>,
+    ) -> io::Result<Reply> {
+        let Some(origins) = Origins::of(request.headers(), &self.reach, door) else {
+            let advice = "messor does not serve under this host name; name it with --host, and add --pages-port if messor-pages.NAME does not lead here";
             return Ok(Reply::text(StatusCode::MISDIRECTED_REQUEST, advice));
         };
         let purpose = Purpose::of(request.headers());
-        let reply = Visit { request, catalog, options: &self.options, origins, purpose }.answer()?;
+        let mut reply =
+            Visit { request, catalog, options: &self.options, turns: &self.turns, origins, purpose }
+                .answer()?;
+        // Without this, any site could run an archived script or measure a picture.
+        reply.0.headers_mut().entry(RESOURCE_POLICY).or_insert(HeaderValue::from_static("same-origin"));
         Ok(reply.with("x-dns-prefetch-control", "off").with(header::REFERRER_POLICY, "same-origin"))
     }
 }
@@ -114,8 +128,10 @@ impl Visit<'_> {
 
     fn answer(&self) -> io::Result<Reply> {
         let (path, target) = (self.request.uri().path(), self.target());
+        // These hold nothing of the archive, and a notice, which has no origin, needs them.
         let asset = |media_type, text: &'static str| {
-            Ok(self.shared(Reply::new(StatusCode::OK, media_type, text).with(CACHE_CONTROL, "max-age=300")))
+            let reply = Reply::new(StatusCode::OK, media_type, text);
+            Ok(reply.with(CACHE_CONTROL, "max-age=300").with(RESOURCE_POLICY, "cross-origin"))
         };
         match (path, target.strip_prefix("/web/").and_then(Address::parse)) {
             // It would outlive its page, and answer for every other site.
@@ -126,10 +142,10 @@ impl Visit<'_> {
             ("/_messor/notice.js", _) => asset(SCRIPT, include_str!("../../assets/notice.js")),
             ("/_messor/style.css", _) => asset("text/css; charset=utf-8", pages::STYLE),
             (_, Some(Address::Capture(..))) if self.request.method() == Method::OPTIONS => {
-                Ok(self.preflight())
+                Ok(Reply::of(StatusCode::NO_CONTENT, Body::Whole(Bytes::new())))
             }
             (_, Some(Address::Capture(stamp, manner, url))) => self.capture(stamp, manner, &url),
-            _ if self.origins.is_twin || self.purpose.is_from_a_page() && self.referrer().is_some() => {
+            _ if self.origins.is_pages || self.purpose.is_from_a_page() && self.referrer().is_some() => {
                 Ok(self.stray())
             }
             _ if !matches!(*self.request.method(), Method::GET | Method::HEAD) => {
@@ -170,23 +186,14 @@ impl Visit<'_> {
     }
 
     fn own_page(&self, status: StatusCode, page: &impl Template) -> io::Result<Reply> {
-        let html = page.render().cannot("write", "a page")?;
-        Ok(Reply::new(status, "text/html; charset=utf-8", html)
-            .with(CONTENT_SECURITY_POLICY, self.origins.own_policy())
-            .with(CACHE_CONTROL, "no-cache"))
+        Ok(self::page(status, page, &self.origins.own_policy())?
+            .with("cross-origin-opener-policy", "same-origin"))
     }
+}
 
-    /// Lets a page without an origin read this.
-    fn shared(&self, reply: Reply) -> Reply {
-        if !self.origins.is_shared() {
-            return reply;
-        }
-        reply.with(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*").with(header::ACCESS_CONTROL_EXPOSE_HEADERS, "*")
-    }
-
-    fn preflight(&self) -> Reply {
-        self.shared(Reply::of(StatusCode::NO_CONTENT, Body::Whole(Bytes::new())))
-            .with(header::ACCESS_CONTROL_ALLOW_METHODS, "*")
-            .with(header::ACCESS_CONTROL_ALLOW_HEADERS, "*, authorization")
-    }
+fn page(status: StatusCode, page: &impl Template, policy: &str) -> io::Result<Reply> {
+    let html = page.render().cannot("write", "a page")?;
+    Ok(Reply::new(status, "text/html; charset=utf-8", html)
+        .with(CONTENT_SECURITY_POLICY, policy)
+        .with(CACHE_CONTROL, "no-cache"))
 }

@@ -1,7 +1,8 @@
-//! Keeps archived pages apart from messor's own, and from the live web.
+//! Keeps archived pages apart from messor's own, and both from every other site.
 //!
 //! The banner and the search live on the host that the reader typed. Archived pages run in a frame, on
-//! that host's twin. Where there is no twin, they run in an origin of their own that has no name.
+//! that host's twin or on a second port. Each origin gets all that it needs from itself, so no answer
+//! has to be readable from another.
 
 use std::net::IpAddr;
 
@@ -18,67 +19,102 @@ const SOURCES: &str = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-ev
 const OWN_SOURCES: &str =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; base-uri 'none'";
 
+/// The names and addresses under which a server may be reached.
+#[derive(Default)]
+pub(crate) struct Reach {
+    /// Besides `localhost`.
+    pub(crate) names: Vec<String>,
+    /// The one that it listens on if that is loopback. Any other may be reached under another, through NAT.
+    pub(crate) only_address: Option<IpAddr>,
+    pub(crate) port: u16,
+    /// The port of archived pages, for a host that has no twin.
+    pub(crate) pages_port: Option<u16>,
+    /// Whether `names` have twins.
+    pub(crate) has_twins: bool,
+}
+
+/// The port that a request came in by.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Door {
+    Main,
+    Pages,
+}
+
 pub(super) struct Origins {
     /// That of messor's own pages.
     pub(super) own: String,
     /// That of archived pages.
     pub(super) pages: String,
-    /// Whether the request came to the twin.
-    pub(super) is_twin: bool,
+    /// Whether the request came to the latter.
+    pub(super) is_pages: bool,
 }
 
 impl Origins {
-    /// `None` for a name that may be another site's, pointed at this machine to read a private archive.
-    pub(super) fn of(headers: &HeaderMap, names: &[String], is_private: bool) -> Option<Self> {
+    /// `None` for a name that may be another site's, pointed at this machine to read the archive.
+    pub(super) fn of(headers: &HeaderMap, reach: &Reach, door: Door) -> Option<Self> {
         let written =
             headers.get(HOST).map_or(Ok("localhost"), HeaderValue::to_str).ok()?.to_ascii_lowercase();
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b".-_:[]".contains(&byte);
         let authority: Authority = written.parse().ok().filter(|_| written.bytes().all(is_plain))?;
         let port = &written[authority.host().len()..];
         let host = authority.host().strip_prefix(TWIN).unwrap_or(authority.host());
-        let is_local = matches!(host, "localhost" | "127.0.0.1" | "[::1]");
-        let is_named = names.iter().any(|name| name.eq_ignore_ascii_case(host));
-        if is_private && !is_local && !is_named && host.trim_matches(['[', ']']).parse::<IpAddr>().is_err() {
-            return None;
-        }
+        let address = host.trim_matches(['[', ']']).parse::<IpAddr>().ok();
+        let is_local = matches!(host, "localhost" | "127.0.0.1");
+        let is_named = reach.names.iter().any(|name| name.eq_ignore_ascii_case(host));
+        let is_own_address = address.is_some() && reach.only_address.is_none_or(|only| Some(only) == address);
         let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-        let origin = |host: &str| format!("http{}://{host}{port}", if is_secure { "s" } else { "" });
-        let pages = match (is_local, is_named) {
-            (true, _) => origin(&format!("{TWIN}localhost")),
-            (_, true) => origin(&format!("{TWIN}{host}")),
-            _ => origin(host),
-        };
-        let is_twin = host != authority.host() && (is_local || is_named);
-        Some(Self { own: origin(host), pages, is_twin })
-    }
-
-    /// Whether archived pages have no origin, so that even their own files are foreign to them.
-    pub(super) fn is_shared(&self) -> bool {
-        self.own == self.pages
+        let origin =
+            |host: &str, port: &str| format!("http{}://{host}{port}", if is_secure { "s" } else { "" });
+        let is_twin = host != authority.host();
+        if is_local || is_named && address.is_none() && reach.has_twins {
+            let pages = origin(&format!("{TWIN}{}", if is_local { "localhost" } else { host }), port);
+            return (door == Door::Main).then(|| Self { own: origin(host, port), pages, is_pages: is_twin });
+        }
+        let pages_port = reach.pages_port.filter(|_| (is_named || is_own_address) && !is_twin)?;
+        let own_port = if door == Door::Main { port.to_owned() } else { format!(":{}", reach.port) };
+        let pages = origin(host, &format!(":{pages_port}"));
+        Some(Self { own: origin(host, &own_port), pages, is_pages: door == Door::Pages })
     }
 
     /// `frame-src` also governs where the framed page may go by itself.
     pub(super) fn own_policy(&self) -> String {
-        let frames = if self.is_shared() { "'self'" } else { &self.pages };
+        let frames = source(&self.pages);
         format!(
             "{OWN_SOURCES}; connect-src 'self'; form-action 'self'; frame-src {frames}; \
              frame-ancestors 'none'"
         )
     }
 
+    /// A page tells its parent where it is, and its own scripts may tell more.
+    fn ancestors(&self) -> String {
+        let own = source(&self.own);
+        let is_local = self.pages.split(['/', ':']).any(|part| part.strip_prefix(TWIN) == Some("localhost"));
+        let by_address = if is_local { own.replacen("localhost", "127.0.0.1", 1) } else { String::new() };
+        format!("frame-ancestors 'self' {own} {by_address}").trim_end().to_owned()
+    }
+
     /// For our own words in an archived page's place.
-    pub(super) fn notice_policy() -> String {
-        format!(
-            "{OWN_SOURCES}; form-action 'none'; sandbox allow-scripts allow-top-navigation-by-user-activation"
-        )
+    pub(super) fn notice_policy(&self) -> String {
+        let sandbox = "sandbox allow-scripts allow-top-navigation-by-user-activation";
+        format!("{OWN_SOURCES}; form-action 'none'; {}; {sandbox}", self.ancestors())
     }
 
     pub(super) fn capture_policy(&self, media_type: &str, is_raw: bool) -> String {
+        let sources = format!("{SOURCES}; {}", self.ancestors());
         match media_type {
             // Browsers show no PDF in a sandbox.
-            "application/pdf" => SOURCES.to_owned(),
-            _ if is_raw => format!("{SOURCES}; sandbox allow-downloads"),
-            _ => format!("{SOURCES}; {SANDBOX}{}", if self.is_twin { " allow-same-origin" } else { "" }),
+            "application/pdf" => sources,
+            // It runs no script, and without its origin it could not load its own pictures.
+            _ if is_raw => format!("{sources}; sandbox allow-downloads allow-same-origin"),
+            _ => format!("{sources}; {SANDBOX}{}", if self.is_pages { " allow-same-origin" } else { "" }),
         }
+    }
+}
+
+/// A policy cannot name an IPv6 address, only its port. The pages' script checks the rest.
+fn source(origin: &str) -> String {
+    match origin.split_once('[').zip(origin.split_once(']')) {
+        Some(((scheme, _), (_, port))) => format!("{scheme}*{port}"),
+        None => origin.to_owned(),
     }
 }

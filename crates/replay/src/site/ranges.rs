@@ -3,7 +3,6 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use bytes::Bytes;
 use http::StatusCode;
 use http::header::{ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE};
 use http_range_header::{StartPosition, parse_range_header};
@@ -12,7 +11,7 @@ use super::{Body, Reply};
 
 pub(super) fn of_bytes(reply: Reply, asked: Option<&str>, body: Vec<u8>) -> Reply {
     let (mut reply, range) = narrow(reply, asked, body.len() as u64);
-    *reply.0.body_mut() = Body::Whole(Bytes::from(body).slice(range.start as usize..range.end as usize));
+    *reply.0.body_mut() = Body::of_bytes(body, range.start as usize..range.end as usize);
     reply
 }
 

@@ -1,14 +1,17 @@
 //! Responses, whole or in pieces.
 
 use std::fmt::Display;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, Write};
+use std::ops::Range;
 
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, IntoHeaderName, LOCATION};
 use http::{HeaderValue, Response, StatusCode};
 use percent_encoding::{CONTROLS, percent_encode};
 
-const PIECE: usize = 256 << 10;
+const PIECE: usize = 128 << 10;
+/// The most of a body that waits in memory for a reader who has stopped reading.
+pub(super) const SMALL: usize = 256 << 10;
 
 pub(crate) type Pieces = Box<dyn Iterator<Item = io::Result<Bytes>> + Send>;
 
@@ -19,6 +22,19 @@ pub(crate) enum Body {
 }
 
 impl Body {
+    /// A large one waits in a temporary file, if one can be written.
+    pub(super) fn of_bytes(bytes: Vec<u8>, range: Range<usize>) -> Self {
+        let spool = |part: &[u8]| {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(part).and_then(|()| file.rewind()).map(|()| Self::of_reader(file))
+        };
+        match &bytes[range.clone()] {
+            _ if bytes.capacity() <= SMALL => Self::Whole(Bytes::from(bytes).slice(range)),
+            part if part.len() <= SMALL => Self::Whole(Bytes::copy_from_slice(part)),
+            part => spool(part).unwrap_or_else(|_| Self::Whole(Bytes::copy_from_slice(part))),
+        }
+    }
+
     pub(super) fn of_reader(mut reader: impl Read + Send + 'static) -> Self {
         Self::Pieces(Box::new(std::iter::from_fn(move || {
             let mut piece = Vec::with_capacity(PIECE);

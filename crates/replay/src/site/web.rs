@@ -2,14 +2,14 @@
 
 use std::io;
 
-use http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, VARY};
+use http::header::{CACHE_CONTROL, VARY};
 use http::{Method, StatusCode};
-use messor_warc::{post_query, surt};
+use messor_warc::post_query;
 use url::{Position, Url};
 
 use super::address::Address;
-use super::{Manner, Origins, Purpose, Reply, Visit, prefix};
-use crate::lookup::{Found, Wanted, is_same};
+use super::{Manner, Purpose, Reply, Visit, prefix};
+use crate::lookup::{Found, Need, Wanted, is_same};
 use crate::pages::{Banner, Frame, Missing, Timeline};
 use crate::stamp::Stamp;
 
@@ -17,6 +17,8 @@ use crate::stamp::Stamp;
 #[derive(Clone, Debug)]
 pub(crate) enum Outcome {
     Served(Url),
+    /// The capture is under another spelling of the URL.
+    Respelled(Url),
     Missing(Url),
 }
 
@@ -27,7 +29,7 @@ impl Visit<'_> {
             Manner::Bare => self.purpose == Purpose::Top,
             Manner::Raw => false,
         };
-        let reply = if is_reader && (self.origins.is_twin || manner == Manner::Bare) {
+        let reply = if is_reader && (self.origins.is_pages || manner == Manner::Bare) {
             Reply::redirect(
                 StatusCode::FOUND,
                 &format!("{}{}{url}", self.origins.own, prefix(stamp, Manner::Framed)),
@@ -36,7 +38,7 @@ impl Visit<'_> {
             match self.find(stamp, manner, url)? {
                 None => self.missing(stamp, url, is_reader)?,
                 Some(found) if is_reader && found.stored.redirect().is_none() => self.frame(&found, url)?,
-                Some(found) => self.shared(self.found(found, stamp, manner, url)?),
+                Some(found) => self.found(found, stamp, manner, url)?,
             }
         };
         Ok(reply.with(VARY, "sec-fetch-dest, upgrade-insecure-requests"))
@@ -45,14 +47,18 @@ impl Visit<'_> {
     fn find(&self, stamp: Stamp, manner: Manner, url: &Url) -> io::Result<Option<Found>> {
         let post = (self.request.method() == Method::POST)
             .then(|| post_query(self.header("content-type").unwrap_or_default(), self.request.body()));
-        let is_embed = !self.purpose.is_document() && self.purpose != Purpose::Unknown;
-        let wanted =
-            Wanted { url, stamp, post: post.as_deref(), is_embed, is_literal: manner == Manner::Raw };
-        if self.catalog.index.rules().blocks(&surt(url.as_str())) {
-            Ok(None)
-        } else {
-            self.catalog.find(wanted)
-        }
+        let need = match self.purpose {
+            Purpose::Script | Purpose::Style | Purpose::Picture => Need::File,
+            Purpose::Data => Need::Data,
+            _ => Need::Page,
+        };
+        self.catalog.find(Wanted {
+            url,
+            stamp,
+            post: post.as_deref(),
+            need,
+            is_literal: manner == Manner::Raw,
+        })
     }
 
     /// A document moves to its capture's own time and URL, since its relative links start from there.
@@ -66,7 +72,10 @@ impl Visit<'_> {
         let is_plain = manner != Manner::Raw && self.request.method() != Method::POST;
         if has_moved && is_plain && found.stored.redirect().is_none() {
             let stamp = if self.purpose.is_document() { own_stamp } else { stamp };
-            return Ok(Reply::redirect(StatusCode::FOUND, &format!("{}{own_url}", prefix(stamp, manner))));
+            let mut reply =
+                Reply::redirect(StatusCode::FOUND, &format!("{}{own_url}", prefix(stamp, manner)));
+            reply.0.extensions_mut().insert(Outcome::Respelled(url.clone()));
+            return Ok(reply);
         }
         let mut reply = self.replay(found, stamp, manner, url)?;
         reply.0.extensions_mut().insert(Outcome::Served(url.clone()));
@@ -99,18 +108,21 @@ impl Visit<'_> {
 
     /// `is_own` says that the answer fills a tab, and is not in an archived page's place.
     pub(super) fn missing(&self, stamp: Stamp, url: &Url, is_own: bool) -> io::Result<Reply> {
-        let rules = self.catalog.index.rules();
-        let is_blocked = rules.blocks(&surt(url.as_str()));
+        let index = &self.catalog.index;
+        let is_blocked = index.rules().blocks(url.as_str());
         let status =
             if is_blocked { StatusCode::UNAVAILABLE_FOR_LEGAL_REASONS } else { StatusCode::NOT_FOUND };
         let mut reply = if is_own || self.purpose.is_document() || self.purpose == Purpose::Unknown {
             let absence = (!is_blocked).then(|| (self.options.explain)(url)).flatten();
             let page =
-                Missing::new(&self.options.title, &self.origins.own, url, stamp, rules, absence, is_own);
-            let reply = self.own_page(status, &page)?;
-            if is_own { reply } else { reply.with(CONTENT_SECURITY_POLICY, Origins::notice_policy()) }
+                Missing::new(&self.options.title, &self.origins.own, url, stamp, index, absence, is_own)?;
+            if is_own {
+                self.own_page(status, &page)?
+            } else {
+                super::page(status, &page, &self.origins.notice_policy())?
+            }
         } else {
-            self.shared(Reply::text(status, "Not in the archive")).with(CACHE_CONTROL, "no-cache")
+            Reply::text(status, "Not in the archive").with(CACHE_CONTROL, "no-cache")
         };
         reply.0.extensions_mut().insert(Outcome::Missing(url.clone()));
         Ok(reply)

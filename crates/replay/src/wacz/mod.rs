@@ -1,8 +1,12 @@
 //! Packages a collection, or one harvest of it, as WACZ 1.1.1. Memory does not grow with the captures.
 
+mod copy;
 mod index;
 mod package;
+mod places;
+mod sieve;
 
+use std::collections::HashMap;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::{self, Permissions};
 use std::io::{self, BufWriter, Read, Write};
@@ -16,8 +20,21 @@ use serde_json::json;
 use crate::archive::{Catalog, on_large_stack};
 use crate::error::Context;
 use crate::index::{Capture, END};
-use crate::{Archive, Error};
+use crate::lookup::{Resolved, Stored};
+use crate::{AccessFile, Archive, Error, Warn};
 use package::Package;
+use places::{Fate, Places};
+use sieve::{Sieve, Withholding};
+
+/// What to package.
+pub struct ExportOptions<'a> {
+    /// A name in `harvests/`.
+    pub harvest: Option<&'a str>,
+    /// The package's title.
+    pub title: &'a str,
+    /// What to leave out.
+    pub access: &'a AccessFile,
+}
 
 /// What went into a package.
 #[derive(Debug, Default)]
@@ -30,6 +47,12 @@ pub struct Exported {
     pub originals: u64,
     /// Revisits whose original is nowhere in the collection.
     pub orphans: u64,
+    /// Captures that were left out for a block.
+    pub blocked: u64,
+    /// Other captures that were left out for the embargo.
+    pub embargoed: u64,
+    /// Stretches that were left out, since the access rules could not be applied to them.
+    pub damaged: u64,
     /// The size of the file.
     pub bytes: u64,
 }
@@ -37,23 +60,28 @@ pub struct Exported {
 /// Each chosen WARC's name in the package, by its name in the collection.
 type Members<'a> = BTreeMap<&'a str, String>;
 
-/// `harvest` is a name in `harvests/`. The file appears only once it is complete.
-pub fn export_wacz(
-    archive: &Archive,
-    harvest: Option<&str>,
-    title: &str,
-    path: &Path,
-) -> Result<Exported, Error> {
-    let members = choose(archive, harvest)?;
+/// The file appears only once it is complete.
+pub fn export_wacz(archive: &Archive, options: &ExportOptions, path: &Path) -> Result<Exported, Error> {
+    let members = choose(archive, options.harvest)?;
+    let rules =
+        options.access.rules().ok_or_else(|| Error::Usage("the access rules cannot be read".into()))?;
+    let idle = archive.catalog().index.under(rules.clone()).idle_blocks()?;
+    idle.inspect(|problem| (archive.warn)(&format!("{}: {problem}", options.access.path().display())));
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let partial = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))
         .suffix(".partial")
         .tempfile_in(folder);
     let partial = partial.cannot("write", path.display())?;
-    let mut export =
-        Export { catalog: archive.catalog(), members, scratch: folder, totals: Exported::default() };
-    on_large_stack(|| export.write(Package::new(partial.as_file()), title))
+    let mut export = Export {
+        catalog: archive.catalog(),
+        withholding: Withholding { rules, newest: rules.newest_shown() },
+        members,
+        scratch: folder,
+        warn: archive.warn,
+        totals: Exported::default(),
+    };
+    on_large_stack(|| export.write(Package::new(partial.as_file()), options.title))
         .cannot("export to", path.display())?;
     partial.as_file().sync_all().cannot("write", path.display())?;
     let file = partial.persist(path).cannot("write", path.display())?;
@@ -90,27 +118,50 @@ fn choose<'a>(archive: &'a Archive, harvest: Option<&str>) -> Result<Members<'a>
 
 struct Export<'a> {
     catalog: &'a Catalog,
+    withholding: Withholding<'a>,
     members: Members<'a>,
     scratch: &'a Path,
+    warn: Warn,
     totals: Exported,
 }
 
 impl Export<'_> {
     fn write(&mut self, mut package: Package, title: &str) -> io::Result<()> {
-        let (mut lines, mut originals) = (LineSorter::new(self.scratch), LineSorter::new(self.scratch));
+        let mut lines = LineSorter::new(self.scratch);
+        let (mut places, mut originals) = (Places::new(self.scratch), Places::new(self.scratch));
         let mut pages = BufWriter::new(tempfile::tempfile_in(self.scratch)?);
         writeln!(pages, r#"{{"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}}"#)?;
+        let order: HashMap<&str, usize> = self.catalog.warcs.iter().map(|(name, _)| name).zip(0..).collect();
+        let (is_complete, mut last) = (self.withholding.rules.is_empty(), Resolved::default());
         for capture in self.catalog.index.forward(String::new()..END.into())? {
             let mut capture = capture?;
+            if !capture.is_revisit() {
+                last = Resolved::default();
+            }
             let Some(member) = self.members.get(capture.filename()).cloned() else { continue };
-            self.note_page(&capture, &mut pages)?;
-            self.note_originals(&capture, &mut originals)?;
-            capture.fields.insert("filename".into(), member.into());
-            lines.push(capture.line().as_bytes())?;
-            self.totals.captures += 1;
+            let (fate, stored) = self.judge(&capture, &mut last)?;
+            if let Some(stored) = stored {
+                let is_elsewhere =
+                    |it: &&Capture| fate == Fate::Kept && !self.members.contains_key(it.filename());
+                for original in stored.originals.iter().filter(is_elsewhere) {
+                    originals.add(order[original.filename()], original, Fate::Kept)?;
+                }
+                self.note_page(stored, &mut pages)?;
+            }
+            if is_complete {
+                capture.fields.insert("filename".into(), member.into());
+                lines.push(capture.line().as_bytes())?;
+                self.totals.captures += 1;
+            } else {
+                places.add(order[capture.filename()], &capture, fate)?;
+            }
         }
-        for (name, member) in &self.members {
-            package.add(&format!("archive/{member}"), self.catalog.warcs.read(name, 0..u64::MAX)?)?;
+        if is_complete {
+            for (name, member) in &self.members {
+                package.add(&format!("archive/{member}"), self.catalog.warcs.read(name, 0..u64::MAX)?)?;
+            }
+        } else {
+            self.add_sieved(&mut package, places, &mut lines)?;
         }
         self.add_originals(&mut package, originals, &mut lines)?;
         index::add(&mut package, lines, self.scratch)?;
@@ -118,12 +169,33 @@ impl Export<'_> {
         package.finish(title)
     }
 
-    fn note_page(&mut self, capture: &Capture, pages: &mut impl Write) -> io::Result<()> {
-        let Some(mut page) = self.catalog.page(capture)? else { return Ok(()) };
+    /// Opens the capture if it is shown, and a revisit or perhaps a page.
+    fn judge(&mut self, capture: &Capture, last: &mut Resolved) -> io::Result<(Fate, Option<Stored>)> {
+        if self.withholding.withholds(capture) {
+            let is_blocked = self.withholding.blocks(capture);
+            *(if is_blocked { &mut self.totals.blocked } else { &mut self.totals.embargoed }) += 1;
+            return Ok((Fate::Withheld, None));
+        }
+        if !capture.is_revisit() {
+            // Damage costs the list a page, and the package nothing.
+            let page = self.catalog.page(capture).inspect_err(|error| (self.warn)(&error.to_string()));
+            return Ok((Fate::Kept, page.unwrap_or_default()));
+        }
+        let stored = self.catalog.stored_after(capture.clone(), last)?;
+        self.totals.orphans += u64::from(stored.is_none());
+        let mut originals = stored.iter().flat_map(|stored| &stored.originals);
+        let lacks_original = originals.any(|original| self.withholding.withholds(original));
+        Ok((if lacks_original { Fate::MadeWhole } else { Fate::Kept }, stored))
+    }
+
+    fn note_page(&mut self, mut page: Stored, pages: &mut impl Write) -> io::Result<()> {
+        if !page.is_page() {
+            return Ok(());
+        }
         self.totals.pages += 1;
         let title = Some(page.describe(true)?.title).filter(|title| !title.is_empty());
-        let (id, url, time) =
-            (self.totals.pages.to_string(), capture.url(), capture.stamp.timestamp().to_string());
+        let (id, url) = (self.totals.pages.to_string(), page.capture.url());
+        let time = page.capture.stamp.timestamp().to_string();
         writeln!(
             pages,
             "{}",
@@ -131,39 +203,42 @@ impl Export<'_> {
         )
     }
 
-    /// Each line starts so that sorting groups the records by file, in their order there, and drops repeats.
-    fn note_originals(&mut self, capture: &Capture, originals: &mut LineSorter) -> io::Result<()> {
-        if !capture.is_revisit() {
-            return Ok(());
-        }
-        let Some(stored) = self.catalog.stored(capture.clone())? else {
-            self.totals.orphans += 1;
-            return Ok(());
+    fn add_sieved(
+        &mut self,
+        package: &mut Package,
+        places: Places,
+        lines: &mut LineSorter,
+    ) -> io::Result<()> {
+        let mut sieve = Sieve {
+            catalog: self.catalog,
+            withholding: &self.withholding,
+            places: places.sorted(self.scratch)?.peekable(),
+            scratch: self.scratch,
+            captures: 0,
+            damaged: 0,
         };
-        for original in
-            stored.originals.iter().filter(|original| !self.members.contains_key(original.filename()))
-        {
-            let place = format!("{:?}{:020}", original.filename(), original.offset);
-            originals.push(format!("{place}\t{}", original.line()).as_bytes())?;
+        for (name, member) in &self.members {
+            if let Some(copy) = sieve.copy(name, member, lines)? {
+                package.add(&format!("archive/{member}"), copy)?;
+            }
         }
-        Ok(())
+        (self.totals.captures, self.totals.damaged) = (sieve.captures, sieve.damaged);
+        match sieve.captures {
+            0 => Err(io::Error::other("the access rules leave no capture to package")),
+            _ => Ok(()),
+        }
     }
 
     /// Records are copied byte for byte, into one member for the gzipped and one for the plain.
     fn add_originals(
         &mut self,
         package: &mut Package,
-        originals: LineSorter,
+        originals: Places,
         lines: &mut LineSorter,
     ) -> io::Result<()> {
         let mut files = BTreeMap::new();
-        for line in index::sorted_lines(originals, self.scratch)? {
-            let line = line?;
-            let Some(mut original) =
-                line.split_once('\t').and_then(|(_, line)| Capture::parse(line.as_bytes()))
-            else {
-                continue;
-            };
+        for place in originals.sorted(self.scratch)? {
+            let (_, mut original) = place?;
             let is_gzipped = original.filename().to_ascii_lowercase().ends_with(".gz");
             let (member, ending) =
                 if is_gzipped { ("originals.warc.gz", "") } else { ("originals.warc", "\r\n\r\n") };

@@ -1,5 +1,6 @@
 //! The ZIP file of a WACZ, and the list of its members with their hashes.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 
@@ -19,19 +20,26 @@ pub(super) fn label(hash: Sha256) -> String {
 pub(super) struct Package<'a> {
     zip: ZipWriter<BufWriter<&'a File>>,
     resources: Vec<Value>,
+    names: HashSet<String>,
+    buffer: Vec<u8>,
 }
 
 impl<'a> Package<'a> {
     pub(super) fn new(file: &'a File) -> Self {
-        Self { zip: ZipWriter::new(BufWriter::new(file)), resources: Vec::new() }
+        Self {
+            zip: ZipWriter::new(BufWriter::new(file)),
+            resources: Vec::new(),
+            names: HashSet::new(),
+            buffer: vec![0; 1 << 20],
+        }
     }
 
     /// Members are stored as they are, so that a reader can fetch any range of them. Gives the size.
     pub(super) fn add(&mut self, path: &str, mut content: impl Read) -> io::Result<u64> {
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         self.zip.start_file(path, options.large_file(true))?;
-        let (mut hash, mut size, mut buffer) = (Sha256::new(), 0, vec![0; 1 << 20]);
-        while let count @ 1.. = content.read(&mut buffer)? {
+        let (mut hash, mut size, buffer) = (Sha256::new(), 0, &mut self.buffer);
+        while let count @ 1.. = content.read(buffer)? {
             hash.update(&buffer[..count]);
             self.zip.write_all(&buffer[..count])?;
             size += count as u64;
@@ -39,7 +47,7 @@ impl<'a> Package<'a> {
         // A data package's names are narrower than those of files.
         let name = path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
         let mut name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
-        if self.resources.iter().any(|resource| resource["name"] == name) {
+        while !self.names.insert(name.clone()) {
             name = format!("{}-{name}", self.resources.len());
         }
         self.resources.push(json!({ "name": name, "path": path, "hash": label(hash), "bytes": size }));

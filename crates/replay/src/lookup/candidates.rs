@@ -1,0 +1,106 @@
+//! The captures of one index key, in the order in which they may answer for a URL.
+//!
+//! A key covers `/a`, `/A` and `/a/`, with either scheme and with or without `www.`. These can be different
+//! pages, so a URL's own captures come first, however many and however near the others are.
+
+use std::collections::VecDeque;
+use std::io;
+
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
+
+use super::{Need, Wanted};
+use crate::index::{Capture, Captures};
+
+/// How many of each rank are held back while better ones are looked for.
+const MAX_HELD: usize = 24;
+/// Sites move from one scheme to the other, so a capture under the other counts as this much farther off.
+const OTHER_SCHEME_SECONDS: u64 = 365 * 24 * 3600;
+
+/// What speaks against a capture, the gravest first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank {
+    pub(super) has_other_path: bool,
+    is_unfit: bool,
+    has_other_host: bool,
+    has_other_scheme: bool,
+}
+
+impl Rank {
+    pub(super) fn of(capture: &Capture, wanted: Wanted) -> Self {
+        let is_unfit = match (wanted.need, capture.status()) {
+            (Need::Page, _) | (_, Some(404 | 410)) => false,
+            (_, Some(429 | 500..)) | (Need::File, Some(400..)) => true,
+            (need, status) => {
+                need == Need::File && status == Some(200) && capture.field("mime") == "text/html"
+            }
+        };
+        if capture.url() == wanted.url.as_str() {
+            return Self { is_unfit, ..Self::default() };
+        }
+        let url = Url::parse(capture.url()).ok();
+        let differs =
+            |part: fn(&Url) -> &str| !url.as_ref().is_some_and(|url| is_same(part(url), part(wanted.url)));
+        Self {
+            has_other_path: differs(|url| &url[Position::BeforePath..Position::AfterQuery]),
+            is_unfit,
+            has_other_host: differs(|url| url.host_str().unwrap_or_default()),
+            has_other_scheme: differs(Url::scheme),
+        }
+    }
+
+    /// Whether both are captures of one page, as it may have moved between schemes.
+    pub(super) fn is_same_page(self, other: Self) -> bool {
+        (self.has_other_path, self.has_other_host) == (other.has_other_path, other.has_other_host)
+    }
+}
+
+/// Browsers differ in which characters they escape.
+pub(crate) fn is_same(one: &str, other: &str) -> bool {
+    percent_decode_str(one).eq(percent_decode_str(other))
+}
+
+/// Reads the index only as far as it has to.
+pub(super) struct Candidates<'a, C> {
+    nearest: std::iter::Fuse<C>,
+    wanted: Wanted<'a>,
+    /// The best first, each with its distance in time.
+    held: VecDeque<(Rank, u64, Capture)>,
+    /// No capture that is still unread is nearer than this.
+    reach: u64,
+}
+
+impl<'a, C: Captures> Candidates<'a, C> {
+    pub(super) fn new(nearest: C, wanted: Wanted<'a>) -> Self {
+        Self { nearest: nearest.fuse(), wanted, held: VecDeque::new(), reach: 0 }
+    }
+
+    fn hold(&mut self, capture: Capture) {
+        let rank = Rank::of(&capture, self.wanted);
+        self.reach = capture.stamp.seconds_from(self.wanted.stamp);
+        let distance = self.reach + if rank.has_other_scheme { OTHER_SCHEME_SECONDS } else { 0 };
+        let place = |rank, distance| (Rank { has_other_scheme: false, ..rank }, distance);
+        if self.held.iter().filter(|(other, ..)| *other == rank).count() < MAX_HELD {
+            let at = self.held.partition_point(|held| place(held.0, held.1) <= place(rank, distance));
+            self.held.insert(at, (rank, distance, capture));
+        }
+    }
+}
+
+impl<C: Captures> Iterator for Candidates<'_, C> {
+    type Item = io::Result<(Rank, Capture)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let cannot_be_beaten = |(rank, distance, _): &(Rank, u64, Capture), reach| {
+            Rank { has_other_scheme: false, ..*rank } == Rank::default() && *distance <= reach
+        };
+        while !self.held.front().is_some_and(|best| cannot_be_beaten(best, self.reach)) {
+            match self.nearest.next() {
+                Some(Ok(capture)) => self.hold(capture),
+                Some(Err(error)) => return Some(Err(error)),
+                None => break,
+            }
+        }
+        self.held.pop_front().map(|(rank, _, capture)| Ok((rank, capture)))
+    }
+}
