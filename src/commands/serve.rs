@@ -108,7 +108,9 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
     if archive.is_empty() {
         warn(&format!("{} holds no WARC file yet", dir.display()));
     }
-    let pages = server.pages_port().map(|port| format!("Readers must be able to reach port {port} too.\n"));
+    let who = if pages_port.is_some() { "" } else { " who come by an IP address" };
+    let pages =
+        server.pages_port().map(|port| format!("Readers{who} must be able to reach port {port} too.\n"));
     print(format_args!(
         "Serving {} at http://{}/\n{}",
         dir.display(),

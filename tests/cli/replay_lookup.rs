@@ -111,6 +111,7 @@ fn a_url_is_answered_by_its_own_capture_however_many_its_key_has() {
     for year in 1991..2100 {
         warc.file(year, "http://a.test/wiki/Red", "text/plain", "colour");
     }
+    warc.file(2099, "http://a.test/wiki/Red?_=1", "text/plain", "colour");
     let not_modified = "WARC-Profile: http://netpreserve.org/warc/1.0/revisit/server-not-modified\n";
     warc.record("revisit", 2001, "http://a.test/wiki/RED", not_modified, b"");
     warc.revisit(2020, "http://a.test/wiki/red", "http://lost.test/", "lost");
@@ -124,6 +125,7 @@ fn a_url_is_answered_by_its_own_capture_however_many_its_key_has() {
     for url in rare {
         assert_eq!(replay.get(&format!("/web/2099id_/http://{url}")).text(), url);
     }
+    assert_eq!(replay.get("/web/2099id_/http://a.test/wiki/RED?_=2").text(), "a.test/wiki/RED");
     assert_eq!(replay.get("/web/2020id_/http://a.test/wiki/red").status(), 404);
     let banner = replay.get("/_messor/banner/2099/http://a.test/wiki/RED").has("/web/19900102000000/").text();
     assert!(!banner.contains("rel=\"next\""), "{banner}");

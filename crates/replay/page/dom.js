@@ -30,7 +30,7 @@ function rewriteAttributes(scope, urls, rewriter) {
   function prepare(node, name, value) {
     if (
       !URL_ATTRIBUTES.has(name) &&
-      !/^(?:(?:image)?srcset|style|srcdoc|integrity|referrerpolicy)$/.test(name)
+      !/^(?:(?:image)?srcset|style|srcdoc|sandbox|integrity|referrerpolicy)$/.test(name)
     )
       return value;
     const changed = rewriter.attribute(String(node.localName), name, String(value));
@@ -172,7 +172,11 @@ function rewriteStyles(scope, rewriter) {
   });
 }
 
-/** A sandboxed frame would have no origin, and the archive gives its files to no origin but its own. @param {any} scope */
+/**
+ * A sandboxed frame would have no origin, and the archive gives its files to none but its own.
+ * This mends the frames whose sandbox was not set as markup or as an attribute.
+ * @param {any} scope
+ */
 function keepOriginInSandboxes(scope) {
   const frames = scope.document.getElementsByTagName("iframe");
   new scope.MutationObserver(() => {

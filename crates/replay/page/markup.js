@@ -42,6 +42,7 @@ function makeRewriter(urls, place) {
     if (URL_ATTRIBUTES.get(name)?.test(element)) return urls.inDocument(value);
     if (name === "srcset" || name === "imagesrcset") return srcset(value, urls.inDocument);
     if (name === "style") return css(value);
+    if (name === "sandbox" && !value.includes("allow-same-origin")) return `${value} allow-same-origin`;
     if (name === "integrity" || name === "referrerpolicy") return "";
     if (name !== "srcdoc" || value.includes("/_messor/replay.js")) return value;
     return `<script src="${place.root}/_messor/replay.js" data-clock="${Date.now()}"></script>${markup(value)}`;

@@ -98,8 +98,8 @@ impl Rules {
 
 /// Months and years are the calendar's.
 fn period(words: &str) -> Result<Span, &'static str> {
-    let words = words.to_ascii_lowercase();
-    if words.split(|c: char| !c.is_ascii_alphabetic()).any(|unit| matches!(unit, "m" | "ms")) {
+    let words = words.to_ascii_lowercase().replace(char::is_whitespace, " ");
+    if words.split(|c: char| !c.is_alphabetic()).any(|unit| matches!(unit, "m" | "ms")) {
         return Err("is ambiguous; write \"months\" or \"minutes\" in full");
     }
     let period = words.parse().ok().filter(|period: &Span| !period.is_negative());

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use percent_encoding::percent_decode_str;
-use url::{Position, Url};
+use url::Url;
 
 use super::{Need, Wanted};
 use crate::index::{Capture, Captures};
@@ -20,7 +20,8 @@ const OTHER_SCHEME_SECONDS: u64 = 365 * 24 * 3600;
 /// What speaks against a capture, the gravest first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
-    pub(super) has_other_path: bool,
+    has_other_path: bool,
+    has_other_query: bool,
     is_unfit: bool,
     has_other_host: bool,
     has_other_scheme: bool,
@@ -42,7 +43,8 @@ impl Rank {
         let differs =
             |part: fn(&Url) -> &str| !url.as_ref().is_some_and(|url| is_same(part(url), part(wanted.url)));
         Self {
-            has_other_path: differs(|url| &url[Position::BeforePath..Position::AfterQuery]),
+            has_other_path: differs(Url::path),
+            has_other_query: differs(|url| url.query().unwrap_or_default()),
             is_unfit,
             has_other_host: differs(|url| url.host_str().unwrap_or_default()),
             has_other_scheme: differs(Url::scheme),
@@ -51,7 +53,12 @@ impl Rank {
 
     /// Whether both are captures of one page, as it may have moved between schemes.
     pub(super) fn is_same_page(self, other: Self) -> bool {
-        (self.has_other_path, self.has_other_host) == (other.has_other_path, other.has_other_host)
+        let page = |rank: Self| (rank.has_other_path, rank.has_other_query, rank.has_other_host);
+        page(self) == page(other)
+    }
+
+    pub(super) fn is_elsewhere_on_site(self) -> bool {
+        self.has_other_path || self.has_other_query
     }
 }
 
@@ -64,6 +71,8 @@ pub(crate) fn is_same(one: &str, other: &str) -> bool {
 pub(super) struct Candidates<'a, C> {
     nearest: std::iter::Fuse<C>,
     wanted: Wanted<'a>,
+    /// Whether the key is that of a near match, whose query is known to differ.
+    is_near: bool,
     /// The best first, each with its distance in time.
     held: VecDeque<(Rank, u64, Capture)>,
     /// No capture that is still unread is nearer than this.
@@ -71,12 +80,13 @@ pub(super) struct Candidates<'a, C> {
 }
 
 impl<'a, C: Captures> Candidates<'a, C> {
-    pub(super) fn new(nearest: C, wanted: Wanted<'a>) -> Self {
-        Self { nearest: nearest.fuse(), wanted, held: VecDeque::new(), reach: 0 }
+    pub(super) fn new(nearest: C, wanted: Wanted<'a>, is_near: bool) -> Self {
+        Self { nearest: nearest.fuse(), wanted, is_near, held: VecDeque::new(), reach: 0 }
     }
 
     fn hold(&mut self, capture: Capture) {
-        let rank = Rank::of(&capture, self.wanted);
+        let mut rank = Rank::of(&capture, self.wanted);
+        rank.has_other_query &= !self.is_near;
         self.reach = capture.stamp.seconds_from(self.wanted.stamp);
         let distance = self.reach + if rank.has_other_scheme { OTHER_SCHEME_SECONDS } else { 0 };
         let place = |rank, distance| (Rank { has_other_scheme: false, ..rank }, distance);

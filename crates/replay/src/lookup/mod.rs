@@ -83,8 +83,11 @@ impl Catalog {
         }
         // Most indexers file a POST under its plain URL.
         let plain = wanted.post.map(|_| surt(url));
-        for key in near::keys(&self.index, &key, wanted.stamp)?.into_iter().chain(plain) {
-            if let Some(stored) = self.best_of(&key, wanted, &mut Vec::new())? {
+        let has_path = |stored: &Stored| {
+            is_same(stored.url.path().trim_end_matches('/'), wanted.url.path().trim_end_matches('/'))
+        };
+        for key in near::keys(&self.index, &key, wanted)?.into_iter().chain(plain) {
+            if let Some(stored) = self.best_of(&key, wanted, &mut Vec::new())?.filter(has_path) {
                 return Ok(Some(Found { stored, is_near: true }));
             }
         }
@@ -95,11 +98,12 @@ impl Catalog {
     fn best_of(&self, key: &str, wanted: Wanted, followed: &mut Vec<Url>) -> io::Result<Option<Stored>> {
         let (mut cut, mut failure) = (None::<(Rank, Stored)>, None);
         let (mut opened, mut has_own, mut redirects) = (0, false, false);
-        for candidate in Candidates::new(self.index.nearest(key, wanted.stamp)?, wanted) {
+        let is_near = key != surt(wanted.url.as_str());
+        for candidate in Candidates::new(self.index.nearest(key, wanted.stamp)?, wanted, is_near) {
             let (rank, capture) = candidate?;
-            has_own |= !rank.has_other_path;
+            has_own |= !rank.is_elsewhere_on_site();
             // Another page must not stand in for one that is held but cannot be shown.
-            if opened == MAX_OPENED || rank.has_other_path && has_own && !redirects {
+            if opened == MAX_OPENED || rank.is_elsewhere_on_site() && has_own && !redirects {
                 break;
             }
             match &cut {

@@ -3,9 +3,10 @@
 use std::io;
 
 use itertools::Itertools;
+use url::Url;
 
-use crate::index::{Index, starting_with};
-use crate::stamp::Stamp;
+use super::{Wanted, is_same};
+use crate::index::{Capture, Index, starting_with};
 use crate::volatile::{CALLBACK_NAMES, extension, is_file, is_noise, is_one_of};
 
 /// How many captures of one path are looked through.
@@ -15,7 +16,7 @@ const MAX_SCANNED: usize = 5000;
 const SEARCH_NAMES: &str = "q query highlight";
 
 /// The keys to try in place of `key`, the best first.
-pub(super) fn keys(index: &Index, key: &str, stamp: Stamp) -> io::Result<Vec<String>> {
+pub(super) fn keys(index: &Index, key: &str, Wanted { url, stamp, .. }: Wanted) -> io::Result<Vec<String>> {
     let (path, query) = key.split_once('?').unwrap_or((key, ""));
     let (extension, is_file) = (extension(path), is_file(path));
     let essence = |key: &str| {
@@ -27,10 +28,12 @@ pub(super) fn keys(index: &Index, key: &str, stamp: Stamp) -> io::Result<Vec<Str
     let lead = query.split('&').take_while(|argument| !is_noise(argument, is_file)).join("&");
     let lead = if wanted == query { "" } else { &lead };
     let variants = index.forward(starting_with(&format!("{path}?{lead}")))?.take(MAX_SCANNED);
+    let has_path =
+        |other: &Capture| Url::parse(other.url()).is_ok_and(|other| is_same(other.path(), url.path()));
     let nearest = variants.process_results(|variants| {
         variants
             .filter(|other| essence(&other.key) == wanted)
-            .min_by_key(|other| other.stamp.seconds_from(stamp))
+            .min_by_key(|other| (!has_path(other), other.stamp.seconds_from(stamp)))
     })?;
     let quiet = if wanted.is_empty() { path.to_owned() } else { format!("{path}?{wanted}") };
     let names = || query.split('&').map(|argument| argument.split('=').next().unwrap_or_default());
@@ -47,7 +50,7 @@ pub(super) fn keys(index: &Index, key: &str, stamp: Stamp) -> io::Result<Vec<Str
 }
 
 /// The function that a JSONP request asks to have called.
-pub(crate) fn callback(url: &url::Url) -> Option<String> {
+pub(crate) fn callback(url: &Url) -> Option<String> {
     let (_, name) = url.query_pairs().find(|(name, _)| is_one_of(name, CALLBACK_NAMES))?;
     let is_name =
         !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte));

@@ -1,6 +1,9 @@
 //! Rewrites HTML and XML, and puts our script before all others.
 
+use std::sync::LazyLock;
+
 use messor_extract::spans::{self, MarkupPart, MarkupSpan};
+use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::{Edited, Links, css, escape, refresh, script, urls};
@@ -20,7 +23,13 @@ fn rewrite_at(text: &str, is_xml: bool, links: &Links, clock: Stamp, depth: u8) 
     // A script would stop a browser from showing plain XML as a tree.
     let needs_script = !is_xml || text.contains("<script") || text.contains("<html");
     let mut edited = Edited::new(text);
+    let mut sandboxes =
+        spans.iter().filter(|_| !is_xml).filter_map(|found| wider_sandbox(text, found)).peekable();
+    let has_sandboxes = memchr::memmem::find(text.as_bytes(), b"sandbox").is_some();
     for found in &spans {
+        while has_sandboxes && let Some((at, wider)) = sandboxes.next_if(|(at, _)| *at < found.span.start) {
+            edited.insert(at, &wider);
+        }
         let value = &*found.text;
         let changed = match found.part {
             MarkupPart::Start if needs_script => {
@@ -44,6 +53,24 @@ fn rewrite_at(text: &str, is_xml: bool, links: &Links, clock: Stamp, depth: u8) 
         }
     }
     edited.finish()
+}
+
+/// A sandboxed frame would have no origin, and the archive gives its files to none but its own. For a frame's
+/// source, this gives an attribute to put before the others, since the first of a name counts, and its place.
+fn wider_sandbox(text: &str, found: &MarkupSpan) -> Option<(usize, String)> {
+    const OPENING: &str = "<iframe";
+    static SANDBOX: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"^(?:"[^"]*"|'[^']*'|[^>"'])*?[\s"']sandbox(?:\s*=\s*["']?([a-zA-Z\s-]*)|[\s/>])"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let name = found.attribute.clone().filter(|name| matches!(&text[name.clone()], "src" | "srcdoc"))?;
+    let at = text[..name.start].rfind('<')? + OPENING.len();
+    text.get(at - OPENING.len()..at).filter(|opening| opening.eq_ignore_ascii_case(OPENING))?;
+    let value = SANDBOX.captures(&text[at..])?.get(1).map_or("", |value| value.as_str());
+    let allowed =
+        value.split_whitespace().filter(|word| word.starts_with("allow-")).collect::<Vec<_>>().join(" ");
+    (!allowed.contains("allow-same-origin"))
+        .then(|| (at, format!(" sandbox=\"{allowed} allow-same-origin\"")))
 }
 
 fn script_tag(clock: Stamp, is_xml: bool) -> String {

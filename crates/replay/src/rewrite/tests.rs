@@ -27,6 +27,12 @@ fn markup_names_only_the_archive() {
             "<a href=\" //u:p@o.test?a&amp;b='\">",
             Some(r#"<a messor-href=" //u:p@o.test?a&#38;b=&#39;" href="/w/https://o.test/?a&#38;b=&#39;">"#),
         ),
+        ("<iframe src=x title='no sandbox here'>", None),
+        ("<iframe src=x sandbox>", Some(r#"<iframe sandbox=" allow-same-origin" src=x sandbox>"#)),
+        (
+            "<IFRAME sandbox='allow-forms' src=x>",
+            Some(r#"<IFRAME sandbox="allow-forms allow-same-origin" sandbox='allow-forms' src=x>"#),
+        ),
         ("<img srcset='/x 1x, y 2x'>", Some("<img srcset='/w/https://a.test/x 1x, y 2x'>")),
         ("<p style='top:url(/x)'>", Some("<p style='top:url(/w/https://a.test/x)'>")),
         (

@@ -93,6 +93,10 @@ impl Visit<'_> {
         if is_whole {
             return Ok(ranges::of_bytes(reply, self.header("range"), body));
         }
+        // What was read in the hope of rewriting it must not wait in memory.
+        if body.len() > SMALL {
+            (body, stored.payload) = (Vec::new(), self.catalog.payload_of(&stored)?);
+        }
         let length = match (stored.payload.length(), self.header("range")) {
             (None, Some(_)) => Some(io::copy(&mut self.catalog.payload_of(&stored)?, &mut io::sink())?),
             (length, _) => length,
