@@ -52,6 +52,8 @@ enum Workload {
     Browser,
     /// `serve` beside pywb, look-ups in 10 million captures, and `export` through `wacz validate`
     Replay,
+    /// Start-up, look-up and export in collections of 1,000 and 10,000 harvests
+    Harvests,
 }
 
 /// Measures the `messor` that lies beside this program
@@ -90,6 +92,7 @@ fn main() -> Result<ExitCode> {
             Workload::Soak => soak::run(work, scaled(200))?,
             Workload::Browser => browser::run(work, scale)?,
             Workload::Replay => replay::run(work, scale)?,
+            Workload::Harvests => replay::harvests::run(work, scaled(1000), scaled(10_000))?,
         };
         println!("  {}", if passed { "passed" } else { "FAILED" });
         all_passed &= passed;

@@ -1,6 +1,7 @@
 //! `serve` beside pywb on one collection: speed, and what a browser gets. Also `export`.
 
 mod fidelity;
+pub(crate) mod harvests;
 mod lookups;
 mod servers;
 

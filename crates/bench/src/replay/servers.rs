@@ -22,6 +22,14 @@ impl Replayer {
         Self::start("messor", messor(work, &format!("serve {collection} --listen"))?)
     }
 
+    /// Under the usual limit on open files.
+    pub(super) fn messor_with_few_files(work: &Path, collection: &str) -> Result<Self> {
+        let (serve, mut shell) = (messor(work, &format!("serve {collection} --listen"))?, Command::new("sh"));
+        shell.args(["-c", "ulimit -n 1024 && exec \"$0\" \"$@\""]).arg(serve.get_program());
+        shell.args(serve.get_args()).current_dir(work);
+        Self::start("messor", shell)
+    }
+
     /// With its default rewriting. Only the frame around pages is off.
     pub(super) fn pywb(work: &Path, tools: &Path) -> Result<Self> {
         fs::write(work.join("config.yaml"), "framed_replay: false\n")?;
