@@ -30,7 +30,7 @@ function rewriteAttributes(scope, urls, rewriter) {
   function prepare(node, name, value) {
     if (
       !URL_ATTRIBUTES.has(name) &&
-      !/^(?:(?:image)?srcset|style|srcdoc|integrity|referrerpolicy)$/.test(name)
+      !/^(?:(?:image)?srcset|style|srcdoc|sandbox|integrity|referrerpolicy)$/.test(name)
     )
       return value;
     const changed = rewriter.attribute(String(node.localName), name, String(value));
@@ -170,4 +170,22 @@ function rewriteStyles(scope, rewriter) {
     observer.observe(root, changes);
     return root;
   });
+}
+
+/**
+ * A sandboxed frame would have no origin, and the archive gives its files to none but its own.
+ * This mends the frames whose sandbox was not set as markup or as an attribute.
+ * @param {any} scope
+ */
+function keepOriginInSandboxes(scope) {
+  const frames = scope.document.getElementsByTagName("iframe");
+  new scope.MutationObserver(() => {
+    for (const frame of Array.from(frames)) {
+      if (!frame.hasAttribute("sandbox") || frame.sandbox.contains("allow-same-origin")) continue;
+      frame.sandbox.add("allow-same-origin");
+      // A sandbox takes effect when loading starts.
+      const source = frame.getAttributeNode("srcdoc") ?? frame.getAttributeNode("src");
+      if (source) frame.setAttributeNode(frame.removeAttributeNode(source));
+    }
+  }).observe(scope.document, { subtree: true, childList: true, attributeFilter: ["sandbox"] });
 }
