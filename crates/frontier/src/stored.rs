@@ -115,6 +115,8 @@ mod tests {
             Ticket::of(&url("https://example.org/a;jsessionid=1?b=1&PHPSESSID=2"), None).key,
             Ticket::of(&url("https://example.org/a?b=1"), Some(&post)).key,
         ];
-        assert_eq!(keys, [0; 6]);
+        let (site, domain, url, post) =
+            (7086519216386598363, 16058069214176319167, 10691676386622652123, 9510207426987827855);
+        assert_eq!(keys, [site, domain, 577, url, url, post]);
     }
 }
