@@ -1,6 +1,7 @@
 //! The `messor` command: arguments in, one module per command.
 
 mod commands;
+mod log;
 mod outlet;
 mod progress;
 mod reference;
@@ -9,7 +10,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use messor_harvest::{Error, Settings};
+use messor_job::{LogFormat, Settings};
+use messor_reports::Error;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Pages and records are allocated on one thread and freed on another. Huge pages are off, because
 /// clearing them again and again costs a tenth of a harvest's CPU time.
@@ -133,14 +136,15 @@ fn refuse(error: &clap::Error) -> ExitCode {
     if hidden == text || !error.use_stderr() {
         error.exit();
     }
-    commands::write_complaint(hidden.trim_end(), 0);
+    log::write_line(hidden.into_bytes());
+    outlet::ERR.flush();
     ExitCode::from(2)
 }
 
 fn main() -> ExitCode {
     // Most panics cost one URL, and the thread goes on.
     std::panic::set_hook(Box::new(|panic| {
-        commands::complain(format_args!("error: messor {panic}\nThis is a bug; please report it."));
+        tracing::error!("messor {panic}\nThis is a bug; please report it.");
         if std::thread::current().name() == Some("main") {
             outlet::ERR.flush();
         }
@@ -149,22 +153,36 @@ fn main() -> ExitCode {
         Ok(command) => command,
         Err(error) => return refuse(&error),
     };
+    // A job file that cannot be read is reported in a moment.
+    let log_format = match &command {
+        Command::Crawl(settings) => {
+            settings.with_job_file().map_or(settings.log_format, |all| all.log_format)
+        }
+        _ => None,
+    };
+    let log_format = log_format.unwrap_or(LogFormat::Text);
+    log::start(log_format);
+    // Where raising it is refused, the present limit holds.
+    let most_files = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: most_files, maximum: most_files });
     let result = match command {
-        Command::Crawl(settings) => commands::crawl::run(&settings),
+        Command::Crawl(settings) => commands::crawl::run(&settings, log_format),
         Command::Status { dir, json } => {
-            messor_harvest::status(&dir).and_then(|status| commands::answer(&status, json))
+            messor_reports::status(&dir).and_then(|status| commands::answer(&status, json))
         }
         Command::Why { dir, url, json } => {
-            messor_harvest::why(&dir, &url).and_then(|why| commands::answer(&why, json))
+            messor_reports::why(&dir, &url).and_then(|why| commands::answer(&why, json))
         }
         Command::Audit(settings) => commands::audit::run(&settings),
         Command::Steer { dir, preview, action } => commands::steer::run(&dir, action, preview),
         Command::Requests { dir, site } => commands::requests::run(&dir, &site),
-        Command::Requeue { dir, worker } => messor_harvest::requeue(&dir, &worker).and_then(|urls| {
-            commands::print(format_args!(
-                "URLs queued again: {urls}. Start the workers if they have ended.\n"
-            ))
-        }),
+        Command::Requeue { dir, worker } => {
+            messor_harvest::requeue(&dir, &worker).map_err(Error::from).and_then(|urls| {
+                commands::print(format_args!(
+                    "URLs queued again: {urls}. Start the workers if they have ended.\n"
+                ))
+            })
+        }
         Command::Verify { paths } => commands::verify::run(&paths),
         Command::Index { files } => commands::index::run(&files),
         Command::Seeds { dir, candidates } => commands::seeds::run(&dir, candidates),
@@ -183,7 +201,7 @@ fn main() -> ExitCode {
         Command::Reference => commands::print(reference::markdown(Command::command())),
     };
     let status = result.unwrap_or_else(|error| {
-        commands::complain(format_args!("error: {error}"));
+        tracing::error!("{error}");
         ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
     });
     outlet::ERR.flush();

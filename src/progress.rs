@@ -10,9 +10,12 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use messor_console::Console;
-use messor_harvest::{Account, Messenger, Observer, Snapshot, Summary};
+use messor_frontier::Account;
+use messor_harvest::{Observer, Run, Snapshot};
+use messor_job::LogFormat;
 
-use crate::commands::{complain, print_if_read, write_complaint};
+use crate::commands::print_if_read;
+use crate::log;
 use crate::outlet::{ERR, OUT};
 
 /// The rate is taken over this long.
@@ -34,7 +37,11 @@ pub(crate) struct Display {
 
 impl Display {
     pub(crate) fn new(signal: Arc<AtomicUsize>) -> Self {
-        let bar = std::io::stderr().is_terminal().then(|| {
+        Self::in_format(signal, LogFormat::Text)
+    }
+
+    pub(crate) fn in_format(signal: Arc<AtomicUsize>, format: LogFormat) -> Self {
+        let bar = (format == LogFormat::Text && std::io::stderr().is_terminal()).then(|| {
             let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
             ProgressBar::new_spinner()
                 .with_style(style)
@@ -42,6 +49,7 @@ impl Display {
                 .with_finish(ProgressFinish::AndClear)
         });
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(200)));
+        log::set_bar(bar.clone());
         let started = Instant::now();
         Self {
             signal,
@@ -54,16 +62,14 @@ impl Display {
     }
 
     /// Prints the summary of a harvest that another will follow.
-    pub(crate) fn conclude(&self, summary: &Summary) {
+    pub(crate) fn conclude(&self, summary: &Run) {
         self.captures.borrow_mut().clear();
         let text = format!("{summary}\n");
         match self.bar.clone() {
-            Some(bar) => ERR.send(move |_| {
-                bar.set_message("Waiting for the next harvest");
-                bar.suspend(|| {
-                    OUT.send(move |_| drop(std::io::stdout().write_all(text.as_bytes())));
-                    OUT.flush();
-                });
+            Some(bar) => log::beside_bar(move || {
+                OUT.send(move |_| drop(std::io::stdout().write_all(text.as_bytes())));
+                OUT.flush();
+                ERR.send(move |_| bar.set_message("Waiting for the next harvest"));
             }),
             None => print_if_read(text),
         }
@@ -83,6 +89,7 @@ impl Drop for Display {
     fn drop(&mut self) {
         let bar = self.bar.take();
         ERR.send(move |_| drop(bar));
+        log::set_bar(None);
     }
 }
 
@@ -127,7 +134,17 @@ impl Observer for Display {
             ERR.send(move |_| bar.set_message(line));
         } else if now >= *self.next_line.borrow() {
             self.next_line.replace(now + (now - self.started).min(RAREST_LINES));
-            complain(line);
+            let Snapshot { captures, queued, failed, bytes, sites, rendered, .. } = *snapshot;
+            tracing::info!(
+                harvest = snapshot.harvest,
+                captures,
+                queued,
+                failed,
+                bytes,
+                sites,
+                rendered,
+                "{line}"
+            );
         }
     }
 
@@ -139,24 +156,5 @@ impl Observer for Display {
         if let Some(console) = &self.console {
             console.note_accounts(accounts);
         }
-    }
-
-    fn tell(&self, message: &str) {
-        self.messenger()(message);
-    }
-
-    fn messenger(&self) -> Messenger {
-        let bar = self.bar.as_ref().map(ProgressBar::downgrade);
-        Box::new(move |message| {
-            let (bar, message) = (bar.clone(), message.to_owned());
-            ERR.send(move |dropped| match bar.and_then(|bar| bar.upgrade()) {
-                Some(bar) => bar.suspend(|| write_complaint(&message, dropped)),
-                None => write_complaint(&message, dropped),
-            });
-        })
-    }
-
-    fn warn(&self, message: &str) {
-        self.tell(&format!("warning: {message}"));
     }
 }

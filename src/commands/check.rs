@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use messor_harvest::{Error, Patch, Summary};
+use messor_harvest::{Patch, Run, Surroundings};
 use messor_replay::{CheckOptions, Checker};
+use messor_reports::{Error, write_reports};
 
 use super::serve::{explainer, failure, open};
 use super::{complain, counted, print};
@@ -58,8 +59,10 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
         report: arguments.report.clone(),
     };
     let archive = open(&arguments.dir)?;
-    let patch =
-        arguments.patch.then(|| Patch::new(&arguments.dir, arguments.config.as_deref())).transpose()?;
+    let patch = arguments
+        .patch
+        .then(|| Patch::new(&arguments.dir, arguments.config.as_deref(), Surroundings::new(write_reports)))
+        .transpose()?;
     let mut checker = Checker::new(archive, &options, explainer(&arguments.dir)).map_err(failure)?;
     let signal = super::crawl::watch_signals()?;
     let checked = check(&mut checker, &signal)
@@ -94,7 +97,7 @@ fn check(checker: &mut Checker, signal: &AtomicUsize) -> Result<(), Error> {
 }
 
 fn mend(checker: &mut Checker, mut patch: Patch, signal: &Arc<AtomicUsize>) -> Result<(), Error> {
-    let follow_up = |checker: &mut Checker, summary: Summary| match summary.is_finished() {
+    let follow_up = |checker: &mut Checker, summary: Run| match summary.is_finished {
         true => check(checker, signal),
         false => {
             complain(summary);

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use messor_console::Console;
-use messor_harvest::{Error, Settings, Summary};
+use messor_harvest::Surroundings;
+use messor_job::{LogFormat, Settings};
+use messor_reports::{Error, write_reports};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 
@@ -28,19 +30,24 @@ fn register_signals() -> std::io::Result<Arc<AtomicUsize>> {
     Ok(signal)
 }
 
-pub(crate) fn run(settings: &Settings) -> super::Result {
+pub(crate) fn run(settings: &Settings, log_format: LogFormat) -> super::Result {
     let signal = watch_signals()?;
     let console = settings.listeners()?.map(|listeners| Console::start(&listeners)).transpose()?;
     console.iter().flat_map(Console::addresses).for_each(super::complain);
-    let mut display = Display::new(signal.clone());
+    let mut display = Display::in_format(signal.clone(), log_format);
     display.console = console;
-    let last = messor_harvest::crawl_on_schedule(settings, &display, |summary| display.conclude(summary))?;
+    let last = messor_harvest::crawl_on_schedule(
+        settings,
+        &Surroundings::new(write_reports),
+        &display,
+        |summary| display.conclude(summary),
+    )?;
     drop(display);
     last.iter().for_each(super::print_if_read);
-    let Some(summary) = last.filter(Summary::is_finished) else {
+    let Some(summary) = last.filter(|run| run.is_finished) else {
         return Ok(ExitCode::from(128 + signal.load(Ordering::Relaxed) as u8));
     };
-    if summary.is_failure() {
+    if summary.is_failure {
         return Err(Error::Failed("no seed could be fetched".into()));
     }
     match summary.shortfall() {

@@ -6,7 +6,8 @@ use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 
 use clap::Parser;
-use messor_harvest::{Error, State};
+use messor_job::LogFormat;
+use messor_reports::{Error, State};
 
 use crate::Command;
 
@@ -72,7 +73,7 @@ fn answer(mut stream: &TcpStream, origin: &str) -> io::Result<()> {
 }
 
 pub(crate) fn run(out: &Path) -> super::Result {
-    if messor_harvest::status(out).is_ok_and(|status| status.state != State::Finished) {
+    if messor_reports::status(out).is_ok_and(|status| status.state != State::Finished) {
         return Err(Error::Usage(format!(
             "{} has an unfinished harvest; remove it, or choose another --out",
             out.display()
@@ -99,7 +100,7 @@ pub(crate) fn run(out: &Path) -> super::Result {
     else {
         unreachable!("the command is crawl")
     };
-    let status = super::crawl::run(&settings)?;
+    let status = super::crawl::run(&settings, LogFormat::Text)?;
     let out = out.display();
     super::print(format_args!(
         "\nTry these:\n  messor status {out}\n  messor why {out} {origin}/history\n  messor why {out} {origin}/staff/\n  messor verify {out}\n"

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::Args;
-use messor_harvest::Error;
 use messor_replay::{AccessFile, ExportOptions, Exported, export_wacz};
+use messor_reports::Error;
 
 use super::serve::{failure, open, title};
 use super::{complain, counted, print};

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use messor_harvest::Error;
+use messor_reports::Error;
 use messor_warc::{LineSorter, index_file};
 
 /// Damage in one file costs only the records that it hides, and makes the exit status 1.

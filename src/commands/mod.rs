@@ -19,7 +19,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use messor_harvest::Error;
+use messor_reports::Error;
 
 use crate::outlet::{ERR, OUT};
 
@@ -61,16 +61,5 @@ pub(crate) fn print_if_read(text: impl Display) {
 
 /// Writes a line to standard error, in its turn.
 pub(crate) fn complain(line: impl Display) {
-    let line = line.to_string();
-    ERR.send(move |dropped| write_complaint(&line, dropped));
-}
-
-/// A terminal that has gone must not end a harvest.
-pub(crate) fn write_complaint(line: &str, dropped: u64) {
-    let gap = if dropped > 0 {
-        format!("({dropped} lines were dropped while nobody read them)\n")
-    } else {
-        String::new()
-    };
-    let _ = io::stderr().write_all(format!("{gap}{line}\n").as_bytes());
+    tracing::info!("{line}");
 }

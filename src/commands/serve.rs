@@ -4,8 +4,8 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use messor_harvest::Error;
 use messor_replay::{Absence, AccessFile, Archive, Explain, Listen, Server, SiteOptions};
+use messor_reports::Error;
 
 use super::{complain, print};
 
@@ -72,7 +72,7 @@ pub(super) fn title(dir: &Path) -> String {
 pub(super) fn explainer(dir: &Path) -> Explain {
     let dir = dir.to_owned();
     Box::new(move |url| {
-        let why = messor_harvest::why(&dir, url.as_str()).ok()?;
+        let why = messor_reports::why(&dir, url.as_str()).ok()?;
         Some(Absence {
             reason: format!("{}: {}", why.outcome, why.reason),
             gist: gist(why.outcome),

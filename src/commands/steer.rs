@@ -3,7 +3,8 @@
 use std::io::{IsTerminal, stdin};
 use std::path::Path;
 
-use messor_harvest::{Action, Error, Preview, caveats, owners_block, preview_block, steer};
+use messor_harvest::{Action, owners_block, steer};
+use messor_reports::{Error, Preview, caveats, preview_block};
 
 use super::{complain, print};
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
-use messor_harvest::{Error, Location};
+use messor_bucket::Location;
+use messor_reports::Error;
 
 use crate::progress::Display;
 

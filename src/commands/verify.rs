@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use messor_harvest::{Verification, verify};
+use messor_reports::{Verification, verify};
 
 use super::{complain, counted, print};
 

@@ -148,6 +148,8 @@ fn a_killed_cluster_resumes() {
         let database = Postgres::start("fsync = off");
         run(&lab, "psql", &format!("-q -v ON_ERROR_STOP=1 -f database.sql {}", database.url()));
         lab.crawl(&options(&lab, &format!("--cluster {} --delay 40ms", database.url())));
+        // With its password, for the commands that follow.
+        lab.write(&lab.harvest_file("cluster"), &database.url());
         assert_complete(&lab);
     }
 }

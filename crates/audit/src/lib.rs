@@ -25,7 +25,8 @@ mod text;
 
 use std::path::Path;
 
-use messor_harvest::{Error, Observer};
+use messor_harvest::{Observer, Surroundings};
+use messor_reports::{Error, write_reports};
 
 pub use report::Report;
 pub use settings::Settings;
@@ -51,7 +52,7 @@ pub fn audit(settings: &Settings, observer: &dyn Observer) -> Result<Report> {
         let thread = std::thread::Builder::new().name("audit".into()).stack_size(messor_extract::STACK_SIZE);
         let thread = thread.spawn_scoped(scope, examine);
         let thread = thread.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
-        let harvested = messor_harvest::crawl(&harvest, &relay);
+        let harvested = messor_harvest::crawl(&harvest, &Surroundings::new(write_reports), &relay);
         drop(relay);
         let report = thread.join().map_err(|_| Error::Failed("the audit failed; please report this".into()));
         harvested?;

@@ -110,14 +110,6 @@ impl Observer for Relay<'_> {
         self.operator.show(&Snapshot { rendered, is_rendering: rendered > 0, ..snapshot.clone() });
     }
 
-    fn tell(&self, message: &str) {
-        self.operator.tell(message);
-    }
-
-    fn warn(&self, message: &str) {
-        self.operator.warn(message);
-    }
-
     fn examiner(&self) -> Option<&dyn Examiner> {
         Some(self)
     }
@@ -134,7 +126,7 @@ impl Examiner for Relay<'_> {
                 }
                 Ok(Wish::Allow(more)) => frontier.allow_captures(more),
                 Ok(Wish::Rendered(pages)) => self.rendered.set(pages),
-                Ok(Wish::Warn(message)) => self.warn(&message),
+                Ok(Wish::Warn(message)) => tracing::warn!("{message}"),
                 Err(problem) => {
                     self.is_abandoned.set(problem == TryRecvError::Disconnected);
                     return Ok(true);

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
-use messor_harvest::Error;
+use messor_reports::Error;
 use regex::Regex;
 
 use crate::Result;
@@ -77,13 +77,13 @@ impl Settings {
         }
     }
 
-    pub(crate) fn harvest(&self, collection: &Path) -> Result<messor_harvest::Settings> {
+    pub(crate) fn harvest(&self, collection: &Path) -> Result<messor_job::Settings> {
         let own = [word("dedup", "off"), word("min-free-space", "0"), word("out", collection)];
         let seed = ["--".into(), self.url.clone().into()];
         crawl_options()
             .no_binary_name(true)
             .try_get_matches_from(self.fetching.0.iter().cloned().chain(own).chain(seed))
-            .and_then(|matches| messor_harvest::Settings::from_arg_matches(&matches))
+            .and_then(|matches| messor_job::Settings::from_arg_matches(&matches))
             .map_err(|error| Error::Usage(error.to_string()))
     }
 }
@@ -99,7 +99,7 @@ fn word(option: &str, value: impl AsRef<OsStr>) -> OsString {
 }
 
 fn crawl_options() -> Command {
-    messor_harvest::Settings::augment_args(Command::new("crawl"))
+    messor_job::Settings::augment_args(Command::new("crawl"))
 }
 
 fn shared_options() -> Vec<(String, Arg)> {

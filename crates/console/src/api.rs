@@ -9,7 +9,8 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
-use messor_harvest::{Action, Preview, Snapshot, Taken, Why};
+use messor_harvest::{Action, Snapshot, Taken};
+use messor_reports::{Preview, Why};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -96,9 +97,9 @@ async fn site(State(shared): With, query: Asked<OfSite>) -> Reply<Json<Value>> {
     let name = query?.0.site;
     apart(move || {
         let unknown = || Problem(StatusCode::NOT_FOUND, "this harvest has not met that site".into());
-        let (account, next) = messor_harvest::site_outlook(&shared.root, &name)?.ok_or_else(unknown)?;
+        let (account, next) = messor_reports::site_outlook(&shared.root, &name)?.ok_or_else(unknown)?;
         let mut recent = VecDeque::new();
-        messor_harvest::requests_to(&shared.root, &name, 1, |request| {
+        messor_reports::requests_to(&shared.root, &name, 1, |request| {
             recent.truncate(RECENT_REQUESTS - 1);
             recent.push_front(request);
         })?;
@@ -110,12 +111,12 @@ async fn site(State(shared): With, query: Asked<OfSite>) -> Reply<Json<Value>> {
 
 async fn why(State(shared): With, query: Asked<OfUrl>) -> Reply<Json<Why>> {
     let url = query?.0.url;
-    apart(move || Ok(Json(messor_harvest::why(&shared.root, url.trim())?))).await
+    apart(move || Ok(Json(messor_reports::why(&shared.root, url.trim())?))).await
 }
 
 async fn preview(State(shared): With, query: Asked<Target>) -> Reply<Json<Preview>> {
     let Target { site, pattern } = query?.0;
-    apart(move || Ok(Json(messor_harvest::preview_block(&shared.root, site.as_deref(), pattern.as_deref())?)))
+    apart(move || Ok(Json(messor_reports::preview_block(&shared.root, site.as_deref(), pattern.as_deref())?)))
         .await
 }
 

@@ -9,7 +9,8 @@ use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Redirect, Response};
-use messor_harvest::{Error, Listeners};
+use messor_job::Listeners;
+use messor_reports::Error;
 use subtle::ConstantTimeEq;
 use url::form_urlencoded;
 

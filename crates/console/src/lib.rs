@@ -18,7 +18,10 @@ mod webmaster;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use messor_harvest::{Account, Error, Listeners, Snapshot};
+use messor_frontier::Account;
+use messor_harvest::Snapshot;
+use messor_job::Listeners;
+use messor_reports::Error;
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 

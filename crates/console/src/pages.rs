@@ -10,7 +10,7 @@ use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use messor_harvest::Error;
+use messor_reports::Error;
 
 use crate::Shared;
 use crate::api::OfSite;

@@ -11,7 +11,8 @@ use axum::response::Response;
 use axum::routing::{get, post};
 use axum::{Extension, Form, Router};
 use hashbrown::HashMap;
-use messor_harvest::{harvest_dates, site_named};
+use messor_harvest::site_named;
+use messor_reports::harvest_dates;
 use parking_lot::Mutex;
 use serde::Deserialize;
 

@@ -5,7 +5,7 @@ use axum::Json;
 use axum::extract::rejection::{JsonRejection, QueryRejection};
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
-use messor_harvest::Error;
+use messor_reports::Error;
 
 /// A refusal or a failure, sent as `{"error": …}`.
 #[derive(Debug)]
@@ -20,6 +20,12 @@ impl From<Error> for Problem {
             if is_usage { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR },
             error.to_string(),
         )
+    }
+}
+
+impl From<messor_harvest::Error> for Problem {
+    fn from(error: messor_harvest::Error) -> Self {
+        Error::from(error).into()
     }
 }
 

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use hashbrown::HashMap;
-use messor_harvest::{Account, Condition, Error, each_account};
+use messor_frontier::{Account, Condition};
+use messor_reports::{Error, each_account};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use messor_harvest::{Action, Error, Journal, steer};
+use messor_collection::Journal;
+use messor_harvest::{Action, steer};
+use messor_reports::Error;
 use messor_seeds::{Line, Seed};
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) const LONGEST_URL: usize = 500;

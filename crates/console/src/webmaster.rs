@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use askama::Template;
-use messor_harvest::{Error, Request, as_text, requests_to, site_named};
+use messor_harvest::site_named;
+use messor_reports::{Error, Request, as_text, requests_to};
 
 const ROWS_ON_THE_PAGE: usize = 1000;
 

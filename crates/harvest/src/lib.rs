@@ -1,40 +1,35 @@
-//! The harvest loop: schedule, fetch, extract, write, commit. Also recovery, and what can be asked of a
-//! collection afterwards.
+//! A harvest as a library call: schedule, fetch, extract, write, commit, and recover.
+//!
+//! It does not own the process. It takes [`Settings`](messor_job::Settings), is stopped through its [`Observer`],
+//! says what it has to say through `tracing`, and leaves the reports to its caller's [`Reporter`].
 
 mod archive;
 mod capture;
 mod cluster;
-mod collection;
-mod disk;
 mod error;
 mod examiner;
-mod history;
-mod inspect;
-mod job;
+mod exchange;
 mod network;
-mod patch;
+mod observer;
 mod pauses;
 mod render;
-mod reports;
 mod rereading;
+mod rules;
 mod run;
 mod seed_list;
+mod state;
 mod steer;
 mod upload;
 
+pub use capture::code_of;
 pub use cluster::requeue;
-pub use error::Error;
+pub use error::{ActionError, Error, Misfit, SeedError, StartError};
 pub use examiner::Examiner;
-pub use history::{Primed, prime};
-pub use inspect::{
-    Finding, Preview, Request, State, Status, Summary, Verification, Why, WorkerStatus, candidates,
-    each_account, harvest_dates, next_seeds, preview_block, requests_to, site_outlook, status, verify, why,
+pub use observer::{Conclusion, Observer, Reporter, Snapshot, Surroundings};
+pub use run::{Patch, Run, crawl, crawl_on_schedule};
+pub use state::{Course, Ending, Figures, Sent, in_cluster, read_requests, snapshot};
+pub use steer::{
+    Action, Taken, actions, actions_binding, actions_so_far, owners_block, policy_in_force, regex,
+    site_named, steer,
 };
-pub use job::{Listeners, Settings, Terms};
-pub use messor_bucket::Location;
-pub use messor_frontier::{Account, Condition};
-pub use patch::Patch;
-pub use reports::as_text;
-pub use run::{Messenger, Observer, Snapshot, crawl, crawl_on_schedule};
-pub use steer::{Action, Journal, Taken, actions, caveats, owners_block, site_named, steer};
 pub use upload::{UploadReport, upload};

@@ -5,14 +5,12 @@ use std::io::Write;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use messor_collection::{Collection, Disk, Journal};
 use messor_frontier::{Shelf, read_pauses};
 use messor_model::Moment;
 use serde::{Deserialize, Serialize};
 
-use crate::collection::Collection;
-use crate::disk::Disk;
 use crate::error::Result;
-use crate::steer::Journal;
 
 const PAUSES: &str = "pauses.jsonl";
 
@@ -50,9 +48,9 @@ pub(crate) fn record(
     }
     let (path, from) = (collection.root.join(PAUSES), Timestamp::now());
     if pauses.is_empty() {
-        return disk.remove(&path);
+        return Ok(disk.remove(&path)?);
     }
-    disk.replace(&path, |file| {
+    Ok(disk.replace(&path, |file| {
         pauses.into_iter().try_for_each(|(site, left)| {
             serde_json::to_writer(
                 &mut *file,
@@ -60,5 +58,5 @@ pub(crate) fn record(
             )?;
             writeln!(file)
         })
-    })
+    })?)
 }

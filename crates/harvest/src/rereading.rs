@@ -10,6 +10,7 @@ use std::io::{BufRead, BufReader, Write};
 
 use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
+use messor_collection::{Collection, Context, Disk, Harvest};
 use messor_frontier::{Frontier, read_queue};
 use messor_judge::seen_key;
 use messor_model::Want;
@@ -17,9 +18,8 @@ use messor_store::Store;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::collection::{Collection, Harvest};
-use crate::disk::Disk;
-use crate::error::{Context, Result};
+use crate::error::Result;
+use crate::state::snapshot;
 
 const LIST: &str = "rereading.json";
 /// Harvests in a row that ask, however soon they follow one another.
@@ -171,9 +171,7 @@ impl List {
 
     /// Takes over what was still queued when `--max-time` or the operator ended a harvest.
     fn read_queues(&mut self, harvest: &Harvest) -> Result<()> {
-        let Some(mut store) =
-            harvest.has_state().then(|| crate::inspect::snapshot(harvest)).transpose()?.flatten()
-        else {
+        let Some(mut store) = harvest.has_state().then(|| snapshot(harvest)).transpose()?.flatten() else {
             return Ok(());
         };
         let (mut sites, now) = (Vec::new(), harvest.started().unwrap_or_default().as_second());

@@ -6,14 +6,15 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::path::Path;
 
 use hashbrown::HashSet;
+use messor_collection::Context;
 use messor_frontier::{Breadth, Frontier, Shelf};
+use messor_job::Settings;
 use messor_seeds::{Line, Seed, SeedScope};
+use tracing::warn;
 use url::Host;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::{Context, Error, Result};
-use crate::job::Settings;
-use crate::run::Observer;
+use crate::error::{Result, SeedError};
 
 /// Bad lines that are shown; the harvest's report has them all.
 const SHOWN: usize = 20;
@@ -43,22 +44,22 @@ pub(crate) fn typed_addresses(urls: &[String]) -> Vec<IpAddr> {
 
 impl SeedList {
     /// `None` if the settings name no seeds at all.
-    pub(crate) fn gather(settings: &Settings, observer: &dyn Observer) -> Result<Option<Self>> {
+    pub(crate) fn gather(settings: &Settings) -> Result<Option<Self>> {
         if settings.urls.is_empty() && settings.seeds.is_empty() {
             return Ok(None);
         }
         let mut list = Self::default();
         for url in &settings.urls {
             if !url.contains("://") && Path::new(url).is_file() {
-                return Err(Error::Usage(format!(
-                    "{url} is a file; to read seeds from it, write --seeds {url}"
-                )));
+                return Err(SeedError::IsFile(url.clone()).into());
             }
-            list.add(&url.parse().map_err(|problem| Error::Usage(format!("not a seed: {problem}")))?);
+            list.add(&url.parse().map_err(SeedError::NoSeed)?);
         }
         for path in &settings.seeds {
-            let wrong =
-                |problem: &dyn std::fmt::Display| Error::Usage(format!("{}: {problem}", path.display()));
+            let wrong = |problem: &dyn std::fmt::Display| SeedError::Unreadable {
+                path: path.clone(),
+                problem: problem.to_string(),
+            };
             let bytes = read_input(path).map_err(|error| wrong(&error))?;
             let read = messor_seeds::read(&bytes, |number, line| match line {
                 Ok(line) => list.add(&line),
@@ -66,18 +67,14 @@ impl SeedList {
             });
             read.map_err(|error| wrong(&error))?;
         }
-        list.bad_lines.iter().take(SHOWN).for_each(|line| observer.warn(line));
+        list.bad_lines.iter().take(SHOWN).for_each(|line| warn!("{line}"));
         if let Some(more @ 1..) = list.bad_lines.len().checked_sub(SHOWN) {
-            observer.warn(&format!(
-                "{more} more bad lines; the harvest's reports/bad-seed-lines.txt has them all"
-            ));
+            warn!("{more} more bad lines; the harvest's reports/bad-seed-lines.txt has them all");
         }
         if list.seeds == 0 {
             let lists: Vec<_> = settings.seeds.iter().map(|path| path.display().to_string()).collect();
             let lists = if lists.is_empty() { "the command".into() } else { lists.join(", ") };
-            return Err(Error::Usage(format!(
-                "there are no seeds in {lists}; lines that start with + or - only set the scope"
-            )));
+            return Err(SeedError::Empty(lists).into());
         }
         Ok(Some(list))
     }
@@ -153,6 +150,9 @@ pub(crate) fn lines(path: &Path, with: &'static str) -> Result<impl Iterator<Ite
     let lines = lines.filter(move |(line, _)| line.as_ref().map_or(true, |line| line.contains(with)));
     Ok(lines.map(move |(line, number): (_, u64)| {
         let line = line.cannot("read", path)?;
-        line.parse().map_err(|problem| Error::Failed(format!("{}, line {number}: {problem}", path.display())))
+        line.parse().map_err(|problem: messor_seeds::BadLine| {
+            messor_collection::Error::BadLine { path: path.to_owned(), number, problem: problem.to_string() }
+                .into()
+        })
     }))
 }

@@ -1,17 +1,23 @@
 //! The words that all parts of messor share, as types.
 
 mod keys;
+mod media_type;
 mod moment;
 mod names;
 mod outcome;
 mod relation;
+mod secret;
 mod stored;
+mod wording;
 
 pub use keys::{Key, PARTITIONS, SHARDS, domain_key, site_key, url_key};
+pub use media_type::essence;
 pub use moment::Moment;
 pub use names::{
     domain_name, origin_name, path_and_query, site_matches, site_name, site_of_host, with_parents,
 };
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
 pub use relation::{Discovery, Relation, Role, Want};
+pub use secret::Secret;
 pub use stored::or_default;
+pub use wording::{count, grouped, seconds, size};

@@ -4,7 +4,7 @@ use askama::Template;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use clap::ValueEnum;
-use messor_harvest::Error;
+use messor_reports::Error;
 
 use super::Report;
 use crate::Result;

@@ -7,8 +7,9 @@ mod summary;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use messor_harvest::Error;
 use serde::Serialize;
+
+use messor_reports::Error;
 
 use crate::findings::{Finding, Findings, Rule, Severity};
 use crate::site::{Kind, Site, Way};

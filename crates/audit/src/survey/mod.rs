@@ -11,8 +11,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use crossbeam_channel::RecvTimeoutError;
-use messor_harvest::{Error, Terms};
+use messor_job::Terms;
 use messor_model::{Relation, Want};
+use messor_reports::Error;
 
 use crate::relay::{Line, News, Wish};
 use crate::report::Coverage;

@@ -3,18 +3,11 @@
 
 use std::io::Write;
 
+use messor_collection::{Collection, Context, Disk, Harvest};
 use messor_warc::{Reader, index_records};
 
-use super::checkpoint::{Checkpoint, Files, OpenWarc};
-use crate::collection::{Collection, Harvest};
-use crate::disk::Disk;
-use crate::error::{Context, Result};
-
-/// Each names a WARC that shows it.
-pub(super) enum Misfit {
-    StateIsOlder(String),
-    StateIsNewer(String),
-}
+use crate::error::{Misfit, Result};
+use crate::state::{Checkpoint, Files, OpenWarc};
 
 fn serial_of(warc: &str) -> Option<u32> {
     warc.rsplit_once('-')?.1.split('.').next()?.parse().ok()
@@ -36,41 +29,29 @@ pub(super) fn misfit(
         }
     };
     if let Some(name) = present.iter().find(is_unknown) {
-        return Ok(Some(Misfit::StateIsOlder(name.clone())));
+        return Ok(Some(Misfit::StateIsOlder {
+            harvest: harvest.name.clone(),
+            warc: collection.archive().join(name),
+        }));
     }
+    let newer = |name: String| {
+        let remedy = match &harvest.cluster {
+            Some(_) => "have another worker run messor requeue for this one".to_owned(),
+            None => format!(
+                "remove {} and add --continue, which keeps what is left and harvests again from the seeds",
+                harvest.database.display()
+            ),
+        };
+        Misfit::StateIsNewer { harvest: harvest.name.clone(), warc: collection.archive().join(name), remedy }
+    };
     let last = files.next_serial.checked_sub(1).map(|serial| harvest.warc_name(serial));
     if let Some(name) = last.filter(|name| !present.contains(name) && recorded(name).is_none()) {
-        return Ok(Some(Misfit::StateIsNewer(name)));
+        return Ok(Some(newer(name)));
     }
     let is_short = |warc: &&OpenWarc| {
         !present.contains(&warc.name) && collection.size_on_disk(&warc.name) < Some(warc.length)
     };
-    Ok(files.warcs.iter().find(is_short).map(|warc| Misfit::StateIsNewer(format!("{}.open", warc.name))))
-}
-
-impl Misfit {
-    pub(super) fn advice(&self, collection: &Collection, harvest: &Harvest) -> String {
-        let (archive, name) = (collection.archive(), &harvest.name);
-        let archive = archive.display();
-        match self {
-            Self::StateIsOlder(warc) => format!(
-                "the state of harvest {name} is empty, or older than {archive}/{warc}. Restore the newest state, or \
-                 add --continue, which keeps every finished WARC and fetches again what the state does not know of"
-            ),
-            Self::StateIsNewer(warc) => {
-                let otherwise = match &harvest.cluster {
-                    Some(_) => "have another worker run messor requeue for this one".to_owned(),
-                    None => format!(
-                        "remove {} and add --continue, which keeps what is left and harvests again from the seeds",
-                        harvest.database.display()
-                    ),
-                };
-                format!(
-                    "{archive}/{warc} is missing, or shorter than the state of harvest {name} has it; restore it, or {otherwise}"
-                )
-            }
-        }
-    }
+    Ok(files.warcs.iter().find(is_short).map(|warc| newer(format!("{}.open", warc.name))))
 }
 
 /// For a state that is older than the archive: the files as they stand, with all that is sound in them.

@@ -3,9 +3,7 @@
 //! The archive comes first: records are appended and synced, and only then does one transaction commit
 //! their outcomes together with the files' new lengths. A WARC loses `.open` only after such a commit.
 
-mod checkpoint;
-mod figures;
-mod finishing;
+mod captures;
 mod misfit;
 mod recovery;
 mod warcinfo;
@@ -14,21 +12,18 @@ use std::io::{self, BufReader, Seek, Write};
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use messor_collection::{Appender, Collection, Context, Disk, Harvest, Step, finish, hash_of, open_path};
 use messor_frontier::{Place, Ticket};
+use messor_history::{History, Memory, Scribe};
+use messor_job::Job;
 use messor_store::{Batch, Writer};
 use messor_warc::{Encoder, Header, RecordId};
 use sha2::{Digest, Sha256};
 
 use crate::capture::{Capture, Records};
-use crate::collection::{Collection, Harvest};
-use crate::disk::{Appender, Disk, Step};
-use crate::error::{Context, Error, Result};
-use crate::history::{History, Memory, Scribe};
-use crate::job::Job;
-use crate::run::Observer;
-pub(crate) use checkpoint::{Checkpoint, Course, Ending};
-use checkpoint::{Files, OpenWarc};
-pub(crate) use figures::Figures;
+use crate::error::{Result, StateContext};
+use crate::state::{Checkpoint, Course, Files, OpenWarc};
+pub(crate) use captures::Captures;
 
 /// What one commit makes durable.
 pub(crate) struct Parcel {
@@ -120,7 +115,7 @@ impl Archive {
         if let Some(warc) = files.warcs.iter().find(|warc| !warc.full) {
             let current = archive.open_warc(warc.name.clone())?;
             let holds = warcinfo::holds(&current.file.path, &archive.warcinfo);
-            archive.current = Some(Current { hash: finishing::hash_of(&current.file.path)?, ..current });
+            archive.current = Some(Current { hash: hash_of(&current.file.path)?, ..current });
             if !holds {
                 archive.retire()?;
             }
@@ -129,11 +124,15 @@ impl Archive {
     }
 
     /// Brings the collection's history up to date, and from now on adds each capture to it.
-    /// `None` if the observer stopped that.
-    pub(crate) fn keep_history(&mut self, observer: &dyn Observer) -> Result<Option<Arc<History>>> {
-        let mut scribe = Scribe::open(&self.collection, &self.disk)?;
-        scribe.catch_up(&self.collection, observer)?;
-        self.scribe = (!observer.wants_stop()).then_some(scribe);
+    /// `None` if that was stopped.
+    pub(crate) fn keep_history(
+        &mut self,
+        batch: usize,
+        wants_stop: impl Fn() -> bool,
+    ) -> Result<Option<Arc<History>>> {
+        let mut scribe = Scribe::open(&self.collection, &self.disk, batch)?;
+        scribe.catch_up(&self.collection, &wants_stop)?;
+        self.scribe = (!wants_stop()).then_some(scribe);
         Ok(self.scribe.as_ref().map(|scribe| scribe.history.clone()))
     }
 
@@ -157,12 +156,12 @@ impl Archive {
 
     /// All that was added must be committed.
     pub(crate) fn save_history(&mut self) -> Result<()> {
-        self.scribe.as_mut().map_or(Ok(()), Scribe::save)
+        Ok(self.scribe.as_mut().map_or(Ok(()), Scribe::save)?)
     }
 
     /// Leaves the harvest one index. Its WARCs must be closed.
     pub(crate) fn merge_indexes(&self) -> Result<()> {
-        finishing::merge_indexes(&self.disk, &self.collection, &self.harvest)
+        Ok(messor_collection::merge_indexes(&self.disk, &self.collection, &self.harvest)?)
     }
 
     /// The harvest's WARCs that another program has cut short.
@@ -180,7 +179,7 @@ impl Archive {
 
     fn open_warc(&self, name: String) -> Result<Current> {
         let index = self.disk.append_to(&self.collection.unsorted_index(&name))?;
-        let file = self.disk.append_to(&finishing::open_path(&self.collection, &name))?;
+        let file = self.disk.append_to(&open_path(&self.collection, &name))?;
         self.disk.sync_folder_of(&index.path)?;
         self.disk.sync_folder_of(&file.path)?;
         Ok(Current { name, file, index, hash: Sha256::new() })
@@ -190,10 +189,7 @@ impl Archive {
         let name = self.harvest.warc_name(self.next_serial);
         if self.collection.size_on_disk(&name).is_some() {
             let path = self.collection.archive().join(name);
-            return Err(Error::Damaged(format!(
-                "{} is there already, but this harvest has not written it",
-                path.display()
-            )));
+            return Err(messor_collection::Error::WarcExists(path).into());
         }
         let mut warc = self.open_warc(name)?;
         self.next_serial += 1;
@@ -266,13 +262,14 @@ impl Archive {
         self.disk.before(Step::Commit).cannot("write", &self.harvest.database)?;
         self.state
             .commit(batch, &Checkpoint { files, course }.to_bytes())
-            .cannot("write", &self.harvest.database)?;
+            .state_at("write", &self.harvest.database)?;
         // An uploaded WARC is deleted only once the history has saved it.
         let has_full_warc = !self.full.is_empty();
         for (warc, hash) in self.full.drain(..) {
-            finishing::finish(&self.disk, &self.collection, &warc.name, Some(hash))?;
+            finish(&self.disk, &self.collection, &warc.name, Some(hash))?;
             self.finished.push((warc.name, warc.length));
         }
-        self.scribe.as_mut().filter(|scribe| has_full_warc || scribe.has_batch()).map_or(Ok(()), Scribe::save)
+        let due = self.scribe.as_mut().filter(|scribe| has_full_warc || scribe.has_batch());
+        Ok(due.map_or(Ok(()), Scribe::save)?)
     }
 }

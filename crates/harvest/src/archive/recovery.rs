@@ -7,12 +7,11 @@ use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom};
 use std::path::Path;
 
-use super::checkpoint::{Checkpoint, Files};
-use super::finishing::{finish, open_path};
-use super::misfit::{Misfit, misfit, take_as_found};
-use crate::collection::{Collection, Harvest, names_in};
-use crate::disk::Disk;
-use crate::error::{Context, Error, Result};
+use messor_collection::{Collection, Context, Disk, Harvest, finish, names_in, open_path};
+
+use super::misfit::{misfit, take_as_found};
+use crate::error::{Misfit, Result};
+use crate::state::{Checkpoint, Files};
 
 /// Gives the files as they then are. A state that does not fit the archive is refused, unless `goes_on_anyway`.
 pub(super) fn recover(
@@ -24,10 +23,10 @@ pub(super) fn recover(
 ) -> Result<Files> {
     let files = match misfit(collection, harvest, checkpoint)? {
         None => checkpoint.files.clone(),
-        Some(Misfit::StateIsOlder(_)) if goes_on_anyway => {
+        Some(Misfit::StateIsOlder { .. }) if goes_on_anyway => {
             take_as_found(disk, collection, harvest, &checkpoint.files)?
         }
-        Some(misfit) => return Err(Error::Damaged(misfit.advice(collection, harvest))),
+        Some(misfit) => return Err(misfit.into()),
     };
     for warc in &files.warcs {
         let open = open_path(collection, &warc.name);
@@ -62,10 +61,9 @@ pub(super) fn recover(
 fn cut(disk: &Disk, path: &Path, committed: u64, keep_in: Option<&Harvest>) -> Result<()> {
     let length = fs::metadata(path).cannot("resume with", path)?.len();
     if length < committed {
-        let path = path.display();
-        return Err(Error::Damaged(format!(
-            "{path} has {length} bytes, but {committed} were written to it; restore it"
-        )));
+        return Err(
+            messor_collection::Error::Changed { path: path.to_owned(), length, written: committed }.into()
+        );
     }
     if length == committed {
         return Ok(());
@@ -82,5 +80,5 @@ fn cut(disk: &Disk, path: &Path, committed: u64, keep_in: Option<&Harvest>) -> R
             io::copy(&mut file, tail).map(drop)
         })?;
     }
-    disk.truncate(path, committed)
+    Ok(disk.truncate(path, committed)?)
 }

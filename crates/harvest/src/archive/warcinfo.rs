@@ -4,10 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use messor_collection::Harvest;
+use messor_job::Job;
 use messor_warc::{Reader, write_field};
-
-use crate::collection::Harvest;
-use crate::job::Job;
 
 pub(super) fn fields(job: &Job, harvest: &Harvest) -> Vec<u8> {
     let mut fields = Vec::new();

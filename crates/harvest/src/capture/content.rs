@@ -3,15 +3,13 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 
-use url::Url;
-
 use messor_extract::{Document, Headers, MAX_BODY, Role};
 use messor_fetch::{Exchange, Recording};
 use messor_frontier::Order;
+use messor_history::{History, Precedent};
 use messor_model::Want;
 use messor_warc::{Digest, Hasher, StoredResponse};
-
-use crate::history::{History, Precedent};
+use url::Url;
 
 /// Enough of a body to tell whether it can hold URLs.
 const SNIFFED: usize = 1024;
@@ -92,7 +90,7 @@ impl<'a> Content<'a> {
 
     /// In lower case; empty if there is none.
     pub(super) fn media_type(&self) -> String {
-        self.header("content-type").and_then(super::essence).unwrap_or_default().to_ascii_lowercase()
+        self.header("content-type").and_then(messor_model::essence).unwrap_or_default().to_ascii_lowercase()
     }
 }
 

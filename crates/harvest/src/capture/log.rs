@@ -10,7 +10,7 @@ use messor_frontier::{Entry, Order};
 use messor_model::{Cause, Outcome, Quota, Trap, Want};
 use messor_warc::Digest;
 
-use crate::network::Fetched;
+use crate::exchange::Fetched;
 
 /// All of a line that does not come from the URL's entry.
 #[derive(Debug, Default)]
@@ -122,7 +122,7 @@ pub(crate) fn failure_line(cause: &Cause) -> LogLine {
 }
 
 /// Heritrix's code for an outcome.
-pub(crate) fn code_of(outcome: &Outcome) -> i32 {
+pub fn code_of(outcome: &Outcome) -> i32 {
     match outcome {
         Outcome::Archived { status, .. } => (*status).into(),
         Outcome::Queued => 0,

@@ -14,20 +14,21 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use hashbrown::HashSet;
+use messor_collection::Context;
 use messor_extract::{Document, Extracted};
 use messor_fetch::Head;
 use messor_frontier::{Answer, Keep, Novelty, Order};
-use messor_model::Want;
+use messor_history::History;
+use messor_job::Job;
+use messor_model::{Want, essence};
 use messor_warc::Encoder;
 
-use crate::error::{Context, Result};
-use crate::history::History;
-use crate::job::Job;
-use crate::network::Fetched;
+use crate::error::Result;
+use crate::exchange::Fetched;
 use content::Content;
-pub(crate) use log::{LogLine, code_of, failure_line, left_out_line, visit_line};
-pub(crate) use records::{BLOCK_FIELD, Capture, Records};
-pub(crate) use revisit::NOT_MODIFIED;
+pub use log::code_of;
+pub(crate) use log::{LogLine, failure_line, left_out_line, visit_line};
+pub(crate) use records::{Capture, Records};
 use revisit::Storing;
 
 /// A response, ready for the frontier and the archive.
@@ -42,7 +43,7 @@ pub(crate) struct Processed {
 pub(crate) struct Processor {
     encoder: Encoder,
     robots_agent: String,
-    extract: fn(&Document, &messor_extract::Options) -> Extracted,
+    pub(crate) extract: fn(&Document, &messor_extract::Options) -> Extracted,
     options: messor_extract::Options,
     spool: PathBuf,
     history: Option<Arc<History>>,
@@ -150,13 +151,6 @@ impl Processor {
     }
 }
 
-/// A `Content-Type` without its parameters, as indexes and logs give it.
-pub(crate) fn essence(content_type: &[u8]) -> Option<String> {
-    let value = String::from_utf8_lossy(content_type);
-    let name = value.split(|c: char| c == ';' || c.is_whitespace()).next()?;
-    (!name.is_empty()).then(|| name.to_owned())
-}
-
 fn media_type(head: &Head) -> Option<String> {
     essence(head.get("content-type")?)
 }
@@ -171,44 +165,4 @@ fn retry_after(head: &Head) -> Option<Duration> {
     let now =
         text("date").and_then(|date| httpdate::parse_http_date(date).ok()).unwrap_or_else(SystemTime::now);
     httpdate::parse_http_date(value).ok()?.duration_since(now).ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use messor_frontier::{Frontier, MemoryShelf, Next};
-    use messor_model::Moment;
-    use messor_testweb::{Reply, Web};
-
-    use super::*;
-    use crate::job::Settings;
-    use crate::network::Network;
-    use crate::run::Event;
-
-    #[test]
-    fn a_panic_in_an_extractor_costs_the_links_and_allows_nothing() {
-        let (web, spool) = (Web::start(), std::env::temp_dir());
-        web.route("*", "*", Reply::text("User-agent: *"));
-        let job = Job::recorded(&Settings::parse("resolve = '*.test=127.0.0.1'").unwrap()).unwrap();
-        let mut frontier =
-            Frontier::open(MemoryShelf::default(), job.policy(), job.scope(), Duration::ZERO).unwrap();
-        frontier.add_seed(&web.url("a.test", "/").parse().unwrap(), false).unwrap();
-        let order = loop {
-            match frontier.poll(Moment::default()).unwrap() {
-                Next::Resolve(order) => frontier.resolved(&order, vec![web.address().ip()], false).unwrap(),
-                Next::Fetch(order) => break order,
-                _ => {}
-            }
-        };
-        let (sender, events) = crossbeam_channel::unbounded();
-        let network = Network::start(&job, &spool, None, Arc::default(), None, sender).unwrap();
-        network.fetch(order, None);
-        let Ok(Event::Processed(mut order, _, fetched, _)) = events.recv() else { panic!("no answer") };
-        order.last_try = true;
-
-        let sound = Processor::new(&job, spool, None, Arc::default());
-        let mut faulty = Processor { extract: |_, _| panic!("a bug"), ..sound };
-        let Processed { answer, capture, line, .. } = faulty.process(&order, &fetched).unwrap().unwrap();
-        assert!(capture.is_some() && answer.robots.is_none());
-        assert_eq!(line.notes, ["err=Internal"]);
-    }
 }

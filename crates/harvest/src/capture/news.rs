@@ -9,12 +9,12 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 use messor_extract::{Document, MAX_BODY, dated_pages};
 use messor_frontier::{Answer, Novelty, Order};
+use messor_history::{History, Listing, Memory};
 use messor_judge::seen_key;
 use messor_model::{Discovery, Relation, Want};
 
 use super::content::Content;
 use crate::error::Result;
-use crate::history::{History, Listing, Memory};
 
 /// A feed of one page's comments names that page and little else.
 const FEWEST_NEWS: usize = 3;

@@ -1,16 +1,15 @@
 //! Reads a response for the frontier: the URLs that it names, what it brings, and whether it is a block page.
 
-use url::Url;
-
 use messor_courtesy::Robots;
 use messor_extract::{Found, Kind, Role};
 use messor_fetch::Truncation;
 use messor_frontier::{Answer, Order};
 use messor_judge::Features;
 use messor_model::{Discovery, Relation, Want};
+use url::Url;
 
 use super::{Content, Processor};
-use crate::network::Fetched;
+use crate::exchange::Fetched;
 
 /// The most that is decoded to weigh data, or to recognise a block page.
 const GLANCE: usize = 256 << 10;

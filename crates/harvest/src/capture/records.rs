@@ -6,15 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use messor_frontier::{Novelty, Order, Ticket};
+use messor_history::{BLOCK_FIELD, Listing, Memory};
 use messor_warc::{Encoder, Header, IndexEntry, RecordId, write_field};
 
 use super::content::digest_of;
 use super::revisit::Storing;
-use crate::history::{Listing, Memory};
-use crate::network::Fetched;
-
-/// The metadata field that marks a bot challenge or block page.
-pub(crate) const BLOCK_FIELD: &str = "blockPage";
+use crate::exchange::Fetched;
 
 pub(crate) enum Records {
     InMemory(Vec<u8>),

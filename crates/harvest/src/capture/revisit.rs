@@ -4,17 +4,16 @@ use std::sync::Arc;
 
 use messor_fetch::Truncation;
 use messor_frontier::{Answer, Novelty, Order};
+use messor_history::{History, Listing, Memory, NOT_MODIFIED, Original, Validators};
 use messor_model::Want;
 use messor_warc::{Digest, Header, RecordId};
 
 use super::content::Content;
 use super::news;
 use crate::error::Result;
-use crate::history::{History, Listing, Memory, Original, Validators};
-use crate::network::Fetched;
+use crate::exchange::Fetched;
 
 const SAME_PAYLOAD: &str = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest";
-pub(crate) const NOT_MODIFIED: &str = "http://netpreserve.org/warc/1.1/revisit/server-not-modified";
 
 /// How one capture is stored.
 pub(super) struct Storing {
@@ -116,7 +115,7 @@ impl Storing {
             payload,
             length: content.length,
             original: (payload.is_some() && self.original.is_none()).then(held),
-            media_type: content.header("content-type").and_then(super::essence).unwrap_or_default(),
+            media_type: content.header("content-type").and_then(messor_model::essence).unwrap_or_default(),
             validators: Validators::of(|name| content.header(name)),
             listing,
         })

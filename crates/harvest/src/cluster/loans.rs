@@ -11,8 +11,8 @@ use messor_warc::StoredResponse;
 use serde::{Deserialize, Serialize};
 
 use super::Note;
+use crate::archive::Captures;
 use crate::error::Result;
-use crate::render::Captures;
 
 const LARGEST_LOAN: usize = 8 << 20;
 const KEPT_BYTES: usize = 64 << 20;

@@ -11,8 +11,8 @@ use messor_store::{Address, Database, Lease, Mail, Permit, Recipient, SharedHarv
 
 use super::Loans;
 use super::loans::Loan;
-use crate::archive::{Checkpoint, Course};
 use crate::error::{Error, Result};
+use crate::state::{Checkpoint, Course, connect};
 use crate::steer::Taken;
 
 const POLL_EVERY: Duration = Duration::from_millis(100);
@@ -40,7 +40,7 @@ impl Note {
         while !bytes.is_empty() {
             let note;
             (note, bytes) = postcard::take_from_bytes(bytes)
-                .map_err(|error| Error::Failed(format!("the cluster's mail is damaged: {error}")))?;
+                .map_err(|error| Error::undecodable("the cluster's mail", error))?;
             notes.push(note);
         }
         Ok(notes)
@@ -63,7 +63,7 @@ pub(crate) struct Member<'a> {
 }
 
 impl<'a> Member<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         lease: &'a Lease,
         address: &'a Address,
         territory: Territory,
@@ -86,7 +86,7 @@ impl<'a> Member<'a> {
     }
 
     pub(crate) fn connect(&self) -> Result<Database> {
-        super::connect(self.address)
+        connect(self.address)
     }
 
     /// Gives the worker its sites, and its share of what each address may be asked.

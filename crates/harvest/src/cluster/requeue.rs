@@ -3,28 +3,20 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use messor_collection::current_of;
+
 use super::Note;
 use super::member::recipient_of;
-use crate::collection::Collection;
-use crate::error::{Error, Result};
-use crate::inspect::current_of;
+use crate::error::{Result, StartError};
+use crate::state::in_cluster;
 use crate::steer::{Action, Taken};
-
-impl Collection {
-    /// Tells the cluster, if there is one, that a WARC no longer depends on this disk.
-    pub(crate) fn secure(&self, warc: &str) -> Result<()> {
-        let harvest = self.harvests()?.into_iter().find(|harvest| warc.starts_with(&harvest.warc_prefix()));
-        let cluster = harvest.map(|harvest| harvest.in_cluster()).transpose()?.flatten();
-        Ok(cluster.map_or(Ok(()), |(mut database, _)| database.secure(warc))?)
-    }
-}
 
 /// Queues again, in the newest harvest, what a worker had not uploaded and the revisits that refer to it.
 /// `root` is another worker's collection. Gives the number of URLs.
 pub fn requeue(root: &Path, worker: &str) -> Result<u64> {
     let own = current_of(root)?.1;
-    let Some((mut database, _)) = own.in_cluster()? else {
-        return Err(Error::Usage(format!("harvest {} is no cluster's", own.name)));
+    let Some((mut database, _)) = in_cluster(&own)? else {
+        return Err(StartError::NoCluster(own.name).into());
     };
     database.exclusively(|database| {
         let (newest, was_over) =
@@ -34,9 +26,9 @@ pub fn requeue(root: &Path, worker: &str) -> Result<u64> {
             rows.extend(database.workers(harvest)?.into_iter().filter(|row| row.tag == worker));
         }
         if rows.is_empty() {
-            return Err(Error::Usage(format!("there is no worker {worker:?}; messor status lists them")));
+            return Err(StartError::NoSuchWorker(worker.to_owned()).into());
         } else if rows.iter().any(|row| row.is_live) || own.tag == worker {
-            return Err(Error::Usage(format!("worker {worker} is still running, or is this one")));
+            return Err(StartError::WorkerIsAlive(worker.to_owned()).into());
         }
         database.write_off(worker)?;
         let mut urls = 0;

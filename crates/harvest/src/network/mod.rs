@@ -1,18 +1,21 @@
 //! Carries out orders on the I/O threads, and hands responses to the workers.
 
+mod done;
 mod watchdog;
+mod workers;
 
 use std::collections::VecDeque;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::Sender;
 use futures_util::FutureExt;
 use hashbrown::HashSet;
 use jiff::Timestamp;
-use messor_fetch::{Addresses, Client, Exchange, Failure, Request, Truncation};
+use messor_fetch::{Addresses, Client, Failure, Request, Truncation};
 use messor_frontier::{Fault, Keep, Order, Ticket};
+use messor_history::{History, Precedent};
+use messor_job::Job;
 use messor_model::{Cause, Want};
 use messor_store::Permit;
 use parking_lot::Mutex;
@@ -20,35 +23,16 @@ use tokio::runtime::Runtime;
 
 use crate::capture::{Processor, failure_line};
 use crate::error::{Error, Result};
-use crate::history::{History, Precedent};
-use crate::job::Job;
-use crate::run::{Event, Timing, Workers};
-pub(crate) use watchdog::Watchdog;
+use crate::exchange::{Fetched, Timing};
+pub(crate) use done::Done;
+use done::Tell;
+use watchdog::Watchdog;
+use workers::Workers;
 
 /// Servers commonly drop an idle connection after five seconds, so none is kept over a longer pause.
 const LONGEST_KEPT_PAUSE: Duration = Duration::from_secs(4);
 const KEPT_BEYOND_PAUSE: Duration = Duration::from_secs(5);
 const RESERVE: usize = 16;
-
-/// An exchange, and when it took place.
-pub(crate) struct Fetched {
-    pub(crate) exchange: Exchange,
-    pub(crate) date: Timestamp,
-    pub(crate) took: Duration,
-    /// The stored copy that the request asked about.
-    precedent: Option<Precedent>,
-}
-
-impl Fetched {
-    /// The stored copy, if the server says that it still holds.
-    pub(crate) fn unchanged_since(&self) -> Option<&Precedent> {
-        self.precedent.as_ref().filter(|_| self.exchange.head.status == 304)
-    }
-
-    pub(crate) fn is_broken_off(&self) -> bool {
-        self.exchange.truncated == Some(Truncation::Disconnect)
-    }
-}
 
 /// The last few responses that broke off. Only a URL's last try is stored, and it may bring less.
 #[derive(Default)]
@@ -86,7 +70,7 @@ struct Shared {
     watchdog: Watchdog,
     reserve: Reserve,
     deadline: Duration,
-    events: Sender<Event>,
+    events: Tell,
     workers: Workers,
     history: Option<Arc<History>>,
     /// In a cluster, nothing is sent without it.
@@ -108,17 +92,16 @@ impl Network {
         history: Option<Arc<History>>,
         fronts: Arc<HashSet<u64>>,
         permit: Option<Arc<Permit>>,
-        events: Sender<Event>,
+        events: Tell,
     ) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(cores.div_ceil(2)).thread_name("network").enable_all().build();
-        let runtime =
-            runtime.map_err(|error| Error::Failed(format!("cannot start the I/O threads: {error}")))?;
+        let runtime = runtime.map_err(Error::Thread)?;
         let client = runtime.block_on(async { Client::new(job.client(spool)) });
         let processor = || Processor::new(job, spool.to_owned(), history.clone(), fronts.clone());
         let shared = Shared {
-            client: client.map_err(|error| Error::Usage(error.to_string()))?,
+            client: client?,
             watchdog: Watchdog::new(job.retry_delay()),
             reserve: Reserve::default(),
             deadline: job.timeout(),
@@ -153,7 +136,7 @@ impl Network {
         self.runtime.spawn(async move {
             let host = order.url.host().unwrap_or(url::Host::Domain(""));
             match shared.client.resolve(&host).await {
-                Ok(addresses) => drop(shared.events.send(Event::Resolved(order, addresses))),
+                Ok(addresses) => shared.tell(Done::Resolved(order, addresses)),
                 Err(failure) => {
                     shared
                         .fail(
@@ -174,6 +157,11 @@ impl Network {
 }
 
 impl Shared {
+    /// Nobody listens once the harvest has stopped.
+    fn tell(&self, done: Done) {
+        (self.events)(done);
+    }
+
     /// The stored copy to ask the server about.
     async fn precedent(&self, order: &Order) -> Result<Option<Precedent>> {
         let is_plain =
@@ -191,7 +179,7 @@ impl Shared {
     async fn fetch(self: Arc<Self>, order: Box<Order>, cookie: Option<Vec<u8>>) {
         let precedent = match self.precedent(&order).await {
             Ok(precedent) => precedent,
-            Err(error) => return drop(self.events.send(Event::Fatal(error))),
+            Err(error) => return self.tell(Done::Fatal(error)),
         };
         let entry = &order.entry;
         let has_referer =
@@ -216,13 +204,13 @@ impl Shared {
         let exchange = match result {
             Ok(Ok(exchange)) => exchange,
             Ok(Err(failure)) => return self.fail(order, failure, timing).await,
-            Err(_) => return drop(self.events.send(Event::failed(order, Cause::Internal, timing))),
+            Err(_) => return self.tell(Done::failed(order, Cause::Internal, timing)),
         };
         if !matches!(exchange.truncated, Some(Truncation::Disconnect | Truncation::Time)) {
             self.watchdog.note_answer(&order.url, ended);
         } else if self.watchdog.outlast_outage(&self.client, ended).await {
             let status = Some(exchange.head.status.into());
-            return drop(self.events.send(Event::Failed(order, Fault::Local, status, timing)));
+            return self.tell(Done::Failed(order, Fault::Local, status, timing));
         }
         let brought = Arc::new(Fetched { exchange, date, took: timing.took, precedent });
         let fetched = self.reserve.best(&order, Some(brought.clone())).unwrap_or(brought);
@@ -232,13 +220,13 @@ impl Shared {
     async fn fail(&self, order: Box<Order>, failure: Failure, timing: Timing) {
         let text = failure.to_string();
         let cause = match failure {
-            Failure::Disk(_) => return drop(self.events.send(Event::Fatal(Error::Failed(text)))),
+            Failure::Disk(_) => return self.tell(Done::Fatal(Error::Spool(failure))),
             Failure::Exhausted(_) => {
-                return drop(self.events.send(Event::Failed(order, Fault::Local, None, timing)));
+                return self.tell(Done::Failed(order, Fault::Local, None, timing));
             }
             Failure::Stale(status) => {
                 let status = status.map_or(failure_line(&Cause::Lost(text)).status, i32::from);
-                return drop(self.events.send(Event::Failed(order, Fault::Repeat, Some(status), timing)));
+                return self.tell(Done::Failed(order, Fault::Repeat, Some(status), timing));
             }
             Failure::Address(ip) => Cause::Address(ip.to_string()),
             Failure::Certificate(_) => Cause::Certificate(text),
@@ -253,13 +241,61 @@ impl Shared {
             // It may have reached the site before the network went.
             let status =
                 matches!(cause, Cause::Lost(_) | Cause::Timeout).then(|| failure_line(&cause).status);
-            Event::Failed(order, Fault::Local, status, timing)
+            Done::Failed(order, Fault::Local, status, timing)
         } else if let Some(part) = self.reserve.best(&order, None) {
             return self.workers.give(order, part, timing);
         } else {
-            Event::failed(order, cause, timing)
+            Done::failed(order, cause, timing)
         };
-        // Nobody listens once the harvest has stopped.
-        let _ = self.events.send(event);
+        self.tell(event);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use messor_frontier::{Frontier, MemoryShelf, Next};
+    use messor_job::Settings;
+    use messor_model::Moment;
+    use messor_testweb::{Reply, Web};
+
+    use super::*;
+    use crate::capture::Processed;
+    use crate::rules;
+
+    #[test]
+    fn a_panic_in_an_extractor_costs_the_links_and_allows_nothing() {
+        let (web, spool) = (Web::start(), std::env::temp_dir());
+        web.route("*", "*", Reply::text("User-agent: *"));
+        let job = Job::recorded(&Settings::parse("resolve = '*.test=127.0.0.1'").unwrap());
+        let mut frontier =
+            Frontier::open(MemoryShelf::default(), rules::policy(&job), rules::scope(&job), Duration::ZERO)
+                .unwrap();
+        frontier.add_seed(&web.url("a.test", "/").parse().unwrap(), false).unwrap();
+        let order = loop {
+            match frontier.poll(Moment::default()).unwrap() {
+                Next::Resolve(order) => frontier.resolved(&order, vec![web.address().ip()], false).unwrap(),
+                Next::Fetch(order) => break order,
+                _ => {}
+            }
+        };
+        let (sender, events) = crossbeam_channel::unbounded();
+        let network = Network::start(
+            &job,
+            &spool,
+            None,
+            Arc::default(),
+            None,
+            Arc::new(move |done| sender.send(done).is_ok()),
+        )
+        .unwrap();
+        network.fetch(order, None);
+        let Ok(Done::Processed(mut order, _, fetched, _)) = events.recv() else { panic!("no answer") };
+        order.last_try = true;
+
+        let mut faulty = Processor::new(&job, spool, None, Arc::default());
+        faulty.extract = |_, _| panic!("a bug");
+        let Processed { answer, capture, line, .. } = faulty.process(&order, &fetched).unwrap().unwrap();
+        assert!(capture.is_some() && answer.robots.is_none());
+        assert_eq!(line.notes, ["err=Internal"]);
     }
 }

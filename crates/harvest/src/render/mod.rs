@@ -4,7 +4,6 @@
 //! briefly. Otherwise the request fails, the tab goes to another page, and this page is rendered again
 //! once all that it asked for is in. Renders are repeatable, so the second asks for the same URLs.
 
-mod captures;
 mod records;
 mod tab;
 
@@ -12,22 +11,20 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use crossbeam_channel::Sender;
 use hashbrown::HashSet;
 use messor_browser::{Answer, Ended, FoundKind, Options, Request, RequestKind};
 use messor_frontier::{Frontier, Post, Sighting, Supply, Ticket, Visit};
+use messor_history::History;
+use messor_job::Rendering;
 use messor_model::{Discovery, Relation, Role, Stage};
 use messor_store::Store;
 
+use crate::archive::Captures;
 use crate::capture::{Capture, visit_line};
 use crate::cluster::{Loans, Offer};
 use crate::error::Result;
-use crate::history::History;
-use crate::job::Rendering;
-use crate::run::Event;
-pub(crate) use captures::Captures;
 pub(crate) use tab::News;
-use tab::{Rendered, Reply, Tab};
+use tab::{Rendered, Reply, Tab, Tell};
 
 /// How long one render may keep the tab waiting for fetches; less if other pages want it.
 const HOLD: [Duration; 2] = [Duration::from_secs(25), Duration::from_secs(5)];
@@ -82,7 +79,7 @@ pub(crate) struct Renderer {
 }
 
 impl Renderer {
-    pub(crate) fn start(wanted: Rendering, captures: Captures, events: Sender<Event>) -> Result<Self> {
+    pub(crate) fn start(wanted: Rendering, captures: Captures, events: Tell) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             known: captures.history.clone().filter(|_| wanted.only_new),

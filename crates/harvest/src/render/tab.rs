@@ -13,9 +13,8 @@ use messor_warc::StoredResponse;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Captures;
+use crate::archive::Captures;
 use crate::error::{Error, Result};
-use crate::run::Event;
 
 /// The most of a body that the browser is given. The archive has all of it.
 const LARGEST_BODY: usize = 32 << 20;
@@ -30,13 +29,15 @@ pub(super) enum Reply {
     Plain(Answer),
 }
 
+pub(crate) type Tell = Box<dyn Fn(News) + Send>;
+
 /// What the thread tells the loop.
 pub(crate) enum News {
     /// The first page is about to be rendered.
     Started,
     Asked(u64, Box<Request>),
     Rendered(Box<Rendered>),
-    Broken(String),
+    Broken(messor_browser::Error),
 }
 
 pub(crate) struct Rendered {
@@ -53,13 +54,13 @@ pub(super) struct Tab {
 }
 
 impl Tab {
-    pub(super) fn start(settings: Settings, captures: Captures, events: Sender<Event>) -> Result<Self> {
+    pub(super) fn start(settings: Settings, captures: Captures, events: Tell) -> Result<Self> {
         let ((pages, page_queue), (replies, reply_queue)) = (unbounded(), unbounded());
         let relay = Relay { events, replies: reply_queue, captures, bodies: HashMap::new() };
         let thread = std::thread::Builder::new()
             .name("browser".into())
             .spawn(move || relay.run(&settings, &page_queue));
-        let thread = thread.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
+        let thread = thread.map_err(Error::Thread)?;
         Ok(Self { pages: Some(pages), replies: Some(replies), thread: Some(thread) })
     }
 
@@ -81,7 +82,7 @@ impl Drop for Tab {
 }
 
 struct Relay {
-    events: Sender<Event>,
+    events: Tell,
     replies: Receiver<(u64, Reply)>,
     captures: Captures,
     bodies: HashMap<Ticket, (usize, u64)>,
@@ -106,7 +107,7 @@ impl Relay {
             let result = std::panic::catch_unwind(render);
             self.tell(match result {
                 Ok(Ok(rendered)) => News::Rendered(Box::new(rendered)),
-                Ok(Err(error)) => News::Broken(error.to_string()),
+                Ok(Err(error)) => News::Broken(error),
                 // A bug costs this page alone, and the next gets a new browser.
                 Err(_) => {
                     browser = None;
@@ -140,8 +141,7 @@ impl Relay {
     }
 
     fn tell(&self, news: News) {
-        // Nobody listens once the harvest has stopped.
-        let _ = self.events.send(Event::Browser(news));
+        (self.events)(news);
     }
 
     fn answer(&mut self, ticket: Ticket, stored: Option<&StoredResponse>) -> Answer {

@@ -7,12 +7,11 @@ use crossbeam_channel::{Sender, bounded};
 use messor_store::Store;
 
 use super::Event;
-use crate::archive::{Archive, Course, Parcel};
+use crate::archive::{Archive, Parcel};
 use crate::capture::Capture;
 use crate::error::{Error, Result};
+use crate::state::Course;
 
-/// At most this much work is lost to a crash, and done again. The crash test wants many commits.
-const INTERVAL: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 250 });
 /// With nothing to store, commits only keep the harvest's clock.
 const IDLE_INTERVAL: Duration = Duration::from_secs(5);
 const ENOUGH: usize = 16 << 20;
@@ -30,10 +29,11 @@ pub(super) struct Committer {
     /// Whether anything has happened that a crash should not undo.
     pub(super) has_news: bool,
     last: Instant,
+    interval: Duration,
 }
 
 impl Committer {
-    pub(super) fn start(mut archive: Archive, events: Sender<Event>) -> Result<Self> {
+    pub(super) fn start(mut archive: Archive, interval: Duration, events: Sender<Event>) -> Result<Self> {
         let (parcels, queue) = bounded(1);
         let thread = std::thread::Builder::new().name("archive".into()).spawn(move || {
             for parcel in queue {
@@ -46,7 +46,7 @@ impl Committer {
             }
             archive
         });
-        let thread = thread.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
+        let thread = thread.map_err(Error::Thread)?;
         let (captures, log) = Default::default();
         Ok(Self {
             parcels,
@@ -57,6 +57,7 @@ impl Committer {
             busy: false,
             has_news: false,
             last: Instant::now(),
+            interval,
         })
     }
 
@@ -81,7 +82,7 @@ impl Committer {
     pub(super) fn due(&self, store: &Store) -> Option<Instant> {
         let interval = match self.is_full(store) {
             true => Duration::ZERO,
-            false if self.has_news || self.pending(store) > 0 => INTERVAL,
+            false if self.has_news || self.pending(store) > 0 => self.interval,
             false => IDLE_INTERVAL,
         };
         (!self.busy).then(|| self.last + interval)

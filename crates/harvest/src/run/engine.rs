@@ -4,27 +4,30 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 use jiff::Timestamp;
+use messor_collection::SEEDS;
 use messor_fetch::Addresses;
 use messor_frontier::{BrowserPolicy, Fault, Frontier, Letter, Next, Order, Report};
 use messor_model::{Moment, Want};
 use messor_seeds::Line;
 use messor_store::Store;
+use tracing::warn;
 
+use super::Event;
 use super::committer::Committer;
 use super::cookies::Jars;
 use super::helm::Helm;
 use super::start::Start;
-use super::{Event, Observer, Timing};
-use crate::archive::{Archive, Course, Ending};
+use crate::archive::{Archive, Captures};
 use crate::capture::{Processed, failure_line, left_out_line};
 use crate::cluster::{Loans, Member, Note};
-use crate::collection::SEEDS;
 use crate::error::{Error, Result};
-use crate::inspect::note_request;
-use crate::network::Network;
-use crate::render::{Captures, LOOK_EVERY, News, Renderer};
+use crate::exchange::Timing;
+use crate::network::{Done, Network};
+use crate::observer::Observer;
+use crate::render::{LOOK_EVERY, News, Renderer};
 use crate::rereading::Earlier;
 use crate::seed_list;
+use crate::state::{Course, Ending, note_request};
 
 /// How soon a wish to stop is noticed.
 const LONGEST_SLEEP: Duration = Duration::from_millis(100);
@@ -160,7 +163,7 @@ impl<'a> Engine<'a> {
             }
         }
         if let Some(history) = self.network.history().filter(|_| self.start.job.only_new()) {
-            history.news_feeds(|feed| Ok(self.frontier.add_feed(feed)?))?;
+            history.news_feeds::<Error>(|feed| Ok(self.frontier.add_feed(feed)?))?;
         }
         for (earlier, number) in std::mem::take(&mut self.rereading).into_iter().zip(1..) {
             earlier.queue_in(&mut self.frontier)?;
@@ -203,7 +206,7 @@ impl<'a> Engine<'a> {
             }
             Member::post(&mut self.frontier, &mut self.loans)?;
         }
-        if self.helm.turn(&mut self.frontier, announced, now, self.observer)? {
+        if self.helm.turn(&mut self.frontier, announced, now)? {
             (self.course.added_seeds, self.next_show) = (self.helm.added_seeds, now);
             self.committer.has_news = true;
         }
@@ -284,8 +287,7 @@ impl<'a> Engine<'a> {
         let Some(renderer) = &mut self.renderer else { return Ok(()) };
         match news {
             News::Started if messor_browser::runs_without_sandbox() => {
-                self.observer
-                    .warn("messor runs as root, so Chromium runs without its sandbox; use another account");
+                warn!("messor runs as root, so Chromium runs without its sandbox; use another account");
             }
             News::Started => {}
             News::Asked(id, request) => renderer.ask(&mut self.frontier, id, *request)?,
@@ -295,13 +297,11 @@ impl<'a> Engine<'a> {
                     record.captures.into_iter().for_each(|capture| self.committer.add(capture));
                 }
             }
-            News::Broken(problem) if self.start.job.browser_policy() == BrowserPolicy::Always => {
-                return Err(Error::Failed(problem));
+            News::Broken(problem) if self.frontier.policy().browser == BrowserPolicy::Always => {
+                return Err(Error::Browser(problem));
             }
             News::Broken(problem) => {
-                self.observer.warn(&format!(
-                    "{problem}; going on without the browser, and --continue renders the rest"
-                ));
+                warn!("{problem}; going on without the browser, and --continue renders the rest");
                 self.renderer = None;
             }
         }
@@ -345,8 +345,8 @@ impl<'a> Engine<'a> {
 
     fn handle(&mut self, event: Event) -> Result<()> {
         match event {
-            Event::Resolved(order, addresses) => return self.resolved(&order, addresses),
-            Event::Processed(order, mut processed, fetched, timing) => {
+            Event::Network(Done::Resolved(order, addresses)) => return self.resolved(&order, addresses),
+            Event::Network(Done::Processed(order, mut processed, fetched, timing)) => {
                 let memory = processed.capture.as_ref().and_then(|capture| capture.memory.as_ref());
                 if let (Some(history), Some(memory)) = (self.network.history(), memory)
                     && self.start.job.dedups()
@@ -360,7 +360,7 @@ impl<'a> Engine<'a> {
                 }
                 self.complete(&order, *processed, timing)?;
             }
-            Event::Failed(order, fault, sent, timing @ Timing { ended, took, .. }) => {
+            Event::Network(Done::Failed(order, fault, sent, timing @ Timing { ended, took, .. })) => {
                 sent.inspect(|&status| note_request(self.frontier.shelf(), &order, timing, status, 0));
                 // Other URLs get their line when their last try has failed.
                 if let (Fault::Site(cause), Want::Robots | Want::MissingPage | Want::RootOf(_)) =
@@ -378,7 +378,7 @@ impl<'a> Engine<'a> {
                 self.frontier.shelf().committed();
                 return Ok(());
             }
-            Event::Fatal(error) => return Err(error),
+            Event::Fatal(error) | Event::Network(Done::Fatal(error)) => return Err(error),
         }
         self.committer.has_news = true;
         self.log_left_out();

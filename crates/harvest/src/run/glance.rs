@@ -2,13 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use messor_collection::space;
 use messor_frontier::Progress;
 use messor_model::{Moment, Stage};
+use tracing::{info, warn};
 
+use super::Start;
 use super::engine::Engine;
-use super::{Snapshot, Start};
-use crate::disk;
 use crate::error::Result;
+use crate::observer::Snapshot;
 
 const SHOW_EVERY: Duration = Duration::from_millis(500);
 const BY_OPERATOR: &str = "by the operator";
@@ -24,7 +26,7 @@ impl Engine<'_> {
     pub(super) fn check_space(&mut self) {
         let Start { collection, job, .. } = self.start;
         self.lacks_space = [&collection.root, &collection.state].into_iter().find_map(|path| {
-            let (free, size) = disk::space(path)?;
+            let (free, size) = space(path)?;
             let wanted = job.min_free_space(size);
             let wanted_text = bytesize::ByteSize(wanted).display().si();
             (free < wanted)
@@ -42,12 +44,10 @@ impl Engine<'_> {
         if paused != self.course.paused {
             match &paused {
                 Some(reason) if reason == BY_OPERATOR => {
-                    self.observer.tell("The harvest waits for `messor steer DIR resume`, or the console");
+                    info!("The harvest waits for `messor steer DIR resume`, or the console");
                 }
-                Some(reason) => self
-                    .observer
-                    .warn(&format!("paused: {reason}; the harvest goes on by itself when that changes")),
-                None => self.observer.tell("Going on"),
+                Some(reason) => warn!("paused: {reason}; the harvest goes on by itself when that changes"),
+                None => info!("Going on"),
             }
             (self.course.paused, self.committer.has_news) = (paused, true);
         }
@@ -57,7 +57,7 @@ impl Engine<'_> {
             is_finished: self.is_finished,
             is_shared: self.member.is_some(),
             run_time: self.moment(now).since(Moment::default()),
-            disk_free: disk::space(&self.start.collection.root).map(|(free, _)| free),
+            disk_free: space(&self.start.collection.root).map(|(free, _)| free),
             captures: progress.captures,
             queued: progress.count(Stage::Queued),
             failed: progress.count(Stage::Failed),

@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
+use messor_collection::{Collection, Harvest, Journal};
 use messor_frontier::Frontier;
 use messor_model::{site_key, site_name};
 use messor_seeds::{Line, Seed};
 use messor_store::Store;
+use tracing::info;
 
-use super::Observer;
-use crate::collection::{Collection, Harvest};
 use crate::error::Result;
 use crate::seed_list;
-use crate::steer::{Action, Journal, Taken};
+use crate::steer::{Action, Taken};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
@@ -46,7 +46,6 @@ impl Helm {
         frontier: &mut Frontier<Store>,
         mut own: Vec<Taken>,
         now: Instant,
-        observer: &dyn Observer,
     ) -> Result<bool> {
         if own.is_empty() && self.next_look.is_some_and(|next| now < next) {
             return Ok(false);
@@ -55,7 +54,7 @@ impl Helm {
         let owners: Vec<Taken> = self.owners.read_on()?;
         own.extend(self.own.as_mut().map(Journal::read_on).transpose()?.unwrap_or_default());
         if is_replay && !owners.is_empty() {
-            observer.tell("Heeding the site owners' requests in owner-requests.jsonl");
+            info!("Heeding the site owners' requests in owner-requests.jsonl");
         }
         let mut all = Vec::from_iter(owners.into_iter().map(|taken| (taken, 0)));
         all.extend(own.into_iter().map(|taken| (self.applied += 1, (taken, self.applied)).1));
@@ -64,7 +63,7 @@ impl Helm {
         for (Taken { action, .. }, number) in &all {
             self.apply(action, *number, frontier)?;
             if !is_replay && *number > 0 {
-                observer.tell(&action.to_string());
+                info!("{action}");
             }
         }
         Ok(!all.is_empty())

@@ -2,203 +2,161 @@
 
 mod committer;
 mod cookies;
-#[cfg(test)]
-mod crash_test;
 mod engine;
+mod entering;
 mod glance;
 mod helm;
+mod patch;
 mod repeat;
+mod shifts;
 mod start;
-mod workers;
 
+use std::fmt::{self, Display};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jiff::Timestamp;
-use messor_fetch::Addresses;
-use messor_frontier::{Account, Fault, Frontier, Order, Place, Ticket};
-use messor_model::Cause;
+use messor_frontier::{Frontier, Place, Progress, Ticket};
+use messor_job::Settings;
+use messor_model::count;
 use messor_store::{Store, Writer};
+use tracing::info;
 
-use crate::archive::{Archive, Checkpoint, Course, Ending};
-use crate::capture::{Processed, failure_line};
-use crate::cluster::{self, Member};
-use crate::disk::Disk;
-use crate::error::{Context, Error, Result};
-use crate::inspect::Summary;
-use crate::job::Settings;
-use crate::network::{Fetched, Network};
-use crate::pauses;
-use crate::render::{Captures, News, Renderer};
+use crate::archive::{Archive, Captures};
+use crate::cluster::Member;
+use crate::error::{Error, Result, StateContext};
+use crate::network::{Done, Network};
+use crate::observer::{Conclusion, Observer, Reporter, Surroundings};
+use crate::render::{News, Renderer};
 use crate::rereading::Rereading;
 use crate::seed_list::SeedList;
+use crate::state::{Checkpoint, Course, Ending};
 use crate::steer::{Action, Taken};
-use crate::upload::Uploader;
+use crate::upload::{UploadReport, Uploader};
+use crate::{pauses, rules};
 use committer::Committer;
 use engine::Engine;
+pub use patch::Patch;
 pub use repeat::crawl_on_schedule;
-pub(crate) use start::{Start, is_unfinished, write_job, write_seeds};
-pub(crate) use workers::Workers;
-
-/// Tells the operator something, from any thread.
-pub type Messenger = Box<dyn Fn(&str) + Send>;
-
-/// The operator's side of a running harvest.
-pub trait Observer {
-    /// Whether to stop, leaving the harvest to be resumed. It is asked many times a second.
-    fn wants_stop(&self) -> bool;
-    /// Shows how things stand, about twice a second.
-    fn show(&self, snapshot: &Snapshot);
-    fn tell(&self, message: &str);
-    fn warn(&self, message: &str);
-    fn messenger(&self) -> Messenger {
-        Box::new(|_| {})
-    }
-    /// Whether [`Self::note_accounts`] is to be called.
-    fn wants_accounts(&self) -> bool {
-        false
-    }
-    /// Takes the accounts of the sites that have changed, a few times a second.
-    fn note_accounts(&self, _accounts: Vec<Account>) {}
-    fn examiner(&self) -> Option<&dyn crate::Examiner> {
-        None
-    }
-}
-
-/// How a running harvest stands.
-#[derive(Clone, Debug)]
-pub struct Snapshot {
-    /// The harvest's name.
-    pub harvest: String,
-    pub run_time: Duration,
-    pub is_finished: bool,
-    /// Whether other workers take part.
-    pub is_shared: bool,
-    pub captures: u64,
-    pub queued: u64,
-    pub failed: u64,
-    pub bytes: u64,
-    pub sites: u64,
-    pub rendered: u64,
-    /// Whether pages are waiting for the browser.
-    pub is_rendering: bool,
-    /// Sites in memory that have URLs queued.
-    pub busy_sites: usize,
-    /// The least time that the pauses alone need for what is queued.
-    pub courtesy_needs: Duration,
-    /// What is left of `--max-time`.
-    pub time_allowed: Option<Duration>,
-    pub paused: Option<String>,
-    /// Bytes free on the collection's disk.
-    pub disk_free: Option<u64>,
-}
-
-impl Snapshot {
-    /// How long what is queued so far will take, at this many captures a second.
-    pub fn time_left(&self, rate: f64) -> Option<Duration> {
-        let at_this_rate = Duration::try_from_secs_f64(self.queued as f64 / rate).ok()?;
-        Some(at_this_rate.max(self.courtesy_needs).min(self.time_allowed.unwrap_or(Duration::MAX)))
-    }
-}
-
-/// When an exchange took place.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Timing {
-    pub(crate) started: Timestamp,
-    pub(crate) ended: Instant,
-    pub(crate) took: Duration,
-}
+use start::Start;
 
 /// What the other threads tell the loop. There is one for each order and each commit, so their queue is bounded.
-pub(crate) enum Event {
-    Resolved(Box<Order>, Addresses),
-    Processed(Box<Order>, Box<Processed>, Arc<Fetched>, Timing),
-    /// With its status for the site's list of requests, if it may have been sent.
-    Failed(Box<Order>, Fault, Option<i32>, Timing),
+enum Event {
+    Network(Done),
     Committed(Vec<(Ticket, Place)>),
     Browser(News),
     Fatal(Error),
 }
 
-impl Event {
-    pub(crate) fn failed(order: Box<Order>, cause: Cause, timing: Timing) -> Self {
-        let status = (!order.ips.is_empty()).then(|| failure_line(&cause).status);
-        Self::Failed(order, Fault::Site(cause), status, timing)
+/// How a call of [`crawl`] ended. Its text is the summary for the operator.
+#[derive(Debug)]
+pub struct Run {
+    /// Whether the harvest is over, and not merely stopped.
+    pub is_finished: bool,
+    /// Whether it ran to its end without a seed, or anything else, that could be fetched.
+    pub is_failure: bool,
+    summary: String,
+    warcs_cut_short: u64,
+    uploads: Option<UploadReport>,
+}
+
+impl Run {
+    /// What was harvested and is not where it should be, in a few words.
+    pub fn shortfall(&self) -> Option<String> {
+        match self.warcs_cut_short {
+            0 => self.uploads.as_ref()?.shortfall(),
+            files => Some(format!("{} cut short", count(files, "WARC file"))),
+        }
+    }
+}
+
+impl Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.summary)?;
+        self.uploads.iter().try_for_each(|uploads| write!(f, "\n{uploads}"))
     }
 }
 
 /// Starts, resumes or continues a harvest, and runs it until it is finished or `observer` stops it.
-pub fn crawl(settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
-    crawl_on(&Disk::default(), settings, observer)
-}
-
-fn crawl_on(disk: &Disk, settings: &Settings, observer: &dyn Observer) -> Result<Summary> {
+pub fn crawl(settings: &Settings, surroundings: &Surroundings, observer: &dyn Observer) -> Result<Run> {
     let asked = settings.with_job_file()?;
     asked.out()?;
-    let seeds = SeedList::gather(&asked, observer)?;
-    crawl_seeds(disk, settings, asked, seeds, observer)
+    let seeds = SeedList::gather(&asked)?;
+    crawl_seeds(surroundings, settings, asked, seeds, observer)
 }
 
 /// `asked` is the `flags` over their job file, and `seeds` stand for those that they name.
-pub(crate) fn crawl_seeds(
-    disk: &Disk,
+fn crawl_seeds(
+    surroundings: &Surroundings,
     flags: &Settings,
     asked: Settings,
     seeds: Option<SeedList>,
     observer: &dyn Observer,
-) -> Result<Summary> {
-    run_explained(disk, &start::start(flags, asked, disk, observer, None, seeds)?, observer)
+) -> Result<Run> {
+    run_and_upload(&start::start(flags, asked, surroundings, None, seeds)?, observer)
 }
 
-fn run_explained(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
-    let uploader = Uploader::start(&start.job, &start.collection, observer)?;
-    let summary = run(disk, start, observer).map_err(|error| match error {
-        Error::Usage(_) | Error::Damaged(_) => error,
-        _ => Error::Failed(format!("{error}\nNothing that was stored is lost. Once that is mended, the same command resumes the harvest.")),
-    })?;
-    Ok(summary.with_uploads(uploader.map(|uploader| uploader.finish(observer)).transpose()?))
+fn run_and_upload(start: &Start, observer: &dyn Observer) -> Result<Run> {
+    let uploader = Uploader::start(&start.job, &start.collection)?;
+    let run = run(start, observer).map_err(Error::resumable)?;
+    Ok(Run { uploads: uploader.map(|uploader| uploader.finish(observer)).transpose()?, ..run })
 }
 
-fn run(disk: &Disk, start: &Start, observer: &dyn Observer) -> Result<Summary> {
-    let Start { collection, harvest, job, .. } = start;
+fn run(start: &Start, observer: &dyn Observer) -> Result<Run> {
+    let Start { collection, harvest, job, surroundings: Surroundings { disk, reporter, .. }, .. } = start;
     if let Some(connections) = job.fewer_connections() {
-        observer.tell(&format!(
-            "The open-file limit allows {connections} connections; raise it (ulimit -n) for more"
-        ));
+        info!("The open-file limit allows {connections} connections; raise it (ulimit -n) for more");
     }
     if job.lacks_chromium() {
-        observer.tell("Chromium is not installed, so what only scripts reveal will be missed; --browser never silences this");
+        info!(
+            "Chromium is not installed, so what only scripts reveal will be missed; --browser never silences this"
+        );
     }
     if let Some(url) = &harvest.cluster {
-        return cluster::take_part(disk, start, url, observer);
+        return shifts::take_part(start, url, observer);
     }
-    let state = Store::open(&harvest.database).cannot("open", &harvest.database)?;
+    let state = Store::open(&harvest.database).state_at("open", &harvest.database)?;
     disk.sync_folder_of(&harvest.database)?;
-    let (mut frontier, mut archive, mut course, ending) = work(disk, start, state, None, observer)?;
+    let (mut frontier, mut archive, mut course, ending) = work(start, state, None, observer)?;
     archive.close_warc(course.clone())?;
     course.ending = ending;
-    let mut summary = Summary::compile(frontier.shelf(), collection, harvest, &course, disk)?;
-    summary.cut_short = archive.cut_short();
-    if ending.is_some() {
-        let policy = frontier.policy().clone();
-        archive.merge_indexes()?;
-        summary.save(frontier.shelf(), collection, harvest, &policy, disk)?;
+    let (policy, cut_short) = (&frontier.policy().clone(), &archive.cut_short());
+    let end =
+        Conclusion { store: frontier.shelf(), collection, harvest, disk, policy, course: &course, cut_short };
+    let run = conclude(*reporter, &archive, end)?;
+    if run.is_finished {
         archive.close_warc(course)?;
     }
     drop(frontier);
     archive.close();
-    Ok(summary)
+    Ok(run)
+}
+
+/// Does what a finished harvest owes to later ones, and has the reports written.
+fn conclude(reporter: Reporter, archive: &Archive, end: Conclusion) -> Result<Run> {
+    let (progress, ending) = (Progress::read(end.store)?, end.course.ending);
+    if ending.is_some() {
+        archive.merge_indexes()?;
+        pauses::record(end.collection, end.store, progress.now, end.disk)?;
+    }
+    Ok(Run {
+        is_finished: ending.is_some(),
+        is_failure: ending == Some(Ending::Complete) && progress.successes == 0,
+        warcs_cut_short: end.cut_short.len() as u64,
+        uploads: None,
+        summary: reporter(end).map_err(Error::Reports)?,
+    })
 }
 
 /// Recovers, runs the loop, and commits. The ending is `None` if the loop stopped before the harvest did.
-pub(crate) fn work(
-    disk: &Disk,
+fn work(
     start: &Start,
     (store, writer): (Store, Writer),
     member: Option<Member>,
     observer: &dyn Observer,
 ) -> Result<(Frontier<Store>, Archive, Course, Option<Ending>)> {
-    let Start { collection, harvest, job, reopening, .. } = start;
+    let Start { collection, harvest, job, reopening, surroundings, .. } = start;
+    let Surroundings { disk, commit_every, history_batch, .. } = surroundings;
     let (sender, events) = crossbeam_channel::unbounded();
     let checkpoint = Checkpoint::of(&store)?;
     let mut archive = Archive::open(
@@ -216,22 +174,22 @@ pub(crate) fn work(
     } else {
         Rereading::default()
     };
-    let history = if job.dedups() || job.only_new() { archive.keep_history(observer)? } else { None };
+    let history = if job.dedups() || job.only_new() {
+        archive.keep_history(*history_batch, || observer.wants_stop())?
+    } else {
+        None
+    };
     let permit = member.as_ref().map(Member::permit);
-    let network = Network::start(
-        job,
-        &collection.state,
-        history.clone(),
-        rereading.fronts.into(),
-        permit,
-        sender.clone(),
-    )?;
+    let (to_loop, from_browser) = (sender.clone(), sender.clone());
+    let tell = Arc::new(move |done| to_loop.send(Event::Network(done)).is_ok());
+    let network =
+        Network::start(job, &collection.state, history.clone(), rereading.fronts.into(), permit, tell)?;
     let is_continuous = course.written == 0 || member.is_some();
     let downtime = if is_continuous { 0 } else { Timestamp::now().as_second() - course.written };
-    let mut policy = job.policy();
+    let mut policy = rules::policy(job);
     member.iter().for_each(|member| member.narrow(&mut policy));
     let mut frontier =
-        Frontier::open(store, policy, job.scope(), Duration::from_secs(downtime.max(0) as u64))?;
+        Frontier::open(store, policy, rules::scope(job), Duration::from_secs(downtime.max(0) as u64))?;
     files.placed.iter().for_each(|&(ticket, place)| frontier.place(ticket, place));
     if let Some(member) = &member {
         member.begin(&mut frontier, &mut course)?;
@@ -250,10 +208,18 @@ pub(crate) fn work(
     network.watchdog().recall(&course.witnesses);
 
     let captures = Captures::new(collection, harvest, history);
-    let renderer =
-        job.rendering(&std::env::temp_dir()).map(|wanted| Renderer::start(wanted, captures, sender.clone()));
-    let mut engine =
-        Engine::new(start, frontier, network, Committer::start(archive, sender)?, events, course, observer);
+    // Nobody listens once the harvest has stopped.
+    let tell = Box::new(move |news| drop(from_browser.send(Event::Browser(news))));
+    let renderer = job.rendering(&std::env::temp_dir()).map(|wanted| Renderer::start(wanted, captures, tell));
+    let mut engine = Engine::new(
+        start,
+        frontier,
+        network,
+        Committer::start(archive, *commit_every, sender)?,
+        events,
+        course,
+        observer,
+    );
     engine.rereading = rereading.due;
     let ending = engine.run(renderer.transpose()?, member);
     let (frontier, archive, course) = engine.take_apart();

@@ -4,13 +4,13 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use messor_collection::{Collection, SEEDS};
+use messor_job::{Job, Settings};
+use tracing::{info, warn};
 
-use super::{Observer, run_explained, start};
-use crate::collection::{Collection, SEEDS};
-use crate::disk::Disk;
-use crate::error::{Error, Result};
-use crate::inspect::Summary;
-use crate::job::{Job, Settings};
+use super::{Run, run_and_upload, start};
+use crate::error::{Error, Result, StartError};
+use crate::observer::{Observer, Surroundings};
 use crate::seed_list::SeedList;
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -19,12 +19,13 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// `None` if `observer` stopped it between two harvests.
 pub fn crawl_on_schedule(
     settings: &Settings,
+    surroundings: &Surroundings,
     observer: &dyn Observer,
-    mut each: impl FnMut(&Summary),
-) -> Result<Option<Summary>> {
+    mut each: impl FnMut(&Run),
+) -> Result<Option<Run>> {
     let mut asked = settings.with_job_file()?;
     let Some(every) = asked.every.as_ref().map(|every| every.0.0) else {
-        return super::crawl(settings, observer).map(Some);
+        return super::crawl(settings, surroundings, observer).map(Some);
     };
     let problem = if every < Duration::from_secs(1) {
         "must be 1s or more"
@@ -38,14 +39,13 @@ pub fn crawl_on_schedule(
         ""
     };
     if !problem.is_empty() {
-        return Err(Error::Usage(format!("--every {problem}")));
+        return Err(StartError::Schedule(problem).into());
     }
     Job::new(&asked, None, &[])?;
-    let (disk, mut lock) = (Disk::default(), None);
+    let (disk, mut lock) = (&surroundings.disk, None);
     loop {
         if Collection::at(asked.out()?).newest()?.is_some() {
-            let (collection, held) =
-                Collection::claim(asked.out()?, asked.state_dir.as_deref(), &disk, lock)?;
+            let (collection, held) = Collection::claim(asked.out()?, asked.state_dir.as_deref(), disk, lock)?;
             lock = Some(held);
             if !await_turn(&collection, every, observer)? {
                 return Ok(None);
@@ -55,13 +55,12 @@ pub fn crawl_on_schedule(
         let job = |asked: Settings| Job::new(&asked, None, &[]).map(|_| asked);
         match settings.with_job_file().and_then(job) {
             Ok(fresh) => asked = fresh,
-            Err(error) => observer.warn(&format!("{error}; the earlier settings are kept")),
+            Err(error) => warn!("{error}; the earlier settings are kept"),
         }
-        let seeds =
-            SeedList::gather(&asked, observer).or_else(|error| earlier_seeds(&asked, error, observer))?;
-        let start = start::start(settings, asked.clone(), &disk, observer, lock, seeds)?;
-        let summary = run_explained(&disk, &start, observer)?;
-        if !summary.is_finished() {
+        let seeds = SeedList::gather(&asked).or_else(|error| earlier_seeds(&asked, error))?;
+        let start = start::start(settings, asked.clone(), surroundings, lock, seeds)?;
+        let summary = run_and_upload(&start, observer)?;
+        if !summary.is_finished {
             return Ok(Some(summary));
         }
         each(&summary);
@@ -70,10 +69,10 @@ pub fn crawl_on_schedule(
 }
 
 /// A list that is being replaced, or lies on a share that is away, must not end the programme.
-fn earlier_seeds(asked: &Settings, error: Error, observer: &dyn Observer) -> Result<Option<SeedList>> {
+fn earlier_seeds(asked: &Settings, error: Error) -> Result<Option<SeedList>> {
     let harvests = Collection::at(asked.out()?).harvests()?;
     let Some(last) = harvests.iter().rfind(|harvest| !harvest.is_patch()) else { return Err(error) };
-    observer.warn(&format!("{error}; the seeds of harvest {} are used", last.name));
+    warn!("{error}; the seeds of harvest {} are used", last.name);
     SeedList::stored(&last.folder.join(SEEDS)).map(Some)
 }
 
@@ -87,7 +86,7 @@ fn await_turn(collection: &Collection, every: Duration, observer: &dyn Observer)
     let latest = || Timestamp::now() + every;
     let mut due = latest().min(last.started().map_or(Timestamp::MIN, |started| started + every));
     if due > Timestamp::now() {
-        observer.tell(&format!("The next harvest starts at {due:.0}"));
+        info!("The next harvest starts at {due:.0}");
     }
     while due > Timestamp::now() && !observer.wants_stop() {
         std::thread::sleep(LOOK_EVERY);

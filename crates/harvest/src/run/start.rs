@@ -4,25 +4,24 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
+use messor_collection::{Collection, Context, Disk, Harvest, JOB, SEEDS, SUMMARY};
 use messor_frontier::Reopening;
+use messor_job::{Job, Settings};
 use messor_store::Store;
+use tracing::info;
 
-use super::Observer;
-use crate::archive::Checkpoint;
-use crate::cluster;
-use crate::collection::{Collection, Harvest, JOB, SEEDS};
-use crate::disk::Disk;
-use crate::error::{Context, Error, Result};
-use crate::inspect::SUMMARY;
-use crate::job::{Job, Settings};
-use crate::patch;
+use super::entering::enter;
+use super::patch;
+use crate::error::{Error, Misfit, Result, StartError, StateContext};
+use crate::observer::Surroundings;
 use crate::seed_list::{SeedList, typed_addresses};
+use crate::state::{Checkpoint, address_of};
 
-pub(crate) struct Start {
-    pub(crate) collection: Collection,
-    pub(crate) harvest: Harvest,
-    pub(crate) job: Job,
-    /// What `--continue` or `--retry-failed` takes up.
+pub(super) struct Start {
+    pub(super) surroundings: Surroundings,
+    pub(super) collection: Collection,
+    pub(super) harvest: Harvest,
+    pub(super) job: Job,
     pub(super) reopening: Option<Reopening>,
     /// Whether `--continue` was given.
     pub(super) is_continued: bool,
@@ -33,49 +32,44 @@ pub(crate) struct Start {
 pub(super) fn start(
     flags: &Settings,
     asked: Settings,
-    disk: &Disk,
-    observer: &dyn Observer,
+    surroundings: &Surroundings,
     lock: Option<File>,
     seeds: Option<SeedList>,
 ) -> Result<Start> {
-    let out = asked.out()?;
+    let (out, disk) = (asked.out()?, &surroundings.disk);
+    let surroundings = surroundings.clone();
     let typed = typed_addresses(&flags.urls);
-    let no_seeds = || {
-        let out = out.display();
-        Error::Usage(format!(
-            "there are no seeds, and no unfinished harvest in {out}; give URLs or --seeds FILE"
-        ))
-    };
+    let no_seeds = || StartError::NoSeeds(out.to_owned());
     // A wrong command must leave no folder behind.
     let own_job = seeds.as_ref().map(|_| Job::new(&asked, None, &typed)).transpose()?;
     let reopens = asked.reopens();
-    let is_continued = asked.reopen == Some(true);
+    let is_continued = asked.r#continue == Some(true);
     let is_patch = asked.patch == Some(true);
     let last_of = if is_patch { Collection::newest } else { Collection::current };
     let last = last_of(&Collection::at(out))?;
     // A worker, like any harvest, is resumed by naming its folder.
     let is_going_on = |last: &Harvest| seeds.is_none() || reopens || !last.has_summary();
-    if let Some(url) = asked.cluster.clone().or_else(|| last.clone().filter(is_going_on)?.cluster) {
-        cluster::address_of(&url)?;
+    if let Some(url) = asked
+        .cluster
+        .as_ref()
+        .map(|url| url.expose().clone())
+        .or_else(|| last.clone().filter(is_going_on)?.cluster)
+    {
+        address_of(&url)?;
         let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
-        let (harvest, job) =
-            cluster::enter(&url, (&asked, &typed, seeds.as_ref()), &collection, disk, observer)?;
-        return Ok(Start { collection, harvest, job, reopening: None, is_continued, lock });
+        let (harvest, job) = enter(&url, (&asked, &typed, seeds.as_ref()), &collection, &surroundings)?;
+        return Ok(Start { surroundings, collection, harvest, job, reopening: None, is_continued, lock });
     }
     if (seeds.is_none() || reopens) && last.is_none() {
-        let nothing = || Error::Usage(format!("{} has no harvest to continue", out.display()));
-        return Err(if reopens { nothing() } else { no_seeds() });
+        let nothing = || StartError::NothingToContinue(out.display().to_string());
+        return Err(if reopens { nothing() } else { no_seeds() }.into());
     }
     let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
     let resumed = match last_of(&collection)? {
         Some(harvest) if is_unfinished(&collection, &harvest, reopens)? || reopens => harvest,
         Some(finished) if seeds.is_none() => {
             let job = finished.folder.join(JOB);
-            return Err(Error::Usage(format!(
-                "there are no seeds, and the last harvest is finished; --continue reopens it, and --config {} \
-                 begins another like it",
-                job.display()
-            )));
+            return Err(StartError::Finished { job }.into());
         }
         _ => {
             let (seeds, job) = seeds.zip(own_job).ok_or_else(no_seeds)?;
@@ -86,7 +80,7 @@ pub(super) fn start(
                 patch::inherit_actions(&collection, &incoming, disk)?;
             }
             let harvest = collection.begin_harvest(disk)?;
-            return Ok(Start { collection, harvest, job, reopening: None, is_continued, lock });
+            return Ok(Start { surroundings, collection, harvest, job, reopening: None, is_continued, lock });
         }
     };
     let earlier = Settings::read(&resumed.folder.join(JOB))?;
@@ -97,13 +91,8 @@ pub(super) fn start(
     if asked.every.is_some() && (is_other || resumed.is_patch()) {
         job = Job::new(&earlier, None, &typed)?;
     }
-    let differs = |what: &str| {
-        Error::Usage(format!(
-            "{} has an unfinished harvest, begun with {what}. To resume it, repeat its command or give only --out; \
-             to change it, add --continue; for a new harvest, choose another --out",
-            out.display()
-        ))
-    };
+    let differs =
+        |what: &str| Error::from(StartError::Differs { out: out.to_owned(), what: what.to_owned() });
     if let Some(option) = job.scope_change(&earlier).filter(|_| !reopens) {
         return Err(differs(&format!("another {option}")));
     }
@@ -124,18 +113,28 @@ pub(super) fn start(
         disk.remove(&resumed.reports().join(SUMMARY))?;
         disk.sync_folder_of(&resumed.reports().join(SUMMARY))?;
     }
-    observer.tell(&format!(
-        "{} the harvest begun at {}",
-        if reopens { "Continuing" } else { "Resuming" },
-        resumed.name
-    ));
-    Ok(Start { collection, harvest: resumed, job, reopening: asked.reopening(), is_continued, lock })
+    info!("{} the harvest begun at {}", if reopens { "Continuing" } else { "Resuming" }, resumed.name);
+    Ok(Start {
+        surroundings,
+        collection,
+        harvest: resumed,
+        job,
+        reopening: reopening_of(&asked),
+        is_continued,
+        lock,
+    })
 }
 
-pub(crate) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens: bool) -> Result<bool> {
+/// What `--continue` or `--retry-failed` takes up.
+pub(super) fn reopening_of(asked: &Settings) -> Option<Reopening> {
+    let (traps, failures) = (asked.r#continue == Some(true), asked.retry_failed == Some(true));
+    asked.reopens().then_some(Reopening { traps, failures })
+}
+
+pub(super) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens: bool) -> Result<bool> {
     if harvest.cluster.is_none() && harvest.has_state() {
         // Opening for writing rolls back what a crash left half done, which a reader could not.
-        let (store, writer) = Store::open(&harvest.database).cannot("open", &harvest.database)?;
+        let (store, writer) = Store::open(&harvest.database).state_at("open", &harvest.database)?;
         let checkpoint = Checkpoint::of(&store)?;
         drop(store);
         writer.close();
@@ -150,22 +149,22 @@ pub(crate) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
     if collection.warcs_of(harvest)?.is_empty() || reopens && !harvest.has_summary() {
         return Ok(true);
     }
-    let (name, database) = (&harvest.name, harvest.database.display());
-    let otherwise = match harvest.has_summary() {
-        true => "begin a new harvest",
-        false => "add --continue, which keeps all that is stored and harvests again from the seeds",
+    let advice = match harvest.has_summary() {
+        true => "; restore it, or begin a new harvest",
+        false => {
+            "; restore it, or add --continue, which keeps all that is stored and harvests again from the seeds"
+        }
     };
-    Err(Error::Damaged(format!(
-        "the state of harvest {name} is missing: {database}; restore it, or {otherwise}"
-    )))
+    Err(Misfit::StateIsMissing { harvest: harvest.name.clone(), database: harvest.database.clone(), advice }
+        .into())
 }
 
-pub(crate) fn write_job(disk: &Disk, folder: &Path, job: &Job) -> Result<()> {
-    let text = job.to_toml()?;
-    disk.replace(&folder.join(JOB), |file| file.write_all(text.as_bytes()))
+pub(super) fn write_job(disk: &Disk, folder: &Path, job: &Job) -> Result<()> {
+    let text = job.to_toml(SEEDS)?;
+    Ok(disk.replace(&folder.join(JOB), |file| file.write_all(text.as_bytes()))?)
 }
 
-pub(crate) fn write_seeds(disk: &Disk, folder: &Path, seeds: &SeedList, bad_lines: &[String]) -> Result<()> {
+pub(super) fn write_seeds(disk: &Disk, folder: &Path, seeds: &SeedList, bad_lines: &[String]) -> Result<()> {
     let reports = folder.join("reports");
     fs::create_dir_all(&reports).cannot("create", &reports)?;
     if !bad_lines.is_empty() {
@@ -173,5 +172,5 @@ pub(crate) fn write_seeds(disk: &Disk, folder: &Path, seeds: &SeedList, bad_line
             bad_lines.iter().try_for_each(|line| writeln!(file, "{line}"))
         })?;
     }
-    disk.replace(&folder.join(SEEDS), |file| file.write_all(seeds.as_bytes()))
+    Ok(disk.replace(&folder.join(SEEDS), |file| file.write_all(seeds.as_bytes()))?)
 }

@@ -6,13 +6,13 @@ use std::fmt::{self, Display};
 use clap::Subcommand;
 use messor_courtesy::Restraint;
 use messor_frontier::{Policy, Steering};
+use messor_job::{SitePattern, Size, Span};
 use messor_model::site_name;
 use messor_seeds::Line;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
-use crate::job::{SitePattern, Size, Span};
+use crate::error::{ActionError, Error, Result};
 
 const MOST_SEEDS: usize = 10_000;
 const LONGEST_PATTERN: usize = 2000;
@@ -94,7 +94,7 @@ pub enum Action {
 }
 
 fn wrong(problem: impl Display) -> Error {
-    Error::Usage(problem.to_string())
+    ActionError::Value(problem.to_string()).into()
 }
 
 /// A site's name, from a host name, a URL or `*.name`.
@@ -106,7 +106,7 @@ pub fn site_named(typed: &str) -> Result<String> {
     }
 }
 
-pub(crate) fn regex(pattern: &str) -> Result<Regex> {
+pub fn regex(pattern: &str) -> Result<Regex> {
     if pattern.len() > LONGEST_PATTERN {
         return Err(wrong(format_args!("a pattern may have {LONGEST_PATTERN} bytes at most")));
     }
@@ -157,7 +157,7 @@ impl Action {
     }
 
     /// `None` if it changes no rule of the frontier.
-    pub(crate) fn steering(&self) -> Result<Option<Steering>> {
+    pub fn steering(&self) -> Result<Option<Steering>> {
         Ok(Some(match self {
             Self::Pause { site: Some(site) } => {
                 Steering::Restrain(Restraint::Pause { site: site.clone(), is_on: true })
@@ -184,7 +184,7 @@ impl Action {
         }))
     }
 
-    pub(crate) fn site(&self) -> Option<&str> {
+    pub fn site(&self) -> Option<&str> {
         match self {
             Self::Pause { site }
             | Self::Resume { site }

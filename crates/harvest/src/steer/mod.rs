@@ -2,27 +2,19 @@
 //! whatever was confirmed survives a restart, and commands need no running console.
 
 mod action;
-mod journal;
 
 use std::io::Write;
 use std::path::Path;
 
 use jiff::Timestamp;
-use messor_courtesy::Restraint;
-use messor_frontier::{Policy, Steering};
+use messor_collection::{ACTIONS, Collection, Disk, Harvest, JOB, current_of};
+use messor_frontier::Policy;
+use messor_job::{Job, Settings};
 use serde::{Deserialize, Serialize};
 
-use crate::archive::Course;
-use crate::collection::{Collection, Harvest, JOB};
-use crate::disk::Disk;
-use crate::error::{Error, Result};
-use crate::inspect::{State, current_of, site_outlook, snapshot, status};
-use crate::job::{Job, Settings};
-pub(crate) use action::regex;
-pub use action::{Action, site_named};
-pub use journal::Journal;
-
-pub(crate) const ACTIONS: &str = "actions.jsonl";
+use crate::error::{ActionError, Error, Result};
+use crate::state::{in_cluster, is_finished};
+pub use action::{Action, regex, site_named};
 
 /// An action, and when it was taken.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,46 +38,24 @@ impl Taken {
     }
 
     pub(crate) fn of_json(json: &str) -> Result<Self> {
-        serde_json::from_str(json).map_err(|error| Error::Failed(format!("an action is damaged: {error}")))
+        serde_json::from_str(json).map_err(|error| Error::undecodable("an action", error))
     }
 }
 
-impl Collection {
-    pub(crate) fn owner_requests(&self) -> Journal {
-        Journal::at(self.root.join("owner-requests.jsonl"))
-    }
-}
-
-impl Harvest {
-    pub(crate) fn actions(&self) -> Journal {
-        Journal::at(self.folder.join(ACTIONS))
-    }
-
-    pub(crate) fn actions_so_far(&self) -> Result<Vec<Taken>> {
-        match self.in_cluster()? {
-            Some((mut database, shared)) => {
-                database.actions(shared.id)?.iter().map(|json| Taken::of_json(json)).collect()
-            }
-            None => self.actions().read_on(),
+pub fn actions_so_far(harvest: &Harvest) -> Result<Vec<Taken>> {
+    match in_cluster(&harvest)? {
+        Some((mut database, shared)) => {
+            database.actions(shared.id)?.iter().map(|json| Taken::of_json(json)).collect()
         }
-    }
-
-    /// Keeps a cluster's actions in the worker's own record.
-    pub(crate) fn record_actions(&self, actions: &[String], disk: &Disk) -> Result<()> {
-        disk.replace(&self.folder.join(ACTIONS), |file| {
-            actions.iter().try_for_each(|json| writeln!(file, "{json}"))
-        })
+        None => Ok(harvest.actions().read_on()?),
     }
 }
 
-/// Also of a harvest whose state was thrown away.
-pub(crate) fn is_finished(harvest: &Harvest) -> Result<bool> {
-    if !harvest.has_state() {
-        return Ok(harvest.has_summary());
-    }
-    let course =
-        snapshot(harvest)?.map(|mut store| Course::of_harvest(&mut store, &harvest.name)).transpose()?;
-    Ok(course.is_some_and(|course| course.ending.is_some()))
+/// Keeps a cluster's actions in the worker's own record.
+pub(crate) fn record_actions(harvest: &Harvest, actions: &[String], disk: &Disk) -> Result<()> {
+    Ok(disk.replace(&harvest.folder.join(ACTIONS), |file| {
+        actions.iter().try_for_each(|json| writeln!(file, "{json}"))
+    })?)
 }
 
 /// The owner's block that an action would lift.
@@ -112,10 +82,7 @@ pub fn steer(root: &Path, action: Action) -> Result<Taken> {
     let lifted = owners_block(root, &taken.action)?;
     if let Action::Unblock { owner, .. } = &mut taken.action {
         if let Some(block) = lifted.as_ref().filter(|_| !*owner) {
-            return Err(Error::Usage(format!(
-                "the owner asked for this block on {}; to lift it, confirm with \"owner\": true that they have withdrawn that",
-                block.day()
-            )));
+            return Err(ActionError::OwnersBlock { day: block.day().to_owned() }.into());
         }
         *owner = lifted.is_some();
     }
@@ -128,12 +95,9 @@ pub fn steer(root: &Path, action: Action) -> Result<Taken> {
     if is_open {
         taken.action.check_raise(|| policy_in_force(&collection, &harvest))?;
     } else if !taken.action.binds_later_harvests() {
-        let name = &harvest.name;
-        return Err(Error::Usage(format!(
-            "harvest {name} is finished; only an owner's request binds later ones"
-        )));
+        return Err(ActionError::Finished(harvest.name).into());
     }
-    if let Some((mut database, shared)) = harvest.in_cluster()? {
+    if let Some((mut database, shared)) = in_cluster(&harvest)? {
         // Another worker may have begun a later harvest.
         let newest = database.harvest(None)?.unwrap_or(shared);
         database.announce(newest.id, &taken.to_json(), taken.action.binds_later_harvests())?;
@@ -143,62 +107,23 @@ pub fn steer(root: &Path, action: Action) -> Result<Taken> {
     Ok(taken)
 }
 
-/// What the operator should know of an action that was just recorded, since it may do less than it says.
-pub fn caveats(root: &Path, action: &Action) -> Result<Vec<String>> {
-    let ((collection, harvest), mut caveats) = (current_of(root)?, Vec::new());
-    if let Some(site) = action.site() {
-        let limits = policy_in_force(&collection, &harvest)?.limits_of(site);
-        caveats.extend(match action.steering()? {
-            Some(Steering::Restrain(Restraint::Slow { delay, .. }))
-                if delay < limits.restraints.least_delay() =>
-            {
-                Some(format!(
-                    "Another slow-down of {site} still keeps its pause at {}.",
-                    humantime::format_duration(limits.restraints.least_delay())
-                ))
-            }
-            Some(Steering::Restrain(Restraint::Block { is_on: false, .. }))
-                if limits.restraints.is_blocked =>
-            {
-                Some(format!("{site} is still blocked, with all under a wider name."))
-            }
-            _ => None,
-        });
-    }
-    if !harvest.has_state() {
-        return Ok(caveats);
-    }
-    if let Some(site) = action.site().filter(|site| !site.starts_with("*."))
-        && site_outlook(root, site)?.is_none()
-    {
-        caveats.push(format!("The harvest has not met {site} so far; check the spelling."));
-    }
-    if status(root)?.state == State::Interrupted {
-        caveats.push(format!(
-            "No crawl is running. This takes effect with: messor crawl --out {}",
-            root.display()
-        ));
-    }
-    Ok(caveats)
-}
-
 /// The actions that bind the newest harvest, oldest first.
 pub fn actions(root: &Path) -> Result<Vec<Taken>> {
     let (collection, harvest) = current_of(root)?;
     actions_binding(&collection, &harvest)
 }
 
-pub(crate) fn actions_binding(collection: &Collection, harvest: &Harvest) -> Result<Vec<Taken>> {
+pub fn actions_binding(collection: &Collection, harvest: &Harvest) -> Result<Vec<Taken>> {
     let mut all: Vec<Taken> = collection.owner_requests().read_on()?;
-    all.extend(harvest.actions_so_far()?);
+    all.extend(actions_so_far(&harvest)?);
     all.sort_by(|a, b| a.time.cmp(&b.time));
     all.dedup_by(|a, b| (&a.time, &a.action) == (&b.time, &b.action));
     Ok(all)
 }
 
 /// A harvest's rules as they stand.
-pub(crate) fn policy_in_force(collection: &Collection, harvest: &Harvest) -> Result<Policy> {
-    let mut policy = Job::recorded(&Settings::read(&harvest.folder.join(JOB))?)?.policy();
+pub fn policy_in_force(collection: &Collection, harvest: &Harvest) -> Result<Policy> {
+    let mut policy = crate::rules::policy(&Job::recorded(&Settings::read(&harvest.folder.join(JOB))?));
     for taken in actions_binding(collection, harvest)? {
         taken.action.steering()?.inspect(|steering| policy.steer(steering));
     }

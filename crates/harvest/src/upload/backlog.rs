@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use messor_collection::{Collection, Context, MANIFEST, manifest_entry};
+
 use super::Plan;
-use crate::collection::{Collection, MANIFEST, manifest_entry};
-use crate::error::{Context, Result};
+use crate::error::Result;
 
 pub(super) struct Warc {
     pub(super) name: String,

@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashSet;
 use messor_bucket::{RECEIPTS, Receipt, Receipts};
+use messor_collection::{Collection, Disk, MANIFEST};
+use messor_history::has_saved;
+use tracing::{info, warn};
 
 use super::backlog::{self, Warc};
 use super::sending::{Sent, send};
 use super::{LOOK_EVERY, Plan, Signals};
-use crate::collection::{Collection, MANIFEST};
-use crate::disk::Disk;
 use crate::error::{Error, Result};
-use crate::history;
-use crate::run::Messenger;
+use crate::state::secure;
 
 const IDLE: Duration = Duration::from_millis(250);
 const FIRST_WAIT: Duration = Duration::from_secs(1);
@@ -27,7 +27,6 @@ pub(super) struct Courier {
     plan: Plan,
     collection: Collection,
     signals: Arc<Signals>,
-    tell: Messenger,
     /// Read back in this run. An older check does not justify deleting.
     checked: HashSet<String>,
     damaged: HashSet<String>,
@@ -38,10 +37,10 @@ pub(super) struct Courier {
 }
 
 impl Courier {
-    pub(super) fn new(plan: &Plan, collection: &Collection, signals: &Arc<Signals>, tell: Messenger) -> Self {
+    pub(super) fn new(plan: &Plan, collection: &Collection, signals: &Arc<Signals>) -> Self {
         let (plan, collection, signals) = (plan.clone(), collection.clone(), signals.clone());
         let (checked, damaged, failures, settled_at) = Default::default();
-        Self { plan, collection, signals, tell, checked, damaged, failures, settled_at }
+        Self { plan, collection, signals, checked, damaged, failures, settled_at }
     }
 
     pub(super) fn run(mut self) {
@@ -78,7 +77,7 @@ impl Courier {
     fn note_failure(&mut self, error: &Error) -> Duration {
         let trouble = error.to_string();
         if self.signals.trouble.lock().replace(trouble.clone()).as_ref() != Some(&trouble) {
-            (self.tell)(&format!("warning: {trouble}; it will be tried again"));
+            warn!("{trouble}; it will be tried again");
         }
         self.failures += 1;
         FIRST_WAIT.saturating_mul(2_u32.saturating_pow(self.failures - 1)).min(LONGEST_WAIT)
@@ -112,13 +111,13 @@ impl Courier {
         let receipt =
             Receipt { location: self.plan.bucket.location().clone(), name: warc.name.clone(), size };
         let sent = send(&self.plan.bucket, &self.collection, &receipt, &warc.sha256, &self.signals.stop)
-            .map_err(|error| Error::Failed(format!("cannot upload {}: {error}", receipt.url())))?;
+            .map_err(|source| Error::Upload { url: receipt.url(), source })?;
         if sent == Sent::Damaged {
             let path = self.collection.archive().join(&warc.name);
-            (self.tell)(&format!(
-                "warning: {} is neither uploaded nor deleted, since its SHA-256 differs from the manifest's",
+            warn!(
+                "{} is neither uploaded nor deleted, since its SHA-256 differs from the manifest's",
                 path.display()
-            ));
+            );
             self.damaged.insert(warc.name.clone());
             return Ok(());
         }
@@ -127,13 +126,13 @@ impl Courier {
             return Ok(());
         }
         if !warc.is_uploaded {
-            self.collection.secure(&warc.name)?;
+            secure(&self.collection, &warc.name)?;
             self.record(receipt)?;
         }
         self.checked.insert(warc.name.clone());
         self.failures = 0;
         if self.signals.trouble.lock().take().is_some() {
-            (self.tell)("Uploading works again");
+            info!("Uploading works again");
         }
         Ok(())
     }
@@ -141,16 +140,16 @@ impl Courier {
     fn record(&self, receipt: Receipt) -> Result<()> {
         let mut receipts = Receipts::clone(&*self.collection.receipts()?);
         receipts.insert(receipt.name.clone(), receipt);
-        Disk::default().replace(&self.collection.root.join(RECEIPTS), |file| {
+        Ok(Disk::default().replace(&self.collection.root.join(RECEIPTS), |file| {
             receipts.values().try_for_each(|receipt| writeln!(file, "{receipt}"))
-        })
+        })?)
     }
 
     /// Tells whether it is gone.
     fn delete(&self, name: &str, size: u64) -> Result<bool> {
-        if self.plan.awaits_history && !history::has_saved(&self.collection, name, size)? {
+        if self.plan.awaits_history && !has_saved(&self.collection, name, size)? {
             return Ok(false);
         }
-        Disk::default().remove(&self.collection.archive().join(name)).map(|()| true)
+        Ok(Disk::default().remove(&self.collection.archive().join(name)).map(|()| true)?)
     }
 }

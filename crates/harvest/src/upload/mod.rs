@@ -15,14 +15,13 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use messor_bucket::{Bucket, Location};
+use messor_collection::{Collection, Disk, JOB, harvests_of};
+use messor_job::{Job, Settings};
 use parking_lot::Mutex;
+use tracing::info;
 
-use crate::collection::{Collection, JOB};
-use crate::disk::Disk;
-use crate::error::{Error, Result};
-use crate::inspect::harvests_of;
-use crate::job::{Job, Settings};
-use crate::run::Observer;
+use crate::error::{Error, Result, StartError};
+use crate::observer::Observer;
 use courier::Courier;
 pub use report::UploadReport;
 
@@ -42,7 +41,7 @@ pub(crate) struct Plan {
 impl Plan {
     pub(crate) fn new(location: &Location, deletes: bool, awaits_history: bool) -> Result<Self> {
         let bucket = Bucket::new(location)
-            .map_err(|error| Error::Usage(format!("cannot upload to {location}: {error}")))?;
+            .map_err(|source| messor_job::Error::Upload { location: location.clone(), source })?;
         Ok(Self { bucket, deletes, awaits_history })
     }
 }
@@ -66,15 +65,18 @@ pub(crate) struct Uploader {
 
 impl Uploader {
     /// `None` if the job uploads nothing. The caller holds the collection's lock.
-    pub(crate) fn start(job: &Job, collection: &Collection, observer: &dyn Observer) -> Result<Option<Self>> {
-        job.upload_plan()?.map(|plan| Self::spawn(plan, collection, observer)).transpose()
+    pub(crate) fn start(job: &Job, collection: &Collection) -> Result<Option<Self>> {
+        let (deletes, keeps_history) =
+            (job.settings().delete_uploaded == Some(true), job.dedups() || job.only_new());
+        let start = |location| Self::spawn(Plan::new(&location, deletes, keeps_history)?, collection);
+        job.settings().upload_location().map(start).transpose()
     }
 
-    fn spawn(plan: Plan, collection: &Collection, observer: &dyn Observer) -> Result<Self> {
+    fn spawn(plan: Plan, collection: &Collection) -> Result<Self> {
         let signals = Arc::<Signals>::default();
-        let courier = Courier::new(&plan, collection, &signals, observer.messenger());
+        let courier = Courier::new(&plan, collection, &signals);
         let thread = std::thread::Builder::new().name("upload".into()).spawn(move || courier.run());
-        let thread = thread.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
+        let thread = thread.map_err(Error::Thread)?;
         Ok(Self { collection: collection.clone(), plan, signals, thread })
     }
 
@@ -82,7 +84,7 @@ impl Uploader {
     pub(crate) fn finish(self, observer: &dyn Observer) -> Result<UploadReport> {
         let report = || UploadReport::read(&self.collection, &self.plan, self.signals.trouble.lock().clone());
         if let Some(outlook) = report()?.outlook().filter(|_| !observer.wants_stop()) {
-            observer.tell(&outlook);
+            info!("{outlook}");
         }
         self.signals.finishing.store(true, Ordering::Relaxed);
         self.wait(|| observer.wants_stop());
@@ -119,12 +121,12 @@ pub fn upload(
 ) -> Result<UploadReport> {
     let (_, harvests) = harvests_of(root)?;
     let recorded = || {
-        let nowhere =
-            format!("the last harvest in {} had no --upload; give --to s3://bucket/prefix", root.display());
-        Settings::read(&harvests[0].folder.join(JOB))?.upload_location().ok_or(Error::Usage(nowhere))
+        Settings::read(&harvests[0].folder.join(JOB))?
+            .upload_location()
+            .ok_or_else(|| Error::from(StartError::NowhereToUpload(root.to_owned())))
     };
     // Whatever the history lacks of a deleted WARC, the next harvest reads from the store.
     let plan = Plan::new(&location.cloned().map_or_else(recorded, Ok)?, deletes, false)?;
     let (collection, _lock) = Collection::claim(root, None, &Disk::default(), None)?;
-    Uploader::spawn(plan, &collection, observer)?.finish(observer)
+    Uploader::spawn(plan, &collection)?.finish(observer)
 }

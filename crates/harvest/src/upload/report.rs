@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 use std::path::PathBuf;
 
 use messor_bucket::Location;
+use messor_collection::{Collection, names_in};
+use messor_model::{count, grouped, size};
 
 use super::Plan;
 use super::backlog::{self, Warc};
-use crate::collection::{Collection, names_in};
 use crate::error::Result;
-use crate::inspect::{count, grouped, size};
 
 /// Files that are named one by one.
 const NAMED: usize = 10;

@@ -20,7 +20,7 @@ fn convert_files(files: &[(&str, &[u8])]) -> Result<Job, String> {
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
     let text =
         messor_heritrix::convert(&folder.path().join(files[0].0)).map_err(|error| error.to_string())?;
-    if let Err(error) = toml::from_str::<messor_harvest::Settings>(&text) {
+    if let Err(error) = toml::from_str::<messor_job::Settings>(&text) {
         panic!("{error}\n{text}");
     }
     Ok(Job { keys: text.parse().unwrap(), text })

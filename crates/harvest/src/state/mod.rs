@@ -1,0 +1,45 @@
+//! What a harvest stores beside the frontier's values, and how its state is opened for reading.
+
+mod checkpoint;
+mod database;
+mod figures;
+mod requests;
+
+use messor_collection::Harvest;
+use messor_store::Store;
+
+use crate::error::{Misfit, Result, StateContext};
+pub(crate) use checkpoint::{Checkpoint, Files, OpenWarc};
+pub use checkpoint::{Course, Ending};
+pub use database::in_cluster;
+pub(crate) use database::{address_of, connect, look_up, secure};
+pub use figures::Figures;
+pub(crate) use requests::note_request;
+pub use requests::{Sent, read_requests};
+
+/// `None` if the harvest has not stored any state yet.
+pub fn snapshot(harvest: &Harvest) -> Result<Option<Store>> {
+    if let Some((database, shared)) = in_cluster(&harvest)? {
+        return Ok(Some(Store::overlook(database, shared.id)?));
+    }
+    match harvest.has_state() {
+        true => Store::snapshot(&harvest.database).state_at("read", &harvest.database),
+        false if harvest.log().exists() => Err(Misfit::StateIsMissing {
+            harvest: harvest.name.clone(),
+            database: harvest.database.clone(),
+            advice: "",
+        }
+        .into()),
+        false => Ok(None),
+    }
+}
+
+/// Also of a harvest whose state was thrown away.
+pub(crate) fn is_finished(harvest: &Harvest) -> Result<bool> {
+    if !harvest.has_state() {
+        return Ok(harvest.has_summary());
+    }
+    let course =
+        snapshot(harvest)?.map(|mut store| Course::of_harvest(&mut store, &harvest.name)).transpose()?;
+    Ok(course.is_some_and(|course| course.ending.is_some()))
+}

@@ -1,0 +1,132 @@
+//! What the history keeps of one capture. The layout is part of the stored format.
+
+use jiff::Timestamp;
+use messor_judge::without_session_ids;
+use messor_model::url_key;
+use messor_warc::Digest;
+use serde::{Deserialize, Serialize};
+use url::{Position, Url};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+/// The metadata field that marks a bot challenge or block page.
+pub const BLOCK_FIELD: &str = "blockPage";
+pub const NOT_MODIFIED: &str = "http://netpreserve.org/warc/1.1/revisit/server-not-modified";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Memory {
+    pub url: String,
+    pub milliseconds: i64,
+    pub status: u16,
+    /// Only of a whole payload that was a success.
+    pub payload: Option<[u8; 20]>,
+    pub length: u64,
+    /// Present if this record holds that payload, and does not merely refer to it.
+    pub original: Option<Original>,
+    pub media_type: String,
+    pub validators: Validators,
+    pub listing: Listing,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Original {
+    /// Absent for a capture in another archive.
+    pub id: Option<[u8; 16]>,
+    /// The WARC's name and the record's offset, once it is written.
+    pub place: Option<(String, u64)>,
+    pub chunked: bool,
+}
+
+/// What lets a server tell whether the payload has changed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Validators {
+    pub etag: Option<String>,
+    pub modified: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Listing {
+    #[default]
+    No,
+    /// A sitemap, or a feed of comments or of older entries.
+    Other,
+    /// A feed that announces new pages.
+    News,
+}
+
+impl Listing {
+    /// The field of the metadata record.
+    pub const FIELD: &str = "listing";
+
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::No => None,
+            Self::Other => Some("other"),
+            Self::News => Some("news"),
+        }
+    }
+}
+
+impl Validators {
+    pub fn of<'a>(header: impl Fn(&str) -> Option<&'a [u8]>) -> Self {
+        let text = |name| str::from_utf8(header(name)?).ok().filter(|text| (1..500).contains(&text.len()));
+        Self {
+            etag: text("etag").map(str::to_owned),
+            // What changed in the second of its capture may have changed again within that second.
+            modified: text("last-modified").filter(|&at| Some(at) != text("date")).map(str::to_owned),
+        }
+    }
+
+    pub fn conditions(&self) -> Vec<(&'static str, String)> {
+        let both = [("If-None-Match", &self.etag), ("If-Modified-Since", &self.modified)];
+        both.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect()
+    }
+}
+
+impl Memory {
+    pub fn date(&self) -> Timestamp {
+        Timestamp::from_millisecond(self.milliseconds).unwrap_or_default()
+    }
+
+    /// Whether a response with this status says what a URL is, and not that its server is in trouble.
+    pub fn is_telling(status: u16) -> bool {
+        status < 500 && !matches!(status, 304 | 408 | 429)
+    }
+
+    /// Whether a whole payload may stand in for others.
+    pub fn is_shareable(status: u16, length: u64) -> bool {
+        (200..300).contains(&status) && status != 206 && length > 0
+    }
+
+    /// The WARC that holds its payload, if that is this record and it is written.
+    pub fn warc(&self) -> Option<&str> {
+        Some(&self.original.as_ref()?.place.as_ref()?.0)
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("plain data packs into memory")
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = u64> + use<> {
+        let by_url = self.url.parse().ok().map(|url| url_keys(&url));
+        let by_payload = self.payload.filter(|_| self.original.is_some());
+        by_url.into_iter().flatten().chain(by_payload.map(|digest| payload_key(digest.into())))
+    }
+}
+
+/// The key of a URL as it is spelled, which no rule can change; and that of its spelling without session ids.
+pub(crate) fn url_keys(url: &Url) -> impl Iterator<Item = u64> + use<> {
+    let (exact, shorter) = (url_key(&url[..Position::AfterQuery]), url_key(&without_session_ids(url)));
+    [exact].into_iter().chain((shorter != exact).then_some(shorter))
+}
+
+pub(crate) fn payload_key(digest: Digest) -> u64 {
+    xxh3_64_with_seed(&digest.as_bytes(), 1)
+}
+
+/// Reads a SHA-1 digest in base32 or hexadecimal, with or without `sha1:`.
+pub fn parse_digest(text: &str) -> Option<[u8; 20]> {
+    let text = text.to_ascii_uppercase();
+    let text = text.strip_prefix("SHA1:").unwrap_or(&text);
+    let alphabet = if text.len() == 40 { data_encoding::HEXUPPER } else { data_encoding::BASE32 };
+    alphabet.decode(text.as_bytes()).ok()?.try_into().ok()
+}

@@ -1,0 +1,19 @@
+//! What an operator asks of a harvest: flags, job files, the preset and the defaults, all from one table of options.
+
+mod browser;
+mod error;
+mod examined;
+mod file;
+mod job;
+mod options;
+mod settings;
+mod shared;
+mod values;
+
+pub use browser::Rendering;
+pub use error::Error;
+pub use examined::Terms;
+pub use file::Listeners;
+pub use job::{Job, given, value, values};
+pub use settings::{Browser, LogFormat, RobotsChoice, ScopeChoice, Settings, SiteSettings, Switch};
+pub use values::{SitePattern, Size, Span, Text};

@@ -1,0 +1,125 @@
+//! One pass over a harvest's sites, for the reports that have a line per site or per seed.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use messor_collection::Context;
+use messor_frontier::{Account, Amount, Condition, Shelf, read_accounts};
+use messor_harvest::code_of;
+use messor_warc::LineSorter;
+
+use super::{Leaders, SITES, Subject, as_text, heritrix};
+use crate::error::Result;
+
+const COLUMNS: &str = "site,in scope,stop reason,detail,captures,bytes,new captures,new bytes,queued,failed,\
+                       forbidden by robots.txt,over quota,in traps,moved to";
+
+/// What the pass gathers for the other reports.
+#[derive(Debug, Default)]
+pub(super) struct Survey {
+    pub(super) novel: Amount,
+    pub(super) visited: u64,
+    pub(super) seeds_crawled: u64,
+    pub(super) seeds_uncrawled: u64,
+    /// Of the sites in scope.
+    pub(super) conditions: BTreeMap<Condition, u64>,
+    pub(super) largest: Leaders<Account>,
+    pub(super) blocked: Leaders<Account>,
+    pub(super) failing: Leaders<Account>,
+}
+
+/// A report whose lines are sorted on disk, by a prefix that ends at the first tab.
+struct Sorted(LineSorter);
+
+impl Sorted {
+    fn push_by_size(&mut self, size: u64, line: &[u8]) -> io::Result<()> {
+        self.0.push(&[format!("{:016x}\t", !size).as_bytes(), line].concat())
+    }
+
+    fn finish(self, heading: &str, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "{heading}")?;
+        self.0.finish(WithoutPrefix { out, is_in_prefix: true })
+    }
+}
+
+struct WithoutPrefix<W> {
+    out: W,
+    is_in_prefix: bool,
+}
+
+impl<W: Write> Write for WithoutPrefix<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let end = memchr::memchr(if self.is_in_prefix { b'\t' } else { b'\n' }, bytes);
+        let length = end.map_or(bytes.len(), |end| end + 1);
+        if !self.is_in_prefix {
+            self.out.write_all(&bytes[..length])?;
+        }
+        self.is_in_prefix ^= end.is_some();
+        Ok(length)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+fn csv_line(account: &Account) -> io::Result<Vec<u8>> {
+    let (total, novel) = (account.total(), account.novel);
+    let Account { site, detail, queued, failed, robots, over_quota, trapped, .. } = account;
+    let texts =
+        [site.as_str(), if account.in_scope { "yes" } else { "no" }, account.condition.name(), detail];
+    let numbers =
+        [&total.urls, &total.bytes, &novel.urls, &novel.bytes, queued, failed, robots, over_quota, trapped];
+    let cells = texts.map(as_text).into_iter().chain(numbers.map(u64::to_string));
+    let mut line = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+    line.write_record(cells.chain([as_text(account.moved_to.as_deref().unwrap_or_default())]))?;
+    line.into_inner().map_err(|error| error.into_error())
+}
+
+pub(super) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Survey> {
+    let Subject { collection, harvest, disk, policy, progress, .. } = subject;
+    let [mut table, mut hosts, mut seeds] = [(); 3].map(|()| Sorted(LineSorter::new(&collection.state)));
+    let (mut survey, sites) = (Survey::default(), read_accounts(shelf, policy, progress.now)?);
+    disk.replace(&harvest.folder.join(SITES), |file| {
+        for site in sites {
+            let (account, fates) = site.map_err(io::Error::other)?;
+            let size = account.total().urls;
+            serde_json::to_writer(&mut *file, &account)?;
+            writeln!(file)?;
+            table.push_by_size(size, &csv_line(&account)?)?;
+            hosts.push_by_size(size, heritrix::host_line(&account).as_bytes())?;
+            for seed in fates.iter().filter(|seed| seed.is_listed) {
+                let code = code_of(&seed.outcome);
+                *if code > 0 { &mut survey.seeds_crawled } else { &mut survey.seeds_uncrawled } += 1;
+                let line = heritrix::seed_line(code, seed);
+                seeds.0.push(format!("{:05}{}\t{line}", code + 10_000, seed.url).as_bytes())?;
+            }
+            survey.add(account);
+        }
+        Ok(())
+    })?;
+    let reports = harvest.reports();
+    std::fs::create_dir_all(&reports).cannot("create", &reports)?;
+    disk.replace(&reports.join("sites.csv"), |file| table.finish(COLUMNS, file))?;
+    disk.replace(&reports.join("hosts-report.txt"), |file| hosts.finish(heritrix::HOSTS, file))?;
+    disk.replace(&reports.join("seeds-report.txt"), |file| seeds.finish(heritrix::SEEDS, file))?;
+    Ok(survey)
+}
+
+impl Survey {
+    fn add(&mut self, account: Account) {
+        let total = account.total();
+        self.novel.add(account.novel);
+        self.visited += u64::from(total.urls > 0);
+        if account.in_scope {
+            *self.conditions.entry(account.condition).or_default() += 1;
+        }
+        if account.condition == Condition::Blocked {
+            self.blocked.add(total.urls, || account.clone());
+        }
+        if account.condition == Condition::Errors && account.in_scope {
+            self.failing.add(total.urls + account.failed, || account.clone());
+        }
+        self.largest.add(total.urls, || account);
+    }
+}

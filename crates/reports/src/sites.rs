@@ -1,0 +1,144 @@
+//! The newest harvest's sites and their queues, as of its last commit.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use messor_collection::{current_of, harvests_of};
+use messor_courtesy::Restraint;
+use messor_frontier::{Account, Entry, Policy, Progress, Steering, read_account, read_accounts, read_queue};
+use messor_harvest::{Action, policy_in_force, regex, site_named, snapshot};
+use messor_model::{site_key, site_matches};
+use messor_store::Store;
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::files::find_account;
+use crate::status::{State, status};
+
+const URLS_SHOWN: usize = 50;
+/// How long the queues are searched for a preview.
+const SEARCH_TIME: Duration = Duration::from_secs(5);
+
+fn newest(root: &Path) -> Result<Option<(Store, Policy, Progress)>> {
+    let (collection, harvest) = current_of(root)?;
+    let Some(mut store) = snapshot(&harvest)? else { return Ok(None) };
+    let progress = Progress::read(&mut store)?;
+    Ok(Some((store, policy_in_force(&collection, &harvest)?, progress)))
+}
+
+/// Visits every site's account.
+pub fn each_account(root: &Path, mut each: impl FnMut(Account)) -> Result<()> {
+    let Some((mut store, policy, progress)) = newest(root)? else { return Ok(()) };
+    for site in read_accounts(&mut store, &policy, progress.now)? {
+        each(site?.0);
+    }
+    Ok(())
+}
+
+/// A site's account and the URLs that it is to get next; `None` if the harvest has not met it.
+pub fn site_outlook(root: &Path, site: &str) -> Result<Option<(Account, Vec<String>)>> {
+    let key = site_key(&site_named(site)?);
+    let Some((mut store, policy, progress)) = newest(root)? else { return Ok(None) };
+    let (account, mut next) = (read_account(&mut store, key, &policy, progress.now)?.0, Vec::new());
+    read_queue(&mut store, key, |entry| (next.push(entry.url.clone()), next.len() < URLS_SHOWN).1)?;
+    Ok((!account.site.is_empty()).then_some((account, next)))
+}
+
+/// The start times of the last finished harvests in which a site answered, newest first.
+pub fn harvest_dates(root: &Path, site: &str, most: usize) -> Result<Vec<jiff::Timestamp>> {
+    let (site, mut dates) = (site_named(site)?, Vec::new());
+    for harvest in harvests_of(root)?.1 {
+        if dates.len() < most && find_account(&harvest, &site)?.is_some_and(|account| account.answered) {
+            dates.extend(harvest.started());
+        }
+    }
+    Ok(dates)
+}
+
+/// What a block would drop.
+#[derive(Debug, Default, Serialize)]
+pub struct Preview {
+    pub urls: u64,
+    pub sites: u64,
+    pub examples: Vec<String>,
+    /// Whether every queue was searched.
+    pub complete: bool,
+}
+
+/// Finds the queued URLs of a site, or those that match a pattern.
+pub fn preview_block(root: &Path, site: Option<&str>, pattern: Option<&str>) -> Result<Preview> {
+    let (site, pattern) = (site.map(site_named).transpose()?, pattern.map(regex).transpose()?);
+    if site.is_some() == pattern.is_some() {
+        return Err(Error::Usage("name either a site or a pattern".into()));
+    }
+    let mut preview = Preview { complete: true, ..Preview::default() };
+    let Some((mut store, ..)) = newest(root)? else { return Ok(preview) };
+    let mut keys = Vec::new();
+    match site.as_deref().filter(|site| !site.starts_with("*.")) {
+        Some(site) => keys.push(site_key(site)),
+        None => messor_frontier::Shelf::sites(&mut store, &mut |key, work| {
+            keys.extend((work > 0).then_some(key))
+        })?,
+    }
+    keys.sort_unstable();
+    let is_dropped = |url: &str| match (&site, &pattern) {
+        (Some(site), _) => url.parse().is_ok_and(|url| site_matches(site, messor_model::site_name(&url))),
+        (_, pattern) => pattern.as_ref().is_some_and(|pattern| pattern.is_match(url)),
+    };
+    let limit = Instant::now() + SEARCH_TIME;
+    for key in keys {
+        let before = preview.urls;
+        read_queue(&mut store, key, |Entry { url, .. }| {
+            if is_dropped(url) {
+                preview.urls += 1;
+                preview.examples.extend((preview.examples.len() < URLS_SHOWN).then(|| url.to_owned()));
+            }
+            preview.complete = Instant::now() < limit;
+            preview.complete
+        })?;
+        preview.sites += u64::from(preview.urls > before);
+        if !preview.complete {
+            break;
+        }
+    }
+    Ok(preview)
+}
+
+/// What the operator should know of an action that was just recorded, since it may do less than it says.
+pub fn caveats(root: &Path, action: &Action) -> Result<Vec<String>> {
+    let ((collection, harvest), mut caveats) = (current_of(root)?, Vec::new());
+    if let Some(site) = action.site() {
+        let limits = policy_in_force(&collection, &harvest)?.limits_of(site);
+        caveats.extend(match action.steering()? {
+            Some(Steering::Restrain(Restraint::Slow { delay, .. }))
+                if delay < limits.restraints.least_delay() =>
+            {
+                Some(format!(
+                    "Another slow-down of {site} still keeps its pause at {}.",
+                    humantime::format_duration(limits.restraints.least_delay())
+                ))
+            }
+            Some(Steering::Restrain(Restraint::Block { is_on: false, .. }))
+                if limits.restraints.is_blocked =>
+            {
+                Some(format!("{site} is still blocked, with all under a wider name."))
+            }
+            _ => None,
+        });
+    }
+    if !harvest.has_state() {
+        return Ok(caveats);
+    }
+    if let Some(site) = action.site().filter(|site| !site.starts_with("*."))
+        && site_outlook(root, site)?.is_none()
+    {
+        caveats.push(format!("The harvest has not met {site} so far; check the spelling."));
+    }
+    if status(root)?.state == State::Interrupted {
+        caveats.push(format!(
+            "No crawl is running. This takes effect with: messor crawl --out {}",
+            root.display()
+        ));
+    }
+    Ok(caveats)
+}

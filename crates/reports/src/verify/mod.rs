@@ -1,0 +1,276 @@
+//! Checks a collection: each WARC in itself, and all of them against the manifest and the indexes.
+
+mod originals;
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashSet;
+use messor_collection::{Collection, Context, MANIFEST, manifest_entry, names_in, writer_of};
+use messor_warc::{IndexEntry, Reader, index_records, verify_from};
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::originals::Payloads;
+use crate::error::{Error, Result};
+
+/// Index faults that are named for one WARC or one index file.
+const NAMED: usize = 10;
+
+/// Something wrong with a file.
+#[derive(Debug)]
+pub struct Finding {
+    pub file: PathBuf,
+    pub problem: String,
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", format!("{}: {}", self.file.display(), self.problem).replace(char::is_control, "?"))
+    }
+}
+
+/// The result of `verify`.
+#[derive(Debug, Default)]
+pub struct Verification {
+    pub files: u64,
+    pub records: u64,
+    pub findings: Vec<Finding>,
+    /// Files that an unfinished harvest is still to complete, and that were not checked.
+    pub unfinished: Vec<PathBuf>,
+    /// Revisits whose original is with another worker, or in an archive that the collection was primed with.
+    pub originals_elsewhere: u64,
+}
+
+/// An order-blind fingerprint of a WARC's index lines, so that any collection is compared in little memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Lines {
+    count: u64,
+    sum: u64,
+}
+
+impl Lines {
+    fn add(&mut self, line: &[u8]) {
+        (self.count, self.sum) = (self.count + 1, self.sum.wrapping_add(xxh3_64(line)));
+    }
+}
+
+fn line_of(entry: &IndexEntry, name: &str) -> Vec<u8> {
+    let mut line = Vec::new();
+    entry.write_line(name, &mut line);
+    line.pop();
+    line
+}
+
+/// Checks a collection, a folder of WARC and ARC files, or one such file.
+pub fn verify(path: &Path, result: &mut Verification) -> Result<()> {
+    if !fs::metadata(path).cannot("read", path)?.is_dir() {
+        result.check_file(path, File::open(path), |_| {});
+    } else if path.join("harvests").is_dir() || path.join(MANIFEST).exists() {
+        result.check_collection(&Collection::at(path))?;
+    } else {
+        let folder = if path.join("archive").is_dir() { path.join("archive") } else { path.to_owned() };
+        let names: Vec<String> =
+            names_in(&folder)?.into_iter().filter(|name| is_archive_file(name)).collect();
+        if names.is_empty() {
+            return Err(Error::Failed(format!(
+                "{} is no collection, and holds no WARC or ARC files",
+                path.display()
+            )));
+        }
+        for path in names.iter().map(|name| folder.join(name)) {
+            result.check_file(&path, File::open(&path), |_| {});
+        }
+    }
+    Ok(())
+}
+
+fn is_archive_file(name: &str) -> bool {
+    let name = name.strip_suffix(".gz").unwrap_or(name);
+    name.ends_with(".warc") || name.ends_with(".arc")
+}
+
+impl Verification {
+    fn find(&mut self, file: &Path, problem: impl Display) {
+        self.findings.push(Finding { file: file.to_owned(), problem: problem.to_string() });
+    }
+
+    /// Gives the file's SHA-256, and whether it is sound.
+    fn check_file(
+        &mut self,
+        path: &Path,
+        bytes: io::Result<impl Read>,
+        each: impl FnMut(IndexEntry),
+    ) -> Option<(String, bool)> {
+        self.files += 1;
+        let verified = bytes.and_then(|bytes| verify_from(bytes, each));
+        let verified = verified.inspect_err(|error| self.find(path, error)).ok()?;
+        self.records += verified.records;
+        verified.damage.iter().for_each(|damage| self.find(path, damage));
+        Some((verified.sha256, verified.damage.is_empty()))
+    }
+
+    /// A harvest may run meanwhile. It finishes one WARC after another, and each in the order manifest, index,
+    /// unsorted index. So all that was finished at the first look at the manifest is whole in every later one.
+    fn check_collection(&mut self, collection: &Collection) -> Result<()> {
+        let mut manifest = self.read_manifest(collection)?;
+        let state = names_in(&collection.state)?;
+        let unsorted: HashSet<&str> =
+            state.iter().filter_map(|name| name.strip_suffix(".unsorted")).collect();
+        let mut indexed = self.read_indexes(collection)?;
+        let mut names = collection.warcs()?;
+        names.extend(manifest.keys().filter(|name| collection.size_on_disk(name).is_some()).cloned());
+        let harvests = collection.harvests()?;
+        let writers: HashSet<(&str, &str)> =
+            harvests.iter().map(|harvest| (&*harvest.name, &*harvest.tag)).collect();
+        let is_newer = |name: &str| {
+            Ok::<_, Error>(
+                collection.unsorted_index(name).exists() || collection.manifested()?.contains(name),
+            )
+        };
+        let mut payloads = Payloads::new();
+        for name in names {
+            let path = collection.archive().join(&name);
+            let (listed, in_index) = (manifest.remove(&name), indexed.remove(&name).unwrap_or_default());
+            let is_ours = writer_of(&name).is_some_and(|writer| writers.contains(&writer));
+            if is_ours
+                && (name.ends_with(".open")
+                    || unsorted.contains(&*name)
+                    || listed.is_none() && is_newer(&name)?)
+            {
+                self.unfinished.push(path);
+                continue;
+            }
+            if listed.is_none() && !is_archive_file(name.trim_end_matches(".open")) {
+                continue;
+            }
+            let mut lines = Lines::default();
+            let note = |entry: IndexEntry| {
+                lines.add(&line_of(&entry, &name));
+                payloads.add(&name, &entry);
+            };
+            let Some((hash, is_sound)) = self.check_file(&path, collection.read_warc(&name, 0), note) else {
+                continue;
+            };
+            match listed {
+                _ if !is_ours => self.find(&path, "no harvest of this collection wrote it"),
+                None => self
+                    .find(&path, "it is not in the manifest, so no harvest of this collection finished it"),
+                Some(listed) if listed != hash => self.find(&path, "its SHA-256 differs from the manifest's"),
+                Some(_) if is_sound && lines != in_index => self.compare_index(collection, &name)?,
+                Some(_) => {}
+            }
+        }
+        let (orphans, elsewhere) = payloads.check(collection)?;
+        self.findings.extend(orphans);
+        self.originals_elsewhere += elsewhere;
+        for name in manifest.keys() {
+            self.find(&collection.archive().join(name), "it is in the manifest, but missing");
+        }
+        for (name, lines) in indexed.iter().filter(|(name, _)| !manifest.contains_key(*name)) {
+            if !is_newer(name)? {
+                let problem = format!("{} index lines point to it, but it is missing", lines.count);
+                self.find(&collection.archive().join(name), problem);
+            }
+        }
+        Ok(())
+    }
+
+    /// The lines for each WARC. While a harvest merges its indexes, they are in the WARC's own and in the merged one.
+    fn read_indexes(&mut self, collection: &Collection) -> Result<BTreeMap<String, Lines>> {
+        loop {
+            let (files, mut found) = (index_files(collection)?, BTreeMap::<String, [Lines; 2]>::new());
+            let faults = each_index_line(collection, &files, |file, warc, line| {
+                let is_own = file.strip_suffix(".cdxj") == warc.strip_suffix(".warc.gz");
+                found.entry(warc.to_owned()).or_default()[usize::from(is_own)].add(line);
+            });
+            let now = index_files(collection)?;
+            if files.iter().any(|file| now.binary_search(file).is_err()) {
+                continue;
+            }
+            self.findings.extend(faults?);
+            let together = |[merged, own]: [Lines; 2]| match merged == own {
+                true => own,
+                false => Lines { count: merged.count + own.count, sum: merged.sum.wrapping_add(own.sum) },
+            };
+            return Ok(found.into_iter().map(|(warc, lines)| (warc, together(lines))).collect());
+        }
+    }
+
+    /// The hashes by file name.
+    fn read_manifest(&mut self, collection: &Collection) -> Result<BTreeMap<String, String>> {
+        let path = collection.root.join(MANIFEST);
+        let bytes = if path.exists() { fs::read(&path).cannot("read", &path)? } else { Vec::new() };
+        let mut hashes = BTreeMap::new();
+        for (line, number) in String::from_utf8_lossy(&bytes).lines().zip(1..) {
+            match manifest_entry(line) {
+                Some((name, hash)) => drop(hashes.insert(name.to_owned(), hash)),
+                None => self.find(&path, format!("line {number} is not a hash and a file in archive/")),
+            }
+        }
+        Ok(hashes)
+    }
+
+    /// Names the records and the index lines of one WARC that have no counterpart.
+    fn compare_index(&mut self, collection: &Collection, name: &str) -> Result<()> {
+        let path = collection.archive().join(name);
+        let mut in_index = HashSet::new();
+        let note = |_: &str, of: &str, line: &[u8]| in_index.extend((of == name).then(|| xxh3_64(line)));
+        each_index_line(collection, &index_files(collection)?, note)?;
+        let mut unindexed = Vec::new();
+        let records = index_records(Reader::new(collection.read_warc(name, 0).cannot("read", &path)?));
+        let indexed = records.filter_map(|record| record.transpose()).try_for_each(|entry| {
+            let entry = entry?;
+            if !in_index.remove(&xxh3_64(&line_of(&entry, name))) && unindexed.len() < NAMED {
+                unindexed.push(format!(
+                    "offset {}: the index lacks, or misstates, this record of {}",
+                    entry.offset, entry.url
+                ));
+            }
+            Ok::<_, messor_warc::Damage>(())
+        });
+        indexed.err().into_iter().for_each(|damage| self.find(&path, damage));
+        unindexed.iter().for_each(|problem| self.find(&path, problem));
+        if !in_index.is_empty() {
+            self.find(&path, format!("{} index lines for it match none of its records", in_index.len()));
+        }
+        Ok(())
+    }
+}
+
+fn index_files(collection: &Collection) -> Result<Vec<String>> {
+    Ok(names_in(&collection.indexes())?.into_iter().filter(|name| name.ends_with(".cdxj")).collect())
+}
+
+/// Visits every index line with the names of its file and its WARC, and gives the faults of the files themselves.
+fn each_index_line(
+    collection: &Collection,
+    files: &[String],
+    mut each: impl FnMut(&str, &str, &[u8]),
+) -> Result<Vec<Finding>> {
+    let mut faults = Vec::new();
+    for name in files {
+        let (path, limit) = (collection.indexes().join(name), faults.len() + NAMED);
+        let mut previous = Vec::new();
+        for (line, number) in
+            BufReader::new(File::open(&path).cannot("read", &path)?).split(b'\n').zip(1_u64..)
+        {
+            let line = line.cannot("read", &path)?;
+            let text = std::str::from_utf8(&line).ok();
+            let warc = text.and_then(|text| text.rsplit_once("\"filename\": \"")?.1.split('"').next());
+            warc.inspect(|warc| each(name, warc, &line));
+            let fault = if warc.is_none() {
+                Some("names no file")
+            } else {
+                (line < previous).then_some("is out of order")
+            };
+            if let Some(fault) = fault.filter(|_| faults.len() < limit) {
+                faults.push(Finding { file: path.clone(), problem: format!("line {number} {fault}") });
+            }
+            previous = line;
+        }
+    }
+    Ok(faults)
+}

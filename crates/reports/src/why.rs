@@ -1,0 +1,140 @@
+//! What became of a URL.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+use std::sync::Arc;
+
+use messor_collection::{Collection, Harvest, harvests_of};
+use messor_frontier::{Explanation, explain};
+use messor_harvest::{Course, Ending, in_cluster, snapshot};
+use messor_history::{History, Memory};
+use messor_model::Outcome;
+use messor_seeds::Line;
+use serde::Serialize;
+use url::Url;
+
+use crate::error::{Error, Result};
+
+/// A longer chain is shown by its ends.
+const CHAIN_SHOWN: usize = 20;
+
+/// The fields are those of `why --json`.
+#[derive(Debug, Serialize)]
+pub struct Why {
+    pub url: String,
+    pub outcome: &'static str,
+    /// The evidence, in words.
+    pub reason: String,
+    pub via: Vec<String>,
+    pub hop_path: String,
+    /// The HTTP status, if it is archived.
+    pub status: Option<u16>,
+    pub soft_404: bool,
+    /// How the browser found it, if only the browser did.
+    pub found_by_browser: Option<String>,
+    pub harvest: String,
+}
+
+/// Looks a URL up in the newest harvest. A bare host name stands for whichever spelling the harvest met.
+pub fn why(root: &Path, typed: &str) -> Result<Why> {
+    let seed = match typed.parse() {
+        Ok(Line::Seed(seed)) => seed,
+        Ok(_) => return Err(Error::Usage(format!("{typed:?} is not a URL"))),
+        Err(problem) => return Err(Error::Usage(format!("not a URL: {problem}"))),
+    };
+    let (collection, mut harvests) = harvests_of(root)?;
+    // A patch speaks only for the URLs that it tried.
+    while harvests.len() > 1 && harvests[0].is_patch() {
+        let known = snapshot(&harvests[0])?.map(|mut store| explain(&mut store, &seed.url)).transpose()?;
+        if known.is_some_and(|known| !matches!(known.outcome.stage().name(), "unknown" | "out-of-scope")) {
+            break;
+        }
+        harvests.remove(0);
+    }
+    let harvest = harvests.swap_remove(0);
+    let mut url = seed.url.clone();
+    let mut found = Explanation {
+        outcome: Outcome::Unknown,
+        via: Vec::new(),
+        hop_path: String::new(),
+        how: String::new(),
+        soft_404: false,
+        delay: None,
+    };
+    let mut hint = String::new();
+    if let Some(mut store) = snapshot(&harvest)? {
+        found = explain(&mut store, &url)?;
+        if found.outcome == Outcome::Unknown || seed.bare && matches!(found.outcome, Outcome::Respelled(_)) {
+            for other in other_spellings(&seed.url) {
+                let known = explain(&mut store, &other)?;
+                match known.outcome {
+                    Outcome::Unknown | Outcome::Respelled(_) => continue,
+                    _ if seed.bare => (url, found) = (other, known),
+                    _ => hint = format!("; but {other} is {}", known.outcome.stage().name()),
+                }
+                break;
+            }
+        }
+        if found.outcome == Outcome::Queued
+            && let Some(ending) = Course::of_harvest(&mut store, &harvest.name)?.ending
+        {
+            let cause = if ending == Ending::TimeLimit { "--max-time" } else { "the operator" };
+            found.delay = Some(format!("{cause} ended the harvest first; --continue reopens it"));
+        }
+    }
+    if !matches!(found.outcome, Outcome::Archived { .. })
+        && let Some(last) = last_capture(&collection, &harvest, &url)?
+    {
+        hint = format!("; an earlier harvest captured it at {:.0}", last.date());
+        if found.outcome == Outcome::Unknown && harvest.is_only_new() {
+            found.outcome = Outcome::Archived { status: last.status, truncated: false, likeness: 0 };
+            hint = format!(" at {:.0}, and nothing showed --only-new that it has changed", last.date());
+        }
+    }
+    if found.soft_404 {
+        hint = "; it is a soft 404: the site answers the same for a missing page".into();
+    }
+    let delay = found.delay.map(|delay| format!(": {delay}")).unwrap_or_default();
+    Ok(Why {
+        url: url.into(),
+        outcome: found.outcome.stage().name(),
+        reason: format!("{}{delay}{hint}", found.outcome),
+        via: found.via,
+        hop_path: found.hop_path,
+        status: if let Outcome::Archived { status, .. } = found.outcome { Some(status) } else { None },
+        soft_404: found.soft_404,
+        found_by_browser: Some(found.how).filter(|how| !how.is_empty()),
+        harvest: harvest.name,
+    })
+}
+
+fn last_capture(collection: &Collection, harvest: &Harvest, url: &Url) -> Result<Option<Arc<Memory>>> {
+    let Some(history) = History::read(collection)? else { return Ok(None) };
+    in_cluster(&harvest)?.into_iter().for_each(|(database, _)| history.share(database));
+    Ok(history.last_capture(url)?)
+}
+
+/// The URL with the other scheme, and with or without `www.`.
+fn other_spellings(url: &Url) -> Vec<Url> {
+    let rest = &url[url::Position::BeforeHost..];
+    let other_host = rest.strip_prefix("www.").map_or_else(|| format!("www.{rest}"), str::to_owned);
+    let all = [rest, &other_host]
+        .into_iter()
+        .flat_map(|rest| ["http", "https"].map(|scheme| format!("{scheme}://{rest}")));
+    all.filter_map(|text| text.parse().ok()).filter(|other| other != url).collect()
+}
+
+impl Display for Why {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}\n  {}: {}", self.url, self.outcome, self.reason)?;
+        let hidden = CHAIN_SHOWN / 2..self.via.len().saturating_sub(CHAIN_SHOWN / 2);
+        for (at, url) in self.via.iter().enumerate() {
+            if !hidden.contains(&at) {
+                writeln!(f, "  {} {url}", if at == 0 { "from" } else { "then" })?;
+            } else if at == hidden.start {
+                writeln!(f, "  then {} more; --json lists them", hidden.len())?;
+            }
+        }
+        self.found_by_browser.iter().try_for_each(|how| writeln!(f, "  found there by the browser ({how})"))
+    }
+}
