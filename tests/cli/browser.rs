@@ -151,3 +151,32 @@ fn continuing_past_a_quota_renders_again_what_it_starved() {
         assert_eq!(lab.requests("a.test/p/2x").len(), 1, "{browser}");
     }
 }
+
+#[test]
+fn a_scripts_request_keeps_its_method_and_headers_and_displaces_no_page() {
+    let lab = Lab::new();
+    let code = "const headers = {'X-Part': Math.random(), Authorization: 'Bearer 1'};
+        fetch(at('short', 1), {method: 'HEAD'}); fetch(at('api', 1), {headers}); fetch(location.href, {headers})";
+    let page = Reply::bytes("text/html", script(code));
+    let part = || Reply::bytes("text/html", "a part");
+    lab.route_with("a.test/", move |asked| asked.header("x-part").map_or(page.clone(), |_| part()));
+    lab.route_with("a.test/api/1", move |asked| {
+        asked.header("x-part").map_or(Reply::status(400), |_| part())
+    });
+    lab.redirect("a.test/short/1", "/film");
+    lab.route("a.test/film", Script::new().send("HTTP/1.1 200 OK\r\nContent-Length: 9000\r\n\r\n"));
+    lab.crawl("http://a.test/ --browser always");
+    let methods = |place| lab.requests(place).into_iter().map(|asked| asked.method).collect::<Vec<_>>();
+    assert_eq!([methods("a.test/short/1"), methods("a.test/film")], [["HEAD"], ["HEAD"]]);
+    assert_eq!(lab.logged("a.test/api/1")[1], "200");
+    assert!(lab.web.log().iter().all(|asked| asked.header("authorization").is_none()));
+    let index = lab.read(&lab.list("out/indexes")[0]);
+    let keys = |start: &str| index.lines().filter(|line| line.contains(start)).count();
+    assert_eq!(
+        [")/ ", ")/?__wb_method=get&", ")/api/1 ", ")/film?__wb_method=head "].map(keys),
+        [1; 4],
+        "{index}"
+    );
+    lab.messor("verify out").exits(0);
+    lab.messor("check out").exits(0);
+}

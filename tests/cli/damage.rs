@@ -158,3 +158,17 @@ fn verify_finds_nothing_wrong_beside_a_running_harvest() {
     }
     crawl.wait().exits(0);
 }
+
+#[test]
+fn resuming_a_snapshot_of_hard_links_leaves_the_original_alone() {
+    let lab = Lab::new();
+    lab.site("a.test", 12);
+    lab.crawl_up_to("a.test/p6", "http://a.test/").kill();
+    lab.start(Command::new("cp"), "-al out snapshot").wait().exits(0);
+    lab.crawl("http://a.test/");
+    let finished = finished_warcs(&lab);
+    lab.messor(&lab.crawl_arguments("http://a.test/").replace("--out out", "--out snapshot")).exits(0);
+    assert_eq!(finished_warcs(&lab), finished);
+    assert_has_all_pages(&lab, 12);
+    lab.messor("verify snapshot").exits(0);
+}

@@ -43,7 +43,7 @@ fn only_new_reads_every_known_feed_and_fetches_its_news_with_their_embeds() {
     feed(&lab, "a.test/sport/feed", 1..4);
     lab.web.take_log();
     lab.crawl("http://a.test/ --only-new");
-    lab.assert_asked("a.test/ a.test/sport/feed a.test/story/3 a.test/3.png");
+    lab.assert_asked("a.test/ a.test/sport a.test/sport/feed a.test/story/3 a.test/3.png");
     let why = lab.why("a.test/story/0");
     assert!(why["outcome"] == "archived" && why["reason"].as_str().unwrap().contains("--only-new"), "{why}");
     lab.try_crawl("http://a.test/ --continue").exits(2).complains("begun with --only-new");
@@ -105,7 +105,7 @@ fn only_new_asks_again_for_what_failed_until_it_comes() {
 fn only_new_reads_again_the_pages_that_have_led_to_new_ones() {
     let lab = Lab::new();
     lab.site("a.test", 0);
-    lab.links("a.test/", "/sport/ /about");
+    lab.links("a.test/", "/sport/ /a-story-of-some-length");
     lab.links("a.test/sport/", "/chess");
     lab.redirect("a.test/chess", "/sport/chess/");
     lab.links("a.test/sport/chess/", "/story/1");
@@ -117,6 +117,44 @@ fn only_new_reads_again_the_pages_that_have_led_to_new_ones() {
     lab.web.take_log();
     lab.crawl("http://a.test/ --only-new");
     lab.assert_asked("a.test/ a.test/sport/ a.test/sport/chess/ a.test/story/2");
+}
+
+#[test]
+fn only_new_reads_a_section_that_has_brought_nothing_so_far() {
+    let lab = Lab::new();
+    lab.site("a.test", 0);
+    lab.links("a.test/", "/sport/ /story/1");
+    lab.links("a.test/sport/", "/story/1");
+    lab.page("a.test/story/1", "");
+    lab.crawl("http://a.test/");
+    lab.links("a.test/sport/", "/story/1 /story/2");
+    lab.web.take_log();
+    lab.crawl("http://a.test/ --only-new");
+    lab.assert_asked("a.test/ a.test/sport/ a.test/story/2");
+}
+
+#[test]
+fn only_new_takes_over_what_a_quota_left_out() {
+    let lab = Lab::new();
+    lab.site("a.test", 0);
+    lab.crawl("http://a.test/");
+    lab.site("a.test", 6);
+    lab.crawl("http://a.test/ --only-new --max-per-site 4");
+    lab.links("a.test/", "");
+    lab.crawl("http://a.test/ --only-new");
+    (0..6).for_each(|n| drop(lab.record("response", &format!("a.test/p{n}"))));
+}
+
+#[test]
+fn every_outlives_a_job_file_that_is_empty() {
+    let lab = Lab::new();
+    lab.page("a.test/", "");
+    lab.write("job.toml", &lab.with_port("urls = ['http://a.test/']"));
+    let programme = lab.start_crawl("--config job.toml --every 1s");
+    programme.until("a harvest", || !lab.asked().is_empty());
+    lab.write("job.toml", "");
+    programme.until("the warning", || programme.has_said("names no seeds"));
+    programme.until("the earlier seeds", || lab.requests("a.test/").len() >= 3);
 }
 
 #[test]

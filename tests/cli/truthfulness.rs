@@ -96,3 +96,38 @@ fn an_added_seed_is_harvested_although_it_was_met_as_a_frame_or_a_redirects_targ
     lab.crawl("");
     assert_eq!(lab.requests("framed.test/").len(), 2);
 }
+
+#[test]
+fn a_home_page_that_no_reader_can_use_is_an_error() {
+    let lab = Lab::new();
+    lab.route("a.test/", Reply::status(302));
+    lab.route("b.test/", Reply::status(304));
+    let noise = [&b"\x1f\x8b"[..], &[0; 50]].concat();
+    lab.route("c.test/", Reply::bytes("text/html", noise).header("Content-Encoding", "gzip"));
+    lab.try_crawl("http://a.test/ http://b.test/ http://c.test/");
+    for site in ["a.test", "b.test", "c.test"] {
+        assert!(row(&lab, site).starts_with("errors,"), "{site}: {}", row(&lab, site));
+    }
+}
+
+#[test]
+fn a_block_binds_its_own_site_alone_and_is_not_lifted_by_a_wider_name() {
+    let lab = Lab::new();
+    lab.site("a.test", 1);
+    lab.redirect("a.test/robots.txt", "http://b.test/robots.txt");
+    lab.crawl("http://a.test/");
+    lab.messor("steer out block b.test --owner").exits(0);
+    lab.messor("steer out unblock *.test").complains("b.test is still blocked");
+    lab.crawl("http://a.test/");
+    assert!(row(&lab, "a.test").starts_with("complete,"));
+    assert_eq!(lab.requests("b.test/robots.txt").len(), 1);
+}
+
+#[test]
+fn the_next_seeds_keep_their_scope_and_depth() {
+    let lab = Lab::new();
+    ["a.test/x/", "b.test/", "c.test/"].iter().for_each(|place| lab.page(place, ""));
+    lab.write("list", &lab.with_port("http://a.test/x/ scope=site\nhttp://b.test/ depth=1\nhttp://c.test/"));
+    lab.crawl("--seeds list");
+    lab.messor("seeds out").says("/x/ scope=site\n").says("/ depth=1\n").says("c.test");
+}

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 use std::{fmt, io};
 
+use messor_model::{Call, Method};
 use url::Url;
 
 use crate::Step;
@@ -77,16 +78,19 @@ pub trait Network {
 pub struct Request {
     /// An `http` or `https` URL with no fragment.
     pub url: Url,
-    /// `GET`, `HEAD` or, if allowed, `POST`.
-    pub method: String,
-    /// What a POST sends.
-    pub body: Vec<u8>,
-    /// The media type of `body`.
-    pub content_type: Option<String>,
+    /// `None` for a plain GET. It is a POST only if those are allowed.
+    pub call: Option<Call>,
     /// What the page wants it for.
     pub kind: RequestKind,
     /// Whether it came after a click of ours.
     pub prompted: bool,
+}
+
+impl Request {
+    /// Its call's, or GET.
+    pub fn method(&self) -> Method {
+        Call::method_of(self.call.as_ref())
+    }
 }
 
 /// What a request is for.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::UNIX_EPOCH;
 
+use messor_model::Method;
 use url::Url;
 
 use crate::{Options, Reason, Request, RequestKind};
@@ -59,16 +60,16 @@ impl Gate {
         if request.kind != RequestKind::Document && self.shuns(&request.url) {
             return Err(Reason::Tracker);
         }
-        match (request.method.as_str(), request.kind) {
-            ("GET" | "HEAD", _) => {}
+        match (request.method(), request.kind) {
+            (Method::Get | Method::Head, _) => {}
             (_, RequestKind::Document | RequestKind::Frame) => return Err(Reason::Form),
-            ("POST", RequestKind::Data) if self.allow_posts && !request.prompted => {}
+            (Method::Post, RequestKind::Data) if self.allow_posts && !request.prompted => {}
             _ => return Err(Reason::Method),
         }
         if self.admitted == MAX_REQUESTS {
             return Err(Reason::TooMany);
         }
-        if request.body.is_empty() {
+        if request.call.as_ref().is_none_or(|call| call.body.is_empty()) {
             let polls = self.polls.entry(self.without_cache_busters(&request.url)).or_default();
             *polls += 1;
             if *polls > MAX_POLLS {
@@ -130,9 +131,7 @@ mod tests {
         let mut admit = |number: usize| {
             gate.admit(&Request {
                 url: Url::parse(&format!("https://lib.test/?page={number}")).unwrap(),
-                method: "GET".into(),
-                body: Vec::new(),
-                content_type: None,
+                call: None,
                 kind: RequestKind::Data,
                 prompted: false,
             })

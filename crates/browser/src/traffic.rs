@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use messor_model::{Call, Method};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -23,8 +24,8 @@ const MAX_REMEMBERED: usize = 128 << 20;
 const IGNORED_HEADERS: [&str; 6] =
     ["accept-ranges", "alt-svc", "connection", "content-encoding", "content-length", "transfer-encoding"];
 
-/// Method, URL and body.
-type Identity = (String, Url, Vec<u8>);
+/// The URL, and what tells the calls to it apart.
+type Identity = (Url, Option<Vec<u8>>);
 
 enum Exchange {
     /// The browser's requests that wait for the caller.
@@ -104,21 +105,27 @@ impl<'a> Traffic<'a> {
         if request.kind == RequestKind::Frame && self.form_targets.contains(&request.url) {
             return self.cancel(devtools, paused, "form");
         }
-        let identity = (request.method.clone(), request.url.clone(), request.body.clone());
+        let method = text(&paused["request"]["method"]);
+        if Method::named(method).is_none() {
+            let reason = if self.gate.shuns(&request.url) { Reason::Tracker } else { Reason::Method };
+            self.findings.refuse(request.url, method, reason);
+            return devtools.fail_request(id);
+        }
+        let identity = (request.url.clone(), request.call.as_ref().map(Call::distinction));
         match self.exchanges.get_mut(&identity) {
             Some(Exchange::Open(waiting)) => waiting.push(id.to_owned()),
             Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),
             Some(Exchange::Failed) => devtools.fail_request(id),
             None => {
                 if let Err(reason) = self.gate.admit(&request) {
-                    self.findings.refuse(request.url, &request.method, reason);
+                    self.findings.refuse(request.url, method, reason);
                     return devtools.fail_request(id);
                 }
                 *self.last_id += 1;
                 self.network.ask(*self.last_id, &request);
                 self.asked.insert(*self.last_id, (identity.clone(), request.kind));
                 self.exchanges.insert(identity, Exchange::Open(vec![id.to_owned()]));
-                if request.method != "POST" && !is_page {
+                if request.method() == Method::Get && !is_page {
                     self.findings.find(request.url, FoundKind::Embed, "request");
                 }
             }
@@ -142,14 +149,14 @@ impl<'a> Traffic<'a> {
             _ => RequestKind::Other,
         };
         let parts = request["postDataEntries"].as_array().into_iter().flatten();
-        Some(Request {
-            url,
-            method: text(&request["method"]).to_owned(),
-            body: parts.flat_map(|part| BASE64_STANDARD.decode(text(&part["bytes"]))).flatten().collect(),
-            content_type: header(request, "content-type").map(str::to_owned),
-            kind,
-            prompted: self.prompted,
-        })
+        let body = parts.flat_map(|part| BASE64_STANDARD.decode(text(&part["bytes"]))).flatten().collect();
+        // Only a script chooses headers.
+        let headers =
+            request["headers"].as_object().filter(|_| kind == RequestKind::Data).into_iter().flatten();
+        let headers = headers.map(|(name, value)| (name.as_str(), text(value)));
+        let call =
+            Method::named(text(&request["method"])).and_then(|method| Call::new(method, headers, body));
+        Some(Request { url, call, kind, prompted: self.prompted })
     }
 
     /// Passes the caller's answers on to the browser.

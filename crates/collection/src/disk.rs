@@ -32,6 +32,7 @@ impl Disk {
 
     /// Opens a file for adding to its end, creating it if need be.
     pub fn append_to(&self, path: &Path) -> Result<Appender> {
+        self.unshare(path)?;
         let open = || File::options().read(true).append(true).create(true).open(path);
         let file = self.before(Step::Write).and_then(|()| open()).cannot("open", path)?;
         let length = file.metadata().cannot("open", path)?.len();
@@ -47,6 +48,15 @@ impl Disk {
         fill(&mut file).cannot("write", path)?;
         file.sync()?;
         self.rename(&draft, path)
+    }
+
+    /// Makes a file our own before it is changed. A snapshot made of hard links shares it with another
+    /// collection, where it may be a finished WARC by now.
+    pub fn unshare(&self, path: &Path) -> Result<()> {
+        if path.metadata().is_ok_and(|file| file.nlink() > 1) {
+            self.replace(path, |copy| io::copy(&mut File::open(path)?, copy).map(drop))?;
+        }
+        Ok(())
     }
 
     /// Renames durably.
@@ -71,6 +81,7 @@ impl Disk {
     }
 
     pub fn truncate(&self, path: &Path, length: u64) -> Result<()> {
+        self.unshare(path)?;
         let cut = || {
             self.before(Step::Write)?;
             let file = File::options().write(true).open(path)?;

@@ -1,12 +1,12 @@
 //! A file of JSON lines that several processes add to, and that a running harvest follows.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
@@ -29,9 +29,7 @@ impl Journal {
         let write = || {
             let mut file = File::options().read(true).append(true).create(true).open(&self.path)?;
             file.lock()?;
-            let mut last = [b'\n'];
-            file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
-            let mut line = if last == *b"\n" { Vec::new() } else { vec![b'\n'] };
+            let mut line = end_last_line(&file)?;
             serde_json::to_writer(&mut line, value)?;
             line.push(b'\n');
             file.write_all(&line)?;
@@ -58,10 +56,9 @@ impl Journal {
         while let length @ 1.. = file.read_until(b'\n', &mut line).cannot("read", &self.path)? {
             match serde_json::from_str(&encoding_rs::UTF_8.decode(&line).0) {
                 Ok(value) => values.push(value),
+                // It is being written, or a crash cut it short.
                 Err(_) if !line.ends_with(b"\n") => break,
-                // A crash cut it short, and so it was never confirmed; or it is empty.
-                Err(error)
-                    if error.is_eof() || line.starts_with(b"{") && !line.trim_ascii().ends_with(b"}") => {}
+                Err(_) if line.trim_ascii().is_empty() => {}
                 Err(error) => {
                     let (path, number) = (self.path.clone(), self.lines + 1);
                     return Err(Error::BadLine { path, number, problem: error.to_string() });
@@ -75,9 +72,32 @@ impl Journal {
     }
 }
 
+/// What must come before a new line. A last line that a crash cut short was never confirmed, and is removed,
+/// so that a broken line anywhere else is known to be damage.
+fn end_last_line(file: &File) -> io::Result<Vec<u8>> {
+    let (length, mut last) = (file.metadata()?.len(), [b'\n']);
+    file.read_at(&mut last, length.saturating_sub(1))?;
+    if last == *b"\n" {
+        return Ok(Vec::new());
+    }
+    let line = BufReader::new(file).split(b'\n').try_fold(Vec::new(), |_, line| line)?;
+    if serde_json::from_str::<IgnoredAny>(&encoding_rs::UTF_8.decode(&line).0).is_ok() {
+        return Ok(vec![b'\n']);
+    }
+    file.set_len(length - line.len() as u64).map(|()| Vec::new())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_broken_line_among_others_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "{\"n\":1}\n\n{\"n\":2\n{\"n\":3}\n").unwrap();
+        let read = Journal::at(file.path().into()).read_on::<serde_json::Value>();
+        assert!(matches!(read, Err(Error::BadLine { number: 3, .. })), "{read:?}");
+    }
 
     #[test]
     fn a_line_cut_anywhere_costs_only_itself() {

@@ -5,6 +5,7 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
+use messor_model::Method;
 use tokio::time::{Instant, timeout, timeout_at};
 use url::{Host, Url};
 
@@ -112,7 +113,12 @@ impl Client {
         let check = || may_send().then_some(()).ok_or_else(|| Failure::Exhausted("no leave to send".into()));
         check()?;
         let deadline = Instant::now() + request.deadline.min(FOREVER);
-        let limits = Limits { max_size: request.max_size, silence: self.config.silence, deadline };
+        let limits = Limits {
+            method: request.method(),
+            max_size: request.max_size,
+            silence: self.config.silence,
+            deadline,
+        };
         let ips = std::mem::take(&mut request.ips);
         let route =
             timeout_at(deadline, self.route(&request.url, ips)).await.map_err(|_| Failure::Timeout)??;
@@ -121,7 +127,7 @@ impl Client {
         let sent = request.to_bytes(&self.config.user_agent, to_proxy);
 
         // The caller repeats a request that met a stale connection, and a POST must not be repeated.
-        let idle = if request.post.is_some() { None } else { self.pool.take(&request.url) };
+        let idle = if request.method() == Method::Post { None } else { self.pool.take(&request.url) };
         let pooled = idle.filter(|connection| route.ips.contains(&connection.ip));
         let reused = pooled.is_some();
         let mut connection = match pooled {

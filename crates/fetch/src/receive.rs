@@ -5,6 +5,7 @@
 use std::io;
 use std::time::Duration;
 
+use messor_model::Method;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::{Instant, timeout_at};
 
@@ -19,6 +20,8 @@ const STRAGGLER_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
+    /// The answer to a HEAD has no body, whatever its head says.
+    pub(crate) method: Method,
     pub(crate) max_size: Option<u64>,
     pub(crate) silence: Duration,
     pub(crate) deadline: Instant,
@@ -53,7 +56,7 @@ pub(crate) async fn converse(
     let (head, span) = found?;
     buffer.drain(..span.start);
 
-    let mut body = Body::new(&head, span.len(), limits.max_size);
+    let mut body = Body::new(&head, limits.method, span.len(), limits.max_size);
     body.feed(&buffer[span.len()..]);
     let mut recorder = Recorder::new(buffer, storage);
     let ending = loop {

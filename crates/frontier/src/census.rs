@@ -58,10 +58,10 @@ pub(crate) struct Answers {
 }
 
 impl Answers {
-    pub(crate) fn note(&mut self, status: u16) {
+    pub(crate) fn note(&mut self, status: u16, is_broken: bool) {
         match status {
-            ..300 => self.successes += 1,
-            300..400 => {}
+            ..300 if !is_broken => self.successes += 1,
+            300..400 if !is_broken => {}
             404 | 410 => self.missing += 1,
             _ => (self.errors, self.last_error) = (self.errors + 1, status),
         }

@@ -1,7 +1,7 @@
-//! A URL on its way through the frontier. The layout is part of the stored format.
+//! A URL on its way through the frontier.
 
 use messor_judge::{Lineage, Provenance, seen_key};
-use messor_model::{Moment, Role, Want};
+use messor_model::{Call, Method, Moment, Role, Want};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -19,22 +19,10 @@ pub(crate) enum Rank {
     Guessed,
 }
 
-/// What a page's script sends.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Post {
-    pub media_type: String,
-    pub body: Vec<u8>,
-}
-
-impl Post {
-    /// The longest body that can be queued.
-    pub const MAX_BODY: usize = 16 << 10;
-}
-
-/// Each POST to a URL is a request of its own.
-pub(crate) fn key_of(url: &Url, post: Option<&Post>) -> u64 {
+/// Each call to a URL is a request of its own.
+pub(crate) fn key_of(url: &Url, call: Option<&Call>) -> u64 {
     let key = seen_key(url);
-    post.map_or(key, |post| xxhash_rust::xxh3::xxh3_64_with_seed(&post.body, key))
+    call.map_or(key, |call| xxhash_rust::xxh3::xxh3_64_with_seed(&call.distinction(), key))
 }
 
 /// A URL and how the harvest came to it.
@@ -49,7 +37,8 @@ pub struct Entry {
     pub tries: u8,
     /// How the browser found it; empty if it did not.
     pub how: String,
-    pub post: Option<Box<Post>>,
+    #[serde(with = "crate::stored::call")]
+    pub call: Option<Box<Call>>,
     /// The page that needs it, where that is not `via`. For a root's probe, where the seed moved.
     pub(crate) page: String,
     /// The site whose quotas it counts against, where that is not its own.
@@ -89,6 +78,10 @@ impl Entry {
         if self.page.is_empty() { &self.via } else { &self.page }
     }
 
+    pub fn method(&self) -> Method {
+        Call::method_of(self.call.as_deref())
+    }
+
     pub(crate) fn provenance(&self) -> Provenance<'_> {
         Provenance { want: self.want, via: &self.via, lineage: self.lineage }
     }
@@ -98,7 +91,7 @@ impl Entry {
     }
 
     pub(crate) fn key(&self, url: &Url) -> u64 {
-        key_of(url, self.post.as_deref())
+        key_of(url, self.call.as_deref())
     }
 
     pub(crate) fn parsed(&self) -> Result<Url> {

@@ -31,7 +31,7 @@ mod timetable;
 
 pub use account::{Account, Condition, read_account, read_accounts, read_pauses};
 pub use census::{Amount, Novelty, SeedFate};
-pub use entry::{Entry, Post};
+pub use entry::Entry;
 pub use explain::{Explanation, explain, read_queue};
 pub use order::{Answer, Fault, Keep, Next, Order, Remarks, Report};
 pub use peers::Letter;

@@ -1,10 +1,11 @@
 //! The layouts of the frontier's values.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use messor_courtesy::{Origin, Pace};
 use messor_judge::Verdicts;
-use messor_model::{Cause, Moment, stored_as};
+use messor_model::{Call, Cause, Method, Moment, stored_as};
 use serde::{Deserialize, Serialize};
 
 use crate::census::Census;
@@ -84,6 +85,39 @@ impl From<RecordV1> for Record {
     }
 }
 
+/// An entry's call. The first two variants are packed like an `Option` of a POST, which is all that there was.
+#[derive(Serialize, Deserialize)]
+enum CallV1<'a> {
+    Plain,
+    Post { media_type: String, body: Vec<u8> },
+    Any(Method, Cow<'a, [(String, String)]>, Cow<'a, [u8]>),
+}
+
+pub(crate) mod call {
+    use serde::{Deserializer, Serializer};
+
+    use super::{Call, CallV1, Deserialize, Serialize};
+
+    pub(crate) fn serialize<S: Serializer>(call: &Option<Box<Call>>, out: S) -> Result<S::Ok, S::Error> {
+        match call.as_deref() {
+            None => CallV1::Plain.serialize(out),
+            Some(Call { method, headers, body }) => {
+                CallV1::Any(*method, headers.into(), body.into()).serialize(out)
+            }
+        }
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(bytes: D) -> Result<Option<Box<Call>>, D::Error> {
+        Ok(match CallV1::deserialize(bytes)? {
+            CallV1::Plain => None,
+            CallV1::Post { media_type, body } => Some(Box::new(Call::post(&media_type, body))),
+            CallV1::Any(method, headers, body) => {
+                Some(Box::new(Call { method, headers: headers.into_owned(), body: body.into_owned() }))
+            }
+        })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use messor_courtesy::{Prospect, Robots};
@@ -96,7 +130,7 @@ mod tests {
     #[test]
     fn the_layouts_are_those_of_the_golden_file() {
         messor_testweb::assert_layouts!(
-            "stored-layouts.txt": Cause, Quota, Trap, Outcome, Want, Role, Rank, Prospect, crate::scope::Move, Entry,
+            "stored-layouts.txt": Cause, Quota, Trap, Outcome, Want, Role, Method, CallV1, Rank, Prospect, crate::scope::Move, Entry,
             Record, Robots, Result<Robots, Cause>, crate::peers::Content, crate::Letter, crate::Notice, crate::Progress, crate::SeedFate,
             crate::Place, crate::ledger::Tally, crate::outcomes::TurnedAway, crate::referrals::Referral,
             crate::renders::StarvedCursor, Candidate, SiteRenders,
@@ -106,7 +140,7 @@ mod tests {
     #[test]
     fn the_keys_are_those_of_the_release() {
         let url = |text: &str| text.parse().unwrap();
-        let post = crate::Post { media_type: String::new(), body: b"page=2".to_vec() };
+        let post = Call::post("", b"page=2".to_vec());
         let keys = [
             site_key("news.example.org").0,
             domain_key("news.example.org").0,

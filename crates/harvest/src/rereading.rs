@@ -28,6 +28,7 @@ const EAGER_TRIES: u32 = 3;
 const WAIT_DIVISOR: i64 = 4;
 /// How long a URL may fail before it is left to the next full harvest.
 const LONGEST_FAILURE: i64 = 30 * 24 * 3600;
+const OVER_QUOTA: i32 = -5003;
 
 /// Times are in seconds since 1970.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,8 +105,9 @@ impl<'a> Logged<'a> {
         };
         let line = Self { status: status.parse().ok()?, url, hops, via, media_type, notes };
         let is_ours = hops.trim_end_matches('R').ends_with(['P', 'I', 'X']);
-        (!is_ours && !["isSitemap", "POST", "refused:", "respelled"].iter().any(|note| line.has_note(note)))
-            .then_some(line)
+        (!is_ours
+            && !["isSitemap", "POST", "HEAD", "refused:", "respelled"].iter().any(|note| line.has_note(note)))
+        .then_some(line)
     }
 
     fn has_note(&self, start: &str) -> bool {
@@ -130,6 +132,7 @@ impl<'a> Logged<'a> {
 impl List {
     fn read_log(&mut self, harvest: &Harvest) -> Result<()> {
         let (path, now) = (harvest.log(), harvest.started().unwrap_or_default().as_second());
+        let is_partial = harvest.is_partial();
         // An operator may have moved it away.
         let Ok(file) = File::open(&path) else { return Ok(()) };
         let (mut asked, mut fruitful) = (HashSet::new(), BTreeMap::new());
@@ -141,7 +144,8 @@ impl List {
             if self.fronts.contains_key(line.url) {
                 asked.insert(line.url.to_owned());
             }
-            if line.has_failed() {
+            // What a quota cut off a full harvest is old, and can be a whole site.
+            if line.has_failed() || line.status == OVER_QUOTA && is_partial {
                 let new = || Earlier::new(line.url, line.via, line.hops, now);
                 let known = self.failures.entry(line.url.to_owned()).or_insert_with(new);
                 (known.schedule.last, known.schedule.tries) = (now, known.schedule.tries + 1);
@@ -181,7 +185,7 @@ impl List {
         for site in sites {
             read_queue(&mut store, site, |entry| {
                 let (url, hops) = (entry.url.clone(), entry.hop_path());
-                if matches!(entry.want, Want::Link | Want::Embed) && entry.post.is_none() {
+                if matches!(entry.want, Want::Link | Want::Embed) && entry.call.is_none() {
                     self.failures
                         .entry(url)
                         .or_insert_with(|| Earlier::new(&entry.url, entry.page(), &hops, now));

@@ -145,7 +145,7 @@ pub(crate) fn cover(seed: &Seed, frontier: &mut Frontier<impl Shelf>) {
 }
 
 /// The lines of a stored list that have this text in them.
-pub(crate) fn lines(path: &Path, with: &'static str) -> Result<impl Iterator<Item = Result<Line>>> {
+pub fn lines(path: &Path, with: &'static str) -> Result<impl Iterator<Item = Result<Line>>> {
     let lines = BufReader::new(File::open(path).cannot("read", path)?).lines().zip(1..);
     let lines = lines.filter(move |(line, _)| line.as_ref().map_or(true, |line| line.contains(with)));
     Ok(lines.map(move |(line, number): (_, u64)| {

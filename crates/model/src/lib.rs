@@ -6,6 +6,7 @@ mod moment;
 mod names;
 mod outcome;
 mod relation;
+mod request;
 mod secret;
 mod stored;
 mod wording;
@@ -18,6 +19,7 @@ pub use names::{
 };
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
 pub use relation::{Discovery, Relation, Role, Want};
+pub use request::{Call, Method};
 pub use secret::Secret;
 pub use stored::or_default;
 pub use wording::{count, grouped, seconds, size};

@@ -253,7 +253,9 @@ impl Display for Outcome {
             Self::EmbedHops(limit) => write!(f, "more than {limit} embeds or redirects in a row lead to it"),
             Self::Excluded { rule } => write!(f, "excluded by {rule}"),
             Self::Nofollow => write!(f, "marked nofollow, and the job has --obey-nofollow"),
-            Self::MaxHops(limit) => write!(f, "more than --max-hops {limit} links from a seed"),
+            Self::MaxHops(limit) => {
+                write!(f, "more than {limit} links from a seed, which is --max-hops or the seed's depth")
+            }
             Self::Quota(quota) => write!(f, "{quota} was reached"),
             Self::Trap(trap) => write!(f, "{trap}"),
             Self::Respelled(next) => write!(f, "this spelling did not answer, so {next} was tried"),

@@ -3,11 +3,14 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
-use messor_collection::{Harvest, harvests_of};
+use messor_collection::{Harvest, SEEDS, harvests_of};
 use messor_frontier::read_referrals;
-use messor_harvest::{Action, Taken, actions_so_far, snapshot};
+use messor_harvest::{Action, Taken, actions_so_far, snapshot, stored_seed_lines};
+use messor_model::{path_and_query, site_name};
+use messor_seeds::{Line, Seed};
+use url::Url;
 
 use crate::error::Result;
 use crate::files::{SITES, accounts_of};
@@ -42,6 +45,37 @@ fn fresh_suggestions(root: &Path, last_full: Option<&Harvest>) -> Result<Vec<Str
     Ok(accepted)
 }
 
+/// Gives each URL the scope and the depth that it had as a seed, in the newest list that gave it any.
+fn with_scope_and_depth(urls: Vec<String>, root: &Path) -> Result<Vec<String>> {
+    let place = |url: &Url| format!("{}{}", site_name(url), path_and_query(url));
+    let mut given = HashMap::new();
+    let mut harvests = last_full_harvests(root)?;
+    if harvests.is_empty() {
+        harvests = harvests_of(root)?.1;
+    }
+    for harvest in harvests.iter().rev() {
+        let mut listed: HashMap<String, Vec<Seed>> = HashMap::new();
+        for line in stored_seed_lines(&harvest.folder.join(SEEDS), "=")? {
+            if let Line::Seed(seed) = line? {
+                listed.entry(place(&seed.url)).or_default().push(seed);
+            }
+        }
+        given.extend(listed);
+    }
+    let mut lines = Vec::with_capacity(urls.len());
+    for text in urls {
+        match text.parse().ok().and_then(|url| Some((given.get(&place(&url))?, url))) {
+            Some((seeds, url)) => lines.extend(
+                seeds
+                    .iter()
+                    .map(|seed| Line::Seed(Seed { url: url.clone(), bare: false, ..*seed }).to_string()),
+            ),
+            None => lines.push(text),
+        }
+    }
+    Ok(lines)
+}
+
 /// The home page, or the seeds with a path, of each site in scope that answered in one of the last three full
 /// harvests, and the suggestions lately accepted; sorted. Before the first is finished, what it has so far.
 pub fn next_seeds(root: &Path) -> Result<Vec<String>> {
@@ -66,6 +100,7 @@ pub fn next_seeds(root: &Path) -> Result<Vec<String>> {
     if harvests.is_empty() {
         each_account(root, |account| seeds.extend(account.next_seeds))?;
     }
+    let mut seeds = with_scope_and_depth(seeds, root)?;
     seeds.extend(fresh_suggestions(root, harvests.first())?);
     seeds.sort_unstable_by(|a, b| {
         a.split_once(':').map(|(_, rest)| rest).cmp(&b.split_once(':').map(|(_, rest)| rest))

@@ -48,7 +48,7 @@ pub fn requests_to(
             each(Request {
                 harvest: harvest.name.clone(),
                 time: format!("{:.3}", Timestamp::from_microsecond(sent.started).unwrap_or_default()),
-                method: if sent.is_post { "POST" } else { "GET" },
+                method: sent.method.name(),
                 url: sent.url,
                 status: sent.status,
                 bytes: sent.bytes,

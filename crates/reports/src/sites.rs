@@ -1,12 +1,13 @@
 //! The newest harvest's sites and their queues, as of its last commit.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use messor_collection::{current_of, harvests_of};
+use messor_collection::{Collection, Harvest, current_of, harvests_of};
 use messor_courtesy::Restraint;
 use messor_frontier::{Account, Entry, Policy, Progress, Steering, read_account, read_accounts, read_queue};
-use messor_harvest::{Action, policy_in_force, regex, site_named, snapshot};
+use messor_harvest::{Action, actions_binding, policy_in_force, regex, site_named, snapshot};
 use messor_model::{site_key, site_matches};
 use messor_store::Store;
 use serde::Serialize;
@@ -104,6 +105,22 @@ pub fn preview_block(root: &Path, site: Option<&str>, pattern: Option<&str>) -> 
     Ok(preview)
 }
 
+/// The blocks that an action leaves in place, although it speaks of their sites.
+fn blocks_in_the_way(collection: &Collection, harvest: &Harvest, action: &Action) -> Result<Vec<String>> {
+    let sites: BTreeSet<String> = match action {
+        Action::Add { seeds, .. } => seeds.iter().flat_map(|seed| site_named(seed)).collect(),
+        Action::Unblock { site: Some(wide), .. } => actions_binding(collection, harvest)?
+            .iter()
+            .filter_map(|taken| taken.action.site().map(str::to_owned))
+            .filter(|site| site != wide && site_matches(wide, site.trim_start_matches("*.")))
+            .collect(),
+        _ => return Ok(Vec::new()),
+    };
+    let policy = policy_in_force(collection, harvest)?;
+    let blocked = sites.into_iter().filter(|site| policy.limits_of(site).restraints.is_blocked);
+    Ok(blocked.map(|site| format!("{site} is still blocked, and gets no request.")).collect())
+}
+
 /// What the operator should know of an action that was just recorded, since it may do less than it says.
 pub fn caveats(root: &Path, action: &Action) -> Result<Vec<String>> {
     let ((collection, harvest), mut caveats) = (current_of(root)?, Vec::new());
@@ -126,6 +143,7 @@ pub fn caveats(root: &Path, action: &Action) -> Result<Vec<String>> {
             _ => None,
         });
     }
+    caveats.extend(blocks_in_the_way(&collection, &harvest, action)?);
     if !harvest.has_state() {
         return Ok(caveats);
     }

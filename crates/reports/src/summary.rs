@@ -22,7 +22,11 @@ const LEFT_OUT: [(Stage, &str, &str); 9] = [
         "if you may take them, --continue with --robots embeds or ignore",
     ),
     (Stage::Quota, "over a quota", "--continue with a higher quota fetches nothing twice"),
-    (Stage::MaxHops, "beyond --max-hops", "--continue with a higher limit fetches nothing twice"),
+    (
+        Stage::MaxHops,
+        "beyond --max-hops or a seed's depth",
+        "--continue with a higher limit fetches nothing twice",
+    ),
     (Stage::Trap, "in traps", "see reports/traps.csv; --continue with --not-a-trap REGEX overrules"),
     (Stage::Address, "at private addresses", "--allow-network permits a range"),
     (Stage::Excluded, "excluded", ""),

@@ -19,7 +19,7 @@ pub struct IndexEntry {
     pub status: Option<u16>,
     /// The payload digest, with its algorithm.
     pub digest: Option<String>,
-    /// The [`post_query`](crate::post_query) of the request, if it was a POST.
+    /// The [`call_query`](crate::call_query) of the request, unless its answer is what the URL holds.
     pub post_query: Option<String>,
     /// Where the record, or its gzip member, starts in the file.
     pub offset: u64,
@@ -54,9 +54,11 @@ impl IndexEntry {
         write!(out, ", \"length\": \"{}\", \"offset\": \"{}\", \"filename\": ", self.length, self.offset)?;
         write_string(out, filename)?;
         if let Some(query) = &self.post_query {
+            let (method, rest) = post::method_and_rest(query);
             out.write_all(b", \"requestBody\": ")?;
-            write_string(out, post::request_body(query))?;
-            out.write_all(b", \"method\": \"POST\"")?;
+            write_string(out, rest)?;
+            out.write_all(b", \"method\": ")?;
+            write_string(out, method)?;
         }
         out.write_all(b"}\n")
     }

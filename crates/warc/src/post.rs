@@ -6,16 +6,36 @@
 mod json;
 mod multipart;
 
+use messor_model::{Call, Method};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
 use crate::header::one_line;
 
-/// The field of a response record that holds the [`post_query`] of its request.
+/// The field of a response record that holds the [`call_query`] of its request.
 pub const POST_QUERY_FIELD: &str = "Messor-Post-Query";
 
+const METHOD_ARGUMENT: &str = "__wb_method=";
 const METHOD: &str = "__wb_method=POST";
 /// In characters, without the method.
 const MAX_QUERY: usize = 4096;
+
+/// What is appended to a call's URL, after `?` or `&`, to make its index key. For a POST or a HEAD it is what
+/// pywb appends.
+pub fn call_query(call: &Call) -> String {
+    match call.method {
+        Method::Post => post_query(call.header("content-type").unwrap_or_default(), &call.body),
+        Method::Head => format!("{METHOD_ARGUMENT}HEAD"),
+        Method::Get => {
+            format!("{METHOD_ARGUMENT}GET&{}", pair(b"headers", call.distinction()[1..].trim_ascii()))
+        }
+    }
+}
+
+/// The method that a [`call_query`] names, and the part of it that spells the body or the headers.
+pub(crate) fn method_and_rest(query: &str) -> (&str, &str) {
+    let rest = query.strip_prefix(METHOD_ARGUMENT).map(|rest| rest.split_once('&').unwrap_or((rest, "")));
+    rest.unwrap_or(("POST", query))
+}
 
 /// What pywb appends to a POST's URL, after `?` or `&`, to make its index key. `media_type` is the
 /// whole `Content-Type`.
@@ -47,11 +67,6 @@ pub fn post_query(media_type: &str, body: &[u8]) -> String {
     }
     let kept: String = spelled.chars().take(MAX_QUERY).filter(|c| !matches!(c, '\t' | '\n' | '\r')).collect();
     format!("{METHOD}&{}", one_line(kept.trim_end_matches([' ', '\x0b', '\x0c'])))
-}
-
-/// The part of a [`post_query`] that spells the body.
-pub(crate) fn request_body(query: &str) -> &str {
-    query.strip_prefix(METHOD).map_or(query, |rest| rest.strip_prefix('&').unwrap_or(rest))
 }
 
 /// `name=value`, escaped as by Python's `urlencode`, as far as a query can hold it.

@@ -36,7 +36,7 @@ fn only_unprompted_posts_pass_and_only_when_allowed() {
         like.onclick = () => { fetch('/read'); setTimeout(send, 2000, '/like', 'POST') }";
     let (mut browser, mut site) = (launch(), Site::new("<button id=like>+</button>", code));
     let rendering = site.render(&mut browser);
-    assert!(site.log.iter().all(|request| request.method == "GET"));
+    assert!(site.log.iter().all(|request| request.method() == messor_model::Method::Get));
     assert!(site.request("/read").unwrap().prompted);
     assert_eq!(reason(&rendering, "/query"), Some(Reason::Method));
 
@@ -44,10 +44,7 @@ fn only_unprompted_posts_pass_and_only_when_allowed() {
         site.render_with(&mut browser, &Options { allow_script_posts: true, ..Options::default() });
     for path in ["/query", "//api.test/query"] {
         let post = site.request(path).unwrap();
-        assert_eq!(
-            (&*post.method, &*post.body, post.content_type.as_deref()),
-            ("POST", "é".as_bytes(), Some("a/b"))
-        );
+        assert_eq!(post.call, Some(messor_model::Call::post("a/b", "é".into())));
     }
     for path in ["/put", "/beacon", "/like"] {
         assert_eq!((site.request(path), reason(&rendering, path)), (None, Some(Reason::Method)), "{path}");

@@ -2,6 +2,8 @@
 //!
 //! When framing proves wrong, the rest is kept as it comes, and the connection is not reused.
 
+use messor_model::Method;
+
 use super::Ending;
 use super::chunks::Chunks;
 use crate::Head;
@@ -100,7 +102,7 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    pub(crate) fn new(head: &Head, head_len: usize, max_size: Option<u64>) -> Body {
+    pub(crate) fn new(head: &Head, method: Method, head_len: usize, max_size: Option<u64>) -> Body {
         let head_len = head_len as u64;
         let lengths =
             || head.items("content-length").map(|text| str::from_utf8(text).ok()?.parse::<u64>().ok());
@@ -110,7 +112,10 @@ impl Body {
         let modern = head.version == "http/1.1";
         let persistent = !connection("close") && (modern || connection("keep-alive"));
 
-        let (state, trustworthy) = if matches!(head.status, 101 | 204 | 304) {
+        let (state, trustworthy) = if method == Method::Head {
+            // Some servers send the body all the same.
+            (State::Done, false)
+        } else if matches!(head.status, 101 | 204 | 304) {
             (State::Done, head.status == 304 || (head.status == 204 && longest.unwrap_or(0) == 0))
         } else if head.lists("transfer-encoding", "chunked") {
             (State::Chunked { chunks: Chunks::BeforeSize, data_end: head_len }, modern && longest.is_none())

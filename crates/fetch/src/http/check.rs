@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use messor_model::Method;
+
 use super::body::Outcome;
 use super::{Body, Dechunked, Ending, Head, HeadFinder, Layout};
 
@@ -31,7 +33,7 @@ pub(super) fn parse(
             break (head, span, cut);
         }
     };
-    let mut body = Body::new(&head, span.len(), max_size);
+    let mut body = Body::new(&head, Method::Get, span.len(), max_size);
     body.feed(&input[span.end..fed]);
     for cut in cuts {
         body.feed(&input[fed..cut]);

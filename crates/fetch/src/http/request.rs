@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use messor_model::{Call, Method};
 use url::{Position, Url};
 
 const ACCEPT: &str = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
@@ -11,7 +12,7 @@ const LONGEST_REFERER: usize = 4096;
 const RESERVED: [&str; 6] =
     ["authorization", "proxy-authorization", "host", "connection", "content-length", "transfer-encoding"];
 
-/// One GET or POST.
+/// One request, and how to carry it.
 #[derive(Clone, Debug)]
 pub struct Request {
     /// An http or https URL. Its credentials and fragment are not sent.
@@ -24,9 +25,8 @@ pub struct Request {
     pub cookie: Option<Vec<u8>>,
     /// These replace standard headers of the same name. Credentials and framing headers are dropped.
     pub extra_headers: Vec<(&'static str, String)>,
-    /// A media type and a body, to send a POST. It gets a fresh connection and is never sent twice.
-    /// An empty media type is left out.
-    pub post: Option<(String, Vec<u8>)>,
+    /// `None` for a plain GET. A POST gets a fresh connection and is never sent twice.
+    pub call: Option<Call>,
     /// The longest payload that is kept whole.
     pub max_size: Option<u64>,
     /// The time for everything, from connecting to the last byte.
@@ -36,20 +36,27 @@ pub struct Request {
 }
 
 impl Request {
+    pub(crate) fn method(&self) -> Method {
+        Call::method_of(self.call.as_ref())
+    }
+
     /// A request `to_proxy` names the whole URL.
     pub(crate) fn to_bytes(&self, user_agent: &str, to_proxy: bool) -> Vec<u8> {
         let authority = &self.url[Position::BeforeHost..Position::AfterPort];
         let target = &self.url[Position::BeforePath..Position::AfterQuery];
         let (scheme, origin) = if to_proxy { ("http://", authority) } else { ("", "") };
         let mut bytes = Vec::with_capacity(512);
-        let method = if self.post.is_some() { "POST " } else { "GET " };
-        for part in [method, scheme, origin, target, " HTTP/1.1\r\nHost: ", authority, "\r\n"] {
+        for part in
+            [self.method().name(), " ", scheme, origin, target, " HTTP/1.1\r\nHost: ", authority, "\r\n"]
+        {
             bytes.extend_from_slice(part.as_bytes());
         }
 
         let referer = self.disclosable_referer();
-        let sender = self.post.as_ref().and_then(|_| self.sender());
-        let media_type = self.post.as_ref().map(|post| post.0.as_bytes()).filter(|text| !text.is_empty());
+        let body = self.call.as_ref().filter(|call| call.method == Method::Post).map(|call| &call.body[..]);
+        let sender = body.and_then(|_| self.sender());
+        let scripts = self.call.iter().flat_map(|call| &call.headers).map(|(name, value)| (&**name, value));
+        let extra = scripts.chain(self.extra_headers.iter().map(|(name, value)| (*name, value)));
         let standard = [
             ("User-Agent", Some(user_agent.as_bytes())),
             ("Accept", Some(ACCEPT.as_bytes())),
@@ -57,22 +64,21 @@ impl Request {
             ("Referer", referer.as_deref().map(str::as_bytes)),
             ("Cookie", self.cookie.as_deref()),
             ("Origin", sender.as_deref().map(str::as_bytes)),
-            ("Content-Type", media_type),
         ];
         for (name, value) in standard {
-            let replaced = self.extra_headers.iter().any(|(extra, _)| extra.eq_ignore_ascii_case(name));
+            let replaced = extra.clone().any(|(extra, _)| extra.eq_ignore_ascii_case(name));
             if let Some(value) = value.filter(|_| !replaced) {
                 push_field(&mut bytes, name, value);
             }
         }
-        for (name, value) in &self.extra_headers {
+        for (name, value) in extra {
             if super::head::is_token(name.as_bytes())
                 && !RESERVED.iter().any(|r| r.eq_ignore_ascii_case(name))
             {
                 push_field(&mut bytes, name, value.as_bytes());
             }
         }
-        if let Some((_, body)) = &self.post {
+        if let Some(body) = body {
             push_field(&mut bytes, "Content-Length", body.len().to_string().as_bytes());
         }
         push_field(
@@ -81,7 +87,7 @@ impl Request {
             if self.keep_alive.is_some() { b"keep-alive" } else { b"close" },
         );
         bytes.extend_from_slice(b"\r\n");
-        bytes.extend_from_slice(self.post.as_ref().map_or(&[], |(_, body)| body));
+        bytes.extend_from_slice(body.unwrap_or_default());
         bytes
     }
 

@@ -47,7 +47,7 @@ fn request(url: &str) -> Request {
         referer: None,
         cookie: None,
         extra_headers: Vec::new(),
-        post: None,
+        call: None,
         max_size: None,
         deadline: AMPLE,
         keep_alive: Some(AMPLE),

@@ -82,7 +82,7 @@ async fn a_post_carries_its_body_and_its_origin() {
     for (referer, media_type, origin, content_type) in cases {
         let request = Request {
             referer: referer.map(str::to_owned),
-            post: Some((media_type.to_owned(), b"a\r\n\xff".to_vec())),
+            call: Some(messor_model::Call::post(media_type, b"a\r\n\xff".to_vec())),
             ..request(&web.url("a.test", "/"))
         };
         let exchange = client().fetch(request).await.unwrap();

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use messor_courtesy::Prospect;
-use messor_judge::Judgement;
-use messor_model::{Cause, Moment, Outcome, Quota, Stage, Trap, Want, origin_name, path_and_query};
+use messor_judge::{Judgement, seen_key};
+use messor_model::{Cause, Method, Moment, Outcome, Quota, Stage, Trap, Want, origin_name, path_and_query};
 use url::Url;
 
 use super::Frontier;
@@ -108,13 +108,14 @@ impl<S: Shelf> Frontier<S> {
             last_try: entry.tries >= self.policy.retries.count
                 || given_up
                 || entry.is_probe()
-                || entry.post.is_some()
+                || entry.method() == Method::Post
                 || entry.want == Want::Guess,
             pause: site.pause(&self.policy, limits),
             weigh: !limits.ignore_traps,
             trusted: !entry.is_probe()
                 && site.traps.as_ref().is_some_and(|traps| traps.trusts(entry.provenance(), &url)),
             jar: if self.policy.territory.is_shared() { site.key } else { site.domain },
+            has_plain_twin: entry.call.is_some() && site.seen.get(seen_key(&url)).is_some(),
             site: site.key,
             url,
             entry,

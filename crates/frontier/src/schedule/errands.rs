@@ -78,7 +78,13 @@ impl<S: Shelf> Frontier<S> {
         let Some(mut errand) = site.errands.pop_front() else { return Ok(None) };
         let url = errand.entry.parsed()?;
         if let Some(cause) = &site.record.halted {
-            self.report_rules(errand, &Err(Cause::clone(cause)));
+            let rules = match &**cause {
+                cause if errand.entry.redirects.is_empty() => Err(cause.clone()),
+                // Another site's robots.txt has led here. It is as if the job excluded the target.
+                Cause::Withheld => Ok(Robots::default()),
+                _ => Err(Cause::RobotsUnreadable(None)),
+            };
+            self.report_rules(errand, &rules);
             return Ok(None);
         }
         let is_stored =

@@ -2,14 +2,15 @@
 
 use messor_judge::{Lineage, seen_key};
 use messor_model::{
-    Cause, Discovery, Key, Outcome, Relation, Role, Stage, Want, origin_name, site_key, site_name,
+    Call, Cause, Discovery, Key, Method, Outcome, Relation, Role, Stage, Want, origin_name, site_key,
+    site_name,
 };
 use url::Url;
 
 use super::Frontier;
 use super::errands::robots_entry;
 use crate::census::SeedFate;
-use crate::entry::{Entry, Post, Rank, key_of};
+use crate::entry::{Entry, Rank, key_of};
 use crate::order::Answer;
 use crate::peers::Content;
 use crate::policy::Limits;
@@ -48,12 +49,12 @@ pub(super) struct Parent<'a> {
     pub(super) listing: bool,
     /// For a rendered page: how the browser found the URL, and what a script sends to it.
     pub(super) how: &'static str,
-    pub(super) post: Option<Post>,
+    pub(super) call: Option<Call>,
 }
 
 impl<'a> Parent<'a> {
     pub(super) fn new(entry: &'a Entry, lineage: Lineage, listing: bool) -> Self {
-        Self { entry, lineage, listing, how: "", post: None }
+        Self { entry, lineage, listing, how: "", call: None }
     }
 }
 
@@ -137,7 +138,7 @@ impl<S: Shelf> Frontier<S> {
         amend: impl FnOnce(&mut Entry),
     ) -> Result<()> {
         let (url, from) = (&found.url, parent.entry);
-        let (key, name) = (key_of(url, parent.post.as_ref()), site_name(url));
+        let (key, name) = (key_of(url, parent.call.as_ref()), site_name(url));
         let is_own = name == site.record.name;
         let is_redirect = found.relation == Relation::Redirect;
         if is_own
@@ -182,7 +183,7 @@ impl<S: Shelf> Frontier<S> {
         let mut entry = from.child(url, step.hop, step.want);
         (entry.rank, entry.links, entry.role) = (step.rank, step.links, found.role);
         (entry.outside, entry.since_link) = (outside, since_link);
-        (entry.how, entry.post) = (parent.how.to_owned(), parent.post.clone().map(Box::new));
+        (entry.how, entry.call) = (parent.how.to_owned(), parent.call.clone().map(Box::new));
         entry.lineage =
             Lineage { out_of_soft_404: parent.lineage.out_of_soft_404 && found.relative, ..parent.lineage };
         let payer = if from.payer.is_empty() { &site.record.name } else { &from.payer };
@@ -222,7 +223,9 @@ impl<S: Shelf> Frontier<S> {
         found: &Discovery,
         sets_cookie: bool,
     ) -> Result<()> {
-        let (own_key, key) = (from.key(url), seen_key(&found.url));
+        // As in browsers, a POST goes on as a GET.
+        let call = from.call.as_deref().filter(|call| call.method != Method::Post).cloned();
+        let (own_key, key) = (from.key(url), key_of(&found.url, call.as_ref()));
         let chain = [&from.redirects[..], &[own_key]].concat();
         let cookie_set = from.cookie_set || sets_cookie;
         let returns = chain.iter().filter(|&&earlier| earlier == key).count();
@@ -240,7 +243,7 @@ impl<S: Shelf> Frontier<S> {
         if from.want == Want::Seed && self.scope.exclusion(&found.url).is_none() {
             self.move_seed(site, from, &found.url, key)?;
         }
-        let parent = Parent::new(from, from.lineage, false);
+        let parent = Parent { call, ..Parent::new(from, from.lineage, false) };
         let found = Discovery { role: from.role, relative: false, ..found.clone() };
         // A redirect passes on the good word of any page that named its source.
         let vouched = site.seen.get(own_key).is_some_and(|standing| standing.vouched);

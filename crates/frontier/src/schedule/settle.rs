@@ -95,12 +95,13 @@ impl<S: Shelf> Frontier<S> {
         progress.truncated += u64::from(answer.truncated);
         let was_named = matches!(order.entry.want, Want::Seed | Want::Link | Want::Embed);
         progress.error_captures += u64::from(was_named && answer.status >= 400);
-        let is_success = was_named && answer.status < 300 && answer.block.is_none();
+        let is_success = was_named && answer.status < 300 && answer.block.is_none() && !answer.unreadable;
         progress.successes += u64::from(is_success);
         let census = &mut site.record.census;
         census.captures[answer.novelty as usize].add(Amount { urls: 1, bytes: answer.bytes });
         if was_named && answer.block.is_none() {
-            census.answers.note(answer.status);
+            let leads_nowhere = (300..400).contains(&answer.status) && answer.found.is_empty();
+            census.answers.note(answer.status, leads_nowhere || answer.unreadable);
         }
         if is_success && order.entry.outside == 0 {
             census.note_success(&order.url, || self.scope.has_whole_site(&order.url));

@@ -4,13 +4,14 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use messor_judge::{Features, Lineage, TemplateId, seen_key, steady_part};
-use messor_model::{Discovery, Outcome, Relation, Role, Stage, Want, site_key, site_name};
 use url::Url;
+
+use messor_judge::{Features, Lineage, TemplateId, seen_key, steady_part};
+use messor_model::{Call, Discovery, Outcome, Relation, Role, Stage, Want, site_key, site_name};
 
 use super::Frontier;
 use super::follow::{Parent, step};
-use crate::entry::{Entry, Post, key_of};
+use crate::entry::{Entry, key_of};
 use crate::order::Answer;
 use crate::policy::BrowserPolicy;
 use crate::renders::{AWAITED_EMBEDS, Candidate, Place, Ticket, Visit};
@@ -44,8 +45,8 @@ pub struct Sighting {
 }
 
 impl Ticket {
-    pub(crate) fn of(url: &Url, post: Option<&Post>) -> Self {
-        Self { site: site_key(site_name(url)), key: key_of(url, post) }
+    pub(crate) fn of(url: &Url, call: Option<&Call>) -> Self {
+        Self { site: site_key(site_name(url)), key: key_of(url, call) }
     }
 }
 
@@ -79,7 +80,7 @@ impl<S: Shelf> Frontier<S> {
     }
 
     pub(super) fn note_scripted(&mut self, site: &Site, entry: &Entry, url: &Url, answer: &Answer) {
-        let is_ours = entry.outside == 0 && entry.post.is_none() && entry.want != Want::Sitemap;
+        let is_ours = entry.outside == 0 && entry.call.is_none() && entry.want != Want::Sitemap;
         let Some((scripts, date)) =
             answer.scripted.filter(|_| is_ours && self.policy.browser != BrowserPolicy::Never)
         else {
@@ -131,22 +132,22 @@ impl<S: Shelf> Frontier<S> {
         }))
     }
 
-    /// Asks for something that a page needs. `post` is what it would send.
+    /// Asks for something that a page needs.
     pub fn demand(
         &mut self,
         visit: &mut Visit,
         url: &Url,
         role: Role,
-        post: Option<Post>,
+        call: Option<Call>,
     ) -> Result<(Ticket, Supply)> {
-        let ticket = Ticket::of(url, post.as_ref());
+        let ticket = Ticket::of(url, call.as_ref());
         let before = self.supply_if_known(ticket)?;
         if let Some(supply @ (Supply::Stored(_) | Supply::Uncommitted)) = before {
             return Ok((ticket, supply));
         }
         let found =
             Discovery { url: url.clone(), relation: Relation::Embed, role, relative: false, nofollow: false };
-        let parent = Parent { how: "request", post, ..Parent::new(visit.entry(), Lineage::default(), false) };
+        let parent = Parent { how: "request", call, ..Parent::new(visit.entry(), Lineage::default(), false) };
         let mut site = self.take(visit.site)?;
         self.consider(&mut site, &parent, &found, &step(&parent, &found), |_| {})?;
         self.wake(&mut site);

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use messor_browser::Rendering;
 use messor_fetch::Truncation;
 use messor_frontier::{Entry, Order};
-use messor_model::{Cause, Outcome, Quota, Trap, Want};
+use messor_model::{Cause, Method, Outcome, Quota, Trap, Want};
 use messor_warc::Digest;
 
 use crate::exchange::Fetched;
@@ -57,7 +57,7 @@ impl LogLine {
         };
         self.notes.extend(wanted_as.map(str::to_owned));
         self.notes.extend((!entry.how.is_empty()).then(|| format!("browser:{}", entry.how)));
-        self.notes.extend(entry.post.as_ref().map(|_| "POST".to_owned()));
+        self.notes.extend((entry.method() != Method::Get).then(|| entry.method().to_string()));
         let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".to_owned());
         let size = or_dash(self.size.map(|size| size.to_string()));
         let fetch = self

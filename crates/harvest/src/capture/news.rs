@@ -11,13 +11,16 @@ use messor_extract::{Document, MAX_BODY, dated_pages};
 use messor_frontier::{Answer, Novelty, Order};
 use messor_history::{History, Listing, Memory};
 use messor_judge::seen_key;
-use messor_model::{Discovery, Relation, Want};
+use messor_model::{Discovery, Relation, Want, path_and_query};
+use percent_encoding::percent_decode_str;
+use url::Url;
 
 use super::content::Content;
 use crate::error::Result;
 
 /// A feed of one page's comments names that page and little else.
 const FEWEST_NEWS: usize = 3;
+const MOST_WORDS_OF_A_SECTION: usize = 3;
 /// How far local time may be ahead of UTC, and behind it.
 const ZONES: [Duration; 2] = [Duration::from_secs(14 * 3600), Duration::from_secs(12 * 3600)];
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -54,6 +57,16 @@ fn has_changed(date: &str, earlier_date: Option<&str>, captured: Timestamp, now:
         || span_of(date).is_some_and(|span| has_passed_since(span.start) || has_passed_since(span.end))
 }
 
+/// Whether to read a page that a seed links to, although it has led to nothing new so far. A story's address has
+/// a number or a headline in it, and a story leaves the seed within a day or so, while a section stays.
+fn may_be_a_front(url: &Url, last: &Memory, now: Timestamp) -> bool {
+    let address = percent_decode_str(path_and_query(url)).decode_utf8_lossy();
+    let name = address.rsplit('/').find(|name| !name.is_empty()).unwrap_or_default();
+    let is_plain = !address.contains(char::is_numeric)
+        && name.split(['-', '_', '+', ' ']).count() <= MOST_WORDS_OF_A_SECTION;
+    last.media_type.contains("html") && (is_plain || last.date() + DAY <= now)
+}
+
 fn dates_in(document: &Document) -> HashMap<u64, String> {
     dated_pages(document).into_iter().map(|(url, date)| (seen_key(&url), date)).collect()
 }
@@ -85,7 +98,7 @@ pub(super) fn keep_the_new(
             .last_capture(&order.url)?
             .is_some_and(|last| last.payload == Some(content.digest.as_bytes()));
     let needs_embeds = !answer.listing && (!is_unchanged || renders && answer.scripted.is_some());
-    let now = Timestamp::now();
+    let (now, is_seed) = (Timestamp::now(), order.entry.want == Want::Seed && !answer.listing);
     let is_wanted = |found: &Discovery, last: &Memory| {
         let key = seen_key(&found.url);
         let changed = dates
@@ -95,8 +108,9 @@ pub(super) fn keep_the_new(
             (Relation::Redirect, _) | (_, Listing::News) => true,
             (Relation::Sitemap, _) => changed != Some(false),
             (Relation::Embed, _) => needs_embeds,
-            _ if order.entry.want == Want::Seed && !answer.listing && fronts.contains(&key) => true,
-            (_, Listing::Other) if order.entry.want == Want::Seed && !answer.listing => true,
+            _ if is_seed && fronts.contains(&key) => true,
+            (_, Listing::Other) if is_seed => true,
+            (Relation::Link, _) if is_seed && may_be_a_front(&found.url, last, now) => true,
             _ => changed == Some(true) || answer.listing && !is_unchanged && last.status >= 400,
         }
     };

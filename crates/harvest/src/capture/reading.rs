@@ -13,6 +13,7 @@ use crate::exchange::Fetched;
 
 /// The most that is decoded to weigh data, or to recognise a block page.
 const GLANCE: usize = 256 << 10;
+const CORRUPT: &str = "corrupt-compression";
 
 /// Fills in `answer`, and tells whether the response is an HTML page.
 pub(super) fn read(
@@ -33,6 +34,7 @@ pub(super) fn read(
     answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
     answer.listing = extracted.listing;
     let decoded = |limit| messor_extract::decode(headers, body, limit).0;
+    answer.unreadable = extracted.notes.contains(&CORRUPT) && decoded(1).is_empty();
     answer.block =
         messor_judge::recognise_block_page(answer.status, headers, extracted.page.as_ref(), || {
             decoded(GLANCE)
@@ -40,7 +42,7 @@ pub(super) fn read(
     if entry.want == Want::Robots && (200..300).contains(&answer.status) {
         let (text, flaw) = messor_extract::decode(headers, body, Robots::MAX_SIZE);
         let is_whole = match fetched.exchange.truncated {
-            None => flaw != Some("corrupt-compression"),
+            None => flaw != Some(CORRUPT),
             Some(cut) => cut == Truncation::Length,
         };
         answer.robots = is_whole.then(|| Robots::parse(&text, &processor.robots_agent));

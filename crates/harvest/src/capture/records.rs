@@ -62,8 +62,7 @@ pub(super) fn encode(
     if let Some(tls) = &exchange.tls {
         response = response.field("WARC-Protocol", tls.protocol).field("WARC-Cipher-Suite", &tls.cipher);
     }
-    let post_query =
-        order.entry.post.as_ref().map(|post| messor_warc::post_query(&post.media_type, &post.body));
+    let post_query = order.call_apart().map(messor_warc::call_query);
     if let Some(query) = &post_query {
         response = response.field(messor_warc::POST_QUERY_FIELD, query);
     }

@@ -32,7 +32,7 @@ fn is_chunked(fetched: &Fetched) -> bool {
 fn is_shareable(order: &Order, fetched: &Fetched, content: &Content, answer: &Answer) -> bool {
     Memory::is_shareable(content.status, content.length)
         && fetched.exchange.truncated.is_none()
-        && order.entry.post.is_none()
+        && order.call_apart().is_none()
         && answer.block.is_none()
 }
 
@@ -104,7 +104,7 @@ impl Storing {
         }
         let is_telling = Memory::is_telling(content.status)
             && fetched.exchange.truncated.is_none_or(|by| by == Truncation::Length)
-            && order.entry.post.is_none()
+            && order.call_apart().is_none()
             && answer.block.is_none();
         let payload = is_shareable(order, fetched, content, answer).then(|| self.payload.as_bytes());
         let held = || Original { id: Some(self.id.as_bytes()), place: None, chunked: is_chunked(fetched) };

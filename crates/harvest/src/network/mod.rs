@@ -165,7 +165,7 @@ impl Shared {
     /// The stored copy to ask the server about.
     async fn precedent(&self, order: &Order) -> Result<Option<Precedent>> {
         let is_plain =
-            order.keep == Keep::Yes && order.entry.post.is_none() && order.entry.want != Want::Robots;
+            order.keep == Keep::Yes && order.entry.call.is_none() && order.entry.want != Want::Robots;
         let Some(history) = self.history.clone().filter(|_| self.is_conditional && is_plain) else {
             return Ok(None);
         };
@@ -191,7 +191,7 @@ impl Shared {
             referer: has_referer.then(|| entry.page().to_owned()),
             cookie,
             extra_headers: conditions.chain(order.agent.clone().map(|agent| ("User-Agent", agent))).collect(),
-            post: entry.post.as_ref().map(|post| (post.media_type.clone(), post.body.clone())),
+            call: entry.call.as_deref().cloned(),
             max_size: order.max_size,
             deadline: self.deadline,
             keep_alive: (order.pause <= LONGEST_KEPT_PAUSE).then(|| order.pause + KEPT_BEYOND_PAUSE),

@@ -13,17 +13,17 @@ use std::time::{Duration, Instant, SystemTime};
 
 use hashbrown::HashSet;
 use messor_browser::{Answer, Ended, FoundKind, Options, Request, RequestKind};
-use messor_frontier::{Frontier, Post, Sighting, Supply, Ticket, Visit};
+use messor_frontier::{Frontier, Sighting, Supply, Ticket, Visit};
 use messor_history::History;
 use messor_job::Rendering;
-use messor_model::{Discovery, Relation, Role, Stage};
+use messor_model::{Call, Discovery, Relation, Role, Stage};
 use messor_store::Store;
 
 use crate::archive::Captures;
 use crate::capture::{Capture, visit_line};
 use crate::cluster::{Loans, Offer};
 use crate::error::Result;
-pub(crate) use tab::News;
+pub(crate) use tab::{News, TabId};
 use tab::{Rendered, Reply, Tab, Tell};
 
 /// How long one render may keep the tab waiting for fetches; less if other pages want it.
@@ -50,6 +50,12 @@ struct Page {
     waits_since: Instant,
 }
 
+/// A tab, and the render that it is busy with.
+struct Seat {
+    tab: Tab,
+    running: Option<Running>,
+}
+
 struct Running {
     page: Page,
     /// Requests not answered yet, and whether each could change what the page does.
@@ -64,13 +70,13 @@ pub(crate) struct Record {
 }
 
 pub(crate) struct Renderer {
-    tab: Tab,
+    /// By [`TabId`].
+    seats: Vec<Seat>,
     /// With `--only-new`: the pages that are not wanted again.
     known: Option<Arc<History>>,
     options: Options,
     keeps_text: bool,
     waiting: VecDeque<Page>,
-    running: Option<Running>,
     /// CPU seconds allowed per second, and those saved up.
     share: f64,
     credit: f64,
@@ -83,11 +89,13 @@ impl Renderer {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             known: captures.history.clone().filter(|_| wanted.only_new),
-            tab: Tab::start(wanted.settings, captures, events)?,
+            seats: vec![Seat {
+                tab: Tab::start(TabId(0), wanted.settings, captures, events)?,
+                running: None,
+            }],
             keeps_text: wanted.options.text,
             options: Options { text: true, skip_known_menus: true, ..wanted.options },
             waiting: VecDeque::new(),
-            running: None,
             share: wanted.share * cores as f64,
             credit: BURST,
             last_turn: Instant::now(),
@@ -96,7 +104,9 @@ impl Renderer {
     }
 
     pub(crate) fn has_work(&self, frontier: &Frontier<Store>) -> bool {
-        self.running.is_some() || !self.waiting.is_empty() || frontier.has_visits()
+        self.seats.iter().any(|seat| seat.running.is_some())
+            || !self.waiting.is_empty()
+            || frontier.has_visits()
     }
 
     /// Answers what can be answered, and starts the next render. Tells whether a commit would help.
@@ -112,15 +122,29 @@ impl Renderer {
         self.next_look = now + LOOK_EVERY;
         let passed = now.saturating_duration_since(std::mem::replace(&mut self.last_turn, now));
         self.credit = (self.credit + passed.as_secs_f64() * self.share).min(BURST);
-        if self.running.is_some() {
-            return self.answer_open(frontier, loans, passed);
+        let mut wants_commit = false;
+        for tab in (0..self.seats.len()).map(TabId) {
+            wants_commit |= self.answer_open(tab, frontier, loans, passed)?;
         }
+        if let Some(free) = self.seats.iter().position(|seat| seat.running.is_none()) {
+            self.begin_next(TabId(free), frontier, loans, now)?;
+        }
+        Ok(wants_commit)
+    }
+
+    fn begin_next(
+        &mut self,
+        tab: TabId,
+        frontier: &mut Frontier<Store>,
+        loans: &mut Loans,
+        now: Instant,
+    ) -> Result<()> {
         // The share protects plain fetching, so it does not bind when there is none.
         if frontier.progress().count(Stage::Queued) == 0 {
             self.credit = self.credit.max(0.0);
         }
         if self.credit < 0.0 {
-            return Ok(false);
+            return Ok(());
         }
         self.next_look += LOOK_EVERY * self.waiting.len() as u32 / 8;
         if self.waiting.len() < MAX_WAITING
@@ -149,30 +173,32 @@ impl Renderer {
                 && let Some(page) = self.waiting.remove(at)
             {
                 if let Some(visit) = frontier.unless_futile(page.visit)? {
-                    self.begin(Page { visit, ..page });
+                    self.begin(tab, Page { visit, ..page });
                 }
                 break;
             }
         }
-        Ok(false)
+        Ok(())
     }
 
-    fn begin(&mut self, mut page: Page) {
+    fn begin(&mut self, tab: TabId, mut page: Page) {
         page.visit.awaits.clear();
         page.renders += 1;
         self.next_look = Instant::now();
         let clock = SystemTime::UNIX_EPOCH + Duration::from_secs(page.visit.date().unsigned_abs());
-        self.tab.render(page.visit.url.clone(), Options { clock, ..self.options.clone() });
-        self.running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
+        let Seat { tab, running } = &mut self.seats[tab.0];
+        tab.render(page.visit.url.clone(), Options { clock, ..self.options.clone() });
+        *running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
     }
 
     fn answer_open(
         &mut self,
+        tab: TabId,
         frontier: &mut Frontier<Store>,
         loans: &mut Loans,
         passed: Duration,
     ) -> Result<bool> {
-        let Some(running) = &mut self.running else { return Ok(false) };
+        let Seat { tab, running: Some(running) } = &mut self.seats[tab.0] else { return Ok(false) };
         let is_wanted = !self.waiting.is_empty();
         let (mut is_held, mut wants_commit) = (false, false);
         for (id, ticket, matters) in std::mem::take(&mut running.open) {
@@ -181,17 +207,17 @@ impl Renderer {
                 match loans.offer(ticket, frontier.supply(ticket)?, matters || self.options.screenshot) {
                     Offer::Own(supply) => supply,
                     Offer::Lent(stored) => {
-                        self.tab.reply(id, Reply::Lent(ticket, stored));
+                        tab.reply(id, Reply::Lent(ticket, stored));
                         continue;
                     }
                 };
             match supply {
-                Supply::Stored(place) => self.tab.reply(id, Reply::Stored(ticket, place)),
+                Supply::Stored(place) => tab.reply(id, Reply::Stored(ticket, place)),
                 Supply::Refused => {
                     if matters {
                         running.page.visit.go_without(ticket);
                     }
-                    self.tab.reply(id, Reply::Plain(Answer::Refused));
+                    tab.reply(id, Reply::Plain(Answer::Refused));
                 }
                 Supply::Coming(wait)
                     if wait >= if matters { patience } else { patience.min(BRIEF_PAUSE) } =>
@@ -200,7 +226,7 @@ impl Renderer {
                     if page.missed.insert(ticket) && (matters || self.options.screenshot) {
                         page.visit.awaits.push(ticket);
                     }
-                    self.tab.reply(id, Reply::Plain(Answer::Later));
+                    tab.reply(id, Reply::Plain(Answer::Later));
                 }
                 supply => {
                     wants_commit |= supply == Supply::Uncommitted;
@@ -213,24 +239,28 @@ impl Renderer {
         Ok(wants_commit)
     }
 
-    pub(crate) fn ask(&mut self, frontier: &mut Frontier<Store>, id: u64, request: Request) -> Result<()> {
-        let Some(running) = &mut self.running else { return Ok(()) };
+    pub(crate) fn ask(
+        &mut self,
+        tab: TabId,
+        frontier: &mut Frontier<Store>,
+        id: u64,
+        request: Request,
+    ) -> Result<()> {
+        let Seat { tab, running: Some(running) } = &mut self.seats[tab.0] else { return Ok(()) };
         let role = match request.kind {
             RequestKind::Script => Role::Script,
             RequestKind::Style => Role::Style,
             _ => Role::Any,
         };
         let matters = !matches!(request.kind, RequestKind::Image | RequestKind::Media | RequestKind::Font);
-        let post = (request.method == "POST")
-            .then(|| Post { media_type: request.content_type.unwrap_or_default(), body: request.body });
-        if post.as_ref().is_some_and(|post| post.body.len() > Post::MAX_BODY) {
-            running.page.sighting.refused.push((request.url, "POST: too large".into()));
-            self.tab.reply(id, Reply::Plain(Answer::Refused));
+        if let Some(call) = request.call.as_ref().filter(|call| call.size() > Call::MAX_SIZE) {
+            running.page.sighting.refused.push((request.url, format!("{}: too large", call.method)));
+            tab.reply(id, Reply::Plain(Answer::Refused));
             return Ok(());
         }
-        match frontier.demand(&mut running.page.visit, &request.url, role, post)? {
+        match frontier.demand(&mut running.page.visit, &request.url, role, request.call)? {
             (ticket, Supply::Stored(place)) if place.worker == frontier.policy().territory.worker => {
-                self.tab.reply(id, Reply::Stored(ticket, place))
+                tab.reply(id, Reply::Stored(ticket, place))
             }
             (ticket, _) => running.open.push((id, ticket, matters)),
         }
@@ -240,10 +270,11 @@ impl Renderer {
     /// Takes a render's result. Gives what to store if that ends the page's visit.
     pub(crate) fn end(
         &mut self,
+        tab: TabId,
         frontier: &mut Frontier<Store>,
         rendered: Rendered,
     ) -> Result<Option<Record>> {
-        let Some(Running { mut page, .. }) = self.running.take() else { return Ok(None) };
+        let Some(Running { mut page, .. }) = self.seats[tab.0].running.take() else { return Ok(None) };
         let Rendered { rendering, bodies, cpu } = rendered;
         self.credit -= cpu.as_secs_f64();
         page.cpu += cpu;

@@ -29,7 +29,11 @@ pub(super) enum Reply {
     Plain(Answer),
 }
 
-pub(crate) type Tell = Box<dyn Fn(News) + Send>;
+/// Which tab a request or a result belongs to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TabId(pub(super) usize);
+
+pub(crate) type Tell = Box<dyn Fn(TabId, News) + Send>;
 
 /// What the thread tells the loop.
 pub(crate) enum News {
@@ -54,9 +58,9 @@ pub(super) struct Tab {
 }
 
 impl Tab {
-    pub(super) fn start(settings: Settings, captures: Captures, events: Tell) -> Result<Self> {
+    pub(super) fn start(id: TabId, settings: Settings, captures: Captures, events: Tell) -> Result<Self> {
         let ((pages, page_queue), (replies, reply_queue)) = (unbounded(), unbounded());
-        let relay = Relay { events, replies: reply_queue, captures, bodies: HashMap::new() };
+        let relay = Relay { id, events, replies: reply_queue, captures, bodies: HashMap::new() };
         let thread = std::thread::Builder::new()
             .name("browser".into())
             .spawn(move || relay.run(&settings, &page_queue));
@@ -82,6 +86,7 @@ impl Drop for Tab {
 }
 
 struct Relay {
+    id: TabId,
     events: Tell,
     replies: Receiver<(u64, Reply)>,
     captures: Captures,
@@ -141,7 +146,7 @@ impl Relay {
     }
 
     fn tell(&self, news: News) {
-        (self.events)(news);
+        (self.events)(self.id, news);
     }
 
     fn answer(&mut self, ticket: Ticket, stored: Option<&StoredResponse>) -> Answer {

@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::exchange::Timing;
 use crate::network::{Done, Network};
 use crate::observer::Observer;
-use crate::render::{LOOK_EVERY, News, Renderer};
+use crate::render::{LOOK_EVERY, News, Renderer, TabId};
 use crate::rereading::Earlier;
 use crate::seed_list;
 use crate::state::{Course, Ending, note_request};
@@ -283,16 +283,16 @@ impl<'a> Engine<'a> {
         Ok(has_work)
     }
 
-    fn hear_browser(&mut self, news: News) -> Result<()> {
+    fn hear_browser(&mut self, tab: TabId, news: News) -> Result<()> {
         let Some(renderer) = &mut self.renderer else { return Ok(()) };
         match news {
             News::Started if messor_browser::runs_without_sandbox() => {
                 warn!("messor runs as root, so Chromium runs without its sandbox; use another account");
             }
             News::Started => {}
-            News::Asked(id, request) => renderer.ask(&mut self.frontier, id, *request)?,
+            News::Asked(id, request) => renderer.ask(tab, &mut self.frontier, id, *request)?,
             News::Rendered(rendered) => {
-                if let Some(record) = renderer.end(&mut self.frontier, *rendered)? {
+                if let Some(record) = renderer.end(tab, &mut self.frontier, *rendered)? {
                     self.committer.log.extend(record.visit_line);
                     record.captures.into_iter().for_each(|capture| self.committer.add(capture));
                 }
@@ -371,7 +371,7 @@ impl<'a> Engine<'a> {
                 self.frontier
                     .complete(&order, Report { result: Err(fault), ended: self.moment(ended), took })?;
             }
-            Event::Browser(news) => self.hear_browser(news)?,
+            Event::Browser(tab, news) => self.hear_browser(tab, news)?,
             Event::Committed(placed) => {
                 placed.into_iter().for_each(|(ticket, place)| self.frontier.place(ticket, place));
                 self.committer.busy = false;

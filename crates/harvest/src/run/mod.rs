@@ -24,13 +24,13 @@ use tracing::info;
 
 use crate::archive::{Archive, Captures};
 use crate::cluster::Member;
-use crate::error::{Error, Result, StateContext};
+use crate::error::{Error, Result};
 use crate::network::{Done, Network};
 use crate::observer::{Conclusion, Observer, Reporter, Surroundings};
-use crate::render::{News, Renderer};
+use crate::render::{News, Renderer, TabId};
 use crate::rereading::Rereading;
 use crate::seed_list::SeedList;
-use crate::state::{Checkpoint, Course, Ending};
+use crate::state::{Checkpoint, Course, Ending, open_for_writing};
 use crate::steer::{Action, Taken};
 use crate::upload::{UploadReport, Uploader};
 use crate::{pauses, rules};
@@ -44,7 +44,7 @@ use start::Start;
 enum Event {
     Network(Done),
     Committed(Vec<(Ticket, Place)>),
-    Browser(News),
+    Browser(TabId, News),
     Fatal(Error),
 }
 
@@ -115,7 +115,7 @@ fn run(start: &Start, observer: &dyn Observer) -> Result<Run> {
     if let Some(url) = &harvest.cluster {
         return shifts::take_part(start, url, observer);
     }
-    let state = Store::open(&harvest.database).state_at("open", &harvest.database)?;
+    let state = open_for_writing(harvest, disk)?;
     disk.sync_folder_of(&harvest.database)?;
     let (mut frontier, mut archive, mut course, ending) = work(start, state, None, observer)?;
     archive.close_warc(course.clone())?;
@@ -209,7 +209,7 @@ fn work(
 
     let captures = Captures::new(collection, harvest, history);
     // Nobody listens once the harvest has stopped.
-    let tell = Box::new(move |news| drop(from_browser.send(Event::Browser(news))));
+    let tell = Box::new(move |tab, news| drop(from_browser.send(Event::Browser(tab, news))));
     let renderer = job.rendering(&std::env::temp_dir()).map(|wanted| Renderer::start(wanted, captures, tell));
     let mut engine = Engine::new(
         start,

@@ -54,6 +54,9 @@ pub fn crawl_on_schedule(
         // A slip in the file, made weeks ago, must not end the programme.
         let job = |asked: Settings| Job::new(&asked, None, &[]).map(|_| asked);
         match settings.with_job_file().and_then(job) {
+            Ok(fresh) if fresh.urls.is_empty() && fresh.seeds.is_empty() => {
+                warn!("the job file names no seeds; the earlier settings are kept");
+            }
             Ok(fresh) => asked = fresh,
             Err(error) => warn!("{error}; the earlier settings are kept"),
         }

@@ -4,18 +4,18 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
+use tracing::info;
+
 use messor_collection::{Collection, Context, Disk, Harvest, JOB, SEEDS, SUMMARY};
 use messor_frontier::Reopening;
 use messor_job::{Job, Settings};
-use messor_store::Store;
-use tracing::info;
 
 use super::entering::enter;
 use super::patch;
-use crate::error::{Error, Misfit, Result, StartError, StateContext};
+use crate::error::{Error, Misfit, Result, StartError};
 use crate::observer::Surroundings;
 use crate::seed_list::{SeedList, typed_addresses};
-use crate::state::{Checkpoint, address_of};
+use crate::state::{Checkpoint, address_of, open_for_writing};
 
 pub(super) struct Start {
     pub(super) surroundings: Surroundings,
@@ -134,7 +134,7 @@ pub(super) fn reopening_of(asked: &Settings) -> Option<Reopening> {
 pub(super) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens: bool) -> Result<bool> {
     if harvest.cluster.is_none() && harvest.has_state() {
         // Opening for writing rolls back what a crash left half done, which a reader could not.
-        let (store, writer) = Store::open(&harvest.database).state_at("open", &harvest.database)?;
+        let (store, writer) = open_for_writing(harvest, &Disk::default())?;
         let checkpoint = Checkpoint::of(&store)?;
         drop(store);
         writer.close();

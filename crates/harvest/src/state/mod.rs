@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod database;
+mod embedded;
 mod figures;
 mod requests;
 
@@ -13,6 +14,7 @@ pub(crate) use checkpoint::{Checkpoint, Files, OpenWarc};
 pub use checkpoint::{Course, Ending};
 pub use database::in_cluster;
 pub(crate) use database::{address_of, connect, look_up, secure};
+pub(crate) use embedded::open_for_writing;
 pub use figures::Figures;
 pub(crate) use requests::note_request;
 pub use requests::{Sent, read_requests};

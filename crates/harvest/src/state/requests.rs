@@ -1,9 +1,10 @@
 //! Every request that a site got, also those that were tried again. They are kept with the site's state,
 //! so that a webmaster is answered without a search through the whole log.
 
-use messor_frontier::{Order, Shelf, append_record, scan};
-use messor_model::{Key, site_key, site_name};
 use serde::{Deserialize, Serialize};
+
+use messor_frontier::{Order, Shelf, append_record, scan};
+use messor_model::{Key, Method, site_key, site_name};
 
 use crate::error::Result;
 use crate::exchange::Timing;
@@ -11,7 +12,6 @@ use crate::exchange::Timing;
 /// A stream that the frontier leaves to its caller.
 const STREAM: u8 = 30;
 
-/// The layout is part of the stored format.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Sent {
     /// In microseconds, since 1970 and since then.
@@ -19,7 +19,7 @@ pub struct Sent {
     pub took: u64,
     pub status: i32,
     pub bytes: u64,
-    pub is_post: bool,
+    pub method: Method,
     pub url: String,
 }
 
@@ -30,7 +30,7 @@ pub(crate) fn note_request(shelf: &mut impl Shelf, order: &Order, timing: Timing
         took: timing.took.as_micros() as u64,
         status,
         bytes,
-        is_post: order.entry.post.is_some(),
+        method: order.entry.method(),
         url: order.url.to_string(),
     };
     append_record(shelf, site_key(site_name(&order.url)), STREAM, &sent);

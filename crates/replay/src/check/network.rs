@@ -5,9 +5,10 @@ use std::io;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, LOCATION, REFERER};
+use http::header::{CONTENT_SECURITY_POLICY, HOST, LOCATION, REFERER};
 use http::response::Parts;
 use messor_browser::{Answer, Network, Request, RequestKind, is_tracker};
+use messor_model::{Call, Method};
 use url::{Position, Url};
 
 use super::fitness::flaw;
@@ -69,14 +70,18 @@ impl Replaying<'_> {
             RequestKind::Image | RequestKind::Media | RequestKind::Font => "image",
             RequestKind::Data | RequestKind::Other => "empty",
         };
-        let asked = http::Request::builder()
-            .method(request.method.as_str())
+        let Call { method, headers, body } = request.call.clone().unwrap_or_default();
+        let asked = headers
+            .into_iter()
+            .fold(http::Request::builder(), |asked, (name, value)| {
+                asked.header(name, value.replace(char::is_control, " "))
+            })
+            .method(method.name())
             .uri(&request.url[Position::BeforePath..])
             .header(HOST, self.address.authority())
             .header(REFERER, self.address.as_str())
-            .header(CONTENT_TYPE, request.content_type.as_deref().unwrap_or_default())
             .header("sec-fetch-dest", purpose)
-            .body(Bytes::copy_from_slice(&request.body))
+            .body(Bytes::from(body))
             .map_err(io::Error::other)?;
         let (head, body) = self.site.answer(self.catalog, Door::Main, &asked)?.0.into_parts();
         let body = match body {
@@ -108,7 +113,7 @@ impl Replaying<'_> {
                 return Ok(());
             };
             if head.status.as_u16() < 307 {
-                step.method = "GET".into();
+                step.call.take_if(|call| call.method == Method::Post);
             }
             step.url = target;
             step.url.set_fragment(None);
@@ -145,7 +150,12 @@ impl Replaying<'_> {
             ));
         }
         self.checked.requests += 1;
-        self.checked.missing.push(Gap::new(request, url, reason, can_be_fetched && request.method != "POST"));
+        self.checked.missing.push(Gap::new(
+            request,
+            url,
+            reason,
+            can_be_fetched && request.method() == Method::Get,
+        ));
     }
 }
 

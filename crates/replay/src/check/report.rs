@@ -24,7 +24,7 @@ pub(super) struct Gap {
 
 impl Gap {
     pub(super) fn new(request: &Request, url: &Url, reason: String, can_be_fetched: bool) -> Self {
-        Self { url: url.to_string(), method: request.method.clone(), reason, can_be_fetched }
+        Self { url: url.to_string(), method: request.method().to_string(), reason, can_be_fetched }
     }
 }
 

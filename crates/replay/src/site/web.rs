@@ -4,7 +4,8 @@ use std::io;
 
 use http::header::{CACHE_CONTROL, VARY};
 use http::{Method, StatusCode};
-use messor_warc::post_query;
+use messor_model::Call;
+use messor_warc::call_query;
 use url::{Position, Url};
 
 use super::address::Address;
@@ -45,20 +46,31 @@ impl Visit<'_> {
     }
 
     fn find(&self, stamp: Stamp, manner: Manner, url: &Url) -> io::Result<Option<Found>> {
-        let post = (self.request.method() == Method::POST)
-            .then(|| post_query(self.header("content-type").unwrap_or_default(), self.request.body()));
+        let call = self.call();
         let need = match self.purpose {
             Purpose::Script | Purpose::Style | Purpose::Picture => Need::File,
             Purpose::Data => Need::Data,
             _ => Need::Page,
         };
-        self.catalog.find(Wanted {
-            url,
-            stamp,
-            post: post.as_deref(),
-            need,
-            is_literal: manner == Manner::Raw,
-        })
+        let plain = Wanted { url, stamp, post: None, need, is_literal: manner == Manner::Raw };
+        let Some(call) = call else { return self.catalog.find(plain) };
+        let own = || self.catalog.find(Wanted { post: Some(&call_query(&call)), ..plain });
+        match call.method {
+            messor_model::Method::Post => own(),
+            // A call is filed apart only if its URL was also fetched plainly.
+            messor_model::Method::Get => own()?
+                .filter(|found| !found.is_near)
+                .map_or_else(|| self.catalog.find(plain), |own| Ok(Some(own))),
+            messor_model::Method::Head => self.catalog.find(plain)?.map_or_else(own, |whole| Ok(Some(whole))),
+        }
+    }
+
+    fn call(&self) -> Option<Call> {
+        let method = messor_model::Method::named(self.request.method().as_str())?;
+        let is_scripts = matches!(self.purpose, Purpose::Data) || self.request.method() == Method::POST;
+        let headers = self.request.headers().iter().filter(|_| is_scripts);
+        let headers = headers.filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+        Call::new(method, headers, self.request.body().to_vec())
     }
 
     /// A document moves to its capture's own time and URL, since its relative links start from there.
