@@ -22,6 +22,7 @@ mod fetching;
 mod isolation;
 mod job;
 mod lab;
+mod layout;
 mod owners;
 mod quotas;
 mod redirects;

@@ -28,7 +28,7 @@ pub(crate) enum Wish {
     Warn(String),
 }
 
-pub(crate) enum News {
+pub(crate) enum HarvestEvent {
     Response(Box<Entry>, Box<Response>),
     /// The page brought nothing that its family had not.
     Barren(Url),
@@ -71,14 +71,14 @@ impl Response {
 /// The survey's end. Dropping it lets the harvest finish.
 pub(crate) struct Line {
     pub(crate) wishes: Sender<Wish>,
-    pub(crate) news: Receiver<News>,
+    pub(crate) news: Receiver<HarvestEvent>,
 }
 
 /// The harvest's end.
 pub(crate) struct Relay<'a> {
     operator: &'a dyn Observer,
     wishes: Receiver<Wish>,
-    news: Sender<News>,
+    news: Sender<HarvestEvent>,
     granted: Cell<u64>,
     rested_at: Cell<Option<u64>>,
     agents: RefCell<HashMap<u32, &'static str>>,
@@ -94,7 +94,7 @@ pub(crate) fn connect(operator: &dyn Observer) -> (Relay<'_>, Line) {
 }
 
 impl Relay<'_> {
-    fn send(&self, news: News) {
+    fn send(&self, news: HarvestEvent) {
         // `turn` notices if the survey has gone.
         let _ = self.news.send(news);
     }
@@ -139,7 +139,7 @@ impl Examiner for Relay<'_> {
     fn rest(&self) {
         let granted = self.granted.get();
         if self.rested_at.replace(Some(granted)) != Some(granted) {
-            self.send(News::Rest(granted));
+            self.send(HarvestEvent::Rest(granted));
         }
     }
 
@@ -185,16 +185,16 @@ impl Examiner for Relay<'_> {
             block: answer.block,
             redirect,
         };
-        self.send(News::Response(Box::new(order.entry.clone()), Box::new(response)));
+        self.send(HarvestEvent::Response(Box::new(order.entry.clone()), Box::new(response)));
     }
 
     fn hear(&self, order: &Order, remarks: &Remarks) {
         if remarks.barren {
-            self.send(News::Barren(order.url.clone()));
+            self.send(HarvestEvent::Barren(order.url.clone()));
         }
     }
 
     fn leave_out(&self, entry: &Entry, outcome: &Outcome) {
-        self.send(News::LeftOut(Box::new(entry.clone()), outcome.clone()));
+        self.send(HarvestEvent::LeftOut(Box::new(entry.clone()), outcome.clone()));
     }
 }

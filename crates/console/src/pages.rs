@@ -58,7 +58,7 @@ async fn requests_page(
     query: Result<Query<OfSite>, QueryRejection>,
 ) -> Reply<Response> {
     let site = query?.0.site;
-    apart(move || Ok(page(StatusCode::OK, &webmaster::Page::of(&shared.root, &site)?))).await
+    apart(move || Ok(page(StatusCode::OK, &webmaster::WebmasterPage::of(&shared.root, &site)?))).await
 }
 
 /// A large site's list goes through a file, so that a slow download holds neither memory nor the state.

@@ -30,7 +30,7 @@ const LOOK_UPS: [u32; 2] = [30, 600];
 
 #[derive(Default, Template)]
 #[template(path = "public.html")]
-struct Page {
+struct SuggestionPage {
     problem: String,
     thanks: bool,
     url: String,
@@ -102,7 +102,7 @@ pub(crate) fn routes(shared: &Arc<Shared>) -> Router {
 }
 
 fn refuse(status: StatusCode, problem: impl Into<String>, Fields { url, note, site }: Fields) -> Response {
-    page(status, &Page { problem: problem.into(), url, note, site, ..Page::default() })
+    page(status, &SuggestionPage { problem: problem.into(), url, note, site, ..SuggestionPage::default() })
 }
 
 async fn suggest(
@@ -133,7 +133,7 @@ async fn suggest(
     }
     let note = fields.note.clone();
     match apart(move || Ok(desk.shared.suggestions.lock().add(&seed, &note)?)).await {
-        Ok(true) => page(StatusCode::OK, &Page { thanks: true, ..Page::default() }),
+        Ok(true) => page(StatusCode::OK, &SuggestionPage { thanks: true, ..SuggestionPage::default() }),
         Ok(false) => {
             refuse(StatusCode::TOO_MANY_REQUESTS, "Our list is full. Please try again another day.", fields)
         }
@@ -147,7 +147,7 @@ async fn look_up(
     Query(fields): Query<Fields>,
 ) -> Response {
     if fields.site.trim().is_empty() {
-        return page(StatusCode::OK, &Page::default());
+        return page(StatusCode::OK, &SuggestionPage::default());
     }
     let site = match seed_of(&fields.site)
         .and_then(|seed| site_named(&seed.to_string()).map_err(|error| error.to_string()))
@@ -171,7 +171,9 @@ async fn look_up(
             .collect())
     });
     match dates.await {
-        Ok(dates) => page(StatusCode::OK, &Page { site, dates: Some(dates), ..Page::default() }),
+        Ok(dates) => {
+            page(StatusCode::OK, &SuggestionPage { site, dates: Some(dates), ..SuggestionPage::default() })
+        }
         Err(_) => refuse(StatusCode::SERVICE_UNAVAILABLE, OUR_FAULT, fields),
     }
 }

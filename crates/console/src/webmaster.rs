@@ -99,12 +99,12 @@ pub fn write_requests(
 
 #[derive(Template)]
 #[template(path = "webmaster.html")]
-pub(crate) struct Page {
+pub(crate) struct WebmasterPage {
     totals: RequestTotals,
     rows: VecDeque<Request>,
 }
 
-impl Page {
+impl WebmasterPage {
     pub(crate) fn of(root: &Path, site: &str) -> Result<Self, Error> {
         let mut rows = VecDeque::new();
         let totals = RequestTotals::gather(root, site, |request| {

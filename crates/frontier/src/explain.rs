@@ -38,7 +38,7 @@ impl Places {
         if !self.0.contains_key(&site) {
             let mut places = HashMap::new();
             let lanes = [Lane::Links, Lane::Urgent, Lane::Guesses].map(|lane| lane as u8);
-            for stream in [part::ERRANDS].into_iter().chain(lanes).chain([part::INBOX]) {
+            for stream in [part::ROBOTS_FETCHES].into_iter().chain(lanes).chain([part::INBOX]) {
                 scan(shelf, (site, stream), 0, |offset, entry: Entry| {
                     if let Ok(url) = entry.parsed() {
                         let place =

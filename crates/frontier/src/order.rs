@@ -134,6 +134,6 @@ pub struct Remarks {
 /// Where an order's entry waits until the order is completed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Source {
-    Errand,
+    RobotsFetch,
     Lane { lane: Lane, size: usize },
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::census::SeedFate;
 use crate::entry::Entry;
 use crate::lane::Lane;
-use crate::progress::{Notice, Progress};
+use crate::progress::{Incident, Progress};
 use crate::seen::Standing;
 use crate::shelf::{Shelf, append_record, part};
 use crate::site::Site;
@@ -104,7 +104,7 @@ impl Outcomes {
         self.conclude(shelf, site, &entry, key, &outcome);
         if let Outcome::Trap(trap) = &outcome {
             let site = site.record.name.clone();
-            self.notice(shelf, &Notice::Dropped { site, url: entry.url.clone(), trap: trap.clone() });
+            self.notice(shelf, &Incident::Dropped { site, url: entry.url.clone(), trap: trap.clone() });
         }
         if !outcome.was_requested() {
             site.record.lanes.push(shelf, site.key, Lane::Held, &entry);
@@ -122,14 +122,14 @@ impl Outcomes {
         append_record(shelf, Key::of_partition(key), part::TURNED_AWAY, &record);
     }
 
-    pub(crate) fn notice(&mut self, shelf: &mut impl Shelf, notice: &Notice) {
-        append_record(shelf, Key::HARVEST, part::NOTICES, notice);
+    pub(crate) fn notice(&mut self, shelf: &mut impl Shelf, incident: &Incident) {
+        append_record(shelf, Key::HARVEST, part::INCIDENTS, incident);
     }
 
     pub(crate) fn notice_failed_seed(&mut self, shelf: &mut impl Shelf, entry: &Entry, outcome: &Outcome) {
         let fine = matches!(outcome, Outcome::Archived { status: ..400, .. } | Outcome::Respelled(_));
         if entry.want == Want::Seed && !fine {
-            self.notice(shelf, &Notice::SeedFailed { url: entry.url.clone(), outcome: outcome.clone() });
+            self.notice(shelf, &Incident::SeedFailed { url: entry.url.clone(), outcome: outcome.clone() });
         }
     }
 }

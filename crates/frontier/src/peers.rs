@@ -15,15 +15,15 @@ use crate::entry::Entry;
 use crate::ledger::Charge;
 use crate::scope::Move;
 use crate::shelf::Result;
-use crate::site::Errand;
+use crate::site::RobotsFetch;
 use crate::territory::Territory;
 
-/// Errands are not stored, so one that went to a worker who then stopped is sent again after this long.
-const ERRAND_WAIT: Duration = Duration::from_secs(30);
+/// Fetches of robots.txt are not stored, so one that went to a worker who then stopped is sent again after this long.
+const ROBOTS_FETCH_WAIT: Duration = Duration::from_secs(30);
 
 /// The layout is part of the stored format.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Letter(pub(crate) Content);
+pub struct Handover(pub(crate) Content);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Content {
@@ -31,12 +31,12 @@ pub(crate) enum Content {
     /// Its capture of this many bytes is lost.
     Again(Entry, u64),
     Charge(Key, Charge),
-    Errand(Errand),
+    RobotsFetch(RobotsFetch),
     Rules(Key, String, std::result::Result<Robots, Cause>),
     Move(Move),
 }
 
-impl Letter {
+impl Handover {
     /// Has a URL fetched again, and its site's quotas refunded.
     pub fn again(entry: Entry, bytes: u64) -> Self {
         Self(Content::Again(entry, bytes))
@@ -45,9 +45,9 @@ impl Letter {
     /// The key whose holder it is for; `None` if it is for all.
     pub fn recipient(&self) -> Result<Option<Key>> {
         Ok(match &self.0 {
-            Content::Entry(entry) | Content::Again(entry, _) | Content::Errand(Errand { entry, .. }) => {
-                Some(site_key(site_name(&entry.parsed()?)))
-            }
+            Content::Entry(entry)
+            | Content::Again(entry, _)
+            | Content::RobotsFetch(RobotsFetch { entry, .. }) => Some(site_key(site_name(&entry.parsed()?))),
             Content::Charge(key, _) | Content::Rules(key, ..) => Some(*key),
             Content::Move(_) => None,
         })
@@ -56,43 +56,48 @@ impl Letter {
 
 /// Work for a site that must wait until no site is in hand.
 #[derive(Debug)]
-pub(crate) enum Mail {
-    Errand(Url, Box<Errand>),
+pub(crate) enum RobotsWork {
+    RobotsFetch(Url, Box<RobotsFetch>),
     Rules(Key, String, std::result::Result<Robots, Cause>),
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Peers {
-    outbox: Vec<Letter>,
+    outbox: Vec<Handover>,
     /// Sites and origins, and until when they wait.
     awaited: VecDeque<(Moment, (Key, String))>,
 }
 
 impl Peers {
     pub(crate) fn send(&mut self, content: Content) {
-        self.outbox.push(Letter(content));
+        self.outbox.push(Handover(content));
     }
 
-    pub(crate) fn take_outbox(&mut self) -> Vec<Letter> {
+    pub(crate) fn take_outbox(&mut self) -> Vec<Handover> {
         std::mem::take(&mut self.outbox)
     }
 
-    /// Gives the mail back if it is for one of our own sites.
-    pub(crate) fn forward(&mut self, mail: Mail, territory: &Territory, now: Moment) -> Option<Mail> {
-        match mail {
-            Mail::Errand(url, errand) if !territory.has(site_key(site_name(&url))) => {
-                let ours = errand.owners.iter().filter(|(site, _)| territory.has(*site));
-                self.awaited.extend(ours.map(|owner| (now + ERRAND_WAIT, owner.clone())));
-                self.send(Content::Errand(*errand));
+    /// Gives the work back if it is for one of our own sites.
+    pub(crate) fn forward(
+        &mut self,
+        robots_work: RobotsWork,
+        territory: &Territory,
+        now: Moment,
+    ) -> Option<RobotsWork> {
+        match robots_work {
+            RobotsWork::RobotsFetch(url, fetch) if !territory.has(site_key(site_name(&url))) => {
+                let ours = fetch.owners.iter().filter(|(site, _)| territory.has(*site));
+                self.awaited.extend(ours.map(|owner| (now + ROBOTS_FETCH_WAIT, owner.clone())));
+                self.send(Content::RobotsFetch(*fetch));
             }
-            Mail::Rules(site, origin, rules) if !territory.has(site) => {
+            RobotsWork::Rules(site, origin, rules) if !territory.has(site) => {
                 self.send(Content::Rules(site, origin, rules))
             }
-            mail => {
-                if let Mail::Rules(site, origin, _) = &mail {
+            robots_work => {
+                if let RobotsWork::Rules(site, origin, _) = &robots_work {
                     self.awaited.retain(|(_, owner)| (&owner.0, &owner.1) != (site, origin));
                 }
-                return Some(mail);
+                return Some(robots_work);
             }
         }
         None

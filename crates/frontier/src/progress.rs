@@ -94,8 +94,8 @@ impl Progress {
 
 /// Something that an operator should hear of. The order of variants is part of the stored format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Notice {
-    /// The harvest was continued under new rules, which outdates what earlier notices say of limits.
+pub enum Incident {
+    /// The harvest was continued under new rules, which outdates what earlier incidents say of limits.
     Continued(Reopening),
     /// A seed, or the URL that it redirects to, brought no page.
     SeedFailed {
@@ -145,7 +145,7 @@ pub enum Notice {
     },
 }
 
-/// Visits a harvest's notices, oldest first.
-pub fn read_notices(shelf: &mut impl Shelf, mut each: impl FnMut(Notice)) -> Result<()> {
-    scan(shelf, (Key::HARVEST, part::NOTICES), 0, |_, notice| each(notice)).map(drop)
+/// Visits a harvest's incidents, oldest first.
+pub fn read_incidents(shelf: &mut impl Shelf, mut each: impl FnMut(Incident)) -> Result<()> {
+    scan(shelf, (Key::HARVEST, part::INCIDENTS), 0, |_, incident| each(incident)).map(drop)
 }

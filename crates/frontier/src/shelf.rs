@@ -43,7 +43,7 @@ pub trait Shelf {
 pub(crate) mod part {
     pub(crate) const INBOX: u8 = 8;
     /// Entries that were fetched without being queued: robots.txt.
-    pub(crate) const ERRANDS: u8 = 9;
+    pub(crate) const ROBOTS_FETCHES: u8 = 9;
     pub(crate) const SEEN: u8 = 10;
     pub(crate) const OUTCOMES: u8 = 11;
     pub(crate) const SITE: u8 = 12;
@@ -51,7 +51,7 @@ pub(crate) mod part {
     pub(crate) const TALLY: u8 = 14;
     pub(crate) const TURNED_AWAY: u8 = 15;
     pub(crate) const PROGRESS: u8 = 16;
-    pub(crate) const NOTICES: u8 = 17;
+    pub(crate) const INCIDENTS: u8 = 17;
     pub(crate) const MOVES: u8 = 18;
     pub(crate) const PLACES: u8 = 19;
     pub(crate) const SCRIPTED_PAGES: u8 = 20;

@@ -43,10 +43,10 @@ pub(crate) struct Alarm {
     pub(crate) parked: bool,
 }
 
-/// A request for robots.txt, which a redirect may have handed to another site. Errands are not stored:
+/// A request for robots.txt, which a redirect may have handed to another site. It is not stored:
 /// after a restart, their owners ask again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Errand {
+pub(crate) struct RobotsFetch {
     pub(crate) entry: Entry,
     /// The sites and origins whose rules this will be.
     pub(crate) owners: Vec<(Key, String)>,
@@ -94,7 +94,7 @@ pub(crate) struct Site {
     pub(crate) domain: Key,
     pub(crate) record: Record,
     pub(crate) seen: Seen,
-    pub(crate) errands: VecDeque<Errand>,
+    pub(crate) robots_fetches: VecDeque<RobotsFetch>,
     pub(crate) traps: Option<Box<Traps>>,
     pub(crate) seeds: Option<Box<SeedIndex>>,
     /// Until then its robots.txt has had its share of the loop's time.
@@ -118,7 +118,7 @@ impl Site {
             domain: domain_key(&record.name),
             record,
             seen: Seen::default(),
-            errands: VecDeque::new(),
+            robots_fetches: VecDeque::new(),
             traps: None,
             seeds: None,
             matching_until: Moment::default(),
@@ -180,7 +180,7 @@ impl Site {
 
     /// Whether it holds something that the shelf would lose.
     pub(crate) fn is_pinned(&self) -> bool {
-        !self.errands.is_empty() || self.record.origins.iter().any(|origin| origin.asking)
+        !self.robots_fetches.is_empty() || self.record.origins.iter().any(|origin| origin.asking)
     }
 
     /// The origin of this name, which is added if it is new.

@@ -131,7 +131,7 @@ mod tests {
     fn the_layouts_are_those_of_the_golden_file() {
         messor_testweb::assert_layouts!(
             "stored-layouts.txt": Cause, Quota, Trap, Outcome, Want, Role, Method, CallV1, Rank, Prospect, crate::scope::Move, Entry,
-            Record, Robots, Result<Robots, Cause>, crate::peers::Content, crate::Letter, crate::Notice, crate::Progress, crate::SeedFate,
+            Record, Robots, Result<Robots, Cause>, crate::peers::Content, crate::Handover, crate::Incident, crate::Progress, crate::SeedFate,
             crate::Place, crate::ledger::Tally, crate::outcomes::TurnedAway, crate::referrals::Referral,
             crate::renders::StarvedCursor, Candidate, SiteRenders,
         );

@@ -7,7 +7,7 @@ use messor_frontier::{Account, Policy};
 use messor_store::Store;
 
 use crate::examiner::Examiner;
-use crate::state::Course;
+use crate::state::RunState;
 
 /// The operator's side of a running harvest.
 pub trait Observer {
@@ -69,7 +69,7 @@ pub struct Conclusion<'a> {
     pub harvest: &'a Harvest,
     pub disk: &'a Disk,
     pub policy: &'a Policy,
-    pub course: &'a Course,
+    pub run_state: &'a RunState,
     /// Its WARCs that another program has cut short.
     pub cut_short: &'a [String],
 }

@@ -13,7 +13,7 @@ pub const BLOCK_FIELD: &str = "blockPage";
 pub const NOT_MODIFIED: &str = "http://netpreserve.org/warc/1.1/revisit/server-not-modified";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Memory {
+pub struct PastCapture {
     pub url: String,
     pub milliseconds: i64,
     pub status: u16,
@@ -82,7 +82,7 @@ impl Validators {
     }
 }
 
-impl Memory {
+impl PastCapture {
     pub fn date(&self) -> Timestamp {
         Timestamp::from_millisecond(self.milliseconds).unwrap_or_default()
     }

@@ -8,10 +8,10 @@ use messor_model::essence;
 use messor_warc::{HttpHead, POST_QUERY_FIELD, Reader, Record, RecordId};
 use tracing::{info, warn};
 
-use crate::capture::{BLOCK_FIELD, Listing, Memory, NOT_MODIFIED, Original, Validators, parse_digest};
+use crate::capture::{BLOCK_FIELD, Listing, NOT_MODIFIED, Original, PastCapture, Validators, parse_digest};
 use crate::error::Result;
 use crate::head::LOST;
-use crate::writer::Scribe;
+use crate::writer::HistoryWriter;
 
 /// Catching up on more than this is worth a word.
 const NOTICEABLE: u64 = 500 << 20;
@@ -28,7 +28,7 @@ impl Read for Watched {
     }
 }
 
-impl Scribe {
+impl HistoryWriter {
     /// Every file must be as long as its last commit. Stops early if that is wanted.
     pub fn catch_up(&mut self, collection: &Collection, wants_stop: impl Fn() -> bool) -> Result<()> {
         self.write_off_losses(collection)?;
@@ -115,11 +115,10 @@ impl Scribe {
                     let is_sound = record.read_to_string(&mut text).is_ok();
                     let field =
                         |name| text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
-                    if let Some(memory) = capture.take().filter(|_| is_sound && field(BLOCK_FIELD).is_none())
-                    {
+                    if let Some(past) = capture.take().filter(|_| is_sound && field(BLOCK_FIELD).is_none()) {
                         let mut kinds = [Listing::News, Listing::Other].into_iter();
                         let listing = kinds.find(|kind| kind.name() == field(Listing::FIELD));
-                        self.note(Memory { listing: listing.unwrap_or_default(), ..memory })?;
+                        self.note(PastCapture { listing: listing.unwrap_or_default(), ..past })?;
                     }
                 }
                 _ => {}
@@ -128,7 +127,7 @@ impl Scribe {
         Ok(file.failure)
     }
 
-    fn recall(&self, record: &mut Record<'_, impl Read>, warc: &str) -> Result<Option<Memory>> {
+    fn recall(&self, record: &mut Record<'_, impl Read>, warc: &str) -> Result<Option<PastCapture>> {
         let url = record.target().and_then(|url| url.parse::<url::Url>().ok());
         let (Some(url), Some(date), None) = (url, record.date(), record.field(POST_QUERY_FIELD)) else {
             return Ok(None);
@@ -136,19 +135,23 @@ impl Scribe {
         let (is_revisit, milliseconds) = (record.kind() == "revisit", date.as_millisecond());
         if record.field("WARC-Profile") == Some(NOT_MODIFIED) {
             let last = self.history.last_capture(&url)?;
-            return Ok(last.map(|last| Memory { milliseconds, original: None, ..Memory::clone(&last) }));
+            return Ok(last.map(|last| PastCapture {
+                milliseconds,
+                original: None,
+                ..PastCapture::clone(&last)
+            }));
         }
         let cut = record.field("WARC-Truncated").filter(|_| !is_revisit).map(str::to_owned);
         let Ok(Some(head)) = HttpHead::read_response(record, &mut Vec::new()) else { return Ok(None) };
         let is_telling =
-            |&status: &u16| Memory::is_telling(status) && cut.as_ref().is_none_or(|by| by == "length");
+            |&status: &u16| PastCapture::is_telling(status) && cut.as_ref().is_none_or(|by| by == "length");
         let Some(status) = head.status.filter(is_telling) else { return Ok(None) };
         let payload = record.field("WARC-Payload-Digest").and_then(parse_digest);
         let length = u64::from(payload != Some(messor_warc::Digest::of(&[]).as_bytes()));
-        let payload = payload.filter(|_| cut.is_none() && Memory::is_shareable(status, length));
+        let payload = payload.filter(|_| cut.is_none() && PastCapture::is_shareable(status, length));
         let id = record.field("WARC-Record-ID").and_then(|id| id.parse::<RecordId>().ok());
         let header = |name: &str| head.fields.get(name).map(str::as_bytes);
-        Ok(Some(Memory {
+        Ok(Some(PastCapture {
             url: url.into(),
             milliseconds,
             status,

@@ -13,8 +13,8 @@ mod reader;
 mod runs;
 mod writer;
 
-pub use capture::{BLOCK_FIELD, Listing, Memory, NOT_MODIFIED, Original, Validators, parse_digest};
+pub use capture::{BLOCK_FIELD, Listing, NOT_MODIFIED, Original, PastCapture, Validators, parse_digest};
 pub use error::Error;
 pub use prime::{Primed, prime};
 pub use reader::{History, Precedent, has_saved};
-pub use writer::Scribe;
+pub use writer::HistoryWriter;

@@ -9,9 +9,9 @@ use jiff::tz::Offset;
 use messor_collection::{Collection, Context, Disk};
 use tracing::warn;
 
-use crate::capture::{Memory, Original, parse_digest};
+use crate::capture::{Original, PastCapture, parse_digest};
 use crate::error::{Error, Result};
-use crate::writer::Scribe;
+use crate::writer::HistoryWriter;
 
 const LONGEST_LINE: u64 = 1 << 20;
 const BAD_LINES_SHOWN: u64 = 10;
@@ -41,7 +41,7 @@ struct Listed {
 }
 
 /// `None` for a sound line that names no original.
-fn parse(line: &str, legend: &str) -> std::result::Result<Option<Memory>, &'static str> {
+fn parse(line: &str, legend: &str) -> std::result::Result<Option<PastCapture>, &'static str> {
     let mut parts = line.splitn(3, ' ');
     let (stamp, listed) = match (parts.nth(1), parts.next()) {
         (Some(stamp), Some(json)) if json.starts_with('{') => {
@@ -70,14 +70,14 @@ fn parse(line: &str, legend: &str) -> std::result::Result<Option<Memory>, &'stat
         && mime != "warc/revisit"
         && method.is_none_or(|method| method == "GET")
         && url.starts_with("http");
-    Ok(parse_digest(&digest).filter(|_| is_original).map(|payload| Memory {
+    Ok(parse_digest(&digest).filter(|_| is_original).map(|payload| PastCapture {
         url,
         milliseconds: date.as_millisecond(),
         status: 200,
         payload: Some(payload),
         original: Some(Original::default()),
         media_type: mime,
-        ..Memory::default()
+        ..PastCapture::default()
     }))
 }
 
@@ -96,16 +96,16 @@ pub fn prime(root: &Path, indexes: &[PathBuf]) -> Result<Primed> {
     }
     let disk = Disk::default();
     let (collection, _lock) = Collection::claim(root, None, &disk, None)?;
-    let mut scribe = Scribe::open(&collection, &disk, BATCH as usize)?;
+    let mut history_writer = HistoryWriter::open(&collection, &disk, BATCH as usize)?;
     let mut primed = Primed::default();
     for path in indexes {
-        scribe.prime_from(path, &mut primed)?;
-        scribe.save()?;
+        history_writer.prime_from(path, &mut primed)?;
+        history_writer.save()?;
     }
     Ok(primed)
 }
 
-impl Scribe {
+impl HistoryWriter {
     fn prime_from(&mut self, path: &Path, primed: &mut Primed) -> Result<()> {
         let has_own = !self.head.absorbed.is_empty();
         let mut file = open(path).cannot("read", path)?;
@@ -127,8 +127,8 @@ impl Scribe {
             let parsed = parse(line, &legend);
             is_index |= parsed.is_ok();
             match parsed {
-                Ok(Some(memory)) if !has_own || self.is_news(&memory)? => {
-                    self.note_unseen(&memory)?;
+                Ok(Some(past)) if !has_own || self.is_news(&past)? => {
+                    self.note_unseen(&past)?;
                     primed.originals += 1;
                     if primed.originals.is_multiple_of(BATCH) {
                         self.save()?;
@@ -152,10 +152,10 @@ impl Scribe {
     }
 
     /// The collection's own captures can be read here, and must not be hidden by another archive's.
-    fn is_news(&self, memory: &Memory) -> Result<bool> {
-        for key in memory.keys() {
+    fn is_news(&self, past: &PastCapture) -> Result<bool> {
+        for key in past.keys() {
             let is_own =
-                |known: &Memory| known.original.as_ref().is_none_or(|original| original.id.is_some());
+                |known: &PastCapture| known.original.as_ref().is_none_or(|original| original.id.is_some());
             if self.history.find(key)?.is_some_and(|known| is_own(&known)) {
                 return Ok(false);
             }
@@ -190,9 +190,9 @@ mod tests {
             (json("\"200\"", format!("sha1:{DIGEST}")), USUAL_LEGEND),
             (json("200", hex), USUAL_LEGEND),
         ] {
-            let memory = parse(&line, legend).unwrap().unwrap();
-            assert_eq!((&*memory.url, memory.payload), ("http://a.test/", parse_digest(DIGEST)), "{line}");
-            assert_eq!(memory.date().to_string(), "2024-01-02T03:04:05Z");
+            let past = parse(&line, legend).unwrap().unwrap();
+            assert_eq!((&*past.url, past.payload), ("http://a.test/", parse_digest(DIGEST)), "{line}");
+            assert_eq!(past.date().to_string(), "2024-01-02T03:04:05Z");
         }
         for columns in [format!("warc/revisit 200 {DIGEST}"), format!("- 404 {DIGEST}"), "- 200 -".into()] {
             let line = format!("k 20240102030405 http://a.test/ {columns}");
@@ -204,7 +204,7 @@ mod tests {
     fn a_line_cut_anywhere_never_gives_another_digest() {
         let line = format!("k 20240102030405 http://ä.test/ text/html 200 {DIGEST} - - 9 0 a.warc");
         let cuts = line.char_indices().filter_map(|(end, _)| parse(&line[..end], USUAL_LEGEND).ok()?);
-        let payloads: std::collections::BTreeSet<_> = cuts.map(|memory| memory.payload).collect();
+        let payloads: std::collections::BTreeSet<_> = cuts.map(|past| past.payload).collect();
         assert_eq!(Vec::from_iter(payloads), [parse_digest(DIGEST)]);
     }
 }

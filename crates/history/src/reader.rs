@@ -14,18 +14,18 @@ use messor_warc::{Digest, HttpHead, Reader, StoredResponse};
 use parking_lot::{Mutex, RwLock};
 use url::Url;
 
-use crate::capture::{Listing, Memory, parse_digest, payload_key, url_keys};
+use crate::capture::{Listing, PastCapture, parse_digest, payload_key, url_keys};
 use crate::error::{Error, Result};
 use crate::head::{self, Head};
 use crate::runs::Run;
 
-/// Most memories take one read of this size.
+/// Most past captures take one read of this size.
 const USUAL_RECORD: usize = 512;
 
 #[derive(Default)]
 pub(crate) struct Known {
     /// What the runs do not have yet.
-    pub(crate) recent: HashMap<u64, Arc<Memory>>,
+    pub(crate) recent: HashMap<u64, Arc<PastCapture>>,
     /// Oldest first.
     pub(crate) runs: Arc<[Arc<Run>]>,
 }
@@ -47,8 +47,8 @@ pub struct History {
 /// A URL's last capture, with the original of its payload.
 #[derive(Clone)]
 pub struct Precedent {
-    pub last: Arc<Memory>,
-    pub original: Arc<Memory>,
+    pub last: Arc<PastCapture>,
+    pub original: Arc<PastCapture>,
 }
 
 /// Whether the history on disk has all of a WARC of this size.
@@ -56,8 +56,8 @@ pub fn has_saved(collection: &Collection, warc: &str, size: u64) -> Result<bool>
     Ok(Head::read(collection)?.is_some_and(|head| head.absorbed.get(warc) >= Some(&size)))
 }
 
-fn place_of(memory: &Memory) -> Option<&(String, u64)> {
-    memory.original.as_ref()?.place.as_ref()
+fn place_of(past: &PastCapture) -> Option<&(String, u64)> {
+    past.original.as_ref()?.place.as_ref()
 }
 
 impl History {
@@ -85,16 +85,16 @@ impl History {
         })
     }
 
-    pub(crate) fn find(&self, key: u64) -> Result<Option<Arc<Memory>>> {
+    pub(crate) fn find(&self, key: u64) -> Result<Option<Arc<PastCapture>>> {
         let runs = {
             let known = self.known.read();
-            if let Some(memory) = known.recent.get(&key) {
-                return Ok(Some(memory.clone()));
+            if let Some(past) = known.recent.get(&key) {
+                return Ok(Some(past.clone()));
             }
             known.runs.clone()
         };
         let offset = runs.iter().rev().find_map(|run| run.find(key).transpose());
-        let found = offset.map(|offset| self.memory_at(offset?).map(Arc::new)).transpose();
+        let found = offset.map(|offset| self.past_capture_at(offset?).map(Arc::new)).transpose();
         Ok(found.cannot("read", &self.folder)?)
     }
 
@@ -102,12 +102,13 @@ impl History {
         self.shared.get_or_init(|| Mutex::new(database));
     }
 
-    fn find_shared(&self, key: u64) -> Result<Option<Arc<Memory>>> {
-        let bytes = self.shared.get().map(|database| database.lock().memory(key)).transpose()?.flatten();
+    fn find_shared(&self, key: u64) -> Result<Option<Arc<PastCapture>>> {
+        let bytes =
+            self.shared.get().map(|database| database.lock().past_capture(key)).transpose()?.flatten();
         Ok(bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()).map(Arc::new))
     }
 
-    fn memory_at(&self, offset: u64) -> io::Result<Memory> {
+    fn past_capture_at(&self, offset: u64) -> io::Result<PastCapture> {
         let mut bytes = vec![0; USUAL_RECORD];
         self.log.read_at(&mut bytes, offset)?;
         let size = 4 + u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) as usize;
@@ -119,8 +120,8 @@ impl History {
     }
 
     /// Whether it lay in a WARC that is gone for good, or shorter than it was.
-    fn is_lost(&self, memory: &Memory) -> bool {
-        let Some((warc, size)) = memory.warc().and_then(|warc| Some((warc, *self.sizes.read().get(warc)?)))
+    fn is_lost(&self, past: &PastCapture) -> bool {
+        let Some((warc, size)) = past.warc().and_then(|warc| Some((warc, *self.sizes.read().get(warc)?)))
         else {
             return false;
         };
@@ -128,20 +129,17 @@ impl History {
     }
 
     /// `None` also if the payload of that capture is lost.
-    pub fn last_capture(&self, url: &Url) -> Result<Option<Arc<Memory>>> {
+    pub fn last_capture(&self, url: &Url) -> Result<Option<Arc<PastCapture>>> {
         let mut found = Vec::new();
         for key in url_keys(url) {
             found.extend([self.find_shared(key)?, self.find(key)?].into_iter().flatten());
         }
         // What was filed under a shorter spelling counts only while the rules still take the two for one.
-        let is_same = |memory: &Arc<Memory>| {
-            memory.url == url.as_str()
-                || memory
-                    .url
-                    .parse()
-                    .is_ok_and(|other| without_session_ids(&other) == without_session_ids(url))
+        let is_same = |past: &Arc<PastCapture>| {
+            past.url == url.as_str()
+                || past.url.parse().is_ok_and(|other| without_session_ids(&other) == without_session_ids(url))
         };
-        let Some(last) = found.into_iter().filter(is_same).max_by_key(|memory| memory.milliseconds) else {
+        let Some(last) = found.into_iter().filter(is_same).max_by_key(|past| past.milliseconds) else {
             return Ok(None);
         };
         let holder = match last.payload.filter(|_| last.original.is_none()) {
@@ -151,18 +149,18 @@ impl History {
         Ok(Some(last).filter(|_| holder.is_none_or(|holder| !self.is_lost(&holder))))
     }
 
-    pub fn original(&self, payload: Digest) -> Result<Option<Arc<Memory>>> {
+    pub fn original(&self, payload: Digest) -> Result<Option<Arc<PastCapture>>> {
         let key = payload_key(payload);
         let found = self.find(key)?.map_or_else(|| self.find_shared(key), |own| Ok(Some(own)))?;
-        let found = found.filter(|memory| !self.lost.read().contains(&payload) && !self.is_lost(memory));
-        Ok(found.filter(|memory| memory.payload == Some(payload.as_bytes()) && memory.original.is_some()))
+        let found = found.filter(|past| !self.lost.read().contains(&payload) && !self.is_lost(past));
+        Ok(found.filter(|past| past.payload == Some(payload.as_bytes()) && past.original.is_some()))
     }
 
     /// A URL's last capture, if its payload can be read here and replayed as that URL's.
     pub fn precedent(&self, url: &Url) -> Result<Option<Precedent>> {
         let Some(last) = self.last_capture(url)? else { return Ok(None) };
         let original = last.payload.map(|payload| self.original(payload.into())).transpose()?.flatten();
-        let serves = |original: &Arc<Memory>| {
+        let serves = |original: &Arc<PastCapture>| {
             (&original.media_type, original.status) == (&last.media_type, last.status)
                 && self.is_readable(original)
         };
@@ -184,14 +182,14 @@ impl History {
 
     /// Lets later captures refer to this one, which must go to the archive next. Refuses if its payload has
     /// meanwhile got an original that serves as well.
-    pub fn publish(&self, memory: &Arc<Memory>) -> bool {
-        let Some((payload, held)) = memory.payload.map(Digest::from).zip(memory.original.as_ref()) else {
+    pub fn publish(&self, past: &Arc<PastCapture>) -> bool {
+        let Some((payload, held)) = past.payload.map(Digest::from).zip(past.original.as_ref()) else {
             return true;
         };
         let was_lost = self.lost.write().extract_if(.., |lost| *lost == payload).count() > 0;
         let mut known = self.known.write();
-        let rival = known.recent.get(&payload_key(payload)).filter(|rival| rival.payload == memory.payload);
-        let serves = |rival: &Arc<Memory>| {
+        let rival = known.recent.get(&payload_key(payload)).filter(|rival| rival.payload == past.payload);
+        let serves = |rival: &Arc<PastCapture>| {
             rival.original.as_ref().is_some_and(|other| held.chunked || !other.chunked)
                 && self.is_at_hand(rival)
                 && !self.is_lost(rival)
@@ -199,29 +197,28 @@ impl History {
         if !was_lost && rival.is_some_and(serves) {
             return false;
         }
-        known.recent.insert(payload_key(payload), memory.clone());
+        known.recent.insert(payload_key(payload), past.clone());
         true
     }
 
     /// Whether an original can be read without asking object storage.
-    pub fn is_on_disk(&self, memory: &Memory) -> bool {
-        let closed = place_of(memory).map(|(name, _)| self.collection.archive().join(name));
+    pub fn is_on_disk(&self, past: &PastCapture) -> bool {
+        let closed = place_of(past).map(|(name, _)| self.collection.archive().join(name));
         closed.is_some_and(|closed| closed.with_added_extension("open").exists() || closed.exists())
     }
 
-    fn is_readable(&self, memory: &Memory) -> bool {
-        self.is_on_disk(memory)
-            || place_of(memory).is_some_and(|(name, _)| self.collection.uploads.offers(name))
+    fn is_readable(&self, past: &PastCapture) -> bool {
+        self.is_on_disk(past) || place_of(past).is_some_and(|(name, _)| self.collection.uploads.offers(name))
     }
 
     /// Whether an original lies in this collection, or is on its way there.
-    pub fn is_at_hand(&self, memory: &Memory) -> bool {
-        memory.original.as_ref().is_some_and(|original| original.id.is_some() && original.place.is_none())
-            || self.is_readable(memory)
+    pub fn is_at_hand(&self, past: &PastCapture) -> bool {
+        past.original.as_ref().is_some_and(|original| original.id.is_some() && original.place.is_none())
+            || self.is_readable(past)
     }
 
     /// Reads an original, up to `limit` bytes of its payload. One that cannot be read is not used again.
-    pub fn body(&self, original: &Memory, limit: usize) -> Option<StoredResponse> {
+    pub fn body(&self, original: &PastCapture, limit: usize) -> Option<StoredResponse> {
         let read = place_of(original).and_then(|(name, offset)| {
             StoredResponse::read(self.collection.read_warc(name, *offset).ok()?, *offset, limit).ok()
         });

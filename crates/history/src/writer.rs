@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use messor_collection::{Appender, Collection, Context, Disk, names_in};
 
-use crate::capture::{Listing, Memory};
+use crate::capture::{Listing, PastCapture};
 use crate::error::{Error, Result};
 use crate::head::{FEEDS, HEAD, Head, LOG, VERSION, run_path};
 use crate::reader::History;
 use crate::runs::{self, Pair, Run};
 
 /// The writing half of the history.
-pub struct Scribe {
+pub struct HistoryWriter {
     pub history: Arc<History>,
     pub(crate) head: Head,
     /// The WARCs that this run has found to be lost.
@@ -22,13 +22,13 @@ pub struct Scribe {
     log: Appender,
     feeds: Appender,
     fresh: Vec<Pair>,
-    /// The memories of those pairs that are in the history's `recent`.
-    held: Vec<(u64, Arc<Memory>)>,
+    /// The past captures of those pairs that are in the history's `recent`.
+    held: Vec<(u64, Arc<PastCapture>)>,
     is_changed: bool,
     batch: usize,
 }
 
-impl Scribe {
+impl HistoryWriter {
     /// Opens or creates a history, without whatever was written after its last batch. A batch has this
     /// many keys.
     pub fn open(collection: &Collection, disk: &Disk, batch: usize) -> Result<Self> {
@@ -70,30 +70,30 @@ impl Scribe {
     }
 
     /// Adds a capture. It is on disk for good only after the next `save`.
-    pub fn note(&mut self, memory: Memory) -> Result<()> {
-        if memory.listing == Listing::News
-            && let Ok(url) = memory.url.parse()
+    pub fn note(&mut self, past: PastCapture) -> Result<()> {
+        if past.listing == Listing::News
+            && let Ok(url) = past.url.parse()
             && self.history.last_capture(&url)?.is_none_or(|last| last.listing != Listing::News)
         {
             self.feeds.append(format!("{url}\n").as_bytes())?;
         }
         let first = self.fresh.len();
-        self.note_unseen(&memory)?;
-        let (memory, mut known) = (Arc::new(memory), self.history.known.write());
+        self.note_unseen(&past)?;
+        let (past, mut known) = (Arc::new(past), self.history.known.write());
         for &(key, _) in &self.fresh[first..] {
-            known.recent.insert(key, memory.clone());
-            self.held.push((key, memory.clone()));
+            known.recent.insert(key, past.clone());
+            self.held.push((key, past.clone()));
         }
         Ok(())
     }
 
     /// Like `note`, but the capture cannot be looked up before the next `save`.
-    pub(crate) fn note_unseen(&mut self, memory: &Memory) -> Result<()> {
+    pub(crate) fn note_unseen(&mut self, past: &PastCapture) -> Result<()> {
         let offset = self.log.length;
-        let record = memory.to_bytes();
+        let record = past.to_bytes();
         self.log.append(&(record.len() as u32).to_le_bytes())?;
         self.log.append(&record)?;
-        self.fresh.extend(memory.keys().map(|key| (key, offset)));
+        self.fresh.extend(past.keys().map(|key| (key, offset)));
         self.is_changed = true;
         Ok(())
     }
@@ -142,8 +142,8 @@ impl Scribe {
 
         let mut known = self.history.known.write();
         known.runs = runs.into();
-        for (key, memory) in self.held.drain(..) {
-            if known.recent.get(&key).is_some_and(|recent| Arc::ptr_eq(recent, &memory)) {
+        for (key, past) in self.held.drain(..) {
+            if known.recent.get(&key).is_some_and(|recent| Arc::ptr_eq(recent, &past)) {
                 known.recent.remove(&key);
             }
         }

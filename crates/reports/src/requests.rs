@@ -4,7 +4,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use messor_collection::harvests_of;
-use messor_harvest::{Course, read_requests, site_named, snapshot};
+use messor_harvest::{RunState, read_requests, site_named, snapshot};
 use messor_model::site_key;
 use serde::Serialize;
 
@@ -42,7 +42,7 @@ pub fn requests_to(
             continue;
         }
         let Some(mut store) = snapshot(harvest)? else { continue };
-        let agents = Course::of_harvest(&mut store, &harvest.name)?.user_agents;
+        let agents = RunState::of_harvest(&mut store, &harvest.name)?.user_agents;
         read_requests(&mut store, key, |sent| {
             let agent = agents.iter().rfind(|(since, _)| *since <= sent.started).or(agents.first());
             each(Request {

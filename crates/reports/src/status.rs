@@ -6,7 +6,7 @@ use std::path::Path;
 
 use messor_collection::current_of;
 use messor_frontier::Progress;
-use messor_harvest::{Course, snapshot};
+use messor_harvest::{RunState, snapshot};
 use messor_model::{Moment, Stage, count, grouped, seconds, size};
 use serde::Serialize;
 
@@ -71,29 +71,29 @@ pub fn status(root: &Path) -> Result<Status> {
     // Asked first, so that a harvest which ends meanwhile is not taken for an interrupted one.
     let is_running = collection.is_being_crawled();
     let mut workers = Vec::new();
-    let (progress, course) = match snapshot(&harvest)? {
+    let (progress, run_state) = match snapshot(&harvest)? {
         Some(mut store) => {
             for row in store.shared().map(|shared| shared.worker_rows().to_vec()).unwrap_or_default() {
                 let captures = Progress::of_worker(&mut store, row.id.cast_unsigned())?.captures;
                 workers.push(WorkerStatus { name: row.tag, place: row.place, live: row.is_live, captures });
             }
-            (Progress::read(&mut store)?, Course::of_harvest(&mut store, &harvest.name)?)
+            (Progress::read(&mut store)?, RunState::of_harvest(&mut store, &harvest.name)?)
         }
         None => Default::default(),
     };
-    let state = match (course.ending, is_running || workers.iter().any(|worker| worker.live), &course.paused)
-    {
-        (Some(_), ..) => State::Finished,
-        (None, false, _) => State::Interrupted,
-        (None, true, Some(_)) => State::Paused,
-        (None, true, None) => State::Running,
-    };
+    let state =
+        match (run_state.ending, is_running || workers.iter().any(|worker| worker.live), &run_state.paused) {
+            (Some(_), ..) => State::Finished,
+            (None, false, _) => State::Interrupted,
+            (None, true, Some(_)) => State::Paused,
+            (None, true, None) => State::Running,
+        };
     Ok(Status {
         harvest: harvest.name.clone(),
         state,
-        paused_because: course.paused.filter(|_| state == State::Paused),
+        paused_because: run_state.paused.filter(|_| state == State::Paused),
         seconds: progress.now.since(Moment::default()).as_secs(),
-        seeds: course.seeds + course.added_seeds,
+        seeds: run_state.seeds + run_state.added_seeds,
         captures: progress.captures,
         revisits: progress.revisits,
         queued: progress.count(Stage::Queued),

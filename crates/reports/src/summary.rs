@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use messor_collection::SUMMARY;
 use messor_frontier::Progress;
-use messor_harvest::{Conclusion, Course, Ending, actions_binding};
+use messor_harvest::{Conclusion, Ending, RunState, actions_binding};
 use messor_model::{Moment, Stage, count, grouped, seconds, size};
 
 use crate::files::{self, Cases, Digest, Subject};
@@ -38,21 +38,21 @@ const LEFT_OUT: [(Stage, &str, &str); 9] = [
 pub fn write_reports(
     end: Conclusion,
 ) -> std::result::Result<String, Box<dyn std::error::Error + Send + Sync>> {
-    let Conclusion { store, collection, harvest, disk, policy, course, cut_short } = end;
+    let Conclusion { store, collection, harvest, disk, policy, run_state, cut_short } = end;
     let actions = actions_binding(collection, harvest)?;
     let mut summary = Summary {
         progress: Progress::read(store)?,
-        digest: Digest { actions, ..files::write_notices(store, harvest, disk)? },
-        course,
+        digest: Digest { actions, ..files::write_incidents(store, harvest, disk)? },
+        run_state,
         root: &collection.root,
         reports: harvest.reports(),
         failing: Cases::default(),
         cut_short,
     };
-    if course.ending.is_some() {
+    if run_state.ending.is_some() {
         let Summary { progress, digest, .. } = &summary;
         let headline = &|has_errors| summary.headline(has_errors);
-        let subject = Subject { collection, harvest, disk, policy, progress, course, digest, headline };
+        let subject = Subject { collection, harvest, disk, policy, progress, run_state, digest, headline };
         summary.failing = files::write(store, &subject)?;
         disk.replace(&harvest.reports().join(SUMMARY), |file| write!(file, "{summary}"))?;
     }
@@ -62,7 +62,7 @@ pub fn write_reports(
 struct Summary<'a> {
     progress: Progress,
     digest: Digest,
-    course: &'a Course,
+    run_state: &'a RunState,
     root: &'a Path,
     reports: PathBuf,
     /// Known once the harvest is finished.
@@ -80,7 +80,7 @@ impl Summary<'_> {
         let others = [(self.digest.blocked.count > 0, "block pages"), (has_errors, "errors")];
         let cuts: Vec<&str> =
             cuts.chain(others.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name)).collect();
-        match self.course.ending {
+        match self.run_state.ending {
             None => format!("Harvest stopped after {time}. The same command resumes it."),
             Some(Ending::TimeLimit) => {
                 format!("Harvest cut short by --max-time after {time}. --continue reopens it.")
@@ -146,7 +146,7 @@ impl Display for Summary<'_> {
         let failed = format!(
             "{} of {} failed",
             grouped(digest.failed_seeds.count),
-            count(self.course.seeds + self.course.added_seeds, "seed")
+            count(self.run_state.seeds + self.run_state.added_seeds, "seed")
         );
         list(f, &failed, &digest.failed_seeds, "seed-problems.csv")?;
         list(f, "Seeds that moved", &digest.moves, "seed-problems.csv")?;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use messor_collection::{Collection, Harvest, harvests_of};
 use messor_frontier::{Explanation, explain};
-use messor_harvest::{Course, Ending, in_cluster, snapshot};
-use messor_history::{History, Memory};
+use messor_harvest::{Ending, RunState, in_cluster, snapshot};
+use messor_history::{History, PastCapture};
 use messor_model::Outcome;
 use messor_seeds::Line;
 use serde::Serialize;
@@ -76,7 +76,7 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
             }
         }
         if found.outcome == Outcome::Queued
-            && let Some(ending) = Course::of_harvest(&mut store, &harvest.name)?.ending
+            && let Some(ending) = RunState::of_harvest(&mut store, &harvest.name)?.ending
         {
             let cause = if ending == Ending::TimeLimit { "--max-time" } else { "the operator" };
             found.delay = Some(format!("{cause} ended the harvest first; --continue reopens it"));
@@ -108,7 +108,7 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
     })
 }
 
-fn last_capture(collection: &Collection, harvest: &Harvest, url: &Url) -> Result<Option<Arc<Memory>>> {
+fn last_capture(collection: &Collection, harvest: &Harvest, url: &Url) -> Result<Option<Arc<PastCapture>>> {
     let Some(history) = History::read(collection)? else { return Ok(None) };
     in_cluster(&harvest)?.into_iter().for_each(|(database, _)| history.share(database));
     Ok(history.last_capture(url)?)

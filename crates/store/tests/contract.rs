@@ -130,7 +130,7 @@ fn shards_are_dealt_evenly_and_an_old_token_commits_nothing() {
 }
 
 #[test]
-fn version_1_is_read_as_it_stands_and_migrated_for_writing() {
+fn version_2_is_read_as_it_stands_and_marked_for_writing() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("state");
     let (mut rng, mut model) = (fastrand::Rng::with_seed(5), MemoryShelf::default());
@@ -149,13 +149,15 @@ fn version_1_is_read_as_it_stands_and_migrated_for_writing() {
         writer.close();
     };
     work_on(&mut model);
-    let to_version_1 = "DROP TABLE addition; PRAGMA user_version = 1";
-    rusqlite::Connection::open(&path).unwrap().execute_batch(to_version_1).unwrap();
+    rusqlite::Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 2").unwrap();
 
     let before = std::fs::read(&path).unwrap();
     assert_same(&mut Store::snapshot(&path).unwrap().unwrap(), &mut model, &mut fastrand::Rng::with_seed(6));
     assert!(std::fs::read(&path).unwrap() == before);
     work_on(&mut model);
+    let version =
+        rusqlite::Connection::open(&path).unwrap().pragma_query_value(None, "user_version", |row| row.get(0));
+    assert_eq!(version, Ok(3));
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub(crate) use tag::Tag;
 const MAX_DATES: usize = 100;
 
 #[derive(Default)]
-pub(crate) struct Page {
+pub(crate) struct ParsedPage {
     pub(crate) title: String,
     pub(crate) heading: String,
     /// The body's words, and how many of them are in `<noscript>`.
@@ -77,7 +77,7 @@ impl Setting {
     }
 }
 
-impl Page {
+impl ParsedPage {
     pub(crate) fn read(response: &Response, seen: messor_extract::PageSummary) -> (Self, Vec<Reference>) {
         let html = messor_extract::page_source(&response.url, &response.raw_headers(), &response.body);
         let dom = Dom::parse(&html);
@@ -184,7 +184,7 @@ mod tests {
             block: None,
             redirect: None,
         };
-        let (page, references) = Page::read(&response, Default::default());
+        let (page, references) = ParsedPage::read(&response, Default::default());
         assert!(page.is_cut && (2000..3000).contains(&references.len()));
     }
 }

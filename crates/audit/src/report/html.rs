@@ -23,7 +23,7 @@ struct Pictures<'a> {
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Page<'a> {
+struct ReportPage<'a> {
     report: &'a Report,
     host: &'a str,
     pictures: Vec<Pictures<'a>>,
@@ -49,7 +49,7 @@ impl Finding {
     }
 }
 
-impl Page<'_> {
+impl ReportPage<'_> {
     fn percent(&self) -> usize {
         self.report.crawlable * 100 / self.report.reachable.max(1)
     }
@@ -84,7 +84,7 @@ pub(super) fn render(report: &Report, site: &Site) -> Result<String> {
         without: BASE64_STANDARD.encode(without),
     });
     let host = site[site.home()].url.host_str().unwrap_or_default();
-    Page { report, host, pictures: pictures.collect() }
+    ReportPage { report, host, pictures: pictures.collect() }
         .render()
         .map_err(|error| Error::Failed(error.to_string()))
 }

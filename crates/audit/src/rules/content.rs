@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Subject;
 use crate::findings::Severity::{Info, Warning};
 use crate::findings::{Advice, Findings, Rule};
-use crate::page::Page;
+use crate::page::ParsedPage;
 use crate::site::{Id, Mention, Passage, Trigger, Way};
 use crate::text::{self, counted, escaped};
 
@@ -50,7 +50,7 @@ impl Subject<'_> {
     }
 
     fn is_empty(&self, page: Id) -> bool {
-        let is_shell = self.site[page].page.as_deref().is_some_and(Page::is_shell);
+        let is_shell = self.site[page].page.as_deref().is_some_and(ParsedPage::is_shell);
         let added: usize = self
             .passages(page)
             .iter()
@@ -131,7 +131,13 @@ pub(super) fn check(subject: &Subject, findings: &mut Findings) -> HashSet<Id> {
     explained
 }
 
-fn report(subject: &Subject, findings: &mut Findings, id: Id, page: &Page, lost: &[&Passage]) -> Vec<Id> {
+fn report(
+    subject: &Subject,
+    findings: &mut Findings,
+    id: Id,
+    page: &ParsedPage,
+    lost: &[&Passage],
+) -> Vec<Id> {
     let (site, name) = (subject.site, subject.name(id));
     if !site.has_browser {
         let offers_something = |each: &Mention| {

@@ -13,7 +13,7 @@ mod sitemaps;
 use std::collections::HashSet;
 
 use crate::findings::{Advice, Findings, Rule, Severity};
-use crate::page::Page;
+use crate::page::ParsedPage;
 use crate::site::{Id, Mention, Reach, Resource, Sham, Site, domain};
 use crate::text::excerpt;
 
@@ -49,7 +49,7 @@ pub(crate) fn apply(site: &Site, reach: &Reach, findings: &mut Findings) {
 
 impl Subject<'_> {
     /// The real pages that a reader can reach.
-    fn pages(&self) -> impl Iterator<Item = (Id, &Page)> {
+    fn pages(&self) -> impl Iterator<Item = (Id, &ParsedPage)> {
         self.site.pages().filter(|(id, _)| self.reach.reader[*id] && self.site[*id].sham.is_none())
     }
 

@@ -9,7 +9,7 @@ use messor_model::Outcome;
 use url::{Position, Url};
 
 use super::{Id, Sham, Site, Way};
-use crate::page::Page;
+use crate::page::ParsedPage;
 use crate::text;
 
 /// A page's words, without those that only repeat its address.
@@ -32,7 +32,7 @@ fn is_paginated(url: &Url) -> bool {
 }
 
 impl Site {
-    pub(crate) fn pages(&self) -> impl Iterator<Item = (Id, &Page)> {
+    pub(crate) fn pages(&self) -> impl Iterator<Item = (Id, &ParsedPage)> {
         self.all().filter_map(|(id, resource)| Some((id, resource.own_page()?)))
     }
 
@@ -50,7 +50,7 @@ impl Site {
             .for_each(|id| self[id].sham = Some(Sham::Soft404));
     }
 
-    fn is_soft_404(&self, id: Id, page: &Page) -> bool {
+    fn is_soft_404(&self, id: Id, page: &ParsedPage) -> bool {
         let url = &self[id].url;
         let is_home = |words: &str| self[self.home()].page.as_ref().is_some_and(|home| home.words == words);
         let is_like = |(asked, ended, words): &(Url, Url, String)| {
@@ -99,13 +99,13 @@ impl Site {
         let mut originals: HashMap<(&str, &str), Vec<Id>> = HashMap::new();
         let mut copies = Vec::new();
         let pages = self.pages().filter(|(id, _)| self[*id].sham.is_none());
-        let names_other = |id: Id, page: &Page| {
+        let names_other = |id: Id, page: &ParsedPage| {
             let canonical = page.canonical.as_ref().and_then(|url| self.find(url));
             canonical
                 .map(|other| self.target(other))
                 .filter(|&other| other != id && self[other].own_page().is_some())
         };
-        let rank = |&(id, page): &(Id, &Page)| {
+        let rank = |&(id, page): &(Id, &ParsedPage)| {
             (!self[id].is_listed, id != home, names_other(id, page).is_some(), self[id].url.as_str().len())
         };
         for (id, page) in pages.sorted_by_cached_key(rank) {

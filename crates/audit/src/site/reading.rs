@@ -11,7 +11,7 @@ use messor_frontier::Entry;
 use messor_model::{Outcome, Want};
 
 use super::{Id, Kind, Mention, Sham, Site, Trigger, Way, sitemaps, traps};
-use crate::page::{Page, Tag};
+use crate::page::{ParsedPage, Tag};
 use crate::relay::Response;
 
 const BEACON_SIZE: usize = 100;
@@ -160,7 +160,7 @@ impl Site {
     }
 
     fn read_page(&mut self, id: Id, response: &Response, seen: messor_extract::PageSummary, finds: &[Found]) {
-        let (page, references) = Page::read(response, seen);
+        let (page, references) = ParsedPage::read(response, seen);
         let (mut known, mut plain) = (HashSet::new(), HashSet::new());
         let session_link =
             references.iter().find(|each| each.way == Way::Link && traps::has_session(&each.url));

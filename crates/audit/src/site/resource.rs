@@ -6,7 +6,7 @@ use messor_frontier::Entry;
 use messor_model::{Cause, Outcome};
 
 use super::{Id, Mention, Visit, Way, sitemaps};
-use crate::page::Page;
+use crate::page::ParsedPage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -42,7 +42,7 @@ pub(crate) struct Resource {
     pub(crate) block: Option<&'static str>,
     pub(crate) kind: Kind,
     pub(crate) mentions: Vec<Mention>,
-    pub(crate) page: Option<Box<Page>>,
+    pub(crate) page: Option<Box<ParsedPage>>,
     pub(crate) visit: Option<Box<Visit>>,
     pub(crate) sham: Option<Sham>,
     pub(crate) is_barren: bool,
@@ -113,7 +113,7 @@ impl Resource {
     }
 
     /// Its markup, if it is one of the site's pages and not a fragment that a script fetches.
-    pub(crate) fn own_page(&self) -> Option<&Page> {
+    pub(crate) fn own_page(&self) -> Option<&ParsedPage> {
         self.page
             .as_deref()
             .filter(|_| self.is_ok() && self.is_in_scope() && (self.is_linked || self.is_framed))

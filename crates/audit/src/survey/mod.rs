@@ -15,7 +15,7 @@ use messor_job::Terms;
 use messor_model::{Relation, Want};
 use messor_reports::Error;
 
-use crate::relay::{Line, News, Wish};
+use crate::relay::{HarvestEvent, Line, Wish};
 use crate::report::Coverage;
 use crate::site::{Id, Site};
 use crate::{Result, Settings, cannot};
@@ -120,16 +120,16 @@ impl Survey {
     /// Takes in one piece of news, if any comes in time.
     fn listen(&mut self, wait: Duration) {
         match self.line.news.recv_timeout(wait) {
-            Ok(News::Rest(wishes)) => self.rested_at = Some(wishes),
-            Ok(News::Barren(url)) => {
+            Ok(HarvestEvent::Rest(wishes)) => self.rested_at = Some(wishes),
+            Ok(HarvestEvent::Barren(url)) => {
                 let id = self.site.id(&url);
                 self.site[id].is_barren = true;
             }
-            Ok(News::LeftOut(entry, outcome)) => match entry.want {
+            Ok(HarvestEvent::LeftOut(entry, outcome)) => match entry.want {
                 Want::Trial(number) => drop(self.trials.insert(number, Err(outcome))),
                 _ => self.site.leave_out(entry, outcome),
             },
-            Ok(News::Response(entry, response)) => {
+            Ok(HarvestEvent::Response(entry, response)) => {
                 self.requests += 1;
                 match entry.want {
                     Want::Trial(number) => drop(self.trials.insert(number, Ok(trials::Reply::of(&response)))),

@@ -7,7 +7,7 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Survey;
-use crate::page::Page;
+use crate::page::ParsedPage;
 use crate::relay::{Response, Wish};
 use crate::site::Way;
 
@@ -27,7 +27,8 @@ pub(super) type Trial = Result<Reply, Outcome>;
 
 impl Reply {
     pub(super) fn of(response: &Response) -> Self {
-        let words = response.extract(Role::Any, None).page.map(|seen| Page::read(response, seen).0.words);
+        let words =
+            response.extract(Role::Any, None).page.map(|seen| ParsedPage::read(response, seen).0.words);
         let Response { url, status, block, redirect, .. } = response;
         Self { url: url.clone(), status: *status, block: *block, words, redirect: redirect.clone() }
     }

@@ -70,8 +70,8 @@ async fn a_post_gets_a_fresh_connection_and_is_not_repeated() {
     let (web, client) = (Web::start(), client());
     web.route("*", "/dead", Script::new().close());
     get(&client, &web.url("a.test", "/")).await.unwrap();
-    let post = Some(("text/plain".to_owned(), b"a".to_vec()));
-    let outcome = client.fetch(Request { post, ..request(&web.url("a.test", "/dead")) }).await;
+    let call = Some(messor_model::Call::post("text/plain", b"once".to_vec()));
+    let outcome = client.fetch(Request { call, ..request(&web.url("a.test", "/dead")) }).await;
     assert!(matches!(outcome, Err(Failure::Lost(_))));
     assert_eq!(connections_used(&web), [0, 1]);
 }

@@ -12,7 +12,7 @@ use crate::entry::Entry;
 use crate::lane::Lane;
 use crate::order::{Keep, Order, Source};
 use crate::policy::{Limits, RobotsPolicy};
-use crate::progress::Notice;
+use crate::progress::Incident;
 use crate::shelf::{Result, Shelf};
 use crate::site::{Alarm, Site};
 
@@ -55,8 +55,8 @@ impl<S: Shelf> Frontier<S> {
             if site.matching_until > now + MATCHING_SLACK {
                 return Ok(Plan::Sleep(Alarm { at: site.matching_until, parked: false }));
             }
-            if !site.errands.is_empty() {
-                match self.plan_errand(site, limits)? {
+            if !site.robots_fetches.is_empty() {
+                match self.plan_robots_fetch(site, limits)? {
                     Some(order) => return Ok(Plan::Request(order)),
                     None => continue,
                 }
@@ -77,7 +77,7 @@ impl<S: Shelf> Frontier<S> {
                         Source::Lane { lane, size },
                     )));
                 }
-                Fate::AwaitRobots if site.errands.is_empty() => return Ok(Plan::Idle),
+                Fate::AwaitRobots if site.robots_fetches.is_empty() => return Ok(Plan::Idle),
                 Fate::AwaitRobots => continue,
                 Fate::Skip => {}
                 Fate::Move(to) => site.record.lanes.push(&mut self.shelf, site.key, to, &entry),
@@ -249,7 +249,7 @@ impl<S: Shelf> Frontier<S> {
         if self.ledger.get(&mut self.shelf, payer)?.noticed != epoch {
             self.ledger.update(&mut self.shelf, payer, |tally| tally.noticed = epoch)?;
             let name = if entry.payer.is_empty() { &site.record.name } else { &entry.payer };
-            self.outcomes.notice(&mut self.shelf, &Notice::QuotaReached { site: name.clone(), quota });
+            self.outcomes.notice(&mut self.shelf, &Incident::QuotaReached { site: name.clone(), quota });
         }
         Ok(())
     }
@@ -309,7 +309,7 @@ impl<S: Shelf> Frontier<S> {
                     if let Some(family) = news {
                         self.outcomes.notice(
                             &mut self.shelf,
-                            &Notice::PutBack {
+                            &Incident::PutBack {
                                 site: site.record.name.clone(),
                                 url: entry.url.clone(),
                                 family,

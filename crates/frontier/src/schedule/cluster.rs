@@ -5,8 +5,8 @@ use messor_model::{Moment, PARTITIONS, site_key, site_name};
 use super::Frontier;
 use crate::entry::Entry;
 use crate::ledger::Charge;
-use crate::peers::{Content, Letter, Mail};
-use crate::progress::{Notice, Reopening};
+use crate::peers::{Content, Handover, RobotsWork};
+use crate::progress::{Incident, Reopening};
 use crate::shelf::{Result, Shelf};
 
 impl<S: Shelf> Frontier<S> {
@@ -21,17 +21,17 @@ impl<S: Shelf> Frontier<S> {
 
     /// One worker's part in continuing a cluster's harvest. Gives the steps for `reconsider`.
     pub fn announce_reopening(&mut self, what: Reopening) -> std::ops::Range<u64> {
-        self.outcomes.notice(&mut self.shelf, &Notice::Continued(what));
+        self.outcomes.notice(&mut self.shelf, &Incident::Continued(what));
         0..PARTITIONS
     }
 
-    pub fn take_letters(&mut self) -> Vec<Letter> {
+    pub fn take_handovers(&mut self) -> Vec<Handover> {
         self.ledger.owed.drain().for_each(|(key, charge)| self.peers.send(Content::Charge(key, charge)));
         self.peers.take_outbox()
     }
 
-    pub fn receive(&mut self, letter: Letter) -> Result<()> {
-        match letter.0 {
+    pub fn receive(&mut self, handover: Handover) -> Result<()> {
+        match handover.0 {
             Content::Entry(entry) => {
                 let url = entry.parsed()?;
                 let key = entry.key(&url);
@@ -54,13 +54,15 @@ impl<S: Shelf> Frontier<S> {
                 self.residents.put(site);
             }
             Content::Charge(key, charge) => self.ledger.charge(&mut self.shelf, key, charge)?,
-            Content::Errand(errand) => {
-                self.mail.push_back(Mail::Errand(errand.entry.parsed()?, errand.into()))
+            Content::RobotsFetch(fetch) => {
+                self.robots_work.push_back(RobotsWork::RobotsFetch(fetch.entry.parsed()?, fetch.into()))
             }
-            Content::Rules(site, origin, rules) => self.mail.push_back(Mail::Rules(site, origin, rules)),
+            Content::Rules(site, origin, rules) => {
+                self.robots_work.push_back(RobotsWork::Rules(site, origin, rules))
+            }
             Content::Move(moved) => self.scope.apply(&moved),
         }
-        self.deliver_mail()
+        self.deliver_robots_work()
     }
 
     /// Lets the sites ask again whose rules are overdue.

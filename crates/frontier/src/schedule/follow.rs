@@ -8,13 +8,13 @@ use messor_model::{
 use url::Url;
 
 use super::Frontier;
-use super::errands::robots_entry;
+use super::robots_fetches::robots_entry;
 use crate::census::SeedFate;
 use crate::entry::{Entry, Rank, key_of};
 use crate::order::Answer;
 use crate::peers::Content;
 use crate::policy::Limits;
-use crate::progress::Notice;
+use crate::progress::Incident;
 use crate::referrals;
 use crate::scope::{Breadth, Move};
 use crate::shelf::{Result, Shelf, append_record, part};
@@ -321,8 +321,10 @@ impl<S: Shelf> Frontier<S> {
             Move::Site(site) => format!("all of {site}"),
             Move::Below(site, path) => format!("{site}{path}"),
         };
-        self.outcomes
-            .notice(&mut self.shelf, &Notice::Moved { from: from.to_owned(), to: to.to_string(), admitted });
+        self.outcomes.notice(
+            &mut self.shelf,
+            &Incident::Moved { from: from.to_owned(), to: to.to_string(), admitted },
+        );
     }
 
     /// Queues an origin's sitemaps when the first of its pages in scope has its turn.

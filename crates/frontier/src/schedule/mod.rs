@@ -9,11 +9,11 @@
 mod admit;
 mod choose;
 mod cluster;
-mod errands;
 mod follow;
 mod reopen;
 mod requests;
 mod residence;
+mod robots_fetches;
 mod settle;
 mod steer;
 mod visits;
@@ -30,7 +30,7 @@ use crate::entry::Entry;
 use crate::ledger::Ledger;
 use crate::order::{Next, Order};
 use crate::outcomes::Outcomes;
-use crate::peers::{Mail, Peers};
+use crate::peers::{Peers, RobotsWork};
 use crate::policy::Policy;
 use crate::progress::Progress;
 use crate::recent::Recent;
@@ -66,7 +66,7 @@ pub struct Frontier<S> {
     peers: Peers,
     recent: Recent,
     freed: Vec<steer::Freed>,
-    mail: VecDeque<Mail>,
+    robots_work: VecDeque<RobotsWork>,
 }
 
 impl<S: Shelf> Frontier<S> {
@@ -94,7 +94,7 @@ impl<S: Shelf> Frontier<S> {
             peers: Peers::default(),
             recent: Recent::default(),
             freed: Vec::new(),
-            mail: VecDeque::new(),
+            robots_work: VecDeque::new(),
             shelf,
             policy,
             scope,
@@ -255,7 +255,7 @@ impl<S: Shelf> Frontier<S> {
             Plan::Idle => self.residents.rest(&mut site),
         }
         self.residents.put(site);
-        self.deliver_mail()?;
+        self.deliver_robots_work()?;
         Ok(next)
     }
 

@@ -13,7 +13,7 @@ use crate::entry::Entry;
 use crate::lane::Lane;
 use crate::ledger::Charge;
 use crate::order::{Answer, Fault, Order, Remarks, Report, Source};
-use crate::progress::Notice;
+use crate::progress::Incident;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
@@ -55,7 +55,7 @@ impl<S: Shelf> Frontier<S> {
         let mut remarks = Remarks::default();
         match (order.source, result) {
             (_, None) => {}
-            (Source::Errand, Some(result)) => self.settle_errand(&mut site, order, result),
+            (Source::RobotsFetch, Some(result)) => self.settle_robots_fetch(&mut site, order, result),
             (Source::Lane { lane, size }, Some(result)) => {
                 site.record.lanes.advance(lane, size);
                 site.last_failed = result.as_ref().map_or(true, |answer| answer.retry);
@@ -66,7 +66,7 @@ impl<S: Shelf> Frontier<S> {
             }
         }
         self.put_after_request(site);
-        self.deliver_mail()?;
+        self.deliver_robots_work()?;
         Ok(remarks)
     }
 
@@ -255,7 +255,7 @@ impl<S: Shelf> Frontier<S> {
             if site.record.verdicts.note_soft_404(likeness) {
                 self.outcomes.notice(
                     &mut self.shelf,
-                    &Notice::Soft404 { site: site.record.name.clone(), url: entry.url.clone() },
+                    &Incident::Soft404 { site: site.record.name.clone(), url: entry.url.clone() },
                 );
             }
         }
@@ -286,7 +286,7 @@ impl<S: Shelf> Frontier<S> {
         if !std::mem::replace(&mut site.record.block_noticed, true) {
             self.outcomes.notice(
                 &mut self.shelf,
-                &Notice::Blocked { site: site.record.name.clone(), kind: kind.to_owned() },
+                &Incident::Blocked { site: site.record.name.clone(), kind: kind.to_owned() },
             );
         }
     }

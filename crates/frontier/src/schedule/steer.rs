@@ -6,7 +6,7 @@ use messor_model::{Cause, Key, Stage, domain_key, site_key, site_matches};
 use super::Frontier;
 use crate::account::Account;
 use crate::policy::{Policy, Steering};
-use crate::progress::Notice;
+use crate::progress::Incident;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
@@ -89,7 +89,7 @@ impl<S: Shelf> Frontier<S> {
         site.record.reopen_held(traps);
         // Whatever still holds is noticed anew.
         self.ledger.update(&mut self.shelf, site.key, |tally| tally.noticed = None)?;
-        self.outcomes.notice(&mut self.shelf, &Notice::Freed { site: site.record.name.clone(), traps });
+        self.outcomes.notice(&mut self.shelf, &Incident::Freed { site: site.record.name.clone(), traps });
         self.renders.release_starved(&mut self.shelf, site.key)
     }
 

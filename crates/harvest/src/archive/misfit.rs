@@ -25,7 +25,7 @@ pub(super) fn misfit(
         let is_later = serial_of(name) >= Some(files.next_serial);
         match name.ends_with(".warc.gz") {
             true => is_later || recorded(name).is_some_and(|warc| !warc.full),
-            false => name.ends_with(".open") && checkpoint.course.written == 0,
+            false => name.ends_with(".open") && checkpoint.run_state.written == 0,
         }
     };
     if let Some(name) = present.iter().find(is_unknown) {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use messor_collection::{Appender, Collection, Context, Disk, Harvest, Step, finish, hash_of, open_path};
 use messor_frontier::{Place, Ticket};
-use messor_history::{History, Memory, Scribe};
+use messor_history::{History, HistoryWriter, PastCapture};
 use messor_job::Job;
 use messor_store::{Batch, Writer};
 use messor_warc::{Encoder, Header, RecordId};
@@ -22,7 +22,7 @@ use sha2::{Digest, Sha256};
 
 use crate::capture::{Capture, Records};
 use crate::error::{Result, StateContext};
-use crate::state::{Checkpoint, Course, Files, OpenWarc};
+use crate::state::{Checkpoint, Files, OpenWarc, RunState};
 pub(crate) use captures::Captures;
 
 /// What one commit makes durable.
@@ -30,7 +30,7 @@ pub(crate) struct Parcel {
     pub(crate) captures: Vec<Capture>,
     pub(crate) log: Vec<u8>,
     pub(crate) batch: Batch,
-    pub(crate) course: Course,
+    pub(crate) run_state: RunState,
 }
 
 /// The WARC file that records go to.
@@ -80,7 +80,7 @@ pub(crate) struct Archive {
     placed: Vec<(Ticket, Place)>,
     warc_size: u64,
     warcinfo: Vec<u8>,
-    scribe: Option<Scribe>,
+    history_writer: Option<HistoryWriter>,
 }
 
 impl Archive {
@@ -104,7 +104,7 @@ impl Archive {
             next_serial: files.next_serial,
             placed: files.placed.clone(),
             current: None,
-            scribe: None,
+            history_writer: None,
             full: Vec::new(),
             disk,
             collection,
@@ -130,10 +130,10 @@ impl Archive {
         batch: usize,
         wants_stop: impl Fn() -> bool,
     ) -> Result<Option<Arc<History>>> {
-        let mut scribe = Scribe::open(&self.collection, &self.disk, batch)?;
-        scribe.catch_up(&self.collection, &wants_stop)?;
-        self.scribe = (!wants_stop()).then_some(scribe);
-        Ok(self.scribe.as_ref().map(|scribe| scribe.history.clone()))
+        let mut history_writer = HistoryWriter::open(&self.collection, &self.disk, batch)?;
+        history_writer.catch_up(&self.collection, &wants_stop)?;
+        self.history_writer = (!wants_stop()).then_some(history_writer);
+        Ok(self.history_writer.as_ref().map(|history_writer| history_writer.history.clone()))
     }
 
     /// Gives the places of the parcel's captures.
@@ -143,20 +143,20 @@ impl Archive {
             self.add(capture)?;
         }
         self.log.append(&parcel.log)?;
-        self.record(Some(parcel.batch), parcel.course)?;
+        self.record(Some(parcel.batch), parcel.run_state)?;
         Ok(self.placed.clone())
     }
 
     /// Finishes the open WARC, so that the collection can be read as it stands.
-    pub(crate) fn close_warc(&mut self, course: Course) -> Result<()> {
+    pub(crate) fn close_warc(&mut self, run_state: RunState) -> Result<()> {
         self.retire()?;
-        self.record(None, course)?;
+        self.record(None, run_state)?;
         self.save_history()
     }
 
     /// All that was added must be committed.
     pub(crate) fn save_history(&mut self) -> Result<()> {
-        Ok(self.scribe.as_mut().map_or(Ok(()), Scribe::save)?)
+        Ok(self.history_writer.as_mut().map_or(Ok(()), HistoryWriter::save)?)
     }
 
     /// Leaves the harvest one index. Its WARCs must be closed.
@@ -168,7 +168,7 @@ impl Archive {
     pub(crate) fn cut_short(&self) -> Vec<String> {
         let is_short =
             |(name, size): &&(String, u64)| self.collection.size_on_disk(name).is_some_and(|now| now < *size);
-        let earlier = self.scribe.iter().flat_map(|scribe| &scribe.newly_lost);
+        let earlier = self.history_writer.iter().flat_map(|history_writer| &history_writer.newly_lost);
         let earlier = earlier.filter(|name| name.starts_with(&self.harvest.warc_prefix()));
         earlier.chain(self.finished.iter().filter(is_short).map(|(name, _)| name)).cloned().collect()
     }
@@ -204,7 +204,7 @@ impl Archive {
 
     fn add(
         &mut self,
-        Capture { records, mut index, ticket, memory, if_lost, original_warc }: Capture,
+        Capture { records, mut index, ticket, past, if_lost, original_warc }: Capture,
     ) -> Result<()> {
         let mut warc = self.current.take().map_or_else(|| self.start_warc(), Ok)?;
         index.offset = warc.file.length;
@@ -226,13 +226,13 @@ impl Archive {
         let mut line = Vec::with_capacity(400);
         index.write_line(&warc.name, &mut line);
         warc.index.append(&line)?;
-        if let (Some(scribe), Some(memory)) = (&mut self.scribe, memory) {
-            let mut memory = Memory::clone(&memory);
-            memory.original.iter_mut().for_each(|held| held.place = Some((warc.name.clone(), index.offset)));
+        if let (Some(history_writer), Some(past)) = (&mut self.history_writer, past) {
+            let mut past = PastCapture::clone(&past);
+            past.original.iter_mut().for_each(|held| held.place = Some((warc.name.clone(), index.offset)));
             if let Some(shared) = self.state.shared() {
-                memory.keys().for_each(|key| shared.remember(key, &warc.name, memory.to_bytes()));
+                past.keys().for_each(|key| shared.remember(key, &warc.name, past.to_bytes()));
             }
-            scribe.note(memory)?;
+            history_writer.note(past)?;
         }
         let is_full = warc.file.length >= self.warc_size;
         self.current = Some(warc);
@@ -246,12 +246,12 @@ impl Archive {
         Ok(())
     }
 
-    fn record(&mut self, batch: Option<Batch>, course: Course) -> Result<()> {
+    fn record(&mut self, batch: Option<Batch>, run_state: RunState) -> Result<()> {
         let mut warcs: Vec<OpenWarc> = self.full.iter().map(|(warc, _)| warc.clone()).collect();
         warcs.extend(self.current.as_mut().map(|warc| warc.sync(false)).transpose()?);
         self.log.sync()?;
-        if let Some(scribe) = &mut self.scribe {
-            warcs.iter().for_each(|warc| scribe.absorbed(&warc.name, warc.length));
+        if let Some(history_writer) = &mut self.history_writer {
+            warcs.iter().for_each(|warc| history_writer.absorbed(&warc.name, warc.length));
         }
         let files = Files {
             warcs,
@@ -261,7 +261,7 @@ impl Archive {
         };
         self.disk.before(Step::Commit).cannot("write", &self.harvest.database)?;
         self.state
-            .commit(batch, &Checkpoint { files, course }.to_bytes())
+            .commit(batch, &Checkpoint { files, run_state }.to_bytes())
             .state_at("write", &self.harvest.database)?;
         // An uploaded WARC is deleted only once the history has saved it.
         let has_full_warc = !self.full.is_empty();
@@ -269,7 +269,8 @@ impl Archive {
             finish(&self.disk, &self.collection, &warc.name, Some(hash))?;
             self.finished.push((warc.name, warc.length));
         }
-        let due = self.scribe.as_mut().filter(|scribe| has_full_warc || scribe.has_batch());
-        Ok(due.map_or(Ok(()), Scribe::save)?)
+        let due =
+            self.history_writer.as_mut().filter(|history_writer| has_full_warc || history_writer.has_batch());
+        Ok(due.map_or(Ok(()), HistoryWriter::save)?)
     }
 }

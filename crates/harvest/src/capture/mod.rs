@@ -145,7 +145,7 @@ impl Processor {
             records::encode(&mut self.encoder, order, fetched, &storing, answer.block, &self.spool)
                 .cannot("write a download in", &self.spool)?;
         if self.history.is_some() {
-            capture.memory = storing.memory(order, fetched, content, answer).map(Arc::new);
+            capture.past = storing.past_capture(order, fetched, content, answer).map(Arc::new);
         }
         Ok(capture)
     }

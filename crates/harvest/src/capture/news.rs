@@ -9,7 +9,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 use messor_extract::{Document, MAX_BODY, dated_pages};
 use messor_frontier::{Answer, Novelty, Order};
-use messor_history::{History, Listing, Memory};
+use messor_history::{History, Listing, PastCapture};
 use messor_judge::seen_key;
 use messor_model::{Discovery, Relation, Want, path_and_query};
 use percent_encoding::percent_decode_str;
@@ -59,7 +59,7 @@ fn has_changed(date: &str, earlier_date: Option<&str>, captured: Timestamp, now:
 
 /// Whether to read a page that a seed links to, although it has led to nothing new so far. A story's address has
 /// a number or a headline in it, and a story leaves the seed within a day or so, while a section stays.
-fn may_be_a_front(url: &Url, last: &Memory, now: Timestamp) -> bool {
+fn may_be_a_front(url: &Url, last: &PastCapture, now: Timestamp) -> bool {
     let address = percent_decode_str(path_and_query(url)).decode_utf8_lossy();
     let name = address.rsplit('/').find(|name| !name.is_empty()).unwrap_or_default();
     let is_plain = !address.contains(char::is_numeric)
@@ -99,7 +99,7 @@ pub(super) fn keep_the_new(
             .is_some_and(|last| last.payload == Some(content.digest.as_bytes()));
     let needs_embeds = !answer.listing && (!is_unchanged || renders && answer.scripted.is_some());
     let (now, is_seed) = (Timestamp::now(), order.entry.want == Want::Seed && !answer.listing);
-    let is_wanted = |found: &Discovery, last: &Memory| {
+    let is_wanted = |found: &Discovery, last: &PastCapture| {
         let key = seen_key(&found.url);
         let changed = dates
             .get(&key)

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use messor_frontier::{Novelty, Order, Ticket};
-use messor_history::{BLOCK_FIELD, Listing, Memory};
+use messor_history::{BLOCK_FIELD, Listing, PastCapture};
 use messor_warc::{Encoder, Header, IndexEntry, RecordId, write_field};
 
 use super::content::digest_of;
@@ -24,7 +24,7 @@ pub(crate) struct Capture {
     pub(crate) index: IndexEntry,
     /// The name under which the browser may ask for it.
     pub(crate) ticket: Option<Ticket>,
-    pub(crate) memory: Option<Arc<Memory>>,
+    pub(crate) past: Option<Arc<PastCapture>>,
     /// In a cluster: the note that has it fetched again, and for a revisit the WARC with its original.
     pub(crate) if_lost: Vec<u8>,
     pub(crate) original_warc: Option<String>,
@@ -160,7 +160,7 @@ pub(super) fn encode(
         records,
         index,
         ticket: Some(order.ticket()),
-        memory: None,
+        past: None,
         if_lost: Vec::new(),
         original_warc: storing.original_warc(),
     })

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use messor_fetch::Truncation;
 use messor_frontier::{Answer, Novelty, Order};
-use messor_history::{History, Listing, Memory, NOT_MODIFIED, Original, Validators};
+use messor_history::{History, Listing, NOT_MODIFIED, Original, PastCapture, Validators};
 use messor_model::Want;
 use messor_warc::{Digest, Header, RecordId};
 
@@ -21,7 +21,7 @@ pub(super) struct Storing {
     pub(super) payload: Digest,
     pub(super) novelty: Novelty,
     pub(super) listing: Listing,
-    original: Option<Arc<Memory>>,
+    original: Option<Arc<PastCapture>>,
 }
 
 fn is_chunked(fetched: &Fetched) -> bool {
@@ -30,7 +30,7 @@ fn is_chunked(fetched: &Fetched) -> bool {
 }
 
 fn is_shareable(order: &Order, fetched: &Fetched, content: &Content, answer: &Answer) -> bool {
-    Memory::is_shareable(content.status, content.length)
+    PastCapture::is_shareable(content.status, content.length)
         && fetched.exchange.truncated.is_none()
         && order.call_apart().is_none()
         && answer.block.is_none()
@@ -54,7 +54,7 @@ impl Storing {
                 let is_for_browser =
                     renders && (answer.scripted.is_some() || order.entry.want == Want::Embed && is_code());
                 // Replay tools read the original's body by the revisit's headers.
-                let fits = |original: &Arc<Memory>| {
+                let fits = |original: &Arc<PastCapture>| {
                     (is_chunked(fetched) || original.original.as_ref().is_some_and(|held| !held.chunked))
                         && (!is_for_browser || history.is_at_hand(original))
                 };
@@ -91,24 +91,29 @@ impl Storing {
     }
 
     /// `None` if the capture says nothing about its URL that a later harvest could use.
-    pub(super) fn memory(
+    pub(super) fn past_capture(
         &self,
         order: &Order,
         fetched: &Fetched,
         content: &Content,
         answer: &Answer,
-    ) -> Option<Memory> {
+    ) -> Option<PastCapture> {
         let (milliseconds, listing) = (fetched.date.as_millisecond(), self.listing);
         if let Some(precedent) = fetched.unchanged_since() {
-            return Some(Memory { milliseconds, listing, original: None, ..Memory::clone(&precedent.last) });
+            return Some(PastCapture {
+                milliseconds,
+                listing,
+                original: None,
+                ..PastCapture::clone(&precedent.last)
+            });
         }
-        let is_telling = Memory::is_telling(content.status)
+        let is_telling = PastCapture::is_telling(content.status)
             && fetched.exchange.truncated.is_none_or(|by| by == Truncation::Length)
             && order.call_apart().is_none()
             && answer.block.is_none();
         let payload = is_shareable(order, fetched, content, answer).then(|| self.payload.as_bytes());
         let held = || Original { id: Some(self.id.as_bytes()), place: None, chunked: is_chunked(fetched) };
-        is_telling.then(|| Memory {
+        is_telling.then(|| PastCapture {
             url: order.url.to_string(),
             milliseconds,
             status: content.status,

@@ -5,50 +5,50 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use messor_frontier::{Frontier, Letter, Place, Policy, Territory, Ticket};
+use messor_frontier::{Frontier, Handover, Place, Policy, Territory, Ticket};
 use messor_model::{Key, Moment};
 use messor_store::{Address, Database, Lease, Mail, Permit, Recipient, SharedHarvest, Store};
 
-use super::Loans;
-use super::loans::Loan;
+use super::RemoteCaptures;
+use super::remote_captures::RemoteCapture;
 use crate::error::{Error, Result};
-use crate::state::{Checkpoint, Course, connect};
+use crate::state::{Checkpoint, RunState, connect};
 use crate::steer::Taken;
 
 const POLL_EVERY: Duration = Duration::from_millis(100);
 
 /// What workers send one another. The layout is part of the stored format.
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Note {
-    Letter(Letter),
+pub(crate) enum WorkerMessage {
+    Handover(Handover),
     /// A browser wants a capture: from its site's holder, or from the worker that has its place.
     Borrow {
         ticket: Ticket,
         place: Option<Place>,
         borrower: u32,
     },
-    Lend(Ticket, Loan),
+    Lend(Ticket, RemoteCapture),
 }
 
-impl Note {
+impl WorkerMessage {
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         postcard::to_stdvec(self).expect("plain data packs into memory")
     }
 
     pub(super) fn all_in(mut bytes: &[u8]) -> Result<Vec<Self>> {
-        let mut notes = Vec::new();
+        let mut messages = Vec::new();
         while !bytes.is_empty() {
-            let note;
-            (note, bytes) = postcard::take_from_bytes(bytes)
+            let message;
+            (message, bytes) = postcard::take_from_bytes(bytes)
                 .map_err(|error| Error::undecodable("the cluster's mail", error))?;
-            notes.push(note);
+            messages.push(message);
         }
-        Ok(notes)
+        Ok(messages)
     }
 }
 
-pub(super) fn recipient_of(letter: &Letter) -> Result<Recipient> {
-    Ok(letter.recipient()?.map_or(Recipient::All, |key| Recipient::Shard(key.shard())))
+pub(super) fn recipient_of(handover: &Handover) -> Result<Recipient> {
+    Ok(handover.recipient()?.map_or(Recipient::All, |key| Recipient::Shard(key.shard())))
 }
 
 pub(crate) struct Member<'a> {
@@ -102,21 +102,22 @@ impl<'a> Member<'a> {
     }
 
     /// Takes over the cluster's clock, and the loading as far as any worker has come.
-    pub(crate) fn begin(&self, frontier: &mut Frontier<Store>, course: &mut Course) -> Result<()> {
+    pub(crate) fn begin(&self, frontier: &mut Frontier<Store>, run_state: &mut RunState) -> Result<()> {
         let SharedHarvest { now, opened, reopenings, .. } = &self.harvest;
         frontier.join(Moment::default() + *now + self.read_at.elapsed(), reopenings);
-        course.opened = Moment::default() + *opened;
+        run_state.opened = Moment::default() + *opened;
         for row in frontier.shelf().shared().iter().flat_map(|store| store.worker_rows()) {
-            let other = Checkpoint::read(&row.checkpoint)?.course;
-            course.lines_loaded = course.lines_loaded.max(other.lines_loaded);
-            if (other.reopenings, other.to_reconsider.start) > (course.reopenings, course.to_reconsider.start)
+            let other = Checkpoint::read(&row.checkpoint)?.run_state;
+            run_state.lines_loaded = run_state.lines_loaded.max(other.lines_loaded);
+            if (other.reopenings, other.to_reconsider.start)
+                > (run_state.reopenings, run_state.to_reconsider.start)
             {
-                (course.reopenings, course.to_reconsider) = (other.reopenings, other.to_reconsider);
+                (run_state.reopenings, run_state.to_reconsider) = (other.reopenings, other.to_reconsider);
             }
         }
-        for what in reopenings.iter().skip(course.reopenings).filter(|_| self.loads()) {
-            (course.reopenings, course.to_reconsider) =
-                (course.reopenings + 1, frontier.announce_reopening(*what));
+        for what in reopenings.iter().skip(run_state.reopenings).filter(|_| self.loads()) {
+            (run_state.reopenings, run_state.to_reconsider) =
+                (run_state.reopenings + 1, frontier.announce_reopening(*what));
         }
         Ok(())
     }
@@ -131,7 +132,7 @@ impl<'a> Member<'a> {
     pub(crate) fn read_mail(
         &mut self,
         frontier: &mut Frontier<Store>,
-        loans: &mut Loans,
+        remote_captures: &mut RemoteCaptures,
         now: Instant,
     ) -> Result<Option<Vec<Taken>>> {
         let Some(store) = frontier.shelf().shared().filter(|_| now >= self.next_poll) else {
@@ -144,30 +145,32 @@ impl<'a> Member<'a> {
             match piece {
                 Mail::Action(json) => actions.push(Taken::of_json(json)?),
                 Mail::Letters(bytes) => {
-                    for note in Note::all_in(bytes)? {
-                        match note {
-                            Note::Letter(letter) => frontier.receive(letter)?,
-                            Note::Borrow { ticket, place, borrower } => {
-                                loans.hear_wish(ticket, place, borrower)
+                    for message in WorkerMessage::all_in(bytes)? {
+                        match message {
+                            WorkerMessage::Handover(handover) => frontier.receive(handover)?,
+                            WorkerMessage::Borrow { ticket, place, borrower } => {
+                                remote_captures.hear_wish(ticket, place, borrower)
                             }
-                            Note::Lend(ticket, loan) => loans.receive(ticket, loan),
+                            WorkerMessage::Lend(ticket, remote_capture) => {
+                                remote_captures.receive(ticket, remote_capture)
+                            }
                         }
                     }
                 }
             }
         }
-        loans.lend(frontier)?;
+        remote_captures.lend(frontier)?;
         Ok((!mail.is_empty()).then_some(actions))
     }
 
     /// Hands what is to be sent to the next commit. A URL goes ahead of the wish to borrow its capture.
-    pub(crate) fn post(frontier: &mut Frontier<Store>, loans: &mut Loans) -> Result<()> {
-        let letters = frontier.take_letters();
+    pub(crate) fn post(frontier: &mut Frontier<Store>, remote_captures: &mut RemoteCaptures) -> Result<()> {
+        let handovers = frontier.take_handovers();
         let Some(store) = frontier.shelf().shared() else { return Ok(()) };
-        for letter in letters {
-            store.post(recipient_of(&letter)?, &Note::Letter(letter).to_bytes());
+        for handover in handovers {
+            store.post(recipient_of(&handover)?, &WorkerMessage::Handover(handover).to_bytes());
         }
-        loans.outbox.drain(..).for_each(|(to, note)| store.post(to, &note.to_bytes()));
+        remote_captures.outbox.drain(..).for_each(|(to, message)| store.post(to, &message.to_bytes()));
         Ok(())
     }
 }

@@ -1,9 +1,9 @@
 //! What passes between a cluster's workers.
 
-mod loans;
 mod member;
+mod remote_captures;
 mod requeue;
 
-pub(crate) use loans::{Loans, Offer};
-pub(crate) use member::{Member, Note};
+pub(crate) use member::{Member, WorkerMessage};
+pub(crate) use remote_captures::{Offer, RemoteCaptures};
 pub use requeue::requeue;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use messor_collection::current_of;
 
-use super::Note;
+use super::WorkerMessage;
 use super::member::recipient_of;
 use crate::error::{Result, StartError};
 use crate::state::in_cluster;
@@ -34,13 +34,13 @@ pub fn requeue(root: &Path, worker: &str) -> Result<u64> {
         let mut urls = 0;
         while let lost @ [_, ..] = &*database.take_unsecured(worker)? {
             let mut mail: BTreeMap<_, Vec<u8>> = BTreeMap::new();
-            for note in Note::all_in(&lost.concat())? {
-                if let Note::Letter(letter) = &note {
-                    mail.entry(recipient_of(letter)?).or_default().extend(note.to_bytes());
+            for message in WorkerMessage::all_in(&lost.concat())? {
+                if let WorkerMessage::Handover(handover) = &message {
+                    mail.entry(recipient_of(handover)?).or_default().extend(message.to_bytes());
                     urls += 1;
                 }
             }
-            mail.iter().try_for_each(|(to, letters)| database.send(newest, *to, letters))?;
+            mail.iter().try_for_each(|(to, handovers)| database.send(newest, *to, handovers))?;
         }
         if was_over && urls > 0 {
             database.announce(newest, &Taken::now(Action::Continued {}).to_json(), false)?;

@@ -21,10 +21,10 @@ use messor_store::Store;
 
 use crate::archive::Captures;
 use crate::capture::{Capture, visit_line};
-use crate::cluster::{Loans, Offer};
+use crate::cluster::{Offer, RemoteCaptures};
 use crate::error::Result;
-pub(crate) use tab::{News, TabId};
 use tab::{Rendered, Reply, Tab, Tell};
+pub(crate) use tab::{TabEvent, TabId};
 
 /// How long one render may keep the tab waiting for fetches; less if other pages want it.
 const HOLD: [Duration; 2] = [Duration::from_secs(25), Duration::from_secs(5)];
@@ -40,7 +40,7 @@ pub(crate) const LOOK_EVERY: Duration = Duration::from_millis(4);
 const BURST: f64 = 10.0;
 
 /// A visit, and what its renders have gathered.
-struct Page {
+struct VisitedPage {
     visit: Visit,
     sighting: Sighting,
     /// All that any of its renders has had to go without.
@@ -57,7 +57,7 @@ struct Seat {
 }
 
 struct Running {
-    page: Page,
+    page: VisitedPage,
     /// Requests not answered yet, and whether each could change what the page does.
     open: Vec<(u64, Ticket, bool)>,
     held: Duration,
@@ -76,7 +76,7 @@ pub(crate) struct Renderer {
     known: Option<Arc<History>>,
     options: Options,
     keeps_text: bool,
-    waiting: VecDeque<Page>,
+    waiting: VecDeque<VisitedPage>,
     /// CPU seconds allowed per second, and those saved up.
     share: f64,
     credit: f64,
@@ -113,7 +113,7 @@ impl Renderer {
     pub(crate) fn turn(
         &mut self,
         frontier: &mut Frontier<Store>,
-        loans: &mut Loans,
+        remote_captures: &mut RemoteCaptures,
         now: Instant,
     ) -> Result<bool> {
         if now < self.next_look {
@@ -124,10 +124,10 @@ impl Renderer {
         self.credit = (self.credit + passed.as_secs_f64() * self.share).min(BURST);
         let mut wants_commit = false;
         for tab in (0..self.seats.len()).map(TabId) {
-            wants_commit |= self.answer_open(tab, frontier, loans, passed)?;
+            wants_commit |= self.answer_open(tab, frontier, remote_captures, passed)?;
         }
         if let Some(free) = self.seats.iter().position(|seat| seat.running.is_none()) {
-            self.begin_next(TabId(free), frontier, loans, now)?;
+            self.begin_next(TabId(free), frontier, remote_captures, now)?;
         }
         Ok(wants_commit)
     }
@@ -136,7 +136,7 @@ impl Renderer {
         &mut self,
         tab: TabId,
         frontier: &mut Frontier<Store>,
-        loans: &mut Loans,
+        remote_captures: &mut RemoteCaptures,
         now: Instant,
     ) -> Result<()> {
         // The share protects plain fetching, so it does not bind when there is none.
@@ -150,7 +150,7 @@ impl Renderer {
         if self.waiting.len() < MAX_WAITING
             && let Some(visit) = frontier.next_visit()?
         {
-            self.waiting.push_back(Page {
+            self.waiting.push_back(VisitedPage {
                 visit,
                 sighting: Sighting::default(),
                 missed: HashSet::new(),
@@ -163,7 +163,7 @@ impl Renderer {
             let page = &mut self.waiting[at];
             while let Some(&ticket) = page.visit.awaits.last()
                 && !matches!(
-                    loans.offer(ticket, frontier.supply(ticket)?, false),
+                    remote_captures.offer(ticket, frontier.supply(ticket)?, false),
                     Offer::Own(Supply::Coming(_))
                 )
             {
@@ -173,7 +173,7 @@ impl Renderer {
                 && let Some(page) = self.waiting.remove(at)
             {
                 if let Some(visit) = frontier.unless_futile(page.visit)? {
-                    self.begin(tab, Page { visit, ..page });
+                    self.begin(tab, VisitedPage { visit, ..page });
                 }
                 break;
             }
@@ -181,7 +181,7 @@ impl Renderer {
         Ok(())
     }
 
-    fn begin(&mut self, tab: TabId, mut page: Page) {
+    fn begin(&mut self, tab: TabId, mut page: VisitedPage) {
         page.visit.awaits.clear();
         page.renders += 1;
         self.next_look = Instant::now();
@@ -195,7 +195,7 @@ impl Renderer {
         &mut self,
         tab: TabId,
         frontier: &mut Frontier<Store>,
-        loans: &mut Loans,
+        remote_captures: &mut RemoteCaptures,
         passed: Duration,
     ) -> Result<bool> {
         let Seat { tab, running: Some(running) } = &mut self.seats[tab.0] else { return Ok(false) };
@@ -203,14 +203,17 @@ impl Renderer {
         let (mut is_held, mut wants_commit) = (false, false);
         for (id, ticket, matters) in std::mem::take(&mut running.open) {
             let patience = HOLD[usize::from(is_wanted)].saturating_sub(running.held);
-            let supply =
-                match loans.offer(ticket, frontier.supply(ticket)?, matters || self.options.screenshot) {
-                    Offer::Own(supply) => supply,
-                    Offer::Lent(stored) => {
-                        tab.reply(id, Reply::Lent(ticket, stored));
-                        continue;
-                    }
-                };
+            let supply = match remote_captures.offer(
+                ticket,
+                frontier.supply(ticket)?,
+                matters || self.options.screenshot,
+            ) {
+                Offer::Own(supply) => supply,
+                Offer::Lent(stored) => {
+                    tab.reply(id, Reply::Lent(ticket, stored));
+                    continue;
+                }
+            };
             match supply {
                 Supply::Stored(place) => tab.reply(id, Reply::Stored(ticket, place)),
                 Supply::Refused => {
@@ -283,7 +286,7 @@ impl Renderer {
         page.sighting.bodies.extend(bodies);
         let is_sound = !matches!(rendering.ended, Ended::Hung | Ended::Crashed);
         if !page.visit.awaits.is_empty() && is_sound && page.renders < MAX_RENDERS_OF_A_PAGE {
-            self.waiting.push_back(Page { waits_since: Instant::now(), ..page });
+            self.waiting.push_back(VisitedPage { waits_since: Instant::now(), ..page });
             return Ok(None);
         }
         let visit_line = visit_line(page.visit.entry(), &rendering, page.renders, page.cpu);
@@ -301,7 +304,7 @@ impl Renderer {
     }
 }
 
-impl Page {
+impl VisitedPage {
     /// Adds a render's finds to those of the earlier ones, which may have gone other ways.
     fn gather(&mut self, rendering: &messor_browser::Rendering) {
         let Sighting { found, refused, .. } = &mut self.sighting;

@@ -29,7 +29,7 @@ pub(super) fn of(page: &Url, rendering: &Rendering, with_text: bool) -> Vec<Capt
             records: Records::InMemory(bytes),
             index,
             ticket: None,
-            memory: None,
+            past: None,
             if_lost: Vec::new(),
             original_warc: None,
         }

@@ -33,10 +33,10 @@ pub(super) enum Reply {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TabId(pub(super) usize);
 
-pub(crate) type Tell = Box<dyn Fn(TabId, News) + Send>;
+pub(crate) type Tell = Box<dyn Fn(TabId, TabEvent) + Send>;
 
 /// What the thread tells the loop.
-pub(crate) enum News {
+pub(crate) enum TabEvent {
     /// The first page is about to be rendered.
     Started,
     Asked(u64, Box<Request>),
@@ -69,7 +69,7 @@ impl Tab {
     }
 
     pub(super) fn render(&self, url: Url, options: Options) {
-        // If the thread has ended, its news is on the way.
+        // If the thread has ended, an event will say so.
         let _ = self.pages.as_ref().and_then(|pages| pages.send((url, options)).ok());
     }
 
@@ -106,18 +106,18 @@ impl Relay {
                 }
             };
             if !std::mem::replace(&mut has_started, true) {
-                self.tell(News::Started);
+                self.tell(TabEvent::Started);
             }
             let render = std::panic::AssertUnwindSafe(|| self.render(&mut browser, settings, &url, &options));
             let result = std::panic::catch_unwind(render);
             self.tell(match result {
-                Ok(Ok(rendered)) => News::Rendered(Box::new(rendered)),
-                Ok(Err(error)) => News::Broken(error),
+                Ok(Ok(rendered)) => TabEvent::Rendered(Box::new(rendered)),
+                Ok(Err(error)) => TabEvent::Broken(error),
                 // A bug costs this page alone, and the next gets a new browser.
                 Err(_) => {
                     browser = None;
                     let rendering = Rendering { ended: Ended::Crashed, ..Rendering::default() };
-                    News::Rendered(Box::new(Rendered {
+                    TabEvent::Rendered(Box::new(Rendered {
                         rendering,
                         bodies: HashMap::new(),
                         cpu: Duration::ZERO,
@@ -145,8 +145,8 @@ impl Relay {
         })
     }
 
-    fn tell(&self, news: News) {
-        (self.events)(self.id, news);
+    fn tell(&self, event: TabEvent) {
+        (self.events)(self.id, event);
     }
 
     fn answer(&mut self, ticket: Ticket, stored: Option<&StoredResponse>) -> Answer {
@@ -164,7 +164,7 @@ impl Relay {
 
 impl Network for Relay {
     fn ask(&mut self, id: u64, request: &Request) {
-        self.tell(News::Asked(id, Box::new(request.clone())));
+        self.tell(TabEvent::Asked(id, Box::new(request.clone())));
     }
 
     fn answers(&mut self, wait: Duration) -> Vec<(u64, Answer)> {

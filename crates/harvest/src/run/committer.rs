@@ -10,7 +10,7 @@ use super::Event;
 use crate::archive::{Archive, Parcel};
 use crate::capture::Capture;
 use crate::error::{Error, Result};
-use crate::state::Course;
+use crate::state::RunState;
 
 /// With nothing to store, commits only keep the harvest's clock.
 const IDLE_INTERVAL: Duration = Duration::from_secs(5);
@@ -88,10 +88,10 @@ impl Committer {
         (!self.busy).then(|| self.last + interval)
     }
 
-    pub(super) fn send(&mut self, store: &mut Store, course: Course, fold: bool) {
+    pub(super) fn send(&mut self, store: &mut Store, run_state: RunState, fold: bool) {
         let (captures, log) = (std::mem::take(&mut self.captures), std::mem::take(&mut self.log));
         // If the thread has failed, its event is on the way.
-        let _ = self.parcels.send(Parcel { captures, log, batch: store.take_batch(fold), course });
+        let _ = self.parcels.send(Parcel { captures, log, batch: store.take_batch(fold), run_state });
         (self.weight, self.busy, self.has_news, self.last) = (0, true, false, Instant::now());
     }
 

@@ -6,28 +6,28 @@ use crossbeam_channel::Receiver;
 use jiff::Timestamp;
 use messor_collection::SEEDS;
 use messor_fetch::Addresses;
-use messor_frontier::{BrowserPolicy, Fault, Frontier, Letter, Next, Order, Report};
+use messor_frontier::{BrowserPolicy, Fault, Frontier, Handover, Next, Order, Report};
 use messor_model::{Moment, Want};
 use messor_seeds::Line;
 use messor_store::Store;
 use tracing::warn;
 
 use super::Event;
+use super::action_follower::ActionFollower;
 use super::committer::Committer;
 use super::cookies::Jars;
-use super::helm::Helm;
 use super::start::Start;
 use crate::archive::{Archive, Captures};
 use crate::capture::{Processed, failure_line, left_out_line};
-use crate::cluster::{Loans, Member, Note};
+use crate::cluster::{Member, RemoteCaptures, WorkerMessage};
 use crate::error::{Error, Result};
 use crate::exchange::Timing;
 use crate::network::{Done, Network};
 use crate::observer::Observer;
-use crate::render::{LOOK_EVERY, News, Renderer, TabId};
+use crate::render::{LOOK_EVERY, Renderer, TabEvent, TabId};
 use crate::rereading::Earlier;
 use crate::seed_list;
-use crate::state::{Course, Ending, note_request};
+use crate::state::{Ending, RunState, note_request};
 
 /// How soon a wish to stop is noticed.
 const LONGEST_SLEEP: Duration = Duration::from_millis(100);
@@ -44,12 +44,12 @@ pub(super) struct Engine<'a> {
     pub(super) network: Network,
     pub(super) committer: Committer,
     events: Receiver<Event>,
-    pub(super) course: Course,
+    pub(super) run_state: RunState,
     pub(super) observer: &'a dyn Observer,
     jars: Jars,
     pub(super) member: Option<Member<'a>>,
-    loans: Loans,
-    pub(super) helm: Helm,
+    remote_captures: RemoteCaptures,
+    pub(super) action_follower: ActionFollower,
     /// What `--only-new` has yet to queue of earlier harvests.
     pub(super) rereading: Vec<Earlier>,
     pub(super) is_finished: bool,
@@ -67,7 +67,7 @@ impl<'a> Engine<'a> {
         network: Network,
         committer: Committer,
         events: Receiver<Event>,
-        course: Course,
+        run_state: RunState,
         observer: &'a dyn Observer,
     ) -> Self {
         let clock = (Instant::now(), frontier.progress().now);
@@ -75,18 +75,18 @@ impl<'a> Engine<'a> {
         let captures = Captures::new(&start.collection, &start.harvest, network.history().cloned());
         Self {
             member: None,
-            loans: Loans::new(frontier.policy().territory.worker, captures),
+            remote_captures: RemoteCaptures::new(frontier.policy().territory.worker, captures),
             start,
             frontier,
             network,
             committer,
             events,
-            course,
+            run_state,
             observer,
             jars,
             rereading: Vec::new(),
             is_finished: false,
-            helm: Helm::new(&start.collection, &start.harvest),
+            action_follower: ActionFollower::new(&start.collection, &start.harvest),
             renderer: None,
             clock,
             lacks_space,
@@ -113,14 +113,14 @@ impl<'a> Engine<'a> {
         self.frontier.abandon_orders(self.moment(Instant::now()));
         self.is_finished = ending.is_some();
         self.look_around(Instant::now())?;
-        self.course.paused = None;
+        self.run_state.paused = None;
         self.commit_and_wait(true)?;
         Ok(ending)
     }
 
-    pub(super) fn take_apart(self) -> (Frontier<Store>, Archive, Course) {
+    pub(super) fn take_apart(self) -> (Frontier<Store>, Archive, RunState) {
         drop(self.network);
-        (self.frontier, self.committer.stop(), self.course)
+        (self.frontier, self.committer.stop(), self.run_state)
     }
 
     pub(super) fn moment(&self, at: Instant) -> Moment {
@@ -128,7 +128,7 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn time_allowed(&self, now: Instant) -> Option<Duration> {
-        self.start.job.max_time().map(|limit| (self.course.opened + limit).since(self.moment(now)))
+        self.start.job.max_time().map(|limit| (self.run_state.opened + limit).since(self.moment(now)))
     }
 
     /// Builds the scope and queues the seeds that are not queued yet. Tells whether it got to the end.
@@ -141,7 +141,7 @@ impl<'a> Engine<'a> {
             }
         }
         for (line, number) in seed_list::lines(&path, "")?.zip(1..) {
-            let is_new = loads && number > self.course.lines_loaded;
+            let is_new = loads && number > self.run_state.lines_loaded;
             match line? {
                 Line::Include(prefix) => {
                     self.frontier.scope().include_prefix(&prefix.host, prefix.subdomains, &prefix.path)
@@ -153,11 +153,11 @@ impl<'a> Engine<'a> {
                     seed_list::cover(&seed, &mut self.frontier);
                     if is_new {
                         self.frontier.add_seed(&seed.url, seed.bare)?;
-                        self.course.seeds += 1;
+                        self.run_state.seeds += 1;
                     }
                 }
             }
-            self.course.lines_loaded += u64::from(is_new);
+            self.run_state.lines_loaded += u64::from(is_new);
             if number % 1024 == 0 && !self.go_on_loading()? {
                 return Ok(false);
             }
@@ -171,7 +171,7 @@ impl<'a> Engine<'a> {
                 return Ok(false);
             }
         }
-        while loads && let Some(step) = self.course.to_reconsider.next() {
+        while loads && let Some(step) = self.run_state.to_reconsider.next() {
             self.frontier.reconsider(step)?;
             if !self.go_on_loading()? {
                 return Ok(false);
@@ -183,7 +183,7 @@ impl<'a> Engine<'a> {
     }
 
     fn go_on_loading(&mut self) -> Result<bool> {
-        Member::post(&mut self.frontier, &mut self.loans)?;
+        Member::post(&mut self.frontier, &mut self.remote_captures)?;
         if self.committer.is_full(self.frontier.shelf()) {
             self.await_commit()?;
             self.commit(false)?;
@@ -200,14 +200,14 @@ impl<'a> Engine<'a> {
         let mut announced = Vec::new();
         if let Some(member) = &mut self.member {
             if !self.committer.is_overfull(self.frontier.shelf())
-                && let Some(actions) = member.read_mail(&mut self.frontier, &mut self.loans, now)?
+                && let Some(actions) = member.read_mail(&mut self.frontier, &mut self.remote_captures, now)?
             {
                 (announced, self.committer.has_news) = (actions, true);
             }
-            Member::post(&mut self.frontier, &mut self.loans)?;
+            Member::post(&mut self.frontier, &mut self.remote_captures)?;
         }
-        if self.helm.turn(&mut self.frontier, announced, now)? {
-            (self.course.added_seeds, self.next_show) = (self.helm.added_seeds, now);
+        if self.action_follower.turn(&mut self.frontier, announced, now)? {
+            (self.run_state.added_seeds, self.next_show) = (self.action_follower.added_seeds, now);
             self.committer.has_news = true;
         }
         Ok(())
@@ -230,7 +230,7 @@ impl<'a> Engine<'a> {
                 return Ok(Some(Ending::TimeLimit));
             }
             self.listen(now)?;
-            if self.helm.finishes {
+            if self.action_follower.finishes {
                 return Ok(Some(Ending::Operator));
             }
             if now >= self.next_show {
@@ -242,7 +242,7 @@ impl<'a> Engine<'a> {
             }
             let mut sleep = LONGEST_SLEEP;
             if self.lacks_space.is_none()
-                && !self.helm.is_paused
+                && !self.action_follower.is_paused
                 && !self.committer.is_overfull(self.frontier.shelf())
             {
                 let is_rendering = self.turn_renderer(now)?;
@@ -275,7 +275,7 @@ impl<'a> Engine<'a> {
             return Ok(examiner.turn(&mut self.frontier)?);
         }
         let Some(renderer) = &mut self.renderer else { return Ok(false) };
-        let wants_commit = renderer.turn(&mut self.frontier, &mut self.loans, now)?;
+        let wants_commit = renderer.turn(&mut self.frontier, &mut self.remote_captures, now)?;
         let has_work = renderer.has_work(&self.frontier);
         if wants_commit && !self.committer.busy {
             self.commit(false)?;
@@ -283,24 +283,24 @@ impl<'a> Engine<'a> {
         Ok(has_work)
     }
 
-    fn hear_browser(&mut self, tab: TabId, news: News) -> Result<()> {
+    fn hear_browser(&mut self, tab: TabId, event: TabEvent) -> Result<()> {
         let Some(renderer) = &mut self.renderer else { return Ok(()) };
-        match news {
-            News::Started if messor_browser::runs_without_sandbox() => {
+        match event {
+            TabEvent::Started if messor_browser::runs_without_sandbox() => {
                 warn!("messor runs as root, so Chromium runs without its sandbox; use another account");
             }
-            News::Started => {}
-            News::Asked(id, request) => renderer.ask(tab, &mut self.frontier, id, *request)?,
-            News::Rendered(rendered) => {
+            TabEvent::Started => {}
+            TabEvent::Asked(id, request) => renderer.ask(tab, &mut self.frontier, id, *request)?,
+            TabEvent::Rendered(rendered) => {
                 if let Some(record) = renderer.end(tab, &mut self.frontier, *rendered)? {
                     self.committer.log.extend(record.visit_line);
                     record.captures.into_iter().for_each(|capture| self.committer.add(capture));
                 }
             }
-            News::Broken(problem) if self.frontier.policy().browser == BrowserPolicy::Always => {
+            TabEvent::Broken(problem) if self.frontier.policy().browser == BrowserPolicy::Always => {
                 return Err(Error::Browser(problem));
             }
-            News::Broken(problem) => {
+            TabEvent::Broken(problem) => {
                 warn!("{problem}; going on without the browser, and --continue renders the rest");
                 self.renderer = None;
             }
@@ -347,10 +347,10 @@ impl<'a> Engine<'a> {
         match event {
             Event::Network(Done::Resolved(order, addresses)) => return self.resolved(&order, addresses),
             Event::Network(Done::Processed(order, mut processed, fetched, timing)) => {
-                let memory = processed.capture.as_ref().and_then(|capture| capture.memory.as_ref());
-                if let (Some(history), Some(memory)) = (self.network.history(), memory)
+                let past = processed.capture.as_ref().and_then(|capture| capture.past.as_ref());
+                if let (Some(history), Some(past)) = (self.network.history(), past)
                     && self.start.job.dedups()
-                    && !history.publish(memory)
+                    && !history.publish(past)
                 {
                     self.network.process_again(order, fetched, timing);
                     return Ok(());
@@ -371,7 +371,7 @@ impl<'a> Engine<'a> {
                 self.frontier
                     .complete(&order, Report { result: Err(fault), ended: self.moment(ended), took })?;
             }
-            Event::Browser(tab, news) => self.hear_browser(tab, news)?,
+            Event::Browser(tab, event) => self.hear_browser(tab, event)?,
             Event::Committed(placed) => {
                 placed.into_iter().for_each(|(ticket, place)| self.frontier.place(ticket, place));
                 self.committer.busy = false;
@@ -397,11 +397,12 @@ impl<'a> Engine<'a> {
         if let Some(capture) =
             capture.as_mut().filter(|_| self.member.is_some() && order.entry.want != Want::Robots)
         {
-            capture.if_lost = Note::Letter(Letter::again(order.entry.clone(), answer.bytes)).to_bytes();
+            capture.if_lost =
+                WorkerMessage::Handover(Handover::again(order.entry.clone(), answer.bytes)).to_bytes();
         }
         if answer.stored {
             let at = self.moment(ended).since(Moment::default()).as_millis() as u64;
-            self.course.figures.count(line.status as u16, line.media_type.as_deref(), answer.bytes, at);
+            self.run_state.figures.count(line.status as u16, line.media_type.as_deref(), answer.bytes, at);
         }
         let gets_line = !answer.retry || order.entry.want == Want::Robots;
         let remarks =
@@ -427,11 +428,11 @@ impl<'a> Engine<'a> {
         if self.observer.wants_accounts() {
             self.observer.note_accounts(self.frontier.changed_accounts()?);
         }
-        Member::post(&mut self.frontier, &mut self.loans)?;
+        Member::post(&mut self.frontier, &mut self.remote_captures)?;
         self.frontier.flush(self.moment(Instant::now()));
-        (self.course.written, self.course.witnesses) =
+        (self.run_state.written, self.run_state.witnesses) =
             (Timestamp::now().as_second(), self.network.watchdog().witnesses());
-        self.committer.send(self.frontier.shelf(), self.course.clone(), fold);
+        self.committer.send(self.frontier.shelf(), self.run_state.clone(), fold);
         Ok(())
     }
 

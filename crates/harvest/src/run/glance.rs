@@ -39,9 +39,9 @@ impl Engine<'_> {
         self.check_space();
         let offline =
             || self.network.watchdog().is_offline().then(|| "the network seems to be down".to_owned());
-        let held = self.helm.is_paused.then(|| BY_OPERATOR.to_owned());
+        let held = self.action_follower.is_paused.then(|| BY_OPERATOR.to_owned());
         let paused = held.or(self.lacks_space.clone()).or_else(offline);
-        if paused != self.course.paused {
+        if paused != self.run_state.paused {
             match &paused {
                 Some(reason) if reason == BY_OPERATOR => {
                     info!("The harvest waits for `messor steer DIR resume`, or the console");
@@ -49,7 +49,7 @@ impl Engine<'_> {
                 Some(reason) => warn!("paused: {reason}; the harvest goes on by itself when that changes"),
                 None => info!("Going on"),
             }
-            (self.course.paused, self.committer.has_news) = (paused, true);
+            (self.run_state.paused, self.committer.has_news) = (paused, true);
         }
         let (progress, (busy_sites, courtesy_needs)) = (self.totals()?, self.frontier.outlook());
         self.observer.show(&Snapshot {
@@ -68,7 +68,7 @@ impl Engine<'_> {
             busy_sites,
             courtesy_needs,
             time_allowed: self.time_allowed(now),
-            paused: self.course.paused.clone(),
+            paused: self.run_state.paused.clone(),
         });
         // The outlook visits every active site, and may take no more than a sliver of the loop's time.
         self.next_show = now + (now.elapsed() * 300).clamp(SHOW_EVERY, SHOW_EVERY * 6);

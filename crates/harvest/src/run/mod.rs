@@ -1,11 +1,11 @@
 //! One run of `crawl`: opens a harvest, runs its loop, and closes it.
 
+mod action_follower;
 mod committer;
 mod cookies;
 mod engine;
 mod entering;
 mod glance;
-mod helm;
 mod patch;
 mod repeat;
 mod shifts;
@@ -27,10 +27,10 @@ use crate::cluster::Member;
 use crate::error::{Error, Result};
 use crate::network::{Done, Network};
 use crate::observer::{Conclusion, Observer, Reporter, Surroundings};
-use crate::render::{News, Renderer, TabId};
+use crate::render::{Renderer, TabEvent, TabId};
 use crate::rereading::Rereading;
 use crate::seed_list::SeedList;
-use crate::state::{Checkpoint, Course, Ending, open_for_writing};
+use crate::state::{Checkpoint, Ending, RunState, open_for_writing};
 use crate::steer::{Action, Taken};
 use crate::upload::{UploadReport, Uploader};
 use crate::{pauses, rules};
@@ -44,7 +44,7 @@ use start::Start;
 enum Event {
     Network(Done),
     Committed(Vec<(Ticket, Place)>),
-    Browser(TabId, News),
+    Browser(TabId, TabEvent),
     Fatal(Error),
 }
 
@@ -117,15 +117,22 @@ fn run(start: &Start, observer: &dyn Observer) -> Result<Run> {
     }
     let state = open_for_writing(harvest, disk)?;
     disk.sync_folder_of(&harvest.database)?;
-    let (mut frontier, mut archive, mut course, ending) = work(start, state, None, observer)?;
-    archive.close_warc(course.clone())?;
-    course.ending = ending;
+    let (mut frontier, mut archive, mut run_state, ending) = work(start, state, None, observer)?;
+    archive.close_warc(run_state.clone())?;
+    run_state.ending = ending;
     let (policy, cut_short) = (&frontier.policy().clone(), &archive.cut_short());
-    let end =
-        Conclusion { store: frontier.shelf(), collection, harvest, disk, policy, course: &course, cut_short };
+    let end = Conclusion {
+        store: frontier.shelf(),
+        collection,
+        harvest,
+        disk,
+        policy,
+        run_state: &run_state,
+        cut_short,
+    };
     let run = conclude(*reporter, &archive, end)?;
     if run.is_finished {
-        archive.close_warc(course)?;
+        archive.close_warc(run_state)?;
     }
     drop(frontier);
     archive.close();
@@ -134,7 +141,7 @@ fn run(start: &Start, observer: &dyn Observer) -> Result<Run> {
 
 /// Does what a finished harvest owes to later ones, and has the reports written.
 fn conclude(reporter: Reporter, archive: &Archive, end: Conclusion) -> Result<Run> {
-    let (progress, ending) = (Progress::read(end.store)?, end.course.ending);
+    let (progress, ending) = (Progress::read(end.store)?, end.run_state.ending);
     if ending.is_some() {
         archive.merge_indexes()?;
         pauses::record(end.collection, end.store, progress.now, end.disk)?;
@@ -154,7 +161,7 @@ fn work(
     (store, writer): (Store, Writer),
     member: Option<Member>,
     observer: &dyn Observer,
-) -> Result<(Frontier<Store>, Archive, Course, Option<Ending>)> {
+) -> Result<(Frontier<Store>, Archive, RunState, Option<Ending>)> {
     let Start { collection, harvest, job, reopening, surroundings, .. } = start;
     let Surroundings { disk, commit_every, history_batch, .. } = surroundings;
     let (sender, events) = crossbeam_channel::unbounded();
@@ -168,7 +175,7 @@ fn work(
         &checkpoint,
         start.is_continued,
     )?;
-    let Checkpoint { files, mut course } = checkpoint;
+    let Checkpoint { files, mut run_state } = checkpoint;
     let rereading = if job.only_new() {
         Rereading::for_harvest(collection, harvest, disk)?
     } else {
@@ -184,32 +191,32 @@ fn work(
     let tell = Arc::new(move |done| to_loop.send(Event::Network(done)).is_ok());
     let network =
         Network::start(job, &collection.state, history.clone(), rereading.fronts.into(), permit, tell)?;
-    let is_continuous = course.written == 0 || member.is_some();
-    let downtime = if is_continuous { 0 } else { Timestamp::now().as_second() - course.written };
+    let is_continuous = run_state.written == 0 || member.is_some();
+    let downtime = if is_continuous { 0 } else { Timestamp::now().as_second() - run_state.written };
     let mut policy = rules::policy(job);
     member.iter().for_each(|member| member.narrow(&mut policy));
     let mut frontier =
         Frontier::open(store, policy, rules::scope(job), Duration::from_secs(downtime.max(0) as u64))?;
     files.placed.iter().for_each(|&(ticket, place)| frontier.place(ticket, place));
     if let Some(member) = &member {
-        member.begin(&mut frontier, &mut course)?;
+        member.begin(&mut frontier, &mut run_state)?;
         history.iter().try_for_each(|history| member.connect().map(|database| history.share(database)))?;
     } else if let Some(reopening) = *reopening {
-        (course.opened, course.to_reconsider) = (frontier.progress().now, frontier.reopen(reopening));
+        (run_state.opened, run_state.to_reconsider) = (frontier.progress().now, frontier.reopen(reopening));
         if !harvest.actions().read_on::<Taken>()?.is_empty() {
             harvest.actions().append(&Taken::now(Action::Continued {}))?;
         }
     }
     pauses::owed(collection)?.iter().for_each(|(site, left)| frontier.owe_pause(site, *left));
-    (course.ending, course.paused) = (None, None);
-    if course.user_agents.last().is_none_or(|(_, agent)| *agent != job.user_agent()) {
-        course.user_agents.push((Timestamp::now().as_microsecond(), job.user_agent()));
+    (run_state.ending, run_state.paused) = (None, None);
+    if run_state.user_agents.last().is_none_or(|(_, agent)| *agent != job.user_agent()) {
+        run_state.user_agents.push((Timestamp::now().as_microsecond(), job.user_agent()));
     }
-    network.watchdog().recall(&course.witnesses);
+    network.watchdog().recall(&run_state.witnesses);
 
     let captures = Captures::new(collection, harvest, history);
     // Nobody listens once the harvest has stopped.
-    let tell = Box::new(move |tab, news| drop(from_browser.send(Event::Browser(tab, news))));
+    let tell = Box::new(move |tab, event| drop(from_browser.send(Event::Browser(tab, event))));
     let renderer = job.rendering(&std::env::temp_dir()).map(|wanted| Renderer::start(wanted, captures, tell));
     let mut engine = Engine::new(
         start,
@@ -217,11 +224,11 @@ fn work(
         network,
         Committer::start(archive, *commit_every, sender)?,
         events,
-        course,
+        run_state,
         observer,
     );
     engine.rereading = rereading.due;
     let ending = engine.run(renderer.transpose()?, member);
-    let (frontier, archive, course) = engine.take_apart();
-    Ok((frontier, archive, course, ending?))
+    let (frontier, archive, run_state) = engine.take_apart();
+    Ok((frontier, archive, run_state, ending?))
 }

@@ -17,7 +17,7 @@ use crate::archive::Archive;
 use crate::cluster::Member;
 use crate::error::Result;
 use crate::observer::{Conclusion, Observer, Surroundings};
-use crate::state::{Checkpoint, Course, Ending, address_of, connect, look_up};
+use crate::state::{Checkpoint, Ending, RunState, address_of, connect, look_up};
 use crate::steer::{policy_in_force, record_actions};
 
 const BETWEEN_TRIES: Duration = Duration::from_millis(300);
@@ -121,16 +121,16 @@ impl Part<'_> {
             &checkpoint,
             false,
         )?;
-        archive.close_warc(checkpoint.course)?;
+        archive.close_warc(checkpoint.run_state)?;
         let actions = database.actions(shared.id)?;
-        let whole = Course::of_workers(&database.workers(shared.id)?, shared.ending.map(Ending::of_code))?;
+        let whole = RunState::of_workers(&database.workers(shared.id)?, shared.ending.map(Ending::of_code))?;
         let mut store = Store::overlook(database, shared.id)?;
         if shared.ending.is_some() {
             record_actions(harvest, &actions, disk)?;
         }
         let (policy, cut_short) = (&policy_in_force(collection, harvest)?, &[]);
         let end =
-            Conclusion { store: &mut store, collection, harvest, disk, policy, course: &whole, cut_short };
+            Conclusion { store: &mut store, collection, harvest, disk, policy, run_state: &whole, cut_short };
         conclude(surroundings.reporter, &archive, end)
     }
 }

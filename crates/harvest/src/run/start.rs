@@ -138,7 +138,7 @@ pub(super) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
         let checkpoint = Checkpoint::of(&store)?;
         drop(store);
         writer.close();
-        return Ok(checkpoint.course.ending.is_none());
+        return Ok(checkpoint.run_state.ending.is_none());
     }
     // A finished harvest's state may be thrown away.
     if harvest.has_summary() && !reopens {

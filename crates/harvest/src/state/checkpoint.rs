@@ -52,7 +52,7 @@ impl Ending {
 
 /// How far the run itself has come.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Course {
+pub struct RunState {
     /// Lines of the seed list that the frontier has, and the seeds among them.
     pub(crate) lines_loaded: u64,
     pub seeds: u64,
@@ -78,20 +78,20 @@ pub struct Course {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Checkpoint {
     pub(crate) files: Files,
-    pub(crate) course: Course,
+    pub(crate) run_state: RunState,
 }
 
-impl Course {
-    /// The course of a cluster's harvest as a whole.
+impl RunState {
+    /// The run state of a cluster's harvest as a whole.
     pub(crate) fn of_workers(workers: &[WorkerRow], ending: Option<Ending>) -> Result<Self> {
         let mut whole = Self { ending, ..Self::default() };
         for row in workers {
-            let course = Checkpoint::read(&row.checkpoint)?.course;
+            let run_state = Checkpoint::read(&row.checkpoint)?.run_state;
             (whole.seeds, whole.added_seeds) =
-                (whole.seeds + course.seeds, whole.added_seeds.max(course.added_seeds));
-            whole.paused = whole.paused.or(course.paused.filter(|_| row.is_live));
-            whole.user_agents.extend(course.user_agents);
-            whole.figures.merge(&course.figures);
+                (whole.seeds + run_state.seeds, whole.added_seeds.max(run_state.added_seeds));
+            whole.paused = whole.paused.or(run_state.paused.filter(|_| row.is_live));
+            whole.user_agents.extend(run_state.user_agents);
+            whole.figures.merge(&run_state.figures);
         }
         whole.user_agents.sort();
         Ok(whole)
@@ -99,7 +99,7 @@ impl Course {
 
     /// From a store that was opened for reading.
     pub fn of_harvest(store: &mut Store, name: &str) -> Result<Self> {
-        let Some(shared) = store.shared() else { return Ok(Checkpoint::of(store)?.course) };
+        let Some(shared) = store.shared() else { return Ok(Checkpoint::of(store)?.run_state) };
         let ending = shared.database().harvest(Some(name))?.and_then(|harvest| harvest.ending);
         Self::of_workers(shared.worker_rows(), ending.map(Ending::of_code))
     }

@@ -11,7 +11,7 @@ use messor_store::Store;
 
 use crate::error::{Misfit, Result, StateContext};
 pub(crate) use checkpoint::{Checkpoint, Files, OpenWarc};
-pub use checkpoint::{Course, Ending};
+pub use checkpoint::{Ending, RunState};
 pub use database::in_cluster;
 pub(crate) use database::{address_of, connect, look_up, secure};
 pub(crate) use embedded::open_for_writing;
@@ -41,7 +41,7 @@ pub(crate) fn is_finished(harvest: &Harvest) -> Result<bool> {
     if !harvest.has_state() {
         return Ok(harvest.has_summary());
     }
-    let course =
-        snapshot(harvest)?.map(|mut store| Course::of_harvest(&mut store, &harvest.name)).transpose()?;
-    Ok(course.is_some_and(|course| course.ending.is_some()))
+    let run_state =
+        snapshot(harvest)?.map(|mut store| RunState::of_harvest(&mut store, &harvest.name)).transpose()?;
+    Ok(run_state.is_some_and(|run_state| run_state.ending.is_some()))
 }

@@ -4,9 +4,9 @@
 //! line there only once it has been read back, and only then may its local copy go.
 
 mod backlog;
-mod courier;
 mod report;
 mod sending;
+mod worker;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -22,8 +22,8 @@ use tracing::info;
 
 use crate::error::{Error, Result, StartError};
 use crate::observer::Observer;
-use courier::Courier;
 pub use report::UploadReport;
+use worker::UploadWorker;
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// How long a stopped thread gets to withdraw a half-sent file. One that hangs is left behind.
@@ -74,8 +74,8 @@ impl Uploader {
 
     fn spawn(plan: Plan, collection: &Collection) -> Result<Self> {
         let signals = Arc::<Signals>::default();
-        let courier = Courier::new(&plan, collection, &signals);
-        let thread = std::thread::Builder::new().name("upload".into()).spawn(move || courier.run());
+        let worker = UploadWorker::new(&plan, collection, &signals);
+        let thread = std::thread::Builder::new().name("upload".into()).spawn(move || worker.run());
         let thread = thread.map_err(Error::Thread)?;
         Ok(Self { collection: collection.clone(), plan, signals, thread })
     }

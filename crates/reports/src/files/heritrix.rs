@@ -29,15 +29,16 @@ pub(super) fn host_line(account: &Account) -> String {
 }
 
 pub(super) fn write_totals(subject: &Subject, survey: &Survey) -> Result<()> {
-    let Subject { harvest, disk, progress, course, .. } = subject;
+    let Subject { harvest, disk, progress, run_state, .. } = subject;
     disk.replace(&harvest.reports().join("mimetype-report.txt"), |file| {
         writeln!(file, "[#urls] [#bytes] [mime-types]")?;
-        let mut types = course.figures.media_types.iter().sorted_by_key(|(_, amount)| Reverse(amount.urls));
+        let mut types =
+            run_state.figures.media_types.iter().sorted_by_key(|(_, amount)| Reverse(amount.urls));
         types.try_for_each(|(name, amount)| writeln!(file, "{} {} {name}", amount.urls, amount.bytes))
     })?;
     disk.replace(&harvest.reports().join("responsecode-report.txt"), |file| {
         writeln!(file, "[#urls] [rescode]")?;
-        let mut codes = course.figures.statuses.iter().sorted_by_key(|(_, urls)| Reverse(**urls));
+        let mut codes = run_state.figures.statuses.iter().sorted_by_key(|(_, urls)| Reverse(**urls));
         codes.try_for_each(|(code, urls)| writeln!(file, "{urls} {code}"))
     })?;
     let duration = progress.now.since(Moment::default());
@@ -47,7 +48,7 @@ pub(super) fn write_totals(subject: &Subject, survey: &Survey) -> Result<()> {
         .map(|stage| progress.count(stage))
         .iter()
         .sum();
-    let status = match course.ending {
+    let status = match run_state.ending {
         Some(Ending::TimeLimit) => "Finished - Timelimit hit",
         Some(Ending::Operator) => "Finished - Ended by operator",
         _ => "Finished",

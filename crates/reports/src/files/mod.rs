@@ -2,7 +2,7 @@
 
 mod change;
 mod heritrix;
-mod notices;
+mod incidents;
 mod page;
 mod sites;
 
@@ -12,12 +12,12 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 
 use messor_collection::{Collection, Context, Disk, Harvest};
 use messor_frontier::{Account, Policy, Progress, Shelf};
-use messor_harvest::Course;
+use messor_harvest::RunState;
 use messor_model::{Key, site_key};
 
 use crate::error::{Error, Result};
-pub use notices::as_text;
-pub(crate) use notices::{Cases, Digest, write as write_notices};
+pub use incidents::as_text;
+pub(crate) use incidents::{Cases, Digest, write as write_incidents};
 
 /// Each site's `Account`, in the order of their keys. Later harvests and `messor seeds` read it.
 pub(crate) const SITES: &str = "sites.jsonl";
@@ -31,7 +31,7 @@ pub(crate) struct Subject<'a> {
     pub(crate) disk: &'a Disk,
     pub(crate) policy: &'a Policy,
     pub(crate) progress: &'a Progress,
-    pub(crate) course: &'a Course,
+    pub(crate) run_state: &'a RunState,
     pub(crate) digest: &'a Digest,
     /// Given whether any site gave errors.
     pub(crate) headline: &'a dyn Fn(bool) -> String,

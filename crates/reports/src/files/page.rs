@@ -36,7 +36,7 @@ struct Curve {
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Page<'a> {
+struct ReportPage<'a> {
     subject: &'a Subject<'a>,
     survey: &'a Survey,
     change: Option<&'a Change>,
@@ -125,7 +125,7 @@ fn heading(kind: &Kind) -> &'static str {
 }
 
 pub(super) fn write(subject: &Subject, survey: &Survey, change: Option<&Change>) -> Result<()> {
-    let Subject { harvest, progress, course, digest, .. } = subject;
+    let Subject { harvest, progress, run_state, digest, .. } = subject;
     let ended = progress.now.since(Moment::default()).as_millis() as u64;
     let left_out = [Stage::Queued, Stage::Failed, Stage::Robots, Stage::Quota, Stage::MaxHops, Stage::Trap];
     let left_out = left_out.into_iter().chain([Stage::Address, Stage::Excluded, Stage::OutOfScope]);
@@ -134,7 +134,7 @@ pub(super) fn write(subject: &Subject, survey: &Survey, change: Option<&Change>)
         .iter()
         .sorted_by_key(|((_, family, _), (.., dropped))| (Reverse(*dropped), family.is_empty()))
         .take(ROWS);
-    let page = Page {
+    let page = ReportPage {
         subject,
         survey,
         change,
@@ -148,15 +148,18 @@ pub(super) fn write(subject: &Subject, survey: &Survey, change: Option<&Change>)
             ("pages rendered", grouped(progress.rendered)),
             ("run time", time(ended)),
         ],
-        curve: curve(&course.figures.progress(), ended),
+        curve: curve(&run_state.figures.progress(), ended),
         charts: [
             (
                 "Why sites stopped",
                 bars(survey.conditions.iter().map(|(why, sites)| (stop_reason(*why), *sites))),
             ),
             ("URLs left out", bars(left_out.map(|stage| (stage.name(), progress.count(stage))))),
-            ("Captures by type", bars(course.figures.media_types.iter().map(|(name, sum)| (name, sum.urls)))),
-            ("Captures by status", bars(course.figures.statuses.iter().map(|(code, urls)| (code, *urls)))),
+            (
+                "Captures by type",
+                bars(run_state.figures.media_types.iter().map(|(name, sum)| (name, sum.urls))),
+            ),
+            ("Captures by status", bars(run_state.figures.statuses.iter().map(|(code, urls)| (code, *urls)))),
         ],
         traps: traps
             .map(|((site, family, decision), (example, _, dropped))| {

@@ -140,7 +140,7 @@ impl Database {
     }
 
     /// What any worker has committed under a key of the history.
-    pub fn memory(&mut self, key: u64) -> Result<Option<Vec<u8>>> {
+    pub fn past_capture(&mut self, key: u64) -> Result<Option<Vec<u8>>> {
         Ok(self
             .query("SELECT bytes FROM messor.memory WHERE key = $1", &[&key.cast_signed()])?
             .pop()

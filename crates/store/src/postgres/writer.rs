@@ -25,7 +25,7 @@ pub struct SharedWriter {
     database: Database,
     worker: Worker,
     /// In the order of their keys, so that two workers cannot deadlock over them.
-    memories: BTreeMap<i64, (String, Vec<u8>)>,
+    past_captures: BTreeMap<i64, (String, Vec<u8>)>,
     unsecured: BTreeMap<String, Vec<u8>>,
     places: MemoryShelf,
 }
@@ -51,7 +51,7 @@ impl SharedWriter {
         Self {
             database,
             worker,
-            memories: BTreeMap::new(),
+            past_captures: BTreeMap::new(),
             unsecured: BTreeMap::new(),
             places: MemoryShelf::default(),
         }
@@ -67,8 +67,8 @@ impl SharedWriter {
     }
 
     /// Adds to the shared history with the next commit. `warc` holds the capture.
-    pub fn remember(&mut self, key: u64, warc: &str, memory: Vec<u8>) {
-        self.memories.insert(key.cast_signed(), (warc.to_owned(), memory));
+    pub fn remember(&mut self, key: u64, warc: &str, past: Vec<u8>) {
+        self.past_captures.insert(key.cast_signed(), (warc.to_owned(), past));
     }
 
     /// Notes with the next commit what must be done again if `warc` is lost before it is secured.
@@ -109,8 +109,8 @@ impl SharedWriter {
         let bulletin = batch.letters.remove(&Recipient::All).unwrap_or_default();
         let (recipients, letters): (Vec<_>, Vec<_>) =
             batch.letters.iter().map(|(to, letters)| (to.number(), letters)).unzip();
-        let (memory_keys, (memory_warcs, memories)): (Vec<_>, (Vec<_>, Vec<_>)) =
-            std::mem::take(&mut self.memories).into_iter().unzip();
+        let (past_keys, (past_warcs, past_captures)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            std::mem::take(&mut self.past_captures).into_iter().unzip();
         let (warcs, entries): (Vec<_>, Vec<_>) = std::mem::take(&mut self.unsecured).into_iter().unzip();
         let text =
             "SELECT messor.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
@@ -124,7 +124,7 @@ impl SharedWriter {
             &streams.keys, &streams.numbers, &stream_ends, &streams.bytes,
             &logs.keys, &logs.numbers, &logs.bytes,
             &batch.mail_taken, &recipients, &letters, &bulletin,
-            &memory_keys, &memory_warcs, &memories,
+            &past_keys, &past_warcs, &past_captures,
             &warcs, &entries,
         ])?;
         if row.get(0) {

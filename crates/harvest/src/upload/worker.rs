@@ -23,7 +23,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// Failures in a row after the harvest's end, at which the rest is left for a later run.
 const LAST_TRIES: u32 = 4;
 
-pub(super) struct Courier {
+pub(super) struct UploadWorker {
     plan: Plan,
     collection: Collection,
     signals: Arc<Signals>,
@@ -36,7 +36,7 @@ pub(super) struct Courier {
     settled_at: Option<u64>,
 }
 
-impl Courier {
+impl UploadWorker {
     pub(super) fn new(plan: &Plan, collection: &Collection, signals: &Arc<Signals>) -> Self {
         let (plan, collection, signals) = (plan.clone(), collection.clone(), signals.clone());
         let (checked, damaged, failures, settled_at) = Default::default();

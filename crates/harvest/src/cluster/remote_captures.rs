@@ -10,11 +10,11 @@ use messor_store::{Recipient, Store};
 use messor_warc::StoredResponse;
 use serde::{Deserialize, Serialize};
 
-use super::Note;
+use super::WorkerMessage;
 use crate::archive::Captures;
 use crate::error::Result;
 
-const LARGEST_LOAN: usize = 8 << 20;
+const LARGEST_REMOTE_CAPTURE: usize = 8 << 20;
 const KEPT_BYTES: usize = 64 << 20;
 /// What an answer counts for besides its body.
 const OVERHEAD: usize = 1000;
@@ -26,7 +26,7 @@ const PATIENCE: [Duration; 2] = [Duration::from_secs(3600), Duration::from_secs(
 
 /// The layout is part of the stored format.
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Loan {
+pub(crate) enum RemoteCapture {
     Response { status: u16, headers: Vec<(String, Vec<u8>)>, payload: Vec<u8> },
     At(Place),
     Refused,
@@ -43,7 +43,7 @@ pub(crate) enum Offer {
     Lent(Arc<StoredResponse>),
 }
 
-pub(crate) struct Loans {
+pub(crate) struct RemoteCaptures {
     worker: u32,
     captures: Captures,
     borrowed: HashMap<Ticket, Standing>,
@@ -51,10 +51,10 @@ pub(crate) struct Loans {
     weight: usize,
     /// By ticket and borrower.
     wishes: HashMap<(Ticket, u32), Option<Place>>,
-    pub(super) outbox: Vec<(Recipient, Note)>,
+    pub(super) outbox: Vec<(Recipient, WorkerMessage)>,
 }
 
-impl Loans {
+impl RemoteCaptures {
     pub(crate) fn new(worker: u32, captures: Captures) -> Self {
         let (borrowed, answered, weight, wishes, outbox) = Default::default();
         Self { worker, captures, borrowed, answered, weight, wishes, outbox }
@@ -74,7 +74,7 @@ impl Loans {
             Some(&Standing::Asked { place, first, .. })
                 if first.elapsed() > PATIENCE[usize::from(place.is_some())] =>
             {
-                self.receive(ticket, Loan::Refused);
+                self.receive(ticket, RemoteCapture::Refused);
             }
             Some(&Standing::Asked { place, first, last }) if last.elapsed() > ASK_AGAIN => {
                 self.ask(ticket, place, first)
@@ -89,20 +89,20 @@ impl Loans {
     fn ask(&mut self, ticket: Ticket, place: Option<Place>, first: Instant) {
         let holder = Recipient::Shard(ticket.site().shard());
         let to = place.map_or(holder, |place| Recipient::Worker(place.worker.cast_signed()));
-        self.outbox.push((to, Note::Borrow { ticket, place, borrower: self.worker }));
+        self.outbox.push((to, WorkerMessage::Borrow { ticket, place, borrower: self.worker }));
         self.borrowed.insert(ticket, Standing::Asked { place, first, last: Instant::now() });
     }
 
-    pub(super) fn receive(&mut self, ticket: Ticket, loan: Loan) {
+    pub(super) fn receive(&mut self, ticket: Ticket, remote_capture: RemoteCapture) {
         if !matches!(self.borrowed.get(&ticket), Some(Standing::Asked { .. })) {
             return;
         }
-        let answer = match loan {
-            Loan::At(place) => return self.ask(ticket, Some(place), Instant::now()),
-            Loan::Response { status, headers, payload } => {
+        let answer = match remote_capture {
+            RemoteCapture::At(place) => return self.ask(ticket, Some(place), Instant::now()),
+            RemoteCapture::Response { status, headers, payload } => {
                 Some(Arc::new(StoredResponse { status, headers, payload }))
             }
-            Loan::Refused => None,
+            RemoteCapture::Refused => None,
         };
         let weight = OVERHEAD + answer.as_ref().map_or(0, |response| response.payload.len());
         self.borrowed.insert(ticket, Standing::Answered(answer));
@@ -121,24 +121,27 @@ impl Loans {
     /// Answers the wishes that can be answered by now.
     pub(super) fn lend(&mut self, frontier: &mut Frontier<Store>) -> Result<()> {
         for ((ticket, borrower), place) in std::mem::take(&mut self.wishes) {
-            let loan = match place
-                .map_or_else(|| frontier.supply(ticket), |place| Ok(Supply::Stored(place)))?
-            {
-                Supply::Stored(place) if place.worker != self.worker => Loan::At(place),
-                Supply::Stored(place) => {
-                    self.captures.read(place, LARGEST_LOAN).map_or(Loan::Refused, |stored| Loan::Response {
-                        status: stored.status,
-                        headers: stored.headers,
-                        payload: stored.payload,
-                    })
-                }
-                Supply::Refused | Supply::Elsewhere => Loan::Refused,
-                Supply::Uncommitted | Supply::Coming(_) => {
-                    self.wishes.insert((ticket, borrower), None);
-                    continue;
-                }
-            };
-            self.outbox.push((Recipient::Worker(borrower.cast_signed()), Note::Lend(ticket, loan)));
+            let remote_capture =
+                match place.map_or_else(|| frontier.supply(ticket), |place| Ok(Supply::Stored(place)))? {
+                    Supply::Stored(place) if place.worker != self.worker => RemoteCapture::At(place),
+                    Supply::Stored(place) => self.captures.read(place, LARGEST_REMOTE_CAPTURE).map_or(
+                        RemoteCapture::Refused,
+                        |stored| RemoteCapture::Response {
+                            status: stored.status,
+                            headers: stored.headers,
+                            payload: stored.payload,
+                        },
+                    ),
+                    Supply::Refused | Supply::Elsewhere => RemoteCapture::Refused,
+                    Supply::Uncommitted | Supply::Coming(_) => {
+                        self.wishes.insert((ticket, borrower), None);
+                        continue;
+                    }
+                };
+            self.outbox.push((
+                Recipient::Worker(borrower.cast_signed()),
+                WorkerMessage::Lend(ticket, remote_capture),
+            ));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Gets each origin's robots.txt, which also serves as the sign of life of an origin that has failed.
 //!
-//! A redirect of robots.txt to another site becomes that site's errand, so its courtesy holds too.
+//! A redirect of robots.txt to another site is fetched in that site's turn, so its courtesy holds too.
 
 use messor_courtesy::{Prospect, Robots};
 use messor_judge::seen_key;
@@ -10,11 +10,11 @@ use url::Url;
 use super::Frontier;
 use crate::entry::Entry;
 use crate::order::{Answer, Keep, Order, Source};
-use crate::peers::Mail;
+use crate::peers::RobotsWork;
 use crate::policy::{Limits, RobotsPolicy};
-use crate::progress::Notice;
+use crate::progress::Incident;
 use crate::shelf::{Result, Shelf, ShelfError, append_record, part};
-use crate::site::{Errand, Site};
+use crate::site::{RobotsFetch, Site};
 
 /// RFC 9309 asks for at least five.
 const MAX_REDIRECTS: usize = 5;
@@ -46,16 +46,16 @@ impl<S: Shelf> Frontier<S> {
             return Ok(());
         }
         let has_rules = origin.robots_read.is_some();
-        let errand = Errand {
+        let fetch = RobotsFetch {
             entry: robots_entry(name, cause)?,
             owners: vec![(key, name.to_owned())],
             refresh: has_rules && !origin.has_fresh_robots(self.calendar()),
             last_try: ignores || has_rules || origin.is_on_last_chance(),
         };
         if !has_rules && cause.is_some() {
-            append_record(&mut self.shelf, key, part::ERRANDS, &errand.entry);
+            append_record(&mut self.shelf, key, part::ROBOTS_FETCHES, &fetch.entry);
         }
-        site.errands.push_back(errand);
+        site.robots_fetches.push_back(fetch);
         Ok(())
     }
 
@@ -73,18 +73,22 @@ impl<S: Shelf> Frontier<S> {
         Ok(())
     }
 
-    /// The request for the site's first errand, or `None` if the errand could be ended without one.
-    pub(super) fn plan_errand(&mut self, site: &mut Site, limits: &Limits) -> Result<Option<Box<Order>>> {
-        let Some(mut errand) = site.errands.pop_front() else { return Ok(None) };
-        let url = errand.entry.parsed()?;
+    /// The request for the site's first robots.txt fetch, or `None` if that could be ended without one.
+    pub(super) fn plan_robots_fetch(
+        &mut self,
+        site: &mut Site,
+        limits: &Limits,
+    ) -> Result<Option<Box<Order>>> {
+        let Some(mut fetch) = site.robots_fetches.pop_front() else { return Ok(None) };
+        let url = fetch.entry.parsed()?;
         if let Some(cause) = &site.record.halted {
             let rules = match &**cause {
-                cause if errand.entry.redirects.is_empty() => Err(cause.clone()),
+                cause if fetch.entry.redirects.is_empty() => Err(cause.clone()),
                 // Another site's robots.txt has led here. It is as if the job excluded the target.
                 Cause::Withheld => Ok(Robots::default()),
                 _ => Err(Cause::RobotsUnreadable(None)),
             };
-            self.report_rules(errand, &rules);
+            self.report_rules(fetch, &rules);
             return Ok(None);
         }
         let is_stored =
@@ -92,44 +96,44 @@ impl<S: Shelf> Frontier<S> {
         let (key, origin) = (site.key, site.origin(origin_name(&url)));
         if is_robots_file(&url) && !origin.asking {
             if origin.has_fresh_robots(self.calendar()) {
-                self.report_rules(errand, &Ok(origin.robots.clone()));
+                self.report_rules(fetch, &Ok(origin.robots.clone()));
                 return Ok(None);
             }
             origin.asking = true;
-            errand.owners.push((key, origin.name.clone()));
+            fetch.owners.push((key, origin.name.clone()));
         }
-        let mut order = self.order(site, limits, url, errand.entry.clone(), Source::Errand);
+        let mut order = self.order(site, limits, url, fetch.entry.clone(), Source::RobotsFetch);
         order.keep = match is_robots_file(&order.url) {
-            _ if is_stored && !errand.refresh => Keep::No,
+            _ if is_stored && !fetch.refresh => Keep::No,
             true => Keep::Yes,
             false => Keep::IfRobotsFile,
         };
         (order.last_try, order.weigh, order.max_size) =
-            (errand.last_try, false, Some(Robots::MAX_SIZE as u64));
-        site.errands.push_front(errand);
+            (fetch.last_try, false, Some(Robots::MAX_SIZE as u64));
+        site.robots_fetches.push_front(fetch);
         Ok(Some(order))
     }
 
-    pub(super) fn settle_errand(
+    pub(super) fn settle_robots_fetch(
         &mut self,
         site: &mut Site,
         order: &Order,
         result: std::result::Result<Answer, Cause>,
     ) {
-        let Some(mut errand) = site.errands.pop_front() else { return };
-        let redirected = !errand.entry.redirects.is_empty();
+        let Some(mut fetch) = site.robots_fetches.pop_front() else { return };
+        let redirected = !fetch.entry.redirects.is_empty();
         let answer = match result {
             Ok(answer) => answer,
-            Err(Cause::Address(_)) if redirected => return self.report_rules(errand, &Ok(Robots::default())),
-            Err(_) if redirected => return self.report_rules(errand, &Err(Cause::RobotsUnreadable(None))),
-            Err(cause) => return self.report_rules(errand, &Err(cause)),
+            Err(Cause::Address(_)) if redirected => return self.report_rules(fetch, &Ok(Robots::default())),
+            Err(_) if redirected => return self.report_rules(fetch, &Err(Cause::RobotsUnreadable(None))),
+            Err(cause) => return self.report_rules(fetch, &Err(cause)),
         };
         let key = seen_key(&order.url);
         if answer.stored {
             let outcome =
                 Outcome::Archived { status: answer.status, truncated: answer.truncated, likeness: 0 };
             if redirected {
-                append_record(&mut self.shelf, site.key, part::ERRANDS, &order.entry);
+                append_record(&mut self.shelf, site.key, part::ROBOTS_FETCHES, &order.entry);
             }
             self.outcomes.conclude(&mut self.shelf, site, &order.entry, key, &outcome);
         }
@@ -147,38 +151,41 @@ impl<S: Shelf> Frontier<S> {
                 if let Some(target) = target
                     && (site_name(&target.url) == site.record.name
                         || self.scope.exclusion(&target.url).is_none())
-                    && errand.entry.redirects.len() < MAX_REDIRECTS
+                    && fetch.entry.redirects.len() < MAX_REDIRECTS
                 {
-                    let mut entry = errand.entry.child(&target.url, 'R', Want::Robots);
-                    entry.redirects = [&errand.entry.redirects[..], &[key]].concat();
-                    errand.entry = entry;
-                    return self.mail.push_back(Mail::Errand(target.url.clone(), Box::new(errand)));
+                    let mut entry = fetch.entry.child(&target.url, 'R', Want::Robots);
+                    entry.redirects = [&fetch.entry.redirects[..], &[key]].concat();
+                    fetch.entry = entry;
+                    return self
+                        .robots_work
+                        .push_back(RobotsWork::RobotsFetch(target.url.clone(), Box::new(fetch)));
                 }
                 Ok(answer.robots.unwrap_or_default())
             }
         };
-        self.report_rules(errand, &rules);
+        self.report_rules(fetch, &rules);
     }
 
-    fn report_rules(&mut self, errand: Errand, rules: &std::result::Result<Robots, Cause>) {
-        let letters =
-            errand.owners.into_iter().map(|(site, origin)| Mail::Rules(site, origin, rules.clone()));
-        self.mail.extend(letters);
+    fn report_rules(&mut self, fetch: RobotsFetch, rules: &std::result::Result<Robots, Cause>) {
+        let handovers =
+            fetch.owners.into_iter().map(|(site, origin)| RobotsWork::Rules(site, origin, rules.clone()));
+        self.robots_work.extend(handovers);
     }
 
-    pub(super) fn deliver_mail(&mut self) -> Result<()> {
-        while let Some(mail) = self.mail.pop_front() {
-            let Some(mail) = self.peers.forward(mail, &self.policy.territory, self.outcomes.totals.now)
+    pub(super) fn deliver_robots_work(&mut self) -> Result<()> {
+        while let Some(robots_work) = self.robots_work.pop_front() {
+            let Some(robots_work) =
+                self.peers.forward(robots_work, &self.policy.territory, self.outcomes.totals.now)
             else {
                 continue;
             };
-            let mut site = match mail {
-                Mail::Errand(url, errand) => {
+            let mut site = match robots_work {
+                RobotsWork::RobotsFetch(url, fetch) => {
                     let mut site = self.take_named(site_key(site_name(&url)), Some(site_name(&url)))?;
-                    site.errands.push_back(*errand);
+                    site.robots_fetches.push_back(*fetch);
                     site
                 }
-                Mail::Rules(key, origin, rules) => {
+                RobotsWork::Rules(key, origin, rules) => {
                     let mut site = self.take(key)?;
                     self.receive_rules(&mut site, &origin, rules);
                     site
@@ -231,7 +238,7 @@ impl<S: Shelf> Frontier<S> {
             origin.has_stalled = false;
             site.release_stalled();
             if !was_given_up && cause != Cause::Withheld {
-                self.outcomes.notice(&mut self.shelf, &Notice::GaveUp { origin: name.to_owned(), cause });
+                self.outcomes.notice(&mut self.shelf, &Incident::GaveUp { origin: name.to_owned(), cause });
             }
         }
     }

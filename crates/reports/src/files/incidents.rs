@@ -1,10 +1,10 @@
-//! Turns a harvest's notices into its CSV reports, and into the examples that its summary names.
+//! Turns a harvest's incidents into its CSV reports, and into the examples that its summary names.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use messor_collection::{Context, Disk, Harvest};
-use messor_frontier::{Notice, Shelf, read_notices};
+use messor_frontier::{Incident, Shelf, read_incidents};
 use messor_harvest::Taken;
 use messor_model::{Trap, site_name};
 
@@ -47,19 +47,19 @@ pub fn as_text(cell: &str) -> String {
     if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell.to_owned() }
 }
 
-/// Writes a report, taking its rows from the notices as they stream by.
+/// Writes a report, taking its rows from the incidents as they stream by.
 fn write_report<const N: usize>(
     shelf: &mut impl Shelf,
     (disk, harvest, name): (&Disk, &Harvest, &str),
     columns: [&str; N],
-    mut row_of: impl FnMut(u64, Notice) -> Option<[String; N]>,
+    mut row_of: impl FnMut(u64, Incident) -> Option<[String; N]>,
 ) -> Result<()> {
     Ok(disk.replace(&harvest.reports().join(name), |file| {
         let mut rows = csv::Writer::from_writer(file);
         let (mut written, mut number) = (rows.write_record(columns), 0);
-        let read = read_notices(shelf, |notice| {
+        let read = read_incidents(shelf, |incident| {
             number += 1;
-            if let Some(row) = row_of(number, notice).filter(|_| written.is_ok()) {
+            if let Some(row) = row_of(number, incident).filter(|_| written.is_ok()) {
                 written = rows.write_record(row.map(|cell| as_text(&cell)));
             }
         });
@@ -75,15 +75,15 @@ pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
     // So does steering for the sites that it frees.
     let (mut number, mut continued, mut retried, mut traps) = (0, 0, 0, TrapRows::new());
     let mut freed = BTreeMap::new();
-    read_notices(shelf, |notice| {
+    read_incidents(shelf, |incident| {
         number += 1;
-        if let Notice::Continued(what) = notice {
+        if let Incident::Continued(what) = incident {
             (continued, retried) = (number, if what.failures { number } else { retried });
         }
-        if let Notice::Freed { site, .. } = &notice {
+        if let Incident::Freed { site, .. } = &incident {
             freed.insert(site.clone(), number);
         }
-        note_trap(&mut traps, notice);
+        note_trap(&mut traps, incident);
     })?;
     let holds = |number: u64, site: &str| number > continued && freed.get(site).is_none_or(|at| number > *at);
     let site_of = |url: &str| url.parse().map(|url| site_name(&url).to_owned()).unwrap_or_default();
@@ -93,15 +93,15 @@ pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
         shelf,
         (disk, harvest, "seed-problems.csv"),
         ["url", "event", "detail"],
-        |number, notice| match notice {
-            Notice::SeedFailed { url, outcome }
+        |number, incident| match incident {
+            Incident::SeedFailed { url, outcome }
                 if holds(number, &site_of(&url))
                     || outcome.was_requested() && (number > retried || !outcome.is_worth_retrying()) =>
             {
                 failed_seeds.add(|| format!("{url}: {outcome}"));
                 Some([url, "failed".into(), outcome.to_string()])
             }
-            Notice::Moved { from, to, admitted } => {
+            Incident::Moved { from, to, admitted } => {
                 moves.add(|| format!("{from} moved to {to}, which admits {admitted}"));
                 Some([from, "moved".into(), format!("to {to}, which admits {admitted}")])
             }
@@ -112,17 +112,17 @@ pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
         shelf,
         (disk, harvest, "site-problems.csv"),
         ["site", "event", "detail"],
-        |number, notice| match notice {
-            Notice::QuotaReached { site, quota } if holds(number, &site) => {
+        |number, incident| match incident {
+            Incident::QuotaReached { site, quota } if holds(number, &site) => {
                 at_quota.add(|| site.clone());
                 quotas.extend((quotas.len() < EXAMPLES).then(|| quota.to_string()));
                 Some([site, "quota".into(), quota.to_string()])
             }
-            Notice::GaveUp { origin, cause } if number > continued => {
+            Incident::GaveUp { origin, cause } if number > continued => {
                 given_up.add(|| format!("{origin}: {cause}"));
                 Some([origin, "given up".into(), cause.to_string()])
             }
-            Notice::Blocked { site, kind } => {
+            Incident::Blocked { site, kind } => {
                 blocked.add(|| format!("{site} ({kind})"));
                 Some([site, "blocked".into(), kind])
             }
@@ -142,15 +142,15 @@ pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
     Ok(Digest { traps, ..digest })
 }
 
-fn note_trap(rows: &mut TrapRows, notice: Notice) {
-    let (key, url, evidence, dropped) = match notice {
-        Notice::Continued(what) if what.traps => {
+fn note_trap(rows: &mut TrapRows, incident: Incident) {
+    let (key, url, evidence, dropped) = match incident {
+        Incident::Continued(what) if what.traps => {
             return rows.retain(|(_, _, decision), _| *decision != "dropped");
         }
-        Notice::Freed { site, traps: true } => {
+        Incident::Freed { site, traps: true } => {
             return rows.retain(|(of, _, decision), _| *of != site || *decision != "dropped");
         }
-        Notice::Dropped { site, url, trap } => {
+        Incident::Dropped { site, url, trap } => {
             let family = match &trap {
                 Trap::Barren { family, .. } => family,
                 Trap::Soft404 => "links out of soft 404s",
@@ -159,7 +159,7 @@ fn note_trap(rows: &mut TrapRows, notice: Notice) {
             };
             ((site, family.to_owned(), "dropped"), url, trap.to_string(), 1)
         }
-        Notice::PutBack { site, url, family, swelling } => {
+        Incident::PutBack { site, url, family, swelling } => {
             let evidence = if swelling {
                 "its pages name ever more of their kind"
             } else {
@@ -167,7 +167,7 @@ fn note_trap(rows: &mut TrapRows, notice: Notice) {
             };
             ((site, family, "put back"), url, evidence.to_owned(), 0)
         }
-        Notice::Soft404 { site, url } => (
+        Incident::Soft404 { site, url } => (
             (site, String::new(), "soft 404"),
             url,
             "the site answers this made-up URL with a page".to_owned(),

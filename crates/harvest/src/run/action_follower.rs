@@ -15,7 +15,7 @@ use crate::steer::{Action, Taken};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
-pub(super) struct Helm {
+pub(super) struct ActionFollower {
     owners: Journal,
     /// A cluster's come by mail instead.
     own: Option<Journal>,
@@ -27,7 +27,7 @@ pub(super) struct Helm {
     next_look: Option<Instant>,
 }
 
-impl Helm {
+impl ActionFollower {
     pub(super) fn new(collection: &Collection, harvest: &Harvest) -> Self {
         Self {
             owners: collection.owner_requests(),
