@@ -124,3 +124,17 @@ fn the_reference_is_the_help_text() {
     let current = Lab::new().messor("reference").exits(0).says("--max-per-site").out;
     assert!(page == current, "run: cargo run -- reference > docs/reference.md");
 }
+
+#[test]
+fn a_json_log_has_nothing_but_json() {
+    let lab = Lab::new();
+    lab.site("a.test", 3);
+    lab.crawl_up_to("a.test/p1", "http://a.test/").kill();
+    let mut messor = std::process::Command::new(env!("CARGO_BIN_EXE_messor"));
+    let arguments = lab.with_port(&lab.crawl_arguments("http://a.test/ --log-format json"));
+    let ran = messor.args(arguments.split_whitespace()).current_dir(lab.path("")).output().unwrap();
+    let log = String::from_utf8(ran.stderr).unwrap();
+    let lines: Vec<serde_json::Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let says = |line: &serde_json::Value| line["message"].as_str().unwrap().starts_with("Resuming");
+    assert!(ran.status.success() && lines.iter().any(|line| says(line) && line["level"] == "INFO"), "{log}");
+}

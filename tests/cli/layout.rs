@@ -7,14 +7,16 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// A crate uses only those of earlier rows. `docs/architecture.md` has the same table.
-const ROWS: [&str; 10] = [
+const ROWS: [&str; 12] = [
     "model",
-    "warc fetch extract browser seeds",
-    "bucket courtesy judge",
-    "job frontier",
-    "collection store",
-    "history replay export",
-    "harvest",
+    "warc fetch extract browser bucket seeds",
+    "courtesy judge",
+    "job",
+    "collection",
+    "frontier",
+    "store",
+    "history",
+    "harvest replay export",
     "reports",
     "audit heritrix console",
     "bench",

@@ -8,11 +8,10 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use url::Url;
-
 use messor_frontier::{Answer, Breadth, Frontier, Limits, Next, Policy, Report, Scope};
 use messor_model::{Discovery, Moment, Relation, Role, Stage, Want};
 use messor_store::{Batch, Store};
+use url::Url;
 
 use crate::Result;
 use crate::process::{cpu_of, own_figure};

@@ -7,7 +7,6 @@ use messor_collection::Journal;
 use messor_harvest::{Action, steer};
 use messor_reports::Error;
 use messor_seeds::{Line, Seed};
-
 use serde::{Deserialize, Serialize};
 
 pub(crate) const LONGEST_URL: usize = 500;

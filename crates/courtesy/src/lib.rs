@@ -6,6 +6,7 @@ mod origin;
 mod pace;
 mod restraints;
 mod robots;
+mod stored;
 
 pub use gates::Gates;
 pub use origin::{Addresses, Origin, Prospect, Trouble};

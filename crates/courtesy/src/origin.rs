@@ -4,7 +4,6 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use messor_model::{Cause, Moment};
-use serde::{Deserialize, Serialize};
 
 use crate::pace::Retries;
 use crate::robots::Robots;
@@ -16,7 +15,7 @@ const ROBOTS_LIFE: Duration = Duration::from_secs(24 * 3600);
 const ADDRESS_LIFE: Duration = HOUR;
 
 /// Where an origin that does not answer stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prospect {
     /// It is tried again at this moment, and the harvest waits for that.
     Retry(Moment),
@@ -25,11 +24,11 @@ pub enum Prospect {
     GivenUp,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Trouble {
     pub cause: Cause,
     pub prospect: Prospect,
-    failures: u8,
+    pub(crate) failures: u8,
 }
 
 #[derive(Clone, Debug)]
@@ -40,7 +39,7 @@ pub struct Addresses {
     pub found: Moment,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Origin {
     pub name: String,
     /// When robots.txt was read, by a clock that also counts downtime.
@@ -51,14 +50,11 @@ pub struct Origin {
     pub has_stalled: bool,
     /// Grows with each failed request and is cleared by a page that answers, as are the next two.
     pub strikes: u8,
-    times_parked: u8,
-    on_last_chance: bool,
-    #[serde(skip)]
+    pub(crate) times_parked: u8,
+    pub(crate) on_last_chance: bool,
     pub robots: Robots,
     /// Whether an errand is out for its robots.txt.
-    #[serde(skip)]
     pub asking: bool,
-    #[serde(skip)]
     pub addresses: Option<Addresses>,
 }
 

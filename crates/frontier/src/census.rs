@@ -1,7 +1,6 @@
 //! What is counted of each site while it is harvested.
 
-use messor_model::{Outcome, Quota, Stage, or_default, origin_name};
-use serde::{Deserialize, Serialize};
+use messor_model::{Outcome, Quota, Stage, origin_name};
 use url::Url;
 
 use crate::entry::Entry;
@@ -18,7 +17,7 @@ pub enum Novelty {
 }
 
 /// Captures, and the bytes received for them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Amount {
     pub urls: u64,
     pub bytes: u64,
@@ -30,8 +29,7 @@ impl Amount {
     }
 }
 
-/// The layout is part of the stored format.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(crate) struct Census {
     /// By [`Novelty`].
     pub(crate) captures: [Amount; 3],
@@ -43,12 +41,11 @@ pub(crate) struct Census {
     pub(crate) quota: Option<Quota>,
     /// The other site to which a seed or the home page redirects.
     pub(crate) moved_to: Option<Box<str>>,
-    #[serde(deserialize_with = "or_default")]
     pub(crate) answers: Answers,
 }
 
 /// The stored answers for URLs that a seed or a page named, without redirects and block pages.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(crate) struct Answers {
     pub(crate) successes: u32,
     /// 404 and 410, which any site has for some of its links.
@@ -92,8 +89,8 @@ impl Census {
     }
 }
 
-/// What became of a seed, or of a URL that one redirects to. The layout is part of the stored format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What became of a seed, or of a URL that one redirects to.
+#[derive(Clone, Debug)]
 pub struct SeedFate {
     pub url: String,
     pub outcome: Outcome,

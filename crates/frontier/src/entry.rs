@@ -2,7 +2,6 @@
 
 use messor_judge::{Lineage, Provenance, seen_key};
 use messor_model::{Call, Method, Moment, Role, Want};
-use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::shelf::{Result, ShelfError};
@@ -11,7 +10,7 @@ use crate::shelf::{Result, ShelfError};
 pub(crate) const HOPS_SHOWN: usize = 50;
 
 /// How soon a URL is due within its site.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
     Urgent,
     #[default]
@@ -26,7 +25,7 @@ pub(crate) fn key_of(url: &Url, call: Option<&Call>) -> u64 {
 }
 
 /// A URL and how the harvest came to it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
     pub url: String,
     /// The URL that named it; empty for a seed.
@@ -37,7 +36,6 @@ pub struct Entry {
     pub tries: u8,
     /// How the browser found it; empty if it did not.
     pub how: String,
-    #[serde(with = "crate::stored::call")]
     pub call: Option<Box<Call>>,
     /// The page that needs it, where that is not `via`. For a root's probe, where the seed moved.
     pub(crate) page: String,

@@ -3,7 +3,6 @@
 //! An entry leaves its lane only when it is dealt with, so a request under way is still queued after a crash.
 
 use messor_model::Key;
-use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, Rank};
 use crate::shelf::{Result, Shelf, ShelfError, append_record, first_record, unpack};
@@ -38,18 +37,17 @@ impl Lane {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Cursor {
-    read: u64,
-    written: u64,
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cursor {
+    pub(crate) read: u64,
+    pub(crate) written: u64,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(crate) struct Lanes {
-    cursors: [Cursor; Lane::COUNT],
+    pub(crate) cursors: [Cursor; Lane::COUNT],
     /// For lanes in use: the offset at which the bytes start, and the bytes.
-    #[serde(skip)]
-    ahead: Vec<(Lane, u64, Vec<u8>)>,
+    pub(crate) ahead: Vec<(Lane, u64, Vec<u8>)>,
 }
 
 impl Lanes {

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 use messor_model::{Key, Moment};
-use serde::{Deserialize, Serialize};
 
 use crate::shelf::{Result, Shelf, get_value, part, put_value};
 use crate::territory::Territory;
@@ -15,7 +14,7 @@ use crate::territory::Territory;
 const CACHED: usize = 200_000;
 const ESTIMATE_LIFE: Duration = Duration::from_millis(250);
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tally {
     /// A site's captures, or the sites discovered in a domain.
     pub(crate) count: u64,
@@ -24,14 +23,12 @@ pub(crate) struct Tally {
     pub(crate) has_page: bool,
     /// The epoch in which the site was last reported as over a quota.
     pub(crate) noticed: Option<u32>,
-    #[serde(skip)]
     pub(crate) under_way: u32,
-    #[serde(skip)]
-    good_until: Moment,
+    pub(crate) good_until: Moment,
 }
 
-/// A change to a tally. The layout is part of the stored format.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+/// A change to a tally.
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Charge {
     pub(crate) count: i64,
     pub(crate) bytes: i64,

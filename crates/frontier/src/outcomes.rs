@@ -4,7 +4,6 @@
 //! totals and the stored outcomes always agree.
 
 use messor_model::{Cause, Key, Outcome, Stage, Want};
-use serde::{Deserialize, Serialize};
 
 use crate::census::SeedFate;
 use crate::entry::Entry;
@@ -15,7 +14,7 @@ use crate::shelf::{Shelf, append_record, part};
 use crate::site::Site;
 
 /// A URL that no site was made for.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(crate) struct TurnedAway {
     pub(crate) key: [u8; 8],
     pub(crate) outcome: Outcome,

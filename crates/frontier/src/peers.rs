@@ -21,11 +21,10 @@ use crate::territory::Territory;
 /// Fetches of robots.txt are not stored, so one that went to a worker who then stopped is sent again after this long.
 const ROBOTS_FETCH_WAIT: Duration = Duration::from_secs(30);
 
-/// The layout is part of the stored format.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Handover(pub(crate) Content);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(crate) enum Content {
     Entry(Entry),
     /// Its capture of this many bytes is lost.

@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use messor_model::{Cause, Key, Moment, Outcome, Quota, Stage, Trap};
-use serde::{Deserialize, Serialize};
 
 use crate::shelf::{Result, Shelf, get_value, part, scan};
 
 /// What a continued harvest takes up, besides the URLs that its limits kept out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reopening {
     /// URLs that were taken for traps.
     pub traps: bool,
@@ -17,7 +16,7 @@ pub struct Reopening {
 }
 
 /// Totals as of the last flush.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Progress {
     /// The harvest's clock.
     pub now: Moment,
@@ -92,8 +91,8 @@ impl Progress {
     }
 }
 
-/// Something that an operator should hear of. The order of variants is part of the stored format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// Something that an operator should hear of.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Incident {
     /// The harvest was continued under new rules, which outdates what earlier incidents say of limits.
     Continued(Reopening),

@@ -2,14 +2,11 @@
 
 use hashbrown::{HashMap, HashSet};
 use messor_model::{Key, PARTITIONS, origin_name, site_key, site_name};
-use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::shelf::{Result, Shelf, append_record, get_value, part, scan};
 use crate::site::Record;
 
-/// The layout is part of the stored format.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Referral {
     pub(crate) from: [u8; 4],
     pub(crate) origin: String,

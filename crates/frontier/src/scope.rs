@@ -3,7 +3,6 @@
 use hashbrown::{HashMap, HashSet};
 use messor_model::{Key, domain_name, path_and_query, site_key, site_name, site_of_host, with_parents};
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 use url::Url;
 
 /// What a seed brings into scope.
@@ -19,7 +18,7 @@ pub enum Breadth {
 }
 
 /// What the redirect of a seed adds to the scope.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) enum Move {
     Site(String),
     /// A site and a path, with all that lies below it.

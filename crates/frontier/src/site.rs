@@ -7,7 +7,6 @@ use std::time::Duration;
 use messor_courtesy::{Origin, Pace, PauseRules, Robots};
 use messor_judge::{Traps, Verdicts};
 use messor_model::{Cause, Key, Moment, domain_key, site_key};
-use serde::{Deserialize, Serialize};
 
 use crate::census::Census;
 use crate::entry::Entry;
@@ -37,7 +36,7 @@ pub(crate) enum Phase {
 }
 
 /// When a site wakes. The harvest does not wait for a parked one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Alarm {
     pub(crate) at: Moment,
     pub(crate) parked: bool,
@@ -45,7 +44,7 @@ pub(crate) struct Alarm {
 
 /// A request for robots.txt, which a redirect may have handed to another site. It is not stored:
 /// after a restart, their owners ask again.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct RobotsFetch {
     pub(crate) entry: Entry,
     /// The sites and origins whose rules this will be.

@@ -3,16 +3,296 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use messor_courtesy::{Origin, Pace};
-use messor_judge::Verdicts;
-use messor_model::{Call, Cause, Method, Moment, stored_as};
+use messor_courtesy::{Origin, Pace, Robots};
+use messor_judge::{Lineage, TemplateId, Templates, Verdicts};
+use messor_model::{
+    Call, Cause, Key, Method, Moment, Outcome, Quota, Role, Stage, Trap, Want, or_default, stored_as,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::census::Census;
-use crate::lane::Lanes;
-use crate::site::{Alarm, Record};
+use crate::census::{Amount, Answers, Census, SeedFate};
+use crate::entry::{Entry, Rank};
+use crate::lane::{Cursor, Lane, Lanes};
+use crate::ledger::{Charge, Tally};
+use crate::outcomes::TurnedAway;
+use crate::peers::Content;
+use crate::progress::{Incident, Progress, Reopening};
+use crate::referrals::Referral;
+use crate::renders::places::{Place, Ticket};
+use crate::renders::starved::StarvedCursor;
+use crate::renders::{Candidate, SiteRenders};
+use crate::scope::Move;
+use crate::site::{Alarm, Record, RobotsFetch};
 
-stored_as!(Record => RecordV1);
+stored_as!(
+    Record => RecordV1,
+    Entry => EntryV1,
+    Rank => RankV1,
+    Cursor => CursorV1,
+    Lanes => LanesV1,
+    Alarm => AlarmV1,
+    RobotsFetch => RobotsFetchV1,
+    Amount => AmountV1,
+    Census => CensusV1,
+    Answers => AnswersV1,
+    SeedFate => SeedFateV1,
+    Tally => TallyV1,
+    Charge => ChargeV1,
+    TurnedAway => TurnedAwayV1,
+    Referral => ReferralV1,
+    Move => MoveV1,
+    Reopening => ReopeningV1,
+    Progress => ProgressV1,
+    Incident => IncidentV1,
+    Ticket => TicketV1,
+    Place => PlaceV1,
+    StarvedCursor => StarvedCursorV1,
+    Candidate => CandidateV1,
+    SiteRenders => SiteRendersV1,
+    Content => ContentV1,
+);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Entry")]
+struct EntryV1 {
+    url: String,
+    via: String,
+    want: Want,
+    role: Role,
+    tries: u8,
+    how: String,
+    #[serde(with = "call")]
+    call: Option<Box<Call>>,
+    page: String,
+    payer: String,
+    hops: String,
+    hops_dropped: u32,
+    links: u16,
+    since_link: u8,
+    outside: u8,
+    redirects: Vec<u64>,
+    cookie_set: bool,
+    spellings: u8,
+    rank: Rank,
+    lineage: Lineage,
+    not_before: Moment,
+    partial: bool,
+    standby: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Rank")]
+enum RankV1 {
+    Urgent,
+    Sure,
+    Guessed,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Cursor")]
+struct CursorV1 {
+    read: u64,
+    written: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Lanes")]
+struct LanesV1 {
+    cursors: [Cursor; Lane::COUNT],
+    #[serde(skip)]
+    ahead: Vec<(Lane, u64, Vec<u8>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Alarm")]
+struct AlarmV1 {
+    at: Moment,
+    parked: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "RobotsFetch")]
+struct RobotsFetchV1 {
+    entry: Entry,
+    owners: Vec<(Key, String)>,
+    refresh: bool,
+    last_try: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Amount")]
+struct AmountV1 {
+    urls: u64,
+    bytes: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Census")]
+struct CensusV1 {
+    captures: [Amount; 3],
+    stages: [u32; Stage::ALL.len()],
+    home: Option<Box<str>>,
+    is_whole: bool,
+    quota: Option<Quota>,
+    moved_to: Option<Box<str>>,
+    #[serde(deserialize_with = "or_default")]
+    answers: Answers,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Answers")]
+struct AnswersV1 {
+    successes: u32,
+    missing: u32,
+    errors: u32,
+    last_error: u16,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "SeedFate")]
+struct SeedFateV1 {
+    url: String,
+    outcome: Outcome,
+    redirect: Option<String>,
+    is_listed: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Tally")]
+struct TallyV1 {
+    count: u64,
+    bytes: u64,
+    has_page: bool,
+    noticed: Option<u32>,
+    #[serde(skip)]
+    under_way: u32,
+    #[serde(skip)]
+    good_until: Moment,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Charge")]
+struct ChargeV1 {
+    count: i64,
+    bytes: i64,
+    has_page: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "TurnedAway")]
+struct TurnedAwayV1 {
+    key: [u8; 8],
+    outcome: Outcome,
+    entry: Entry,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Referral")]
+struct ReferralV1 {
+    from: [u8; 4],
+    origin: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Move")]
+enum MoveV1 {
+    Site(String),
+    Below(String, String),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Reopening")]
+struct ReopeningV1 {
+    traps: bool,
+    failures: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Progress")]
+struct ProgressV1 {
+    now: Moment,
+    downtime: Duration,
+    captures: u64,
+    revisits: u64,
+    truncated: u64,
+    error_captures: u64,
+    soft_404s: u64,
+    bytes: u64,
+    sites: u64,
+    rendered: u64,
+    found_by_browser: u64,
+    successes: u64,
+    posted: i64,
+    stages: [i64; Stage::ALL.len()],
+    epoch: u32,
+    retry_epoch: u32,
+    trap_epoch: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Incident")]
+enum IncidentV1 {
+    Continued(Reopening),
+    SeedFailed { url: String, outcome: Outcome },
+    Moved { from: String, to: String, admitted: String },
+    QuotaReached { site: String, quota: Quota },
+    GaveUp { origin: String, cause: Cause },
+    Blocked { site: String, kind: String },
+    Dropped { site: String, url: String, trap: Trap },
+    PutBack { site: String, url: String, family: String, swelling: bool },
+    Soft404 { site: String, url: String },
+    Freed { site: String, traps: bool },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Ticket")]
+struct TicketV1 {
+    site: Key,
+    key: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Place")]
+struct PlaceV1 {
+    worker: u32,
+    serial: u32,
+    offset: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "StarvedCursor")]
+struct StarvedCursorV1 {
+    read: u64,
+    released: u64,
+    written: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Candidate")]
+struct CandidateV1 {
+    entry: Entry,
+    template: TemplateId,
+    date: i64,
+    embeds: Vec<Ticket>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "SiteRenders")]
+struct SiteRendersV1 {
+    read: u64,
+    templates: Templates,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Content")]
+enum ContentV1 {
+    Entry(Entry),
+    Again(Entry, u64),
+    Charge(Key, Charge),
+    RobotsFetch(RobotsFetch),
+    Rules(Key, String, std::result::Result<Robots, Cause>),
+    Move(Move),
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Record")]

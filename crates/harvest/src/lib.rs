@@ -19,6 +19,7 @@ mod run;
 mod seed_list;
 mod state;
 mod steer;
+mod stored;
 mod upload;
 
 pub use capture::code_of;

@@ -1,10 +1,9 @@
-//! What the history keeps of one capture. The layout is part of the stored format.
+//! What the history keeps of one capture.
 
 use jiff::Timestamp;
 use messor_judge::without_session_ids;
 use messor_model::url_key;
 use messor_warc::Digest;
-use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -12,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 pub const BLOCK_FIELD: &str = "blockPage";
 pub const NOT_MODIFIED: &str = "http://netpreserve.org/warc/1.1/revisit/server-not-modified";
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct PastCapture {
     pub url: String,
     pub milliseconds: i64,
@@ -27,7 +26,7 @@ pub struct PastCapture {
     pub listing: Listing,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Original {
     /// Absent for a capture in another archive.
     pub id: Option<[u8; 16]>,
@@ -37,13 +36,13 @@ pub struct Original {
 }
 
 /// What lets a server tell whether the payload has changed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Validators {
     pub etag: Option<String>,
     pub modified: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Listing {
     #[default]
     No,

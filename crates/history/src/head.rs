@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use messor_collection::{Collection, Context};
-use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
@@ -16,8 +15,7 @@ pub(crate) const LOST: u64 = u64::MAX;
 pub(crate) const HEAD: &str = "head";
 pub(crate) const VERSION: u8 = 1;
 
-/// The layout is part of the stored format.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(crate) struct Head {
     pub(crate) log_length: u64,
     pub(crate) feeds_length: u64,

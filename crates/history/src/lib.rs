@@ -11,6 +11,7 @@ mod head;
 mod prime;
 mod reader;
 mod runs;
+mod stored;
 mod writer;
 
 pub use capture::{BLOCK_FIELD, Listing, NOT_MODIFIED, Original, PastCapture, Validators, parse_digest};

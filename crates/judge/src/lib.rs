@@ -5,6 +5,7 @@ mod blocks;
 mod features;
 mod provenance;
 mod session_ids;
+mod stored;
 mod templates;
 mod traps;
 

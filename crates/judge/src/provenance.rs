@@ -1,10 +1,9 @@
 //! What the rules know of how a harvest came to a URL.
 
 use messor_model::Want;
-use serde::{Deserialize, Serialize};
 
 /// What the trap rules know of the page that named a URL.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Lineage {
     /// The families of that page and of the last one before it in another family.
     pub families: [u32; 2],

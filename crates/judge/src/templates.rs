@@ -1,9 +1,8 @@
 //! Decides which of a site's pages are worth the browser, from what their templates have brought so far.
-//! The layout is part of the stored format.
+//!
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -25,10 +24,10 @@ const MAX_TEMPLATES: usize = 128;
 const MAX_SHAPES: usize = 256;
 
 /// Pages with the same scripts and controls, in the same top folder and at the same depth.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TemplateId {
-    scripts: u32,
-    place: u32,
+    pub(crate) scripts: u32,
+    pub(crate) place: u32,
 }
 
 impl TemplateId {
@@ -41,27 +40,27 @@ impl TemplateId {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-struct Template {
-    id: TemplateId,
-    rendered: u32,
-    gains: u32,
+#[derive(Debug, Default)]
+pub(crate) struct Template {
+    pub(crate) id: TemplateId,
+    pub(crate) rendered: u32,
+    pub(crate) gains: u32,
     /// Renders since the last gain, and pages passed over since then.
-    idle: u32,
-    skipped: u32,
+    pub(crate) idle: u32,
+    pub(crate) skipped: u32,
     /// Where in the site's stream the first of those pages lies.
-    first_skipped: u64,
+    pub(crate) first_skipped: u64,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Templates {
     /// The one used last comes first.
-    known: VecDeque<Template>,
-    idle_newcomers: u32,
-    rendered: u32,
-    gains: u32,
+    pub(crate) known: VecDeque<Template>,
+    pub(crate) idle_newcomers: u32,
+    pub(crate) rendered: u32,
+    pub(crate) gains: u32,
     /// What the browser has lately found, in forms that cache-busting does not change.
-    shapes: VecDeque<u32>,
+    pub(crate) shapes: VecDeque<u32>,
 }
 
 impl Templates {

@@ -1,11 +1,9 @@
-//! What became of a URL, with the evidence. The order of variants is part of the stored format.
+//! What became of a URL, with the evidence.
 
 use std::fmt::{self, Display};
 
-use serde::{Deserialize, Serialize};
-
 /// Why no page came of a URL.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
     NoSuchHost,
     Dns(String),
@@ -32,7 +30,7 @@ pub enum Cause {
 }
 
 /// A spent quota, with its size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quota {
     CapturesPerSite(u64),
     BytesPerDomain(u64),
@@ -40,7 +38,7 @@ pub enum Quota {
 }
 
 /// Why a URL was judged not worth a request.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Trap {
     /// Only barren pages name it, and the last `run` pages of its family brought nothing new.
     Barren { family: String, run: u32 },
@@ -53,7 +51,7 @@ pub enum Trap {
 }
 
 /// What became of a URL.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// `likeness` is shared by pages that read alike, and is 0 for anything that cannot be a soft 404.
     Archived {
@@ -254,7 +252,7 @@ impl Display for Outcome {
             Self::Excluded { rule } => write!(f, "excluded by {rule}"),
             Self::Nofollow => write!(f, "marked nofollow, and the job has --obey-nofollow"),
             Self::MaxHops(limit) => {
-                write!(f, "more than {limit} links from a seed, which is --max-hops or the seed's depth")
+                write!(f, "too many links from a seed: --max-hops or the seed's depth is {limit}")
             }
             Self::Quota(quota) => write!(f, "{quota} was reached"),
             Self::Trap(trap) => write!(f, "{trap}"),

@@ -1,6 +1,5 @@
 //! How one URL leads to another, and what that one is then wanted as.
 
-use serde::{Deserialize, Serialize};
 use url::Url;
 
 /// How a URL was named.
@@ -28,7 +27,7 @@ pub struct Discovery {
 }
 
 /// What a URL is wanted as. A redirect's target is wanted as whatever its source was.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Want {
     Seed,
     #[default]
@@ -46,7 +45,7 @@ pub enum Want {
 }
 
 /// What the page that named a URL takes it for, in case the server labels it wrongly.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
     #[default]
     Any,

@@ -5,8 +5,6 @@
 
 use std::fmt::{self, Display};
 
-use serde::{Deserialize, Serialize};
-
 /// Headers that the browser or the transport sets, that carry credentials, or that would ask for less than
 /// the whole resource.
 const NOT_A_SCRIPTS: &str = "accept-charset accept-encoding accept-language authorization cache-control \
@@ -17,7 +15,7 @@ const NOT_A_SCRIPTS_STARTS: [&str; 6] =
     ["sec-", "proxy-", "if-", "x-forwarded-", "x-http-method", "x-method"];
 
 /// The methods that messor sends.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Method {
     #[default]
     Get,

@@ -7,7 +7,11 @@
 //! A stored type may gain variants at its end, and a last field that is read with [`or_default`] if it ends a
 //! record. Any other change needs a new version, under a new stream number or variant.
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::outcome::{Cause, Outcome, Quota, Trap};
+use crate::relation::{Role, Want};
+use crate::request::Method;
 
 /// `stored_as!(Entry => EntryV1)` has `Entry` written and read as `EntryV1` says.
 #[macro_export]
@@ -30,4 +34,101 @@ macro_rules! stored_as {
 /// For a record's last field, which older records lack.
 pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(rest: D) -> Result<T, D::Error> {
     Ok(T::deserialize(rest).unwrap_or_default())
+}
+
+stored_as!(
+    Cause => CauseV1,
+    Quota => QuotaV1,
+    Trap => TrapV1,
+    Outcome => OutcomeV1,
+    Want => WantV1,
+    Role => RoleV1,
+    Method => MethodV1,
+);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Cause")]
+enum CauseV1 {
+    NoSuchHost,
+    Dns(String),
+    Connect(String),
+    Certificate(String),
+    Lost(String),
+    Timeout,
+    Address(String),
+    RobotsUnreadable(Option<u16>),
+    KeptFailing,
+    AskedToWait,
+    Blocked(String),
+    RedirectChain,
+    Withheld,
+    Internal,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Quota")]
+enum QuotaV1 {
+    CapturesPerSite(u64),
+    BytesPerDomain(u64),
+    SitesPerDomain(u64),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Trap")]
+enum TrapV1 {
+    Barren { family: String, run: u32 },
+    Soft404,
+    FailedGuesses(u32),
+    Session { after: String },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Outcome")]
+enum OutcomeV1 {
+    Archived { status: u16, truncated: bool, likeness: u32 },
+    Queued,
+    Failed { cause: Cause, tries: u8 },
+    Unreached(Cause),
+    Robots { line: u32, pattern: String },
+    OutOfScope,
+    EmbedHops(u8),
+    Excluded { rule: String },
+    Nofollow,
+    MaxHops(u16),
+    Quota(Quota),
+    Trap(Trap),
+    Respelled(String),
+    NotSent(String),
+    Unknown,
+    TooLong(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Want")]
+enum WantV1 {
+    Seed,
+    Link,
+    Embed,
+    Guess,
+    Sitemap,
+    Robots,
+    MissingPage,
+    RootOf(u64),
+    Trial(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Role")]
+enum RoleV1 {
+    Any,
+    Style,
+    Script,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Method")]
+enum MethodV1 {
+    Get,
+    Post,
+    Head,
 }

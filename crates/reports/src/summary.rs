@@ -24,8 +24,8 @@ const LEFT_OUT: [(Stage, &str, &str); 9] = [
     (Stage::Quota, "over a quota", "--continue with a higher quota fetches nothing twice"),
     (
         Stage::MaxHops,
-        "beyond --max-hops or a seed's depth",
-        "--continue with a higher limit fetches nothing twice",
+        "beyond the hop limit",
+        "--continue with a higher --max-hops, or seeds with a higher depth, fetches nothing twice",
     ),
     (Stage::Trap, "in traps", "see reports/traps.csv; --continue with --not-a-trap REGEX overrules"),
     (Stage::Address, "at private addresses", "--allow-network permits a range"),

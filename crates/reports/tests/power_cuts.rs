@@ -8,13 +8,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use messor_testweb::{Reply, Web};
-use parking_lot::Mutex;
-
 use messor_collection::{Disk, Step, names_in};
 use messor_harvest::{Observer, Snapshot, Surroundings, crawl};
 use messor_job::Settings;
 use messor_reports::{Verification, status, verify, write_reports};
+use messor_testweb::{Reply, Web};
+use parking_lot::Mutex;
 
 const PAGES: usize = 3;
 

@@ -2,7 +2,6 @@
 
 use hashbrown::HashMap;
 use messor_model::Key;
-use serde::{Deserialize, Serialize};
 
 use crate::{Result, damaged};
 
@@ -10,7 +9,7 @@ use crate::{Result, damaged};
 const KEY_OVERHEAD: usize = 80;
 const PART_OVERHEAD: usize = 56;
 
-/// One write. The layout is part of the stored format.
+/// One write.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Change<'a> {
     pub(crate) key: Key,
@@ -18,7 +17,7 @@ pub(crate) struct Change<'a> {
     pub(crate) bytes: &'a [u8],
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Kind {
     Append(u8),
     Put(u8),

@@ -6,6 +6,7 @@ mod changes;
 mod embedded;
 mod postgres;
 mod store;
+mod stored;
 mod window;
 
 pub use postgres::{

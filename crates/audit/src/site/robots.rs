@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use url::Url;
-
 use messor_courtesy::Robots;
+use url::Url;
 
 use crate::relay::Response;
 

@@ -11,7 +11,7 @@ const FEWEST_RULES: usize = 64;
 
 /// Built when first needed. It says nothing that the rules do not, so all are equal.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Index(OnceLock<Box<Filed>>);
+pub(crate) struct Index(OnceLock<Box<Filed>>);
 
 impl PartialEq for Index {
     fn eq(&self, _: &Self) -> bool {

@@ -5,30 +5,28 @@ mod index;
 use std::time::Duration;
 
 use memchr::memmem;
-use serde::{Deserialize, Serialize};
 
-use index::Index;
+pub(crate) use index::Index;
 
 const MAX_SITEMAPS: usize = 1000;
 /// What trying a rule counts for, in bytes of a path searched.
 const COST_OF_A_RULE: usize = 50;
 
 /// The part of a robots.txt that applies to one crawler. The default allows everything.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Robots {
     /// In order of precedence, so that the first match decides.
-    rules: Vec<Rule>,
+    pub(crate) rules: Vec<Rule>,
     pub crawl_delay: Option<Duration>,
     pub sitemaps: Vec<String>,
-    #[serde(skip)]
-    index: Index,
+    pub(crate) index: Index,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
     pub pattern: Box<str>,
     pub line: u32,
-    allow: bool,
+    pub(crate) allow: bool,
 }
 
 /// Whom a run of `User-agent` lines addresses.

@@ -4,8 +4,8 @@
 //! its turn comes, by what is known then. A site has one visit out at a time, and its page stays in the
 //! stream until that visit is ended, so a crash costs the render and nothing else.
 
-mod places;
-mod starved;
+pub(crate) mod places;
+pub(crate) mod starved;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,7 +13,6 @@ use std::collections::BinaryHeap;
 use hashbrown::HashMap;
 use messor_judge::{TemplateId, Templates};
 use messor_model::Key;
-use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::entry::Entry;
@@ -34,8 +33,8 @@ const EVEN_CHANCE: u16 = 500;
 /// The embeds that a render waits for. Any others are waited for when the page asks.
 pub(crate) const AWAITED_EMBEDS: usize = 64;
 
-/// A page with scripts. The layout is part of the stored format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A page with scripts.
+#[derive(Clone, Debug)]
 pub(crate) struct Candidate {
     pub(crate) entry: Entry,
     pub(crate) template: TemplateId,
@@ -45,9 +44,9 @@ pub(crate) struct Candidate {
     pub(crate) embeds: Vec<Ticket>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(crate) struct SiteRenders {
-    read: u64,
+    pub(crate) read: u64,
     pub(crate) templates: Templates,
 }
 

@@ -2,7 +2,6 @@
 
 use hashbrown::HashMap;
 use messor_model::Key;
-use serde::{Deserialize, Serialize};
 
 use crate::shelf::{Result, Shelf, append_record, part, scan};
 
@@ -12,7 +11,7 @@ const CACHED: usize = 500_000;
 const SITE_WEIGHT: usize = 50;
 
 /// Names a URL, or a POST to it, within a harvest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ticket {
     pub(crate) site: Key,
     pub(crate) key: u64,
@@ -30,7 +29,7 @@ impl Ticket {
 }
 
 /// The serial number of a harvest's WARC file, and a response record's offset in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     /// In a cluster, the worker that has the file.
     pub worker: u32,

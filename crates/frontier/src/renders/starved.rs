@@ -2,17 +2,16 @@
 //! They wait until the harvest is continued or steered, and are then rendered again if any of it has come.
 
 use messor_model::Key;
-use serde::{Deserialize, Serialize};
 
 use super::Candidate;
 use crate::shelf::{Result, Shelf, append_record, get_value, part, put_value, record_at};
 
-/// Offsets in a site's stream of such pages. The layout is part of the stored format.
-#[derive(Default, Serialize, Deserialize)]
+/// Offsets in a site's stream of such pages.
+#[derive(Default)]
 pub(crate) struct StarvedCursor {
-    read: u64,
-    released: u64,
-    written: u64,
+    pub(crate) read: u64,
+    pub(crate) released: u64,
+    pub(crate) written: u64,
 }
 
 fn cursor_of(shelf: &mut impl Shelf, site: Key) -> Result<StarvedCursor> {

@@ -4,10 +4,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use url::Url;
-
 use messor_judge::{Features, Lineage, TemplateId, seen_key, steady_part};
 use messor_model::{Call, Discovery, Outcome, Relation, Role, Stage, Want, site_key, site_name};
+use url::Url;
 
 use super::Frontier;
 use super::follow::{Parent, step};

@@ -6,7 +6,6 @@ use std::time::Duration;
 use messor_courtesy::Robots;
 use messor_frontier::{Answer, Keep, Order};
 use messor_model::{Cause, Discovery, Relation, Role, Want, site_name};
-
 use url::Url;
 
 pub(crate) const HOUR: Duration = Duration::from_secs(3600);

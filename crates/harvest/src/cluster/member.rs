@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 use messor_frontier::{Frontier, Handover, Place, Policy, Territory, Ticket};
 use messor_model::{Key, Moment};
 use messor_store::{Address, Database, Lease, Mail, Permit, Recipient, SharedHarvest, Store};
@@ -17,8 +15,7 @@ use crate::steer::Taken;
 
 const POLL_EVERY: Duration = Duration::from_millis(100);
 
-/// What workers send one another. The layout is part of the stored format.
-#[derive(Serialize, Deserialize)]
+/// What workers send one another.
 pub(crate) enum WorkerMessage {
     Handover(Handover),
     /// A browser wants a capture: from its site's holder, or from the worker that has its place.

@@ -1,7 +1,7 @@
 //! What passes between a cluster's workers.
 
-mod member;
-mod remote_captures;
+pub(crate) mod member;
+pub(crate) mod remote_captures;
 mod requeue;
 
 pub(crate) use member::{Member, WorkerMessage};

@@ -8,7 +8,6 @@ use hashbrown::HashMap;
 use messor_frontier::{Frontier, Place, Supply, Ticket};
 use messor_store::{Recipient, Store};
 use messor_warc::StoredResponse;
-use serde::{Deserialize, Serialize};
 
 use super::WorkerMessage;
 use crate::archive::Captures;
@@ -24,8 +23,6 @@ const ASK_AGAIN: Duration = Duration::from_secs(5);
 /// A site's holder may have to fetch it first; a named worker may be gone.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(3600), Duration::from_secs(15)];
 
-/// The layout is part of the stored format.
-#[derive(Serialize, Deserialize)]
 pub(crate) enum RemoteCapture {
     Response { status: u16, headers: Vec<(String, Vec<u8>)>, payload: Vec<u8> },
     At(Place),

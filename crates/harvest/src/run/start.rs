@@ -4,11 +4,10 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-use tracing::info;
-
 use messor_collection::{Collection, Context, Disk, Harvest, JOB, SEEDS, SUMMARY};
 use messor_frontier::Reopening;
 use messor_job::{Job, Settings};
+use tracing::info;
 
 use super::entering::enter;
 use super::patch;

@@ -1,6 +1,4 @@
-//! What each commit records beside the frontier's changes. The layout is part of the stored format.
-
-use serde::{Deserialize, Serialize};
+//! What each commit records beside the frontier's changes.
 
 use messor_frontier::{Place, Ticket};
 use messor_model::Moment;
@@ -10,7 +8,7 @@ use super::Figures;
 use crate::error::{Error, Result};
 
 /// A WARC file that is not finished yet, with the committed lengths of it and of its index lines.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct OpenWarc {
     pub(crate) name: String,
     pub(crate) length: u64,
@@ -19,7 +17,7 @@ pub(crate) struct OpenWarc {
     pub(crate) full: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Files {
     pub(crate) warcs: Vec<OpenWarc>,
     pub(crate) next_serial: u32,
@@ -29,7 +27,7 @@ pub(crate) struct Files {
 }
 
 /// Why a harvest is finished.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Complete,
     TimeLimit,
@@ -51,7 +49,7 @@ impl Ending {
 }
 
 /// How far the run itself has come.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct RunState {
     /// Lines of the seed list that the frontier has, and the seeds among them.
     pub(crate) lines_loaded: u64,
@@ -75,7 +73,7 @@ pub struct RunState {
     pub figures: Figures,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Checkpoint {
     pub(crate) files: Files,
     pub(crate) run_state: RunState,

@@ -1,22 +1,21 @@
-//! Counts of a harvest's captures for its reports. The layout is part of the stored format.
+//! Counts of a harvest's captures for its reports.
 
 use std::collections::BTreeMap;
 
 use messor_frontier::Amount;
-use serde::{Deserialize, Serialize};
 
 /// Servers can make up any number of media types.
 const MEDIA_TYPES: usize = 200;
 const LONGEST_NAME: usize = 80;
 const POINTS: usize = 200;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Figures {
     pub media_types: BTreeMap<String, Amount>,
     pub statuses: BTreeMap<u16, u64>,
     /// Captures in each stretch of `2^doublings` tenths of a second of the harvest's clock.
-    timeline: Vec<Amount>,
-    doublings: u32,
+    pub(crate) timeline: Vec<Amount>,
+    pub(crate) doublings: u32,
 }
 
 impl Figures {

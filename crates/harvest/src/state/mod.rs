@@ -1,10 +1,10 @@
 //! What a harvest stores beside the frontier's values, and how its state is opened for reading.
 
-mod checkpoint;
+pub(crate) mod checkpoint;
 mod database;
 mod embedded;
-mod figures;
-mod requests;
+pub(crate) mod figures;
+pub(crate) mod requests;
 
 use messor_collection::Harvest;
 use messor_store::Store;

@@ -1,8 +1,6 @@
 //! Every request that a site got, also those that were tried again. They are kept with the site's state,
 //! so that a webmaster is answered without a search through the whole log.
 
-use serde::{Deserialize, Serialize};
-
 use messor_frontier::{Order, Shelf, append_record, scan};
 use messor_model::{Key, Method, site_key, site_name};
 
@@ -12,7 +10,7 @@ use crate::exchange::Timing;
 /// A stream that the frontier leaves to its caller.
 const STREAM: u8 = 30;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Sent {
     /// In microseconds, since 1970 and since then.
     pub started: i64,

@@ -6,11 +6,10 @@ use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sha2::{Digest, Sha256};
-
 use messor_bucket::{Bucket, Receipt};
 use messor_collection::Collection;
 use messor_warc::{LineSorter, Reader, index_records};
+use sha2::{Digest, Sha256};
 
 #[derive(PartialEq, Eq)]
 pub(super) enum Sent {

@@ -4,7 +4,6 @@
 //! So each kind keeps a score of its own, and right guesses of one kind do not pay for another.
 
 use messor_model::Trap;
-use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -18,10 +17,10 @@ const FREE_IN_ALL: u32 = 12;
 const RIGHT_PER_FAILURE: u32 = 8;
 const MAX_KINDS: usize = 32;
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Score {
-    right: u32,
-    failed: u32,
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Score {
+    pub(crate) right: u32,
+    pub(crate) failed: u32,
 }
 
 impl Score {
@@ -30,10 +29,10 @@ impl Score {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Guesses {
-    all: Score,
-    kinds: Vec<(u32, Score)>,
+    pub(crate) all: Score,
+    pub(crate) kinds: Vec<(u32, Score)>,
 }
 
 /// Guesses are of a kind if one family named them, and they share their top folder and file type.

@@ -6,14 +6,13 @@
 //! stored: after a restart it is learnt again.
 
 mod family;
-mod guesses;
+pub(crate) mod guesses;
 mod sessions;
 
 use std::collections::VecDeque;
 
 use hashbrown::{HashMap, HashSet};
 use messor_model::{Discovery, Trap, Want};
-use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -37,12 +36,12 @@ const RECENT_PAGES: usize = 16;
 const MAX_PROBES: usize = 3;
 
 /// What is stored of a site's judgements.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Verdicts {
     /// The top folders in which a missing page was asked for, and the likenesses of those that answered.
-    probed: Vec<u32>,
-    soft_404: Vec<u32>,
-    home: u32,
+    pub(crate) probed: Vec<u32>,
+    pub(crate) soft_404: Vec<u32>,
+    pub(crate) home: u32,
     pub guesses: Guesses,
 }
 

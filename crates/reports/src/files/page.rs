@@ -6,13 +6,13 @@ use std::cmp::Reverse;
 use askama::Template;
 use itertools::Itertools;
 use messor_frontier::{Amount, Condition};
+use messor_model::seconds;
 use messor_model::{Moment, Stage};
 
 use super::change::{Change, Kind};
 use super::sites::Survey;
 use super::{ROWS, Subject};
 use crate::error::Result;
-use messor_model::seconds;
 
 /// The plot's size in the units of its `viewBox`.
 const PLOT: [f64; 2] = [720.0, 200.0];

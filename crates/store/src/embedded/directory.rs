@@ -4,7 +4,6 @@
 //! listed in a small table of *additions*, and each fold moves one range of keys from there to the directory.
 
 use rusqlite::{Connection, OptionalExtension, Row};
-use serde::{Deserialize, Serialize};
 
 use crate::{Result, damaged};
 
@@ -13,8 +12,7 @@ pub(crate) const OLDER_PIECES: u8 = 255;
 /// Each fold settles one of sixteen ranges.
 const RANGE_BITS: u32 = 4;
 
-/// The layout is part of the stored format.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Piece {
     pub(crate) part: u8,
     pub(crate) is_slot: bool,

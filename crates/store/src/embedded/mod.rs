@@ -5,7 +5,7 @@
 //! immutable compressed *blocks*, each key's row gains pointers to its new pieces, and the journal is
 //! emptied. Opening replays the journal, which is bounded.
 
-mod directory;
+pub(crate) mod directory;
 mod reader;
 mod schema;
 mod writer;

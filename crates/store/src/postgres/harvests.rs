@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use tokio_postgres::Row;
-
 use messor_frontier::Reopening;
 use messor_model::SHARDS;
+use tokio_postgres::Row;
 
 use super::{Database, Recipient};
 use crate::{Result, damaged};

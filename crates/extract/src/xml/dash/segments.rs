@@ -1,7 +1,6 @@
 //! Lists the segments of one DASH representation from a list, a template or a timeline.
 
 use super::{Node, SEGMENT};
-
 use crate::playlist::SegmentBudget;
 use crate::reference::MAX_URL;
 use crate::sink::Sink;
