@@ -54,8 +54,9 @@ fn files_rotate_and_index_and_manifest_cover_them_all() {
     for line in index.lines() {
         let entry: Value = serde_json::from_str(line.splitn(3, ' ').nth(2).unwrap()).unwrap();
         let field = |name: &str| entry[name].as_str().unwrap();
-        let warc = lab.path("out/archive").join(field("filename"));
-        let mut reader = Reader::open_at(&warc, field("offset").parse().unwrap()).unwrap();
+        let warc = std::fs::read(lab.path("out/archive").join(field("filename"))).unwrap();
+        let offset: usize = field("offset").parse().unwrap();
+        let mut reader = Reader::starting_at(&warc[offset..], offset as u64);
         let record = reader.next_record().unwrap().unwrap();
         assert_eq!((record.kind(), record.target().unwrap()), ("response", &*lab.with_port(field("url"))));
         assert_eq!(record.field("WARC-Payload-Digest"), Some(field("digest")));

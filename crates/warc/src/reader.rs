@@ -5,7 +5,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -81,13 +81,6 @@ impl Reader<File> {
     /// Reads a file from its start.
     pub fn open(path: &Path) -> io::Result<Self> {
         File::open(path).map(Self::new)
-    }
-
-    /// Reads a file from the record at `offset`, as an index gives it.
-    pub fn open_at(path: &Path, offset: u64) -> io::Result<Self> {
-        let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start(offset))?;
-        Ok(Self::starting_at(file, offset))
     }
 }
 

@@ -189,8 +189,7 @@ fn arc_files_are_indexed_and_read_from_an_offset() {
         );
         assert_eq!(entries[0].digest, Some(Digest::of(b"hi").to_string()));
 
-        let file = on_disk(&bytes);
-        let mut reader = Reader::open_at(file.path(), entries[1].offset).unwrap();
+        let mut reader = Reader::starting_at(&bytes[entries[1].offset as usize..], entries[1].offset);
         let record = reader.next_record().unwrap().unwrap();
         assert_eq!(record.offset(), entries[1].offset);
         assert_eq!(std::io::read_to_string(record).unwrap(), "HTTP/1.0 404\n\nno");
