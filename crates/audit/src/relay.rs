@@ -56,8 +56,9 @@ impl Response {
 
     /// In lower case, and empty if it is missing.
     pub(crate) fn header(&self, wanted: &str) -> String {
-        let header = self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
-        header.map(|(_, value)| value.to_ascii_lowercase()).unwrap_or_default()
+        let header =
+            messor_model::header_value(self.headers.iter().map(|(name, value)| (name, value)), wanted);
+        header.map(|value| value.to_ascii_lowercase()).unwrap_or_default()
     }
 
     pub(crate) fn extract(&self, role: Role, page: Option<&Url>) -> Extracted {

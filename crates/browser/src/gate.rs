@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::UNIX_EPOCH;
 
+use messor_model::volatile::is_now_or_random;
 use url::Url;
 
 use crate::{Options, Reason, Request, RequestKind};
@@ -84,12 +85,11 @@ impl Gate {
     }
 
     fn without_cache_busters(&self, url: &Url) -> String {
-        let is_now = |seconds: u64| (self.epoch..self.epoch.saturating_add(7200)).contains(&seconds);
-        let busts = |value: &str| {
-            value.parse().is_ok_and(|number: u64| is_now(number) || is_now(number / 1000))
-                || value.len() > 12 && value.starts_with("0.")
-        };
-        let parts = url.query().unwrap_or_default().split(['&', '=']).filter(|part| !busts(part));
+        let parts = url
+            .query()
+            .unwrap_or_default()
+            .split(['&', '='])
+            .filter(|part| !is_now_or_random(part, self.epoch));
         parts.fold(url[..url::Position::AfterPath].to_owned(), |kept, part| kept + "&" + part)
     }
 }

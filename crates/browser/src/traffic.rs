@@ -220,5 +220,5 @@ fn preflight_answer(request: &Value) -> Option<Value> {
 }
 
 fn header<'a>(request: &'a Value, wanted: &str) -> Option<&'a str> {
-    request["headers"].as_object()?.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted))?.1.as_str()
+    messor_model::header_value(request["headers"].as_object()?, wanted)?.as_str()
 }

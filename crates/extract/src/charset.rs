@@ -5,10 +5,11 @@ use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{EncoderResult, Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
+use messor_model::header_values;
 use url::Url;
 
 use crate::markup::{Syntax, Token, Tokenizer};
-use crate::{Headers, ascii, fields};
+use crate::{Headers, ascii};
 
 /// Browsers look at 1 kB first, but still obey a later `<meta>`.
 const META_SEARCH: usize = 32 << 10;
@@ -47,7 +48,12 @@ pub(crate) fn declared(
     headers: &Headers,
     body: &[u8],
 ) -> Option<&'static Encoding> {
-    let in_header = || parameter(fields::values(headers, "content-type").last()?, "charset");
+    let in_header = || {
+        parameter(
+            header_values(headers.iter().copied(), "content-type").map(<[u8]>::trim_ascii).last()?,
+            "charset",
+        )
+    };
     let in_xml = || parameter(body.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?, "encoding");
     let in_body = || match declaration {
         Declaration::Meta => in_meta(body).or_else(in_xml),

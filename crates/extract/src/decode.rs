@@ -5,8 +5,9 @@ use std::io::{self, Read};
 
 use encoding_rs::Encoding;
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+use messor_model::header_values;
 
-use crate::{Headers, fields};
+use crate::Headers;
 
 pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const MAX_CODINGS: usize = 8;
@@ -27,8 +28,9 @@ type Decoded<'a> = (Cow<'a, [u8]>, Option<&'static str>);
 /// at most `limit` bytes and a log token if something was amiss. `body` is de-chunked already.
 /// A body that is only labelled compressed is taken as it is.
 pub fn decode<'a>(headers: &Headers, body: &'a [u8], limit: usize) -> (Cow<'a, [u8]>, Option<&'static str>) {
-    let codings: Vec<_> = fields::values(headers, "content-encoding")
-        .chain(fields::values(headers, "transfer-encoding"))
+    let codings: Vec<_> = header_values(headers.iter().copied(), "content-encoding")
+        .map(<[u8]>::trim_ascii)
+        .chain(header_values(headers.iter().copied(), "transfer-encoding").map(<[u8]>::trim_ascii))
         .flat_map(|value| value.split(|&byte| byte == b','))
         .filter_map(Coding::named)
         .collect();

@@ -8,7 +8,7 @@ use crate::charset::Declaration;
 use crate::decode::{GZIP_MAGIC, is_binary};
 use crate::json::Dialect;
 use crate::markup::{Syntax, Token, Tokenizer};
-use crate::{Headers, Role, ascii, charset, fields};
+use crate::{Headers, Role, ascii, charset};
 
 pub(crate) const SNIFFED_BYTES: usize = 4096;
 
@@ -36,7 +36,9 @@ impl Format {
     /// `None` for a body that cannot hold URLs. `body` is content-decoded, and may be only the start.
     pub(crate) fn of(headers: &Headers, url: &Url, role: Role, body: &[u8]) -> Option<Self> {
         let start = &body[..body.len().min(SNIFFED_BYTES)];
-        let media_type = fields::media_type(headers);
+        let media_type = Some(messor_model::declared_type(headers.iter().copied()))
+            .filter(|name| name.contains('/'))
+            .unwrap_or_default();
         let labelled = Self::by_media_type(&media_type);
         let name = url.path().rsplit('/').next().unwrap_or_default();
         let named = name.rsplit_once('.').and_then(|(_, extension)| Self::by_extension(extension));

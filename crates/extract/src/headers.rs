@@ -2,17 +2,21 @@
 
 use std::borrow::Cow;
 
+use messor_model::header_values;
 use percent_encoding::{CONTROLS, percent_encode};
 
 use crate::reference::Use;
 use crate::sink::Sink;
-use crate::{Document, Kind, ascii, fields, relation, robots, srcset};
+use crate::{Document, Kind, ascii, relation, robots, srcset};
 
 /// Returns whether the response is a redirect that can be followed.
 pub(crate) fn scan(document: &Document, sink: &mut Sink) -> bool {
     // Browsers escape a header's bytes one by one, whatever their charset.
-    let texts =
-        |name| fields::values(document.headers, name).map(|value| Cow::from(percent_encode(value, CONTROLS)));
+    let texts = |name| {
+        header_values(document.headers.iter().copied(), name)
+            .map(<[u8]>::trim_ascii)
+            .map(|value| Cow::from(percent_encode(value, CONTROLS)))
+    };
     let is_redirect = matches!(document.status, 300..=399) && document.status != 304;
     if let Some(location) = texts("location").next() {
         sink.add(

@@ -10,7 +10,6 @@ mod charset;
 mod collect;
 mod css;
 mod decode;
-mod fields;
 mod format;
 mod guess;
 mod headers;

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use url::Url;
 
-/// Response headers as names and raw values, in the order they came.
-pub type Headers<'a> = [(&'a str, &'a [u8])];
+pub use messor_model::Headers;
 
 /// One HTTP response.
 #[derive(Clone, Copy, Debug)]

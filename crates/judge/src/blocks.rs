@@ -82,9 +82,8 @@ pub fn recognise_block_page<'a>(
     body: impl FnOnce() -> Cow<'a, [u8]>,
 ) -> Option<&'static str> {
     let has = |name: &str, value: &str| {
-        headers
-            .iter()
-            .any(|(key, is)| key.eq_ignore_ascii_case(name) && is.eq_ignore_ascii_case(value.as_bytes()))
+        messor_model::header_values(headers.iter().copied(), name)
+            .any(|is| is.eq_ignore_ascii_case(value.as_bytes()))
     };
     if let Some((kind, ..)) = HEADERS.iter().find(|(_, name, value)| has(name, value)) {
         return Some(kind);

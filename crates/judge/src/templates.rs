@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 
+use messor_model::volatile::is_cache_buster;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -159,17 +160,8 @@ fn is_image(url: &Url) -> bool {
 
 /// A URL without the parameters that only defeat caches: timestamps and random numbers.
 pub fn steady_part(url: &Url) -> Url {
-    let is_volatile = |pair: &&str| {
-        let (name, value) = pair.split_once('=').unwrap_or(("", pair));
-        let is_random = value.strip_prefix("0.").is_some_and(|digits| digits.len() >= 8);
-        let is_time =
-            matches!(value.len(), 10 | 13) && value.starts_with(['1', '2']) && !name.ends_with("id");
-        let is_named =
-            matches!(name, "_" | "cb" | "rnd" | "rand" | "random" | "nocache" | "cachebust" | "cachebuster");
-        is_named || (is_random || is_time) && value.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
-    };
     let kept: Vec<&str> =
-        url.query().unwrap_or_default().split('&').filter(|pair| !is_volatile(pair)).collect();
+        url.query().unwrap_or_default().split('&').filter(|pair| !is_cache_buster(pair)).collect();
     let mut steady = url.clone();
     steady.set_query(Some(kept.join("&").as_str()).filter(|query| !query.is_empty()));
     steady

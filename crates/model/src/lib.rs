@@ -1,5 +1,7 @@
 //! The words that all parts of messor share, as types.
 
+mod chunks;
+mod headers;
 mod keys;
 mod media_type;
 mod moment;
@@ -8,8 +10,11 @@ mod outcome;
 mod relation;
 mod secret;
 mod stored;
+pub mod volatile;
 mod wording;
 
+pub use chunks::Chunks;
+pub use headers::{Headers, declared_type, header_value, header_values};
 pub use keys::{Key, PARTITIONS, SHARDS, domain_key, site_key, url_key};
 pub use media_type::essence;
 pub use moment::Moment;

@@ -15,7 +15,6 @@ mod server;
 mod site;
 mod stamp;
 mod version;
-mod volatile;
 mod wacz;
 
 pub use access::AccessFile;

@@ -13,12 +13,10 @@ use http::{Request, Response, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
-use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
+use messor_listener::Limits;
 use parking_lot::RwLock;
 use tokio::task::spawn_blocking;
-use tokio_io_timeout::TimeoutStream;
 
 use crate::access::Rules;
 use crate::archive::Catalog;
@@ -30,10 +28,14 @@ const MAX_POST: usize = 4 << 20;
 /// Requests that read the archive at once.
 const READERS: usize = 16;
 const REFRESH: Duration = Duration::from_millis(500);
-/// A reader who takes nothing for this long loses the connection. A paused player asks again for the rest.
-const STALL: Duration = Duration::from_secs(120);
-/// For a request's head, and for what a reader has not taken yet.
-const BUFFER: usize = 128 << 10;
+const LIMITS: Limits = Limits {
+    connections: None,
+    head_time: Duration::from_secs(30),
+    connection_time: None,
+    // A paused player asks again for the rest.
+    stall_time: Some(Duration::from_secs(120)),
+    buffer: 128 << 10,
+};
 
 struct Shared {
     site: Site,
@@ -160,24 +162,11 @@ fn watch_rules(mut access: AccessFile, shared: &Shared) {
 async fn accept(listener: TcpListener, door: Door, shared: Arc<Shared>) -> io::Result<Infallible> {
     listener.set_nonblocking(true)?;
     let listener = tokio::net::TcpListener::from_std(listener)?;
-    loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            // Most likely out of files, which passes as connections close.
-            tokio::time::sleep(Duration::from_millis(50)).await;
-            continue;
-        };
-        let (shared, _) = (shared.clone(), stream.set_nodelay(true));
-        let service = service_fn(move |request| respond(shared.clone(), door, request));
-        let mut stream = TimeoutStream::new(stream);
-        stream.set_write_timeout(Some(STALL));
-        let stream = TokioIo::new(Box::pin(stream));
-        tokio::spawn(
-            http1::Builder::new()
-                .timer(TokioTimer::new())
-                .max_buf_size(BUFFER)
-                .serve_connection(stream, service),
-        );
-    }
+    let service_for = |_| {
+        let shared = shared.clone();
+        service_fn(move |request| respond(shared.clone(), door, request))
+    };
+    Ok(messor_listener::serve(listener, LIMITS, service_for).await)
 }
 
 async fn respond(

@@ -18,7 +18,7 @@ struct Field {
 impl Fields {
     /// The first value of `name`.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.iter().find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        messor_model::header_value(self.iter(), name)
     }
 
     /// `WARC-Date`. One that stops short, as at the month, means the start of that period.

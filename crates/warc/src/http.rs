@@ -3,6 +3,8 @@
 
 use std::io::{self, BufRead, Read};
 
+use messor_model::{Chunks, header_values};
+
 use crate::checksum::Checksum;
 use crate::stream::drain;
 use crate::{Fields, Record};
@@ -60,9 +62,8 @@ impl HttpHead {
 
     /// Whether the body is labelled as chunked.
     pub fn is_chunked(&self) -> bool {
-        self.fields.iter().any(|(name, codings)| {
-            name.eq_ignore_ascii_case("Transfer-Encoding") && codings.to_ascii_lowercase().contains("chunked")
-        })
+        header_values(self.fields.iter(), "Transfer-Encoding")
+            .any(|codings| codings.to_ascii_lowercase().contains("chunked"))
     }
 }
 
@@ -107,7 +108,7 @@ fn read_fields(block: &mut impl BufRead) -> io::Result<Fields> {
 /// Whether the data of a chunked body matches `payload`. Where the framing breaks, all that follows
 /// the last data counts as data, which is how the fetcher takes it.
 pub(crate) fn matches_dechunked(body: &mut impl BufRead, mut payload: Checksum) -> io::Result<bool> {
-    let mut state = Framing::BeforeSize;
+    let mut state = Chunks::BeforeSize;
     loop {
         let mut if_broken = payload.clone();
         match read_framing(body, state, |byte| if_broken.update(&[byte]))? {
@@ -120,7 +121,7 @@ pub(crate) fn matches_dechunked(body: &mut impl BufRead, mut payload: Checksum) 
                 return Ok(if_broken.matches());
             }
         }
-        state = Framing::AfterData;
+        state = Chunks::AfterData;
     }
 }
 
@@ -138,8 +139,8 @@ impl Dechunker {
     pub(crate) fn read(&mut self, body: &mut impl BufRead, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let state = match self {
-                Self::Start => Framing::BeforeSize,
-                Self::InChunk(0) => Framing::AfterData,
+                Self::Start => Chunks::BeforeSize,
+                Self::InChunk(0) => Chunks::AfterData,
                 Self::InChunk(left) => {
                     return body.take(*left).read(buffer).inspect(|&count| *left -= count as u64);
                 }
@@ -165,48 +166,16 @@ enum Next {
 }
 
 /// Reads up to the next chunk's data, and shows `each` byte on the way.
-fn read_framing(body: &mut impl BufRead, mut state: Framing, mut each: impl FnMut(u8)) -> io::Result<Next> {
+fn read_framing(body: &mut impl BufRead, mut state: Chunks, mut each: impl FnMut(u8)) -> io::Result<Next> {
     while let Some(&byte) = body.fill_buf()?.first() {
         body.consume(1);
         each(byte);
-        match state.after(byte) {
-            Some(Framing::Chunk(size)) => return Ok(Next::Chunk(size)),
-            Some(next) => state = next,
-            None => return Ok(Next::Broken),
+        match state.after_framing(byte) {
+            Chunks::Data(size) => return Ok(Next::Chunk(size)),
+            Chunks::Trailers => return Ok(Next::Chunk(0)),
+            Chunks::Broken => return Ok(Next::Broken),
+            next => state = next,
         }
     }
     Ok(Next::Cut)
-}
-
-/// A place between the data of two chunks. The numbers are the coming chunk's size.
-#[derive(Clone, Copy)]
-enum Framing {
-    AfterData,
-    BeforeSize,
-    Digits(u64),
-    Padding(u64),
-    Extension(u64),
-    Chunk(u64),
-}
-
-impl Framing {
-    /// `None` if `byte` cannot come here.
-    fn after(self, byte: u8) -> Option<Self> {
-        let digit = char::from(byte).to_digit(16).map(u64::from);
-        match self {
-            Self::AfterData if byte == b'\r' => Some(self),
-            Self::AfterData => (byte == b'\n').then_some(Self::BeforeSize),
-            Self::BeforeSize if b" \t\r\n".contains(&byte) => Some(self),
-            Self::BeforeSize => digit.map(Self::Digits),
-            Self::Digits(size) if digit.is_some() => Some(Self::Digits(size.checked_mul(16)? + digit?)),
-            Self::Digits(size) | Self::Padding(size) => match byte {
-                b'\n' => Some(Self::Chunk(size)),
-                b';' => Some(Self::Extension(size)),
-                b' ' | b'\t' | b'\r' => Some(Self::Padding(size)),
-                _ => None,
-            },
-            Self::Extension(size) => Some(if byte == b'\n' { Self::Chunk(size) } else { self }),
-            Self::Chunk(_) => None,
-        }
-    }
 }

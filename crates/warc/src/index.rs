@@ -123,5 +123,5 @@ impl Draft {
 }
 
 fn media_type(content_type: &str) -> String {
-    content_type.split(|c: char| c == ';' || c.is_whitespace()).next().unwrap_or_default().to_owned()
+    messor_model::essence(content_type.as_bytes()).unwrap_or_default()
 }

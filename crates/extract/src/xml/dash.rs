@@ -10,11 +10,13 @@ use jiff::civil::date;
 use jiff::{Span, Timestamp, Unit};
 
 use super::{Event, Value, read};
+use messor_model::header_values;
+
 use crate::markup::Name;
 use crate::playlist::SegmentBudget;
 use crate::reference::{Base, MAX_URL, Use};
 use crate::sink::Sink;
-use crate::{Document, Options, fields};
+use crate::{Document, Options};
 use segments::{Segments, Window};
 
 const MAX_ELEMENTS: usize = 250_000;
@@ -135,7 +137,8 @@ fn renditions<'a>(set: &'a Node, options: &Options) -> Vec<&'a Node> {
 
 /// How long a live stream had run when the server sent its manifest.
 fn live_seconds(manifest: &Node, document: &Document) -> Option<f64> {
-    let sent = fields::values(document.headers, "date")
+    let sent = header_values(document.headers.iter().copied(), "date")
+        .map(<[u8]>::trim_ascii)
         .find_map(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
     let now = sent.or_else(|| manifest.time("publishTime"))?;
     Some(now.duration_since(manifest.time("availabilityStartTime")?).as_secs_f64())

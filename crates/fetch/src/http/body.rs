@@ -3,7 +3,8 @@
 //! When framing proves wrong, the rest is kept as it comes, and the connection is not reused.
 
 use super::Ending;
-use super::chunks::Chunks;
+use messor_model::Chunks;
+
 use crate::Head;
 
 /// Chunk framing may take this many bytes, and `FRAMING_PER_BYTE` more for each byte of payload.

@@ -34,7 +34,7 @@ impl Head {
 
     /// Every field of this name, in order.
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a [u8]> {
-        self.iter().filter(move |(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        messor_model::header_values(self.iter(), name)
     }
 
     /// Names as they came, with values unfolded and trimmed. No value holds CR, LF or NUL.

@@ -85,7 +85,7 @@ impl<'a> Content<'a> {
     }
 
     pub(super) fn header(&self, name: &str) -> Option<&'a [u8]> {
-        self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| *value)
+        messor_model::header_value(self.headers.iter().copied(), name)
     }
 
     /// In lower case; empty if there is none.

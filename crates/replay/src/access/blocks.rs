@@ -4,11 +4,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
+use messor_model::volatile::{is_file, is_noise};
 use messor_warc::surt;
 use url::{Host, Url};
 
 use super::Aim;
-use crate::volatile::{is_file, is_noise, is_session, shorter_paths, without_sessions};
+use super::sessions::{is_session, shorter_paths, without_sessions};
 
 const NO_URL: &str = "is no block; one reads like \"example.org/private/\" or \"*.example.org\"";
 const NO_HOST: &str = "does not start with a site, as \"example.org/private/\" does \

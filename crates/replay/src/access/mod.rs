@@ -2,6 +2,7 @@
 
 mod blocks;
 mod file;
+mod sessions;
 
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};

@@ -5,9 +5,8 @@ use http::response::Parts;
 use infer::MatcherType;
 use memchr::memmem;
 use messor_browser::RequestKind;
+use messor_model::volatile::{extension, is_file};
 use url::Url;
-
-use crate::volatile::{extension, is_file};
 
 /// What is wrong with the response, in words. `url` is what the page asked for.
 pub(super) fn flaw(kind: RequestKind, url: &Url, head: &Parts, body: &[u8]) -> Option<String> {

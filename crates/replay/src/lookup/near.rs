@@ -3,11 +3,11 @@
 use std::io;
 
 use itertools::Itertools;
+use messor_model::volatile::{CALLBACK_NAMES, extension, is_file, is_noise, is_one_of};
 use url::Url;
 
-use super::{Wanted, is_same};
+use super::{Stored, Wanted, is_same};
 use crate::index::{Capture, Index, starting_with};
-use crate::volatile::{CALLBACK_NAMES, extension, is_file, is_noise, is_one_of};
 
 /// How many captures of one path are looked through.
 const MAX_SCANNED: usize = 5000;
@@ -36,10 +36,7 @@ pub(super) fn keys(index: &Index, key: &str, Wanted { url, stamp, .. }: Wanted) 
             .min_by_key(|other| (!has_path(other), other.stamp.seconds_from(stamp)))
     })?;
     let quiet = if wanted.is_empty() { path.to_owned() } else { format!("{path}?{wanted}") };
-    let names = || query.split('&').map(|argument| argument.split('=').next().unwrap_or_default());
-    let searches = !is_file && extension != "json" && names().any(|name| is_one_of(name, SEARCH_NAMES));
-    let is_static_page = is_one_of(extension, "html htm") || names().any(|name| name == "check_keywords");
-    let bare = (searches && is_static_page).then(|| path.to_owned());
+    let bare = (searches(query) && is_one_of(extension, "html htm")).then(|| path.to_owned());
     Ok(nearest
         .map(|other| other.key)
         .into_iter()
@@ -47,6 +44,23 @@ pub(super) fn keys(index: &Index, key: &str, Wanted { url, stamp, .. }: Wanted) 
         .chain(bare)
         .filter(|other| other != key)
         .collect())
+}
+
+fn searches(query: &str) -> bool {
+    query.split('&').any(|argument| is_one_of(argument.split('=').next().unwrap_or_default(), SEARCH_NAMES))
+}
+
+/// The key without its search, if the page's name does not tell whether a file or a program answers. A site's
+/// root is left out, since `/?q=` names the pages of many a program.
+pub(super) fn possible_search_page(key: &str) -> Option<&str> {
+    let (path, query) = key.split_once('?')?;
+    let (_, name) = path.rsplit_once('/')?;
+    (searches(query) && !name.is_empty() && !name.contains('.')).then_some(path)
+}
+
+/// Whether a page came as files do, which are the same whatever the query.
+pub(super) fn is_static(stored: &Stored) -> bool {
+    stored.is_page() && ["last-modified", "etag"].iter().any(|name| stored.header(name).is_some())
 }
 
 /// The function that a JSONP request asks to have called.

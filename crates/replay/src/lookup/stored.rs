@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use messor_model::{declared_type, header_values};
 use messor_warc::{HttpHead, Payload, StoredRecord};
 use url::Url;
 
@@ -62,9 +63,8 @@ impl Catalog {
         headers.iter_mut().for_each(|(name, _)| name.make_ascii_lowercase());
         if let Some(holder) = record.head.as_ref().filter(|_| is_revisit) {
             headers.retain(|(name, _)| name != "content-encoding");
-            let codings =
-                holder.fields.iter().filter(|(name, _)| name.eq_ignore_ascii_case("content-encoding"));
-            headers.extend(codings.map(|(_, coding)| ("content-encoding".into(), coding.into())));
+            let codings = header_values(holder.fields.iter(), "content-encoding");
+            headers.extend(codings.map(|coding| ("content-encoding".into(), coding.into())));
         }
         let status =
             head.and_then(|head| head.status).filter(|status| (200..1000).contains(status)).unwrap_or(200);
@@ -91,29 +91,29 @@ impl Stored {
         self.originals.last().unwrap_or(&self.capture)
     }
 
-    fn values(&self, name: &str) -> impl DoubleEndedIterator<Item = &[u8]> {
-        self.headers.iter().filter(move |(found, _)| found == name).map(|(_, value)| value.as_slice())
+    fn fields(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.headers.iter().map(|(name, value)| (name.as_str(), value.as_slice()))
     }
 
     /// Of a repeated header, the one that the harvest went by: the last media type, and else the first.
     pub(crate) fn header(&self, name: &str) -> Option<&[u8]> {
-        if name == "content-type" { self.values(name).next_back() } else { self.values(name).next() }
+        let mut values = header_values(self.fields(), name);
+        if name == "content-type" { values.last() } else { values.next() }
     }
 
     /// All the content codings, as one list.
     pub(crate) fn codings(&self) -> Option<Vec<u8>> {
-        let codings: Vec<_> = self.values("content-encoding").collect();
+        let codings: Vec<_> = header_values(self.fields(), "content-encoding").collect();
         (!codings.is_empty()).then(|| codings.join(&b", "[..]))
     }
 
     pub(crate) fn borrowed_headers(&self) -> Vec<(&str, &[u8])> {
-        self.headers.iter().map(|(name, value)| (name.as_str(), value.as_slice())).collect()
+        self.fields().collect()
     }
 
     /// In lower case and without parameters.
     pub(crate) fn media_type(&self) -> String {
-        let label = String::from_utf8_lossy(self.header("content-type").unwrap_or_default());
-        label.split([';', ',', ' ']).next().unwrap_or_default().trim().to_ascii_lowercase()
+        declared_type(self.fields())
     }
 
     pub(crate) fn redirect(&self) -> Option<Url> {
