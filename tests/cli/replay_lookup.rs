@@ -216,3 +216,24 @@ fn a_picture_passes_over_a_refusal_but_takes_no_other_urls() {
         |path| replay.ask(&format!("/web/2020mp_/http://a.test/{path}"), &[("sec-fetch-dest", "image")]);
     assert_eq!([picture("p").text(), picture("P").text()], ["picture", "busy"]);
 }
+
+#[test]
+fn a_static_search_page_answers_for_any_search() {
+    let (lab, as_file) = (Lab::new(), "text/html\nLast-Modified: Wed, 01 Jan 2020 00:00:00 GMT");
+    let pages = [
+        ("search.html", "text/html", 200),
+        ("docs/search/", as_file, 200),
+        ("find/", "text/html", 404),
+        ("", as_file, 404),
+    ];
+    let mut warc = Foreign::default();
+    for (path, label, _) in pages {
+        warc.file(2020, &format!("http://a.test/{path}"), label, "<form></form>");
+    }
+    let replay = warc.serve(&lab);
+    for (path, _, status) in pages {
+        let search =
+            format!("/web/20200102000000mp_/http://a.test/{path}?q=owl&check_keywords=yes&area=default");
+        assert_eq!(replay.get(&search).status(), status, "{path}");
+    }
+}

@@ -91,7 +91,9 @@ impl Catalog {
                 return Ok(Some(Found { stored, is_near: true }));
             }
         }
-        Ok(None)
+        let Some(bare) = near::possible_search_page(&key) else { return Ok(None) };
+        let page = self.best_of(bare, wanted, &mut Vec::new())?.filter(has_path).filter(near::is_static);
+        Ok(page.map(|stored| Found { stored, is_near: true }))
     }
 
     /// One URL of a key often redirects to another. `followed` has the targets that were tried already.
