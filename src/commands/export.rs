@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::Args;
-use messor_replay::{AccessFile, ExportOptions, Exported, export_wacz};
+use messor_collection::AccessFile;
+use messor_export::{ExportOptions, Exported, export_wacz};
 use messor_reports::Error;
 
-use super::serve::{failure, open, title};
+use super::serve::{open, title};
 use super::{complain, counted, print};
 
 #[derive(Args)]
@@ -31,6 +32,13 @@ pub(crate) struct Arguments {
     complete: bool,
 }
 
+fn failure(error: messor_export::Error) -> Error {
+    match error {
+        messor_export::Error::Usage(problem) => Error::Usage(problem),
+        other => Error::Failed(other.to_string()),
+    }
+}
+
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
     let Arguments { dir, wacz, harvest, .. } = arguments;
     if wacz.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("wacz")) {
@@ -39,7 +47,7 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
     let title = arguments.title.clone().unwrap_or_else(|| title(dir));
     let access = match arguments.complete {
         true => AccessFile::default(),
-        false => AccessFile::open(dir, arguments.access.as_deref()).map_err(failure)?,
+        false => AccessFile::open(dir, arguments.access.as_deref())?,
     };
     let options = ExportOptions { harvest: harvest.as_deref(), title: &title, access: &access };
     let Exported { captures, pages, originals, orphans, blocked, embargoed, damaged, bytes } =

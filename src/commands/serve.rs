@@ -4,7 +4,8 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use messor_replay::{Absence, AccessFile, Archive, Explain, Listen, Server, SiteOptions};
+use messor_collection::{AccessFile, Archive};
+use messor_replay::{Absence, Explain, Listen, Server, SiteOptions};
 use messor_reports::Error;
 
 use super::{complain, print};
@@ -58,7 +59,7 @@ fn warn(problem: &str) {
 }
 
 pub(super) fn open(dir: &Path) -> Result<Archive, Error> {
-    Archive::open(dir, warn).map_err(failure)
+    Ok(Archive::open(dir, warn)?)
 }
 
 pub(super) fn title(dir: &Path) -> String {
@@ -101,7 +102,7 @@ fn gist(outcome: &str) -> String {
 
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
     let Arguments { dir, listen, access, host, pages_port } = arguments;
-    let access = AccessFile::open(dir, access.as_deref()).map_err(failure)?;
+    let access = AccessFile::open(dir, access.as_deref())?;
     let listen = Listen { address: *listen, hosts: host.clone(), pages_port: *pages_port };
     let server = Server::bind(listen).map_err(failure)?;
     let archive = open(dir)?;

@@ -34,12 +34,26 @@ pub enum Error {
     Changed { path: PathBuf, length: u64, written: u64 },
     #[error("{} is there already, and a finished WARC is never replaced; move it away", .0.display())]
     WarcExists(PathBuf),
+    #[error("{} is not a folder; name a collection or a folder of WARC files", .0.display())]
+    NoFolder(PathBuf),
+    #[error("{}: {problem}", path.display())]
+    BadRules { path: PathBuf, problem: String },
+    /// Its message names the file.
+    #[error(transparent)]
+    Archive(#[from] io::Error),
 }
 
 impl Error {
     /// Whether the command was wrong, and not the files.
     pub fn is_usage(&self) -> bool {
-        matches!(self, Self::StateLeftBehind { .. } | Self::SharedState { .. } | Self::ForeignState { .. })
+        matches!(
+            self,
+            Self::StateLeftBehind { .. }
+                | Self::SharedState { .. }
+                | Self::ForeignState { .. }
+                | Self::NoFolder(_)
+                | Self::BadRules { .. }
+        )
     }
 
     /// Whether captures may have been lost.

@@ -1,16 +1,30 @@
-//! A collection on disk: its layout, its lock, its manifest and indexes, and where each WARC lies.
+//! A collection on disk: its layout, its lock, its manifest and indexes, where each WARC lies, the
+//! captures in them, and the access rules. Whatever shows, checks or exports a capture gets it from here.
 
+mod access;
+mod archive;
+mod copy;
 mod disk;
 mod error;
 mod finishing;
+mod index;
+mod io_context;
 mod journal;
 mod layout;
+mod stamp;
+mod version;
 
+pub use access::{AccessFile, Rules};
+pub use archive::{Archive, Bytes, Catalog, Resolved, Stored, Warc, Warcs, Warn, on_large_stack};
+pub use copy::WarcCopy;
 pub use disk::{Appender, Disk, Step, space};
 pub use error::{Context, Error};
 pub use finishing::{finish, hash_of, merge_indexes, open_path};
+pub use index::{Capture, Captures, END, Index, is_same, of_key, starting_with};
+pub use io_context::IoContext;
 pub use journal::Journal;
 pub use layout::{
     ACTIONS, CLUSTER, Collection, Harvest, JOB, MANIFEST, SEEDS, SUMMARY, current_of, harvests_of,
     manifest_entry, names_in, writer_of,
 };
+pub use stamp::Stamp;

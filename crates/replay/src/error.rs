@@ -1,6 +1,5 @@
 //! Our own faults. A missing capture is an answer, not an error.
 
-use std::fmt::Display;
 use std::io;
 
 /// Why a command could not do its job.
@@ -14,13 +13,8 @@ pub enum Error {
     Failed(#[from] io::Error),
 }
 
-/// Names what an operation failed on.
-pub(crate) trait Context<T> {
-    fn cannot(self, action: &str, subject: impl Display) -> io::Result<T>;
-}
-
-impl<T, E: Display> Context<T> for Result<T, E> {
-    fn cannot(self, action: &str, subject: impl Display) -> io::Result<T> {
-        self.map_err(|error| io::Error::other(format!("cannot {action} {subject}: {error}")))
+impl From<messor_collection::Error> for Error {
+    fn from(error: messor_collection::Error) -> Self {
+        if error.is_usage() { Self::Usage(error.to_string()) } else { Self::Failed(io::Error::other(error)) }
     }
 }

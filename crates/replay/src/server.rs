@@ -14,15 +14,13 @@ use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
 use hyper::service::service_fn;
+use messor_collection::{AccessFile, Archive, Catalog, IoContext, Rules, Warn};
 use messor_listener::Limits;
 use parking_lot::RwLock;
 use tokio::task::spawn_blocking;
 
-use crate::access::Rules;
-use crate::archive::Catalog;
-use crate::error::Context;
 use crate::site::{Body, Door, Pieces, Reach, Reply, Site};
-use crate::{AccessFile, Archive, Error, SiteOptions, Warn};
+use crate::{Error, SiteOptions};
 
 const MAX_POST: usize = 4 << 20;
 /// Requests that read the archive at once.

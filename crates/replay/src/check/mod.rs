@@ -12,13 +12,11 @@ use std::{fs, io};
 use itertools::Itertools;
 use jiff::Timestamp;
 use messor_browser::{Browser, Ended, Options, Settings, find_chromium};
+use messor_collection::{Archive, IoContext, Stamp, on_large_stack};
 use url::Url;
 
-use crate::archive::on_large_stack;
-use crate::error::Context;
 use crate::site::{Manner, Reach, Site, TWIN, prefix};
-use crate::stamp::Stamp;
-use crate::{Archive, Error, Explain, SiteOptions};
+use crate::{Error, Explain, SiteOptions};
 use network::Replaying;
 use report::Checked;
 pub use report::Report;
@@ -66,7 +64,7 @@ impl Checker {
                 io::Error::other(format!("{} holds no HTML page{under}", archive.root.display())).into()
             );
         }
-        let own_folder = || archive.root.join("checks").join(Stamp::at(Timestamp::now()).to_string());
+        let own_folder = || archive.check_folder(Stamp::at(Timestamp::now()));
         let folder = options.report.clone().unwrap_or_else(own_folder);
         let advice = format_args!("{} (--report names another folder)", folder.display());
         fs::create_dir_all(folder.join("screenshots")).cannot("create", advice)?;

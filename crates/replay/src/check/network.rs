@@ -8,11 +8,11 @@ use bytes::Bytes;
 use http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, LOCATION, REFERER};
 use http::response::Parts;
 use messor_browser::{Answer, Network, Request, RequestKind, is_tracker};
+use messor_collection::Catalog;
 use url::{Position, Url};
 
 use super::fitness::flaw;
 use super::report::{Checked, Gap};
-use crate::archive::Catalog;
 use crate::site::{Body, Door, Outcome, Site};
 
 /// As in a browser.

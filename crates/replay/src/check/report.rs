@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 use askama::Template;
 use itertools::Itertools;
 use messor_browser::Request;
+use messor_collection::IoContext;
 use serde::Serialize;
 use url::Url;
-
-use crate::error::Context;
 
 #[derive(Clone, Serialize)]
 pub(super) struct Gap {

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::io;
 
+use messor_collection::{Archive, END, Stamp, starting_with};
 use messor_warc::surt;
 use url::Url;
 
 use super::CheckOptions;
-use crate::index::{END, starting_with};
-use crate::site::typed_url;
-use crate::stamp::Stamp;
-use crate::{Archive, Error};
+use crate::Error;
+use crate::typed_url::typed_url;
 
 #[derive(Clone)]
 pub(super) struct Sample {

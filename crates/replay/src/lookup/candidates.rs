@@ -6,11 +6,10 @@
 use std::collections::VecDeque;
 use std::io;
 
-use percent_encoding::percent_decode_str;
+use messor_collection::{Capture, Captures, is_same};
 use url::Url;
 
 use super::{Need, Wanted};
-use crate::index::{Capture, Captures};
 
 /// How many of each rank are held back while better ones are looked for.
 const MAX_HELD: usize = 24;
@@ -60,11 +59,6 @@ impl Rank {
     pub(super) fn is_elsewhere_on_site(self) -> bool {
         self.has_other_path || self.has_other_query
     }
-}
-
-/// Browsers differ in which characters they escape.
-pub(crate) fn is_same(one: &str, other: &str) -> bool {
-    percent_decode_str(one).eq(percent_decode_str(other))
 }
 
 /// Reads the index only as far as it has to.

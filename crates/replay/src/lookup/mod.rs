@@ -2,22 +2,15 @@
 
 mod candidates;
 mod near;
-mod revisit;
-mod stored;
 
 use std::io;
 
+use messor_collection::{Capture, Catalog, Stamp, Stored, is_same};
 use messor_warc::surt;
 use url::Url;
 
-use crate::archive::Catalog;
-use crate::index::Capture;
-use crate::stamp::Stamp;
-pub(crate) use candidates::is_same;
 use candidates::{Candidates, Rank};
 pub(crate) use near::callback;
-pub(crate) use revisit::Resolved;
-pub(crate) use stored::Stored;
 
 /// How many records are opened in search of one that answers for a URL.
 const MAX_OPENED: usize = 64;
@@ -61,92 +54,88 @@ pub(crate) struct Found {
     pub(crate) is_near: bool,
 }
 
-impl Capture {
-    /// Whether it is of this page, and not of another that shares its key.
-    pub(crate) fn is_of(&self, url: &Url) -> bool {
-        Rank::of(self, Wanted::new(url, self.stamp)).is_same_page(Rank::default())
+pub(crate) fn find(catalog: &Catalog, wanted: Wanted) -> io::Result<Option<Found>> {
+    let url = wanted.url.as_str();
+    let key = match wanted.post {
+        Some(post) => surt(&format!("{url}{}{post}", if url.contains('?') { '&' } else { '?' })),
+        None => surt(url),
+    };
+    if catalog.index.rules().blocks_capture(&key, url) {
+        return Ok(None);
     }
+    if let Some(stored) = best_of(catalog, &key, wanted, &mut Vec::new())? {
+        return Ok(Some(Found { stored, is_near: false }));
+    }
+    // Most indexers file a POST under its plain URL.
+    let plain = wanted.post.map(|_| surt(url));
+    let has_path = |stored: &Stored| {
+        is_same(stored.url.path().trim_end_matches('/'), wanted.url.path().trim_end_matches('/'))
+    };
+    for key in near::keys(&catalog.index, &key, wanted)?.into_iter().chain(plain) {
+        if let Some(stored) = best_of(catalog, &key, wanted, &mut Vec::new())?.filter(has_path) {
+            return Ok(Some(Found { stored, is_near: true }));
+        }
+    }
+    let Some(bare) = near::possible_search_page(&key) else { return Ok(None) };
+    let page = best_of(catalog, bare, wanted, &mut Vec::new())?.filter(has_path).filter(near::is_static);
+    Ok(page.map(|stored| Found { stored, is_near: true }))
 }
 
-impl Catalog {
-    pub(crate) fn find(&self, wanted: Wanted) -> io::Result<Option<Found>> {
-        let url = wanted.url.as_str();
-        let key = match wanted.post {
-            Some(post) => surt(&format!("{url}{}{post}", if url.contains('?') { '&' } else { '?' })),
-            None => surt(url),
+/// One URL of a key often redirects to another. `followed` has the targets that were tried already.
+fn best_of(
+    catalog: &Catalog,
+    key: &str,
+    wanted: Wanted,
+    followed: &mut Vec<Url>,
+) -> io::Result<Option<Stored>> {
+    let (mut cut, mut failure) = (None::<(Rank, Stored)>, None);
+    let (mut opened, mut has_own, mut redirects) = (0, false, false);
+    let is_near = key != surt(wanted.url.as_str());
+    for candidate in Candidates::new(catalog.index.nearest(key, wanted.stamp)?, wanted, is_near) {
+        let (rank, capture) = candidate?;
+        has_own |= !rank.is_elsewhere_on_site();
+        // Another page must not stand in for one that is held but cannot be shown.
+        if opened == MAX_OPENED || rank.is_elsewhere_on_site() && has_own && !redirects {
+            break;
+        }
+        match &cut {
+            Some((first, _)) if !first.is_same_page(rank) => continue,
+            Some((_, cut)) if !may_complete(&capture, cut) => continue,
+            _ => opened += 1,
+        }
+        let stored = match catalog.stored(capture) {
+            Ok(Some(stored)) if stored.status != 304 => stored,
+            Ok(_) => continue,
+            Err(error) => {
+                failure = failure.or(Some(error));
+                continue;
+            }
         };
-        if self.index.rules().blocks_capture(&key, url) {
-            return Ok(None);
-        }
-        if let Some(stored) = self.best_of(&key, wanted, &mut Vec::new())? {
-            return Ok(Some(Found { stored, is_near: false }));
-        }
-        // Most indexers file a POST under its plain URL.
-        let plain = wanted.post.map(|_| surt(url));
-        let has_path = |stored: &Stored| {
-            is_same(stored.url.path().trim_end_matches('/'), wanted.url.path().trim_end_matches('/'))
-        };
-        for key in near::keys(&self.index, &key, wanted)?.into_iter().chain(plain) {
-            if let Some(stored) = self.best_of(&key, wanted, &mut Vec::new())?.filter(has_path) {
-                return Ok(Some(Found { stored, is_near: true }));
+        let target = stored.redirect().filter(|target| surt(target.as_str()) == key);
+        match (&cut, target) {
+            (Some((_, cut)), _) if stored.cut.is_some() || stored.status != cut.status => {}
+            (_, Some(target)) if wanted.is_literal && wanted.names(&stored) && target != stored.url => {
+                return Ok(Some(stored));
             }
-        }
-        let Some(bare) = near::possible_search_page(&key) else { return Ok(None) };
-        let page = self.best_of(bare, wanted, &mut Vec::new())?.filter(has_path).filter(near::is_static);
-        Ok(page.map(|stored| Found { stored, is_near: true }))
-    }
-
-    /// One URL of a key often redirects to another. `followed` has the targets that were tried already.
-    fn best_of(&self, key: &str, wanted: Wanted, followed: &mut Vec<Url>) -> io::Result<Option<Stored>> {
-        let (mut cut, mut failure) = (None::<(Rank, Stored)>, None);
-        let (mut opened, mut has_own, mut redirects) = (0, false, false);
-        let is_near = key != surt(wanted.url.as_str());
-        for candidate in Candidates::new(self.index.nearest(key, wanted.stamp)?, wanted, is_near) {
-            let (rank, capture) = candidate?;
-            has_own |= !rank.is_elsewhere_on_site();
-            // Another page must not stand in for one that is held but cannot be shown.
-            if opened == MAX_OPENED || rank.is_elsewhere_on_site() && has_own && !redirects {
-                break;
-            }
-            match &cut {
-                Some((first, _)) if !first.is_same_page(rank) => continue,
-                Some((_, cut)) if !may_complete(&capture, cut) => continue,
-                _ => opened += 1,
-            }
-            let stored = match self.stored(capture) {
-                Ok(Some(stored)) if stored.status != 304 => stored,
-                Ok(_) => continue,
-                Err(error) => {
-                    failure = failure.or(Some(error));
-                    continue;
-                }
-            };
-            let target = stored.redirect().filter(|target| surt(target.as_str()) == key);
-            match (&cut, target) {
-                (Some((_, cut)), _) if stored.cut.is_some() || stored.status != cut.status => {}
-                (_, Some(target)) if wanted.is_literal && wanted.names(&stored) && target != stored.url => {
-                    return Ok(Some(stored));
-                }
-                (_, Some(target)) => {
-                    redirects = true;
-                    if target != *wanted.url && followed.len() < MAX_HOPS && !followed.contains(&target) {
-                        followed.push(target.clone());
-                        let moved = Wanted { url: &target, is_literal: false, ..wanted };
-                        if let Some(stored) = self.best_of(key, moved, followed)? {
-                            return Ok(Some(stored));
-                        }
+            (_, Some(target)) => {
+                redirects = true;
+                if target != *wanted.url && followed.len() < MAX_HOPS && !followed.contains(&target) {
+                    followed.push(target.clone());
+                    let moved = Wanted { url: &target, is_literal: false, ..wanted };
+                    if let Some(stored) = best_of(catalog, key, moved, followed)? {
+                        return Ok(Some(stored));
                     }
                 }
-                _ if stored.cut.is_none() || wanted.need == Need::Page && wanted.names(&stored) => {
-                    return Ok(Some(stored));
-                }
-                _ => cut = Some((rank, stored)),
             }
+            _ if stored.cut.is_none() || wanted.need == Need::Page && wanted.names(&stored) => {
+                return Ok(Some(stored));
+            }
+            _ => cut = Some((rank, stored)),
         }
-        match (cut, failure) {
-            (None, Some(error)) => Err(error),
-            (cut, _) => Ok(cut.map(|(_, stored)| stored)),
-        }
+    }
+    match (cut, failure) {
+        (None, Some(error)) => Err(error),
+        (cut, _) => Ok(cut.map(|(_, stored)| stored)),
     }
 }
 

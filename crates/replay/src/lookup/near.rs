@@ -3,11 +3,11 @@
 use std::io;
 
 use itertools::Itertools;
+use messor_collection::{Capture, Index, Stored, is_same, starting_with};
 use messor_model::volatile::{CALLBACK_NAMES, extension, is_file, is_noise, is_one_of};
 use url::Url;
 
-use super::{Stored, Wanted, is_same};
-use crate::index::{Capture, Index, starting_with};
+use super::Wanted;
 
 /// How many captures of one path are looked through.
 const MAX_SCANNED: usize = 5000;

@@ -4,12 +4,11 @@ use std::io;
 use std::ops::Range;
 
 use askama::Template;
+use messor_collection::{Capture, Catalog, END, of_key, starting_with};
 use messor_warc::surt;
 use url::{Position, Url};
 
-use crate::archive::Catalog;
-use crate::index::{Capture, END, of_key, starting_with};
-use crate::site::typed_url;
+use crate::typed_url::typed_url;
 
 const ROWS: usize = 100;
 /// Counting stops here.

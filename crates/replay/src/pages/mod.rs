@@ -8,14 +8,12 @@ use std::sync::Arc;
 
 use askama::Template;
 use itertools::Itertools;
+use messor_collection::{Capture, Catalog, Index, Stamp, of_key};
 use messor_warc::surt;
 use url::Url;
 
 use crate::Absence;
-use crate::archive::Catalog;
-use crate::index::{Capture, Index, of_key};
 use crate::lookup::Found;
-use crate::stamp::Stamp;
 pub(crate) use lists::{Search, Sites};
 pub(crate) use timeline::Timeline;
 

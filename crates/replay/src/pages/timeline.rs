@@ -5,12 +5,9 @@ use std::io;
 
 use askama::Template;
 use itertools::Itertools;
+use messor_collection::{Capture, Catalog, Stamp, of_key};
 use messor_warc::surt;
 use url::Url;
-
-use crate::archive::Catalog;
-use crate::index::{Capture, of_key};
-use crate::stamp::Stamp;
 
 const ROWS: usize = 100;
 

@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
+use messor_collection::Stamp;
 use messor_extract::spans::{self, MarkupPart, MarkupSpan};
 use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::{Edits, Links, css, escape, script, urls};
-use crate::stamp::Stamp;
 
 /// How deep `srcdoc` frames are followed.
 const MAX_DEPTH: u8 = 4;

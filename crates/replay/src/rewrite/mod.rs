@@ -9,10 +9,10 @@ mod script;
 
 use std::ops::Range;
 
+use messor_collection::Stamp;
 use messor_extract::Headers;
 use messor_extract::spans::{self, Language};
 
-use crate::stamp::Stamp;
 use edits::Edits;
 pub(crate) use links::Links;
 

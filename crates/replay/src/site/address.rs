@@ -1,9 +1,9 @@
 //! What follows `/web/`: a time, a manner and a URL.
 
-use percent_encoding::percent_decode_str;
+use messor_collection::Stamp;
 use url::Url;
 
-use crate::stamp::Stamp;
+use crate::typed_url::typed_url;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Manner {
@@ -53,22 +53,6 @@ pub(crate) fn prefix(stamp: Stamp, manner: Manner) -> String {
         Manner::Raw => "id_",
     };
     format!("/web/{stamp}{manner}/")
-}
-
-/// A URL as people type it, or as proxies and clients leave it: with no scheme, one slash, or escaped.
-pub(crate) fn typed_url(text: &str) -> Option<Url> {
-    let text = text.trim();
-    let starts = |start: &str| text.get(..start.len()).is_some_and(|text| text.eq_ignore_ascii_case(start));
-    let mut url = if starts("http%3a") || starts("https%3a") {
-        Url::parse(&percent_decode_str(text).decode_utf8_lossy())
-    } else if ["http:", "https:", "ftp:/", "urn:", "dns:", "metadata:/"].into_iter().any(starts) {
-        Url::parse(text)
-    } else {
-        Url::parse(&format!("http://{text}"))
-    }
-    .ok()?;
-    url.set_fragment(None);
-    Some(url)
 }
 
 #[cfg(test)]

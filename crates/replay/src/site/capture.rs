@@ -5,15 +5,15 @@ use std::io::{self, Cursor, Read};
 
 use http::header::{self, HeaderName};
 use http::{HeaderValue, StatusCode};
+use messor_collection::{Stamp, Stored};
 use messor_extract::spans::Language;
 use messor_extract::{MAX_BODY, decode};
 use url::Url;
 
 use super::reply::SMALL;
 use super::{Body, Manner, Purpose, Reply, Visit, prefix, ranges};
-use crate::lookup::{Found, Stored, callback};
+use crate::lookup::{Found, callback};
 use crate::rewrite::{self, Links};
-use crate::stamp::Stamp;
 
 /// These keep their names, as do most that start with `x-`, which is where sites put data for their scripts.
 const KEPT: [&str; 5] =

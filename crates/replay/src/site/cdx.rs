@@ -7,14 +7,14 @@ use std::ops::Range;
 use http::StatusCode;
 use http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use itertools::Itertools;
+use messor_collection::{Capture, Captures, Index, Stamp, of_key, starting_with};
 use messor_warc::surt;
 use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::memento::{LINK_FORMAT, memento_link};
-use super::{Body, Reply, Visit, typed_url};
-use crate::index::{Capture, Captures, Index, of_key, starting_with};
-use crate::stamp::Stamp;
+use super::{Body, Reply, Visit};
+use crate::typed_url::typed_url;
 
 const TEXT_FIELDS: [&str; 9] =
     ["urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename"];

@@ -5,14 +5,13 @@ use std::io;
 use http::StatusCode;
 use http::header::{CONTENT_TYPE, LINK, VARY};
 use itertools::Itertools;
+use messor_collection::{Stamp, Stored, of_key};
 use messor_warc::surt;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use url::Url;
 
 use super::{Body, Manner, Reply, Visit, prefix};
-use crate::index::of_key;
-use crate::lookup::{Stored, Wanted};
-use crate::stamp::Stamp;
+use crate::lookup::{Wanted, find};
 
 pub(super) const LINK_FORMAT: &str = "application/link-format";
 const ENDS_A_LINK: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>');
@@ -54,7 +53,7 @@ impl Visit<'_> {
             let advice = "Accept-Datetime reads like: Tue, 02 Jan 2024 03:04:05 GMT";
             return Ok(Reply::text(StatusCode::BAD_REQUEST, advice));
         };
-        let Some(found) = self.catalog.find(Wanted::new(url, stamp))? else {
+        let Some(found) = find(self.catalog, Wanted::new(url, stamp))? else {
             return self.missing(stamp, url, true);
         };
         let url = if found.is_near { url } else { &found.stored.url };

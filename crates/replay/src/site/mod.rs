@@ -17,13 +17,13 @@ use askama::Template;
 use bytes::Bytes;
 use http::header::{self, CACHE_CONTROL, CONTENT_SECURITY_POLICY};
 use http::{HeaderValue, Method, Request, StatusCode};
-use url::{Url, form_urlencoded};
+use messor_collection::{Catalog, IoContext};
+use url::form_urlencoded;
 
-use crate::archive::Catalog;
-use crate::error::Context;
+use crate::absence::Explain;
 use crate::pages;
 use address::Address;
-pub(crate) use address::{Manner, prefix, typed_url};
+pub(crate) use address::{Manner, prefix};
 use origins::Origins;
 pub(crate) use origins::{Door, Reach, TWIN};
 use purpose::Purpose;
@@ -47,21 +47,6 @@ const PAGE_SCRIPT: &str = concat!(
     include_str!("../../page/main.js"),
     "})();\n"
 );
-
-/// Why a harvest does not have a URL.
-pub struct Absence {
-    /// In words.
-    pub reason: String,
-    /// The kind of reason, in words that name no URL, pattern or time. It is all that is told under access rules.
-    pub gist: String,
-    /// The URLs from the seed to the page that named it.
-    pub via: Vec<String>,
-    /// When that harvest began, in 14 digits.
-    pub harvest: String,
-}
-
-/// Asks a collection's harvests about a URL.
-pub type Explain = Box<dyn Fn(&Url) -> Option<Absence> + Send + Sync>;
 
 /// How a collection is served.
 pub struct SiteOptions {

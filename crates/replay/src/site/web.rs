@@ -4,14 +4,14 @@ use std::io;
 
 use http::header::{CACHE_CONTROL, VARY};
 use http::{Method, StatusCode};
+use messor_collection::{Stamp, is_same};
 use messor_warc::post_query;
 use url::{Position, Url};
 
 use super::address::Address;
 use super::{Manner, Purpose, Reply, Visit, prefix};
-use crate::lookup::{Found, Need, Wanted, is_same};
+use crate::lookup::{self, Found, Need, Wanted};
 use crate::pages::{Banner, Frame, Missing, Timeline};
-use crate::stamp::Stamp;
 
 /// What became of a request for a capture. It travels with the response, for `check`.
 #[derive(Clone, Debug)]
@@ -52,13 +52,10 @@ impl Visit<'_> {
             Purpose::Data => Need::Data,
             _ => Need::Page,
         };
-        self.catalog.find(Wanted {
-            url,
-            stamp,
-            post: post.as_deref(),
-            need,
-            is_literal: manner == Manner::Raw,
-        })
+        lookup::find(
+            self.catalog,
+            Wanted { url, stamp, post: post.as_deref(), need, is_literal: manner == Manner::Raw },
+        )
     }
 
     /// A document moves to its capture's own time and URL, since its relative links start from there.

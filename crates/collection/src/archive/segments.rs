@@ -8,8 +8,8 @@ use std::sync::Arc;
 use messor_warc::{Fields, Reader, StoredRecord};
 
 use super::{Bytes, Warcs};
-use crate::error::Context;
 use crate::index::Capture;
+use crate::io_context::IoContext;
 
 /// The search gives up on a file after this many other records in a row, and altogether after as many files.
 const PATIENCE: usize = 8;

@@ -1,6 +1,5 @@
 //! Packages a collection, or one harvest of it, as WACZ 1.1.1. Memory does not grow with the captures.
 
-mod copy;
 mod index;
 mod package;
 mod places;
@@ -8,20 +7,19 @@ mod sieve;
 
 use std::collections::HashMap;
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::fs::{self, Permissions};
+use std::fs::Permissions;
 use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use itertools::Itertools;
+use messor_collection::{
+    AccessFile, Archive, Capture, Catalog, END, IoContext, Resolved, Stored, Warn, on_large_stack,
+};
 use messor_warc::LineSorter;
 use serde_json::json;
 
-use crate::archive::{Catalog, on_large_stack};
-use crate::error::Context;
-use crate::index::{Capture, END};
-use crate::lookup::{Resolved, Stored};
-use crate::{AccessFile, Archive, Error, Warn};
+use crate::Error;
 use package::Package;
 use places::{Fate, Places};
 use sieve::{Sieve, Withholding};
@@ -89,9 +87,10 @@ pub fn export_wacz(archive: &Archive, options: &ExportOptions, path: &Path) -> R
 }
 
 fn choose<'a>(archive: &'a Archive, harvest: Option<&str>) -> Result<Members<'a>, Error> {
-    let start = harvest.map(|name| format!("messor-{name}-")).unwrap_or_default();
+    let warcs = &archive.catalog().warcs;
+    let chosen = harvest.map_or_else(|| warcs.iter().collect_vec(), |name| warcs.of_harvest(name).collect());
     let mut members = Members::new();
-    for (name, warc) in archive.catalog().warcs.iter().filter(|(name, _)| name.starts_with(&start)) {
+    for (name, warc) in chosen {
         let problem = match name.to_ascii_lowercase().trim_end_matches(".gz") {
             _ if warc.is_open => {
                 "is still being written; stop its harvest, or resume it after a crash, and try again"
@@ -107,8 +106,7 @@ fn choose<'a>(archive: &'a Archive, harvest: Option<&str>) -> Result<Members<'a>
     let root = archive.root.display();
     match harvest.filter(|_| members.is_empty()) {
         Some(name) => {
-            let known = fs::read_dir(archive.root.join("harvests")).into_iter().flatten().flatten();
-            let known = known.map(|entry| entry.file_name().display().to_string()).sorted().join(", ");
+            let known = archive.harvest_names()?.join(", ");
             Err(Error::Usage(format!("{root} has no files of a harvest {name:?}; its harvests are: {known}")))
         }
         None if members.is_empty() => Err(io::Error::other(format!("{root} holds no WARC file")).into()),

@@ -6,8 +6,10 @@
 mod changes;
 mod indexes;
 mod pages;
+mod revisit;
 mod scratch;
 mod segments;
+mod stored;
 mod warcs;
 
 use std::cmp::Reverse;
@@ -20,34 +22,41 @@ use itertools::Itertools;
 use messor_warc::{Reader, StoredRecord, index_records};
 
 use crate::access::Rules;
-use crate::error::Context;
+use crate::error::Error;
 use crate::index::{Capture, Index};
+use crate::io_context::IoContext;
+use crate::layout::Collection;
+use crate::stamp::Stamp;
 use crate::version::Version;
-use crate::{Error, Warn};
 use changes::Changes;
 use indexes::Indexes;
-pub(crate) use pages::on_large_stack;
+pub use pages::on_large_stack;
+pub use revisit::Resolved;
 use scratch::ScratchIndex;
-pub(crate) use warcs::{Bytes, Warcs};
+pub use stored::Stored;
+pub use warcs::{Bytes, Warc, Warcs};
 
 /// How many of a WARC's first records are looked for in the index files.
 const PROBES: usize = 5;
 /// Another tool may still be writing the newest WARCs that have no index. This many are watched.
 const WATCHED: usize = 64;
 
+/// Tells the operator of something that does not stop the work.
+pub type Warn = fn(&str);
+
 /// The captures at one moment. It is cheap to copy.
 #[derive(Clone, Default)]
-pub(crate) struct Catalog {
-    pub(crate) index: Index,
-    pub(crate) warcs: Arc<Warcs>,
+pub struct Catalog {
+    pub index: Index,
+    pub warcs: Arc<Warcs>,
 }
 
 impl Catalog {
-    pub(crate) fn under(&self, rules: Arc<Rules>) -> Self {
+    pub fn under(&self, rules: Arc<Rules>) -> Self {
         Self { index: self.index.under(rules), warcs: self.warcs.clone() }
     }
 
-    pub(crate) fn record(&self, capture: &Capture) -> io::Result<StoredRecord<Bytes>> {
+    pub fn record(&self, capture: &Capture) -> io::Result<StoredRecord<Bytes>> {
         let (name, offset) = (capture.filename(), capture.offset);
         let bytes = self.warcs.read(name, offset..offset.saturating_add(capture.length))?;
         let mut record = StoredRecord::read(bytes, offset).cannot("read", name)?;
@@ -71,8 +80,8 @@ struct Progress {
 
 /// A collection, or any folder of WARC and ARC files.
 pub struct Archive {
-    pub(crate) root: PathBuf,
-    pub(crate) warn: Warn,
+    pub root: PathBuf,
+    pub warn: Warn,
     catalog: Catalog,
     indexes: Indexes,
     changes: Changes,
@@ -87,10 +96,7 @@ impl Archive {
     /// Reads through whatever WARCs have no index.
     pub fn open(root: &Path, warn: Warn) -> Result<Self, Error> {
         if !root.is_dir() {
-            let root = root.display();
-            return Err(Error::Usage(format!(
-                "{root} is not a folder; name a collection or a folder of WARC files"
-            )));
+            return Err(Error::NoFolder(root.to_owned()));
         }
         let mut archive = Self {
             root: root.to_owned(),
@@ -111,7 +117,17 @@ impl Archive {
         self.catalog.warcs.iter().next().is_none()
     }
 
-    pub(crate) fn catalog(&self) -> &Catalog {
+    /// The names in `harvests/`, oldest first.
+    pub fn harvest_names(&self) -> Result<Vec<String>, Error> {
+        Ok(Collection::at(&self.root).harvests()?.into_iter().map(|harvest| harvest.name).collect())
+    }
+
+    /// Where the report of a replay check that began at `time` belongs.
+    pub fn check_folder(&self, time: Stamp) -> PathBuf {
+        self.root.join("checks").join(time.to_string())
+    }
+
+    pub fn catalog(&self) -> &Catalog {
         &self.catalog
     }
 

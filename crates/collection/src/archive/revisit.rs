@@ -16,7 +16,7 @@ const MAX_POSTS: usize = 5000;
 
 /// What the last revisit said of its original, and the record that this led to.
 #[derive(Default)]
-pub(crate) struct Resolved(Option<(Reference, Option<Capture>)>);
+pub struct Resolved(Option<(Reference, Option<Capture>)>);
 
 #[derive(PartialEq)]
 struct Reference {

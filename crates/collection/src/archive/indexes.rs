@@ -13,8 +13,8 @@ use itertools::Itertools;
 use messor_warc::LineSorter;
 
 use super::changes::Changes;
-use crate::error::Context;
 use crate::index::{Capture, SortedFile};
+use crate::io_context::IoContext;
 use crate::stamp::Stamp;
 use crate::version::Version;
 

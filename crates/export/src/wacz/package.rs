@@ -6,12 +6,11 @@ use std::io::{self, BufWriter, Read, Write};
 
 use data_encoding::HEXLOWER;
 use jiff::Timestamp;
+use messor_collection::Stamp;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
-
-use crate::stamp::Stamp;
 
 pub(super) fn label(hash: Sha256) -> String {
     format!("sha256:{}", HEXLOWER.encode(&hash.finalize()))

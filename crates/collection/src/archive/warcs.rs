@@ -11,24 +11,24 @@ use messor_bucket::{RECEIPTS, Uploads};
 use walkdir::{DirEntry, WalkDir};
 
 use super::changes::Changes;
-use crate::error::Context;
+use crate::io_context::IoContext;
 use crate::version::Version;
 
 const ENDINGS: [&str; 4] = [".warc.gz", ".warc", ".arc.gz", ".arc"];
 /// A collection's folders that hold no part of its archive.
 const OTHER_FOLDERS: [&str; 4] = ["checks", "harvests", "indexes", "state"];
 
-pub(crate) type Bytes = Box<dyn Read + Send>;
+pub type Bytes = Box<dyn Read + Send>;
 
 #[derive(Clone)]
-pub(crate) struct Warc {
+pub struct Warc {
     /// Without `.open`.
     path: PathBuf,
-    pub(crate) size: u64,
+    pub size: u64,
     /// `None` if its only copy is in object storage.
     pub(super) version: Option<Version>,
     /// Whether it is still being written.
-    pub(crate) is_open: bool,
+    pub is_open: bool,
 }
 
 impl Warc {
@@ -39,7 +39,7 @@ impl Warc {
 }
 
 #[derive(Default)]
-pub(crate) struct Warcs(BTreeMap<String, Warc>, Option<Arc<Uploads>>);
+pub struct Warcs(BTreeMap<String, Warc>, Option<Arc<Uploads>>);
 
 impl Warcs {
     /// A file goes by its base name, or by its whole path if another has that name already.
@@ -87,8 +87,14 @@ impl Warcs {
         Ok(Self(warcs, Some(uploads)))
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Warc)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Warc)> {
         self.0.iter().map(|(name, warc)| (name.as_str(), warc))
+    }
+
+    /// Those that the harvest of this name wrote, with any of its workers.
+    pub fn of_harvest<'a>(&'a self, harvest: &str) -> impl Iterator<Item = (&'a str, &'a Warc)> + use<'a> {
+        let start = format!("messor-{harvest}-");
+        self.iter().filter(move |(name, _)| name.starts_with(&start))
     }
 
     /// The names that sort after this one.
@@ -96,12 +102,12 @@ impl Warcs {
         self.0.range::<str, _>((Bound::Excluded(name), Bound::Unbounded)).map(|(name, _)| name.as_str())
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&Warc> {
+    pub fn get(&self, name: &str) -> Option<&Warc> {
         self.0.get(name)
     }
 
     /// A name from an index is only ever looked up, and never taken for a path.
-    pub(crate) fn read(&self, name: &str, range: Range<u64>) -> io::Result<Bytes> {
+    pub fn read(&self, name: &str, range: Range<u64>) -> io::Result<Bytes> {
         let warc = self.get(name).ok_or("there is no such file in the collection").cannot("read", name)?;
         let open = warc.is_open.then(|| File::open(warc.listed_path()).ok()).flatten();
         let file = open.map_or_else(|| File::open(&warc.path), Ok);

@@ -8,30 +8,30 @@ use url::Url;
 
 use super::Resolved;
 use crate::archive::{Bytes, Catalog};
-use crate::error::Context;
 use crate::index::Capture;
+use crate::io_context::IoContext;
 
-pub(crate) struct Stored {
-    pub(crate) capture: Capture,
-    pub(crate) url: Url,
-    pub(crate) status: u16,
+pub struct Stored {
+    pub capture: Capture,
+    pub url: Url,
+    pub status: u16,
     /// With their names in lower case.
-    pub(crate) headers: Vec<(String, Vec<u8>)>,
+    pub headers: Vec<(String, Vec<u8>)>,
     /// The records that a revisit leads through. The last holds the payload.
-    pub(crate) originals: Vec<Capture>,
-    pub(crate) payload: Payload<Bytes>,
+    pub originals: Vec<Capture>,
+    pub payload: Payload<Bytes>,
     /// Why the payload is only the start of what the server had, in the words of `WARC-Truncated`.
-    pub(crate) cut: Option<String>,
+    pub cut: Option<String>,
 }
 
 impl Catalog {
     /// `None` for a record that is no response, and for a revisit whose original is not here.
-    pub(crate) fn stored(&self, capture: Capture) -> io::Result<Option<Stored>> {
+    pub fn stored(&self, capture: Capture) -> io::Result<Option<Stored>> {
         self.stored_after(capture, &mut Resolved::default())
     }
 
     /// For one of a run of revisits.
-    pub(crate) fn stored_after(&self, capture: Capture, last: &mut Resolved) -> io::Result<Option<Stored>> {
+    pub fn stored_after(&self, capture: Capture, last: &mut Resolved) -> io::Result<Option<Stored>> {
         let mut record = self.record(&capture)?;
         let Ok(url) = Url::parse(capture.url().split('#').next().unwrap_or_default()) else {
             return Ok(None);
@@ -73,7 +73,7 @@ impl Catalog {
     }
 
     /// The payload again, from its start.
-    pub(crate) fn payload_of(&self, stored: &Stored) -> io::Result<Payload<Bytes>> {
+    pub fn payload_of(&self, stored: &Stored) -> io::Result<Payload<Bytes>> {
         Ok(self.record(stored.holder())?.payload)
     }
 }
@@ -96,27 +96,27 @@ impl Stored {
     }
 
     /// Of a repeated header, the one that the harvest went by: the last media type, and else the first.
-    pub(crate) fn header(&self, name: &str) -> Option<&[u8]> {
+    pub fn header(&self, name: &str) -> Option<&[u8]> {
         let mut values = header_values(self.fields(), name);
         if name == "content-type" { values.last() } else { values.next() }
     }
 
     /// All the content codings, as one list.
-    pub(crate) fn codings(&self) -> Option<Vec<u8>> {
+    pub fn codings(&self) -> Option<Vec<u8>> {
         let codings: Vec<_> = header_values(self.fields(), "content-encoding").collect();
         (!codings.is_empty()).then(|| codings.join(&b", "[..]))
     }
 
-    pub(crate) fn borrowed_headers(&self) -> Vec<(&str, &[u8])> {
+    pub fn borrowed_headers(&self) -> Vec<(&str, &[u8])> {
         self.fields().collect()
     }
 
     /// In lower case and without parameters.
-    pub(crate) fn media_type(&self) -> String {
+    pub fn media_type(&self) -> String {
         declared_type(self.fields())
     }
 
-    pub(crate) fn redirect(&self) -> Option<Url> {
+    pub fn redirect(&self) -> Option<Url> {
         let location = self.header("location").filter(|_| matches!(self.status, 300..=303 | 305..400))?;
         self.url
             .join(&percent_encoding::percent_encode(location, percent_encoding::CONTROLS).to_string())
@@ -124,7 +124,7 @@ impl Stored {
     }
 
     /// Adds to `bytes` until there are `limit`, and says whether the payload has ended.
-    pub(crate) fn read_up_to(&mut self, limit: usize, bytes: &mut Vec<u8>) -> io::Result<bool> {
+    pub fn read_up_to(&mut self, limit: usize, bytes: &mut Vec<u8>) -> io::Result<bool> {
         let room = limit.saturating_sub(bytes.len());
         bytes.reserve(self.payload.length().map_or(0, |length| length.min(room as u64) as usize));
         let read = self.payload.by_ref().take(room as u64).read_to_end(bytes);

@@ -23,7 +23,7 @@ struct Written {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Rules {
+pub struct Rules {
     embargo: Option<(Span, String)>,
     blocks: Blocks,
     /// Each block's line, and the keys that it is aimed at.
@@ -32,10 +32,10 @@ pub(crate) struct Rules {
 
 /// The start of a key, in the two parts between which a port may come.
 #[derive(Clone, Debug)]
-pub(crate) struct Aim {
-    pub(crate) host: String,
+pub struct Aim {
+    pub host: String,
     /// `None` for a whole domain.
-    pub(crate) path: Option<String>,
+    pub path: Option<String>,
 }
 
 impl Rules {
@@ -63,36 +63,36 @@ impl Rules {
     }
 
     /// Whether they withhold nothing.
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.embargo.is_none() && self.blocks.is_empty()
     }
 
-    pub(crate) fn aims(&self) -> &[(usize, Aim)] {
+    pub fn aims(&self) -> &[(usize, Aim)] {
         &self.aims
     }
 
     /// The period as the operator wrote it.
-    pub(crate) fn embargo(&self) -> Option<&str> {
+    pub fn embargo(&self) -> Option<&str> {
         self.embargo.as_ref().map(|(_, words)| words.as_str())
     }
 
-    pub(crate) fn newest_shown(&self) -> Stamp {
+    pub fn newest_shown(&self) -> Stamp {
         let Some((period, _)) = self.embargo else { return Stamp::LATEST };
         let limit = Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_sub(period);
         Stamp::at(limit.map_or(Timestamp::MIN, |limit| limit.timestamp()))
     }
 
-    pub(crate) fn blocks(&self, url: &str) -> bool {
+    pub fn blocks(&self, url: &str) -> bool {
         !self.blocks.is_empty() && self.blocks.cover(&surt(url), url)
     }
 
     /// A capture's key says more than its URL if it is a POST's, and less if a session id was cut out of it.
-    pub(crate) fn blocks_capture(&self, key: &str, url: &str) -> bool {
+    pub fn blocks_capture(&self, key: &str, url: &str) -> bool {
         !self.blocks.is_empty() && self.blocks.cover(key, url)
     }
 
     /// A start of `key` such that all index lines with it are blocked. `None` does not mean that it is shown.
-    pub(crate) fn blocked_start(&self, key: &str) -> Option<String> {
+    pub fn blocked_start(&self, key: &str) -> Option<String> {
         self.blocks.start_of(key)
     }
 }

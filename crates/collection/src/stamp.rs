@@ -9,18 +9,18 @@ use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::tz::Offset;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Stamp(DateTime);
+pub struct Stamp(DateTime);
 
 impl Stamp {
-    pub(crate) const LATEST: Self = Self(DateTime::constant(9999, 12, 31, 23, 59, 59, 0));
+    pub const LATEST: Self = Self(DateTime::constant(9999, 12, 31, 23, 59, 59, 0));
 
     /// The first second of the period that some digits name.
-    pub(crate) fn start_of(digits: &str) -> Option<Self> {
+    pub fn start_of(digits: &str) -> Option<Self> {
         Self::padded(digits, b"00000000000000")
     }
 
     /// The last second of that period.
-    pub(crate) fn end_of(digits: &str) -> Option<Self> {
+    pub fn end_of(digits: &str) -> Option<Self> {
         Self::padded(digits, b"99991231235959")
     }
 
@@ -36,48 +36,48 @@ impl Stamp {
     }
 
     /// From an HTTP date or a WARC date.
-    pub(crate) fn from_date(text: &str) -> Option<Self> {
+    pub fn from_date(text: &str) -> Option<Self> {
         let http = || DateTimeParser::new().relaxed_weekday(true).parse_timestamp(text);
         text.parse().or_else(|_| http()).ok().map(Self::at)
     }
 
-    pub(crate) fn at(time: Timestamp) -> Self {
+    pub fn at(time: Timestamp) -> Self {
         let time = Offset::UTC.to_datetime(time);
         Self(time.date().at(time.hour(), time.minute(), time.second(), 0))
     }
 
     /// Its digits as a number.
-    pub(crate) fn number(self) -> u64 {
+    pub fn number(self) -> u64 {
         let time = self.0;
         let parts = [time.month(), time.day(), time.hour(), time.minute(), time.second()];
         parts.into_iter().fold(time.year().max(0) as u64, |number, part| number * 100 + part as u64)
     }
 
-    pub(crate) fn seconds_from(self, other: Self) -> u64 {
+    pub fn seconds_from(self, other: Self) -> u64 {
         self.0.duration_since(other.0).as_secs().unsigned_abs()
     }
 
-    pub(crate) fn timestamp(self) -> Timestamp {
+    pub fn timestamp(self) -> Timestamp {
         Offset::UTC.to_timestamp(self.0).unwrap_or(Timestamp::MAX)
     }
 
-    pub(crate) fn system_time(self) -> SystemTime {
+    pub fn system_time(self) -> SystemTime {
         SystemTime::UNIX_EPOCH + Duration::from_secs(self.timestamp().as_second().max(0).unsigned_abs())
     }
 
-    pub(crate) fn year(self) -> i16 {
+    pub fn year(self) -> i16 {
         self.0.year()
     }
 
-    pub(crate) fn month(self) -> i8 {
+    pub fn month(self) -> i8 {
         self.0.month()
     }
 
-    pub(crate) fn http_date(self) -> impl Display {
+    pub fn http_date(self) -> impl Display {
         self.0.strftime("%a, %d %b %Y %H:%M:%S GMT")
     }
 
-    pub(crate) fn in_words(self) -> impl Display {
+    pub fn in_words(self) -> impl Display {
         self.0.strftime("%-d %b %Y, %H:%M:%S UTC")
     }
 }

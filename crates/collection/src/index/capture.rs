@@ -1,16 +1,18 @@
 //! One line of a CDXJ index, from any tool.
 
+use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
+use url::Url;
 
 use crate::stamp::Stamp;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Capture {
-    pub(crate) key: String,
-    pub(crate) stamp: Stamp,
-    pub(crate) offset: u64,
-    pub(crate) length: u64,
-    pub(crate) fields: Map<String, Value>,
+pub struct Capture {
+    pub key: String,
+    pub stamp: Stamp,
+    pub offset: u64,
+    pub length: u64,
+    pub fields: Map<String, Value>,
 }
 
 /// A line's key, its time, and the rest.
@@ -26,9 +28,14 @@ pub(super) fn key_and_time(line: &[u8]) -> (&[u8], &[u8]) {
     (words.next().unwrap_or_default(), words.next().unwrap_or_default())
 }
 
+/// Browsers differ in which characters they escape.
+pub fn is_same(one: &str, other: &str) -> bool {
+    percent_decode_str(one).eq(percent_decode_str(other))
+}
+
 impl Capture {
     /// `None` for a line that locates no record, such as a header.
-    pub(crate) fn parse(line: &[u8]) -> Option<Self> {
+    pub fn parse(line: &[u8]) -> Option<Self> {
         let (key, stamp, json) = split(line)?;
         let mut fields: Map<String, Value> = serde_json::from_str(json).ok()?;
         fields
@@ -46,37 +53,45 @@ impl Capture {
     }
 
     /// Empty if the line lacks it.
-    pub(crate) fn field(&self, name: &str) -> &str {
+    pub fn field(&self, name: &str) -> &str {
         self.fields.get(name).and_then(Value::as_str).unwrap_or_default()
     }
 
-    pub(crate) fn url(&self) -> &str {
+    pub fn url(&self) -> &str {
         self.field("url")
     }
 
-    pub(crate) fn filename(&self) -> &str {
+    pub fn filename(&self) -> &str {
         self.field("filename")
     }
 
-    pub(crate) fn status(&self) -> Option<u16> {
+    pub fn status(&self) -> Option<u16> {
         self.field("status").parse().ok()
     }
 
     /// Without its algorithm, which some indexers leave out.
-    pub(crate) fn digest(&self) -> &str {
+    pub fn digest(&self) -> &str {
         self.field("digest").rsplit(':').next().unwrap_or_default()
     }
 
-    pub(crate) fn is_revisit(&self) -> bool {
+    pub fn is_revisit(&self) -> bool {
         self.field("mime") == "warc/revisit"
     }
 
-    pub(crate) fn is_same_record(&self, other: &Self) -> bool {
+    /// Whether it is of this page under either scheme, and not of another that shares its key.
+    pub fn is_of(&self, url: &Url) -> bool {
+        let parts: [fn(&Url) -> &str; 3] =
+            [Url::path, |url| url.query().unwrap_or_default(), |url| url.host_str().unwrap_or_default()];
+        self.url() == url.as_str()
+            || Url::parse(self.url()).is_ok_and(|own| parts.iter().all(|part| is_same(part(&own), part(url))))
+    }
+
+    pub fn is_same_record(&self, other: &Self) -> bool {
         self.offset == other.offset && self.filename() == other.filename()
     }
 
     /// With its newline.
-    pub(crate) fn line(&self) -> String {
+    pub fn line(&self) -> String {
         format!("{} {} {}\n", self.key, self.stamp, Value::Object(self.fields.clone()))
     }
 }

@@ -6,8 +6,8 @@ use memchr::memmem;
 use messor_extract::{Document, MAX_BODY, Options, PageSummary, Role, decode, extract};
 
 use super::Catalog;
+use crate::archive::Stored;
 use crate::index::Capture;
-use crate::lookup::Stored;
 
 fn is_html(label: &str) -> bool {
     ["text/html", "application/xhtml+xml"].iter().any(|html| label.eq_ignore_ascii_case(html))
@@ -15,7 +15,7 @@ fn is_html(label: &str) -> bool {
 
 impl Capture {
     /// As far as the index tells.
-    pub(crate) fn may_be_page(&self) -> bool {
+    pub fn may_be_page(&self) -> bool {
         (is_html(self.field("mime")) || self.is_revisit())
             && self.url().starts_with("http")
             && self.field("method") != "POST"
@@ -24,7 +24,7 @@ impl Capture {
 
 impl Catalog {
     /// `None` unless the capture is a page that was answered with 200.
-    pub(crate) fn page(&self, capture: &Capture) -> io::Result<Option<Stored>> {
+    pub fn page(&self, capture: &Capture) -> io::Result<Option<Stored>> {
         if !capture.may_be_page() {
             return Ok(None);
         }
@@ -33,13 +33,13 @@ impl Catalog {
 }
 
 impl Stored {
-    pub(crate) fn is_page(&self) -> bool {
+    pub fn is_page(&self) -> bool {
         self.capture.may_be_page() && self.status == 200 && is_html(&self.media_type())
     }
 
     /// Reads the payload. `only_title` spares all after the title. Call this on a stack of
     /// [`messor_extract::STACK_SIZE`].
-    pub(crate) fn describe(&mut self, only_title: bool) -> io::Result<PageSummary> {
+    pub fn describe(&mut self, only_title: bool) -> io::Result<PageSummary> {
         let (limit, mut packed) = (if only_title { 1 << 20 } else { MAX_BODY }, Vec::new());
         self.read_up_to(limit, &mut packed)?;
         let mut headers = self.borrowed_headers();
@@ -62,7 +62,7 @@ impl Stored {
 }
 
 /// Runs `work` on a stack that the extractors' limits are set for.
-pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
     std::thread::scope(|scope| {
         let thread =
             std::thread::Builder::new().stack_size(messor_extract::STACK_SIZE).spawn_scoped(scope, work)?;

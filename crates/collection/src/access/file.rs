@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Rules;
-use crate::Error;
+use crate::error::Error;
 use crate::version::Version;
 
 const NAME: &str = "access.toml";
@@ -41,12 +41,12 @@ impl AccessFile {
     }
 
     /// `None` while the file cannot be read or has a mistake: nothing may be shown then.
-    pub(crate) fn rules(&self) -> Option<&Arc<Rules>> {
+    pub fn rules(&self) -> Option<&Arc<Rules>> {
         (!self.is_broken).then_some(&self.rules)
     }
 
     /// Says whether there are new rules. A file that changed within `settling` may be half saved, and waits.
-    pub(crate) fn refresh(&mut self, settling: Duration) -> Result<bool, Error> {
+    pub fn refresh(&mut self, settling: Duration) -> Result<bool, Error> {
         let version = Version::at(&self.path);
         if version.is_none() && self.is_absent() {
             return match self.version.is_some() || self.is_broken {
@@ -90,6 +90,6 @@ impl AccessFile {
     }
 
     fn wrong(&self, problem: &str) -> Error {
-        Error::Usage(format!("{}: {problem}", self.path.display()))
+        Error::BadRules { path: self.path.clone(), problem: problem.to_owned() }
     }
 }

@@ -1,16 +1,13 @@
 //! A new WARC made of another's records, gzipped or plain as that is.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
 
 use flate2::read::GzDecoder;
 use jiff::Timestamp;
 use messor_warc::{Digest, Encoder, Fields, Hasher, Header, RecordId};
 
-use super::index::rewound;
-use crate::archive::Bytes;
-use crate::lookup::Stored;
+use crate::archive::{Bytes, Stored};
 
 const TRAILER: &[u8] = b"\r\n\r\n";
 /// These are written anew, or describe the old block.
@@ -19,31 +16,30 @@ const REVISIT_FIELDS: &str = "warc-profile warc-refers-to warc-refers-to-target-
     warc-payload-digest warc-truncated content-type";
 
 /// Each `add_` gives the record's length as an index states it.
-pub(super) struct WarcCopy<'a> {
+pub struct WarcCopy<'a, W> {
     source: BufReader<Bytes>,
     /// How much of the source has been passed.
     passed: u64,
     is_gzipped: bool,
-    out: BufWriter<File>,
+    out: W,
     size: u64,
     encoder: Option<Encoder>,
     scratch: &'a Path,
 }
 
-impl<'a> WarcCopy<'a> {
-    pub(super) fn new(source: Bytes, scratch: &'a Path) -> io::Result<Self> {
+impl<'a, W: Write> WarcCopy<'a, W> {
+    pub fn new(source: Bytes, out: W, scratch: &'a Path) -> io::Result<Self> {
         let mut source = BufReader::with_capacity(64 << 10, source);
         let is_gzipped = source.fill_buf()?.first() == Some(&0x1f);
-        let out = BufWriter::with_capacity(64 << 10, tempfile::tempfile_in(scratch)?);
         Ok(Self { source, passed: 0, is_gzipped, out, size: 0, encoder: None, scratch })
     }
 
-    pub(super) fn size(&self) -> u64 {
+    pub fn size(&self) -> u64 {
         self.size
     }
 
     /// Records come in the source's order.
-    pub(super) fn add_unchanged(&mut self, offset: u64, length: u64) -> io::Result<u64> {
+    pub fn add_unchanged(&mut self, offset: u64, length: u64) -> io::Result<u64> {
         io::copy(&mut self.source.by_ref().take(offset - self.passed), &mut io::sink())?;
         if io::copy(&mut self.source.by_ref().take(length), &mut self.out)? < length {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -54,14 +50,14 @@ impl<'a> WarcCopy<'a> {
         Ok(length)
     }
 
-    pub(super) fn add_edited(&mut self, fields: &Fields, block: &[u8]) -> io::Result<u64> {
+    pub fn add_edited(&mut self, fields: &Fields, block: &[u8]) -> io::Result<u64> {
         let header = header(fields.get("WARC-Type").unwrap_or_default(), fields, "warc-payload-digest");
         self.add(header, Digest::of(block), block.len() as u64, block)
     }
 
     /// Writes the response that a revisit stands for, with the headers that `may_stay`. Also gives the
     /// fields that change in its index line.
-    pub(super) fn add_whole(
+    pub fn add_whole(
         &mut self,
         fields: &Fields,
         mut stored: Stored,
@@ -108,8 +104,8 @@ impl<'a> WarcCopy<'a> {
         Ok(if self.is_gzipped { written } else { written - TRAILER.len() as u64 })
     }
 
-    pub(super) fn finish(self) -> io::Result<File> {
-        rewound(self.out)
+    pub fn finish(self) -> W {
+        self.out
     }
 }
 

@@ -13,30 +13,30 @@ use itertools::Itertools;
 
 use crate::access::{Aim, Rules};
 use crate::stamp::Stamp;
-pub(crate) use capture::Capture;
+pub use capture::{Capture, is_same};
 use shown::ShownLines;
 pub(crate) use sorted::SortedFile;
 
-pub(crate) trait Captures: Iterator<Item = io::Result<Capture>> + Send + 'static {}
+pub trait Captures: Iterator<Item = io::Result<Capture>> + Send + 'static {}
 impl<T: Iterator<Item = io::Result<Capture>> + Send + 'static> Captures for T {}
 
 type Line = io::Result<Vec<u8>>;
 
 /// Sorts after every line.
-pub(crate) const END: &str = "\u{10ffff}";
+pub const END: &str = "\u{10ffff}";
 
 /// The lines that start with `start`.
-pub(crate) fn starting_with(start: &str) -> Range<String> {
+pub fn starting_with(start: &str) -> Range<String> {
     start.to_owned()..format!("{start}{END}")
 }
 
 /// The lines of one key.
-pub(crate) fn of_key(key: &str) -> Range<String> {
+pub fn of_key(key: &str) -> Range<String> {
     starting_with(&format!("{key} "))
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Index {
+pub struct Index {
     files: Arc<[SortedFile]>,
     rules: Arc<Rules>,
 }
@@ -46,22 +46,22 @@ impl Index {
         Self { files: files.into_iter().collect(), rules: Arc::default() }
     }
 
-    pub(crate) fn under(&self, rules: Arc<Rules>) -> Self {
+    pub fn under(&self, rules: Arc<Rules>) -> Self {
         Self { files: self.files.clone(), rules }
     }
 
-    pub(crate) fn rules(&self) -> &Rules {
+    pub fn rules(&self) -> &Rules {
         &self.rules
     }
 
     /// Learns now what an embargo hides, so that no reader has to wait for that.
-    pub(crate) fn prepare(&self) -> io::Result<()> {
+    pub fn prepare(&self) -> io::Result<()> {
         let has_embargo = self.rules.embargo().is_some();
         self.files.iter().filter(|_| has_embargo).try_for_each(SortedFile::learn_ages)
     }
 
     /// Names the first block that no capture starts like: it is misspelled, or ahead of its harvest.
-    pub(crate) fn idle_blocks(&self) -> io::Result<Option<String>> {
+    pub fn idle_blocks(&self) -> io::Result<Option<String>> {
         let mut idle: Vec<usize> = Vec::new();
         for (line, aim) in self.rules.aims() {
             idle.extend((!self.has(aim)?).then_some(*line));
@@ -91,14 +91,14 @@ impl Index {
         Ok(true)
     }
 
-    pub(crate) fn forward(&self, range: Range<String>) -> io::Result<impl Captures + use<>> {
+    pub fn forward(&self, range: Range<String>) -> io::Result<impl Captures + use<>> {
         let newest = self.rules.newest_shown();
         let from = |file: &SortedFile| ShownLines::new(file.clone(), &range, self.rules.clone(), newest);
         let lines = merge(self.files_until(newest).map(from).collect::<io::Result<_>>()?, |a, b| a < b);
         Ok(self.captures(lines, newest))
     }
 
-    pub(crate) fn backward(&self, range: Range<String>) -> io::Result<impl Captures + use<>> {
+    pub fn backward(&self, range: Range<String>) -> io::Result<impl Captures + use<>> {
         let newest = self.rules.newest_shown();
         let before = |file: &SortedFile| Ok(file.lines_before(file.seek(range.end.as_bytes())?));
         let lines = merge(self.files_until(newest).map(before).collect::<io::Result<_>>()?, |a, b| a > b);
@@ -112,18 +112,18 @@ impl Index {
     }
 
     /// The captures of a key before `stamp`, the latest first.
-    pub(crate) fn earlier(&self, key: &str, stamp: Stamp) -> io::Result<impl Captures + use<>> {
+    pub fn earlier(&self, key: &str, stamp: Stamp) -> io::Result<impl Captures + use<>> {
         let end = format!("{key} {stamp}").min(format!("{key} {}{END}", self.rules.newest_shown()));
         self.backward(of_key(key).start..end)
     }
 
     /// The captures of a key from `stamp` on.
-    pub(crate) fn since(&self, key: &str, stamp: Stamp) -> io::Result<impl Captures + use<>> {
+    pub fn since(&self, key: &str, stamp: Stamp) -> io::Result<impl Captures + use<>> {
         self.forward(format!("{key} {stamp}")..of_key(key).end)
     }
 
     /// The captures of a key, the nearest in time first.
-    pub(crate) fn nearest(&self, key: &str, stamp: Stamp) -> io::Result<impl Captures + use<>> {
+    pub fn nearest(&self, key: &str, stamp: Stamp) -> io::Result<impl Captures + use<>> {
         let distance = move |capture: &io::Result<Capture>| {
             capture.as_ref().map_or(0, |capture| capture.stamp.seconds_from(stamp))
         };

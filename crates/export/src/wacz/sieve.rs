@@ -5,21 +5,17 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufWriter, Read};
 use std::iter::Peekable;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use messor_collection::{Bytes, Capture, Catalog, IoContext, Rules, Stamp, WarcCopy};
 use messor_warc::{LineSorter, Reader, Record};
 use regex::bytes::Regex;
 
-use super::copy::WarcCopy;
+use super::index::rewound;
 use super::places::Fate;
-use crate::access::Rules;
-use crate::archive::{Bytes, Catalog};
-use crate::error::Context;
-use crate::index::Capture;
-use crate::stamp::Stamp;
 
 /// A larger note is not edited, but left out.
 const MAX_NOTE: u64 = 16 << 20;
@@ -140,7 +136,8 @@ impl<P: Iterator<Item = io::Result<(Fate, Capture)>>> Sieve<'_, P> {
         lines: &mut LineSorter,
     ) -> io::Result<Option<File>> {
         let mut reader = Reader::new(self.catalog.warcs.read(name, 0..u64::MAX)?);
-        let mut copy = WarcCopy::new(self.catalog.warcs.read(name, 0..u64::MAX)?, self.scratch)?;
+        let out = BufWriter::with_capacity(64 << 10, tempfile::tempfile_in(self.scratch)?);
+        let mut copy = WarcCopy::new(self.catalog.warcs.read(name, 0..u64::MAX)?, out, self.scratch)?;
         let (mut dropped, mut has_content) = (HashSet::new(), false);
         while let Some(record) = reader.next_record().transpose() {
             let Ok(mut record) = record else {
@@ -190,7 +187,7 @@ impl<P: Iterator<Item = io::Result<(Fate, Capture)>>> Sieve<'_, P> {
         if reader.has_failed() {
             return Err("reading failed part of the way through").cannot("read", name);
         }
-        has_content.then(|| copy.finish()).transpose()
+        has_content.then(|| rewound(copy.finish())).transpose()
     }
 
     fn places_until(&mut self, name: &str, offset: u64) -> io::Result<Vec<(Fate, Capture)>> {

@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Write};
 use messor_warc::{Damage, LineSorter, Reader, index_records};
 
 use super::Warcs;
-use crate::error::Context;
 use crate::index::{self, SortedFile};
+use crate::io_context::IoContext;
 
 /// Each part is less than half the size of the one before, so there are few.
 #[derive(Default)]

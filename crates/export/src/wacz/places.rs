@@ -4,10 +4,10 @@ use std::io;
 use std::path::Path;
 
 use itertools::Itertools;
+use messor_collection::Capture;
 use messor_warc::LineSorter;
 
 use super::index::sorted_lines;
-use crate::index::Capture;
 
 /// What the access rules make of a record.
 #[derive(Clone, Copy, PartialEq)]
