@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
+use messor_collection::Access;
 use messor_harvest::{Patch, Run, Surroundings};
 use messor_replay::{CheckOptions, Checker};
 use messor_reports::{Error, write_reports};
@@ -58,7 +59,7 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
         chromium: arguments.chromium.clone(),
         report: arguments.report.clone(),
     };
-    let archive = open(&arguments.dir)?;
+    let archive = open(&arguments.dir, Access::unrestricted())?;
     let patch = arguments
         .patch
         .then(|| Patch::new(&arguments.dir, arguments.config.as_deref(), Surroundings::new(write_reports)))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::Args;
-use messor_collection::AccessFile;
+use messor_collection::Access;
 use messor_export::{ExportOptions, Exported, export_wacz};
 use messor_reports::Error;
 
@@ -24,7 +24,7 @@ pub(crate) struct Arguments {
     /// The package's title [default: the folder's name]
     #[arg(long, value_name = "S")]
     title: Option<String>,
-    /// Access rules, which say what to leave out [default: DIR/access.toml, if there is one]
+    /// Access rules, which say what to leave out [default: each access.toml that a WARC lies under]
     #[arg(long, value_name = "FILE")]
     access: Option<PathBuf>,
     /// Ignore the access rules, for a preservation copy that is not to be handed out
@@ -46,12 +46,13 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
     }
     let title = arguments.title.clone().unwrap_or_else(|| title(dir));
     let access = match arguments.complete {
-        true => AccessFile::default(),
-        false => AccessFile::open(dir, arguments.access.as_deref())?,
+        true => Access::unrestricted(),
+        false => Access::open(dir, arguments.access.as_deref())?,
     };
-    let options = ExportOptions { harvest: harvest.as_deref(), title: &title, access: &access };
+    let options = ExportOptions { harvest: harvest.as_deref(), title: &title };
+    let archive = open(dir, access)?;
     let Exported { captures, pages, originals, orphans, blocked, embargoed, damaged, bytes } =
-        export_wacz(&open(dir)?, &options, wacz).map_err(failure)?;
+        export_wacz(&archive, &options, wacz).map_err(failure)?;
     if orphans > 0 {
         complain(format_args!(
             "warning: the collection lacks the originals of {}",
@@ -72,11 +73,13 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
         .filter(|(count, _)| *count > 0)
         .map(|(count, noun)| counted(count, noun))
         .collect();
+    let rules = archive.view().access.rules().unwrap_or_default();
+    let rule_files: Vec<_> = rules.files().map(|path| path.display().to_string()).collect();
     let left_out = match left_out.join(", ") {
         list if list.is_empty() => list,
         list => format!(
             "Left out under {}: {list}. --complete makes a preservation copy.\n",
-            access.path().display()
+            rule_files.join(" and ")
         ),
     };
     print(format_args!("Wrote {} ({size}): {captures}, {pages}{originals}.\n{left_out}", wacz.display()))

@@ -4,7 +4,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use messor_collection::{AccessFile, Archive};
+use messor_collection::{Access, Archive};
 use messor_replay::{Absence, Explain, Listen, Server, SiteOptions};
 use messor_reports::Error;
 
@@ -17,7 +17,7 @@ pub(crate) struct Arguments {
     /// The address and port to serve on; a port alone means loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = listening_address)]
     listen: SocketAddr,
-    /// Access rules: an embargo and blocked URL prefixes [default: DIR/access.toml, if there is one]
+    /// Access rules: an embargo and blocked URL prefixes [default: each access.toml that a WARC lies under]
     #[arg(long, value_name = "FILE")]
     access: Option<PathBuf>,
     /// A name under which readers reach this server; messor-pages.NAME must lead here too, unless
@@ -58,8 +58,8 @@ fn warn(problem: &str) {
     complain(format_args!("warning: {}", problem.replace(char::is_control, " ")));
 }
 
-pub(super) fn open(dir: &Path) -> Result<Archive, Error> {
-    Ok(Archive::open(dir, warn)?)
+pub(super) fn open(dir: &Path, access: Access) -> Result<Archive, Error> {
+    Ok(Archive::open(dir, access, warn)?)
 }
 
 pub(super) fn title(dir: &Path) -> String {
@@ -102,10 +102,10 @@ fn gist(outcome: &str) -> String {
 
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
     let Arguments { dir, listen, access, host, pages_port } = arguments;
-    let access = AccessFile::open(dir, access.as_deref())?;
+    let access = Access::open(dir, access.as_deref())?;
     let listen = Listen { address: *listen, hosts: host.clone(), pages_port: *pages_port };
     let server = Server::bind(listen).map_err(failure)?;
-    let archive = open(dir)?;
+    let archive = open(dir, access)?;
     if archive.is_empty() {
         warn(&format!("{} holds no WARC file yet", dir.display()));
     }
@@ -119,5 +119,5 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
         pages.unwrap_or_default()
     ))?;
     let options = SiteOptions { title: title(dir), explain: explainer(dir) };
-    match server.run(archive, access, options).map_err(failure)? {}
+    match server.run(archive, options).map_err(failure)? {}
 }

@@ -145,3 +145,36 @@ fn the_page_for_a_missing_url_names_nothing_withheld() {
     }
     assert!(!missing(embargo, "plan").contains("class=\"reason\""));
 }
+
+#[test]
+fn a_collections_rules_hold_whichever_folder_is_named() {
+    let (lab, secret, home) = (Lab::new(), "/web/2015id_/a.test/private/x", "/web/2015id_/a.test/");
+    three_years().save(&lab, "all/c/archive/a.warc");
+    Foreign::default()
+        .file(2020, "http://d.test/private/", "text/plain", "")
+        .save(&lab, "all/d/archive/d.warc");
+    write_rules(&lab, "all/c/access.toml", "block = ['a.test/private/']");
+    fs::create_dir(lab.path("links")).unwrap();
+    symlink("../all/c/archive/a.warc", lab.path("links/a.warc")).unwrap();
+    symlink("all/c/archive", lab.path("alias")).unwrap();
+    for folder in ["all/c", "all", "all/c/archive", "all/d/../c/archive/", "links", "alias/"] {
+        let replay = Replay::start(&lab, folder);
+        assert_eq!([secret, home].map(|target| replay.get(target).status()), [451, 200], "{folder}");
+        lab.messor(&format!("export {folder} --wacz a.wacz"))
+            .exits(0)
+            .says("c/access.toml: 1 blocked capture");
+    }
+
+    // A neighbour's rules do not count, until its WARCs come into the folder.
+    let replay = Replay::start(&lab, "all/c/../d");
+    assert_eq!(replay.get(secret).status(), 404);
+    fs::rename(lab.path("all/c"), lab.path("all/d/c")).unwrap();
+    replay.until(home, 200);
+    assert_eq!(replay.get(secret).status(), 451);
+    write_rules(&lab, "all/d/access.toml", "block = ['d.test/private/']");
+    replay.until("/web/2020id_/d.test/private/", 451);
+    assert_eq!(replay.get(secret).status(), 451);
+    write_rules(&lab, "all/d/c/access.toml", "block = ['/private/']");
+    replay.until(home, 503);
+    lab.messor("export all --wacz a.wacz").exits(2).complains("c/access.toml: line 1");
+}

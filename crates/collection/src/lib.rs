@@ -14,8 +14,8 @@ mod layout;
 mod stamp;
 mod version;
 
-pub use access::{AccessFile, Rules};
-pub use archive::{Archive, Bytes, Catalog, Resolved, Stored, Warc, Warcs, Warn, on_large_stack};
+pub use access::{Access, Rules};
+pub use archive::{Archive, Bytes, Catalog, Resolved, Stored, View, Warc, Warcs, Warn, on_large_stack};
 pub use copy::WarcCopy;
 pub use disk::{Appender, Disk, Step, space};
 pub use error::{Context, Error};

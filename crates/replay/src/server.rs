@@ -14,9 +14,8 @@ use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
 use hyper::service::service_fn;
-use messor_collection::{AccessFile, Archive, Catalog, IoContext, Rules, Warn};
+use messor_collection::{Archive, IoContext, View, Warn};
 use messor_listener::Limits;
-use parking_lot::RwLock;
 use tokio::task::spawn_blocking;
 
 use crate::site::{Body, Door, Pieces, Reach, Reply, Site};
@@ -37,9 +36,7 @@ const LIMITS: Limits = Limits {
 
 struct Shared {
     site: Site,
-    catalog: RwLock<Catalog>,
-    /// `None` while they are unknown.
-    rules: RwLock<Option<Arc<Rules>>>,
+    view: Arc<View>,
     warn: Warn,
 }
 
@@ -99,23 +96,17 @@ impl Server {
     }
 
     /// Serves until the process ends, taking in new captures and rules as they are written.
-    pub fn run(
-        self,
-        archive: Archive,
-        access: AccessFile,
-        options: SiteOptions,
-    ) -> Result<Infallible, Error> {
+    pub fn run(self, archive: Archive, options: SiteOptions) -> Result<Infallible, Error> {
         let shared = Arc::new(Shared {
             site: Site::new(options, self.reach),
-            catalog: RwLock::new(archive.catalog().clone()),
-            rules: RwLock::new(access.rules().cloned()),
+            view: archive.view().clone(),
             warn: archive.warn,
         });
-        shared.try_rules(&access)?;
+        shared.try_rules()?;
         // Apart, so that a new rule does not wait while a WARC is indexed.
         let (for_archive, for_rules) = (shared.clone(), shared.clone());
         thread::Builder::new().spawn(move || watch_archive(archive, &for_archive))?;
-        thread::Builder::new().spawn(move || watch_rules(access, &for_rules))?;
+        thread::Builder::new().spawn(move || watch_rules(&for_rules))?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .max_blocking_threads(READERS)
             .thread_stack_size(messor_extract::STACK_SIZE)
@@ -133,21 +124,18 @@ fn watch_archive(mut archive: Archive, shared: &Shared) {
         thread::sleep(pause);
         let started = Instant::now();
         shared.warn_once(archive.refresh().err().map(|error| error.to_string()), &mut last_problem);
-        *shared.catalog.write() = archive.catalog().clone();
         // Listing a huge folder must not take much of the machine.
         pause = REFRESH.max(started.elapsed() * 9);
     }
 }
 
-fn watch_rules(mut access: AccessFile, shared: &Shared) {
-    let mut last_problem = None;
+fn watch_rules(shared: &Shared) {
+    let (access, mut last_problem) = (&shared.view.access, None);
     loop {
         thread::sleep(REFRESH);
-        let refreshed = access.refresh(REFRESH);
-        *shared.rules.write() = access.rules().cloned();
-        let problem = match refreshed {
+        let problem = match access.refresh(REFRESH) {
             Ok(false) => None,
-            Ok(true) => shared.try_rules(&access).err().map(|error| error.to_string()),
+            Ok(true) => shared.try_rules().err().map(|error| error.to_string()),
             Err(error) if access.rules().is_some() => {
                 Some(format!("{error}; the earlier rules stay in force"))
             }
@@ -192,12 +180,9 @@ async fn next_piece(mut pieces: Pieces) -> io::Result<Option<(Frame<Bytes>, Piec
 
 impl Shared {
     /// Readies the index for new rules, and tells of those that do nothing.
-    fn try_rules(&self, access: &AccessFile) -> io::Result<()> {
-        let Some(rules) = access.rules() else { return Ok(()) };
-        let index = self.catalog.read().index.under(rules.clone());
-        index
-            .idle_blocks()?
-            .inspect(|problem| (self.warn)(&format!("{}: {problem}", access.path().display())));
+    fn try_rules(&self) -> io::Result<()> {
+        let index = self.view.catalog()?.index;
+        index.idle_blocks()?.iter().for_each(|problem| (self.warn)(problem));
         index.prepare()
     }
 
@@ -207,11 +192,10 @@ impl Shared {
     }
 
     fn answer(&self, door: Door, request: &Request<Bytes>) -> Reply {
-        let Some(rules) = self.rules.read().clone() else {
+        let Ok(catalog) = self.view.catalog() else {
             let notice = "The archive is closed until its access rules can be read";
             return Reply::text(StatusCode::SERVICE_UNAVAILABLE, notice);
         };
-        let catalog = self.catalog.read().under(rules);
         self.site.answer(&catalog, door, request).unwrap_or_else(|error| {
             (self.warn)(&error.to_string());
             Reply::text(StatusCode::INTERNAL_SERVER_ERROR, format_args!("The archive is damaged: {error}"))

@@ -8,7 +8,6 @@ use messor_model::volatile::{is_file, is_noise};
 use messor_warc::surt;
 use url::{Host, Url};
 
-use super::Aim;
 use super::sessions::{is_session, shorter_paths, without_sessions};
 
 const NO_URL: &str = "is no block; one reads like \"example.org/private/\" or \"*.example.org\"";
@@ -16,6 +15,14 @@ const NO_HOST: &str = "does not start with a site, as \"example.org/private/\" d
     (a host name without a dot needs its http://)";
 const NO_PATTERN: &str = "is a pattern, and a block is the start of a URL, or \"*.\" and a domain";
 const NO_SPACE: &str = "has a space; give each URL its own quotes, and write a space in one as %20";
+
+/// The start of a key, in the two parts between which a port may come.
+#[derive(Clone, Debug)]
+pub(crate) struct Aim {
+    pub(crate) host: String,
+    /// `None` for a whole domain.
+    pub(crate) path: Option<String>,
+}
 
 /// One entry. `site` is a key's host, with a port if only that one is meant.
 #[derive(Debug)]

@@ -6,47 +6,46 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Rules;
+use super::rule_set::RuleSet;
 use crate::error::Error;
 use crate::version::Version;
 
-const NAME: &str = "access.toml";
 const MAX_SIZE: u64 = 64 << 20;
 
-/// A file of access rules, as it was last read. The default has no file and withholds nothing.
+/// A file of access rules, as it was last read.
 #[derive(Default)]
-pub struct AccessFile {
+pub(super) struct AccessFile {
     path: PathBuf,
     version: Option<Version>,
-    rules: Arc<Rules>,
+    rules: Arc<RuleSet>,
     /// The operator has changed them, and it is not known to what.
     is_broken: bool,
 }
 
 impl AccessFile {
-    /// Reads the `named` file, or else the collection's own if it has one.
-    pub fn open(collection: &Path, named: Option<&Path>) -> Result<Self, Error> {
-        let path = named.map_or_else(|| collection.join(NAME), Path::to_owned);
-        let mut file = Self { path, ..Self::default() };
-        if named.is_some() && file.is_absent() {
-            return Err(file.wrong("there is no such file"));
-        }
-        file.refresh(Duration::ZERO)?;
-        Ok(file)
+    /// It has no rules until it is refreshed.
+    pub(super) fn at(path: PathBuf) -> Self {
+        Self { path, ..Self::default() }
+    }
+
+    /// A file that the operator named has to be there.
+    pub(super) fn named(path: &Path) -> Result<Self, Error> {
+        let file = Self::at(path.to_owned());
+        if file.is_absent() { Err(file.wrong("there is no such file")) } else { Ok(file) }
     }
 
     /// Where the rules come from.
-    pub fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         &self.path
     }
 
     /// `None` while the file cannot be read or has a mistake: nothing may be shown then.
-    pub fn rules(&self) -> Option<&Arc<Rules>> {
+    pub(super) fn rules(&self) -> Option<&Arc<RuleSet>> {
         (!self.is_broken).then_some(&self.rules)
     }
 
     /// Says whether there are new rules. A file that changed within `settling` may be half saved, and waits.
-    pub fn refresh(&mut self, settling: Duration) -> Result<bool, Error> {
+    pub(super) fn refresh(&mut self, settling: Duration) -> Result<bool, Error> {
         let version = Version::at(&self.path);
         if version.is_none() && self.is_absent() {
             return match self.version.is_some() || self.is_broken {
@@ -70,7 +69,7 @@ impl AccessFile {
         matches!(error, Some(ErrorKind::NotFound | ErrorKind::NotADirectory))
     }
 
-    fn read(&self) -> Result<Rules, Error> {
+    fn read(&self) -> Result<RuleSet, Error> {
         let unreadable = |error| self.wrong(&format!("the access rules cannot be read: {error}"));
         let file = fs::metadata(&self.path).map_err(unreadable)?;
         if file.len() > MAX_SIZE {
@@ -78,7 +77,7 @@ impl AccessFile {
         }
         let bytes = fs::read(&self.path).map_err(unreadable)?;
         let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
-        let rules = Rules::parse(&text).map_err(|problem| self.wrong(&problem))?;
+        let rules = RuleSet::parse(&text).map_err(|problem| self.wrong(&problem))?;
         // A URL with a letter that was misread would block nothing.
         let is_misread = |line: &str| line.split('#').next().is_some_and(|rule| rule.contains('\u{fffd}'));
         match text.lines().position(is_misread).filter(|_| has_errors) {

@@ -1,111 +1,97 @@
-//! Access rules: an embargo, and blocked URLs. A rule that could be misread is refused.
+//! Access rules: which files hold them, and what they withhold.
+//!
+//! An `access.toml` holds for every WARC below its folder, whichever folder was named to reach that WARC.
+//! A WARC's rules are in force before any of its captures can be found.
 
 mod blocks;
 mod file;
+mod folders;
+mod rule_set;
+mod rules;
 mod sessions;
 
-use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp};
-use messor_warc::surt;
-use serde::Deserialize;
-use toml::Spanned;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
-use crate::stamp::Stamp;
-use blocks::{Block, Blocks};
-pub use file::AccessFile;
+use parking_lot::{Mutex, RwLock};
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Written {
-    embargo: Option<Spanned<String>>,
-    #[serde(default)]
-    block: Vec<Spanned<String>>,
+use crate::error::{Error, Result};
+pub(crate) use blocks::Aim;
+use file::AccessFile;
+pub(crate) use folders::Folders;
+pub use rules::Rules;
+
+const NAME: &str = "access.toml";
+
+/// Where an archive's rules come from.
+pub struct Access {
+    /// By their folders. None is ever dropped, since a file that has gone leaves its rules in force.
+    files: Mutex<BTreeMap<PathBuf, AccessFile>>,
+    /// `None` while a file cannot be read or has a mistake. Apart, so that no reader waits while one is parsed.
+    rules: RwLock<Option<Arc<Rules>>>,
+    /// Whether the rules are those of the folders that the WARCs lie in.
+    follows_warcs: bool,
 }
 
-#[derive(Debug, Default)]
-pub struct Rules {
-    embargo: Option<(Span, String)>,
-    blocks: Blocks,
-    /// Each block's line, and the keys that it is aimed at.
-    aims: Vec<(usize, Aim)>,
-}
+impl Access {
+    /// The rules of the `named` file alone, or else those that the WARCs in `root` lie under.
+    pub fn open(root: &Path, named: Option<&Path>) -> Result<Self> {
+        let first = named.map_or_else(|| Ok(AccessFile::at(root.join(NAME))), AccessFile::named)?;
+        let files = Mutex::new([(root.canonicalize().unwrap_or_default(), first)].into());
+        let access = Self { files, rules: RwLock::default(), follows_warcs: named.is_none() };
+        access.refresh(Duration::ZERO)?;
+        let mut folders = Folders::default();
+        folders.add_around(root);
+        access.cover(folders)?;
+        Ok(access)
+    }
 
-/// The start of a key, in the two parts between which a port may come.
-#[derive(Clone, Debug)]
-pub struct Aim {
-    pub host: String,
-    /// `None` for a whole domain.
-    pub path: Option<String>,
-}
+    /// No rules, for the operator's own checks and preservation copies.
+    pub fn unrestricted() -> Self {
+        Self { files: Mutex::default(), rules: RwLock::new(Some(Arc::default())), follows_warcs: false }
+    }
 
-impl Rules {
-    fn parse(text: &str) -> Result<Self, String> {
-        let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-        let line_of = |offset: usize| line_ends.partition_point(|&end| end < offset) + 1;
-        let wrong = |value: &Spanned<String>, problem: &str| {
-            format!("line {}: {:?} {problem}", line_of(value.span().start), value.get_ref())
-        };
-        let written: Written = toml::from_str(text).map_err(|error| {
-            format!("line {}: {}", line_of(error.span().map_or(0, |span| span.start)), error.message())
-        })?;
-        let mut rules = Self::default();
-        if let Some(embargo) = &written.embargo {
-            let words = embargo.get_ref().trim();
-            let period = period(words).map_err(|problem| wrong(embargo, problem))?;
-            rules.embargo = (!period.is_zero()).then(|| (period, words.to_owned()));
+    /// `None` while they are unknown: nothing may be shown then.
+    pub fn rules(&self) -> Option<Arc<Rules>> {
+        self.rules.read().clone()
+    }
+
+    /// Says whether there are new rules. A file that changed within `settling` may be half saved, and waits.
+    pub fn refresh(&self, settling: Duration) -> Result<bool> {
+        let mut files = self.files.lock();
+        let (mut has_changed, mut problem) = (false, None::<Error>);
+        for file in files.values_mut() {
+            match file.refresh(settling) {
+                Ok(is_new) => has_changed |= is_new,
+                // A file that closes the archive is the one to tell of.
+                Err(error) if problem.is_none() || file.rules().is_none() => problem = Some(error),
+                Err(_) => {}
+            }
         }
-        for entry in &written.block {
-            let blocks = Block::parse(entry.get_ref()).map_err(|problem| wrong(entry, problem))?;
-            rules.aims.extend(blocks.last().map(|block| (line_of(entry.span().start), block.aim())));
-            blocks.into_iter().for_each(|block| rules.blocks.add(block));
+        self.publish(&files);
+        problem.map_or(Ok(has_changed), Err)
+    }
+
+    /// Adds the rules of the folders that are new.
+    pub(crate) fn cover(&self, folders: Folders) -> Result<()> {
+        let (mut files, mut outcome) = (self.files.lock(), Ok(()));
+        for folder in folders.found.into_iter().filter(|_| self.follows_warcs) {
+            files.entry(folder).or_insert_with_key(|folder| {
+                let mut file = AccessFile::at(folder.join(NAME));
+                if let Err(error) = file.refresh(Duration::ZERO) {
+                    outcome = Err(error);
+                }
+                file
+            });
         }
-        Ok(rules)
+        self.publish(&files);
+        outcome
     }
 
-    /// Whether they withhold nothing.
-    pub fn is_empty(&self) -> bool {
-        self.embargo.is_none() && self.blocks.is_empty()
-    }
-
-    pub fn aims(&self) -> &[(usize, Aim)] {
-        &self.aims
-    }
-
-    /// The period as the operator wrote it.
-    pub fn embargo(&self) -> Option<&str> {
-        self.embargo.as_ref().map(|(_, words)| words.as_str())
-    }
-
-    pub fn newest_shown(&self) -> Stamp {
-        let Some((period, _)) = self.embargo else { return Stamp::LATEST };
-        let limit = Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_sub(period);
-        Stamp::at(limit.map_or(Timestamp::MIN, |limit| limit.timestamp()))
-    }
-
-    pub fn blocks(&self, url: &str) -> bool {
-        !self.blocks.is_empty() && self.blocks.cover(&surt(url), url)
-    }
-
-    /// A capture's key says more than its URL if it is a POST's, and less if a session id was cut out of it.
-    pub fn blocks_capture(&self, key: &str, url: &str) -> bool {
-        !self.blocks.is_empty() && self.blocks.cover(key, url)
-    }
-
-    /// A start of `key` such that all index lines with it are blocked. `None` does not mean that it is shown.
-    pub fn blocked_start(&self, key: &str) -> Option<String> {
-        self.blocks.start_of(key)
+    fn publish(&self, files: &BTreeMap<PathBuf, AccessFile>) {
+        let sets: Option<Vec<_>> = files.values().map(|file| Some((file.path(), file.rules()?))).collect();
+        *self.rules.write() = sets.map(|sets| Arc::new(Rules::of(sets)));
     }
 }
-
-/// Months and years are the calendar's.
-fn period(words: &str) -> Result<Span, &'static str> {
-    let words = words.to_ascii_lowercase().replace(char::is_whitespace, " ");
-    if words.split(|c: char| !c.is_alphabetic()).any(|unit| matches!(unit, "m" | "ms")) {
-        return Err("is ambiguous; write \"months\" or \"minutes\" in full");
-    }
-    let period = words.parse().ok().filter(|period: &Span| !period.is_negative());
-    period.ok_or("is no embargo; one reads like \"30 days\", \"18 months\" or \"1 year 6 months\"")
-}
-
-#[cfg(test)]
-mod tests;

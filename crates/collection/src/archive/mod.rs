@@ -20,8 +20,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use messor_warc::{Reader, StoredRecord, index_records};
+use parking_lot::RwLock;
 
-use crate::access::Rules;
+use crate::access::{Access, Folders};
 use crate::error::Error;
 use crate::index::{Capture, Index};
 use crate::io_context::IoContext;
@@ -52,10 +53,6 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn under(&self, rules: Arc<Rules>) -> Self {
-        Self { index: self.index.under(rules), warcs: self.warcs.clone() }
-    }
-
     pub fn record(&self, capture: &Capture) -> io::Result<StoredRecord<Bytes>> {
         let (name, offset) = (capture.filename(), capture.offset);
         let bytes = self.warcs.read(name, offset..offset.saturating_add(capture.length))?;
@@ -71,6 +68,22 @@ impl Catalog {
     }
 }
 
+/// An archive's captures as they were last taken in, for any thread.
+pub struct View {
+    all: RwLock<Catalog>,
+    pub access: Access,
+}
+
+impl View {
+    /// The captures that the access rules allow. An error while the rules are unknown.
+    pub fn catalog(&self) -> io::Result<Catalog> {
+        // In this order, the rules are at least as new as the WARCs.
+        let Catalog { index, warcs } = self.all.read().clone();
+        let rules = self.access.rules().ok_or_else(|| io::Error::other("the access rules cannot be read"))?;
+        Ok(Catalog { index: index.under(rules), warcs })
+    }
+}
+
 /// How far a WARC has been taken in.
 #[derive(Clone, Copy, Default)]
 struct Progress {
@@ -82,7 +95,8 @@ struct Progress {
 pub struct Archive {
     pub root: PathBuf,
     pub warn: Warn,
-    catalog: Catalog,
+    view: Arc<View>,
+    warcs: Arc<Warcs>,
     indexes: Indexes,
     changes: Changes,
     /// `None` for a file that the index files list.
@@ -94,14 +108,15 @@ pub struct Archive {
 
 impl Archive {
     /// Reads through whatever WARCs have no index.
-    pub fn open(root: &Path, warn: Warn) -> Result<Self, Error> {
+    pub fn open(root: &Path, access: Access, warn: Warn) -> Result<Self, Error> {
         if !root.is_dir() {
             return Err(Error::NoFolder(root.to_owned()));
         }
         let mut archive = Self {
             root: root.to_owned(),
             warn,
-            catalog: Catalog::default(),
+            view: Arc::new(View { all: RwLock::default(), access }),
+            warcs: Arc::default(),
             indexes: Indexes::default(),
             changes: Changes::default(),
             closed: HashMap::new(),
@@ -114,7 +129,7 @@ impl Archive {
 
     /// Whether it has no WARC or ARC file.
     pub fn is_empty(&self) -> bool {
-        self.catalog.warcs.iter().next().is_none()
+        self.warcs.iter().next().is_none()
     }
 
     /// The names in `harvests/`, oldest first.
@@ -127,13 +142,13 @@ impl Archive {
         self.root.join("checks").join(time.to_string())
     }
 
-    pub fn catalog(&self) -> &Catalog {
-        &self.catalog
+    pub fn view(&self) -> &Arc<View> {
+        &self.view
     }
 
     /// Takes in what has been written since. While no file comes or goes, this costs the same for any collection.
     pub fn refresh(&mut self) -> Result<(), Error> {
-        let warcs = if self.changes.are_likely() { self.list()? } else { self.catalog.warcs.clone() };
+        let warcs = if self.changes.are_likely() { self.list()? } else { self.warcs.clone() };
         for name in self.open.keys().cloned().collect_vec() {
             let Some(file) = warcs.get(&name).and_then(|warc| Version::at(&warc.listed_path())) else {
                 continue;
@@ -145,14 +160,15 @@ impl Archive {
             scratch.publish().cannot("write", "a temporary index")?;
             files.extend(scratch.parts.iter().cloned());
         }
-        self.catalog = Catalog { index: Index::new(files), warcs };
+        *self.view.all.write() = Catalog { index: Index::new(files), warcs };
         Ok(())
     }
 
     /// Finds all files, and takes in those that are closed.
-    fn list(&mut self) -> io::Result<Arc<Warcs>> {
-        let mut changes = Changes::from_now();
-        let warcs = Arc::new(Warcs::list(&self.root, &self.catalog.warcs, &mut changes)?);
+    fn list(&mut self) -> Result<Arc<Warcs>, Error> {
+        let (mut changes, mut folders) = (Changes::from_now(), Folders::default());
+        let warcs = Arc::new(Warcs::list(&self.root, &self.warcs, &mut changes, &mut folders)?);
+        self.view.access.cover(folders)?;
         self.indexes.refresh(&self.root, &mut changes)?;
         let listed = Index::new(self.indexes.files());
         self.open.retain(|name, _| warcs.get(name).is_some_and(|warc| warc.is_open));
@@ -168,7 +184,7 @@ impl Archive {
         for (warc, version) in on_disk.k_smallest_by_key(WATCHED, |(_, version)| Reverse(version.modified)) {
             changes.watch(&warc.listed_path(), Some(version));
         }
-        (self.changes, self.catalog.warcs) = (changes, warcs.clone());
+        (self.changes, self.warcs) = (changes, warcs.clone());
         Ok(warcs)
     }
 

@@ -67,7 +67,7 @@ impl Catalog {
         chain: &[Capture],
     ) -> io::Result<Option<Capture>> {
         // These bytes are what the revisit's own URL served, so only its own access counts.
-        let index = self.index.under(Default::default());
+        let index = self.index.unrestricted();
         let (revisit, Reference { key, digest, date, .. }) = (chain.last().unwrap_or(start), reference);
         let url = Url::parse(&reference.url).ok();
         // Without a digest to go by, another URL of the key is another page.

@@ -11,6 +11,7 @@ use messor_bucket::{RECEIPTS, Uploads};
 use walkdir::{DirEntry, WalkDir};
 
 use super::changes::Changes;
+use crate::access::Folders;
 use crate::io_context::IoContext;
 use crate::version::Version;
 
@@ -42,8 +43,14 @@ impl Warc {
 pub struct Warcs(BTreeMap<String, Warc>, Option<Arc<Uploads>>);
 
 impl Warcs {
-    /// A file goes by its base name, or by its whole path if another has that name already.
-    pub(super) fn list(root: &Path, known: &Self, changes: &mut Changes) -> io::Result<Self> {
+    /// A file goes by its base name, or by its whole path if another has that name already. `folders` gets
+    /// those that the files lie in.
+    pub(super) fn list(
+        root: &Path,
+        known: &Self,
+        changes: &mut Changes,
+        folders: &mut Folders,
+    ) -> io::Result<Self> {
         let is_collection = root.join("archive").is_dir();
         let is_other = |entry: &DirEntry| {
             is_collection && entry.depth() == 1 && OTHER_FOLDERS.iter().any(|name| entry.file_name() == *name)
@@ -61,6 +68,8 @@ impl Warcs {
             let is_warc = ENDINGS.iter().any(|ending| base.to_ascii_lowercase().ends_with(ending));
             let file = is_warc.then(|| entry.metadata().ok()).flatten();
             let Some(file) = file.filter(|file| file.is_file()) else { continue };
+            let own_folder = entry.path().parent().filter(|_| !entry.path_is_symlink());
+            folders.add_around(own_folder.unwrap_or(entry.path()));
             let is_open = base != written;
             let path = if is_open { entry.path().with_extension("") } else { entry.path().to_owned() };
             let name = match names.get(path.as_path()) {

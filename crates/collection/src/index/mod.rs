@@ -46,8 +46,13 @@ impl Index {
         Self { files: files.into_iter().collect(), rules: Arc::default() }
     }
 
-    pub fn under(&self, rules: Arc<Rules>) -> Self {
+    pub(crate) fn under(&self, rules: Arc<Rules>) -> Self {
         Self { files: self.files.clone(), rules }
+    }
+
+    /// With what the rules withhold, for a caller that has to know of it and shows none of it.
+    pub fn unrestricted(&self) -> Self {
+        self.under(Arc::default())
     }
 
     pub fn rules(&self) -> &Rules {
@@ -60,20 +65,26 @@ impl Index {
         self.files.iter().filter(|_| has_embargo).try_for_each(SortedFile::learn_ages)
     }
 
-    /// Names the first block that no capture starts like: it is misspelled, or ahead of its harvest.
-    pub fn idle_blocks(&self) -> io::Result<Option<String>> {
-        let mut idle: Vec<usize> = Vec::new();
-        for (line, aim) in self.rules.aims() {
-            idle.extend((!self.has(aim)?).then_some(*line));
+    /// Names each file's first block that no capture starts like: it is misspelled, or ahead of its harvest.
+    pub fn idle_blocks(&self) -> io::Result<Vec<String>> {
+        let mut problems = Vec::new();
+        for (file, aims) in self.rules.aims() {
+            let mut idle: Vec<usize> = Vec::new();
+            for (line, aim) in aims {
+                idle.extend((!self.has(aim)?).then_some(*line));
+            }
+            let others =
+                if idle.len() > 1 { format!(", nor like {} more", idle.len() - 1) } else { String::new() };
+            problems.extend(idle.first().map(|line| {
+                format!("{}: line {line}: no capture's URL starts like this block{others}", file.display())
+            }));
         }
-        let others =
-            if idle.len() > 1 { format!(", nor like {} more", idle.len() - 1) } else { String::new() };
-        Ok(idle.first().map(|line| format!("line {line}: no capture's URL starts like this block{others}")))
+        Ok(problems)
     }
 
     /// Whether a block is aimed at any capture, shown or not.
     fn has(&self, Aim { host, path }: &Aim) -> io::Result<bool> {
-        let all = self.under(Arc::default());
+        let all = self.unrestricted();
         let first = |range| all.forward(range)?.next().transpose();
         let Some(path) = path else {
             let found: Vec<_> = [")", ",", ":"]

@@ -14,7 +14,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use messor_collection::{
-    AccessFile, Archive, Capture, Catalog, END, IoContext, Resolved, Stored, Warn, on_large_stack,
+    Archive, Capture, Catalog, END, IoContext, Resolved, Stored, Warcs, Warn, on_large_stack,
 };
 use messor_warc::LineSorter;
 use serde_json::json;
@@ -30,8 +30,6 @@ pub struct ExportOptions<'a> {
     pub harvest: Option<&'a str>,
     /// The package's title.
     pub title: &'a str,
-    /// What to leave out.
-    pub access: &'a AccessFile,
 }
 
 /// What went into a package.
@@ -60,11 +58,11 @@ type Members<'a> = BTreeMap<&'a str, String>;
 
 /// The file appears only once it is complete.
 pub fn export_wacz(archive: &Archive, options: &ExportOptions, path: &Path) -> Result<Exported, Error> {
-    let members = choose(archive, options.harvest)?;
-    let rules =
-        options.access.rules().ok_or_else(|| Error::Usage("the access rules cannot be read".into()))?;
-    let idle = archive.catalog().index.under(rules.clone()).idle_blocks()?;
-    idle.inspect(|problem| (archive.warn)(&format!("{}: {problem}", options.access.path().display())));
+    let Catalog { index, warcs } = archive.view().catalog()?;
+    let members = choose(archive, &warcs, options.harvest)?;
+    index.idle_blocks()?.iter().for_each(|problem| (archive.warn)(problem));
+    // What is withheld has to be counted, and cut out of its WARC.
+    let (rules, all) = (index.rules(), Catalog { index: index.unrestricted(), warcs: warcs.clone() });
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let partial = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))
@@ -72,7 +70,7 @@ pub fn export_wacz(archive: &Archive, options: &ExportOptions, path: &Path) -> R
         .tempfile_in(folder);
     let partial = partial.cannot("write", path.display())?;
     let mut export = Export {
-        catalog: archive.catalog(),
+        catalog: &all,
         withholding: Withholding { rules, newest: rules.newest_shown() },
         members,
         scratch: folder,
@@ -86,8 +84,7 @@ pub fn export_wacz(archive: &Archive, options: &ExportOptions, path: &Path) -> R
     Ok(Exported { bytes: file.metadata()?.len(), ..export.totals })
 }
 
-fn choose<'a>(archive: &'a Archive, harvest: Option<&str>) -> Result<Members<'a>, Error> {
-    let warcs = &archive.catalog().warcs;
+fn choose<'a>(archive: &Archive, warcs: &'a Warcs, harvest: Option<&str>) -> Result<Members<'a>, Error> {
     let chosen = harvest.map_or_else(|| warcs.iter().collect_vec(), |name| warcs.of_harvest(name).collect());
     let mut members = Members::new();
     for (name, warc) in chosen {

@@ -131,7 +131,7 @@ impl Checker {
             clock: stamp.system_time(),
             ..Options::default()
         };
-        let catalog = self.archive.catalog();
+        let catalog = &self.archive.view().catalog()?;
         let mut network = Replaying {
             site: &self.site,
             catalog,

@@ -32,7 +32,7 @@ pub(super) fn choose(
     lines: std::ops::Range<String>,
     options: &CheckOptions,
 ) -> io::Result<(Vec<Sample>, usize)> {
-    let catalog = archive.catalog();
+    let catalog = archive.view().catalog()?;
     let (mut chosen, mut total, mut last_key) = (Vec::new(), 0, String::new());
     let mut templates: HashMap<_, usize> = HashMap::new();
     let mut captures = catalog.index.forward(lines)?.peekable();

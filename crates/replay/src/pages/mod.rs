@@ -4,7 +4,6 @@ mod lists;
 mod timeline;
 
 use std::io;
-use std::sync::Arc;
 
 use askama::Template;
 use itertools::Itertools;
@@ -109,7 +108,7 @@ fn shown_part(absence: Absence, url: &Url, index: &Index) -> io::Result<Option<A
         captures.next().transpose().map(|capture| capture.is_some())
     };
     if Stamp::start_of(&absence.harvest) > Some(rules.newest_shown())
-        || has_capture(&index.under(Arc::default()), url)?
+        || has_capture(&index.unrestricted(), url)?
     {
         return Ok(None);
     }

@@ -4,7 +4,7 @@ const ID: &str = "0123456789abcdef0123456789abcdef";
 
 #[track_caller]
 fn assert_blocks(entry: &str, blocked: &str, open: &str) {
-    let rules = Rules::parse(&format!("block = ['{}']", entry.replace("ID", ID))).unwrap();
+    let rules = RuleSet::parse(&format!("block = ['{}']", entry.replace("ID", ID))).unwrap();
     for (urls, expected) in [(blocked, true), (open, false)] {
         for url in urls.replace("ID", ID).split_whitespace() {
             let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
@@ -66,10 +66,10 @@ fn a_block_that_would_match_nothing_is_refused_with_its_line() {
         |http://(test,a,|^https?://a.test/|a\.test/x|a.test/x$|a.test/x, b.test/y|http:/a.test/x
         |https//a.test/x|mailto:me@a.test|file:///private/|?id=7";
     for entry in entries.split('|').map(str::trim) {
-        let message = Rules::parse(&format!("block = [\n'a.test',\n'{entry}',\n]")).err();
+        let message = RuleSet::parse(&format!("block = [\n'a.test',\n'{entry}',\n]")).err();
         assert!(message.is_some_and(|it| it.starts_with(&format!("line 3: {entry:?}"))), "{entry}");
     }
-    assert!(Rules::parse("\n\nblocked = []").unwrap_err().starts_with("line 3: unknown field"));
+    assert!(RuleSet::parse("\n\nblocked = []").unwrap_err().starts_with("line 3: unknown field"));
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn an_embargo_is_read_one_way_or_refused() {
         assert_eq!(period(words).unwrap(), expected.fieldwise(), "{words}");
     }
     for words in ["6m", "6M", "1y 6 m", "6 ms", "6", "", "soon", "1.000 days", "1 year ago", "-1 day"] {
-        let message = Rules::parse(&format!("\nembargo = '{words}'")).unwrap_err();
+        let message = RuleSet::parse(&format!("\nembargo = '{words}'")).unwrap_err();
         assert!(message.starts_with(&format!("line 2: {words:?}")), "{message}");
     }
 }

@@ -1,0 +1,96 @@
+//! The rules of one file: an embargo, and blocked URLs. A rule that could be misread is refused.
+
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
+use messor_warc::surt;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::blocks::{Aim, Block, Blocks};
+use crate::stamp::Stamp;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    embargo: Option<Spanned<String>>,
+    #[serde(default)]
+    block: Vec<Spanned<String>>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct RuleSet {
+    embargo: Option<(Span, String)>,
+    blocks: Blocks,
+    /// Each block's line, and the keys that it is aimed at.
+    aims: Vec<(usize, Aim)>,
+}
+
+impl RuleSet {
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
+        let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        let line_of = |offset: usize| line_ends.partition_point(|&end| end < offset) + 1;
+        let wrong = |value: &Spanned<String>, problem: &str| {
+            format!("line {}: {:?} {problem}", line_of(value.span().start), value.get_ref())
+        };
+        let written: Written = toml::from_str(text).map_err(|error| {
+            format!("line {}: {}", line_of(error.span().map_or(0, |span| span.start)), error.message())
+        })?;
+        let mut rules = Self::default();
+        if let Some(embargo) = &written.embargo {
+            let words = embargo.get_ref().trim();
+            let period = period(words).map_err(|problem| wrong(embargo, problem))?;
+            rules.embargo = (!period.is_zero()).then(|| (period, words.to_owned()));
+        }
+        for entry in &written.block {
+            let blocks = Block::parse(entry.get_ref()).map_err(|problem| wrong(entry, problem))?;
+            rules.aims.extend(blocks.last().map(|block| (line_of(entry.span().start), block.aim())));
+            blocks.into_iter().for_each(|block| rules.blocks.add(block));
+        }
+        Ok(rules)
+    }
+
+    /// Whether they withhold nothing.
+    pub(super) fn is_empty(&self) -> bool {
+        self.embargo.is_none() && self.blocks.is_empty()
+    }
+
+    pub(super) fn aims(&self) -> &[(usize, Aim)] {
+        &self.aims
+    }
+
+    /// The period as the operator wrote it.
+    pub(super) fn embargo(&self) -> Option<&str> {
+        self.embargo.as_ref().map(|(_, words)| words.as_str())
+    }
+
+    pub(super) fn newest_shown(&self) -> Stamp {
+        let Some((period, _)) = self.embargo else { return Stamp::LATEST };
+        let limit = Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_sub(period);
+        Stamp::at(limit.map_or(Timestamp::MIN, |limit| limit.timestamp()))
+    }
+
+    pub(super) fn blocks(&self, url: &str) -> bool {
+        !self.blocks.is_empty() && self.blocks.cover(&surt(url), url)
+    }
+
+    pub(super) fn blocks_capture(&self, key: &str, url: &str) -> bool {
+        !self.blocks.is_empty() && self.blocks.cover(key, url)
+    }
+
+    pub(super) fn blocked_start(&self, key: &str) -> Option<String> {
+        self.blocks.start_of(key)
+    }
+}
+
+/// Months and years are the calendar's.
+fn period(words: &str) -> Result<Span, &'static str> {
+    let words = words.to_ascii_lowercase().replace(char::is_whitespace, " ");
+    if words.split(|c: char| !c.is_alphabetic()).any(|unit| matches!(unit, "m" | "ms")) {
+        return Err("is ambiguous; write \"months\" or \"minutes\" in full");
+    }
+    let period = words.parse().ok().filter(|period: &Span| !period.is_negative());
+    period.ok_or("is no embargo; one reads like \"30 days\", \"18 months\" or \"1 year 6 months\"")
+}
+
+#[cfg(test)]
+mod tests;
