@@ -166,8 +166,8 @@ fn a_collections_rules_hold_whichever_folder_is_named() {
     }
 
     // A neighbour's rules do not count, until its WARCs come into the folder.
-    let replay = Replay::start(&lab, "all/c/../d");
-    assert_eq!(replay.get(secret).status(), 404);
+    assert_eq!(Replay::start(&lab, "all/c/../d").get(secret).status(), 404);
+    let replay = Replay::start(&lab, "all/d");
     fs::rename(lab.path("all/c"), lab.path("all/d/c")).unwrap();
     replay.until(home, 200);
     assert_eq!(replay.get(secret).status(), 451);

@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::lab::Lab;
+use crate::replay::{Foreign, Replay};
 
 const FOREIGN_WARC: &str = "WARC/1.0\r\nWARC-Type: response\r\nWARC-Record-ID: <urn:uuid:1b4e28ba-2fa1-11d2-883f-0016d3cca427>\r\n\
     WARC-Date: 2009-03-04T05:06:07Z\r\nWARC-Target-URI: <http://WWW.Old.example/B?z=1&a=2>\r\n\
@@ -141,5 +142,26 @@ fn what_is_no_archive_is_an_error_that_names_it() {
     {
         let ran = lab.messor(command).exits(1);
         assert!((ran.out + &ran.err).contains(command.split_once(' ').unwrap().1), "{command}");
+    }
+}
+
+#[test]
+fn a_revisit_passes_exactly_when_it_can_be_replayed() {
+    let lab = Lab::new();
+    let mut warc = Foreign::default();
+    warc.file(2020, "http://a.test/original", "text/plain", "payload")
+        .revisit(2021, "http://a.test/sound", "http://a.test/original", "payload")
+        .revisit(2021, "http://a.test/astray", "http://a.test/nowhere", "payload")
+        .revisit(2019, "http://a.test/mended", "http://a.test/sound", "payload");
+    warc.save(&lab, "warcs/a.warc");
+    let replay = Replay::start(&lab, "warcs");
+    let found = lab.messor("verify warcs").exits(1).out;
+    for (page, is_sound) in [("sound", true), ("astray", false), ("mended", true)] {
+        assert_eq!(
+            replay.get(&format!("/web/2021id_/a.test/{page}")).text() == "payload",
+            is_sound,
+            "{page}"
+        );
+        assert_eq!(found.contains(&format!("/{page} has no original")), !is_sound, "{found}");
     }
 }

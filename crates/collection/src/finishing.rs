@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
+use crate::inventory::own_index_name;
 use crate::layout::{Collection, Harvest, MANIFEST, names_in};
 
 pub fn open_path(collection: &Collection, name: &str) -> PathBuf {
@@ -53,7 +54,7 @@ pub fn finish(disk: &Disk, collection: &Collection, name: &str, hash: Option<Sha
             writeln!(file, "{hex}  archive/{name}")
         })?;
     }
-    let index = collection.indexes().join(name.replace(".warc.gz", ".cdxj"));
+    let index = collection.indexes().join(own_index_name(name));
     disk.replace(&index, |file| sort(&unsorted, &collection.state, file))?;
     disk.remove(&unsorted)?;
     disk.sync_folder_of(&unsorted)

@@ -8,6 +8,7 @@ mod disk;
 mod error;
 mod finishing;
 mod index;
+mod inventory;
 mod io_context;
 mod journal;
 mod layout;
@@ -15,12 +16,15 @@ mod stamp;
 mod version;
 
 pub use access::{Access, Rules};
-pub use archive::{Archive, Bytes, Catalog, Resolved, Stored, View, Warc, Warcs, Warn, on_large_stack};
+pub use archive::{
+    Archive, Bytes, Catalog, Orphan, Resolved, Stored, View, Warc, Warcs, Warn, on_large_stack,
+};
 pub use copy::WarcCopy;
 pub use disk::{Appender, Disk, Step, space};
 pub use error::{Context, Error};
 pub use finishing::{finish, hash_of, merge_indexes, open_path};
 pub use index::{Capture, Captures, END, Index, is_same, of_key, starting_with};
+pub use inventory::{is_own_index, is_warc_name, warc_in_line};
 pub use io_context::IoContext;
 pub use journal::Journal;
 pub use layout::{

@@ -47,7 +47,7 @@ impl Stamp {
     }
 
     /// Its digits as a number.
-    pub fn number(self) -> u64 {
+    pub(crate) fn number(self) -> u64 {
         let time = self.0;
         let parts = [time.month(), time.day(), time.hour(), time.minute(), time.second()];
         parts.into_iter().fold(time.year().max(0) as u64, |number, part| number * 100 + part as u64)

@@ -5,6 +5,7 @@
 
 mod changes;
 mod indexes;
+mod orphans;
 mod pages;
 mod revisit;
 mod scratch;
@@ -31,6 +32,7 @@ use crate::stamp::Stamp;
 use crate::version::Version;
 use changes::Changes;
 use indexes::Indexes;
+pub use orphans::Orphan;
 pub use pages::on_large_stack;
 pub use revisit::Resolved;
 use scratch::ScratchIndex;

@@ -7,7 +7,7 @@ use messor_warc::{Fields, surt};
 use url::Url;
 
 use crate::archive::Catalog;
-use crate::index::{Capture, Index, starting_with};
+use crate::index::{Capture, Index, of_key, starting_with};
 use crate::stamp::Stamp;
 
 /// A revisit may refer to another, as when an unchanged page was itself a copy.
@@ -27,6 +27,21 @@ struct Reference {
     is_not_modified: bool,
 }
 
+impl Reference {
+    fn of(revisit: &Capture, fields: &Fields) -> Self {
+        let target = fields.get("WARC-Refers-To-Target-URI").map(|url| url.trim_matches(['<', '>']));
+        Self {
+            url: target.unwrap_or(revisit.url()).to_owned(),
+            key: target.map_or_else(|| revisit.key.clone(), surt),
+            digest: revisit.digest().to_owned(),
+            date: fields.get("WARC-Refers-To-Date").and_then(Stamp::from_date),
+            is_not_modified: fields
+                .get("WARC-Profile")
+                .is_some_and(|uri| uri.ends_with("server-not-modified")),
+        }
+    }
+}
+
 impl Catalog {
     /// `fields` are those of the last of `chain`, or of `start` if that is empty. A run of revisits that say
     /// the same costs one search, if they come in the index's order with the same `last` and no other capture between.
@@ -37,27 +52,31 @@ impl Catalog {
         chain: &[Capture],
         last: &mut Resolved,
     ) -> io::Result<Option<Capture>> {
-        let revisit = chain.last().unwrap_or(start);
-        let target = fields.get("WARC-Refers-To-Target-URI").map(|url| url.trim_matches(['<', '>']));
-        let reference = Reference {
-            url: target.unwrap_or(revisit.url()).to_owned(),
-            key: target.map_or_else(|| revisit.key.clone(), surt),
-            digest: revisit.digest().to_owned(),
-            date: fields.get("WARC-Refers-To-Date").and_then(Stamp::from_date),
-            is_not_modified: fields
-                .get("WARC-Profile")
-                .is_some_and(|uri| uri.ends_with("server-not-modified")),
-        };
+        let reference = Reference::of(chain.last().unwrap_or(start), fields);
         match &last.0 {
             _ if chain.len() == MAX_CHAIN => Ok(None),
             _ if !chain.is_empty() => self.search(&reference, start, chain),
             Some((known, original)) if *known == reference => Ok(original.clone()),
             _ => {
-                let original = self.search(&reference, start, chain)?;
+                let found = self.search(&reference, start, chain)?;
+                let original =
+                    found.map_or_else(|| self.stored_again(&reference, start), |it| Ok(Some(it)))?;
                 last.0 = Some((reference, original.clone()));
                 Ok(original)
             }
         }
+    }
+
+    /// A lost original may have been stored again under another URL, to which its own URL's latest revisit
+    /// of that payload then refers.
+    fn stored_again(&self, lost: &Reference, start: &Capture) -> io::Result<Option<Capture>> {
+        let is_copy = |other: &Capture| !lost.digest.is_empty() && other.digest() == lost.digest;
+        let Some(copy) = first(self.index.unrestricted().backward(of_key(&lost.key))?, is_copy)? else {
+            return Ok(None);
+        };
+        let Ok(record) = self.record(&copy) else { return Ok(None) };
+        let reference = Reference::of(&copy, &record.fields);
+        if reference.key == lost.key { Ok(None) } else { self.search(&reference, start, &[copy]) }
     }
 
     fn search(

@@ -12,10 +12,10 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::changes::Changes;
 use crate::access::Folders;
+use crate::inventory::is_warc_name;
 use crate::io_context::IoContext;
 use crate::version::Version;
 
-const ENDINGS: [&str; 4] = [".warc.gz", ".warc", ".arc.gz", ".arc"];
 /// A collection's folders that hold no part of its archive.
 const OTHER_FOLDERS: [&str; 4] = ["checks", "harvests", "indexes", "state"];
 
@@ -24,7 +24,7 @@ pub type Bytes = Box<dyn Read + Send>;
 #[derive(Clone)]
 pub struct Warc {
     /// Without `.open`.
-    path: PathBuf,
+    pub path: PathBuf,
     pub size: u64,
     /// `None` if its only copy is in object storage.
     pub(super) version: Option<Version>,
@@ -65,8 +65,7 @@ impl Warcs {
             }
             let written = entry.file_name().to_string_lossy();
             let base = written.strip_suffix(".open").unwrap_or(&written);
-            let is_warc = ENDINGS.iter().any(|ending| base.to_ascii_lowercase().ends_with(ending));
-            let file = is_warc.then(|| entry.metadata().ok()).flatten();
+            let file = is_warc_name(base).then(|| entry.metadata().ok()).flatten();
             let Some(file) = file.filter(|file| file.is_file()) else { continue };
             let own_folder = entry.path().parent().filter(|_| !entry.path_is_symlink());
             folders.add_around(own_folder.unwrap_or(entry.path()));

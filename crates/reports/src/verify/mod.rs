@@ -9,11 +9,13 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
-use messor_collection::{Collection, Context, MANIFEST, manifest_entry, names_in, writer_of};
+use messor_collection::{
+    Collection, Context, is_own_index, is_warc_name, manifest_entry, names_in, warc_in_line, writer_of,
+};
 use messor_warc::{IndexEntry, Reader, index_records, verify_from};
 use xxhash_rust::xxh3::xxh3_64;
 
-use self::originals::Payloads;
+use self::originals::Revisits;
 use crate::error::{Error, Result};
 
 /// Index faults that are named for one WARC or one index file.
@@ -66,30 +68,27 @@ fn line_of(entry: &IndexEntry, name: &str) -> Vec<u8> {
 
 /// Checks a collection, a folder of WARC and ARC files, or one such file.
 pub fn verify(path: &Path, result: &mut Verification) -> Result<()> {
+    let collection = Collection::at(path);
     if !fs::metadata(path).cannot("read", path)?.is_dir() {
         result.check_file(path, File::open(path), |_| {});
-    } else if path.join("harvests").is_dir() || path.join(MANIFEST).exists() {
-        result.check_collection(&Collection::at(path))?;
+    } else if collection.is_harvested() {
+        result.check_collection(&collection)?;
     } else {
-        let folder = if path.join("archive").is_dir() { path.join("archive") } else { path.to_owned() };
-        let names: Vec<String> =
-            names_in(&folder)?.into_iter().filter(|name| is_archive_file(name)).collect();
+        let folder = if collection.archive().is_dir() { collection.archive() } else { path.to_owned() };
+        let names: Vec<String> = names_in(&folder)?.into_iter().filter(|name| is_warc_name(name)).collect();
         if names.is_empty() {
             return Err(Error::Failed(format!(
                 "{} is no collection, and holds no WARC or ARC files",
                 path.display()
             )));
         }
+        let mut revisits = Revisits::default();
         for path in names.iter().map(|name| folder.join(name)) {
-            result.check_file(&path, File::open(&path), |_| {});
+            result.check_file(&path, File::open(&path), |entry| revisits.note(&path, &entry));
         }
+        revisits.check(&collection, result)?;
     }
     Ok(())
-}
-
-fn is_archive_file(name: &str) -> bool {
-    let name = name.strip_suffix(".gz").unwrap_or(name);
-    name.ends_with(".warc") || name.ends_with(".arc")
 }
 
 impl Verification {
@@ -116,9 +115,7 @@ impl Verification {
     /// unsorted index. So all that was finished at the first look at the manifest is whole in every later one.
     fn check_collection(&mut self, collection: &Collection) -> Result<()> {
         let mut manifest = self.read_manifest(collection)?;
-        let state = names_in(&collection.state)?;
-        let unsorted: HashSet<&str> =
-            state.iter().filter_map(|name| name.strip_suffix(".unsorted")).collect();
+        let unsorted: HashSet<String> = collection.unfinished_warcs()?.into_iter().collect();
         let mut indexed = self.read_indexes(collection)?;
         let mut names = collection.warcs()?;
         names.extend(manifest.keys().filter(|name| collection.size_on_disk(name).is_some()).cloned());
@@ -130,7 +127,7 @@ impl Verification {
                 collection.unsorted_index(name).exists() || collection.manifested()?.contains(name),
             )
         };
-        let mut payloads = Payloads::new();
+        let mut revisits = Revisits::default();
         for name in names {
             let path = collection.archive().join(&name);
             let (listed, in_index) = (manifest.remove(&name), indexed.remove(&name).unwrap_or_default());
@@ -143,13 +140,13 @@ impl Verification {
                 self.unfinished.push(path);
                 continue;
             }
-            if listed.is_none() && !is_archive_file(name.trim_end_matches(".open")) {
+            if listed.is_none() && !is_warc_name(name.trim_end_matches(".open")) {
                 continue;
             }
             let mut lines = Lines::default();
             let note = |entry: IndexEntry| {
                 lines.add(&line_of(&entry, &name));
-                payloads.add(&name, &entry);
+                revisits.note(&path, &entry);
             };
             let Some((hash, is_sound)) = self.check_file(&path, collection.read_warc(&name, 0), note) else {
                 continue;
@@ -163,9 +160,7 @@ impl Verification {
                 Some(_) => {}
             }
         }
-        let (orphans, elsewhere) = payloads.check(collection)?;
-        self.findings.extend(orphans);
-        self.originals_elsewhere += elsewhere;
+        revisits.check(collection, self)?;
         for name in manifest.keys() {
             self.find(&collection.archive().join(name), "it is in the manifest, but missing");
         }
@@ -181,12 +176,12 @@ impl Verification {
     /// The lines for each WARC. While a harvest merges its indexes, they are in the WARC's own and in the merged one.
     fn read_indexes(&mut self, collection: &Collection) -> Result<BTreeMap<String, Lines>> {
         loop {
-            let (files, mut found) = (index_files(collection)?, BTreeMap::<String, [Lines; 2]>::new());
+            let (files, mut found) = (collection.index_files()?, BTreeMap::<String, [Lines; 2]>::new());
             let faults = each_index_line(collection, &files, |file, warc, line| {
-                let is_own = file.strip_suffix(".cdxj") == warc.strip_suffix(".warc.gz");
+                let is_own = is_own_index(file, warc);
                 found.entry(warc.to_owned()).or_default()[usize::from(is_own)].add(line);
             });
-            let now = index_files(collection)?;
+            let now = collection.index_files()?;
             if files.iter().any(|file| now.binary_search(file).is_err()) {
                 continue;
             }
@@ -201,7 +196,7 @@ impl Verification {
 
     /// The hashes by file name.
     fn read_manifest(&mut self, collection: &Collection) -> Result<BTreeMap<String, String>> {
-        let path = collection.root.join(MANIFEST);
+        let path = collection.manifest();
         let bytes = if path.exists() { fs::read(&path).cannot("read", &path)? } else { Vec::new() };
         let mut hashes = BTreeMap::new();
         for (line, number) in String::from_utf8_lossy(&bytes).lines().zip(1..) {
@@ -218,7 +213,7 @@ impl Verification {
         let path = collection.archive().join(name);
         let mut in_index = HashSet::new();
         let note = |_: &str, of: &str, line: &[u8]| in_index.extend((of == name).then(|| xxh3_64(line)));
-        each_index_line(collection, &index_files(collection)?, note)?;
+        each_index_line(collection, &collection.index_files()?, note)?;
         let mut unindexed = Vec::new();
         let records = index_records(Reader::new(collection.read_warc(name, 0).cannot("read", &path)?));
         let indexed = records.filter_map(|record| record.transpose()).try_for_each(|entry| {
@@ -240,10 +235,6 @@ impl Verification {
     }
 }
 
-fn index_files(collection: &Collection) -> Result<Vec<String>> {
-    Ok(names_in(&collection.indexes())?.into_iter().filter(|name| name.ends_with(".cdxj")).collect())
-}
-
 /// Visits every index line with the names of its file and its WARC, and gives the faults of the files themselves.
 fn each_index_line(
     collection: &Collection,
@@ -258,8 +249,7 @@ fn each_index_line(
             BufReader::new(File::open(&path).cannot("read", &path)?).split(b'\n').zip(1_u64..)
         {
             let line = line.cannot("read", &path)?;
-            let text = std::str::from_utf8(&line).ok();
-            let warc = text.and_then(|text| text.rsplit_once("\"filename\": \"")?.1.split('"').next());
+            let warc = warc_in_line(&line);
             warc.inspect(|warc| each(name, warc, &line));
             let fault = if warc.is_none() {
                 Some("names no file")
