@@ -26,6 +26,7 @@ mod owners;
 mod quotas;
 mod redirects;
 mod released;
+mod removal;
 mod repeating;
 mod replay;
 mod replay_access;

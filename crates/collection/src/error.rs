@@ -38,6 +38,8 @@ pub enum Error {
     NoFolder(PathBuf),
     #[error("{}: {problem}", path.display())]
     BadRules { path: PathBuf, problem: String },
+    #[error("no records can be removed from {}: {reason}", path.display())]
+    NotRemovable { path: PathBuf, reason: &'static str },
     /// Its message names the file.
     #[error(transparent)]
     Archive(#[from] io::Error),

@@ -12,6 +12,7 @@ mod inventory;
 mod io_context;
 mod journal;
 mod layout;
+mod removal;
 mod stamp;
 mod version;
 
@@ -31,4 +32,5 @@ pub use layout::{
     ACTIONS, CLUSTER, Collection, Harvest, JOB, MANIFEST, SEEDS, SUMMARY, current_of, harvests_of,
     manifest_entry, names_in, writer_of,
 };
+pub use removal::{finish_removal, remove_records};
 pub use stamp::Stamp;

@@ -65,6 +65,7 @@ pub(super) fn start(
         return Err(if reopens { nothing() } else { no_seeds() }.into());
     }
     let (collection, lock) = Collection::claim(out, asked.state_dir.as_deref(), disk, lock)?;
+    messor_collection::finish_removal(disk, &collection)?;
     let resumed = match last_of(&collection)? {
         Some(harvest) if is_unfinished(&collection, &harvest, reopens)? || reopens => harvest,
         Some(finished) if seeds.is_none() => {

@@ -128,5 +128,6 @@ pub fn upload(
     // Whatever the history lacks of a deleted WARC, the next harvest reads from the store.
     let plan = Plan::new(&location.cloned().map_or_else(recorded, Ok)?, deletes, false)?;
     let (collection, _lock) = Collection::claim(root, None, &Disk::default(), None)?;
+    messor_collection::finish_removal(&Disk::default(), &collection)?;
     Uploader::spawn(plan, &collection)?.finish(observer)
 }
