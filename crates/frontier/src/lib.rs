@@ -31,12 +31,12 @@ mod timetable;
 
 pub use account::{Account, Condition, read_account, read_accounts, read_pauses};
 pub use census::{Amount, Novelty, SeedFate};
-pub use entry::{Entry, Post};
+pub use entry::Entry;
 pub use explain::{Explanation, explain, read_queue};
 pub use order::{Answer, Fault, Keep, Next, Order, Remarks, Report};
-pub use peers::Letter;
+pub use peers::Handover;
 pub use policy::{BrowserPolicy, Changes, Limits, Policy, RobotsPolicy, Steering};
-pub use progress::{Notice, Progress, Reopening, read_notices};
+pub use progress::{Incident, Progress, Reopening, read_incidents};
 pub use referrals::read_referrals;
 pub use renders::{Place, Ticket, Visit};
 pub use schedule::{Frontier, Sighting, Supply};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use messor_courtesy::Prospect;
-use messor_judge::Judgement;
-use messor_model::{Cause, Moment, Outcome, Quota, Stage, Trap, Want, origin_name, path_and_query};
+use messor_judge::{Judgement, seen_key};
+use messor_model::{Cause, Method, Moment, Outcome, Quota, Stage, Trap, Want, origin_name, path_and_query};
 use url::Url;
 
 use super::Frontier;
@@ -12,7 +12,7 @@ use crate::entry::Entry;
 use crate::lane::Lane;
 use crate::order::{Keep, Order, Source};
 use crate::policy::{Limits, RobotsPolicy};
-use crate::progress::Notice;
+use crate::progress::Incident;
 use crate::shelf::{Result, Shelf};
 use crate::site::{Alarm, Site};
 
@@ -55,8 +55,8 @@ impl<S: Shelf> Frontier<S> {
             if site.matching_until > now + MATCHING_SLACK {
                 return Ok(Plan::Sleep(Alarm { at: site.matching_until, parked: false }));
             }
-            if !site.errands.is_empty() {
-                match self.plan_errand(site, limits)? {
+            if !site.robots_fetches.is_empty() {
+                match self.plan_robots_fetch(site, limits)? {
                     Some(order) => return Ok(Plan::Request(order)),
                     None => continue,
                 }
@@ -77,7 +77,7 @@ impl<S: Shelf> Frontier<S> {
                         Source::Lane { lane, size },
                     )));
                 }
-                Fate::AwaitRobots if site.errands.is_empty() => return Ok(Plan::Idle),
+                Fate::AwaitRobots if site.robots_fetches.is_empty() => return Ok(Plan::Idle),
                 Fate::AwaitRobots => continue,
                 Fate::Skip => {}
                 Fate::Move(to) => site.record.lanes.push(&mut self.shelf, site.key, to, &entry),
@@ -108,13 +108,14 @@ impl<S: Shelf> Frontier<S> {
             last_try: entry.tries >= self.policy.retries.count
                 || given_up
                 || entry.is_probe()
-                || entry.post.is_some()
+                || entry.method() == Method::Post
                 || entry.want == Want::Guess,
             pause: site.pause(&self.policy, limits),
             weigh: !limits.ignore_traps,
             trusted: !entry.is_probe()
                 && site.traps.as_ref().is_some_and(|traps| traps.trusts(entry.provenance(), &url)),
             jar: if self.policy.territory.is_shared() { site.key } else { site.domain },
+            has_plain_twin: entry.call.is_some() && site.seen.get(seen_key(&url)).is_some(),
             site: site.key,
             url,
             entry,
@@ -248,7 +249,7 @@ impl<S: Shelf> Frontier<S> {
         if self.ledger.get(&mut self.shelf, payer)?.noticed != epoch {
             self.ledger.update(&mut self.shelf, payer, |tally| tally.noticed = epoch)?;
             let name = if entry.payer.is_empty() { &site.record.name } else { &entry.payer };
-            self.outcomes.notice(&mut self.shelf, &Notice::QuotaReached { site: name.clone(), quota });
+            self.outcomes.notice(&mut self.shelf, &Incident::QuotaReached { site: name.clone(), quota });
         }
         Ok(())
     }
@@ -308,7 +309,7 @@ impl<S: Shelf> Frontier<S> {
                     if let Some(family) = news {
                         self.outcomes.notice(
                             &mut self.shelf,
-                            &Notice::PutBack {
+                            &Incident::PutBack {
                                 site: site.record.name.clone(),
                                 url: entry.url.clone(),
                                 family,

@@ -13,7 +13,7 @@ use crate::entry::Entry;
 use crate::lane::Lane;
 use crate::ledger::Charge;
 use crate::order::{Answer, Fault, Order, Remarks, Report, Source};
-use crate::progress::Notice;
+use crate::progress::Incident;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
@@ -55,7 +55,7 @@ impl<S: Shelf> Frontier<S> {
         let mut remarks = Remarks::default();
         match (order.source, result) {
             (_, None) => {}
-            (Source::Errand, Some(result)) => self.settle_errand(&mut site, order, result),
+            (Source::RobotsFetch, Some(result)) => self.settle_robots_fetch(&mut site, order, result),
             (Source::Lane { lane, size }, Some(result)) => {
                 site.record.lanes.advance(lane, size);
                 site.last_failed = result.as_ref().map_or(true, |answer| answer.retry);
@@ -66,7 +66,7 @@ impl<S: Shelf> Frontier<S> {
             }
         }
         self.put_after_request(site);
-        self.deliver_mail()?;
+        self.deliver_robots_work()?;
         Ok(remarks)
     }
 
@@ -95,12 +95,13 @@ impl<S: Shelf> Frontier<S> {
         progress.truncated += u64::from(answer.truncated);
         let was_named = matches!(order.entry.want, Want::Seed | Want::Link | Want::Embed);
         progress.error_captures += u64::from(was_named && answer.status >= 400);
-        let is_success = was_named && answer.status < 300 && answer.block.is_none();
+        let is_success = was_named && answer.status < 300 && answer.block.is_none() && !answer.unreadable;
         progress.successes += u64::from(is_success);
         let census = &mut site.record.census;
         census.captures[answer.novelty as usize].add(Amount { urls: 1, bytes: answer.bytes });
         if was_named && answer.block.is_none() {
-            census.answers.note(answer.status);
+            let leads_nowhere = (300..400).contains(&answer.status) && answer.found.is_empty();
+            census.answers.note(answer.status, leads_nowhere || answer.unreadable);
         }
         if is_success && order.entry.outside == 0 {
             census.note_success(&order.url, || self.scope.has_whole_site(&order.url));
@@ -254,7 +255,7 @@ impl<S: Shelf> Frontier<S> {
             if site.record.verdicts.note_soft_404(likeness) {
                 self.outcomes.notice(
                     &mut self.shelf,
-                    &Notice::Soft404 { site: site.record.name.clone(), url: entry.url.clone() },
+                    &Incident::Soft404 { site: site.record.name.clone(), url: entry.url.clone() },
                 );
             }
         }
@@ -285,7 +286,7 @@ impl<S: Shelf> Frontier<S> {
         if !std::mem::replace(&mut site.record.block_noticed, true) {
             self.outcomes.notice(
                 &mut self.shelf,
-                &Notice::Blocked { site: site.record.name.clone(), kind: kind.to_owned() },
+                &Incident::Blocked { site: site.record.name.clone(), kind: kind.to_owned() },
             );
         }
     }
