@@ -9,7 +9,7 @@ use regex::Regex;
 /// A crate uses only those of earlier rows. `docs/architecture.md` has the same table.
 const ROWS: [&str; 10] = [
     "model",
-    "warc fetch extract browser seeds",
+    "warc fetch extract browser seeds listener",
     "bucket courtesy judge",
     "job frontier",
     "collection store",

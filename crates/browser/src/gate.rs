@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::UNIX_EPOCH;
 
-use messor_model::volatile::is_now_or_random;
 use messor_model::Method;
+use messor_model::volatile::is_now_or_random;
 use url::Url;
 
 use crate::{Options, Reason, Request, RequestKind};

@@ -61,7 +61,9 @@ impl Visit<'_> {
             messor_model::Method::Get => own()?
                 .filter(|found| !found.is_near)
                 .map_or_else(|| lookup::find(self.catalog, plain), |own| Ok(Some(own))),
-            messor_model::Method::Head => lookup::find(self.catalog, plain)?.map_or_else(own, |whole| Ok(Some(whole))),
+            messor_model::Method::Head => {
+                lookup::find(self.catalog, plain)?.map_or_else(own, |whole| Ok(Some(whole)))
+            }
         }
     }
 
