@@ -7,7 +7,7 @@ use std::net::Ipv6Addr;
 use url::{Host, Url};
 
 use crate::Seed;
-use crate::error::Problem;
+use crate::problem::Problem;
 
 pub(crate) const MAX_LENGTH: usize = 16 << 10;
 /// Endings that are reserved or in private use, and so not on the Public Suffix List.

@@ -1,9 +1,10 @@
 //! Finds the entries in one cell or plain line, among quotes, list markers, notes and comments.
 
 use crate::address::{self, after_scheme};
-use crate::error::{BadLine, Problem};
+use crate::error::BadLine;
 use crate::line::{self, Line};
 use crate::prefix::is_signed_surt;
+use crate::problem::Problem;
 use crate::reach::{Setting, split_settings};
 
 const SEPARATORS: [char; 3] = [',', ';', '|'];

@@ -3,6 +3,8 @@
 
 use std::fmt;
 
+use crate::problem::Problem;
+
 /// A line or row without a usable entry, or a part of one that is not heeded. It displays
 /// as its text and what is wrong with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,31 +13,6 @@ pub struct BadLine {
     problem: Problem,
     sheet: Option<String>,
     keeps_entry: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Problem {
-    NoAddress,
-    EmptyCell,
-    Email,
-    Scheme(String),
-    MistypedScheme,
-    UnknownEnding,
-    BadHost,
-    Url(url::ParseError),
-    Wildcard,
-    NotUtf8,
-    Control,
-    TooLong,
-    LooseSign,
-    UnsignedSurt,
-    BadSurt,
-    SplitUrl,
-    TornLogin,
-    UnknownScope,
-    UnknownDepth,
-    SettingOfPrefix,
-    UnheededColumns,
 }
 
 impl BadLine {

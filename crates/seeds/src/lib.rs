@@ -10,16 +10,19 @@ mod columns;
 mod error;
 mod line;
 mod prefix;
+mod problem;
 mod reach;
 mod secrets;
+mod seed;
 mod table;
 mod text;
 mod workbook;
 
 pub use error::{BadLine, Error};
-pub use line::{Line, Prefix, Seed};
-pub use reach::SeedScope;
+pub use line::Line;
+pub use prefix::Prefix;
 pub use secrets::without_secrets;
+pub use seed::{Seed, SeedScope};
 
 /// Reads a seed list of any supported kind, told by its content, and gives `each` every entry with its
 /// line or row number, counted from 1. A row that holds several URLs gives several entries.

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
-use url::Url;
-
-use crate::error::{BadLine, Problem};
+use crate::address;
+use crate::error::BadLine;
+use crate::prefix::{self, Prefix};
+use crate::problem::Problem;
 use crate::reach::{self, Setting};
-use crate::{SeedScope, address, prefix};
+use crate::seed::Seed;
 
 /// One entry of a seed list.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,24 +21,6 @@ pub enum Line {
     Exclude(Prefix),
 }
 
-/// A URL to start from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Seed {
-    /// An http or https URL, without fragment or credentials.
-    pub url: Url,
-    /// It was typed without a scheme; `url` then has `http`.
-    pub bare: bool,
-    /// What it brings into scope, in place of the harvest's own rule.
-    pub scope: Option<SeedScope>,
-    /// How many links are followed from it, in place of the harvest's own limit.
-    pub depth: Option<u16>,
-}
-
-impl Seed {
-    /// The depth that stands for no limit. It is the largest.
-    pub const UNLIMITED_DEPTH: u16 = u16::MAX;
-}
-
 impl Line {
     pub(crate) fn set(&mut self, setting: Setting, value: &str) -> Result<(), Problem> {
         match self {
@@ -46,17 +29,6 @@ impl Line {
             _ => Err(Problem::SettingOfPrefix),
         }
     }
-}
-
-/// A part of the web, on any scheme and port.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Prefix {
-    /// In lower-case ASCII and the normal order of labels, as `Url::host_str` gives it.
-    pub host: String,
-    /// Whether the hosts below `host` are covered too.
-    pub subdomains: bool,
-    /// A plain string prefix of the path and query. It starts with `/`.
-    pub path: String,
 }
 
 /// Parses exactly one entry, such as a command-line argument. It has no comment or note, so a space

@@ -5,9 +5,19 @@
 
 use url::{Host, Position, Url};
 
-use crate::Prefix;
 use crate::address::{self, after_scheme};
-use crate::error::Problem;
+use crate::problem::Problem;
+
+/// A part of the web, on any scheme and port.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Prefix {
+    /// In lower-case ASCII and the normal order of labels, as `Url::host_str` gives it.
+    pub host: String,
+    /// Whether the hosts below `host` are covered too.
+    pub subdomains: bool,
+    /// A plain string prefix of the path and query. It starts with `/`.
+    pub path: String,
+}
 
 pub(crate) fn is_surt(text: &str) -> bool {
     after_scheme(text).unwrap_or(text).starts_with('(')

@@ -1,36 +1,7 @@
 //! How far one seed reaches: its scope and its depth, in the words that curators use for them.
 
-use std::fmt;
-
-use crate::Seed;
-use crate::error::Problem;
-
-/// What a seed brings into scope, as `--scope` has it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SeedScope {
-    /// The page alone, with what it embeds.
-    Page,
-    /// Its folder.
-    Prefix,
-    /// Its site.
-    Site,
-    /// Its domain, with all subdomains.
-    Domain,
-    /// `Prefix` for a seed with a path, and otherwise `Domain`.
-    DomainOrPrefix,
-}
-
-impl fmt::Display for SeedScope {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Page => "page",
-            Self::Prefix => "prefix",
-            Self::Site => "site",
-            Self::Domain => "domain",
-            Self::DomainOrPrefix => "domain-or-prefix",
-        })
-    }
-}
+use crate::problem::Problem;
+use crate::seed::{Seed, SeedScope};
 
 /// What a row or a line can set for its seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use crate::columns::Columns;
-use crate::error::{BadLine, Error, Problem};
+use crate::error::{BadLine, Error};
+use crate::problem::Problem;
 use crate::reach::Setting;
 use crate::{Line, Seed, Sink, address, cell};
 
