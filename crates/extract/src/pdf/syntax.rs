@@ -53,7 +53,7 @@ fn convert(item: MaybeRef<parsed::Object>, depth: usize, items: &mut usize) -> O
 }
 
 fn reference(id: parsed::ObjRef) -> Option<Object> {
-    Some(Object::Reference((id.obj_number.try_into().ok()?, id.gen_number.try_into().ok()?)))
+    Some(Object::Reference((id.obj_number, id.gen_number.try_into().ok()?)))
 }
 
 /// Steps over white space and comments.
