@@ -9,7 +9,7 @@ use regex::Regex;
 /// A crate uses only those of earlier rows. `docs/architecture.md` has the same table.
 const ROWS: [&str; 12] = [
     "model",
-    "warc fetch extract browser bucket seeds",
+    "warc fetch extract browser bucket seeds listener",
     "courtesy judge",
     "job",
     "collection",

@@ -1,16 +1,36 @@
-//! A collection on disk: its layout, its lock, its manifest and indexes, and where each WARC lies.
+//! A collection on disk: its layout, its lock, its manifest and indexes, where each WARC lies, the
+//! captures in them, and the access rules. Whatever shows, checks or exports a capture gets it from here.
 
+mod access;
+mod archive;
+mod copy;
 mod disk;
 mod error;
 mod finishing;
+mod index;
+mod inventory;
+mod io_context;
 mod journal;
 mod layout;
+mod removal;
+mod stamp;
+mod version;
 
+pub use access::{Access, Rules};
+pub use archive::{
+    Archive, Bytes, Catalog, Orphan, Resolved, Stored, View, Warc, Warcs, Warn, on_large_stack,
+};
+pub use copy::WarcCopy;
 pub use disk::{Appender, Disk, Step, space};
 pub use error::{Context, Error};
 pub use finishing::{finish, hash_of, merge_indexes, open_path};
+pub use index::{Capture, Captures, END, Index, is_same, of_key, starting_with};
+pub use inventory::{is_own_index, is_warc_name, warc_in_line};
+pub use io_context::IoContext;
 pub use journal::Journal;
 pub use layout::{
     ACTIONS, CLUSTER, Collection, Harvest, JOB, MANIFEST, SEEDS, SUMMARY, current_of, harvests_of,
     manifest_entry, names_in, writer_of,
 };
+pub use removal::{finish_removal, remove_records};
+pub use stamp::Stamp;

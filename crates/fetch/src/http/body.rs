@@ -5,7 +5,8 @@
 use messor_model::Method;
 
 use super::Ending;
-use super::chunks::Chunks;
+use messor_model::Chunks;
+
 use crate::Head;
 
 /// Chunk framing may take this many bytes, and `FRAMING_PER_BYTE` more for each byte of payload.

@@ -8,12 +8,12 @@ use bytes::Bytes;
 use http::header::{CONTENT_SECURITY_POLICY, HOST, LOCATION, REFERER};
 use http::response::Parts;
 use messor_browser::{Answer, Network, Request, RequestKind, is_tracker};
+use messor_collection::Catalog;
 use messor_model::{Call, Method};
 use url::{Position, Url};
 
 use super::fitness::flaw;
 use super::report::{Checked, Gap};
-use crate::archive::Catalog;
 use crate::site::{Body, Door, Outcome, Site};
 
 /// As in a browser.

@@ -4,18 +4,15 @@ mod lists;
 mod timeline;
 
 use std::io;
-use std::sync::Arc;
 
 use askama::Template;
 use itertools::Itertools;
+use messor_collection::{Capture, Catalog, Index, Stamp, of_key};
 use messor_warc::surt;
 use url::Url;
 
 use crate::Absence;
-use crate::archive::Catalog;
-use crate::index::{Capture, Index, of_key};
 use crate::lookup::Found;
-use crate::stamp::Stamp;
 pub(crate) use lists::{Search, Sites};
 pub(crate) use timeline::Timeline;
 
@@ -111,7 +108,7 @@ fn shown_part(absence: Absence, url: &Url, index: &Index) -> io::Result<Option<A
         captures.next().transpose().map(|capture| capture.is_some())
     };
     if Stamp::start_of(&absence.harvest) > Some(rules.newest_shown())
-        || has_capture(&index.under(Arc::default()), url)?
+        || has_capture(&index.unrestricted(), url)?
     {
         return Ok(None);
     }

@@ -4,15 +4,15 @@ use std::io;
 
 use http::header::{CACHE_CONTROL, VARY};
 use http::{Method, StatusCode};
+use messor_collection::{Stamp, is_same};
 use messor_model::Call;
 use messor_warc::call_query;
 use url::{Position, Url};
 
 use super::address::Address;
 use super::{Manner, Purpose, Reply, Visit, prefix};
-use crate::lookup::{Found, Need, Wanted, is_same};
+use crate::lookup::{self, Found, Need, Wanted};
 use crate::pages::{Banner, Frame, Missing, Timeline};
-use crate::stamp::Stamp;
 
 /// What became of a request for a capture. It travels with the response, for `check`.
 #[derive(Clone, Debug)]
@@ -53,15 +53,17 @@ impl Visit<'_> {
             _ => Need::Page,
         };
         let plain = Wanted { url, stamp, post: None, need, is_literal: manner == Manner::Raw };
-        let Some(call) = call else { return self.catalog.find(plain) };
-        let own = || self.catalog.find(Wanted { post: Some(&call_query(&call)), ..plain });
+        let Some(call) = call else { return lookup::find(self.catalog, plain) };
+        let own = || lookup::find(self.catalog, Wanted { post: Some(&call_query(&call)), ..plain });
         match call.method {
             messor_model::Method::Post => own(),
             // A call is filed apart only if its URL was also fetched plainly.
             messor_model::Method::Get => own()?
                 .filter(|found| !found.is_near)
-                .map_or_else(|| self.catalog.find(plain), |own| Ok(Some(own))),
-            messor_model::Method::Head => self.catalog.find(plain)?.map_or_else(own, |whole| Ok(Some(whole))),
+                .map_or_else(|| lookup::find(self.catalog, plain), |own| Ok(Some(own))),
+            messor_model::Method::Head => {
+                lookup::find(self.catalog, plain)?.map_or_else(own, |whole| Ok(Some(whole)))
+            }
         }
     }
 

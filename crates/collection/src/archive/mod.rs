@@ -1,0 +1,246 @@
+//! A folder of WARC files as it stands, also while a harvest writes to it.
+//!
+//! Every record is found: through the files in `indexes/` if they list its WARC, and otherwise through
+//! an index made on the spot. Nothing is written into the folder.
+
+mod changes;
+mod indexes;
+mod orphans;
+mod pages;
+mod revisit;
+mod scratch;
+mod segments;
+mod stored;
+mod warcs;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use messor_warc::{Reader, StoredRecord, index_records};
+use parking_lot::RwLock;
+
+use crate::access::{Access, Folders};
+use crate::error::Error;
+use crate::index::{Capture, Index};
+use crate::io_context::IoContext;
+use crate::layout::Collection;
+use crate::stamp::Stamp;
+use crate::version::Version;
+use changes::Changes;
+use indexes::Indexes;
+pub use orphans::Orphan;
+pub use pages::on_large_stack;
+pub use revisit::Resolved;
+use scratch::ScratchIndex;
+pub use stored::Stored;
+pub use warcs::{Bytes, Warc, Warcs};
+
+/// How many of a WARC's first records are looked for in the index files.
+const PROBES: usize = 5;
+/// Another tool may still be writing the newest WARCs that have no index. This many are watched.
+const WATCHED: usize = 64;
+
+/// Tells the operator of something that does not stop the work.
+pub type Warn = fn(&str);
+
+/// The captures at one moment. It is cheap to copy.
+#[derive(Clone, Default)]
+pub struct Catalog {
+    pub index: Index,
+    pub warcs: Arc<Warcs>,
+}
+
+impl Catalog {
+    pub fn record(&self, capture: &Capture) -> io::Result<StoredRecord<Bytes>> {
+        let (name, offset) = (capture.filename(), capture.offset);
+        let bytes = self.warcs.read(name, offset..offset.saturating_add(capture.length))?;
+        let mut record = StoredRecord::read(bytes, offset).cannot("read", name)?;
+        // A stale index must not show one URL's content under another's name.
+        if record.target != capture.url()
+            && messor_warc::surt(&record.target) != messor_warc::surt(capture.url())
+        {
+            return Err(format!("offset {offset}: the index is out of date")).cannot("read", name);
+        }
+        segments::join(&self.warcs, capture, &mut record)?;
+        Ok(record)
+    }
+}
+
+/// An archive's captures as they were last taken in, for any thread.
+pub struct View {
+    all: RwLock<Catalog>,
+    pub access: Access,
+}
+
+impl View {
+    /// The captures that the access rules allow. An error while the rules are unknown.
+    pub fn catalog(&self) -> io::Result<Catalog> {
+        // In this order, the rules are at least as new as the WARCs.
+        let Catalog { index, warcs } = self.all.read().clone();
+        let rules = self.access.rules().ok_or_else(|| io::Error::other("the access rules cannot be read"))?;
+        Ok(Catalog { index: index.under(rules), warcs })
+    }
+}
+
+/// How far a WARC has been taken in.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    size: u64,
+    offset: u64,
+}
+
+/// A collection, or any folder of WARC and ARC files.
+pub struct Archive {
+    pub root: PathBuf,
+    pub warn: Warn,
+    view: Arc<View>,
+    warcs: Arc<Warcs>,
+    indexes: Indexes,
+    changes: Changes,
+    /// `None` for a file that the index files list.
+    closed: HashMap<String, Option<Progress>>,
+    unlisted: ScratchIndex,
+    /// Each has an index of its own, which is dropped when the file is finished.
+    open: HashMap<String, (Progress, ScratchIndex)>,
+}
+
+impl Archive {
+    /// Reads through whatever WARCs have no index.
+    pub fn open(root: &Path, access: Access, warn: Warn) -> Result<Self, Error> {
+        if !root.is_dir() {
+            return Err(Error::NoFolder(root.to_owned()));
+        }
+        let mut archive = Self {
+            root: root.to_owned(),
+            warn,
+            view: Arc::new(View { all: RwLock::default(), access }),
+            warcs: Arc::default(),
+            indexes: Indexes::default(),
+            changes: Changes::default(),
+            closed: HashMap::new(),
+            unlisted: ScratchIndex::default(),
+            open: HashMap::new(),
+        };
+        archive.refresh()?;
+        Ok(archive)
+    }
+
+    /// Whether it has no WARC or ARC file.
+    pub fn is_empty(&self) -> bool {
+        self.warcs.iter().next().is_none()
+    }
+
+    /// The names in `harvests/`, oldest first.
+    pub fn harvest_names(&self) -> Result<Vec<String>, Error> {
+        Ok(Collection::at(&self.root).harvests()?.into_iter().map(|harvest| harvest.name).collect())
+    }
+
+    /// Where the report of a replay check that began at `time` belongs.
+    pub fn check_folder(&self, time: Stamp) -> PathBuf {
+        self.root.join("checks").join(time.to_string())
+    }
+
+    pub fn view(&self) -> &Arc<View> {
+        &self.view
+    }
+
+    /// Takes in what has been written since. While no file comes or goes, this costs the same for any collection.
+    pub fn refresh(&mut self) -> Result<(), Error> {
+        let warcs = if self.changes.are_likely() { self.list()? } else { self.warcs.clone() };
+        for name in self.open.keys().cloned().collect_vec() {
+            let Some(file) = warcs.get(&name).and_then(|warc| Version::at(&warc.listed_path())) else {
+                continue;
+            };
+            self.take_open(&warcs, &name, file.size).unwrap_or_else(|error| (self.warn)(&error.to_string()));
+        }
+        let mut files = self.indexes.files().collect_vec();
+        for scratch in self.open.values_mut().map(|(_, scratch)| scratch).chain([&mut self.unlisted]) {
+            scratch.publish().cannot("write", "a temporary index")?;
+            files.extend(scratch.parts.iter().cloned());
+        }
+        *self.view.all.write() = Catalog { index: Index::new(files), warcs };
+        Ok(())
+    }
+
+    /// Finds all files, and takes in those that are closed.
+    fn list(&mut self) -> Result<Arc<Warcs>, Error> {
+        let (mut changes, mut folders) = (Changes::from_now(), Folders::default());
+        let warcs = Arc::new(Warcs::list(&self.root, &self.warcs, &mut changes, &mut folders)?);
+        self.view.access.cover(folders)?;
+        self.indexes.refresh(&self.root, &mut changes)?;
+        let listed = Index::new(self.indexes.files());
+        self.open.retain(|name, _| warcs.get(name).is_some_and(|warc| warc.is_open));
+        for (name, warc) in warcs.iter() {
+            if warc.is_open {
+                self.open.entry(name.to_owned()).or_default();
+            } else if let Err(error) = self.take_closed(&warcs, name, warc.size, &listed) {
+                (self.warn)(&error.to_string());
+            }
+        }
+        let unlisted = warcs.iter().filter(|(name, _)| matches!(self.closed.get(*name), Some(Some(_))));
+        let on_disk = unlisted.filter_map(|(_, warc)| Some((warc, warc.version?)));
+        for (warc, version) in on_disk.k_smallest_by_key(WATCHED, |(_, version)| Reverse(version.modified)) {
+            changes.watch(&warc.listed_path(), Some(version));
+        }
+        (self.changes, self.warcs) = (changes, warcs.clone());
+        Ok(warcs)
+    }
+
+    /// Its last record may be half written, which is no damage.
+    fn take_open(&mut self, warcs: &Warcs, name: &str, size: u64) -> io::Result<()> {
+        let (progress, scratch) = self.open.entry(name.to_owned()).or_default();
+        // A resumed harvest cuts off what it had not committed.
+        if size < progress.size {
+            (*progress, *scratch) = Default::default();
+        }
+        if std::mem::replace(&mut progress.size, size) != size {
+            progress.offset = scratch.scan(warcs, name, progress.offset)?.0;
+        }
+        Ok(())
+    }
+
+    fn take_closed(&mut self, warcs: &Warcs, name: &str, size: u64, listed: &Index) -> io::Result<()> {
+        let is_new = !self.closed.contains_key(name);
+        let state = self.closed.entry(name.to_owned()).or_insert(Some(Progress::default()));
+        let is_remote = warcs.get(name).is_some_and(|warc| warc.version.is_none());
+        if is_new
+            && (is_remote && has_own_index(&self.root, name)
+                || is_listed(warcs, name, listed).unwrap_or(false))
+        {
+            *state = None;
+        }
+        let Some(progress) = state.as_mut().filter(|progress| progress.size != size) else { return Ok(()) };
+        progress.size = size;
+        let (offset, damage) = self.unlisted.scan(warcs, name, progress.offset)?;
+        progress.offset = offset;
+        damage
+            .iter()
+            .for_each(|damage| (self.warn)(&format!("{name}: {damage}; its sound records are used")));
+        Ok(())
+    }
+}
+
+/// Whether the index that a harvest wrote for this WARC is there, which spares a request to the store.
+fn has_own_index(root: &Path, name: &str) -> bool {
+    let (own, harvest) = (name.strip_suffix(".warc.gz"), name.split('-').nth(1));
+    own.into_iter().chain(harvest).any(|stem| root.join(format!("indexes/{stem}.cdxj")).exists())
+}
+
+/// Indexers differ in what they list, so any of the first records will do.
+fn is_listed(warcs: &Warcs, name: &str, index: &Index) -> io::Result<bool> {
+    for entry in index_records(Reader::new(warcs.read(name, 0..u64::MAX)?)).flatten().flatten().take(PROBES) {
+        let mut line = Vec::new();
+        entry.write_line(name, &mut line);
+        let Some(own) = Capture::parse(&line) else { continue };
+        let same_second =
+            index.forward(crate::index::starting_with(&format!("{} {}", own.key, own.stamp)))?;
+        if same_second.process_results(|mut listed| listed.any(|other| other.is_same_record(&own)))? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
