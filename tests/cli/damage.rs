@@ -172,3 +172,21 @@ fn resuming_a_snapshot_of_hard_links_leaves_the_original_alone() {
     assert_has_all_pages(&lab, 12);
     lab.messor("verify snapshot").exits(0);
 }
+
+#[test]
+fn what_verify_found_damaged_is_stored_anew() {
+    let lab = Lab::new();
+    lab.site("a.test", 8);
+    lab.crawl("http://a.test/");
+    let warc = file_ending(&lab, "out/archive", ".warc.gz");
+    let sound = fs::read(&warc).unwrap();
+    let mut rotten = sound.clone();
+    rotten[sound.len() / 2..][..2000].fill(0);
+    fs::write(&warc, rotten).unwrap();
+    lab.messor("verify out").exits(1);
+    lab.crawl("http://a.test/");
+    assert!(lab.log().iter().all(|line| !line[11].contains("duplicate:")));
+    fs::write(&warc, sound).unwrap();
+    lab.messor("verify out").exits(0);
+    assert!(!lab.path("out/damaged-warcs.txt").exists());
+}

@@ -83,8 +83,8 @@ fn only_new_fetches_what_a_sitemap_says_has_changed() {
 #[test]
 fn only_new_asks_again_for_what_failed_until_it_comes() {
     let lab = Lab::new();
-    lab.links("a.test/", "/story");
-    lab.page("a.test/story", "<img src=//cdn.test/photo.gif><img src=/early.gif><a href=/more>more</a>");
+    lab.links("a.test/", "/story/1");
+    lab.page("a.test/story/1", "<img src=//cdn.test/photo.gif><img src=/early.gif><a href=/more>more</a>");
     lab.route("cdn.test/photo.gif", messor_testweb::Reply::status(500));
     lab.route("a.test/more", messor_testweb::Script::new().reset());
     lab.crawl("http://a.test/ --only-new --retries 0");
@@ -98,7 +98,7 @@ fn only_new_asks_again_for_what_failed_until_it_comes() {
     lab.assert_asked("a.test/ cdn.test/photo.gif a.test/early.gif a.test/more");
     lab.web.take_log();
     lab.crawl("http://a.test/ --only-new");
-    lab.assert_asked("a.test/ a.test/story");
+    lab.assert_asked("a.test/ a.test/story/1");
 }
 
 #[test]

@@ -3,72 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use clap::ValueEnum;
 use itertools::Itertools;
 use serde::Serialize;
 
 use crate::Settings;
 use crate::page::Tag;
+use crate::rule::{Rule, Severity};
 use crate::site::{Id, Reach, Site};
 
 const LINES_OF_EVIDENCE: usize = 6;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Rule {
-    CrawlerBlocked,
-    BlockedResource,
-    ScriptOnlyContent,
-    ScriptOnlyLink,
-    HiddenMedia,
-    FormOnlyContent,
-    CompiledContent,
-    CrawlerTrap,
-    SitemapMissing,
-    SitemapBroken,
-    SitemapIncomplete,
-    SitemapNotInRobots,
-    ThirdPartyEmbed,
-    OffSiteResource,
-    BrokenLink,
-    #[value(name = "soft-404")]
-    #[serde(rename = "soft-404")]
-    Soft404,
-    ClientSideDate,
-    HiddenLink,
-    FeedMissing,
-    FeedNotInSitemap,
-    InvalidHtml,
-    DomainRetention,
-}
-
-impl Rule {
-    /// Whether its resources are lost because of it, and not merely lost as well.
-    fn explains_loss(self) -> bool {
-        use Rule::{BlockedResource, CrawlerBlocked, HiddenMedia, ScriptOnlyContent, ScriptOnlyLink};
-        matches!(self, CrawlerBlocked | BlockedResource | ScriptOnlyContent | ScriptOnlyLink | HiddenMedia)
-    }
-}
-
-impl std::fmt::Display for Rule {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.to_possible_value().iter().try_for_each(|value| formatter.pad(value.get_name()))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Severity {
-    Info,
-    Warning,
-    Error,
-}
-
-impl std::fmt::Display for Severity {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.pad(["info", "warning", "error"][*self as usize])
-    }
-}
 
 /// A kind of fault, in words for the owner.
 pub(crate) struct Advice {

@@ -17,6 +17,7 @@ mod findings;
 mod page;
 mod relay;
 mod report;
+mod rule;
 mod rules;
 mod settings;
 mod site;

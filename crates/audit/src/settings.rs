@@ -8,7 +8,7 @@ use messor_reports::Error;
 use regex::Regex;
 
 use crate::Result;
-use crate::findings::{Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 /// The options that are taken over from `crawl`.
 const SHARED: &str = "scope include exclude browser chromium page-time page-actions delay max-crawl-delay \

@@ -4,6 +4,7 @@
 mod access;
 mod archive;
 mod copy;
+mod damage;
 mod disk;
 mod error;
 mod finishing;
@@ -21,6 +22,7 @@ pub use archive::{
     Archive, Bytes, Catalog, Orphan, Resolved, Stored, View, Warc, Warcs, Warn, on_large_stack,
 };
 pub use copy::WarcCopy;
+pub use damage::{damaged_warcs, note_damaged_warcs};
 pub use disk::{Appender, Disk, Step, space};
 pub use error::{Context, Error};
 pub use finishing::{finish, hash_of, merge_indexes, open_path};

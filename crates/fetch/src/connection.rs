@@ -11,11 +11,23 @@ use tokio::time::timeout;
 use url::Host;
 
 use crate::http::HeadFinder;
-use crate::{Failure, Tls, tcp};
+use crate::{Failure, tcp};
 
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 
 impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
+
+/// How a connection was secured.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tls {
+    /// The value for `WARC-Protocol`, such as `tls/1.2`.
+    pub protocol: &'static str,
+    /// The cipher suite's IANA name.
+    pub cipher: String,
+    /// What is wrong with the certificate: `expired`, `not-yet-valid`, `self-signed`,
+    /// `unknown-issuer`, `weak-signature`, `wrong-host`, `unchecked-host` or `invalid`.
+    pub fault: Option<String>,
+}
 
 pub(crate) struct Connection {
     pub(crate) stream: Box<dyn Stream>,

@@ -19,10 +19,10 @@ mod tls;
 
 pub use client::{Addresses, Client, Exchange};
 pub use config::{Config, Proxy, Resolve, SetupError};
+pub use connection::Tls;
 pub use cookies::CookieJar;
 pub use failure::Failure;
 #[doc(hidden)]
 pub use http::check_framing;
 pub use http::{Head, Request, Truncation};
 pub use recording::Recording;
-pub use tls::Tls;

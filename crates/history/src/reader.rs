@@ -1,5 +1,6 @@
 //! Looks captures up, from any thread.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -7,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
-use messor_collection::{Collection, Context, writer_of};
+use messor_collection::{Collection, Context, damaged_warcs, writer_of};
 use messor_judge::without_session_ids;
 use messor_store::Database;
 use messor_warc::{Digest, HttpHead, Reader, StoredResponse};
@@ -38,6 +39,8 @@ pub struct History {
     pub(crate) known: RwLock<Known>,
     /// Payloads whose original turned out to be damaged.
     lost: RwLock<Vec<Digest>>,
+    /// The WARCs that `verify` found damaged.
+    damaged: BTreeSet<String>,
     /// How much of each WARC it speaks of.
     pub(crate) sizes: RwLock<HashMap<String, u64>>,
     /// In a cluster: what all workers have committed.
@@ -79,6 +82,7 @@ impl History {
             log: File::open(&log).cannot("read", &log)?,
             known: RwLock::new(Known { runs, ..Known::default() }),
             lost: RwLock::default(),
+            damaged: damaged_warcs(collection)?,
             sizes: RwLock::new(head.absorbed.clone().into_iter().collect()),
             shared: OnceLock::new(),
             folder,
@@ -119,13 +123,15 @@ impl History {
         postcard::from_bytes(&bytes[4..]).map_err(io::Error::other)
     }
 
-    /// Whether it lay in a WARC that is gone for good, or shorter than it was.
+    /// Whether it lay in a WARC that is gone for good, damaged, or shorter than it was.
     fn is_lost(&self, past: &PastCapture) -> bool {
         let Some((warc, size)) = past.warc().and_then(|warc| Some((warc, *self.sizes.read().get(warc)?)))
         else {
             return false;
         };
-        size == head::LOST || self.collection.size_on_disk(warc).is_some_and(|now| now < size)
+        size == head::LOST
+            || self.damaged.contains(warc)
+            || self.collection.size_on_disk(warc).is_some_and(|now| now < size)
     }
 
     /// `None` also if the payload of that capture is lost.

@@ -36,7 +36,7 @@ fn fresh_suggestions(root: &Path, last_full: Option<&Harvest>) -> Result<Vec<Str
         .iter()
         .take_while(|harvest| last_full.is_none_or(|last| harvest.name >= last.name))
     {
-        for Taken { action, .. } in actions_so_far(&harvest)? {
+        for Taken { action, .. } in actions_so_far(harvest)? {
             if let Action::Add { seeds, suggested: true } = action {
                 accepted.extend(seeds);
             }

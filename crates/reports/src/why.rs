@@ -110,7 +110,7 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
 
 fn last_capture(collection: &Collection, harvest: &Harvest, url: &Url) -> Result<Option<Arc<PastCapture>>> {
     let Some(history) = History::read(collection)? else { return Ok(None) };
-    in_cluster(&harvest)?.into_iter().for_each(|(database, _)| history.share(database));
+    in_cluster(harvest)?.into_iter().for_each(|(database, _)| history.share(database));
     Ok(history.last_capture(url)?)
 }
 

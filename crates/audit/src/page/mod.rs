@@ -17,6 +17,7 @@ use dom::{Dom, Node};
 pub(crate) use errors::MarkupError;
 pub(crate) use forms::{Form, Purpose};
 pub(crate) use references::Reference;
+pub(crate) use references::Way;
 pub(crate) use tag::Tag;
 
 const MAX_DATES: usize = 100;

@@ -7,7 +7,6 @@ use url::Url;
 
 use super::dom::{Dom, Node};
 use super::{Setting, Tag};
-use crate::site::Way;
 
 pub(crate) struct Reference {
     pub(crate) url: Url,
@@ -86,4 +85,33 @@ fn relation(link: &Node) -> Option<Way> {
     } else {
         Way::LinkTag
     })
+}
+
+/// The part that a URL plays where it is mentioned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Way {
+    Link,
+    HiddenLink,
+    /// A `<link>` that no browser shows or loads, and one that names the next or previous page.
+    LinkTag,
+    PagingTag,
+    Feed,
+    /// A page in a sitemap or a feed, and a sitemap in an index.
+    Listed,
+    Part,
+    Redirect,
+    Embed,
+    Frame,
+    Media,
+    /// What a script fetches to read.
+    Data,
+    /// A crawler follows it, but it is nothing to a reader.
+    Hint,
+}
+
+impl Way {
+    /// Whether the page needs it for display.
+    pub(crate) fn embeds(self) -> bool {
+        matches!(self, Self::Embed | Self::Frame | Self::Media | Self::Data)
+    }
 }

@@ -8,7 +8,8 @@ use messor_reports::Error;
 
 use super::Report;
 use crate::Result;
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::Finding;
+use crate::rule::{Rule, Severity};
 use crate::site::Site;
 use crate::text::number;
 

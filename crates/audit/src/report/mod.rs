@@ -7,11 +7,14 @@ mod summary;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use messor_reports::Error;
 use serde::Serialize;
 
-use crate::findings::{Finding, Findings, Rule, Severity};
-use crate::site::{Kind, Site, Way};
+use messor_reports::Error;
+
+use crate::findings::{Finding, Findings};
+use crate::page::Way;
+use crate::rule::{Rule, Severity};
+use crate::site::{Kind, Site};
 use crate::text::{counted, number};
 use crate::{Result, Settings, cannot, rules};
 

@@ -5,7 +5,8 @@ use std::fmt::{self, Display};
 use itertools::Itertools;
 
 use super::{Coverage, Report};
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::Finding;
+use crate::rule::{Rule, Severity};
 use crate::text::counted;
 
 const FINDINGS_SHOWN: usize = 12;

@@ -9,9 +9,11 @@ use messor_model::{Cause, Outcome};
 use url::Position;
 
 use super::Subject;
-use crate::findings::Severity::{Error, Info, Warning};
-use crate::findings::{Advice, Findings, Rule};
-use crate::site::{Id, Kind, Sham, Way};
+use crate::findings::{Advice, Findings};
+use crate::page::Way;
+use crate::rule::Rule;
+use crate::rule::Severity::{Error, Info, Warning};
+use crate::site::{Id, Kind, Sham};
 use crate::text::{counted, excerpt};
 
 /// Archives' crawlers, each as robots.txt is matched against it and as it is known.

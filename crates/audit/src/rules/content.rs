@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::Subject;
-use crate::findings::Severity::{Info, Warning};
-use crate::findings::{Advice, Findings, Rule};
-use crate::page::ParsedPage;
-use crate::site::{Id, Mention, Passage, Trigger, Way};
+use crate::findings::{Advice, Findings};
+use crate::page::{ParsedPage, Way};
+use crate::rule::Rule;
+use crate::rule::Severity::{Info, Warning};
+use crate::site::{Id, Mention, Passage, Trigger};
 use crate::text::{self, counted, escaped};
 
 /// Fewer fetched words are a counter or a status, and so many are the page's features.

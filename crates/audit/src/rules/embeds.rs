@@ -1,12 +1,15 @@
 //! What pages take from other domains, and what they embed that no crawler can read.
 
-use messor_browser::is_tracker;
 use url::Url;
 
+use messor_browser::is_tracker;
+
 use super::Subject;
-use crate::findings::Severity::{Info, Warning};
-use crate::findings::{Advice, Findings, Rule};
-use crate::site::{Id, Kind, Way, domain};
+use crate::findings::{Advice, Findings};
+use crate::page::Way;
+use crate::rule::Rule;
+use crate::rule::Severity::{Info, Warning};
+use crate::site::{Id, Kind, domain};
 
 /// Each service, with its hosts and the start of their paths. The first match decides.
 const SERVICES: [(&str, &str); 24] = [

@@ -7,9 +7,11 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use super::Subject;
-use crate::findings::Severity::{Info, Warning};
-use crate::findings::{Advice, Findings, Rule};
-use crate::site::{Kind, Way};
+use crate::findings::{Advice, Findings};
+use crate::page::Way;
+use crate::rule::Rule;
+use crate::rule::Severity::{Info, Warning};
+use crate::site::Kind;
 use crate::text::escaped;
 
 /// A site is often updated if, within so many days, its pages bear so many different dates.

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use messor_browser::is_tracker;
 
 use super::Subject;
-use crate::findings::Severity::{Info, Warning};
-use crate::findings::{Advice, Findings, Rule};
+use crate::findings::{Advice, Findings};
 use crate::page::Purpose;
+use crate::rule::Rule;
+use crate::rule::Severity::{Info, Warning};
 use crate::site::Trigger;
 use crate::text::excerpt;
 

@@ -3,9 +3,11 @@
 use messor_browser::is_tracker;
 
 use super::Subject;
-use crate::findings::Severity::{Info, Warning};
-use crate::findings::{Advice, Findings, Rule};
-use crate::site::{Kind, Resource, Sham, Way};
+use crate::findings::{Advice, Findings};
+use crate::page::Way;
+use crate::rule::Rule;
+use crate::rule::Severity::{Info, Warning};
+use crate::site::{Kind, Resource, Sham};
 use crate::text;
 
 static DEAD_LINK: Advice = Advice {

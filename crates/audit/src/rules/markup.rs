@@ -1,8 +1,9 @@
 //! Errors in the markup.
 
 use super::Subject;
-use crate::findings::Severity::{Info, Warning};
-use crate::findings::{Advice, Findings, Rule};
+use crate::findings::{Advice, Findings};
+use crate::rule::Rule;
+use crate::rule::Severity::{Info, Warning};
 
 static INVALID: Advice = Advice {
     rule: Rule::InvalidHtml,

@@ -12,8 +12,9 @@ mod sitemaps;
 
 use std::collections::HashSet;
 
-use crate::findings::{Advice, Findings, Rule, Severity};
+use crate::findings::{Advice, Findings};
 use crate::page::ParsedPage;
+use crate::rule::{Rule, Severity};
 use crate::site::{Id, Mention, Reach, Resource, Sham, Site, domain};
 use crate::text::excerpt;
 

@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::Subject;
-use crate::findings::Severity::{Info, Warning};
-use crate::findings::{Advice, Findings, Rule};
-use crate::site::{Id, Kind, Mention, Trigger, Way};
+use crate::findings::{Advice, Findings};
+use crate::page::Way;
+use crate::rule::Rule;
+use crate::rule::Severity::{Info, Warning};
+use crate::site::{Id, Kind, Mention, Trigger};
 use crate::text::{escaped, excerpt};
 
 static CLICKED: Advice = Advice {

@@ -5,9 +5,11 @@ use messor_model::site_name;
 use url::Url;
 
 use super::Subject;
-use crate::findings::Severity::{Info, Warning};
-use crate::findings::{Advice, Findings, Rule};
-use crate::site::{Id, Kind, RobotsFiles, Sham, Way};
+use crate::findings::{Advice, Findings};
+use crate::page::Way;
+use crate::rule::Rule;
+use crate::rule::Severity::{Info, Warning};
+use crate::site::{Id, Kind, RobotsFiles, Sham};
 use crate::text::{escaped, excerpt};
 
 static MISSING: Advice = Advice {

@@ -8,8 +8,8 @@ use messor_courtesy::Robots;
 use messor_model::Outcome;
 use url::{Position, Url};
 
-use super::{Id, Sham, Site, Way};
-use crate::page::ParsedPage;
+use super::{Id, Sham, Site};
+use crate::page::{ParsedPage, Way};
 use crate::text;
 
 /// A page's words, without those that only repeat its address.

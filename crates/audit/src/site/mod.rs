@@ -13,11 +13,12 @@ use std::collections::{HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use messor_judge::seen_key;
-use messor_model::{domain_name, site_name};
 use url::{Position, Url};
 
-use crate::page::Tag;
+use messor_judge::seen_key;
+use messor_model::{domain_name, site_name};
+
+use crate::page::{Tag, Way};
 pub(crate) use reach::Reach;
 pub(crate) use resource::{Kind, Resource, Sham};
 pub(crate) use robots::RobotsFiles;
@@ -27,35 +28,6 @@ pub(crate) use visit::{Passage, Visit};
 
 /// A place in [`Site::resources`].
 pub(crate) type Id = usize;
-
-/// The part that a URL plays where it is mentioned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Way {
-    Link,
-    HiddenLink,
-    /// A `<link>` that no browser shows or loads, and one that names the next or previous page.
-    LinkTag,
-    PagingTag,
-    Feed,
-    /// A page in a sitemap or a feed, and a sitemap in an index.
-    Listed,
-    Part,
-    Redirect,
-    Embed,
-    Frame,
-    Media,
-    /// What a script fetches to read.
-    Data,
-    /// A crawler follows it, but it is nothing to a reader.
-    Hint,
-}
-
-impl Way {
-    /// Whether the page needs it for display.
-    pub(crate) fn embeds(self) -> bool {
-        matches!(self, Self::Embed | Self::Frame | Self::Media | Self::Data)
-    }
-}
 
 /// What makes a script bring something.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

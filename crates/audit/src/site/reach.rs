@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use messor_browser::is_tracker;
 
-use super::{Id, Kind, Mention, Resource, Sham, Site, Way};
+use super::{Id, Kind, Mention, Resource, Sham, Site};
+use crate::page::Way;
 
 pub(crate) struct Reach {
     /// The sitemaps that a crawler tries by itself or is told of, and those that they name.

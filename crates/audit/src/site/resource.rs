@@ -1,11 +1,12 @@
 //! One URL, and what became of it.
 
-use messor_frontier::Entry;
-use messor_model::{Cause, Outcome};
 use url::Url;
 
-use super::{Id, Mention, Visit, Way, sitemaps};
-use crate::page::ParsedPage;
+use messor_frontier::Entry;
+use messor_model::{Cause, Outcome};
+
+use super::{Id, Mention, Visit, sitemaps};
+use crate::page::{ParsedPage, Way};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {

@@ -7,7 +7,8 @@ use messor_judge::{family_name, seen_key};
 use messor_model::Outcome;
 use url::Url;
 
-use super::{Id, Kind, Resource, Sham, Site, Way};
+use super::{Id, Kind, Resource, Sham, Site};
+use crate::page::Way;
 
 /// A family that still goes on after a chain of this many links, when the requests are spent, may never end.
 const LONG_CHAIN: usize = 100;

@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use messor_browser::{Action, Bearer, Ended, Found, FoundKind, Rendering, RequestKind, Step};
 use url::Url;
 
-use super::{Id, Mention, Site, Trigger, Way};
-use crate::page::Tag;
+use messor_browser::{Action, Bearer, Ended, Found, FoundKind, Rendering, RequestKind, Step};
+
+use super::{Id, Mention, Site, Trigger};
+use crate::page::{Tag, Way};
 use crate::text;
 
 const MAX_PASSAGES: usize = 5000;

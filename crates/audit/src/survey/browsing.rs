@@ -10,8 +10,9 @@ use messor_model::Relation;
 use super::Survey;
 use super::choice::Choice;
 use super::clocks::Clocks;
+use crate::page::Way;
 use crate::relay::Wish;
-use crate::site::{Id, Kind, Trigger, Way};
+use crate::site::{Id, Kind, Trigger};
 use crate::text;
 
 /// The new requests that one page may cause.

@@ -7,9 +7,8 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Survey;
-use crate::page::ParsedPage;
+use crate::page::{ParsedPage, Way};
 use crate::relay::{Response, Wish};
-use crate::site::Way;
 
 const MAX_REDIRECTS: usize = 8;
 const PROBED_FOLDERS: usize = 2;

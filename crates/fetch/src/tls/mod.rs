@@ -19,25 +19,13 @@ use rustls::pki_types::ServerName;
 use tokio::time::timeout;
 use url::Host;
 
-use crate::connection::{Connection, Route, Stream};
+use crate::connection::{Connection, Route, Stream, Tls};
 use crate::{Config, Failure, SetupError};
 use judge::Judge;
 use legacy::Legacy;
 use modern::Modern;
 
 const REMEMBERED_OLD_SERVERS: NonZeroUsize = NonZeroUsize::new(20_000).unwrap();
-
-/// How a connection was secured.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Tls {
-    /// The value for `WARC-Protocol`, such as `tls/1.2`.
-    pub protocol: &'static str,
-    /// The cipher suite's IANA name.
-    pub cipher: String,
-    /// What is wrong with the certificate: `expired`, `not-yet-valid`, `self-signed`,
-    /// `unknown-issuer`, `weak-signature`, `wrong-host`, `unchecked-host` or `invalid`.
-    pub fault: Option<String>,
-}
 
 /// A secured stream, or why the handshake failed.
 type Handshake = Result<(Box<dyn Stream>, Tls), String>;

@@ -48,7 +48,7 @@ fn binding_harvests(collection: &Collection) -> Result<Vec<(Harvest, Vec<Line>)>
 pub(super) fn inherit_actions(collection: &Collection, folder: &Path, disk: &Disk) -> Result<()> {
     let mut actions = Vec::new();
     for (harvest, _) in binding_harvests(collection)?.iter().rev() {
-        actions.extend(actions_so_far(&harvest)?);
+        actions.extend(actions_so_far(harvest)?);
     }
     actions.retain(|taken| {
         matches!(taken.action, Action::Block { .. } | Action::Unblock { .. } | Action::Slow { .. })

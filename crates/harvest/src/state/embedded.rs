@@ -11,5 +11,5 @@ pub(crate) fn open_for_writing(harvest: &Harvest, disk: &Disk) -> Result<(Store,
         file.push(ending);
         disk.unshare(file.as_ref())?;
     }
-    Ok(Store::open(&harvest.database).state_at("open", &harvest.database)?)
+    Store::open(&harvest.database).state_at("open", &harvest.database)
 }

@@ -21,7 +21,7 @@ pub use requests::{Sent, read_requests};
 
 /// `None` if the harvest has not stored any state yet.
 pub fn snapshot(harvest: &Harvest) -> Result<Option<Store>> {
-    if let Some((database, shared)) = in_cluster(&harvest)? {
+    if let Some((database, shared)) = in_cluster(harvest)? {
         return Ok(Some(Store::overlook(database, shared.id)?));
     }
     match harvest.has_state() {

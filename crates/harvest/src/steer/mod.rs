@@ -43,7 +43,7 @@ impl Taken {
 }
 
 pub fn actions_so_far(harvest: &Harvest) -> Result<Vec<Taken>> {
-    match in_cluster(&harvest)? {
+    match in_cluster(harvest)? {
         Some((mut database, shared)) => {
             database.actions(shared.id)?.iter().map(|json| Taken::of_json(json)).collect()
         }
@@ -115,7 +115,7 @@ pub fn actions(root: &Path) -> Result<Vec<Taken>> {
 
 pub fn actions_binding(collection: &Collection, harvest: &Harvest) -> Result<Vec<Taken>> {
     let mut all: Vec<Taken> = collection.owner_requests().read_on()?;
-    all.extend(actions_so_far(&harvest)?);
+    all.extend(actions_so_far(harvest)?);
     all.sort_by(|a, b| a.time.cmp(&b.time));
     all.dedup_by(|a, b| (&a.time, &a.action) == (&b.time, &b.action));
     Ok(all)

@@ -2,7 +2,7 @@
 
 mod originals;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 use messor_collection::{
-    Collection, Context, is_own_index, is_warc_name, manifest_entry, names_in, warc_in_line, writer_of,
+    Collection, Context, is_own_index, is_warc_name, manifest_entry, names_in, note_damaged_warcs,
+    warc_in_line, writer_of,
 };
 use messor_warc::{IndexEntry, Reader, index_records, verify_from};
 use xxhash_rust::xxh3::xxh3_64;
@@ -127,7 +128,7 @@ impl Verification {
                 collection.unsorted_index(name).exists() || collection.manifested()?.contains(name),
             )
         };
-        let mut revisits = Revisits::default();
+        let (mut revisits, mut damaged) = (Revisits::default(), BTreeSet::new());
         for name in names {
             let path = collection.archive().join(&name);
             let (listed, in_index) = (manifest.remove(&name), indexed.remove(&name).unwrap_or_default());
@@ -151,6 +152,9 @@ impl Verification {
             let Some((hash, is_sound)) = self.check_file(&path, collection.read_warc(&name, 0), note) else {
                 continue;
             };
+            if !is_sound {
+                damaged.insert(name.clone());
+            }
             match listed {
                 _ if !is_ours => self.find(&path, "no harvest of this collection wrote it"),
                 None => self
@@ -159,6 +163,9 @@ impl Verification {
                 Some(_) if is_sound && lines != in_index => self.compare_index(collection, &name)?,
                 Some(_) => {}
             }
+        }
+        if let Err(error) = note_damaged_warcs(collection, &damaged) {
+            self.find(&collection.root, format!("later harvests will not know what is damaged: {error}"));
         }
         revisits.check(collection, self)?;
         for name in manifest.keys() {
