@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use messor_model::{Cause, Moment, stored_as};
+use serde::{Deserialize, Serialize};
 
 use crate::origin::{Addresses, Origin, Prospect, Trouble};
 use crate::robots::{Index, Robots, Rule};
-use serde::{Deserialize, Serialize};
 
 stored_as!(
     Prospect => ProspectV1,

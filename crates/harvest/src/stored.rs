@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use messor_frontier::{Amount, Handover, Place, Ticket};
 use messor_model::{Method, Moment, stored_as};
+use serde::{Deserialize, Serialize};
 
 use crate::cluster::member::WorkerMessage;
 use crate::cluster::remote_captures::RemoteCapture;
 use crate::state::checkpoint::{Checkpoint, Ending, Files, OpenWarc, RunState};
 use crate::state::figures::Figures;
 use crate::state::requests::Sent;
-use serde::{Deserialize, Serialize};
 
 stored_as!(
     Checkpoint => CheckpointV1,

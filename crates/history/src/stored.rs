@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use messor_model::stored_as;
+use serde::{Deserialize, Serialize};
 
 use crate::capture::{Listing, Original, PastCapture, Validators};
 use crate::head::Head;
-use serde::{Deserialize, Serialize};
 
 stored_as!(
     PastCapture => PastCaptureV1,

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use messor_model::stored_as;
+use serde::{Deserialize, Serialize};
 
 use crate::provenance::Lineage;
 use crate::templates::{Template, TemplateId, Templates};
 use crate::traps::Verdicts;
 use crate::traps::guesses::{Guesses, Score};
-use serde::{Deserialize, Serialize};
 
 stored_as!(
     Score => ScoreV1,

@@ -1,10 +1,10 @@
 //! The layouts of the values that this crate stores. See [`stored_as`].
 
 use messor_model::stored_as;
+use serde::{Deserialize, Serialize};
 
 use crate::changes::Kind;
 use crate::embedded::directory::Piece;
-use serde::{Deserialize, Serialize};
 
 stored_as!(
     Kind => KindV1,

@@ -4,12 +4,13 @@ mod common;
 
 use std::io::{Read, Write};
 
-use common::{header, member};
 use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
 use messor_warc::{Digest, IndexEntry, Reader, Verified, index_file, verify_file};
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use sha2::{Digest as _, Sha256};
 use tempfile::NamedTempFile;
+
+use common::{header, member};
 
 fn on_disk(bytes: &[u8]) -> NamedTempFile {
     let mut file = NamedTempFile::new().unwrap();

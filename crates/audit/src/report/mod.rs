@@ -7,9 +7,8 @@ mod summary;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use messor_reports::Error;
+use serde::Serialize;
 
 use crate::findings::{Finding, Findings};
 use crate::page::Way;

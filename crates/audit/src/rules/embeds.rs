@@ -1,8 +1,7 @@
 //! What pages take from other domains, and what they embed that no crawler can read.
 
-use url::Url;
-
 use messor_browser::is_tracker;
+use url::Url;
 
 use super::Subject;
 use crate::findings::{Advice, Findings};

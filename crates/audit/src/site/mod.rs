@@ -13,10 +13,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use url::{Position, Url};
-
 use messor_judge::seen_key;
 use messor_model::{domain_name, site_name};
+use url::{Position, Url};
 
 use crate::page::{Tag, Way};
 pub(crate) use reach::Reach;

@@ -4,11 +4,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use url::Url;
-
 use messor_extract::{Extracted, Found, Role};
 use messor_frontier::Entry;
 use messor_model::{Outcome, Want};
+use url::Url;
 
 use super::{Id, Kind, Mention, Sham, Site, Trigger, sitemaps, traps};
 use crate::page::{ParsedPage, Tag, Way};

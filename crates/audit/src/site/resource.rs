@@ -1,9 +1,8 @@
 //! One URL, and what became of it.
 
-use url::Url;
-
 use messor_frontier::Entry;
 use messor_model::{Cause, Outcome};
+use url::Url;
 
 use super::{Id, Mention, Visit, sitemaps};
 use crate::page::{ParsedPage, Way};

@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use url::Url;
-
 use messor_browser::{Action, Bearer, Ended, Found, FoundKind, Rendering, RequestKind, Step};
+use url::Url;
 
 use super::{Id, Mention, Site, Trigger};
 use crate::page::{Tag, Way};

@@ -8,10 +8,9 @@ use std::rc::Rc;
 
 use jiff::civil::date;
 use jiff::{Span, Timestamp, Unit};
-
-use super::{Event, Value, read};
 use messor_model::header_values;
 
+use super::{Event, Value, read};
 use crate::markup::Name;
 use crate::playlist::SegmentBudget;
 use crate::reference::{Base, MAX_URL, Use};

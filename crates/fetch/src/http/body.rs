@@ -2,11 +2,10 @@
 //!
 //! When framing proves wrong, the rest is kept as it comes, and the connection is not reused.
 
+use messor_model::Chunks;
 use messor_model::Method;
 
 use super::Ending;
-use messor_model::Chunks;
-
 use crate::Head;
 
 /// Chunk framing may take this many bytes, and `FRAMING_PER_BYTE` more for each byte of payload.
