@@ -1,8 +1,7 @@
 //! The last line is a path, and what comes before it a robots.txt.
 #![no_main]
 
-use messor_courtesy::{Robots};
-
+use messor_courtesy::Robots;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (body, path) = input.split_at(input.iter().rposition(|&byte| byte == b'\n').unwrap_or(0));

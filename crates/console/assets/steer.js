@@ -36,7 +36,10 @@ export async function unblock(target) {
     {},
     `Its owner asked for this block on ${day}. Lift it only if they have withdrawn that: this and all later harvests will fetch it again.`,
   );
-  if (!day || (await confirmed(`Unblock ${target.site ?? target.pattern}?`, "Lift the owner's block", warning))) {
+  if (
+    !day ||
+    (await confirmed(`Unblock ${target.site ?? target.pattern}?`, "Lift the owner's block", warning))
+  ) {
     await act({ action: "unblock", ...target, owner: Boolean(day) });
   }
 }
