@@ -48,7 +48,7 @@ fn why_has_an_outcome_and_a_chain_for_every_url() {
 
     assert_eq!(summary.out, lab.read(&lab.harvest_file("reports/summary.txt")));
     let reasons =
-        ["1 failed", "1 forbidden by robots.txt", "1 beyond --max-hops", "1 excluded", "1 out of scope"];
+        ["1 failed", "1 forbidden by robots.txt", "1 beyond the hop limit", "1 excluded", "1 out of scope"];
     reasons
         .iter()
         .fold(summary, |summary, reason| summary.says(reason))
