@@ -158,13 +158,16 @@ fn a_scripts_request_keeps_its_method_and_headers_and_displaces_no_page() {
     let code = "const headers = {'X-Part': Math.random(), Authorization: 'Bearer 1'};
         fetch(at('short', 1), {method: 'HEAD'}); fetch(at('api', 1), {headers}); fetch(location.href, {headers})";
     let page = Reply::bytes("text/html", script(code));
-    let part = || Reply::bytes("text/html", "a part");
+    let part = || Reply::bytes("text/plain", "a part");
     lab.route_with("a.test/", move |asked| asked.header("x-part").map_or(page.clone(), |_| part()));
     lab.route_with("a.test/api/1", move |asked| {
         asked.header("x-part").map_or(Reply::status(400), |_| part())
     });
     lab.redirect("a.test/short/1", "/film");
-    lab.route("a.test/film", Script::new().send("HTTP/1.1 200 OK\r\nContent-Length: 9000\r\n\r\n"));
+    lab.route(
+        "a.test/film",
+        Script::new().send("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 9000\r\n\r\n"),
+    );
     lab.crawl("http://a.test/ --browser always");
     let methods = |place| lab.requests(place).into_iter().map(|asked| asked.method).collect::<Vec<_>>();
     assert_eq!([methods("a.test/short/1"), methods("a.test/film")], [["HEAD"], ["HEAD"]]);
@@ -178,5 +181,23 @@ fn a_scripts_request_keeps_its_method_and_headers_and_displaces_no_page() {
         "{index}"
     );
     lab.messor("verify out").exits(0);
-    lab.messor("check out").exits(0);
+    lab.messor("check out").exits(0).says("1 sound");
+    let why = lab.why("a.test/film");
+    assert!(why["outcome"] == "archived" && why["reason"].as_str().unwrap().contains("HEAD"), "{why}");
+    lab.assert_outcome("a.test/api/1", "archived");
+}
+
+#[test]
+fn of_the_answers_at_one_url_only_one_is_filed_under_it() {
+    let lab = Lab::new();
+    let code = "for (const lang of ['en', 'pt']) fetch(at('words', 1), {headers: {'X-Lang': lang}});
+        fetch(at('story', 1), {headers: {'X-Part': 'yes'}})";
+    lab.page("a.test/", &script(code));
+    lab.route_with("a.test/words/1", |asked| Reply::text(asked.header("x-lang").unwrap_or_default()));
+    lab.page("a.test/story/1", "A story");
+    lab.crawl("http://a.test/ --browser always");
+    let index = lab.read(&lab.list("out/indexes")[0]);
+    let keys = |start: &str| index.lines().filter(|line| line.contains(start)).count();
+    assert_eq!([")/words/1 ", ")/words/1?", ")/story/1 ", ")/story/1?"].map(keys), [1; 4], "{index}");
+    assert!(lab.requests("a.test/story/1")[1].header("x-part").is_none());
 }

@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 use messor_courtesy::Prospect;
 use messor_judge::seen_key;
-use messor_model::{Key, Moment, Outcome, Stage, origin_name, site_key, site_name};
+use messor_model::{Key, Method, Moment, Outcome, Stage, origin_name, site_key, site_name};
 use url::Url;
 
 use crate::entry::Entry;
@@ -21,6 +21,8 @@ pub struct Explanation {
     pub hop_path: String,
     /// How the browser found it; empty if it did not.
     pub how: String,
+    /// GET, unless the URL was only the target of a script's HEAD or POST.
+    pub method: Method,
     /// Whether the capture is what the site answers for a missing page.
     pub soft_404: bool,
     /// Why a queued URL is held up.
@@ -32,7 +34,7 @@ pub struct Explanation {
 struct Places(HashMap<Key, HashMap<u64, (u8, u64)>>);
 
 impl Places {
-    /// The URL's entry with the fewest hops.
+    /// The URL's entry with the fewest hops. A script's call counts only if there is no plain one.
     fn find(&mut self, shelf: &mut impl Shelf, url: &Url) -> Result<Option<Entry>> {
         let site = site_key(site_name(url));
         if !self.0.contains_key(&site) {
@@ -41,10 +43,10 @@ impl Places {
             for stream in [part::ROBOTS_FETCHES].into_iter().chain(lanes).chain([part::INBOX]) {
                 scan(shelf, (site, stream), 0, |offset, entry: Entry| {
                     if let Ok(url) = entry.parsed() {
-                        let place =
-                            places.entry(seen_key(&url)).or_insert((entry.hop_count(), stream, offset));
-                        if entry.hop_count() < place.0 {
-                            *place = (entry.hop_count(), stream, offset);
+                        let rank = (entry.method() != Method::Get, entry.call.is_some(), entry.hop_count());
+                        let place = places.entry(seen_key(&url)).or_insert((rank, stream, offset));
+                        if rank < place.0 {
+                            *place = (rank, stream, offset);
                         }
                     }
                 })?;
@@ -74,9 +76,9 @@ impl Places {
 
 /// Looks a URL up in a harvest's state.
 pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
-    let (site, key) = (site_key(site_name(url)), seen_key(url));
-    let mut places = Places::default();
+    let (site, mut places) = (site_key(site_name(url)), Places::default());
     let mut entry = places.find(shelf, url)?;
+    let key = entry.as_ref().map_or_else(|| seen_key(url), |entry| entry.key(url));
     let mut outcome = if entry.is_some() { Outcome::Queued } else { Outcome::Unknown };
     let (mut soft_404, mut delay) = (false, None);
     if let Some(mut state) = Site::load(shelf, site)? {
@@ -106,6 +108,7 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
         outcome,
         via: places.chain(shelf, &entry)?,
         hop_path: entry.hop_path(),
+        method: entry.method(),
         how: entry.how,
         soft_404,
         delay,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use messor_courtesy::Robots;
 use messor_judge::Features;
-use messor_model::{Call, Cause, Discovery, Key, Method, Moment};
+use messor_model::{Cause, Discovery, Key, Moment};
 use url::Url;
 
 use crate::census::Novelty;
@@ -58,18 +58,13 @@ pub struct Order {
     pub trusted: bool,
     /// Whose cookies it gets: its domain's, or in a cluster its site's.
     pub jar: Key,
-    /// Whether it is a call to a URL that is also wanted plainly.
-    pub(crate) has_plain_twin: bool,
+    /// Whether it is a call to a URL that is also wanted in another way.
+    pub is_twin: bool,
     pub(crate) site: Key,
     pub(crate) source: Source,
 }
 
 impl Order {
-    /// The call, if its answer must not be taken for what the URL holds.
-    pub fn call_apart(&self) -> Option<&Call> {
-        self.entry.call.as_deref().filter(|call| call.method != Method::Get || self.has_plain_twin)
-    }
-
     pub fn ticket(&self) -> Ticket {
         Ticket { site: self.site, key: self.entry.key(&self.url) }
     }

@@ -5,8 +5,9 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use messor_courtesy::{Origin, Pace, PauseRules, Robots};
-use messor_judge::{Traps, Verdicts};
-use messor_model::{Cause, Key, Moment, domain_key, site_key};
+use messor_judge::{Traps, Verdicts, seen_key};
+use messor_model::{Cause, Key, Method, Moment, domain_key, site_key};
+use url::Url;
 
 use crate::census::Census;
 use crate::entry::Entry;
@@ -96,6 +97,7 @@ pub(crate) struct Site {
     pub(crate) robots_fetches: VecDeque<RobotsFetch>,
     pub(crate) traps: Option<Box<Traps>>,
     pub(crate) seeds: Option<Box<SeedIndex>>,
+    pub(crate) calls: Option<Box<FirstCalls>>,
     /// Until then its robots.txt has had its share of the loop's time.
     pub(crate) matching_until: Moment,
     pub(crate) phase: Phase,
@@ -110,13 +112,28 @@ pub(crate) struct Site {
     pub(crate) counted_weight: usize,
 }
 
+/// By URL, the first GET with a script's headers that was ordered while the site was in memory.
+#[derive(Debug, Default)]
+pub(crate) struct FirstCalls(hashbrown::HashMap<u64, u64>);
+
 impl Site {
+    /// Whether an entry is a script's GET to a URL that is also wanted plainly, or with other headers.
+    pub(crate) fn is_twin(&mut self, entry: &Entry, url: &Url) -> bool {
+        if entry.call.is_none() || entry.method() != Method::Get {
+            return false;
+        }
+        let (plain, own) = (seen_key(url), entry.key(url));
+        self.seen.get(plain).is_some()
+            || *self.calls.get_or_insert_default().0.entry(plain).or_insert(own) != own
+    }
+
     pub(crate) fn new(key: Key, record: Record) -> Box<Self> {
         Box::new(Self {
             key,
             domain: domain_key(&record.name),
             record,
             seen: Seen::default(),
+            calls: None,
             robots_fetches: VecDeque::new(),
             traps: None,
             seeds: None,

@@ -14,6 +14,9 @@ const NOT_A_SCRIPTS: &str = "accept-charset accept-encoding accept-language auth
 const NOT_A_SCRIPTS_STARTS: [&str; 6] =
     ["sec-", "proxy-", "if-", "x-forwarded-", "x-http-method", "x-method"];
 
+const LONGEST_CHOICE: usize = 16;
+const MOST_DIGITS_OF_A_CHOICE: usize = 4;
+
 /// The methods that messor sends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Method {
@@ -92,15 +95,20 @@ impl Call {
         self.body.len() + self.headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>()
     }
 
-    /// What tells the calls to one URL apart. Of most headers only the name counts, since scripts fill them
-    /// with tokens and times that differ at each visit.
+    /// What tells the calls to one URL apart. A header's value counts only if it could be a choice, such as a
+    /// language or a page's number, and not a token or a time that differs at each visit.
     pub fn distinction(&self) -> Vec<u8> {
         if self.method == Method::Post {
             return self.body.clone();
         }
-        let names = self.headers.iter().map(|(name, _)| name.as_str());
-        let parts = ["\0", self.method.name()].into_iter().chain(names).chain(self.header("accept"));
-        parts.collect::<Vec<_>>().join("\n").into_bytes()
+        let mut text = format!("\0\n{}", self.method);
+        for (name, value) in &self.headers {
+            let digits = value.bytes().filter(u8::is_ascii_digit).count();
+            let is_choice =
+                name == "accept" || value.len() <= LONGEST_CHOICE && digits <= MOST_DIGITS_OF_A_CHOICE;
+            text.extend(["\n", name, ":", if is_choice { value } else { "" }]);
+        }
+        text.into_bytes()
     }
 }
 
@@ -115,7 +123,11 @@ mod tests {
         assert_eq!(call(&unwanted.map(|name| (name, "1"))), None);
         assert_eq!(call(&[("Accept", "*/*")]), None);
         let distinction = |headers| call(headers).unwrap().distinction();
-        assert_eq!(distinction(&[("X-Token", "1"), ("B", "")]), distinction(&[("b", ""), ("x-token", "2")]));
+        assert_eq!(
+            distinction(&[("X-Token", "1767000001"), ("B", "")]),
+            distinction(&[("b", ""), ("x-token", "1767000002")])
+        );
+        assert_ne!(distinction(&[("X-Lang", "en")]), distinction(&[("X-Lang", "pt")]));
         assert_ne!(distinction(&[("Accept", "a/b")]), distinction(&[("Accept", "c/d")]));
     }
 }

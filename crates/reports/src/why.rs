@@ -8,7 +8,7 @@ use messor_collection::{Collection, Harvest, harvests_of};
 use messor_frontier::{Explanation, explain};
 use messor_harvest::{Ending, RunState, in_cluster, snapshot};
 use messor_history::{History, PastCapture};
-use messor_model::Outcome;
+use messor_model::{Method, Outcome};
 use messor_seeds::Line;
 use serde::Serialize;
 use url::Url;
@@ -58,6 +58,7 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         via: Vec::new(),
         hop_path: String::new(),
         how: String::new(),
+        method: Method::Get,
         soft_404: false,
         delay: None,
     };
@@ -90,6 +91,9 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
             found.outcome = Outcome::Archived { status: last.status, truncated: false, likeness: 0 };
             hint = format!(" at {:.0}, and nothing showed --only-new that it has changed", last.date());
         }
+    }
+    if found.method != Method::Get {
+        hint += &format!("; it was wanted only for a script's {}", found.method);
     }
     if found.soft_404 {
         hint = "; it is a soft 404: the site answers the same for a missing page".into();

@@ -19,6 +19,7 @@ impl Capture {
         (is_html(self.field("mime")) || self.is_revisit())
             && self.url().starts_with("http")
             && self.field("method") != "POST"
+            && !self.key.contains("__wb_method=")
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use messor_courtesy::Prospect;
-use messor_judge::{Judgement, seen_key};
+use messor_judge::Judgement;
 use messor_model::{Cause, Method, Moment, Outcome, Quota, Stage, Trap, Want, origin_name, path_and_query};
 use url::Url;
 
@@ -115,7 +115,7 @@ impl<S: Shelf> Frontier<S> {
             trusted: !entry.is_probe()
                 && site.traps.as_ref().is_some_and(|traps| traps.trusts(entry.provenance(), &url)),
             jar: if self.policy.territory.is_shared() { site.key } else { site.domain },
-            has_plain_twin: entry.call.is_some() && site.seen.get(seen_key(&url)).is_some(),
+            is_twin: site.is_twin(&entry, &url),
             site: site.key,
             url,
             entry,

@@ -1,6 +1,7 @@
 //! The work between the network and the frontier, done on worker threads: digests, WARC records,
 //! extraction.
 
+mod calls;
 mod content;
 mod log;
 mod news;
@@ -139,7 +140,8 @@ impl Processor {
         answer: &mut Answer,
     ) -> Result<Capture> {
         let history = self.history.as_deref().filter(|_| self.dedups);
-        let storing = Storing::choose(history, order, fetched, content, answer, self.renders)?;
+        let apart = calls::filed_apart(order, content, self.history.as_deref(), answer)?;
+        let storing = Storing::choose(history, apart, order, fetched, content, answer, self.renders)?;
         answer.novelty = storing.novelty;
         let mut capture =
             records::encode(&mut self.encoder, order, fetched, &storing, answer.block, &self.spool)

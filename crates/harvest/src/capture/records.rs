@@ -62,7 +62,7 @@ pub(super) fn encode(
     if let Some(tls) = &exchange.tls {
         response = response.field("WARC-Protocol", tls.protocol).field("WARC-Cipher-Suite", &tls.cipher);
     }
-    let post_query = order.call_apart().map(messor_warc::call_query);
+    let post_query = storing.call_query.clone();
     if let Some(query) = &post_query {
         response = response.field(messor_warc::POST_QUERY_FIELD, query);
     }

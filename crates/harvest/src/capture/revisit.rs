@@ -5,7 +5,7 @@ use std::sync::Arc;
 use messor_fetch::Truncation;
 use messor_frontier::{Answer, Novelty, Order};
 use messor_history::{History, Listing, NOT_MODIFIED, Original, PastCapture, Validators};
-use messor_model::Want;
+use messor_model::{Call, Want};
 use messor_warc::{Digest, Header, RecordId};
 
 use super::content::Content;
@@ -21,6 +21,8 @@ pub(super) struct Storing {
     pub(super) payload: Digest,
     pub(super) novelty: Novelty,
     pub(super) listing: Listing,
+    /// For a call that is filed apart: what its index key has after the URL.
+    pub(super) call_query: Option<String>,
     original: Option<Arc<PastCapture>>,
 }
 
@@ -29,10 +31,9 @@ fn is_chunked(fetched: &Fetched) -> bool {
     codings.any(|coding| coding.to_ascii_lowercase().ends_with(b"chunked"))
 }
 
-fn is_shareable(order: &Order, fetched: &Fetched, content: &Content, answer: &Answer) -> bool {
+fn is_shareable(fetched: &Fetched, content: &Content, answer: &Answer) -> bool {
     PastCapture::is_shareable(content.status, content.length)
         && fetched.exchange.truncated.is_none()
-        && order.call_apart().is_none()
         && answer.block.is_none()
 }
 
@@ -40,6 +41,7 @@ impl Storing {
     /// `history` is `None` if every payload is to be stored.
     pub(super) fn choose(
         history: Option<&History>,
+        apart: Option<&Call>,
         order: &Order,
         fetched: &Fetched,
         content: &Content,
@@ -48,7 +50,7 @@ impl Storing {
     ) -> Result<Self> {
         let (novelty, original) = match (fetched.unchanged_since(), history) {
             (Some(precedent), _) => (Novelty::NotModified, Some(precedent.original.clone())),
-            (None, Some(history)) if is_shareable(order, fetched, content, answer) => {
+            (None, Some(history)) if apart.is_none() && is_shareable(fetched, content, answer) => {
                 let is_code =
                     || ["text/", "script", "json"].iter().any(|part| content.media_type().contains(part));
                 let is_for_browser =
@@ -66,7 +68,8 @@ impl Storing {
             _ => (Novelty::Novel, None),
         };
         let listing = news::listing_of(order, answer);
-        Ok(Self { id: RecordId::new(), payload: content.digest, novelty, listing, original })
+        let call_query = apart.map(messor_warc::call_query);
+        Ok(Self { call_query, id: RecordId::new(), payload: content.digest, novelty, listing, original })
     }
 
     pub(super) fn original_warc(&self) -> Option<String> {
@@ -109,9 +112,9 @@ impl Storing {
         }
         let is_telling = PastCapture::is_telling(content.status)
             && fetched.exchange.truncated.is_none_or(|by| by == Truncation::Length)
-            && order.call_apart().is_none()
+            && self.call_query.is_none()
             && answer.block.is_none();
-        let payload = is_shareable(order, fetched, content, answer).then(|| self.payload.as_bytes());
+        let payload = is_shareable(fetched, content, answer).then(|| self.payload.as_bytes());
         let held = || Original { id: Some(self.id.as_bytes()), place: None, chunked: is_chunked(fetched) };
         is_telling.then(|| PastCapture {
             url: order.url.to_string(),

@@ -109,7 +109,10 @@ impl Replaying<'_> {
             let target =
                 head.headers.get(LOCATION).and_then(|target| step.url.join(target.to_str().ok()?).ok());
             let Some(target) = target else {
-                self.judge(request, &way, head.status.as_u16(), flaw(request.kind, &way[0], head, body));
+                // The answer to a HEAD has no body to find fault with.
+                let flaw =
+                    flaw(request.kind, &way[0], head, body).filter(|_| request.method() != Method::Head);
+                self.judge(request, &way, head.status.as_u16(), flaw);
                 return Ok(());
             };
             if head.status.as_u16() < 307 {
