@@ -42,7 +42,9 @@ impl Visit<'_> {
                 Some(found) => self.found(found, stamp, manner, url)?,
             }
         };
-        Ok(reply.with(VARY, "sec-fetch-dest, upgrade-insecure-requests"))
+        // Any header that a script sets may choose another capture.
+        let is_scripts = matches!(self.purpose, Purpose::Data);
+        Ok(reply.with(VARY, if is_scripts { "*" } else { "sec-fetch-dest, upgrade-insecure-requests" }))
     }
 
     fn find(&self, stamp: Stamp, manner: Manner, url: &Url) -> io::Result<Option<Found>> {
