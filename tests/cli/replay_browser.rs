@@ -74,13 +74,13 @@ fn run_app(arguments: &str, host: &str, end: &str) -> String {
 #[test]
 fn scripts_run_as_they_did_and_stay_in_the_archive() {
     let console = run_app("", "127.0.0.1", "arrived at https://cdn.test/last");
-    assert_eq!(console.matches("\"passed ").count(), 23, "{console}");
+    assert_eq!(console.matches("\"passed ").count(), 24, "{console}");
 }
 
 #[test]
 fn scripts_run_under_a_public_name_over_plain_http() {
     let console = run_app("--host archive.test", "archive.test", "arrived at https://cdn.test/last");
-    assert_eq!(console.matches("\"passed ").count(), 23, "{console}");
+    assert_eq!(console.matches("\"passed ").count(), 24, "{console}");
 }
 
 #[test]
@@ -89,6 +89,6 @@ fn scripts_run_on_a_second_port_where_the_host_has_no_twin() {
         [("--listen 127.0.0.2:0", ""), ("--host archive.test --pages-port 0", "archive.test")]
     {
         let console = run_app(arguments, host, "arrived at https://cdn.test/last");
-        assert_eq!(console.matches("\"passed ").count(), 23, "{console}");
+        assert_eq!(console.matches("\"passed ").count(), 24, "{console}");
     }
 }

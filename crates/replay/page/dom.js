@@ -178,6 +178,17 @@ function rewriteStyles(scope, rewriter) {
  * @param {any} scope
  */
 function keepOriginInSandboxes(scope) {
+  patchProperty(scope.HTMLIFrameElement.prototype, "sandbox", {
+    get(read) {
+      const list = read();
+      if (!Object.hasOwn(list, "add")) {
+        patchMethod(list, "add", (proceed, args) => proceed(...args, "allow-same-origin"));
+      }
+      return list;
+    },
+    set: (write, value) => write(`${value} allow-same-origin`),
+  });
+  // For any other way. Loading a frame a second time races with the first, so it comes last.
   const frames = scope.document.getElementsByTagName("iframe");
   new scope.MutationObserver(() => {
     for (const frame of Array.from(frames)) {
