@@ -10,7 +10,7 @@ mod stored;
 mod window;
 
 pub use postgres::{
-    Address, Database, Hand, Lease, Mail, Permit, Recipient, SharedHarvest, SharedStore, SharedWriter,
+    Address, Database, Delivery, Hand, Lease, Permit, Recipient, SharedHarvest, SharedStore, SharedWriter,
     Worker, WorkerRow,
 };
 pub use store::{Batch, Store, Writer};

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use messor_frontier::{Frontier, Handover, Place, Policy, Territory, Ticket};
 use messor_model::{Key, Moment};
-use messor_store::{Address, Database, Lease, Mail, Permit, Recipient, SharedHarvest, Store};
+use messor_store::{Address, Database, Delivery, Lease, Permit, Recipient, SharedHarvest, Store};
 
 use super::RemoteCaptures;
 use super::remote_captures::RemoteCapture;
@@ -140,8 +140,8 @@ impl<'a> Member<'a> {
         store.is_idle &= mail.is_empty();
         for piece in &mail {
             match piece {
-                Mail::Action(json) => actions.push(Taken::of_json(json)?),
-                Mail::Letters(bytes) => {
+                Delivery::Action(json) => actions.push(Taken::of_json(json)?),
+                Delivery::Messages(bytes) => {
                     for message in WorkerMessage::all_in(bytes)? {
                         match message {
                             WorkerMessage::Handover(handover) => frontier.receive(handover)?,

@@ -15,6 +15,6 @@ pub use address::Address;
 pub use database::Database;
 pub use harvests::{SharedHarvest, Worker, WorkerRow};
 pub use lease::{Hand, Lease, Permit};
-pub use shelf::{Mail, Recipient, SharedStore};
+pub use shelf::{Delivery, Recipient, SharedStore};
 pub(crate) use writer::Batch;
 pub use writer::SharedWriter;

@@ -39,8 +39,8 @@ impl Recipient {
 
 /// What has come for a worker.
 #[derive(Debug)]
-pub enum Mail {
-    Letters(Vec<u8>),
+pub enum Delivery {
+    Messages(Vec<u8>),
     Action(String),
 }
 
@@ -152,7 +152,7 @@ impl SharedStore {
     }
 
     /// All new bulletins, then some of the mail. The next commit deletes that.
-    pub fn fetch_mail(&mut self) -> Result<Vec<Mail>> {
+    pub fn fetch_mail(&mut self) -> Result<Vec<Delivery>> {
         let text = "(SELECT false, number::bigint, letters, action FROM messor.bulletin WHERE harvest = $1 AND number > $2)
                     UNION ALL (SELECT true, id, letters, NULL FROM messor.mail WHERE harvest = $1
                       AND (recipient = ANY ($3) OR recipient = -$4::int) AND id <> ALL ($5) ORDER BY id LIMIT $6)
@@ -169,7 +169,7 @@ impl SharedStore {
             }
         }
         let mail = |row: &tokio_postgres::Row| {
-            row.get::<_, Option<_>>(3).map_or_else(|| Mail::Letters(row.get(2)), Mail::Action)
+            row.get::<_, Option<_>>(3).map_or_else(|| Delivery::Messages(row.get(2)), Delivery::Action)
         };
         Ok(rows.iter().map(mail).collect())
     }
