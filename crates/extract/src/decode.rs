@@ -19,7 +19,8 @@ const READ_SIZE: usize = 16 << 10;
 const ZSTD_WINDOW_LOG: u32 = 27;
 
 const TOO_LARGE: &str = "body-too-large";
-const CORRUPT: &str = "corrupt-compression";
+/// The note for compressed data that cannot be unpacked.
+pub const CORRUPT: &str = "corrupt-compression";
 const MISLABELLED: &str = "not-compressed";
 
 type Decoded<'a> = (Cow<'a, [u8]>, Option<&'static str>);

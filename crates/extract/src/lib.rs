@@ -39,7 +39,7 @@ use allowance::Allowance;
 pub use allowance::{MAX_BODY, url_allowance};
 use charset::Declaration;
 use collect::Collector;
-pub use decode::decode;
+pub use decode::{CORRUPT, decode};
 use format::Format;
 use reference::Base;
 use sink::Sink;

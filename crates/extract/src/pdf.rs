@@ -164,7 +164,7 @@ impl Objects {
                 Err(lopdf::Error::Decompress(lopdf::DecompressError::MemoryLimitExceeded { .. })) => {
                     self.note = Some(TOO_LARGE)
                 }
-                Err(_) => self.note = Some("corrupt-compression"),
+                Err(_) => self.note = Some(crate::decode::CORRUPT),
             }
         }
     }

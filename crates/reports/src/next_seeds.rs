@@ -46,13 +46,9 @@ fn fresh_suggestions(root: &Path, last_full: Option<&Harvest>) -> Result<Vec<Str
 }
 
 /// Gives each URL the scope and the depth that it had as a seed, in the newest list that gave it any.
-fn with_scope_and_depth(urls: Vec<String>, root: &Path) -> Result<Vec<String>> {
+fn with_scope_and_depth(urls: Vec<String>, harvests: &[Harvest]) -> Result<Vec<String>> {
     let place = |url: &Url| format!("{}{}", site_name(url), path_and_query(url));
     let mut given = HashMap::new();
-    let mut harvests = last_full_harvests(root)?;
-    if harvests.is_empty() {
-        harvests = harvests_of(root)?.1;
-    }
     for harvest in harvests.iter().rev() {
         let mut listed: HashMap<String, Vec<Seed>> = HashMap::new();
         for line in stored_seed_lines(&harvest.folder.join(SEEDS), "=")? {
@@ -97,10 +93,12 @@ pub fn next_seeds(root: &Path) -> Result<Vec<String>> {
         paths.extend(new.iter().map(path_of));
         seeds.extend(new);
     }
-    if harvests.is_empty() {
+    let mut seeds = if harvests.is_empty() {
         each_account(root, |account| seeds.extend(account.next_seeds))?;
-    }
-    let mut seeds = with_scope_and_depth(seeds, root)?;
+        with_scope_and_depth(seeds, &harvests_of(root)?.1)?
+    } else {
+        with_scope_and_depth(seeds, &harvests)?
+    };
     seeds.extend(fresh_suggestions(root, harvests.first())?);
     seeds.sort_unstable_by(|a, b| {
         a.split_once(':').map(|(_, rest)| rest).cmp(&b.split_once(':').map(|(_, rest)| rest))

@@ -1,7 +1,7 @@
 //! Reads a response for the frontier: the URLs that it names, what it brings, and whether it is a block page.
 
 use messor_courtesy::Robots;
-use messor_extract::{Found, Kind, Role};
+use messor_extract::{CORRUPT, Found, Kind, Role};
 use messor_fetch::Truncation;
 use messor_frontier::{Answer, Order};
 use messor_judge::Features;
@@ -13,7 +13,6 @@ use crate::exchange::Fetched;
 
 /// The most that is decoded to weigh data, or to recognise a block page.
 const GLANCE: usize = 256 << 10;
-const CORRUPT: &str = "corrupt-compression";
 
 /// Fills in `answer`, and tells whether the response is an HTML page.
 pub(super) fn read(

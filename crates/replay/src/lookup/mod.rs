@@ -31,7 +31,7 @@ pub(crate) enum Need {
 pub(crate) struct Wanted<'a> {
     pub(crate) url: &'a Url,
     pub(crate) stamp: Stamp,
-    /// The [`post_query`](messor_warc::post_query) of a POST.
+    /// The [`call_query`](messor_warc::call_query) of a script's call.
     pub(crate) post: Option<&'a str>,
     pub(crate) need: Need,
     /// A capture named by its very URL and time is given even if it only redirects within its key.
