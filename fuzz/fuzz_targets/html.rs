@@ -2,7 +2,7 @@
 #![no_main]
 
 use messor_extract::{Document, Options, Role, STACK_SIZE, extract};
-use messor_judge::{Features, seen_key};
+use messor_judge::{Features, Marks, seen_key};
 
 const TYPES: [&str; 12] = [
     "text/html",
@@ -30,9 +30,9 @@ fn check(choice: u8, body: &[u8]) {
         assert!(found.url.username().is_empty() && found.url.password().is_none());
         assert!(found.span.start <= found.span.end);
         seen_key(&found.url);
-        Features::of_data(&found.url, b"1", &[]);
+        Features::of_data(&found.url, b"1", Marks::default());
     }
-    Features::of_page(&url, extracted.page.as_ref().map_or(body, |page| &page.text), false, &[]);
+    Features::of_page(&url, extracted.page.as_ref().map_or(body, |page| &page.text), Marks::default(), &[]);
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

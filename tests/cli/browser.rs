@@ -5,7 +5,7 @@ use messor_testweb::{Reply, Script};
 
 use crate::lab::{Lab, links, ms, shortest_gap};
 
-fn script(code: &str) -> String {
+pub(crate) fn script(code: &str) -> String {
     format!("<script>const at = (...p) => [, ...p].join(String.fromCharCode(47)); {code}</script>")
 }
 
@@ -76,7 +76,13 @@ fn auto_keeps_rendering_only_the_template_that_pays() {
     });
     lab.crawl("http://a.test/ --browser auto");
     assert_eq!(lab.asked().iter().filter(|place| place.contains("/api/")).count(), 12);
-    assert_eq!(lab.count("rendered"), 12 + 3);
+    let sampled = lab.count("rendered") - 12 - 3;
+    let gap = lab.gap("browser");
+    assert!((1..=2).contains(&sampled) && gap["urls"] == (9 - sampled).to_string(), "{gap:?}");
+    lab.crawl(gap["remedy"].split_once("--out out ").unwrap().1);
+    assert!(
+        lab.count("rendered") >= 24 && !lab.read(&lab.harvest_file("reports/gaps.csv")).contains("browser")
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! port is put in, and it is taken out again of all that comes back. Every crawl asks the lab's own name
 //! server, so no test can reach another machine.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -273,6 +274,15 @@ impl Lab {
             .filter(|record| matches!(&*record.kind, "response" | "revisit"))
             .map(|record| record.place)
             .collect()
+    }
+
+    /// The largest gap of a kind, by column.
+    #[track_caller]
+    pub(crate) fn gap(&self, kind: &str) -> HashMap<String, String> {
+        let report = self.read(&self.harvest_file("reports/gaps.csv"));
+        let mut rows =
+            csv::Reader::from_reader(report.as_bytes()).into_deserialize::<HashMap<String, String>>();
+        rows.find_map(|row| row.ok().filter(|row| row["kind"] == kind)).unwrap_or_else(|| panic!("{report}"))
     }
 
     /// The collection is sound and finished, and holds this many pages, each once.

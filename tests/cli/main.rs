@@ -4,6 +4,7 @@
 //! crawl, never for a time, so a loaded machine makes these tests slower and no less certain.
 
 mod archive;
+mod asking;
 mod audit;
 mod audit_rules;
 mod audit_scripts;
@@ -16,15 +17,18 @@ mod convert;
 mod courtesy;
 mod damage;
 mod dedup;
+mod differences;
 mod discovery;
 mod faults;
 mod fetching;
+mod gates;
 mod isolation;
 mod job;
 mod lab;
 mod layout;
 mod owners;
 mod quotas;
+mod reaching;
 mod redirects;
 mod released;
 mod removal;

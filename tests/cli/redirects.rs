@@ -146,7 +146,7 @@ fn a_bounce_that_is_never_satisfied_is_bounded() {
 
 #[test]
 fn session_ids_are_sent_as_given_but_make_no_url_new() {
-    for form in ["?PHPSESSID=ID", ";jsessionid=ID", "?lang=pt&sid=ID"] {
+    for form in ["?PHPSESSID=ID", ";jsessionid=ID", "?lang=pt&CFID=7&CFTOKEN=ID"] {
         let (lab, visits) = (Lab::new(), AtomicUsize::new(1));
         lab.route_with("a.test/*", move |request| {
             let session = form.replace("=ID", &format!("={:032x}", visits.fetch_add(1, Relaxed)));
@@ -158,6 +158,11 @@ fn session_ids_are_sent_as_given_but_make_no_url_new() {
         let asked = lab.asked();
         assert_eq!(asked.len(), 4, "{asked:?}");
         assert!(asked[1..].iter().all(|place| place.contains("=0000") && !place.contains('#')), "{asked:?}");
+        let why = lab.why(&format!("a.test/a{}", form.replace("=ID", "=other")));
+        assert!(
+            why["outcome"] == "trap" && why["reason"].as_str().unwrap().contains(&asked[1][6..]),
+            "{why}"
+        );
     }
 }
 

@@ -1,10 +1,11 @@
 //! Servers as they really are. Each fault ends in an honest record or log line, and harms nothing else.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use messor_testweb::{Reply, Script, Web};
 
-use crate::lab::{Lab, links, ms, noise, shortest_gap};
+use crate::lab::{Lab, links, ms, noise, prose, shortest_gap};
 
 fn raw(text: &str) -> Script {
     Script::new().send(text)
@@ -177,6 +178,9 @@ fn a_download_too_large_for_memory_arrives_whole() {
 /// Crawls two sites, up to the sixth of thirty pages of the one that has a server of its own.
 fn crawl_halfway<'a>(lab: &'a Lab, frail: &Web) -> crate::lab::Running<'a> {
     frail.route("*", "/", Reply::html(links((0..30).map(|n| format!("/p{n}")))));
+    for n in 0..5 {
+        frail.route("*", &format!("/p{n}"), Reply::html(prose(&n.to_string())));
+    }
     frail.route("*", "/p5", Script::new());
     lab.site("busy.test", 1);
     let crawl = lab.start_crawl(&format!("{} http://busy.test/ --silence 1h", frail.url("frail.test", "/")));
@@ -216,9 +220,25 @@ fn a_site_that_is_always_busy_is_not_asked_for_every_url() {
     let lab = Lab::new();
     lab.page("a.test/", &links((0..300).map(|n| format!("/p{n}"))));
     (0..300).for_each(|n| lab.route(&format!("a.test/p{n}"), Reply::status(503)));
-    lab.crawl("http://a.test/ --retry-delay 1ms").says("could not be harvested");
+    lab.crawl("http://a.test/ --retry-delay 1ms").says("cut short by errors");
     assert!(lab.asked().len() < 100, "{}", lab.asked().len());
     lab.assert_outcome("a.test/p299", "failed");
+    lab.site("a.test", 0);
+    (0..300).for_each(|n| lab.page(&format!("a.test/p{n}"), ""));
+    assert!(!lab.crawl("--retry-failed").out.contains("missed"));
+    lab.assert_outcome("a.test/p299", "archived");
+}
+
+#[test]
+fn a_site_that_turns_busy_as_a_whole_is_parked() {
+    let (lab, visits) = (Lab::new(), AtomicUsize::new(0));
+    lab.route_with("a.test/*", move |_| match visits.fetch_add(1, Relaxed) {
+        0 => Reply::status(404),
+        1 => Reply::html(links((0..300).map(|n| format!("/{}/{n}", ["a", "b"][n % 2])))),
+        _ => Reply::status(503),
+    });
+    lab.crawl("http://a.test/ --retry-delay 1ms").says("could not be harvested");
+    assert!(lab.asked().len() < 70, "{}", lab.asked().len());
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! Soft 404s, app shells and block pages.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use messor_testweb::Reply;
 
-use crate::lab::{Lab, links};
+use crate::lab::{Lab, links, noise};
 
 const CHALLENGE: &str = "<title>Just a moment...</title><script>window._cf_chl_opt = {}</script>\
                          <script src=/cdn-cgi/solve.js></script><a href=/cdn-cgi/pass>Continue</a>";
@@ -115,10 +117,42 @@ fn a_challenge_is_reported_as_a_block_and_never_followed() {
 
 #[test]
 fn a_site_that_starts_to_block_is_left_alone() {
-    let lab = Lab::new();
-    lab.page("a.test/", &links((0..100).map(|n| format!("/p{n}"))));
-    (0..100).for_each(|n| lab.route(&format!("a.test/p{n}"), Reply::html(CHALLENGE).with_status(403)));
+    let (lab, visits) = (Lab::new(), AtomicUsize::new(0));
+    lab.route_with("a.test/*", move |_| match visits.fetch_add(1, Relaxed) {
+        0 => Reply::status(404),
+        1 => Reply::html(links((0..100).map(|n| format!("/p{n}")))),
+        _ => Reply::html(CHALLENGE).with_status(403),
+    });
     lab.crawl("http://a.test/").says("cut short by block pages");
-    assert!(lab.asked().len() < 20);
+    assert!(lab.asked().len() < 12);
     assert!(lab.why("a.test/p99")["reason"].as_str().unwrap().contains("blocks crawlers"));
+}
+
+#[test]
+fn a_folder_that_blocks_is_sampled_after_the_rest_of_its_site() {
+    let lab = Lab::new();
+    lab.site("a.test", 0);
+    let members = (0..200).map(|n| format!("/members/{n}"));
+    lab.page("a.test/", &links(members.clone().chain((0..30).map(|n| format!("/news/{n}")))));
+    members.for_each(|path| lab.route(&format!("a.test{path}"), Reply::html(CHALLENGE).with_status(403)));
+    lab.crawl("http://a.test/");
+    let asked = lab.asked();
+    assert_eq!(asked[..40].iter().filter(|place| place.contains("/news/")).count(), 30);
+    assert!(asked.len() < 75 && lab.gap("blocked")["urls"] == "200", "{asked:?}");
+}
+
+#[test]
+fn a_viewer_that_shows_its_first_scan_for_any_url_keeps_its_book() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/book?page=1 /book /book?start");
+    lab.route_with("a.test/*", |request| {
+        if request.path.starts_with("/scan") {
+            return Reply::bytes("image/png", noise(&request.path, 300));
+        }
+        let page: u32 = request.path.split_once("page=").map_or(1, |(_, page)| page.parse().unwrap());
+        let next = links((page < 120).then(|| format!("?page={}", page + 1)));
+        Reply::html(format!("<p>Page {page} of 120</p><img src=scan?p={page}>{next}"))
+    });
+    lab.crawl("http://a.test/");
+    assert_eq!(lab.asked().iter().filter(|place| place.contains("/scan?p=")).count(), 120);
 }

@@ -70,7 +70,7 @@ fn what_a_quota_a_trap_or_a_block_left_out_is_taken_up_while_the_harvest_runs() 
     lab.site("held.test", 30);
     lab.route_with("trap.test/*", |request| {
         let month: u32 = request.path.trim_start_matches("/?m=").parse().unwrap_or(0);
-        Reply::html(links([format!("/?m={}", (month + 1).min(80))]))
+        Reply::html(links([format!("/?m={}", (month + 1).min(120))]))
     });
     lab.write("job.toml", "[sites.\"big.test\"]\nmax-per-site = 10");
     let hold = lab.hold("held.test/p0");
@@ -87,7 +87,7 @@ fn what_a_quota_a_trap_or_a_block_left_out_is_taken_up_while_the_harvest_runs() 
     steer(&lab, &crawl, "unblock --pattern held.*/p1");
     drop(last);
     crawl.wait().exits(0);
-    lab.assert_whole(31 + 31 + 81);
+    lab.assert_whole(31 + 31 + 121);
 }
 
 #[test]

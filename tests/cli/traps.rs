@@ -1,12 +1,13 @@
-//! Traps end within about a hundred requests, and sites that only look like traps are harvested whole.
+//! Traps end within 150 requests, and sites that only look like traps are harvested whole.
 
+use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use messor_testweb::Reply;
 
 use crate::lab::{Lab, links, noise, prose, words};
 
-const WASTE: usize = 110;
+const WASTE: usize = 130;
 /// Ends a crawl that a trap has caught.
 const CRAWL: &str = "http://a.test/ --max-per-site 700";
 const MONTHS: [&str; 12] = [
@@ -201,7 +202,7 @@ fn an_unknown_session_id_ends_wherever_it_stands() {
         let asked = lab.web.paths("a.test");
         let page = |path: &String| path.split(['?', ';']).next().unwrap().rsplit('/').next().unwrap().parse();
         assert!((0..60).all(|n| asked.iter().any(|path| page(path) == Ok(n))), "{form}");
-        assert_harvested(&lab, [], 60 + WASTE / 4);
+        assert_harvested(&lab, [], 60 + WASTE / 3);
         let dropped = lab.log().into_iter().find(|line| line[1] == "-4000").unwrap();
         assert!(lab.why(&dropped[3])["reason"].as_str().unwrap().contains("another session id"));
     }
@@ -305,7 +306,7 @@ fn a_wikis_action_pages_end() {
         Some(format!("<h1>{title}</h1>{main}{}", links(actions)))
     });
     lab.crawl(CRAWL).says("in traps");
-    // The six actions that each article names itself are never dropped.
+    // The six actions that each article names itself are finite, and nothing marks them.
     assert_harvested(&lab, (1..30).map(article), 30 * 6 + WASTE);
 }
 
@@ -421,4 +422,61 @@ fn a_swelling_family_leaves_the_quota_to_real_pages() {
     lab.crawl("http://a.test/ --max-per-site 200").says("over a quota");
     assert_harvested(&lab, (1..=100).map(|n| format!("/story/{n}")), 100);
     assert!(lab.read(&lab.harvest_file("reports/traps.csv")).contains("put back"));
+}
+
+#[test]
+fn a_gap_has_its_sample_and_a_command_that_fills_it() {
+    let lab = site("/it's/1", |path, _| {
+        let page = number(path, "/it's/")?;
+        let next = links((page < 200).then(|| format!("{}", page + 1)));
+        Some(if page == 200 { prose(path) } else { next })
+    });
+    lab.links("a.test/about", "/it's/1");
+    lab.crawl(CRAWL).says("Real pages and files missed, by the samples: about 0 (0 to 1)");
+    let gap = lab.gap("trap");
+    assert_eq!([&gap["site"], &gap["urls"], &gap["real"]], ["a.test", "1", "0"]);
+    assert!((80..100).contains(&gap["sampled"].parse().unwrap()), "{gap:?}");
+    assert!(lab.read(&lab.harvest_file("reports/report.html")).contains("--not-a-trap"));
+    let command = gap["remedy"].replacen("messor", env!("CARGO_BIN_EXE_messor"), 1);
+    let ran = Command::new("sh").args(["-c", &command]).current_dir(lab.path("")).output().unwrap();
+    assert!(ran.status.success(), "{ran:?}");
+    lab.assert_outcome("a.test/it's/200", "archived");
+    assert_eq!(lab.read(&lab.harvest_file("reports/gaps.csv")).lines().count(), 1);
+}
+
+#[test]
+fn a_link_that_changes_the_site_is_followed_three_times_and_twice_in_the_next_harvest() {
+    let lab = Lab::new();
+    let buttons: String =
+        (0..60).map(|n| format!("<a href=/item/{n}>{n}</a><a href=/?buy={n}>Buy</a>")).collect();
+    lab.route_with("a.test/*", move |request| match request.path.split_once("?buy=") {
+        Some((_, item)) => Reply::html(format!("Bought {item}")).header("Set-Cookie", format!("cart={item}")),
+        None => Reply::html(prose(&request.path) + &buttons),
+    });
+    let bought = || lab.asked().iter().filter(|place| place.contains("?buy=")).count();
+    lab.crawl("http://a.test/");
+    assert_eq!((bought(), &*lab.gap("trap")["urls"]), (3, "57"));
+    lab.crawl("http://a.test/");
+    assert_eq!(bought(), 3 + 2);
+}
+
+#[test]
+fn a_picture_on_another_site_brings_back_the_gallery_that_was_given_up() {
+    let lab = site("/photo?n=1", |_, _| None);
+    for n in 1..=150 {
+        let next = links((n < 150).then(|| format!("?n={}", n + 1)));
+        lab.serve(
+            &format!("a.test/photo?n={n}"),
+            "text/html",
+            &format!("<img src=//cdn.test/image?n={n}>{next}"),
+        );
+    }
+    lab.route_with("cdn.test/*", |request| Reply::bytes("image/png", noise(&request.path, 300)));
+    let hold = lab.hold("cdn.test/robots.txt");
+    let crawl = lab.start_crawl(CRAWL);
+    crawl.until("the trap", || lab.status()["left_out"]["trap"] == 1);
+    drop(hold);
+    crawl.wait().exits(0);
+    lab.assert_outcome("cdn.test/image?n=150", "archived");
+    assert!(!lab.read(&lab.harvest_file("reports/traps.csv")).contains(",dropped,"));
 }

@@ -166,7 +166,7 @@ impl Examiner for Relay<'_> {
             Relation::Redirect => true,
             _ => !is_foreign_page,
         });
-        if answer.retry || matches!(order.entry.want, Want::MissingPage | Want::RootOf(_)) {
+        if answer.retry || order.entry.want.is_probe() && !matches!(order.entry.want, Want::Trial(_)) {
             return;
         }
         let mut payload = Vec::new();

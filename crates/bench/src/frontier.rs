@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use messor_frontier::{Answer, Breadth, Frontier, Limits, Next, Policy, Report, Scope};
-use messor_model::{Discovery, Moment, Relation, Role, Stage, Want};
+use messor_model::{Discovery, Moment, Relation, Stage, Want};
 use messor_store::{Batch, Store};
 use url::Url;
 
@@ -103,13 +103,7 @@ impl Harvest {
                 .filter(|&next| next < pages)
                 .map(|next| page(site, next));
             let far = (rng.usize(..10) == 0).then(|| page(rng.usize(..sites), rng.usize(..pages)));
-            let link = |url| Discovery {
-                url,
-                relation: Relation::Link,
-                role: Role::Any,
-                relative: false,
-                nofollow: false,
-            };
+            let link = |url| Discovery::new(url, Relation::Link);
             (answer.status, answer.found) = (200, near.chain(far).map(link).collect());
         }
         self.now = self.now + Duration::from_micros(250);

@@ -1,5 +1,6 @@
 //! The benchmarks. Each prints its figures, and fails if one misses its target. Linux only.
 
+mod applications;
 mod apps;
 mod browser;
 mod cluster;
@@ -8,15 +9,20 @@ mod crawls;
 mod frontier;
 mod pages;
 mod process;
+mod readers;
 mod repeat;
 mod replay;
 mod server;
 mod soak;
+mod tabs;
 mod tls;
 
 use std::process::ExitCode;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum};
+
+use crate::applications::Application;
 
 /// The same allocator as messor's, for the workload that runs the frontier in this process.
 #[global_allocator]
@@ -54,6 +60,12 @@ enum Workload {
     Replay,
     /// Start-up, look-up and export in collections of 1,000 and 10,000 harvests
     Harvests,
+    /// DokuWiki, WordPress, MediaWiki and cgit: how soon the current pages are in, and what is wasted
+    Applications,
+    /// Ten site generators, viewers and consent dialogs: the share of a reader's requests that is held
+    Readers,
+    /// `--tabs 4` beside `--tabs 1`, on 200 scripted sites at a 1 s pause
+    Tabs,
 }
 
 /// Measures the `messor` that lies beside this program
@@ -64,10 +76,31 @@ struct Arguments {
     /// Shrinks the workloads, for a quick look
     #[arg(long, default_value_t = 1.0)]
     scale: f64,
+    /// Limits `applications` and `readers` to this one. Repeatable
+    #[arg(long = "application", value_name = "NAME", value_parser = application_names())]
+    applications: Vec<String>,
+    #[command(flatten)]
+    readers: readers::Options,
+}
+
+fn application_names() -> PossibleValuesParser {
+    let programs = Application::value_variants().iter().filter_map(Application::to_possible_value);
+    let others = readers::APPLICATIONS.into_iter().filter(|name| Application::from_str(name, false).is_err());
+    PossibleValuesParser::new(programs.chain(others.map(Into::into)))
+}
+
+/// Those of a workload's applications that are named, or all if none is.
+fn chosen<T: Copy>(all: &[T], names: &[String], name: fn(T) -> String) -> Result<Vec<T>> {
+    let chosen: Vec<T> =
+        all.iter().copied().filter(|&one| names.is_empty() || names.contains(&name(one))).collect();
+    if chosen.is_empty() {
+        return Err(format!("this workload does not have {}", names.join(" or ")).into());
+    }
+    Ok(chosen)
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { mut workloads, scale } = Arguments::parse();
+    let Arguments { mut workloads, scale, applications, readers } = Arguments::parse();
     if workloads.is_empty() {
         workloads = Workload::value_variants().to_vec();
     }
@@ -93,6 +126,14 @@ fn main() -> Result<ExitCode> {
             Workload::Browser => browser::run(work, scale)?,
             Workload::Replay => replay::run(work, scale)?,
             Workload::Harvests => replay::harvests::run(work, scaled(1000), scaled(10_000))?,
+            Workload::Applications => {
+                let chosen = chosen(Application::value_variants(), &applications, Application::name)?;
+                applications::run(work, &chosen, scaled(300))?
+            }
+            Workload::Readers => {
+                readers::run(work, &chosen(&readers::APPLICATIONS, &applications, str::to_owned)?, &readers)?
+            }
+            Workload::Tabs => tabs::run(work, scaled(200))?,
         };
         println!("  {}", if passed { "passed" } else { "FAILED" });
         all_passed &= passed;

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use rustix::process::{
-    Resource, Rlimit, WaitOptions, getpid, getrlimit, set_child_subreaper, setrlimit, wait,
+    Pid, Resource, Rlimit, WaitOptions, getpid, getrlimit, set_child_subreaper, setrlimit, waitpid,
 };
 use wait4::Wait4;
 
@@ -52,10 +52,23 @@ pub(crate) fn measure(commands: Vec<Command>, is_fine: fn(i32) -> bool) -> Resul
 /// so nobody waits for most of them and `wait4` leaves them out. Here they pass to this process instead.
 pub(crate) fn measure_with_orphans(command: Command) -> Result<Cost> {
     set_child_subreaper(Some(getpid()))?;
-    let before = cpu_of("self")?[1];
+    // A server may be among them, which does not end with the command.
+    let (before, others) = (cpu_of("self")?[1], children()?);
     let cost = measure(vec![command], |code| code == 0)?;
-    while wait(WaitOptions::empty()).is_ok() {}
+    while let Some(orphan) = children()?.into_iter().find(|child| !others.contains(child)) {
+        waitpid(Some(orphan), WaitOptions::empty())?;
+    }
     Ok(Cost { cpu: cpu_of("self")?[1] - before, ..cost })
+}
+
+fn children() -> Result<Vec<Pid>> {
+    let own = std::process::id().to_string();
+    let child = |process: std::fs::DirEntry| {
+        let pid = Pid::from_raw(process.file_name().to_str()?.parse().ok()?)?;
+        let stat = std::fs::read_to_string(process.path().join("stat")).ok()?;
+        (stat.rsplit(')').next()?.split_whitespace().nth(1)? == own).then_some(pid)
+    };
+    Ok(std::fs::read_dir("/proc")?.flatten().filter_map(child).collect())
 }
 
 /// The CPU seconds of a process, and of the children that it has waited for; see proc_pid_stat(5).

@@ -46,11 +46,17 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn start(manner: Manner, content: Box<Content>) -> Result<Self> {
+        Self::start_on(0, manner, content)
+    }
+
+    /// Port 0 is any free one.
+    pub(crate) fn start_on(port: u16, manner: Manner, content: Box<Content>) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let listener = runtime.block_on(async {
             let socket = TcpSocket::new_v4()?;
             socket.set_nodelay(true)?;
-            socket.bind(([127, 0, 0, 1], 0).into())?;
+            socket.set_reuseaddr(true)?;
+            socket.bind(([127, 0, 0, 1], port).into())?;
             socket.listen(4096)
         })?;
         let (port, shared) =
@@ -103,12 +109,15 @@ impl Shared {
                 _ if head.contains("If-None-Match") => ("304 Not Modified", None),
                 _ => ("200 OK\r\nETag: \"1\"", content),
             };
-            let (media_type, body) = content.unwrap_or(("text/plain", Vec::new()));
+            let (media_type, mut body) = content.unwrap_or(("text/plain", Vec::new()));
             let (length, connection) = (body.len(), if closes { "close" } else { "keep-alive" });
+            if head.starts_with("HEAD ") {
+                body.clear();
+            }
             let head = format!(
                 "HTTP/1.1 {status}\r\nContent-Type: {media_type}\r\nContent-Length: {length}\r\nConnection: {connection}\r\n\r\n"
             );
-            let request = Request { at, host, target, found, sent: head.len() + length };
+            let request = Request { at, host, target, found, sent: head.len() + body.len() };
             self.log.lock().expect("no thread panics with the log").push(request);
             if !self.manner.latency.is_zero() {
                 tokio::time::sleep(self.manner.latency).await;

@@ -9,6 +9,7 @@
  * @property {boolean} link It has an address, which is collected without a click.
  * @property {boolean} visible
  * @property {boolean} navigation It stands in a menu, a header or a footer.
+ * @property {boolean} door It is on show in a dialog or on a bare page, and so may be a gate's.
  */
 
 /** @param {Dom} dom */
@@ -18,6 +19,10 @@ function findControls(dom) {
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
   const INTERACTIVE = `${ROLES},a,button,[type=button],[aria-expanded],[aria-controls],[popovertarget],[commandfor],[tabindex="0"]`;
   const FIELDS = "input:not([type=button],[type=submit],[type=hidden]),select,textarea";
+  /** Entering one often loads its code and its index. */
+  const SEARCH =
+    "input:is([type=search],[role=searchbox],[class*=search i]):not([type=hidden],[type=submit],[type=image],[type=checkbox])";
+  const TYPED = "input:not([type=button],[type=submit],[type=hidden],[type=radio],[type=checkbox]),textarea";
   const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS},:disabled,[aria-disabled=true]`;
   const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
   const STATE_CLASS = /active|current|selected|open|show|expanded|collapsed|hover|focus|odd|even/;
@@ -25,6 +30,8 @@ function findControls(dom) {
   const pressed = new WeakSet();
   /** @type {WeakSet<EventTarget>} */
   const hovered = new WeakSet();
+  /** @type {WeakSet<EventTarget>} */
+  const changed = new WeakSet();
   /** @type {Set<string>} What delegating listeners test their events' targets against. */
   const selectors = new Set();
   /** @type {WeakSet<object>} */
@@ -61,6 +68,7 @@ function findControls(dom) {
       dom.tally.changes++;
     }
     if (HOVERS.includes(type)) hovered.add(self ?? window);
+    if (type === "change" || type === "input") changed.add(self ?? window);
     if (type === "hashchange" || type === "popstate") routesByHash = true;
     return result;
   });
@@ -104,6 +112,30 @@ function findControls(dom) {
     const button = /** @type {HTMLButtonElement | null} */ (element.closest("button,input"));
     if (!button?.form || button.type === "button") return false;
     return !listens(button) || button.form.querySelector(FIELDS) !== null;
+  }
+
+  /** A script hears of a choice in it, and it is no part of a form to fill in. @param {HTMLSelectElement} menu */
+  function isScripted(menu) {
+    if (menu.disabled || menu.multiple || menu.form?.querySelector(TYPED)) return false;
+    for (let at = /** @type {any} */ (menu); at; at = at.parentNode ?? at.host ?? at.defaultView) {
+      if (changed.has(at) || at.onchange || at.oninput) return true;
+    }
+    return goButtonOf(menu) !== undefined;
+  }
+
+  /** The scripted button right behind a drop-down. @param {Element | null} menu */
+  function goButtonOf(menu) {
+    const next = menu?.nextElementSibling;
+    const isGo = next instanceof HTMLElement && next.matches("button,[type=button]") && listens(next);
+    return isGo && !worksForm(next) ? next : undefined;
+  }
+
+  /** The choices in drop-downs that have yet to be made. */
+  function options() {
+    const menus = /** @type {HTMLSelectElement[]} */ (dom.elements("select")).filter(isScripted);
+    return menus.flatMap((menu) =>
+      [...menu.options].filter((each) => !each.selected && !each.disabled && each.value),
+    );
   }
 
   /** Something besides its address suggests that a script works this link. @param {Element} link */
@@ -189,6 +221,7 @@ function findControls(dom) {
     const twins = new Map();
     const groups = elements.map(groupOf);
     const wrappers = loneWrappers(elements, groups);
+    const isInDoor = findDoors(parentOf);
     return elements.map((element, index) => {
       const [group, link, isWrapper] = [groups[index], isLink(element), wrappers.has(element)];
       const text = isWrapper ? "" : textOf(element);
@@ -200,10 +233,12 @@ function findControls(dom) {
       const name = `${group} ${label} ${ordinal}`;
       const data = [...element.attributes].filter((each) => /^(href|id|data-.*)$/.test(each.name));
       const key = `${name} ${text} ${data.map((each) => each.value)} ${around ? textOf(around) : ""}`;
-      const visible = element.checkVisibility({ visibilityProperty: true });
+      const visible = (element.closest("select") ?? element).checkVisibility({ visibilityProperty: true });
       const navigation = element.closest(NAVIGATION) !== null && !element.closest("article,main");
       const hashes = { group: hash(group), label: hash(label), name: hash(name), key: hash(key) };
-      return { ...hashes, link, visible, navigation };
+      const door =
+        visible && (!link || listeners.has(element)) && element.localName !== "option" && isInDoor(element);
+      return { ...hashes, link, visible, navigation, door };
     });
   }
 
@@ -240,6 +275,10 @@ function findControls(dom) {
       listed = all.filter(
         (each) => isControl(each, heard.has(each), wanted) && !each.matches(UNTOUCHED) && !worksForm(each),
       );
+      const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
+      listed = [...listed, ...options(), ...dom.elements(SEARCH)].filter(
+        (each) => !shunned.some((holder) => holder.contains(each)),
+      );
       // Links are only sampled, so they give way when there are too many controls.
       listed = listed.sort((a, b) => Number(isLink(a)) - Number(isLink(b))).slice(0, 3000);
       return describe(listed);
@@ -251,11 +290,23 @@ function findControls(dom) {
     /** @param {number} index Into the last list. */
     click(index) {
       const element = listed[index];
+      if (element instanceof HTMLOptionElement) {
+        element.selected = true;
+        for (const type of ["input", "change"])
+          element.closest("select")?.dispatchEvent(new Event(type, { bubbles: true }));
+        goButtonOf(element.closest("select"))?.click();
+        return;
+      }
       const init = { bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse" };
       for (const step of ["over", "enter", "down", "up"]) {
         const bubbles = step !== "enter";
         element?.dispatchEvent(new PointerEvent(`pointer${step}`, { ...init, bubbles, isPrimary: true }));
         element?.dispatchEvent(new MouseEvent(`mouse${step}`, { ...init, bubbles }));
+      }
+      if (element?.matches(SEARCH)) {
+        for (const type of ["focus", "focusin"])
+          element.dispatchEvent(new FocusEvent(type, { bubbles: type !== "focus" }));
+        return;
       }
       element?.dispatchEvent(new PointerEvent("click", { ...init, detail: 1 }));
     },

@@ -1,8 +1,8 @@
 // Keeps the page where it is: whatever would leave it, or submit a form, is reported and cancelled.
 // The driver refuses the same things again at the network, where a page cannot interfere.
 
-/** @param {Reporter} report */
-function guardPage(report) {
+/** @param {Reporter} report @param {boolean} postsBack Whether ASP.NET's pagers may be worked. */
+function guardPage(report, postsBack) {
   const navigation = scope.navigation;
   const state = { clicked: false };
 
@@ -13,6 +13,19 @@ function guardPage(report) {
     const method = attribute("method")?.toUpperCase();
     if (method !== "DIALOG")
       report(attribute("action") || location.href, "form", method === "POST" ? method : "GET");
+  }
+  /** Sends it as a script would, so that the driver decides and the page stays. @param {HTMLFormElement} form */
+  async function postBack(form) {
+    const body = new URLSearchParams(/** @type {any} */ (new FormData(form)));
+    const answer = await fetch(Element.prototype.getAttribute.call(form, "action") || location.href, {
+      method: "POST",
+      body,
+    });
+    const next = new DOMParser()
+      .parseFromString(await answer.text(), "text/html")
+      .querySelector("#__EVENTTARGET,[name=__EVENTTARGET]")
+      ?.closest("form");
+    if (answer.ok && next) form.innerHTML = next.innerHTML;
   }
   /** @param {Event} event */
   function stopSubmission(event) {
@@ -27,7 +40,10 @@ function guardPage(report) {
     return root;
   });
   for (const name of ["submit", "requestSubmit"]) {
-    intercept(HTMLFormElement.prototype, name, (_, __, form) => refuse(form));
+    intercept(HTMLFormElement.prototype, name, (_, __, form) => {
+      if (postsBack && form.elements.namedItem("__EVENTTARGET")?.value) postBack(form).catch(() => {});
+      else refuse(form);
+    });
   }
 
   navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
@@ -35,7 +51,9 @@ function guardPage(report) {
     if (sameDocument) {
       if (!event.hashChange || /#[!/]/.test(url)) report(url, "history");
     } else if (window === top || state.clicked) {
-      report(url, event.downloadRequest === null ? "navigation" : "download");
+      // Another site's viewer turns its pages within the frame.
+      const isShown = [...location.ancestorOrigins].some((origin) => origin !== location.origin);
+      report(url, event.downloadRequest === null ? "navigation" : "download", isShown ? "embed" : "");
       event.preventDefault();
     }
   });

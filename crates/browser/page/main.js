@@ -1,7 +1,7 @@
 // Sets a frame up before its own scripts run, and gives the driver its commands.
 
-/** @param {number} epoch @param {typeof inspectPage} [inspect] */
-function startFrame(epoch, inspect) {
+/** @param {number} epoch @param {boolean} postsBack @param {typeof inspectPage} [inspect] */
+function startFrame(epoch, postsBack, inspect) {
   const stringify = JSON.stringify;
   const parseUrl = URL.parse;
   /** @type {Set<string>} */
@@ -19,7 +19,7 @@ function startFrame(epoch, inspect) {
     if (!address || String(address).startsWith("data:")) return;
     const text = String(address).replace(/#(?![!/]).*/, "");
     const sighting = `${how} ${detail} ${document.baseURI} ${text}`;
-    if (reported.has(sighting)) return;
+    if (reported.has(sighting) && how !== "navigation") return;
     reported.add(sighting);
     const url = parseUrl(text, document.baseURI)?.href;
     if (url && outbox.push([url, how, detail]) === 1) Promise.resolve().then(flush);
@@ -27,10 +27,11 @@ function startFrame(epoch, inspect) {
 
   seedChance();
   const clock = installClock(epoch);
-  const guard = guardPage(report);
+  const guard = guardPage(report, postsBack);
+  const storage = watchStorage((sighting) => scope.__messorReport(stringify([sighting])));
   const dom = watchDom(clock, report);
   const controls = findControls(dom);
-  const scroll = makeScroller(dom);
+  const scroller = makeScroller(dom, () => reported.size);
   const inspector = inspect?.(dom);
 
   // Nothing is drawn, and no image decoded, unless a screenshot is taken.
@@ -58,6 +59,20 @@ function startFrame(epoch, inspect) {
       laidOut = -1;
       return proceed();
     });
+  }
+
+  /** Tells the driver how it would look if a script sent the form around a control. @param {Element} [control] */
+  function noteForm(control) {
+    const form = control?.closest("form");
+    if (!form) return;
+    const action = parseUrl(Element.prototype.getAttribute.call(form, "action") ?? "", document.baseURI);
+    const isButton = control?.matches("button,input");
+    const query = isButton ? `${new URLSearchParams(/** @type {any} */ (new FormData(form)))}` : "";
+    // One that leads to its own page only filters that, so any other request for the page is not the form's.
+    const isElsewhere = action && action.pathname !== location.pathname;
+    scope.__messorReport(
+      stringify([[isElsewhere ? action.href : location.href, isElsewhere ? "action" : "fields", query]]),
+    );
   }
 
   /** Goes back within this document. @param {number} steps */
@@ -88,7 +103,7 @@ function startFrame(epoch, inspect) {
     },
 
     async scroll() {
-      const moved = scroll();
+      const moved = scroller.step();
       if (moved) await clock.frame();
       return moved;
     },
@@ -107,6 +122,8 @@ function startFrame(epoch, inspect) {
       home = { route: route(), entry: entry() };
       firstEntry ??= home.entry;
       const before = look();
+      storage.mark();
+      noteForm(controls.at(index));
       controls.click(index);
       return before;
     },
@@ -115,7 +132,14 @@ function startFrame(epoch, inspect) {
     /** @param {number} index */
     portray: (index) => inspector?.portray(controls.at(index)),
 
-    look,
+    look() {
+      storage.compare();
+      return look();
+    },
+    forget: storage.forget,
+    rewind: scroller.rewind,
+    isForReaders,
+    isBarred,
     comeBack: () => back(entry() - home.entry),
     /** Leaves a route that lives in the fragment. */
     retreat: () => entry() > (firstEntry ?? Infinity) && back(1),

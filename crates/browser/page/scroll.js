@@ -1,14 +1,14 @@
 // Scrolls the page and its inner panes, a screen at a time while that has an effect, and otherwise
 // straight to the next place where something may be waiting.
 
-/** @param {Dom} dom */
-function makeScroller(dom) {
+/** @param {Dom} dom @param {() => number} urls How many the page has shown. */
+function makeScroller(dom, urls) {
   /** @type {WeakSet<EventTarget>} */
   const listening = new WeakSet();
   /** @type {Set<Element>} What the page wants to be told about when it comes into view. */
   const observed = new Set();
   /** @type {WeakMap<Element, {extent: number, idle: number, news: number, done: boolean}>} */
-  const progress = new WeakMap();
+  let progress = new WeakMap();
   /** @type {Element[]} */
   let panes = [];
   let [anyListener, anyObserver, surveyed] = [false, false, -1];
@@ -29,6 +29,17 @@ function makeScroller(dom) {
   intercept(IntersectionObserver.prototype, "unobserve", (proceed, [target]) => {
     proceed();
     observed.delete(target);
+  });
+
+  // The page is not drawn, so the browser would call nothing in it visible, and it would wait in real time to say so.
+  scope.IntersectionObserver = new Proxy(IntersectionObserver, {
+    construct: (target, [listener, options], derived) =>
+      Reflect.construct(target, [listener, { ...options, trackVisibility: false, delay: 0 }], derived),
+  });
+  Object.defineProperty(IntersectionObserverEntry.prototype, "isVisible", {
+    get() {
+      return this.isIntersecting;
+    },
   });
 
   /** @param {any} target */
@@ -64,6 +75,19 @@ function makeScroller(dom) {
     return nearest;
   }
 
+  /** Where an observed element starts that is not wholly in view yet. @param {Element} pane @param {"top" | "left"} side @param {number} screen */
+  function firstCutOff(pane, side, screen) {
+    const origin = pane === document.scrollingElement ? 0 : pane.getBoundingClientRect()[side];
+    const starts = [...observed].flatMap((element) => {
+      const box = element.getBoundingClientRect();
+      const [start, size] = [box[side] - origin, side === "top" ? box.height : box.width];
+      return start > screen / 4 && start < screen && start + size > screen && size < screen
+        ? [start - 1]
+        : [];
+    });
+    return Math.min(...starts.slice(0, 1000));
+  }
+
   /** @param {Element} pane @returns {boolean} Whether it moved. */
   function step(pane) {
     const tall = pane.scrollHeight > pane.clientHeight + 8;
@@ -72,12 +96,13 @@ function makeScroller(dom) {
       ? [pane.scrollHeight, pane.clientHeight]
       : [pane.scrollWidth, pane.clientWidth];
     const position = () => (tall ? pane.scrollTop : pane.scrollLeft);
-    const news = dom.tally.texts + extent;
+    const news = dom.tally.texts + urls() + extent;
     const state = progress.get(pane) ?? { extent, idle: 0, news, done: false };
     progress.set(pane, state);
     if (state.done && extent <= state.extent + screen / 4) return false;
     state.idle = news === state.news ? state.idle + 1 : 0;
-    const distance = state.idle > 2 ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
+    const stride = state.idle > 2 ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
+    const distance = Math.min(stride, firstCutOff(pane, side, screen));
     const before = position();
     pane.scrollBy({ [side]: distance, behavior: "instant" });
     Object.assign(state, { extent, news, done: Math.abs(position() - before) < 1 });
@@ -86,11 +111,19 @@ function makeScroller(dom) {
     return !state.done;
   }
 
-  return () => {
-    if (panes.some(step)) return true;
-    if (surveyed === dom.tally.changes) return false;
-    surveyed = dom.tally.changes;
-    panes = survey();
-    return panes.some(step);
+  return {
+    step() {
+      if (panes.some(step)) return true;
+      if (surveyed === dom.tally.changes) return false;
+      surveyed = dom.tally.changes;
+      panes = survey();
+      return panes.some(step);
+    },
+
+    /** For a page that may now show more. */
+    rewind() {
+      for (const pane of panes) pane.scrollTo({ top: 0, left: 0, behavior: "instant" });
+      [progress, surveyed] = [new WeakMap(), -1];
+    },
   };
 }

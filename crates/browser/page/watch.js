@@ -1,6 +1,6 @@
 // Follows the live DOM, shadow roots included: the URLs in it, and whether it shows anything new.
 
-/** @typedef {"dom" | "media" | "navigation" | "window" | "history" | "download" | "form"} How */
+/** @typedef {"dom" | "media" | "navigation" | "window" | "history" | "download" | "form" | "picture"} How */
 /** @typedef {(url: unknown, how: How, detail?: string) => void} Reporter `detail` is "embed" or a form's method. */
 
 /** @param {Clock} clock @param {Reporter} report */
@@ -91,6 +91,15 @@ function watchDom(clock, report) {
     const root = proceed();
     watch(root);
     return root;
+  });
+  // While the page is parsed, the browser names the parser as the cause of a script's picture.
+  const source = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src");
+  Object.defineProperty(HTMLImageElement.prototype, "src", {
+    ...source,
+    set(address) {
+      source?.set?.call(this, address);
+      report(address, "picture");
+    },
   });
   intercept(HTMLMediaElement.prototype, "play", (proceed, _, player) => {
     collectAll(player);

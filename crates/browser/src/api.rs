@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 use std::{fmt, io};
 
-use messor_model::{Call, Method};
+use messor_model::{Call, Method, ReferrerPolicy};
 use url::Url;
 
 use crate::Step;
@@ -30,6 +30,8 @@ pub struct Options {
     pub action_budget: u32,
     /// Pass on the POSTs that scripts send before the first click. Off by default.
     pub allow_script_posts: bool,
+    /// Pass on the POSTs that ask for a further page. Off by default.
+    pub allow_paging_posts: bool,
     /// Pass on requests to known analytics and advert services. Off by default.
     pub allow_trackers: bool,
     /// Leave out an app's menu, once other pages have shown where it leads. Off by default.
@@ -40,6 +42,8 @@ pub struct Options {
     pub text: bool,
     /// Fill in [`Rendering::steps`], and take any picture as a JPEG. Off by default.
     pub inspect: bool,
+    /// Work the page's controls. If not, it is only scrolled. On by default.
+    pub clicks: bool,
     /// Run the page's scripts. If not, the page is only loaded. On by default.
     pub scripts: bool,
     /// Where the page's `Date` starts; the present by default. Keep it to repeat a render.
@@ -52,11 +56,13 @@ impl Default for Options {
             time_budget: Duration::from_secs(30),
             action_budget: 500,
             allow_script_posts: false,
+            allow_paging_posts: false,
             allow_trackers: false,
             skip_known_menus: false,
             screenshot: false,
             text: false,
             inspect: false,
+            clicks: true,
             scripts: true,
             clock: SystemTime::now(),
         }
@@ -67,6 +73,9 @@ impl Default for Options {
 pub trait Network {
     /// Takes note of a request. Ids are never used twice by one [`Browser`](crate::Browser).
     fn ask(&mut self, id: u64, request: &Request);
+
+    /// Takes a cookie that a script has set by itself or at a gate, written as in `Set-Cookie`.
+    fn keep_cookie(&mut self, _page: &Url, _cookie: &str) {}
 
     /// The answers that are ready, waiting up to `wait` if there is none. Unknown ids are ignored.
     /// This is called regularly even when no request is open, so that [`Answer::Abort`] gets through.
@@ -84,6 +93,8 @@ pub struct Request {
     pub kind: RequestKind,
     /// Whether it came after a click of ours.
     pub prompted: bool,
+    /// The policy that holds for it, and what the browser would send by that.
+    pub referrer: (ReferrerPolicy, Option<Url>),
 }
 
 impl Request {
@@ -145,6 +156,10 @@ pub struct Rendering {
     pub refused: Vec<Refused>,
     /// An answer was [`Answer::Later`], so the page should be rendered again.
     pub incomplete: bool,
+    /// Where a gate led after setting a cookie. The server may now answer differently there.
+    pub past_gate: Option<Url>,
+    /// Whether it shows little but a button that needs a field filled in or a POST sent.
+    pub is_barred: bool,
     /// Why exploring stopped.
     pub ended: Ended,
     /// Clicks, scroll steps and reloads made.
@@ -168,6 +183,8 @@ pub struct Found {
     pub kind: FoundKind,
     /// `dom`, `media`, `request`, `navigation`, `window`, `history` or `download`.
     pub how: &'static str,
+    /// Whether it came after a click of ours.
+    pub prompted: bool,
 }
 
 /// The part that a URL plays in its page.

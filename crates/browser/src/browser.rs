@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::devtools::DevTools;
-use crate::menus::Menus;
+use crate::memory::Memory;
 use crate::process::Process;
 use crate::tab::Tab;
 use crate::traffic::Traffic;
@@ -27,7 +27,7 @@ pub struct Browser {
     /// The highest reading so far: a process that is just being reaped can be missed.
     known_cpu: Cell<Duration>,
     last_request: u64,
-    menus: Menus,
+    memory: Memory,
 }
 
 struct Running {
@@ -68,7 +68,7 @@ impl Browser {
             retired_cpu: Duration::ZERO,
             known_cpu: Cell::default(),
             last_request: 0,
-            menus: Menus::default(),
+            memory: Memory::default(),
         })
     }
 
@@ -90,7 +90,7 @@ impl Browser {
         let mut rendering = Rendering::default();
         let explored = tab
             .open(&context)
-            .and_then(|()| explore::explore(&mut tab, url, options, &mut self.menus, &mut rendering));
+            .and_then(|()| explore::explore(&mut tab, url, options, &mut self.memory, &mut rendering));
         rendering.ended = explored.err().unwrap_or(Ended::Explored);
         tab.finish(&mut rendering);
 

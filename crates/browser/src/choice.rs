@@ -24,13 +24,15 @@ const MAX_IDLE_RELOADS: u32 = 4;
 /// See `page/controls.js`.
 #[derive(Clone, Copy, Deserialize)]
 pub(crate) struct Control {
-    group: u32,
+    pub(crate) group: u32,
     label: u32,
-    name: u32,
+    pub(crate) name: u32,
     pub(crate) key: u32,
-    link: bool,
-    visible: bool,
+    pub(crate) link: bool,
+    pub(crate) visible: bool,
     pub(crate) navigation: bool,
+    #[serde(rename = "door")]
+    pub(crate) is_door: bool,
 }
 
 /// What a click did.
@@ -139,7 +141,7 @@ impl Chooser {
             };
             // Or else a pager would spend its patience on going back and forth.
             let stage = if record.is_some_and(|record| record.undoes) { stage.max(2) } else { stage };
-            Some((stage, wins, Reverse(sizes[&control.group])))
+            Some((stage, !control.is_door, wins, Reverse(sizes[&control.group])))
         };
         let ranked = controls.iter().enumerate().filter_map(|(index, control)| Some((rank(control)?, index)));
         ranked.min().map(|(_, index)| index)

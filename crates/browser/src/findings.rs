@@ -17,13 +17,15 @@ pub(crate) struct Findings {
     pub(crate) found: Vec<Found>,
     pub(crate) refused: Vec<Refused>,
     pub(crate) errors: Vec<String>,
+    /// Stays set from the first click on, since a click's effects can come at any later time.
+    pub(crate) prompted: bool,
     seen: HashSet<(Url, FoundKind)>,
 }
 
 impl Findings {
     pub(crate) fn find(&mut self, url: Url, kind: FoundKind, how: &'static str) {
         if self.found.len() < MAX_FOUND && self.seen.insert((url.clone(), kind)) {
-            self.found.push(Found { url, kind, how });
+            self.found.push(Found { url, kind, how, prompted: self.prompted });
         }
     }
 

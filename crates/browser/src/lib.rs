@@ -3,24 +3,26 @@
 //! Chromium has no network of its own, and is never allowed to change anything on a site. Whatever a
 //! page does costs that page only. No process or profile outlives the caller.
 
+mod admission;
 mod api;
 mod browser;
 mod choice;
 mod devtools;
 mod explore;
 mod findings;
-mod gate;
 mod inspection;
-mod menus;
+mod memory;
+mod paging;
 mod process;
 mod tab;
+mod traces;
 mod traffic;
 
+pub use admission::is_tracker;
 pub use api::{
     Answer, Ended, Error, Found, FoundKind, Network, Options, Reason, Refused, Rendering, Request,
     RequestKind, Settings,
 };
 pub use browser::Browser;
-pub use gate::is_tracker;
 pub use inspection::{Action, Bearer, Canvas, Element, Step, Survey};
-pub use process::{find_chromium, runs_without_sandbox};
+pub use process::{find_chromium, runs_without_sandbox, usual_tabs};

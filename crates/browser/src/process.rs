@@ -40,6 +40,8 @@ const FLAGS: &[&str] = &[
     "--disable-domain-reliability",
     "--disable-sync",
     "--no-pings",
+    // Consent dialogs hide from `navigator.webdriver`. Servers still see the harvest's own name.
+    "--disable-blink-features=AutomationControlled",
     // Nothing that a harvest has no use for.
     "--disable-gpu",
     "--disable-software-rasterizer",
@@ -87,6 +89,14 @@ pub fn find_chromium(setting: Option<&Path>) -> Option<PathBuf> {
 /// Whether Chromium will run without its sandbox, which it must do to start as root.
 pub fn runs_without_sandbox() -> bool {
     rustix::process::geteuid().is_root()
+}
+
+/// How many Chromiums this machine can run beside a harvest: one for each core and each 4 GiB, and 8 at most.
+pub fn usual_tabs() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let memory = fs::read_to_string("/proc/meminfo").unwrap_or_default();
+    let kilobytes = memory.split_whitespace().nth(1).and_then(|total| total.parse::<usize>().ok());
+    cores.min(kilobytes.unwrap_or_default() >> 22).clamp(1, 8)
 }
 
 /// A running Chromium, which ends when this is dropped.

@@ -1,4 +1,4 @@
-//! A page's requests, from the browser through the gate to the caller, and the answers back.
+//! A page's requests, from the browser through their admission to the caller, and the answers back.
 //!
 //! The caller is asked once for each thing, as long as the answers fit in memory.
 
@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use messor_model::{Call, Method};
+use messor_model::{Call, Method, ReferrerPolicy};
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::admission::Admission;
 use crate::devtools::{BROWSER, DevTools, text};
 use crate::findings::{Findings, web_url};
-use crate::gate::Gate;
+use crate::traces::{Stored, Traces};
 use crate::{Answer, Ended, FoundKind, Network, Options, Reason, Request, RequestKind};
 
 /// Chromium takes no message over 100 MB, and a body grows by a third in one.
@@ -38,7 +39,7 @@ enum Exchange {
 pub(crate) struct Traffic<'a> {
     network: &'a mut dyn Network,
     last_id: &'a mut u64,
-    gate: Gate,
+    admission: Admission,
     exchanges: HashMap<Identity, Exchange>,
     asked: HashMap<u64, (Identity, RequestKind)>,
     remembered: usize,
@@ -46,8 +47,7 @@ pub(crate) struct Traffic<'a> {
     form_targets: HashSet<Url>,
     pub(crate) findings: Findings,
     pub(crate) incomplete: bool,
-    /// Stays set from the first click on, since a click's effects can come at any later time.
-    pub(crate) prompted: bool,
+    pub(crate) traces: Traces,
 }
 
 impl<'a> Traffic<'a> {
@@ -55,14 +55,14 @@ impl<'a> Traffic<'a> {
         Self {
             network,
             last_id,
-            gate: Gate::new(options),
+            admission: Admission::new(options),
             exchanges: HashMap::new(),
             asked: HashMap::new(),
             remembered: 0,
             form_targets: HashSet::new(),
             findings: Findings::default(),
             incomplete: false,
-            prompted: false,
+            traces: Traces::default(),
         }
     }
 
@@ -70,16 +70,37 @@ impl<'a> Traffic<'a> {
         !self.asked.is_empty()
     }
 
-    /// Records a URL that was seen and not requested. `detail` is `embed`, or a form's method.
+    /// Records a URL that was seen and not requested. `detail` is `embed`, a form's method, or what was stored.
     pub(crate) fn sight(&mut self, url: &str, how: &str, detail: &str) {
         const HOWS: [&str; 6] = ["dom", "media", "navigation", "window", "history", "download"];
         let Some(url) = web_url(url) else { return };
-        if how == "form" || self.form_targets.contains(&url) {
+        if how == "navigation" {
+            self.traces.destination = Some(url.clone());
+        }
+        if matches!(how, "cookie" | "storage") {
+            let stored = Stored { page: url, text: detail.to_owned(), is_cookie: how == "cookie" };
+            if !self.findings.prompted
+                || self.traces.is_at_door && stored.assent() > 0 && !stored.is_a_choice()
+            {
+                self.keep(&stored);
+            }
+            self.traces.note(stored);
+        } else if how == "picture" {
+            self.traces.note_scripted_picture(url.as_str());
+        } else if matches!(how, "action" | "fields") {
+            self.traces.form = ((how == "action").then_some(url), detail.to_owned());
+        } else if how == "form" || self.traces.is_the_forms(&url) || self.form_targets.contains(&url) {
             self.findings.refuse(url, if detail == "POST" { detail } else { "GET" }, Reason::Form);
-        } else if self.gate.shuns(&url) {
+        } else if self.admission.shuns(&url) {
             self.findings.refuse(url, "GET", Reason::Tracker);
         } else if let Some(how) = HOWS.into_iter().find(|known| *known == how) {
             self.findings.find(url, if detail == "embed" { FoundKind::Embed } else { FoundKind::Link }, how);
+        }
+    }
+
+    pub(crate) fn keep(&mut self, stored: &Stored) {
+        if stored.is_cookie && self.traces.may_keep() {
+            self.network.keep_cookie(&stored.page, &stored.text);
         }
     }
 
@@ -102,12 +123,14 @@ impl<'a> Traffic<'a> {
         if let Some(permission) = preflight_answer(&paused["request"]) {
             return fulfil(devtools, id, permission);
         }
-        if request.kind == RequestKind::Frame && self.form_targets.contains(&request.url) {
+        if request.kind == RequestKind::Frame && self.form_targets.contains(&request.url)
+            || !is_page && request.method() == Method::Get && self.traces.is_the_forms(&request.url)
+        {
             return self.cancel(devtools, paused, "form");
         }
         let method = text(&paused["request"]["method"]);
         if Method::named(method).is_none() {
-            let reason = if self.gate.shuns(&request.url) { Reason::Tracker } else { Reason::Method };
+            let reason = if self.admission.shuns(&request.url) { Reason::Tracker } else { Reason::Method };
             self.findings.refuse(request.url, method, reason);
             return devtools.fail_request(id);
         }
@@ -117,7 +140,7 @@ impl<'a> Traffic<'a> {
             Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),
             Some(Exchange::Failed) => devtools.fail_request(id),
             None => {
-                if let Err(reason) = self.gate.admit(&request) {
+                if let Err(reason) = self.admission.admit(&request) {
                     self.findings.refuse(request.url, method, reason);
                     return devtools.fail_request(id);
                 }
@@ -151,12 +174,14 @@ impl<'a> Traffic<'a> {
         let parts = request["postDataEntries"].as_array().into_iter().flatten();
         let body = parts.flat_map(|part| BASE64_STANDARD.decode(text(&part["bytes"]))).flatten().collect();
         // Only a script chooses headers.
-        let headers =
-            request["headers"].as_object().filter(|_| kind == RequestKind::Data).into_iter().flatten();
+        let is_scripts = kind == RequestKind::Data && request["headers"]["Sec-Purpose"].is_null();
+        let headers = request["headers"].as_object().filter(|_| is_scripts).into_iter().flatten();
         let headers = headers.map(|(name, value)| (name.as_str(), text(value)));
         let call =
             Method::named(text(&request["method"])).and_then(|method| Call::new(method, headers, body));
-        Some(Request { url, call, kind, prompted: self.prompted })
+        let policy = ReferrerPolicy::parse(text(&request["referrerPolicy"])).unwrap_or_default();
+        let referer = web_url(text(&request["headers"]["Referer"]));
+        Some(Request { url, call, kind, prompted: self.findings.prompted, referrer: (policy, referer) })
     }
 
     /// Passes the caller's answers on to the browser.
@@ -168,6 +193,17 @@ impl<'a> Traffic<'a> {
             let Some((identity, kind)) = self.asked.remove(&id) else { continue };
             let Some(Exchange::Open(waiting)) = self.exchanges.remove(&identity) else { continue };
             self.incomplete |= answer == Answer::Later;
+            if let (Answer::Response { headers, .. }, RequestKind::Data) = (&answer, kind) {
+                // A gate's script may leave it to the server to set the cookie.
+                for (_, cookie) in headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"))
+                {
+                    self.traces.note(Stored {
+                        page: identity.0.clone(),
+                        text: cookie.clone(),
+                        is_cookie: true,
+                    });
+                }
+            }
             let Some(response) = fulfilment(answer, kind) else {
                 waiting.iter().for_each(|request| devtools.fail_request(request));
                 self.exchanges.insert(identity, Exchange::Failed);
@@ -212,7 +248,7 @@ fn fulfilment(answer: Answer, kind: RequestKind) -> Option<Value> {
     Some(json!({ "responseCode": status, "responsePhrase": "OK", "responseHeaders": headers, "body": body }))
 }
 
-/// A CORS preflight is granted on the spot. The request that follows it still has to pass the gate.
+/// A CORS preflight is granted on the spot. The request that follows it still has to be admitted.
 fn preflight_answer(request: &Value) -> Option<Value> {
     let method =
         header(request, "access-control-request-method").filter(|_| request["method"] == "OPTIONS")?;

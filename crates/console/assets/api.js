@@ -10,9 +10,15 @@ import { notify } from "./dom.js";
  */
 /**
  * @typedef {{site: string, state: string, detail: string, captures: number, bytes: number, queued: number,
- *   failed: number, trapped: number, quota_used: number, quota: number | null, pause_ms: number}} Site
+ *   failed: number, trapped: number, quota_used: number, quota: number | null, pause_ms: number,
+ *   missed: Missed}} Site
  */
-/** @typedef {{total: number, sites: Site[], took_ms: number}} Found */
+/** @typedef {{likely: number, low: number, high: number}} Missed */
+/**
+ * @typedef {{kind: string, urls: number, sampled: number, real: number, example: string, remedy: string,
+ *   evidence: string, missed: Missed}} Gap
+ */
+/** @typedef {{total: number, sites: Site[], missed: Missed, most_missed: string | null, took_ms: number}} Found */
 
 let changes = 0;
 

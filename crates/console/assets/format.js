@@ -18,6 +18,9 @@ export function span(seconds) {
   return seconds < 172_800 ? `${count(seconds / 3600)} h` : `${count(seconds / 86_400)} days`;
 }
 
+/** @param {import("./api.js").Missed} missed */
+export const estimate = ({ likely, low, high }) => `about ${count(likely)} (${count(low)} to ${count(high)})`;
+
 /** @param {string} time */
 export const moment = (time) => h("span", { className: "whole" }, time.slice(0, 19).replace("T", " "));
 

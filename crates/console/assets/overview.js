@@ -2,7 +2,7 @@
 
 import { get, sparingly } from "./api.js";
 import { card, fill, h, linkTo, quiet, table, totals } from "./dom.js";
-import { badge, count, remarkOn, size, span } from "./format.js";
+import { badge, count, estimate, remarkOn, size, span } from "./format.js";
 
 /** @typedef {import("./api.js").Sample} Sample */
 
@@ -65,6 +65,19 @@ function charts(all) {
   ];
 }
 
+/** @param {import("./api.js").Found} found */
+function completeness({ missed, most_missed }) {
+  if (most_missed === null) return [quiet("Nothing has been left out.")];
+  return [
+    h("p", {}, "Real pages and files missed: ", h("strong", {}, estimate(missed)), ", at 95% confidence."),
+    quiet(
+      "Most are on ",
+      linkTo("site", most_missed),
+      ". Each site's page has its gaps, and what would fill them.",
+    ),
+  ];
+}
+
 /** @returns {import("./dom.js").View} */
 export function overview() {
   const [subtitle, figures, plots] = [
@@ -73,9 +86,11 @@ export function overview() {
     h("div", { className: "charts" }),
   ];
   const attention = h("div", {}, quiet("Looking through the sites…"));
+  const missing = h("div");
   const attend = sparingly(async () => {
     /** @type {import("./api.js").Found} */
     const found = await get("sites", { attention: "true", sort: "urgency", limit: "10" });
+    fill(missing, ...completeness(found));
     const rows = found.sites.map((site) => [
       linkTo("site", site.site),
       badge(site.state),
@@ -98,7 +113,14 @@ export function overview() {
     return found.took_ms;
   });
   return {
-    nodes: [h("h1", {}, "Overview"), subtitle, figures, plots, card("Needs attention", attention)],
+    nodes: [
+      h("h1", {}, "Overview"),
+      subtitle,
+      figures,
+      plots,
+      card("Needs attention", attention),
+      card("Missing so far", missing),
+    ],
     refresh(status) {
       subtitle.textContent = `Harvest ${status.harvest} has run for ${span(Math.round(status.seconds))}.`;
       figures.replaceChildren(

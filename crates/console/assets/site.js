@@ -2,7 +2,7 @@
 
 import { act, get, sparingly } from "./api.js";
 import { button, card, field, fill, form, h, linkTo, quiet, table, totals } from "./dom.js";
-import { badge, count, moment, quotaOf, remarkOn, size, span } from "./format.js";
+import { badge, count, estimate, moment, quotaOf, remarkOn, size, span } from "./format.js";
 import { block, ownerTick, unblock } from "./steer.js";
 
 const SHOWN = 15;
@@ -71,9 +71,28 @@ function controls(site) {
 const pathOf = (url) =>
   Object.assign(linkTo("why", url), { textContent: url.replace(/^\w+:\/\/[^/]+/, ""), title: url });
 
+/** @param {import("./api.js").Gap} gap */
+function described(gap) {
+  const sample =
+    gap.sampled > 0 ? `${count(gap.real)} of a sample of ${count(gap.sampled)} were real` : "no sample";
+  return h(
+    "div",
+    { className: "gap" },
+    h(
+      "p",
+      {},
+      h("strong", {}, gap.kind),
+      `: ${count(gap.urls)} left out; ${sample}; missed ${estimate(gap.missed)}`,
+    ),
+    quiet(...(gap.example ? [pathOf(gap.example), ": "] : []), gap.evidence),
+    h("code", {}, gap.remedy),
+  );
+}
+
 /** @param {string} name @returns {import("./dom.js").View} */
 export function site(name) {
   const [state, figures, recent, next] = [h("p"), h("dl", { className: "totals" }), h("div"), h("div")];
+  const gaps = h("div");
   const lists = h(
     "div",
     { className: "pair" },
@@ -81,10 +100,10 @@ export function site(name) {
     card("Next URLs", next),
   );
   return {
-    nodes: [h("h1", {}, name), state, figures, controls(name), lists],
+    nodes: [h("h1", {}, name), state, figures, card("Gaps", gaps), controls(name), lists],
     refresh: sparingly(async () => {
       const start = performance.now();
-      /** @type {{account: import("./api.js").Site, next: string[], recent: {time: string, url: string, status: number}[]}} */
+      /** @type {{account: import("./api.js").Site, gaps: import("./api.js").Gap[], next: string[], recent: {time: string, url: string, status: number}[]}} */
       const { account, ...urls } = await get("site", { site: name });
       state.replaceChildren(badge(account.state), " ", remarkOn(account));
       figures.replaceChildren(
@@ -96,6 +115,10 @@ export function site(name) {
           ["quota used", quotaOf(account)],
           ["pause", span(account.pause_ms / 1000)],
         ]),
+      );
+      fill(
+        gaps,
+        ...(urls.gaps.length > 0 ? urls.gaps.map(described) : [quiet("Nothing has been left out.")]),
       );
       const rows = urls.recent
         .slice(0, SHOWN)

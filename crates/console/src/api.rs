@@ -9,6 +9,7 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
+use messor_frontier::Reason;
 use messor_harvest::{Action, Snapshot, Taken};
 use messor_reports::{Preview, Why};
 use serde::Deserialize;
@@ -103,8 +104,10 @@ async fn site(State(shared): With, query: Asked<OfSite>) -> Reply<Json<Value>> {
             recent.truncate(RECENT_REQUESTS - 1);
             recent.push_front(request);
         })?;
+        let mut gaps = messor_reports::gaps_of(&account, &shared.root);
+        gaps.retain(|gap| gap.kind != Reason::Unfinished.name());
         let (site, row) = Row::of(account);
-        Ok(Json(json!({ "account": Named { site, row }, "next": next, "recent": recent })))
+        Ok(Json(json!({ "account": Named { site, row }, "gaps": gaps, "next": next, "recent": recent })))
     })
     .await
 }

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use hashbrown::HashMap;
-use messor_frontier::{Account, Condition};
-use messor_reports::{Error, each_account};
+use messor_frontier::{Account, Condition, Gap, Reason};
+use messor_judge::Estimate;
+use messor_reports::{Error, Missed, each_account};
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 const MOST_ROWS: usize = 500;
 /// Other workers' sites are read again so seldom that it takes this share of the time.
@@ -27,15 +28,24 @@ pub(crate) struct Row {
     queued: u32,
     failed: u32,
     trapped: u32,
+    #[serde(serialize_with = "as_missed")]
+    missed: Estimate,
     quota_used: u32,
     quota: Option<std::num::NonZeroU32>,
     pause_ms: u32,
 }
 
+fn as_missed<S: Serializer>(estimate: &Estimate, out: S) -> Result<S::Ok, S::Error> {
+    Missed::from(*estimate).serialize(out)
+}
+
 impl Row {
     pub(crate) fn of(account: Account) -> (Box<str>, Self) {
         let (small, total) = (|number: u64| u32::try_from(number).unwrap_or(u32::MAX), account.total());
+        // What is queued is not missed yet.
+        let gaps = account.gaps.iter().filter(|gap| gap.reason != Reason::Unfinished);
         let row = Self {
+            missed: gaps.map(Gap::missed).sum(),
             state: account.condition,
             detail: account.detail.into(),
             answered: account.answered,
@@ -109,6 +119,9 @@ pub(crate) struct Named {
 pub(crate) struct Found {
     total: usize,
     sites: Vec<Named>,
+    /// In all of the harvest, and the site that has missed most.
+    missed: Missed,
+    most_missed: Option<Box<str>>,
     /// So that a client can ask the less often, the more it costs.
     took_ms: u64,
 }
@@ -234,7 +247,18 @@ impl Search {
         found[skipped..].sort_unstable_by(order);
         let sites =
             found[skipped..].iter().map(|&(_, site, row)| Named { site: site.into(), row: row.clone() });
-        Found { total, sites: sites.collect(), took_ms: start.elapsed().as_millis() as u64 }
+        let missed = rows.values().map(|row| row.missed).sum::<Estimate>().into();
+        let worst = rows
+            .iter()
+            .filter(|(_, row)| row.missed.high() > 0)
+            .max_by_key(|(_, row)| (row.missed.likely(), row.missed.high()));
+        Found {
+            total,
+            sites: sites.collect(),
+            missed,
+            most_missed: worst.map(|(site, _)| site.clone()),
+            took_ms: start.elapsed().as_millis() as u64,
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
+use messor_model::is_route;
 use url::{Position, Url};
 
 use crate::allowance::{self, Allowance};
@@ -16,17 +17,21 @@ use crate::reference::{Base, MAX_URL, UNKNOWN, Use, is_path_relative};
 use crate::{Extracted, Found, Kind, Role, ascii};
 
 const MAX_LINKS: usize = 2_000_000;
+const MAX_OTHER_LINKS: usize = 1000;
 const TOO_MANY: &str = "too-many-links";
 
 #[derive(Default)]
 pub(crate) struct Collector {
     pub(crate) result: Extracted,
-    pub(crate) noindex: bool,
     pub(crate) robots_agent: String,
     pub(crate) allowance: Allowance,
     pub(crate) document_url_length: usize,
     /// If present, it takes every reference as it stands, and none is resolved.
     pub(crate) mentions: Option<Vec<(Range<usize>, String)>>,
+    /// Which of the links the last `<a>` or `<link>` named.
+    pub(crate) last_href: Option<usize>,
+    /// Those that may hold a document, until they are scanned.
+    pub(crate) data_urls: Vec<String>,
     hasher: RandomState,
     /// Indexes into the links, by randomly keyed hashes so that no text is copied.
     by_reference: HashMap<u64, Option<usize>>,
@@ -42,6 +47,13 @@ impl Collector {
         if let Some(mentions) = &mut self.mentions {
             return mentions.push((span, reference.to_owned()));
         }
+        let whole = reference.trim_ascii();
+        if let Some(content) = ascii::strip_prefix(whole, "data:") {
+            let is_document = ["text/", "image/svg", "application/x", "application/j"];
+            let is_wanted = usage.kind != Kind::Guess
+                && is_document.iter().any(|start| ascii::starts_with(content, start));
+            return self.data_urls.extend(is_wanted.then(|| whole.to_owned()));
+        }
         let reference = without_fragment(reference);
         if reference.is_empty() {
             return;
@@ -54,21 +66,46 @@ impl Collector {
             None => {
                 let index = self.resolve(reference, base).map(|url| self.insert(url, span.clone(), usage));
                 self.by_reference.insert(key, index);
+                if index.is_none() && usage.kind != Kind::Guess && reference.contains("://") {
+                    self.add_other(reference, base, |url| {
+                        url.has_host() && !url.scheme().starts_with("http")
+                    });
+                }
                 index
             }
         };
         let Some(index) = index else { return };
+        if usage.kind == Kind::Link && whole.split_once('#').is_some_and(|(_, fragment)| is_route(fragment)) {
+            self.add_other(whole, base, |_| true);
+        }
+        if matches!(usage.context, "a/@href" | "link/@href") {
+            self.last_href = Some(index);
+        }
         let found = &mut self.result.links[index];
         found.relative &= relative;
         if usage.kind != Kind::Guess || found.kind == Kind::Guess {
             found.nofollow &= usage.nofollow;
         }
-        if found.role == Role::Any {
-            found.role = usage.role;
-        }
+        // What is also a link may well be a page.
+        let is_link = |kind| matches!(kind, Kind::Link | Kind::Listed);
+        found.role = match (found.role, usage.role) {
+            (Role::Any, Role::Data) if is_link(found.kind) => Role::Any,
+            (Role::Data, Role::Any) if is_link(usage.kind) => Role::Any,
+            (Role::Any, role) | (role, _) => role,
+        };
         if strength(usage.kind) > strength(found.kind) {
             (found.kind, found.context, found.span) = (usage.kind, usage.context, span);
             found.nofollow = usage.nofollow;
+        }
+    }
+
+    fn add_other(&mut self, reference: &str, base: &Base, is_wanted: fn(&Url) -> bool) {
+        if self.result.other_links.len() < MAX_OTHER_LINKS
+            && reference.len() + base.url.as_str().len() <= MAX_URL
+            && let Some(mut url) = base.join(reference).filter(is_wanted)
+        {
+            let _ = (url.set_password(None), url.set_username(""));
+            self.result.other_links.push(url);
         }
     }
 
@@ -89,6 +126,9 @@ impl Collector {
     /// Forgets every link but the first `count`.
     pub(crate) fn truncate(&mut self, count: usize) {
         self.result.links.truncate(count);
+        self.result.other_links.clear();
+        self.result.behind_forms.clear();
+        self.data_urls.clear();
         self.by_reference.clear();
         self.by_url.retain(|_, index| *index < count);
         self.not_guessed.clear();
@@ -100,9 +140,6 @@ impl Collector {
         self.result.links.retain(|found| {
             found.kind != Kind::Guess || !self.not_guessed.contains(&self.hasher.hash_one(found.url.as_str()))
         });
-        if let Some(page) = &mut self.result.page {
-            page.noindex = self.noindex;
-        }
         self.result
     }
 
@@ -112,7 +149,7 @@ impl Collector {
     }
 
     fn resolve(&mut self, reference: &str, base: &Base) -> Option<Url> {
-        if ascii::starts_with(reference, "data:") || is_unfilled_template(reference) {
+        if is_unfilled_template(reference) {
             return None;
         }
         let inherits_path = is_path_relative(reference);
@@ -139,7 +176,18 @@ impl Collector {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(free) => {
                 let Use { kind, context, role, nofollow } = usage;
-                self.result.links.push(Found { url, kind, context, span, relative: true, nofollow, role });
+                let found = Found {
+                    url,
+                    kind,
+                    context,
+                    span,
+                    relative: true,
+                    nofollow,
+                    role,
+                    label: 0,
+                    referrer: None,
+                };
+                self.result.links.push(found);
                 *free.insert(self.result.links.len() - 1)
             }
         }

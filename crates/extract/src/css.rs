@@ -11,7 +11,7 @@ use crate::{Role, ascii};
 const MAX_DEPTH: u8 = 64;
 
 const IMPORT: Use = Use::embed("css/@import").of(Role::Style);
-const URL: Use = Use::embed("css/url");
+const URL: Use = Use::picture("css/url");
 
 pub(crate) fn scan(css: &str, sink: &mut Sink) {
     if may_hold_urls(css.as_bytes()) {
@@ -68,7 +68,7 @@ fn scan_block(css: &str, parser: &mut Parser, strings: Option<Use>, depth: u8, s
             }
             Token::Function(name) if ascii::is_one_of(&*name, "url src image") => import.or(Some(URL)),
             Token::Function(name) if ascii::ends_with(&*name, "image-set") => {
-                Some(Use::embed("css/image-set"))
+                Some(Use::picture("css/image-set"))
             }
             Token::Function(name) if name.eq_ignore_ascii_case("AlphaImageLoader") => {
                 let _ = parser.parse_nested_block(|parser| scan_image_loader(css, parser, sink));

@@ -28,6 +28,11 @@ pub(crate) enum Format {
     /// Binary Office files and RTF.
     OldOffice,
     Glb,
+    Flash,
+    /// Wavefront and VRML files.
+    Scene,
+    /// WebAssembly, and scenes that name their textures among binary data.
+    Compiled,
     /// A gzipped sitemap or SVG.
     Gzip,
 }
@@ -92,6 +97,7 @@ impl Format {
             (Markup::None, _, Some(Self::Html)) if matches!(named, Some(Self::Css | Self::Script)) => named,
             (_, _, Some(format)) if format != Self::Text && format.is_text() => labelled,
             (Markup::Xml, Role::Sitemap, _) => Some(Self::Xml),
+            _ if named == Some(Self::Scene) => named,
             _ if !is_vague && labelled.is_none() => None,
             (Markup::Xml, ..) if named != Some(Self::Html) => Some(Self::Xml),
             (Markup::Fragment, ..) if is_vague => Some(Self::Html),
@@ -112,12 +118,27 @@ impl Format {
     }
 
     fn is_text(self) -> bool {
-        !matches!(self, Self::Pdf | Self::Package | Self::OldOffice | Self::Glb | Self::Gzip)
+        !matches!(
+            self,
+            Self::Pdf
+                | Self::Package
+                | Self::OldOffice
+                | Self::Glb
+                | Self::Flash
+                | Self::Compiled
+                | Self::Gzip
+        )
     }
 
     fn by_signature(start: &[u8]) -> Option<Self> {
+        // A version, and a length below 256 MiB.
+        if let [b'F' | b'C' | b'Z', b'W', b'S', 1..=64, _, _, _, 0..=15, ..] = start {
+            return Some(Self::Flash);
+        }
         let text = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(start).trim_ascii_start();
-        let signatures: [(&[u8], Self); 6] = [
+        let signatures: [(&[u8], Self); 8] = [
+            (b"\0asm", Self::Compiled),
+            (b"Kaydara FBX Binary", Self::Compiled),
             (b"%PDF-", Self::Pdf),
             (b"glTF\x02\0\0\0", Self::Glb),
             (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", Self::OldOffice),
@@ -166,10 +187,10 @@ impl Format {
             "json" | "geojson" => Self::Json(Dialect::Any),
             "webmanifest" => Self::Json(Dialect::Manifest),
             "gltf" => Self::Json(Dialect::Gltf),
-            "xml" | "svg" | "rss" | "atom" | "rdf" | "xsl" | "xslt" | "mpd" | "opml" | "kml" | "asx" => {
-                Self::Xml
-            }
+            "xml" | "svg" | "rss" | "atom" | "rdf" | "xsl" | "xslt" | "mpd" | "opml" | "kml" | "asx"
+            | "dae" | "x3d" => Self::Xml,
             "m3u" | "m3u8" | "pls" | "ram" => Self::Playlist,
+            "obj" | "mtl" | "wrl" => Self::Scene,
             "pdf" => Self::Pdf,
             "docx" | "xlsx" | "pptx" | "ppsx" | "odt" | "ods" | "odp" | "odg" | "epub" => Self::Package,
             _ => return None,

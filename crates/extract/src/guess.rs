@@ -208,9 +208,9 @@ impl FileType {
         }
         Some(match &*extension.to_ascii_lowercase() {
             "jpg" | "jpeg" | "png" | "gif" | "webp" | "avif" | "svg" | "ico" | "bmp" | "tif" | "tiff"
-            | "jxl" | "woff" | "woff2" | "ttf" | "otf" | "eot" | "glb" | "gltf" | "usdz" | "swf" | "cur" => {
-                Self::Media
-            }
+            | "jxl" | "woff" | "woff2" | "ttf" | "otf" | "eot" | "glb" | "gltf" | "usdz" | "swf" | "cur"
+            | "dzi" | "obj" | "mtl" | "fbx" | "dae" | "ktx2" | "basis" | "hdr" | "exr" | "dds" | "tga"
+            | "pck" | "unityweb" => Self::Media,
             "mp4" | "m4v" | "m4a" | "webm" | "ogv" | "ogg" | "oga" | "opus" | "mp3" | "wav" | "flac"
             | "aac" | "mov" | "avi" | "wmv" | "wma" | "flv" | "f4v" | "mpg" | "mpeg" | "mkv" | "mid"
             | "m3u8" | "m3u" | "mpd" | "vtt" | "srt" => Self::Stream,
@@ -218,7 +218,7 @@ impl FileType {
             "html" | "htm" | "shtml" | "xhtml" | "php" | "asp" | "aspx" | "ashx" | "jsp" | "cfm" | "cgi"
             | "json" | "geojson" | "xml" | "rss" | "atom" | "txt" | "csv" | "tsv" | "pdf" | "doc"
             | "docx" | "xls" | "xlsx" | "ppt" | "pptx" | "odt" | "ods" | "odp" | "rtf" | "epub" | "zip"
-            | "gz" | "ics" | "kml" | "kmz" | "gpx" | "webmanifest" => Self::Document,
+            | "gz" | "cab" | "ics" | "kml" | "kmz" | "gpx" | "webmanifest" => Self::Document,
             _ => return None,
         })
     }

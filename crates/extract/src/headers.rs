@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use messor_model::header_values;
+use messor_model::{ReferrerPolicy, header_values};
 use percent_encoding::{CONTROLS, percent_encode};
 
 use crate::reference::Use;
@@ -39,6 +39,9 @@ pub(crate) fn scan(document: &Document, sink: &mut Sink) -> bool {
         for reference in rules.split('"').skip(1).step_by(2) {
             sink.add(reference, 0..0, Use::embed("Speculation-Rules:"));
         }
+    }
+    for policy in texts("referrer-policy").filter_map(|list| ReferrerPolicy::parse(&list)) {
+        sink.result().referrer = policy;
     }
     for directives in texts("x-robots-tag") {
         robots::obey(&directives, sink);

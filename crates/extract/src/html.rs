@@ -5,8 +5,11 @@
 
 mod attribute;
 mod element;
+mod forms;
+mod labels;
 pub(crate) mod spans;
 mod template;
+mod unseen;
 mod visible;
 
 use std::borrow::Cow;
@@ -21,7 +24,10 @@ use crate::reference::Base;
 use crate::sink::{Sink, Trust};
 use crate::{PageSummary, ascii, css, js, relation};
 use element::Element;
+use forms::Forms;
+use labels::Labels;
 use template::Template;
+use unseen::Unseen;
 use visible::VisibleText;
 
 pub(crate) fn scan_page(
@@ -65,9 +71,11 @@ fn scan_page_as(
     PageSummary {
         title: scanner.title.unwrap_or_default(),
         text: scanner.visible.finish(),
+        unseen: scanner.unseen.finish(),
         has_script: scanner.template.has_script,
         template: scanner.template.fingerprint(),
-        noindex: false,
+        canonical: scanner.labels.canonical,
+        demand: scanner.forms.demand,
     }
 }
 
@@ -114,12 +122,16 @@ struct Scanner<'a> {
     content: Content,
     /// Inside a `<select>` whose handler navigates.
     in_menu: bool,
+    in_noscript: bool,
     /// The `codebase` of the open `<object>` or `<applet>`.
     codebase: Option<Rc<Base>>,
     scripts: js::PageScripts,
     visible: VisibleText,
     title: Option<String>,
     template: Template,
+    labels: Labels,
+    forms: Forms,
+    unseen: Unseen,
 }
 
 /// The markup being scanned.
@@ -150,11 +162,15 @@ impl<'a> Scanner<'a> {
             base: BaseElement::None,
             content: Content::Visible,
             in_menu: false,
+            in_noscript: false,
             codebase: None,
             scripts: js::PageScripts::default(),
             visible: VisibleText::with_capacity(if is_page { bytes.len() / 2 } else { 0 }),
             title: None,
             template: Template::default(),
+            labels: Labels::default(),
+            forms: Forms::default(),
+            unseen: Unseen::default(),
         }
     }
 
@@ -162,10 +178,14 @@ impl<'a> Scanner<'a> {
     fn run(&mut self, sink: &mut Sink) -> Option<Rc<Base>> {
         let mut tokens = Tokenizer::new(self.source.bytes, self.source.syntax);
         loop {
-            if self.is_page && self.content == Content::Visible {
+            if self.is_page && self.content == Content::Visible && !self.forms.is_in_menu() {
                 tokens.skip_styled_text(|span| self.visible.push(self.source.bytes, span));
             }
-            match tokens.next()? {
+            let Some(token) = tokens.next() else {
+                self.forms.close(self.source.encoding, sink);
+                return None;
+            };
+            match token {
                 Token::Start(tag) => {
                     let name = if self.source.syntax == Syntax::Xml { tag.name.local() } else { &tag.name };
                     let element = Element { name, tokens: &tokens, source: self.source };
@@ -177,13 +197,18 @@ impl<'a> Scanner<'a> {
                     self.open(&tag, &element);
                     if !tokens.attributes().is_empty() {
                         sink.note_if(tokens.note());
+                        sink.collector.last_href = None;
                         self.scan_element(&element, sink);
+                        self.labels.open(&element, sink);
                     }
                 }
                 Token::End(name) => {
                     self.content = Content::Visible;
                     self.visible.close(&name);
                     match &*name {
+                        b"a" => self.labels.close(&self.source.bytes[..tokens.position()], sink),
+                        b"form" => self.forms.close(self.source.encoding, sink),
+                        b"noscript" => self.in_noscript = false,
                         b"select" => self.in_menu = false,
                         b"object" | b"applet" => self.codebase = None,
                         _ => {}
@@ -228,6 +253,11 @@ impl<'a> Scanner<'a> {
             _ => Content::Visible,
         };
         self.template.note_element(element);
+        self.in_noscript |= element.name == b"noscript";
+        if self.is_page {
+            self.forms.open(element);
+            self.unseen.note_element(element);
+        }
         if !tag.is_empty {
             self.visible.open(element.name);
         }
@@ -235,6 +265,7 @@ impl<'a> Scanner<'a> {
 
     fn show(&mut self, span: Range<usize>) {
         if self.is_page {
+            self.forms.read(|| self.source.text(span.clone()));
             self.visible.push(self.source.bytes, span);
         }
     }
@@ -252,6 +283,9 @@ impl<'a> Scanner<'a> {
 
     fn scan_as(&mut self, content: Content, span: Range<usize>, is_escaped: bool, sink: &mut Sink) {
         let bytes = &self.source.bytes[span.clone()];
+        if self.is_page && matches!(content, Content::Script | Content::Json(_)) {
+            self.unseen.note_script(bytes);
+        }
         let (scripts, template) = (&mut self.scripts, &mut self.template);
         let mut scan = |text: &str, sink: &mut Sink| {
             sink.nest(|sink| match content {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::guess::{self, Evidence};
 use crate::reference::{Base, MAX_URL, Use};
 use crate::sink::Sink;
-use crate::{Document, Kind, Role, ascii, nested};
+use crate::{Document, Kind, Role, ascii, nested, tiles};
 use strings::Strings;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +36,9 @@ pub(crate) fn is_likely(text: &str) -> bool {
 }
 
 pub(crate) fn scan_file(json: &str, labelled: Dialect, document: &Document, sink: &mut Sink) {
+    if tiles::scan_json(json, sink).is_some() {
+        return;
+    }
     let has = |key: &str| json.contains(key);
     let dialect = match labelled {
         Dialect::Any if has("\"mappings\"") && has("\"sources\"") && is_source_map(json) => return,
@@ -67,6 +70,7 @@ fn is_source_map(json: &str) -> bool {
 
 pub(crate) fn scan(json: &str, dialect: Dialect, sink: &mut Sink) {
     let mut strings = Strings::new(json);
+    let is_iiif = dialect == Dialect::LinkedData && json.contains("iiif.io");
     while let Some(string) = strings.next() {
         if dialect == Dialect::Any && !guess::has_url_punctuation(string.raw) {
             continue;
@@ -78,6 +82,11 @@ pub(crate) fn scan(json: &str, dialect: Dialect, sink: &mut Sink) {
         let meaning = match dialect {
             _ if [key, parent, grandparent].contains(&"@context") => Meaning::Nothing,
             Dialect::Any => Meaning::Unknown,
+            Dialect::LinkedData if is_iiif && parent == "service" && matches!(key, "id" | "@id") => {
+                let descriptor = format!("{}/info.json", text.trim_end_matches('/'));
+                sink.add(&descriptor, 0..text.len(), Use::new(Kind::Guess, "iiif/service").of(Role::Data));
+                Meaning::Nothing
+            }
             Dialect::LinkedData => in_linked_data(key, parent, &text),
             Dialect::Manifest => in_manifest(key, parent),
             Dialect::Feed => in_feed(key, parent, &text),

@@ -8,8 +8,10 @@ mod allowance;
 mod ascii;
 mod charset;
 mod collect;
+mod compiled;
 mod css;
 mod decode;
+mod flash;
 mod format;
 mod guess;
 mod headers;
@@ -28,6 +30,7 @@ mod sink;
 pub mod spans;
 mod srcset;
 mod text;
+pub mod tiles;
 mod types;
 mod xml;
 
@@ -42,8 +45,9 @@ use collect::Collector;
 pub use decode::{CORRUPT, decode};
 use format::Format;
 use reference::Base;
-use sink::Sink;
-pub use types::{Document, Extracted, Found, Headers, Kind, Options, PageSummary, Role};
+use sink::{Sink, Trust};
+pub use text::PRINTED;
+pub use types::{Demand, Document, Extracted, Found, Headers, Kind, OWN_LABEL, Options, PageSummary, Role};
 
 /// A stack on which [`extract`] seldom has to map another for a script. Any thread's default is safe.
 pub const STACK_SIZE: usize = 64 << 20;
@@ -55,7 +59,11 @@ pub fn extract(document: &Document, options: &Options) -> Extracted {
     collector.document_url_length = document.url.as_str().len();
     let mut sink = Sink::new(&mut collector, Base::of_document(document.url));
     let redirects = headers::scan(document, &mut sink);
-    if !redirects && catch_unwind(AssertUnwindSafe(|| scan_body(document, options, &mut sink))).is_err() {
+    let scan = || {
+        scan_body(document, options, &mut sink);
+        scan_data_urls(document, options, &mut sink);
+    };
+    if !redirects && catch_unwind(AssertUnwindSafe(scan)).is_err() {
         sink.note("parser-failed");
     }
     collector.finish()
@@ -119,11 +127,36 @@ fn scan_body(document: &Document, options: &Options, sink: &mut Sink) {
     }
 }
 
+/// Scans the documents that the body has as `data:` URLs, and those within them.
+fn scan_data_urls(document: &Document, options: &Options, sink: &mut Sink) {
+    let page = sink.result().page.take();
+    for _ in 0..sink::MAX_NESTING {
+        for url in std::mem::take(&mut sink.collector.data_urls) {
+            let Ok(url) = data_url::DataUrl::process(&url) else { continue };
+            let (label, Ok((body, _))) = (url.mime_type().to_string(), url.decode_to_vec()) else { continue };
+            let inner =
+                Document { headers: &[("content-type", label.as_bytes())], role: Role::Any, ..*document };
+            let mut sink = sink.unplaced();
+            match Format::of(inner.headers, inner.url, inner.role, &body) {
+                // These run in the page. Any other has no address to resolve against.
+                Some(Format::Css | Format::Script) => {}
+                Some(Format::Html | Format::Xhtml | Format::Xml) => sink.trust = Trust::AbsoluteOnly,
+                _ => continue,
+            }
+            Format::of(inner.headers, inner.url, inner.role, &body)
+                .inspect(|format| scan_as(*format, &body, &inner, options, &mut sink));
+        }
+    }
+    sink.result().page = page;
+}
+
 fn scan_as(format: Format, body: &[u8], document: &Document, options: &Options, sink: &mut Sink) {
     let encoding = || charset::of(format.charset_declaration(), document.url, document.headers, body);
     match format {
         Format::Html | Format::Xhtml => {
-            let page = html::scan_page(body, encoding(), format == Format::Xhtml, sink);
+            let encoding = encoding();
+            let page = html::scan_page(body, encoding, format == Format::Xhtml, sink);
+            text::scan_printed(&page.text, encoding, &mut sink.unplaced());
             sink.result().page = Some(page);
         }
         Format::Css => sink.decoded(body, encoding(), css::scan),
@@ -133,13 +166,18 @@ fn scan_as(format: Format, body: &[u8], document: &Document, options: &Options, 
         Format::Xml => sink.decoded(body, encoding(), |text, sink| xml::scan(text, document, options, sink)),
         Format::Text if document.role == Role::Sitemap => sink.decoded(body, encoding(), text::scan_sitemap),
         Format::Text => sink.decoded(body, encoding(), |text, sink| text::scan(text, "text", sink)),
-        Format::Playlist => sink.decoded(body, encoding(), |text, sink| playlist::scan(text, options, sink)),
+        Format::Playlist => {
+            sink.decoded(body, encoding(), |text, sink| playlist::scan(text, document.page, options, sink))
+        }
         Format::Script => {
             sink.decoded(body, encoding(), |text, sink| js::scan_file(text, document.page, sink))
         }
         Format::Pdf => pdf::scan(body, sink),
         Format::Package => office::scan_package(body, &mut sink.unplaced()),
         Format::OldOffice => office::scan_old(body, sink),
+        Format::Flash => flash::scan(body, document.page, &mut sink.unplaced()),
+        Format::Compiled => compiled::scan(body, document.page, &mut sink.unplaced()),
+        Format::Scene => sink.decoded(body, encoding(), compiled::scan_scene),
         Format::Glb => json::scan_glb(body, sink),
         // Gzip is unpacked once only.
         Format::Gzip => {}

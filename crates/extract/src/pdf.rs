@@ -1,10 +1,11 @@
-//! Links in PDF files: URI actions, and actions that open another file.
+//! Links in PDF files: URI actions, actions that open another file, and URLs in the text.
 //!
 //! The file is read from its start and its cross-reference table is ignored, so a cut or damaged file
 //! gives what it holds, in one pass and without following references: `lopdf` and `hayro-syntax` both
 //! refuse a whole file whose download was cut before its catalogue. A file that opens without a
 //! password is decrypted.
 
+mod printed;
 mod syntax;
 
 use std::collections::BTreeMap;
@@ -67,6 +68,7 @@ pub(crate) fn scan(file: &[u8], sink: &mut Sink) {
             }
         }
     }
+    objects.printed.scan(&mut sink.unplaced());
 }
 
 struct KeptObject {
@@ -79,6 +81,7 @@ struct KeptObject {
 #[derive(Default)]
 struct Objects {
     kept: BTreeMap<ObjectId, KeptObject>,
+    printed: printed::Printed,
     room: usize,
     note: Option<&'static str>,
 }
@@ -102,6 +105,8 @@ impl Objects {
                     if header.has_type(b"ObjStm") {
                         let object = Object::Stream(stream(header, content));
                         self.keep(id, KeptObject { object, position: start });
+                    } else if self.printed.wants(&header) {
+                        self.printed.add(stream(header, content));
                     }
                 }
                 Some((object, _)) => self.keep(id, KeptObject { object, position: start }),

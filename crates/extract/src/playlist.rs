@@ -8,6 +8,7 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
+use url::{Url, form_urlencoded};
 
 use crate::guess::{self, Evidence};
 use crate::reference::{MAX_URL, Use};
@@ -31,8 +32,8 @@ impl SegmentBudget {
     }
 }
 
-pub(crate) fn scan(text: &str, options: &Options, sink: &mut Sink) {
-    if text.contains("#EXT-X-") { scan_hls(text, options, sink) } else { scan_list(text, sink) }
+pub(crate) fn scan(text: &str, page: Option<&Url>, options: &Options, sink: &mut Sink) {
+    if text.contains("#EXT-X-") { scan_hls(text, page, options, sink) } else { scan_list(text, sink) }
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
@@ -58,7 +59,7 @@ fn scan_list(text: &str, sink: &mut Sink) {
     }
 }
 
-fn scan_hls(text: &str, options: &Options, sink: &mut Sink) {
+fn scan_hls(text: &str, page: Option<&Url>, options: &Options, sink: &mut Sink) {
     let variants = lines(text).filter_map(|line| line.strip_prefix("#EXT-X-STREAM-INF:"));
     let best = variants.max_by_key(|variant| quality(variant)).filter(|_| !options.all_renditions);
     let groups: Vec<_> = ["AUDIO", "VIDEO", "SUBTITLES"]
@@ -87,6 +88,10 @@ fn scan_hls(text: &str, options: &Options, sink: &mut Sink) {
                 variables.extend(
                     get("QUERYPARAM").and_then(|name| Some((name, from_query(name)?.1.into_owned()))),
                 );
+                let inherited =
+                    || form_urlencoded::parse(page.and_then(Url::fragment).unwrap_or_default().as_bytes());
+                let imported = |name| inherited().find(|(key, _)| key == name);
+                variables.extend(get("IMPORT").and_then(|name| Some((name, imported(name)?.1.into_owned()))));
                 None
             }
             "#EXT-X-MEDIA" if best.is_none() || groups.contains(&(get("TYPE"), get("GROUP-ID"))) => {
@@ -108,6 +113,10 @@ fn scan_hls(text: &str, options: &Options, sink: &mut Sink) {
                 sink.add(&filled, ascii::span_of(reference, text), Use::embed(context));
             }
         }
+    }
+    if text.contains("#EXT-X-STREAM-INF") {
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(variables).finish();
+        sink.result().variables = Some(query).filter(|query| query.len() <= MAX_URL).unwrap_or_default();
     }
 }
 

@@ -35,6 +35,10 @@ impl Use {
         Self::new(Kind::Embed, context)
     }
 
+    pub(crate) const fn picture(context: &'static str) -> Self {
+        Self::embed(context).of(Role::Picture)
+    }
+
     pub(crate) const fn of(self, role: Role) -> Self {
         Self { role, ..self }
     }

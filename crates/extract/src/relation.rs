@@ -17,10 +17,14 @@ pub(crate) fn usage(relations: &str, destination: &str, context: &'static str) -
         match &*destination.to_ascii_lowercase() {
             "style" => embed.of(Role::Style),
             "script" | "worker" => embed.of(Role::Script),
+            "image" => embed.of(Role::Picture),
+            "fetch" => embed.of(Role::Data),
             "document" => Use::link(context),
             _ => embed,
         }
-    } else if has("manifest import image_src logo compression-dictionary") || is_picture(relations) {
+    } else if has("image_src logo") || is_picture(relations) {
+        embed.of(Role::Picture)
+    } else if has("manifest import compression-dictionary") {
         embed
     } else if has("sitemap") {
         Use::link(context).of(Role::Sitemap)

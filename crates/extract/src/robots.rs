@@ -16,7 +16,7 @@ pub(crate) fn obey(directives: &str, sink: &mut Sink) {
         // `max-image-preview: none` is not `none`.
         for word in directive.split_ascii_whitespace().take_while(|word| is_for_us && !word.contains(':')) {
             sink.result().nofollow |= ascii::is_one_of(word, "nofollow none");
-            sink.collector.noindex |= ascii::is_one_of(word, "noindex none");
+            sink.result().noindex |= ascii::is_one_of(word, "noindex none");
         }
     }
 }

@@ -11,10 +11,10 @@ use crate::charset::{self, Shifts};
 use crate::collect::Collector;
 use crate::guess::{self, Evidence};
 use crate::reference::{Base, Use};
-use crate::{Extracted, Kind};
+use crate::{Extracted, Kind, ascii};
 
 /// How many formats may lie inside one another, such as CSS in HTML in a script in a page.
-const MAX_NESTING: u8 = 6;
+pub(crate) const MAX_NESTING: u8 = 6;
 
 /// Where the scanned text lies in the body.
 #[derive(Clone)]
@@ -73,7 +73,11 @@ impl<'a> Sink<'a> {
         let usage = match self.trust {
             Trust::Guesses if guess::is_url(reference, Evidence::Used) => Use { kind: Kind::Guess, ..usage },
             Trust::Guesses => return,
-            Trust::AbsoluteOnly if !guess::is_absolute(reference.trim_ascii()) => return,
+            Trust::AbsoluteOnly
+                if !guess::is_absolute(reference.trim_ascii()) && !ascii::starts_with(reference, "data:") =>
+            {
+                return;
+            }
             _ => usage,
         };
         self.collector.add(reference, self.place.locate(span), &self.base, usage);

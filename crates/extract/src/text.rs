@@ -1,5 +1,6 @@
 //! Absolute URLs in prose, and sitemaps that are plain lists.
 
+use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
 
 use crate::guess::{self, Evidence};
@@ -23,6 +24,26 @@ pub(crate) fn scan(text: &str, context: &'static str, sink: &mut Sink) {
         let is_pattern = rest[word.len()..].strip_prefix('<').is_some_and(|tag| !tag.starts_with(['/', 'b']));
         if !(is_pattern && word.ends_with(['/', '=', '.'])) {
             sink.guess(reference, ascii::span_of(reference, text), Evidence::None, context);
+        }
+    }
+}
+
+/// The context of URLs that a reader can only copy.
+pub const PRINTED: &str = "text/printed";
+
+/// For a page's visible text. What stands in a link is often cut short.
+pub(crate) fn scan_printed(text: &[u8], encoding: &'static Encoding, sink: &mut Sink) {
+    let encoding = if encoding.is_ascii_compatible() { encoding } else { UTF_8 };
+    let mut scanned = 0;
+    while let Some(colon) = memmem::find(&text[scanned..], b"://").map(|at| scanned + at) {
+        let start = memchr::memrchr(b'\n', &text[scanned..colon]).map_or(scanned, |at| scanned + at + 1);
+        scanned = memchr::memchr(b'\n', &text[colon..]).map_or(text.len(), |at| colon + at);
+        if !text[start].is_ascii_control() {
+            scan(
+                &htmlize::unescape(encoding.decode_without_bom_handling(&text[start..scanned]).0),
+                PRINTED,
+                sink,
+            );
         }
     }
 }

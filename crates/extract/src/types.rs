@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use url::Url;
 
-pub use messor_model::Headers;
+use messor_model::ReferrerPolicy;
+pub use messor_model::{Headers, Role};
 
 /// One HTTP response.
 #[derive(Clone, Copy, Debug)]
@@ -20,22 +21,8 @@ pub struct Document<'a> {
     /// What the document was named as.
     pub role: Role,
     /// The page that embedded this. A script's requests and guesses resolve against it, while its
-    /// imports resolve against the script.
+    /// imports resolve against the script. Its fragment has the variables that a playlist may import.
     pub page: Option<&'a Url>,
-}
-
-/// What a URL was named as: a hint for reading a wrongly labelled response.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Role {
-    /// No hint.
-    #[default]
-    Any,
-    /// A sitemap, of any media type: XML, plain text or a feed, perhaps gzipped.
-    Sitemap,
-    /// A style sheet.
-    Style,
-    /// A script.
-    Script,
 }
 
 /// Choices about what to take.
@@ -58,15 +45,28 @@ impl Default for Options {
 pub struct Extracted {
     /// Each URL once, with its strongest kind, in document order.
     pub links: Vec<Found>,
+    /// Links that are no plain request: those to a route in another page's fragment, and of other protocols.
+    pub other_links: Vec<Url>,
+    /// What its forms would ask for, if they only offer choices.
+    pub behind_forms: Vec<Url>,
+    /// For all links that have none of their own.
+    pub referrer: ReferrerPolicy,
+    /// Those of an HLS playlist, as a query.
+    pub variables: String,
     /// Present for HTML only.
     pub page: Option<PageSummary>,
     /// The document is a sitemap or a feed.
     pub listing: bool,
     /// A robots `<meta>` or `X-Robots-Tag` says `nofollow`.
     pub nofollow: bool,
+    /// The same for `noindex`.
+    pub noindex: bool,
     /// Log tokens, without spaces or commas, for limits hit and damage met.
     pub notes: Vec<&'static str>,
 }
+
+/// The label of a link that shows only what its URL has: a page's or a day's number, or a file's name.
+pub const OWN_LABEL: u32 = 2;
 
 /// A URL that a document names.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,6 +86,10 @@ pub struct Found {
     pub nofollow: bool,
     /// What it was named as.
     pub role: Role,
+    /// A hash of the markup inside the first `<a>` that names it; 0 if none does.
+    pub label: u32,
+    /// The policy of the first element that names it.
+    pub referrer: Option<ReferrerPolicy>,
 }
 
 /// How a document uses a URL.
@@ -113,11 +117,25 @@ pub struct PageSummary {
     /// The visible runs of text, as undecoded bytes of an ASCII-compatible charset, at most 1 MB.
     /// Each run is trimmed and ends in `\n`; one inside an `<a>` starts with the byte 1.
     pub text: Vec<u8>,
+    /// In part, and a line each: its pictures' addresses, its fields' values, its drawings, and each inline script.
+    pub unseen: Vec<u8>,
     /// The page has a `<script>` that a browser would run, an event handler or a `javascript:` link.
     pub has_script: bool,
     /// Equal for pages whose scripts should behave alike, in every run: it covers the names of script
     /// files, the shape of inline scripts, and the kinds of element and attribute that scripts act on.
     pub template: u64,
-    /// A robots `<meta>` or `X-Robots-Tag` says `noindex`.
-    pub noindex: bool,
+    /// The target of its `<link rel=canonical>`.
+    pub canonical: Option<Url>,
+    /// The most that any of its forms asks of a reader.
+    pub demand: Demand,
+}
+
+/// What a form asks of a reader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Demand {
+    #[default]
+    Nothing,
+    /// To post an answer, such as a consent or a date of birth.
+    Answer,
+    Password,
 }

@@ -10,6 +10,7 @@ use crate::guess::{self, Evidence, FileType};
 use crate::markup::{Syntax, Token, Tokenizer};
 use crate::reference::Use;
 use crate::sink::Sink;
+use crate::tiles::{self, Size};
 use crate::{Document, Options, Role, ascii, html, nested};
 pub(crate) use reader::{Element, Event, Value, read};
 
@@ -23,6 +24,7 @@ pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
     match root.unwrap_or_default().local() {
         b"svg" | b"html" => html::scan_xml(xml, sink),
         b"mpd" => dash::scan(xml, document, options, sink),
+        b"image" | b"image_properties" if ascii::contains(xml, "tilesize") => scan_zoomable(xml, sink),
         b"urlset" | b"sitemapindex" => sitemap::scan(xml, sink),
         root @ (b"rss" | b"feed" | b"rdf") if root != b"rdf" || xml.contains("purl.org/rss/") => {
             feed::scan(xml, document.role == Role::Sitemap, sink);
@@ -30,6 +32,32 @@ pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
         _ if document.role == Role::Sitemap && xml.contains("loc>") => sitemap::scan(xml, sink),
         _ => read(xml, sink, scan_unknown),
     }
+}
+
+/// A Deep Zoom or Zoomify descriptor.
+fn scan_zoomable(xml: &str, sink: &mut Sink) {
+    let (mut deep_zoom, mut is_done) = (None, false);
+    read(xml, sink, |event, sink| {
+        // A file describes one picture.
+        let (Event::Open(element), false) = (event, is_done) else { return };
+        let size = Size::new(&element.text_of("width"), &element.text_of("height"));
+        let tile = Size::new(&element.text_of("tilesize"), &element.text_of("tilesize"));
+        is_done = size.is_some();
+        match (size, tile) {
+            (Some(size), Some(tile)) => {
+                tiles::add_zoomify(size, tile, element.text_of("numtiles").parse().ok(), sink)
+            }
+            (None, Some(tile)) => {
+                deep_zoom = Some((tile, ["format", "url"].map(|name| element.text_of(name).into_owned())));
+            }
+            (Some(size), None) => {
+                if let Some((tile, [format, folder])) = deep_zoom.take() {
+                    tiles::add_deep_zoom(size, tile, &format, &folder, sink);
+                }
+            }
+            (None, None) => {}
+        }
+    });
 }
 
 /// XSLT, OPML, KML, playlists, the settings of galleries and whatever else.
@@ -42,6 +70,9 @@ fn scan_unknown(event: Event, sink: &mut Sink) {
                     None => guess_from(name, &value, "xml/@*", sink),
                 }
             }
+        }
+        Event::Text(element, value) if element.name.local() == b"init_from" => {
+            sink.guess(&value.text, value.span, Evidence::Named, "scene/file");
         }
         Event::Text(element, value) => {
             guess_from(
@@ -66,7 +97,7 @@ fn usage_of_attribute(element: &Element, name: &str, value: &str) -> Option<Use>
         (b"import" | b"include", "href" | "schemalocation") => Some(Use::embed("xml/@href")),
         (_, "href" | "xlink:href") if is_embedded => Some(Use::embed("xml/@href")),
         (_, "href" | "xlink:href" | "xmlurl" | "htmlurl") => Some(Use::link("xml/@href")),
-        (_, "src") => Some(Use::embed("xml/@src")),
+        (b"imagetexture" | b"inline", "url") | (_, "src") => Some(Use::embed("xml/@src")),
         _ => None,
     }
 }

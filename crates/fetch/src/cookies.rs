@@ -17,6 +17,7 @@ const MOST_PER_JAR: usize = 1000;
 const LARGEST_JAR: usize = 128 * 1024;
 /// Apache and nginx refuse a header line over 8 kB.
 const LONGEST_HEADER: usize = 7000;
+const SHORTEST_SESSION_ID: usize = 16;
 const FORMAT_LINE: &str = "cookies 1";
 /// Bytes outside ASCII become private-use characters, which the parser neither trims nor rejects.
 const PRIVATE_USE: u32 = 0xE000;
@@ -160,6 +161,12 @@ impl CookieJar {
             size -= self.cookies.remove(0).size();
         }
         true
+    }
+
+    /// A copy without what looks like a session's id, so that the server starts another.
+    pub fn without_sessions(&self) -> CookieJar {
+        let is_kept = |cookie: &&Cookie| cookie.expires.is_some() || cookie.value.len() < SHORTEST_SESSION_ID;
+        CookieJar { cookies: self.cookies.iter().filter(is_kept).cloned().collect() }
     }
 
     /// The jar in its stored form, session cookies included.

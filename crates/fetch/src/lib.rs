@@ -11,6 +11,7 @@ mod dns;
 mod failure;
 mod guard;
 mod http;
+mod live;
 mod pool;
 mod receive;
 mod recording;

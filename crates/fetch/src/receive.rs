@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::connection::Stream;
 use crate::http::{Body, Ending, HeadFinder, Wait};
 use crate::recording::{Recorder, Storage};
-use crate::{Failure, Head, Recording, Truncation};
+use crate::{Failure, Head, Recording, Truncation, live};
 
 const FIRST_READ: usize = 16 * 1024;
 const CLOSE_WAIT: Duration = Duration::from_millis(250);
@@ -59,7 +59,11 @@ pub(crate) async fn converse(
     let mut body = Body::new(&head, limits.method, span.len(), limits.max_size);
     body.feed(&buffer[span.len()..]);
     let mut recorder = Recorder::new(buffer, storage);
+    let (mut sample, mut received) =
+        (live::sample_of(&head).map(|(span, most)| (Instant::now() + span, most)), 0);
     let ending = loop {
+        sample = sample.filter(|(_, most)| received <= *most);
+        let deadline = sample.map_or(limits.deadline, |(end, _)| end.min(limits.deadline));
         let patience = match body.wait() {
             Wait::No => break Ending::Silence,
             Wait::ForClose => CLOSE_WAIT.min(limits.silence),
@@ -68,10 +72,11 @@ pub(crate) async fn converse(
         };
         let buffer = recorder.make_room(body.expected()).await?;
         let before = buffer.len();
-        match read(stream, buffer, patience, limits.deadline).await {
+        match read(stream, buffer, patience, deadline).await {
             Ok(()) => body.feed(&buffer[before..]),
             Err(ending) => break ending,
         }
+        received += (buffer.len() - before) as u64;
     };
     let outcome = body.finish(ending);
     let recording = recorder.finish(outcome.layout).await?;

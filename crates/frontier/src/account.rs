@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use messor_courtesy::Prospect;
+use messor_judge::Estimate;
 use messor_model::{Cause, Key, Moment, Outcome, Quota, Stage, site_name};
 use serde::{Deserialize, Serialize};
 
 use crate::census::{Amount, Answers, Census, SeedFate};
 use crate::entry::Entry;
+use crate::gaps::{Gap, Reason};
 use crate::ledger::Tally;
 use crate::policy::{Limits, Policy};
+use crate::renders::{Candidate, SiteRenders};
 use crate::shelf::{Result, Shelf, get_value, part, scan};
 use crate::site::Record;
 
@@ -89,6 +92,13 @@ pub struct Account {
     pub pause_ms: u64,
     pub moved_to: Option<String>,
     pub next_seeds: Vec<String>,
+    #[serde(skip)]
+    pub gaps: Vec<Gap>,
+    /// The limits that left URLs out.
+    #[serde(skip)]
+    pub spent_quota: Option<Quota>,
+    #[serde(skip)]
+    pub max_hops: Option<u16>,
 }
 
 impl Account {
@@ -97,6 +107,15 @@ impl Account {
         total.add(self.same_payload);
         total.add(self.not_modified);
         total
+    }
+
+    pub fn missed(&self) -> Estimate {
+        self.gaps.iter().map(Gap::missed).sum()
+    }
+
+    pub(crate) fn add_browser_gap(&mut self, shelf: &mut impl Shelf, site: Key) -> Result<()> {
+        self.gaps.extend(get_value(shelf, site, part::RENDERS)?.as_ref().and_then(Gap::of_browser));
+        Ok(())
     }
 
     pub(crate) fn of(record: &Record, tally: &Tally, policy: &Policy, now: Moment) -> Self {
@@ -127,6 +146,9 @@ impl Account {
             pause_ms: record.pause(policy, &limits).as_millis() as u64,
             moved_to: census.moved_to.as_deref().map(str::to_owned),
             next_seeds: Vec::new(),
+            spent_quota: census.quota,
+            max_hops: limits.max_hops,
+            gaps: record.gaps.all(census, record.queued),
         }
     }
 }
@@ -244,6 +266,10 @@ pub fn read_account(
     let seeds: Vec<SeedFate> =
         seeds.into_values().filter(|seed| !matches!(seed.outcome, Outcome::Respelled(_))).collect();
     let mut account = Account::of(&record, &tally, policy, now);
+    if account.answered {
+        account.add_browser_gap(shelf, site)?;
+        account.gaps.extend(unrendered(shelf, site)?);
+    }
     account.in_scope |= !seeds.is_empty();
     account.next_seeds = next_seeds(&record.census, &seeds);
     if is_new && account.condition == Condition::Active {
@@ -263,7 +289,7 @@ pub fn read_accounts<'a>(
         if at % AT_ONCE == 0 {
             shelf.expect(
                 &keys[at..keys.len().min(at + AT_ONCE)],
-                &[part::SITE, part::INBOX, part::TALLY, part::SEEDS],
+                &[part::SITE, part::INBOX, part::TALLY, part::SEEDS, part::RENDERS],
             )?;
         }
         read_account(shelf, keys[at], policy, now)
@@ -283,15 +309,29 @@ pub fn read_pauses(
     now: Moment,
     mut each: impl FnMut(String, Duration),
 ) -> Result<()> {
+    each_record(shelf, |_, Record { name, pace, .. }| {
+        if pace.not_before() > now {
+            each(name, pace.not_before().since(now));
+        }
+    })
+}
+
+pub(crate) fn each_record(shelf: &mut impl Shelf, mut each: impl FnMut(Key, Record)) -> Result<()> {
     for keys in sorted_sites(shelf)?.chunks(AT_ONCE) {
         shelf.expect(keys, &[part::SITE])?;
         for &key in keys {
-            if let Some(Record { name, pace, .. }) = get_value(shelf, key, part::SITE)?
-                && pace.not_before() > now
-            {
-                each(name, pace.not_before().since(now));
-            }
+            get_value(shelf, key, part::SITE)?.into_iter().for_each(|record| each(key, record));
         }
     }
     Ok(())
+}
+
+/// The pages that still wait for the browser.
+fn unrendered(shelf: &mut impl Shelf, site: Key) -> Result<Option<Gap>> {
+    let (renders, mut gap): (SiteRenders, _) =
+        (get_value(shelf, site, part::RENDERS)?.unwrap_or_default(), None);
+    scan(shelf, (site, part::SCRIPTED_PAGES), renders.read, |_, page: Candidate| {
+        gap.get_or_insert_with(|| Gap { example: page.entry.url, ..Gap::new(Reason::Browser, 0) }).urls += 1;
+    })?;
+    Ok(gap)
 }

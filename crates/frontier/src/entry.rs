@@ -1,7 +1,7 @@
 //! A URL on its way through the frontier.
 
-use messor_judge::{Lineage, Provenance, seen_key};
-use messor_model::{Call, Method, Moment, Role, Want};
+use messor_judge::{Lineage, Provenance, released_key, seen_key};
+use messor_model::{Call, Method, Moment, ReferrerPolicy, Role, Want};
 use url::Url;
 
 use crate::shelf::{Result, ShelfError};
@@ -20,8 +20,26 @@ pub(crate) enum Rank {
 
 /// Each call to a URL is a request of its own.
 pub(crate) fn key_of(url: &Url, call: Option<&Call>) -> u64 {
-    let key = seen_key(url);
+    with_call(seen_key(url), call)
+}
+
+fn with_call(key: u64, call: Option<&Call>) -> u64 {
     call.map_or(key, |call| xxhash_rust::xxh3::xxh3_64_with_seed(&call.distinction(), key))
+}
+
+/// What else bears on how a URL is asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Manner {
+    /// Whether a redirect on the way set a cookie.
+    pub(crate) cookie_set: bool,
+    pub referrer: ReferrerPolicy,
+    pub(crate) is_by_form: bool,
+    /// Whether it lies behind a choice of language or look, and so has cookies apart from the site's other pages.
+    pub is_apart: bool,
+    /// Whether its page had so little else that it may be a gate.
+    pub is_from_bare_page: bool,
+    /// For a page that awaits the browser: whether it has proved to be an action's or a view.
+    pub is_view: bool,
 }
 
 /// A URL and how the harvest came to it.
@@ -37,7 +55,8 @@ pub struct Entry {
     /// How the browser found it; empty if it did not.
     pub how: String,
     pub call: Option<Box<Call>>,
-    /// The page that needs it, where that is not `via`. For a root's probe, where the seed moved.
+    /// The page that needs it, where that is not `via`, with a playlist's variables for a fragment. For a root's
+    /// probe, where the seed moved.
     pub(crate) page: String,
     /// The site whose quotas it counts against, where that is not its own.
     pub(crate) payer: String,
@@ -49,8 +68,7 @@ pub struct Entry {
     pub(crate) outside: u8,
     /// The keys of the redirects that led straight here.
     pub(crate) redirects: Vec<u64>,
-    /// Whether one of them set a cookie.
-    pub(crate) cookie_set: bool,
+    pub manner: Manner,
     /// For a bare host name: how many spellings are left to try.
     pub(crate) spellings: u8,
     pub(crate) rank: Rank,
@@ -81,7 +99,14 @@ impl Entry {
     }
 
     pub(crate) fn provenance(&self) -> Provenance<'_> {
-        Provenance { want: self.want, via: &self.via, lineage: self.lineage }
+        Provenance {
+            want: self.want,
+            via: &self.via,
+            role: self.role,
+            is_urgent: self.rank == Rank::Urgent,
+            is_redirected: !self.redirects.is_empty(),
+            lineage: self.lineage,
+        }
     }
 
     pub(crate) fn hop_count(&self) -> u32 {
@@ -89,7 +114,8 @@ impl Entry {
     }
 
     pub(crate) fn key(&self, url: &Url) -> u64 {
-        key_of(url, self.call.as_deref())
+        let key = if self.lineage.has_released_key { released_key(url) } else { seen_key(url) };
+        with_call(key, self.call.as_deref())
     }
 
     pub(crate) fn parsed(&self) -> Result<Url> {
@@ -109,6 +135,7 @@ impl Entry {
             hops,
             hops_dropped: self.hops_dropped.saturating_add(dropped as u32),
             links: self.links,
+            manner: Manner { is_apart: self.manner.is_apart, ..Manner::default() },
             ..Self::default()
         }
     }
@@ -128,7 +155,7 @@ impl Entry {
     }
 
     pub(crate) fn is_probe(&self) -> bool {
-        matches!(self.want, Want::MissingPage | Want::RootOf(_) | Want::Trial(_))
+        self.want.is_probe()
     }
 }
 

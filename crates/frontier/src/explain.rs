@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use messor_courtesy::Prospect;
 use messor_judge::seen_key;
 use messor_model::{Key, Method, Moment, Outcome, Stage, origin_name, site_key, site_name};
-use url::Url;
+use url::{Position, Url};
 
 use crate::entry::Entry;
 use crate::lane::Lane;
@@ -19,6 +19,8 @@ pub struct Explanation {
     /// From the seed to the page that named it.
     pub via: Vec<String>,
     pub hop_path: String,
+    /// The URL that the harvest has for this one, if that differs by a session id.
+    pub stand_in: Option<String>,
     /// How the browser found it; empty if it did not.
     pub how: String,
     /// GET, unless the URL was only the target of a script's HEAD or POST.
@@ -39,7 +41,7 @@ impl Places {
         let site = site_key(site_name(url));
         if !self.0.contains_key(&site) {
             let mut places = HashMap::new();
-            let lanes = [Lane::Links, Lane::Urgent, Lane::Guesses].map(|lane| lane as u8);
+            let lanes = [Lane::Links, Lane::Urgent, Lane::Guesses, Lane::Held].map(|lane| lane as u8);
             for stream in [part::ROBOTS_FETCHES].into_iter().chain(lanes).chain([part::INBOX]) {
                 scan(shelf, (site, stream), 0, |offset, entry: Entry| {
                     if let Ok(url) = entry.parsed() {
@@ -90,7 +92,7 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
             })?;
         }
         match outcome {
-            Outcome::Archived { likeness, .. } => soft_404 = state.record.verdicts.is_soft_404(likeness),
+            Outcome::Archived { likeness, .. } => soft_404 = state.record.soft_404s.has(likeness),
             Outcome::Queued => delay = delay_of(shelf, &mut state, url)?,
             _ => {}
         }
@@ -108,6 +110,8 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
         outcome,
         via: places.chain(shelf, &entry)?,
         hop_path: entry.hop_path(),
+        stand_in: Some(entry.url.clone())
+            .filter(|own| !own.is_empty() && own.split('#').next() != Some(&url[..Position::AfterQuery])),
         method: entry.method(),
         how: entry.how,
         soft_404,
@@ -126,7 +130,10 @@ fn delay_of(shelf: &mut impl Shelf, site: &mut Site, url: &Url) -> Result<Option
     }
     let reasons = [
         (Lane::Retries, "a request for it failed, and is made again"),
-        (Lane::Back, "put back behind the site's other pages, because its family is barren or swelling"),
+        (
+            Lane::Aside,
+            "set aside behind the site's other pages, to be fetched or sampled with the links of its kind",
+        ),
     ];
     let mut delay = None;
     for (lane, reason) in reasons {
@@ -142,7 +149,7 @@ fn delay_of(shelf: &mut impl Shelf, site: &mut Site, url: &Url) -> Result<Option
 /// Visits a site's queued URLs in about the order of their turns, for as long as `each` says to go on.
 pub fn read_queue(shelf: &mut impl Shelf, key: Key, mut each: impl FnMut(&Entry) -> bool) -> Result<()> {
     let site = Site::load(shelf, key)?.unwrap_or_else(|| Site::new(key, Record::default()));
-    let lanes = [Lane::Urgent, Lane::Retries, Lane::Links, Lane::Guesses, Lane::Back, Lane::Stalled];
+    let lanes = [Lane::Urgent, Lane::Retries, Lane::Links, Lane::Guesses, Lane::Aside, Lane::Stalled];
     let streams = lanes.map(|lane| (lane as u8, site.record.lanes.extent(lane)));
     let inbox = (part::INBOX, (site.record.inbox_read, u64::MAX));
     let mut given = HashSet::new();

@@ -15,8 +15,8 @@ pub(crate) enum Lane {
     Urgent,
     Links,
     Guesses,
-    /// Put back by the trap rules.
-    Back,
+    /// Set aside by the site's judge, which draws from it in its own order.
+    Aside,
     Retries,
     /// Waiting for an origin that does not answer.
     Stalled,
@@ -98,6 +98,12 @@ impl Lanes {
         let cursor = &mut self.cursors[lane as usize];
         cursor.read += size as u64;
         self.ahead.retain(|(held, start, bytes)| *held != lane || cursor.read < start + bytes.len() as u64);
+    }
+
+    /// Notes that all of a lane's entries are dealt with.
+    pub(crate) fn clear(&mut self, lane: Lane) {
+        let cursor = &mut self.cursors[lane as usize];
+        cursor.read = cursor.written;
     }
 
     pub(crate) fn weight(&self) -> usize {

@@ -4,14 +4,16 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use messor_courtesy::Robots;
-use messor_judge::Features;
+use messor_judge::{Draw, Features};
 use messor_model::{Cause, Discovery, Key, Moment};
 use url::Url;
 
 use crate::census::Novelty;
 use crate::entry::Entry;
+use crate::gaps::Reason;
 use crate::lane::Lane;
 use crate::renders::Ticket;
+use crate::site::Site;
 
 /// The next thing to do.
 #[derive(Debug)]
@@ -54,8 +56,6 @@ pub struct Order {
     pub pause: Duration,
     /// Whether the trap rules want the response's [`Features`].
     pub weigh: bool,
-    /// Whether [`Features::on_trust`] will do.
-    pub trusted: bool,
     /// Whose cookies it gets: its domain's, or in a cluster its site's.
     pub jar: Key,
     /// Whether it is a call to a URL that is also wanted in another way.
@@ -85,6 +85,13 @@ pub struct Answer {
     pub unreadable: bool,
     pub retry_after: Option<Duration>,
     pub sets_cookie: bool,
+    /// Whether such a cookie keeps a choice of language or look.
+    pub keeps_choice: bool,
+    /// Whether it is a page with little text and few links; and if so, what its forms ask of a reader.
+    pub is_bare: bool,
+    pub door: Option<Reason>,
+    /// Those that a playlist passes on to the ones that it names.
+    pub variables: String,
     /// The address that answered.
     pub ip: Option<IpAddr>,
     pub found: Vec<Discovery>,
@@ -131,4 +138,16 @@ pub struct Remarks {
 pub(crate) enum Source {
     RobotsFetch,
     Lane { lane: Lane, size: usize },
+    Aside(Draw),
+}
+
+impl Source {
+    /// Takes its entry out of the site's queue.
+    pub(crate) fn pass(self, site: &mut Site) {
+        match self {
+            Self::Lane { lane, size } => site.record.lanes.advance(lane, size),
+            Self::Aside(_) => site.aside.drawn = None,
+            Self::RobotsFetch => {}
+        }
+    }
 }

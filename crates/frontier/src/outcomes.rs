@@ -3,10 +3,11 @@
 //! Invariant: a URL changes its stage only here, so that its site's seen set, that site's counts, the harvest's
 //! totals and the stored outcomes always agree.
 
+use messor_judge::Sample;
 use messor_model::{Cause, Key, Outcome, Stage, Want};
 
 use crate::census::SeedFate;
-use crate::entry::Entry;
+use crate::entry::{Entry, Rank};
 use crate::lane::Lane;
 use crate::progress::{Incident, Progress};
 use crate::seen::Standing;
@@ -37,19 +38,20 @@ impl Outcomes {
         std::mem::take(&mut self.left_out)
     }
 
-    pub(crate) fn enqueue(
-        &mut self,
-        shelf: &mut impl Shelf,
-        site: &mut Site,
-        entry: &Entry,
-        key: u64,
-        vouched: bool,
-    ) {
-        self.stand(shelf, site, key, Standing::queued(entry, vouched));
+    pub(crate) fn enqueue(&mut self, shelf: &mut impl Shelf, site: &mut Site, entry: &Entry, key: u64) {
+        let mut standing = Standing::queued(entry);
+        if let Some(old) = site.seen.get(key) {
+            standing.backing = standing.backing.max(old.backing);
+            // Of those that are excluded, only a form's are a gap.
+            if old.stage != Stage::Archived && (old.stage != Stage::Excluded || old.rank == Rank::Guessed) {
+                site.record.gaps.take_back(&entry.url, old.stage);
+            }
+        }
+        self.stand(shelf, site, key, standing);
         site.record.lanes.push(shelf, site.key, Lane::of(entry), entry);
     }
 
-    pub(crate) fn stand(&mut self, shelf: &mut impl Shelf, site: &mut Site, key: u64, standing: Standing) {
+    fn stand(&mut self, shelf: &mut impl Shelf, site: &mut Site, key: u64, standing: Standing) {
         let before = site.seen.set(shelf, site.key, key, standing);
         self.totals.shift(before, standing.stage);
         site.record.census.shift(before, standing.stage);
@@ -65,10 +67,16 @@ impl Outcomes {
         entry: &Entry,
         key: u64,
         outcome: &Outcome,
+        sample: Sample,
     ) {
+        let is_mere_try =
+            matches!(entry.want, Want::Robots | Want::Guess | Want::Sitemap) && outcome.was_requested();
+        if !is_mere_try {
+            site.record.gaps.add(&entry.url, outcome, sample);
+        }
         // A spelling that gave way is no failure, and may be wanted again.
         let stage = if matches!(outcome, Outcome::Respelled(_)) { Stage::Unknown } else { outcome.stage() };
-        let standing = site.seen.get(key).unwrap_or(Standing::queued(entry, true));
+        let standing = site.seen.get(key).unwrap_or(Standing::queued(entry));
         self.stand(shelf, site, key, Standing { stage, ..standing });
         append_record(shelf, site.key, part::OUTCOMES, &(key.to_le_bytes(), outcome));
         self.notice_failed_seed(shelf, entry, outcome);
@@ -94,13 +102,13 @@ impl Outcomes {
         site: &mut Site,
         entry: Entry,
         key: u64,
-        outcome: Outcome,
+        (outcome, sample): (Outcome, Sample),
     ) {
         if entry.is_probe() {
             self.left_out.extend(matches!(entry.want, Want::Trial(_)).then_some((entry, outcome)));
             return;
         }
-        self.conclude(shelf, site, &entry, key, &outcome);
+        self.conclude(shelf, site, &entry, key, &outcome, sample);
         if let Outcome::Trap(trap) = &outcome {
             let site = site.record.name.clone();
             self.notice(shelf, &Incident::Dropped { site, url: entry.url.clone(), trap: trap.clone() });
@@ -108,7 +116,8 @@ impl Outcomes {
         if !outcome.was_requested() {
             site.record.lanes.push(shelf, site.key, Lane::Held, &entry);
         }
-        self.left_out.push((entry, outcome));
+        // Like all that is excluded from the start, a form's URLs get no line in the log.
+        self.left_out.extend((outcome != Outcome::Form).then_some((entry, outcome)));
     }
 
     pub(crate) fn turn_away(&mut self, shelf: &mut impl Shelf, entry: Entry, key: u64, outcome: Outcome) {

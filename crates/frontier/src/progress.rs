@@ -142,6 +142,11 @@ pub enum Incident {
         site: String,
         traps: bool,
     },
+    /// A real page has brought back a URL that was left out as a trap of this family.
+    Revived {
+        site: String,
+        family: String,
+    },
 }
 
 /// Visits a harvest's incidents, oldest first.

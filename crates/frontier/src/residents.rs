@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use hashbrown::HashMap;
-use messor_model::Key;
+use messor_model::{Key, Stage};
 
 use crate::shelf::Shelf;
 use crate::site::Site;
@@ -70,6 +70,9 @@ impl Residents {
 
     pub(crate) fn shelve(&mut self, shelf: &mut impl Shelf, mut site: Box<Site>) {
         self.weight -= site.counted_weight;
+        if site.work() > 0 {
+            site.save_text(shelf, 0.0);
+        }
         site.save(shelf);
     }
 
@@ -104,6 +107,15 @@ impl Residents {
             }
         }
         true
+    }
+
+    /// Stores the text of the sites that another run may go on with.
+    pub(crate) fn save_texts(&mut self, shelf: &mut impl Shelf) {
+        let is_cut_short = |site: &Site| site.work() > 0 || site.record.census.count(Stage::Quota) > 0;
+        for site in self.sites.values_mut().filter(|site| is_cut_short(site)) {
+            site.save_text(shelf, 0.0);
+            site.save(shelf);
+        }
     }
 
     /// Some may have gone to the shelf since.

@@ -1,6 +1,7 @@
 //! The URLs that a site has met, by key. Stored as a log of 10-byte records in which the last one counts.
 
 use hashbrown::HashMap;
+use messor_judge::Backing;
 use messor_model::{Key, Stage};
 
 use crate::entry::{Entry, Rank};
@@ -15,33 +16,34 @@ pub(crate) struct Standing {
     /// With `links`, tells the current entry from those that a better find replaced.
     pub(crate) rank: Rank,
     pub(crate) links: u8,
-    /// Whether a seed list, a fruitful page, a sitemap or a feed names it.
-    pub(crate) vouched: bool,
+    /// The best that any link to it has had.
+    pub(crate) backing: Backing,
 }
 
 impl Standing {
-    pub(crate) fn queued(entry: &Entry, vouched: bool) -> Self {
+    pub(crate) fn queued(entry: &Entry) -> Self {
         Self {
             stage: Stage::Queued,
             rank: entry.rank,
             links: u8::try_from(entry.links).unwrap_or(u8::MAX),
-            vouched,
+            backing: entry.lineage.backing(),
         }
     }
 
     /// Whether this entry is the one that the URL waits with.
     pub(crate) fn awaits(self, entry: &Entry) -> bool {
-        self == Self::queued(entry, self.vouched)
+        self == Self { backing: self.backing, ..Self::queued(entry) }
     }
 
     fn pack(self) -> [u8; 2] {
-        [self.stage as u8 | (self.rank as u8) << 4 | u8::from(self.vouched) << 6, self.links]
+        [self.stage as u8 | (self.rank as u8) << 4 | (self.backing as u8) << 6, self.links]
     }
 
     fn unpack([flags, links]: [u8; 2]) -> Self {
         let stage = *Stage::ALL.get(usize::from(flags & 15)).unwrap_or(&Stage::Unknown);
         let rank = [Rank::Urgent, Rank::Sure, Rank::Guessed][usize::from(flags >> 4 & 3).min(2)];
-        Self { stage, rank, links, vouched: flags & 64 != 0 }
+        let backing = [Backing::Doubtful, Backing::Linked, Backing::Listed][usize::from(flags >> 6).min(2)];
+        Self { stage, rank, links, backing }
     }
 }
 
@@ -82,6 +84,13 @@ impl Seen {
         record[8..].copy_from_slice(&standing.pack());
         shelf.append(site, part::SEEN, &record);
         self.0.insert(key.to_le_bytes(), standing.pack()).map(|old| Standing::unpack(old).stage)
+    }
+
+    /// Notes something about a URL that is no stage of it, and tells whether that is news.
+    pub(crate) fn mark(&mut self, shelf: &mut impl Shelf, site: Key, key: u64, what: &str) -> bool {
+        let key = xxhash_rust::xxh3::xxh3_64_with_seed(what.as_bytes(), key);
+        let standing = Standing { stage: Stage::Unknown, ..Standing::queued(&Entry::default()) };
+        self.get(key).is_none() && self.set(shelf, site, key, standing).is_none()
     }
 
     pub(crate) fn weight(&self) -> usize {

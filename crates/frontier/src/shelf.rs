@@ -63,6 +63,7 @@ pub(crate) mod part {
     pub(crate) const STARVED_PAGES: u8 = 26;
     pub(crate) const STARVED_CURSOR: u8 = 27;
     pub(crate) const MOVED_DEPTHS: u8 = 28;
+    pub(crate) const KNOWN_TEXT: u8 = 29;
 }
 
 /// Whether a stream or slot is read whenever its site comes into memory. A store does well to keep these together.
@@ -73,7 +74,7 @@ pub fn is_read_on_arrival(number: u8) -> bool {
 const SCAN_STEP: usize = 1 << 20;
 const USUAL_RECORD: usize = 2 << 10;
 
-fn pack(value: &impl Serialize, out: Vec<u8>) -> Vec<u8> {
+pub(crate) fn pack(value: &impl Serialize, out: Vec<u8>) -> Vec<u8> {
     postcard::to_extend(value, out).expect("plain data packs into memory")
 }
 

@@ -4,14 +4,15 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use messor_courtesy::{Origin, Pace, Robots};
-use messor_judge::{Lineage, TemplateId, Templates, Verdicts};
+use messor_judge::{Judge, Lineage, PassedOver, Soft404s, TemplateId, Templates};
 use messor_model::{
     Call, Cause, Key, Method, Moment, Outcome, Quota, Role, Stage, Trap, Want, or_default, stored_as,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::census::{Amount, Answers, Census, SeedFate};
-use crate::entry::{Entry, Rank};
+use crate::entry::{Entry, Manner, Rank};
+use crate::gaps::{Gap, Gaps, Reason};
 use crate::lane::{Cursor, Lane, Lanes};
 use crate::ledger::{Charge, Tally};
 use crate::outcomes::TurnedAway;
@@ -50,6 +51,9 @@ stored_as!(
     Candidate => CandidateV1,
     SiteRenders => SiteRendersV1,
     Content => ContentV1,
+    Gaps => GapsV1,
+    Gap => GapV1,
+    Reason => ReasonV1,
 );
 
 #[derive(Serialize, Deserialize)]
@@ -71,7 +75,8 @@ struct EntryV1 {
     since_link: u8,
     outside: u8,
     redirects: Vec<u64>,
-    cookie_set: bool,
+    #[serde(with = "manner")]
+    manner: Manner,
     spellings: u8,
     rank: Rank,
     lineage: Lineage,
@@ -242,6 +247,7 @@ enum IncidentV1 {
     PutBack { site: String, url: String, family: String, swelling: bool },
     Soft404 { site: String, url: String },
     Freed { site: String, traps: bool },
+    Revived { site: String, family: String },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -281,6 +287,43 @@ struct CandidateV1 {
 struct SiteRendersV1 {
     read: u64,
     templates: Templates,
+    #[serde(deserialize_with = "or_default")]
+    passed: PassedOver,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Gaps")]
+struct GapsV1(Vec<Gap>);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Gap")]
+struct GapV1 {
+    reason: Reason,
+    id: u32,
+    urls: u64,
+    sampled: u32,
+    real: u32,
+    example: String,
+    shared: u32,
+    trap: Option<Trap>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Reason")]
+enum ReasonV1 {
+    Trap,
+    Quota,
+    HopLimit,
+    Robots,
+    Blocked,
+    Login,
+    Errors,
+    Unfinished,
+    Browser,
+    Form,
+    Gate,
+    Protocol,
+    Tiles,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -321,8 +364,13 @@ struct RecordV1 {
     survey: u8,
     embedders: Vec<u32>,
     origins: Vec<Origin>,
-    verdicts: Verdicts,
+    #[serde(rename = "verdicts")]
+    soft_404s: Soft404s,
     census: Census,
+    #[serde(deserialize_with = "or_default")]
+    judge: Judge,
+    #[serde(deserialize_with = "or_default")]
+    gaps: Gaps,
 }
 
 fn not_before(site: &Record) -> Moment {
@@ -359,7 +407,9 @@ impl From<RecordV1> for Record {
             survey: stored.survey,
             embedders: stored.embedders,
             origins: stored.origins,
-            verdicts: stored.verdicts,
+            soft_404s: stored.soft_404s,
+            judge: stored.judge,
+            gaps: stored.gaps,
             census: stored.census,
         }
     }
@@ -398,6 +448,28 @@ pub(crate) mod call {
     }
 }
 
+/// One byte, of which version 2 has only the lowest bit.
+mod manner {
+    use messor_model::ReferrerPolicy;
+    use serde::{Deserializer, Serializer};
+
+    use super::{Deserialize, Manner};
+
+    pub(super) fn serialize<S: Serializer>(manner: &Manner, out: S) -> Result<S::Ok, S::Error> {
+        let Manner { cookie_set, referrer, is_by_form, is_apart, is_from_bare_page, is_view } = *manner;
+        let flags = [cookie_set, is_by_form, is_apart, is_from_bare_page, is_view].into_iter().rev();
+        out.serialize_u8(flags.fold(referrer as u8, |bits, flag| bits << 1 | u8::from(flag)))
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(bytes: D) -> Result<Manner, D::Error> {
+        let bits = u8::deserialize(bytes)?;
+        let [cookie_set, is_by_form, is_apart, is_from_bare_page, is_view] =
+            [0, 1, 2, 3, 4].map(|at| bits >> at & 1 == 1);
+        let referrer = ReferrerPolicy::ALL[usize::from(bits >> 5)];
+        Ok(Manner { cookie_set, referrer, is_by_form, is_apart, is_from_bare_page, is_view })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use messor_courtesy::{Prospect, Robots};
@@ -410,7 +482,7 @@ mod tests {
     #[test]
     fn the_layouts_are_those_of_the_golden_file() {
         messor_testweb::assert_layouts!(
-            "stored-layouts.txt": Cause, Quota, Trap, Outcome, Want, Role, Method, CallV1, Rank, Prospect, crate::scope::Move, Entry,
+            "stored-layouts.txt": messor_judge::layouts::Class, messor_judge::layouts::LinkV1, Reason, Cause, Quota, Trap, Outcome, Want, Role, Method, CallV1, Rank, Prospect, crate::scope::Move, Entry,
             Record, Robots, Result<Robots, Cause>, crate::peers::Content, crate::Handover, crate::Incident, crate::Progress, crate::SeedFate,
             crate::Place, crate::ledger::Tally, crate::outcomes::TurnedAway, crate::referrals::Referral,
             crate::renders::StarvedCursor, Candidate, SiteRenders,

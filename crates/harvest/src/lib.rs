@@ -9,6 +9,7 @@ mod cluster;
 mod error;
 mod examiner;
 mod exchange;
+mod legacy;
 mod network;
 mod observer;
 mod pauses;

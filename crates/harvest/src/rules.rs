@@ -2,7 +2,9 @@
 
 use messor_courtesy::Retries;
 use messor_frontier::{Breadth, BrowserPolicy, Limits, Policy, RobotsPolicy, Scope};
-use messor_job::{Browser, Job, RobotsChoice, ScopeChoice, SiteSettings, Switch, Text, given, value, values};
+use messor_job::{
+    Browser, Forms, Job, RobotsChoice, ScopeChoice, SiteSettings, Switch, Text, given, value, values,
+};
 use regex::Regex;
 
 fn browser_policy(job: &Job) -> BrowserPolicy {
@@ -42,6 +44,7 @@ pub(crate) fn policy(job: &Job) -> Policy {
         max_sites_per_domain: value(&all.max_sites_per_domain).0,
         retries: Retries { count: given(&all.retries), first_wait: job.retry_delay() },
         obey_nofollow: given(&all.obey_nofollow),
+        follows_forms: given(&all.forms) == Forms::Navigation,
         not_a_trap: values(&all.not_a_trap),
         active_sites: given(&all.active_sites).get() as usize,
         browser: browser_policy(job),

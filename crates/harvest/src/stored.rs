@@ -97,7 +97,7 @@ struct SentV1 {
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "WorkerMessage")]
 enum WorkerMessageV1 {
-    Handover(Handover),
+    Handover(Box<Handover>),
     Borrow { ticket: Ticket, place: Option<Place>, borrower: u32 },
     Lend(Ticket, RemoteCapture),
 }

@@ -15,5 +15,5 @@ pub use error::Error;
 pub use examined::Terms;
 pub use file::Listeners;
 pub use job::{Job, given, value, values};
-pub use settings::{Browser, LogFormat, RobotsChoice, ScopeChoice, Settings, SiteSettings, Switch};
+pub use settings::{Browser, Forms, LogFormat, RobotsChoice, ScopeChoice, Settings, SiteSettings, Switch};
 pub use values::{SitePattern, Size, Span, Text};

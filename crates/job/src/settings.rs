@@ -30,6 +30,7 @@ choices! {
     ScopeChoice { Page, Prefix, Site, Domain, DomainOrPrefix }
     RobotsChoice { Obey, Embeds, Ignore }
     Switch { On, Off }
+    Forms { None, Navigation }
     Browser { Auto, Always, Never }
     LogFormat { Text, Json }
 }
@@ -109,8 +110,10 @@ options! {
         #[arg(num_args = 0, default_missing_value = "true")]
         all_renditions: Option<bool>, for Harvest, off "false",
             "Take every rendition of an HLS or DASH stream, not only the best";
+        forms: Option<Forms>, for Harvest, default "none",
+            "navigation follows GET forms that have only drop-downs, radio buttons and hidden fields";
         traps: Option<Switch>, for Harvest, default "on",
-            "Leave traps, probe for soft 404s, and stop guesses that keep failing";
+            "Take real pages first, and leave out what proves to be a trap, an action, a view or a wrong guess";
         #[arg(value_name = "REGEX")]
         #[serde(deserialize_with = "one_or_many")]
         not_a_trap: Vec<Text<Regex>>, for Harvest,
@@ -126,6 +129,9 @@ options! {
         #[arg(value_name = "N")]
         browser_share: Option<NonZeroU8>, for Worker, default "25",
             "The percentage of all cores that the browser may use while URLs are queued";
+        #[arg(value_name = "N")]
+        tabs: Option<NonZeroU8>, for Worker,
+            "Pages rendered at once, each in up to 2 GiB [default: one for each core and each 4 GiB of memory, 8 at most]";
         #[arg(value_name = "D")]
         page_time: Option<Text<Span>>, for Harvest, default "30s",
             "The CPU time for exploring one page";
@@ -135,6 +141,9 @@ options! {
         #[arg(num_args = 0, default_missing_value = "true")]
         allow_script_posts: Option<bool>, for Harvest, off "false",
             "Let pages send the POSTs that they make by themselves while loading or scrolling";
+        #[arg(num_args = 0, default_missing_value = "true")]
+        allow_paging_posts: Option<bool>, for Harvest, off "false",
+            "Let a pager or a \"more\" button send its POST";
         #[arg(num_args = 0, default_missing_value = "true")]
         allow_trackers: Option<bool>, for Harvest, off "false",
             "Let pages send known analytics and advert requests";

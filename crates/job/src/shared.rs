@@ -44,8 +44,9 @@ impl Job {
     }
 
     pub fn differences_from(&self, shared: &str) -> Result<Vec<String>> {
-        let (ours, theirs) = (self.shared_settings()?, shared.parse::<Table>());
-        let theirs = theirs.map_err(|error| Error::Shared(error.to_string()))?;
+        // An option that is newer than the harvest has its default there.
+        let (ours, theirs) =
+            (self.shared_settings()?, Self::recorded(&Settings::of_cluster(shared)?).shared_settings()?);
         let compare = |key: &String| {
             let (here, there) = (shown(ours.get(key)), shown(theirs.get(key)));
             (here != there).then(|| format!("{key} is {here} here, but {there} there"))

@@ -2,16 +2,44 @@
 //! the browser should see. It keeps what it has learnt of a site in values that the caller holds, and does no I/O.
 
 mod blocks;
+mod estimate;
+mod expiry;
+mod families;
+mod family;
 mod features;
+mod kind;
+mod kinds;
+mod labels;
+mod noise;
+mod novelty;
 mod provenance;
+mod reading;
 mod session_ids;
+mod sessions;
+mod signs;
+mod site;
+mod soft_404;
 mod stored;
+mod switches;
 mod templates;
-mod traps;
 
 pub use blocks::recognise_block_page;
-pub use features::Features;
-pub use provenance::{Lineage, Provenance};
-pub use session_ids::{seen_key, without_session_ids};
-pub use templates::{TemplateId, Templates, steady_part};
-pub use traps::{Guesses, Judgement, Traps, Verdicts, family_name};
+pub use estimate::Estimate;
+pub use expiry::expires_soon;
+pub use family::name as family_name;
+pub use features::{Features, Marks};
+pub use kinds::{Draw, Turn};
+pub use provenance::{Backing, Lineage, Provenance};
+pub use reading::{is_bare, take_discoveries};
+pub use session_ids::{released_key, seen_key, without_session_ids};
+pub use site::{Failure, Hearing, Judge, Lesson, Response, Revival, Sample};
+pub use soft_404::Soft404s;
+pub use switches::{is_switch, keeps_a_choice};
+pub use templates::{PassedOver, TemplateId, Templates, steady_part};
+
+/// The enums within stored values, which a test of the layouts must name.
+#[doc(hidden)]
+pub mod layouts {
+    pub use crate::kind::Class;
+    pub use crate::stored::LinkV1;
+}

@@ -1,14 +1,65 @@
 //! What the rules know of how a harvest came to a URL.
 
-use messor_model::Want;
+use messor_model::{Role, Want};
 
-/// What the trap rules know of the page that named a URL.
+use crate::family::parameters;
+
+const MOST_PAIRS: usize = 16;
+
+/// What the rules know of a link and of the page that has it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Lineage {
-    /// The families of that page and of the last one before it in another family.
-    pub families: [u32; 2],
-    pub barren: bool,
-    pub out_of_soft_404: bool,
+    /// The kinds of that page and of the last one before it of another kind. They get the credit for it.
+    pub(crate) sources: [u32; 2],
+    /// The kind that it was taken for when its turn came; 0 before.
+    pub(crate) kind: u32,
+    pub(crate) label: u32,
+    /// The pages in a row that led here and brought less than a sentence.
+    pub(crate) thin_pages: u8,
+    /// How often the query has grown on the way here, with the path the same.
+    pub(crate) narrowings: u8,
+    /// How often more than a number has changed in the address, on the way through those pages.
+    pub(crate) detours: u8,
+    /// Whether the page brought next to nothing.
+    pub(crate) from_barren: bool,
+    /// Whether the page was an action's, or a view that its site marks as such.
+    pub(crate) from_view: bool,
+    pub(crate) out_of_soft_404: bool,
+    /// Whether the page was weighed before any noise was known of its family.
+    pub(crate) from_unchecked: bool,
+    pub(crate) is_sidelined: bool,
+    /// Whether it is a further member of a family that names its own, and not an item of a list.
+    pub(crate) is_bred: bool,
+    /// Whether a sitemap or a feed names it.
+    pub(crate) is_listed: bool,
+    /// Whether it was queued under [`crate::released_key`].
+    pub has_released_key: bool,
+}
+
+/// How good a case a link makes for its URL. A better one gets the URL a new hearing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Backing {
+    Doubtful,
+    #[default]
+    Linked,
+    Listed,
+}
+
+impl Lineage {
+    pub fn backing(self) -> Backing {
+        match self {
+            Self { is_listed: true, .. } => Backing::Listed,
+            _ if self.is_bred || self.is_sidelined || self.from_view || self.out_of_soft_404 => {
+                Backing::Doubtful
+            }
+            _ => Backing::Linked,
+        }
+    }
+
+    /// For the target of a redirect, which is judged in its source's place.
+    pub fn redirected(self) -> Self {
+        Self { has_released_key: false, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,5 +67,40 @@ pub struct Provenance<'a> {
     pub want: Want,
     /// The URL that named it.
     pub via: &'a str,
+    pub role: Role,
+    pub is_redirected: bool,
+    /// Whether it will not work for long, or has been asked for before.
+    pub is_urgent: bool,
     pub lineage: Lineage,
+}
+
+impl Provenance<'_> {
+    /// How many of its query's pairs the URL has from the page that named it, and whether that is all of them.
+    pub(crate) fn shared_pairs(&self, url: &url::Url) -> (usize, bool) {
+        let earlier = self.via.split_once('?').map_or("", |(_, query)| query).split(['&', ';']);
+        let earlier = earlier.filter(|pair| !pair.is_empty()).take(MOST_PAIRS);
+        let is_kept = |pair: &&str| url.query().unwrap_or_default().split(['&', ';']).any(|own| own == *pair);
+        let shared = earlier.clone().filter(is_kept).count();
+        (shared, shared == earlier.count())
+    }
+
+    /// Whether the URL differs from that of the page which named it only in numbers.
+    pub(crate) fn is_step(&self, url: &url::Url) -> bool {
+        let is_kept = |byte: &u8| !byte.is_ascii_digit() && *byte != b'-';
+        self.via.bytes().filter(is_kept).eq(url.as_str().bytes().filter(is_kept))
+    }
+
+    pub(crate) fn has_same_depth(&self, url: &url::Url) -> bool {
+        let depth = |url: &str| url.split('?').next().unwrap_or_default().matches('/').count();
+        depth(self.via) == depth(url.as_str())
+    }
+
+    pub(crate) fn has_same_names(&self, url: &url::Url) -> bool {
+        self.via.parse().is_ok_and(|via| parameters(&via) == parameters(url))
+    }
+
+    /// Whether the URL is the page that named it with another query.
+    pub(crate) fn is_variant(&self, url: &url::Url) -> bool {
+        url.query().is_some() && self.via.split('?').next() == Some(&url[..url::Position::AfterPath])
+    }
 }

@@ -5,18 +5,39 @@ use std::borrow::Cow;
 use messor_model::{origin_name, url_key};
 use url::{Position, Url};
 
-/// Parameters that hold a session id whatever their value.
-const SESSION_NAMES: [&str; 7] =
-    ["jsessionid", "phpsessid", "aspsessionid", "oscsid", "zenid", "cfid", "cftoken"];
-/// Parameters that as often name a story or a conference session, so the value must look random too.
-const DOUBTFUL_NAMES: [&str; 5] = ["sid", "sessid", "sessionid", "session_id", "session"];
+/// The names that web servers give to their session ids.
+const NAMES: [&str; 6] = ["jsessionid", "phpsessid", "aspsessionid", "oscsid", "zenid", "cftoken"];
+/// It names a session only beside `cftoken`.
+const HALF_NAME: &str = "cfid";
+/// State version 2 took a long value of any of these for a session id too.
+const RELEASED_NAMES: [&str; 5] = ["sid", "sessid", "sessionid", "session_id", "session"];
 
 /// What two URLs share if fetching one makes the other needless: all but the fragment and session ids.
 pub fn seen_key(url: &Url) -> u64 {
     url_key(&without_session_ids(url))
 }
 
+/// The key of a URL that was queued in state version 2.
+pub fn released_key(url: &Url) -> u64 {
+    let looks_random = |value: &str| {
+        value.len() >= 24
+            && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && value.bytes().any(|byte| byte.is_ascii_digit())
+    };
+    url_key(&without(url, |name, value| {
+        is_among(name, &NAMES)
+            || is_among(name, &[HALF_NAME])
+            || is_among(name, &RELEASED_NAMES) && looks_random(value)
+    }))
+}
+
 pub fn without_session_ids(url: &Url) -> Cow<'_, str> {
+    let has_token = || url.as_str().to_ascii_lowercase().contains("cftoken=");
+    without(url, |name, _| is_among(name, &NAMES) || is_among(name, &[HALF_NAME]) && has_token())
+}
+
+fn without(url: &Url, is_id: impl Fn(&str, &str) -> bool) -> Cow<'_, str> {
+    let is_session = |pair: &str| pair.split_once('=').is_some_and(|(name, value)| is_id(name, value));
     let path = url.path();
     let has_session = memchr::memchr2(b';', b'(', path.as_bytes()).is_some()
         || url.query().is_some_and(|query| query.split(['&', ';']).any(is_session));
@@ -37,17 +58,10 @@ pub fn without_session_ids(url: &Url) -> Cow<'_, str> {
     Cow::Owned(kept)
 }
 
-fn is_session(pair: &str) -> bool {
-    let Some((name, value)) = pair.split_once('=') else { return false };
+fn is_among(name: &str, names: &[&str]) -> bool {
     // Classic ASP appends eight letters to its name.
     let name = if name.len() == 20 { name.get(..12).unwrap_or(name) } else { name };
-    let among = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
-    let random = || {
-        value.len() >= 24
-            && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
-            && value.bytes().any(|byte| byte.is_ascii_digit())
-    };
-    among(&SESSION_NAMES) || among(&DOUBTFUL_NAMES) && random()
+    names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
 /// ASP.NET's `/(S(lit3py55t21z5v55vlm25s55))/` and its older `/(lit3py55t21z5v55vlm25s55)/`.
@@ -72,7 +86,6 @@ mod tests {
             ("/a;jsessionid=9F.node1?x=1", "/a?x=1"),
             ("/a?PHPSESSID=1", "/a"),
             ("/a?x=1&phpsessid=1&y=2", "/a?x=1&y=2"),
-            ("/a?x=1&sid=0123456789abcdef0123456789abcdef", "/a?x=1"),
             ("/a?CFID=1&CFTOKEN=2", "/a"),
             ("/a?ASPSESSIONIDQQGGQGPG=ABC", "/a"),
             ("/(S(lit3py55t21z5v55vlm25s55))/a", "/a"),
@@ -82,7 +95,8 @@ mod tests {
             ("/A", "/a"),
             ("/a/", "/a"),
             ("/a?x=1&y=2", "/a?y=2&x=1"),
-            ("/a?sid=12", "/a?sid=13"),
+            ("/a?x=1&sid=0123456789abcdef0123456789abcdef", "/a?x=1"),
+            ("/a?cfid=12", "/a?cfid=13"),
             ("/a?session=opening-keynote-of-the-2026-summit", "/a"),
             ("/a;v=1", "/a;v=2"),
             ("/wiki/(band)", "/wiki"),

@@ -1,5 +1,5 @@
 //! Decides which of a site's pages are worth the browser, from what their templates have brought so far.
-//!
+//! The pages that are passed over are sampled at random, ever more thinly, and one gain there brings them back.
 
 use std::collections::VecDeque;
 
@@ -7,17 +7,19 @@ use messor_model::volatile::is_cache_buster;
 use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::features::mix;
+
 /// Pages tried of a new template; one, if its scripts have already proved idle elsewhere on the site.
 /// If they have done so this often, and its folder has proved idle too, it waits for its first recheck.
 const SAMPLES: u32 = 3;
 /// A template that has paid is given two more pages without gain for each time, up to this many.
 const LONGEST_PATIENCE: u32 = 40;
-/// A template that was given up is tried again after this many pages, then after three times as many, and so on.
-const FIRST_RECHECK: u32 = 32;
+/// One of a site's first so many passed-over pages is rendered, one of the next twice as many, and so on. The
+/// same goes for each template, so that a late one is not lost among the others.
+const FIRST_BLOCKS: [u64; 2] = [8, 128];
 /// A site is cold after this many renders, while at most one in so many has gained. There, only new scripts
-/// are tried at once, and only once. A sample after `LATE_SAMPLE` pages takes the first recheck's place.
+/// are tried at once, and only once.
 const COLD: u32 = 8;
-const LATE_SAMPLE: u32 = 16;
 /// After so many new templates in a row without gain, only one in `NEWCOMERS_SAMPLED` is tried.
 const IDLE_NEWCOMERS: u32 = 24;
 const NEWCOMERS_SAMPLED: u32 = 8;
@@ -64,6 +66,25 @@ pub struct Templates {
     pub(crate) shapes: VecDeque<u32>,
 }
 
+/// A site's pages that were not rendered.
+#[derive(Clone, Debug, Default)]
+pub struct PassedOver {
+    pub pages: u64,
+    /// Those of them that were rendered after all.
+    pub sampled: u64,
+    /// Where in the site's stream the first lies, and its URL.
+    pub first: (u64, String),
+    /// Those that a sample drew and the browser gained from.
+    pub gains: u32,
+}
+
+/// Whether the page with this number is the one that chance has picked of its block.
+fn is_sampled(number: u64, first_block: u64, chance: u32) -> bool {
+    let block = (number / first_block + 1).ilog2();
+    let (start, length) = (first_block * ((1 << block) - 1), first_block << block);
+    number == start + mix(block.into(), chance.into()) % length
+}
+
 impl Templates {
     fn get(&mut self, id: TemplateId) -> &mut Template {
         let held =
@@ -82,7 +103,7 @@ impl Templates {
     }
 
     /// Whether to render the page at this offset. A page that is not rendered counts as passed over.
-    pub fn wants(&mut self, id: TemplateId, offset: u64) -> bool {
+    pub fn wants(&mut self, id: TemplateId, offset: u64, url: &str, passed: &mut PassedOver) -> bool {
         let scripts_idle = self.idle_renders(|other| other != id && other.scripts == id.scripts);
         let place_idle = self.idle_renders(|other| other != id && other.place == id.place);
         let is_cold = self.rendered >= COLD * self.gains.max(1);
@@ -106,14 +127,20 @@ impl Templates {
         if template.skipped == 0 {
             template.first_skipped = offset;
         }
-        template.skipped += 1;
-        let is_in_doubt = scripts_idle + template.rendered < SAMPLES || place_idle + template.rendered == 0;
-        is_cold && is_in_doubt && template.skipped == LATE_SAMPLE
-            || (u32::from(is_cold)..16).any(|power| 3_u32.pow(power) * FIRST_RECHECK == template.skipped)
+        if passed.pages == 0 {
+            passed.first = (offset, url.to_owned());
+        }
+        let numbers = [passed.pages, template.skipped.into()];
+        (template.skipped, passed.pages) = (template.skipped + 1, passed.pages + 1);
+        let chance = xxh3_64(passed.first.1.as_bytes()) as u32;
+        let chances = [chance, chance ^ id.scripts ^ id.place];
+        let is_drawn = (0..2).any(|at| is_sampled(numbers[at], FIRST_BLOCKS[at], chances[at]));
+        passed.sampled += u64::from(is_drawn);
+        is_drawn
     }
 
     /// Notes a render. If it revives a template, gives the offset from which its pages were passed over.
-    pub fn note(&mut self, id: TemplateId, gained: bool) -> Option<u64> {
+    pub fn note(&mut self, id: TemplateId, gained: bool, passed: &mut PassedOver) -> Option<u64> {
         (self.rendered, self.gains) = (self.rendered + 1, self.gains + u32::from(gained));
         if gained {
             self.idle_newcomers = 0;
@@ -124,7 +151,20 @@ impl Templates {
             return None;
         }
         (template.gains, template.idle) = (template.gains + 1, 0);
-        (std::mem::take(&mut template.skipped) > 0).then_some(template.first_skipped)
+        let skipped = std::mem::take(&mut template.skipped);
+        if skipped == 0 {
+            return None;
+        }
+        // Its gains lie far apart, so it is given the longest patience.
+        template.gains = template.gains.max(LONGEST_PATIENCE / 2);
+        passed.pages = passed.pages.saturating_sub(skipped.into());
+        (passed.sampled, passed.gains) = (passed.sampled.saturating_sub(1), passed.gains + 1);
+        Some(template.first_skipped)
+    }
+
+    /// The renders that speak for the pages which were passed over: all that gained nothing, and the samples.
+    pub fn sample_size(&self, passed: &PassedOver) -> u32 {
+        self.rendered - self.gains + passed.gains
     }
 
     /// The chance of gain from the site's next page, in thousandths.
@@ -175,52 +215,47 @@ mod tests {
     }
 
     /// The pages rendered of a thousand, given which of them would bring something.
-    fn rendered(pays: impl Fn(u64) -> bool) -> (Vec<u64>, Option<u64>) {
+    fn rendered(site: &str, pays: impl Fn(u64) -> bool) -> (Vec<u64>, Option<u64>) {
         let (mut templates, id) = (Templates::default(), TemplateId::new(7, &url("/news/1")));
-        let (mut pages, mut revived) = (Vec::new(), None);
+        let (mut pages, mut revived, mut passed) = (Vec::new(), None, PassedOver::default());
         for page in 0..1000 {
-            if templates.wants(id, page) {
+            if templates.wants(id, page, site, &mut passed) {
                 pages.push(page);
-                revived = revived.or(templates.note(id, pays(page)));
+                revived = revived.or(templates.note(id, pays(page), &mut passed));
             }
         }
         (pages, revived)
     }
 
     #[test]
-    fn a_template_is_rendered_while_it_pays_and_rechecked_when_it_does_not() {
-        assert_eq!(rendered(|_| false), (vec![0, 1, 2, 34, 98, 290, 866], None));
-        assert_eq!(rendered(|page| page % 4 == 0).0.len(), 1000);
-        let (pages, revived) = rendered(|page| page >= 20);
-        assert_eq!((pages.len(), revived), (969, Some(3)));
+    fn a_template_is_rendered_while_it_pays_and_sampled_when_it_does_not() {
+        let (idle, revived) = rendered("a", |_| false);
+        assert!(
+            idle.starts_with(&[0, 1, 2]) && (12..=16).contains(&idle.len()) && revived.is_none(),
+            "{idle:?}"
+        );
+        assert_ne!(idle, rendered("b", |_| false).0);
+        assert_eq!(rendered("a", |page| page % 4 == 0).0.len(), 1000);
+        let (pages, revived) = rendered("a", |page| page >= 20);
+        assert!(pages.len() > 930 && revived == Some(3), "{}", pages.len());
     }
 
     #[test]
-    fn every_folder_and_every_set_of_scripts_is_sampled_but_not_every_pair() {
+    fn every_folder_and_every_set_of_scripts_is_tried_but_not_every_pair() {
         let mut templates = Templates::default();
+        // So many that the sample has become thin.
+        let mut passed = PassedOver { pages: 1 << 30, ..PassedOver::default() };
         for (scripts, path, expected) in
             [(1, "/a/1", 3), (1, "/b/1", 1), (2, "/b/1", 3), (2, "/a/1", 0), (2, "/c/1", 1)]
         {
             let id = TemplateId::new(scripts, &url(path));
             let mut rendered = 0;
-            while templates.wants(id, 0) {
-                templates.note(id, false);
+            while templates.wants(id, 0, "", &mut passed) {
+                templates.note(id, false, &mut passed);
                 rendered += 1;
             }
             assert_eq!(rendered, expected, "{scripts} {path}");
         }
-    }
-
-    #[test]
-    fn a_cold_site_spreads_its_samples() {
-        let mut templates = Templates { rendered: COLD, ..Templates::default() };
-        let mut sample = |path: &str| -> Vec<u64> {
-            let id = TemplateId::new(1, &url(path));
-            let is_rendered = |page: &u64| templates.wants(id, *page) && templates.note(id, false).is_none();
-            (0..100).filter(is_rendered).collect()
-        };
-        assert_eq!(sample("/a/1"), [0, 16, 96]);
-        assert_eq!(sample("/b/1"), [15, 95]);
     }
 
     #[test]

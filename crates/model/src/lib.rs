@@ -1,5 +1,6 @@
 //! The words that all parts of messor share, as types.
 
+mod answers;
 mod chunks;
 mod headers;
 mod keys;
@@ -7,6 +8,7 @@ mod media_type;
 mod moment;
 mod names;
 mod outcome;
+mod referrer;
 mod relation;
 mod request;
 mod secret;
@@ -14,6 +16,7 @@ mod stored;
 pub mod volatile;
 mod wording;
 
+pub use answers::{assent_of, names_a_choice};
 pub use chunks::Chunks;
 pub use headers::{Headers, declared_type, header_value, header_values};
 pub use keys::{Key, PARTITIONS, SHARDS, domain_key, site_key, url_key};
@@ -23,7 +26,8 @@ pub use names::{
     domain_name, origin_name, path_and_query, site_matches, site_name, site_of_host, with_parents,
 };
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
-pub use relation::{Discovery, Relation, Role, Want};
+pub use referrer::ReferrerPolicy;
+pub use relation::{Discovery, Relation, Role, Want, is_route, route_of};
 pub use request::{Call, Method};
 pub use secret::Secret;
 pub use stored::or_default;

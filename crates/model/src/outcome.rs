@@ -27,6 +27,10 @@ pub enum Cause {
     Withheld,
     /// A fault in messor itself.
     Internal,
+    /// A sample of its folder got nothing but block pages, while the rest of the site answers.
+    FolderBlocked,
+    /// The same with 503s, or no answers.
+    FolderFails,
 }
 
 /// A spent quota, with its size.
@@ -40,14 +44,16 @@ pub enum Quota {
 /// Why a URL was judged not worth a request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Trap {
-    /// Only barren pages name it, and the last `run` pages of its family brought nothing new.
+    /// Its family has no end in sight, and the last `run` pages of it brought nothing new.
     Barren { family: String, run: u32 },
     /// It is a relative link out of a page that stands in for missing ones.
     Soft404,
-    /// It is a guess, on a site where this many guesses failed.
+    /// It is a guess, of a kind of which this many failed.
     FailedGuesses(u32),
     /// The page was captured with another session id after this parameter's name or start of the path.
     Session { after: String },
+    /// It acts on a page or shows one again, as did a sample of such links.
+    View { family: String, sampled: u32 },
 }
 
 /// What became of a URL.
@@ -87,6 +93,12 @@ pub enum Outcome {
     Unknown,
     /// It has more bytes than this, which no server takes.
     TooLong(u32),
+    /// Only a form leads to it.
+    Form,
+    /// Its scheme is not HTTP's.
+    OtherProtocol,
+    /// A tile too far from what its map shows first.
+    BeyondMap,
 }
 
 /// An outcome without its evidence.
@@ -149,6 +161,11 @@ impl Outcome {
         matches!(self, Self::Archived { status: 408 | 429 | 500.., .. } | Self::Failed { tries: 1.., .. })
     }
 
+    /// The word for it in JSON.
+    pub fn name(&self) -> &'static str {
+        if *self == Self::Form { "form" } else { self.stage().name() }
+    }
+
     /// The kind of outcome.
     pub fn stage(&self) -> Stage {
         match self {
@@ -157,7 +174,10 @@ impl Outcome {
             Self::Unreached(Cause::Address(_)) => Stage::Address,
             Self::Robots { .. } | Self::Unreached(Cause::RobotsUnreadable(_)) => Stage::Robots,
             Self::Failed { .. } | Self::Unreached(_) | Self::Respelled(_) => Stage::Failed,
-            Self::OutOfScope | Self::EmbedHops(_) => Stage::OutOfScope,
+            Self::OutOfScope | Self::EmbedHops(_) | Self::OtherProtocol | Self::BeyondMap => {
+                Stage::OutOfScope
+            }
+            Self::Form => Stage::Excluded,
             Self::Excluded { .. } | Self::Nofollow | Self::NotSent(_) | Self::TooLong(_) => Stage::Excluded,
             Self::MaxHops(_) => Stage::MaxHops,
             Self::Quota(_) => Stage::Quota,
@@ -179,6 +199,18 @@ impl Cause {
     }
 }
 
+impl Trap {
+    /// The URLs that it speaks of, as a pattern or in words.
+    pub fn family(&self) -> &str {
+        match self {
+            Self::Barren { family, .. } | Self::View { family, .. } => family,
+            Self::Soft404 => "links out of soft 404s",
+            Self::FailedGuesses(_) => "guesses",
+            Self::Session { .. } => "session ids",
+        }
+    }
+}
+
 impl Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -197,6 +229,12 @@ impl Display for Cause {
             Self::KeptFailing => write!(f, "the site kept failing or asking to come back later"),
             Self::AskedToWait => write!(f, "the site asked to wait until after the harvest's end"),
             Self::Blocked(kind) => write!(f, "the site blocks crawlers ({kind})"),
+            Self::FolderBlocked => {
+                write!(f, "the site blocks crawlers in this folder, as a sample of it showed")
+            }
+            Self::FolderFails => {
+                write!(f, "a sample of this folder kept failing, while the rest of the site answers")
+            }
             Self::RedirectChain => write!(f, "it ends too long a chain of redirects"),
             Self::Withheld => write!(f, "the operator blocked the site"),
             Self::Internal => write!(f, "messor failed on it; please report this"),
@@ -217,13 +255,18 @@ impl Display for Quota {
 impl Display for Trap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Barren { family, run } => write!(
+            Self::Barren { family, run } => {
+                write!(f, "the last {run} pages like {family} brought nothing new, and they keep naming more")
+            }
+            Self::View { family, sampled } => write!(
                 f,
-                "the last {run} pages like {family} brought nothing new, and only such pages link to it"
+                "a sample of {sampled} such links to {family} only acted on a page or showed one again"
             ),
-            Self::Soft404 => write!(f, "it is a relative link out of a soft 404"),
+            Self::Soft404 => {
+                write!(f, "it is a relative link out of a soft 404, and a sample of those led nowhere")
+            }
             Self::FailedGuesses(failed) => {
-                write!(f, "it is a guess, and {failed} guesses failed on this site")
+                write!(f, "it is a guess, and {failed} of its kind brought nothing")
             }
             Self::Session { after } => {
                 write!(
@@ -259,6 +302,9 @@ impl Display for Outcome {
             Self::Respelled(next) => write!(f, "this spelling did not answer, so {next} was tried"),
             Self::NotSent(reason) => write!(f, "a script asked for it, but it was not sent ({reason})"),
             Self::TooLong(limit) => write!(f, "it is longer than {limit} bytes"),
+            Self::Form => write!(f, "only a form leads to it, and none is sent without --forms navigation"),
+            Self::OtherProtocol => write!(f, "messor fetches only http and https"),
+            Self::BeyondMap => write!(f, "it is a tile too far from what its map shows first"),
             Self::Unknown => write!(f, "no seed, page or sitemap of this harvest named it"),
         }
     }

@@ -56,8 +56,8 @@ pub struct Call {
 }
 
 impl Call {
-    /// The most bytes of body and headers that can be queued.
-    pub const MAX_SIZE: usize = 16 << 10;
+    /// The most bytes of body and headers that can be queued. ASP.NET's pagers send the whole page's state.
+    pub const MAX_SIZE: usize = 128 << 10;
 
     /// From all that a browser would send. `None` if that comes to a plain GET.
     pub fn new<'a>(

@@ -63,6 +63,8 @@ enum CauseV1 {
     RedirectChain,
     Withheld,
     Internal,
+    FolderBlocked,
+    FolderFails,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -80,6 +82,7 @@ enum TrapV1 {
     Soft404,
     FailedGuesses(u32),
     Session { after: String },
+    View { family: String, sampled: u32 },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -101,6 +104,9 @@ enum OutcomeV1 {
     NotSent(String),
     Unknown,
     TooLong(u32),
+    Form,
+    OtherProtocol,
+    BeyondMap,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -115,6 +121,9 @@ enum WantV1 {
     MissingPage,
     RootOf(u64),
     Trial(u32),
+    SecondLook,
+    Witness,
+    Credit,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,6 +132,11 @@ enum RoleV1 {
     Any,
     Style,
     Script,
+    Sitemap,
+    Picture,
+    Data,
+    Tile,
+    MapTile(u8),
 }
 
 #[derive(Serialize, Deserialize)]

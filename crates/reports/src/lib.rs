@@ -3,6 +3,7 @@
 
 mod error;
 mod files;
+mod gaps;
 mod next_seeds;
 mod requests;
 mod sites;
@@ -13,6 +14,7 @@ mod why;
 
 pub use error::Error;
 pub use files::as_text;
+pub use gaps::{GapRow, Missed, gaps_of};
 pub use next_seeds::{candidates, next_seeds};
 pub use requests::{Request, requests_to};
 pub use sites::{Preview, caveats, each_account, harvest_dates, preview_block, site_outlook};

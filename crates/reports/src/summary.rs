@@ -10,7 +10,7 @@ use messor_frontier::Progress;
 use messor_harvest::{Conclusion, Ending, RunState, actions_binding};
 use messor_model::{Moment, Stage, count, grouped, seconds, size};
 
-use crate::files::{self, Cases, Digest, Subject};
+use crate::files::{self, Cases, Completeness, Digest, Subject};
 
 /// Each way of being left out: its description, and what to try.
 const LEFT_OUT: [(Stage, &str, &str); 9] = [
@@ -27,9 +27,9 @@ const LEFT_OUT: [(Stage, &str, &str); 9] = [
         "beyond the hop limit",
         "--continue with a higher --max-hops, or seeds with a higher depth, fetches nothing twice",
     ),
-    (Stage::Trap, "in traps", "see reports/traps.csv; --continue with --not-a-trap REGEX overrules"),
+    (Stage::Trap, "in traps", "reports/gaps.csv has the evidence, and the command that overrules it"),
     (Stage::Address, "at private addresses", "--allow-network permits a range"),
-    (Stage::Excluded, "excluded", ""),
+    (Stage::Excluded, "excluded", "by a rule, or because only a form leads there"),
     (Stage::OutOfScope, "out of scope", "--scope, --suffix or --include widens it"),
 ];
 
@@ -47,13 +47,14 @@ pub fn write_reports(
         root: &collection.root,
         reports: harvest.reports(),
         failing: Cases::default(),
+        completeness: Completeness::default(),
         cut_short,
     };
     if run_state.ending.is_some() {
         let Summary { progress, digest, .. } = &summary;
         let headline = &|has_errors| summary.headline(has_errors);
         let subject = Subject { collection, harvest, disk, policy, progress, run_state, digest, headline };
-        summary.failing = files::write(store, &subject)?;
+        (summary.failing, summary.completeness) = files::write(store, &subject)?;
         disk.replace(&harvest.reports().join(SUMMARY), |file| write!(file, "{summary}"))?;
     }
     Ok(summary.to_string())
@@ -65,8 +66,9 @@ struct Summary<'a> {
     run_state: &'a RunState,
     root: &'a Path,
     reports: PathBuf,
-    /// Known once the harvest is finished.
+    /// These two are known once the harvest is finished.
     failing: Cases,
+    completeness: Completeness,
     cut_short: &'a [String],
 }
 
@@ -94,6 +96,21 @@ impl Summary<'_> {
             Some(_) if cuts.is_empty() => format!("Harvest finished in {time}."),
             Some(_) => format!("Harvest finished in {time}, cut short by {}.", cuts.join(" and ")),
         }
+    }
+
+    fn completeness(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Completeness { missed, largest, .. } = &self.completeness;
+        let Some(first) = largest.rows().next() else { return Ok(()) };
+        writeln!(f, "\nReal pages and files missed, by the samples: {missed}, at 95% confidence.")?;
+        writeln!(f, "That is among the URLs that were named. What only those lead to is not counted.")?;
+        writeln!(
+            f,
+            "reports/gaps.csv has {}. The largest is on {} ({}):",
+            count(largest.count, "gap"),
+            first.site,
+            first.kind
+        )?;
+        writeln!(f, "  {}", first.remedy)
     }
 }
 
@@ -143,6 +160,7 @@ impl Display for Summary<'_> {
             let row = format!("{:>11} {what:<24} {advice}", grouped(progress.count(*stage)));
             writeln!(f, "{}{}", if at == 0 { "\nURLs left out:\n" } else { "" }, row.trim_end())?;
         }
+        self.completeness(f)?;
         let failed = format!(
             "{} of {} failed",
             grouped(digest.failed_seeds.count),
@@ -159,7 +177,7 @@ impl Display for Summary<'_> {
         )?;
         list(
             f,
-            "Sites that blocked the crawler, and so are not harvested",
+            "Sites with pages behind a block, which are not harvested",
             &digest.blocked,
             "site-problems.csv",
         )?;

@@ -8,8 +8,8 @@ use messor_collection::{Collection, Harvest, harvests_of};
 use messor_frontier::{Explanation, explain};
 use messor_harvest::{Ending, RunState, in_cluster, snapshot};
 use messor_history::{History, PastCapture};
-use messor_model::{Method, Outcome};
-use messor_seeds::Line;
+use messor_model::{Method, Outcome, Trap};
+use messor_seeds::{Line, Seed};
 use serde::Serialize;
 use url::Url;
 
@@ -37,8 +37,11 @@ pub struct Why {
 
 /// Looks a URL up in the newest harvest. A bare host name stands for whichever spelling the harvest met.
 pub fn why(root: &Path, typed: &str) -> Result<Why> {
+    let other_protocol =
+        Url::parse(typed.trim()).ok().filter(|url| url.has_host() && !url.scheme().starts_with("http"));
     let seed = match typed.parse() {
         Ok(Line::Seed(seed)) => seed,
+        _ if let Some(url) = other_protocol => Seed { url, bare: false, scope: None, depth: None },
         Ok(_) => return Err(Error::Usage(format!("{typed:?} is not a URL"))),
         Err(problem) => return Err(Error::Usage(format!("not a URL: {problem}"))),
     };
@@ -57,6 +60,7 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         outcome: Outcome::Unknown,
         via: Vec::new(),
         hop_path: String::new(),
+        stand_in: None,
         how: String::new(),
         method: Method::Get,
         soft_404: false,
@@ -65,7 +69,11 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
     let mut hint = String::new();
     if let Some(mut store) = snapshot(&harvest)? {
         found = explain(&mut store, &url)?;
-        if found.outcome == Outcome::Unknown || seed.bare && matches!(found.outcome, Outcome::Respelled(_)) {
+        if !url.scheme().starts_with("http") {
+            found.outcome = Outcome::OtherProtocol;
+        } else if found.outcome == Outcome::Unknown
+            || seed.bare && matches!(found.outcome, Outcome::Respelled(_))
+        {
             for other in other_spellings(&seed.url) {
                 let known = explain(&mut store, &other)?;
                 match known.outcome {
@@ -99,10 +107,16 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         hint = "; it is a soft 404: the site answers the same for a missing page".into();
     }
     let delay = found.delay.map(|delay| format!(": {delay}")).unwrap_or_default();
+    let mut reason = format!("{}{delay}{hint}", found.outcome);
+    if let Some(other) = found.stand_in.filter(|_| matches!(found.outcome, Outcome::Archived { .. })) {
+        reason =
+            format!("not requested, since it differs only by a session id from {other}, which is {reason}");
+        found.outcome = Outcome::Trap(Trap::Session { after: String::new() });
+    }
     Ok(Why {
         url: url.into(),
-        outcome: found.outcome.stage().name(),
-        reason: format!("{}{delay}{hint}", found.outcome),
+        outcome: found.outcome.name(),
+        reason,
         via: found.via,
         hop_path: found.hop_path,
         status: if let Outcome::Archived { status, .. } = found.outcome { Some(status) } else { None },

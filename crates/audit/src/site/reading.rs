@@ -73,21 +73,17 @@ impl Site {
             self.seed.get_or_insert(id);
             self[id].is_linked = true;
         }
-        let role = match (entry.want, entry.role) {
-            (Want::Sitemap, _) => Role::Sitemap,
-            (_, messor_model::Role::Style) => Role::Style,
-            (_, messor_model::Role::Script) => Role::Script,
-            (_, messor_model::Role::Any) => Role::Any,
+        let role = match entry.role {
+            _ if entry.want == Want::Sitemap => Role::Sitemap,
+            role if role.is_code() => role,
+            _ => Role::Any,
         };
         let page = Url::parse(entry.page()).ok().filter(|_| entry.want == Want::Embed);
         let mut extracted = response.extract(role, page.as_ref());
         let resource = &mut self[id];
         (resource.status, resource.block, resource.outcome) = (Some(response.status), response.block, None);
         (resource.kind, resource.entry) = (Kind::of(response, &extracted), Some(entry));
-        resource.is_noindex = match &extracted.page {
-            Some(page) => page.noindex,
-            None => response.header("x-robots-tag").contains("noindex"),
-        };
+        resource.is_noindex = extracted.noindex;
         resource.mentions.clear();
         if let Some(url) = &response.redirect {
             self.mention_plainly(id, url, Way::Redirect, "redirect");
@@ -138,7 +134,7 @@ impl Site {
             (Kind::Script | Kind::Other, Guess) => return self.mention_if_media(id, found),
             (_, Guess) => return,
             // Crawlers do pick the plain names of further scripts out of a script.
-            (Kind::Script, _) if found.role != Role::Any => Way::Hint,
+            (Kind::Script, _) if found.role.is_code() => Way::Hint,
             (Kind::Script, _) => return self.mention_if_media(id, found),
             (_, Listed) => {
                 let listed = self.id(&found.url);
@@ -205,7 +201,7 @@ impl Site {
                     self.mention(id, Mention { to, way: Way::Link, tag, line: 0, trigger });
                     continue;
                 }
-                "a/@href" | "meta/@refresh" | "Refresh:" => Way::Link,
+                "a/@href" | "meta/@refresh" | "meta/@idle-refresh" | "Refresh:" => Way::Link,
                 "meta/@content" | "link/@href" | "Link:" | "img/@src" | "iframe/@src" if !page.is_cut => {
                     Way::Hint
                 }

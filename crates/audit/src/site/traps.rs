@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
-use messor_judge::{family_name, seen_key};
+use messor_judge::{family_name, without_session_ids};
 use messor_model::Outcome;
 use url::Url;
 
@@ -28,31 +28,11 @@ pub(crate) struct Trap {
 
 /// The URL without its fragment, and without the parts that the harvester takes for a session id.
 pub(super) fn without_session(url: &Url) -> Url {
-    let mut plain = url.clone();
-    plain.set_fragment(None);
-    let (key, text) = (seen_key(&plain), plain.to_string());
-    if !text.contains(['?', ';', '(']) {
-        return plain;
-    }
-    let parts = pattern!(r";[^/?;&]+|/\([^/]*\)|[?&][^&]+").find_iter(&text).take(20).collect_vec();
-    for part in parts.into_iter().rev() {
-        let current = plain.as_str();
-        let Some((before, after)) = current.get(..part.start()).zip(current.get(part.end()..)) else {
-            continue;
-        };
-        let after =
-            if part.as_str().starts_with('?') { after.replacen('&', "?", 1) } else { after.to_owned() };
-        if let Some(shorter) =
-            Url::parse(&format!("{before}{after}")).ok().filter(|shorter| seen_key(shorter) == key)
-        {
-            plain = shorter;
-        }
-    }
-    plain
+    without_session_ids(url).parse().unwrap_or_else(|_| url.clone())
 }
 
 pub(super) fn has_session(url: &Url) -> bool {
-    without_session(url).as_str() != &url[..url::Position::AfterQuery]
+    without_session_ids(url) != url[..url::Position::AfterQuery]
 }
 
 fn parameters(url: &Url) -> String {

@@ -10,6 +10,8 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/clock.js"),
     include_str!("../../page/watch.js"),
     include_str!("../../page/guard.js"),
+    include_str!("../../page/storage.js"),
+    include_str!("../../page/setting.js"),
     include_str!("../../page/controls.js"),
     include_str!("../../page/scroll.js"),
     include_str!("../../page/main.js"),
@@ -23,6 +25,9 @@ impl Tab<'_> {
         match method {
             "Fetch.requestPaused" => self.route(event),
             "Network.requestWillBeSent" if text(&event["request"]["url"]).starts_with("http") => {
+                if event["type"] == "Image" && event["initiator"]["type"] != "parser" {
+                    self.traffic.traces.note_scripted_picture(text(&event["request"]["url"]));
+                }
                 self.loads.insert(text(&event["requestId"]).to_owned());
                 self.stir();
             }
@@ -59,7 +64,17 @@ impl Tab<'_> {
             "Runtime.bindingCalled" => {
                 let sightings: Vec<[String; 3]> =
                     serde_json::from_str(text(&event["payload"])).unwrap_or_default();
-                sightings.iter().for_each(|[url, how, detail]| self.traffic.sight(url, how, detail));
+                // A page can call the binding too, and must set no other origin's cookies.
+                let is_caller =
+                    |realm: &&Realm| realm.session == session && event["executionContextId"] == realm.context;
+                let own = self.realms.iter().find(is_caller).map(|realm| format!("{}/", realm.origin));
+                let may_tell = |[url, how, _]: &&[String; 3]| {
+                    how != "cookie" || own.as_ref().is_some_and(|own| url.starts_with(own))
+                };
+                sightings
+                    .iter()
+                    .filter(may_tell)
+                    .for_each(|[url, how, detail]| self.traffic.sight(url, how, detail));
             }
             "Runtime.exceptionThrown" => {
                 let details = &event["exceptionDetails"];
@@ -67,8 +82,10 @@ impl Tab<'_> {
                 self.traffic.findings.note_error(message);
             }
             "Page.javascriptDialogOpening" => {
-                // Leave when we reload, and agree to nothing else.
-                let accept = event["type"] == "beforeunload";
+                // Leave when we reload, and agree to nothing else but a gate that the page puts up by itself.
+                let is_gate = event["type"] == "confirm"
+                    && !std::mem::replace(&mut self.traffic.findings.prompted, true);
+                let accept = event["type"] == "beforeunload" || is_gate;
                 self.devtools.send(session, "Page.handleJavaScriptDialog", json!({ "accept": accept }));
             }
             "Page.frameRequestedNavigation" if text(&event["reason"]).starts_with("formSubmission") => {
@@ -118,7 +135,10 @@ impl Tab<'_> {
 
     fn prepare_frame(&mut self, session: &str) {
         let (more, inspector) = if self.inspects { (INSPECTION_SCRIPT, "inspectPage") } else { ("", "") };
-        let script = format!("(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {inspector}) }})()", self.epoch);
+        let script = format!(
+            "(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {}, {inspector}) }})()",
+            self.epoch, self.posts_back
+        );
         self.devtools.send(session, "Page.enable", json!({}));
         if self.runs_scripts {
             self.devtools.send(session, "Page.addScriptToEvaluateOnNewDocument", json!({ "source": script }));

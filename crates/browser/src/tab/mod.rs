@@ -44,6 +44,10 @@ pub(crate) struct Realm {
     pub(crate) origin: String,
 }
 
+/// Its width and height in CSS pixels, and the device's pixels to one of those.
+#[derive(Clone, Copy)]
+pub(crate) struct Screen(pub(crate) u32, pub(crate) u32, pub(crate) u32);
+
 pub(crate) struct Tab<'a> {
     devtools: &'a mut DevTools,
     process: &'a Process,
@@ -52,6 +56,7 @@ pub(crate) struct Tab<'a> {
     epoch: u128,
     budget: Duration,
     inspects: bool,
+    posts_back: bool,
     runs_scripts: bool,
     watchdog: Watchdog<'a>,
     counted_until: Instant,
@@ -85,6 +90,7 @@ impl<'a> Tab<'a> {
             epoch: options.clock.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis(),
             budget: options.time_budget,
             inspects: options.inspect,
+            posts_back: options.allow_paging_posts,
             runs_scripts: options.scripts,
             watchdog: Watchdog::new(process),
             counted_until: Instant::now(),
@@ -108,18 +114,29 @@ impl<'a> Tab<'a> {
         let blank = json!({ "url": "about:blank", "browserContextId": context, "width": 200, "height": 200 });
         let id = self.devtools.send(BROWSER, "Target.createTarget", blank);
         self.reply(id, HANG)?.ok_or(Ended::Hung)?;
-        // The window is drawn in software, so it is tiny, and the page is told of a larger one.
-        let screen = json!({
-            "width": 1280, "height": 1024, "screenWidth": 1280, "screenHeight": 1024,
-            "deviceScaleFactor": 1, "mobile": false, "dontSetVisibleSize": true,
-        });
-        self.devtools.send(&self.session()?, "Emulation.setDeviceMetricsOverride", screen);
+        self.use_screen(Screen(1280, 1024, 1))?;
         // Our scripts pass to the next document only once this one has taken them in.
         let id = self.devtools.send(&self.session()?, "Runtime.evaluate", json!({ "expression": "0" }));
         self.reply(id, HANG)?.ok_or(Ended::Hung)?;
         self.watchdog = Watchdog::new(self.process);
         self.stir();
         Ok(())
+    }
+
+    /// The window is drawn in software, so it is tiny, and the page is told of a larger one.
+    pub(crate) fn use_screen(&mut self, Screen(width, height, density): Screen) -> Result<(), Ended> {
+        let screen = json!({
+            "width": width, "height": height, "screenWidth": width, "screenHeight": height,
+            "deviceScaleFactor": density, "mobile": false, "dontSetVisibleSize": true,
+        });
+        self.devtools.send(&self.session()?, "Emulation.setDeviceMetricsOverride", screen);
+        Ok(())
+    }
+
+    /// Removes the cookies, and what the frames have stored.
+    pub(crate) fn forget_visit(&mut self) -> Result<(), Ended> {
+        self.frames().iter().try_for_each(|frame| self.run::<()>(frame, "forget()").map(drop))?;
+        self.call(&self.session()?, "Network.clearBrowserCookies", json!({})).map(drop)
     }
 
     fn session(&self) -> Result<String, Ended> {
@@ -131,7 +148,7 @@ impl<'a> Tab<'a> {
         let session = self.session()?;
         self.navigating = true;
         // Otherwise a URL with a fragment would only move within the document that is there.
-        if self.traffic.prompted && url.fragment().is_some() {
+        if self.traffic.findings.prompted && url.fragment().is_some() {
             self.call(&session, "Page.navigate", json!({ "url": "about:blank" }))?;
             // A navigation that begins while the last one is still being committed may never be answered.
             self.await_document(&session)?;

@@ -2,6 +2,8 @@
 
 mod exploring;
 mod faults;
+mod gates;
+mod reaching;
 mod restraint;
 mod serving;
 mod site;

@@ -30,6 +30,16 @@ fn no_form_is_submitted_or_filled_in() {
 }
 
 #[test]
+fn nor_is_one_that_a_script_sends_as_a_get() {
+    let body = "<form action=/cart id=f><input type=hidden name=id value=3><button type=button id=buy>+</button></form>";
+    let code = "buy.onclick = () => { fetch(f.action + '?' + new URLSearchParams(new FormData(f))); fetch('/icon?a') }";
+    let mut site = Site::new(body, code);
+    let rendering = site.render(&mut launch());
+    assert_eq!((site.request("/cart?id=3"), reason(&rendering, "/cart?id=3")), (None, Some(Reason::Form)));
+    assert!(site.request("/icon?a").is_some());
+}
+
+#[test]
 fn only_unprompted_posts_pass_and_only_when_allowed() {
     let code = "const send = (path, method) => fetch(path, {method, body: 'é', headers: {'Content-Type': 'a/b'}});
         send('/query', 'POST'); send('//api.test/query', 'POST'); send('/put', 'PUT'); navigator.sendBeacon('/beacon');

@@ -25,6 +25,7 @@ pub(super) enum Meaning {
 pub(super) fn meaning(element: &[u8], attribute: &[u8]) -> Option<Meaning> {
     let link = |context| Meaning::Url(Use::link(context));
     let embed = |context| Meaning::Url(Use::embed(context));
+    let picture = |context| Meaning::Url(Use::picture(context));
     Some(match (attribute, element) {
         (b"class" | b"id" | b"title" | b"alt" | b"name" | b"type", _) => return None,
         (b"href" | b"xlink:href", _) => match element {
@@ -32,14 +33,14 @@ pub(super) fn meaning(element: &[u8], attribute: &[u8]) -> Option<Meaning> {
             b"area" => link("area/@href"),
             b"base" => return None,
             b"link" => Meaning::Dependent,
-            b"image" => embed("image/@href"),
+            b"image" => picture("image/@href"),
             b"use" => embed("use/@href"),
             b"script" => Meaning::Url(Use::embed("script/@href").of(Role::Script)),
             _ if ascii::is_one_of(element, SVG_REFERRERS) => embed("svg/@href"),
             _ => link("*/@href"),
         },
         (b"src", _) => match element {
-            b"img" | b"image" => embed("img/@src"),
+            b"img" | b"image" => picture("img/@src"),
             b"script" => Meaning::Dependent,
             b"iframe" => embed("iframe/@src"),
             b"frame" => embed("frame/@src"),
@@ -48,18 +49,18 @@ pub(super) fn meaning(element: &[u8], attribute: &[u8]) -> Option<Meaning> {
             b"audio" => embed("audio/@src"),
             b"source" => embed("source/@src"),
             b"track" => embed("track/@src"),
-            b"input" => embed("input/@src"),
+            b"input" => picture("input/@src"),
             _ => embed("*/@src"),
         },
         (b"style", _) => Meaning::Css,
-        (b"srcset", b"img") => Meaning::Srcset(Use::embed("img/@srcset")),
-        (b"srcset", b"source") => Meaning::Srcset(Use::embed("source/@srcset")),
-        (b"srcset" | b"imagesrcset", _) => Meaning::Srcset(Use::embed("*/@srcset")),
+        (b"srcset", b"img") => Meaning::Srcset(Use::picture("img/@srcset")),
+        (b"srcset", b"source") => Meaning::Srcset(Use::picture("source/@srcset")),
+        (b"srcset" | b"imagesrcset", _) => Meaning::Srcset(Use::picture("*/@srcset")),
         (b"srcdoc", _) => Meaning::Html,
-        (b"poster", b"video") => embed("video/@poster"),
-        (b"poster", _) => embed("*/@poster"),
-        (b"background", b"body") => embed("body/@background"),
-        (b"background", _) if !element.contains(&b'-') => embed("*/@background"),
+        (b"poster", b"video") => picture("video/@poster"),
+        (b"poster", _) => picture("*/@poster"),
+        (b"background", b"body") => picture("body/@background"),
+        (b"background", _) if !element.contains(&b'-') => picture("*/@background"),
         (b"lowsrc" | b"dynsrc", _) => embed("img/@lowsrc"),
         (b"manifest", b"html") => embed("html/@manifest"),
         (b"icon", b"command" | b"menuitem") => embed("menuitem/@icon"),
@@ -75,13 +76,15 @@ pub(super) fn meaning(element: &[u8], attribute: &[u8]) -> Option<Meaning> {
         | (b"value", b"param" | b"option")
         | (b"flashvars", _)
         | (b"data-main", b"script")
-        | (b"data" | b"code" | b"object" | b"archive" | b"classid" | b"codebase", b"object" | b"applet") => {
-            Meaning::Dependent
-        }
+        | (
+            b"data" | b"code" | b"object" | b"archive" | b"classid" | b"codebase",
+            b"object" | b"applet" | b"embed",
+        ) => Meaning::Dependent,
         (b"fill" | b"stroke" | b"filter" | b"mask" | b"clip-path" | b"cursor", _) => Meaning::Css,
         (b"marker-start" | b"marker-mid" | b"marker-end", _) => Meaning::Css,
         (b"hx-get" | b"data-hx-get", _) => Meaning::Lazy(Use::link("*/@hx-get")),
         ([b'o', b'n', event @ ..], _) if event.len() > 2 => Meaning::Script,
+        (b"data-src" | b"data-original", b"img") => Meaning::Lazy(Use::picture("*/@data-src")),
         ([b'd', b'a', b't', b'a', b'-', name @ ..], _) => of_data(name),
         // Bindings such as `:src` and `[src]` hold expressions.
         ([b':' | b'@' | b'[' | b'(', ..] | [b'v' | b'x', b'-', ..], _) => return None,
@@ -103,7 +106,7 @@ fn of_data(name: &[u8]) -> Meaning {
         "src original lazy lazyload bg background image img poster thumb thumbnail echo retina rjs";
     let words = || guess::words(std::str::from_utf8(name).unwrap_or_default());
     if words().any(|word| matches!(word, "srcset" | "bgset")) {
-        Meaning::Srcset(Use::embed("*/@data-srcset"))
+        Meaning::Srcset(Use::picture("*/@data-srcset"))
     } else if words().any(|word| word == "src")
         || words().last().is_some_and(|word| ascii::is_one_of(word, LAZY))
     {

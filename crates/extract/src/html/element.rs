@@ -1,7 +1,9 @@
 //! Reports the URLs in one element's attributes.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
+use messor_model::ReferrerPolicy;
 use percent_encoding::percent_decode_str;
 
 use super::attribute::{self, Meaning};
@@ -9,9 +11,12 @@ use super::{BaseElement, Content, Scanner, Source, scan_fragment};
 use crate::guess::{self, Evidence, FileType};
 use crate::json::{self, Dialect};
 use crate::markup::{Name, Tokenizer};
-use crate::reference::Use;
+use crate::reference::{Base, Use};
 use crate::sink::Sink;
 use crate::{Kind, Role, ascii, css, headers, js, nested, relation, robots, srcset};
+
+/// In seconds. A later refresh is for a reader who has gone.
+const LONGEST_FORWARD: u32 = 30;
 
 pub(super) struct Element<'a> {
     pub(super) name: &'a [u8],
@@ -44,6 +49,17 @@ impl<'a> Element<'a> {
         }
     }
 
+    fn referrer_policy(&self) -> Option<ReferrerPolicy> {
+        match self
+            .tokens
+            .attribute("rel")
+            .filter(|rel| ascii::contains(&self.source.bytes[rel.clone()], "noreferrer"))
+        {
+            Some(_) => Some(ReferrerPolicy::NoReferrer),
+            None => ReferrerPolicy::parse(&self.get("referrerpolicy")?),
+        }
+    }
+
     /// Whether a script sends data to the element's URLs, as Rails and its imitators mark it.
     fn posts(&self) -> bool {
         ["data-method", "data-turbo-method"]
@@ -62,16 +78,16 @@ impl Scanner<'_> {
                     ["location", "open", "jump"].iter().any(|word| ascii::contains(&*handler, word))
                         && !handler.contains('+');
             }
-            b"object" | b"applet" => {
+            b"object" | b"applet" | b"embed" if element.name != b"embed" || element.get("code").is_some() => {
                 // With a class id, the code base is where a plug-in is installed from.
                 let is_plugin = ascii::starts_with(&*element.get_or_empty("classid"), "clsid:");
                 let folder = element.get("codebase").filter(|folder| !is_plugin && !folder.is_empty());
-                self.codebase = folder
-                    .and_then(|folder| sink.base.declared(&format!("{}/", folder.trim_end_matches('/'))));
+                self.codebase = folder.and_then(|folder| folder_base(&folder, sink));
             }
             _ => {}
         }
-        let (bytes, attributes) = (self.source.bytes, element.tokens.attributes());
+        let (bytes, attributes, known) =
+            (self.source.bytes, element.tokens.attributes(), sink.result().links.len());
         for (index, found) in attributes.iter().enumerate() {
             let written = &bytes[found.name.clone()];
             // Most attributes of most pages.
@@ -90,6 +106,10 @@ impl Scanner<'_> {
             let text = self.source.text(found.value.clone());
             let mut sink = sink.piece(found.value.clone(), matches!(text, Cow::Borrowed(_)));
             self.scan_value(meaning, element, &name, &text, &mut sink);
+        }
+        if attributes.len() > 1 && sink.result().links.len() > known {
+            let policy = element.referrer_policy();
+            sink.result().links[known..].iter_mut().for_each(|found| found.referrer = policy);
         }
     }
 
@@ -178,11 +198,16 @@ impl Scanner<'_> {
                     self.add(text, Use::embed("param/@value"), sink)
                 }
                 "flashvars" => scan_flash_variables(text, sink),
-                "base" | "codebase" => {}
+                "codebase" => self.codebase = folder_base(text, sink),
+                "base" => {}
                 name @ ("code" | "archive") => self.scan_object(name.as_bytes(), text, sink),
                 _ => sink.guess(text, 0..text.len(), Evidence::Named, "param/@value"),
             },
-            (b"object" | b"applet", _) => self.scan_object(name, text, sink),
+            // Where a control is installed from. A site's own is worth keeping.
+            (_, b"codebase") if FileType::of(text).is_some() => {
+                sink.add(text, 0..text.len(), Use::link("object/@codebase"))
+            }
+            (b"object" | b"applet" | b"embed", _) => self.scan_object(name, text, sink),
             _ => {}
         }
     }
@@ -196,8 +221,21 @@ impl Scanner<'_> {
             "refresh" => {
                 if let Some(target) = headers::refresh_target(content) {
                     let mut sink = sink.piece(ascii::span_of(target, content), true);
-                    self.add(target, Use::link("meta/@refresh"), &mut sink);
+                    let delay = content
+                        .trim_ascii_start()
+                        .split(|c: char| !c.is_ascii_digit())
+                        .next()
+                        .and_then(|seconds| seconds.parse::<u32>().ok());
+                    let context = if self.in_noscript || delay.is_some_and(|delay| delay > LONGEST_FORWARD) {
+                        "meta/@idle-refresh"
+                    } else {
+                        "meta/@refresh"
+                    };
+                    self.add(target, Use::link(context), &mut sink);
                 }
+            }
+            "referrer" if self.is_page => {
+                sink.result().referrer = ReferrerPolicy::parse(content).unwrap_or(sink.result().referrer);
             }
             _ if self.is_page && robots::is_addressed_to_us(subject, sink) => robots::obey(content, sink),
             _ if !guess::is_url(content, Evidence::Used) => {}
@@ -251,6 +289,10 @@ impl Scanner<'_> {
             _ => {}
         }
     }
+}
+
+fn folder_base(folder: &str, sink: &Sink) -> Option<Rc<Base>> {
+    sink.base.declared(&format!("{}/", folder.trim_end_matches('/')))
 }
 
 fn is_lazy_url(text: &str, name: &[u8]) -> bool {

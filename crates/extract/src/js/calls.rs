@@ -11,7 +11,7 @@ use crate::guess::{self, Evidence};
 use crate::reference::Use;
 use crate::{Kind, Role, ascii, nested};
 
-pub(super) const FETCH: Use = Use::embed("js/fetch");
+pub(super) const FETCH: Use = Use::embed("js/fetch").of(Role::Data);
 pub(super) const SCRIPT: Use = Use::embed("js/script").of(Role::Script);
 pub(super) const WORKER: Use = Use::embed("js/worker").of(Role::Script);
 

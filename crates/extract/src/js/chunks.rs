@@ -58,7 +58,10 @@ fn rows_of<'a>(look_up: &'a Expression<'a>) -> Option<HashMap<String, &'a str>> 
         };
         Some((id, value.value.as_str()))
     };
-    table.properties.iter().map(row).collect()
+    let is_row = |property: &&ObjectPropertyKind| {
+        property.as_property().is_none_or(|own| key_name(&own.key) != Some("__proto__"))
+    };
+    table.properties.iter().filter(is_row).map(row).collect()
 }
 
 /// A table of one row is written `id === 7 ? "about" : id`.

@@ -115,3 +115,35 @@ fn old_office_files_and_glb() {
     let glb = b"glTF\x02\0\0\0\0\0\0\0\x0b\0\0\0JSON{\"uri\":\"a\"}{\"uri\":\"binary\"}";
     assert_eq!(of_type("").urls(glb), "E:/d/a");
 }
+
+#[test]
+fn urls_printed_in_a_pdf() {
+    let pdf = |streams: &[&str]| {
+        let objects = streams
+            .iter()
+            .enumerate()
+            .map(|(n, text)| format!("{} 0 obj<<>>stream\n{text}\nendstream endobj\n", n + 1));
+        of_type("application/pdf").urls(format!("%PDF-1.4\n{}", objects.collect::<String>()))
+    };
+    assert_eq!(
+        pdf(&["BT [(see)-300(ht)20(tp://b.test/a\\056html)-300(now)]TJ 0 -12 Td (next)Tj ET"]),
+        "G:http://b.test/a.html"
+    );
+    let codes: String = "http://c.test/x".bytes().map(|letter| format!("{:04x}", letter - 29)).collect();
+    let map = "begincmap 1 beginbfrange\n<0003> <0060> <0020>\nendbfrange";
+    assert_eq!(pdf(&[&format!("BT <{codes}> Tj ET"), map]), "G:http://c.test/x");
+}
+
+#[test]
+fn programs_and_scenes() {
+    assert_eq!(
+        of_type("application/wasm").urls(b"\0asm\x01\0\0\0\x05maps/one.png\0src/lib.rs\0http://b.test/x\0"),
+        "G:/d/maps/one.png G:http://b.test/x"
+    );
+    let named = |path| crate::Response { path, ..of_type("application/octet-stream") };
+    assert_eq!(named("/s/a.obj").urls("mtllib old house.mtl\nv 0 0 0"), "E:/s/old%20house.mtl");
+    assert_eq!(
+        named("/s/a.mtl").urls("newmtl a\nmap_Kd wall.jpg\nbump -bm 0.5 b.png"),
+        "E:/s/wall.jpg E:/s/b.png"
+    );
+}

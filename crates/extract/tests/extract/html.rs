@@ -20,7 +20,7 @@ fn elements_current_and_obsolete() {
         ("<applet codebase=/j code=a.B archive='x.jar, y.jar'>", "E:/j/a/B.class E:/j/x.jar E:/j/y.jar"),
         (
             "<object classid=clsid:1 codebase=/flash.cab data=o><param name=Movie value=m.swf>",
-            "E:/d/o E:/d/m.swf",
+            "L:/flash.cab E:/d/o E:/d/m.swf",
         ),
         (
             "<embed src=/p.swf flashvars='file=%2Fv.flv&amp;image=/i.jpg&amp;x=1.5'>",
@@ -168,11 +168,11 @@ fn a_page_gives_its_text_and_directives() {
     let page = extracted.page.unwrap();
     assert_eq!(page.title, "A & B");
     assert_eq!(page.text, b"A &amp;  B\none two\n\x01go\n1 < 2\n");
-    assert!(page.has_script && page.noindex && extracted.nofollow);
+    assert!(page.has_script && extracted.noindex && extracted.nofollow);
 
     let body = "<meta name=robots content='max-image-preview: none'><script type=application/json>1</script>";
-    let page = html().extract(body).page.unwrap();
-    assert!(!page.has_script && !page.noindex);
+    let extracted = html().extract(body);
+    assert!(!extracted.page.unwrap().has_script && !extracted.noindex);
 }
 
 #[test]
@@ -257,4 +257,31 @@ fn css() {
         ("a{b:url(bad one)} b{c:url(ok)} /*# sourceMappingURL=a.map */", "E:/d/ok"),
     ]);
     assert_eq!(of_type("text/css").urls(b"@charset \"latin1\";a{b:url(\xf8)}"), "E:/d/%C3%B8");
+}
+
+#[test]
+fn data_urls_and_printed_ones() {
+    html().check(&[
+        (
+            "<iframe src='data:text/html,<img src=http://b.test/a.png><img src=none.png>'></iframe>",
+            "E:http://b.test/a.png",
+        ),
+        (
+            "<link rel=stylesheet href='data:text/css;base64,YXtiYWNrZ3JvdW5kOnVybCgvYi5wbmcpfQ=='>",
+            "E:/b.png",
+        ),
+        (
+            "<p>See http://b.test/a?x=1&amp;y=2. <a href=/l>http://b.test/cut</a>",
+            "L:/l G:http://b.test/a?x=1&y=2",
+        ),
+    ]);
+}
+
+#[test]
+fn routes_and_other_protocols_are_kept_apart() {
+    let page = html().extract(
+        "<a href=/app#/a></a><a href=/app#top></a><a href=ftp://u:p@b.test/f></a><a href=mailto:a@b.test>",
+    );
+    assert_eq!(page.other_links, ["/app#/a", "ftp://b.test/f"].map(crate::url));
+    assert_eq!(crate::listed(&page), "L:/app");
 }

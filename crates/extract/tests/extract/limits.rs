@@ -147,7 +147,23 @@ fn long_urls_are_dropped_and_long_text_is_cut() {
 }
 
 /// A media type, how a body starts, and the pieces that the rest is made of.
-const GRAMMARS: [(&str, &str, &str); 10] = [
+const GRAMMARS: [(&str, &str, &str); 14] = [
+    (
+        "text/html",
+        "<form>",
+        "<form>|</form>|<select name=a>|</select>|<option>|<option selected value=|<input type=radio name=a|<button name=b>|<iframe src='data:text/html,|>",
+    ),
+    (
+        "text/xml",
+        "<Image TileSize='",
+        "9|4294967295|' Format='|' Url='|'>|<Size Width='3' Height='|' Width='|' Height='|' NumTiles='",
+    ),
+    (
+        "",
+        "%PDF-1 0 obj<<>>stream\n",
+        "(|)|<|>|00|\\5|Tj|-300|begincmap|beginbfrange|endbf|\n|<3a><3a>|<2f><2f>|endstream",
+    ),
+    ("", "\0asm", "\0|://|.|_"),
     (
         "text/html",
         "",

@@ -5,11 +5,14 @@ mod amplification;
 mod charsets;
 mod compiled;
 mod data;
+mod flash;
+mod forms;
 mod html;
 mod limits;
 mod response;
 mod script;
 mod streams;
+mod tiles;
 
 use messor_extract::{Document, Extracted, Kind, Options, Role, extract};
 use url::Url;

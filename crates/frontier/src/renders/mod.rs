@@ -10,8 +10,8 @@ pub(crate) mod starved;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use hashbrown::HashMap;
-use messor_judge::{TemplateId, Templates};
+use hashbrown::{HashMap, HashSet};
+use messor_judge::{PassedOver, TemplateId, Templates};
 use messor_model::Key;
 use url::Url;
 
@@ -48,6 +48,7 @@ pub(crate) struct Candidate {
 pub(crate) struct SiteRenders {
     pub(crate) read: u64,
     pub(crate) templates: Templates,
+    pub(crate) passed: PassedOver,
 }
 
 /// A page's turn in the browser. It may take several renders, each going further with what the last asked for.
@@ -114,6 +115,12 @@ pub(crate) struct Renders {
     sites: HashMap<Key, (Turn, u16)>,
     line: BinaryHeap<(u16, Reverse<u64>, Key)>,
     arrivals: u64,
+    pub(crate) is_running: bool,
+    /// For each site in the line: the pages that it has added since it last had none.
+    owed: HashMap<Key, u64>,
+    /// The sites that wait for the browser, and those that need to no longer.
+    awaited: HashSet<Key>,
+    pub(crate) released: Vec<Key>,
     pub(crate) places: Places,
 }
 
@@ -131,11 +138,37 @@ impl Renders {
     fn line_up(&mut self, site: Key, promise: u16) {
         self.sites.insert(site, (Turn::Waiting, promise));
         self.arrivals += 1;
-        self.line.push((promise, Reverse(self.arrivals), site));
+        self.line.push((
+            if self.awaited.contains(&site) { u16::MAX } else { promise },
+            Reverse(self.arrivals),
+            site,
+        ));
+    }
+
+    pub(crate) fn owed(&self, site: Key) -> u64 {
+        if self.is_running { self.owed.get(&site).copied().unwrap_or_default() } else { 0 }
+    }
+
+    pub(crate) fn waiting_sites(&self) -> usize {
+        self.owed.len()
+    }
+
+    pub(crate) fn is_awaited(&self) -> bool {
+        !self.awaited.is_empty()
+    }
+
+    /// Puts a site first until it has no page left.
+    pub(crate) fn hurry(&mut self, site: Key) {
+        if self.awaited.insert(site)
+            && let Some(&(Turn::Waiting, promise)) = self.sites.get(&site)
+        {
+            self.line_up(site, promise);
+        }
     }
 
     pub(crate) fn add(&mut self, shelf: &mut impl Shelf, site: Key, page: &Candidate) {
         append_record(shelf, site, part::SCRIPTED_PAGES, page);
+        *self.owed.entry(site).or_default() += 1;
         match self.sites.get(&site) {
             None => {
                 append_record(shelf, Key::HARVEST, part::SCRIPTED_SITES, &site);
@@ -146,6 +179,10 @@ impl Renders {
         }
     }
 
+    pub(crate) fn has(&self, site: Key) -> bool {
+        self.sites.contains_key(&site)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.line.is_empty()
     }
@@ -154,16 +191,25 @@ impl Renders {
     pub(crate) fn next(&mut self, shelf: &mut impl Shelf, renders_all: bool) -> Result<Option<Visit>> {
         for _ in 0..SITES_AT_ONCE {
             let Some((_, _, site)) = self.line.pop() else { break };
+            // One that was hurried stands in the line twice.
+            if self.sites.get(&site).is_none_or(|(turn, _)| *turn != Turn::Waiting) {
+                continue;
+            }
             let mut state: SiteRenders = get_value(shelf, site, part::RENDERS)?.unwrap_or_default();
             if let Some((page, size)) = starved::first_due(shelf, site)? {
                 self.sites.insert(site, (Turn::Taken, 0));
                 return Ok(Some(Visit { was_starved: true, ..Visit::new(site, page, state, size)? }));
             }
+            if renders_all && state.passed.pages > 0 {
+                state = SiteRenders { read: state.passed.first.0, ..SiteRenders::default() };
+            }
             let bytes = read_whole_records(shelf, (site, part::SCRIPTED_PAGES), state.read, READ_AT_ONCE)?;
             let mut rest = bytes.as_slice();
             while let Some((value, size)) = first_record(rest) {
                 let page: Candidate = unpack(value)?;
-                if renders_all || state.templates.wants(page.template, state.read) {
+                if renders_all
+                    || state.templates.wants(page.template, state.read, &page.entry.url, &mut state.passed)
+                {
                     self.sites.insert(site, (Turn::Taken, 0));
                     return Visit::new(site, page, state, size as u64).map(Some);
                 }
@@ -176,6 +222,8 @@ impl Renders {
                 self.line_up(site, state.templates.promise());
             } else {
                 self.sites.insert(site, (Turn::None, state.templates.promise()));
+                self.owed.remove(&site);
+                self.released.extend(self.awaited.take(&site));
             }
         }
         Ok(None)
@@ -184,7 +232,8 @@ impl Renders {
     pub(crate) fn end(&mut self, shelf: &mut impl Shelf, mut visit: Visit, gained: bool) -> Result<()> {
         let (stream, state) = ((visit.site, part::SCRIPTED_PAGES), &mut visit.state);
         // A template that pays after all gets back the pages that were passed over.
-        let mut from = state.templates.note(visit.page.template, gained).unwrap_or(state.read);
+        let mut from =
+            state.templates.note(visit.page.template, gained, &mut state.passed).unwrap_or(state.read);
         while from < state.read {
             let pages = records::<Candidate>(shelf, stream, &mut from)?;
             for (_, page) in

@@ -10,6 +10,8 @@ const CACHED: usize = 500_000;
 /// What a site with no places counts for.
 const SITE_WEIGHT: usize = 50;
 
+const NOWHERE: Place = Place { worker: 0, serial: u32::MAX, offset: 0 };
+
 /// Names a URL, or a POST to it, within a harvest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ticket {
@@ -21,6 +23,11 @@ impl Ticket {
     /// Notes where the capture lies.
     pub fn place(self, shelf: &mut impl Shelf, place: Place) {
         append_record(shelf, self.site, part::PLACES, &(self.key.to_le_bytes(), place));
+    }
+
+    /// For a URL that is fetched again.
+    pub(crate) fn forget_place(self, shelf: &mut impl Shelf) {
+        self.place(shelf, NOWHERE);
     }
 
     pub fn site(self) -> Key {
@@ -61,6 +68,6 @@ impl Places {
             self.weight += 1;
             places.insert(u64::from_le_bytes(key), place);
         })?;
-        Ok(places.get(&ticket.key).copied())
+        Ok(places.get(&ticket.key).copied().filter(|place| *place != NOWHERE))
     }
 }

@@ -1,8 +1,8 @@
 //! How URLs enter a site's queue, and how they leave it with an outcome.
 
-use messor_judge::seen_key;
-use messor_model::{Outcome, Quota, Stage, Want, domain_key, site_key, site_name};
-use url::Url;
+use messor_judge::{Lineage, Sample, seen_key};
+use messor_model::{Outcome, Quota, Stage, Want, domain_key, site_key, site_name, url_key};
+use url::{Position, Url};
 
 use super::Frontier;
 use super::residence::UNSURVEYED;
@@ -12,7 +12,6 @@ use crate::lane::Lane;
 use crate::ledger::Charge;
 use crate::peers::Content;
 use crate::policy::RobotsPolicy;
-use crate::seen::Standing;
 use crate::shelf::{Result, Shelf, append_record, part, records};
 use crate::site::Site;
 
@@ -122,11 +121,12 @@ impl<S: Shelf> Frontier<S> {
 
     /// A hash of all that could make an entry matter although its URL was posted before.
     fn novelty(&self, entry: &Entry) -> u64 {
+        let route = entry.url.split_once('#').map_or("", |(_, route)| route);
         let counts_hops = self.policy.has_hop_limits();
-        let traits = u64::from(entry.links) * u64::from(counts_hops) * 8
-            + entry.rank as u64 * 2
-            + u64::from(entry.lineage.barren);
-        (traits + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ site_key(&entry.payer).0
+        let traits = u64::from(entry.links) * u64::from(counts_hops) * 16
+            + entry.rank as u64 * 4
+            + entry.lineage.backing() as u64;
+        (traits + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ site_key(&entry.payer).0 ^ url_key(route)
     }
 
     /// Moves a batch from the inbox to the queue.
@@ -145,62 +145,71 @@ impl<S: Shelf> Frontier<S> {
     /// Queues an entry if its URL is new, or if it makes a better case than the last one did.
     /// Tells whether the site changed.
     pub(super) fn admit(&mut self, site: &mut Site, mut entry: Entry, url: &Url, key: u64) -> bool {
-        if entry.is_probe() {
+        if entry.want == Want::Credit {
+            site.record.judge.credit(entry.lineage);
+            return true;
+        } else if entry.is_probe() {
             site.record.lanes.push(&mut self.shelf, site.key, Lane::Probes, &entry);
             return true;
+        }
+        if let Some(route) = url.fragment() {
+            self.note_route(site, &entry, url, key, route);
+            entry.url = url[..Position::AfterQuery].to_owned();
         }
         let new_embedder = !entry.payer.is_empty() && site.note_embedder(&entry.payer);
         let may_stand_by = !entry.payer.is_empty()
             && self.policy.has_quotas()
             && self.recent.is_new(!key ^ site_key(&entry.payer).0);
         site.record.in_scope |= entry.outside == 0 && entry.want != Want::Sitemap;
-        let mut vouched = !entry.lineage.barren;
-        if let Some(old) = site.seen.get(key) {
+        let known = site.seen.get(key);
+        if !self.policy.limits_of(&site.record.name).ignore_traps {
+            entry.lineage = site.record.judge.note_link(entry.provenance(), url, known.is_none());
+        }
+        if known.is_none() && entry.manner.is_by_form && !self.policy.follows_forms {
+            self.outcomes.leave_out(&mut self.shelf, site, entry, key, (Outcome::Form, Sample::default()));
+            return true;
+        }
+        if let Some(old) = known {
             if entry.want == Want::Seed && self.was_only_met_outside(site, key) {
                 // An entry that still waits for it has another rank, and is passed over.
                 entry.rank = if old.rank == Rank::Sure { Rank::Urgent } else { Rank::Sure };
-                self.outcomes.enqueue(&mut self.shelf, site, &entry, key, true);
+                self.outcomes.enqueue(&mut self.shelf, site, &entry, key);
                 self.outcomes.note_seed(&mut self.shelf, site, &SeedFate::of(&entry, Outcome::Queued));
                 return true;
             }
             let limits = self.policy.limits_of(&site.record.name);
             let nearer = limits.max_hops.is_some() && entry.links < u16::from(old.links);
-            let (sooner, newly_vouched) = (entry.rank < old.rank, vouched && !old.vouched);
+            let (sooner, surer) = (entry.rank < old.rank, entry.lineage.backing() > old.backing);
             let better = match old.stage {
-                Stage::Queued => sooner || nearer,
+                Stage::Queued => sooner || nearer || surer && entry.rank == old.rank,
                 Stage::Archived => entry.redirects.contains(&key),
                 Stage::MaxHops => limits.max_hops.is_none_or(|limit| entry.links <= limit),
-                Stage::Trap => sooner || newly_vouched,
+                Stage::Trap => sooner || surer,
                 Stage::Robots => sooner && entry.want == Want::Embed && limits.robots == RobotsPolicy::Embeds,
                 Stage::Quota => {
                     !entry.payer.is_empty()
                         && self.spent_quota(site, &entry).is_ok_and(|spent| spent.is_none())
                 }
+                // Only a form had led to it.
+                Stage::Excluded => sooner && old.rank == Rank::Guessed,
                 Stage::Unknown => true,
                 _ => false,
             };
-            vouched |= old.vouched;
             if !better {
-                let notes_voucher = old.stage == Stage::Queued && newly_vouched;
-                if notes_voucher {
-                    self.outcomes.stand(&mut self.shelf, site, key, Standing { vouched, ..old });
-                }
                 let stands_by = old.stage == Stage::Queued && may_stand_by;
                 if stands_by {
                     entry.standby = true;
                     site.record.lanes.push(&mut self.shelf, site.key, Lane::of(&entry), &entry);
                 }
-                return new_embedder || notes_voucher || stands_by;
+                return new_embedder || stands_by;
             }
             if old.stage == Stage::Queued {
                 entry.rank = entry.rank.min(old.rank);
                 entry.links =
                     if old.links < u8::MAX { entry.links.min(old.links.into()) } else { entry.links };
             }
-        } else if let Some(traps) = &mut site.traps {
-            traps.note_queued(entry.provenance(), url);
         }
-        self.outcomes.enqueue(&mut self.shelf, site, &entry, key, vouched);
+        self.outcomes.enqueue(&mut self.shelf, site, &entry, key);
         if entry.want == Want::Seed {
             self.outcomes.note_seed(&mut self.shelf, site, &SeedFate::of(&entry, Outcome::Queued));
         }
@@ -228,8 +237,15 @@ impl<S: Shelf> Frontier<S> {
         let mut next = url.clone();
         // Neither can fail between http and https and with a host that parsed before.
         let _ = (next.set_scheme(scheme), next.set_host(Some(&host)));
-        let respelled = Entry { url: next.as_str().to_owned(), spellings, tries: 0, ..entry.clone() };
-        self.outcomes.leave_out(&mut self.shelf, site, entry, key, Outcome::Respelled(respelled.url.clone()));
+        let respelled = Entry {
+            url: next.as_str().to_owned(),
+            spellings,
+            tries: 0,
+            lineage: Lineage::default(),
+            ..entry.clone()
+        };
+        let outcome = Outcome::Respelled(respelled.url.clone());
+        self.outcomes.leave_out(&mut self.shelf, site, entry, key, (outcome, Sample::default()));
         self.admit(site, respelled, &next, seen_key(&next));
     }
 }

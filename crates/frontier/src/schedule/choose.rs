@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use messor_courtesy::Prospect;
-use messor_judge::Judgement;
-use messor_model::{Cause, Method, Moment, Outcome, Quota, Stage, Trap, Want, origin_name, path_and_query};
+use messor_judge::{Sample, Turn};
+use messor_model::{Cause, Method, Moment, Outcome, Quota, Stage, Want, origin_name, path_and_query};
 use url::Url;
 
 use super::Frontier;
+use super::whole_pages::hold_for;
 use crate::entry::Entry;
 use crate::lane::Lane;
 use crate::order::{Keep, Order, Source};
@@ -33,23 +34,31 @@ pub(super) enum Plan {
 }
 
 /// What becomes of the entry at the head of a queue.
-enum Fate {
+pub(super) enum Fate {
     Fetch,
     /// It stays there until robots.txt is in.
     AwaitRobots,
     Skip,
     Move(Lane),
+    SetAside,
     Respell,
     LeaveOut(Outcome),
+    /// The same, on the sample that the site's judge has taken.
+    GiveUp(Outcome, Sample),
 }
 
 impl<S: Shelf> Frontier<S> {
     pub(super) fn plan(&mut self, site: &mut Site, limits: &Limits, now: Moment) -> Result<Plan> {
         Self::heed_block(site, limits.restraints.is_blocked);
+        site.awaits_browser = false;
         if site.inbox_unread {
             self.read_inbox(site)?;
             return Ok(Plan::Unfinished);
         }
+        if site.recall_aside(&mut self.shelf)? {
+            return Ok(Plan::Unfinished);
+        }
+        self.revive(site)?;
         self.ask_troubled_origins(site, now)?;
         for _ in 0..STEPS {
             if site.matching_until > now + MATCHING_SLACK {
@@ -61,32 +70,37 @@ impl<S: Shelf> Frontier<S> {
                     None => continue,
                 }
             }
-            let (lane, entry, size) = match self.head(site, now)? {
+            let (source, mut entry) = match self.head(site, now)? {
                 Ok(head) => head,
                 Err(retry) => return Ok(wait_for(site, retry)),
             };
             let url = entry.parsed()?;
             let key = entry.key(&url);
-            match self.fate(site, limits, lane, &entry, &url, key)? {
-                Fate::Fetch => {
-                    return Ok(Plan::Request(self.order(
-                        site,
-                        limits,
-                        url,
-                        entry,
-                        Source::Lane { lane, size },
-                    )));
+            match self.fate(site, limits, source, &mut entry, &url, key)? {
+                Fate::Fetch if self.holds_back(site, limits, &entry)? => {
+                    return Ok(Plan::Sleep(Alarm { at: now + hold_for(site), parked: false }));
                 }
+                Fate::Fetch => return Ok(Plan::Request(self.order(site, limits, url, entry, source))),
                 Fate::AwaitRobots if site.robots_fetches.is_empty() => return Ok(Plan::Idle),
                 Fate::AwaitRobots => continue,
                 Fate::Skip => {}
                 Fate::Move(to) => site.record.lanes.push(&mut self.shelf, site.key, to, &entry),
+                Fate::SetAside => site.set_aside(&mut self.shelf, &entry),
                 Fate::Respell => self.respell(site, entry, &url, key),
                 Fate::LeaveOut(outcome) => {
-                    self.outcomes.leave_out(&mut self.shelf, site, entry, key, outcome)
+                    let sample = match outcome {
+                        Outcome::Quota(_) | Outcome::MaxHops(_) => {
+                            site.record.judge.prospects(entry.provenance(), &url)
+                        }
+                        _ => Sample::default(),
+                    };
+                    self.outcomes.leave_out(&mut self.shelf, site, entry, key, (outcome, sample));
+                }
+                Fate::GiveUp(outcome, sample) => {
+                    self.outcomes.leave_out(&mut self.shelf, site, entry, key, (outcome, sample));
                 }
             }
-            site.record.lanes.advance(lane, size);
+            source.pass(site);
         }
         Ok(Plan::Unfinished)
     }
@@ -112,8 +126,6 @@ impl<S: Shelf> Frontier<S> {
                 || entry.want == Want::Guess,
             pause: site.pause(&self.policy, limits),
             weigh: !limits.ignore_traps,
-            trusted: !entry.is_probe()
-                && site.traps.as_ref().is_some_and(|traps| traps.trusts(entry.provenance(), &url)),
             jar: if self.policy.territory.is_shared() { site.key } else { site.domain },
             is_twin: site.is_twin(&entry, &url),
             site: site.key,
@@ -123,60 +135,70 @@ impl<S: Shelf> Frontier<S> {
         })
     }
 
-    /// The entry whose turn it is, with its lane and size; or else when the next retry is due.
+    /// The entry whose turn it is, and where it waits; or else when the next retry is due.
     fn head(
         &mut self,
         site: &mut Site,
         now: Moment,
-    ) -> Result<std::result::Result<(Lane, Entry, usize), Option<Moment>>> {
-        use Lane::{Back, Guesses, Held, Links, Probes, Retries, Stalled, Urgent};
+    ) -> Result<std::result::Result<(Source, Entry), Option<Moment>>> {
+        use Lane::{Aside, Guesses, Held, Links, Probes, Retries, Stalled, Urgent};
         // After a failure fresh URLs go first, so that a few broken ones are not taken for a broken site.
         let lanes = match site.last_failed {
-            false => [Held, Probes, Stalled, Urgent, Retries, Links, Guesses, Back],
-            true => [Held, Probes, Stalled, Urgent, Links, Guesses, Back, Retries],
+            false => [Held, Probes, Stalled, Urgent, Retries, Links, Guesses, Aside],
+            true => [Held, Probes, Stalled, Urgent, Links, Guesses, Aside, Retries],
         };
         let read_ahead = (READ_AHEAD / (self.residents.len() + 1)).clamp(1 << 10, 256 << 10);
-        let record = &mut site.record;
         let mut retry = None;
         for lane in lanes {
-            let (read, _) = record.lanes.extent(lane);
-            if lane == Stalled && read >= record.released || lane == Held && read >= record.reopened {
+            let (read, written) = site.record.lanes.extent(lane);
+            let turn = match lane {
+                Links if read < written => (std::mem::take(&mut site.aside.may_interrupt)
+                    || site.aside.drawn.is_some())
+                .then_some(Turn::Between),
+                Guesses if read < written => Some(Turn::Ahead),
+                Aside => Some(Turn::Spare),
+                _ => None,
+            };
+            if let Some(turn) = turn
+                && let Some((draw, entry)) = site.draw(&mut self.shelf, turn)?
+            {
+                return Ok(Ok((Source::Aside(draw), entry)));
+            }
+            let record = &mut site.record;
+            if lane == Aside
+                || lane == Stalled && read >= record.released
+                || lane == Held && read >= record.reopened
+            {
                 continue;
             }
             match record.lanes.peek(&mut self.shelf, site.key, lane, read_ahead)? {
                 Some((entry, _)) if lane == Retries && entry.not_before > now && record.halted.is_none() => {
                     retry = Some(entry.not_before).filter(|_| record.queued > 0);
                 }
-                Some((entry, size)) => return Ok(Ok((lane, entry, size))),
+                Some((entry, size)) => return Ok(Ok((Source::Lane { lane, size }, entry))),
                 None => {}
             }
         }
-        Ok(Err(retry))
+        let last = if retry.is_none() { site.draw(&mut self.shelf, Turn::Last)? } else { None };
+        Ok(last.map(|(draw, entry)| (Source::Aside(draw), entry)).ok_or(retry))
     }
 
     fn fate(
         &mut self,
         site: &mut Site,
         limits: &Limits,
-        lane: Lane,
-        entry: &Entry,
+        source: Source,
+        entry: &mut Entry,
         url: &Url,
         key: u64,
     ) -> Result<Fate> {
         let standing = site.seen.get(key);
-        let vouched = standing.is_none_or(|standing| standing.vouched);
-        if lane == Lane::Held {
+        if let Source::Lane { lane: Lane::Held, .. } = source {
             match standing.map(|standing| standing.stage) {
                 Some(Stage::Archived) => {}
                 Some(Stage::Trap) if !site.record.rejudges_traps => return Ok(Fate::Move(Lane::Held)),
                 Some(Stage::Queued) => drop(self.admit(site, entry.clone(), url, key)),
-                _ => self.outcomes.enqueue(
-                    &mut self.shelf,
-                    site,
-                    &Entry { tries: 0, ..entry.clone() },
-                    key,
-                    vouched,
-                ),
+                _ => self.outcomes.enqueue(&mut self.shelf, site, &Entry { tries: 0, ..entry.clone() }, key),
             }
             return Ok(Fate::Skip);
         }
@@ -194,19 +216,21 @@ impl<S: Shelf> Frontier<S> {
             RobotsPolicy::Embeds => entry.want != Want::Embed,
             RobotsPolicy::Ignore => false,
         };
-        if let Some(outcome) = self.refusal(site, limits, entry, url)? {
-            // No higher quota would bring it.
-            let is_moot = obeys && matches!(outcome, Outcome::Quota(_));
-            return Ok(Fate::LeaveOut(
-                is_moot.then(|| forbidding(site, url, self.outcomes.totals.now)).flatten().unwrap_or(outcome),
-            ));
-        }
-        let is_first_hearing = matches!(lane, Lane::Urgent | Lane::Links | Lane::Guesses | Lane::Back);
-        if is_first_hearing
-            && !limits.ignore_traps
-            && let Some(fate) = self.trap_fate(site, lane, entry, url, vouched)?
-        {
+        if let Some(fate) = self.verdict(site, limits, source, entry, url) {
             return Ok(fate);
+        }
+        let now = self.outcomes.totals.now;
+        let unless_forbidden = |site: &mut Site, fate: Fate| {
+            obeys.then(|| forbidding(site, url, now)).flatten().map_or(fate, Fate::LeaveOut)
+        };
+        match self.refusal(site, limits, entry, url)? {
+            // No higher quota would bring one that is forbidden.
+            Some(quota @ Outcome::Quota(_)) => return Ok(unless_forbidden(site, Fate::LeaveOut(quota))),
+            Some(outcome) => return Ok(Fate::LeaveOut(outcome)),
+            None if self.sets_aside(site, limits, source, entry, url) => {
+                return Ok(unless_forbidden(site, Fate::SetAside));
+            }
+            None => {}
         }
         if let Some(fate) = self.origin_fate(site, entry, url, obeys)? {
             return Ok(fate);
@@ -215,10 +239,7 @@ impl<S: Shelf> Frontier<S> {
             site.record.in_scope = true;
             self.queue_sitemaps(site, limits, entry, url)?;
         }
-        Ok(obeys
-            .then(|| forbidding(site, url, self.outcomes.totals.now))
-            .flatten()
-            .map_or(Fate::Fetch, Fate::LeaveOut))
+        Ok(unless_forbidden(site, Fate::Fetch))
     }
 
     /// Why the job's own rules leave a URL out.
@@ -229,6 +250,8 @@ impl<S: Shelf> Frontier<S> {
             Some(Outcome::Excluded { rule: "the operator's block of the site".into() })
         } else if let Some(pattern) = self.policy.pattern_blocking(&entry.url) {
             Some(Outcome::Excluded { rule: format!("the operator's block of {pattern}") })
+        } else if entry.manner.is_by_form && !self.policy.follows_forms {
+            Some(Outcome::Form)
         } else if let Some(limit) =
             limits.max_hops.filter(|&limit| entry.links > limit && entry.want != Want::Embed)
         {
@@ -270,57 +293,6 @@ impl<S: Shelf> Frontier<S> {
             self.ledger.current(&mut self.shelf, site.payer(entry).1, self.outcomes.totals.now)?.bytes
                 >= limit;
         Ok(spent.then_some(Quota::BytesPerDomain(limit)))
-    }
-
-    fn trap_fate(
-        &mut self,
-        site: &mut Site,
-        lane: Lane,
-        entry: &Entry,
-        url: &Url,
-        vouched: bool,
-    ) -> Result<Option<Fate>> {
-        if entry.want == Want::Seed || self.policy.is_no_trap(&site.record.name, &entry.url) {
-            return Ok(None);
-        }
-        let drop = |trap| Some(Fate::LeaveOut(Outcome::Trap(trap)));
-        if entry.lineage.out_of_soft_404 && !vouched {
-            return Ok(drop(Trap::Soft404));
-        }
-        if entry.want == Want::Guess
-            && entry.redirects.is_empty()
-            && let Some(trap) = site.record.verdicts.guesses.against(
-                entry.provenance(),
-                url,
-                self.ledger.get(&mut self.shelf, site.key)?.count,
-            )
-        {
-            return Ok(drop(trap));
-        }
-        Ok(
-            match site
-                .traps
-                .as_mut()
-                .map(|traps| traps.judge(entry.provenance(), url, vouched, lane == Lane::Back))
-            {
-                None | Some(Judgement::Fetch) => None,
-                Some(Judgement::Drop(trap)) => drop(trap),
-                Some(Judgement::PutBack { swelling, news }) => {
-                    if let Some(family) = news {
-                        self.outcomes.notice(
-                            &mut self.shelf,
-                            &Incident::PutBack {
-                                site: site.record.name.clone(),
-                                url: entry.url.clone(),
-                                family,
-                                swelling,
-                            },
-                        );
-                    }
-                    Some(Fate::Move(Lane::Back))
-                }
-            },
-        )
     }
 
     /// What becomes of an entry whose origin does not answer, or has not given its rules yet.

@@ -48,7 +48,6 @@ impl<S: Shelf> Frontier<S> {
                     &mut site,
                     &Entry { tries: 0, ..entry.clone() },
                     entry.key(&url),
-                    true,
                 );
                 self.wake(&mut site);
                 self.residents.put(site);

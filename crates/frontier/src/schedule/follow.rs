@@ -1,29 +1,20 @@
-//! Turns the URLs that a response names into entries: scope, hops, redirects and sitemaps.
+//! Turns the URLs that a response names into entries: scope, hops and sitemaps.
 
-use messor_judge::{Lineage, seen_key};
+use messor_judge::{Lesson, Lineage, Sample, expires_soon, is_switch};
 use messor_model::{
-    Call, Cause, Discovery, Key, Method, Outcome, Relation, Role, Stage, Want, origin_name, site_key,
-    site_name,
+    Call, Discovery, Outcome, Relation, Role, Stage, Want, domain_key, origin_name, site_key, site_name,
 };
 use url::Url;
 
 use super::Frontier;
 use super::robots_fetches::robots_entry;
-use crate::census::SeedFate;
 use crate::entry::{Entry, Rank, key_of};
 use crate::order::Answer;
-use crate::peers::Content;
 use crate::policy::Limits;
-use crate::progress::Incident;
 use crate::referrals;
-use crate::scope::{Breadth, Move};
-use crate::shelf::{Result, Shelf, append_record, part};
+use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
-/// As many as browsers follow.
-const MAX_REDIRECTS: usize = 20;
-/// How often a redirect chain may come back to a URL with a new cookie or session id.
-const MAX_RETURNS: usize = 2;
 /// Embeds, redirects and sitemap indexes in a row, even within the scope.
 pub(super) const MAX_EMBED_DEPTH: u8 = 40;
 /// Twice what the usual servers take for a whole request line.
@@ -44,6 +35,7 @@ fn is_resource(url: &Url) -> bool {
 /// The response that names a URL.
 pub(super) struct Parent<'a> {
     pub(super) entry: &'a Entry,
+    /// That of the link.
     pub(super) lineage: Lineage,
     /// Whether it is a sitemap or a feed.
     pub(super) listing: bool,
@@ -79,8 +71,13 @@ pub(super) fn step(parent: &Parent, found: &Discovery) -> Step {
         Relation::Embed if from.want == Want::Sitemap && parent.listing => {
             (Want::Embed, 'E', Rank::Sure, 1, true)
         }
+        // Those of the first view are asked for by the browser.
+        Relation::Embed if found.role == Role::Tile => (Want::Embed, 'E', Rank::Guessed, from.links, true),
         Relation::Embed => (Want::Embed, 'E', Rank::Urgent, from.links, true),
-        Relation::Guess if is_resource(&found.url) => (Want::Guess, 'X', Rank::Guessed, from.links, true),
+        Relation::Form => (Want::Link, 'S', Rank::Guessed, further, false),
+        Relation::Guess if found.is_part || is_resource(&found.url) && !found.sidelined => {
+            (Want::Guess, 'X', Rank::Guessed, from.links, true)
+        }
         Relation::Guess => (Want::Guess, 'X', Rank::Guessed, further, false),
         Relation::Redirect => {
             let rank =
@@ -99,31 +96,45 @@ impl<S: Shelf> Frontier<S> {
         entry: &Entry,
         url: &Url,
         answer: &Answer,
-        lineage: Lineage,
+        lesson: &Lesson,
         failed: bool,
     ) -> Result<()> {
-        let lineage = Lineage { barren: lineage.barren && !answer.listing, ..lineage };
         let (in_full, mut abridged) = (VIA_BYTES / (entry.url.len() + entry.page().len()), None);
-        let mut listed_is_outside = false;
+        let (mut listed_is_outside, now) = (false, self.seconds_since_1970());
         for (number, found) in answer.found.iter().enumerate() {
             let from = match number < in_full {
                 true => entry,
                 false => &*abridged.get_or_insert_with(|| entry.abridged(SHORT_VIA)),
             };
-            let parent = Parent::new(from, lineage, answer.listing);
+            let parent = Parent::new(from, lesson.lineage_of(found), answer.listing);
+            if self.follow_forward(site, &parent, found)? {
+                continue;
+            }
             match found.relation {
                 Relation::Redirect => {
-                    self.note_redirect(site, entry, url, answer, &found.url);
+                    self.note_redirect(site, entry, url, answer.status, &found.url);
                     self.follow_redirect(site, entry, url, found, answer.sets_cookie)?;
                     continue;
                 }
-                Relation::Guess if failed => continue,
+                Relation::Guess | Relation::Form if failed => continue,
                 Relation::Listed => listed_is_outside = !self.scope.contains(&found.url),
                 _ => {}
             }
             let mut step = step(&parent, found);
             step.is_needed &= !listed_is_outside;
-            self.consider(site, &parent, found, &step, |_| {})?;
+            if step.want == Want::Link && step.rank == Rank::Sure && expires_soon(&found.url, now) {
+                step.rank = Rank::Urgent;
+            }
+            self.consider(site, &parent, found, &step, |entry| {
+                entry.manner.is_from_bare_page = answer.is_bare;
+                if !answer.variables.is_empty() {
+                    entry.page = format!(
+                        "{}#{}",
+                        entry.page().split('#').next().unwrap_or_default(),
+                        answer.variables
+                    );
+                }
+            })?;
         }
         Ok(())
     }
@@ -143,10 +154,14 @@ impl<S: Shelf> Frontier<S> {
         let is_redirect = found.relation == Relation::Redirect;
         if is_own
             && !is_redirect
+            && url.fragment().is_none()
             && site.seen.get(key).is_some_and(|known| {
-                let is_as_good =
-                    known.vouched && known.rank <= step.rank && u16::from(known.links) <= step.links;
-                known.stage == Stage::Archived || known.stage == Stage::Queued && is_as_good
+                let is_as_good = known.backing >= parent.lineage.backing()
+                    && known.rank <= step.rank
+                    && u16::from(known.links) <= step.links;
+                found.relation == Relation::Form
+                    || known.stage == Stage::Archived
+                    || known.stage == Stage::Queued && is_as_good
             })
         {
             return Ok(());
@@ -154,12 +169,17 @@ impl<S: Shelf> Frontier<S> {
         let inside = step.want == Want::Seed
             || step.want == Want::Sitemap && step.is_needed && is_own && from.payer.is_empty()
             || self.scope.contains(url);
-        let outside = if !inside && step.is_needed { from.outside.saturating_add(1) } else { 0 };
+        let further_out = from.outside.saturating_add(u8::from(!found.is_part || from.outside == 0));
+        let outside = if !inside && step.is_needed { further_out } else { 0 };
         let since_link = if step.is_needed { from.since_link.saturating_add(1) } else { 0 };
         let refusal = if url.as_str().len() > LONGEST_URL {
             Some(Outcome::TooLong(LONGEST_URL as u32))
         } else if let Some(rule) = self.scope.exclusion(url) {
             Some(Outcome::Excluded { rule: rule.to_owned() })
+        } else if !url.scheme().starts_with("http") {
+            Some(Outcome::OtherProtocol)
+        } else if matches!(found.role, Role::MapTile(steps) if steps > Role::MAP_STEPS) {
+            site.seen.get(key).is_none().then_some(Outcome::BeyondMap)
         } else if !inside && !step.is_needed {
             Some(Outcome::OutOfScope)
         } else if outside > self.policy.max_embed_hops {
@@ -184,147 +204,29 @@ impl<S: Shelf> Frontier<S> {
         (entry.rank, entry.links, entry.role) = (step.rank, step.links, found.role);
         (entry.outside, entry.since_link) = (outside, since_link);
         (entry.how, entry.call) = (parent.how.to_owned(), parent.call.clone().map(Box::new));
-        entry.lineage =
-            Lineage { out_of_soft_404: parent.lineage.out_of_soft_404 && found.relative, ..parent.lineage };
+        entry.lineage = parent.lineage;
+        entry.manner.referrer = if is_redirect { from.manner.referrer } else { found.referrer };
+        entry.manner.is_by_form = found.relation == Relation::Form;
+        entry.manner.is_apart |= found.relation == Relation::Link && is_switch(url, &from.url);
         let payer = if from.payer.is_empty() { &site.record.name } else { &from.payer };
         if payer != name && (outside > 0 || step.want == Want::Embed) {
             entry.payer.clone_from(payer);
         }
-        if step.is_needed && (is_redirect || from.role != Role::Any) {
+        if step.is_needed && (is_redirect || from.role != Role::Any && from.role != Role::Sitemap) {
             entry.page = from.page().to_owned();
         }
         amend(&mut entry);
         match refusal {
-            Some(outcome) => self.outcomes.turn_away(&mut self.shelf, entry, key, outcome),
+            Some(outcome) => {
+                let is_ours = step.is_needed || domain_key(name) == site.domain;
+                if is_ours && matches!(outcome, Outcome::OtherProtocol | Outcome::BeyondMap) {
+                    site.record.gaps.add(&entry.url, &outcome, Sample::default());
+                }
+                self.outcomes.turn_away(&mut self.shelf, entry, key, outcome);
+            }
             None => self.offer(site, entry, url, key)?,
         }
         Ok(())
-    }
-
-    fn note_redirect(&mut self, site: &mut Site, from: &Entry, url: &Url, answer: &Answer, to: &Url) {
-        if (from.want == Want::Seed || url.path() == "/") && site_name(to) != site.record.name {
-            site.record.census.moved_to = Some(site_name(to).into());
-        }
-        if from.want == Want::Seed {
-            let outcome = Outcome::Archived { status: answer.status, truncated: false, likeness: 0 };
-            self.outcomes.note_seed(
-                &mut self.shelf,
-                site,
-                &SeedFate { redirect: Some(to.to_string()), ..SeedFate::of(from, outcome) },
-            );
-        }
-    }
-
-    fn follow_redirect(
-        &mut self,
-        site: &mut Site,
-        from: &Entry,
-        url: &Url,
-        found: &Discovery,
-        sets_cookie: bool,
-    ) -> Result<()> {
-        // As in browsers, a POST goes on as a GET.
-        let call = from.call.as_deref().filter(|call| call.method != Method::Post).cloned();
-        let (own_key, key) = (from.key(url), key_of(&found.url, call.as_ref()));
-        let chain = [&from.redirects[..], &[own_key]].concat();
-        let cookie_set = from.cookie_set || sets_cookie;
-        let returns = chain.iter().filter(|&&earlier| earlier == key).count();
-        let may_differ = cookie_set || key == own_key && found.url != *url;
-        let endless = Outcome::Failed { cause: Cause::RedirectChain, tries: 0 };
-        if returns > if may_differ { MAX_RETURNS } else { 0 } {
-            site.record.census.answers.errors += 1;
-            self.outcomes.notice_failed_seed(&mut self.shelf, from, &endless);
-            return Ok(());
-        }
-        if chain.len() > MAX_REDIRECTS {
-            self.outcomes.turn_away(&mut self.shelf, from.child(&found.url, 'R', from.want), key, endless);
-            return Ok(());
-        }
-        if from.want == Want::Seed && self.scope.exclusion(&found.url).is_none() {
-            self.move_seed(site, from, &found.url, key)?;
-        }
-        let parent = Parent { call, ..Parent::new(from, from.lineage, false) };
-        let found = Discovery { role: from.role, relative: false, ..found.clone() };
-        // A redirect passes on the good word of any page that named its source.
-        let vouched = site.seen.get(own_key).is_some_and(|standing| standing.vouched);
-        self.consider(site, &parent, &found, &step(&parent, &found), |entry| {
-            (entry.redirects, entry.cookie_set, entry.lineage.barren) = (chain, cookie_set, !vouched);
-        })
-    }
-
-    /// Widens the scope to where a seed has moved.
-    fn move_seed(&mut self, site: &mut Site, from: &Entry, target: &Url, key: u64) -> Result<()> {
-        if self.scope.has_only_pages_of(&site.record.name) {
-            self.scope.add_seed_as(target, Breadth::Page);
-            return Ok(());
-        }
-        let Some(moved) = self.scope.move_to(target) else { return Ok(()) };
-        if let Some(depth) =
-            self.policy.depth_of(&site.record.name).filter(|_| site_name(target) != site.record.name)
-        {
-            self.policy.allow_depth(site_name(target), depth);
-            append_record(&mut self.shelf, Key::HARVEST, part::MOVED_DEPTHS, &(site_name(target), depth));
-        }
-        self.widen_scope(&moved, &from.url, target);
-        if site_name(target) != site.record.name && !self.scope.has_whole_site(target) {
-            let mut root = target.clone();
-            root.set_path("/");
-            root.set_query(None);
-            // The chain of redirects lets it past the filter for URLs that were lately posted.
-            let probe = Entry {
-                redirects: vec![key],
-                page: target.to_string(),
-                ..from.child(&root, 'I', Want::RootOf(key))
-            };
-            self.offer(site, probe, &root, seen_key(&root))?;
-        }
-        Ok(())
-    }
-
-    /// Admits a whole site if its root redirects to where a seed moved.
-    pub(super) fn follow_root(
-        &mut self,
-        site: &mut Site,
-        entry: &Entry,
-        url: &Url,
-        answer: &Answer,
-        target: u64,
-    ) -> Result<()> {
-        let next = answer.found.iter().find(|found| found.relation == Relation::Redirect);
-        let Some(next) = next.map(|found| &found.url).filter(|next| site_name(next) == site_name(url)) else {
-            return Ok(());
-        };
-        let key = seen_key(next);
-        // What the move admitted covers the same place under another scheme, `www.` or final slash.
-        if key == target || Url::parse(&entry.page).is_ok_and(|to| Move::to(&to).covers(next.path())) {
-            self.widen_scope(&Move::Site(site.record.name.clone()), &entry.via, next);
-        } else if entry.redirects.len() < 5 {
-            let redirects = [&entry.redirects[..], &[key]].concat();
-            let probe = Entry {
-                redirects,
-                via: entry.via.clone(),
-                page: entry.page.clone(),
-                ..entry.child(next, 'R', entry.want)
-            };
-            self.admit(site, probe, next, key);
-        }
-        Ok(())
-    }
-
-    fn widen_scope(&mut self, moved: &Move, from: &str, to: &Url) {
-        self.scope.apply(moved);
-        match self.policy.territory.is_shared() {
-            true => self.peers.send(Content::Move(moved.clone())),
-            false => drop(append_record(&mut self.shelf, Key::HARVEST, part::MOVES, moved)),
-        }
-        let admitted = match moved {
-            Move::Site(site) => format!("all of {site}"),
-            Move::Below(site, path) => format!("{site}{path}"),
-        };
-        self.outcomes.notice(
-            &mut self.shelf,
-            &Incident::Moved { from: from.to_owned(), to: to.to_string(), admitted },
-        );
     }
 
     /// Queues an origin's sitemaps when the first of its pages in scope has its turn.
@@ -352,13 +254,7 @@ impl<S: Shelf> Frontier<S> {
             url.set_fragment(None);
             // Both succeed for http and https.
             let _ = (url.set_username(""), url.set_password(None));
-            let found = Discovery {
-                url,
-                relation: Relation::Sitemap,
-                role: Role::Any,
-                relative: false,
-                nofollow: false,
-            };
+            let found = Discovery::new(url, Relation::Sitemap);
             self.consider(site, &parent, &found, &step, |_| {})?;
         }
         Ok(())

@@ -9,7 +9,11 @@
 mod admit;
 mod choose;
 mod cluster;
+mod doors;
+mod failures;
 mod follow;
+mod judging;
+mod redirects;
 mod reopen;
 mod requests;
 mod residence;
@@ -17,6 +21,7 @@ mod robots_fetches;
 mod settle;
 mod steer;
 mod visits;
+mod whole_pages;
 
 use std::collections::VecDeque;
 use std::net::IpAddr;
@@ -28,6 +33,7 @@ use url::Url;
 
 use crate::entry::Entry;
 use crate::ledger::Ledger;
+use crate::legacy::Legacy;
 use crate::order::{Next, Order};
 use crate::outcomes::Outcomes;
 use crate::peers::{Peers, RobotsWork};
@@ -65,6 +71,10 @@ pub struct Frontier<S> {
     renders: Renders,
     peers: Peers,
     recent: Recent,
+    legacy: Legacy,
+    /// When the harvest's clock read 0, in seconds since 1970.
+    clock_start: i64,
+    deadline: Option<Moment>,
     freed: Vec<steer::Freed>,
     robots_work: VecDeque<RobotsWork>,
 }
@@ -93,6 +103,9 @@ impl<S: Shelf> Frontier<S> {
             ledger: Ledger::new(policy.territory.clone()),
             peers: Peers::default(),
             recent: Recent::default(),
+            legacy: Legacy::default(),
+            clock_start: 0,
+            deadline: None,
             freed: Vec::new(),
             robots_work: VecDeque::new(),
             shelf,
@@ -151,8 +164,15 @@ impl<S: Shelf> Frontier<S> {
         self.earlier_pauses.owe(site_key(site), self.outcomes.totals.now + left);
     }
 
-    /// Starts the pause of each site whose request is given up unanswered, since the run ends.
+    /// Has new sites start from what an earlier harvest learnt of them. Call it before the first `poll`.
+    pub fn inherit(&mut self, legacy: Legacy) {
+        self.legacy = legacy;
+    }
+
+    /// For a run that ends: starts the pause of each site whose request is given up unanswered, and stores what a
+    /// flush leaves out.
     pub fn abandon_orders(&mut self, now: Moment) {
+        self.residents.save_texts(&mut self.shelf);
         let busy = self.residents.all().filter(|site| matches!(site.phase, Phase::Busy(Some(_))));
         for key in busy.map(|site| site.key).collect::<Vec<_>>() {
             let Some(mut site) = self.residents.take(key) else { continue };

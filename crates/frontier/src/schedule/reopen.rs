@@ -80,13 +80,13 @@ impl<S: Shelf> Frontier<S> {
                 let key = entry.key(&entry.parsed()?);
                 if site.seen.get(key).is_some_and(|standing| standing.stage == Stage::Archived) {
                     site.record.census.answers.take_back_error();
+                    site.record.gaps.take_back(&entry.url, Stage::Archived);
                 }
                 self.outcomes.enqueue(
                     &mut self.shelf,
                     site,
                     &Entry { tries: 0, partial: false, ..entry.clone() },
                     key,
-                    true,
                 );
             }
         }

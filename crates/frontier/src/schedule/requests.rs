@@ -1,7 +1,7 @@
 //! What an audit asks for beyond the harvest. It is queued like all else, so courtesy and robots.txt hold.
 
 use messor_judge::{Lineage, seen_key};
-use messor_model::{Discovery, Relation, Role, Stage, Want, site_key, site_name};
+use messor_model::{Discovery, Relation, Stage, Want, site_key, site_name};
 use url::Url;
 
 use super::Frontier;
@@ -16,9 +16,9 @@ impl<S: Shelf> Frontier<S> {
         let key = seen_key(&url);
         if relation == Relation::Embed && site.seen.get(key).is_some_and(|known| known.stage == Stage::Quota)
         {
-            self.outcomes.enqueue(&mut self.shelf, &mut site, &page.child(&url, 'E', Want::Embed), key, true);
+            self.outcomes.enqueue(&mut self.shelf, &mut site, &page.child(&url, 'E', Want::Embed), key);
         } else {
-            let found = Discovery { url, relation, role: Role::Any, relative: false, nofollow: false };
+            let found = Discovery::new(url, relation);
             let parent = Parent::new(page, Lineage::default(), false);
             self.consider(&mut site, &parent, &found, &step(&parent, &found), |_| {})?;
         }

@@ -29,7 +29,8 @@ impl<S: Shelf> Frontier<S> {
             Some(site) => site,
             None => {
                 let name = name.map_or_else(|| self.name_in_inbox(key), |name| Ok(name.to_owned()))?;
-                Site::new(key, Record { name, epoch: self.outcomes.totals.epoch, ..Record::default() })
+                let (epoch, judge) = (self.outcomes.totals.epoch, self.legacy.take(key));
+                Site::new(key, Record { name, epoch, judge, ..Record::default() })
             }
         };
         self.enrol(key, 0);

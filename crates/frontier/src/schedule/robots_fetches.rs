@@ -3,7 +3,7 @@
 //! A redirect of robots.txt to another site is fetched in that site's turn, so its courtesy holds too.
 
 use messor_courtesy::{Prospect, Robots};
-use messor_judge::seen_key;
+use messor_judge::{Sample, seen_key};
 use messor_model::{Cause, Moment, Outcome, Relation, Stage, Want, origin_name, site_key, site_name};
 use url::Url;
 
@@ -135,7 +135,7 @@ impl<S: Shelf> Frontier<S> {
             if redirected {
                 append_record(&mut self.shelf, site.key, part::ROBOTS_FETCHES, &order.entry);
             }
-            self.outcomes.conclude(&mut self.shelf, site, &order.entry, key, &outcome);
+            self.outcomes.conclude(&mut self.shelf, site, &order.entry, key, &outcome, Sample::default());
         }
         let calendar = self.calendar();
         let origin = site.origin(origin_name(&order.url));

@@ -2,33 +2,18 @@
 
 use std::time::Duration;
 
-use messor_courtesy::{Prospect, is_refusal};
-use messor_judge::{Features, Lineage};
-use messor_model::{Cause, Moment, Outcome, Want, origin_name};
-use url::Url;
+use messor_judge::{Lesson, Sample};
+use messor_model::{Moment, Outcome, Want, origin_name};
 
 use super::Frontier;
 use crate::census::{Amount, Novelty};
-use crate::entry::Entry;
-use crate::lane::Lane;
+use crate::entry::{Entry, Manner};
 use crate::ledger::Charge;
 use crate::order::{Answer, Fault, Order, Remarks, Report, Source};
-use crate::progress::Incident;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
-/// An origin is parked at this many strikes: 25 answers of 429 or 503 in a row, or 50 URLs with no answer.
-const STRIKES_OUT: u8 = 100;
-const BUSY_STRIKES: u8 = 4;
-const SILENT_STRIKES: u8 = 2;
-/// After every five silent URLs, the origin is asked for a sign of life.
-const STRIKES_TO_DOUBT: u8 = 10;
-/// Tries beyond `--retries` for a URL whose origin keeps coming back and going away.
-const OUTAGES: u8 = 4;
-/// Block pages in a row after which a site is left alone.
-const BLOCKS_TO_HALT: u8 = 8;
-/// Features that all active sites together may remember for the trap rules, at about 16 bytes each.
-const TRAP_MEMORY: usize = 16 << 20;
+const LARGEST_WITNESS: u64 = 2 << 20;
 
 impl<S: Shelf> Frontier<S> {
     /// Completes an order.
@@ -56,8 +41,9 @@ impl<S: Shelf> Frontier<S> {
         match (order.source, result) {
             (_, None) => {}
             (Source::RobotsFetch, Some(result)) => self.settle_robots_fetch(&mut site, order, result),
-            (Source::Lane { lane, size }, Some(result)) => {
-                site.record.lanes.advance(lane, size);
+            (source, Some(result)) => {
+                source.pass(&mut site);
+                site.aside.may_interrupt = true;
                 site.last_failed = result.as_ref().map_or(true, |answer| answer.retry);
                 match result {
                     Ok(answer) => remarks = self.settle_answer(&mut site, order, &answer, report.ended)?,
@@ -112,49 +98,6 @@ impl<S: Shelf> Frontier<S> {
         self.ledger.charge(&mut self.shelf, domain, Charge { bytes, ..Charge::default() })
     }
 
-    fn settle_failure(&mut self, site: &mut Site, order: &Order, cause: Cause, ended: Moment) {
-        let (name, key) = (origin_name(&order.url), order.ticket().key);
-        let entry = Entry { tries: order.entry.tries.saturating_add(1), ..order.entry.clone() };
-        let given_up = site.origin(name).prospect() == Some(Prospect::GivenUp);
-        if cause.is_unreachable() && !given_up {
-            self.fail_origin(site, name, cause.clone());
-            if entry.tries <= self.policy.retries.count.saturating_add(OUTAGES).min(u8::MAX - 1) {
-                return site.record.lanes.push(&mut self.shelf, site.key, Lane::of(&entry), &entry);
-            }
-        } else if entry.tries == 1 {
-            self.strike(site, name, SILENT_STRIKES);
-            let origin = site.origin(name);
-            if origin.trouble.is_none() && origin.strikes.is_multiple_of(STRIKES_TO_DOUBT) {
-                origin.doubt(cause.clone(), ended);
-            }
-        }
-        if entry.spellings > 0 {
-            self.respell(site, entry, &order.url, key);
-        } else if order.last_try {
-            if entry.want == Want::Guess {
-                site.record.verdicts.guesses.note(entry.provenance(), &order.url, false);
-            }
-            let tries = entry.tries;
-            self.outcomes.leave_out(&mut self.shelf, site, entry, key, Outcome::Failed { cause, tries });
-        } else {
-            self.retry(site, entry, ended);
-        }
-    }
-
-    fn strike(&mut self, site: &mut Site, name: &str, strikes: u8) {
-        let origin = site.origin(name);
-        origin.strikes += strikes;
-        if origin.strikes >= STRIKES_OUT {
-            origin.strikes = 0;
-            self.fail_origin(site, name, Cause::KeptFailing);
-        }
-    }
-
-    fn retry(&mut self, site: &mut Site, mut entry: Entry, ended: Moment) {
-        entry.not_before = ended + self.policy.retries.wait_after(entry.tries);
-        site.record.lanes.push(&mut self.shelf, site.key, Lane::Retries, &entry);
-    }
-
     fn settle_answer(
         &mut self,
         site: &mut Site,
@@ -163,131 +106,46 @@ impl<S: Shelf> Frontier<S> {
         ended: Moment,
     ) -> Result<Remarks> {
         let (entry, url) = (&order.entry, &order.url);
-        if is_refusal(answer.status) && answer.block.is_none() {
-            self.strike(site, origin_name(url), BUSY_STRIKES);
-        } else if !answer.truncated {
-            site.origin(origin_name(url)).clear_record();
-        }
+        self.note_health(site, entry, url, answer);
         if answer.retry {
             let partial = entry.partial || answer.truncated;
             self.retry(site, Entry { tries: entry.tries.saturating_add(1), partial, ..entry.clone() }, ended);
             return Ok(Remarks::default());
         }
-        if entry.is_probe() {
-            self.settle_probe(site, entry, url, answer)?;
-            return Ok(Remarks::default());
+        match (entry.want, answer.block) {
+            (Want::RootOf(target), _) => self.follow_root(site, entry, url, answer, target)?,
+            _ if entry.is_probe() => self.learn_from_probe(site, entry, url, answer),
+            (_, Some(kind)) => self.settle_block(site, entry, url, kind),
+            (_, None) => return self.settle_capture(site, order, answer),
         }
-        if let Some(kind) = answer.block {
-            self.settle_block(site, entry, url, kind);
-            return Ok(Remarks::default());
-        }
-        site.record.blocks = 0;
-        let page = answer.features.as_ref().filter(|_| answer.status == 200);
-        let likeness = page.map_or(0, |page| site.record.verdicts.likeness_of(entry.provenance(), url, page));
-        let soft_404 = site.record.verdicts.is_soft_404(likeness);
+        Ok(Remarks::default())
+    }
+
+    fn settle_capture(&mut self, site: &mut Site, order: &Order, answer: &Answer) -> Result<Remarks> {
+        let (entry, url) = (&order.entry, &order.url);
+        let lesson = if order.weigh { self.learn(site, entry, url, answer)? } else { Lesson::default() };
+        let Lesson { likeness, is_soft_404: soft_404, is_barren: barren, .. } = lesson;
         self.outcomes.totals.soft_404s += u64::from(soft_404);
         let outcome = Outcome::Archived { status: answer.status, truncated: answer.truncated, likeness };
-        self.outcomes.conclude(&mut self.shelf, site, entry, entry.key(url), &outcome);
+        self.outcomes.conclude(&mut self.shelf, site, entry, entry.key(url), &outcome, Sample::default());
         let failed = soft_404 || answer.status >= 400;
-        let is_redirect = (300..400).contains(&answer.status);
-        if entry.want == Want::Guess && !is_redirect {
-            site.record.verdicts.guesses.note(entry.provenance(), url, !failed);
+        if !outcome.is_worth_retrying() {
+            // One that acts on the site, or is large, must not be asked for again.
+            let is_witness = answer.status == 200
+                && matches!(entry.want, Want::Seed | Want::Link)
+                && !lesson.is_view()
+                && answer.bytes < LARGEST_WITNESS;
+            site.record.judge.note_answer(url, is_witness);
         }
-        let mut lineage = Lineage::default();
-        if order.weigh && !is_redirect {
-            let nothing = Features::none();
-            lineage = self.weigh(
-                site,
-                entry,
-                url,
-                answer.features.as_ref().filter(|_| !failed).unwrap_or(&nothing),
-            );
-            lineage.out_of_soft_404 = soft_404;
-            if let Some(traps) = site.traps.as_mut().filter(|_| likeness != 0 && !failed) {
-                traps.learn_session(url, lineage.barren, &answer.found);
-            }
-            if likeness != 0 && !soft_404 {
-                self.probe_if_alike(site, entry, url, likeness);
-            }
-        }
-        self.follow(site, entry, url, answer, lineage, failed)?;
+        let apart = answer
+            .keeps_choice
+            .then(|| Entry { manner: Manner { is_apart: true, ..entry.manner }, ..entry.clone() });
+        let entry = apart.as_ref().unwrap_or(entry);
+        self.follow(site, entry, url, answer, &lesson, failed)?;
         if !failed {
-            self.note_scripted(site, entry, url, answer);
+            Self::note_door(site, entry, answer, barren);
+            self.note_scripted(site, entry, url, answer, lesson.is_view());
         }
-        Ok(Remarks { soft_404, barren: lineage.barren && !failed })
-    }
-
-    pub(super) fn trap_room(&self) -> usize {
-        (TRAP_MEMORY / (self.residents.len() + 1)).min(1 << 20)
-    }
-
-    fn weigh(&mut self, site: &mut Site, entry: &Entry, url: &Url, features: &Features) -> Lineage {
-        let room = self.trap_room();
-        let lineage = site.traps.get_or_insert_default().learn(entry.provenance(), url, features, room);
-        if !lineage.barren
-            && !entry.payer.is_empty()
-            && let Some(traps) =
-                self.residents.get_mut(site.payer(entry).0).and_then(|payer| payer.traps.as_mut())
-        {
-            traps.credit(entry.lineage);
-        }
-        lineage
-    }
-
-    fn probe_if_alike(&mut self, site: &mut Site, entry: &Entry, url: &Url, likeness: u32) {
-        if entry.outside == 0
-            && site.traps.get_or_insert_default().answered_alike(url, likeness)
-            && let Some(probe) = site.record.verdicts.probe_beside(url)
-        {
-            self.admit(site, entry.child(&probe, 'I', Want::MissingPage), &probe, 0);
-        }
-    }
-
-    fn settle_probe(&mut self, site: &mut Site, entry: &Entry, url: &Url, answer: &Answer) -> Result<()> {
-        if let Want::RootOf(target) = entry.want {
-            return self.follow_root(site, entry, url, answer, target);
-        }
-        if let Some(page) =
-            answer.features.as_ref().filter(|_| answer.status == 200 && answer.block.is_none())
-            && entry.want == Want::MissingPage
-        {
-            let likeness = site.record.verdicts.likeness_of(entry.provenance(), url, page);
-            if site.record.verdicts.note_soft_404(likeness) {
-                self.outcomes.notice(
-                    &mut self.shelf,
-                    &Incident::Soft404 { site: site.record.name.clone(), url: entry.url.clone() },
-                );
-            }
-        }
-        Ok(())
-    }
-
-    /// A block page is stored as evidence. Nothing in it is followed, since that could pass the challenge.
-    fn settle_block(&mut self, site: &mut Site, entry: &Entry, url: &Url, kind: &str) {
-        let cause = Cause::Blocked(kind.to_owned());
-        self.outcomes.conclude(
-            &mut self.shelf,
-            site,
-            entry,
-            entry.key(url),
-            &Outcome::Failed { cause: cause.clone(), tries: 1 },
-        );
-        site.record.blocks = site.record.blocks.saturating_add(1);
-        if matches!(entry.want, Want::Seed | Want::Link) || site.record.blocks >= BLOCKS_TO_HALT {
-            self.notice_block(site, kind);
-        }
-        if site.record.blocks >= BLOCKS_TO_HALT {
-            site.record.halted = Some(Box::new(cause));
-            site.release_stalled();
-        }
-    }
-
-    pub(super) fn notice_block(&mut self, site: &mut Site, kind: &str) {
-        if !std::mem::replace(&mut site.record.block_noticed, true) {
-            self.outcomes.notice(
-                &mut self.shelf,
-                &Incident::Blocked { site: site.record.name.clone(), kind: kind.to_owned() },
-            );
-        }
+        Ok(Remarks { soft_404, barren })
     }
 }

@@ -112,7 +112,12 @@ impl<S: Shelf> Frontier<S> {
             accounts.push(match self.residents.get(key) {
                 Some(site) => {
                     let tally = self.ledger.get(&mut self.shelf, key)?;
-                    Account::of(&site.record, tally, &self.policy, self.outcomes.totals.now)
+                    let mut account =
+                        Account::of(&site.record, tally, &self.policy, self.outcomes.totals.now);
+                    if self.renders.has(key) {
+                        account.add_browser_gap(&mut self.shelf, key)?;
+                    }
+                    account
                 }
                 None => crate::read_account(&mut self.shelf, key, &self.policy, self.outcomes.totals.now)?.0,
             });

@@ -4,18 +4,24 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use messor_judge::{Features, Lineage, TemplateId, seen_key, steady_part};
-use messor_model::{Call, Discovery, Outcome, Relation, Role, Stage, Want, site_key, site_name};
+use messor_judge::{
+    Backing, Features, Lesson, Lineage, Marks, Sample, TemplateId, is_bare, seen_key, steady_part,
+};
+use messor_model::{
+    Call, Discovery, Key, Outcome, Relation, Role, Stage, Want, domain_key, site_key, site_name,
+};
 use url::Url;
 
 use super::Frontier;
 use super::follow::{Parent, step};
-use crate::entry::{Entry, key_of};
+use super::whole_pages::has_retries;
+use crate::entry::{Entry, Manner, key_of};
+use crate::gaps::Reason;
 use crate::order::Answer;
 use crate::policy::BrowserPolicy;
 use crate::renders::{AWAITED_EMBEDS, Candidate, Place, Ticket, Visit};
 use crate::shelf::{Result, Shelf};
-use crate::site::Site;
+use crate::site::{Phase, Site};
 
 /// Whether the browser can have a URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +47,10 @@ pub struct Sighting {
     pub bodies: HashMap<Ticket, (usize, u64)>,
     /// The visible text.
     pub text: String,
+    /// Where a gate led once it had set its cookies.
+    pub past_gate: Option<Url>,
+    /// Whether it shows little but what takes a form.
+    pub is_barred: bool,
 }
 
 impl Ticket {
@@ -50,6 +60,16 @@ impl Ticket {
 }
 
 impl<S: Shelf> Frontier<S> {
+    /// The key of a URL's cookie jar, if this worker has it.
+    pub fn jar_of(&self, url: &Url) -> Option<Key> {
+        let (site, territory) = (site_key(site_name(url)), &self.policy.territory);
+        if territory.is_shared() {
+            territory.has(site).then_some(site)
+        } else {
+            Some(domain_key(site_name(url)))
+        }
+    }
+
     /// Notes where a committed capture lies.
     pub fn place(&mut self, ticket: Ticket, place: Place) {
         ticket.place(&mut self.shelf, place);
@@ -62,7 +82,13 @@ impl<S: Shelf> Frontier<S> {
 
     /// The next page to render. `None` does not mean that there is none: ask `has_visits`.
     pub fn next_visit(&mut self) -> Result<Option<Visit>> {
-        self.renders.next(&mut self.shelf, self.policy.browser == BrowserPolicy::Always)
+        let visit = self.renders.next(&mut self.shelf, self.policy.browser == BrowserPolicy::Always)?;
+        for key in self.renders.released.drain(..) {
+            if let Some(site) = self.residents.get_mut(key) {
+                self.timetable.wake(site, self.outcomes.totals.now);
+            }
+        }
+        Ok(visit)
     }
 
     /// Gives the visit back, unless it is a starved page's and nothing that the page lacked has come.
@@ -78,22 +104,46 @@ impl<S: Shelf> Frontier<S> {
         }
     }
 
-    pub(super) fn note_scripted(&mut self, site: &Site, entry: &Entry, url: &Url, answer: &Answer) {
+    pub(super) fn note_scripted(
+        &mut self,
+        site: &Site,
+        entry: &Entry,
+        url: &Url,
+        answer: &Answer,
+        is_view: bool,
+    ) {
         let is_ours = entry.outside == 0 && entry.call.is_none() && entry.want != Want::Sitemap;
         let Some((scripts, date)) =
             answer.scripted.filter(|_| is_ours && self.policy.browser != BrowserPolicy::Never)
         else {
             return;
         };
-        let embeds = answer.found.iter().filter(|found| found.relation == Relation::Embed);
+        let embeds =
+            answer.found.iter().filter(|found| found.relation == Relation::Embed && found.role != Role::Tile);
         let is_open = |ticket: &Ticket| {
             ticket.site != site.key
-                || site.seen.get(ticket.key).is_some_and(|standing| standing.stage == Stage::Queued)
+                || site.seen.get(ticket.key).is_some_and(|standing| {
+                    standing.stage == Stage::Queued && standing.backing != Backing::Doubtful
+                })
         };
         let embeds =
             embeds.map(|found| Ticket::of(&found.url, None)).filter(is_open).take(AWAITED_EMBEDS).collect();
-        let page = Candidate { entry: entry.clone(), template: TemplateId::new(scripts, url), date, embeds };
+        let is_view = is_view && self.policy.browser == BrowserPolicy::Auto;
+        let entry = Entry { manner: Manner { is_view, ..entry.manner }, ..entry.clone() };
+        let page = Candidate { entry, template: TemplateId::new(scripts, url), date, embeds };
         self.renders.add(&mut self.shelf, site.key, &page);
+    }
+
+    /// Has a page rendered at a route in its fragment too. All its routes are one template.
+    pub(super) fn note_route(&mut self, site: &mut Site, entry: &Entry, url: &Url, key: u64, route: &str) {
+        if self.policy.browser != BrowserPolicy::Never
+            && site.seen.mark(&mut self.shelf, site.key, key, route)
+        {
+            let (template, date) = (TemplateId::new(key, url), self.seconds_since_1970());
+            let page =
+                Candidate { entry: entry.clone(), template, date, embeds: vec![Ticket::of(url, None)] };
+            self.renders.add(&mut self.shelf, site.key, &page);
+        }
     }
 
     /// Whether a URL can be had, without asking for it.
@@ -122,6 +172,8 @@ impl<S: Shelf> Frontier<S> {
         let Some(site) = self.residents.get(ticket.site) else { return Ok(None) };
         Ok(site.seen.get(ticket.key).map(|standing| match standing.stage {
             Stage::Archived => place.map_or(Supply::Uncommitted, Supply::Stored),
+            // It stands behind a page that waits for the browser.
+            _ if site.awaits_browser && site.phase == Phase::Asleep && !has_retries(site) => Supply::Refused,
             stage if stage == Stage::Queued || site.record.has_reopened_urls() => {
                 let pause = site.pause(&self.policy, &self.policy.limits_of(&site.record.name));
                 let alarm = site.record.alarm.map_or(site.record.pace.not_before(), |alarm| alarm.at);
@@ -131,24 +183,24 @@ impl<S: Shelf> Frontier<S> {
         }))
     }
 
-    /// Asks for something that a page needs.
+    /// Asks for something that a page needs. `frame` is the document that asks, if that is not the page.
     pub fn demand(
         &mut self,
         visit: &mut Visit,
-        url: &Url,
-        role: Role,
+        found: &Discovery,
         call: Option<Call>,
+        frame: Option<String>,
     ) -> Result<(Ticket, Supply)> {
-        let ticket = Ticket::of(url, call.as_ref());
+        let (url, ticket) = (&found.url, Ticket::of(&found.url, call.as_ref()));
         let before = self.supply_if_known(ticket)?;
         if let Some(supply @ (Supply::Stored(_) | Supply::Uncommitted)) = before {
             return Ok((ticket, supply));
         }
-        let found =
-            Discovery { url: url.clone(), relation: Relation::Embed, role, relative: false, nofollow: false };
         let parent = Parent { how: "request", call, ..Parent::new(visit.entry(), Lineage::default(), false) };
         let mut site = self.take(visit.site)?;
-        self.consider(&mut site, &parent, &found, &step(&parent, &found), |_| {})?;
+        self.consider(&mut site, &parent, found, &step(&parent, found), |entry| {
+            entry.page = frame.unwrap_or_default()
+        })?;
         self.wake(&mut site);
         self.residents.put(site);
         let supply = self.supply(ticket)?;
@@ -163,16 +215,12 @@ impl<S: Shelf> Frontier<S> {
     pub fn end_visit(&mut self, mut visit: Visit, sighting: &Sighting) -> Result<()> {
         let mut site = self.take(visit.site)?;
         let entry = visit.page.entry.clone();
-        let mut lineage = Lineage::default();
+        let mut lesson = Lesson::default();
         if !self.policy.limits_of(&site.record.name).ignore_traps {
             let found: Vec<Discovery> = sighting.found.iter().map(|(found, _)| found.clone()).collect();
-            let features = Features::of_page(&visit.url, sighting.text.as_bytes(), true, &found);
-            lineage = site.traps.get_or_insert_default().learn_rendered(
-                entry.provenance(),
-                &visit.url,
-                &features,
-                self.trap_room(),
-            );
+            let page = Features::of_page(&visit.url, sighting.text.as_bytes(), Marks::default(), &found);
+            lesson =
+                site.record.judge.learn_rendered(entry.provenance(), &visit.url, &page, self.text_room());
         }
         for (url, reason) in &sighting.refused {
             let refused = Entry { how: "request".into(), ..entry.child(url, 'E', Want::Embed) };
@@ -185,27 +233,35 @@ impl<S: Shelf> Frontier<S> {
         for (found, how) in
             sighting.found.iter().filter(|(found, how)| *how != "request" && !is_refused(&found.url))
         {
-            let parent = Parent { how, ..Parent::new(&entry, lineage, false) };
+            let parent = Parent { how, ..Parent::new(&entry, lesson.lineage_of(found), false) };
             let (ticket, queued) = (Ticket::of(&found.url, None), self.outcomes.totals.count(Stage::Queued));
             // Whether a shelved site knows the URL is not worth loading it for.
             let can_tell = ticket.site == site.key
                 || self.residents.get(ticket.site).is_some()
                 || self.roster.work(ticket.site).is_none();
             let is_unseen = ticket.site != site.key || site.seen.get(ticket.key).is_none();
-            self.consider(&mut site, &parent, found, &step(&parent, found), |_| {})?;
+            if !(is_bare(sighting.text.as_bytes()) && self.follow_forward(&mut site, &parent, found)?) {
+                self.consider(&mut site, &parent, found, &step(&parent, found), |_| {})?;
+            }
             if can_tell && is_unseen && self.outcomes.totals.count(Stage::Queued) > queued {
                 visit.fresh.push((found.url.clone(), ticket));
             }
         }
-        let mut gained = false;
+        if std::mem::take(&mut site.may_have_gate) && sighting.is_barred && visit.fresh.is_empty() {
+            site.record.gaps.add_for(Reason::Gate, &entry.url, None, Sample::default());
+        }
+        let mut gained =
+            sighting.past_gate.as_ref().is_some_and(|url| self.fetch_past_gate(&mut site, &entry, url));
         for (url, ticket) in &visit.fresh {
             let steady = steady_part(url);
             let is_disguised = steady != *url && site.seen.get(seen_key(&steady)).is_some();
             let body = sighting.bodies.get(ticket).copied();
             // Further views of a page that shows nothing new only lead deeper into a trap.
-            let is_idle_view = lineage.barren && body.is_none() && url.path() == visit.url.path();
+            let is_idle_view = body.is_none()
+                && (entry.manner.is_view || lesson.is_barren && url.path() == visit.url.path());
             gained |= visit.state.templates.is_gain(url, body) && !is_disguised && !is_idle_view;
         }
+        gained &= self.spent_quota(&site, &entry)?.is_none();
         // What a starved page brings is known already, since its first render asked for it.
         gained |= visit.was_starved;
         self.outcomes.totals.rendered += 1;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use messor_courtesy::Robots;
 use messor_frontier::{Answer, Keep, Order};
-use messor_model::{Cause, Discovery, Relation, Role, Want, site_name};
+use messor_model::{Cause, Discovery, Relation, Want, site_name};
 use url::Url;
 
 pub(crate) const HOUR: Duration = Duration::from_secs(3600);
@@ -56,10 +56,6 @@ pub(crate) fn address(site: usize) -> IpAddr {
     [127, 0, 0, (site % ADDRESSES) as u8].into()
 }
 
-fn named(url: Url, relation: Relation) -> Discovery {
-    Discovery { url, relation, role: Role::Any, relative: false, nofollow: false }
-}
-
 impl World {
     pub(crate) fn new(rng: &mut fastrand::Rng, habits: &[Habit]) -> Self {
         let mut site = |number: usize| {
@@ -88,7 +84,7 @@ impl World {
             (Habit::BrokenRobots, "/robots.txt") => answer.status = 500,
             (Habit::Borrowing, "/robots.txt") => {
                 answer.status = 301;
-                answer.found.push(named(url(number + 1, "/robots.txt"), Relation::Redirect));
+                answer.found.push(Discovery::new(url(number + 1, "/robots.txt"), Relation::Redirect));
             }
             (Habit::Strict, "/robots.txt") => {
                 let text = format!("User-agent: *\nCrawl-delay: {}\nDisallow: /p1$", CRAWL_DELAY.as_secs());
@@ -97,16 +93,18 @@ impl World {
             (_, "/robots.txt" | "/sitemap.xml") => answer.status = 404,
             (Habit::Flat, path) => {
                 let pages = (0..site.pages).filter(|_| path == "/");
-                answer.found.extend(pages.map(|page| named(page_url(number, page), Relation::Link)));
+                answer.found.extend(pages.map(|page| Discovery::new(page_url(number, page), Relation::Link)));
             }
             (_, path) if order.entry.want != Want::Embed => {
                 let page: usize = path.trim_start_matches(['/', 'p']).parse().unwrap_or(0);
                 let own = [0, page + 1, page + 2, page * 2].into_iter().filter(|&next| next < site.pages);
-                answer.found.extend(own.map(|next| named(page_url(number, next), Relation::Link)));
+                answer.found.extend(own.map(|next| Discovery::new(page_url(number, next), Relation::Link)));
                 let other = (number + page + 1) % count;
-                answer.found.push(named(page_url(other, 0), Relation::Link));
-                answer.found.push(named(url(other, &format!("/image{}", page % 3)), Relation::Embed));
-                answer.found.push(named("http://far.example/".parse().unwrap(), Relation::Link));
+                answer.found.push(Discovery::new(page_url(other, 0), Relation::Link));
+                answer
+                    .found
+                    .push(Discovery::new(url(other, &format!("/image{}", page % 3)), Relation::Embed));
+                answer.found.push(Discovery::new("http://far.example/".parse().unwrap(), Relation::Link));
             }
             _ => {}
         }

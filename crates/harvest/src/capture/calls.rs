@@ -27,14 +27,7 @@ pub(super) fn filed_apart<'a>(
         || varies.split(',').map(str::trim).any(is_chosen_by_script)
         || last.is_some_and(|last| last.status < 300 && last.media_type.contains("html"));
     if may_hold_page {
-        let (url, role) = (order.url.clone(), order.entry.role);
-        answer.found.push(Discovery {
-            url,
-            relation: Relation::Embed,
-            role,
-            relative: false,
-            nofollow: false,
-        });
+        answer.found.push(Discovery::new(order.url.clone(), Relation::Embed));
     }
     Ok(may_hold_page.then_some(call))
 }

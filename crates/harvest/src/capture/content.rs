@@ -31,12 +31,7 @@ pub(super) fn digest_of(mut bytes: impl Read) -> io::Result<Digest> {
 }
 
 fn role_of(order: &Order) -> Role {
-    match (order.entry.want, order.entry.role) {
-        (Want::Sitemap, _) => Role::Sitemap,
-        (_, messor_model::Role::Any) => Role::Any,
-        (_, messor_model::Role::Style) => Role::Style,
-        (_, messor_model::Role::Script) => Role::Script,
-    }
+    if order.entry.want == Want::Sitemap { Role::Sitemap } else { order.entry.role }
 }
 
 fn headers_of(copy: &StoredResponse) -> Vec<(&str, &[u8])> {

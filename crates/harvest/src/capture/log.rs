@@ -52,8 +52,7 @@ impl LogLine {
         let wanted_as = match entry.want {
             Want::Guess => Some("guess"),
             Want::Sitemap => Some("isSitemap"),
-            Want::MissingPage | Want::RootOf(_) | Want::Trial(_) => Some("probe"),
-            Want::Seed | Want::Link | Want::Embed | Want::Robots => None,
+            want => want.is_probe().then_some("probe"),
         };
         self.notes.extend(wanted_as.map(str::to_owned));
         self.notes.extend((!entry.how.is_empty()).then(|| format!("browser:{}", entry.how)));
@@ -114,6 +113,8 @@ pub(crate) fn failure_line(cause: &Cause) -> LogLine {
         Cause::KeptFailing => (-8, "KeptFailing"),
         Cause::AskedToWait => (-8, "AskedToWait"),
         Cause::Blocked(_) => (-5002, "Blocked"),
+        Cause::FolderBlocked => (-5002, "FolderBlocked"),
+        Cause::FolderFails => (-8, "FolderFails"),
         Cause::Withheld => (-5001, "Withheld"),
         Cause::Internal => (-5, "Internal"),
         Cause::RedirectChain => (-4002, "RedirectChain"),
@@ -153,10 +154,12 @@ pub(crate) fn left_out_line(outcome: &Outcome) -> LogLine {
         Outcome::Quota(Quota::BytesPerDomain(_)) => (-5003, "Q:max-bytes-per-domain"),
         Outcome::Quota(Quota::SitesPerDomain(_)) => (-5003, "Q:max-sites-per-domain"),
         Outcome::Trap(Trap::Barren { .. }) => (-4000, "trap:barren"),
+        Outcome::Trap(Trap::View { .. }) => (-4000, "trap:view"),
         Outcome::Trap(Trap::Soft404) => (-4000, "trap:soft404"),
         Outcome::Trap(Trap::FailedGuesses(_)) => (-4000, "trap:guesses"),
         Outcome::Trap(Trap::Session { .. }) => (-4000, "trap:session"),
         Outcome::Excluded { .. } => (-5001, ""),
+        Outcome::Form => (-5002, "form"),
         Outcome::TooLong(_) => (-7, ""),
         _ => (-5000, ""),
     };

@@ -21,7 +21,7 @@ use messor_fetch::Head;
 use messor_frontier::{Answer, Keep, Novelty, Order};
 use messor_history::History;
 use messor_job::Job;
-use messor_model::{Want, essence};
+use messor_model::{Relation, Want, essence};
 use messor_warc::Encoder;
 
 use crate::error::Result;
@@ -129,6 +129,11 @@ impl Processor {
         }
         let cookies: Vec<Vec<u8>> = head.all("set-cookie").map(<[u8]>::to_vec).collect();
         answer.sets_cookie = !cookies.is_empty();
+        let is_back = |to: &url::Url| to.as_str() == order.entry.via || to.path() == "/" && *to != order.url;
+        let mut targets = answer.found.iter().filter(|found| found.relation == Relation::Redirect);
+        let returns = !order.entry.manner.is_from_bare_page && targets.any(|found| is_back(&found.url));
+        answer.keeps_choice = order.entry.want == Want::Link
+            && cookies.iter().any(|cookie| messor_judge::keeps_a_choice(&order.url, cookie, returns));
         Ok(Some(Processed { answer, capture, line, cookies }))
     }
 

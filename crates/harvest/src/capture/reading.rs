@@ -1,17 +1,18 @@
 //! Reads a response for the frontier: the URLs that it names, what it brings, and whether it is a block page.
 
 use messor_courtesy::Robots;
-use messor_extract::{CORRUPT, Found, Kind, Role};
+use messor_extract::tiles::{MapTile, descriptor_of};
+use messor_extract::{CORRUPT, Demand, Role};
 use messor_fetch::Truncation;
-use messor_frontier::{Answer, Order};
+use messor_frontier::{Answer, Order, Reason};
 use messor_judge::Features;
-use messor_model::{Discovery, Relation, Want};
+use messor_model::{Discovery, Relation, Want, site_name};
 use url::Url;
 
 use super::{Content, Processor};
 use crate::exchange::Fetched;
 
-/// The most that is decoded to weigh data, or to recognise a block page.
+/// The most that is decoded to recognise a block page.
 const GLANCE: usize = 256 << 10;
 
 /// Fills in `answer`, and tells whether the response is an HTML page.
@@ -26,11 +27,26 @@ pub(super) fn read(
     let (url, entry, Content { headers, body, role, .. }) = (&order.url, &order.entry, content);
     let is_embedded = entry.want == Want::Embed || *role == Role::Script;
     let page = if is_embedded { Url::parse(entry.page()).ok() } else { None };
-    let extracted = (processor.extract)(&content.document(url, page.as_ref()), &processor.options);
+    let mut extracted = (processor.extract)(&content.document(url, page.as_ref()), &processor.options);
     notes.extend(extracted.notes.iter().map(|note| (*note).to_owned()));
-    answer.found = extracted.links.into_iter().map(|found| discovery(found, extracted.nofollow)).collect();
-    let scripted = extracted.page.as_ref().filter(|page| page.has_script && answer.status == 200);
+    // A page with no script of its own may frame a viewer.
+    let frames_another = extracted
+        .links
+        .iter()
+        .any(|found| found.context == "iframe/@src" && site_name(&found.url) != site_name(url));
+    answer.found = messor_judge::take_discoveries(&mut extracted);
+    let scripted =
+        extracted.page.as_ref().filter(|page| (page.has_script || frames_another) && answer.status == 200);
     answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
+    answer.found.extend(related_tiles(order, answer.status));
+    let bare = extracted.page.as_ref().filter(|page| messor_judge::is_bare(&page.text));
+    answer.is_bare = bare.is_some();
+    answer.door = bare.and_then(|page| match page.demand {
+        Demand::Nothing => None,
+        Demand::Answer => Some(Reason::Gate),
+        Demand::Password => Some(Reason::Login),
+    });
+    answer.variables = std::mem::take(&mut extracted.variables);
     answer.listing = extracted.listing;
     let decoded = |limit| messor_extract::decode(headers, body, limit).0;
     answer.unreadable = extracted.notes.contains(&CORRUPT) && decoded(1).is_empty();
@@ -47,43 +63,29 @@ pub(super) fn read(
         answer.robots = is_whole.then(|| Robots::parse(&text, &processor.robots_agent));
     }
     if order.weigh && answer.status < 300 {
-        answer.features = Some(match &extracted.page {
-            Some(page) => Features::on_trust(&page.text)
-                .filter(|_| order.trusted)
-                .unwrap_or_else(|| Features::of_page(url, &page.text, page.has_script, &answer.found)),
-            None if is_data(content) => Features::of_data(url, &decoded(GLANCE), &answer.found),
-            None => Features::of_file(url, &content.digest.as_bytes(), content.length),
-        });
+        let document = content.document(url, None);
+        answer.features =
+            Some(Features::of(&document, &extracted, &answer.found, &content.digest.as_bytes()));
     }
     extracted.page.is_some()
 }
 
-/// Whether a response is text that a server may write anew for each request, so that a new digest means nothing.
-fn is_data(content: &Content) -> bool {
-    let media_type = content.media_type();
-    let is_text =
-        media_type.starts_with("text/") || media_type.ends_with("json") || media_type.ends_with("xml");
-    let is_code = ["css", "javascript", "svg+xml"].iter().any(|code| media_type.ends_with(code));
-    is_text && !is_code && content.role == Role::Any
-}
-
-fn discovery(found: Found, page_says_nofollow: bool) -> Discovery {
-    Discovery {
-        relation: match found.kind {
-            Kind::Link => Relation::Link,
-            Kind::Embed => Relation::Embed,
-            Kind::Guess => Relation::Guess,
-            Kind::Redirect => Relation::Redirect,
-            Kind::Listed => Relation::Listed,
-            Kind::Sitemap => Relation::Sitemap,
-        },
-        role: match found.role {
-            Role::Style => messor_model::Role::Style,
-            Role::Script => messor_model::Role::Script,
-            Role::Any | Role::Sitemap => messor_model::Role::Any,
-        },
-        url: found.url,
-        relative: found.relative,
-        nofollow: found.nofollow || page_says_nofollow,
+/// What a tile tells of the rest of its map or picture.
+fn related_tiles(order: &Order, status: u16) -> Vec<Discovery> {
+    let guess = |url, role| Discovery { role, is_part: true, ..Discovery::new(url, Relation::Guess) };
+    match order.entry.role {
+        _ if status != 200 => Vec::new(),
+        Role::MapTile(steps) => {
+            let neighbours = MapTile::of(&order.url).into_iter().flat_map(MapTile::neighbours);
+            let role_of = |url: &Url| match MapTile::of(url).is_some_and(MapTile::is_of_an_overview) {
+                true => Role::MapTile(Role::MAP_STEPS.min(steps + 1)),
+                false => Role::MapTile(steps + 1),
+            };
+            neighbours.map(|url| (role_of(&url), url)).map(|(role, url)| guess(url, role)).collect()
+        }
+        Role::Picture if !order.entry.how.is_empty() => {
+            Vec::from_iter(descriptor_of(&order.url).map(|url| guess(url, Role::Data)))
+        }
+        _ => Vec::new(),
     }
 }

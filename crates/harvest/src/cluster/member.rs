@@ -17,7 +17,7 @@ const POLL_EVERY: Duration = Duration::from_millis(100);
 
 /// What workers send one another.
 pub(crate) enum WorkerMessage {
-    Handover(Handover),
+    Handover(Box<Handover>),
     /// A browser wants a capture: from its site's holder, or from the worker that has its place.
     Borrow {
         ticket: Ticket,
@@ -144,7 +144,7 @@ impl<'a> Member<'a> {
                 Delivery::Messages(bytes) => {
                     for message in WorkerMessage::all_in(bytes)? {
                         match message {
-                            WorkerMessage::Handover(handover) => frontier.receive(handover)?,
+                            WorkerMessage::Handover(handover) => frontier.receive(*handover)?,
                             WorkerMessage::Borrow { ticket, place, borrower } => {
                                 remote_captures.hear_wish(ticket, place, borrower)
                             }
@@ -165,7 +165,7 @@ impl<'a> Member<'a> {
         let handovers = frontier.take_handovers();
         let Some(store) = frontier.shelf().shared() else { return Ok(()) };
         for handover in handovers {
-            store.post(recipient_of(&handover)?, &WorkerMessage::Handover(handover).to_bytes());
+            store.post(recipient_of(&handover)?, &WorkerMessage::Handover(handover.into()).to_bytes());
         }
         remote_captures.outbox.drain(..).for_each(|(to, message)| store.post(to, &message.to_bytes()));
         Ok(())

@@ -185,12 +185,20 @@ impl Shared {
         let has_referer =
             matches!(entry.want, Want::Link | Want::Embed | Want::Guess) && !entry.page().is_empty();
         let conditions = precedent.iter().flat_map(|known| known.last.validators.conditions());
+        let agent = order.agent.clone().map(|agent| ("User-Agent", agent));
+        let accept = entry
+            .role
+            .accept()
+            .filter(|_| entry.call.as_ref().is_none_or(|call| call.header("accept").is_none()));
         let request = Request {
             url: order.url.clone(),
             ips: order.ips.clone(),
-            referer: has_referer.then(|| entry.page().to_owned()),
+            referer: has_referer.then(|| entry.manner.referrer.referer(entry.page(), &order.url)).flatten(),
             cookie,
-            extra_headers: conditions.chain(order.agent.clone().map(|agent| ("User-Agent", agent))).collect(),
+            extra_headers: conditions
+                .chain(agent)
+                .chain(accept.map(|accept| ("Accept", accept.to_owned())))
+                .collect(),
             call: entry.call.as_deref().cloned(),
             max_size: order.max_size,
             deadline: self.deadline,

@@ -4,6 +4,7 @@
 //! briefly. Otherwise the request fails, the tab goes to another page, and this page is rendered again
 //! once all that it asked for is in. Renders are repeatable, so the second asks for the same URLs.
 
+mod needs;
 mod records;
 mod tab;
 
@@ -16,7 +17,7 @@ use messor_browser::{Answer, Ended, FoundKind, Options, Request, RequestKind};
 use messor_frontier::{Frontier, Sighting, Supply, Ticket, Visit};
 use messor_history::History;
 use messor_job::Rendering;
-use messor_model::{Call, Discovery, Relation, Role, Stage};
+use messor_model::{Call, Discovery, Key, Relation, Stage};
 use messor_store::Store;
 
 use crate::archive::Captures;
@@ -87,12 +88,13 @@ pub(crate) struct Renderer {
 impl Renderer {
     pub(crate) fn start(wanted: Rendering, captures: Captures, events: Tell) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let seat = |number| {
+            let tab = Tab::start(TabId(number), wanted.settings.clone(), captures.clone(), events.clone())?;
+            Ok(Seat { tab, running: None })
+        };
         Ok(Self {
             known: captures.history.clone().filter(|_| wanted.only_new),
-            seats: vec![Seat {
-                tab: Tab::start(TabId(0), wanted.settings, captures, events)?,
-                running: None,
-            }],
+            seats: (0..wanted.tabs).map(seat).collect::<Result<_>>()?,
             keeps_text: wanted.options.text,
             options: Options { text: true, skip_known_menus: true, ..wanted.options },
             waiting: VecDeque::new(),
@@ -140,7 +142,7 @@ impl Renderer {
         now: Instant,
     ) -> Result<()> {
         // The share protects plain fetching, so it does not bind when there is none.
-        if frontier.progress().count(Stage::Queued) == 0 {
+        if frontier.progress().count(Stage::Queued) == 0 || frontier.awaits_browser() {
             self.credit = self.credit.max(0.0);
         }
         if self.credit < 0.0 {
@@ -187,7 +189,10 @@ impl Renderer {
         self.next_look = Instant::now();
         let clock = SystemTime::UNIX_EPOCH + Duration::from_secs(page.visit.date().unsigned_abs());
         let Seat { tab, running } = &mut self.seats[tab.0];
-        tab.render(page.visit.url.clone(), Options { clock, ..self.options.clone() });
+        tab.render(
+            page.visit.url.clone(),
+            Options { clock, clicks: !page.visit.entry().manner.is_view, ..self.options.clone() },
+        );
         *running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
     }
 
@@ -198,8 +203,9 @@ impl Renderer {
         remote_captures: &mut RemoteCaptures,
         passed: Duration,
     ) -> Result<bool> {
+        let is_wanted = self.seats.iter().all(|seat| seat.running.is_some())
+            && (!self.waiting.is_empty() || frontier.has_visits());
         let Seat { tab, running: Some(running) } = &mut self.seats[tab.0] else { return Ok(false) };
-        let is_wanted = !self.waiting.is_empty();
         let (mut is_held, mut wants_commit) = (false, false);
         for (id, ticket, matters) in std::mem::take(&mut running.open) {
             let patience = HOLD[usize::from(is_wanted)].saturating_sub(running.held);
@@ -250,24 +256,30 @@ impl Renderer {
         request: Request,
     ) -> Result<()> {
         let Seat { tab, running: Some(running) } = &mut self.seats[tab.0] else { return Ok(()) };
-        let role = match request.kind {
-            RequestKind::Script => Role::Script,
-            RequestKind::Style => Role::Style,
-            _ => Role::Any,
-        };
         let matters = !matches!(request.kind, RequestKind::Image | RequestKind::Media | RequestKind::Font);
         if let Some(call) = request.call.as_ref().filter(|call| call.size() > Call::MAX_SIZE) {
             running.page.sighting.refused.push((request.url, format!("{}: too large", call.method)));
             tab.reply(id, Reply::Plain(Answer::Refused));
             return Ok(());
         }
-        match frontier.demand(&mut running.page.visit, &request.url, role, request.call)? {
+        let (found, frame) = needs::of(&request, &running.page.visit.url);
+        match frontier.demand(&mut running.page.visit, &found, request.call, frame)? {
             (ticket, Supply::Stored(place)) if place.worker == frontier.policy().territory.worker => {
                 tab.reply(id, Reply::Stored(ticket, place))
             }
             (ticket, _) => running.open.push((id, ticket, matters)),
         }
         Ok(())
+    }
+
+    /// The jar for a cookie that a tab's script has set at `url`, and whether it is the one apart.
+    pub(crate) fn jar_for(
+        &self,
+        tab: TabId,
+        frontier: &Frontier<Store>,
+        url: &url::Url,
+    ) -> Option<(Key, bool)> {
+        Some((frontier.jar_of(url)?, self.seats[tab.0].running.as_ref()?.page.visit.entry().manner.is_apart))
     }
 
     /// Takes a render's result. Gives what to store if that ends the page's visit.
@@ -291,6 +303,7 @@ impl Renderer {
         }
         let visit_line = visit_line(page.visit.entry(), &rendering, page.renders, page.cpu);
         let captures = records::of(&page.visit.url, &rendering, self.keeps_text);
+        page.sighting.is_barred = rendering.is_barred;
         page.sighting.text = rendering.text.unwrap_or_default();
         if let Some(history) = &self.known {
             for (found, how) in std::mem::take(&mut page.sighting.found) {
@@ -307,7 +320,8 @@ impl Renderer {
 impl VisitedPage {
     /// Adds a render's finds to those of the earlier ones, which may have gone other ways.
     fn gather(&mut self, rendering: &messor_browser::Rendering) {
-        let Sighting { found, refused, .. } = &mut self.sighting;
+        let Sighting { found, refused, past_gate, .. } = &mut self.sighting;
+        *past_gate = rendering.past_gate.clone().or(past_gate.take());
         let known: HashSet<(&url::Url, bool)> =
             found.iter().map(|(found, _)| (&found.url, found.relation == Relation::Link)).collect();
         let new = rendering
@@ -316,16 +330,8 @@ impl VisitedPage {
             .filter(|new| !known.contains(&(&new.url, new.kind == FoundKind::Link)))
             .map(|new| {
                 let relation = if new.kind == FoundKind::Link { Relation::Link } else { Relation::Embed };
-                (
-                    Discovery {
-                        url: new.url.clone(),
-                        relation,
-                        role: Role::Any,
-                        relative: false,
-                        nofollow: false,
-                    },
-                    new.how,
-                )
+                let forwards = new.how == "navigation" && !new.prompted && relation == Relation::Link;
+                (Discovery { forwards, ..Discovery::new(new.url.clone(), relation) }, new.how)
             });
         let new: Vec<_> = new.collect();
         drop(known);

@@ -33,13 +33,15 @@ pub(super) enum Reply {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TabId(pub(super) usize);
 
-pub(crate) type Tell = Box<dyn Fn(TabId, TabEvent) + Send>;
+pub(crate) type Tell = Arc<dyn Fn(TabId, TabEvent) + Send + Sync>;
 
 /// What the thread tells the loop.
 pub(crate) enum TabEvent {
     /// The first page is about to be rendered.
     Started,
     Asked(u64, Box<Request>),
+    /// A script has set it on this page.
+    Cookie(Url, String),
     Rendered(Box<Rendered>),
     Broken(messor_browser::Error),
 }
@@ -105,7 +107,7 @@ impl Relay {
                     continue;
                 }
             };
-            if !std::mem::replace(&mut has_started, true) {
+            if !std::mem::replace(&mut has_started, true) && self.id.0 == 0 {
                 self.tell(TabEvent::Started);
             }
             let render = std::panic::AssertUnwindSafe(|| self.render(&mut browser, settings, &url, &options));
@@ -165,6 +167,10 @@ impl Relay {
 impl Network for Relay {
     fn ask(&mut self, id: u64, request: &Request) {
         self.tell(TabEvent::Asked(id, Box::new(request.clone())));
+    }
+
+    fn keep_cookie(&mut self, page: &Url, cookie: &str) {
+        self.tell(TabEvent::Cookie(page.clone(), cookie.to_owned()));
     }
 
     fn answers(&mut self, wait: Duration) -> Vec<(u64, Answer)> {

@@ -1,50 +1,77 @@
-//! A cookie jar for each domain, kept with the harvest's state.
+//! A cookie jar for each domain, kept with the harvest's state; and a second for what lies behind a choice of
+//! language or look, so that the choice changes no other page.
 
 use hashbrown::HashMap;
 use messor_fetch::CookieJar;
 use messor_frontier::{Order, Shelf};
 use messor_model::Key;
+use url::Url;
 
 use crate::error::Result;
 
-/// A slot that the frontier leaves to its caller.
-const SLOT: u8 = 31;
 const CACHED: usize = 100_000;
 const CACHED_BYTES: usize = 16 << 20;
+
+/// Their numbers are slots that the frontier leaves to its caller.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Jar {
+    Usual = 31,
+    Apart = 32,
+}
+
+impl Jar {
+    fn of(is_apart: bool) -> Self {
+        if is_apart { Self::Apart } else { Self::Usual }
+    }
+}
 
 /// Most domains set no cookie, and cost no jar.
 #[derive(Default)]
 pub(super) struct Jars {
-    cached: HashMap<Key, Option<Box<CookieJar>>>,
+    cached: HashMap<(Key, Jar), Option<Box<CookieJar>>>,
     /// The stored size of the jars that were read or written since the cache was last emptied.
     bytes: usize,
 }
 
 impl Jars {
-    fn of(&mut self, shelf: &mut impl Shelf, domain: Key) -> Result<&mut Option<Box<CookieJar>>> {
-        if !self.cached.contains_key(&domain) {
+    fn of(&mut self, shelf: &mut impl Shelf, domain: Key, jar: Jar) -> Result<&mut Option<Box<CookieJar>>> {
+        if !self.cached.contains_key(&(domain, jar)) {
             if self.cached.len() >= CACHED || self.bytes >= CACHED_BYTES {
                 *self = Self::default();
             }
-            let bytes = shelf.read(domain, SLOT, 0, usize::MAX)?;
+            let bytes = shelf.read(domain, jar as u8, 0, usize::MAX)?;
             self.bytes += bytes.len();
-            self.cached.insert(domain, (!bytes.is_empty()).then(|| Box::new(CookieJar::from_bytes(&bytes))));
+            let cookies = match jar {
+                _ if !bytes.is_empty() => Some(CookieJar::from_bytes(&bytes)),
+                Jar::Usual => None,
+                Jar::Apart => {
+                    self.of(shelf, domain, Jar::Usual)?.as_ref().map(|usual| usual.without_sessions())
+                }
+            };
+            self.cached.insert((domain, jar), cookies.map(Box::new));
         }
-        Ok(self.cached.entry(domain).or_default())
+        Ok(self.cached.entry((domain, jar)).or_default())
     }
 
     pub(super) fn header(&mut self, shelf: &mut impl Shelf, order: &Order) -> Result<Option<Vec<u8>>> {
-        Ok(self.of(shelf, order.jar)?.as_ref().and_then(|jar| jar.header(&order.url)))
+        let jar = self.of(shelf, order.jar, Jar::of(order.entry.manner.is_apart))?;
+        Ok(jar.as_ref().and_then(|jar| jar.header(&order.url)))
     }
 
-    pub(super) fn store(&mut self, shelf: &mut impl Shelf, order: &Order, cookies: &[Vec<u8>]) -> Result<()> {
+    pub(super) fn store(
+        &mut self,
+        shelf: &mut impl Shelf,
+        (domain, is_apart): (Key, bool),
+        url: &Url,
+        cookies: &[Vec<u8>],
+    ) -> Result<()> {
         if cookies.is_empty() {
             return Ok(());
         }
-        let jar = self.of(shelf, order.jar)?.get_or_insert_default();
-        if jar.store(&order.url, cookies.iter().map(Vec::as_slice)) {
+        let jar = self.of(shelf, domain, Jar::of(is_apart))?.get_or_insert_default();
+        if jar.store(url, cookies.iter().map(Vec::as_slice)) {
             let bytes = jar.to_bytes();
-            shelf.put(order.jar, SLOT, &bytes);
+            shelf.put(domain, Jar::of(is_apart) as u8, &bytes);
             self.bytes += bytes.len();
         }
         Ok(())

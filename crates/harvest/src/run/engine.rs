@@ -101,6 +101,9 @@ impl<'a> Engine<'a> {
         member: Option<Member<'a>>,
     ) -> Result<Option<Ending>> {
         (self.renderer, self.member) = (renderer, member);
+        let deadline = self.start.job.max_time().map(|limit| self.run_state.opened + limit);
+        self.frontier.set_clock(Timestamp::now().as_second(), deadline);
+        self.frontier.set_browser_running(self.renderer.is_some() && self.observer.examiner().is_none());
         let ending = if self.load()? { self.harvest()? } else { None };
         // A page that is being rendered stays queued for the next run.
         self.renderer = None;
@@ -291,6 +294,11 @@ impl<'a> Engine<'a> {
             }
             TabEvent::Started => {}
             TabEvent::Asked(id, request) => renderer.ask(tab, &mut self.frontier, id, *request)?,
+            TabEvent::Cookie(url, cookie) => {
+                if let Some(jar) = renderer.jar_for(tab, &self.frontier, &url) {
+                    self.jars.store(self.frontier.shelf(), jar, &url, &[cookie.into_bytes()])?;
+                }
+            }
             TabEvent::Rendered(rendered) => {
                 if let Some(record) = renderer.end(tab, &mut self.frontier, *rendered)? {
                     self.committer.log.extend(record.visit_line);
@@ -303,6 +311,7 @@ impl<'a> Engine<'a> {
             TabEvent::Broken(problem) => {
                 warn!("{problem}; going on without the browser, and --continue renders the rest");
                 self.renderer = None;
+                self.frontier.set_browser_running(false);
             }
         }
         Ok(())
@@ -363,8 +372,10 @@ impl<'a> Engine<'a> {
             Event::Network(Done::Failed(order, fault, sent, timing @ Timing { ended, took, .. })) => {
                 sent.inspect(|&status| note_request(self.frontier.shelf(), &order, timing, status, 0));
                 // Other URLs get their line when their last try has failed.
-                if let (Fault::Site(cause), Want::Robots | Want::MissingPage | Want::RootOf(_)) =
-                    (&fault, order.entry.want)
+                if let (
+                    Fault::Site(cause),
+                    Want::Robots | Want::MissingPage | Want::RootOf(_) | Want::SecondLook | Want::Witness,
+                ) = (&fault, order.entry.want)
                 {
                     failure_line(cause).write(&order.entry, &mut self.committer.log);
                 }
@@ -392,13 +403,14 @@ impl<'a> Engine<'a> {
         timing @ Timing { ended, took, .. }: Timing,
     ) -> Result<()> {
         let Processed { answer, mut capture, mut line, cookies } = processed;
-        self.jars.store(self.frontier.shelf(), order, &cookies)?;
+        let jar = (order.jar, order.entry.manner.is_apart || answer.keeps_choice);
+        self.jars.store(self.frontier.shelf(), jar, &order.url, &cookies)?;
         note_request(self.frontier.shelf(), order, timing, line.status, answer.bytes);
         if let Some(capture) =
             capture.as_mut().filter(|_| self.member.is_some() && order.entry.want != Want::Robots)
         {
             capture.if_lost =
-                WorkerMessage::Handover(Handover::again(order.entry.clone(), answer.bytes)).to_bytes();
+                WorkerMessage::Handover(Handover::again(order.entry.clone(), answer.bytes).into()).to_bytes();
         }
         if answer.stored {
             let at = self.moment(ended).since(Moment::default()).as_millis() as u64;

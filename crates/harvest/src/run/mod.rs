@@ -33,7 +33,7 @@ use crate::seed_list::SeedList;
 use crate::state::{Checkpoint, Ending, RunState, open_for_writing};
 use crate::steer::{Action, Taken};
 use crate::upload::{UploadReport, Uploader};
-use crate::{pauses, rules};
+use crate::{legacy, pauses, rules};
 use committer::Committer;
 use engine::Engine;
 pub use patch::Patch;
@@ -145,6 +145,7 @@ fn conclude(reporter: Reporter, archive: &Archive, end: Conclusion) -> Result<Ru
     if ending.is_some() {
         archive.merge_indexes()?;
         pauses::record(end.collection, end.store, progress.now, end.disk)?;
+        legacy::record(end.collection, end.store, &progress, end.disk)?;
     }
     Ok(Run {
         is_finished: ending.is_some(),
@@ -207,6 +208,7 @@ fn work(
             harvest.actions().append(&Taken::now(Action::Continued {}))?;
         }
     }
+    frontier.inherit(legacy::read(collection));
     pauses::owed(collection)?.iter().for_each(|(site, left)| frontier.owe_pause(site, *left));
     (run_state.ending, run_state.paused) = (None, None);
     if run_state.user_agents.last().is_none_or(|(_, agent)| *agent != job.user_agent()) {
@@ -216,7 +218,7 @@ fn work(
 
     let captures = Captures::new(collection, harvest, history);
     // Nobody listens once the harvest has stopped.
-    let tell = Box::new(move |tab, event| drop(from_browser.send(Event::Browser(tab, event))));
+    let tell = Arc::new(move |tab, event| drop(from_browser.send(Event::Browser(tab, event))));
     let renderer = job.rendering(&std::env::temp_dir()).map(|wanted| Renderer::start(wanted, captures, tell));
     let mut engine = Engine::new(
         start,

@@ -1,47 +1,47 @@
-//! Cuts text into tokens, and hashes their letters. Every word of a harvest's pages passes through here.
+//! Cuts text into words and figures. Every byte of a harvest's visible text passes through here.
 
-pub(super) const LETTER: u8 = 1;
-pub(super) const DIGIT: u8 = 2;
-pub(super) const WIDE: u8 = 4;
-pub(super) const SLASH: u8 = 8;
-const MARK: u8 = 16;
-const BREAK: u8 = 0;
+use std::borrow::Cow;
+
+const LETTER: u8 = 1;
+const DIGIT: u8 = 2;
+const WIDE: u8 = 4;
 
 const CLASSES: [u8; 256] = {
-    let mut classes = [MARK; 256];
+    let mut classes = [0; 256];
     let mut byte = 0;
     while byte < 256 {
         classes[byte] = match byte as u8 {
             b'a'..=b'z' | b'A'..=b'Z' => LETTER,
             b'0'..=b'9' => DIGIT,
-            b'/' => SLASH,
-            0..=b' ' | b'"' | b'&' | b';' | b'<' | b'>' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'|' => {
-                BREAK
-            }
             128.. => WIDE,
-            _ => MARK,
+            _ => 0,
         };
         byte += 1;
     }
     classes
 };
 
+/// The zeros of the decimal digits that Unicode has for scripts in daily use.
+const ZEROS: [u32; 19] = [
+    0x660, 0x6f0, 0x7c0, 0x966, 0x9e6, 0xa66, 0xae6, 0xb66, 0xbe6, 0xc66, 0xce6, 0xd66, 0xde6, 0xe50, 0xed0,
+    0xf20, 0x1040, 0x17e0, 0xff10,
+];
+
 /// The lowest and the highest bit of each of sixteen bytes.
 const LOW: u128 = u128::MAX / 255;
 const HIGH: u128 = LOW << 7;
 
-pub(super) fn mix(a: u64, b: u64) -> u64 {
+pub(crate) fn mix(a: u64, b: u64) -> u64 {
     let product = u128::from(a ^ 0x243f_6a88_85a3_08d3) * u128::from(b ^ 0x9e37_79b9_7f4a_7c15);
     product as u64 ^ (product >> 64) as u64
 }
 
-/// A stretch of text between breaks.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Token<'a> {
-    pub(super) text: &'a [u8],
-    pub(super) classes: u8,
-    /// A hash of its letters alone, whatever their case in ASCII.
-    pub(super) word: u64,
+pub(super) enum Token<'a> {
+    /// Letters of any script, and their hash, whatever their case in ASCII.
+    Word(&'a [u8], u64),
+    /// Digits with the signs between them, such as `12.50` or `2-1`; or a jumble of digits and letters.
+    Figure(&'a [u8]),
 }
 
 fn class_of(byte: u8) -> u8 {
@@ -52,58 +52,104 @@ fn hash_of(letters: u128) -> u64 {
     mix(letters as u64, (letters >> 64) as u64)
 }
 
+fn length_of(text: &[u8], classes: u8) -> usize {
+    text.iter().position(|&byte| class_of(byte) & classes == 0).unwrap_or(text.len())
+}
+
 impl<'a> Token<'a> {
     fn at_start_of(run: &'a [u8]) -> Self {
-        let text = run.split(|&byte| class_of(byte) == BREAK).next().unwrap_or_default();
-        let (mut classes, mut letters, mut shift) = (0, 0_u128, 0);
-        for &byte in text {
-            classes |= class_of(byte);
-            if class_of(byte) & (LETTER | WIDE) != 0 {
-                if shift == u128::BITS {
-                    (letters, shift) = (hash_of(letters).into(), u64::BITS);
-                }
-                letters |= u128::from(byte.to_ascii_lowercase()) << shift;
-                shift += 8;
-            }
+        let plain = &run[..length_of(run, LETTER | DIGIT)];
+        let changes = plain.windows(2).filter(|two| class_of(two[0]) != class_of(two[1])).count();
+        if changes > 1 || changes == 1 && plain.len() > 8 && plain.iter().all(u8::is_ascii_hexdigit) {
+            return Self::Figure(plain);
         }
-        Self { text, classes, word: hash_of(letters) }
+        let mut end = length_of(run, DIGIT);
+        if end > 0 {
+            while let [b'.' | b',' | b':' | b'/' | b'-', b'0'..=b'9', ..] = run[end..] {
+                end += 1 + length_of(&run[end + 1..], DIGIT);
+            }
+            return Self::Figure(&run[..end]);
+        }
+        let text = &run[..length_of(run, LETTER | WIDE)];
+        let hash = text.chunks(16).fold(0, |hash, chunk| {
+            let mut letters = [0; 16];
+            letters[..chunk.len()].copy_from_slice(chunk);
+            letters.make_ascii_lowercase();
+            hash_of(u128::from_le_bytes(letters) ^ u128::from(hash))
+        });
+        Self::Word(text, hash)
     }
 
-    /// The same for a short word of letters alone. It takes all bytes at once, since no processor can predict
-    /// where a loop over them would end.
+    /// The same for a short word. It takes all bytes at once, since no processor can predict where a loop
+    /// over them would end.
     #[inline(always)]
-    fn plain_word(run: &'a [u8]) -> Option<Self> {
+    fn short_word(run: &'a [u8]) -> Option<Self> {
         let bytes = u128::from_le_bytes(*run.first_chunk()?);
         let (wide, lower) = (bytes & HIGH, bytes & !HIGH | (LOW * 0x20));
         let at_least = |byte: u8| lower + LOW * u128::from(0x80 - byte);
         let ascii = at_least(b'a') & !at_least(b'z' + 1) & !wide & HIGH;
         let others = !(ascii | wide) & HIGH;
         let (text, after) = run.split_at(others.trailing_zeros() as usize / 8);
-        if others == 0 || class_of(after[0]) != BREAK {
+        if others == 0 || after[0].is_ascii_digit() {
             return None;
         }
         let in_word = ((others - 1) & !others) >> 7;
-        let classes = u8::from(ascii & in_word != 0) * LETTER + u8::from(wide & in_word != 0) * WIDE;
-        Some(Self { text, classes, word: hash_of((bytes | ascii >> 2) & in_word) })
+        Some(Self::Word(text, hash_of((bytes | ascii >> 2) & in_word)))
     }
 }
 
-pub(super) struct Tokens<'a>(&'a [u8]);
+/// The tokens of a text, and the ends of its lines as `None`.
+pub(super) struct Tokens<'a> {
+    text: &'a [u8],
+    pub(super) position: usize,
+}
 
-pub(super) fn tokens(run: &[u8]) -> Tokens<'_> {
-    Tokens(run)
+pub(super) fn tokens(text: &[u8]) -> Tokens<'_> {
+    Tokens { text, position: 0 }
 }
 
 impl<'a> Iterator for Tokens<'a> {
-    type Item = Token<'a>;
+    type Item = Option<Token<'a>>;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Token<'a>> {
-        let run = &self.0[self.0.iter().position(|&byte| class_of(byte) != BREAK)?..];
-        let token = Token::plain_word(run).unwrap_or_else(|| Token::at_start_of(run));
-        self.0 = &run[token.text.len()..];
-        Some(token)
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            match *self.text.get(self.position)? {
+                byte if class_of(byte) != 0 => break,
+                b'\n' => {
+                    self.position += 1;
+                    return Some(None);
+                }
+                // The letter of an escape would make a new word of the next one.
+                b'\\' if self.text.get(self.position + 1) != Some(&b'\n') => self.position += 2,
+                _ => self.position += 1,
+            }
+        }
+        let rest = &self.text[self.position..];
+        let token = Token::short_word(rest).unwrap_or_else(|| Token::at_start_of(rest));
+        let (Token::Word(text, _) | Token::Figure(text)) = token;
+        self.position += text.len();
+        Some(Some(token))
     }
+}
+
+/// The text with the digits of all scripts as ASCII's.
+pub(super) fn with_plain_digits(text: &[u8]) -> Cow<'_, [u8]> {
+    let (mut plain, mut copied) = (Vec::new(), 0);
+    let leads = if text.is_ascii() { &[][..] } else { text };
+    for (at, _) in
+        leads.iter().enumerate().filter(|(_, byte)| matches!(byte, 0xd9 | 0xdb | 0xdf..=0xe1 | 0xef))
+    {
+        let length = if text[at] < 0xe0 { 2 } else { 3 };
+        let sign = text.get(at..at + length).and_then(|bytes| str::from_utf8(bytes).ok()?.chars().next());
+        let code = sign.map_or(0, u32::from);
+        if let Some(digit) = ZEROS.iter().map(|zero| code.wrapping_sub(*zero)).find(|digit| *digit < 10) {
+            plain.extend_from_slice(&text[copied..at]);
+            plain.push(b'0' + digit as u8);
+            copied = at + length;
+        }
+    }
+    if copied == 0 { text.into() } else { [&plain, &text[copied..]].concat().into() }
 }
 
 #[cfg(test)]
@@ -112,26 +158,32 @@ mod tests {
 
     #[test]
     fn both_ways_of_reading_a_word_agree() {
-        let (mut rng, mut plain_words) = (fastrand::Rng::with_seed(1), 0);
+        let (mut rng, mut short_words) = (fastrand::Rng::with_seed(1), 0);
         for _ in 0..50_000 {
             let mut byte = || if rng.u8(..4) == 0 { rng.u8(..) } else { rng.alphabetic() as u8 };
             let run: Vec<u8> = (0..20).map(|_| byte()).collect();
-            if let Some(token) = Token::plain_word(&run) {
+            if let Some(token) = Token::short_word(&run).filter(|_| class_of(run[0]) != 0) {
                 assert_eq!(token, Token::at_start_of(&run), "{run:?}");
-                plain_words += 1;
+                short_words += 1;
             }
+            assert!(tokens(&with_plain_digits(&run)).count() <= run.len());
         }
-        assert!(plain_words > 10_000);
+        assert!(short_words > 10_000);
     }
 
     #[test]
-    fn a_word_is_its_letters() {
-        let word = |text: &str| tokens(text.as_bytes()).next().unwrap().word;
-        assert_eq!(word("Ação and many more words"), word(" (ação)"));
-        assert_eq!(word("e-mail,"), word("email"));
-        let long = "donaudampfschifffahrtsgesellschaft";
-        for at in 0..long.len() {
-            assert_ne!(word(long), word(&format!("{}x{}", &long[..at], &long[at + 1..])));
+    fn figures_are_told_from_words_in_any_script() {
+        let cases = [
+            ("€412.35, 2-1", "w f f"),
+            ("2026年11月", "f w f w"),
+            ("آذار ٢٠٢٦", "w f"),
+            ("23rd 9f3ab2c1", "f w f"),
+            ("one\\ntwo", "w w"),
+        ];
+        for (text, expected) in cases {
+            let text = with_plain_digits(text.as_bytes());
+            let letter = |token| if matches!(token, Token::Word(..)) { "w" } else { "f" };
+            assert_eq!(tokens(&text).flatten().map(letter).collect::<Vec<_>>().join(" "), expected);
         }
     }
 }

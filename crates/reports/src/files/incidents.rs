@@ -6,7 +6,7 @@ use std::io;
 use messor_collection::{Context, Disk, Harvest};
 use messor_frontier::{Incident, Shelf, read_incidents};
 use messor_harvest::Taken;
-use messor_model::{Trap, site_name};
+use messor_model::site_name;
 
 use crate::error::Result;
 
@@ -150,14 +150,15 @@ fn note_trap(rows: &mut TrapRows, incident: Incident) {
         Incident::Freed { site, traps: true } => {
             return rows.retain(|(of, _, decision), _| *of != site || *decision != "dropped");
         }
+        Incident::Revived { site, family } => {
+            let key = (site, family, "dropped");
+            if rows.get_mut(&key).is_some_and(|(.., dropped)| std::mem::replace(dropped, *dropped - 1) == 1) {
+                rows.remove(&key);
+            }
+            return;
+        }
         Incident::Dropped { site, url, trap } => {
-            let family = match &trap {
-                Trap::Barren { family, .. } => family,
-                Trap::Soft404 => "links out of soft 404s",
-                Trap::FailedGuesses(_) => "guesses",
-                Trap::Session { .. } => "session ids",
-            };
-            ((site, family.to_owned(), "dropped"), url, trap.to_string(), 1)
+            ((site, trap.family().to_owned(), "dropped"), url, trap.to_string(), 1)
         }
         Incident::PutBack { site, url, family, swelling } => {
             let evidence = if swelling {

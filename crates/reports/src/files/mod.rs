@@ -1,6 +1,7 @@
 //! A harvest's reports. They are read off its state site by site, so their memory does not grow with it.
 
 mod change;
+mod gaps;
 mod heritrix;
 mod incidents;
 mod page;
@@ -16,6 +17,7 @@ use messor_harvest::RunState;
 use messor_model::{Key, site_key};
 
 use crate::error::{Error, Result};
+pub(crate) use gaps::Completeness;
 pub use incidents::as_text;
 pub(crate) use incidents::{Cases, Digest, write as write_incidents};
 
@@ -37,15 +39,15 @@ pub(crate) struct Subject<'a> {
     pub(crate) headline: &'a dyn Fn(bool) -> String,
 }
 
-/// Writes the reports of a finished harvest. Gives the sites that gave errors.
-pub(crate) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Cases> {
+/// Writes the reports of a finished harvest. Gives the sites that gave errors, and what is missing.
+pub(crate) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<(Cases, Completeness)> {
     let survey = sites::write(shelf, subject)?;
     heritrix::write_totals(subject, &survey)?;
     let change = change::write(subject)?;
     page::write(subject, &survey, change.as_ref())?;
     let mut failing = Cases::default();
     survey.failing.rows().for_each(|site| failing.add(|| format!("{}: {}", site.site, site.detail)));
-    Ok(Cases { count: survey.failing.count, ..failing })
+    Ok((Cases { count: survey.failing.count, ..failing }, survey.completeness))
 }
 
 pub(crate) fn accounts_of(harvest: &Harvest) -> Result<impl Iterator<Item = Result<(Key, Account)>> + use<>> {
@@ -84,8 +86,8 @@ pub(crate) fn find_account(harvest: &Harvest, site: &str) -> Result<Option<Accou
 
 /// The rows of a list that weigh most, and how many it has in all.
 #[derive(Debug)]
-struct Leaders<T> {
-    count: u64,
+pub(crate) struct Leaders<T> {
+    pub(crate) count: u64,
     rows: Vec<(u64, T)>,
 }
 
@@ -105,7 +107,7 @@ impl<T> Leaders<T> {
         }
     }
 
-    fn rows(&self) -> impl Iterator<Item = &T> {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &T> {
         self.rows.iter().map(|(_, row)| row)
     }
 

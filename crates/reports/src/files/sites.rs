@@ -8,7 +8,7 @@ use messor_frontier::{Account, Amount, Condition, Shelf, read_accounts};
 use messor_harvest::code_of;
 use messor_warc::LineSorter;
 
-use super::{Leaders, SITES, Subject, as_text, heritrix};
+use super::{Completeness, Leaders, SITES, Subject, as_text, gaps, heritrix};
 use crate::error::Result;
 
 const COLUMNS: &str = "site,in scope,stop reason,detail,captures,bytes,new captures,new bytes,queued,failed,\
@@ -26,6 +26,7 @@ pub(super) struct Survey {
     pub(super) largest: Leaders<Account>,
     pub(super) blocked: Leaders<Account>,
     pub(super) failing: Leaders<Account>,
+    pub(super) completeness: Completeness,
 }
 
 /// A report whose lines are sorted on disk, by a prefix that ends at the first tab.
@@ -78,7 +79,8 @@ fn csv_line(account: &Account) -> io::Result<Vec<u8>> {
 
 pub(super) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Survey> {
     let Subject { collection, harvest, disk, policy, progress, .. } = subject;
-    let [mut table, mut hosts, mut seeds] = [(); 3].map(|()| Sorted(LineSorter::new(&collection.state)));
+    let [mut table, mut hosts, mut seeds, mut missing] =
+        [(); 4].map(|()| Sorted(LineSorter::new(&collection.state)));
     let (mut survey, sites) = (Survey::default(), read_accounts(shelf, policy, progress.now)?);
     disk.replace(&harvest.folder.join(SITES), |file| {
         for site in sites {
@@ -94,13 +96,18 @@ pub(super) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Survey>
                 let line = heritrix::seed_line(code, seed);
                 seeds.0.push(format!("{:05}{}\t{line}", code + 10_000, seed.url).as_bytes())?;
             }
+            survey
+                .completeness
+                .add(&account, &collection.root, |weight, line| missing.push_by_size(weight, line))?;
             survey.add(account);
         }
-        Ok(())
+        let others = survey.completeness.sites_turned_away(progress);
+        survey.completeness.add(&others, &collection.root, |weight, line| missing.push_by_size(weight, line))
     })?;
     let reports = harvest.reports();
     std::fs::create_dir_all(&reports).cannot("create", &reports)?;
     disk.replace(&reports.join("sites.csv"), |file| table.finish(COLUMNS, file))?;
+    disk.replace(&reports.join("gaps.csv"), |file| missing.finish(gaps::COLUMNS, file))?;
     disk.replace(&reports.join("hosts-report.txt"), |file| hosts.finish(heritrix::HOSTS, file))?;
     disk.replace(&reports.join("seeds-report.txt"), |file| seeds.finish(heritrix::SEEDS, file))?;
     Ok(survey)

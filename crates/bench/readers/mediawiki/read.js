@@ -1,0 +1,20 @@
+// The site is that of applications/mediawiki.sh. Its search runs on the server, where no archive can follow.
+
+/** @param {import("../lib/reader.js").Reader} reader */
+export async function read(reader) {
+  const { page } = reader;
+  await reader.follow("Category:Places");
+  for (const article of await page.locator("#mw-pages li a").allInnerTexts()) {
+    await reader.follow(article);
+    if (await page.locator(".thumb").count()) {
+      await reader.see("a.image img");
+      await reader.click("a.image");
+      await page.goBack();
+    }
+    await reader.click('#catlinks a:has-text("Places")');
+  }
+  await reader.follow("Main page");
+  await reader.follow("Category:Nature");
+  await reader.click("#mw-pages li a");
+  await reader.follow("View history");
+}

@@ -1,0 +1,12 @@
+import { TOPICS } from "../lib/prose.js";
+
+/** @param {import("../lib/reader.js").Reader} reader */
+export async function read(reader) {
+  for (const topic of TOPICS.slice(0, 4)) {
+    await reader.follow(topic);
+    await reader.see('img[alt="view"]');
+  }
+  await reader.click('label[title="Dark theme"]');
+  await reader.type(".md-search__input", "vineyard");
+  await reader.click(".md-search-result__link");
+}

@@ -1,0 +1,258 @@
+//! The reader: load, scroll, then click until nothing is left or a budget is spent.
+
+mod gates;
+mod screens;
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use serde::Deserialize;
+use url::Url;
+
+use crate::choice::{Chooser, Control, Effect};
+use crate::memory::Memory;
+use crate::tab::{Realm, Tab};
+use crate::{Action, Ended, Options, Rendering, Step, Survey};
+
+/// How far ahead timers are waited for, by the page's clock.
+const AFTER_LOAD: Duration = Duration::from_secs(61);
+const AFTER_CLICK: Duration = Duration::from_secs(5);
+const AFTER_SCROLL: Duration = Duration::from_secs(6);
+/// In all of a page's frames from other domains.
+const MAX_FOREIGN_ACTIONS: u32 = 100;
+const MAX_TEXT_CHARS: usize = 4 << 20;
+
+/// A frame's running totals; see `page/watch.js`.
+#[derive(Clone, Copy, Default, Deserialize)]
+struct Look {
+    changes: u64,
+    texts: u64,
+    wording: u64,
+    restyled: u64,
+    /// It is on another route than before the last click.
+    away: bool,
+    /// A hash of the route that it is on.
+    route: u32,
+}
+
+struct Explorer<'a, 'b> {
+    tab: &'a mut Tab<'b>,
+    url: &'a Url,
+    options: &'a Options,
+    memory: &'a mut Memory,
+    rendering: &'a mut Rendering,
+    chooser: Chooser,
+    lists: HashMap<Realm, Vec<Control>>,
+    /// The text that each click has brought. The page's own memory of it ends at a reload.
+    wordings: HashSet<u64>,
+    /// The names of the controls by which its gates were passed.
+    answers: Vec<u32>,
+    foreign_actions: u32,
+}
+
+/// Fills in the actions, screenshot and text. An error says why exploring was cut short.
+pub(crate) fn explore(
+    tab: &mut Tab,
+    url: &Url,
+    options: &Options,
+    memory: &mut Memory,
+    rendering: &mut Rendering,
+) -> Result<(), Ended> {
+    let (chooser, lists, wordings, answers, foreign_actions) = Default::default();
+    let mut explorer =
+        Explorer { tab, url, options, memory, rendering, chooser, lists, wordings, answers, foreign_actions };
+    if !explorer.load()? {
+        return Ok(());
+    }
+    if options.screenshot {
+        explorer.rendering.screenshot = explorer.tab.screenshot()?;
+    }
+    if !options.scripts {
+        return Ok(());
+    }
+    let scrolled = explorer.scroll();
+    if options.text
+        && matches!(scrolled, Ok(()) | Err(Ended::TimeBudget | Ended::ActionBudget))
+        && let Some(frame) = explorer.tab.main_frame()
+    {
+        explorer.rendering.text = explorer.tab.run(&frame, &format!("text({MAX_TEXT_CHARS})"))?;
+    }
+    scrolled?;
+    explorer.pass_known_gates()?;
+    if !options.clicks {
+        return Ok(());
+    }
+    loop {
+        while explorer.click_next()? || explorer.scroll_once()? || explorer.retreat()? {}
+        if !explorer.chooser.wants_reload() {
+            explorer.note_if_barred()?;
+            return explorer.try_other_screens();
+        }
+        explorer.spend_action()?;
+        if !explorer.load()? {
+            return Ok(());
+        }
+    }
+}
+
+impl Explorer<'_, '_> {
+    fn load(&mut self) -> Result<bool, Ended> {
+        self.lists.clear();
+        self.begin_step(Action::Load);
+        let loaded = self.tab.navigate(self.url)?;
+        if loaded {
+            self.settle(AFTER_LOAD)?;
+        }
+        Ok(loaded)
+    }
+
+    fn begin_step(&mut self, action: Action) {
+        if self.options.inspect {
+            let first_found = self.tab.traffic.findings.found.len();
+            self.rendering.steps.push(Step { action, first_found, survey: Survey::default() });
+        }
+    }
+
+    /// Waits for the effects of a step, and takes note of them.
+    fn settle(&mut self, span: Duration) -> Result<(), Ended> {
+        let settled = self.tab.settle(span);
+        if matches!(settled, Ok(()) | Err(Ended::TimeBudget))
+            && let Some(step) = self.rendering.steps.last_mut()
+            && let Some(frame) = self.tab.main_frame()
+        {
+            step.survey = self.tab.run(&frame, "survey()")?.unwrap_or_default();
+        }
+        settled
+    }
+
+    fn spend_action(&mut self) -> Result<(), Ended> {
+        if self.rendering.actions >= self.options.action_budget {
+            return Err(Ended::ActionBudget);
+        }
+        self.rendering.actions += 1;
+        Ok(())
+    }
+
+    /// An endless feed gets half of each budget at first, and the rest once the controls are done.
+    fn scroll(&mut self) -> Result<(), Ended> {
+        while self.rendering.actions < self.options.action_budget / 2
+            && self.tab.spent() < self.options.time_budget / 2
+            && self.scroll_once()?
+        {}
+        Ok(())
+    }
+
+    fn scroll_once(&mut self) -> Result<bool, Ended> {
+        self.act_in_any_frame("scroll()", &Action::Scroll, AFTER_SCROLL)
+    }
+
+    fn retreat(&mut self) -> Result<bool, Ended> {
+        self.act_in_any_frame("retreat()", &Action::Load, AFTER_CLICK)
+    }
+
+    fn act_in_any_frame(&mut self, command: &str, action: &Action, span: Duration) -> Result<bool, Ended> {
+        for (frame, is_foreign) in self.frames()? {
+            self.begin_step(action.clone());
+            if self.tab.run(&frame, command)? == Some(true) {
+                self.foreign_actions += u32::from(is_foreign);
+                self.spend_action()?;
+                self.settle(span)?;
+                return Ok(true);
+            }
+            self.rendering.steps.pop();
+        }
+        Ok(false)
+    }
+
+    /// The frames to work in, each with whether it is another domain's. Those come last.
+    fn frames(&mut self) -> Result<Vec<(Realm, bool)>, Ended> {
+        let Some(main) = self.tab.main_frame() else { return Ok(Vec::new()) };
+        let party = party_of(&main.origin);
+        let is_own = |frame: &Realm| *frame == main || party.is_some() && party_of(&frame.origin) == party;
+        let (own, foreign): (Vec<_>, Vec<_>) = self.tab.frames().into_iter().partition(is_own);
+        let mut frames: Vec<_> = own.into_iter().map(|frame| (frame, false)).collect();
+        for frame in foreign.into_iter().filter(|_| self.foreign_actions < MAX_FOREIGN_ACTIONS) {
+            if self.tab.run(&frame, "isForReaders()")? == Some(true) {
+                frames.push((frame, true));
+            }
+        }
+        Ok(frames)
+    }
+
+    fn controls(&mut self, frame: &Realm) -> Result<Vec<Control>, Ended> {
+        if let Some(list) = self.tab.run::<Vec<Control>>(frame, "controls()")? {
+            let in_menus = list.iter().filter(|control| control.navigation && self.options.skip_known_menus);
+            for control in in_menus.filter(|control| self.memory.is_in_menu(self.url, control.key)) {
+                self.chooser.pass_over(control);
+            }
+            self.lists.insert(frame.clone(), list);
+        }
+        Ok(self.lists.get(frame).cloned().unwrap_or_default())
+    }
+
+    fn click_next(&mut self) -> Result<bool, Ended> {
+        for (frame, is_foreign) in self.frames()? {
+            let controls = self.controls(&frame)?;
+            controls
+                .iter()
+                .filter(|control| is_foreign && control.link)
+                .for_each(|link| self.chooser.pass_over(link));
+            self.chooser.notice(&controls);
+            if let Some(index) = self.chooser.choose(&controls) {
+                let known = self.tab.traffic.findings.found.len();
+                self.foreign_actions += u32::from(is_foreign);
+                let effect = self.click(&frame, index, &controls[index])?;
+                let after = self.controls(&frame)?;
+                self.chooser.learn(controls[index], &effect, &after);
+                if !effect.left {
+                    self.pass_if_gate(controls[index], known, &controls, &after)?;
+                }
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn look(&mut self, frame: &Realm) -> Result<Look, Ended> {
+        Ok(self.tab.run(frame, "look()")?.unwrap_or_default())
+    }
+
+    fn click(&mut self, frame: &Realm, index: usize, control: &Control) -> Result<Effect, Ended> {
+        self.spend_action()?;
+        let known = self.tab.traffic.findings.found.len();
+        self.tab.traffic.findings.prompted = true;
+        self.tab.traffic.traces.begin_click(control.is_door);
+        if self.options.inspect {
+            let portrait = self.tab.run(frame, &format!("portray({index})"))?;
+            self.begin_step(Action::Click(portrait.unwrap_or_default()));
+        }
+        let before: Look = self.tab.run(frame, &format!("click({index})"))?.unwrap_or_default();
+        self.settle(AFTER_CLICK)?;
+        let after = self.look(frame)?;
+        let mut lasting = after.changes > before.changes;
+        if after.away && control.navigation {
+            self.memory.note_exit(self.url, control.key, after.route);
+        }
+        if after.away {
+            self.tab.run::<bool>(frame, "comeBack()")?;
+            self.tab.settle(AFTER_CLICK)?;
+            lasting &= self.look(frame)?.changes == after.changes;
+        } else if after.texts > before.texts {
+            // What a tab or a menu has brought may have a feed of its own.
+            self.scroll()?;
+        }
+        Ok(Effect {
+            new_urls: self.tab.traffic.findings.found.len() > known,
+            new_text: after.texts > before.texts
+                && self.wordings.insert(after.wording.wrapping_sub(before.wording)),
+            turned: after.restyled > before.restyled,
+            lasting,
+            left: after.away,
+        })
+    }
+}
+
+fn party_of(origin: &str) -> Option<String> {
+    let url = Url::parse(origin).ok()?;
+    Some(url.domain().and_then(psl::domain_str).or(url.host_str())?.to_owned())
+}

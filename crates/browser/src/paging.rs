@@ -1,0 +1,119 @@
+//! Tells a POST that asks for a further page from one that could change something, by its programmers' words.
+//! One that is not plainly a pager's is refused.
+
+use messor_model::Call;
+use serde_json::Value;
+use url::Url;
+
+const PAGE_NUMBERS: &str = "page paged pageno pagenum pagenumber pageindex pagenr currentpage p";
+const OFFSETS: &str = "offset start skip from";
+const CURSORS: &str = "cursor after pagetoken nextpagetoken continuation";
+/// Fields that only shape a list.
+const SHAPES: &str = "size pagesize perpage limit count rows first sort sortby order orderby dir lang locale category cat \
+    tag type year q search filter nonce token csrf csrftoken";
+/// Fields that name what a server is to do, and words in such names.
+const OPERATIONS: &str = "action act op do cmd task method operationname";
+const STEPS: &str = "more loadmore next pager paging paginate pagination infinite";
+const READS: &str = "load list get fetch search query filter results";
+const CHANGES: &str =
+    "add basket buy cart create delete like mutation remove request save send set update vote";
+/// Words in the names of ASP.NET's controls.
+const CONTROLS: &str = "lnk btn lb lbtn link button ctl hl ibtn img page prev previous last go to load show";
+/// A larger one is a time.
+const LARGEST_OFFSET: u32 = 1_000_000;
+
+fn is_one_of(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Those of `snake_case` and `camelCase` names too.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let parts = text.split(|c: char| !c.is_ascii_alphabetic());
+    let is_one = |a: &u8, b: &u8| !(a.is_ascii_lowercase() && b.is_ascii_uppercase());
+    parts.flat_map(move |part| part.as_bytes().chunk_by(is_one).flat_map(str::from_utf8))
+}
+
+fn has_any(text: &str, list: &str) -> bool {
+    words(text).any(|word| is_one_of(word, list))
+}
+
+/// Those of the URL and of the body, with only the letters of their names.
+fn fields(url: &Url, call: &Call) -> Vec<(String, String)> {
+    let mut fields: Vec<(String, String)> = url.query_pairs().into_owned().collect();
+    let Ok(json) = serde_json::from_slice::<Value>(&call.body) else {
+        fields.extend(url::form_urlencoded::parse(&call.body).into_owned());
+        return fields.into_iter().map(|(name, value)| (words(&name).collect(), value)).collect();
+    };
+    let mut open = vec![(String::new(), json)];
+    while let Some((name, value)) = open.pop() {
+        match value {
+            Value::Object(members) => open.extend(members),
+            Value::Array(items) => open.extend(items.into_iter().map(|item| (name.clone(), item))),
+            Value::String(text) => fields.push((name, text)),
+            other => fields.push((name, other.to_string())),
+        }
+    }
+    fields.into_iter().map(|(name, value)| (words(&name).collect(), value)).collect()
+}
+
+/// ASP.NET sends the whole form, whichever control was worked.
+fn is_a_pagers_event(target: &str, argument: &str) -> bool {
+    let own = target.rsplit(['$', ':']).next().unwrap_or_default();
+    let is_plain = words(own).all(|word| is_one_of(word, STEPS) || is_one_of(word, CONTROLS));
+    argument.starts_with("Page$")
+        || is_plain && (has_any(own, "next more page") || has_any(target, "pager paging"))
+}
+
+pub(crate) fn asks_for_a_page(url: &Url, call: &Call) -> bool {
+    let fields = fields(url, call);
+    let value_of =
+        |names| fields.iter().find(|(name, _)| is_one_of(name, names)).map(|(_, value)| value.as_str());
+    if let Some(target) = value_of("eventtarget") {
+        return is_a_pagers_event(target, value_of("eventargument").unwrap_or_default());
+    }
+    let number_of = |names| value_of(names).and_then(|value| value.parse::<u32>().ok()).unwrap_or_default();
+    let goes_on = number_of(PAGE_NUMBERS) > 1
+        || (1..LARGEST_OFFSET).contains(&number_of(OFFSETS))
+        || value_of(CURSORS).is_some_and(|cursor| !matches!(cursor, "" | "null"));
+    if let Some(graphql) = value_of("query").filter(|query| query.contains('{')) {
+        return goes_on && !has_any(graphql, "mutation");
+    }
+    let mut path = url.path().trim_end_matches('/').rsplit('/');
+    let operation = value_of(OPERATIONS).or(path.next()).unwrap_or_default();
+    let is_about_one_thing = path.next().is_some_and(|id| id.parse::<u64>().is_ok());
+    let only_shapes = fields
+        .iter()
+        .all(|(name, _)| [PAGE_NUMBERS, OFFSETS, CURSORS, SHAPES].iter().any(|list| is_one_of(name, list)));
+    !has_any(operation, CHANGES)
+        && (has_any(operation, STEPS)
+            || goes_on && (has_any(operation, READS) || only_shapes && !is_about_one_thing))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_pagers_post_is_taken_for_one() {
+        for (body, expected) in [
+            ("action=load_more&cat=4", true),
+            ("action=list&paged=3&order=DESC", true),
+            (r#"{"pageNumber": 2, "size": 20}"#, true),
+            ("__EVENTTARGET=grid&__EVENTARGUMENT=Page%242&email=", true),
+            ("__EVENTTARGET=grid&__EVENTARGUMENT=Delete%242&page=2", false),
+            (r#"{"query": "query { news(after: $c) { id } }", "variables": {"cursor": "YQ"}}"#, true),
+            ("__EVENTTARGET=top%24lnkNext&__EVENTARGUMENT=", true),
+            ("__EVENTTARGET=top%24lnkRecommendPage&__EVENTARGUMENT=", false),
+            ("op=comprar&prod=5&page=2", false),
+            ("action=follow&user=4&next=/", false),
+            (r#"{"book": 3, "page": 12}"#, false),
+            ("action=like&page=12", false),
+            ("do=addToCart&from=3", false),
+            ("page=/about", false),
+            ("id=7", false),
+        ] {
+            let (url, call) = ("http://a.test/ajax".parse().unwrap(), Call::post("", body.into()));
+            assert_eq!(asks_for_a_page(&url, &call), expected, "{body}");
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What a page's scripts have left behind, beside URLs. All of it comes from the page, untrusted.
+
+use messor_model::{assent_of, names_a_choice};
+use url::{Position, Url};
+
+const MOST_STORED: usize = 50;
+const MOST_KEPT: u32 = 200;
+
+/// A cookie as it was set, or `=` and a value in the web storage.
+#[derive(Clone)]
+pub(crate) struct Stored {
+    pub(crate) page: Url,
+    pub(crate) text: String,
+    pub(crate) is_cookie: bool,
+}
+
+impl Stored {
+    pub(crate) fn is_a_choice(&self) -> bool {
+        names_a_choice(self.text.split('=').next().unwrap_or_default().trim())
+    }
+
+    pub(crate) fn assent(&self) -> i32 {
+        let pair = self.text.split(';').next().unwrap_or_default();
+        assent_of(pair.split_once('=').map_or("", |(_, value)| value))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Traces {
+    /// Since the last click: what was stored, and where the page wanted to go.
+    pub(crate) stored: Vec<Stored>,
+    pub(crate) destination: Option<Url>,
+    /// The action of the form in which it was, and that form's fields as a query.
+    pub(crate) form: (Option<Url>, String),
+    /// Whether that click may have been at a gate.
+    pub(crate) is_at_door: bool,
+    /// Whether a script has asked for a picture with what may be its width in the URL.
+    pub(crate) has_sized_picture: bool,
+    kept: u32,
+}
+
+impl Traces {
+    pub(crate) fn begin_click(&mut self, is_at_door: bool) {
+        self.form = Default::default();
+        (self.stored, self.destination, self.is_at_door) = (Vec::new(), None, is_at_door);
+    }
+
+    pub(crate) fn note(&mut self, stored: Stored) {
+        self.stored.extend((self.stored.len() < MOST_STORED).then_some(stored));
+    }
+
+    /// Whether a script is sending that form by itself.
+    pub(crate) fn is_the_forms(&self, url: &Url) -> bool {
+        let (action, fields) = &self.form;
+        let is_action =
+            action.as_ref().is_some_and(|action| action[..Position::AfterPath] == url[..Position::AfterPath]);
+        url.query().is_some_and(|query| is_action || query == fields && !fields.is_empty())
+    }
+
+    pub(crate) fn may_keep(&mut self) -> bool {
+        self.kept += 1;
+        self.kept <= MOST_KEPT
+    }
+
+    pub(crate) fn note_scripted_picture(&mut self, url: &str) {
+        let path = url.splitn(4, '/').nth(3).unwrap_or_default();
+        let mut numbers = path.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<u32>);
+        // Those between are years.
+        self.has_sized_picture |= numbers.any(|number| matches!(number, 200..=1920 | 2040..=5120 | 2000));
+    }
+}

@@ -1,0 +1,54 @@
+//! Consent dialogs and age gates.
+
+use crate::site::{Site, assert_found, launch, missing, page};
+
+/// Enough for a page not to be bare.
+fn article() -> String {
+    format!("<p>{}", "word ".repeat(300))
+}
+
+#[test]
+fn the_answer_that_brings_most_is_found_in_any_order() {
+    for (order, then) in [("0 1 2", "start()"), ("2 0 1", "start()"), ("1 2 0", "location.reload()")] {
+        let buttons: String = order
+            .split(' ')
+            .map(|level| {
+                format!("<button class=b{level}x value={level}>{}</button>", "ж".repeat(level.len()))
+            })
+            .collect();
+        let body = format!("{}<div id=ask style='position: fixed; top: 0'>{buttons}</div>", article());
+        let code = format!(
+            "const start = () => {{ ask.remove(); if (localStorage.level > 1) add('<button onclick=show(2)>play</button>') }};
+            for (const b of ask.children) b.onclick = () => {{ localStorage.level = b.value; {then}; b.value > 1 && show(1) }};
+            if (localStorage.level) start()"
+        );
+        assert_found(&Site::new(&body, &code).render(&mut launch()), "/api/1 /item/14");
+    }
+}
+
+#[test]
+fn a_page_is_scrolled_once_its_dialog_unlocks_it() {
+    let body = format!(
+        "{}<dialog open id=ask><button id=ok>Ok</button></dialog><p style='margin-top: 5000px' id=end>.",
+        article()
+    );
+    let code = "document.body.style.position = 'fixed'; onscroll = () => scrollY > 3000 && n == 1 && show(2);
+        ok.onclick = () => { document.cookie = 'ok=1'; ask.remove(); document.body.style.position = '' }";
+    assert_found(&Site::new(&body, code).render(&mut launch()), "/item/14");
+}
+
+#[test]
+fn another_domains_frame_is_worked_unless_it_is_a_login_or_a_challenge() {
+    let frames =
+        ["viewer", "captcha/box", "account"].map(|name| format!("<iframe src=//other.test/{name}></iframe>"));
+    let button = |name: &str| format!("<button onclick=\"fetch('/{name}')\">go</button>");
+    let mut site = Site::new(&format!("{}<div class=h-captcha>{}</div>", frames.concat(), button("own")), "")
+        .with("//other.test/viewer", page(&button("leaf"), ""))
+        .with("//other.test/captcha/box", page(&button("solved"), ""))
+        .with("//other.test/account", page(&(button("entered") + "<input type=password>"), ""));
+    let wanted = "//other.test/leaf //other.test/solved //other.test/entered /own";
+    assert_eq!(
+        missing(&site.render(&mut launch()), wanted),
+        ["//other.test/solved", "//other.test/entered", "/own"]
+    );
+}

@@ -1,0 +1,190 @@
+//! What a page's forms would ask for. A GET form that only offers choices is a menu of URLs.
+
+use std::borrow::Cow;
+
+use encoding_rs::Encoding;
+use url::form_urlencoded::Serializer;
+
+use super::element::Element;
+use crate::reference::MAX_URL;
+use crate::sink::Sink;
+use crate::{Demand, ascii, charset, guess};
+
+/// For all forms of a page. A form with more combinations has each choice made once, with the others as they stand.
+const MOST_URLS: usize = 1000;
+/// Words in the names of forms that do something, although they are sent by GET.
+const ACTS: &str = "add basket buy cart delete logout poll qty quantity subscribe unsubscribe vote";
+const MOST_FIELDS: usize = 100;
+
+/// The fields of one name, of which one is sent.
+#[derive(Default)]
+struct Choice {
+    name: String,
+    values: Vec<String>,
+    /// Which is sent if nobody chooses.
+    preset: usize,
+}
+
+#[derive(Default)]
+struct Form {
+    action: String,
+    is_posted: bool,
+    is_typed_in: bool,
+    choices: Vec<Choice>,
+    /// The open `<select>`, and whether its last option waits for its text.
+    menu: Option<(usize, bool)>,
+}
+
+#[derive(Default)]
+pub(super) struct Forms {
+    open: Option<Form>,
+    pub(super) demand: Demand,
+}
+
+impl Forms {
+    pub(super) fn is_in_menu(&self) -> bool {
+        self.open.as_ref().is_some_and(|form| form.menu.is_some())
+    }
+
+    #[inline]
+    pub(super) fn open(&mut self, element: &Element) {
+        if let Some(form) = &mut self.open {
+            self.demand = self.demand.max(form.add(element));
+        } else if element.name == b"form" {
+            let method = element.get("method").unwrap_or_default().to_ascii_lowercase();
+            let action = element.get("action").unwrap_or_default().into_owned();
+            self.open =
+                (method != "dialog").then(|| Form { action, is_posted: method == "post", ..Form::default() });
+        }
+    }
+
+    #[inline]
+    pub(super) fn read<'a>(&mut self, text: impl FnOnce() -> Cow<'a, str>) {
+        if let Some(Form { menu: Some((at, waits @ true)), choices, .. }) = &mut self.open
+            && let Some(value) = choices[*at].values.last_mut()
+        {
+            (*value, *waits) = (text().split_ascii_whitespace().collect::<Vec<_>>().join(" "), false);
+        }
+    }
+
+    pub(super) fn close(&mut self, encoding: &'static Encoding, sink: &mut Sink) {
+        let Some(mut form) = self.open.take().filter(|form| !form.is_posted && !form.is_typed_in) else {
+            return;
+        };
+        form.choices.retain(|choice| !choice.values.is_empty());
+        // A lone menu's empty option is its caption.
+        if let [menu] =
+            &mut form.choices.iter_mut().filter(|choice| choice.values.len() > 1).collect::<Vec<_>>()[..]
+        {
+            menu.values.retain(|value| !value.is_empty());
+            menu.preset = 0;
+        }
+        let action = form.action.split(['?', '#']).next().unwrap_or_default().trim_ascii();
+        let names = form.choices.iter().map(|choice| choice.name.as_str()).chain([action]);
+        if names.flat_map(guess::words).any(|word| ascii::is_one_of(word, ACTS)) {
+            return;
+        }
+        for picks in form.picks().take(MOST_URLS.saturating_sub(sink.result().behind_forms.len())) {
+            let pairs = form
+                .choices
+                .iter()
+                .zip(picks)
+                .filter_map(|(choice, at)| Some((&choice.name, choice.values.get(at)?)));
+            let encode: &dyn Fn(&str) -> Cow<[u8]> =
+                &|text| charset::encode_query(text, encoding.output_encoding());
+            let query =
+                Serializer::new(String::new()).encoding_override(Some(encode)).extend_pairs(pairs).finish();
+            let url = sink.base.join(&format!("{action}?{query}"));
+            match url.filter(|url| {
+                url.scheme().starts_with("http") && url.as_str().len() <= MAX_URL && !query.is_empty()
+            }) {
+                Some(url) => sink.result().behind_forms.push(url),
+                None => return,
+            }
+        }
+    }
+}
+
+impl Form {
+    fn choice(&mut self, element: &Element) -> Option<usize> {
+        let name =
+            element.get("name").filter(|name| !name.is_empty() && element.get("disabled").is_none())?;
+        let is_exclusive = element.name != b"select"
+            && element.get("type").is_none_or(|kind| !kind.eq_ignore_ascii_case("hidden"));
+        let known = self.choices.iter().position(|choice| choice.name == name).filter(|_| is_exclusive);
+        self.is_typed_in |= self.choices.len() >= MOST_FIELDS;
+        if known.is_none() && !self.is_typed_in {
+            self.choices.push(Choice { name: name.into_owned(), ..Choice::default() });
+            return Some(self.choices.len() - 1);
+        }
+        known
+    }
+
+    fn offer(&mut self, at: usize, element: &Element, is_preset: bool) {
+        let choice = &mut self.choices[at];
+        if choice.values.len() < MOST_URLS {
+            choice.preset = if is_preset { choice.values.len() } else { choice.preset };
+            choice.values.push(element.get("value").unwrap_or_default().into_owned());
+        }
+    }
+
+    fn add(&mut self, element: &Element) -> Demand {
+        match element.name {
+            b"select" => self.menu = self.choice(element).map(|at| (at, false)),
+            b"option" if element.get("disabled").is_none() => {
+                if let Some((at, _)) = self.menu {
+                    self.offer(at, element, element.get("selected").is_some());
+                    self.menu = Some((at, element.get("value").is_none()));
+                }
+            }
+            b"textarea" => self.is_typed_in = true,
+            b"input" | b"button" => {
+                self.menu = None;
+                self.is_posted |=
+                    element.get("formmethod").is_some_and(|method| method.eq_ignore_ascii_case("post"));
+                let usual = if element.name == b"button" { "submit" } else { "text" };
+                match element.get("type").map_or(usual.into(), |kind| kind.to_ascii_lowercase()).as_str() {
+                    "submit" | "image" if self.is_posted => return Demand::Answer,
+                    "hidden" | "radio" | "submit" => {
+                        self.choice(element)
+                            .inspect(|&at| self.offer(at, element, element.get("checked").is_some()));
+                    }
+                    "button" | "reset" | "image" => {}
+                    kind => {
+                        self.is_typed_in = true;
+                        return if kind == "password" { Demand::Password } else { Demand::Nothing };
+                    }
+                }
+            }
+            _ => {}
+        }
+        Demand::Nothing
+    }
+
+    /// For each way to send it, the value that each choice has.
+    fn picks(&self) -> impl Iterator<Item = Vec<usize>> {
+        let sizes = || self.choices.iter().map(|choice| choice.values.len().max(1));
+        let count = Some(sizes().fold(1, usize::saturating_mul)).filter(|count| *count <= MOST_URLS);
+        let combination = move |mut number: usize| {
+            sizes()
+                .map(|size| {
+                    let pick = number % size;
+                    number /= size;
+                    pick
+                })
+                .collect()
+        };
+        let singles = sizes()
+            .enumerate()
+            .filter(move |_| count.is_none())
+            .flat_map(|(varied, size)| (0..size).map(move |pick| (varied, pick)));
+        let single = |(varied, pick)| {
+            self.choices
+                .iter()
+                .enumerate()
+                .map(|(at, choice)| if at == varied { pick } else { choice.preset })
+                .collect()
+        };
+        (0..count.unwrap_or_default()).map(combination).chain(singles.map(single))
+    }
+}

@@ -1,0 +1,195 @@
+//! The tiles of zoomable pictures, from their Deep Zoom, Zoomify or IIIF descriptors; and those of maps.
+
+use serde_json::Value;
+use url::Url;
+
+use crate::reference::Use;
+use crate::sink::Sink;
+use crate::{Role, ascii};
+
+/// Those of 4 gigapixels, at 256 by 256.
+const MOST_TILES: usize = 100_000;
+const LONGEST_TILE: usize = 2048;
+const ZOOMIFY_GROUP: usize = 256;
+
+/// A size in pixels, none of whose sides is 0.
+#[derive(Clone, Copy)]
+pub(crate) struct Size(u64, u64);
+
+impl Size {
+    pub(crate) fn new(width: &str, height: &str) -> Option<Self> {
+        let side = |text: &str| text.trim().parse::<u32>().ok().filter(|side| *side > 0).map(u64::from);
+        Some(Self(side(width)?, side(height)?))
+    }
+
+    fn of_json(width: &Value, height: &Value) -> Option<Self> {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        Self::new(&text(width), &text(height))
+    }
+
+    /// The column and row of each tile, row by row, where the picture is shrunk by `factor`.
+    fn grid(self, tile: Self, factor: u64) -> impl Iterator<Item = (u64, u64)> {
+        let count = |side: u64, tile: u64| side.div_ceil(factor).div_ceil(tile);
+        let (columns, rows) = (count(self.0, tile.0), count(self.1, tile.1));
+        (0..rows).flat_map(move |row| (0..columns).map(move |column| (column, row)))
+    }
+}
+
+/// The coarsest come first, so that a quota leaves a whole picture.
+fn add_all(mut tiles: impl Iterator<Item = String>, sink: &mut Sink) {
+    for tile in tiles.by_ref().take(MOST_TILES).take_while(|tile| tile.len() <= LONGEST_TILE) {
+        sink.unplaced().add(&tile, 0..0, Use::embed("tiles").of(Role::Tile));
+    }
+    sink.note_if(tiles.next().map(|_| "too-many-tiles"));
+}
+
+/// `folder` is empty unless the descriptor names one.
+pub(crate) fn add_deep_zoom(size: Size, tile: Size, format: &str, folder: &str, sink: &mut Sink) {
+    let (name, query) = (sink.base.url.path().rsplit('/').next().unwrap_or_default(), sink.base.url.query());
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let folder = if folder.is_empty() { format!("./{stem}_files/") } else { folder.to_owned() };
+    // As OpenSeadragon does, for signed addresses.
+    let query = query.map(|query| format!("?{query}")).unwrap_or_default();
+    let top = size.0.max(size.1).next_power_of_two().ilog2();
+    let tiles = (0..=top).flat_map(|level| size.grid(tile, 1 << (top - level)).map(move |at| (level, at)));
+    add_all(tiles.map(|(level, (x, y))| format!("{folder}{level}/{x}_{y}.{format}{query}")), sink);
+}
+
+/// Writers round the halved sides up or down, and only the number of tiles tells which.
+pub(crate) fn add_zoomify(size: Size, tile: Size, count: Option<u64>, sink: &mut Sink) {
+    let tiers = |halve: fn(u64) -> u64| {
+        let smaller = |size: &Size| {
+            (size.0 > tile.0 || size.1 > tile.1).then(|| Size(halve(size.0).max(1), halve(size.1).max(1)))
+        };
+        std::iter::successors(Some(size), smaller).collect::<Vec<_>>()
+    };
+    let (down, up) = (tiers(|side| side / 2), tiers(|side| side.div_ceil(2)));
+    let total = down
+        .iter()
+        .fold(0_u64, |sum, tier| sum.saturating_add(tier.0.div_ceil(tile.0) * tier.1.div_ceil(tile.1)));
+    let tiers = if count == Some(total) { down } else { up }.into_iter().rev().enumerate();
+    let tiles = tiers.flat_map(|(tier, size)| size.grid(tile, 1).map(move |at| (tier, at))).enumerate();
+    add_all(
+        tiles.map(|(n, (tier, (x, y)))| format!("TileGroup{}/{tier}-{x}-{y}.jpg", n / ZOOMIFY_GROUP)),
+        sink,
+    );
+}
+
+/// Deep Zoom's JSON form, or an IIIF image's `info.json`.
+pub(crate) fn scan_json(json: &str, sink: &mut Sink) -> Option<()> {
+    let is_descriptor = json.len() < 64 << 10
+        && (json.contains("TileSize") || json.contains("\"width\"") && json.contains("iiif"));
+    let info: Value = serde_json::from_str(is_descriptor.then_some(json)?).ok()?;
+    let image = &info["Image"];
+    if let Some(size) = Size::of_json(&image["Size"]["Width"], &image["Size"]["Height"]) {
+        let (tile, folder) = (Size::of_json(&image["TileSize"], &image["TileSize"])?, image["Url"].as_str());
+        add_deep_zoom(size, tile, image["Format"].as_str()?, folder.unwrap_or_default(), sink);
+        return Some(());
+    }
+    let context = info["@context"].to_string();
+    let version = ["api/image/3", "api/image/2"].iter().position(|name| context.contains(name))?;
+    let (id, size) =
+        (info["id"].as_str().or(info["@id"].as_str())?, Size::of_json(&info["width"], &info["height"])?);
+    let picture = Iiif { id: id.trim_end_matches('/'), size, is_version_3: version == 0 };
+    let sizes = info["sizes"].as_array().into_iter().flatten();
+    let whole =
+        sizes.filter_map(|size| Some(picture.url("full", Size::of_json(&size["width"], &size["height"])?)));
+    let mut layers: Vec<(u64, Size)> = Vec::new();
+    for tiles in info["tiles"].as_array().into_iter().flatten() {
+        let tile = Size::of_json(&tiles["width"], tiles.get("height").unwrap_or(&tiles["width"]))?;
+        let factors = tiles["scaleFactors"].as_array()?.iter().filter_map(Value::as_u64);
+        layers.extend(factors.filter(|factor| (1..1 << 31).contains(factor)).map(|factor| (factor, tile)));
+    }
+    layers.sort_by_key(|(factor, _)| std::cmp::Reverse(*factor));
+    let tiles = layers.into_iter().flat_map(|(factor, tile)| picture.tiles(tile, factor));
+    add_all(whole.chain(tiles), sink);
+    Some(())
+}
+
+/// It spells URLs in the Image API's canonical way, which is the only one that a static server has.
+struct Iiif<'a> {
+    id: &'a str,
+    size: Size,
+    is_version_3: bool,
+}
+
+impl Iiif<'_> {
+    fn url(&self, region: &str, Size(width, height): Size) -> String {
+        let size = match (region == "full" && width == self.size.0, self.is_version_3) {
+            (true, true) => "max".to_owned(),
+            (true, false) => "full".to_owned(),
+            (false, true) => format!("{width},{height}"),
+            (false, false) => format!("{width},"),
+        };
+        format!("{}/{region}/{size}/0/default.jpg", self.id)
+    }
+
+    fn tiles(&self, tile: Size, factor: u64) -> impl Iterator<Item = String> {
+        self.size.grid(tile, factor).map(move |(column, row)| {
+            let (x, y) = (column * tile.0 * factor, row * tile.1 * factor);
+            let (width, height) =
+                ((tile.0 * factor).min(self.size.0 - x), (tile.1 * factor).min(self.size.1 - y));
+            let is_all = (width, height) == (self.size.0, self.size.1);
+            let region = if is_all { "full".to_owned() } else { format!("{x},{y},{width},{height}") };
+            self.url(&region, Size(width.div_ceil(factor), height.div_ceil(factor)))
+        })
+    }
+}
+
+/// The descriptor that belongs to a tile, for viewers that were given its contents in their page.
+pub fn descriptor_of(tile: &Url) -> Option<Url> {
+    let path: Vec<&str> = tile.path().rsplit('/').take(3).collect();
+    match path[..] {
+        [_, group, _] if group.starts_with("TileGroup") => tile.join("../ImageProperties.xml").ok(),
+        [name, level, folder] if name.contains('_') && level.parse::<u8>().is_ok() => {
+            tile.join(&format!("../../{}.dzi", folder.strip_suffix("_files")?)).ok()
+        }
+        [name, "0", _] if ascii::starts_with(name, "default.") => tile.join("../../../info.json").ok(),
+        _ => None,
+    }
+}
+
+/// A tile at `…/ZOOM/X/Y.png`, as web maps name theirs.
+#[derive(Clone, Copy)]
+pub struct MapTile<'a> {
+    url: &'a Url,
+    /// What follows the last number.
+    ending: &'a str,
+    place: [i64; 3],
+}
+
+impl<'a> MapTile<'a> {
+    pub fn of(url: &'a Url) -> Option<Self> {
+        let mut path = url.path().rsplit('/');
+        let name = path.next()?;
+        let (y, ending) = name.split_at(name.find(|c: char| !c.is_ascii_digit()).unwrap_or(name.len()));
+        let [y, x, zoom] =
+            [y, path.next()?, path.next()?].map(|text| text.parse::<u32>().ok().map(i64::from));
+        let tile = Self { url, ending, place: [zoom?, x?, y?] };
+        tile.is_on_the_map().then_some(tile)
+    }
+
+    /// Whether its level is one of the first five, which have 341 tiles in all.
+    pub fn is_of_an_overview(self) -> bool {
+        self.place[0] <= 4
+    }
+
+    /// A date is not.
+    fn is_on_the_map(self) -> bool {
+        let [zoom, x, y] = self.place;
+        (0..=24).contains(&zoom) && [x, y].iter().all(|at| (0..1 << zoom).contains(at))
+    }
+
+    /// The tiles that one step of panning or zooming brings.
+    pub fn neighbours(self) -> impl Iterator<Item = Url> {
+        let [zoom, x, y] = self.place;
+        let beside = (0..9).filter(|at| *at != 4).map(move |at| [zoom, x + at % 3 - 1, y + at / 3 - 1]);
+        let finer = (0..4).map(move |at| [zoom + 1, 2 * x + at % 2, 2 * y + at / 2]);
+        let places = [[zoom - 1, x / 2, y / 2]].into_iter().chain(beside).chain(finer);
+        places.filter(move |&place| Self { place, ..self }.is_on_the_map()).filter_map(move |[zoom, x, y]| {
+            let mut url = self.url.join(&format!("../../{zoom}/{x}/{y}{}", self.ending)).ok()?;
+            url.set_query(self.url.query());
+            Some(url)
+        })
+    }
+}

@@ -1,0 +1,52 @@
+use messor_extract::Demand;
+
+use crate::of_type;
+
+fn behind(markup: &str) -> Vec<String> {
+    let urls = of_type("text/html; charset=windows-1252").extract(markup).behind_forms;
+    urls.iter().map(|url| url[url::Position::BeforePath..].to_owned()).collect()
+}
+
+#[test]
+fn a_form_of_choices_gives_each_combination() {
+    let menu = "<select name=y><option value=''>Year<option> 1998 </option><option value='a &eacute;'>x<option disabled>z</select>";
+    assert_eq!(
+        behind(&format!("<form action='/m?old=1'>{menu}<button>Go</button></form>")),
+        ["/m?y=1998", "/m?y=a+%E9"]
+    );
+    let radios = "<input type=radio name=r value=1><input type=RADIO name=r value=2>";
+    let form = format!("<form><input type=hidden name=h value=0>{radios}<input type=submit name=s value=Go>");
+    assert_eq!(behind(&form), ["/d/doc?h=0&r=1&s=Go", "/d/doc?h=0&r=2&s=Go"]);
+    for other in [
+        "<form method=post>",
+        "<form action=/cart/add>",
+        "<form><input name=q>",
+        "<form><textarea></textarea>",
+        "<form><input type=checkbox>",
+    ] {
+        assert_eq!(behind(&format!("{other}{radios}</form>")), [""; 0], "{other}");
+    }
+}
+
+#[test]
+fn with_too_many_combinations_each_choice_is_made_once() {
+    let menu = |name| {
+        format!(
+            "<select name={name}>{}</select>",
+            (0..20).map(|n| format!("<option>{n}")).collect::<String>()
+        )
+    };
+    let urls = behind(&format!("<form>{}</form>", ["a", "b", "c"].map(menu).concat()));
+    assert_eq!((urls.len(), urls[59].as_str()), (60, "/d/doc?a=0&b=0&c=19"));
+}
+
+#[test]
+fn what_a_form_demands() {
+    for (form, demand) in [
+        ("<form><input name=q><button>Find</button>", Demand::Nothing),
+        ("<form method=POST><input name=born><button>Enter</button>", Demand::Answer),
+        ("<form method=post><input type=password><button>Enter</button>", Demand::Password),
+    ] {
+        assert_eq!(of_type("text/html").extract(form).page.unwrap().demand, demand);
+    }
+}

@@ -1,0 +1,74 @@
+//! Pages that stand before a site: seeds that forward, and gates.
+
+use std::time::Duration;
+
+use messor_judge::{Lineage, Sample, seen_key};
+use messor_model::{Discovery, Relation, Stage, Want, site_name};
+use url::{Position, Url};
+
+use super::Frontier;
+use super::follow::{Parent, step};
+use crate::entry::{Entry, Rank};
+use crate::gaps::Reason;
+use crate::order::Answer;
+use crate::renders::Ticket;
+use crate::shelf::{Result, Shelf};
+use crate::site::Site;
+
+impl<S: Shelf> Frontier<S> {
+    /// Follows a seed out of the scope as if it had been redirected, and tells whether it did.
+    pub(super) fn follow_forward(
+        &mut self,
+        site: &mut Site,
+        parent: &Parent,
+        found: &Discovery,
+    ) -> Result<bool> {
+        let (from, url) = (parent.entry, &found.url);
+        if !found.forwards
+            || from.want != Want::Seed
+            || !url.scheme().starts_with("http")
+            || self.scope.contains(url)
+            || self.scope.exclusion(url).is_some()
+        {
+            return Ok(false);
+        }
+        self.note_redirect(site, from, &from.parsed()?, 200, url);
+        self.move_seed(site, from, url, seen_key(url))?;
+        let found = Discovery { relation: Relation::Redirect, ..found.clone() };
+        self.consider(site, parent, &found, &step(parent, &found), |entry| entry.redirects = vec![0])?;
+        Ok(true)
+    }
+
+    /// Notes a bare page that the site puts in a reader's way.
+    pub(super) fn note_door(site: &mut Site, entry: &Entry, answer: &Answer, is_barren: bool) {
+        site.may_have_gate |= answer.is_bare && answer.scripted.is_some() && entry.want == Want::Seed;
+        let is_imposed = entry.want == Want::Seed || entry.want == Want::Link && !entry.redirects.is_empty();
+        let is_in_the_way =
+            |reason: &Reason| is_imposed || *reason == Reason::Gate && is_barren && entry.want == Want::Link;
+        if let Some(reason) = answer.door.filter(is_in_the_way) {
+            site.record.gaps.add_for(reason, &entry.url, None, Sample::default());
+        }
+    }
+
+    /// Asks again for a page of the site, now that `passed` has opened a gate. Tells whether it is queued.
+    pub(super) fn fetch_past_gate(&mut self, site: &mut Site, passed: &Entry, url: &Url) -> bool {
+        let ticket = Ticket::of(url, None);
+        if site_name(url) != site.record.name
+            || site.seen.get(ticket.key).is_none_or(|standing| standing.stage != Stage::Archived)
+            || !site.seen.mark(&mut self.shelf, site.key, ticket.key, &passed.url)
+        {
+            return false;
+        }
+        ticket.forget_place(&mut self.shelf);
+        // Replay tells captures apart by the second.
+        site.record.pace.hold_until(self.outcomes.totals.now + Duration::from_secs(1));
+        let entry = Entry {
+            url: url[..Position::AfterQuery].to_owned(),
+            rank: Rank::Urgent,
+            lineage: Lineage::default(),
+            ..passed.child(url, 'L', Want::Link)
+        };
+        self.outcomes.enqueue(&mut self.shelf, site, &entry, ticket.key);
+        true
+    }
+}

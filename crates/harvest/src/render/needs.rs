@@ -1,0 +1,24 @@
+//! A browser's request, as the frontier is told of it.
+
+use messor_browser::{Request, RequestKind};
+use messor_extract::tiles::MapTile;
+use messor_model::{Discovery, Relation, Role, domain_name, site_name};
+use url::Url;
+
+/// With the frame that asks, if that is on another origin than the page.
+pub(super) fn of(request: &Request, page: &Url) -> (Discovery, Option<String>) {
+    let (url, (referrer, referer)) = (&request.url, &request.referrer);
+    // A map of the world from another domain is not this site's to keep.
+    let is_own_tile =
+        MapTile::of(url).is_some() && domain_name(site_name(url)) == domain_name(site_name(page));
+    let role = match request.kind {
+        RequestKind::Script => Role::Script,
+        RequestKind::Style => Role::Style,
+        RequestKind::Image if is_own_tile => Role::MapTile(request.prompted.into()),
+        RequestKind::Image => Role::Picture,
+        RequestKind::Data | RequestKind::Media | RequestKind::Font => Role::Data,
+        RequestKind::Document | RequestKind::Frame | RequestKind::Other => Role::Any,
+    };
+    let found = Discovery { role, referrer: *referrer, ..Discovery::new(url.clone(), Relation::Embed) };
+    (found, referer.as_ref().filter(|frame| frame.origin() != page.origin()).map(Url::to_string))
+}

@@ -1,0 +1,47 @@
+//! Tells the links that will soon stop working: those that are signed until a time.
+
+use url::Url;
+
+/// In seconds. A link that lasts longer can wait for its turn.
+const SOON: i64 = 7 * 24 * 3600;
+const SHORTEST_SIGNATURE: usize = 16;
+
+/// `now` is in seconds since 1970.
+pub fn expires_soon(url: &Url, now: i64) -> bool {
+    let Some(query) = url.query() else { return false };
+    let is_soon = |text: &str| match (text.len(), text.parse::<i64>()) {
+        (10, Ok(seconds)) => (now..now + SOON).contains(&seconds),
+        (13, Ok(milliseconds)) => (now..now + SOON).contains(&(milliseconds / 1000)),
+        _ => false,
+    };
+    let pairs = || query.split(['&', ';', '~']).filter_map(|pair| pair.rsplit_once('='));
+    // A calendar's link has a time too, but neither of these.
+    let is_signed = || pairs().any(|(_, value)| value.len() >= SHORTEST_SIGNATURE);
+    let is_named = |name: &str| name.as_bytes().windows(3).any(|part| part.eq_ignore_ascii_case(b"exp"));
+    // S3, Google's storage and Azure's give a span or a date.
+    let has_term = |name: &str| name.ends_with("-Expires") || name == "se";
+    pairs().any(|(name, value)| {
+        is_soon(value) && (is_named(name) || is_signed()) || has_term(name) && is_signed()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_counts_only_if_it_is_near_and_ends_the_link() {
+        for (query, expected) in [
+            ("Expires=1800000300&Signature=abc", true),
+            ("md5=Zm9vYmFyZm9vYmFyZm9v&e=1800000300", true),
+            ("hdnts=exp=1800000300~acl=/*", true),
+            ("X-Amz-Expires=300&X-Amz-Signature=0123456789abcdef0123", true),
+            ("Expires=1900000300&Signature=abc", false),
+            ("Expires=1700000300&Signature=abc", false),
+            ("day=1800000300", false),
+        ] {
+            let url = format!("http://a.test/f?{query}").parse().unwrap();
+            assert_eq!(expires_soon(&url, 1_800_000_000), expected, "{query}");
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Groups a site's URLs into families. A URL's looks choose its company, never its fate.
+//!
+//! Families are coarse, so that combinations of filters or a growing path cannot found a new one with
+//! each page. But whatever is counted through, such as `?page=` or `/page/2`, is a family of its own:
+//! a listing repeats the text of its items, and would look barren beside them.
+
+use url::Url;
+
+/// Path segments that are told apart; longer paths share a family, as do those that count nothing or repeat a segment.
+const DEEPEST: usize = 4;
+
+fn is_number(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+        && text.bytes().all(|byte| byte.is_ascii_digit() || b"-_.".contains(&byte))
+}
+
+fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+/// A pattern such as `/news/page/#` or `/index.php?month=#`, in which `#` holds digits and `*` anything.
+pub fn name(url: &Url, embed: bool) -> String {
+    let path = url.path().trim_matches('/');
+    let is_extension = |text: &str| {
+        text.len() <= 5 && !is_number(text) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    let (path, extension) =
+        path.rsplit_once('.').filter(|(_, tail)| is_extension(tail)).unwrap_or((path, ""));
+    let segments: Vec<&str> = path.split('/').take(DEEPEST + 1).collect();
+    let is_script = url.query().is_some();
+    let repeats = |at: usize| !has_digit(segments[at]) && segments[..at].contains(&segments[at]);
+    let is_deep = segments.len() > DEEPEST
+        || segments.len() > 2 && (!has_digit(path) || (1..segments.len()).any(repeats));
+    let mut name = String::from(if embed { "embedded " } else { "" });
+    for (at, segment) in segments.iter().enumerate() {
+        name.push('/');
+        let next = segments.get(at + 1);
+        let (letters, rest) =
+            segment.split_at(segment.find(|c: char| c.is_ascii_digit()).unwrap_or(segment.len()));
+        if at == 1 && is_deep {
+            name.push_str("**");
+            break;
+        } else if has_digit(segment) {
+            let counted = is_number(rest) && letters.len() <= 8;
+            name.extend([if counted { letters } else { "*" }, "#"]);
+        } else if at == 0 && (next.is_some() || is_script) || next.is_some_and(|next| is_number(next)) {
+            name.push_str(segment);
+        } else {
+            name.push('*');
+        }
+    }
+    if !extension.is_empty() {
+        name.extend([".", extension]);
+    }
+    let pairs = url
+        .query()
+        .unwrap_or_default()
+        .split(['&', ';'])
+        .map(|pair| pair.split_once('=').unwrap_or(("", pair)));
+    let mut counters = pairs.filter(|(_, value)| is_number(value)).map(|(counter, _)| counter);
+    match (counters.next(), counters.next()) {
+        (Some(counter), None) => name.extend(["?", counter, "=#"]),
+        (Some(_), Some(_)) => name.push_str("?*=#&*=#"),
+        _ => {}
+    }
+    name
+}
+
+/// The names in a URL's query, sorted and each once.
+pub(crate) fn parameters(url: &Url) -> Vec<&str> {
+    let pairs = url.query().unwrap_or_default().split(['&', ';']).filter(|pair| !pair.is_empty());
+    let mut names: Vec<&str> = pairs.map(|pair| pair.split_once('=').map_or("", |(name, _)| name)).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// The first folder of a URL's path; empty if it has none.
+pub(crate) fn top_folder(url: &Url) -> &str {
+    url.path()[1..].split_once('/').map_or("", |(top, _)| top)
+}
+
+/// The last segment of a URL's path.
+pub(crate) fn last_name(url: &Url) -> &str {
+    url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+}
+
+/// What a failure speaks for, such as `/shop/#/`: the URL's folder, or a script that lies in none.
+pub(crate) fn folder(url: &Url) -> String {
+    let folders = url.path().trim_end_matches('/').rsplit_once('/').map_or("", |(folders, _)| folders);
+    if folders.is_empty() && url.query().is_some() {
+        return url.path().to_owned();
+    }
+    folders.split('/').flat_map(|name| [if has_digit(name) { "#" } else { name }, "/"]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names() {
+        let cases = [
+            ("/", "/*"),
+            ("/about?do=edit", "/about"),
+            ("/doku.php?id=a&do=edit", "/doku.php"),
+            ("/t/?m=-3", "/t?m=#"),
+            ("/shop/?colour=3&size=2", "/shop?*=#&*=#"),
+            ("/news/page/2/", "/news/page/#"),
+            ("/news/2020/a-story", "/news/#/*"),
+            ("/page12.html", "/page#.html"),
+            ("/a/b/b/", "/a/**"),
+            ("/2020/01/01", "/#/#/#"),
+            ("/a1b2c3/x", "/*#/*"),
+            ("/a/b/a/b/a/b/x.pdf", "/a/**.pdf"),
+        ];
+        for (path, family) in cases {
+            assert_eq!(name(&Url::parse("http://a.test").unwrap().join(path).unwrap(), false), family);
+        }
+    }
+}

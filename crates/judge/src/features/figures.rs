@@ -1,0 +1,181 @@
+//! Tells which of a page's figures its address or the calendar explains.
+
+use jiff::civil::Date;
+use messor_model::path_and_query;
+use percent_encoding::percent_decode_str;
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::tokens::{Token, tokens};
+
+/// The tokens of an address that are looked for in its page.
+const MOST_ECHOES: usize = 32;
+/// A week's days and its number lie between two figures that count up.
+const WIDEST_STEP: usize = 9;
+const WEEK: usize = 7;
+pub(crate) const LAST_WEEK: u32 = 53;
+const SHORTEST_COUNT: u8 = 4;
+pub(super) const LAST_DAY: u32 = 31;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Figure {
+    /// A hash of how it is written.
+    pub(crate) text: u32,
+    /// Its parts as the digits of a number to the base 100, so that it grows as they do; 0 for a jumble.
+    pub(crate) value: u32,
+    /// The run of text that has it.
+    pub(crate) run: u32,
+    pub(super) is_explained: bool,
+}
+
+fn parts(text: &[u8]) -> impl Iterator<Item = u32> {
+    let number = |digits: &[u8]| {
+        digits.iter().fold(0_u32, |sum, digit| sum.wrapping_mul(10).wrapping_add(u32::from(digit & 15)))
+    };
+    text.split(|byte| !byte.is_ascii_alphanumeric()).map(number)
+}
+
+impl Figure {
+    pub(super) fn new(text: &[u8], run: usize) -> Self {
+        let value = parts(text).fold(0_u32, |sum, part| sum.wrapping_mul(100).wrapping_add(part));
+        let value = if text.iter().any(u8::is_ascii_alphabetic) { 0 } else { value };
+        Self { text: xxh3_64(text) as u32, value, run: run as u32, is_explained: false }
+    }
+}
+
+pub(super) fn is_year(number: u32) -> bool {
+    (1900..=2100).contains(&number)
+}
+
+/// Whether it is written as `2026-03-01`, `1.3.26` or `03/2026` are.
+pub(super) fn is_date(text: &[u8]) -> bool {
+    let mut numbers = parts(text);
+    let is_day = |number: u32| (1..=LAST_DAY).contains(&number);
+    match [numbers.next(), numbers.next(), numbers.next(), numbers.next()] {
+        _ if text.contains(&b':') || text.contains(&b',') => false,
+        [Some(a), Some(b), Some(c), None] => {
+            is_day(b) && (a > 999 && is_day(c) || is_day(a) && a.min(b) <= 12 && !(100..1000).contains(&c))
+        }
+        [Some(a), Some(b), None, _] => is_year(a.max(b)) && a.min(b) <= 12,
+        _ => false,
+    }
+}
+
+/// What an address has that its page may repeat.
+#[derive(Debug, Default)]
+pub(super) struct Echo {
+    words: Vec<u64>,
+    /// A bit for each word, which spares most words of the page the search.
+    word_bits: u64,
+    figures: Vec<u32>,
+    numbers: Vec<u32>,
+    /// Those that have not explained a figure which stands alone. In a table, a second one is chance.
+    unused: Vec<u32>,
+}
+
+impl Echo {
+    pub(super) fn of(url: &Url) -> Self {
+        let (address, mut echo) =
+            (percent_decode_str(path_and_query(url)).collect::<Vec<u8>>(), Self::default());
+        for token in tokens(&address).flatten().take(MOST_ECHOES) {
+            match token {
+                Token::Word(_, word) => {
+                    echo.words.push(word);
+                    echo.word_bits |= 1 << (word & 63);
+                }
+                Token::Figure(text) => {
+                    echo.figures.extend((text.len() > 4).then(|| xxh3_64(text) as u32));
+                    for number in parts(text).take(MOST_ECHOES) {
+                        match is_year(number / 10_000) {
+                            true => echo.numbers.extend([number / 10_000, number / 100 % 100, number % 100]),
+                            false => echo.numbers.push(number),
+                        }
+                    }
+                }
+            }
+        }
+        echo.unused.clone_from(&echo.numbers);
+        echo
+    }
+
+    #[inline]
+    pub(super) fn has_word(&self, word: u64) -> bool {
+        self.word_bits >> (word & 63) & 1 != 0 && self.words.contains(&word)
+    }
+
+    /// Whether a figure in a script is none of a token, a time stamp, a date or a part of the address.
+    pub(super) fn may_be_content(&self, digits: &[u8]) -> bool {
+        let value = Figure::new(digits, 0).value;
+        let is_near = |own: &u32| own.abs_diff(value) <= 1;
+        value > LAST_WEEK
+            && digits.len() < 8
+            && !is_date(digits)
+            && !is_year(value)
+            && !self.numbers.iter().any(is_near)
+    }
+
+    pub(super) fn explains(&mut self, figure: &Figure, stands_alone: bool) -> bool {
+        let value = figure.value;
+        if self.figures.contains(&figure.text) {
+            true
+        } else if stands_alone && u64::from(value) <= u64::from(LAST_DAY) {
+            self.unused.iter().position(|&own| own == value).map(|at| self.unused.swap_remove(at)).is_some()
+        } else {
+            self.numbers.iter().any(|&own| own == value || own > LAST_DAY && own.abs_diff(value) == 1)
+        }
+    }
+}
+
+/// Explains figures that count up, as the days and weeks of a calendar or the ranks of a table do.
+pub(super) fn explain_counting(figures: &mut [Figure]) {
+    let follows = |before: u32, next: u32| {
+        let turns = |before: u32, next: u32| next == 1 && (28..=LAST_WEEK).contains(&before);
+        next <= LAST_DAY * 101
+            && (next.wrapping_sub(before) == 1
+                || before > 100 && next.wrapping_sub(before) == 100
+                || turns(before % 100, next % 100) && (next / 100).wrapping_sub(before / 100) <= 1
+                || turns(before / 100, next / 100))
+    };
+    // For each figure, the one that it follows and how many have counted up to it.
+    let mut chains: Vec<(usize, u8)> = Vec::with_capacity(figures.len());
+    for (at, figure) in figures.iter().enumerate() {
+        let near = at.saturating_sub(WIDEST_STEP)..at;
+        let before = near.filter(|&other| follows(figures[other].value, figure.value));
+        let longest = before.max_by_key(|&other| chains[other].1);
+        chains.push(longest.map_or((at, 1), |other| (other, chains[other].1.saturating_add(1))));
+    }
+    for at in (0..figures.len()).rev() {
+        let (before, length) = chains[at];
+        if length >= SHORTEST_COUNT {
+            (figures[at].is_explained, chains[before].1) = (true, length);
+        }
+    }
+    // A week's number is easily taken for the day before the next one's.
+    let counted = |at: &usize| chains[*at].1 >= SHORTEST_COUNT;
+    for at in (0..figures.len()).filter(|at| !counted(at)) {
+        let near = at.saturating_sub(WIDEST_STEP)..figures.len().min(at + WIDEST_STEP);
+        let is_among_days = [near.start..at, at + 1..near.end].map(|side| side.filter(counted).count());
+        figures[at].is_explained |=
+            figures[at].value <= LAST_WEEK && is_among_days[0].max(is_among_days[1]) >= WEEK;
+    }
+}
+
+/// The day that an address names by its year, month and number, in days since 1970.
+pub(crate) fn day_of(url: &Url) -> Option<i64> {
+    let groups = path_and_query(url).split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<u32>);
+    let numbers: Vec<u32> = groups.take(MOST_ECHOES).collect();
+    let packed = numbers.iter().map(|number| [number / 10_000, number / 100 % 100, number % 100]);
+    numbers.array_windows().copied().chain(packed).find_map(|[year, month, day]| {
+        let year = i16::try_from(year).ok().filter(|year| (1000..2200).contains(year))?;
+        let date = Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()?;
+        Some(date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24)
+    })
+}
+
+/// The number in an address that its family counts by.
+pub(crate) fn counter_of(url: &Url) -> Option<i64> {
+    let address = path_and_query(url).trim_end_matches(|c: char| !c.is_ascii_digit());
+    let before = address.trim_end_matches(|c: char| c.is_ascii_digit());
+    let number = i64::from(address[before.len()..].parse::<u32>().ok()?);
+    Some(if before.ends_with("=-") || before.ends_with("/-") { -number } else { number })
+}

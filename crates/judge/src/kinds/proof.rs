@@ -1,0 +1,131 @@
+//! When a kind has shown that the rest of it is not worth a request.
+//!
+//! Invariants: a list that ends is fetched whole. A kind is spent only if it has no end in sight, or is made of
+//! guesses, actions, views or failures. One real page takes that back.
+
+use hashbrown::HashMap;
+
+use super::Kinds;
+use crate::kind::{BRED, Class, Kind};
+use crate::signs::PROOF;
+
+/// Barren pages that end a trap. With the names of its months, its noise and its first list, it costs under 150.
+const PATIENCE: u32 = 80;
+/// The same where so many URLs wait that the sample is spread over them, and need not walk on to find anything.
+const HEAP_PATIENCE: u32 = 56;
+const HEAP: u32 = 64;
+/// The part of either which is kept for what a trap's pages name outside their own family.
+const LEAF_PATIENCE: u32 = 24;
+/// Block pages in a row that end a folder in which nothing has worked. Other refusals may pass, and get `PATIENCE`.
+const BLOCKS: u32 = 32;
+
+/// Kinds that may be one trap.
+#[derive(Clone, Copy, Default)]
+struct Group {
+    /// The barren runs of those that name more of their family, and of those that only hang from them.
+    stem_run: u32,
+    leaf_run: u32,
+    stems_waiting: u32,
+    leaves_waiting: u32,
+    /// Whether stems have URLs that were not fetched.
+    is_open: bool,
+    /// Whether those are more than variants of pages, which name what the pages themselves do.
+    leads_on: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Groups {
+    by_id: HashMap<u32, Group>,
+    /// The families that name their own.
+    stems: Vec<(u32, bool)>,
+}
+
+/// A folder and its sort orders are one family, but the one does not grow because the others do.
+fn stem_of(kind: &Kind) -> (u32, bool) {
+    (kind.family, kind.parameters > 0)
+}
+
+impl Groups {
+    pub(super) fn is_stem(&self, kind: &Kind) -> bool {
+        kind.multiplies() || self.stems.contains(&stem_of(kind))
+    }
+}
+
+impl Kinds {
+    /// Those that may be part of a trap.
+    fn in_doubt(&self) -> impl Iterator<Item = &Kind> {
+        self.all.iter().filter(|kind| kind.is_in_doubt())
+    }
+
+    pub(super) fn groups(&self) -> Groups {
+        let mut groups = Groups::default();
+        groups.stems.extend(self.all.iter().filter(|kind| kind.offspring > 0).map(stem_of));
+        groups.stems.sort_unstable();
+        groups.stems.dedup();
+        for kind in self.in_doubt() {
+            let (is_stem, run) = (groups.is_stem(kind), kind.run * if kind.is_suspect { 2 } else { 1 });
+            let (group, open) =
+                (groups.by_id.entry(kind.group).or_default(), kind.waiting.len() as u32 + kind.left_out);
+            if is_stem {
+                group.stems_waiting += open;
+                group.leads_on |=
+                    open > 0 && (kind.is_chain || kind.class != Class::Control || kind.offspring > 0);
+                (group.stem_run, group.is_open) =
+                    (group.stem_run + run, group.is_open || open > 0 && kind.doubt == 0);
+            } else {
+                (group.leaf_run, group.leaves_waiting) = (group.leaf_run + run, group.leaves_waiting + open);
+            }
+        }
+        groups
+    }
+
+    /// Whether its signs show that it is made of guesses, actions or views.
+    pub(crate) fn is_exposed(&self, kind: &Kind) -> bool {
+        let twin = self.get(kind.id ^ BRED);
+        let real = kind.real + twin.map_or(0, |twin| twin.real);
+        let doubt = (kind.doubt + twin.map_or(0, |twin| twin.doubt)) * if kind.is_suspect { 2 } else { 1 };
+        match kind.class {
+            Class::Guess if real == 0 => kind.run >= 2 * (kind.waiting.len() + 1).ilog2().max(1),
+            _ if real == 0 => doubt >= PROOF,
+            _ => kind.is_bred() && kind.doubt >= PROOF * (1 + real).min(PATIENCE / 4),
+        }
+    }
+
+    pub(super) fn is_spent(&self, kind: &Kind, groups: &Groups) -> bool {
+        if kind.class == Class::Failing {
+            return kind.repeats >= if kind.is_blocked && kind.real == 0 { BLOCKS } else { PATIENCE };
+        }
+        let group = groups.by_id.get(&kind.group).copied().unwrap_or_default();
+        let is_heap = group.stems_waiting >= HEAP && !(kind.is_chain && kind.detours <= 1);
+        let patience = if is_heap { HEAP_PATIENCE } else { PATIENCE };
+        let is_group_spent = match groups.is_stem(kind) {
+            true => group.stem_run + (group.leaf_run + group.leaves_waiting).min(LEAF_PATIENCE) >= patience,
+            false => {
+                group.is_open
+                    && (group.leads_on || kind.class != Class::Content)
+                    && group.leaf_run >= LEAF_PATIENCE
+            }
+        };
+        // A kind that has been real does not pay for the rest of its group.
+        let clear = kind.clear + self.get(kind.id ^ BRED).map_or(0, |twin| twin.clear);
+        let own_patience =
+            clear.saturating_mul(4).min(PATIENCE / 2).max(clear.min(4 * PATIENCE)).max(kind.real.min(1));
+        kind.is_given_up
+            || self.is_exposed(kind)
+            || kind.is_in_doubt() && is_group_spent && kind.run >= own_patience
+    }
+
+    pub(crate) fn run_of_group(&self, group: u32) -> u32 {
+        self.in_doubt().filter(|kind| kind.group == group).map(|kind| kind.run).sum()
+    }
+
+    /// What was fetched of a kind and of its twin, or of its whole trap; and how much of that was real.
+    pub(crate) fn sample_of(&self, kind: &Kind, as_trap: bool) -> (u32, u32) {
+        let is_counted = |other: &&Kind| match as_trap {
+            true => other.group == kind.group && other.is_in_doubt(),
+            false => other.id | BRED == kind.id | BRED,
+        };
+        let counted = self.all.iter().filter(is_counted);
+        counted.fold((0, 0), |(fetched, real), kind| (fetched + kind.fetched, real + kind.real))
+    }
+}

@@ -1,0 +1,261 @@
+//! Weighs a response against all that its site has shown so far.
+//!
+//! A difference is content unless it is explained: by the address, by the site's other pages, or as noise.
+
+use std::collections::VecDeque;
+
+use hashbrown::HashSet;
+
+use crate::features::{Atom, Embed, Features, Figure, LAST_WEEK, mix};
+use crate::noise::Noise;
+
+/// The weight of two new words, three figures or an embed. Less is often a month's name or a count.
+pub(crate) const CLEAR: u32 = 6;
+/// That of a sentence, a table or a file.
+pub(crate) const RICH: u32 = 24;
+const FIGURE: u32 = 2;
+/// The pages of a family whose figures are held against their addresses, and how many figures they may have.
+const SERIES: (usize, usize) = (4, 256);
+
+/// The weight of what no page of the site had before.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct News {
+    /// Words, embeds and files.
+    pub(crate) things: u32,
+    /// Known words in a new order.
+    pub(crate) phrases: u32,
+    pub(crate) figures: u32,
+}
+
+impl News {
+    pub(crate) fn all(self) -> u32 {
+        self.things + self.phrases + self.figures
+    }
+
+    /// For a page that is likely to be another's rearranged: any such page has a new heading or count.
+    pub(crate) fn strictly(self) -> u32 {
+        let at_least = |weight: u32, least: u32| if weight >= least { weight } else { 0 };
+        at_least(self.things, CLEAR) + at_least(self.phrases, RICH) + at_least(self.figures, RICH)
+    }
+}
+
+/// The last pages of a family, each with the number in its address and its figures.
+#[derive(Debug, Default)]
+pub(crate) struct Series(VecDeque<(i64, Vec<u32>)>);
+
+impl Series {
+    /// Takes out the figures that grow with the address, as "results 41 to 60" does.
+    pub(crate) fn explain(&mut self, counter: i64, figures: &mut Vec<Figure>) {
+        if figures.is_empty() || figures.len() > SERIES.1 {
+            return;
+        }
+        let values: Vec<u32> = figures.iter().map(|figure| figure.value).collect();
+        let alike: Vec<_> =
+            self.0.iter().filter(|(at, own)| own.len() == values.len() && *at != counter).collect();
+        let is_in_line = |place: usize| {
+            let slope = |(at, own): &(i64, Vec<u32>)| {
+                (i128::from(values[place]) - i128::from(own[place]), i128::from(counter - at))
+            };
+            (1..alike.len()).flat_map(|b| (0..b).map(move |a| (a, b))).any(|(a, b)| {
+                let ((rise, run), (other_rise, other_run)) = (slope(alike[a]), slope(alike[b]));
+                rise != 0 && run != other_run && rise * other_run == other_rise * run
+            })
+        };
+        let mut places = 0..;
+        figures.retain(|_| !places.next().is_some_and(is_in_line));
+        self.0.truncate(SERIES.0 - 1);
+        self.0.push_front((counter, values));
+    }
+}
+
+/// A page without its noise.
+pub(crate) struct Steady<'a> {
+    pub(crate) page: &'a Features,
+    noise: &'a Noise,
+    mask: Vec<bool>,
+    pub(crate) figures: Vec<Figure>,
+}
+
+impl<'a> Steady<'a> {
+    pub(crate) fn of(page: &'a Features, noise: &'a Noise) -> Self {
+        let mask = noise.mask(&page.text.runs);
+        let figures = page.text.figures.iter().filter(|figure| mask.get(figure.run as usize) != Some(&true));
+        Self { figures: figures.copied().collect(), page, noise, mask }
+    }
+
+    fn each_atom(&self, mut each: impl FnMut(Atom)) {
+        let (text, mut start) = (&self.page.text, 0);
+        for (run, _) in text.runs.iter().zip(&self.mask).enumerate().filter(|(_, (_, is_noise))| **is_noise) {
+            let noisy_from = run.checked_sub(1).map_or(0, |before| text.runs[before].end as usize);
+            text.atoms[start..noisy_from].iter().copied().for_each(&mut each);
+            start = text.runs[run].end as usize;
+        }
+        text.atoms[start..].iter().copied().for_each(each);
+    }
+
+    /// Puts its atoms in the place of another page's, and gives the weight of those which that lacked.
+    pub(crate) fn replace(&self, other: &mut Vec<u32>) -> u32 {
+        let (mut own, mut weight) = (Vec::with_capacity(self.page.text.atoms.len()), 0);
+        self.each_atom(|atom| {
+            own.push(atom.id());
+            weight +=
+                atom.weight() * u32::from(!other.is_empty() && other.binary_search(&atom.id()).is_err());
+        });
+        own.sort_unstable();
+        *other = own;
+        weight
+    }
+
+    fn embeds(&self) -> impl Iterator<Item = &Embed> {
+        self.page.embeds.iter().filter(|embed| !self.noise.embeds.contains(&embed.place))
+    }
+
+    /// Equal for pages with the same words and embeds, whatever address they echo; and the same with their figures
+    /// and their number of links.
+    pub(crate) fn likenesses(&self) -> [u32; 2] {
+        let runs = self.page.text.runs.iter().enumerate().filter(|(at, _)| self.mask.get(*at) != Some(&true));
+        // A folder's or a year's links may be numbers, which have no wording.
+        let links = runs.clone().filter(|(_, run)| run.is_link).count() as u32;
+        let words = runs.map(|(_, run)| run.wording).filter(|wording| *wording != 0);
+        let embeds = self.embeds().map(|embed| embed.name ^ embed.query);
+        let fold = |hash: u64, part: u32| mix(hash, part.into());
+        let wording = words.chain(embeds).fold(0, fold);
+        [wording, self.figures.iter().map(|figure| figure.text).chain([links]).fold(wording, fold)]
+            .map(|hash| hash as u32 | 1)
+    }
+
+    /// A hash of all that nothing explains, in its order. It tells apart pages that are made of the same parts, as
+    /// roll calls are. What could be a calendar's is left out.
+    pub(crate) fn print(&self) -> u32 {
+        let runs = self.page.text.runs.iter().enumerate().filter(|(at, _)| self.mask.get(*at) != Some(&true));
+        let words = runs.filter(|(_, run)| run.caption != 0).map(|(_, run)| run.wording);
+        let figures = self.figures.iter().filter(|figure| figure.value > LAST_WEEK).map(|figure| figure.text);
+        let unseen = self.page.unseen.iter().enumerate().filter(|(at, _)| self.noise.unseen >> at & 1 == 0);
+        words.chain(figures).chain(unseen.map(|(_, part)| *part)).fold(0, |hash, part| mix(hash, part.into()))
+            as u32
+    }
+
+    /// The same of the words beside dates. A calendar has few such: the names of its days and months.
+    pub(crate) fn dated_print(&self) -> u32 {
+        let runs = self.page.text.runs.iter().enumerate().filter(|(at, _)| self.mask.get(*at) != Some(&true));
+        runs.filter(|(_, run)| run.caption == 0 && run.wording != 0)
+            .fold(1, |hash, (_, run)| mix(hash, run.wording.into())) as u32
+    }
+
+    /// Each figure with a hash of the last words before it and of its place behind them, and whether they are a link.
+    fn cells(&self) -> impl Iterator<Item = (u64, &Figure, bool)> {
+        let (mut read, mut caption, mut place, mut is_link) = (0, 0, 0, false);
+        let runs = &self.page.text.runs;
+        self.figures.iter().map(move |figure| {
+            let is_caption = |at: &usize| runs[*at].caption != 0 && self.mask.get(*at) != Some(&true);
+            if let Some(at) = (read..=figure.run as usize).rfind(is_caption) {
+                place *= u64::from(at == read && caption == runs[at].caption);
+                (caption, is_link) = (runs[at].caption, runs[at].is_link);
+            }
+            (read, place) = (figure.run as usize, place + 1);
+            (mix(caption.into(), place), figure, is_link)
+        })
+    }
+}
+
+/// Hashes of what a site has shown. When `recent` is full it becomes `fading`, and what is not met again before
+/// the next turn is forgotten.
+#[derive(Debug, Default)]
+pub(crate) struct Known {
+    recent: HashSet<u32>,
+    fading: HashSet<u32>,
+}
+
+impl Known {
+    pub(crate) fn has(&self, id: u32) -> bool {
+        self.recent.contains(&id) || self.fading.contains(&id)
+    }
+
+    /// Tells whether it is new.
+    #[inline]
+    pub(crate) fn add(&mut self, id: u32) -> bool {
+        self.recent.insert(id) && !self.fading.contains(&id)
+    }
+
+    /// For a site's first page. What its other pages share with that is their template.
+    pub(crate) fn add_template(&mut self, page: &Features) {
+        self.recent.extend(page.text.runs.iter().map(|run| !run.wording));
+    }
+
+    pub(crate) fn is_template(&self, wording: u32) -> bool {
+        self.has(!wording)
+    }
+
+    /// `room` is how much the site may remember.
+    pub(crate) fn make_room(&mut self, room: usize, page: &Features) {
+        if self.recent.len() > room.max(page.text.atoms.len()) {
+            self.fading = std::mem::take(&mut self.recent);
+        }
+    }
+
+    /// `is_view` is whether the page is likely another's rearranged. There, a figure behind a link counts what lies
+    /// behind that, and a jumble is an id.
+    pub(crate) fn weigh(&mut self, page: &Steady, is_view: bool) -> News {
+        let mut news = News::default();
+        page.each_atom(|atom| {
+            if self.add(atom.id()) {
+                *if atom.is_phrase() { &mut news.phrases } else { &mut news.things } += atom.weight();
+            }
+        });
+        news.things += CLEAR * page.embeds().filter(|embed| self.add(embed.name)).count() as u32;
+        let (mut changing, mut fresh) = (Vec::new(), 0);
+        let counts = |(_, figure, is_behind_link): &(u64, &Figure, bool)| {
+            !is_view || !is_behind_link && figure.value != 0
+        };
+        for (cell, figure, _) in page.cells().filter(counts) {
+            let (filled, has_changed) = (mix(cell, figure.text.into()), (cell >> 32) as u32);
+            if self.add(filled as u32) {
+                if self.add(cell as u32) {
+                    fresh += 1;
+                } else {
+                    news.figures += FIGURE;
+                    self.add(has_changed);
+                }
+            }
+            changing.extend(self.has(has_changed).then_some((cell, filled)));
+        }
+        // Under a new heading, even the template's figures are in new cells.
+        news.figures += if FIGURE * fresh >= CLEAR { FIGURE * fresh } else { 0 };
+        if news.figures < RICH {
+            news.figures = news.figures.max(self.weigh_together(changing));
+        }
+        news
+    }
+
+    /// Small figures have soon all been seen, so they also count together. Cells that always hold the same
+    /// figure do not, since any selection from a price list would be new.
+    fn weigh_together(&mut self, mut changing: Vec<(u64, u64)>) -> u32 {
+        changing.sort_unstable();
+        let alone = changing.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() == 1);
+        let (cells, together) = alone.fold((0, 0), |(cells, hash), same| (cells + 1, mix(hash, same[0].1)));
+        if cells > 1 && self.add(together as u32) { FIGURE * cells } else { 0 }
+    }
+
+    /// The weight of what a page shows that no page of its family did, wherever else the site has it.
+    pub(crate) fn weigh_within(&mut self, family: u32, page: &Steady) -> u32 {
+        let mut weight = 0;
+        page.each_atom(|atom| weight += atom.weight() * u32::from(self.add(atom.id() ^ family)));
+        weight + CLEAR * page.embeds().filter(|embed| self.add(embed.name ^ family)).count() as u32
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.recent.len() + self.fading.len()
+    }
+
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        self.recent.iter().chain(&self.fading).flat_map(|id| id.to_le_bytes()).collect()
+    }
+
+    pub(crate) fn recall(&mut self, bytes: &[u8]) {
+        self.recent.extend(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+    }
+
+    pub(crate) fn weight(&self) -> usize {
+        self.recent.allocation_size() + self.fading.allocation_size()
+    }
+}

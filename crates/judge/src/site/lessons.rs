@@ -1,0 +1,233 @@
+//! Learns from each answer what its kind of link is worth.
+
+use messor_model::{Discovery, Relation, Want};
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Judge;
+use super::hearing::family_of;
+use crate::families::MISSING;
+use crate::family::last_name;
+use crate::features::{Features, Form};
+use crate::kind::{Class, Kind, Last, Yield};
+use crate::noise::{Noise, Specimen};
+use crate::novelty::{CLEAR, RICH};
+use crate::provenance::{Lineage, Provenance};
+use crate::session_ids::seen_key;
+use crate::signs::{Clues, Sign};
+use crate::soft_404::Soft404s;
+
+/// An answer that is no redirect to a new URL of the site.
+#[derive(Clone, Copy, Debug)]
+pub struct Response<'a> {
+    pub status: u16,
+    /// `None` for an error or a redirect.
+    pub features: Option<&'a Features>,
+    pub found: &'a [Discovery],
+    /// Whether it, or a redirect on the way, set a cookie.
+    pub sets_cookie: bool,
+    pub is_listing: bool,
+    /// Whether its site may be asked more to settle a doubt.
+    pub may_probe: bool,
+    /// How many features the site may remember.
+    pub room: usize,
+    /// In days since 1970.
+    pub today: i64,
+}
+
+#[derive(Debug, Default)]
+pub struct Lesson {
+    /// 0 if it can never be a soft 404.
+    pub likeness: u32,
+    pub is_soft_404: bool,
+    pub is_barren: bool,
+    /// Whether it is real, and the page that named it seemed not to be.
+    pub earns_credit: bool,
+    /// Requests that would settle a doubt.
+    pub probes: Vec<(Url, Want)>,
+    lineage: Lineage,
+    pub(super) noisy_embeds: Vec<u64>,
+}
+
+impl Lesson {
+    /// Whether the response was an action's, or a view that its site marks as such.
+    pub fn is_view(&self) -> bool {
+        self.lineage.from_view
+    }
+
+    /// The lineage of a URL that the response names.
+    pub fn lineage_of(&self, found: &Discovery) -> Lineage {
+        let mut lineage = Lineage {
+            label: found.label,
+            is_sidelined: found.sidelined,
+            out_of_soft_404: self.is_soft_404 && found.relative,
+            ..self.lineage
+        };
+        if found.relation == Relation::Embed && !self.noisy_embeds.is_empty() {
+            // A banner that changes by itself says nothing for its page.
+            lineage.from_barren &= !self.noisy_embeds.contains(&seen_key(&found.url));
+        }
+        lineage.is_listed &= found.relation != Relation::Guess;
+        lineage
+    }
+}
+
+pub(super) fn hash_of(text: &str) -> u32 {
+    xxh3_64(text.as_bytes()) as u32
+}
+
+impl Judge {
+    pub fn learn(
+        &mut self,
+        named: Provenance,
+        url: &Url,
+        response: Response,
+        missing: &mut Soft404s,
+    ) -> Lesson {
+        let mut lesson = Lesson::default();
+        if let Some(page) = response.features.filter(|_| response.status == 200) {
+            let no_noise = Noise::default();
+            let noise = self.families.get(MISSING).map_or(&no_noise, |family| &family.noise);
+            let [wording, likeness] = missing.likenesses_of(named.want, url, page, noise);
+            (lesson.likeness, lesson.is_soft_404) = (likeness, missing.has(likeness));
+            lesson.is_soft_404 |= page.form == Form::Page && named.role.is_never_a_page();
+            let probe = (likeness != 0 && !lesson.is_soft_404 && response.may_probe)
+                .then(|| missing.probe_if_alike(url, wording));
+            lesson.probes.extend(probe.flatten().map(|probe| (probe, Want::MissingPage)));
+        }
+        let (kind, family) = (self.kind_of(named, url), family_of(url, named.want));
+        let (what, sign) = match response.features.filter(|_| !lesson.is_soft_404) {
+            Some(page) => self.weigh(named, url, &kind, page, response, &mut lesson),
+            None if (300..400).contains(&response.status) => {
+                (Yield::Barren { repeats: false }, self.sign_of_redirect(named, url, &kind, response))
+            }
+            None => (Yield::Barren { repeats: false }, Sign::None),
+        };
+        let sign = match kind.class {
+            Class::SessionCopy | Class::OutOfSoft404 => Sign::View,
+            _ => sign,
+        };
+        let is_template = kind.is_first() && sign > Sign::Hint;
+        let weight = match what {
+            Yield::Real(weight) if !is_template => weight,
+            _ => 0,
+        };
+        if let Some(kind) = self.kinds.get_mut(kind.id) {
+            kind.note(what, sign);
+            kind.last = Last { via: hash_of(named.via), name: hash_of(last_name(url)), family };
+        }
+        lesson.is_barren = matches!(what, Yield::Barren { .. } | Yield::Unknown)
+            && response.status < 300
+            && !lesson.is_soft_404;
+        // What only programs see, such as a feed or an API, cannot be what a page is for.
+        let is_readers = named.lineage.label != 0 || !named.lineage.is_sidelined && !named.lineage.from_view;
+        lesson.earns_credit = weight >= CLEAR && named.lineage.from_barren && is_readers;
+        let [source, earlier] = named.lineage.sources;
+        let is_rich = weight >= RICH || response.is_listing && named.want == Want::Sitemap;
+        lesson.lineage = Lineage {
+            sources: [kind.id, if source | 1 == kind.id | 1 { earlier } else { source }],
+            thin_pages: if is_rich { 0 } else { named.lineage.thin_pages.saturating_add(1) },
+            narrowings: named.lineage.narrowings,
+            detours: if is_rich { 0 } else { named.lineage.detours },
+            // What the first page of a view names is that view's template.
+            from_barren: weight < CLEAR && !is_template,
+            from_view: sign > Sign::Hint && !lesson.is_soft_404 || response.status >= 400,
+            from_unchecked: !self.families.has_noise(family),
+            is_listed: response.is_listing,
+            ..Lineage::default()
+        };
+        lesson
+    }
+
+    /// A copy of the kind that a URL was heard as, without what waits in it.
+    fn kind_of(&mut self, named: Provenance, url: &Url) -> Kind {
+        let id = match self
+            .kinds
+            .get(named.lineage.kind)
+            .filter(|kind| kind.class != Class::Failing && kind.id != 0)
+        {
+            Some(kind) => kind.id,
+            None => self.kinds.enter(self.kind_for(named, url)).id,
+        };
+        let copy = |kind: &Kind| Kind { waiting: Default::default(), ..*kind };
+        self.kinds.get(id).map(copy).unwrap_or_default()
+    }
+
+    pub(super) fn clues<'a>(&self, named: Provenance<'a>, url: &'a Url, response: Response) -> Clues<'a> {
+        let has_repeated_label = self.labels.is_repeated(named.lineage.label);
+        Clues { named, url, habits: self.habits, has_repeated_label, sets_cookie: response.sets_cookie }
+    }
+
+    fn sign_of_redirect(&self, named: Provenance, url: &Url, kind: &Kind, response: Response) -> Sign {
+        let from_other_page = kind.fetched > 0 && kind.last.via != hash_of(named.via);
+        match kind.class {
+            Class::Control => self.clues(named, url, response).of_redirect(response.found, from_other_page),
+            _ => Sign::None,
+        }
+    }
+
+    /// Revives the kinds whose pages led to something real.
+    pub fn credit(&mut self, lineage: Lineage) {
+        for id in lineage.sources.into_iter().filter(|id| *id != 0 && id | 1 != lineage.kind | 1) {
+            self.kinds.get_mut(id).into_iter().for_each(|kind| kind.credit(CLEAR));
+        }
+    }
+
+    /// Takes in the answer to a made-up URL. Tells whether it is a new soft 404, and gives a URL to fetch again.
+    pub fn learn_missing(
+        &mut self,
+        url: &Url,
+        page: &Features,
+        missing: &mut Soft404s,
+    ) -> (bool, Option<Url>) {
+        let family = self.families.enter(MISSING);
+        let [_, likeness] = missing.likenesses_of(Want::MissingPage, url, page, &family.noise);
+        let is_new = missing.add(likeness);
+        let may_have_clock = is_new && !page.text.figures.is_empty() && family.specimen.is_none();
+        if may_have_clock {
+            family.specimen = Some(Specimen::of(url.as_str(), page));
+        }
+        (is_new, may_have_clock.then(|| url.clone()))
+    }
+
+    /// Takes in a page that was fetched again.
+    pub fn learn_noise(&mut self, url: &Url, page: Option<&Features>, missing: &mut Soft404s) {
+        match self.families.look_again(url, page, &self.known).zip(page) {
+            Some((MISSING, page)) => {
+                let noise = &self.families.enter(MISSING).noise;
+                let [_, likeness] = missing.likenesses_of(Want::MissingPage, url, page, noise);
+                missing.add(likeness);
+            }
+            // They must show again that they are real, which costs real ones nothing.
+            Some((family, _)) => {
+                for kind in self.kinds.all.iter_mut().filter(|kind| kind.has_family(family)) {
+                    kind.sample = (0, 0);
+                    if kind.class == Class::Control || kind.is_bred() {
+                        (kind.real, kind.clear) = (0, 0);
+                    }
+                }
+            }
+            None => {}
+        }
+    }
+
+    /// Like `learn`, for a page as the browser shows it. An app's routes all have the same markup, so this can
+    /// revive their kind.
+    pub fn learn_rendered(&mut self, named: Provenance, url: &Url, page: &Features, room: usize) -> Lesson {
+        self.known.make_room(room, page);
+        let kind = self.kind_of(named, url);
+        let weight = self.read(named, url, &Kind::default(), page, false).news.all();
+        // The text of its markup is known already, so only an empty page can be held against it.
+        let is_thin = weight < RICH && (kind.run > 0 || !kind.is_promising());
+        if weight >= CLEAR {
+            self.kinds.get_mut(kind.id).into_iter().for_each(|kind| kind.credit(weight));
+        }
+        let lineage = Lineage {
+            sources: [kind.id, 0],
+            thin_pages: if is_thin { named.lineage.thin_pages.saturating_add(1) } else { 0 },
+            from_barren: is_thin && weight < CLEAR,
+            ..Lineage::default()
+        };
+        Lesson { is_barren: lineage.from_barren, lineage, ..Lesson::default() }
+    }
+}

@@ -1,0 +1,197 @@
+//! Weighs one page or file: what is new in it, and whether that is content or only the trimmings of a view.
+
+use messor_model::{Discovery, Want};
+use url::Url;
+
+use super::Judge;
+use super::hearing::family_of;
+use super::lessons::{Lesson, Response, hash_of};
+use crate::families::Difference;
+use crate::family::{self, last_name};
+use crate::features::{Features, Form, counter_of, day_of};
+use crate::kind::{Class, Kind, Yield};
+use crate::novelty::{CLEAR, News, RICH, Steady};
+use crate::provenance::Provenance;
+use crate::session_ids::seen_key;
+use crate::signs::{Habits, Sign};
+
+/// In days.
+const FAR_FUTURE: i64 = 400;
+
+pub(super) struct Reading {
+    pub(super) news: News,
+    /// Whether most of it is new to its family, where that is in question.
+    is_own_page: bool,
+    /// Whether it shows much that its family's last thin page did not. Dead pages read alike.
+    is_other_selection: bool,
+    difference: Difference,
+}
+
+impl Judge {
+    pub(super) fn read(
+        &mut self,
+        named: Provenance,
+        url: &Url,
+        kind: &Kind,
+        page: &Features,
+        is_view: bool,
+    ) -> Reading {
+        let is_in_question = (kind.class == Class::Control || kind.is_bred()) && page.form != Form::File;
+        let family = self.families.enter(family_of(url, named.want));
+        let noise = std::mem::take(&mut family.noise);
+        let mut steady = Steady::of(page, &noise);
+        if (is_in_question || kind.offspring > 0)
+            && let Some(counter) = day_of(url).or_else(|| counter_of(url))
+        {
+            family.series.explain(counter, &mut steady.figures);
+        }
+        let news = self.known.weigh(&steady, is_view || named.lineage.narrowings > 1);
+        let is_own_page =
+            is_in_question && family.is_own_page(self.known.weigh_within(family.id, &steady), news.all());
+        let is_other_selection =
+            is_in_question && news.all() < RICH && steady.replace(&mut family.last_thin) > RICH;
+        let difference = match is_in_question.then(|| steady.print()) {
+            Some(print) if family.add_print(print) && !family.is_generated => {
+                if self.known.add(print) {
+                    Difference::FromAll
+                } else {
+                    Difference::FromTheLast
+                }
+            }
+            Some(_) if !family.is_generated && self.known.add(steady.dated_print()) => {
+                Difference::BesideDates
+            }
+            _ => Difference::None,
+        };
+        family.noise = noise;
+        family.is_sound |= news.all() >= RICH;
+        Reading { news, is_own_page, is_other_selection, difference }
+    }
+
+    /// Whether a control is named after another page, as the history, the diff or the old revision of a file is.
+    fn is_named_after_another(&mut self, url: &Url, kind: &Kind) -> bool {
+        let name = last_name(url);
+        let is_known = name.contains(char::is_alphabetic) && !self.known.add(hash_of(name));
+        // One number in the query picks a page, a week or a year of it.
+        let is_counted = || family::name(url, false).ends_with("=#");
+        let differs = is_known && ![0, hash_of(name)].contains(&kind.last.name);
+        let names_vary = self.kinds.get_mut(kind.id).is_some_and(|kind| {
+            kind.names_vary |= differs;
+            kind.names_vary
+        });
+        is_known && names_vary && kind.class == Class::Control && !is_counted()
+    }
+
+    fn sign_of(
+        &mut self,
+        named: Provenance,
+        url: &Url,
+        kind: &Kind,
+        page: &Features,
+        response: Response,
+    ) -> Sign {
+        let is_copy = self.families.get(family_of(url, named.want)).is_some_and(|family| family.borrows);
+        let marks = page.marks;
+        if kind.class == Class::Content && page.form == Form::Page && named.want != Want::Embed {
+            // One page that is indexed shows that the others are marked on purpose.
+            let is_unindexed =
+                (marks.noindex || marks.is_alias) && (self.habits.is_unindexed || self.witness.is_empty());
+            self.habits = Habits { sets_cookies: response.sets_cookie, is_unindexed };
+        }
+        match kind.class {
+            Class::Control => self.clues(named, url, response).of_response(page, is_copy),
+            Class::Guess if page.form == Form::Data && (named.lineage.from_view || marks.noindex) => {
+                Sign::View
+            }
+            _ if marks.noindex && marks.nofollow && !self.habits.is_unindexed => Sign::View,
+            _ => Sign::None,
+        }
+    }
+
+    pub(super) fn weigh(
+        &mut self,
+        named: Provenance,
+        url: &Url,
+        kind: &Kind,
+        page: &Features,
+        response: Response,
+        lesson: &mut Lesson,
+    ) -> (Yield, Sign) {
+        self.known.make_room(response.room, page);
+        if self.witness.is_empty() && page.form == Form::Page {
+            self.known.add_template(page);
+        }
+        let (lineage, family_id) = (named.lineage, family_of(url, named.want));
+        // Sites mark their pagers as they do their views, and the next page may differ by no more than a figure.
+        let leads_on = named.is_step(url) || named.is_variant(url) && named.has_same_names(url);
+        let sign = match self.sign_of(named, url, kind, page, response) {
+            Sign::View if leads_on && page.form != Form::Data => Sign::Hint,
+            sign => sign,
+        };
+        let is_apart =
+            self.is_named_after_another(url, kind) || lineage.from_view && kind.class != Class::Content;
+        let is_view = is_apart && !leads_on || sign > Sign::Hint && kind.class != Class::Content;
+        let Reading { news, is_own_page, is_other_selection, difference } =
+            self.read(named, url, kind, page, is_view);
+        let is_selection = lineage.narrowings > 1;
+        let family = self.families.enter(family_id);
+        family.is_generated |=
+            kind.is_bred() && day_of(url).is_some_and(|day| day > response.today + FAR_FUTURE);
+        let weight = match page.form {
+            // Its markup and its ids would pass for phrases and figures.
+            Form::Data if sign > Sign::Hint => News { things: news.things / 4, ..News::default() }.strictly(),
+            _ if is_view || family.is_generated => news.strictly(),
+            _ if is_selection => news.strictly().max(news.things + news.figures),
+            _ => news.all(),
+        };
+        let noisy = page.embeds.iter().filter(|embed| family.noise.embeds.contains(&embed.place));
+        lesson.noisy_embeds = noisy.map(|embed| embed.key).collect();
+        if page.form == Form::Page {
+            self.sessions.learn(url, weight < CLEAR, response.found, &mut self.known, family.noise.places());
+        }
+        let source = self.kinds.get(lineage.sources[0]);
+        let continues = source.is_some_and(|source| source.has_family(family_id)) && !lineage.is_sidelined;
+        let is_filter = is_selection && named.shared_pairs(url).1 && counter_of(url) != Some(2);
+        let is_further_page =
+            is_own_page && (!is_view || continues) && !is_filter && kind.class != Class::SessionCopy;
+        // Noise matters where it could keep a trap going, or pass dead pages off as real.
+        let may_be_noise = kind.is_bred()
+            || weight * 2 < kind.heaviest
+            || kind.offspring > 0
+            || kind.class == Class::Control && (is_view || is_other_selection || named.is_variant(url))
+            || source.is_some_and(|source| source.offspring > 0);
+        // A filter's or a sort order's pages differ too, but by what their addresses say.
+        let is_own_address = named.is_step(url) && lineage.narrowings == 0
+            || kind.parameters <= 1 && !is_selection && named.has_same_depth(url);
+        let is_varied = weight == 0
+            && !is_view
+            && sign == Sign::None
+            && is_own_address
+            && matches!(kind.class, Class::Content | Class::Control)
+            && self.families.enter(family_id).excuses(difference);
+        let what = match weight {
+            0 if is_varied && !is_further_page => Yield::Unknown,
+            0 if page.form == Form::Shell && !kind.is_bred() => Yield::Unknown,
+            0 if is_further_page => Yield::Rearranged,
+            0 => Yield::Barren { repeats: is_other_selection | self.names_own_views(url, response.found) },
+            weight => Yield::Real(weight),
+        };
+        let is_trusted = (is_varied || matches!(what, Yield::Real(_) | Yield::Rearranged))
+            && (!kind.is_first() || kind.is_bred());
+        if may_be_noise && is_trusted && response.may_probe && page.form != Form::File {
+            let again = self.families.trust(family_id, url, page, weight, sign);
+            lesson.probes.extend(again.map(|url| (url, Want::SecondLook)));
+        }
+        (what, sign)
+    }
+
+    /// Whether a page has several controls that are named after it or lie below it, and that no such page had before.
+    fn names_own_views(&mut self, url: &Url, found: &[Discovery]) -> bool {
+        let is_own = |found: &&Discovery| {
+            self.labels.is_repeated(found.label)
+                && (last_name(&found.url) == last_name(url) || found.url.path().starts_with(url.path()))
+        };
+        let views = found.iter().filter(is_own).filter(|found| found.url != *url);
+        views.filter(|found| self.known.add(seen_key(&found.url) as u32)).count() > 1
+    }
+}

@@ -1,0 +1,75 @@
+//! Tells the links that choose a language or a look for the rest of a visit. The names are programmers', not readers'.
+
+use messor_model::names_a_choice;
+use url::{Position, Url};
+
+const LONGEST_CHOICE: usize = 16;
+
+/// Whether a link does nothing but make such a choice, which its server may then keep in the session.
+pub fn is_switch(url: &Url, via: &str) -> bool {
+    let mut path = url.path().trim_end_matches('/').rsplit('/');
+    let Some(query) = url.query() else {
+        return path.next().is_some_and(|code| matches!(code.len(), 2 | 5))
+            && path.next().is_some_and(names_a_choice);
+    };
+    let via = via.split_once('?').map_or("", |(_, query)| query);
+    let is_way_back = |pair: &str| ["=/", "=%2F", "=http"].iter().any(|start| pair.contains(start));
+    let mut new =
+        query.split('&').filter(|pair| !via.split('&').any(|old| old == *pair) && !is_way_back(pair));
+    let first = new.next().and_then(|pair| pair.split_once('=')).filter(|_| new.next().is_none());
+    first.is_some_and(|(name, _)| names_a_choice(name) || path.next().is_some_and(names_a_choice))
+}
+
+/// Whether a `Set-Cookie` keeps a word of the URL that was asked for, such as `en` or `dark`, or a
+/// refusal; or is named as a choice; or is no consent, and comes from a link that `returns` to its page.
+pub fn keeps_a_choice(url: &Url, set_cookie: &[u8], returns: bool) -> bool {
+    let pair = String::from_utf8_lossy(set_cookie.split(|&byte| byte == b';').next().unwrap_or_default());
+    let (name, value) = pair.split_once('=').map_or(("", ""), |(name, value)| (name.trim(), value.trim()));
+    let word = value.split(['_', '-']).next().unwrap_or_default();
+    let mut words = url[Position::BeforePath..].split(|c: char| !c.is_ascii_alphanumeric());
+    let is_word =
+        (2..=LONGEST_CHOICE).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_alphabetic());
+    match messor_model::assent_of(value) {
+        _ if names_a_choice(name) => true,
+        ..=0 if returns => true,
+        0 => is_word && words.any(|own| own.eq_ignore_ascii_case(word)),
+        assent => assent < 0 && words.any(|own| own.eq_ignore_ascii_case(value)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn url(path: &str) -> Url {
+        format!("http://a.test{path}").parse().unwrap()
+    }
+
+    #[test]
+    fn a_switch_changes_nothing_but_its_choice() {
+        for (path, expected) in [
+            ("/a?id=7&lang=en", true),
+            ("/set_language.php?to=en&back=%2Fa", true),
+            ("/lang/en", true),
+            ("/a?useskin=dark&id=7", true),
+            ("/a?id=8&lang=en", false),
+            ("/a?id=7&page=2", false),
+            ("/style/baroque", false),
+        ] {
+            assert_eq!(is_switch(&url(path), "http://a.test/a?id=7"), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_session_and_a_consent_are_no_choices() {
+        for (path, cookie, expected) in [
+            ("/en/news", "pll=en_GB; Path=/", true),
+            ("/switch/2", "idioma=2", true),
+            ("/enter?adult=0", "adult=0", true),
+            ("/enter?adult=yes", "adult=yes", false),
+            ("/en/news", "id=a81f0c; Path=/", false),
+        ] {
+            assert_eq!(keeps_a_choice(&url(path), cookie.as_bytes(), false), expected, "{cookie}");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What stands before a site: gates, forms, and seeds that forward.
+
+use messor_testweb::Reply;
+
+use crate::browser::script;
+use crate::lab::{Lab, links, prose};
+
+/// Every page is `gate` until the cookie `adult=1` comes.
+fn behind(gate: String) -> Lab {
+    let lab = Lab::new();
+    lab.sitemap("a.test/sitemap.xml", ["http://a.test/listed"]);
+    lab.route("a.test/robots.txt", Reply::status(404));
+    lab.route_with("a.test/*", move |request| match request.path.strip_prefix("/enter?adult=") {
+        Some(answer) => Reply::redirect("/").header("Set-Cookie", format!("adult={answer}; Path=/")),
+        None if request.header("cookie") == Some("adult=1") => {
+            Reply::html(prose(&request.path) + &links(["/beers"]))
+        }
+        None => Reply::html(&gate),
+    });
+    lab
+}
+
+fn cookies_of(lab: &Lab, place: &str) -> Vec<String> {
+    lab.requests(place)
+        .iter()
+        .map(|request| request.header("cookie").unwrap_or_default().to_owned())
+        .collect()
+}
+
+#[test]
+fn an_age_gate_is_passed_for_the_whole_site_and_kept_as_it_was() {
+    let code = "for (const b of document.querySelectorAll('button')) b.onclick = () => { document.cookie = 'adult=' + b.value; location.reload() }";
+    for buttons in [
+        "<button value=0>Nie</button><button value=1>Tak</button>",
+        "<button value=1>はい</button><button value=0>いいえ</button>",
+    ] {
+        let lab = behind(format!("{buttons}{}", script(code)));
+        lab.crawl("http://a.test/ --browser auto");
+        assert_eq!(cookies_of(&lab, "a.test/"), ["", "adult=1"]);
+        for place in ["a.test/beers", "a.test/listed"] {
+            assert_eq!(cookies_of(&lab, place), ["adult=1"], "{place}");
+        }
+    }
+}
+
+#[test]
+fn a_gate_of_links_is_passed_without_a_browser() {
+    let lab = behind("<a href=/enter?adult=1>Oui</a> <a href=/enter?adult=0>Non</a>".into());
+    lab.crawl("http://a.test/");
+    assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"]);
+}
+
+#[test]
+fn a_gate_whose_server_sets_the_cookie() {
+    let lab = behind(format!(
+        "<button id=b>Sí</button>{}",
+        script("b.onclick = () => fetch(at('ok', 1)).then(() => location.reload())")
+    ));
+    lab.route("a.test/ok/1", Reply::text("").header("Set-Cookie", "adult=1; Path=/; HttpOnly"));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"]);
+}
+
+#[test]
+fn a_scripted_gate_with_a_field_is_a_gap() {
+    let lab = behind(format!("<input type=checkbox><button>OK</button>{}", script("")));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(lab.gap("gate")["urls"], "1");
+}
+
+#[test]
+fn a_gate_that_takes_a_form_is_a_gap() {
+    let lab = behind("<form method=post><input name=born><button>Entrar</button></form>".into());
+    lab.crawl("http://a.test/");
+    assert!(lab.web.log().iter().all(|request| request.method == "GET"));
+    assert_eq!(lab.gap("gate")["urls"], "2");
+}
+
+#[test]
+fn what_only_a_form_leads_to_is_a_gap_until_it_is_wanted() {
+    let lab = Lab::new();
+    lab.page("a.test/", "<form action=/w><select name=d><option>north<option>south<option>east</select></form><a href=/other>o</a>");
+    lab.links("a.test/other", "/w?d=east");
+    ["north", "south", "east"].iter().for_each(|name| lab.page(&format!("a.test/w?d={name}"), ""));
+    lab.crawl("http://a.test/");
+    lab.assert_asked("a.test/ a.test/other a.test/w?d=east");
+    lab.assert_outcome("a.test/w?d=north", "form");
+    let gap = lab.gap("form");
+    assert_eq!(gap["urls"], "2");
+    lab.crawl(&gap["remedy"][gap["remedy"].find("--continue").unwrap()..]);
+    lab.assert_outcome("a.test/w?d=north", "archived");
+    assert!(!lab.read(&lab.harvest_file("reports/gaps.csv")).contains(",form,"));
+}
+
+#[test]
+fn a_seed_is_followed_where_it_forwards_and_not_where_a_button_leads() {
+    for (stub, is_followed) in [
+        ("<meta http-equiv=refresh content='5; url=//new.test/start/'>".to_owned(), true),
+        ("<noscript><meta http-equiv=refresh content='0; url=//new.test/start/'></noscript>".into(), false),
+        (
+            script("confirm('18?') || location.replace(at('', 'new.test:' + location.port, 'start', ''))"),
+            false,
+        ),
+        ("<frameset><frame src=//new.test/start/></frameset>".into(), true),
+        (script("location.replace(at('', 'new.test:' + location.port, 'start', ''))"), true),
+        ("<button onclick=\"location = '//new.test/start/'\">Leave</button>".into(), false),
+    ] {
+        let lab = Lab::new();
+        lab.serve("a.test/", "text/html", &stub);
+        lab.links("new.test/start/", "news");
+        lab.crawl("http://a.test/ --browser auto");
+        assert_eq!(lab.requests("new.test/start/news").len(), usize::from(is_followed), "{stub}");
+    }
+}

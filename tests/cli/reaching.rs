@@ -1,0 +1,135 @@
+//! All that a reader reaches is kept, and what is not has a gap.
+
+use messor_testweb::Reply;
+
+use crate::browser::script;
+use crate::lab::{Lab, links, noise, prose};
+
+#[test]
+fn the_pages_under_a_limit_have_what_their_scripts_load() {
+    for limit in ["--max-per-site 30", "--max-bytes-per-domain 30kB"] {
+        let lab = Lab::new();
+        lab.page("a.test/", &links((0..200).map(|n| format!("/wiki/{n}"))));
+        (0..200).for_each(|n| lab.page(&format!("a.test/wiki/{n}"), &script("fetch(at('library', 6 * 7))")));
+        lab.serve("a.test/library/42", "text/javascript", "");
+        lab.crawl(&format!("http://a.test/ --browser auto {limit}"));
+        lab.assert_outcome("a.test/library/42", "archived");
+        assert!(lab.status()["left_out"]["quota"].as_u64() > Some(100));
+    }
+}
+
+#[test]
+fn a_page_that_the_time_limit_leaves_unrendered_is_a_gap() {
+    let lab = Lab::new();
+    lab.page("a.test/", &script("fetch(at('slow', 1))"));
+    let _held = lab.hold("a.test/slow/1");
+    lab.crawl("http://a.test/ --browser auto --max-time 3s");
+    assert_eq!(lab.gap("browser")["urls"], "1");
+}
+
+#[test]
+fn a_viewer_is_found_in_the_frame_of_a_page_without_scripts() {
+    let lab = Lab::new();
+    lab.page("a.test/", "<iframe src=//viewer.test/v></iframe>");
+    lab.page("viewer.test/v", &script("fetch(at('leaf', 1))"));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(lab.requests("viewer.test/leaf/1").len(), 1);
+}
+
+#[test]
+fn routes_in_the_fragments_of_seeds_and_links_are_rendered() {
+    let lab = Lab::new();
+    lab.page(
+        "a.test/",
+        &(links(["/app#/2"]) + &script("location.hash && fetch(at('table', location.hash.slice(2)))")),
+    );
+    lab.page("a.test/app", &script("location.hash && fetch(at('table', location.hash.slice(2)))"));
+    lab.crawl("http://a.test/#/1 --browser auto");
+    lab.assert_asked("a.test/ a.test/app a.test/table/1 a.test/table/2");
+    lab.assert_outcome("a.test/", "archived");
+}
+
+#[test]
+fn a_map_is_kept_around_its_first_view() {
+    let lab = Lab::new();
+    lab.page("a.test/", &script("new Image().src = at('t', 10, 500, 300) + '.png'"));
+    lab.route_with("a.test/*", |request| Reply::bytes("image/png", noise(&request.path, 99)));
+    lab.route("a.test/robots.txt", Reply::status(404));
+    lab.crawl("http://a.test/ --browser auto");
+    for (tile, outcome) in [
+        ("10/502/298", "archived"),
+        ("12/2003/1200", "archived"),
+        ("8/125/75", "archived"),
+        ("10/503/300", "out-of-scope"),
+    ] {
+        lab.assert_outcome(&format!("a.test/t/{tile}.png"), outcome);
+    }
+    assert!(lab.gap("tiles")["urls"].parse::<u32>().unwrap() > 100 && lab.count("captures") < 150);
+}
+
+#[test]
+fn a_pictures_tiles_do_not_take_the_quota_of_the_pages() {
+    let lab = Lab::new();
+    lab.page(
+        "a.test/",
+        &format!("<script>view('/map.dzi'); fetch('/map.dzi')</script>{}", links(["/one", "/two"])),
+    );
+    lab.serve(
+        "a.test/map.dzi",
+        "text/xml",
+        "<Image TileSize='256' Format='jpg'><Size Width='9000' Height='9000'/></Image>",
+    );
+    lab.route_with("a.test/*", |request| Reply::bytes("image/jpeg", prose(&request.path)));
+    lab.crawl("http://a.test/ --max-per-site 20");
+    ["a.test/two", "a.test/map_files/8/0_0.jpg"]
+        .iter()
+        .for_each(|place| lab.assert_outcome(place, "archived"));
+    assert!(lab.gap("quota")["urls"].parse::<u32>().unwrap() > 1000);
+}
+
+#[test]
+fn a_stream_behind_another_sites_player_is_whole() {
+    let lab = Lab::new();
+    lab.page("a.test/", "<iframe src=//player.test/v></iframe>");
+    lab.page("player.test/v", "<video src=//cdn.test/all.m3u8></video>");
+    lab.serve(
+        "cdn.test/all.m3u8",
+        "",
+        "#EXTM3U\n#EXT-X-DEFINE:NAME=\"key\",VALUE=\"k 7\"\n#EXT-X-STREAM-INF:BANDWIDTH=1\nbest.m3u8",
+    );
+    lab.serve("cdn.test/best.m3u8", "", "#EXTM3U\n#EXT-X-DEFINE:IMPORT=\"key\"\n#EXTINF:4,\n{$key}/1.ts");
+    lab.crawl("http://a.test/ --max-embed-hops 2");
+    assert_eq!(lab.requests("cdn.test/k%207/1.ts").len(), 1);
+}
+
+#[test]
+fn a_link_of_another_protocol_has_an_outcome_and_a_gap() {
+    let lab = Lab::new();
+    lab.links("a.test/", "ftp://ftp.a.test/tides.txt");
+    lab.crawl("http://a.test/");
+    lab.messor("why out ftp://ftp.a.test/tides.txt")
+        .exits(0)
+        .says("only http and https")
+        .says("from http://a.test");
+    assert_eq!(lab.gap("protocol")["urls"], "1");
+}
+
+#[test]
+fn a_printed_url_is_tried_only_within_the_scope() {
+    let lab = Lab::new();
+    lab.page("a.test/", "See http://a.test/notes and http://b.test/picture.png");
+    lab.crawl("http://a.test/");
+    lab.assert_asked("a.test/ a.test/notes");
+}
+
+#[test]
+fn several_tabs_share_the_sites() {
+    let lab = Lab::new();
+    let sites = ["a", "b", "c", "d"];
+    sites.iter().for_each(|site| lab.page(&format!("{site}.test/"), &script("fetch(at('data', 6 * 7))")));
+    lab.crawl(&format!(
+        "{} --browser auto --tabs 3 --delay 300ms",
+        sites.map(|site| format!("http://{site}.test/")).join(" ")
+    ));
+    sites.iter().for_each(|site| assert_eq!(lab.requests(&format!("{site}.test/data/42")).len(), 1));
+}
