@@ -78,11 +78,11 @@ enum Command {
     },
     /// Check structure and digests, and for a collection also its indexes, manifest and revisits
     Verify {
-        /// Collections, or WARC and ARC files from any tool
+        /// Collections, or WARC, ARC and WACZ files from any tool
         #[arg(required = true, value_name = "DIR|FILE")]
         paths: Vec<PathBuf>,
     },
-    /// Print a sorted CDXJ index of WARC and ARC files from any tool
+    /// Print a sorted CDXJ index of WARC, ARC and WACZ files from any tool
     Index {
         /// Plain or gzipped
         #[arg(required = true, value_name = "FILE")]
@@ -109,7 +109,7 @@ enum Command {
         /// Its crawler-beans.cxml
         file: PathBuf,
     },
-    /// Replay a collection, or any folder of WARC files, in a web browser
+    /// Replay a collection, a folder of WARC files or a WACZ file in a web browser
     Serve(commands::serve::Arguments),
     /// Replay pages in Chromium from the archive alone, and report what is missing
     Check(Box<commands::check::Arguments>),

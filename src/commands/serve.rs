@@ -2,6 +2,7 @@
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 use messor_collection::{Access, Archive};
@@ -10,9 +11,12 @@ use messor_reports::Error;
 
 use super::{complain, print};
 
+/// How long a reader waits while older harvests are asked about a missing page.
+const SEARCH_TIME: Duration = Duration::from_secs(2);
+
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A collection, also while it is harvested, or a folder of WARC and ARC files from any tool
+    /// A collection, also while it is harvested, a folder of WARC, ARC and WACZ files from any tool, or one WACZ file
     dir: PathBuf,
     /// The address and port to serve on; a port alone means loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = listening_address)]
@@ -24,6 +28,10 @@ pub(crate) struct Arguments {
     /// --pages-port is given. Repeatable
     #[arg(long, value_name = "NAME", value_parser = host_name)]
     host: Vec<String>,
+    /// Every name below messor-pages.NAME leads here too, so each archived site gets an origin, and storage,
+    /// of its own
+    #[arg(long, requires = "host", conflicts_with = "pages_port")]
+    wildcard: bool,
     /// A second port, which gives archived pages an origin of their own [default: any free one, for
     /// readers who come by an IP address]
     #[arg(long, value_name = "PORT")]
@@ -73,41 +81,28 @@ pub(super) fn title(dir: &Path) -> String {
 pub(super) fn explainer(dir: &Path) -> Explain {
     let dir = dir.to_owned();
     Box::new(move |url| {
-        let why = messor_reports::why(&dir, url.as_str()).ok()?;
+        let why = messor_reports::why_in_any(&dir, url, SEARCH_TIME).ok()?;
         Some(Absence {
             reason: format!("{}: {}", why.outcome, why.reason),
-            gist: gist(why.outcome),
+            outcome: why.outcome,
             via: why.via,
             harvest: why.harvest,
         })
     })
 }
 
-/// A reason quotes patterns and other URLs, and this does not.
-fn gist(outcome: &str) -> String {
-    let words = match outcome {
-        "queued" => "it is waiting in its site's queue",
-        "failed" => "the request for it failed",
-        "robots" => "robots.txt forbids it, or could not be read",
-        "out-of-scope" => "the harvest does not cover it",
-        "excluded" => "the harvest was told to leave it out",
-        "max-hops" => "it is too many links from a seed",
-        "quota" => "a quota was reached",
-        "trap" => "it was taken for part of a trap",
-        "address" => "its address is not a public one",
-        _ => return "The harvest has no capture of it to show.".into(),
-    };
-    format!("{outcome}: {words}")
-}
-
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
-    let Arguments { dir, listen, access, host, pages_port } = arguments;
+    let Arguments { dir, listen, access, host, wildcard, pages_port } = arguments;
     let access = Access::open(dir, access.as_deref())?;
-    let listen = Listen { address: *listen, hosts: host.clone(), pages_port: *pages_port };
+    let listen =
+        Listen { address: *listen, hosts: host.clone(), pages_port: *pages_port, has_wildcard: *wildcard };
     let server = Server::bind(listen).map_err(failure)?;
     let archive = open(dir, access)?;
     if archive.is_empty() {
         warn(&format!("{} holds no WARC file yet", dir.display()));
+    }
+    if !messor_replay::plays_flash() {
+        warn("this build plays no Flash; build messor where npm is installed");
     }
     let who = if pages_port.is_some() { "" } else { " who come by an IP address" };
     let pages =

@@ -146,3 +146,17 @@ fn the_browser_is_served_from_revisits() {
     lab.crawl("http://a.test/ --browser always");
     assert_eq!((of_kind(&lab, "revisit").len(), lab.requests("a.test/data/42").len()), (2, 2));
 }
+
+#[test]
+fn records_have_what_other_replay_tools_need() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/film.m3u8");
+    lab.serve("a.test/film.m3u8", "application/x-mpegURL", "#EXTM3U\n");
+    lab.crawl("http://a.test/");
+    let manifest = lab.record("response", "a.test/film.m3u8").fields;
+    let limits: serde_json::Value =
+        serde_json::from_str(manifest.get("WARC-JSON-Metadata").unwrap()).unwrap();
+    assert!(limits["maxRes"].as_u64() > Some(7680 * 4320) && limits["maxBand"].as_u64() > Some(100_000_000));
+    assert_eq!(manifest.get("WARC-Date").unwrap().len(), "2020-01-02T03:04:05Z".len());
+    assert_eq!(lab.record("response", "a.test/").fields.get("WARC-JSON-Metadata"), None);
+}

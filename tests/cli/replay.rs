@@ -184,6 +184,10 @@ fn the_cdx_api_selects_and_orders() {
         ("a.test&from=2011&to=2020", "2015 2020"),
         ("a.test&sort=reverse&limit=2", "2020 2015"),
         ("a.test&sort=closest&closest=2016", "2015 2020 2010"),
+        ("a.test&closest=now&limit=1", "2020"),
+        ("a.test&from=2015-01-02&to=2020-1-1", "2015"),
+        ("a.test&from=2015-01-02T00:00:01Z", "2020"),
+        ("a.test/*&closest=2019&limit=3", "2020 2015 2015"),
         ("a.test/*", "2010 2015 2020 2015"),
         ("a.test/private/&matchType=prefix", "2015"),
         ("*.a.test&filter=!mime:html", "2015 2015"),
@@ -212,7 +216,7 @@ fn a_reader_can_browse_search_and_step_through_time() {
         .has("2 Jan 2015")
         .has("/web/20100102000000/http://a.test/\" rel=\"prev\"")
         .has("/web/20200102000000/http://a.test/\" rel=\"next\"")
-        .has("<iframe src=\"http://messor-pages.localhost:");
+        .has("<iframe src=\"http://http-a-test.messor-pages.localhost:");
     assert_eq!(replay.ask("/cdx?url=a.test", &[("host", "messor-pages.localhost")]).status(), 404);
     assert_eq!(replay.ask("/", &[("host", "rebound.test")]).has("--host").status(), 421);
 }
@@ -265,7 +269,7 @@ fn a_running_harvest_is_served_and_explains_what_is_missing() {
     crawl.wait().exits(0);
     replay.until(&format!("/web/timemap/link/{site}slow"), 200);
     assert_eq!(replay.get(&format!("/cdx?url={site}")).text().lines().count(), 1);
-    replay.get(&format!("/web/2099/{site}no")).has("robots: ").has(&format!(">{site}</a>"));
+    replay.get(&format!("/web/2099/{site}no")).has("robots.txt forbids").has(&format!(">{site}</a>"));
 }
 
 #[test]
@@ -279,4 +283,81 @@ fn damage_costs_only_its_own_record() {
     Foreign::default().file(2020, "http://c.test/", "text/plain", "twin").save(&lab, "warcs/a.warc");
     replay.until("/web/2020/c.test", 200);
     replay.get("/web/2020/b.test").has("after");
+}
+
+#[test]
+fn a_seek_reads_a_large_film_only_once() {
+    let (lab, film) = (Lab::new(), noise("film", 12_000_000));
+    let replay = Foreign::default().file(2020, "http://a.test/film", "video/mp4", &film).serve(&lab);
+    let read_for = |start: usize| {
+        let before = replay.figure("io", "rchar:");
+        let part =
+            replay.ask("/web/2020/a.test/film", &[("range", &format!("bytes={start}-{}", start + 99))]);
+        assert!(*part.0.body() == film[start..start + 100]);
+        replay.figure("io", "rchar:") - before
+    };
+    read_for(5_000_000);
+    for start in [11_000_000, 2_000_000, 11_999_900] {
+        assert!(read_for(start) < 1_000_000);
+    }
+}
+
+#[test]
+fn a_whole_file_under_206_is_seekable_and_beats_a_part() {
+    let lab = Lab::new();
+    let replay = Foreign::default()
+        .response(2010, "http://a.test/film", "206 Partial\nContent-Range: bytes 0-5/6\n", "abcdef")
+        .response(2020, "http://a.test/film", "206 Partial\nContent-Range: bytes 2-3/6\n", "cd")
+        .serve(&lab);
+    let whole = replay.get("/web/2020/a.test/film").has("abcdef");
+    assert_eq!((whole.status(), whole.header("content-range")), (200, ""));
+    let part = replay.ask("/web/2020/a.test/film", &[("range", "bytes=4-")]);
+    assert_eq!((part.header("content-range"), &*part.text()), ("bytes 4-5/6", "ef"));
+}
+
+#[test]
+fn a_stream_offers_only_what_was_kept() {
+    let (lab, mut warc) = (Lab::new(), Foreign::default());
+    let (low, high) = (
+        "#EXT-X-STREAM-INF:BANDWIDTH=1\r\nlow.m3u8\r\n",
+        "#EXT-X-STREAM-INF:BANDWIDTH=2\r\n//cdn.test/high.m3u8\r\n",
+    );
+    let sound =
+        |name| format!("#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID=\"a\",NAME=\"{name}\",URI=\"{name}.m3u8\"\r\n");
+    let set = |kind, ids: &[&str]| {
+        let renditions: String =
+            ids.iter().map(|id| format!("<Representation id='{id}' bandwidth='1'/>")).collect();
+        format!(
+            "<AdaptationSet mimeType='{kind}'><SegmentTemplate media='$RepresentationID$-$Number$.m4s' duration='2'/>{renditions}</AdaptationSet>"
+        )
+    };
+    let dash = |sets: String| {
+        format!("<MPD type='static' mediaPresentationDuration='PT4S'><Period>{sets}</Period></MPD>")
+    };
+    warc.file(
+        2020,
+        "http://a.test/hls",
+        "text/plain",
+        format!("#EXTM3U\r\n{}{}{low}{high}", sound("en"), sound("da")),
+    );
+    warc.file(2020, "http://a.test/lost", "text/plain", format!("#EXTM3U\r\n{low}"));
+    warc.file(
+        2020,
+        "http://a.test/dash",
+        "application/dash+xml",
+        dash(set("video", &["start", "all", "none"]) + &set("text", &["no"])),
+    );
+    for url in
+        ["cdn.test/high.m3u8", "a.test/da.m3u8", "a.test/start-1.m4s", "a.test/all-1.m4s", "a.test/all-2.m4s"]
+    {
+        warc.file(2020, &format!("http://{url}"), "text/plain", "");
+    }
+    let replay = warc.serve(&lab);
+    let offered = |name, purpose| {
+        replay.ask(&format!("/web/2020mp_/http://a.test/{name}"), &[("sec-fetch-dest", purpose)])
+    };
+    assert_eq!(offered("hls", "empty").text(), format!("#EXTM3U\r\n{}{high}", sound("da")));
+    offered("hls", "video").has("mp_/http://cdn.test/high.m3u8\r\n");
+    offered("lost", "empty").has(low);
+    assert_eq!(offered("dash", "empty").text(), dash(set("video", &["all"])));
 }

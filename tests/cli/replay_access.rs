@@ -123,7 +123,7 @@ fn the_page_for_a_missing_url_names_nothing_withheld() {
         write_rules(&lab, "out/access.toml", rules);
         Replay::start(&lab, "out").get(&format!("/web/2099/{site}{path}")).text()
     };
-    assert!(["/plan<", "/*-merger"].iter().all(|name| missing("", "a-merger").contains(name)));
+    assert!(missing("", "a-merger").contains("/plan<"));
     let under_block = missing("block = ['a.test/plan']", "a-merger");
 
     // The harvest began before the embargo's limit, and took this page after it.

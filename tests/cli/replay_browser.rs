@@ -1,4 +1,4 @@
-//! Replay in Chromium.
+//! Replay in Chromium and Firefox.
 
 use std::process::Command;
 
@@ -8,6 +8,7 @@ use crate::replay::{Foreign, Replay};
 const RUNTIME: &str = include_str!("../../crates/replay/fixtures/runtime.js");
 const PAGE: &str = r#"<!doctype html><meta http-equiv=content-security-policy content="default-src 'none'">
     <script type=importmap>{"imports": {"mapped": "https://cdn.test/module.js"}}</script>
+    <style>a[href^="/about"] { color: rgb(4, 5, 6) }</style>
     <body data-live="LIVE"><a href="/about?a=1&amp;b=2">About</a>
     <script src=runtime.js integrity="sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU="></script>
     <script>const seenByNextScript = declared</script>"#;
@@ -19,9 +20,20 @@ fn app(lab: &Lab) {
     let live = format!("http://{}/live", lab.web.address());
     let mut warc = Foreign::default();
     for (url, label, body) in [
-        ("app.test/shop/", html, &*PAGE.replace("LIVE", &live)),
+        (
+            "app.test/shop/",
+            "text/html\nSet-Cookie: own=1\nSet-Cookie: hidden=1; HttpOnly",
+            &*PAGE.replace("LIVE", &live),
+        ),
         ("app.test/shop/runtime.js", script, RUNTIME),
         ("app.test/data", "text/plain", "near"),
+        ("app.test/feed?id=0a1b2c3d4e", "text/plain", "feed"),
+        ("app.test/tiles/4321/a", "text/plain", "tile"),
+        (
+            "cdn.test/meta.js",
+            script,
+            "export const urls = [import.meta.url, new URL('/data', import.meta.url)]",
+        ),
         ("app.test/worker.js", script, WORKER),
         ("cdn.test/data", "text/plain\nLink: <next>", "far"),
         (
@@ -54,41 +66,170 @@ fn app(lab: &Lab) {
     warc.save(lab, "warcs/app.warc");
 }
 
-/// `host` takes the place of 127.0.0.1 in the address. `end` is what the console shows last.
-fn run_app(arguments: &str, host: &str, end: &str) -> String {
-    let lab = Lab::new();
-    app(&lab);
-    let replay = Replay::start(&lab, &format!("warcs {arguments}"));
-    let mut chromium = Command::new("chromium");
-    chromium.arg("--host-resolver-rules=MAP *archive.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.*, EXCLUDE *.localhost");
-    chromium.arg(format!("{}/web/2020/https://app.test/shop/", replay.origin.replace("127.0.0.1", host)));
-    let flags = "--headless --no-sandbox --no-proxy-server --disable-gpu --enable-logging=stderr --user-data-dir=profile";
-    let browser = lab.start(chromium, flags);
-    browser.until("end of the cases", || browser.has_said(end));
-    let console = browser.signal("TERM").err;
-    assert_eq!(console.lines().find(|line| line.contains("FAILED")), None);
+const CASES: usize = 33;
+
+#[derive(Clone, Copy, Debug)]
+enum Browser {
+    Chromium,
+    Firefox,
+}
+use Browser::{Chromium, Firefox};
+
+/// Opens an address, and gives the console once it shows `end`.
+fn console_of(lab: &Lab, browser: Browser, address: &str, end: &str) -> String {
+    let profile = tempfile::tempdir_in(lab.path("")).unwrap();
+    // Firefox prints its console to the standard output, and Chromium to the standard error.
+    let mut command = Command::new("sh");
+    command.args(["-c", "exec \"$0\" \"$@\" >&2"]).env("HOME", profile.path());
+    match browser {
+        Chromium => command
+            .args("chromium --headless --no-sandbox --no-proxy-server --disable-gpu --enable-logging=stderr".split(' '))
+            .arg("--host-resolver-rules=MAP *archive.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.*, EXCLUDE *.localhost")
+            .arg(format!("--user-data-dir={}", profile.path().display())),
+        Firefox => {
+            // With no name server, it reaches nothing but loopback.
+            let settings = ["devtools.console.stdout.content", "network.dns.disabled"];
+            let lines = settings.map(|name| format!("user_pref({name:?}, true);\n"));
+            std::fs::write(profile.path().join("user.js"), lines.concat()).unwrap();
+            command.args(["firefox-esr", "--headless", "--no-remote", "--profile"]).arg(profile.path())
+        }
+    };
+    command.arg(address);
+    let running = lab.start(command, "");
+    running.until(end, || running.has_said(end));
+    let console = running.signal("TERM").err;
     assert!(lab.web.log().is_empty(), "the live web was reached");
     console
 }
 
+/// `host` takes the place of 127.0.0.1 in the address.
+fn run_app(browser: Browser, arguments: &str, host: &str) {
+    let lab = Lab::new();
+    app(&lab);
+    let replay = Replay::start(&lab, &format!("warcs {arguments}"));
+    let address = format!("{}/web/2020/https://app.test/shop/", replay.origin.replace("127.0.0.1", host));
+    let console = console_of(&lab, browser, &address, "arrived at https://cdn.test/last");
+    assert_eq!(console.lines().filter(|line| line.contains("FAILED")).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(console.matches("\"passed ").count(), CASES, "{console}");
+}
+
 #[test]
 fn scripts_run_as_they_did_and_stay_in_the_archive() {
-    let console = run_app("", "127.0.0.1", "arrived at https://cdn.test/last");
-    assert_eq!(console.matches("\"passed ").count(), 24, "{console}");
+    run_app(Chromium, "", "127.0.0.1");
+}
+
+#[test]
+fn scripts_run_in_firefox() {
+    run_app(Firefox, "", "127.0.0.1");
 }
 
 #[test]
 fn scripts_run_under_a_public_name_over_plain_http() {
-    let console = run_app("--host archive.test", "archive.test", "arrived at https://cdn.test/last");
-    assert_eq!(console.matches("\"passed ").count(), 24, "{console}");
+    run_app(Chromium, "--host archive.test", "archive.test");
+    run_app(Chromium, "--host archive.test --wildcard", "archive.test");
 }
 
 #[test]
 fn scripts_run_on_a_second_port_where_the_host_has_no_twin() {
-    for (arguments, host) in
-        [("--listen 127.0.0.2:0", ""), ("--host archive.test --pages-port 0", "archive.test")]
-    {
-        let console = run_app(arguments, host, "arrived at https://cdn.test/last");
-        assert_eq!(console.matches("\"passed ").count(), 24, "{console}");
+    run_app(Chromium, "--listen 127.0.0.2:0", "");
+    run_app(Chromium, "--host archive.test --pages-port 0", "archive.test");
+}
+
+/// Opens the first of these pages in each browser, and gives the console when one has logged `ended`.
+fn visit(pages: &[(&str, &str)], check: impl Fn(&str) -> bool) {
+    let (lab, mut warc) = (Lab::new(), Foreign::default());
+    for (url, html) in pages {
+        warc.file(2020, &format!("http://{url}"), "text/html", html);
+    }
+    let replay = warc.serve(&lab);
+    for browser in [Chromium, Firefox] {
+        let console =
+            console_of(&lab, browser, &format!("{}/web/2020/{}", replay.origin, pages[0].0), "ended");
+        assert!(check(&console), "{browser:?}: {console}");
+    }
+}
+
+#[test]
+fn a_link_in_a_frame_opens_in_its_target() {
+    let link = |to, target| {
+        format!(
+            "<a href=http://a.test/{to} target={target}></a><script>onload = () => document.links[0].click()</script>"
+        )
+    };
+    let second = format!("<script>console.log('second in ' + name)</script>{}", link("third", "_top"));
+    visit(
+        &[
+            (
+                "a.test/",
+                "<frameset cols=*,*><frame name=main src=/first><frame name=menu src=//menu.test/></frameset>",
+            ),
+            ("a.test/first", "Welcome"),
+            ("menu.test/", &link("second", "main")),
+            ("a.test/second", &second),
+            ("a.test/third", "<script>console.log(`ended at the top: ${top === self}`)</script>"),
+        ],
+        |console| console.contains("second in main") && console.contains("ended at the top: true"),
+    );
+}
+
+#[test]
+fn a_site_cannot_reach_anothers_storage_even_around_our_script() {
+    // A frame that is reached by its number has the browser's own storage.
+    let all =
+        "JSON.stringify((document.body.append(document.createElement('iframe')), window[0].localStorage))";
+    let page = |code: &str| {
+        format!(
+            "<body><script>localStorage.own = location.host; console.log(location.host + ' sees ' + {all}); {code}</script>"
+        )
+    };
+    visit(
+        &[("a.test/", &page("location = '//b.test/'")), ("b.test/", &page("console.log('ended')"))],
+        |console| {
+            let seen = |site| {
+                console
+                    .lines()
+                    .find(|line| line.contains(&format!("{site} sees")))
+                    .unwrap()
+                    .split(", source")
+                    .next()
+                    .unwrap()
+            };
+            seen("a.test").matches("a.test").count() == 3 && !seen("b.test").contains("a.test")
+        },
+    );
+}
+
+#[test]
+fn a_second_page_has_the_first_ones_settings_but_not_its_caches() {
+    let first = "<script>localStorage.theme = 'dark'; localStorage.modules = 'x'.repeat(50000);
+        console.log('first has ' + localStorage.modules.length); location = '/next'</script>";
+    let second = "<script>console.log(`ended with ${Object.entries(localStorage)}.`)</script>";
+    visit(&[("a.test/", first), ("a.test/next", second)], |console| {
+        console.contains("first has 50000") && console.contains("ended with theme,dark.")
+    });
+}
+
+#[test]
+fn a_flash_movie_plays() {
+    // One frame, whose action is `getURL("/played")`.
+    let tags =
+        [&b"\x78\0\x05\x5f\0\0\x0f\xa0\0\0\x0c\x01\0\x0d\x03\x83\x09\0/played\0\0\0"[..], b"\x40\0\0\0"]
+            .concat();
+    let movie = [&b"FWS\x06"[..], &(tags.len() as u32 + 8).to_le_bytes(), &tags].concat();
+    let lab = Lab::new();
+    let replay = Foreign::default()
+        .file(2005, "http://a.test/", "text/html", "<embed src=/intro.swf width=300 height=200>")
+        .file(2005, "http://a.test/intro.swf", "application/x-shockwave-flash", movie)
+        .file(
+            2005,
+            "http://a.test/played",
+            "text/html",
+            "<script>console.log('played at ' + location)</script>",
+        )
+        .serve(&lab);
+    for page in ["", "intro.swf"] {
+        let console =
+            console_of(&lab, Chromium, &format!("{}/web/2005/a.test/{page}", replay.origin), "played at");
+        assert!(console.contains("played at http://a.test/played"), "{console}");
     }
 }

@@ -237,3 +237,83 @@ fn a_static_search_page_answers_for_any_search() {
         assert_eq!(replay.get(&search).status(), status, "{path}");
     }
 }
+
+#[test]
+fn a_bounce_for_a_cookie_ends_at_its_page() {
+    let lab = Lab::new();
+    let replay = Foreign::default()
+        .response(2020, "http://a.test/paper", "302 Found\nLocation: /check\n", "")
+        .response(2020, "http://a.test/check", "302 Found\nLocation: /paper\n", "")
+        .file(2021, "http://a.test/paper", "text/plain", "paper")
+        .file(2010, "http://a.test/moved", "text/plain", "old")
+        .response(2020, "http://a.test/moved", "301 Moved\nLocation: /paper\n", "")
+        .serve(&lab);
+    assert_eq!(replay.get("/web/20200102000000mp_/http://a.test/paper").text(), "paper");
+    assert_eq!(replay.get("/web/20200102000000mp_/http://a.test/moved").status(), 301);
+}
+
+#[test]
+fn a_picture_answers_for_its_other_sizes_and_for_no_other_picture() {
+    let (lab, mut warc) = (Lab::new(), Foreign::default());
+    for path in [
+        "t/Owl.jpg/120px-Owl.jpg",
+        "t/Owl.jpg/1920px-Owl.jpg",
+        "t/Owl.jpg/1280px-Owl.jpg",
+        "owl-300x200.jpg",
+        "i?id=7&w=640",
+        "photo-120.jpg",
+        "9/3x4.png",
+    ] {
+        warc.file(2020, &format!("http://a.test/{path}"), "image/jpeg", path);
+    }
+    warc.file(2020, "http://a.test/api?iiurlwidth=800&title=Owl", "application/json", "api");
+    warc.file(2020, "http://a.test/week?w=12", "text/html", "week");
+    let replay = warc.file(2020, "http://a.test/block?height=1200", "application/json", "block").serve(&lab);
+    for (path, purpose, answer) in [
+        ("t/Owl.jpg/800px-Owl.jpg", "image", "t/Owl.jpg/1280px-Owl.jpg"),
+        ("t/Owl.jpg/2560px-Owl.jpg", "image", "t/Owl.jpg/1920px-Owl.jpg"),
+        ("owl-1024x683.jpg", "image", "owl-300x200.jpg"),
+        ("i?w=320&id=7&_=1", "image", "i?id=7&w=640"),
+        ("api?title=Owl&iiurlwidth=1024", "empty", "api"),
+        ("t/Elk.jpg/120px-Elk.jpg", "image", ""),
+        ("i?id=8&w=640", "image", ""),
+        ("photo-121.jpg", "image", ""),
+        ("9/3x5.png", "image", ""),
+        ("api?title=Elk&iiurlwidth=800", "empty", ""),
+        ("block?height=1201", "empty", ""),
+        ("week?w=13", "iframe", ""),
+        ("week?w=1234&messor-chosen=1234", "iframe", ""),
+    ] {
+        let got = replay.ask(&format!("/web/2020mp_/http://a.test/{path}"), &[("sec-fetch-dest", purpose)]);
+        assert_eq!(if got.status() == 404 { String::new() } else { got.text() }, answer, "{path}");
+    }
+}
+
+#[test]
+fn a_page_answers_for_arguments_that_only_its_scripts_read() {
+    let (lab, reading) = (Lab::new(), "<script src=/app.js></script>");
+    let replay = Foreign::default()
+        .file(
+            2020,
+            "http://a.test/app.js",
+            "text/javascript",
+            "let q = url.searchParams; q.has('h'); q.get('page')",
+        )
+        .file(2020, "http://a.test/", "text/html", reading)
+        .file(2020, "http://a.test/guide/?lang=da", "text/html", reading)
+        .file(2020, "http://a.test/tree", "text/html", reading)
+        .file(2020, "http://a.test/tree?h=stable", "text/html", "another branch")
+        .file(2020, "http://a.test/plain", "text/html", "<script>model.get('h')</script>")
+        .serve(&lab);
+    for (path, status) in [
+        ("?h=owl+elk", 200),
+        ("guide/?lang=da&h=owl", 200),
+        ("guide/?lang=pt&h=owl", 404),
+        ("?page=2", 404),
+        ("?id=owl", 404),
+        ("tree?h=next", 404),
+        ("plain?h=owl", 404),
+    ] {
+        assert_eq!(replay.get(&format!("/web/2020mp_/http://a.test/{path}")).status(), status, "{path}");
+    }
+}

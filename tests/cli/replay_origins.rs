@@ -67,3 +67,36 @@ fn a_page_of_another_origin_can_neither_fetch_nor_include_nor_frame_a_capture() 
     let console = browser.signal("TERM").err;
     assert!(console.contains("ended: 0 of 40") && !console.contains("LEAK"), "{console}");
 }
+
+#[test]
+fn a_document_runs_only_on_its_own_sites_origin_also_behind_a_proxy() {
+    let (lab, long) = (Lab::new(), format!("{}.test", "x".repeat(60)));
+    let mut warc = Foreign::default();
+    let sites = [
+        "http://a-b.test",
+        "http://a.b.test",
+        "https://a.b.test",
+        "http://a.b.test:81",
+        &format!("http://{long}"),
+    ];
+    for site in sites {
+        warc.file(2020, &format!("{site}/"), "text/html", "page");
+    }
+    warc.save(&lab, "warcs/a.warc");
+    let replay = Replay::start(&lab, "warcs --host archive.test --wildcard");
+    let ask = |site: &str, host: &str| {
+        let headers = [("host", host), ("x-forwarded-proto", "https"), ("sec-fetch-dest", "iframe")];
+        replay.ask(&format!("/web/20200102000000mp_/{site}/"), &headers)
+    };
+    let homes = sites.map(|site| {
+        let moved = ask(site, "messor-pages.archive.test");
+        moved.header("location").strip_prefix("https://").unwrap().split('/').next().unwrap().to_owned()
+    });
+    for (site, own) in sites.iter().zip(&homes) {
+        assert!(
+            own.strip_suffix(".messor-pages.archive.test")
+                .is_some_and(|label| label.len() < 64 && !label.contains('.'))
+        );
+        assert_eq!(homes.iter().filter(|host| ask(site, host).status() == 200).collect::<Vec<_>>(), [own]);
+    }
+}

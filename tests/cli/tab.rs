@@ -25,7 +25,7 @@ impl Tab {
             .arg(messor_browser::find_chromium(None).expect("Chromium on PATH"))
             .args(FLAGS.split_whitespace())
             .args(messor_browser::runs_without_sandbox().then_some("--no-sandbox"))
-            .arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+            .arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost")
             .arg(format!("--user-data-dir={}", profile.path().display()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -40,7 +40,7 @@ impl Tab {
         tab
     }
 
-    fn call(&mut self, method: &str, params: Value) -> Value {
+    pub(crate) fn call(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
         let command =
             json!({ "id": self.last_id, "sessionId": self.session, "method": method, "params": params });
@@ -54,12 +54,15 @@ impl Tab {
     }
 
     pub(crate) fn value_of(&mut self, code: &str) -> Value {
-        self.call("Runtime.evaluate", json!({ "expression": code, "returnByValue": true }))["result"]["value"]
+        self.call(
+            "Runtime.evaluate",
+            json!({ "expression": code, "returnByValue": true, "awaitPromise": true }),
+        )["result"]["value"]
             .take()
     }
 
     #[track_caller]
-    fn until(&mut self, code: &str) {
+    pub(crate) fn until(&mut self, code: &str) {
         let began = Instant::now();
         while self.value_of(code) != true {
             assert!(

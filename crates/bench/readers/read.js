@@ -1,15 +1,19 @@
-// read.js NAME ORIGIN: uses a live site as a person would, and prints the URL of each GET that succeeded.
+// read.js NAME START: uses a site as a person would, and prints as JSON what it received and what went wrong.
+// START is the live site's origin, or that origin's address in an archive.
 
 import { execFileSync } from "node:child_process";
 import { chromium } from "playwright-core";
 import { Reader } from "./lib/reader.js";
 
-const [name, origin] = process.argv.slice(2);
+const [name, start] = process.argv.slice(2);
 const { read } = await import(`./${name}/read.js`);
+const reachable = start.includes("/web/") ? "*.localhost" : "*.test";
 const browser = await chromium.launch({
   executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
   args: [
-    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND",
+    `--host-resolver-rules=MAP ${reachable} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+    // This replaces Playwright's list, which denies frames the storage that readers' browsers give them.
+    "--disable-features=Translate,HttpsUpgrades",
     "--no-proxy-server",
     "--disable-quic",
     // Consent dialogs hide from a browser that says it is automated.
@@ -17,12 +21,13 @@ const browser = await chromium.launch({
   ],
 });
 try {
-  const page = await browser.newPage({ baseURL: origin, viewport: { width: 1440, height: 900 } });
-  const reader = new Reader(page);
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const reader = new Reader(page, start);
+  page.setDefaultTimeout(15_000);
   await reader.open("/");
   await read(reader);
-  await reader.rest();
-  console.log([...reader.received].sort().join("\n"));
+  const { received, steps, leaked } = reader;
+  console.log(JSON.stringify({ received: [...received], steps, leaked: [...leaked] }));
 } finally {
   await browser.close();
 }

@@ -62,7 +62,7 @@ enum Workload {
     Harvests,
     /// DokuWiki, WordPress, MediaWiki and cgit: how soon the current pages are in, and what is wasted
     Applications,
-    /// Ten site generators, viewers and consent dialogs: the share of a reader's requests that is held
+    /// Ten site generators, viewers and consent dialogs: how much of a reader's visit is held, and replays
     Readers,
     /// `--tabs 4` beside `--tabs 1`, on 200 scripted sites at a 1 s pause
     Tabs,

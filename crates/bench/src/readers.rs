@@ -1,8 +1,9 @@
-//! How much of what a reader asks of other people's software is in the archive. The sites and the
-//! readers' scripts are in `readers/`.
+//! How much of what a reader asks of other people's software is in the archive, and how much of what the
+//! reader does works there. The sites and the readers' scripts are in `readers/`.
 
 mod archive;
 mod files;
+mod reading;
 mod scripts;
 mod site;
 
@@ -14,6 +15,8 @@ use messor_testweb::Dns;
 
 use crate::Result;
 use crate::process::{measure_with_orphans, messor};
+use crate::replay::{COLLECTION, Replayer, python_tools};
+use reading::Reading;
 use site::Site;
 
 /// Each is a folder of `readers/`, and the first label of a host.
@@ -57,11 +60,12 @@ struct Score {
 pub(crate) fn run(work: &Path, applications: &[&str], options: &Options) -> Result<bool> {
     let work = std::path::absolute(options.keep.as_deref().unwrap_or(work))?;
     println!("  application    requests  held   share   CPU s | always: held   CPU s");
-    let mut total = Score::default();
+    let (mut total, mut replayed) = (Score::default(), [[0; 3]; 2]);
     for name in applications {
         let site = Site::start(&work.join("sites").join(name), name)?;
-        let requests = site.readers_requests()?;
-        let (held, cpu) = harvest(&work.join("out").join(name), &site, &options.crawl_options)?;
+        let live = site.reading()?;
+        let (requests, out) = (&live.received, work.join("out").join(name));
+        let (held, cpu) = harvest(&out.join(COLLECTION), &site, &options.crawl_options)?;
         let mut score =
             Score { requests: requests.len(), held: requests.intersection(&held).count(), cpu, always: None };
         if !options.misses {
@@ -73,13 +77,31 @@ pub(crate) fn run(work: &Path, applications: &[&str], options: &Options) -> Resu
         let shown = if options.misses { usize::MAX } else { MISSES_SHOWN };
         requests.difference(&held).take(shown).for_each(|url| println!("    missed {url}"));
         total.add(&score);
+        let servers = [Replayer::messor(&out, COLLECTION)?, Replayer::pywb(&out, &python_tools()?)?];
+        for (server, [steps, working, leaks]) in servers.iter().zip(&mut replayed) {
+            let reading = Reading::in_archive(&site, server)?;
+            let lost = live.lost_in(&reading);
+            let (count, leaked) = (live.step_count(), reading.leaked.len());
+            println!(
+                "    in {}, {} of {count} steps work; {leaked} requests leave",
+                server.name,
+                count - lost.len()
+            );
+            lost.iter().take(shown).for_each(|step| println!("      {step}"));
+            (*steps, *working, *leaks) = (*steps + count, *working + count - lost.len(), *leaks + leaked);
+        }
     }
     total.print("all");
     let cpu_share = total.always.map(|(_, always)| total.cpu / always);
     if let Some(share) = cpu_share {
         println!("  auto took {:.1}% of the CPU of always", share * 100.0);
     }
-    Ok(total.share() >= 0.99 && cpu_share.is_none_or(|share| share <= 0.1))
+    for (name, [steps, working, leaks]) in ["messor", "pywb"].iter().zip(replayed) {
+        println!("  in {name}, {working} of {steps} steps work; {leaks} requests leave the archive");
+    }
+    let [steps, working, leaks] = replayed[0];
+    let replays = working as f64 >= 0.98 * steps as f64 && leaks == 0;
+    Ok(replays && total.share() >= 0.99 && cpu_share.is_none_or(|share| share <= 0.1))
 }
 
 /// The URLs that a new harvest into `out` holds, and its CPU seconds.

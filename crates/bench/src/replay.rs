@@ -19,11 +19,11 @@ use crate::crawls::ON_LOOPBACK;
 use crate::process::{measure, messor};
 use crate::server::{Manner, Server};
 use crate::{Result, browser, pages};
-use servers::Replayer;
+pub(crate) use servers::Replayer;
 
 const PYTHON_TOOLS: [&str; 3] = ["pywb==2.10.0", "wacz==0.6.0", "setuptools<80"];
 /// Where pywb looks for a collection named `web`, which gives both servers the same routes.
-const COLLECTION: &str = "collections/web";
+pub(crate) const COLLECTION: &str = "collections/web";
 const CLIENTS: usize = 4;
 
 /// Gives the path and query that ask for a capture.
@@ -59,7 +59,7 @@ pub(crate) fn run(work: &Path, scale: f64) -> Result<bool> {
             "  {kind}: {our_rate:.0} requests/s and {our_cost:.2} CPU ms each; pywb {their_rate:.1} and {their_cost:.2}: {:.1} times",
             our_rate / their_rate
         );
-        passed &= our_rate >= 10.0 * their_rate;
+        passed &= our_rate >= 20.0 * their_rate;
     }
     passed &= fidelity::compare(&ours, &theirs, &captures, scale)?;
     drop((ours, theirs));
@@ -68,7 +68,7 @@ pub(crate) fn run(work: &Path, scale: f64) -> Result<bool> {
 }
 
 /// The programs of a virtual environment that is kept beside this one.
-fn python_tools() -> Result<PathBuf> {
+pub(crate) fn python_tools() -> Result<PathBuf> {
     let environment = std::env::current_exe()?.with_file_name("replay-tools");
     let programs = environment.join("bin");
     if !programs.join("wacz").exists() {

@@ -19,30 +19,11 @@ function intercept(owner, name, around) {
   });
 }
 
-/** @param {string} text @returns {number} FNV-1a */
-function hash(text) {
-  let sum = 0x811c9dc5;
-  for (let i = 0; i < text.length; i++) sum = Math.imul(sum ^ text.charCodeAt(i), 0x01000193);
-  return sum >>> 0;
-}
-
 function seedChance() {
-  let state = hash(location.protocol === "blob:" ? "" : location.href);
-  const next = () => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    const mixed = Math.imul(state ^ (state >>> 15), 0x2c1b3c6d);
-    return (mixed ^ (mixed >>> 13)) >>> 0;
-  };
-  intercept(Math, "random", () => next() / 2 ** 32);
-  intercept(Crypto.prototype, "getRandomValues", (proceed) => {
-    const array = proceed();
-    const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
-    for (let i = 0; i < bytes.length; i++) bytes[i] = next();
-    return array;
-  });
-  intercept(Crypto.prototype, "randomUUID", () =>
-    "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => (next() % 16).toString(16)),
-  );
+  const chance = makeChance(location.protocol === "blob:" ? "" : location.href);
+  intercept(Math, "random", chance.fraction);
+  intercept(Crypto.prototype, "getRandomValues", (proceed) => chance.fill(proceed()));
+  intercept(Crypto.prototype, "randomUUID", chance.uuid);
 }
 
 /**

@@ -34,7 +34,7 @@ pub enum Error {
     Changed { path: PathBuf, length: u64, written: u64 },
     #[error("{} is there already, and a finished WARC is never replaced; move it away", .0.display())]
     WarcExists(PathBuf),
-    #[error("{} is not a folder; name a collection or a folder of WARC files", .0.display())]
+    #[error("{} is not a folder; name a collection, a folder of WARC files or a WACZ file", .0.display())]
     NoFolder(PathBuf),
     #[error("{}: {problem}", path.display())]
     BadRules { path: PathBuf, problem: String },

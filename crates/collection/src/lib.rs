@@ -16,6 +16,7 @@ mod layout;
 mod removal;
 mod stamp;
 mod version;
+mod wacz;
 
 pub use access::{Access, Rules};
 pub use archive::{
@@ -36,3 +37,4 @@ pub use layout::{
 };
 pub use removal::{finish_removal, remove_records};
 pub use stamp::Stamp;
+pub use wacz::{Member, Package, is_wacz};

@@ -73,12 +73,12 @@ impl Stamp {
         self.0.month()
     }
 
-    pub fn http_date(self) -> impl Display {
-        self.0.strftime("%a, %d %b %Y %H:%M:%S GMT")
+    pub fn day(self) -> i8 {
+        self.0.day()
     }
 
-    pub fn in_words(self) -> impl Display {
-        self.0.strftime("%-d %b %Y, %H:%M:%S UTC")
+    pub fn http_date(self) -> impl Display {
+        self.0.strftime("%a, %d %b %Y %H:%M:%S GMT")
     }
 }
 

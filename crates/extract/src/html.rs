@@ -7,6 +7,7 @@ mod attribute;
 mod element;
 mod forms;
 mod labels;
+pub(crate) mod paragraphs;
 pub(crate) mod spans;
 mod template;
 mod unseen;

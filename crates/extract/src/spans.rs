@@ -8,6 +8,7 @@ use url::Url;
 
 use crate::collect::Collector;
 use crate::format::Format;
+pub use crate::html::paragraphs::paragraphs;
 pub use crate::html::spans::{MarkupPart, MarkupSpan, in_markup};
 pub use crate::js::spans::{ScriptPart, in_script};
 use crate::reference::Base;

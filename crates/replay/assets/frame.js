@@ -15,16 +15,31 @@
     const banner = `/_messor/banner/${stamp}/${url}`;
     if (banner === shown) return;
     shown = banner;
+    hideOutside();
     const response = await fetch(banner);
     const markup = await response.text();
     const nav = document.querySelector("nav");
     if (nav && response.ok && shown === banner) nav.innerHTML = markup;
   }
 
+  /** Only a link that writes or calls is safe to offer. @param {string} url */
+  function showOutside(url) {
+    const link = document.querySelector(".outside a");
+    if (!link) return;
+    link.textContent = url.slice(0, 200);
+    if (/^(?:mailto|tel|sms):/i.test(url)) link.setAttribute("href", url);
+    else link.removeAttribute("href");
+    link.parentElement?.removeAttribute("hidden");
+  }
+  const hideOutside = () => document.querySelector(".outside")?.setAttribute("hidden", "");
+
   addEventListener("message", ({ source, data }) => {
+    if (data?.messor === "outside") showOutside(String(data.url));
     if (source !== frame()?.contentWindow) return;
-    next = String(data?.next ?? "");
-    if (data?.place) show(String(data.place), data.title);
+    if (data?.messor === "next") next = String(data.place);
+    if (data?.messor !== "place") return;
+    next = "";
+    show(String(data.place), data.title);
   });
 
   addEventListener("DOMContentLoaded", () => {
@@ -37,6 +52,7 @@
     if (location.hash) page.contentWindow?.location.replace(page.src + location.hash);
     addEventListener("hashchange", passFragment);
     page.addEventListener("load", () => next && show(next, ""));
+    document.querySelector(".outside button")?.addEventListener("click", hideOutside);
     page.focus();
   });
 })();

@@ -1,3 +1,6 @@
 // Tells the banner which missing page has taken the frame.
 
-parent.postMessage({ place: location.pathname + location.search, title: document.title }, "*");
+parent.postMessage(
+  { messor: "place", place: location.pathname + location.search, title: document.title },
+  "*",
+);

@@ -1,21 +1,8 @@
 // Lets scripts believe that they are where they were captured. `location` and `top` cannot be
 // replaced, so the server passes each use of them through the functions that are made here.
 
-/** The outermost archived window above this one. @param {any} scope */
-function topOf(scope) {
-  let top = scope;
-  for (
-    let above = scope.__replay?.parent;
-    above && above !== top && attempt(() => above.__replay);
-    above = top.__replay.parent
-  ) {
-    top = above;
-  }
-  return top;
-}
-
-/** @param {any} scope @param {Urls} urls */
-function makeLocation(scope, urls) {
+/** @param {any} scope @param {Urls} urls @param {(url: unknown) => string} addressOf */
+function makeLocation(scope, urls, addressOf) {
   const real = scope.location;
   const location = Object.create(Object.getPrototypeOf(real));
   for (const part of URL_PARTS) {
@@ -24,14 +11,13 @@ function makeLocation(scope, urls) {
       get: () => urls.here()[part],
       set(value) {
         if (part === "hash") real.hash = value;
-        else
-          real.href = urls.archived(part === "href" ? value : Object.assign(urls.here(), { [part]: value }));
+        else real.href = addressOf(part === "href" ? value : Object.assign(urls.here(), { [part]: value }));
       },
     });
   }
   const methods = {
-    assign: (/** @type {unknown} */ url) => real.assign(urls.archived(url)),
-    replace: (/** @type {unknown} */ url) => real.replace(urls.archived(url)),
+    assign: (/** @type {unknown} */ url) => real.assign(addressOf(url)),
+    replace: (/** @type {unknown} */ url) => real.replace(addressOf(url)),
     reload: () => real.reload(),
     toString: () => urls.here().href,
     ancestorOrigins: [],
@@ -39,40 +25,77 @@ function makeLocation(scope, urls) {
   return Object.defineProperties(location, Object.getOwnPropertyDescriptors(methods));
 }
 
-/** @param {any} scope @param {Urls} urls */
-function hideLocation(scope, urls) {
-  const { location: real, top: realTop } = scope;
-  const location = makeLocation(scope, urls);
+/** @param {any} scope @param {Urls} urls @param {Windows} windows @param {Code} code */
+function hideLocation(scope, urls, windows, code) {
+  const { location: real, top: realTop, eval: realEval } = scope;
+  /** Going to `mailto:` would put an error in the page's place. @param {unknown} url */
+  function addressOf(url) {
+    if (!leavesTheWeb(url)) return urls.archived(url);
+    windows.send(windows.banner, "outside", { url: String(url) });
+    return "javascript:void 0";
+  }
+  const location = makeLocation(scope, urls, addressOf);
+  const evaluate = (/** @type {unknown} */ source) => realEval(code(source));
 
-  /** @param {any} owner A window or a document. */
-  const standIn = (owner) =>
+  /** @param {unknown} value That of a variable or a property named `location`, `top` or `eval`. */
+  const value = (value) =>
+    value === real
+      ? location
+      : value === realEval
+        ? evaluate
+        : value === realTop && realTop
+          ? windows.top
+          : value;
+
+  /** @param {any} owner A window or a document. @param {any} [own] Its location. */
+  const standIn = (owner, own = location) =>
     new Proxy(Object.create(null), {
-      get: (_, name) => (name === "location" ? location : name === "top" ? topOf(scope) : owner[name]),
+      get: (_, name) =>
+        name === "location" ? own : name === "top" || name === "eval" ? value(owner[name]) : owner[name],
       set: (_, name, value) =>
-        name === "location" ? Reflect.set(location, "href", value) : Reflect.set(owner, name, value),
+        name === "location" ? Reflect.set(own, "href", value) : Reflect.set(owner, name, value),
     });
 
+  /** For a window without our script, or of another site. As on the web, it can be led but not read. @param {any} window */
+  function distantLocation(window) {
+    const go = (/** @type {unknown} */ url) => {
+      if (window !== windows.top || scope.navigator.userActivation?.isActive)
+        windows.navigate(window, addressOf(url));
+      return true;
+    };
+    return new Proxy(Object.create(null), {
+      get: (_, name) => (name === "assign" || name === "replace" ? go : window.location[name]),
+      set: (_, name, url) => (name === "href" ? go(url) : Reflect.set(window.location, name, url)),
+    });
+  }
+
+  const [ownWindow, ownDocument] = [standIn(scope), standIn(scope.document)];
   /** @param {any} value @returns {any} What stands in for it, if it is an archived window or document. */
   function holder(value) {
-    if (value === scope) return standIn(scope);
     if (typeof value !== "object" || value === null) return value;
-    const own = attempt(() => {
-      const window = value.window === value ? value : value.nodeType === 9 && value.defaultView;
-      return window?.__replay?.standIn(value);
-    });
-    return own ?? value;
+    if (value === scope || value === scope.document) return value === scope ? ownWindow : ownDocument;
+    try {
+      if (value.window === value)
+        return attempt(() => value.__replay.standIn(value)) ?? standIn(value, distantLocation(value));
+      return value.nodeType === 9 ? (value.defaultView?.__replay?.standIn(value) ?? value) : value;
+    } catch {
+      return value;
+    }
   }
 
   const original = { get: (/** @type {() => string} */ read) => urls.original(read()) };
   for (const name of ["URL", "documentURI"]) patchProperty(scope.Document?.prototype, name, original);
   patchProperty(scope.Node?.prototype, "baseURI", original);
   patchProperty(scope.Document?.prototype, "referrer", {
-    get: (read) => (urls.original(read()) === read() ? "" : urls.original(read())),
+    get(read) {
+      const framer = siteAt(real.ancestorOrigins?.[0] ?? "");
+      return urls.original(read()) !== read() ? urls.original(read()) : framer ? `${framer}/` : "";
+    },
   });
   patchProperty(scope.Document?.prototype, "domain", { get: () => urls.here().hostname, set() {} });
   patchProperty(scope, "origin", { get: () => urls.here().origin });
   patchProperty(scope.MessageEvent?.prototype, "origin", {
-    get: (read, event) => attempt(() => event.source.__replay.location.origin) ?? read(),
+    get: (read, event) => attempt(() => event.source.__replay.location.origin) ?? siteAt(read()) ?? read(),
   });
   for (const name of ["oldURL", "newURL"]) patchProperty(scope.HashChangeEvent?.prototype, name, original);
   for (const name of ["pushState", "replaceState"])
@@ -82,12 +105,23 @@ function hideLocation(scope, urls) {
     location,
     standIn,
     holder,
-    parent: scope.parent,
-    /** @param {unknown} value That of a variable named `location` or `top`. */
-    value: (value) => (value === real ? location : value === realTop && realTop ? topOf(scope) : value),
+    value,
+    code,
+    parent: windows.parent,
     /** @param {unknown} value What is assigned to a variable named `location`. @param {unknown} variable */
-    destination: (value, variable) => (variable === real ? urls.archived(value) : value),
-    /** @param {any} value Whom a message is for. All archived sites share one real origin. */
+    destination: (value, variable) => (variable === real ? addressOf(value) : value),
+    addressOf,
+    /** @param {any} meta A module's `import.meta`. */
+    meta(meta) {
+      const { url, resolve } = meta;
+      if (urls.original(url) === url) return meta;
+      return Object.assign(meta, {
+        url: urls.original(url),
+        resolve: (/** @type {string} */ name) =>
+          parseUrl(/^[./]/.test(name) ? name : urls.original(resolve(name)), meta.url)?.href,
+      });
+    },
+    /** @param {any} value Whom a message is for. No site has its real origin. */
     audience: (value) =>
       /^https?:/.test(typeof value === "string" ? value : "")
         ? "*"

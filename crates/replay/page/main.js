@@ -14,20 +14,27 @@ function setClock(scope, skew) {
 function install(scope, place) {
   if (scope.__replay) return;
   const urls = makeUrls(scope, place);
+  const [windows, code] = [makeWindows(scope), makeCode(scope, urls, place)];
   redirectRequests(scope, urls, place);
-  Object.defineProperty(scope, "__replay", { value: hideLocation(scope, urls) });
+  Object.defineProperty(scope, "__replay", { value: hideLocation(scope, urls, windows, code) });
   setClock(scope, place.skew);
+  rewriteCode(scope, code);
+  separateDatabases(scope, urls);
   if (!scope.document) return;
 
-  const rewriter = makeRewriter(urls, place);
+  const rewriter = makeRewriter(urls, place, code);
+  rewriteStyles(scope, rewriter);
   rewriteAttributes(scope, urls, rewriter);
   rewriteMarkup(scope, rewriter);
-  rewriteStyles(scope, rewriter);
+  rewriteWriting(scope, rewriter);
   keepOriginInSandboxes(scope);
   separateStorage(scope, urls);
-  guideNavigation(scope, urls);
-  if (scope.parent === scope.top && scope.parent !== scope && !attempt(() => scope.parent.__replay)) {
-    informBanner(scope, scope.parent, place);
+  imitateServiceWorker(scope, urls);
+  guideNavigation(scope, urls, windows);
+  replacePlugins(scope, place);
+  if (windows.banner) placeDocuments(scope, windows);
+  if (windows.banner && windows.top === scope) {
+    informBanner(scope, windows);
     scope.parent = scope;
   }
 
@@ -73,6 +80,9 @@ function startDocument() {
     url,
     skew: Number(script.dataset.clock) - Date.now(),
   });
+  for (const cookie of script.dataset.cookies?.split("%0A") ?? []) {
+    Reflect.set(document, "cookie", decodeURIComponent(cookie));
+  }
 }
 
 if (typeof document === "undefined") install(globalThis, /** @type {any} */ (globalThis).__replayPlace);

@@ -16,21 +16,34 @@ const URL_ATTRIBUTES = new Map([
 const TAGS = /<!--[\s\S]*?-->|<([a-z][^\s/>]*)((?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*)>/gi;
 const ATTRIBUTES = /([^\s"'=/]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*))/g;
 const CSS_URLS = /(url\(\s*|@import\s*(?=["'])|image-set\(\s*(?=["']))(?:"([^"]*)"|'([^']*)'|([^\s"')]+))/gi;
+/** Strings, escapes and what is widened already are matched so that nothing is found in them. */
+const SELECTORS =
+  /\\.|"[^"\n]*"|'[^'\n]*'|:is\(\[messor-.*?\]\)\)\)|\[\s*(href|src|action|data|poster)(\s*[~|^$*]?=(?:"[^"]*"|'[^']*'|[^\]"'])*)\]/g;
+const RAW_TEXT = /^(?:script|style|textarea|title)$/i;
 
 /** The attribute that keeps a rewritten one's value as it was written. @param {string} name */
 const twinOf = (name) => `messor-${name.replace(":", "-")}`;
 
 /** @typedef {ReturnType<typeof makeRewriter>} Rewriter */
 
-/** @param {Urls} urls @param {Place} place */
-function makeRewriter(urls, place) {
+/** Lets `a[href="/about"]` find a rewritten link. The server does the same in style sheets. @param {unknown} text */
+const widenSelectors = (text) =>
+  String(text).replace(SELECTORS, (whole, name, test) =>
+    name ? `:is([${twinOf(name)}${test}],${whole}:where(:not([${twinOf(name)}])))` : whole,
+  );
+
+/** @param {Urls} urls @param {Place} place @param {Code} code */
+function makeRewriter(urls, place, code) {
   /** @param {string} text */
   function css(text) {
-    return text.replace(CSS_URLS, (whole, start, double, single, bare) => {
-      const reference = double ?? single ?? bare;
-      const address = urls.inDocument(reference);
-      return address === reference ? whole : `${start}"${address.replaceAll('"', "%22")}"`;
-    });
+    return (text.includes("[") ? widenSelectors(text) : text).replace(
+      CSS_URLS,
+      (whole, start, double, single, bare) => {
+        const reference = double ?? single ?? bare;
+        const address = urls.inDocument(reference);
+        return address === reference ? whole : `${start}"${address.replaceAll('"', "%22")}"`;
+      },
+    );
   }
 
   /** @param {string} text @param {(url: string) => string} change */
@@ -39,7 +52,14 @@ function makeRewriter(urls, place) {
 
   /** @param {string} element @param {string} name In lower case. @param {string} value @returns {string} */
   function attribute(element, name, value) {
-    if (URL_ATTRIBUTES.get(name)?.test(element)) return urls.inDocument(value);
+    if (name.startsWith("on")) return code(value);
+    if (name === "href" && /^javascript:/i.test(value)) return value.replace(/(?<=:).*/s, code);
+    if (URL_ATTRIBUTES.get(name)?.test(element)) {
+      return urls.inDocument(
+        value,
+        name === "src" && !element.endsWith("frame") ? urls.requested : urls.archived,
+      );
+    }
     if (name === "srcset" || name === "imagesrcset") return srcset(value, urls.inDocument);
     if (name === "style") return css(value);
     if (name === "sandbox" && !value.includes("allow-same-origin")) return `${value} allow-same-origin`;
@@ -74,18 +94,49 @@ function makeRewriter(urls, place) {
       if (!element) continue;
       out += `${text.slice(done, tag.index)}<${element}${attributes(element, rest)}>`;
       done = tags.lastIndex;
-      if (!/^(?:script|style|textarea|title)$/i.test(element) || rest.endsWith("/")) continue;
+      if (!RAW_TEXT.test(element) || rest.endsWith("/")) continue;
       const end = new RegExp(`</${element}|$`, "gi");
       end.lastIndex = done;
       tags.lastIndex = end.exec(text)?.index ?? text.length;
       const content = text.slice(done, tags.lastIndex);
-      out += element.toLowerCase() === "style" ? css(content) : content;
+      const isCode =
+        /^script$/i.test(element) && SCRIPT_TYPE.test(/\btype\s*=\s*["']?([^"'\s]*)/i.exec(rest)?.[1] ?? "");
+      out += /^style$/i.test(element) ? css(content) : isCode ? code(content) : content;
       done = tags.lastIndex;
     }
     return out + text.slice(done);
   }
 
-  return { css, srcset, attribute, markup };
+  /** Takes the archive's addresses out of markup, or out of any value. @param {string} text */
+  function asWritten(text) {
+    if (!text.includes("mp_/")) return text;
+    const restored = text.replace(TAGS, (tag) =>
+      Array.from(tag.matchAll(/ messor-([a-z-]+)="([^"]*)"/g)).reduce((rest, [twin, name, value]) => {
+        const own = new RegExp(`( ${name.replace("-", ":")}=")[^"]*`);
+        return rest.replace(twin, "").replace(own, (_, start) => start + value);
+      }, tag),
+    );
+    return restored.replaceAll(place.root + place.prefix, "").replaceAll(place.prefix, "");
+  }
+
+  return { css, attribute, markup, asWritten };
+}
+
+/** Where markup stops being whole: at a tag that is not closed, or a script or style that has no end. @param {string} text */
+function endOfWhole(text) {
+  // A quote that is still open may hide a `>`.
+  const starts = /<(?=[a-z]|$)/gi;
+  const tag = /<([a-z][^\s/>]*)(?:=\s*"[^"]*"|=\s*'[^']*'|=(?!\s*["'])|[^>=])*>/iy;
+  for (let start = starts.exec(text); start; start = starts.exec(text)) {
+    tag.lastIndex = start.index;
+    const element = tag.exec(text)?.[1];
+    if (!element) return start.index;
+    const end = new RegExp(RAW_TEXT.test(element) ? `</${element}` : "", "gi");
+    end.lastIndex = tag.lastIndex;
+    if (!end.test(text)) return start.index;
+    starts.lastIndex = end.lastIndex;
+  }
+  return text.length;
 }
 
 /** @param {string} whole @param {string} hex @param {string} decimal @param {string} name */

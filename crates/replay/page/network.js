@@ -5,7 +5,7 @@ function redirectRequests(scope, urls, place) {
   const [{ Request, XMLHttpRequest, Blob }, objectUrl] = [scope, NativeUrl.createObjectURL];
   /** A rewritten body has another digest. @param {any[]} args */
   const request = ([input, options]) => [
-    input instanceof Request ? input : urls.archived(input),
+    input instanceof Request ? input : urls.requested(input),
     options?.integrity ? { ...options, integrity: "" } : options,
   ];
   const first = (/** @type {any[]} */ args) => changedAt(args, 0, urls.archived);
@@ -15,7 +15,7 @@ function redirectRequests(scope, urls, place) {
   patchConstructor(scope, "Request", request);
   patchProperty(Request.prototype, "url", original);
   patchProperty(scope.Response.prototype, "url", original);
-  patchArgument(XMLHttpRequest.prototype, "open", 1, urls.archived);
+  patchArgument(XMLHttpRequest.prototype, "open", 1, urls.requested);
   patchProperty(XMLHttpRequest.prototype, "responseURL", original);
   patchArgument(scope.Navigator?.prototype, "sendBeacon", 0, urls.archived);
   patchArgument(scope.Worklet?.prototype, "addModule", 0, urls.archived);
@@ -70,14 +70,39 @@ function redirectRequests(scope, urls, place) {
     return [starters.get(key), options];
   }
   for (const name of ["Worker", "SharedWorker"]) patchConstructor(scope, name, worker);
+}
 
-  const never = new Promise(() => {});
+/**
+ * A real one would outlive its page. This one is in charge from the start, so no app waits or reloads for it,
+ * and it lets every request through.
+ * @param {any} scope @param {Urls} urls
+ */
+function imitateServiceWorker(scope, urls) {
+  const { origin } = urls.here();
+  const active = Object.assign(new EventTarget(), {
+    state: "activated",
+    scriptURL: `${origin}/`,
+    postMessage() {},
+  });
+  const registration = Object.assign(new EventTarget(), {
+    active,
+    installing: null,
+    waiting: null,
+    scope: `${origin}/`,
+    update: async () => {},
+    unregister: async () => false,
+    pushManager: { getSubscription: async () => null },
+  });
   const serviceWorker = Object.assign(new EventTarget(), {
-    controller: null,
-    ready: never,
-    register: () => never,
+    controller: active,
+    ready: Promise.resolve(registration),
+    async register(/** @type {string} */ url) {
+      active.scriptURL = urls.original(urls.archived(url));
+      return registration;
+    },
     getRegistration: async () => undefined,
     getRegistrations: async () => [],
+    startMessages() {},
   });
   patchProperty(scope.Navigator?.prototype, "serviceWorker", { get: () => serviceWorker });
 }

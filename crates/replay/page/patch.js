@@ -78,3 +78,10 @@ function attempt(action) {
     return undefined;
   }
 }
+
+/** Gives a prototype an accessor of its own, which can then be patched for it alone. @param {any} owner @param {string} name */
+function inherit(owner, name) {
+  let from = owner;
+  while (from && !Object.hasOwn(from, name)) from = Object.getPrototypeOf(from);
+  if (from) Object.defineProperty(owner, name, Object.getOwnPropertyDescriptor(from, name) ?? {});
+}

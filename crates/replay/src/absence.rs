@@ -4,10 +4,10 @@ use url::Url;
 
 /// Why a harvest does not have a URL.
 pub struct Absence {
-    /// In words.
+    /// In the operator's words.
     pub reason: String,
-    /// The kind of reason, in words that name no URL, pattern or time. It is all that is told under access rules.
-    pub gist: String,
+    /// The word for its kind in `why --json`, by which a reader's page finds its message.
+    pub outcome: &'static str,
     /// The URLs from the seed to the page that named it.
     pub via: Vec<String>,
     /// When that harvest began, in 14 digits.

@@ -12,9 +12,10 @@ mod rewrite;
 mod server;
 mod site;
 mod typed_url;
+mod words;
 
 pub use absence::{Absence, Explain};
 pub use check::{CheckOptions, Checker, Report};
 pub use error::Error;
 pub use server::{Listen, Server};
-pub use site::SiteOptions;
+pub use site::{SiteOptions, plays_flash};

@@ -49,6 +49,8 @@ pub struct Listen {
     /// The port of archived pages. Without one, each name needs a twin with `messor-pages.` in front, and
     /// the system chooses a port for readers who come by an IP address.
     pub pages_port: Option<u16>,
+    /// Whether every name below those twins leads here too, so that each archived site can have its own.
+    pub has_wildcard: bool,
 }
 
 /// Serves a collection.
@@ -60,7 +62,7 @@ pub struct Server {
 
 impl Server {
     /// Takes the ports, so that a mistake shows before the collection is read.
-    pub fn bind(Listen { address, hosts, pages_port }: Listen) -> Result<Self, Error> {
+    pub fn bind(Listen { address, hosts, pages_port, has_wildcard }: Listen) -> Result<Self, Error> {
         let bind = |address, option| {
             TcpListener::bind(address).cannot("listen on", format_args!("{address} ({option} names another)"))
         };
@@ -72,6 +74,7 @@ impl Server {
             listeners.push((Door::Pages, bind(SocketAddr::new(ip, port), "--pages-port")?));
         }
         let reach = Reach {
+            wildcards: hosts.iter().filter(|_| has_wildcard).cloned().chain(["localhost".into()]).collect(),
             names: hosts,
             only_address: ip.is_loopback().then_some(ip),
             port: address.port(),

@@ -21,4 +21,4 @@ pub use sites::{Preview, caveats, each_account, harvest_dates, preview_block, si
 pub use status::{State, Status, WorkerStatus, status};
 pub use summary::write_reports;
 pub use verify::{Finding, Verification, verify};
-pub use why::{Why, why};
+pub use why::{Why, why, why_in_any};

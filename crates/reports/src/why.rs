@@ -3,12 +3,13 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use messor_collection::{Collection, Harvest, harvests_of};
 use messor_frontier::{Explanation, explain};
 use messor_harvest::{Ending, RunState, in_cluster, snapshot};
 use messor_history::{History, PastCapture};
-use messor_model::{Method, Outcome, Trap};
+use messor_model::{Method, Outcome, Stage, Trap};
 use messor_seeds::{Line, Seed};
 use serde::Serialize;
 use url::Url;
@@ -37,24 +38,53 @@ pub struct Why {
 
 /// Looks a URL up in the newest harvest. A bare host name stands for whichever spelling the harvest met.
 pub fn why(root: &Path, typed: &str) -> Result<Why> {
-    let other_protocol =
-        Url::parse(typed.trim()).ok().filter(|url| url.has_host() && !url.scheme().starts_with("http"));
-    let seed = match typed.parse() {
-        Ok(Line::Seed(seed)) => seed,
-        _ if let Some(url) = other_protocol => Seed { url, bare: false, scope: None, depth: None },
-        Ok(_) => return Err(Error::Usage(format!("{typed:?} is not a URL"))),
-        Err(problem) => return Err(Error::Usage(format!("not a URL: {problem}"))),
-    };
+    let seed = seed_of(typed)?;
     let (collection, mut harvests) = harvests_of(root)?;
     // A patch speaks only for the URLs that it tried.
-    while harvests.len() > 1 && harvests[0].is_patch() {
-        let known = snapshot(&harvests[0])?.map(|mut store| explain(&mut store, &seed.url)).transpose()?;
-        if known.is_some_and(|known| !matches!(known.outcome.stage().name(), "unknown" | "out-of-scope")) {
-            break;
-        }
+    while harvests.len() > 1 && harvests[0].is_patch() && !says_more(&harvests[0], &seed.url)? {
         harvests.remove(0);
     }
-    let harvest = harvests.swap_remove(0);
+    why_in(&collection, harvests.swap_remove(0), &seed)
+}
+
+/// Like [`why`], but in the newest harvest that met the URL within its scope, if one is found in `time`.
+pub fn why_in_any(root: &Path, url: &Url, time: Duration) -> Result<Why> {
+    let (began, (collection, harvests)) = (Instant::now(), harvests_of(root)?);
+    let mut outside = None;
+    for harvest in harvests.into_iter().take_while(|_| began.elapsed() < time) {
+        match stage_in(&harvest, url) {
+            Ok(Stage::OutOfScope) if !harvest.is_patch() => outside = outside.or(Some(harvest)),
+            Ok(Stage::Unknown | Stage::OutOfScope) | Err(_) => {}
+            Ok(_) => return why_in(&collection, harvest, &seed_of(url.as_str())?),
+        }
+    }
+    match outside {
+        Some(harvest) => why_in(&collection, harvest, &seed_of(url.as_str())?),
+        None => why(root, url.as_str()),
+    }
+}
+
+fn stage_in(harvest: &Harvest, url: &Url) -> Result<Stage> {
+    let known = snapshot(harvest)?.map(|mut store| explain(&mut store, url)).transpose()?;
+    Ok(known.map_or(Stage::Unknown, |known| known.outcome.stage()))
+}
+
+fn says_more(harvest: &Harvest, url: &Url) -> Result<bool> {
+    Ok(!matches!(stage_in(harvest, url)?, Stage::Unknown | Stage::OutOfScope))
+}
+
+fn seed_of(typed: &str) -> Result<Seed> {
+    let other_protocol =
+        Url::parse(typed.trim()).ok().filter(|url| url.has_host() && !url.scheme().starts_with("http"));
+    match typed.parse() {
+        Ok(Line::Seed(seed)) => Ok(seed),
+        _ if let Some(url) = other_protocol => Ok(Seed { url, bare: false, scope: None, depth: None }),
+        Ok(_) => Err(Error::Usage(format!("{typed:?} is not a URL"))),
+        Err(problem) => Err(Error::Usage(format!("not a URL: {problem}"))),
+    }
+}
+
+fn why_in(collection: &Collection, harvest: Harvest, seed: &Seed) -> Result<Why> {
     let mut url = seed.url.clone();
     let mut found = Explanation {
         outcome: Outcome::Unknown,
@@ -92,7 +122,7 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         }
     }
     if !matches!(found.outcome, Outcome::Archived { .. })
-        && let Some(last) = last_capture(&collection, &harvest, &url)?
+        && let Some(last) = last_capture(collection, &harvest, &url)?
     {
         hint = format!("; an earlier harvest captured it at {:.0}", last.date());
         if found.outcome == Outcome::Unknown && harvest.is_only_new() {

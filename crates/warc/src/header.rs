@@ -67,14 +67,15 @@ pub(crate) fn unbracketed(uri: &str) -> &str {
 pub struct Header(Vec<u8>);
 
 impl Header {
-    /// Starts a WARC 1.1 header. The date is kept to the millisecond.
+    /// Starts a WARC 1.1 header. The date is kept to the second, since OpenWayback reads no fraction in a
+    /// revisit's copy of it.
     pub fn new(kind: &str, id: RecordId, date: Timestamp) -> Self {
         let mut text = Vec::with_capacity(1000);
         text.extend_from_slice(b"WARC/1.1\r\n");
         Self(text)
             .field("WARC-Type", kind)
             .field("WARC-Record-ID", id)
-            .field("WARC-Date", format_args!("{date:.3}"))
+            .field("WARC-Date", format_args!("{date:.0}"))
     }
 
     /// Adds a field, escaped as by [`write_field`].

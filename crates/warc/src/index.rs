@@ -15,9 +15,14 @@ pub(crate) const EMPTY: &str = "the file holds no records";
 /// Resource and metadata records of type `application/warc-fields` are left out.
 ///
 /// The sound records before and after any damage are delivered, and the first damage is returned.
-pub fn index_file(path: &Path, mut each: impl FnMut(IndexEntry)) -> Result<(), Damage> {
+pub fn index_file(path: &Path, each: impl FnMut(IndexEntry)) -> Result<(), Damage> {
+    index_from(std::fs::File::open(path), each)
+}
+
+/// Like [`index_file`], for a file from any source.
+pub fn index_from(file: io::Result<impl Read>, mut each: impl FnMut(IndexEntry)) -> Result<(), Damage> {
     let mut outcome = None;
-    for entry in index_records(Reader::open(path).map_err(|error| Damage::unreadable(0, &error))?) {
+    for entry in index_records(Reader::new(file.map_err(|error| Damage::unreadable(0, &error))?)) {
         let indexed = entry.map(|entry| entry.into_iter().for_each(&mut each));
         outcome = Some(outcome.unwrap_or(Ok(())).and(indexed));
     }

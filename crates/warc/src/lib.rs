@@ -25,7 +25,7 @@ pub use encoder::Encoder;
 pub use fields::Fields;
 pub use header::{BadRecordId, Header, RecordId, write_field};
 pub use http::HttpHead;
-pub use index::{index_file, index_records};
+pub use index::{index_file, index_from, index_records};
 pub use post::{POST_QUERY_FIELD, call_query, post_query};
 pub use reader::{Damage, Reader, Record};
 pub use sort::{LineSorter, merge_sorted};

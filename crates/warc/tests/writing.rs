@@ -51,7 +51,7 @@ fn blocks_read_back_and_shrink_if_they_can() {
             assert!(file.len() < most, "{} bytes took {}", block.len(), file.len());
             let mut reader = Reader::new(&file[..]);
             let mut record = reader.next_record().unwrap().unwrap();
-            assert_eq!(record.field("warc-date"), Some("2026-03-04T05:06:07.089Z"));
+            assert_eq!(record.field("warc-date"), Some("2026-03-04T05:06:07Z"));
             assert_eq!(record.field("WARC-Block-Digest"), Some(digest.to_string().as_str()));
             let mut read = Vec::new();
             record.read_to_end(&mut read).unwrap();

@@ -2,14 +2,14 @@
 
 /** @param {import("../lib/reader.js").Reader} reader */
 export async function read(reader) {
-  const { page } = reader;
   await reader.follow("Category:Places");
-  for (const article of await page.locator("#mw-pages li a").allInnerTexts()) {
+  for (const article of await reader.view.locator("#mw-pages li a").allInnerTexts()) {
     await reader.follow(article);
-    if (await page.locator(".thumb").count()) {
+    if (await reader.view.locator(".thumb").count()) {
       await reader.see("a.image img");
       await reader.click("a.image");
-      await page.goBack();
+      await reader.see(".mw-mmv-image img");
+      await reader.back();
     }
     await reader.click('#catlinks a:has-text("Places")');
   }

@@ -1,10 +1,10 @@
 //! An application's site, which is built and read once, and then served from its folder.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 
+use super::reading::Reading;
 use super::{files, scripts};
 use crate::server::{Manner, Server};
 use crate::{Result, applications};
@@ -51,13 +51,15 @@ impl Site {
         })
     }
 
-    /// The URLs of the reader's GET requests that succeeded.
-    pub(super) fn readers_requests(&self) -> Result<BTreeSet<String>> {
-        let file = self.folder.join("requests.txt");
+    /// What the reader did on the live site.
+    pub(super) fn reading(&self) -> Result<Reading> {
+        let file = self.folder.join("reading.json");
         if !file.exists() {
-            fs::write(&file, scripts::node(&["read.js", &self.name, &self.origin])?)?;
+            let text = scripts::node(&["read.js", &self.name, &self.origin])?;
+            serde_json::from_str::<Reading>(&text)?.check_all_was_done()?;
+            fs::write(&file, text)?;
         }
-        Ok(fs::read_to_string(file)?.lines().map(str::to_owned).collect())
+        Ok(serde_json::from_slice(&fs::read(file)?)?)
     }
 
     /// Options of `messor crawl`. A wiki has far more URLs than a harvest should take.

@@ -11,14 +11,14 @@ use crate::process::messor;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 
-pub(super) struct Replayer {
-    pub(super) name: &'static str,
+pub(crate) struct Replayer {
+    pub(crate) name: &'static str,
     pub(super) port: u16,
     child: Child,
 }
 
 impl Replayer {
-    pub(super) fn messor(work: &Path, collection: &str) -> Result<Self> {
+    pub(crate) fn messor(work: &Path, collection: &str) -> Result<Self> {
         Self::start("messor", messor(work, &format!("serve {collection} --listen"))?)
     }
 
@@ -31,7 +31,7 @@ impl Replayer {
     }
 
     /// With its default rewriting. Only the frame around pages is off.
-    pub(super) fn pywb(work: &Path, tools: &Path) -> Result<Self> {
+    pub(crate) fn pywb(work: &Path, tools: &Path) -> Result<Self> {
         fs::write(work.join("config.yaml"), "framed_replay: false\n")?;
         let mut command = Command::new(tools.join("wayback"));
         command.args(["--bind", "127.0.0.1", "--port"]).current_dir(work);
@@ -58,7 +58,7 @@ impl Replayer {
     }
 
     /// `target` is spelled as for messor.
-    pub(super) fn address(&self, target: &str) -> String {
+    pub(crate) fn address(&self, target: &str) -> String {
         let target = match self.name {
             "pywb" if target.starts_with("/cdx") => format!("/web{target}"),
             "pywb" => target.replacen("mp_/", "/", 1),

@@ -7,6 +7,7 @@ use crate::Ended;
 use crate::devtools::{BROWSER, text};
 
 const FRAME_SCRIPT: &str = concat!(
+    include_str!("../../page/chance.js"),
     include_str!("../../page/clock.js"),
     include_str!("../../page/watch.js"),
     include_str!("../../page/guard.js"),

@@ -30,6 +30,7 @@ use crate::io_context::IoContext;
 use crate::layout::Collection;
 use crate::stamp::Stamp;
 use crate::version::Version;
+use crate::wacz::is_wacz;
 use changes::Changes;
 use indexes::Indexes;
 pub use orphans::Orphan;
@@ -93,7 +94,7 @@ struct Progress {
     offset: u64,
 }
 
-/// A collection, or any folder of WARC and ARC files.
+/// A collection, any folder of WARC, ARC and WACZ files, or one WACZ file.
 pub struct Archive {
     pub root: PathBuf,
     pub warn: Warn,
@@ -111,7 +112,7 @@ pub struct Archive {
 impl Archive {
     /// Reads through whatever WARCs have no index.
     pub fn open(root: &Path, access: Access, warn: Warn) -> Result<Self, Error> {
-        if !root.is_dir() {
+        if !(root.is_dir() || is_wacz(root)) {
             return Err(Error::NoFolder(root.to_owned()));
         }
         let mut archive = Self {
@@ -169,11 +170,12 @@ impl Archive {
     /// Finds all files, and takes in those that are closed.
     fn list(&mut self) -> Result<Arc<Warcs>, Error> {
         let (mut changes, mut folders) = (Changes::from_now(), Folders::default());
-        let warcs = Arc::new(Warcs::list(&self.root, &self.warcs, &mut changes, &mut folders)?);
+        let warcs = Arc::new(Warcs::list(&self.root, &self.warcs, &mut changes, &mut folders, self.warn)?);
         self.view.access.cover(folders)?;
         self.indexes.refresh(&self.root, &mut changes)?;
         let listed = Index::new(self.indexes.files());
         self.open.retain(|name, _| warcs.get(name).is_some_and(|warc| warc.is_open));
+        self.take_packages(&warcs);
         for (name, warc) in warcs.iter() {
             if warc.is_open {
                 self.open.entry(name.to_owned()).or_default();
@@ -182,12 +184,27 @@ impl Archive {
             }
         }
         let unlisted = warcs.iter().filter(|(name, _)| matches!(self.closed.get(*name), Some(Some(_))));
-        let on_disk = unlisted.filter_map(|(_, warc)| Some((warc, warc.version?)));
+        let loose = unlisted.filter(|(_, warc)| warc.packed.is_none());
+        let on_disk = loose.filter_map(|(_, warc)| Some((warc, warc.version?)));
         for (warc, version) in on_disk.k_smallest_by_key(WATCHED, |(_, version)| Reverse(version.modified)) {
             changes.watch(&warc.listed_path(), Some(version));
         }
         (self.changes, self.warcs) = (changes, warcs.clone());
         Ok(warcs)
+    }
+
+    /// A package's own index spares reading the WARCs that it lists.
+    fn take_packages(&mut self, warcs: &Warcs) {
+        let new = warcs.iter().filter(|(name, _)| !self.closed.contains_key(*name));
+        let packed =
+            new.filter_map(|(name, warc)| Some((&warc.packed.as_ref()?.0, (warc.base_name(), name))));
+        for members in packed.into_group_map_by(|(package, _)| Arc::as_ptr(package)).into_values() {
+            let package = members[0].0;
+            match self.unlisted.copy(package, &members.into_iter().map(|(_, names)| names).collect()) {
+                Ok(listed) => self.closed.extend(listed.into_iter().map(|name| (name.to_owned(), None))),
+                Err(error) => (self.warn)(&format!("{error}; the package's WARCs are read instead")),
+            }
+        }
     }
 
     /// Its last record may be half written, which is no damage.

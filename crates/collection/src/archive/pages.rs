@@ -15,7 +15,7 @@ fn is_html(label: &str) -> bool {
 
 impl Capture {
     /// As far as the index tells.
-    pub(crate) fn may_be_page(&self) -> bool {
+    pub fn may_be_page(&self) -> bool {
         (is_html(self.field("mime")) || self.is_revisit())
             && self.url().starts_with("http")
             && self.field("method") != "POST"

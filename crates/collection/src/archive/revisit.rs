@@ -127,8 +127,7 @@ impl Catalog {
 impl Capture {
     /// A redirect within a key often has the same second as its target.
     fn redirects_as(&self, other: &Self) -> bool {
-        let redirects = |capture: &Self| matches!(capture.status(), Some(300..=303 | 305..400));
-        redirects(self) == redirects(other)
+        self.redirects() == other.redirects()
     }
 }
 

@@ -1,12 +1,14 @@
 //! An index of the records that no index file lists, kept in temporary files and extended as WARCs grow.
 
+use std::collections::{HashMap, HashSet};
 use std::io::{self, BufWriter, Write};
 
-use messor_warc::{Damage, LineSorter, Reader, index_records};
+use messor_warc::{Damage, LineSorter, Reader, index_records, surt};
 
 use super::Warcs;
 use crate::index::{self, SortedFile};
 use crate::io_context::IoContext;
+use crate::wacz::Package;
 
 /// Each part is less than half the size of the one before, so there are few.
 #[derive(Default)]
@@ -30,14 +32,39 @@ impl ScratchIndex {
                     end = entry.offset + entry.length;
                     line.clear();
                     entry.write_line(name, &mut line);
-                    let sorter = self.pending.get_or_insert_with(|| LineSorter::new(&std::env::temp_dir()));
-                    sorter.push(&line).cannot("write", "a temporary index")?;
+                    self.push(&line)?;
                 }
                 Ok(None) => {}
                 Err(found) => damage = damage.or(Some(found)),
             }
         }
         Ok((end, damage))
+    }
+
+    /// Takes in a package's index. `names` has ours for its WARCs' own, and those that it lists are given back.
+    pub(super) fn copy<'a>(
+        &mut self,
+        package: &Package,
+        names: &HashMap<String, &'a str>,
+    ) -> io::Result<HashSet<&'a str>> {
+        let mut listed = HashSet::new();
+        package.read_index(|mut capture| {
+            let base = capture.filename().rsplit('/').next().unwrap_or_default();
+            let Some(&name) = names.get(base) else { return Ok(()) };
+            listed.insert(name);
+            capture.fields.insert("filename".into(), name.into());
+            // Tools differ in their keys, but only a POST's says more than its URL.
+            if !capture.key.contains("__wb_method=") {
+                capture.key = surt(capture.url());
+            }
+            self.push(capture.line().as_bytes())
+        })?;
+        Ok(listed)
+    }
+
+    fn push(&mut self, line: &[u8]) -> io::Result<()> {
+        let sorter = self.pending.get_or_insert_with(|| LineSorter::new(&std::env::temp_dir()));
+        sorter.push(line).cannot("write", "a temporary index")
     }
 
     /// Makes what was scanned searchable.

@@ -69,13 +69,27 @@ impl Catalog {
         let status =
             head.and_then(|head| head.status).filter(|status| (200..1000).contains(status)).unwrap_or(200);
         let cut = cut_of(&record).filter(|_| !matches!(status, 204 | 300..400));
-        Ok(Some(Stored { capture, url, status, headers, originals, cut, payload: record.payload }))
+        let mut stored = Stored { capture, url, status, headers, originals, cut, payload: record.payload };
+        // A player asks for a file from its first byte on, so browsers' archives have it under 206.
+        if status == 206 && stored.header("content-range").is_some_and(spans_whole_file) {
+            stored.status = 200;
+            stored.headers.retain(|(name, _)| name != "content-range");
+        }
+        Ok(Some(stored))
     }
 
     /// The payload again, from its start.
     pub fn payload_of(&self, stored: &Stored) -> io::Result<Payload<Bytes>> {
         Ok(self.record(stored.holder())?.payload)
     }
+}
+
+fn spans_whole_file(range: &[u8]) -> bool {
+    let ends =
+        str::from_utf8(range).ok().and_then(|range| range.trim().strip_prefix("bytes 0-")?.split_once('/'));
+    ends.is_some_and(|(last, size)| {
+        last.parse::<u64>().is_ok_and(|last| size.parse() == Ok(last.saturating_add(1)))
+    })
 }
 
 /// Not every tool marks a body that ended before its declared length.
@@ -87,7 +101,8 @@ fn cut_of(record: &StoredRecord<Bytes>) -> Option<String> {
 }
 
 impl Stored {
-    fn holder(&self) -> &Capture {
+    /// The record that has the payload.
+    pub fn holder(&self) -> &Capture {
         self.originals.last().unwrap_or(&self.capture)
     }
 

@@ -1,6 +1,6 @@
 //! A folder's WARC and ARC files, by the names that indexes use. All archive bytes are read here.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::ops::{Bound, Range};
@@ -10,11 +10,13 @@ use std::sync::Arc;
 use messor_bucket::{RECEIPTS, Uploads};
 use walkdir::{DirEntry, WalkDir};
 
+use super::Warn;
 use super::changes::Changes;
 use crate::access::Folders;
 use crate::inventory::is_warc_name;
 use crate::io_context::IoContext;
 use crate::version::Version;
+use crate::wacz::{Member, Package, is_wacz};
 
 /// A collection's folders that hold no part of its archive.
 const OTHER_FOLDERS: [&str; 4] = ["checks", "harvests", "indexes", "state"];
@@ -30,9 +32,25 @@ pub struct Warc {
     pub(super) version: Option<Version>,
     /// Whether it is still being written.
     pub is_open: bool,
+    /// Where it lies, if that is inside a WACZ.
+    pub(super) packed: Option<(Arc<Package>, Member)>,
 }
 
 impl Warc {
+    fn all_in(package: &Arc<Package>, version: Version) -> impl Iterator<Item = Self> {
+        package.warcs.iter().map(move |(name, member)| Self {
+            path: package.path.join(name),
+            size: member.size(),
+            version: Some(version),
+            is_open: false,
+            packed: Some((package.clone(), member.clone())),
+        })
+    }
+
+    pub(super) fn base_name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     /// Where it was when it was listed.
     pub(super) fn listed_path(&self) -> PathBuf {
         if self.is_open { self.path.with_added_extension("open") } else { self.path.clone() }
@@ -40,7 +58,12 @@ impl Warc {
 }
 
 #[derive(Default)]
-pub struct Warcs(BTreeMap<String, Warc>, Option<Arc<Uploads>>);
+pub struct Warcs {
+    by_name: BTreeMap<String, Warc>,
+    uploads: Option<Arc<Uploads>>,
+    /// What each WACZ file held when it was read.
+    packages: HashMap<(PathBuf, Version), Vec<Arc<Package>>>,
+}
 
 impl Warcs {
     /// A file goes by its base name, or by its whole path if another has that name already. `folders` gets
@@ -50,53 +73,88 @@ impl Warcs {
         known: &Self,
         changes: &mut Changes,
         folders: &mut Folders,
+        warn: Warn,
     ) -> io::Result<Self> {
         let is_collection = root.join("archive").is_dir();
         let is_other = |entry: &DirEntry| {
             is_collection && entry.depth() == 1 && OTHER_FOLDERS.iter().any(|name| entry.file_name() == *name)
         };
-        let names: HashMap<&Path, &str> = known.iter().map(|(name, warc)| (&*warc.path, name)).collect();
-        let mut warcs = BTreeMap::new();
+        let (mut loose, mut packed, mut packages) = (Vec::new(), Vec::new(), HashMap::new());
         let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         // A running harvest renames files, so one that has gone is passed over.
         for entry in walk.filter_entry(|entry| !is_other(entry)).flatten() {
-            if entry.file_type().is_dir() {
+            // A WACZ in a collection is its own export.
+            let is_package = is_wacz(entry.path()) && !is_collection;
+            if entry.file_type().is_dir() || is_package {
                 changes.watch(entry.path(), Version::at(entry.path()));
             }
             let written = entry.file_name().to_string_lossy();
             let base = written.strip_suffix(".open").unwrap_or(&written);
-            let file = is_warc_name(base).then(|| entry.metadata().ok()).flatten();
+            let file = (is_warc_name(base) || is_package).then(|| entry.metadata().ok()).flatten();
             let Some(file) = file.filter(|file| file.is_file()) else { continue };
             let own_folder = entry.path().parent().filter(|_| !entry.path_is_symlink());
             folders.add_around(own_folder.unwrap_or(entry.path()));
-            let is_open = base != written;
-            let path = if is_open { entry.path().with_extension("") } else { entry.path().to_owned() };
-            let name = match names.get(path.as_path()) {
-                Some(&name) => name.to_owned(),
-                None if warcs.contains_key(base)
-                    || known.get(base).is_some_and(|other| other.path.exists()) =>
-                {
-                    Path::new(".")
-                        .join(path.strip_prefix(root).unwrap_or(&path))
-                        .to_string_lossy()
-                        .into_owned()
-                }
-                None => base.to_owned(),
-            };
-            warcs.insert(name, Warc { path, size: file.len(), version: Some(Version::of(&file)), is_open });
+            let (is_open, version) = (base != written, Version::of(&file));
+            if is_package {
+                let source = (entry.path().to_owned(), version);
+                let found = match known.packages_in(&source) {
+                    Err(error) if entry.depth() == 0 => return Err(error),
+                    found => found.inspect_err(|error| warn(&error.to_string())).unwrap_or_default(),
+                };
+                packed.extend(found.iter().flat_map(|package| Warc::all_in(package, version)));
+                packages.insert(source, found);
+            } else {
+                let path = if is_open { entry.path().with_extension("") } else { entry.path().to_owned() };
+                loose.push(Warc { path, size: file.len(), version: Some(version), is_open, packed: None });
+            }
         }
         root.metadata().cannot("read", root.display())?;
+        let mut by_name = known.named(root, loose, packed);
         changes.watch(&root.join(RECEIPTS), Version::at(&root.join(RECEIPTS)));
-        let uploads = known.1.clone().unwrap_or_else(|| Arc::new(Uploads::of(root)));
-        for (name, receipt) in &*uploads.receipts().cannot("read", root.join(RECEIPTS).display())? {
-            let (path, size) = (root.join(receipt.path()), receipt.size);
-            warcs.entry(name.clone()).or_insert(Warc { path, size, version: None, is_open: false });
+        let uploads = known.uploads.clone().or_else(|| root.is_dir().then(|| Arc::new(Uploads::of(root))));
+        if let Some(uploads) = &uploads {
+            for (name, receipt) in &*uploads.receipts().cannot("read", root.join(RECEIPTS).display())? {
+                let (path, size) = (root.join(receipt.path()), receipt.size);
+                let remote = Warc { path, size, version: None, is_open: false, packed: None };
+                by_name.entry(name.clone()).or_insert(remote);
+            }
         }
-        Ok(Self(warcs, Some(uploads)))
+        Ok(Self { by_name, uploads, packages })
+    }
+
+    fn packages_in(&self, source: &(PathBuf, Version)) -> io::Result<Vec<Arc<Package>>> {
+        match self.packages.get(source) {
+            Some(known) => Ok(known.clone()),
+            None => Ok(Package::open(&source.0)?.into_iter().map(Arc::new).collect()),
+        }
+    }
+
+    /// Files keep the names that they have here. A package's copy of a loose file is left out.
+    fn named(&self, root: &Path, loose: Vec<Warc>, mut packed: Vec<Warc>) -> BTreeMap<String, Warc> {
+        let names: HashMap<&Path, &str> = self.iter().map(|(name, warc)| (&*warc.path, name)).collect();
+        let originals: HashSet<_> = loose.iter().map(|warc| (warc.base_name(), warc.size)).collect();
+        packed.retain(|copy| {
+            names.contains_key(&*copy.path) || !originals.contains(&(copy.base_name(), copy.size))
+        });
+        let mut warcs = BTreeMap::new();
+        for warc in loose.into_iter().chain(packed) {
+            let base = warc.base_name();
+            let is_taken = |other: &Warc| other.packed.is_some() || other.path.exists();
+            let name = match names.get(warc.path.as_path()) {
+                Some(&name) => name.to_owned(),
+                None if warcs.contains_key(&base) || self.get(&base).is_some_and(is_taken) => {
+                    let inside = warc.path.strip_prefix(root).unwrap_or(&warc.path);
+                    Path::new(".").join(inside).to_string_lossy().into_owned()
+                }
+                None => base,
+            };
+            warcs.insert(name, warc);
+        }
+        warcs
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Warc)> {
-        self.0.iter().map(|(name, warc)| (name.as_str(), warc))
+        self.by_name.iter().map(|(name, warc)| (name.as_str(), warc))
     }
 
     /// Those that the harvest of this name wrote, with any of its workers.
@@ -107,26 +165,32 @@ impl Warcs {
 
     /// The names that sort after this one.
     pub(super) fn after(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.0.range::<str, _>((Bound::Excluded(name), Bound::Unbounded)).map(|(name, _)| name.as_str())
+        self.by_name.range::<str, _>((Bound::Excluded(name), Bound::Unbounded)).map(|(name, _)| name.as_str())
     }
 
     pub fn get(&self, name: &str) -> Option<&Warc> {
-        self.0.get(name)
+        self.by_name.get(name)
     }
 
     /// A name from an index is only ever looked up, and never taken for a path.
     pub fn read(&self, name: &str, range: Range<u64>) -> io::Result<Bytes> {
         let warc = self.get(name).ok_or("there is no such file in the collection").cannot("read", name)?;
+        if let Some((_, member)) = &warc.packed {
+            return member.read().and_then(|bytes| part_of(bytes, range)).cannot("read", name);
+        }
         let open = warc.is_open.then(|| File::open(warc.listed_path()).ok()).flatten();
         let file = open.map_or_else(|| File::open(&warc.path), Ok);
         if file.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound)
-            && let Some(uploads) = &self.1
+            && let Some(uploads) = &self.uploads
             && let Some(bytes) = uploads.read(name, range.clone()).cannot("read", name)?
         {
             return Ok(Box::new(bytes));
         }
-        let mut file = file.cannot("read", name)?;
-        file.seek(SeekFrom::Start(range.start)).cannot("read", name)?;
-        Ok(Box::new(file.take(range.end.saturating_sub(range.start))))
+        file.and_then(|file| part_of(file, range)).cannot("read", name)
     }
+}
+
+fn part_of(mut file: impl Read + Seek + Send + 'static, range: Range<u64>) -> io::Result<Bytes> {
+    file.seek(SeekFrom::Start(range.start))?;
+    Ok(Box::new(file.take(range.end.saturating_sub(range.start))))
 }

@@ -69,6 +69,10 @@ impl Capture {
         self.field("status").parse().ok()
     }
 
+    pub fn redirects(&self) -> bool {
+        matches!(self.status(), Some(300..=303 | 305..400))
+    }
+
     /// Without its algorithm, which some indexers leave out.
     pub fn digest(&self) -> &str {
         self.field("digest").rsplit(':').next().unwrap_or_default()

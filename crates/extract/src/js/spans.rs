@@ -16,11 +16,11 @@ const MAX_CHAIN: usize = 128;
 /// What an expression is. It can be made a call's argument without a change in the syntax around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScriptPart {
-    /// A variable named `location` or `top`, which may be the window's.
+    /// A variable named `location`, `top` or `eval`, which may be the window's.
     Global,
     /// The same, in an object literal where it is its own key.
     Shorthand,
-    /// A value whose `location` or `top` is used, and which may be a window or a document.
+    /// A value whose `location`, `top` or `eval` is used, and which may be a window or a document.
     Holder,
     /// The string of an `import` or `export` declaration, without its quotes. It is no expression.
     Specifier,
@@ -30,6 +30,10 @@ pub enum ScriptPart {
     Destination,
     /// Whom `postMessage()` addresses.
     Audience,
+    /// What a direct `eval()` is given.
+    Code,
+    /// `import.meta`.
+    Meta,
 }
 
 /// Parts may lie inside one another, and the outer comes first. A script that cannot be parsed has none.
@@ -48,7 +52,7 @@ pub fn in_script(source: &str) -> Vec<(Range<usize>, ScriptPart)> {
 
 fn may_have_parts(source: &str) -> bool {
     let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    ["location", "top", "import", "export", "postMessage"].iter().any(|word| {
+    ["location", "top", "import", "export", "postMessage", "eval"].iter().any(|word| {
         memmem::find_iter(source.as_bytes(), word)
             .any(|at| !source[..at].ends_with(is_name) && !source[at + word.len()..].starts_with(is_name))
     })
@@ -66,16 +70,26 @@ impl Finder {
     }
 
     fn note_member(&mut self, object: &Expression, name: &str) {
-        let is_window =
-            ["window", "self", "globalThis", "parent"].iter().any(|name| object.is_specific_id(name));
-        if (name == "location" || name == "top" && is_window) && can_be_wrapped(object) {
+        let is_wanted = name == "location" || matches!(name, "top" | "eval") && may_be_window(object);
+        if is_wanted && can_be_wrapped(object) {
             self.note(object.span(), ScriptPart::Holder);
         }
     }
 }
 
 fn is_global(expression: &Expression) -> bool {
-    expression.is_specific_id("location") || expression.is_specific_id("top")
+    ["location", "top", "eval"].iter().any(|name| expression.is_specific_id(name))
+}
+
+/// Most uses of `top` are of a style or a rectangle, which a call or a property of another name gives.
+fn may_be_window(expression: &Expression) -> bool {
+    const WINDOWS: [&str; 8] =
+        ["window", "self", "parent", "top", "win", "global", "defaultView", "contentWindow"];
+    match expression.without_parentheses() {
+        Expression::Identifier(_) | Expression::ThisExpression(_) => true,
+        Expression::StaticMemberExpression(member) => WINDOWS.contains(&&*member.property.name),
+        _ => false,
+    }
 }
 
 /// A call around the start of an optional chain would end the chain there.
@@ -98,6 +112,14 @@ impl<'a> Visit<'a> for Finder {
     fn visit_expression(&mut self, expression: &Expression<'a>) {
         match expression {
             _ if is_global(expression) => self.note(expression.span(), ScriptPart::Global),
+            Expression::ImportMeta(meta) => self.note(meta.span, ScriptPart::Meta),
+            // It sees its caller's variables only while it is called by its bare name.
+            Expression::CallExpression(call) if call.callee.without_parentheses().is_specific_id("eval") => {
+                if let Some(code) = call.arguments.first().and_then(Argument::as_expression) {
+                    self.note(code.span(), ScriptPart::Code);
+                }
+                self.visit_arguments(&call.arguments);
+            }
             // These do not mind if the variable is undeclared.
             Expression::UnaryExpression(unary)
                 if (unary.operator.is_typeof() || unary.operator.is_delete())
@@ -133,7 +155,10 @@ impl<'a> Visit<'a> for Finder {
 
     fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
         if let (BindingPattern::ObjectPattern(pattern), Some(value)) = (&declarator.id, &declarator.init)
-            && pattern.properties.iter().any(|property| property.key.is_specific_static_name("location"))
+            && pattern.properties.iter().any(|property| {
+                property.key.is_specific_static_name("location")
+                    || property.key.is_specific_static_name("top") && may_be_window(value)
+            })
         {
             self.note(value.span(), ScriptPart::Holder);
         }

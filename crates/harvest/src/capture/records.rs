@@ -13,6 +13,10 @@ use super::content::digest_of;
 use super::revisit::Storing;
 use crate::exchange::Fetched;
 
+/// ReplayWeb.page would offer a rendition of 720 lines at most, and the best is the one that is kept. pywb
+/// does not know these names, and takes the best by itself.
+const BEST_RENDITION: &str = r#"{"maxRes":1000000000,"maxBand":1000000000}"#;
+
 pub(crate) enum Records {
     InMemory(Vec<u8>),
     Spooled(File),
@@ -61,6 +65,12 @@ pub(super) fn encode(
     }
     if let Some(tls) = &exchange.tls {
         response = response.field("WARC-Protocol", tls.protocol).field("WARC-Cipher-Suite", &tls.cipher);
+    }
+    let media_type = super::media_type(&exchange.head);
+    let is_manifest =
+        |label: &str| ["mpegurl", "dash+xml"].iter().any(|end| label.to_ascii_lowercase().ends_with(end));
+    if media_type.as_deref().is_some_and(is_manifest) {
+        response = response.field("WARC-JSON-Metadata", BEST_RENDITION);
     }
     let post_query = storing.call_query.clone();
     if let Some(query) = &post_query {
@@ -145,11 +155,7 @@ pub(super) fn encode(
     let index = IndexEntry {
         url: order.url.to_string(),
         date: *date,
-        mime: if novelty == Novelty::Novel {
-            super::media_type(&exchange.head)
-        } else {
-            Some("warc/revisit".into())
-        },
+        mime: if novelty == Novelty::Novel { media_type } else { Some("warc/revisit".into()) },
         status: (novelty != Novelty::NotModified).then_some(exchange.head.status),
         digest: Some(payload.to_string()),
         post_query,

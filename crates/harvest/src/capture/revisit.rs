@@ -83,13 +83,12 @@ impl Storing {
             Novelty::NotModified => header.field("WARC-Profile", NOT_MODIFIED),
             _ => header.field("WARC-Profile", SAME_PAYLOAD).field("WARC-Truncated", "length"),
         };
-        header = header.field("WARC-Refers-To-Target-URI", &original.url);
+        header = header
+            .field("WARC-Refers-To-Target-URI", &original.url)
+            .field("WARC-Refers-To-Date", format_args!("{:.0}", original.date()));
         match original.original.as_ref().and_then(|held| held.id) {
-            Some(id) => header
-                .field("WARC-Refers-To-Date", format_args!("{:.3}", original.date()))
-                .field("WARC-Refers-To", RecordId::from(id)),
-            // Another archive's index gives the date to the second.
-            None => header.field("WARC-Refers-To-Date", format_args!("{:.0}", original.date())),
+            Some(id) => header.field("WARC-Refers-To", RecordId::from(id)),
+            None => header,
         }
     }
 

@@ -2,6 +2,8 @@
 
 mod candidates;
 mod near;
+mod own_arguments;
+mod variants;
 
 use std::io;
 
@@ -11,10 +13,11 @@ use url::Url;
 
 use candidates::{Candidates, Rank};
 pub(crate) use near::callback;
+pub(crate) use variants::chosen_in;
 
 /// How many records are opened in search of one that answers for a URL.
 const MAX_OPENED: usize = 64;
-/// How many redirects within a key are followed.
+/// How many redirects are followed, within a key or in search of a circle.
 const MAX_HOPS: usize = 4;
 
 /// A page's part is better from another day than a failure of its server.
@@ -36,11 +39,15 @@ pub(crate) struct Wanted<'a> {
     pub(crate) need: Need,
     /// A capture named by its very URL and time is given even if it only redirects within its key.
     pub(crate) is_literal: bool,
+    /// The words of the URL that the page's screen or its dice chose.
+    pub(crate) chosen: &'a [String],
+    /// Passes over all redirects.
+    pub(crate) must_arrive: bool,
 }
 
 impl<'a> Wanted<'a> {
     pub(crate) fn new(url: &'a Url, stamp: Stamp) -> Self {
-        Self { url, stamp, post: None, need: Need::Page, is_literal: false }
+        Self { url, stamp, post: None, need: Need::Page, is_literal: false, chosen: &[], must_arrive: false }
     }
 
     fn names(&self, stored: &Stored) -> bool {
@@ -50,11 +57,31 @@ impl<'a> Wanted<'a> {
 
 pub(crate) struct Found {
     pub(crate) stored: Stored,
-    /// Its query differs from the one asked for.
+    /// Its URL differs from the one asked for.
     pub(crate) is_near: bool,
 }
 
 pub(crate) fn find(catalog: &Catalog, wanted: Wanted) -> io::Result<Option<Found>> {
+    let found = find_first(catalog, wanted)?;
+    let Some(mut target) =
+        found.as_ref().and_then(|found| found.stored.redirect()).filter(|_| !wanted.is_literal)
+    else {
+        return Ok(found);
+    };
+    // A site that sends a reader round for a cookie answers the same URL with its page the second time.
+    let Some(page) = find_first(catalog, Wanted { must_arrive: true, ..wanted })? else { return Ok(found) };
+    for _ in 0..MAX_HOPS {
+        if surt(target.as_str()) == page.stored.capture.key {
+            return Ok(Some(page));
+        }
+        let next = find_first(catalog, Wanted { need: wanted.need, ..Wanted::new(&target, wanted.stamp) })?;
+        let Some(next) = next.and_then(|next| next.stored.redirect()) else { break };
+        target = next;
+    }
+    Ok(found)
+}
+
+fn find_first(catalog: &Catalog, wanted: Wanted) -> io::Result<Option<Found>> {
     let url = wanted.url.as_str();
     let key = match wanted.post {
         Some(post) => surt(&format!("{url}{}{post}", if url.contains('?') { '&' } else { '?' })),
@@ -66,19 +93,33 @@ pub(crate) fn find(catalog: &Catalog, wanted: Wanted) -> io::Result<Option<Found
     if let Some(stored) = best_of(catalog, &key, wanted, &mut Vec::new())? {
         return Ok(Some(Found { stored, is_near: false }));
     }
+    let near = if wanted.must_arrive { None } else { near_match(catalog, &key, wanted)? };
+    Ok(near.map(|stored| Found { stored, is_near: true }))
+}
+
+fn near_match(catalog: &Catalog, key: &str, wanted: Wanted) -> io::Result<Option<Stored>> {
     // Most indexers file a POST under its plain URL.
-    let plain = wanted.post.map(|_| surt(url));
+    let plain = wanted.post.map(|_| surt(wanted.url.as_str()));
     let has_path = |stored: &Stored| {
         is_same(stored.url.path().trim_end_matches('/'), wanted.url.path().trim_end_matches('/'))
     };
-    for key in near::keys(&catalog.index, &key, wanted)?.into_iter().chain(plain) {
+    for key in near::keys(&catalog.index, key, wanted)?.into_iter().chain(plain) {
         if let Some(stored) = best_of(catalog, &key, wanted, &mut Vec::new())?.filter(has_path) {
-            return Ok(Some(Found { stored, is_near: true }));
+            return Ok(Some(stored));
         }
     }
-    let Some(bare) = near::possible_search_page(&key) else { return Ok(None) };
-    let page = best_of(catalog, bare, wanted, &mut Vec::new())?.filter(has_path).filter(near::is_static);
-    Ok(page.map(|stored| Found { stored, is_near: true }))
+    if let Some(bare) = near::possible_search_page(key)
+        && let Some(page) =
+            best_of(catalog, bare, wanted, &mut Vec::new())?.filter(has_path).filter(near::is_static)
+    {
+        return Ok(Some(page));
+    }
+    if let Some(page) = own_arguments::page_without(catalog, key, wanted)?.filter(has_path) {
+        return Ok(Some(page));
+    }
+    let Some(variant) = variants::find(&catalog.index, key, wanted)? else { return Ok(None) };
+    let stored = catalog.stored(variant.capture)?.filter(|stored| stored.status == 200);
+    Ok(stored.filter(|stored| !variant.must_be_picture || stored.media_type().starts_with("image/")))
 }
 
 /// One URL of a key often redirects to another. `followed` has the targets that were tried already.
@@ -88,12 +129,16 @@ fn best_of(
     wanted: Wanted,
     followed: &mut Vec<Url>,
 ) -> io::Result<Option<Stored>> {
-    let (mut cut, mut failure) = (None::<(Rank, Stored)>, None);
+    // A part of a file is the last resort.
+    let (mut cut, mut part, mut failure) = (None::<(Rank, Stored)>, None, None);
     let (mut opened, mut has_own, mut redirects) = (0, false, false);
     let is_near = key != surt(wanted.url.as_str());
     for candidate in Candidates::new(catalog.index.nearest(key, wanted.stamp)?, wanted, is_near) {
         let (rank, capture) = candidate?;
         has_own |= !rank.is_elsewhere_on_site();
+        if wanted.must_arrive && capture.redirects() {
+            continue;
+        }
         // Another page must not stand in for one that is held but cannot be shown.
         if opened == MAX_OPENED || rank.is_elsewhere_on_site() && has_own && !redirects {
             break;
@@ -104,7 +149,11 @@ fn best_of(
             _ => opened += 1,
         }
         let stored = match catalog.stored(capture) {
-            Ok(Some(stored)) if stored.status != 304 => stored,
+            Ok(Some(stored))
+                if stored.status != 304 && !(wanted.must_arrive && stored.redirect().is_some()) =>
+            {
+                stored
+            }
             Ok(_) => continue,
             Err(error) => {
                 failure = failure.or(Some(error));
@@ -127,20 +176,21 @@ fn best_of(
                     }
                 }
             }
+            (None, _) if stored.status == 206 => part = part.or(Some(stored)),
             _ if stored.cut.is_none() || wanted.need == Need::Page && wanted.names(&stored) => {
                 return Ok(Some(stored));
             }
             _ => cut = Some((rank, stored)),
         }
     }
-    match (cut, failure) {
+    match (cut.map(|(_, stored)| stored).or(part), failure) {
         (None, Some(error)) => Err(error),
-        (cut, _) => Ok(cut.map(|(_, stored)| stored)),
+        (found, _) => Ok(found),
     }
 }
 
 /// Whether, as far as the index tells, `other` may be the whole of what `cut` has the start of.
 fn may_complete(other: &Capture, cut: &Stored) -> bool {
     (other.digest().is_empty() || other.digest() != cut.capture.digest())
-        && (other.is_revisit() || other.status().is_none_or(|status| status == cut.status))
+        && (other.is_revisit() || other.status().is_none_or(|status| status == cut.status || status == 206))
 }

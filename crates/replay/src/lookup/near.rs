@@ -10,7 +10,7 @@ use url::Url;
 use super::Wanted;
 
 /// How many captures of one path are looked through.
-const MAX_SCANNED: usize = 5000;
+pub(super) const MAX_SCANNED: usize = 5000;
 
 /// Static sites search in the browser, and their pages read these arguments themselves.
 const SEARCH_NAMES: &str = "q query highlight";
@@ -19,23 +19,18 @@ const SEARCH_NAMES: &str = "q query highlight";
 pub(super) fn keys(index: &Index, key: &str, Wanted { url, stamp, .. }: Wanted) -> io::Result<Vec<String>> {
     let (path, query) = key.split_once('?').unwrap_or((key, ""));
     let (extension, is_file) = (extension(path), is_file(path));
-    let essence = |key: &str| {
-        let arguments = key.split_once('?').map_or("", |(_, query)| query).split('&');
-        arguments.filter(|argument| !is_noise(argument, is_file)).join("&")
-    };
-    let wanted = essence(key);
+    let quiet = essence(key);
     // Arguments are sorted, so those before the first noisy one narrow the search.
     let lead = query.split('&').take_while(|argument| !is_noise(argument, is_file)).join("&");
-    let lead = if wanted == query { "" } else { &lead };
+    let lead = if quiet == key { "" } else { &lead };
     let variants = index.forward(starting_with(&format!("{path}?{lead}")))?.take(MAX_SCANNED);
     let has_path =
         |other: &Capture| Url::parse(other.url()).is_ok_and(|other| is_same(other.path(), url.path()));
     let nearest = variants.process_results(|variants| {
         variants
-            .filter(|other| essence(&other.key) == wanted)
+            .filter(|other| essence(&other.key) == quiet)
             .min_by_key(|other| (!has_path(other), other.stamp.seconds_from(stamp)))
     })?;
-    let quiet = if wanted.is_empty() { path.to_owned() } else { format!("{path}?{wanted}") };
     let bare = (searches(query) && is_one_of(extension, "html htm")).then(|| path.to_owned());
     Ok(nearest
         .map(|other| other.key)
@@ -44,6 +39,13 @@ pub(super) fn keys(index: &Index, key: &str, Wanted { url, stamp, .. }: Wanted) 
         .chain(bare)
         .filter(|other| other != key)
         .collect())
+}
+
+/// The key without its noise.
+pub(super) fn essence(key: &str) -> String {
+    let (path, query) = key.split_once('?').unwrap_or((key, ""));
+    let query = query.split('&').filter(|argument| !is_noise(argument, is_file(path))).join("&");
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
 }
 
 fn searches(query: &str) -> bool {

@@ -2,21 +2,46 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use messor_collection::Stamp;
 use messor_extract::spans::{self, MarkupPart, MarkupSpan};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::{Edits, Links, css, escape, script, urls};
+use super::{Edits, Links, css, escape, pattern, script, urls};
 
 /// How deep `srcdoc` frames are followed.
 const MAX_DEPTH: u8 = 4;
 
-pub(super) fn rewrite(text: &str, is_xml: bool, links: &Links, clock: Stamp) -> Edits {
-    rewrite_at(text, is_xml, links, clock, 0)
+/// What a page's scripts start with.
+pub(crate) struct Start {
+    /// What they take for the present.
+    pub(crate) clock: Stamp,
+    /// The values of the page's own `Set-Cookie` headers.
+    pub(crate) cookies: Vec<String>,
 }
 
-fn rewrite_at(text: &str, is_xml: bool, links: &Links, clock: Stamp, depth: u8) -> Edits {
+impl Start {
+    pub(crate) fn script_tag(&self, is_xml: bool) -> String {
+        let namespace = if is_xml { " xmlns=\"http://www.w3.org/1999/xhtml\"" } else { "" };
+        let clock = self.clock.timestamp().as_millisecond();
+        let is_for_scripts = |cookie: &&String| {
+            !cookie.split(';').skip(1).any(|word| word.trim().eq_ignore_ascii_case("httponly"))
+        };
+        let cookies = match self.cookies.iter().filter(is_for_scripts).join("\n") {
+            none if none.is_empty() => none,
+            lines => format!(" data-cookies=\"{}\"", utf8_percent_encode(&lines, NON_ALPHANUMERIC)),
+        };
+        format!("<script{namespace} src=\"/_messor/replay.js\" data-clock=\"{clock}\"{cookies}></script>")
+    }
+}
+
+pub(super) fn rewrite(text: &str, is_xml: bool, links: &Links, start: &Start) -> Edits {
+    rewrite_at(text, is_xml, links, start, 0)
+}
+
+fn rewrite_at(text: &str, is_xml: bool, links: &Links, start: &Start, depth: u8) -> Edits {
     let spans = spans::in_markup(text, is_xml);
     let base = spans.iter().find(|span| span.part == MarkupPart::Base);
     let based = base.map_or_else(|| links.clone(), |base| links.rebased(&base.text));
@@ -33,7 +58,7 @@ fn rewrite_at(text: &str, is_xml: bool, links: &Links, clock: Stamp, depth: u8) 
         let value = &*found.text;
         let changed = match found.part {
             MarkupPart::Start if needs_script => {
-                edits.insert(found.span.start, script_tag(clock, is_xml));
+                edits.insert(found.span.start, start.script_tag(is_xml));
                 continue;
             }
             MarkupPart::Start => continue,
@@ -47,7 +72,9 @@ fn rewrite_at(text: &str, is_xml: bool, links: &Links, clock: Stamp, depth: u8) 
             MarkupPart::Css => css(value, &based),
             MarkupPart::Script => script::rewrite(value, &based),
             MarkupPart::ImportMap => Edits::whole(value, import_map(value, &based)),
-            MarkupPart::Document if depth < MAX_DEPTH => rewrite_at(value, false, &based, clock, depth + 1),
+            MarkupPart::Document if depth < MAX_DEPTH => {
+                rewrite_at(value, false, &based, &Start { cookies: Vec::new(), ..*start }, depth + 1)
+            }
             MarkupPart::Document => continue,
             MarkupPart::Restriction => Edits::whole(value, Some(String::new())),
         };
@@ -63,8 +90,7 @@ fn rewrite_at(text: &str, is_xml: bool, links: &Links, clock: Stamp, depth: u8) 
 fn wider_sandbox(text: &str, found: &MarkupSpan) -> Option<(usize, String)> {
     const OPENING: &str = "<iframe";
     static SANDBOX: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"^(?:"[^"]*"|'[^']*'|[^>"'])*?[\s"']sandbox(?:\s*=\s*["']?([a-zA-Z\s-]*)|[\s/>])"#;
-        Regex::new(pattern).expect("the pattern is valid")
+        pattern(r#"^(?:"[^"]*"|'[^']*'|[^>"'])*?[\s"']sandbox(?:\s*=\s*["']?([a-zA-Z\s-]*)|[\s/>])"#)
     });
     let name = found.attribute.clone().filter(|name| matches!(&text[name.clone()], "src" | "srcdoc"))?;
     let at = text[..name.start].rfind('<')? + OPENING.len();
@@ -74,12 +100,6 @@ fn wider_sandbox(text: &str, found: &MarkupSpan) -> Option<(usize, String)> {
         value.split_whitespace().filter(|word| word.starts_with("allow-")).collect::<Vec<_>>().join(" ");
     (!allowed.contains("allow-same-origin"))
         .then(|| (at, format!(" sandbox=\"{allowed} allow-same-origin\"")))
-}
-
-fn script_tag(clock: Stamp, is_xml: bool) -> String {
-    let namespace = if is_xml { " xmlns=\"http://www.w3.org/1999/xhtml\"" } else { "" };
-    let clock = clock.timestamp().as_millisecond();
-    format!("<script{namespace} src=\"/_messor/replay.js\" data-clock=\"{clock}\"></script>")
 }
 
 /// A URL's attribute gets a twin with the value as written, which our script shows to the page's own.

@@ -6,28 +6,33 @@ mod edits;
 mod links;
 mod markup;
 mod script;
+mod stream;
+mod style;
 
 use std::ops::Range;
 
-use messor_collection::Stamp;
 use messor_extract::Headers;
 use messor_extract::spans::{self, Language};
+use regex::Regex;
 
 use edits::Edits;
 pub(crate) use links::Links;
+pub(crate) use markup::Start;
+pub(crate) use stream::{Stream, rewrite_playlist};
+use style::css;
 
-/// `None` if nothing changes. `clock` is what a page's scripts take for the present.
+/// `None` if nothing changes.
 pub(crate) fn rewrite(
     language: Language,
     headers: &Headers,
     body: &[u8],
     links: &Links,
-    clock: Stamp,
+    start: &Start,
 ) -> Option<Vec<u8>> {
     let decoded = language.decode(links.base(), headers, body);
     let text = decoded.as_str();
     let edits = match language {
-        Language::Html | Language::Xml => markup::rewrite(text, language == Language::Xml, links, clock),
+        Language::Html | Language::Xml => markup::rewrite(text, language == Language::Xml, links, start),
         Language::Css => css(text, links),
         Language::Script => script::rewrite(text, links),
     };
@@ -50,18 +55,13 @@ pub(crate) fn refresh(text: &str, links: &Links) -> Option<String> {
     (!edits.is_empty()).then(|| edits.apply(text))
 }
 
-fn css(text: &str, links: &Links) -> Edits {
-    let mut edits = Edits::default();
-    for (span, reference) in spans::in_css(text, links.base()) {
-        if let Some(url) = links.rewrite(&reference) {
-            // What was written as an escape may be missing from the character set.
-            let was_ascii = text[span.clone()].is_ascii();
-            let is_special =
-                |c: char| c.is_ascii_control() || "\"'()\\< ".contains(c) || was_ascii && !c.is_ascii();
-            edits.replace(span, escape(&url, is_special, |code| format!("\\{code:06x} ")));
-        }
-    }
-    edits
+/// For code that a script made.
+pub(crate) fn code(source: &str, links: &Links) -> String {
+    script::rewrite(source, links).apply(source)
+}
+
+pub(crate) fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
 }
 
 fn escape(text: &str, is_special: impl Fn(char) -> bool, spell: impl Fn(u32) -> String) -> String {

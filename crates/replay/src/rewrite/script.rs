@@ -30,6 +30,8 @@ pub(super) fn rewrite(source: &str, links: &Links) -> Edits {
             ScriptPart::Holder => ("holder", ")".to_owned()),
             ScriptPart::Destination => ("destination", ",location)".to_owned()),
             ScriptPart::Audience => ("audience", ")".to_owned()),
+            ScriptPart::Code => ("code", ")".to_owned()),
+            ScriptPart::Meta => ("meta", ")".to_owned()),
             ScriptPart::Import => ("module", format!(",'{}')", quoted(links.base().as_str()))),
         };
         // As in `return(a).location`.

@@ -1,3 +1,4 @@
+use messor_collection::Stamp;
 use proptest::{prelude::*, test_runner::RngSeed};
 use url::Url;
 
@@ -8,8 +9,8 @@ const SCRIPT: &str = r#"<script src="/_messor/replay.js" data-clock="0"></script
 fn rewritten_bytes(language: Language, media_type: &str, body: &[u8]) -> Vec<u8> {
     let links = Links::new("/w/", Url::parse("https://a.test/b/c").unwrap());
     let headers = [("content-type", media_type.as_bytes())];
-    let clock = Stamp::start_of("1970").unwrap();
-    rewrite(language, &headers, body, &links, clock).unwrap_or_else(|| body.to_vec())
+    let start = Start { clock: Stamp::start_of("1970").unwrap(), cookies: Vec::new() };
+    rewrite(language, &headers, body, &links, &start).unwrap_or_else(|| body.to_vec())
 }
 
 fn rewritten(language: Language, text: &str) -> String {
@@ -73,11 +74,14 @@ fn style_sheets_keep_their_quoting() {
 fn scripts_keep_their_scope() {
     for (before, after) in [
         ("const a = 'location'; // location", None),
-        ("typeof location; a?.b.location; box.top", None),
+        ("typeof location; a?.b.location; box.style.top", None),
         ("let p = location.pathname", Some("let p = __replay.value(location).pathname")),
         ("top.location = x", Some("__replay.holder(__replay.value(top)).location = x")),
         ("()=>{return(a||b).location}", Some("()=>{return __replay.holder((a||b)).location}")),
         ("location = location", Some("location = __replay.destination(__replay.value(location),location)")),
+        ("w.top; eval(a)", Some("__replay.holder(w).top; eval(__replay.code(a))")),
+        ("(0,eval)(a)", Some("(0,__replay.value(eval))(a)")),
+        ("f(import.meta.url)", Some("f(__replay.meta(import.meta).url)")),
         ("f({location})", Some("f({location:__replay.value(location)})")),
         ("import a from '/a'; import 'b'", Some("import a from '/w/https://a.test/a'; import 'b'")),
         ("import(x)", Some("import(__replay.module(x,'https://a.test/b/c'))")),
@@ -181,5 +185,32 @@ proptest! {
     #[test]
     fn any_markup_gets_our_script(text in r#"(<a |<script>|</script>|<style>|<svg>|<iframe srcdoc=|href=|style=|onclick=|url\(|location|\.|/é|["'>)]|&amp;| ){0,20}"#) {
         prop_assert!(rewritten(Language::Html, &text).contains(SCRIPT));
+    }
+}
+
+#[test]
+fn selectors_see_attributes_as_they_were_written() {
+    let sheet =
+        r#"a[href$=".pdf" i]{b:url(/c)} .x\[href=y\]{content:"[href=z]"} /* [src=a] */ [data-src=a]{}"#;
+    let widened = r#":is([messor-href$=".pdf" i],[href$=".pdf" i]:where(:not([messor-href])))"#;
+    let expected = sheet.replace(r#"[href$=".pdf" i]"#, widened).replace("(/c)", "(/w/https://a.test/c)");
+    assert_eq!(rewritten(Language::Css, sheet), expected);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 200, ..Default::default() })]
+
+    #[test]
+    fn a_manifest_of_which_all_is_held_stays_as_it_is(
+        pieces in prop::collection::vec(prop::sample::select(&[
+            "#EXT-X-STREAM-INF:BANDWIDTH=1\n", "#EXT-X-MEDIA:URI=\"é\"\n", "a.m3u8\r\n", "\n", "#", "<AdaptationSet>",
+            "</AdaptationSet>", "<Representation id='a'>", "<Representation/>", "</Representation>", "<BaseURL>a</BaseURL>",
+        ][..]), 0..30),
+        is_hls: bool,
+    ) {
+        let (stream, start) = if is_hls { (Stream::Hls, "#EXTM3U\n") } else { (Stream::Dash, "<MPD ><Period>") };
+        let (text, url) = (start.to_owned() + &pieces.concat(), Url::parse("https://a.test/").unwrap());
+        prop_assert_eq!(&stream.offer(&text, &url, |_| Ok(true))?, &text);
+        prop_assert!(stream.offer(&text, &url, |_| Ok(false))?.starts_with(start));
     }
 }

@@ -8,12 +8,13 @@ use http::{HeaderValue, StatusCode};
 use messor_collection::{Stamp, Stored};
 use messor_extract::spans::Language;
 use messor_extract::{MAX_BODY, decode};
+use messor_model::header_values;
 use url::Url;
 
 use super::reply::SMALL;
 use super::{Body, Manner, Purpose, Reply, Visit, prefix, ranges};
-use crate::lookup::{Found, callback};
-use crate::rewrite::{self, Links};
+use crate::lookup::{Found, Need, Wanted, callback, find};
+use crate::rewrite::{self, Links, Start, Stream};
 
 /// These keep their names, as do most that start with `x-`, which is where sites put data for their scripts.
 const KEPT: [&str; 5] =
@@ -54,7 +55,7 @@ impl Visit<'_> {
             .with_memento_headers(reply, &stored)
             .with(
                 header::CONTENT_SECURITY_POLICY,
-                self.origins.capture_policy(&media_type, manner == Manner::Raw),
+                self.origins.capture_policy(&media_type, manner == Manner::Raw, asked),
             )
             .with(header::CACHE_CONTROL, "private, max-age=60");
         if media_type == "application/pdf" {
@@ -76,13 +77,14 @@ impl Visit<'_> {
         let mut is_whole = stored.read_up_to(SMALL, &mut body)?;
         let is_encoded = stored.header("content-encoding").is_some();
         let language = self.language(&stored, &body);
-        if manner != Manner::Raw && (is_encoded || language.is_some()) {
+        if manner != Manner::Raw && (is_encoded || language.is_some() || Stream::of(&body).is_some()) {
             // Packed text is several times its size.
             let _turn = (!is_whole || is_encoded && body.len() > SMALL / 8).then(|| self.turns.take());
             is_whole = is_whole || stored.read_up_to(MAX_BODY, &mut body)?;
             let prefix = prefix(stamp, Manner::Bare);
             let links = Links::new(&prefix, stored.url.clone());
             if is_whole && let Some((changed, body)) = adapt(&stored, &body, language, &links, asked) {
+                let body = self.with_kept_renditions(body, &stored, &links)?;
                 let reply = changed.into_iter().fold(reply, |reply, (name, value)| reply.with(name, value));
                 return Ok(ranges::of_bytes(reply, self.header("range"), body));
             }
@@ -97,11 +99,31 @@ impl Visit<'_> {
         if body.len() > SMALL {
             (body, stored.payload) = (Vec::new(), self.catalog.payload_of(&stored)?);
         }
-        let length = match (stored.payload.length(), self.header("range")) {
+        let range = self.header("range").filter(|_| status == StatusCode::OK);
+        if ranges::is_far(range, stored.payload.length(), stored.holder().length)
+            && let Some((file, length)) = self.unpacked.of(self.catalog, &stored)
+        {
+            return Ok(ranges::of_file(reply, range, file, length));
+        }
+        let length = match (stored.payload.length(), range) {
             (None, Some(_)) => Some(io::copy(&mut self.catalog.payload_of(&stored)?, &mut io::sink())?),
             (length, _) => length,
         };
-        ranges::of_reader(reply, self.header("range"), Cursor::new(body).chain(stored.payload), length)
+        ranges::of_reader(reply, range, Cursor::new(body).chain(stored.payload), length)
+    }
+
+    /// Any body but a stream's manifest stays as it is.
+    fn with_kept_renditions(&self, body: Vec<u8>, stored: &Stored, links: &Links) -> io::Result<Vec<u8>> {
+        let Some(stream) = Stream::of(&body) else { return Ok(body) };
+        let Ok(text) = str::from_utf8(&body) else { return Ok(body) };
+        let has = |url: &Url| {
+            let found =
+                find(self.catalog, Wanted { need: Need::Data, ..Wanted::new(url, stored.capture.stamp) })?;
+            Ok(found.is_some_and(|found| found.stored.status < 400))
+        };
+        let text = stream.offer(text, &stored.url, has)?;
+        let is_for_browser = stream == Stream::Hls && self.purpose == Purpose::Picture;
+        Ok(if is_for_browser { rewrite::rewrite_playlist(&text, links) } else { text }.into())
     }
 
     /// Markup that a script fetches is left alone, and rewritten if the script puts it into the page.
@@ -155,9 +177,11 @@ fn adapt(
     if let Some(refresh) = stored.header("refresh").map(String::from_utf8_lossy) {
         changed.push((header::REFRESH, rewrite::refresh(&refresh, links).unwrap_or(refresh.into_owned())));
     }
-    let clock = stored.capture.stamp;
+    let cookies = header_values(headers.iter().copied(), "set-cookie");
+    let cookies = cookies.map(|cookie| String::from_utf8_lossy(cookie).into_owned()).collect();
+    let start = Start { clock: stored.capture.stamp, cookies };
     let Some(rewritten) =
-        language.and_then(|language| rewrite::rewrite(language, &headers, &body, links, clock))
+        language.and_then(|language| rewrite::rewrite(language, &headers, &body, links, &start))
     else {
         return Some((changed, body.into_owned()));
     };

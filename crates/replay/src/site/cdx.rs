@@ -16,6 +16,8 @@ use super::memento::{LINK_FORMAT, memento_link};
 use super::{Body, Reply, Visit};
 use crate::typed_url::typed_url;
 
+/// They wait in memory.
+const MAX_SORTED: usize = 100_000;
 const TEXT_FIELDS: [&str; 9] =
     ["urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename"];
 
@@ -79,6 +81,19 @@ fn field<'a>(capture: &'a Capture, name: &str) -> Cow<'a, str> {
     }
 }
 
+/// A time as digits, `now`, or a date such as `2024-03`, `2024-3-1` or `2024-03-01T12:00:00Z`.
+fn digits_of(time: &str) -> Option<String> {
+    let moment = if time == "now" { Some(Stamp::at(jiff::Timestamp::now())) } else { Stamp::from_date(time) };
+    let part = |digits: &str| (!digits.is_empty()).then(|| format!("{digits:0>2}"));
+    match moment {
+        Some(moment) => Some(moment.to_string()),
+        None if time.contains('-') => {
+            time.trim_end_matches('Z').split(['-', 'T', ' ', ':']).map(part).collect()
+        }
+        None => Some(time.to_owned()),
+    }
+}
+
 impl Query {
     /// `None` if the value makes no sense. Unknown names are ignored.
     fn set(&mut self, name: &str, value: &str) -> Option<()> {
@@ -86,9 +101,9 @@ impl Query {
         match name {
             "url" => self.url = value.trim().to_owned(),
             "matchType" => self.match_type = one_of(&["exact", "prefix", "host", "domain"])?,
-            "from" | "from_ts" => self.from = Some(Stamp::start_of(value)?),
-            "to" => self.to = Some(Stamp::end_of(value)?),
-            "closest" => self.closest = Some(Stamp::end_of(value)?),
+            "from" | "from_ts" => self.from = Some(Stamp::start_of(&digits_of(value)?)?),
+            "to" => self.to = Some(Stamp::end_of(&digits_of(value)?)?),
+            "closest" => self.closest = Some(Stamp::end_of(&digits_of(value)?)?),
             "sort" => self.is_reversed = one_of(&["reverse", "closest", "regular"])? == "reverse",
             "reverse" => self.is_reversed = matches!(value, "true" | "1"),
             "limit" => self.limit = Some(value.parse().ok()?),
@@ -185,7 +200,7 @@ impl Visit<'_> {
             }
         }
         let index = &self.catalog.index;
-        let captures = match (query.scope(), query.closest) {
+        let captures: Box<dyn Captures> = match (query.scope(), query.closest) {
             (None, _) => return refuse("Name a URL: /cdx?url=example.org/*"),
             _ if query.counts_pages => {
                 return Ok(Reply::new(
@@ -196,7 +211,23 @@ impl Visit<'_> {
             }
             _ if query.page > 0 => return refuse("There is only page 0"),
             (Some(Scope::Key(key)), Some(stamp)) => Box::new(index.nearest(&key, stamp)?),
-            (Some(Scope::Lines(_)), Some(_)) => return refuse("closest needs an exact URL"),
+            (Some(Scope::Lines(ranges)), Some(stamp)) => {
+                let admitted = query.in_order(index, ranges)?.filter_ok(|capture| query.admits(capture));
+                // Collapsing drops rows after the sorting.
+                let most = query
+                    .limit
+                    .filter(|_| query.collapse.is_none())
+                    .unwrap_or(usize::MAX)
+                    .min(MAX_SORTED + 1);
+                let nearest = admitted.process_results(|all| {
+                    all.enumerate()
+                        .k_smallest_by_key(most, |(at, capture)| (capture.stamp.seconds_from(stamp), *at))
+                })?;
+                if nearest.len() > MAX_SORTED {
+                    return refuse(&format!("closest sorts {MAX_SORTED} captures at most; give a limit"));
+                }
+                Box::new(nearest.map(|(_, capture)| Ok(capture)))
+            }
             (Some(Scope::Key(key)), None) => query.in_order(index, vec![of_key(&key)])?,
             (Some(Scope::Lines(ranges)), None) => query.in_order(index, ranges)?,
         };

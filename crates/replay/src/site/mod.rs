@@ -3,12 +3,15 @@
 mod address;
 mod capture;
 mod cdx;
+mod files;
 mod memento;
 mod origins;
 mod purpose;
 mod ranges;
 mod reply;
 mod turns;
+mod unpacked;
+mod viewer;
 mod web;
 
 use std::io;
@@ -17,36 +20,24 @@ use askama::Template;
 use bytes::Bytes;
 use http::header::{self, CACHE_CONTROL, CONTENT_SECURITY_POLICY};
 use http::{HeaderValue, Method, Request, StatusCode};
-use messor_collection::{Catalog, IoContext};
-use url::form_urlencoded;
+use messor_collection::{Catalog, IoContext, Stamp};
+use url::{Url, form_urlencoded};
 
 use crate::absence::Explain;
-use crate::pages;
+use crate::words::Words;
+use crate::{pages, rewrite};
 use address::Address;
 pub(crate) use address::{Manner, prefix};
+pub use files::plays_flash;
 use origins::Origins;
 pub(crate) use origins::{Door, Reach, TWIN};
 use purpose::Purpose;
 pub(crate) use reply::{Body, Pieces, Reply};
 use turns::Turns;
+use unpacked::Unpacked;
 pub(crate) use web::Outcome;
 
 const RESOURCE_POLICY: &str = "cross-origin-resource-policy";
-const SCRIPT: &str = "text/javascript; charset=utf-8";
-/// One function, so that a page sees none of its names.
-const PAGE_SCRIPT: &str = concat!(
-    "(() => {\n",
-    include_str!("../../page/patch.js"),
-    include_str!("../../page/urls.js"),
-    include_str!("../../page/markup.js"),
-    include_str!("../../page/location.js"),
-    include_str!("../../page/network.js"),
-    include_str!("../../page/dom.js"),
-    include_str!("../../page/navigation.js"),
-    include_str!("../../page/storage.js"),
-    include_str!("../../page/main.js"),
-    "})();\n"
-);
 
 /// How a collection is served.
 pub struct SiteOptions {
@@ -60,6 +51,7 @@ pub(crate) struct Site {
     pub(crate) options: SiteOptions,
     reach: Reach,
     turns: Turns,
+    unpacked: Unpacked,
 }
 
 /// One request, and all that its answer depends on.
@@ -68,13 +60,14 @@ struct Visit<'a> {
     catalog: &'a Catalog,
     options: &'a SiteOptions,
     turns: &'a Turns,
+    unpacked: &'a Unpacked,
     origins: Origins,
     purpose: Purpose,
 }
 
 impl Site {
     pub(crate) fn new(options: SiteOptions, reach: Reach) -> Self {
-        Self { options, reach, turns: Turns::for_this_machine() }
+        Self { options, reach, turns: Turns::for_this_machine(), unpacked: Unpacked::default() }
     }
 
     /// Call this on a stack of [`messor_extract::STACK_SIZE`].
@@ -89,9 +82,8 @@ impl Site {
             return Ok(Reply::text(StatusCode::MISDIRECTED_REQUEST, advice));
         };
         let purpose = Purpose::of(request.headers());
-        let mut reply =
-            Visit { request, catalog, options: &self.options, turns: &self.turns, origins, purpose }
-                .answer()?;
+        let Self { options, turns, unpacked, .. } = self;
+        let mut reply = Visit { request, catalog, options, turns, unpacked, origins, purpose }.answer()?;
         // Without this, any site could run an archived script or measure a picture.
         reply.0.headers_mut().entry(RESOURCE_POLICY).or_insert(HeaderValue::from_static("same-origin"));
         Ok(reply.with("x-dns-prefetch-control", "off").with(header::REFERRER_POLICY, "same-origin"))
@@ -111,21 +103,27 @@ impl Visit<'_> {
         form_urlencoded::parse(self.request.uri().query().unwrap_or_default().as_bytes()).into_owned()
     }
 
+    /// Empty if there is none.
+    fn argument(&self, wanted: &str) -> String {
+        self.arguments().find(|(name, _)| name == wanted).unwrap_or_default().1
+    }
+
+    fn words(&self) -> Words {
+        Words::preferred(self.header("accept-language").unwrap_or_default())
+    }
+
     fn answer(&self) -> io::Result<Reply> {
         let (path, target) = (self.request.uri().path(), self.target());
-        // These hold nothing of the archive, and a notice, which has no origin, needs them.
-        let asset = |media_type, text: &'static str| {
-            let reply = Reply::new(StatusCode::OK, media_type, text);
-            Ok(reply.with(CACHE_CONTROL, "max-age=300").with(RESOURCE_POLICY, "cross-origin"))
-        };
-        match (path, target.strip_prefix("/web/").and_then(Address::parse)) {
+        let address_after = |start| target.strip_prefix(start).and_then(Address::parse);
+        match (path, address_after("/web/")) {
             // It would outlive its page, and answer for every other site.
             _ if self.header("service-worker").is_some() => {
                 Ok(Reply::text(StatusCode::FORBIDDEN, "Service workers are not replayed"))
             }
-            ("/_messor/replay.js", _) => asset(SCRIPT, PAGE_SCRIPT),
-            ("/_messor/notice.js", _) => asset(SCRIPT, include_str!("../../assets/notice.js")),
-            ("/_messor/style.css", _) => asset("text/css; charset=utf-8", pages::STYLE),
+            _ if let Some(file) = path.strip_prefix("/_messor/").and_then(files::file) => Ok(file),
+            _ if let Some(Address::Capture(stamp, _, url)) = address_after("/_messor/script/") => {
+                Ok(self.code(stamp, url))
+            }
             (_, Some(Address::Capture(..))) if self.request.method() == Method::OPTIONS => {
                 Ok(Reply::of(StatusCode::NO_CONTENT, Body::Whole(Bytes::new())))
             }
@@ -137,15 +135,15 @@ impl Visit<'_> {
                 Ok(Reply::text(StatusCode::METHOD_NOT_ALLOWED, "Only GET is answered here")
                     .with("allow", "GET, HEAD"))
             }
-            ("/_messor/frame.js", _) => asset(SCRIPT, include_str!("../../assets/frame.js")),
             ("/robots.txt", _) => Ok(Reply::text(StatusCode::OK, "User-agent: *\nDisallow: /")),
             ("/cdx", _) => self.cdx(),
+            ("/compare", _) => self.comparison(),
             ("/", _) => self.home(),
             (_, Some(Address::TimeGate(url))) => self.time_gate(&url),
             (_, Some(Address::TimeMap(url))) => self.time_map(&url),
             (_, Some(Address::Timeline(until, url))) => self.timeline(until, &url),
-            (_, Some(Address::Search(text))) => self.search(&text, ""),
-            _ => match target.strip_prefix("/_messor/banner/").and_then(Address::parse) {
+            (_, Some(Address::Search(text))) => self.search(&text),
+            _ => match address_after("/_messor/banner/") {
                 Some(Address::Capture(stamp, _, url)) => self.banner(stamp, &url),
                 _ => Ok(Reply::text(
                     StatusCode::NOT_FOUND,
@@ -155,19 +153,31 @@ impl Visit<'_> {
         }
     }
 
+    /// Rewrites code that a page made, which is the request's body.
+    fn code(&self, stamp: Stamp, page: Url) -> Reply {
+        let source = String::from_utf8_lossy(self.request.body());
+        let _turn = (source.len() > reply::SMALL).then(|| self.turns.take());
+        Reply::text(
+            StatusCode::OK,
+            rewrite::code(&source, &rewrite::Links::new(&prefix(stamp, Manner::Bare), page)),
+        )
+    }
+
     fn home(&self) -> io::Result<Reply> {
-        let argument = |wanted| self.arguments().find(|(name, _)| name == wanted).unwrap_or_default().1;
-        match argument("q").trim() {
+        match self.argument("q").trim() {
             "" => self.own_page(
                 StatusCode::OK,
-                &pages::Sites::new(self.catalog, &self.options.title, &argument("from"))?,
+                &pages::Sites::new(self.catalog, &self.options.title, self.words(), &self.argument("from"))?,
             ),
-            text => self.search(text, &argument("from")),
+            text => self.search(text),
         }
     }
 
-    fn search(&self, text: &str, from: &str) -> io::Result<Reply> {
-        self.own_page(StatusCode::OK, &pages::Search::new(self.catalog, &self.options.title, text, from)?)
+    fn search(&self, text: &str) -> io::Result<Reply> {
+        let (from, is_anywhere) = (self.argument("from"), !self.argument("anywhere").is_empty());
+        let page =
+            pages::Search::new(self.catalog, &self.options.title, self.words(), text, &from, is_anywhere)?;
+        self.own_page(StatusCode::OK, &page)
     }
 
     fn own_page(&self, status: StatusCode, page: &impl Template) -> io::Result<Reply> {
@@ -180,5 +190,6 @@ fn page(status: StatusCode, page: &impl Template, policy: &str) -> io::Result<Re
     let html = page.render().cannot("write", "a page")?;
     Ok(Reply::new(status, "text/html; charset=utf-8", html)
         .with(CONTENT_SECURITY_POLICY, policy)
-        .with(CACHE_CONTROL, "no-cache"))
+        .with(CACHE_CONTROL, "no-cache")
+        .with(header::VARY, "accept-language"))
 }

@@ -1,21 +1,23 @@
 //! Keeps archived pages apart from messor's own, and both from every other site.
 //!
 //! The banner and the search live on the host that the reader typed. Archived pages run in a frame, on
-//! that host's twin or on a second port. Each origin gets all that it needs from itself, so no answer
-//! has to be readable from another.
+//! that host's twin or on a second port. Where names below the twin lead here too, each site has one, and so
+//! its own storage. Each origin gets all that it needs from itself, so no answer has to be readable from another.
 
 use std::net::IpAddr;
 
 use http::header::HOST;
 use http::uri::Authority;
 use http::{HeaderMap, HeaderValue};
+use messor_warc::Digest;
+use url::Url;
 
 /// The label that makes a host's twin. Browsers resolve every name under `localhost` by themselves.
 pub(crate) const TWIN: &str = "messor-pages.";
 
 /// No `allow-top-navigation` and no `allow-popups`: either would be a way out to the live web.
 const SANDBOX: &str = "sandbox allow-scripts allow-forms allow-modals allow-downloads allow-pointer-lock";
-const SOURCES: &str = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'self'";
+const SOURCES: &str = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'";
 const OWN_SOURCES: &str =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; base-uri 'none'";
 
@@ -31,6 +33,8 @@ pub(crate) struct Reach {
     pub(crate) pages_port: Option<u16>,
     /// Whether `names` have twins.
     pub(crate) has_twins: bool,
+    /// The hosts for which every name below the twin leads here.
+    pub(crate) wildcards: Vec<String>,
 }
 
 /// The port that a request came in by.
@@ -43,10 +47,12 @@ pub(crate) enum Door {
 pub(super) struct Origins {
     /// That of messor's own pages.
     pub(super) own: String,
-    /// That of archived pages.
-    pub(super) pages: String,
-    /// Whether the request came to the latter.
+    /// That of archived pages, or the one that their sites' lie below.
+    pages: String,
+    /// Whether the request came to any origin of archived pages.
     pub(super) is_pages: bool,
+    /// `None` if all sites share one origin. Else the label that the request came to, which may be empty.
+    label: Option<String>,
 }
 
 impl Origins {
@@ -57,7 +63,9 @@ impl Origins {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b".-_:[]".contains(&byte);
         let authority: Authority = written.parse().ok().filter(|_| written.bytes().all(is_plain))?;
         let port = &written[authority.host().len()..];
-        let host = authority.host().strip_prefix(TWIN).unwrap_or(authority.host());
+        let below_twin = authority.host().split_once('.').filter(|(_, rest)| rest.starts_with(TWIN));
+        let (label, host) = below_twin.unwrap_or(("", authority.host()));
+        let host = host.strip_prefix(TWIN).unwrap_or(host);
         let address = host.trim_matches(['[', ']']).parse::<IpAddr>().ok();
         let is_local = matches!(host, "localhost" | "127.0.0.1");
         let is_named = reach.names.iter().any(|name| name.eq_ignore_ascii_case(host));
@@ -67,18 +75,49 @@ impl Origins {
             |host: &str, port: &str| format!("http{}://{host}{port}", if is_secure { "s" } else { "" });
         let is_twin = host != authority.host();
         if is_local || is_named && address.is_none() && reach.has_twins {
-            let pages = origin(&format!("{TWIN}{}", if is_local { "localhost" } else { host }), port);
-            return (door == Door::Main).then(|| Self { own: origin(host, port), pages, is_pages: is_twin });
+            let name = if is_local { "localhost" } else { host };
+            let has_wildcard = reach.wildcards.iter().any(|other| other.eq_ignore_ascii_case(name));
+            let pages = origin(&format!("{TWIN}{name}"), port);
+            let origins = Self {
+                own: origin(host, port),
+                pages,
+                is_pages: is_twin,
+                label: has_wildcard.then(|| label.to_owned()),
+            };
+            return (door == Door::Main && (has_wildcard || label.is_empty())).then_some(origins);
         }
         let pages_port = reach.pages_port.filter(|_| (is_named || is_own_address) && !is_twin)?;
         let own_port = if door == Door::Main { port.to_owned() } else { format!(":{}", reach.port) };
         let pages = origin(host, &format!(":{pages_port}"));
-        Some(Self { own: origin(host, &own_port), pages, is_pages: door == Door::Pages })
+        Some(Self { own: origin(host, &own_port), pages, is_pages: door == Door::Pages, label: None })
+    }
+
+    /// The origin on which a site's documents run.
+    pub(super) fn pages_of(&self, url: &Url) -> String {
+        self.below_pages(&label_of(url))
+    }
+
+    fn below_pages(&self, label: &str) -> String {
+        if self.label.is_some() {
+            self.pages.replacen("://", &format!("://{label}."), 1)
+        } else {
+            self.pages.clone()
+        }
+    }
+
+    /// Whether the request came to the origin of this URL's site.
+    pub(super) fn is_home_of(&self, url: &Url) -> bool {
+        self.is_pages && self.label.as_ref().is_none_or(|label| *label == label_of(url))
+    }
+
+    /// For a policy: all origins of archived pages but the request's own.
+    fn other_sites(&self) -> String {
+        if self.label.is_some() { format!(" {}", self.below_pages("*")) } else { String::new() }
     }
 
     /// `frame-src` also governs where the framed page may go by itself.
     pub(super) fn own_policy(&self) -> String {
-        let frames = source(&self.pages);
+        let frames = source(&self.below_pages("*"));
         format!(
             "{OWN_SOURCES}; connect-src 'self'; form-action 'self'; frame-src {frames}; \
              frame-ancestors 'none'"
@@ -90,7 +129,7 @@ impl Origins {
         let own = source(&self.own);
         let is_local = self.pages.split(['/', ':']).any(|part| part.strip_prefix(TWIN) == Some("localhost"));
         let by_address = if is_local { own.replacen("localhost", "127.0.0.1", 1) } else { String::new() };
-        format!("frame-ancestors 'self' {own} {by_address}").trim_end().to_owned()
+        format!("frame-ancestors 'self'{} {own} {by_address}", self.other_sites()).trim_end().to_owned()
     }
 
     /// For our own words in an archived page's place.
@@ -99,16 +138,49 @@ impl Origins {
         format!("{OWN_SOURCES}; form-action 'none'; {}; {sandbox}", self.ancestors())
     }
 
-    pub(super) fn capture_policy(&self, media_type: &str, is_raw: bool) -> String {
-        let sources = format!("{SOURCES}; {}", self.ancestors());
+    /// A viewer has only our own code, so it may run on any site's origin.
+    pub(super) fn viewer_policy(&self) -> String {
+        format!("{}; {SANDBOX}{}", self.sources(), if self.is_pages { " allow-same-origin" } else { "" })
+    }
+
+    fn sources(&self) -> String {
+        let sites = format!("'self'{}", self.other_sites());
+        let frames = format!("frame-src {sites} data: blob:; object-src {sites} data: blob:");
+        format!("{SOURCES}; {frames}; form-action {sites}; {}", self.ancestors())
+    }
+
+    pub(super) fn capture_policy(&self, media_type: &str, is_raw: bool, url: &Url) -> String {
+        let sources = self.sources();
         match media_type {
             // Browsers show no PDF in a sandbox.
             "application/pdf" => sources,
             // It runs no script, and without its origin it could not load its own pictures.
             _ if is_raw => format!("{sources}; sandbox allow-downloads allow-same-origin"),
-            _ => format!("{sources}; {SANDBOX}{}", if self.is_pages { " allow-same-origin" } else { "" }),
+            _ => format!(
+                "{sources}; {SANDBOX}{}",
+                if self.is_home_of(url) { " allow-same-origin" } else { "" }
+            ),
         }
     }
+}
+
+/// One label, since a certificate's wildcard covers no more. `page/urls.js` reads the origin back out of it.
+fn label_of(url: &Url) -> String {
+    let host = url.host_str().unwrap_or_default();
+    let port = url.port().map(|port| port.to_string()).unwrap_or_default();
+    let label = format!("{}{port}-{}", url.scheme(), host.replace('-', "--").replace('.', "-"));
+    let is_plain = |part: &str| {
+        !part.is_empty()
+            && part.trim_matches('-') == part
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    if label.len() < 64 && host.split('.').all(is_plain) {
+        return label;
+    }
+    Digest::of(format!("{}://{host}:{port}", url.scheme()).as_bytes())
+        .to_string()
+        .replace(':', "-")
+        .to_lowercase()
 }
 
 /// A policy cannot name an IPv6 address, only its port. The pages' script checks the rest.

@@ -1,13 +1,33 @@
 //! Byte ranges, which players need for seeking. A request for several gets the whole.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
+use std::sync::Arc;
 
 use http::StatusCode;
 use http::header::{ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE};
 use http_range_header::{StartPosition, parse_range_header};
 
+use super::unpacked::ReaderAt;
 use super::{Body, Reply};
+
+/// Reading this many bytes costs about as much as a request.
+const NEAR: u64 = 1 << 20;
+
+/// Whether a range cannot be reached, or measured, without much reading. `packed` is the record's size.
+pub(super) fn is_far(asked: Option<&str>, length: Option<u64>, packed: u64) -> bool {
+    let Some(asked) = asked.and_then(|text| parse_range_header(text).ok()) else { return false };
+    length.map_or(packed > NEAR, |length| {
+        asked.validate(length).is_ok_and(|ranges| ranges.len() == 1 && *ranges[0].start() > NEAR)
+    })
+}
+
+pub(super) fn of_file(reply: Reply, asked: Option<&str>, file: Arc<File>, length: u64) -> Reply {
+    let (mut reply, range) = narrow(reply, asked, length);
+    *reply.0.body_mut() = Body::of_reader(ReaderAt(file, range.start).take(range.end - range.start));
+    reply
+}
 
 pub(super) fn of_bytes(reply: Reply, asked: Option<&str>, body: Vec<u8>) -> Reply {
     let (mut reply, range) = narrow(reply, asked, body.len() as u64);
@@ -15,7 +35,7 @@ pub(super) fn of_bytes(reply: Reply, asked: Option<&str>, body: Vec<u8>) -> Repl
     reply
 }
 
-/// A gzip member has no way in but its start, so what precedes the range is read and dropped.
+/// What precedes the range is read and dropped.
 pub(super) fn of_reader(
     reply: Reply,
     asked: Option<&str>,

@@ -4,15 +4,17 @@ use std::io;
 
 use http::header::{CACHE_CONTROL, VARY};
 use http::{Method, StatusCode};
-use messor_collection::{Stamp, is_same};
+use itertools::Itertools;
+use messor_collection::{Stamp, is_same, of_key};
 use messor_model::Call;
-use messor_warc::call_query;
+use messor_warc::{call_query, surt};
 use url::{Position, Url};
 
 use super::address::Address;
 use super::{Manner, Purpose, Reply, Visit, prefix};
 use crate::lookup::{self, Found, Need, Wanted};
-use crate::pages::{Banner, Frame, Missing, Timeline};
+use crate::pages::{Banner, Comparison, Frame, Missing, Timeline, nearest_pages, shown_part};
+use crate::typed_url::typed_url;
 
 /// What became of a request for a capture. It travels with the response, for `check`.
 #[derive(Clone, Debug)]
@@ -25,6 +27,8 @@ pub(crate) enum Outcome {
 
 impl Visit<'_> {
     pub(super) fn capture(&self, stamp: Stamp, manner: Manner, url: &Url) -> io::Result<Reply> {
+        let (url, chosen) = lookup::chosen_in(url);
+        let url = &url;
         let is_reader = match manner {
             Manner::Framed => matches!(self.purpose, Purpose::Top | Purpose::Navigation),
             Manner::Bare => self.purpose == Purpose::Top,
@@ -36,25 +40,31 @@ impl Visit<'_> {
                 &format!("{}{}{url}", self.origins.own, prefix(stamp, Manner::Framed)),
             )
         } else {
-            match self.find(stamp, manner, url)? {
-                None => self.missing(stamp, url, is_reader)?,
-                Some(found) if is_reader && found.stored.redirect().is_none() => self.frame(&found, url)?,
+            match self.find(stamp, manner, url, &chosen)? {
+                // Without its frame, a reloaded page would lose the way back through the frame's history.
+                None if is_reader => self.frame(None, stamp, url)?,
+                None => self.missing(stamp, url, false)?,
+                Some(found) if is_reader && found.stored.redirect().is_none() => {
+                    self.frame(Some(&found), stamp, url)?
+                }
                 Some(found) => self.found(found, stamp, manner, url)?,
             }
         };
         // Any header that a script sets may choose another capture.
         let is_scripts = matches!(self.purpose, Purpose::Data);
-        Ok(reply.with(VARY, if is_scripts { "*" } else { "sec-fetch-dest, upgrade-insecure-requests" }))
+        let own = reply.0.headers().get(VARY).and_then(|own| own.to_str().ok()).into_iter();
+        let vary = own.chain(["sec-fetch-dest, upgrade-insecure-requests"]).join(", ");
+        Ok(reply.with(VARY, if is_scripts { "*" } else { &vary }))
     }
 
-    fn find(&self, stamp: Stamp, manner: Manner, url: &Url) -> io::Result<Option<Found>> {
+    fn find(&self, stamp: Stamp, manner: Manner, url: &Url, chosen: &[String]) -> io::Result<Option<Found>> {
         let call = self.call();
         let need = match self.purpose {
             Purpose::Script | Purpose::Style | Purpose::Picture => Need::File,
             Purpose::Data => Need::Data,
             _ => Need::Page,
         };
-        let plain = Wanted { url, stamp, post: None, need, is_literal: manner == Manner::Raw };
+        let plain = Wanted { need, is_literal: manner == Manner::Raw, chosen, ..Wanted::new(url, stamp) };
         let Some(call) = call else { return lookup::find(self.catalog, plain) };
         let own = || lookup::find(self.catalog, Wanted { post: Some(&call_query(&call)), ..plain });
         match call.method {
@@ -93,45 +103,91 @@ impl Visit<'_> {
             reply.0.extensions_mut().insert(Outcome::Respelled(url.clone()));
             return Ok(reply);
         }
-        let mut reply = self.replay(found, stamp, manner, url)?;
+        let is_shown =
+            self.purpose.is_document() && manner != Manner::Raw && found.stored.redirect().is_none();
+        let home = self.origins.pages_of(url);
+        // A PDF's viewer runs none of the site's code, and stays with the page that has to find its place.
+        let is_pdf = found.stored.media_type() == "application/pdf";
+        if is_shown && !is_pdf && self.origins.is_pages && !self.origins.is_home_of(url) {
+            return Ok(Reply::redirect(StatusCode::TEMPORARY_REDIRECT, &format!("{home}{}", self.target())));
+        }
+        let viewer = if is_shown { self.viewer(&found.stored)? } else { None };
+        let mut reply = viewer.map_or_else(|| self.replay(found, stamp, manner, url), Ok)?;
         reply.0.extensions_mut().insert(Outcome::Served(url.clone()));
         Ok(reply)
     }
 
-    fn frame(&self, found: &Found, url: &Url) -> io::Result<Reply> {
-        let banner = Banner::new(self.catalog, url, Some(found))?;
-        let source = format!(
-            "{}{}{}",
-            self.origins.pages,
-            prefix(found.stored.capture.stamp, Manner::Bare),
-            banner.url
-        );
-        let reply = self.own_page(StatusCode::OK, &Frame { banner, source })?;
-        Ok(self.with_memento_headers(reply, &found.stored))
+    fn frame(&self, found: Option<&Found>, asked: Stamp, url: &Url) -> io::Result<Reply> {
+        let banner = Banner::new(self.catalog, self.words(), url, found)?;
+        let stamp = found.map_or(asked, |found| found.stored.capture.stamp);
+        let home = self
+            .origins
+            .pages_of(found.filter(|found| !found.is_near).map_or(url, |found| &found.stored.url));
+        let frame = Frame { source: format!("{home}{}{}", prefix(stamp, Manner::Bare), banner.url), banner };
+        Ok(match found {
+            Some(found) => self.with_memento_headers(self.own_page(StatusCode::OK, &frame)?, &found.stored),
+            None => self.own_page(self.status_of_missing(url), &frame)?,
+        })
     }
 
     pub(super) fn banner(&self, stamp: Stamp, url: &Url) -> io::Result<Reply> {
-        let found = self.find(stamp, Manner::Bare, url)?;
-        self.own_page(StatusCode::OK, &Banner::new(self.catalog, url, found.as_ref())?)
+        let found = lookup::find(self.catalog, Wanted::new(url, stamp))?;
+        self.own_page(StatusCode::OK, &Banner::new(self.catalog, self.words(), url, found.as_ref())?)
     }
 
     pub(super) fn timeline(&self, until: Stamp, url: &Url) -> io::Result<Reply> {
-        match Timeline::new(self.catalog, &self.options.title, url, until)? {
+        match Timeline::new(self.catalog, &self.options.title, self.words(), url, until)? {
             Some(timeline) => self.own_page(StatusCode::OK, &timeline),
             None => self.missing(until, url, true),
         }
     }
 
+    pub(super) fn comparison(&self) -> io::Result<Reply> {
+        let time = |name| Stamp::end_of(&self.argument(name));
+        let (Some(url), Some(from), Some(to)) = (typed_url(&self.argument("url")), time("from"), time("to"))
+        else {
+            let advice = "Name a URL and two times: /compare?url=example.org&from=2020&to=2024";
+            return Ok(Reply::text(StatusCode::BAD_REQUEST, advice));
+        };
+        // A year stands for the page as it was by then, however near the next capture is.
+        let at = |stamp: Stamp| {
+            let (key, index) = (surt(url.as_str()), &self.catalog.index);
+            let by_then =
+                index.backward(of_key(&key).start..format!("{key} {stamp}~"))?.next().transpose()?;
+            let stamp = by_then.map_or(stamp, |capture| capture.stamp);
+            lookup::find(self.catalog, Wanted { must_arrive: true, ..Wanted::new(&url, stamp) })
+        };
+        let Some((old, new)) = at(from)?.zip(at(to)?) else { return self.missing(to, &url, true) };
+        let _turn = self.turns.take();
+        self.own_page(
+            StatusCode::OK,
+            &Comparison::new(&self.options.title, self.words(), &url, [old.stored, new.stored])?,
+        )
+    }
+
+    fn status_of_missing(&self, url: &Url) -> StatusCode {
+        let is_blocked = self.catalog.index.rules().blocks(url.as_str());
+        if is_blocked { StatusCode::UNAVAILABLE_FOR_LEGAL_REASONS } else { StatusCode::NOT_FOUND }
+    }
+
     /// `is_own` says that the answer fills a tab, and is not in an archived page's place.
     pub(super) fn missing(&self, stamp: Stamp, url: &Url, is_own: bool) -> io::Result<Reply> {
-        let index = &self.catalog.index;
-        let is_blocked = index.rules().blocks(url.as_str());
-        let status =
-            if is_blocked { StatusCode::UNAVAILABLE_FOR_LEGAL_REASONS } else { StatusCode::NOT_FOUND };
+        let (index, status) = (&self.catalog.index, self.status_of_missing(url));
+        let is_blocked = status != StatusCode::NOT_FOUND;
         let mut reply = if is_own || self.purpose.is_document() || self.purpose == Purpose::Unknown {
             let absence = (!is_blocked).then(|| (self.options.explain)(url)).flatten();
-            let page =
-                Missing::new(&self.options.title, &self.origins.own, url, stamp, index, absence, is_own)?;
+            let page = Missing {
+                collection: &self.options.title,
+                words: self.words(),
+                origin: &self.origins.own,
+                url,
+                stamp,
+                is_blocked,
+                embargo: index.rules().embargo(),
+                absence: absence.map(|absence| shown_part(absence, url, index)).transpose()?.flatten(),
+                nearest: if is_blocked { Vec::new() } else { nearest_pages(index, url)? },
+                has_header: is_own,
+            };
             if is_own {
                 self.own_page(status, &page)?
             } else {

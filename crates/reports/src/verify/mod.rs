@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 use messor_collection::{
-    Collection, Context, is_own_index, is_warc_name, manifest_entry, names_in, note_damaged_warcs,
-    warc_in_line, writer_of,
+    Collection, Context, Package, is_own_index, is_wacz, is_warc_name, manifest_entry, names_in,
+    note_damaged_warcs, warc_in_line, writer_of,
 };
 use messor_warc::{IndexEntry, Reader, index_records, verify_from};
 use xxhash_rust::xxh3::xxh3_64;
@@ -67,17 +67,23 @@ fn line_of(entry: &IndexEntry, name: &str) -> Vec<u8> {
     line
 }
 
-/// Checks a collection, a folder of WARC and ARC files, or one such file.
+/// Checks a collection, a folder of WARC, ARC and WACZ files, or one such file.
 pub fn verify(path: &Path, result: &mut Verification) -> Result<()> {
     let collection = Collection::at(path);
-    if !fs::metadata(path).cannot("read", path)?.is_dir() {
+    let is_folder = fs::metadata(path).cannot("read", path)?.is_dir();
+    if !is_folder && is_wacz(path) {
+        result.check_package(path);
+    } else if !is_folder {
         result.check_file(path, File::open(path), |_| {});
     } else if collection.is_harvested() {
         result.check_collection(&collection)?;
     } else {
         let folder = if collection.archive().is_dir() { collection.archive() } else { path.to_owned() };
-        let names: Vec<String> = names_in(&folder)?.into_iter().filter(|name| is_warc_name(name)).collect();
-        if names.is_empty() {
+        let (packages, mut names): (Vec<String>, Vec<String>) =
+            names_in(&folder)?.into_iter().partition(|name| is_wacz(name.as_ref()));
+        names.retain(|name| is_warc_name(name));
+        packages.iter().for_each(|name| result.check_package(&folder.join(name)));
+        if names.is_empty() && packages.is_empty() {
             return Err(Error::Failed(format!(
                 "{} is no collection, and holds no WARC or ARC files",
                 path.display()
@@ -110,6 +116,19 @@ impl Verification {
         self.records += verified.records;
         verified.damage.iter().for_each(|damage| self.find(path, damage));
         Some((verified.sha256, verified.damage.is_empty()))
+    }
+
+    fn check_package(&mut self, path: &Path) {
+        let checked = Package::open(path).and_then(|packages| {
+            for package in packages {
+                for (name, member) in &package.warcs {
+                    self.check_file(&package.path.join(name), member.read(), |_| {});
+                }
+                package.faults()?.iter().for_each(|(file, fault)| self.find(file, fault));
+            }
+            Ok(())
+        });
+        checked.unwrap_or_else(|error| self.find(path, error));
     }
 
     /// A harvest may run meanwhile. It finishes one WARC after another, and each in the order manifest, index,
