@@ -74,7 +74,7 @@ impl Lab {
 pub(crate) struct Report(pub(crate) Value);
 
 impl Report {
-    fn findings(&self) -> &[Value] {
+    pub(crate) fn findings(&self) -> &[Value] {
         self.0["findings"].as_array().unwrap()
     }
 

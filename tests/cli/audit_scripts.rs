@@ -108,7 +108,7 @@ fn content_and_pages_that_only_scripts_reach() {
     report.assert_alarms("script-only-content script-only-link sitemap-incomplete");
     report.tells("warning", "script-only-content", "/ajax", "Åbent på søndage");
     report.tells("warning", "script-only-content", "/app", "empty without scripts");
-    report.tells("error", "script-only-link", "/item/1", "<a href=\"?page=2\">Older</a>");
+    report.tells("error", "script-only-link", "/item/1", "<a href=\"/item/1\">1</a>");
     report.tells("error", "script-only-content", "/item/2", "scrolling");
     report.tells("error", "script-only-link", "/row/2", "<a href=\"/row/1\">Row</a>");
     report.finding("info", "script-only-link", "/listed");

@@ -6,6 +6,7 @@
 mod archive;
 mod asking;
 mod audit;
+mod audit_fixes;
 mod audit_rules;
 mod audit_scripts;
 mod browser;

@@ -13,10 +13,13 @@ macro_rules! pattern {
     }};
 }
 
+mod change;
 mod findings;
+mod loss;
 mod page;
 mod relay;
 mod report;
+mod robots_txt;
 mod rule;
 mod rules;
 mod settings;

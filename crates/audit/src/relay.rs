@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io::Read;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, unbounded};
-use messor_extract::{Document, Extracted, MAX_BODY, Role};
+use messor_extract::{Document, Extracted, MAX_BODY, Options, Role};
 use messor_fetch::Exchange;
 use messor_frontier::{Answer, Entry, Frontier, Order, Remarks, ShelfError};
 use messor_harvest::{Examiner, Observer, Snapshot};
@@ -30,6 +30,8 @@ pub(crate) enum Wish {
 
 pub(crate) enum HarvestEvent {
     Response(Box<Entry>, Box<Response>),
+    /// A response that says nothing of the site, such as one that is asked for again.
+    Unread,
     /// The page brought nothing that its family had not.
     Barren(Url),
     LeftOut(Box<Entry>, Outcome),
@@ -61,11 +63,11 @@ impl Response {
         header.map(|value| value.to_ascii_lowercase()).unwrap_or_default()
     }
 
-    pub(crate) fn extract(&self, role: Role, page: Option<&Url>) -> Extracted {
+    pub(crate) fn extract(&self, role: Role, page: Option<&Url>, options: &Options) -> Extracted {
         let headers = self.raw_headers();
         let document =
             Document { url: &self.url, status: self.status, headers: &headers, body: &self.body, role, page };
-        messor_extract::extract(&document, &Default::default())
+        messor_extract::extract(&document, options)
     }
 }
 
@@ -167,7 +169,7 @@ impl Examiner for Relay<'_> {
             _ => !is_foreign_page,
         });
         if answer.retry || order.entry.want.is_probe() && !matches!(order.entry.want, Want::Trial(_)) {
-            return;
+            return self.send(HarvestEvent::Unread);
         }
         let mut payload = Vec::new();
         let read = exchange.response.payload().take(MAX_BODY as u64).read_to_end(&mut payload);

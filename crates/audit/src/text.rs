@@ -70,6 +70,15 @@ pub(crate) fn excerpt(text: &str, limit: usize) -> String {
     if letters.next().is_some() { start + "…" } else { start }
 }
 
+/// What all of these begin with.
+pub(crate) fn common_start<'a>(texts: impl Iterator<Item = &'a str>) -> &'a str {
+    let shorten = |start: &'a str, text: &'a str| {
+        let same = start.bytes().zip(text.bytes()).take_while(|(one, other)| one == other).count();
+        &start[..start.floor_char_boundary(same)]
+    };
+    texts.reduce(shorten).unwrap_or_default()
+}
+
 /// Text for an attribute or an element, in HTML or XML.
 pub(crate) fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, Ref, RefCell};
+use std::ops::Range;
 
 use html5ever::tendril::{StrTendril, TendrilSink};
 use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, TreeBuilderOpts, TreeSink};
@@ -20,7 +21,10 @@ pub(super) struct Node {
     name: QualName,
     pub(super) attributes: Vec<Attribute>,
     pub(super) text: String,
+    /// Where its start tag ends.
     pub(super) line: u32,
+    /// What the parser had been given since it last built something. The start tag is the end of it.
+    read: Range<usize>,
     pub(super) parent: usize,
     children: Vec<usize>,
     depth: usize,
@@ -41,10 +45,18 @@ impl Node {
     }
 }
 
+pub(super) struct Complaint {
+    pub(super) line: u32,
+    /// How many bytes of the page had been read.
+    pub(super) offset: usize,
+    pub(super) message: Cow<'static, str>,
+}
+
 pub(super) struct Dom {
+    pub(super) html: String,
     /// The first is the document.
     pub(super) nodes: Vec<Node>,
-    pub(super) errors: Vec<(u32, Cow<'static, str>)>,
+    pub(super) errors: Vec<Complaint>,
     /// Whether a limit ended the parsing.
     pub(super) is_cut: bool,
 }
@@ -58,11 +70,15 @@ impl Dom {
         let (mut rest, mut words_in_tag, mut is_cut) = (html, 0, false);
         while !rest.is_empty() && !is_cut {
             let chunk;
-            (chunk, rest) = rest.split_at(rest.floor_char_boundary(CHUNK));
+            (chunk, rest) = rest.split_at(chunk_length(rest));
+            parser.tokenizer.sink.sink.given.set(html.len() - rest.len());
             parser.process(chunk.into());
             let builder = &parser.tokenizer.sink.sink;
             words_in_tag = match builder.has_grown.take() {
-                true => 0,
+                true => {
+                    builder.built.set(builder.given.get());
+                    0
+                }
                 false => {
                     words_in_tag + chunk.bytes().filter(|byte| b" \t\n\r\x0c/\"'".contains(byte)).count()
                 }
@@ -72,7 +88,22 @@ impl Dom {
                 || builder.weight.get() > MAX_NODES;
         }
         let builder = parser.finish();
-        Self { nodes: builder.nodes.into_inner(), errors: builder.errors.into_inner(), is_cut }
+        let (nodes, errors) = (builder.nodes.into_inner(), builder.errors.into_inner());
+        Self { html: html.to_owned(), nodes, errors, is_cut }
+    }
+
+    /// Where an element's start tag is written. `None` if the parser made the element up.
+    pub(super) fn start_tag(&self, at: usize) -> Option<Range<usize>> {
+        let (Range { start, end }, name) = (self.nodes[at].read.clone(), self.nodes[at].name().as_bytes());
+        let read = &self.html[start..end];
+        let opens = |&offset: &usize| match read.as_bytes()[offset + 1..].split_at_checked(name.len()) {
+            Some((written, [next, ..])) => {
+                written.eq_ignore_ascii_case(name) && (next.is_ascii_whitespace() || b"/>".contains(next))
+            }
+            _ => false,
+        };
+        let offset = read.match_indices('<').map(|(offset, _)| offset).find(opens)?;
+        read.ends_with('>').then_some(start + offset..end)
     }
 
     /// A node and all within it, in document order.
@@ -92,10 +123,20 @@ impl Dom {
     }
 }
 
+/// The parser tells no offsets, so it is fed in pieces that end wherever a tag may begin or end.
+fn chunk_length(rest: &str) -> usize {
+    let limit = rest.floor_char_boundary(CHUNK);
+    let border = rest.as_bytes()[..limit].windows(2).position(|pair| pair[0] == b'>' || pair[1] == b'<');
+    border.map_or(limit, |at| at + 1)
+}
+
 #[derive(Default)]
 struct Builder {
     nodes: RefCell<Vec<Node>>,
-    errors: RefCell<Vec<(u32, Cow<'static, str>)>>,
+    errors: RefCell<Vec<Complaint>>,
+    /// The bytes that the parser has been given, and that it had when it last built something.
+    given: Cell<usize>,
+    built: Cell<usize>,
     line: Cell<u32>,
     deepest: Cell<usize>,
     weight: Cell<usize>,
@@ -115,6 +156,7 @@ impl Builder {
             attributes,
             text: String::new(),
             line,
+            read: self.built.get()..self.given.get(),
             parent: 0,
             children: Vec::new(),
             depth: 0,
@@ -161,7 +203,7 @@ impl TreeSink for Builder {
     fn parse_error(&self, message: Cow<'static, str>) {
         let mut errors = self.errors.borrow_mut();
         if errors.len() < MAX_ERRORS || message.contains("EOF") {
-            errors.push((self.line.get(), message));
+            errors.push(Complaint { line: self.line.get(), offset: self.given.get(), message });
         }
     }
 
@@ -251,6 +293,20 @@ mod tests {
                 "{html}"
             );
         }
+    }
+
+    #[test]
+    fn start_tags_are_found_as_they_are_written() {
+        let tags = ["<A HREF=/1>", "<a\r\n title='a > <a b' href=\"?x&amp;y\">", "<a href=/æ />", "<a>"];
+        let around = ["<!-- <a old> -->", "é &amp", "<script>'<a no>'</script>", "<table><td>1 < 2 > 0"];
+        let html: String = around.iter().zip(tags).map(|(text, tag)| format!("{text}{tag}</a>")).collect();
+        let dom = Dom::parse(&html);
+        let written = |name| {
+            let elements = dom.within(0).filter(|(_, node)| node.name() == name);
+            elements.map(|(at, _)| dom.start_tag(at).map(|span| &html[span])).collect::<Vec<_>>()
+        };
+        assert_eq!(written("a"), tags.map(Some));
+        assert_eq!(written("tbody"), [None]);
     }
 
     #[test]

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::dom::Dom;
+use super::dom::{Complaint, Dom};
 use crate::text::excerpt;
 
-const MAX_KEPT: usize = 20;
+const MAX_KEPT: usize = 100;
+const QUOTE_LENGTH: usize = 140;
 
 /// Parts of the parser's messages; the first match decides.
 const WORDINGS: [(&str, &str); 16] = [
@@ -36,13 +37,28 @@ pub(crate) struct MarkupError {
     pub(crate) swallows_links: bool,
 }
 
-pub(super) fn explain(dom: &Dom, html: &str) -> Vec<MarkupError> {
+/// A line, or of a long one the part that leads up to `column`.
+fn quote(line: &str, column: usize) -> String {
+    match column.min(line.len()).checked_sub(QUOTE_LENGTH).filter(|&beyond| beyond > 0) {
+        Some(beyond) => {
+            let start = line.floor_char_boundary(beyond + QUOTE_LENGTH / 2);
+            format!("…{}", excerpt(&line[start..], QUOTE_LENGTH))
+        }
+        None => excerpt(line, QUOTE_LENGTH),
+    }
+}
+
+pub(super) fn explain(dom: &Dom) -> Vec<MarkupError> {
     if dom.errors.is_empty() {
         return Vec::new();
     }
-    let lines: Vec<&str> = html.lines().collect();
-    let error = |line: u32, problem: &str, swallows_links| {
-        let source = excerpt(lines.get((line as usize).saturating_sub(1)).unwrap_or(&""), 140);
+    let html = &dom.html;
+    let lines: Vec<&str> = html.split_inclusive('\n').collect();
+    let starts = lines.iter().scan(0, |at, line| Some(std::mem::replace(at, *at + line.len()))).collect_vec();
+    let error = |line: u32, offset: usize, problem: &str, swallows_links| {
+        let index = (line as usize).saturating_sub(1);
+        let source = lines.get(index).map(|text| quote(text, offset.saturating_sub(starts[index])));
+        let source = source.unwrap_or_default();
         MarkupError { line, problem: problem.to_owned(), source, swallows_links }
     };
     let mut errors = Vec::new();
@@ -50,9 +66,9 @@ pub(super) fn explain(dom: &Dom, html: &str) -> Vec<MarkupError> {
     let last = dom.nodes.iter().rfind(|node| !node.name().is_empty());
     let has_link = |text: &str| pattern!(r"(?i)<a\s[^>]*href").is_match(text);
     // If the page ends within its head, the parser still adds a body.
-    let last_written = dom.nodes.iter().rfind(|node| !matches!(node.name(), "" | "body"));
-    if let Some(raw) =
-        last_written.filter(|node| matches!(node.name(), "script" | "style" | "textarea" | "title"))
+    let last_written = dom.nodes.iter().enumerate().rfind(|(_, node)| !matches!(node.name(), "" | "body"));
+    if let Some((at, raw)) =
+        last_written.filter(|(_, node)| matches!(node.name(), "script" | "style" | "textarea" | "title"))
         && !html
             .to_ascii_lowercase()
             .rsplit(&format!("<{}", raw.name()))
@@ -61,14 +77,15 @@ pub(super) fn explain(dom: &Dom, html: &str) -> Vec<MarkupError> {
     {
         let swallowed =
             dom.nodes.iter().rfind(|node| !node.text.is_empty()).is_some_and(|node| has_link(&node.text));
-        errors.push(error(raw.line, &format!("<{}> is never closed", raw.name()), swallowed));
+        let offset = dom.start_tag(at).unwrap_or_default().end;
+        errors.push(error(raw.line, offset, &format!("<{}> is never closed", raw.name()), swallowed));
     }
     let has_doctype = html
         .get(..html.floor_char_boundary(2000))
         .is_some_and(|start| pattern!("(?i)<!doctype").is_match(start));
     // Older document types are valid by the standard of their time.
-    for (index, (line, message)) in
-        dom.errors.iter().filter(|(_, message)| !message.starts_with("Bad DOCTYPE")).enumerate()
+    for (index, Complaint { line, offset, message }) in
+        dom.errors.iter().filter(|each| !each.message.starts_with("Bad DOCTYPE")).enumerate()
     {
         let wording = WORDINGS
             .iter()
@@ -82,14 +99,16 @@ pub(super) fn explain(dom: &Dom, html: &str) -> Vec<MarkupError> {
                 || lines.iter().skip(line as usize).any(|text| has_link(text)),
                 |at| has_link(&html[at..]),
             );
-            errors.insert(0, error(line, wording, swallowed));
+            errors.insert(0, error(line, opened.unwrap_or(*offset), wording, swallowed));
         } else if index == 0 && !has_doctype {
-            errors.push(error(1, "<!doctype html> is missing", false));
+            errors.push(error(1, 0, "<!doctype html> is missing", false));
         } else {
-            errors.push(error(*line, &excerpt(wording, 80), false));
+            errors.push(error(*line, *offset, &excerpt(wording, 80), false));
         }
     }
-    errors.into_iter().unique_by(|error| (error.line, error.problem.clone())).take(MAX_KEPT).collect()
+    let errors =
+        errors.into_iter().unique_by(|error| (error.line, error.problem.clone(), error.source.clone()));
+    errors.take(MAX_KEPT).collect()
 }
 
 #[cfg(test)]
@@ -109,10 +128,19 @@ mod tests {
         ];
         for (body, expected) in cases {
             let html = format!("<!doctype html>\n<title>t</title>\n{body}");
-            let errors = explain(&Dom::parse(&html), &html);
+            let errors = explain(&Dom::parse(&html));
             let first = errors.first().map(|error| (error.line, error.swallows_links));
             assert_eq!(first, expected.map(|(line, _, swallows)| (line, swallows)), "{body}: {errors:?}");
             assert!(expected.is_none_or(|(_, problem, _)| errors[0].problem.contains(problem)), "{errors:?}");
         }
+    }
+
+    #[test]
+    fn each_error_of_a_minified_page_is_quoted() {
+        let filler = "<p>ærlig</p>".repeat(50);
+        let errors = explain(&Dom::parse(&format!("<!doctype html>{filler}<p a a>{filler}<p b b>{filler}")));
+        assert!(
+            matches!(&errors[..], [a, b] if a.source.contains("<p a a>") && b.source.contains("<p b b>"))
+        );
     }
 }

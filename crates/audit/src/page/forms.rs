@@ -23,7 +23,6 @@ pub(crate) enum Purpose {
 
 pub(crate) struct Form {
     pub(crate) tag: Rc<Tag>,
-    pub(crate) line: u32,
     pub(crate) action: Url,
     pub(crate) posts: bool,
     pub(crate) purpose: Purpose,
@@ -84,8 +83,7 @@ impl Form {
         };
         let method = form.keyword("method");
         (method != "dialog" && matches!(action.scheme(), "http" | "https")).then(|| Self {
-            tag: Tag::of_node(dom, at),
-            line: form.line,
+            tag: Tag::of_node(dom, at).into(),
             action,
             posts: method == "post",
             purpose,

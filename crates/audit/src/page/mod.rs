@@ -4,6 +4,7 @@ mod dom;
 mod errors;
 mod forms;
 mod references;
+mod source;
 mod tag;
 
 use std::rc::Rc;
@@ -18,6 +19,7 @@ pub(crate) use errors::MarkupError;
 pub(crate) use forms::{Form, Purpose};
 pub(crate) use references::Reference;
 pub(crate) use references::Way;
+pub(crate) use source::Source;
 pub(crate) use tag::Tag;
 
 const MAX_DATES: usize = 100;
@@ -90,7 +92,7 @@ impl ParsedPage {
         let is_cut = dom.is_cut || response.is_cut;
         let mut page = Self { title, has_script, template, is_cut, ..Self::default() };
         if !is_cut && !response.header("content-type").contains("xhtml") {
-            page.errors = errors::explain(&dom, &html);
+            page.errors = errors::explain(&dom);
         }
         let (mut settings, mut references) = (vec![Setting::default(); dom.nodes.len()], Vec::new());
         let mut room = messor_extract::url_allowance(html.len());
@@ -140,12 +142,12 @@ impl ParsedPage {
             }
             "form" => self.forms.extend(Form::read(dom, at, base)),
             "canvas" | "applet" | "model-viewer" | "a-scene" | "x3d" => {
-                self.compiled.push(Tag::of_node(dom, at))
+                self.compiled.push(Tag::of_node(dom, at).into())
             }
             "object" | "embed"
                 if pattern!("flash|director|java|silverlight|unity").is_match(&node.keyword("type")) =>
             {
-                self.compiled.push(Tag::of_node(dom, at));
+                self.compiled.push(Tag::of_node(dom, at).into());
             }
             _ => {}
         }

@@ -23,7 +23,10 @@ pub(super) fn collect(dom: &Dom, at: usize, setting: Setting, base: &Url, refere
         return;
     }
     let mut add = |url, way, is_scripted| {
-        references.push(Reference { url, way, tag: Tag::of_node(dom, at), line: node.line, is_scripted });
+        // Without its line, one tag serves all the pages of a template.
+        let mut tag = Tag::of_node(dom, at);
+        let line = std::mem::take(&mut tag.line);
+        references.push(Reference { url, way, tag: tag.into(), line, is_scripted });
     };
     if let Some((attribute, way)) = part_of(node, setting)
         && let Some(address) = node.get(attribute).filter(|text| !text.is_empty() && !text.starts_with('#'))

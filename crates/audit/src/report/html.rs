@@ -4,17 +4,28 @@ use askama::Template;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use clap::ValueEnum;
+use itertools::Itertools;
 use messor_reports::Error;
 
 use super::Report;
 use crate::Result;
-use crate::findings::Finding;
+use crate::change::{Action, Change};
+use crate::findings::{Finding, Occurrence};
 use crate::rule::{Rule, Severity};
 use crate::site::Site;
 use crate::text::number;
 
 /// report.json has them all.
 const URLS_SHOWN: usize = 50;
+const CASES_SHOWN: usize = 500;
+/// The others unfold.
+const EDITS_SHOWN: usize = 5;
+
+struct Edit {
+    instruction: String,
+    text: String,
+    deletes: bool,
+}
 
 struct Pictures<'a> {
     page: &'a str,
@@ -35,17 +46,29 @@ impl Finding {
         ["Note", "Warning", "Error"][self.severity as usize]
     }
 
-    fn advice(&self) -> &str {
-        self.fix.lines().next().unwrap_or_default()
+    /// The cases that are shown, and those that unfold.
+    fn split_cases(&self) -> (&[Occurrence], &[Occurrence]) {
+        self.cases.split_at(self.cases_shown)
     }
 
-    fn remedy(&self) -> Option<&str> {
-        self.fix.split_once('\n').map(|(_, remedy)| remedy)
+    /// Every change, under its instruction.
+    fn edits(&self) -> Vec<Edit> {
+        let instructions = self.changes.iter().map(Change::instruction).unique();
+        let mut texts = self.changes.iter().map(|each| (each.instruction(), each)).into_group_map();
+        let edit = |instruction| {
+            let changes = texts.remove(&instruction).unwrap_or_default();
+            let deletes = changes.iter().any(|each| each.action == Action::Delete);
+            Edit { instruction, text: changes.iter().map(|each| &each.text).join("\n"), deletes }
+        };
+        instructions.map(edit).collect()
     }
 
     fn lists(&self) -> Vec<(&'static str, &[String])> {
-        let lists =
-            [("Where it occurs", &self.pages[..]), ("Pages and files concerned", &self.resources[..])];
+        let lists = [
+            ("URLs concerned", &self.resources[..]),
+            ("Where it occurs", &self.pages[..]),
+            ("Lost over it, with what lies behind", &self.lost_urls[..]),
+        ];
         lists.into_iter().filter(|(_, urls)| !urls.is_empty() && !self.is_site_wide()).collect()
     }
 }

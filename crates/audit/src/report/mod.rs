@@ -4,7 +4,7 @@ mod html;
 mod sitemap;
 mod summary;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use messor_reports::Error;
@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::findings::{Finding, Findings};
 use crate::page::Way;
 use crate::rule::{Rule, Severity};
-use crate::site::{Kind, Site};
+use crate::site::{Kind, Reach, Sham, Site};
 use crate::text::{counted, number};
 use crate::{Result, Settings, cannot, rules};
 
@@ -22,6 +22,9 @@ use crate::{Result, Settings, cannot, rules};
 pub(crate) struct Coverage {
     pub(crate) requests: u64,
     pub(crate) pages: usize,
+    /// Of those: the pages in the figure, and the others by why they are not.
+    pub(crate) pages_counted: usize,
+    pub(crate) pages_left_out: BTreeMap<&'static str, usize>,
     pub(crate) pages_rendered: usize,
     /// Rendered pages whose exploration met a limit.
     pub(crate) pages_cut_short: usize,
@@ -50,6 +53,8 @@ pub struct Report {
     sitemap: Option<sitemap::Written>,
     findings: Vec<Finding>,
     lost: Vec<String>,
+    /// Those that no finding counts, as when it is ignored.
+    lost_otherwise: Vec<String>,
     #[serde(skip)]
     folder: PathBuf,
     #[serde(skip)]
@@ -69,6 +74,34 @@ impl Report {
     fn headline(&self) -> String {
         let (got, all) = (number(self.crawlable), number(self.reachable));
         format!("A plain crawler gets {got} of the {all} pages and files that a reader can reach.")
+    }
+
+    /// What the figure is made of, which ties it to the pages that were read.
+    fn makeup(&self) -> String {
+        let Coverage { pages_counted, pages_left_out, .. } = &self.coverage;
+        let others = counted(self.reachable - pages_counted, "other URL");
+        let left_out = pages_left_out.iter().map(|(kind, &pages)| counted(pages, &format!("{kind} page")));
+        let left_out = Some(left_out.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty());
+        let left_out = left_out.map(|list| format!(" It leaves out {list}.")).unwrap_or_default();
+        format!("The figure counts {} of the pages read, and {others}.{left_out}", number(*pages_counted))
+    }
+
+    /// How the loss is shared out, if there is any.
+    fn balance(&self) -> Option<String> {
+        let lost_over = |is_note: bool| -> usize {
+            let findings = self.findings.iter().filter(|each| (each.severity == Severity::Info) == is_note);
+            findings.map(|each| each.lost).sum()
+        };
+        let shares = [
+            (lost_over(false), "under errors and warnings"),
+            (lost_over(true), "under notes"),
+            (self.lost_otherwise.len(), "under no finding shown"),
+        ];
+        let shares = shares.iter().filter(|(count, _)| *count > 0);
+        let shares: Vec<String> =
+            shares.map(|(count, place)| format!("{} {place}", number(*count))).collect();
+        (!shares.is_empty())
+            .then(|| format!("Of the {} lost: {}.", counted(self.lost.len(), "URL"), shares.join(", ")))
     }
 
     fn tally(&self) -> String {
@@ -95,9 +128,13 @@ pub(crate) fn publish(site: &Site, mut coverage: Coverage, settings: &Settings) 
     if home.is_ok() && home.kind != Kind::Html {
         return Err(Error::Failed(format!("cannot audit {}: it is not a web page", home.url)));
     }
-    coverage.complete(site, settings);
+    coverage.complete(site, &reach, settings);
     let is_partial =
         coverage.partial || coverage.pages_cut_short > 0 || Coverage::leaves_scripts_unexplored(site);
+    let findings = findings.finish(&reach);
+    let lost = site.all().filter(|(id, _)| reach.lost[*id]).map(|(_, each)| each.url.to_string());
+    let lost: Vec<String> = lost.collect();
+    let explained: HashSet<&String> = findings.iter().flat_map(|finding| &finding.lost_urls).collect();
     let report = Report {
         url: site[site.seed.unwrap_or_default()].url.to_string(),
         date: format!("{:.0}", jiff::Timestamp::now()),
@@ -105,8 +142,9 @@ pub(crate) fn publish(site: &Site, mut coverage: Coverage, settings: &Settings) 
         crawlable: reach.counted.iter().zip(&reach.lost).filter(|&(&counts, &lost)| counts && !lost).count(),
         sitemap: sitemap::write(site, &reach, is_partial, &settings.out)?,
         coverage,
-        findings: findings.finish(&reach),
-        lost: site.all().filter(|(id, _)| reach.lost[*id]).map(|(_, each)| each.url.to_string()).collect(),
+        lost_otherwise: lost.iter().filter(|url| !explained.contains(url)).cloned().collect(),
+        findings,
+        lost,
         folder: settings.out.clone(),
         failing: settings.failing(),
     };
@@ -117,9 +155,21 @@ pub(crate) fn publish(site: &Site, mut coverage: Coverage, settings: &Settings) 
 }
 
 impl Coverage {
-    fn complete(&mut self, site: &Site, settings: &Settings) {
+    fn complete(&mut self, site: &Site, reach: &Reach, settings: &Settings) {
         let visits = || site.resources.iter().filter_map(|each| each.visit.as_ref());
         self.pages = site.pages().count();
+        self.pages_counted = site.pages().filter(|(id, _)| reach.counted[*id]).count();
+        for (id, _) in site.pages().filter(|(id, _)| !reach.counted[*id]) {
+            let reason = match site[id].sham {
+                Some(Sham::Trap) => "trap",
+                Some(Sham::Soft404) => "error",
+                Some(Sham::Copy) => "duplicate",
+                Some(Sham::Beacon) => "empty",
+                None if site[id].objection.is_some() => "forbidden",
+                None => "hidden",
+            };
+            *self.pages_left_out.entry(reason).or_default() += 1;
+        }
         self.pages_rendered = visits().count();
         self.pages_cut_short = visits().filter(|visit| !visit.is_whole).count();
         self.urls_not_fetched = site.resources.iter().filter(|each| each.is_unchecked()).count();

@@ -7,7 +7,7 @@ use serde::Serialize;
 use url::Url;
 
 use crate::Result;
-use crate::site::{MAX_BYTES, MAX_ENTRIES, MAX_URL, NAMESPACE, Reach, Site};
+use crate::site::{MAX_BYTES, MAX_ENTRIES, MAX_URL, NAMESPACE, Reach, Site, location};
 use crate::text::{counted, escaped};
 
 /// Room for what stands around the entries.
@@ -57,14 +57,6 @@ pub(super) fn write(site: &Site, reach: &Reach, partial: bool, out: &Path) -> Re
         robots_line: format!("Sitemap: {folder}sitemap.xml"),
         folder: folder.into(),
     }))
-}
-
-/// Browsers leave some characters as they are that RFC 3986, and so a sitemap, does not allow.
-fn location(url: &Url) -> String {
-    let (origin, rest) = url.as_str().split_at(url[..url::Position::BeforePath].len());
-    let rest = pattern!(r"[\[\]{}|^`\\]")
-        .replace_all(rest, |found: &regex::Captures| format!("%{:02X}", found[0].as_bytes()[0]));
-    escaped(&format!("{origin}{rest}")).replace('\'', "&apos;")
 }
 
 fn files(entries: &[String], folder: &Url, partial: bool) -> Vec<(String, String)> {
@@ -125,11 +117,5 @@ mod tests {
         );
         let long = split(&"x".repeat(2000), 30_000);
         assert!(long.len() == 3 && long.iter().all(|(_, text)| text.len() <= MAX_BYTES));
-    }
-
-    #[test]
-    fn a_location_is_a_valid_uri_and_valid_xml() {
-        let url = Url::parse("http://[::1]/a b's|?x[]=1&y=æ").unwrap();
-        assert_eq!(location(&url), "http://[::1]/a%20b&apos;s%7C?x%5B%5D=1&amp;y=%C3%A6");
     }
 }

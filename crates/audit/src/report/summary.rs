@@ -7,30 +7,41 @@ use itertools::Itertools;
 use super::{Coverage, Report};
 use crate::findings::Finding;
 use crate::rule::{Rule, Severity};
-use crate::text::counted;
+use crate::text::{counted, number};
 
 const FINDINGS_SHOWN: usize = 12;
 
 impl Finding {
     pub(super) fn is_site_wide(&self) -> bool {
-        use Rule::{DomainRetention, FeedMissing, SitemapMissing, SitemapNotInRobots};
+        use Rule::{DomainRetention, FeedMissing, SitemapMissing, SitemapNotInRobots, Soft404};
         matches!(self.rule, SitemapMissing | SitemapNotInRobots | FeedMissing | DomainRetention)
+            || self.rule == Soft404 && self.resources.is_empty()
     }
 
-    /// How far it goes, in a few words.
+    /// How far it goes. Each number is the length of one of its lists.
     pub(super) fn extent(&self) -> String {
-        match (self.lost, self.pages.len(), self.resources.len()) {
-            _ if self.is_site_wide() => "the whole site".into(),
-            (1.., ..) => format!("{} lost", counted(self.lost, "URL")),
-            (_, pages, resources) if resources > pages => counted(resources, "URL"),
-            (_, pages, _) => counted(pages, "page"),
+        if self.is_site_wide() {
+            return "the whole site".into();
         }
+        let count = |count: usize, noun| (count > 0).then(|| counted(count, noun));
+        let sources = [count(self.pages.len() - self.files, "page"), count(self.files, "file")];
+        let sources = Some(sources.into_iter().flatten().join(" and ")).filter(|text| !text.is_empty());
+        let extent = count(self.resources.len(), "URL").into_iter().chain(sources).join(" in ");
+        if self.lost > 0 { format!("{extent}; {} lost", number(self.lost)) } else { extent }
+    }
+}
+
+impl Report {
+    pub(super) fn sentences(&self) -> Vec<String> {
+        let mut sentences = self.coverage.sentences();
+        sentences.insert(1, self.makeup());
+        sentences
     }
 }
 
 impl Coverage {
     /// What was covered, and then what was not.
-    pub(super) fn sentences(&self) -> Vec<String> {
+    fn sentences(&self) -> Vec<String> {
         let (pages, requests) = (counted(self.pages, "page"), counted(self.requests as usize, "request"));
         let explored = match self.pages_rendered {
             0 => String::new(),
@@ -95,10 +106,12 @@ impl Display for Report {
             )?;
         }
         if alarms.len() > FINDINGS_SHOWN {
-            writeln!(out, "… and {} more", alarms.len() - FINDINGS_SHOWN)?;
+            writeln!(out, "… and {} more of these", alarms.len() - FINDINGS_SHOWN)?;
         }
-        writeln!(out, "{}.\n", self.tally())?;
-        self.coverage.sentences().iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
+        writeln!(out, "{}.", self.tally())?;
+        self.balance().iter().try_for_each(|balance| writeln!(out, "{balance}"))?;
+        writeln!(out)?;
+        self.sentences().iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
         writeln!(out, "\nReport:  {}", self.folder.join("report.html").display())?;
         if let Some(sitemap) = &self.sitemap {
             let partial = if sitemap.partial { "; partial" } else { "" };

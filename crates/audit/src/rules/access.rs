@@ -1,54 +1,26 @@
-//! What keeps crawlers out, or keeps them in: robots.txt, the server, traps and soft 404s.
+//! What keeps crawlers out, or keeps them in: the server, traps and soft 404s.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use messor_browser::is_tracker;
 use messor_model::{Cause, Outcome};
 use url::Position;
 
 use super::Subject;
 use crate::findings::{Advice, Findings};
 use crate::page::Way;
+use crate::robots_txt::{self, RobotsTxt, literal};
 use crate::rule::Rule;
 use crate::rule::Severity::{Error, Info, Warning};
-use crate::site::{Id, Kind, Sham};
-use crate::text::{counted, excerpt};
-
-/// Archives' crawlers, each as robots.txt is matched against it and as it is known.
-const ARCHIVES: [(&str, &str); 3] =
-    [("heritrix", "heritrix"), ("archive", "archive.org_bot"), ("ia_archiver", "ia_archiver")];
+use crate::site::{Id, Sham, Trap};
+use crate::text::{common_start, counted, excerpt, number};
 
 static TURNED_AWAY: Advice = Advice {
     rule: Rule::CrawlerBlocked,
     title: "The server turns crawlers away",
     loss: "An archive stores the refusal instead of the page, and misses all that the page leads to.",
     fix: "In your server, firewall or CDN, give archives' crawlers the same answer as browsers. Their user agents contain names such as heritrix, archive.org_bot and messor.",
-};
-static ARCHIVES_FORBIDDEN: Advice = Advice {
-    rule: Rule::CrawlerBlocked,
-    title: "robots.txt singles out archives' crawlers",
-    loss: "An archive that obeys robots.txt leaves these pages out.",
-    fix: "Remove these crawlers from robots.txt. They often come in with a copied list of unwanted robots.",
-};
-static SITE_FORBIDDEN: Advice = Advice {
-    rule: Rule::BlockedResource,
-    title: "robots.txt keeps crawlers out of the site",
-    loss: "An archive that obeys robots.txt gets nothing.",
-    fix: "Serve a robots.txt that lets crawlers in, and forbid only what must stay out.",
-};
-static FORBIDDEN: Advice = Advice {
-    rule: Rule::BlockedResource,
-    title: "robots.txt keeps out files that pages need",
-    loss: "The pages are archived without these files, so they look broken or incomplete.",
-    fix: "Remove the rule from robots.txt, or make an exception beside it.",
-};
-static FORBIDDEN_ELSEWHERE: Advice = Advice {
-    rule: Rule::BlockedResource,
-    title: "Another site's robots.txt keeps out files that pages need",
-    loss: FORBIDDEN.loss,
-    fix: "Copy the files to your own site.",
 };
 static TRAP: Advice = Advice {
     rule: Rule::CrawlerTrap,
@@ -71,7 +43,6 @@ static SOFT_404: Advice = Advice {
 
 pub(super) fn check(subject: &Subject, findings: &mut Findings) {
     refusals(subject, findings);
-    robots(subject, findings);
     traps(subject, findings);
     soft_404s(subject, findings);
 }
@@ -87,52 +58,14 @@ fn refusals(subject: &Subject, findings: &mut Findings) {
         };
         findings.add(TURNED_AWAY.case(Error, format!("{}: {fate}.", subject.name(id))).about([id]));
     }
-    for (token, name) in ARCHIVES {
-        let rules = site.robots.rules(&site.folder(), token);
-        for (id, _) in subject.pages().filter(|(id, _)| site[*id].objection.is_none()) {
-            if let Some((line, pattern)) = rules.objection(&site[id].url[Position::BeforePath..]) {
-                let evidence =
-                    format!("Line {line} of robots.txt tells {name}: “Disallow: {}”.", excerpt(pattern, 80));
-                findings.add(
-                    ARCHIVES_FORBIDDEN.case(if id == site.home() { Error } else { Warning }, evidence).on(id),
-                );
-            }
-        }
-    }
-}
-
-fn robots(subject: &Subject, findings: &mut Findings) {
-    let (site, home) = (subject.site, subject.site.home());
-    if let Some(objection) = &site[home].objection {
-        let case =
-            SITE_FORBIDDEN.case(Error, format!("{} may not be fetched: {objection}.", subject.name(home)));
-        return findings.add(case.about([home]).write("User-agent: *\nAllow: /"));
-    }
-    for (page, mention, to) in subject.mentions().filter(|(_, mention, _)| mention.way.embeds()) {
-        let (resource, is_off_site) = (&site[to], site.is_off_site(&site[to].url));
-        let Some(objection) = &resource.objection else { continue };
-        if is_tracker(&resource.url) || resource.sham.is_some() || is_off_site && mention.way == Way::Frame {
-            continue;
-        }
-        // It could not be fetched, so whether it brings content is not known.
-        let is_doubtful = mention.way == Way::Data
-            || mention.trigger.is_some() && Kind::by_name(&resource.url) == Kind::Other;
-        let evidence = format!("{} needs {}, but {objection}.", subject.name(page), subject.name(to));
-        let case = match is_off_site {
-            true => FORBIDDEN_ELSEWHERE.case(Warning, evidence),
-            false => FORBIDDEN
-                .case(if is_doubtful { Warning } else { Error }, evidence)
-                .write(format!("Allow: {}", resource.url.path())),
-        };
-        findings.add(case.group(objection).on(page).about([to]).at(&mention.tag));
-    }
 }
 
 fn traps(subject: &Subject, findings: &mut Findings) {
     let site = subject.site;
     // One calendar or wiki has several families, all under one path.
     let stem = |family: &str| family[..family.find(['#', '*', '?']).unwrap_or(family.len())].to_owned();
-    for trap in &site.traps {
+    // What robots.txt forbids traps no crawler that obeys it.
+    for trap in site.traps.iter().filter(|trap| site[trap.last].objection.is_none()) {
         let last = &site[trap.last].url;
         let prefix = match last.query() {
             Some(_) if trap.members.iter().all(|&id| site[id].url.path() == last.path()) => {
@@ -142,20 +75,24 @@ fn traps(subject: &Subject, findings: &mut Findings) {
         };
         let fetched = trap.members.iter().filter(|&&id| site[id].status.is_some()).count();
         let evidence = format!(
-            "After {} the audit gave up at {}: {}.",
-            counted(fetched, "page"),
+            "The audit met {} of this kind, fetched {}, and gave up at {}: {}.",
+            counted(trap.members.len(), "URL"),
+            number(fetched),
             subject.name(trap.last),
             trap.reason
         );
         let mut case =
             TRAP.case(Warning, evidence).subject(&excerpt(&prefix, 60)).about(trap.members.iter().copied());
-        let members: HashSet<_> = trap.members.iter().collect();
+        let members: HashSet<Id> = trap.members.iter().copied().collect();
+        if let Some(pattern) = fence(subject, trap) {
+            case = case.change([RobotsTxt::new(site.robots.file(last)).forbid(&site.agent, &pattern)]);
+        }
         let entrances =
             subject.mentions().filter(|(_, mention, to)| mention.way == Way::Link && members.contains(to));
         let kinship =
             |to: Id| site[to].url.query_pairs().filter(|pair| last.query_pairs().contains(pair)).count();
         if let Some((page, mention, _)) = entrances.min_by_key(|&(.., to)| Reverse(kinship(to))) {
-            case = case.on(page).at(&mention.tag);
+            case = case.on(page).at_mention(mention);
         }
         findings.add(case);
     }
@@ -163,6 +100,25 @@ fn traps(subject: &Subject, findings: &mut Findings) {
         let evidence = format!("{} links to {}.", subject.name(*page), excerpt(site.short(link), 120));
         findings.add(SESSIONS.case(Warning, evidence).on(*page).about(site.find(link)));
     }
+}
+
+/// A pattern for robots.txt that forbids a trap, and neither a real page nor the only way to one.
+fn fence(subject: &Subject, trap: &Trap) -> Option<String> {
+    let (site, last) = (subject.site, &subject.site[trap.last].url);
+    let path = |id: Id| &site[id].url[Position::BeforePath..];
+    let shared = common_start(trap.members.iter().map(|&id| path(id)));
+    let stem = &shared[..=shared.rfind(['/', '?', '&', '='])?];
+    let names =
+        last.query().into_iter().flat_map(|query| query.split('&')).filter_map(|pair| pair.split_once('='));
+    let by_name = names.map(|(name, _)| format!("{}?*{}=", literal(last.path()), literal(name)));
+    [literal(stem)].into_iter().chain(by_name).find(|pattern| {
+        let fence = robots_txt::only(pattern);
+        let is_behind = |&id: &Id| site[id].url.origin() == last.origin() && !fence.allows(path(id));
+        let behind: HashSet<Id> = site.all().map(|(id, _)| id).filter(is_behind).collect();
+        trap.members.iter().all(|id| behind.contains(id))
+            && !behind.iter().any(|&id| subject.reach.counted[id])
+            && !site.hides_behind(subject.reach, &behind)
+    })
 }
 
 fn soft_404s(subject: &Subject, findings: &mut Findings) {
@@ -183,7 +139,7 @@ fn soft_404s(subject: &Subject, findings: &mut Findings) {
         let evidence = format!(
             "{} leads to an error page with status 200. It is linked from {}.",
             subject.name(mention.to),
-            subject.place(page, mention.line)
+            subject.places(page, mention)
         );
         let severity = if site.is_sidelined(to) { Info } else { Warning };
         findings.add(SOFT_404.case(severity, evidence).on(page).about([mention.to, to]));

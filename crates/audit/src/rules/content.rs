@@ -9,8 +9,8 @@ use crate::findings::{Advice, Findings};
 use crate::page::{ParsedPage, Way};
 use crate::rule::Rule;
 use crate::rule::Severity::{Info, Warning};
-use crate::site::{Id, Mention, Passage, Trigger};
-use crate::text::{self, counted, escaped};
+use crate::site::{Id, Kind, Mention, Passage, Trigger};
+use crate::text::{self, counted};
 
 /// Fewer fetched words are a counter or a status, and so many are the page's features.
 const SOME_WORDS: usize = 3;
@@ -28,7 +28,12 @@ static FETCHED: Advice = Advice {
     rule: Rule::ScriptOnlyContent,
     title: "Content is brought in by a script",
     loss: "A crawler stores the page as it first arrives, without this content and the pages that it links to.",
-    fix: "Put the content in the page's HTML. If it comes in parts, give each part an address and link to it; your script can still load it in place.",
+    fix: "Put the content in the page's HTML. If it comes in parts, give each part an address and link to it; your script can still load it in place. Until then, any changes below lead a crawler to what the script brings.",
+};
+static WRITTEN: Advice = Advice {
+    title: "Some text is added by a script",
+    loss: "A crawler stores the page as it first arrives, so this text cannot be searched and may not show.",
+    ..FETCHED
 };
 static FETCHED_BUT_LISTED: Advice = Advice {
     rule: Rule::ScriptOnlyContent,
@@ -79,14 +84,13 @@ impl Subject<'_> {
 
     /// The links that came with content, and that no plain page has.
     fn content_links(&self, page: Id) -> impl Iterator<Item = (&Mention, Id)> {
-        let triggers: HashSet<&Option<Trigger>> = self.data(page).map(|data| &data.trigger).collect();
         let links =
             self.site[page].mentions.iter().filter(|each| each.way == Way::Link && each.trigger.is_some());
-        let links =
-            links.filter(move |each| self.comes_with_content(page, each) || triggers.contains(&each.trigger));
+        let links = links.filter(move |each| self.comes_with_content(page, each));
         links
             .map(|each| (each, self.site.target(each.to)))
             .filter(|&(_, to)| !self.reach.linked[to] && self.is_real(to) && self.site[to].is_in_scope())
+            .unique_by(|&(_, to)| to)
     }
 }
 
@@ -105,11 +109,15 @@ pub(super) fn check(subject: &Subject, findings: &mut Findings) -> HashSet<Id> {
     let site = subject.site;
     let passages = || subject.pages().flat_map(|(id, _)| subject.passages(id));
     let sought: HashSet<u64> = passages().flat_map(|passage| text::phrases(&passage.words)).collect();
-    let plain = site.pages().filter(|(id, _)| subject.reach.named[*id] && !sought.is_empty());
-    let kept: HashSet<u64> = plain
-        .flat_map(|(_, page)| text::traces(&page.words))
-        .filter(|trace| sought.contains(trace))
-        .collect();
+    let written_on = |is_wanted: &[bool]| -> HashSet<u64> {
+        let pages = site.pages().filter(|(id, _)| is_wanted[*id] && !sought.is_empty());
+        pages.flat_map(|(_, page)| text::traces(&page.words)).filter(|trace| sought.contains(trace)).collect()
+    };
+    let (kept, behind_clicks) = (written_on(&subject.reach.named), written_on(&subject.reach.lost));
+    // A click's teasers are lost with the pages that they repeat, and `script-only-link` reports those.
+    let is_teaser = |passage: &Passage| {
+        matches!(passage.trigger, Trigger::Click(_)) && text::is_among(&passage.words, &behind_clicks)
+    };
     // What scripts write on most pages is the site's furniture.
     let visits = subject.pages().filter(|(id, _)| site[*id].visit.is_some()).count();
     let repeats = passages().map(|passage| &passage.words).counts();
@@ -118,10 +126,9 @@ pub(super) fn check(subject: &Subject, findings: &mut Findings) -> HashSet<Id> {
 
     let mut explained = HashSet::new();
     for (id, page) in subject.pages() {
-        let lost = subject
-            .passages(id)
-            .iter()
-            .filter(|each| !is_notice(each) && !is_furniture(each) && !text::is_among(&each.words, &kept));
+        let lost = subject.passages(id).iter().filter(|each| {
+            !is_notice(each) && !is_furniture(each) && !is_teaser(each) && !text::is_among(&each.words, &kept)
+        });
         let is_empty = subject.is_empty(id);
         let lost = lost
             .filter(|each| each.source.is_none_or(|source| !subject.reach.named[source]) || is_empty)
@@ -172,7 +179,8 @@ fn report(
     let data = subject
         .data(id)
         .map(|each| site.target(each.to))
-        .filter(|&data| !subject.reach.named[data])
+        .filter(|&data| !subject.reach.named[data] && site[data].kind != Kind::Media)
+        .unique()
         .collect_vec();
     let sample = lost
         .iter()
@@ -191,9 +199,9 @@ fn report(
     let source = sample.and_then(|each| each.source).or(data.first().copied());
     let origin = source.map(|data| format!(" from {}", subject.name(data))).unwrap_or_default();
     let actor = match trigger {
-        Some(Trigger::Scroll) => "scrolling brings",
-        Some(Trigger::Click(_)) => "a click brings",
-        _ => "a script adds",
+        Some(Trigger::Scroll) => "scrolling brings".into(),
+        Some(Trigger::Click(control)) => format!("a click on {} brings", control.description()),
+        _ => "a script adds".into(),
     };
     let evidence = format!("On {name}, {actor} {gains}{origin}.");
     let is_grave = !lost_links.is_empty() || !data.is_empty() && (is_empty || fetched >= MANY_WORDS);
@@ -201,17 +209,20 @@ fn report(
     let family = source.map(|data| messor_judge::family_name(&site[data].url, false)).unwrap_or_default();
     let mut case = match () {
         () if is_empty => EMPTY.case(severity, evidence),
-        () if loses_text || !lost_links.is_empty() => FETCHED.case(severity, evidence).group(family),
+        () if is_grave => FETCHED.case(severity, evidence).once_for(family),
+        () if loses_text => WRITTEN.case(severity, evidence).once_for(family),
         () => FETCHED_BUT_LISTED.case(Info, evidence),
     };
-    case = match trigger {
-        _ if is_empty => case,
-        Some(Trigger::Click(control)) => {
-            case.at(control).write(format!("<a href=\"?page=2\">{}</a>", escaped(&control.label)))
-        }
-        Some(Trigger::Scroll) => case.write("<a href=\"?page=2\">Next page</a>"),
-        _ => case,
-    };
+    if let Some(Trigger::Click(control)) = trigger {
+        case = case.at(control);
+    }
+    // An empty page is the same shell at every address, so there is nowhere to write anything.
+    if !is_empty {
+        case = links
+            .iter()
+            .fold(case, |case, &(link, to)| case.save(to, subject.add_link(id, to, &link.tag.label)));
+        case = data.iter().fold(case, |case, &file| case.save(file, subject.announce(id, file)));
+    }
     findings.add(case.on(id).about(data.iter().copied().chain(links.iter().map(|&(_, to)| to))));
     data
 }

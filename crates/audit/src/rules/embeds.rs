@@ -91,16 +91,18 @@ fn foreign(subject: &Subject, findings: &mut Findings) {
         let kind = if resource.is_ok() { resource.kind } else { Kind::by_name(url) };
         let service = SERVICES.iter().find(|(_, places)| is_among(url, places)).map(|(name, _)| *name);
         let is_player = (mention.way == Way::Frame || service.is_some()) && kind != Kind::Image;
-        let evidence = format!("{} loads {}.", subject.place(page, mention.line), subject.name(to));
+        let evidence = format!("{} loads {}.", subject.places(page, mention), subject.name(to));
         let case = match is_player {
             true => THIRD_PARTY.case(Warning, evidence).subject(service.unwrap_or(domain(url))),
+            // `blocked-resource` gives the same advice.
+            false if resource.objection.is_some() => continue,
             // What another domain's style sheet brings goes with that style sheet.
             false if site.is_off_site(&site[page].url) => {
                 OFF_SITE.case(Warning, evidence).subject(domain(&site[page].url))
             }
             false => OFF_SITE.case(Warning, evidence).subject(domain(url)),
         };
-        findings.add(case.on(page).about([to]).at(&mention.tag));
+        findings.add(case.on(page).about([to]).at_mention(mention));
     }
 }
 
@@ -110,7 +112,7 @@ fn compiled(subject: &Subject, findings: &mut Findings) {
         if site[id].page.as_ref().is_some_and(|page| page.own_words() < FEW_WORDS) { Warning } else { Info }
     };
     for (page, mention, to) in subject.mentions().filter(|(_, mention, _)| mention.way != Way::Link) {
-        let evidence = || format!("{} loads {}.", subject.place(page, mention.line), subject.name(to));
+        let evidence = || format!("{} loads {}.", subject.places(page, mention), subject.name(to));
         let case = match site[to]
             .url
             .path()
@@ -123,7 +125,7 @@ fn compiled(subject: &Subject, findings: &mut Findings) {
             Some("wasm" | "glb" | "gltf") if mention.way.embeds() => DRAWN.case(weight(page), evidence()),
             _ => continue,
         };
-        findings.add(case.on(page).about([to]).at(&mention.tag));
+        findings.add(case.on(page).about([to]).at_mention(mention));
     }
     for (id, page) in subject.pages() {
         let evidence = |name: &str| format!("{} has a <{name}> element.", subject.name(id));
@@ -136,9 +138,11 @@ fn compiled(subject: &Subject, findings: &mut Findings) {
             findings.add(case.on(id).at(tag));
         }
         for (tag, share) in site[id].visit.iter().flat_map(|visit| &visit.canvases) {
-            findings.add(
-                DRAWN.case(if *share > 0.25 { weight(id) } else { Info }, evidence("canvas")).on(id).at(tag),
-            );
+            let evidence = match tag.markup.is_empty() {
+                true => format!("A script adds a <canvas> element to {}.", subject.name(id)),
+                false => evidence("canvas"),
+            };
+            findings.add(DRAWN.case(if *share > 0.25 { weight(id) } else { Info }, evidence).on(id).at(tag));
         }
     }
 }

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use super::Subject;
+use crate::change::Change;
 use crate::findings::{Advice, Findings};
 use crate::page::Way;
 use crate::rule::Rule;
@@ -21,7 +22,7 @@ static MISSING: Advice = Advice {
     rule: Rule::FeedMissing,
     title: "There is no feed",
     loss: "Archives follow feeds to collect new pages quickly. Without one, a page that changes or goes between two harvests is never seen.",
-    fix: "If you publish news, offer an RSS or Atom feed and name it in each page's <head>.",
+    fix: "If you publish news, offer an RSS or Atom feed, name it in each page's <head> with its own address, and list it in the sitemap.",
 };
 static UNLISTED: Advice = Advice {
     rule: Rule::FeedNotInSitemap,
@@ -46,10 +47,8 @@ pub(super) fn check(subject: &Subject, findings: &mut Findings) {
         && !feeds.iter().any(is_listed)
         && let Some(&feed) = feeds.iter().find(|&&id| site[id].is_ok() && site[id].is_in_scope())
     {
-        let entry = format!("<url><loc>{}</loc></url>", escaped(site[feed].url.as_str()));
-        findings.add(
-            UNLISTED.case(Info, format!("{} is not listed.", subject.name(feed))).about([feed]).write(entry),
-        );
+        let case = UNLISTED.case(Info, format!("{} is not listed.", subject.name(feed)));
+        findings.add(case.about([feed]).change(subject.add_entry(feed)));
     }
 }
 
@@ -77,5 +76,7 @@ fn missing(subject: &Subject) -> crate::findings::Case {
         ),
         None => MISSING.case(Info, "No page names a feed."),
     };
-    case.on(site.home()).write(r#"<link rel="alternate" type="application/rss+xml" href="/feed.xml">"#)
+    let address = escaped(site.folder().path());
+    let link = format!(r#"<link rel="alternate" type="application/rss+xml" href="{address}feed.xml">"#);
+    case.on(site.home()).change([Change::add(&site[site.home()].url, link)])
 }

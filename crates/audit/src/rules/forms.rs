@@ -32,6 +32,9 @@ static POSTED: Advice = Advice {
     fix: "Put the content in the page's HTML, or at least fetch it by GET.",
 };
 
+static POSTED_ELSEWHERE: Advice =
+    Advice { title: "A script may ask another site for content by POST", ..POSTED };
+
 pub(super) fn check(subject: &Subject, findings: &mut Findings) {
     forms(subject, findings);
     posts(subject, findings);
@@ -70,17 +73,11 @@ fn forms(subject: &Subject, findings: &mut Findings) {
             let method = if form.posts { "POST" } else { "GET" };
             let evidence = format!(
                 "{} has a form that is sent to {} by {method}.",
-                subject.place(id, form.line),
+                subject.place(id, form.tag.line),
                 excerpt(site.short(&form.action), 120)
             );
-            let group = if severity == Info {
-                String::new()
-            } else {
-                format!("{} {:?}", form.tag.shape, form.fields)
-            };
-            findings.add(
-                advice.case(severity, evidence).group(group).once_for(&form.tag.shape).on(id).at(&form.tag),
-            );
+            let origin = format!("{} {:?}", form.tag.shape, form.fields);
+            findings.add(advice.case(severity, evidence).once_for(origin).on(id).at(&form.tag));
         }
     }
 }
@@ -105,13 +102,9 @@ fn posts(subject: &Subject, findings: &mut Findings) {
                 subject.name(id),
                 excerpt(subject.site.short(url), 120)
             );
-            let severity =
-                if subject.site.is_off_site(url) && !asks.is_match(url.path()) { Info } else { Warning };
-            let case = POSTED
-                .case(severity, evidence)
-                .once_for(url)
-                .group(messor_judge::family_name(url, false))
-                .on(id);
+            let is_doubtful = subject.site.is_off_site(url) && !asks.is_match(url.path());
+            let (advice, severity) = if is_doubtful { (&POSTED_ELSEWHERE, Info) } else { (&POSTED, Warning) };
+            let case = advice.case(severity, evidence).once_for(messor_judge::family_name(url, false)).on(id);
             findings.add(control.into_iter().fold(case, |case, control| case.at(control)));
         }
     }

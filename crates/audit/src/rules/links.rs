@@ -27,6 +27,11 @@ static DEAD_EMBED: Advice = Advice {
     loss: "The pages are archived with the same gaps that readers see now.",
     fix: "Restore each file, or correct or remove the reference to it.",
 };
+static DEAD_SPARE: Advice = Advice {
+    title: "Style rules or scripts name missing files",
+    loss: "Probably nothing: no explored page uses the rule, or the script may expect the refusal.",
+    ..DEAD_EMBED
+};
 static HIDDEN: Advice = Advice {
     rule: Rule::HiddenLink,
     title: "Invisible links lead to pages that no reader sees",
@@ -64,7 +69,8 @@ fn dead(subject: &Subject, findings: &mut Findings) {
             }
             None if embeds
                 && (matches!(&*mention.tag.name, "img" | "script")
-                    || mention.tag.markup.contains("stylesheet"))
+                    || mention.tag.markup.contains("stylesheet")
+                    || mention.tag.name == "link" && Kind::by_name(&resource.url) == Kind::Style)
                 && resource.is_ok()
                 && resource.kind == Kind::Html =>
             {
@@ -84,22 +90,20 @@ fn dead(subject: &Subject, findings: &mut Findings) {
         let is_idle = site[page].kind == Kind::Style && site.has_browser && !resource.is_loaded
             || mention.way == Way::Data;
         let advice = match () {
+            () if is_idle => &DEAD_SPARE,
             () if embeds => &DEAD_EMBED,
             () if site.is_off_site(&resource.url) => &DEAD_EXTERNAL,
             () => &DEAD_LINK,
         };
-        let evidence = format!(
-            "{} {fate}. It is named in {}.",
-            subject.name(mention.to),
-            subject.place(page, mention.line)
-        );
+        let by = if mention.trigger.is_some() && mention.line == 0 { "by a script on" } else { "in" };
+        let (name, places) = (subject.name(mention.to), subject.places(page, mention));
+        let evidence = format!("{name} {fate}. It is named {by} {places}.");
         findings.add(
             advice
                 .case(if is_idle { Info } else { Warning }, evidence)
-                .group(is_idle)
                 .on(page)
                 .about([mention.to])
-                .at(&mention.tag),
+                .at_mention(mention),
         );
     }
 }
@@ -132,12 +136,12 @@ fn hidden(subject: &Subject, findings: &mut Findings) {
         let how = site[mention.to].obstacle.as_ref().map(|how| format!(" ({how})")).unwrap_or_default();
         let evidence = format!(
             "{} leads to {} without showing it{how}.",
-            subject.place(page, mention.line),
+            subject.places(page, mention),
             subject.name(to)
         );
         // On a page that was not fetched there may be a visible link.
         let is_harmless = site.is_sidelined(to) || site.is_partial || is_other_form(&site[page], target);
         let severity = if is_harmless { Info } else { Warning };
-        findings.add(advice.case(severity, evidence).on(page).about([to]).at(&mention.tag));
+        findings.add(advice.case(severity, evidence).on(page).about([to]).at_mention(mention));
     }
 }

@@ -9,14 +9,14 @@ use crate::findings::{Advice, Findings};
 use crate::page::Way;
 use crate::rule::Rule;
 use crate::rule::Severity::{Info, Warning};
-use crate::site::{Id, Kind, Mention, Trigger};
-use crate::text::{escaped, excerpt};
+use crate::site::{Id, Kind, Mention, Resource, Trigger};
+use crate::text::excerpt;
 
 static CLICKED: Advice = Advice {
     rule: Rule::ScriptOnlyLink,
     title: "Pages are reached only by a script",
     loss: "A crawler does not click or run scripts, so it misses these pages and all that they lead to.",
-    fix: "Use an ordinary link with a real address. Your script can still take over the click.",
+    fix: "Give each page an ordinary link, in place of the control or beside it; your script can still take over the click. If the control turns the pages of a list, it is enough to give each of those an address and link to that.",
 };
 static CLICKED_BUT_LISTED: Advice = Advice {
     rule: Rule::ScriptOnlyLink,
@@ -24,11 +24,13 @@ static CLICKED_BUT_LISTED: Advice = Advice {
     loss: "The pages are archived, since a sitemap or feed lists them. The way to them may not work in the archive.",
     fix: CLICKED.fix,
 };
+static CLICKED_BUT_UNWANTED: Advice =
+    Advice { title: "Only a script leads to some pages marked noindex", ..CLICKED };
 static MEDIA: Advice = Advice {
     rule: Rule::HiddenMedia,
     title: "Audio or video is reachable only by a script",
     loss: "The archive gets the player but not the recording.",
-    fix: "Name the file in the markup, or add a plain link to download it.",
+    fix: "Name each file in the markup, or add a plain link to download it.",
 };
 static PICTURES: Advice = Advice {
     rule: Rule::ScriptOnlyContent,
@@ -40,7 +42,7 @@ static FILES: Advice = Advice {
     rule: Rule::ScriptOnlyContent,
     title: "Scripts load further files",
     loss: "The pages' text is kept, but what these files add will not work in the archive.",
-    fix: "If they matter, list them in the sitemap. The sitemap.xml that this audit wrote has those on your own site.",
+    fix: "If they matter, name them in the sitemap or in the markup.",
 };
 static DATE: Advice = Advice {
     rule: Rule::ClientSideDate,
@@ -49,9 +51,16 @@ static DATE: Advice = Advice {
     fix: "Write the date into the page on the server.",
 };
 
+static YEAR: Advice = Advice {
+    title: "A year follows the reader's clock",
+    loss: "Little: a copyright line or the like shows the year in which the archived page is read.",
+    ..DATE
+};
+
 /// `explained` is the data that brings content, which has findings of its own.
 pub(super) fn check(subject: &Subject, explained: &HashSet<Id>, findings: &mut Findings) {
     let (site, reach) = (subject.site, subject.reach);
+    let mut files = Vec::new();
     for (page, mention, to) in
         subject.mentions().filter(|&(_, mention, to)| mention.trigger.is_some() && subject.is_real(to))
     {
@@ -59,9 +68,14 @@ pub(super) fn check(subject: &Subject, explained: &HashSet<Id>, findings: &mut F
             if !reach.linked[to] && site[to].is_in_scope() && !subject.comes_with_content(page, mention) {
                 link(subject, findings, page, mention, to);
             }
-        } else if !reach.named[to] && (!explained.contains(&to) || site[to].kind == Kind::Media) {
-            file(subject, findings, page, mention, to);
+        } else if !reach.named[to] && !explained.contains(&to) {
+            files.push((page, mention, to, part(&site[to], mention, site.is_off_site(&site[to].url))));
         }
+    }
+    // A file that plays several parts is reported for the weightiest.
+    let parts = files.iter().map(|&(.., to, part)| (to, part)).into_grouping_map().min();
+    for (page, mention, to, part) in files.into_iter().filter(|(.., to, part)| parts[to] == *part) {
+        file(subject, findings, page, mention, to, part);
     }
     dates(subject, findings);
 }
@@ -69,55 +83,59 @@ pub(super) fn check(subject: &Subject, explained: &HashSet<Id>, findings: &mut F
 fn link(subject: &Subject, findings: &mut Findings, page: Id, mention: &Mention, to: Id) {
     let site = subject.site;
     let (control, evidence) = match &mention.trigger {
-        Some(Trigger::Click(control)) => (control, "a click leads to"),
-        _ if mention.tag.name.is_empty() => (&mention.tag, "a script sends the reader on to"),
-        _ => (&mention.tag, "a script writes the link to"),
+        Some(Trigger::Click(control)) => (control, format!("a click on {} leads to", control.description())),
+        _ if mention.tag.name.is_empty() => (&mention.tag, "a script sends the reader on to".into()),
+        _ => (&mention.tag, "a script writes the link to".into()),
     };
-    let evidence = format!(
-        "On {}, {evidence} {}. No plain link does.",
-        subject.place(page, mention.line),
-        subject.name(to)
-    );
+    let line = if mention.tag == *control { mention.line } else { control.line };
+    let evidence =
+        format!("On {}, {evidence} {}. No plain link does.", subject.place(page, line), subject.name(to));
     let case = match subject.reach.named[to] {
         true => CLICKED_BUT_LISTED.case(Info, evidence),
-        false => CLICKED.case(if site.is_sidelined(to) { Info } else { subject.loss_severity() }, evidence),
+        false if site.is_sidelined(to) => CLICKED_BUT_UNWANTED.case(Info, evidence),
+        false => CLICKED.case(subject.loss_severity(), evidence),
     };
-    // A pager brings links to items; what it lacks is an address for the list's next page.
-    let is_pager = mention.tag != *control;
-    let address = if is_pager { "?page=2" } else { site.name(to) };
-    let label = if control.label.is_empty() { "…" } else { &control.label };
-    let remedy = format!("<a href=\"{}\">{}</a>", escaped(address), escaped(label));
-    findings.add(case.group(&control.shape).on(page).about([to]).at(control).write(remedy));
+    let case = case.once_for(&control.shape).on(page).about([to]).quoting(control, line);
+    findings.add(case.save(to, subject.add_link(page, to, &mention.tag.label)));
 }
 
-fn file(subject: &Subject, findings: &mut Findings, page: Id, mention: &Mention, to: Id) {
-    let site = subject.site;
-    let (kind, address) = (site[to].kind, escaped(site.name(to)));
-    let evidence = format!("On {}, only a script names {}.", subject.name(page), subject.name(to));
+/// What a file is to its page, the weightiest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Audio,
+    Video,
+    Picture,
+    Frame,
+    Other,
+}
 
-    let case = if kind == Kind::Media || mention.way == Way::Media && kind != Kind::Html {
-        let element = if mention.tag.name == "audio"
-            || pattern!(r"\.(mp3|m4a|oga|ogg|opus|wav|flac)$").is_match(site[to].url.path())
-        {
-            "audio"
-        } else {
-            "video"
-        };
-        MEDIA
-            .case(subject.loss_severity(), evidence)
-            .write(format!("<{element} controls src=\"{address}\"></{element}>"))
-    } else if site.is_off_site(&site[to].url) {
-        FILES.case(Info, evidence)
-    } else if kind == Kind::Image && mention.tag.name == "img" && !site[to].is_icon {
-        PICTURES.case(Warning, evidence).write(format!("<img src=\"{address}\" loading=\"lazy\" alt=\"…\">"))
-    } else if mention.way == Way::Frame {
-        PICTURES
-            .case(Warning, evidence)
-            .write(format!("<iframe src=\"{address}\" loading=\"lazy\"></iframe>"))
-    } else {
-        FILES.case(Info, evidence)
+fn part(file: &Resource, mention: &Mention, is_off_site: bool) -> Part {
+    let is_media = file.kind == Kind::Media || mention.way == Way::Media && file.kind != Kind::Html;
+    let is_sound = mention.tag.name == "audio"
+        || pattern!(r"\.(mp3|m4a|oga|ogg|opus|wav|flac)$").is_match(file.url.path());
+    match () {
+        () if is_media && is_sound => Part::Audio,
+        () if is_media => Part::Video,
+        () if is_off_site => Part::Other,
+        () if file.kind == Kind::Image && mention.tag.name == "img" && !file.is_icon => Part::Picture,
+        () if mention.way == Way::Frame => Part::Frame,
+        () => Part::Other,
+    }
+}
+
+fn file(subject: &Subject, findings: &mut Findings, page: Id, mention: &Mention, to: Id, part: Part) {
+    let markup = |start: &str, end: &str| {
+        subject.add_markup(page, to, |address| format!("<{start} src=\"{address}\"{end}>"))
     };
-    findings.add(case.on(page).about([to]).at(&mention.tag));
+    let (advice, severity, change) = match part {
+        Part::Audio => (&MEDIA, subject.loss_severity(), markup("audio controls", "></audio")),
+        Part::Video => (&MEDIA, subject.loss_severity(), markup("video controls", "></video")),
+        Part::Picture => (&PICTURES, Warning, markup("img", " loading=\"lazy\" alt=\"\"")),
+        Part::Frame => (&PICTURES, Warning, markup("iframe", " loading=\"lazy\"></iframe")),
+        Part::Other => (&FILES, Info, subject.announce(page, to)),
+    };
+    let evidence = format!("On {}, only a script names {}.", subject.name(page), subject.name(to));
+    findings.add(advice.case(severity, evidence).on(page).about([to]).at_mention(mention).save(to, change));
 }
 
 fn dates(subject: &Subject, findings: &mut Findings) {
@@ -135,11 +153,7 @@ fn dates(subject: &Subject, findings: &mut Findings) {
             "{} shows {today} today, and {later} in its place with the clock set a year ahead.",
             subject.name(id)
         );
-        findings.add(
-            DATE.case(if is_only_the_year { Info } else { Warning }, evidence)
-                .group(is_only_the_year)
-                .once_for(today)
-                .on(id),
-        );
+        let (advice, severity) = if is_only_the_year { (&YEAR, Info) } else { (&DATE, Warning) };
+        findings.add(advice.case(severity, evidence).once_for(today).on(id));
     }
 }

@@ -5,12 +5,14 @@ use messor_model::site_name;
 use url::Url;
 
 use super::Subject;
+use crate::change::Change;
 use crate::findings::{Advice, Findings};
 use crate::page::Way;
+use crate::robots_txt::RobotsTxt;
 use crate::rule::Rule;
 use crate::rule::Severity::{Info, Warning};
 use crate::site::{Id, Kind, RobotsFiles, Sham};
-use crate::text::{escaped, excerpt};
+use crate::text::excerpt;
 
 static MISSING: Advice = Advice {
     rule: Rule::SitemapMissing,
@@ -35,6 +37,12 @@ static UNREADABLE: Advice = Advice {
     title: "The sitemap is faulty",
     loss: "A crawler may skip the faulty entries or the whole file, and miss pages that only the sitemap names.",
     fix: "Mend what generates it, or replace it with the sitemap.xml that this audit wrote. A sitemap is UTF-8 XML with full URLs, and has at most 50,000 entries and 50 MiB; split a larger one under an index.",
+};
+static DEAD_LINE: Advice = Advice {
+    rule: Rule::SitemapBroken,
+    title: "robots.txt names a sitemap that is not there",
+    loss: "Crawlers miss any page that only this sitemap was to name.",
+    fix: "Restore the sitemap, or take it out of robots.txt.",
 };
 static DEAD_ENTRIES: Advice = Advice {
     rule: Rule::SitemapBroken,
@@ -85,7 +93,7 @@ fn presence(subject: &Subject, findings: &mut Findings) {
         .filter_map(|name| site.find(&folder.join(name).ok()?))
         .collect_vec();
     let present = usual.iter().copied().find(|&id| existing.contains(&site.target(id)));
-    let line = |url: &str| format!("Sitemap: {url}");
+    let line = |url: &str| Change::add(&site.robots.file(&folder).0, format!("Sitemap: {url}"));
     match (present, existing.first(), usual.first()) {
         (Some(id), ..) => {
             let is_named = |name: &String| {
@@ -104,8 +112,9 @@ fn presence(subject: &Subject, findings: &mut Findings) {
                     ),
                     None => format!("{robots} has no Sitemap line, although {} exists.", subject.name(id)),
                 };
-                findings
-                    .add(UNANNOUNCED.case(Warning, evidence).about([id]).write(line(site[id].url.as_str())));
+                findings.add(
+                    UNANNOUNCED.case(Warning, evidence).about([id]).change([line(site[id].url.as_str())]),
+                );
             }
         }
         (None, Some(&other), _) => {
@@ -122,7 +131,12 @@ fn presence(subject: &Subject, findings: &mut Findings) {
                 (None, None) => return,
             };
             let case = MISSING.case(Warning, format!("{} {fate}.", subject.name(id)));
-            findings.add(case.about([id]).write(line(&format!("{folder}sitemap.xml"))));
+            let address = format!("{folder}sitemap.xml");
+            let forbidden = usual.last().filter(|&&id| site[id].objection.is_some());
+            let changes = forbidden.map(|&id| subject.admit(id)).into_iter();
+            findings.add(
+                case.about([id]).change(changes.chain((!named.contains(&address)).then(|| line(&address)))),
+            );
         }
         (None, None, None) => {}
     }
@@ -140,13 +154,19 @@ fn soundness(subject: &Subject, findings: &mut Findings) {
         failure(id)
             .or_else(|| (end.is_ok() && end.kind == Kind::Html).then(|| "answers with a web page".into()))
     };
-    for id in site.robots.sitemaps(&folder).iter().filter_map(|name| site.find(&folder.join(name).ok()?)) {
-        if let Some(fate) = part_failure(id) {
-            findings.add(
-                UNREADABLE
-                    .case(Warning, format!("robots.txt names {}, which {fate}.", subject.name(id)))
-                    .about([id]),
-            );
+    let robots = RobotsTxt::new(site.robots.file(&folder));
+    // `sitemap-missing` has the owner put a file there.
+    let awaited = folder
+        .join("sitemap.xml")
+        .ok()
+        .filter(|_| findings.has(Rule::SitemapMissing) && subject.sitemaps().is_empty());
+    for name in site.robots.sitemaps(&folder) {
+        let url = folder.join(&name).ok().filter(|url| Some(url) != awaited.as_ref());
+        if let Some(id) = url.and_then(|url| site.find(&url))
+            && let Some(fate) = part_failure(id)
+        {
+            let evidence = format!("robots.txt names {}, which {fate}.", subject.name(id));
+            findings.add(DEAD_LINE.case(Warning, evidence).about([id]).change(robots.forget_sitemap(&name)));
         }
     }
     for id in subject.sitemaps() {
@@ -196,9 +216,11 @@ fn completeness(subject: &Subject, findings: &mut Findings) {
             Kind::Document | Kind::Media => (&FILES_UNLISTED, Info),
             _ => continue,
         };
-        let entry = format!("<url><loc>{}</loc></url>", escaped(site[id].url.as_str()));
         findings.add(
-            advice.case(severity, format!("{} is not listed.", subject.name(id))).about([id]).write(entry),
+            advice
+                .case(severity, format!("{} is not listed.", subject.name(id)))
+                .about([id])
+                .save(id, subject.add_entry(id)),
         );
     }
 }

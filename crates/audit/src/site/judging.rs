@@ -79,7 +79,7 @@ impl Site {
     }
 
     /// Draws the conclusions, once nothing more will be fetched.
-    pub(crate) fn conclude(&mut self, robots_agent: &str) {
+    pub(crate) fn conclude(&mut self) {
         let listed =
             self.all().filter(|(_, each)| each.is_listed).map(|(id, _)| self.target(id)).collect_vec();
         listed.into_iter().for_each(|id| self[id].is_listed = true);
@@ -90,7 +90,7 @@ impl Site {
         self.find_copies();
         self.spread_hidden_links();
         self.forget_tools();
-        self.apply_robots(robots_agent);
+        self.apply_robots();
         self.is_partial |= self.resources.iter().any(|each| each.is_unchecked() && each.sham.is_none());
     }
 
@@ -160,14 +160,16 @@ impl Site {
     }
 
     /// This holds under `--robots ignore` too, since archives will obey.
-    fn apply_robots(&mut self, agent: &str) {
+    fn apply_robots(&mut self) {
         let mut rules: HashMap<String, Robots> = HashMap::new();
         for resource in self.resources.iter_mut().filter(|each| each.entry.is_some()) {
             let url = &resource.url;
             let robots = rules
                 .entry(url[..Position::BeforePath].to_owned())
-                .or_insert_with(|| self.robots.rules(url, agent));
-            resource.objection = match (robots.objection(&url[Position::BeforePath..]), &resource.outcome) {
+                .or_insert_with(|| self.robots.rules(url, &self.agent));
+            let forbidding = robots.objection(&url[Position::BeforePath..]);
+            resource.forbidding = forbidding.map(|(line, pattern)| (line, pattern.to_owned()));
+            resource.objection = match (forbidding, &resource.outcome) {
                 (Some((line, pattern)), _) => {
                     Some(format!("line {line} of robots.txt says “Disallow: {}”", text::excerpt(pattern, 80)))
                 }

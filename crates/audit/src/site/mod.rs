@@ -21,7 +21,7 @@ use crate::page::{Tag, Way};
 pub(crate) use reach::Reach;
 pub(crate) use resource::{Kind, Resource, Sham};
 pub(crate) use robots::RobotsFiles;
-pub(crate) use sitemaps::{MAX_BYTES, MAX_ENTRIES, MAX_URL, NAMESPACE};
+pub(crate) use sitemaps::{MAX_BYTES, MAX_ENTRIES, MAX_URL, NAMESPACE, Notation, location};
 pub(crate) use traps::Trap;
 pub(crate) use visit::{Passage, Visit};
 
@@ -53,6 +53,8 @@ pub(crate) struct Site {
     tags: HashSet<Rc<Tag>>,
     pub(crate) seed: Option<Id>,
     pub(crate) robots: RobotsFiles,
+    /// The name under which robots.txt and `noindex` address the audit.
+    pub(crate) agent: String,
     pub(crate) traps: Vec<Trap>,
     /// Pages, each with the first of its links that carries a session id.
     pub(crate) session_links: Vec<(Id, Url)>,
@@ -81,6 +83,10 @@ impl IndexMut<Id> for Site {
 }
 
 impl Site {
+    pub(crate) fn new(agent: &str) -> Self {
+        Self { agent: agent.to_owned(), ..Self::default() }
+    }
+
     pub(crate) fn find(&self, url: &Url) -> Option<Id> {
         self.ids.get(&seen_key(url)).copied()
     }
@@ -112,8 +118,12 @@ impl Site {
 
     /// Where its redirects end; `None` if they never do.
     pub(crate) fn end_of(&self, id: Id) -> Option<Id> {
-        let chain = std::iter::successors(Some(id), |&at| self[at].redirect());
-        chain.take(25).find(|&at| self[at].redirect().is_none())
+        self.chain(id).find(|&at| self[at].redirect().is_none())
+    }
+
+    /// The URL, and those that it redirects to in turn.
+    pub(crate) fn chain(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&at| self[at].redirect()).take(25)
     }
 
     pub(crate) fn target(&self, id: Id) -> Id {

@@ -1,6 +1,6 @@
 //! What a reader and what a plain crawler can get to.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use itertools::Itertools;
 use messor_browser::is_tracker;
@@ -13,6 +13,8 @@ pub(crate) struct Reach {
     pub(crate) sitemaps: Vec<Id>,
     /// By links that show, with scripts. What a sitemap lists counts, since search engines lead there.
     pub(crate) reader: Vec<bool>,
+    /// The same, the nearest to the home page first.
+    pub(crate) order: Vec<Id>,
     /// A crawler without scripts learns its URL.
     pub(crate) named: Vec<bool>,
     /// It does so from a page, and not only from a sitemap or a feed.
@@ -20,6 +22,8 @@ pub(crate) struct Reach {
     /// The pages and files of the headline figure.
     pub(crate) counted: Vec<bool>,
     pub(crate) lost: Vec<bool>,
+    /// A reader gets it and a crawler does not, whether or not it counts.
+    pub(crate) missed: Vec<bool>,
 }
 
 impl Mention {
@@ -47,16 +51,29 @@ impl Resource {
 }
 
 impl Site {
-    fn walk(&self, roots: &[Id], follows: impl Fn(&Resource, &Mention) -> bool) -> Vec<bool> {
-        let (mut reached, mut open) = (vec![false; self.resources.len()], roots.to_vec());
-        while let Some(id) = open.pop() {
+    /// What the roots lead to, the nearest first.
+    fn in_order(&self, roots: &[Id], follows: impl Fn(&Resource, &Mention) -> bool) -> Vec<Id> {
+        let (mut reached, mut order) = (vec![false; self.resources.len()], Vec::new());
+        let mut open = VecDeque::from(roots.to_vec());
+        while let Some(id) = open.pop_front() {
             if !std::mem::replace(&mut reached[id], true) {
+                order.push(id);
                 let next =
                     self[id].mentions.iter().filter(|each| !reached[each.to] && follows(&self[id], each));
                 open.extend(next.map(|mention| mention.to));
             }
         }
-        reached
+        order
+    }
+
+    fn marks(&self, ids: &[Id]) -> Vec<bool> {
+        let mut marks = vec![false; self.resources.len()];
+        ids.iter().for_each(|&id| marks[id] = true);
+        marks
+    }
+
+    fn walk(&self, roots: &[Id], follows: impl Fn(&Resource, &Mention) -> bool) -> Vec<bool> {
+        self.marks(&self.in_order(roots, follows))
     }
 
     /// `/sitemap.xml`, that of the audited folder, and those in robots.txt.
@@ -70,15 +87,16 @@ impl Site {
         let tops = self.top_sitemaps();
         let parts = self.walk(&tops, |_, mention| matches!(mention.way, Way::Part | Way::Redirect));
         let sitemaps = parts.iter().positions(|&is_part| is_part).collect_vec();
-        let roots =
-            sitemaps.iter().copied().filter(|&id| self[id].kind != Kind::Html).chain(self.seed).collect_vec();
-        let reader = self.walk(&roots, |from, mention| {
+        let lists = sitemaps.iter().copied().filter(|&id| self[id].kind != Kind::Html);
+        let roots = self.seed.into_iter().chain(lists).collect_vec();
+        let order = self.in_order(&roots, |from, mention| {
             // What such a tag names is the plain way to what the page's scripts show.
             let is_alternative = mention.way == Way::PagingTag && from.may_page_by_script();
             let is_withheld =
                 from.kind == Kind::Html && from.objection.is_some() && self[self.home()].objection.is_none();
             from.is_read() && !is_withheld && (mention.serves_reader() || is_alternative)
         });
+        let reader = self.marks(&order);
         let named = self.walk(&roots, |_, mention| mention.trigger.is_none());
         let asked = self.walk(&roots, |from, mention| mention.trigger.is_none() && from.admits_crawlers());
         let mut linked = vec![false; named.len()];
@@ -108,28 +126,17 @@ impl Site {
                 && !is_tracker(&each.url)
         };
         let counted = self.all().map(counts).collect_vec();
-        let lost =
-            self.all().map(|(id, each)| counted[id] && !(asked[id] && each.admits_crawlers())).collect();
-        Reach { sitemaps, reader, named, linked, counted, lost }
+        let missed = self.all().map(|(id, each)| reader[id] && !(asked[id] && each.admits_crawlers()));
+        let missed = missed.collect_vec();
+        let lost = counted.iter().zip(&missed).map(|(&counts, &missed)| counts && missed).collect();
+        Reach { sitemaps, reader, order, named, linked, counted, lost, missed }
     }
-}
 
-impl Reach {
-    /// How many of these are lost, together with all that is lost behind them.
-    pub(crate) fn loss(&self, site: &Site, roots: &[Id]) -> usize {
-        let (mut seen, mut open) = (HashSet::new(), roots.to_vec());
-        while let Some(id) = open.pop() {
-            if self.lost[id] && seen.insert(id) {
-                open.extend(
-                    site[id]
-                        .mentions
-                        .iter()
-                        .filter(|each| each.serves_reader())
-                        .map(|each| site.target(each.to)),
-                );
-            }
-        }
-        seen.len()
+    /// Whether a reader gets something that counts only by way of these.
+    pub(crate) fn hides_behind(&self, reach: &Reach, gates: &HashSet<Id>) -> bool {
+        let roots = reach.sitemaps.iter().copied().chain(self.seed).collect_vec();
+        let around = self.walk(&roots, |_, mention| !gates.contains(&mention.to));
+        self.all().any(|(id, each)| reach.counted[id] && each.is_linked && !around[id])
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use messor_extract::{Extracted, Found, Role};
+use messor_extract::{Extracted, Found, Options, Role};
 use messor_frontier::Entry;
 use messor_model::{Outcome, Want};
 use url::Url;
@@ -79,12 +79,14 @@ impl Site {
             _ => Role::Any,
         };
         let page = Url::parse(entry.page()).ok().filter(|_| entry.want == Want::Embed);
-        let mut extracted = response.extract(role, page.as_ref());
+        let options = Options { robots_agent: self.agent.clone(), ..Options::default() };
+        let mut extracted = response.extract(role, page.as_ref(), &options);
         let resource = &mut self[id];
         (resource.status, resource.block, resource.outcome) = (Some(response.status), response.block, None);
         (resource.kind, resource.entry) = (Kind::of(response, &extracted), Some(entry));
         resource.is_noindex = extracted.noindex;
         resource.mentions.clear();
+        resource.repeats.clear();
         if let Some(url) = &response.redirect {
             self.mention_plainly(id, url, Way::Redirect, "redirect");
         }
@@ -101,7 +103,7 @@ impl Site {
         if role == Role::Sitemap && resource.kind != Kind::Html {
             resource.kind = if resource.kind == Kind::Feed { Kind::Feed } else { Kind::Sitemap };
             let checked = sitemaps::check(response, &extracted.notes);
-            resource.faults = checked.faults;
+            (resource.faults, resource.notation) = (checked.faults, checked.notation);
             for (url, date) in checked.dates {
                 let listed = self.id(&url);
                 self[listed].changed = Some(date);
@@ -169,8 +171,11 @@ impl Site {
                     Mention { to, way: reference.way, tag: reference.tag, line: reference.line, trigger },
                 );
                 plain.insert(to);
+            } else {
+                self[id].repeats.push((to, reference.way, reference.line));
             }
         }
+        self[id].repeats.sort_by_key(|&(to, ..)| to);
         // The harvester's extractor knows many more places for a URL than the elements above.
         let scripts = script_spans(&response.body);
         for found in finds.iter().filter(|found| found.kind != messor_extract::Kind::Redirect) {

@@ -41,6 +41,8 @@ pub(crate) struct Resource {
     pub(crate) block: Option<&'static str>,
     pub(crate) kind: Kind,
     pub(crate) mentions: Vec<Mention>,
+    /// What its markup names once more, how, and in which line. Sorted by what is named.
+    pub(crate) repeats: Vec<(Id, Way, u32)>,
     pub(crate) page: Option<Box<ParsedPage>>,
     pub(crate) visit: Option<Box<Visit>>,
     pub(crate) sham: Option<Sham>,
@@ -58,14 +60,17 @@ pub(crate) struct Resource {
     pub(crate) is_icon: bool,
     /// Why no reader sees the links to it.
     pub(crate) obstacle: Option<String>,
-    /// The rule of robots.txt that forbids it.
+    /// Why robots.txt forbids it, and the number and pattern of the line that does.
     pub(crate) objection: Option<String>,
+    pub(crate) forbidding: Option<(u32, String)>,
     /// How the server treats a crawler worse than a browser here.
     pub(crate) discrimination: Option<String>,
     /// Its `<lastmod>`.
     pub(crate) changed: Option<String>,
     /// For a sitemap: what is wrong with the file.
     pub(crate) faults: Vec<sitemaps::Fault>,
+    /// For a sitemap that lists pages and can be read.
+    pub(crate) notation: Option<sitemaps::Notation>,
 }
 
 impl Resource {
@@ -78,6 +83,7 @@ impl Resource {
             block: None,
             kind: Kind::Other,
             mentions: Vec::new(),
+            repeats: Vec::new(),
             page: None,
             visit: None,
             sham: None,
@@ -92,9 +98,11 @@ impl Resource {
             is_icon: false,
             obstacle: None,
             objection: None,
+            forbidding: None,
             discrimination: None,
             changed: None,
             faults: Vec::new(),
+            notation: None,
         }
     }
 

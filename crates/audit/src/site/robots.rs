@@ -27,11 +27,17 @@ impl RobotsFiles {
         }
     }
 
-    /// The rules for a crawler of this name on a URL's origin.
-    pub(crate) fn rules(&self, url: &Url, agent: &str) -> Robots {
+    /// The file that holds the rules for a URL, and its text, which is empty if there is none.
+    pub(crate) fn file(&self, url: &Url) -> (Url, &[u8]) {
         let address = Self::address(url);
         let mut chain = std::iter::successors(Some(&address), |at| self.moves.get(at)).take(10);
-        chain.find_map(|at| self.texts.get(at)).map(|text| Robots::parse(text, agent)).unwrap_or_default()
+        let found = chain.find_map(|at| self.texts.get_key_value(at));
+        found.map_or((address, &[]), |(at, text)| (at.clone(), text))
+    }
+
+    /// The rules for a crawler of this name on a URL's origin.
+    pub(crate) fn rules(&self, url: &Url, agent: &str) -> Robots {
+        Robots::parse(self.file(url).1, agent)
     }
 
     /// The sitemaps that a URL's origin names, as written.

@@ -4,13 +4,13 @@ use roxmltree::{Document, ParsingOptions};
 use url::Url;
 
 use crate::relay::Response;
-use crate::text::{excerpt, number};
+use crate::text::{escaped, excerpt, number};
 
 pub(crate) const NAMESPACE: &str = "http://www.sitemaps.org/schemas/sitemap/0.9";
 pub(crate) const MAX_ENTRIES: usize = 50_000;
 pub(crate) const MAX_BYTES: usize = 52_428_800;
 pub(crate) const MAX_URL: usize = 2047;
-const MAX_FAULTS: usize = 10;
+const MAX_FAULTS: usize = 100;
 /// Eighty for each entry of a full sitemap.
 const MAX_NODES: u32 = 4_000_000;
 
@@ -21,8 +21,32 @@ pub(crate) struct Fault {
     pub(crate) loses: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Notation {
+    Xml,
+    Text,
+}
+
+impl Notation {
+    pub(crate) fn entry(self, url: &Url) -> String {
+        match self {
+            Self::Xml => format!("<url><loc>{}</loc></url>", location(url)),
+            Self::Text => url.to_string(),
+        }
+    }
+}
+
+/// Browsers leave some characters as they are that RFC 3986, and so a sitemap, does not allow.
+pub(crate) fn location(url: &Url) -> String {
+    let (origin, rest) = url.as_str().split_at(url[..url::Position::BeforePath].len());
+    let rest = pattern!(r"[\[\]{}|^`\\]")
+        .replace_all(rest, |found: &regex::Captures| format!("%{:02X}", found[0].as_bytes()[0]));
+    escaped(&format!("{origin}{rest}")).replace('\'', "&apos;")
+}
+
 #[derive(Default)]
 pub(super) struct Checked {
+    pub(super) notation: Option<Notation>,
     pub(super) faults: Vec<Fault>,
     pub(super) dates: Vec<(Url, String)>,
 }
@@ -76,7 +100,8 @@ impl Checked {
         let root = document.root_element();
         match root.tag_name().name() {
             "rss" | "feed" | "RDF" => return 0,
-            "urlset" | "sitemapindex" => {}
+            "urlset" => self.notation = Some(Notation::Xml),
+            "sitemapindex" => {}
             name => self.fault(true, || {
                 format!("begins with <{}>, not <urlset> or <sitemapindex>", excerpt(name, 40))
             }),
@@ -136,6 +161,7 @@ pub(super) fn check(response: &Response, notes: &[&str]) -> Checked {
         }
         entries = checked.xml(text.trim_start());
     } else {
+        checked.notation = Some(Notation::Text);
         for (index, line) in text.lines().map(str::trim).enumerate().filter(|(_, line)| !line.is_empty()) {
             checked.address(line, || index + 1);
             entries += 1;
@@ -164,8 +190,14 @@ mod tests {
             block: None,
             redirect: None,
         };
-        let notes = response.extract(messor_extract::Role::Any, None).notes;
+        let notes = response.extract(messor_extract::Role::Any, None, &Default::default()).notes;
         check(&response, &notes).faults.into_iter().map(|fault| fault.problem).collect()
+    }
+
+    #[test]
+    fn a_location_is_a_valid_uri_and_valid_xml() {
+        let url = Url::parse("http://[::1]/a b's|?x[]=1&y=æ").unwrap();
+        assert_eq!(location(&url), "http://[::1]/a%20b&apos;s%7C?x%5B%5D=1&amp;y=%C3%A6");
     }
 
     #[test]

@@ -7,7 +7,7 @@ use messor_browser::{Action, Bearer, Ended, Found, FoundKind, Rendering, Request
 use url::Url;
 
 use super::{Id, Mention, Site, Trigger};
-use crate::page::{Tag, Way};
+use crate::page::{Source, Tag, Way};
 use crate::text;
 
 const MAX_PASSAGES: usize = 5000;
@@ -34,11 +34,11 @@ pub(crate) struct Visit {
     pub(crate) is_whole: bool,
 }
 
-fn trigger_of(step: &Step) -> Trigger {
+fn trigger_of(step: &Step, source: &mut Source) -> Trigger {
     match &step.action {
         Action::Load => Trigger::Load,
         Action::Scroll => Trigger::Scroll,
-        Action::Click(control) => Trigger::Click(Tag::of_live(control)),
+        Action::Click(control) => Trigger::Click(source.tag(control)),
     }
 }
 
@@ -50,6 +50,7 @@ impl Site {
         rendering: &Rendering,
         requests: &HashMap<Id, RequestKind>,
         data: &[(Id, String)],
+        source: &mut Source,
     ) {
         let mut bearers: HashMap<Id, &Bearer> = HashMap::new();
         for bearer in rendering.steps.iter().flat_map(|step| &step.survey.bearers) {
@@ -88,7 +89,7 @@ impl Site {
             data.iter().map(|(id, words)| (*id, text::traces(words).collect())).collect();
         let ends = rendering.steps.iter().skip(1).map(|step| step.first_found).chain([rendering.found.len()]);
         for (step, end) in rendering.steps.iter().zip(ends) {
-            let trigger = trigger_of(step);
+            let trigger = trigger_of(step, source);
             for found in &rendering.found[step.first_found..end] {
                 let to = self.id(&found.url);
                 let in_markup = if found.kind == FoundKind::Link { &linked } else { &foreseen };
@@ -99,6 +100,7 @@ impl Site {
                         bearers.get(&to).copied(),
                         requests.get(&to).copied(),
                         &trigger,
+                        source,
                     );
                 }
             }
@@ -117,7 +119,7 @@ impl Site {
             }
             visit
                 .canvases
-                .extend(step.survey.canvases.iter().map(|each| (Tag::of_live(&each.element), each.share)));
+                .extend(step.survey.canvases.iter().map(|each| (source.tag(&each.element), each.share)));
             visit.posts.extend(
                 step.survey.posts.iter().filter_map(|url| Some((url.parse().ok()?, trigger.clone()))),
             );
@@ -133,6 +135,7 @@ impl Site {
         bearer: Option<&Bearer>,
         request: Option<RequestKind>,
         trigger: &Trigger,
+        source: &mut Source,
     ) {
         let to = self.id(&found.url);
         let element = bearer.map_or("", |bearer| &bearer.element.name);
@@ -160,11 +163,11 @@ impl Site {
         self[to].is_icon |= bearer.is_some_and(|image| ICON_SIDES.contains(&image.side));
         let tag = match (bearer, trigger) {
             (Some(bearer), _) if found.kind == FoundKind::Embed || found.how == "dom" => {
-                Tag::of_live(&bearer.element)
+                source.tag(&bearer.element)
             }
             (_, Trigger::Click(control)) if way == Way::Link => control.clone(),
             _ => Tag::of_context("a script"),
         };
-        self.mention(page, Mention { to, way, tag, line: 0, trigger: Some(trigger.clone()) });
+        self.mention(page, Mention { to, way, line: tag.line, tag, trigger: Some(trigger.clone()) });
     }
 }

@@ -10,7 +10,7 @@ use messor_model::Relation;
 use super::Survey;
 use super::choice::Choice;
 use super::clocks::Clocks;
-use crate::page::Way;
+use crate::page::{Source, Way};
 use crate::relay::Wish;
 use crate::site::{Id, Kind, Trigger};
 use crate::text;
@@ -142,7 +142,8 @@ impl Survey {
             let data =
                 requests.iter().filter(|(_, kind)| **kind == RequestKind::Data).map(|(&id, _)| id).sorted();
             let data = data.filter_map(|id| Some((id, self.words_of(id)?))).collect_vec();
-            self.site.note_visit(page, &rendering, &requests, &data);
+            let mut source = self.source_of(page);
+            self.site.note_visit(page, &rendering, &requests, &data, &mut source);
             if clocks.are_in_doubt(&self.site[page], &rendering) {
                 let dated = self.compare_clocks(browser, page, options, &rendering, &requests)?;
                 clocks.learn(&self.site[page], dated.is_some());
@@ -164,6 +165,14 @@ impl Survey {
             self.follow_scripts();
         }
         Ok(visits)
+    }
+
+    fn source_of(&self, page: Id) -> Source {
+        let Ok(Answer::Response { headers, body, .. }) = self.bodies.answer(page) else {
+            return Source::new("");
+        };
+        let headers = headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())).collect_vec();
+        Source::new(&messor_extract::page_source(&self.site[page].url, &headers, &body))
     }
 
     fn words_of(&self, id: Id) -> Option<String> {

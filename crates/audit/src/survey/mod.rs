@@ -44,7 +44,7 @@ struct Survey {
 pub(crate) fn survey(line: Line, terms: &Terms, settings: &Settings) -> Result<(Site, Coverage)> {
     let mut survey = Survey {
         line,
-        site: Site::default(),
+        site: Site::new(&terms.robots_agent),
         bodies: Bodies::new().map_err(cannot("create a file in", &std::env::temp_dir()))?,
         wishes: 0,
         rested_at: None,
@@ -89,7 +89,7 @@ pub(crate) fn survey(line: Line, terms: &Terms, settings: &Settings) -> Result<(
     let Survey { mut site, failure, is_stopped, requests, .. } = survey;
     failure.map_or(Ok(()), Err)?;
     (site.is_partial, coverage.stopped, coverage.requests) = (is_stopped, is_stopped, requests);
-    site.conclude(&terms.robots_agent);
+    site.conclude();
     Ok((site, coverage))
 }
 
@@ -121,6 +121,7 @@ impl Survey {
     fn listen(&mut self, wait: Duration) {
         match self.line.news.recv_timeout(wait) {
             Ok(HarvestEvent::Rest(wishes)) => self.rested_at = Some(wishes),
+            Ok(HarvestEvent::Unread) => self.requests += 1,
             Ok(HarvestEvent::Barren(url)) => {
                 let id = self.site.id(&url);
                 self.site[id].is_barren = true;

@@ -26,8 +26,8 @@ pub(super) type Trial = Result<Reply, Outcome>;
 
 impl Reply {
     pub(super) fn of(response: &Response) -> Self {
-        let words =
-            response.extract(Role::Any, None).page.map(|seen| ParsedPage::read(response, seen).0.words);
+        let seen = response.extract(Role::Any, None, &Default::default()).page;
+        let words = seen.map(|seen| ParsedPage::read(response, seen).0.words);
         let Response { url, status, block, redirect, .. } = response;
         Self { url: url.clone(), status: *status, block: *block, words, redirect: redirect.clone() }
     }
