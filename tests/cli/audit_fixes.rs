@@ -174,6 +174,17 @@ fn the_allow_lines_admit_every_file_that_pages_need_and_no_page() {
 }
 
 #[test]
+fn a_forbidden_file_that_only_a_script_names_is_admitted_and_announced() {
+    let mut owner = Owner::new();
+    owner.page("/", "<script src=/js/app.js></script>");
+    owner.put("/js/app.js", "text/javascript", "fetch(['', 'data', 6 * 7].join(String.fromCharCode(47)))");
+    owner.put("/data/42", "application/json", "[]");
+    owner.announce("User-agent: *\nDisallow: /js/\nDisallow: /data/", "/");
+    let report = owner.audit("--robots embeds");
+    assert_eq!(owner.mend(&report, "blocked-resource", "").0["crawlable"], 3);
+}
+
+#[test]
 fn a_closed_site_and_its_archives_are_let_in() {
     let cases = [
         ("User-agent: *\nDisallow: /*\nDisallow: /private", "blocked-resource"),

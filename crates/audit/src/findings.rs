@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::change::{Action, Change};
 use crate::page::Tag;
 use crate::rule::{Rule, Severity};
-use crate::site::{Id, Kind, Mention, Reach, Site};
+use crate::site::{Id, Kind, Mention, Reach, Sham, Site};
 use crate::text::counted;
 use crate::{Settings, loss};
 
@@ -192,10 +192,17 @@ impl<'a> Findings<'a> {
         // The rules add cases from the home page outwards, so each change goes on a page that can be reached.
         let changes = cases.iter().flat_map(|case| &case.changes).unique_by(|(id, change)| id.ok_or(change));
         let changes = changes.map(|(_, change)| change).unique().cloned().collect_vec();
+        // The copy of a page only repeats the cases of its original.
+        let is_on_copy = |case: &Case| case.page.is_some_and(|id| self.site[id].sham == Some(Sham::Copy));
+        let originals = cases.iter().filter(|case| !is_on_copy(case));
+        let known: HashSet<Id> = originals.flat_map(|case| &case.resources).copied().collect();
+        let caveats = cases.iter().filter_map(|case| case.caveat).unique().collect_vec();
+        cases
+            .retain(|case| !is_on_copy(case) || !case.resources.first().is_some_and(|id| known.contains(id)));
         cases.sort_by_key(|case| Reverse(case.severity));
         let first = cases.first().filter(|first| !self.settings.ignore_rule.contains(&first.advice.rule))?;
         let Advice { rule, title, loss, fix } = *first.advice;
-        let advice = [fix].into_iter().chain(cases.iter().filter_map(|case| case.caveat).unique()).join(" ");
+        let advice = [fix].into_iter().chain(caveats).join(" ");
         let pages = cases.iter().filter_map(|case| case.page).unique().collect_vec();
         let resources = cases.iter().flat_map(|case| &case.resources).copied().unique().collect_vec();
         let (occurrences, cases_shown) = self.occurrences(&cases);

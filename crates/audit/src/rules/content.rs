@@ -197,7 +197,10 @@ fn report(
         .chain((!links.is_empty()).then(|| format!("links to {}", counted(links.len(), "page"))))
         .join(" and ");
     let source = sample.and_then(|each| each.source).or(data.first().copied());
-    let origin = source.map(|data| format!(" from {}", subject.name(data))).unwrap_or_default();
+    let origin = source
+        .filter(|_| fetched * 2 >= words || !loses_text)
+        .map(|data| format!(" from {}", subject.name(data)))
+        .unwrap_or_default();
     let actor = match trigger {
         Some(Trigger::Scroll) => "scrolling brings".into(),
         Some(Trigger::Click(control)) => format!("a click on {} brings", control.description()),

@@ -26,6 +26,7 @@ const MANY_FILES: usize = 20;
 const STYLE_PARTS: &str = ".css .png .jpg .jpeg .gif .svg .webp .avif .ico .woff .ttf .otf .eot";
 const SCRIPT_PARTS: &str = ".js$ .js? .mjs .json .wasm";
 const UNREAD: &str = "Some of these files may load others. The audit could not read them, so the last lines admit such files by type. An audit with --robots embeds names each one instead, also those that other rules forbid.";
+const UNNAMED: &str = "Only a script names some of them, so crawlers must also be told of those.";
 
 static ARCHIVES_FORBIDDEN: Advice = Advice {
     rule: Rule::CrawlerBlocked,
@@ -169,6 +170,10 @@ fn files(subject: &Subject, findings: &mut Findings) {
         for need in needs.iter().unique_by(|need| need.file) {
             let lines =
                 unseen_parts(subject, &ban, need).iter().map(|pattern| ban.lift(pattern)).collect_vec();
+            if site[need.file].is_ok() && !subject.reach.named[need.file] {
+                let change = subject.announce(need.page, need.file);
+                findings.add(case(subject, need).subject(&name).change([change]).caveat(UNNAMED));
+            }
             if !lines.is_empty() {
                 findings.add(case(subject, need).subject(&name).change(lines).caveat(UNREAD));
             }
