@@ -76,7 +76,8 @@ impl Dom {
             let builder = &parser.tokenizer.sink.sink;
             words_in_tag = match builder.has_grown.take() {
                 true => {
-                    builder.built.set(builder.given.get());
+                    // A `<` may finish the text before it, and belongs to what follows.
+                    builder.built.set(builder.given.get() - usize::from(chunk == "<"));
                     0
                 }
                 false => {
@@ -126,7 +127,8 @@ impl Dom {
 /// The parser tells no offsets, so it is fed in pieces that end wherever a tag may begin or end.
 fn chunk_length(rest: &str) -> usize {
     let limit = rest.floor_char_boundary(CHUNK);
-    let border = rest.as_bytes()[..limit].windows(2).position(|pair| pair[0] == b'>' || pair[1] == b'<');
+    let border =
+        rest.as_bytes()[..limit].windows(2).position(|pair| b"<>".contains(&pair[0]) || pair[1] == b'<');
     border.map_or(limit, |at| at + 1)
 }
 
