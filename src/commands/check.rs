@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use messor_collection::Access;
-use messor_harvest::{Patch, Run, Surroundings};
-use messor_replay::{CheckOptions, Checker};
+use messor_harvest::{Missing, Patch, Patched, Surroundings};
+use messor_replay::{CheckOptions, Checker, Remedy};
 use messor_reports::{Error, write_reports};
 
 use super::serve::{explainer, failure, open};
@@ -25,7 +25,7 @@ const ROUNDS: usize = 4;
 pub(crate) struct Arguments {
     /// A collection, or a folder of WARC and ARC files from any tool
     dir: PathBuf,
-    /// Fetch what is missing, as a new harvest under the last one's rules, and check again
+    /// Fetch what is missing under the last harvest's rules, and check again. An unfinished harvest fetches it itself
     #[arg(long)]
     patch: bool,
     /// A job file whose settings beat the last harvest's in the patch
@@ -72,7 +72,7 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
     let (report, path) = checker.report().map_err(failure)?;
     print(format_args!("{}\nReport: {}\n", report.verdict(), path.display()))?;
     checked?;
-    if !arguments.patch && !checker.gaps().is_empty() {
+    if !arguments.patch && checker.remedies().next().is_some() {
         complain("To fetch what is missing, add --patch");
     }
     Ok(match signal.load(Ordering::Relaxed) {
@@ -98,24 +98,28 @@ fn check(checker: &mut Checker, signal: &AtomicUsize) -> Result<(), Error> {
 }
 
 fn mend(checker: &mut Checker, mut patch: Patch, signal: &Arc<AtomicUsize>) -> Result<(), Error> {
-    let follow_up = |checker: &mut Checker, summary: Run| match summary.is_finished {
-        true => check(checker, signal),
-        false => {
-            complain(summary);
-            Ok(())
-        }
-    };
-    let resumed = patch.resume(&Display::new(signal.clone()))?;
-    resumed.map(|summary| follow_up(checker, summary)).transpose()?;
+    let mut patched = patch.resume(&Display::new(signal.clone()))?;
     let mut tried = BTreeSet::new();
-    for _ in 0..ROUNDS {
-        let gaps: Vec<String> = checker.gaps().into_iter().filter(|url| tried.insert(url.clone())).collect();
-        if gaps.is_empty() || signal.load(Ordering::Relaxed) != 0 {
+    for round in 0.. {
+        let is_stopped = || signal.load(Ordering::Relaxed) != 0;
+        if patched.is_some() && !is_stopped() {
+            check(checker, signal)?;
+        }
+        if let Some(Patched::Partly(reason)) = &patched {
+            complain(reason);
             break;
         }
-        complain(format_args!("Fetching {}", counted(gaps.len() as u64, "missing resource")));
-        let summary = patch.fetch(&gaps, &Display::new(signal.clone()))?;
-        follow_up(checker, summary)?;
+        let untried = checker.remedies().filter(|(_, remedy)| tried.insert(remedy.url.clone()));
+        let missing: Vec<Missing> = untried.map(|(page, remedy)| missing(page, remedy)).collect();
+        if missing.is_empty() || round == ROUNDS || is_stopped() {
+            break;
+        }
+        complain(format_args!("Fetching {}", counted(missing.len() as u64, "missing resource")));
+        patched = Some(patch.fetch(&missing, &Display::new(signal.clone()))?);
     }
     Ok(())
+}
+
+fn missing(page: &str, Remedy { url, is_link, is_spoilt }: &Remedy) -> Missing {
+    Missing { url: url.clone(), page: page.to_owned(), link: *is_link, spoilt: *is_spoilt }
 }

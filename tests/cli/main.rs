@@ -37,6 +37,8 @@ mod replay;
 mod replay_access;
 mod replay_browser;
 mod replay_check;
+mod replay_check_patch;
+mod replay_check_reading;
 mod replay_export;
 mod replay_lookup;
 mod replay_origins;

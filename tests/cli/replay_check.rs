@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::lab::Lab;
 
-fn report(lab: &Lab, arguments: &str) -> Value {
+pub(crate) fn report(lab: &Lab, arguments: &str) -> Value {
     lab.messor(&format!("check out --report report {arguments}")).exits(0).says("report.html");
     serde_json::from_str(&lab.read("report/report.json")).unwrap()
 }

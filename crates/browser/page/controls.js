@@ -12,6 +12,17 @@
  * @property {boolean} door It is on show in a dialog or on a bare page, and so may be a gate's.
  */
 
+const POINTER = { bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse" };
+
+/** All that a mouse does before the click. @param {Element} element @param {MouseEventInit} [at] */
+function press(element, at) {
+  for (const step of ["over", "enter", "down", "up"]) {
+    const init = { ...POINTER, ...at, bubbles: step !== "enter" };
+    element.dispatchEvent(new PointerEvent(`pointer${step}`, { ...init, isPrimary: true }));
+    element.dispatchEvent(new MouseEvent(`mouse${step}`, init));
+  }
+}
+
 /** @param {Dom} dom */
 function findControls(dom) {
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
@@ -297,18 +308,13 @@ function findControls(dom) {
         goButtonOf(element.closest("select"))?.click();
         return;
       }
-      const init = { bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse" };
-      for (const step of ["over", "enter", "down", "up"]) {
-        const bubbles = step !== "enter";
-        element?.dispatchEvent(new PointerEvent(`pointer${step}`, { ...init, bubbles, isPrimary: true }));
-        element?.dispatchEvent(new MouseEvent(`mouse${step}`, { ...init, bubbles }));
-      }
+      if (element) press(element);
       if (element?.matches(SEARCH)) {
         for (const type of ["focus", "focusin"])
           element.dispatchEvent(new FocusEvent(type, { bubbles: type !== "focus" }));
         return;
       }
-      element?.dispatchEvent(new PointerEvent("click", { ...init, detail: 1 }));
+      element?.dispatchEvent(new PointerEvent("click", { ...POINTER, detail: 1 }));
     },
   };
 }

@@ -4,7 +4,8 @@
 /** @param {Reporter} report @param {boolean} postsBack Whether ASP.NET's pagers may be worked. */
 function guardPage(report, postsBack) {
   const navigation = scope.navigation;
-  const state = { clicked: false };
+  // A check's search may run a form's scripts. Where the form then leads is cancelled like any navigation.
+  const state = { clicked: false, letsFormsRun: false };
 
   /** @param {HTMLFormElement} form */
   function refuse(form) {
@@ -29,6 +30,7 @@ function guardPage(report, postsBack) {
   }
   /** @param {Event} event */
   function stopSubmission(event) {
+    if (state.letsFormsRun) return;
     event.preventDefault();
     event.stopImmediatePropagation();
     if (event.target instanceof HTMLFormElement) refuse(event.target);
@@ -40,8 +42,9 @@ function guardPage(report, postsBack) {
     return root;
   });
   for (const name of ["submit", "requestSubmit"]) {
-    intercept(HTMLFormElement.prototype, name, (_, __, form) => {
-      if (postsBack && form.elements.namedItem("__EVENTTARGET")?.value) postBack(form).catch(() => {});
+    intercept(HTMLFormElement.prototype, name, (proceed, _, form) => {
+      if (state.letsFormsRun) proceed();
+      else if (postsBack && form.elements.namedItem("__EVENTTARGET")?.value) postBack(form).catch(() => {});
       else refuse(form);
     });
   }

@@ -1,7 +1,11 @@
 // Sets a frame up before its own scripts run, and gives the driver its commands.
 
-/** @param {number} epoch @param {boolean} postsBack @param {typeof inspectPage} [inspect] */
-function startFrame(epoch, postsBack, inspect) {
+/**
+ * @param {number} epoch
+ * @param {boolean} postsBack
+ * @param {{inspectPage?: typeof inspectPage, tourPage?: typeof tourPage}} extras
+ */
+function startFrame(epoch, postsBack, extras) {
   const stringify = JSON.stringify;
   const parseUrl = URL.parse;
   /** @type {Set<string>} */
@@ -32,7 +36,13 @@ function startFrame(epoch, postsBack, inspect) {
   const dom = watchDom(clock, report);
   const controls = findControls(dom);
   const scroller = makeScroller(dom, () => reported.size);
-  const inspector = inspect?.(dom);
+  const inspector = extras.inspectPage?.(dom);
+  const tour = extras.tourPage && {
+    ...extras.tourPage(dom, clock),
+    letFormsRun() {
+      guard.letsFormsRun = true;
+    },
+  };
 
   // Nothing is drawn, and no image decoded, unless a screenshot is taken.
   const veil = new CSSStyleSheet();
@@ -84,6 +94,8 @@ function startFrame(epoch, postsBack, inspect) {
   }
 
   expose({
+    ...tour,
+
     /** @param {number} span */
     async advance(span) {
       const loading = document.readyState !== "complete";

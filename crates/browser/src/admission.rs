@@ -37,6 +37,8 @@ const TRACKER_PATHS: [&str; 8] = [
 ];
 
 pub(crate) struct Admission {
+    /// On a tour, since no request reaches a site.
+    pub(crate) admits_all: bool,
     allow_posts: bool,
     allow_paging: bool,
     allow_trackers: bool,
@@ -49,6 +51,7 @@ pub(crate) struct Admission {
 impl Admission {
     pub(crate) fn new(options: &Options) -> Self {
         Self {
+            admits_all: options.tour,
             allow_posts: options.allow_script_posts,
             allow_paging: options.allow_paging_posts,
             allow_trackers: options.allow_trackers,
@@ -60,6 +63,9 @@ impl Admission {
 
     /// Judges a request that the page has not made before.
     pub(crate) fn admit(&mut self, request: &Request) -> Result<(), Reason> {
+        if self.admits_all {
+            return Ok(());
+        }
         if request.kind != RequestKind::Document && self.shuns(&request.url) {
             return Err(Reason::Tracker);
         }
@@ -137,6 +143,8 @@ mod tests {
             admission.admit(&Request {
                 url: Url::parse(&format!("https://lib.test/?page={number}")).unwrap(),
                 call: None,
+                other_method: None,
+                is_form: false,
                 kind: RequestKind::Data,
                 prompted: false,
                 referrer: Default::default(),

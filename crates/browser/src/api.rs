@@ -7,7 +7,7 @@ use std::{fmt, io};
 use messor_model::{Call, Method, ReferrerPolicy};
 use url::Url;
 
-use crate::Step;
+use crate::{Act, Links, Step};
 
 /// How to start Chromium.
 #[derive(Clone, Debug)]
@@ -46,6 +46,9 @@ pub struct Options {
     pub clicks: bool,
     /// Run the page's scripts. If not, the page is only loaded. On by default.
     pub scripts: bool,
+    /// After exploring, zoom, search and go on to other pages. Every request is passed on, forms and all methods
+    /// included, so this is only for a caller that answers from an archive. Off by default.
+    pub tour: bool,
     /// Where the page's `Date` starts; the present by default. Keep it to repeat a render.
     pub clock: SystemTime,
 }
@@ -64,6 +67,7 @@ impl Default for Options {
             inspect: false,
             clicks: true,
             scripts: true,
+            tour: false,
             clock: SystemTime::now(),
         }
     }
@@ -77,6 +81,14 @@ pub trait Network {
     /// Takes a cookie that a script has set by itself or at a gate, written as in `Set-Cookie`.
     fn keep_cookie(&mut self, _page: &Url, _cookie: &str) {}
 
+    /// On a tour: hears what the reader does next.
+    fn begin(&mut self, _act: &Act) {}
+
+    /// On a tour: which of these links to follow, if any.
+    fn choose(&mut self, _kind: Links, _links: &[Url]) -> Option<usize> {
+        None
+    }
+
     /// The answers that are ready, waiting up to `wait` if there is none. Unknown ids are ignored.
     /// This is called regularly even when no request is open, so that [`Answer::Abort`] gets through.
     fn answers(&mut self, wait: Duration) -> Vec<(u64, Answer)>;
@@ -89,6 +101,10 @@ pub struct Request {
     pub url: Url,
     /// `None` for a plain GET. It is a POST only if those are allowed.
     pub call: Option<Call>,
+    /// On a tour: a method that no call can have, such as PUT. The call is then a POST.
+    pub other_method: Option<String>,
+    /// On a tour: whether it sends a form.
+    pub is_form: bool,
     /// What the page wants it for.
     pub kind: RequestKind,
     /// Whether it came after a click of ours.
@@ -98,6 +114,25 @@ pub struct Request {
 }
 
 impl Request {
+    /// A plain GET of a page, as when a reader follows a link.
+    pub fn of_page(url: Url) -> Self {
+        let (call, other_method, referrer) = Default::default();
+        Self {
+            url,
+            call,
+            other_method,
+            is_form: false,
+            kind: RequestKind::Document,
+            prompted: true,
+            referrer,
+        }
+    }
+
+    /// The method that the page chose.
+    pub fn method_name(&self) -> &str {
+        self.other_method.as_deref().unwrap_or(self.method().name())
+    }
+
     /// Its call's, or GET.
     pub fn method(&self) -> Method {
         Call::method_of(self.call.as_ref())
@@ -170,6 +205,10 @@ pub struct Rendering {
     pub screenshot: Option<Vec<u8>>,
     /// The visible text, if asked for and the page loaded.
     pub text: Option<String>,
+    /// Whether a budget ended the scrolling before the text was taken, so that the page may have more.
+    pub has_more_text: bool,
+    /// What was done on a tour, each with the place in [`errors`](Self::errors) where its own begin.
+    pub acts: Vec<(Act, usize)>,
     /// What each step brought, if [`Options::inspect`] is set.
     pub steps: Vec<Step>,
 }

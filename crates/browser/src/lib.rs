@@ -15,6 +15,7 @@ mod memory;
 mod paging;
 mod process;
 mod tab;
+mod tour;
 mod traces;
 mod traffic;
 
@@ -26,3 +27,4 @@ pub use api::{
 pub use browser::Browser;
 pub use inspection::{Action, Bearer, Canvas, Element, Step, Survey};
 pub use process::{find_chromium, runs_without_sandbox, usual_tabs};
+pub use tour::{Act, Links};

@@ -15,7 +15,7 @@ use crate::admission::Admission;
 use crate::devtools::{BROWSER, DevTools, text};
 use crate::findings::{Findings, web_url};
 use crate::traces::{Stored, Traces};
-use crate::{Answer, Ended, FoundKind, Network, Options, Reason, Request, RequestKind};
+use crate::{Act, Answer, Ended, FoundKind, Links, Network, Options, Reason, Request, RequestKind};
 
 /// Chromium takes no message over 100 MB, and a body grows by a third in one.
 const MAX_BODY: usize = 64 << 20;
@@ -104,6 +104,15 @@ impl<'a> Traffic<'a> {
         }
     }
 
+    pub(crate) fn begin(&mut self, act: &Act) {
+        self.traces.begin_click(false);
+        self.network.begin(act);
+    }
+
+    pub(crate) fn choose(&mut self, kind: Links, links: &[Url]) -> Option<usize> {
+        self.network.choose(kind, links)
+    }
+
     /// Notes a submission that got past the page's own guard.
     pub(crate) fn expect_form(&mut self, url: &str) {
         self.form_targets.extend(web_url(url));
@@ -123,18 +132,17 @@ impl<'a> Traffic<'a> {
         if let Some(permission) = preflight_answer(&paused["request"]) {
             return fulfil(devtools, id, permission);
         }
-        if request.kind == RequestKind::Frame && self.form_targets.contains(&request.url)
-            || !is_page && request.method() == Method::Get && self.traces.is_the_forms(&request.url)
-        {
+        if request.is_form && !self.admission.admits_all {
             return self.cancel(devtools, paused, "form");
         }
         let method = text(&paused["request"]["method"]);
-        if Method::named(method).is_none() {
+        if request.other_method.is_some() && !self.admission.admits_all {
             let reason = if self.admission.shuns(&request.url) { Reason::Tracker } else { Reason::Method };
             self.findings.refuse(request.url, method, reason);
             return devtools.fail_request(id);
         }
-        let identity = (request.url.clone(), request.call.as_ref().map(Call::distinction));
+        let distinction = |call: &Call| [method.as_bytes(), &call.distinction()].concat();
+        let identity = (request.url.clone(), request.call.as_ref().map(distinction));
         match self.exchanges.get_mut(&identity) {
             Some(Exchange::Open(waiting)) => waiting.push(id.to_owned()),
             Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),
@@ -177,11 +185,23 @@ impl<'a> Traffic<'a> {
         let is_scripts = kind == RequestKind::Data && request["headers"]["Sec-Purpose"].is_null();
         let headers = request["headers"].as_object().filter(|_| is_scripts).into_iter().flatten();
         let headers = headers.map(|(name, value)| (name.as_str(), text(value)));
-        let call =
-            Method::named(text(&request["method"])).and_then(|method| Call::new(method, headers, body));
+        let name = text(&request["method"]);
+        let method = Method::named(name);
+        let call = Call::new(method.unwrap_or(Method::Post), headers, body);
+        let other_method = method.is_none().then(|| name.to_owned());
+        let is_form = kind == RequestKind::Frame && self.form_targets.contains(&url)
+            || !is_page && method == Some(Method::Get) && self.traces.is_the_forms(&url);
         let policy = ReferrerPolicy::parse(text(&request["referrerPolicy"])).unwrap_or_default();
         let referer = web_url(text(&request["headers"]["Referer"]));
-        Some(Request { url, call, kind, prompted: self.findings.prompted, referrer: (policy, referer) })
+        Some(Request {
+            url,
+            call,
+            other_method,
+            is_form,
+            kind,
+            prompted: self.findings.prompted,
+            referrer: (policy, referer),
+        })
     }
 
     /// Passes the caller's answers on to the browser.

@@ -102,8 +102,17 @@ pub struct Answer {
     pub block: Option<&'static str>,
     /// For a page with scripts: a fingerprint of its template, and its date in seconds since 1970.
     pub scripted: Option<(u64, i64)>,
+    /// For a page without scripts that is rendered for its picture or text: its date in seconds since 1970.
+    pub plain: Option<i64>,
     /// Its rules, if it was ordered as robots.txt and came whole.
     pub robots: Option<Robots>,
+}
+
+impl Answer {
+    /// Whether a browser, if there is one, may be given this page.
+    pub fn may_be_rendered(&self) -> bool {
+        self.scripted.is_some() || self.plain.is_some()
+    }
 }
 
 /// Why there was no response.

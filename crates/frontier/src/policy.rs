@@ -100,6 +100,8 @@ pub struct Policy {
     pub not_a_trap: Vec<Regex>,
     pub active_sites: usize,
     pub browser: BrowserPolicy,
+    /// Whether a page that is not worth exploring is still loaded, for its picture or its text.
+    pub depicts_all: bool,
     pub territory: Territory,
     pub changes: Changes,
 }
@@ -123,6 +125,7 @@ impl Policy {
             not_a_trap: Vec::new(),
             active_sites: usize::MAX,
             browser: BrowserPolicy::Never,
+            depicts_all: false,
             territory: Territory::default(),
             changes: Changes::default(),
         }

@@ -38,7 +38,7 @@ pub trait Shelf {
     }
 }
 
-/// Stream and slot numbers. Those below `INBOX` are the lanes of a site's queue; 30 and 31 are
+/// Stream and slot numbers. Those below `INBOX` are the lanes of a site's queue; 30 to 32 are
 /// left to the frontier's caller. A number is never used again for another layout.
 pub(crate) mod part {
     pub(crate) const INBOX: u8 = 8;
@@ -64,6 +64,7 @@ pub(crate) mod part {
     pub(crate) const STARVED_CURSOR: u8 = 27;
     pub(crate) const MOVED_DEPTHS: u8 = 28;
     pub(crate) const KNOWN_TEXT: u8 = 29;
+    pub(crate) const LAST_PATCH: u8 = 33;
 }
 
 /// Whether a stream or slot is read whenever its site comes into memory. A store does well to keep these together.

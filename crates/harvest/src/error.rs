@@ -80,8 +80,8 @@ pub enum StartError {
         out.display()
     )]
     Differs { out: PathBuf, what: String },
-    #[error("{} has an unfinished harvest; finish it before a patch", .0.display())]
-    PatchTooEarly(PathBuf),
+    #[error("{} has an unfinished harvest, whose own rules a patch keeps; leave out --config", .0.display())]
+    PatchKeepsRules(PathBuf),
     #[error("--every {0}")]
     Schedule(&'static str),
     #[error("the last harvest in {} had no --upload; give --to s3://bucket/prefix", .0.display())]

@@ -28,11 +28,11 @@ pub use cluster::requeue;
 pub use error::{ActionError, Error, Misfit, SeedError, StartError};
 pub use examiner::Examiner;
 pub use observer::{Conclusion, Observer, Reporter, Snapshot, Surroundings};
-pub use run::{Patch, Run, crawl, crawl_on_schedule};
+pub use run::{Patch, Patched, Run, crawl, crawl_on_schedule};
 pub use seed_list::lines as stored_seed_lines;
 pub use state::{Ending, Figures, RunState, Sent, in_cluster, read_requests, snapshot};
 pub use steer::{
-    Action, Taken, actions, actions_binding, actions_so_far, owners_block, policy_in_force, regex,
+    Action, Missing, Taken, actions, actions_binding, actions_so_far, owners_block, policy_in_force, regex,
     site_named, steer,
 };
 pub use upload::{UploadReport, upload};

@@ -15,6 +15,11 @@ fn browser_policy(job: &Job) -> BrowserPolicy {
     }
 }
 
+/// Whether every page is rendered for its picture or its text.
+pub(crate) fn depicts_all(job: &Job) -> bool {
+    job.renders() && (given(&job.settings().screenshots) || given(&job.settings().page_text))
+}
+
 /// The scope before any seed is added.
 pub(crate) fn scope(job: &Job) -> Scope {
     let breadth = match given(&job.settings().scope) {
@@ -48,6 +53,7 @@ pub(crate) fn policy(job: &Job) -> Policy {
         not_a_trap: values(&all.not_a_trap),
         active_sites: given(&all.active_sites).get() as usize,
         browser: browser_policy(job),
+        depicts_all: depicts_all(job),
         ..Policy::unlimited()
     }
 }

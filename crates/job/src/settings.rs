@@ -149,10 +149,10 @@ options! {
             "Let pages send known analytics and advert requests";
         #[arg(num_args = 0, default_missing_value = "true")]
         screenshots: Option<bool>, for Harvest, off "false",
-            "Store a picture of each rendered page, as urn:view:URL";
+            "Store a picture of each page, as urn:view:URL";
         #[arg(num_args = 0, default_missing_value = "true")]
         page_text: Option<bool>, for Harvest, off "false",
-            "Store the text of each rendered page, as urn:text:URL";
+            "Store the text of each page, as urn:text:URL";
     }
     "Courtesy" {
         #[arg(value_name = "D")]

@@ -14,7 +14,7 @@ mod site;
 mod typed_url;
 
 pub use absence::{Absence, Explain};
-pub use check::{CheckOptions, Checker, Report};
+pub use check::{CheckOptions, Checker, Remedy, Report};
 pub use error::Error;
 pub use server::{Listen, Server};
 pub use site::SiteOptions;

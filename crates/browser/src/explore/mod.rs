@@ -2,6 +2,7 @@
 
 mod gates;
 mod screens;
+mod tour;
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -70,32 +71,42 @@ pub(crate) fn explore(
     if !options.scripts {
         return Ok(());
     }
-    let scrolled = explorer.scroll();
-    if options.text
-        && matches!(scrolled, Ok(()) | Err(Ended::TimeBudget | Ended::ActionBudget))
-        && let Some(frame) = explorer.tab.main_frame()
-    {
-        explorer.rendering.text = explorer.tab.run(&frame, &format!("text({MAX_TEXT_CHARS})"))?;
+    let offers = options.tour.then(|| explorer.look_for_offers()).transpose()?;
+    let explored = explorer.work();
+    if let (Some(offers), Ok(()) | Err(Ended::TimeBudget | Ended::ActionBudget)) = (offers, explored) {
+        explorer.tour(&offers)?;
     }
-    scrolled?;
-    explorer.pass_known_gates()?;
-    if !options.clicks {
-        return Ok(());
-    }
-    loop {
-        while explorer.click_next()? || explorer.scroll_once()? || explorer.retreat()? {}
-        if !explorer.chooser.wants_reload() {
-            explorer.note_if_barred()?;
-            return explorer.try_other_screens();
-        }
-        explorer.spend_action()?;
-        if !explorer.load()? {
-            return Ok(());
-        }
-    }
+    explored
 }
 
 impl Explorer<'_, '_> {
+    fn work(&mut self) -> Result<(), Ended> {
+        let scrolled = self.scroll();
+        self.rendering.has_more_text = !self.may_scroll();
+        if self.options.text
+            && matches!(scrolled, Ok(()) | Err(Ended::TimeBudget | Ended::ActionBudget))
+            && let Some(frame) = self.tab.main_frame()
+        {
+            self.rendering.text = self.tab.run(&frame, &format!("text({MAX_TEXT_CHARS})"))?;
+        }
+        scrolled?;
+        self.pass_known_gates()?;
+        if !self.options.clicks {
+            return Ok(());
+        }
+        loop {
+            while self.click_next()? || self.scroll_once()? || self.retreat()? {}
+            if !self.chooser.wants_reload() {
+                self.note_if_barred()?;
+                return self.try_other_screens();
+            }
+            self.spend_action()?;
+            if !self.load()? {
+                return Ok(());
+            }
+        }
+    }
+
     fn load(&mut self) -> Result<bool, Ended> {
         self.lists.clear();
         self.begin_step(Action::Load);
@@ -134,11 +145,13 @@ impl Explorer<'_, '_> {
     }
 
     /// An endless feed gets half of each budget at first, and the rest once the controls are done.
-    fn scroll(&mut self) -> Result<(), Ended> {
-        while self.rendering.actions < self.options.action_budget / 2
+    fn may_scroll(&self) -> bool {
+        self.rendering.actions < self.options.action_budget / 2
             && self.tab.spent() < self.options.time_budget / 2
-            && self.scroll_once()?
-        {}
+    }
+
+    fn scroll(&mut self) -> Result<(), Ended> {
+        while self.may_scroll() && self.scroll_once()? {}
         Ok(())
     }
 

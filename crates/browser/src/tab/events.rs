@@ -20,6 +20,12 @@ const FRAME_SCRIPT: &str = concat!(
 const INSPECTION_SCRIPT: &str =
     concat!(include_str!("../../page/sight.js"), include_str!("../../page/inspect.js"));
 
+const TOUR_SCRIPT: &str = concat!(
+    include_str!("../../page/zoom.js"),
+    include_str!("../../page/search.js"),
+    include_str!("../../page/onward.js"),
+);
+
 impl Tab<'_> {
     pub(super) fn handle(&mut self, session: &str, method: &str, event: &Value) -> Result<(), Ended> {
         match method {
@@ -134,9 +140,12 @@ impl Tab<'_> {
     }
 
     fn prepare_frame(&mut self, session: &str) {
-        let (more, inspector) = if self.inspects { (INSPECTION_SCRIPT, "inspectPage") } else { ("", "") };
+        let extras =
+            [(self.inspects, (INSPECTION_SCRIPT, "inspectPage,")), (self.tours, (TOUR_SCRIPT, "tourPage,"))];
+        let (more, names): (String, String) =
+            extras.into_iter().filter_map(|(is_wanted, extra)| is_wanted.then_some(extra)).unzip();
         let script = format!(
-            "(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {}, {inspector}) }})()",
+            "(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {}, {{ {names} }}) }})()",
             self.epoch, self.posts_back
         );
         self.devtools.send(session, "Page.enable", json!({}));
@@ -144,6 +153,9 @@ impl Tab<'_> {
             self.devtools.send(session, "Page.addScriptToEvaluateOnNewDocument", json!({ "source": script }));
         } else {
             self.devtools.send(session, "Emulation.setScriptExecutionDisabled", json!({ "value": true }));
+        }
+        if self.tours {
+            self.devtools.send(session, "Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         }
         self.observe(session);
         self.devtools.send(session, "Runtime.addBinding", json!({ "name": "__messorReport" }));

@@ -48,6 +48,10 @@ pub(crate) struct Realm {
 #[derive(Clone, Copy)]
 pub(crate) struct Screen(pub(crate) u32, pub(crate) u32, pub(crate) u32);
 
+impl Screen {
+    pub(crate) const USUAL: Self = Self(1280, 1024, 1);
+}
+
 pub(crate) struct Tab<'a> {
     devtools: &'a mut DevTools,
     process: &'a Process,
@@ -56,6 +60,7 @@ pub(crate) struct Tab<'a> {
     epoch: u128,
     budget: Duration,
     inspects: bool,
+    tours: bool,
     posts_back: bool,
     runs_scripts: bool,
     watchdog: Watchdog<'a>,
@@ -90,6 +95,7 @@ impl<'a> Tab<'a> {
             epoch: options.clock.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis(),
             budget: options.time_budget,
             inspects: options.inspect,
+            tours: options.tour,
             posts_back: options.allow_paging_posts,
             runs_scripts: options.scripts,
             watchdog: Watchdog::new(process),
@@ -114,7 +120,7 @@ impl<'a> Tab<'a> {
         let blank = json!({ "url": "about:blank", "browserContextId": context, "width": 200, "height": 200 });
         let id = self.devtools.send(BROWSER, "Target.createTarget", blank);
         self.reply(id, HANG)?.ok_or(Ended::Hung)?;
-        self.use_screen(Screen(1280, 1024, 1))?;
+        self.use_screen(Screen::USUAL)?;
         // Our scripts pass to the next document only once this one has taken them in.
         let id = self.devtools.send(&self.session()?, "Runtime.evaluate", json!({ "expression": "0" }));
         self.reply(id, HANG)?.ok_or(Ended::Hung)?;
@@ -181,6 +187,11 @@ impl<'a> Tab<'a> {
         self.watchdog.spent
     }
 
+    /// Gives the page so much more time, whatever it has spent.
+    pub(crate) fn allow(&mut self, time: Duration) {
+        self.budget = self.spent() + time;
+    }
+
     /// Runs one of the commands in `page/main.js`. Gives nothing if it failed or the realm is gone.
     pub(crate) fn run<T: DeserializeOwned>(
         &mut self,
@@ -238,6 +249,18 @@ impl<'a> Tab<'a> {
                 self.pump(BRIEFLY)?;
             }
         }
+    }
+
+    /// Waits until Chromium has been idle for a while, or for as long as a page may be silent.
+    pub(crate) fn await_workers(&mut self) -> Result<(), Ended> {
+        let (deadline, mut last_busy) = (self.spent() + HANG, Instant::now());
+        while self.has_workers && last_busy.elapsed() < WORKER_GRACE && self.spent() < deadline {
+            self.pump(POLL)?;
+            if self.traffic.awaits_caller() || self.process.is_busy() {
+                last_busy = Instant::now();
+            }
+        }
+        Ok(())
     }
 
     fn await_loads(&mut self) -> Result<(), Ended> {

@@ -1,6 +1,7 @@
 //! The browser's queue. It is durable, and sites take turns by their chance of gain.
 //!
-//! Every scripted page is appended to its site's stream. Whether it is rendered is decided only when
+//! Every scripted page is appended to its site's stream, and so is any other whose picture is wanted.
+//! Whether it is rendered is decided only when
 //! its turn comes, by what is known then. A site has one visit out at a time, and its page stays in the
 //! stream until that visit is ended, so a crash costs the render and nothing else.
 
@@ -16,6 +17,7 @@ use messor_model::Key;
 use url::Url;
 
 use crate::entry::Entry;
+use crate::policy::{BrowserPolicy, Policy};
 use crate::shelf::{
     Result, Shelf, append_record, first_record, get_value, part, put_value, read_whole_records, records,
     scan, unpack,
@@ -33,15 +35,22 @@ const EVEN_CHANCE: u16 = 500;
 /// The embeds that a render waits for. Any others are waited for when the page asks.
 pub(crate) const AWAITED_EMBEDS: usize = 64;
 
-/// A page with scripts.
+/// A page for the browser.
 #[derive(Clone, Debug)]
 pub(crate) struct Candidate {
     pub(crate) entry: Entry,
+    /// The default one if it has no script.
     pub(crate) template: TemplateId,
     /// When it was captured, in seconds since 1970.
     pub(crate) date: i64,
     /// Its known embeds that were not stored yet.
     pub(crate) embeds: Vec<Ticket>,
+}
+
+impl Candidate {
+    pub(crate) fn is_plain(&self) -> bool {
+        self.template == TemplateId::default()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -57,6 +66,8 @@ pub struct Visit {
     pub url: Url,
     /// What must be fetched, or given up, before the next render.
     pub awaits: Vec<Ticket>,
+    /// Whether it is not explored, but only loaded for its picture and its text.
+    pub only_depicts: bool,
     pub(crate) site: Key,
     pub(crate) page: Candidate,
     pub(crate) state: SiteRenders,
@@ -75,6 +86,7 @@ impl Visit {
         Ok(Self {
             url,
             awaits,
+            only_depicts: page.is_plain(),
             site,
             page,
             state,
@@ -188,7 +200,8 @@ impl Renders {
     }
 
     /// The next page to render, if one turns up within a bounded search.
-    pub(crate) fn next(&mut self, shelf: &mut impl Shelf, renders_all: bool) -> Result<Option<Visit>> {
+    pub(crate) fn next(&mut self, shelf: &mut impl Shelf, policy: &Policy) -> Result<Option<Visit>> {
+        let renders_all = policy.browser == BrowserPolicy::Always;
         for _ in 0..SITES_AT_ONCE {
             let Some((_, _, site)) = self.line.pop() else { break };
             // One that was hurried stands in the line twice.
@@ -207,11 +220,15 @@ impl Renders {
             let mut rest = bytes.as_slice();
             while let Some((value, size)) = first_record(rest) {
                 let page: Candidate = unpack(value)?;
-                if renders_all
-                    || state.templates.wants(page.template, state.read, &page.entry.url, &mut state.passed)
-                {
+                let SiteRenders { read, templates, passed } = &mut state;
+                let explores = !page.is_plain()
+                    && (renders_all || templates.wants(page.template, *read, &page.entry.url, passed));
+                if explores || policy.depicts_all {
                     self.sites.insert(site, (Turn::Taken, 0));
-                    return Visit::new(site, page, state, size as u64).map(Some);
+                    return Ok(Some(Visit {
+                        only_depicts: !explores,
+                        ..Visit::new(site, page, state, size as u64)?
+                    }));
                 }
                 (state.read, rest) = (state.read + size as u64, &rest[size..]);
             }
@@ -230,6 +247,10 @@ impl Renders {
     }
 
     pub(crate) fn end(&mut self, shelf: &mut impl Shelf, mut visit: Visit, gained: bool) -> Result<()> {
+        // Without clicks, a lack of gain says nothing of its template.
+        if visit.only_depicts {
+            return self.put_back(shelf, visit);
+        }
         let (stream, state) = ((visit.site, part::SCRIPTED_PAGES), &mut visit.state);
         // A template that pays after all gets back the pages that were passed over.
         let mut from =

@@ -13,6 +13,7 @@ mod doors;
 mod failures;
 mod follow;
 mod judging;
+mod patches;
 mod redirects;
 mod reopen;
 mod requests;
@@ -48,6 +49,7 @@ use crate::shelf::{Result, Shelf, part, put_value, scan};
 use crate::site::{Alarm, Phase, Site};
 use crate::timetable::Timetable;
 use choose::Plan;
+pub use patches::{Lack, pending_lacks};
 pub use visits::{Sighting, Supply};
 
 /// A site that asks for a longer wait is parked, so that it cannot hold up the harvest's end.

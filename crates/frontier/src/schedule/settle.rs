@@ -144,7 +144,7 @@ impl<S: Shelf> Frontier<S> {
         self.follow(site, entry, url, answer, &lesson, failed)?;
         if !failed {
             Self::note_door(site, entry, answer, barren);
-            self.note_scripted(site, entry, url, answer, lesson.is_view());
+            self.note_for_browser(site, entry, url, answer, lesson.is_view());
         }
         Ok(Remarks { soft_404, barren })
     }

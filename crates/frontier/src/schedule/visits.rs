@@ -82,7 +82,7 @@ impl<S: Shelf> Frontier<S> {
 
     /// The next page to render. `None` does not mean that there is none: ask `has_visits`.
     pub fn next_visit(&mut self) -> Result<Option<Visit>> {
-        let visit = self.renders.next(&mut self.shelf, self.policy.browser == BrowserPolicy::Always)?;
+        let visit = self.renders.next(&mut self.shelf, &self.policy)?;
         for key in self.renders.released.drain(..) {
             if let Some(site) = self.residents.get_mut(key) {
                 self.timetable.wake(site, self.outcomes.totals.now);
@@ -104,7 +104,7 @@ impl<S: Shelf> Frontier<S> {
         }
     }
 
-    pub(super) fn note_scripted(
+    pub(super) fn note_for_browser(
         &mut self,
         site: &Site,
         entry: &Entry,
@@ -113,8 +113,9 @@ impl<S: Shelf> Frontier<S> {
         is_view: bool,
     ) {
         let is_ours = entry.outside == 0 && entry.call.is_none() && entry.want != Want::Sitemap;
-        let Some((scripts, date)) =
-            answer.scripted.filter(|_| is_ours && self.policy.browser != BrowserPolicy::Never)
+        let scripted = answer.scripted.map(|(scripts, date)| (TemplateId::new(scripts, url), date));
+        let page = scripted.or(answer.plain.map(|date| (TemplateId::default(), date)));
+        let Some((template, date)) = page.filter(|_| is_ours && self.policy.browser != BrowserPolicy::Never)
         else {
             return;
         };
@@ -130,7 +131,7 @@ impl<S: Shelf> Frontier<S> {
             embeds.map(|found| Ticket::of(&found.url, None)).filter(is_open).take(AWAITED_EMBEDS).collect();
         let is_view = is_view && self.policy.browser == BrowserPolicy::Auto;
         let entry = Entry { manner: Manner { is_view, ..entry.manner }, ..entry.clone() };
-        let page = Candidate { entry, template: TemplateId::new(scripts, url), date, embeds };
+        let page = Candidate { entry, template, date, embeds };
         self.renders.add(&mut self.shelf, site.key, &page);
     }
 
@@ -213,6 +214,11 @@ impl<S: Shelf> Frontier<S> {
 
     /// Queues what a visit found, and learns from it whether such pages are worth the browser.
     pub fn end_visit(&mut self, mut visit: Visit, sighting: &Sighting) -> Result<()> {
+        // Its markup has told all, and must not be judged twice.
+        if visit.page.is_plain() {
+            self.outcomes.totals.rendered += 1;
+            return self.renders.end(&mut self.shelf, visit, false);
+        }
         let mut site = self.take(visit.site)?;
         let entry = visit.page.entry.clone();
         let mut lesson = Lesson::default();

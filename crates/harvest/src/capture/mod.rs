@@ -53,6 +53,7 @@ pub(crate) struct Processor {
     dedups: bool,
     only_new: bool,
     renders: bool,
+    depicts_all: bool,
 }
 
 impl Processor {
@@ -76,6 +77,7 @@ impl Processor {
             dedups: job.dedups(),
             only_new: job.only_new(),
             renders: job.renders(),
+            depicts_all: crate::rules::depicts_all(job),
         }
     }
 

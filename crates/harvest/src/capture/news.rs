@@ -97,7 +97,7 @@ pub(super) fn keep_the_new(
         || history
             .last_capture(&order.url)?
             .is_some_and(|last| last.payload == Some(content.digest.as_bytes()));
-    let needs_embeds = !answer.listing && (!is_unchanged || renders && answer.scripted.is_some());
+    let needs_embeds = !answer.listing && (!is_unchanged || renders && answer.may_be_rendered());
     let (now, is_seed) = (Timestamp::now(), order.entry.want == Want::Seed && !answer.listing);
     let is_wanted = |found: &Discovery, last: &PastCapture| {
         let key = seen_key(&found.url);

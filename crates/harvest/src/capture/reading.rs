@@ -38,6 +38,8 @@ pub(super) fn read(
     let scripted =
         extracted.page.as_ref().filter(|page| (page.has_script || frames_another) && answer.status == 200);
     answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
+    let is_plain = extracted.page.is_some() && scripted.is_none() && answer.status == 200;
+    answer.plain = (is_plain && processor.depicts_all).then(|| fetched.date.as_second());
     answer.found.extend(related_tiles(order, answer.status));
     let bare = extracted.page.as_ref().filter(|page| messor_judge::is_bare(&page.text));
     answer.is_bare = bare.is_some();

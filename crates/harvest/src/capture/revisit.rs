@@ -54,7 +54,7 @@ impl Storing {
                 let is_code =
                     || ["text/", "script", "json"].iter().any(|part| content.media_type().contains(part));
                 let is_for_browser =
-                    renders && (answer.scripted.is_some() || order.entry.want == Want::Embed && is_code());
+                    renders && (answer.may_be_rendered() || order.entry.want == Want::Embed && is_code());
                 // Replay tools read the original's body by the revisit's headers.
                 let fits = |original: &Arc<PastCapture>| {
                     (is_chunked(fetched) || original.original.as_ref().is_some_and(|held| !held.chunked))

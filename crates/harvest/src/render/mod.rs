@@ -189,10 +189,8 @@ impl Renderer {
         self.next_look = Instant::now();
         let clock = SystemTime::UNIX_EPOCH + Duration::from_secs(page.visit.date().unsigned_abs());
         let Seat { tab, running } = &mut self.seats[tab.0];
-        tab.render(
-            page.visit.url.clone(),
-            Options { clock, clicks: !page.visit.entry().manner.is_view, ..self.options.clone() },
-        );
+        let clicks = !page.visit.entry().manner.is_view && !page.visit.only_depicts;
+        tab.render(page.visit.url.clone(), Options { clock, clicks, ..self.options.clone() });
         *running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
     }
 

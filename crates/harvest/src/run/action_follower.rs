@@ -11,7 +11,7 @@ use tracing::info;
 
 use crate::error::Result;
 use crate::seed_list;
-use crate::steer::{Action, Taken};
+use crate::steer::{Action, Missing, Taken};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
@@ -90,6 +90,9 @@ impl ActionFollower {
                         self.added_seeds += 1;
                     }
                 }
+            }
+            Action::Patch { missing } => {
+                frontier.patch(&Vec::from_iter(missing.iter().filter_map(Missing::lack)), number)?
             }
             _ => action.steering()?.iter().try_for_each(|steering| frontier.steer(steering, number))?,
         }

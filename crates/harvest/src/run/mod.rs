@@ -6,6 +6,7 @@ mod cookies;
 mod engine;
 mod entering;
 mod glance;
+mod handing_over;
 mod patch;
 mod repeat;
 mod shifts;
@@ -36,7 +37,7 @@ use crate::upload::{UploadReport, Uploader};
 use crate::{legacy, pauses, rules};
 use committer::Committer;
 use engine::Engine;
-pub use patch::Patch;
+pub use patch::{Patch, Patched};
 pub use repeat::crawl_on_schedule;
 use start::Start;
 

@@ -1,4 +1,5 @@
-//! A patch: single URLs, fetched as a harvest of their own under the rules of the collection's harvests.
+//! A patch: single URLs, fetched as a harvest of their own under the rules of the collection's harvests, or by
+//! the harvest that is unfinished.
 
 use std::io::{BufRead, Write};
 use std::path::Path;
@@ -9,21 +10,42 @@ use messor_job::{Browser, ScopeChoice, Settings};
 use messor_seeds::Line;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::handing_over::{Waited, hand_over};
 use super::{Run, crawl_seeds};
 use crate::error::{Result, StartError};
 use crate::observer::{Observer, Surroundings};
 use crate::seed_list::SeedList;
 use crate::state::is_finished;
-use crate::steer::{Action, actions_so_far};
+use crate::steer::{Action, Missing, actions_so_far};
 
 /// The rules for a collection's patch.
 pub struct Patch {
+    collection: Collection,
     settings: Settings,
     /// The `-` lines of seed lists.
     exclusions: Vec<Line>,
     surroundings: Surroundings,
     is_interrupted: bool,
     is_begun: bool,
+}
+
+/// How far a patch has come.
+pub enum Patched {
+    /// Each URL is fetched or refused.
+    Wholly,
+    /// Some are still queued, for this reason.
+    Partly(String),
+}
+
+impl From<Run> for Patched {
+    fn from(run: Run) -> Self {
+        if run.is_finished { Self::Wholly } else { Self::Partly(run.to_string()) }
+    }
+}
+
+fn unfinished(collection: &Collection) -> Result<Option<Harvest>> {
+    let Some(last) = collection.current()? else { return Ok(None) };
+    Ok((!is_finished(&last)?).then_some(last))
 }
 
 /// The harvests whose rules still bind, newest first, each with its `-` lines. One no longer does once later
@@ -63,10 +85,10 @@ impl Patch {
     /// to do for single sites; all under the job file `config`.
     pub fn new(root: &Path, config: Option<&Path>, surroundings: Surroundings) -> Result<Self> {
         let collection = Collection::at(root);
-        let unfinished = collection.current()?.map(|last| is_finished(&last).map(|is| (!is).then_some(last)));
-        let unfinished = unfinished.transpose()?.flatten();
-        if unfinished.as_ref().is_some_and(|last| !last.is_patch()) {
-            return Err(StartError::PatchTooEarly(root.to_owned()).into());
+        let unfinished = unfinished(&collection)?;
+        let is_interrupted = unfinished.as_ref().is_some_and(Harvest::is_patch);
+        if unfinished.is_some() && !is_interrupted && config.is_some() {
+            return Err(StartError::PatchKeepsRules(root.to_owned()).into());
         }
         let mut settings = config.map(Settings::read).transpose()?.unwrap_or_default();
         let mut exclusions = Vec::new();
@@ -92,27 +114,38 @@ impl Patch {
             patch: Some(true),
             ..settings
         };
-        Ok(Self { settings, exclusions, surroundings, is_interrupted: unfinished.is_some(), is_begun: false })
+        Ok(Self { collection, settings, exclusions, surroundings, is_interrupted, is_begun: false })
     }
 
     /// Finishes the patch that an earlier command left, if there is one.
-    pub fn resume(&mut self, observer: &dyn Observer) -> Result<Option<Run>> {
+    pub fn resume(&mut self, observer: &dyn Observer) -> Result<Option<Patched>> {
         self.is_begun = std::mem::take(&mut self.is_interrupted);
         self.is_begun.then(|| self.crawl(self.settings.clone(), None, observer)).transpose()
     }
 
-    /// Fetches these URLs, as a new harvest or as more of the one that this patch has begun. They come from the
-    /// web, so none permits its address.
-    pub fn fetch(&mut self, urls: &[String], observer: &dyn Observer) -> Result<Run> {
+    /// Has these fetched. They come from the web, so none permits its address.
+    pub fn fetch(&mut self, missing: &[Missing], observer: &dyn Observer) -> Result<Patched> {
+        let Some(harvest) = unfinished(&self.collection)?.filter(|last| !last.is_patch()) else {
+            return self.fetch_alone(missing, observer);
+        };
+        match hand_over(&self.collection, &harvest, missing, observer)? {
+            Waited::Done => Ok(Patched::Wholly),
+            Waited::Left(reason) => Ok(Patched::Partly(reason)),
+            Waited::Finished(rest) => self.fetch_alone(&rest, observer),
+        }
+    }
+
+    /// As a new harvest, or as more of the one that this patch has begun.
+    fn fetch_alone(&mut self, missing: &[Missing], observer: &dyn Observer) -> Result<Patched> {
         let mut seeds = SeedList::default();
         let lines =
-            urls.iter().filter_map(|url| url.parse().ok().filter(|line| matches!(line, Line::Seed(_))));
+            missing.iter().filter_map(|it| it.url.parse().ok().filter(|line| matches!(line, Line::Seed(_))));
         lines.chain(self.exclusions.iter().cloned()).for_each(|line| seeds.add(&line));
         let reopen = std::mem::replace(&mut self.is_begun, true).then_some(true);
         self.crawl(Settings { r#continue: reopen, ..self.settings.clone() }, Some(seeds), observer)
     }
 
-    fn crawl(&self, settings: Settings, seeds: Option<SeedList>, observer: &dyn Observer) -> Result<Run> {
-        crawl_seeds(&self.surroundings, &self.settings, settings, seeds, observer)
+    fn crawl(&self, settings: Settings, seeds: Option<SeedList>, observer: &dyn Observer) -> Result<Patched> {
+        crawl_seeds(&self.surroundings, &self.settings, settings, seeds, observer).map(Patched::from)
     }
 }

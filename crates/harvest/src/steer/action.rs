@@ -5,16 +5,17 @@ use std::fmt::{self, Display};
 
 use clap::Subcommand;
 use messor_courtesy::Restraint;
-use messor_frontier::{Policy, Steering};
+use messor_frontier::{Lack, Policy, Steering};
 use messor_job::{SitePattern, Size, Span};
-use messor_model::site_name;
+use messor_model::{count, site_name};
 use messor_seeds::Line;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use crate::error::{ActionError, Error, Result};
 
-const MOST_SEEDS: usize = 10_000;
+pub(crate) const MOST_URLS: usize = 10_000;
 const LONGEST_PATTERN: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq, Subcommand, Serialize, Deserialize)]
@@ -91,6 +92,36 @@ pub enum Action {
     /// Marks where the harvest was reopened, which ends a pause and undoes a finish.
     #[command(skip)]
     Continued {},
+    /// Queues what a replay check found missing.
+    #[command(skip)]
+    Patch { missing: Vec<Missing> },
+}
+
+/// Something that a page lacks in replay: a [`Lack`] as it is recorded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Missing {
+    pub url: String,
+    pub page: String,
+    /// Whether a reader goes there, as to a search result.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub link: bool,
+    /// Whether it has a capture, which is of no use.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub spoilt: bool,
+}
+
+impl Missing {
+    /// `None` unless both are web addresses.
+    pub(crate) fn lack(&self) -> Option<Lack> {
+        let web_url = |text: &str| {
+            let mut url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+            url.set_fragment(None);
+            url.set_username("").and(url.set_password(None)).ok().map(|()| url)
+        };
+        let (url, page) = (web_url(&self.url)?, web_url(&self.page)?);
+        Some(Lack { url, page, is_link: self.link, is_spoilt: self.spoilt })
+    }
 }
 
 fn wrong(problem: impl Display) -> Error {
@@ -138,8 +169,8 @@ impl Action {
             | Self::Slow { site, .. }
             | Self::Quota { site, .. }
             | Self::NotATrap { site, .. } => *site = site_named(site)?,
-            Self::Add { seeds, .. } if !(1..=MOST_SEEDS).contains(&seeds.len()) => {
-                return Err(wrong(format_args!("give from 1 to {MOST_SEEDS} seeds at a time")));
+            Self::Add { seeds, .. } if !(1..=MOST_URLS).contains(&seeds.len()) => {
+                return Err(wrong(format_args!("give from 1 to {MOST_URLS} seeds at a time")));
             }
             Self::Add { seeds, .. } => {
                 for (seed, number) in seeds.iter_mut().zip(1..) {
@@ -149,6 +180,12 @@ impl Action {
                         Err(problem) => return Err(wrong(format_args!("seed {number}: {problem}"))),
                     };
                 }
+            }
+            Self::Patch { missing } if missing.len() > MOST_URLS => {
+                return Err(wrong(format_args!("a patch may have {MOST_URLS} URLs at most")));
+            }
+            Self::Patch { missing } if missing.iter().any(|missing| missing.lack().is_none()) => {
+                return Err(wrong("a patch takes only http and https URLs"));
             }
             Self::Continued {} => return Err(wrong("only crawl --continue reopens a harvest")),
             _ => {}
@@ -259,6 +296,9 @@ impl Display for Action {
             }
             Self::Finish {} => write!(f, "Finished the harvest"),
             Self::Continued {} => write!(f, "Reopened the harvest"),
+            Self::Patch { missing } => {
+                write!(f, "Queued {} that a check found missing", count(missing.len() as u64, "URL"))
+            }
         }
     }
 }

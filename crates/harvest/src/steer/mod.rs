@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{ActionError, Error, Result};
 use crate::state::{in_cluster, is_finished};
-pub use action::{Action, regex, site_named};
+pub(crate) use action::MOST_URLS;
+pub use action::{Action, Missing, regex, site_named};
 
 /// An action, and when it was taken.
 #[derive(Clone, Debug, Serialize, Deserialize)]

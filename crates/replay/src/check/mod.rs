@@ -1,24 +1,32 @@
-//! Replays pages in Chromium from the archive alone, and notes what each lacks.
+//! Reads pages in Chromium from the archive alone, notes what each lacks, and compares it with its harvest.
 
+mod difference;
 mod fitness;
+mod harvested;
 mod network;
+mod notes;
+mod page;
 mod report;
 mod sample;
+mod search;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::{fs, io};
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use messor_browser::{Browser, Ended, Options, Settings, find_chromium};
+use messor_browser::{Browser, Ended, Options, Rendering, Settings, find_chromium};
 use messor_collection::{Archive, IoContext, Stamp, on_large_stack};
-use url::Url;
+use url::{Position, Url};
 
 use crate::site::{Manner, Reach, Site, TWIN, prefix};
 use crate::{Error, Explain, SiteOptions};
+use difference::Difference;
 use network::Replaying;
-use report::Checked;
+use notes::{is_elsewhere, occasion};
+pub use page::Remedy;
+use page::{Checked, ScriptError};
 pub use report::Report;
 use sample::Sample;
 
@@ -91,13 +99,10 @@ impl Checker {
         Ok(on_large_stack(|| {
             let mut browser = Browser::launch(&self.settings).map_err(io::Error::other)?;
             for (_, &at) in due.iter().enumerate().take_while(|(done, _)| proceed(*done, due.len())) {
-                let mut checked = self.check(&mut browser, at)?;
+                let (mut checked, usable) = self.check(&mut browser, at)?;
                 if let Some(before) = self.pages[at].1.take() {
-                    let gone = before
-                        .missing
-                        .into_iter()
-                        .map(|gap| gap.url)
-                        .filter(|url| checked.usable.contains(url));
+                    let gone =
+                        before.missing.into_iter().map(|gap| gap.url).filter(|url| usable.contains(url));
                     let is_missing = |url: &String| checked.missing.iter().any(|gap| gap.url == *url);
                     checked.mended = before
                         .mended
@@ -107,65 +112,64 @@ impl Checker {
                         .unique()
                         .collect();
                 }
-                checked.usable.clear();
                 self.pages[at].1 = Some(checked);
             }
             Ok(())
         })?)
     }
 
-    fn check(&self, browser: &mut Browser, at: usize) -> io::Result<Checked> {
-        let Sample { url, stamp, title } = &self.pages[at].0;
+    /// With the URLs that led to something that the page could use.
+    fn check(&self, browser: &mut Browser, at: usize) -> io::Result<(Checked, BTreeSet<String>)> {
+        let page @ Sample { url, stamp, title } = &self.pages[at].0;
         let address = format!("http://{TWIN}localhost{}{url}", prefix(*stamp, Manner::Bare));
         let address = Url::parse(&address).cannot("replay", url)?;
-        let mut checked = Checked {
-            url: url.to_string(),
-            captured: stamp.timestamp().to_string(),
-            title: title.clone(),
-            ..Checked::default()
-        };
         let options = Options {
             action_budget: self.page_actions,
-            allow_script_posts: true,
+            tour: true,
             screenshot: true,
+            text: true,
             clock: stamp.system_time(),
             ..Options::default()
         };
         let catalog = &self.archive.view().catalog()?;
-        let mut network = Replaying {
-            site: &self.site,
-            catalog,
-            address: &address,
-            checked: &mut checked,
-            ready: Vec::new(),
-            followed: HashSet::new(),
-        };
+        let mut network = Replaying::new(&self.site, catalog, page, &address);
         let rendering = browser.render(&address, &options, &mut network).map_err(io::Error::other)?;
-        checked.errors = rendering.errors;
-        checked.errors.extend(match rendering.ended {
-            Ended::Hung => Some("the page stopped answering".into()),
-            Ended::Crashed => Some("the page crashed".into()),
-            _ => None,
+
+        let [picture, text] = ["view", "text"].map(|kind| {
+            let record = harvested::record(catalog, kind, page);
+            record.inspect_err(|error| (self.archive.warn)(&error.to_string())).ok().flatten()
         });
-        if let Some(picture) = rendering.screenshot {
-            let name = checked.screenshot.insert(format!("screenshots/{:05}.png", at + 1));
-            let path = self.folder.join(name);
-            fs::write(&path, picture).cannot("write", path.display())?;
-        }
-        Ok(checked)
+        let (picture, text) =
+            (picture.filter(|it| infer::image::is_png(it)), text.as_deref().map(String::from_utf8_lossy));
+        let pictures = picture.as_deref().zip(rendering.screenshot.as_deref());
+        let texts = text.as_deref().zip(rendering.text.as_deref());
+        let save = |picture: &Option<Vec<u8>>, ending: &str| {
+            let Some(picture) = picture else { return Ok(None) };
+            let name = format!("screenshots/{:05}{ending}", at + 1);
+            let path = self.folder.join(&name);
+            fs::write(&path, picture).cannot("write", path.display()).map(|()| Some(name))
+        };
+        let checked = Checked {
+            url: url.to_string(),
+            captured: stamp.timestamp().to_string(),
+            title: title.clone(),
+            screenshot: save(&rendering.screenshot, ".png")?,
+            screenshot_at_harvest: save(&picture, "-at-harvest.png")?,
+            difference: Difference::between(pictures, texts, rendering.has_more_text),
+            errors: errors_of(&rendering),
+            ..network.notes.checked
+        };
+        Ok((checked, network.notes.usable))
     }
 
     fn checked(&self) -> impl Iterator<Item = &Checked> {
         self.pages.iter().filter_map(|(_, checked)| checked.as_ref())
     }
 
-    /// The missing URLs that a harvest could fetch.
-    pub fn gaps(&self) -> BTreeSet<String> {
+    /// What a harvest could fetch of all that is missing, each with the URL of a page that lacks it.
+    pub fn remedies(&self) -> impl Iterator<Item = (&str, &Remedy)> {
         self.checked()
-            .flat_map(|page| &page.missing)
-            .filter(|gap| gap.can_be_fetched)
-            .map(|gap| gap.url.clone())
-            .collect()
+            .flat_map(|page| page.missing.iter().filter_map(|gap| Some((&*page.url, gap.remedy.as_ref()?))))
     }
 
     /// Writes the report of what has been checked so far, and gives it with the path of its page.
@@ -174,4 +178,26 @@ impl Checker {
         let path = report.save(&self.folder)?;
         Ok((report, path))
     }
+}
+
+/// The URL that an address in the archive stands for.
+fn original(address: &Url) -> Option<Url> {
+    address[Position::BeforePath..].strip_prefix("/web/")?.split_once('/')?.1.parse().ok()
+}
+
+fn errors_of(rendering: &Rendering) -> Vec<ScriptError> {
+    let ending = match rendering.ended {
+        Ended::Hung => Some("the page stopped answering"),
+        Ended::Crashed => Some("the page crashed"),
+        _ => None,
+    };
+    let error = |(at, message): (usize, &str)| {
+        let act = rendering.acts.iter().rfind(|(_, first)| *first <= at).map(|(act, _)| act);
+        ScriptError {
+            message: message.into(),
+            when: act.map(occasion),
+            is_elsewhere: act.is_some_and(is_elsewhere),
+        }
+    };
+    rendering.errors.iter().map(String::as_str).chain(ending).enumerate().map(error).collect()
 }

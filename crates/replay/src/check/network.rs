@@ -5,43 +5,75 @@ use std::io;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{CONTENT_SECURITY_POLICY, HOST, LOCATION, REFERER};
+use http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, LOCATION, ORIGIN, REFERER};
 use http::response::Parts;
-use messor_browser::{Answer, Network, Request, RequestKind, is_tracker};
+use itertools::Itertools;
+use messor_browser::{Act, Answer, Links, Network, Request, RequestKind};
 use messor_collection::Catalog;
-use messor_model::{Call, Method};
+use messor_model::{Call, Method, site_name};
+use messor_warc::surt;
 use url::{Position, Url};
 
 use super::fitness::flaw;
-use super::report::{Checked, Gap};
+use super::notes::{Notes, Shortfall};
+use super::original;
+use super::sample::Sample;
 use crate::site::{Body, Door, Outcome, Site};
 
 /// As in a browser.
 const MAX_REDIRECTS: usize = 20;
+/// The search results that are looked up. One of them is opened.
+const RESULTS_TRIED: usize = 10;
+/// Replay's own requests, which no page made.
+const OWN_PATHS: &str = "/_messor/";
 
 pub(super) struct Replaying<'a> {
-    pub(super) site: &'a Site,
-    pub(super) catalog: &'a Catalog,
+    site: &'a Site,
+    catalog: &'a Catalog,
+    page: &'a Sample,
     /// The page's address in the archive.
-    pub(super) address: &'a Url,
-    pub(super) checked: &'a mut Checked,
-    pub(super) ready: Vec<(u64, Answer)>,
-    /// The addresses that redirects lead to, which are judged with the request that they came from.
-    pub(super) followed: HashSet<Url>,
+    address: &'a Url,
+    pub(super) notes: Notes,
+    ready: Vec<(u64, Answer)>,
+    /// The addresses that are judged already: search results, and those that redirects lead to.
+    followed: HashSet<Url>,
 }
 
 impl Network for Replaying<'_> {
     fn ask(&mut self, id: u64, request: &Request) {
-        let answer = if request.url.origin() == self.address.origin() {
-            self.replay(request).unwrap_or_else(|error| {
-                self.note(request, &request.url, error.to_string(), false);
-                Answer::Refused
-            })
-        } else {
-            self.note(request, &request.url, "it escaped rewriting, and would be blocked".into(), false);
-            Answer::Refused
+        let answer = match request.url.origin() == self.address.origin() {
+            true => self.replay(request).map_err(|error| error.to_string()),
+            false => Err("it escaped rewriting, and would be blocked".into()),
         };
+        let answer = answer.unwrap_or_else(|reason| {
+            self.notes.miss(request, &request.url, reason, Shortfall::InReplay);
+            Answer::Refused
+        });
         self.ready.push((id, answer));
+    }
+
+    fn begin(&mut self, act: &Act) {
+        self.notes.begin(act);
+    }
+
+    /// Only a page that the archive holds is opened. A link to any other is for `why` to explain, but a search
+    /// that lists one has failed.
+    fn choose(&mut self, kind: Links, links: &[Url]) -> Option<usize> {
+        let is_onward = |url: &Url| site_name(url) == site_name(&self.page.url) && *url != self.page.url;
+        let onward = links.iter().enumerate().filter_map(|(at, link)| Some((at, original(link)?)));
+        let mut onward =
+            onward.filter(|(_, url)| is_onward(url)).unique_by(|(_, url)| url.clone()).collect_vec();
+        if kind == Links::OfPage {
+            // One with a query is more often a view of the same page.
+            onward.sort_by_key(|(_, url)| url.query().is_some());
+            return onward
+                .into_iter()
+                .find(|(_, url)| self.holds_page(url).unwrap_or(false))
+                .map(|(at, _)| at);
+        }
+        self.notes.list_results(onward.len());
+        let tried = onward.into_iter().take(RESULTS_TRIED).map(|(at, _)| at);
+        tried.filter(|at| self.try_result(&links[*at])).collect_vec().first().copied()
     }
 
     fn answers(&mut self, _wait: Duration) -> Vec<(u64, Answer)> {
@@ -49,10 +81,34 @@ impl Network for Replaying<'_> {
     }
 }
 
-impl Replaying<'_> {
+impl<'a> Replaying<'a> {
+    pub(super) fn new(site: &'a Site, catalog: &'a Catalog, page: &'a Sample, address: &'a Url) -> Self {
+        let (notes, ready, followed) = Default::default();
+        Self { site, catalog, page, address, notes, ready, followed }
+    }
+
+    fn holds_page(&self, url: &Url) -> io::Result<bool> {
+        let mut captures = self.catalog.index.nearest(&surt(url.as_str()), self.page.stamp)?;
+        match captures.find(|capture| capture.as_ref().map_or(true, |capture| capture.is_of(url))) {
+            Some(capture) => Ok(self.catalog.page(&capture?)?.is_some()),
+            None => Ok(false),
+        }
+    }
+
+    /// Notes what a result leads to, and tells whether that is a page.
+    fn try_result(&mut self, address: &Url) -> bool {
+        let request = Request::of_page(address.clone());
+        let followed = self.fetch(&request).and_then(|(head, body)| self.follow(&request, &head, &body));
+        self.followed.insert(address.clone());
+        followed.unwrap_or_else(|error| {
+            self.notes.miss(&request, address, error.to_string(), Shortfall::InReplay);
+            false
+        })
+    }
+
     fn replay(&mut self, request: &Request) -> io::Result<Answer> {
         let (mut head, body) = self.fetch(request)?;
-        if !self.followed.contains(&request.url) {
+        if !self.followed.contains(&request.url) && !request.url.path().starts_with(OWN_PATHS) {
             self.follow(request, &head, &body)?;
         }
         // Without the policy, a request that escapes comes here and is reported. The browser has no other way out.
@@ -71,15 +127,18 @@ impl Replaying<'_> {
             RequestKind::Data | RequestKind::Other => "empty",
         };
         let Call { method, headers, body } = request.call.clone().unwrap_or_default();
+        let origin = (method == Method::Post)
+            .then(|| (ORIGIN.to_string(), self.address.origin().ascii_serialization()));
         let asked = headers
             .into_iter()
+            .chain(origin)
             .fold(http::Request::builder(), |asked, (name, value)| {
                 asked.header(name, value.replace(char::is_control, " "))
             })
-            .method(method.name())
+            .method(request.method_name())
             .uri(&request.url[Position::BeforePath..])
             .header(HOST, self.address.authority())
-            .header(REFERER, self.address.as_str())
+            .header(REFERER, request.referrer.1.as_ref().unwrap_or(self.address).as_str())
             .header("sec-fetch-dest", purpose)
             .body(Bytes::from(body))
             .map_err(io::Error::other)?;
@@ -91,20 +150,21 @@ impl Replaying<'_> {
         Ok((head, body))
     }
 
-    /// Notes what a request comes to. The browser does not ask again for an address that it has had, so
-    /// redirects are followed here.
-    fn follow(&mut self, request: &Request, head: &Parts, body: &[u8]) -> io::Result<()> {
+    /// Notes what a request comes to, and tells whether that is a sound page. The browser does not ask again
+    /// for an address that it has had, so redirects are followed here.
+    fn follow(&mut self, request: &Request, head: &Parts, body: &[u8]) -> io::Result<bool> {
         let (mut step, mut later, mut way) = (request.clone(), None::<(Parts, Vec<u8>)>, Vec::new());
         while way.len() <= MAX_REDIRECTS {
             let (head, body) = later.as_ref().map_or((head, body), |(head, body)| (head, body));
             match head.extensions.get() {
                 Some(Outcome::Missing(url)) => {
-                    let why = (self.site.options.explain)(url);
-                    self.note(&step, url, why.map_or("not in the archive".into(), |why| why.reason), true);
-                    return Ok(());
+                    let why = (self.site.options.explain)(&self.notes.untyped(url));
+                    let reason = why.map_or("not in the archive".into(), |why| why.reason);
+                    self.notes.miss(&step, url, reason, Shortfall::Absent);
+                    return Ok(false);
                 }
                 Some(Outcome::Served(url) | Outcome::Respelled(url)) => way.push(url.clone()),
-                None => return Ok(()),
+                None => return Ok(false),
             }
             let target =
                 head.headers.get(LOCATION).and_then(|target| step.url.join(target.to_str().ok()?).ok());
@@ -112,8 +172,10 @@ impl Replaying<'_> {
                 // The answer to a HEAD has no body to find fault with.
                 let flaw =
                     flaw(request.kind, &way[0], head, body).filter(|_| request.method() != Method::Head);
+                let label = head.headers.get(CONTENT_TYPE).and_then(|label| label.to_str().ok());
+                let is_page = flaw.is_none() && label.is_some_and(|label| label.contains("html"));
                 self.judge(request, &way, head.status.as_u16(), flaw);
-                return Ok(());
+                return Ok(is_page);
             };
             if head.status.as_u16() < 307 {
                 step.call.take_if(|call| call.method == Method::Post);
@@ -123,8 +185,8 @@ impl Replaying<'_> {
             self.followed.insert(step.url.clone());
             later = Some(self.fetch(&step)?);
         }
-        self.note(request, &way[0], "its redirects never end".into(), true);
-        Ok(())
+        self.notes.miss(request, &way[0], "its redirects never end".into(), Shortfall::Spoilt);
+        Ok(false)
     }
 
     /// `way` leads from the URL that the page asked for to the one that answered.
@@ -132,33 +194,13 @@ impl Replaying<'_> {
         let (asked, last) = (&way[0], &way[way.len() - 1]);
         let moved = if asked == last { String::new() } else { format!("it redirects to {last}, and ") };
         if matches!(status, 404 | 410) {
-            let remark = format!("{moved}the site itself answered {status}");
-            self.checked.remarks.push(Gap::new(request, asked, remark, false));
+            self.notes.remark(request, asked, format!("{moved}the site itself answered {status}"));
         } else if let Some(flaw) = flaw {
-            return self.note(request, asked, format!("{moved}{flaw}"), true);
+            return self.notes.miss(request, asked, format!("{moved}{flaw}"), Shortfall::Spoilt);
         } else {
-            self.checked.usable.extend(way.iter().map(Url::to_string));
+            self.notes.usable.extend(way.iter().map(Url::to_string));
         }
-        self.checked.requests += 1;
-        self.checked.served += 1;
-    }
-
-    fn note(&mut self, request: &Request, url: &Url, reason: String, can_be_fetched: bool) {
-        if is_tracker(url) {
-            return self.checked.remarks.push(Gap::new(
-                request,
-                url,
-                "an analytics or advert service".into(),
-                false,
-            ));
-        }
-        self.checked.requests += 1;
-        self.checked.missing.push(Gap::new(
-            request,
-            url,
-            reason,
-            can_be_fetched && request.method() == Method::Get,
-        ));
+        self.notes.serve();
     }
 }
 

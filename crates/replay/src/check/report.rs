@@ -1,75 +1,52 @@
 //! What a check found, as a page and as JSON.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use askama::Template;
 use itertools::Itertools;
-use messor_browser::Request;
 use messor_collection::IoContext;
 use serde::Serialize;
-use url::Url;
 
-#[derive(Clone, Serialize)]
-pub(super) struct Gap {
-    pub(super) url: String,
-    method: String,
-    reason: String,
-    #[serde(skip)]
-    pub(super) can_be_fetched: bool,
-}
-
-impl Gap {
-    pub(super) fn new(request: &Request, url: &Url, reason: String, can_be_fetched: bool) -> Self {
-        Self { url: url.to_string(), method: request.method().to_string(), reason, can_be_fetched }
-    }
-}
-
-#[derive(Clone, Default, Serialize)]
-pub(super) struct Checked {
-    pub(super) url: String,
-    pub(super) captured: String,
-    pub(super) title: String,
-    /// Relative to the report.
-    pub(super) screenshot: Option<String>,
-    pub(super) requests: usize,
-    pub(super) served: usize,
-    pub(super) missing: Vec<Gap>,
-    pub(super) errors: Vec<String>,
-    /// What was missing before a patch.
-    pub(super) mended: Vec<String>,
-    /// What the live page lacked too, or what is left out on purpose.
-    pub(super) remarks: Vec<Gap>,
-    /// The URLs that led to something that the page could use.
-    #[serde(skip)]
-    pub(super) usable: BTreeSet<String>,
-}
-
-impl Checked {
-    fn is_sound(&self) -> bool {
-        self.missing.is_empty() && self.errors.is_empty()
-    }
-}
+use super::page::Checked;
 
 /// The result of a check.
 #[derive(Template, Serialize)]
 #[template(path = "report.html")]
 pub struct Report {
     pages_in_archive: usize,
-    /// Those with most faults first.
+    /// The sound ones last; before that, by how much they differ from the harvest, and then by their faults.
     pages: Vec<Checked>,
 }
+
+/// A longer list is folded.
+const LISTED: usize = 8;
 
 fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Leaves a fault to the page that has it by itself, or else every page that links there would seem broken.
+fn keep_faults_at_home(pages: &mut [Checked]) {
+    let gaps = pages.iter().flat_map(|page| &page.missing).filter(|gap| !gap.is_elsewhere);
+    let gaps: HashSet<String> = gaps.map(|gap| gap.url.clone()).collect();
+    let errors = pages.iter().flat_map(|page| &page.errors).filter(|error| !error.is_elsewhere);
+    let errors: HashSet<String> = errors.map(|error| error.message.clone()).collect();
+    for page in pages {
+        page.requests -=
+            page.missing.extract_if(.., |gap| gap.is_elsewhere && gaps.contains(&gap.url)).count();
+        page.errors.retain(|error| !(error.is_elsewhere && errors.contains(&error.message)));
+    }
+}
+
 impl Report {
     pub(super) fn new(mut pages: Vec<Checked>, pages_in_archive: usize) -> Self {
+        keep_faults_at_home(&mut pages);
         pages.sort_by_key(|page| {
-            std::cmp::Reverse((page.missing.len() + page.errors.len(), page.mended.len()))
+            Reverse((!page.is_sound(), page.percent_different(), page.faults(), page.mended.len()))
         });
         Self { pages_in_archive, pages }
     }
@@ -78,9 +55,8 @@ impl Report {
     pub fn verdict(&self) -> String {
         let sum = |of: fn(&Checked) -> usize| self.pages.iter().map(of).sum::<usize>();
         let missing = self.pages.iter().flat_map(|page| &page.missing).unique_by(|gap| &gap.url).count();
-        let mended = self.pages.iter().flat_map(|page| &page.mended).unique().count();
-        format!(
-            "Checked {} of {}: {} sound. Served {} of {}; {}, {}.{}",
+        let mut verdict = format!(
+            "Checked {} of {}: {} sound. Served {} of {}; {}, {}.",
             self.pages.len(),
             count(self.pages_in_archive, "page"),
             sum(|page| page.is_sound().into()),
@@ -88,12 +64,15 @@ impl Report {
             count(sum(|page| page.requests), "request"),
             count(missing, "missing resource"),
             count(sum(|page| page.errors.len()), "script error"),
-            if mended == 0 {
-                String::new()
-            } else {
-                format!(" The patch mended {}.", count(mended, "resource"))
-            },
-        )
+        );
+        if let compared @ 1.. = sum(|page| page.difference.is_some().into()) {
+            let (compared, changed) = (count(compared, "page"), sum(|page| page.differs().into()));
+            verdict += &format!(" Compared {compared} with the harvest: {changed} changed.");
+        }
+        if let mended @ 1.. = self.pages.iter().flat_map(|page| &page.mended).unique().count() {
+            verdict += &format!(" The patch mended {}.", count(mended, "resource"));
+        }
+        verdict
     }
 
     /// Gives the path of the page.
