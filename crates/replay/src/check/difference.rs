@@ -59,9 +59,9 @@ fn of_texts(then: &str, now: &str, has_more_text: bool) -> (u8, Vec<String>) {
     if has_more_text {
         then.truncate(now.len());
     }
-    let mut unmatched = now.iter().counts();
+    let mut unmatched = now.iter().copied().counts();
     let mut is_lost =
-        |word| unmatched.get_mut(word).filter(|left| **left > 0).map(|left| *left -= 1).is_none();
+        |word: &str| unmatched.get_mut(word).filter(|left| **left > 0).map(|left| *left -= 1).is_none();
     let lost: Vec<&str> = then.iter().filter(|word| is_lost(word)).copied().collect();
     let gained = now.len() - (then.len() - lost.len());
     let shown = lost.iter().take(WORDS_SHOWN).map(|word| word.chars().take(40).collect()).collect();
