@@ -66,7 +66,7 @@ fn a_search_finds_its_index_and_its_results_missing_and_a_patch_sends_no_word() 
     assert_eq!(places(&home["missing"]), "a.test/index", "{home}");
     assert_eq!(home["missing"][0]["when"], "on searching for “vineyard”");
     let home = page(&report(&lab, "--patch"), "a.test/");
-    assert_eq!(home["steps"][0], "Searched for “vineyard”, which showed 2 other pages", "{home}");
+    assert_eq!(home["steps"][0], "Searched for “vineyard”, which showed 2 results", "{home}");
     lab.assert_asked("a.test/index a.test/cellar a.test/press");
 }
 
@@ -82,7 +82,7 @@ fn a_search_page_is_opened_and_its_result_is_followed() {
     lab.crawl("http://a.test/");
     let home = page(&report(&lab, "--all"), "a.test/");
     let steps = [
-        "Searched for “vineyard”, which showed 1 other page",
+        "Searched for “vineyard”, which showed 1 result",
         "Opened the result http://a.test/cellar",
         "Went on to http://a.test/search.html",
     ];

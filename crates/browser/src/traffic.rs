@@ -25,8 +25,8 @@ const MAX_REMEMBERED: usize = 128 << 20;
 const IGNORED_HEADERS: [&str; 6] =
     ["accept-ranges", "alt-svc", "connection", "content-encoding", "content-length", "transfer-encoding"];
 
-/// The URL, and what tells the calls to it apart.
-type Identity = (Url, Option<Vec<u8>>);
+/// The URL, what tells the calls to it apart, and on a tour its kind: replay answers each kind in its own way.
+type Identity = (Url, Option<Vec<u8>>, Option<RequestKind>);
 
 enum Exchange {
     /// The browser's requests that wait for the caller.
@@ -142,7 +142,8 @@ impl<'a> Traffic<'a> {
             return devtools.fail_request(id);
         }
         let distinction = |call: &Call| [method.as_bytes(), &call.distinction()].concat();
-        let identity = (request.url.clone(), request.call.as_ref().map(distinction));
+        let kind = self.admission.admits_all.then_some(request.kind);
+        let identity = (request.url.clone(), request.call.as_ref().map(distinction), kind);
         match self.exchanges.get_mut(&identity) {
             Some(Exchange::Open(waiting)) => waiting.push(id.to_owned()),
             Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),

@@ -7,3 +7,4 @@ mod reaching;
 mod restraint;
 mod serving;
 mod site;
+mod touring;

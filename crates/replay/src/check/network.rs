@@ -24,6 +24,8 @@ use crate::site::{Body, Door, Outcome, Site};
 const MAX_REDIRECTS: usize = 20;
 /// The search results that are looked up. One of them is opened.
 const RESULTS_TRIED: usize = 10;
+/// Each reason costs a look into the harvest's state, and a page may ask without end.
+const MOST_EXPLAINED: usize = 1000;
 /// Replay's own requests, which no page made.
 const OWN_PATHS: &str = "/_messor/";
 
@@ -46,7 +48,9 @@ impl Network for Replaying<'_> {
             false => Err("it escaped rewriting, and would be blocked".into()),
         };
         let answer = answer.unwrap_or_else(|reason| {
-            self.notes.miss(request, &request.url, reason, Shortfall::InReplay);
+            if !self.is_replays_own(&request.url) {
+                self.notes.miss(request, &request.url, reason, Shortfall::InReplay);
+            }
             Answer::Refused
         });
         self.ready.push((id, answer));
@@ -87,6 +91,10 @@ impl<'a> Replaying<'a> {
         Self { site, catalog, page, address, notes, ready, followed }
     }
 
+    fn is_replays_own(&self, url: &Url) -> bool {
+        url.origin() == self.address.origin() && url.path().starts_with(OWN_PATHS)
+    }
+
     fn holds_page(&self, url: &Url) -> io::Result<bool> {
         let mut captures = self.catalog.index.nearest(&surt(url.as_str()), self.page.stamp)?;
         match captures.find(|capture| capture.as_ref().map_or(true, |capture| capture.is_of(url))) {
@@ -108,7 +116,7 @@ impl<'a> Replaying<'a> {
 
     fn replay(&mut self, request: &Request) -> io::Result<Answer> {
         let (mut head, body) = self.fetch(request)?;
-        if !self.followed.contains(&request.url) && !request.url.path().starts_with(OWN_PATHS) {
+        if !self.followed.contains(&request.url) && !self.is_replays_own(&request.url) {
             self.follow(request, &head, &body)?;
         }
         // Without the policy, a request that escapes comes here and is reported. The browser has no other way out.
@@ -158,9 +166,7 @@ impl<'a> Replaying<'a> {
             let (head, body) = later.as_ref().map_or((head, body), |(head, body)| (head, body));
             match head.extensions.get() {
                 Some(Outcome::Missing(url)) => {
-                    let why = (self.site.options.explain)(&self.notes.untyped(url));
-                    let reason = why.map_or("not in the archive".into(), |why| why.reason);
-                    self.notes.miss(&step, url, reason, Shortfall::Absent);
+                    self.note_absence(&step, url)?;
                     return Ok(false);
                 }
                 Some(Outcome::Served(url) | Outcome::Respelled(url)) => way.push(url.clone()),
@@ -187,6 +193,22 @@ impl<'a> Replaying<'a> {
         }
         self.notes.miss(request, &way[0], "its redirects never end".into(), Shortfall::Spoilt);
         Ok(false)
+    }
+
+    fn note_absence(&mut self, request: &Request, url: &Url) -> io::Result<()> {
+        let untyped = self.notes.untyped(url);
+        let (reason, shortfall) = if untyped != *url && self.holds_page(&untyped)? {
+            (
+                "the archive has this page, but replay does not find it with the word".into(),
+                Shortfall::InReplay,
+            )
+        } else {
+            let explains = self.notes.checked.missing.len() < MOST_EXPLAINED;
+            let why = explains.then(|| (self.site.options.explain)(&untyped)).flatten();
+            (why.map_or("not in the archive".into(), |why| why.reason), Shortfall::Absent)
+        };
+        self.notes.miss(request, url, reason, shortfall);
+        Ok(())
     }
 
     /// `way` leads from the URL that the page asked for to the one that answered.

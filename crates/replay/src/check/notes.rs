@@ -80,13 +80,13 @@ impl Notes {
         self.are_results = matches!(act, Act::OpenResult(_));
     }
 
-    /// The search has brought up so many of the site's other pages.
+    /// The search has brought up so many results on the site.
     pub(super) fn list_results(&mut self, number: usize) {
         self.are_results = true;
         if let Some(step) = self.checked.steps.last_mut() {
             *step += &match number {
-                0 => ", which showed no other page".into(),
-                _ => format!(", which showed {}", count(number as u64, "other page")),
+                0 => ", which showed no result on another page".into(),
+                _ => format!(", which showed {}", count(number as u64, "result")),
             };
         }
     }
