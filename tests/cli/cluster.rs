@@ -303,3 +303,18 @@ fn the_usual_variables_and_tls_options_are_heeded() {
         .complains("authentication failed");
     crawl("PGHOST=localhost PGSSLROOTCERT=root.pem").exits(0).says("Stored 4 captures");
 }
+
+#[test]
+fn each_worker_fetches_its_own_sites_part_of_a_patch() {
+    let cluster = Cluster::with_sites();
+    let (lab, job) = (&cluster.lab, format!("http://page.pt.test/ {JOB} --per-address 0"));
+    let code = "for (let n = 0; n < 8; n++) new Image().src = at(' ' + location.host.replace('page', 'i' + n) + ' late')";
+    lab.page("page.pt.test/", &crate::replay_check_reading::script(code));
+    let first = cluster.start("a", &job);
+    first.until("the page", || cluster.messor("why a http://page.pt.test/").out.contains("archived"));
+    let _second = cluster.start("b", &job);
+    cluster.await_workers(2, &first);
+    let patch = cluster.messor("check a --patch --prefix http://page.pt.test/").exits(0);
+    assert!(patch.err.contains("Fetching 8 missing") && !patch.err.contains("queued"), "{}", patch.err);
+    assert_eq!(Vec::from_iter((0..8).map(|n| lab.requests(&format!("i{n}.pt.test/late")).len())), [1; 8]);
+}

@@ -1,9 +1,8 @@
 //! The browser's queue. It is durable, and sites take turns by their chance of gain.
 //!
-//! Every scripted page is appended to its site's stream, and so is any other whose picture is wanted.
-//! Whether it is rendered is decided only when
-//! its turn comes, by what is known then. A site has one visit out at a time, and its page stays in the
-//! stream until that visit is ended, so a crash costs the render and nothing else.
+//! Every scripted page is appended to its site's stream, and so is any other whose picture or text is wanted.
+//! Whether it is explored is decided only when its turn comes, by what is known then. A site has one visit out at
+//! a time, and its page stays in the stream until that visit is ended, so a crash costs the render and nothing else.
 
 pub(crate) mod places;
 pub(crate) mod starved;

@@ -92,8 +92,8 @@ impl<S: Shelf> Frontier<S> {
     fn refusal_of(&self, lack: &Lack, entry: &Entry) -> Option<Outcome> {
         if let Some(rule) = self.scope.exclusion(&lack.url) {
             Some(Outcome::Excluded { rule: rule.to_owned() })
-        // Another harvest's page is under that harvest's exclusions, which are not known here.
         } else if !self.scope.contains(&lack.page) || lack.is_link && entry.outside > 0 {
+            // Another harvest's page is under that harvest's exclusions, which are not known here.
             Some(Outcome::OutOfScope)
         } else {
             let limit = self.policy.max_embed_hops;
