@@ -15,7 +15,7 @@ mod typed_url;
 mod words;
 
 pub use absence::{Absence, Explain};
-pub use check::{CheckOptions, Checker, Report};
+pub use check::{CheckOptions, Checker, Remedy, Report};
 pub use error::Error;
 pub use server::{Listen, Server};
 pub use site::{SiteOptions, plays_flash};
