@@ -218,7 +218,7 @@ fn a_flash_movie_plays() {
     let movie = [&b"FWS\x06"[..], &(tags.len() as u32 + 8).to_le_bytes(), &tags].concat();
     let lab = Lab::new();
     let replay = Foreign::default()
-        .file(2005, "http://a.test/", "text/html", "<embed src=/intro.swf width=300 height=200>")
+        .file(2005, "http://a.test/", "text/html", "<object classid=clsid:D27CDB6E-AE6D-11cf-96B8-444553540000 width=300 height=200><param name=movie value=http://a.test/intro.swf></object>")
         .file(2005, "http://a.test/intro.swf", "application/x-shockwave-flash", movie)
         .file(
             2005,
@@ -232,4 +232,21 @@ fn a_flash_movie_plays() {
             console_of(&lab, Chromium, &format!("{}/web/2005/a.test/{page}", replay.origin), "played at");
         assert!(console.contains("played at http://a.test/played"), "{console}");
     }
+}
+
+#[test]
+fn a_page_that_sets_a_cookie_and_reloads_gets_its_second_capture() {
+    let gate = "<script>document.cookie = 'k=1; path=/'; document.cookie = 'k=2; path=/pt'; location.reload()</script>";
+    let lab = Lab::new();
+    Foreign::default().file(2020, "http://a.test/", "text/html", gate).save(&lab, "warcs/1.warc");
+    let page = "<script>console.log(`ended with ${document.cookie}.`)</script>";
+    Foreign::default().file(2020, "http://a.test/", "text/html", page).save(&lab, "warcs/2.warc");
+    let second = lab.path("warcs/2.warc");
+    std::fs::write(&second, std::fs::read_to_string(&second).unwrap().replace("T00:00:00Z", "T00:00:10Z"))
+        .unwrap();
+    let replay = Replay::start(&lab, "warcs");
+    let console =
+        console_of(&lab, Chromium, &format!("{}/web/20200102000000/a.test", replay.origin), "ended");
+    assert!(console.contains("ended with k=1."), "{console}");
+    assert_eq!(replay.get("/_messor/later/20200102000010mp_/http://a.test/").status(), 204);
 }

@@ -317,3 +317,31 @@ fn a_page_answers_for_arguments_that_only_its_scripts_read() {
         assert_eq!(replay.get(&format!("/web/2020mp_/http://a.test/{path}")).status(), status, "{path}");
     }
 }
+
+#[test]
+fn what_only_looks_like_noise_still_chooses_the_content() {
+    let (lab, mut warc) = (Lab::new(), Foreign::default());
+    let cases = [
+        ("watch?v=aBcD", "watch?v=AbCd", 404),
+        ("myPage.asp", "MyPage.ASP", 200),
+        ("scan.png?book=7&v=1", "scan.png?book=7&v=2", 404),
+        ("logo.png?v=1", "logo.png?v=2", 200),
+        ("thread?t=1234567890", "thread?t=1234567891", 404),
+        ("poll?t=1577923201", "poll?t=1577923260000", 200),
+        ("geo?lat=0.5123456789012", "geo?lat=0.7123456789012", 404),
+        ("count?r=0.5123456789012", "count?r=0.7123456789012", 200),
+        ("list.html", "list.html?id=9&q=x", 404),
+        ("catalog", "catalog?q=x", 404),
+    ];
+    for (held, ..) in cases {
+        warc.file(2020, &format!("http://a.test/{held}"), "text/html\nETag: W/\"1\"", held);
+    }
+    let replay = warc.serve(&lab);
+    for (_, asked, status) in cases {
+        assert_eq!(
+            replay.get(&format!("/web/20200102000000id_/http://a.test/{asked}")).status(),
+            status,
+            "{asked}"
+        );
+    }
+}

@@ -17,6 +17,9 @@ function rewriteMarkup(scope, { markup, css, asWritten }) {
     set: (write, value) => write(value && markup(value)),
   });
   patchArgument(scope.Element.prototype, "insertAdjacentHTML", 1, markup);
+  patchMethod(scope.XMLSerializer.prototype, "serializeToString", (proceed, args) =>
+    asWritten(proceed(...args)),
+  );
   patchArgument(scope.Range.prototype, "createContextualFragment", 0, markup);
   patchMethod(scope.DOMParser.prototype, "parseFromString", (proceed, [text, type]) =>
     proceed(type === "text/html" ? markup(text) : text, type),

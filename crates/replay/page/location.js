@@ -1,8 +1,8 @@
 // Lets scripts believe that they are where they were captured. `location` and `top` cannot be
 // replaced, so the server passes each use of them through the functions that are made here.
 
-/** @param {any} scope @param {Urls} urls @param {(url: unknown) => string} addressOf */
-function makeLocation(scope, urls, addressOf) {
+/** @param {any} scope @param {Urls} urls @param {(url: unknown) => string} addressOf @param {Jar} jar */
+function makeLocation(scope, urls, addressOf, jar) {
   const real = scope.location;
   const location = Object.create(Object.getPrototypeOf(real));
   for (const part of URL_PARTS) {
@@ -18,23 +18,24 @@ function makeLocation(scope, urls, addressOf) {
   const methods = {
     assign: (/** @type {unknown} */ url) => real.assign(addressOf(url)),
     replace: (/** @type {unknown} */ url) => real.replace(addressOf(url)),
-    reload: () => real.reload(),
+    reload: () => (jar.route ? real.replace(urls.again(jar.route) + real.hash) : real.reload()),
     toString: () => urls.here().href,
     ancestorOrigins: [],
   };
   return Object.defineProperties(location, Object.getOwnPropertyDescriptors(methods));
 }
 
-/** @param {any} scope @param {Urls} urls @param {Windows} windows @param {Code} code */
-function hideLocation(scope, urls, windows, code) {
+/** @param {any} scope @param {Urls} urls @param {Windows} windows @param {Code} code @param {Jar} jar */
+function hideLocation(scope, urls, windows, code, jar) {
   const { location: real, top: realTop, eval: realEval } = scope;
   /** Going to `mailto:` would put an error in the page's place. @param {unknown} url */
   function addressOf(url) {
+    if (jar.route && !real.hash && urls.archived(url) === real.href) return urls.again(jar.route);
     if (!leavesTheWeb(url)) return urls.archived(url);
     windows.send(windows.banner, "outside", { url: String(url) });
     return "javascript:void 0";
   }
-  const location = makeLocation(scope, urls, addressOf);
+  const location = makeLocation(scope, urls, addressOf, jar);
   const evaluate = (/** @type {unknown} */ source) => realEval(code(source));
 
   /** @param {unknown} value That of a variable or a property named `location`, `top` or `eval`. */
@@ -50,6 +51,7 @@ function hideLocation(scope, urls, windows, code) {
   /** @param {any} owner A window or a document. @param {any} [own] Its location. */
   const standIn = (owner, own = location) =>
     new Proxy(Object.create(null), {
+      deleteProperty: (_, name) => Reflect.deleteProperty(owner, name),
       get: (_, name) =>
         name === "location" ? own : name === "top" || name === "eval" ? value(owner[name]) : owner[name],
       set: (_, name, value) =>

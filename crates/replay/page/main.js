@@ -10,13 +10,15 @@ function setClock(scope, skew) {
   });
 }
 
-/** @param {any} scope @param {Place} place */
-function install(scope, place) {
+/** @param {any} scope @param {Place} place @param {string[]} [cookies] What its response set. */
+function install(scope, place, cookies = []) {
   if (scope.__replay) return;
   const urls = makeUrls(scope, place);
   const [windows, code] = [makeWindows(scope), makeCode(scope, urls, place)];
+  /** @type {Jar} */
+  const jar = { route: "" };
   redirectRequests(scope, urls, place);
-  Object.defineProperty(scope, "__replay", { value: hideLocation(scope, urls, windows, code) });
+  Object.defineProperty(scope, "__replay", { value: hideLocation(scope, urls, windows, code, jar) });
   setClock(scope, place.skew);
   rewriteCode(scope, code);
   separateDatabases(scope, urls);
@@ -28,6 +30,7 @@ function install(scope, place) {
   rewriteMarkup(scope, rewriter);
   rewriteWriting(scope, rewriter);
   keepOriginInSandboxes(scope);
+  keepCookies(scope, urls, jar, cookies);
   separateStorage(scope, urls);
   imitateServiceWorker(scope, urls);
   guideNavigation(scope, urls, windows);
@@ -74,15 +77,8 @@ function startDocument() {
   const { hostname, ancestorOrigins } = location;
   const isForeign = (/** @type {string} */ origin) => parseUrl(origin)?.hostname !== hostname;
   if (hostname.startsWith("[") && Array.from(ancestorOrigins ?? []).some(isForeign)) return stop();
-  install(window, {
-    root,
-    prefix: `/web/${stamp}mp_/`,
-    url,
-    skew: Number(script.dataset.clock) - Date.now(),
-  });
-  for (const cookie of script.dataset.cookies?.split("%0A") ?? []) {
-    Reflect.set(document, "cookie", decodeURIComponent(cookie));
-  }
+  const place = { root, prefix: `/web/${stamp}mp_/`, url, skew: Number(script.dataset.clock) - Date.now() };
+  install(window, place, script.dataset.cookies?.split("%0A").map(decodeURIComponent));
 }
 
 if (typeof document === "undefined") install(globalThis, /** @type {any} */ (globalThis).__replayPlace);

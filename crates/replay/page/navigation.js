@@ -13,6 +13,17 @@ function afterListeners(event, action) {
   setTimeout(() => done.abort());
 }
 
+/** An empty window that a script will fill, as a dialog over the page. @param {any} scope @param {string} name */
+function popUp({ document }, name) {
+  const [dialog, frame] = ["dialog", "iframe"].map((tag) => document.createElement(tag));
+  if (!name.startsWith("_")) frame.name = name;
+  frame.style.cssText = "width: 80vw; height: 80vh; border: 0";
+  dialog.append(frame);
+  for (const event of ["click", "close"]) dialog.addEventListener(event, () => dialog.remove());
+  document.documentElement.appendChild(dialog).showModal();
+  return Object.assign(frame.contentWindow, { close: () => dialog.remove(), opener: document.defaultView });
+}
+
 /** @param {any} scope @param {Urls} urls @param {Windows} windows */
 function guideNavigation(scope, urls, windows) {
   /** Whether the sandbox lets the browser follow a link to this target. @param {string} target */
@@ -83,7 +94,8 @@ function guideNavigation(scope, urls, windows) {
     if (isWithin(target)) return proceed(address, target);
     // A window that opens unasked is an advert more often than not.
     const isWanted = /^_(?:top|parent)$/i.test(target) || scope.navigator.userActivation?.isActive;
-    if (!address || !isWanted) return null;
+    if (!isWanted) return null;
+    if (!address || address === "about:blank") return popUp(scope, target);
     lead(target, address);
     return windows.top;
   });

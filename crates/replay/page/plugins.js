@@ -13,7 +13,14 @@ function replacePlugins(scope, place) {
     hasPlayer = true;
     const publicPath = `${place.root}/_messor/ruffle/`;
     scope.RufflePlayer ??= {};
-    scope.RufflePlayer.config = { publicPath, autoplay: "on", favorFlash: false, splashScreen: false };
+    scope.RufflePlayer.config = {
+      publicPath,
+      allowScriptAccess: true,
+      autoplay: "on",
+      unmuteOverlay: "hidden",
+      favorFlash: false,
+      splashScreen: false,
+    };
     const script = Object.assign(document.createElement("script"), { src: `${publicPath}ruffle.js` });
     document.documentElement.append(script);
   }
@@ -24,6 +31,11 @@ function replacePlugins(scope, place) {
     const source = element.getAttribute(name) ?? element.querySelector("param[name=movie i]")?.value ?? "";
     const type = element.type.toLowerCase();
     if (type === FLASH_TYPE || /\.swf(?:[?#]|$)/i.test(source)) {
+      // A movie needs this to lead its page elsewhere, and the player would compare its domain with the archive's.
+      const access = element.querySelector("param[name=allowscriptaccess i][value=samedomain i]");
+      access?.setAttribute("value", "always");
+      if (element.matches("[allowscriptaccess=samedomain i]"))
+        element.setAttribute("allowscriptaccess", "always");
       if (!hasPlayer) loadPlayer();
     } else if (type === "application/pdf" || (!type && /\.pdf(?:[?#]|$)/i.test(source))) {
       // As a frame it gets the server's viewer.
@@ -75,8 +87,15 @@ function placeDocuments(scope, windows) {
     /** @type {(box: number[]) => number[]} */
     const shift = (box) =>
       box.map((edge, at) => edge + (at % 2 ? top + element.clientTop : left + element.clientLeft));
-    const part = shift(seen).map((edge, at) =>
-      Math.max(0, Math.min(edge, at % 2 ? clientHeight : clientWidth)),
+    const limits = [[0, 0, clientWidth, clientHeight]];
+    for (let box = element.parentElement; box && box !== scope.document.body; box = box.parentElement) {
+      const { left, top, right, bottom } = box.getBoundingClientRect();
+      if (box.parentElement && scope.getComputedStyle(box).overflow !== "visible")
+        limits.push([left, top, right, bottom]);
+    }
+    const part = limits.reduce(
+      (part, limit) => part.map((edge, at) => Math.max(limit[at % 2], Math.min(edge, limit[2 + (at % 2)]))),
+      shift(seen),
     );
     const isCovered =
       scope.document.elementFromPoint((part[0] + part[2]) / 2, (part[1] + part[3]) / 2) !== element;

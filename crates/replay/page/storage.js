@@ -1,4 +1,4 @@
-// Gives each archived site its own storage and cookies, also where all share one real origin.
+// Gives each archived site its own storage, also where all share one real origin.
 
 /**
  * A longer value is a cache. A page that finds one asks for other URLs than at its harvest, where it had none,
@@ -51,11 +51,7 @@ function makeStorage(real, prefix, longest = Number.POSITIVE_INFINITY) {
 
 /** @param {any} scope @param {Urls} urls */
 function separateStorage(scope, urls) {
-  const { origin, hostname } = urls.here();
-  const cookies = makeStorage(
-    attempt(() => scope.sessionStorage),
-    `cookie ${hostname.replace(/^www\./, "")} `,
-  );
+  const { origin } = urls.here();
   for (const name of ["localStorage", "sessionStorage"]) {
     const storage = makeStorage(
       attempt(() => scope[name]),
@@ -64,18 +60,6 @@ function separateStorage(scope, urls) {
     );
     patchProperty(scope, name, { get: () => storage });
   }
-  patchProperty(scope.Document.prototype, "cookie", {
-    get: () => Object.values(cookies).join("; "),
-    set(_, value) {
-      const text = String(value);
-      const pair = text.split(";")[0].trim();
-      const [age, expiry] = [/;\s*max-age=([^;]*)/i.exec(text)?.[1], /;\s*expires=([^;]*)/i.exec(text)?.[1]];
-      const isOver = age === undefined ? Date.parse(expiry ?? "") <= Date.now() : Number(age) <= 0;
-      const key = `=${pair.split("=")[0]}`;
-      if (isOver) cookies.removeItem(key);
-      else cookies.setItem(key, pair);
-    },
-  });
 }
 
 /** Workers have these too. @param {any} scope @param {Urls} urls */

@@ -82,6 +82,9 @@ function makeUrls(scope, { root, prefix, url: ownUrl }) {
     original,
     archived,
     requested,
+    /** The address that gives this page as it was once it had its cookies. @param {string} route */
+    again: (route) =>
+      root + prefix.replace("/web/", `/_messor/${route}/`) + originalOrOwn(scope.location.href).split("#")[0],
     /** The scope's own URL. */
     here: () => new NativeUrl(originalOrOwn(scope.location.href)),
     /** Leaves a reference alone if the browser would find it in the archive anyway. @param {unknown} reference */

@@ -8,7 +8,7 @@ export async function read(reader) {
     if (await reader.view.locator(".thumb").count()) {
       await reader.see("a.image img");
       await reader.click("a.image");
-      await reader.see(".mw-mmv-image img");
+      await reader.see(".mw-mmv-image img, #file img");
       await reader.back();
     }
     await reader.click('#catlinks a:has-text("Places")');

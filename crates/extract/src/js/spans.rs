@@ -32,6 +32,8 @@ pub enum ScriptPart {
     Audience,
     /// What a direct `eval()` is given.
     Code,
+    /// What follows `new`, if it has other parts. A call at its start would take the `new` for itself.
+    Constructor,
     /// `import.meta`.
     Meta,
 }
@@ -41,13 +43,13 @@ pub fn in_script(source: &str) -> Vec<(Range<usize>, ScriptPart)> {
     if source.len() > MOST_SCRIPT || !may_have_parts(source) {
         return Vec::new();
     }
-    let mut finder = Finder(Vec::new());
+    let mut finder = Finder::default();
     let visit = |outline: Outline| outline.with_tree(true, |program| finder.visit_program(program));
     if Outline::of(source).and_then(visit).is_err() {
         return Vec::new();
     }
-    finder.0.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
-    finder.0
+    finder.parts.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+    finder.parts
 }
 
 fn may_have_parts(source: &str) -> bool {
@@ -58,11 +60,16 @@ fn may_have_parts(source: &str) -> bool {
     })
 }
 
-struct Finder(Vec<(Range<usize>, ScriptPart)>);
+#[derive(Default)]
+struct Finder {
+    parts: Vec<(Range<usize>, ScriptPart)>,
+    /// That of the last call that was entered.
+    callee: Span,
+}
 
 impl Finder {
     fn note(&mut self, span: Span, part: ScriptPart) {
-        self.0.push((span.start as usize..span.end as usize, part));
+        self.parts.push((span.start as usize..span.end as usize, part));
     }
 
     fn note_specifier(&mut self, literal: &StringLiteral) {
@@ -124,10 +131,17 @@ impl<'a> Visit<'a> for Finder {
             Expression::UnaryExpression(unary)
                 if (unary.operator.is_typeof() || unary.operator.is_delete())
                     && is_global(unary.argument.without_parentheses()) => {}
-            // A call within the callee would take the `new` for itself.
-            Expression::NewExpression(new)
-                if new.callee.is_member_expression() || new.callee.is_identifier_reference() =>
-            {
+            Expression::NewExpression(new) => {
+                let (before, callee) = (self.parts.len(), new.callee.span());
+                if !new.callee.is_identifier_reference() {
+                    self.visit_expression(&new.callee);
+                }
+                if self.parts.len() > before {
+                    self.parts.insert(
+                        before,
+                        (callee.start as usize..callee.end as usize, ScriptPart::Constructor),
+                    );
+                }
                 self.visit_arguments(&new.arguments);
             }
             _ => walk::walk_expression(self, expression),
@@ -149,6 +163,11 @@ impl<'a> Visit<'a> for Finder {
     fn visit_computed_member_expression(&mut self, member: &ComputedMemberExpression<'a>) {
         if let Expression::StringLiteral(name) = &member.expression {
             self.note_member(&member.object, &name.value);
+        } else if member.span != self.callee
+            && ["window", "document"].iter().any(|name| member.object.is_specific_id(name))
+        {
+            // Obfuscators hide names so. A method is left alone, since it needs its real owner.
+            self.note(member.object.span(), ScriptPart::Holder);
         }
         walk::walk_computed_member_expression(self, member);
     }
@@ -181,6 +200,7 @@ impl<'a> Visit<'a> for Finder {
         {
             self.note(audience.span(), ScriptPart::Audience);
         }
+        self.callee = call.callee.without_parentheses().span();
         walk::walk_call_expression(self, call);
     }
 

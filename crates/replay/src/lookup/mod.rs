@@ -9,7 +9,8 @@ use std::io;
 
 use messor_collection::{Capture, Catalog, Stamp, Stored, is_same};
 use messor_warc::surt;
-use url::Url;
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
 
 use candidates::{Candidates, Rank};
 pub(crate) use near::callback;
@@ -135,6 +136,9 @@ fn best_of(
     let is_near = key != surt(wanted.url.as_str());
     for candidate in Candidates::new(catalog.index.nearest(key, wanted.stamp)?, wanted, is_near) {
         let (rank, capture) = candidate?;
+        if rank.is_elsewhere_on_site() && is_other_id(capture.url(), wanted.url) {
+            continue;
+        }
         has_own |= !rank.is_elsewhere_on_site();
         if wanted.must_arrive && capture.redirects() {
             continue;
@@ -193,4 +197,15 @@ fn best_of(
 fn may_complete(other: &Capture, cut: &Stored) -> bool {
     (other.digest().is_empty() || other.digest() != cut.capture.digest())
         && (other.is_revisit() || other.status().is_none_or(|status| status == cut.status || status == 206))
+}
+
+/// Authors vary in which words they capitalise, but only ids have capitals where the other has none, and the reverse.
+fn is_other_id(held: &str, wanted: &Url) -> bool {
+    let Ok(held) = Url::parse(held) else { return false };
+    let [held, wanted] =
+        [&held, wanted].map(|url| percent_decode_str(&url[Position::BeforePath..]).collect::<Vec<u8>>());
+    let has_capital = |one: &[u8], other: &[u8]| {
+        one.iter().zip(other).any(|(a, b)| a.is_ascii_uppercase() && b.is_ascii_lowercase())
+    };
+    held.eq_ignore_ascii_case(&wanted) && has_capital(&held, &wanted) && has_capital(&wanted, &held)
 }

@@ -51,7 +51,7 @@ pub(super) fn find(index: &Index, key: &str, wanted: Wanted) -> io::Result<Optio
             r"[?&](?:(?:screen|inner|view|viewport|thumb|image|img|max|[a-z]*url)[_-]?)?width=(\d{3,4})\b",
         )
     });
-    let key = essence(key);
+    let key = essence(key, wanted.stamp);
     let Some(path) = key.find(')') else { return Ok(None) };
     let numbers = |shape: &Regex| {
         let groups = shape.captures_iter(&key).flat_map(|found| found.iter().skip(1).flatten().collect_vec());
@@ -98,7 +98,7 @@ fn best(index: &Index, key: &str, free: &[Range<usize>], wanted: Wanted) -> io::
     index.forward(starting_with(start))?.take(MAX_SCANNED).process_results(|others| {
         let alike =
             others.filter(|other| matches!(other.status(), None | Some(200 | 206))).filter_map(|other| {
-                let own = shape.captures(&essence(&other.key))?[1].parse::<u16>().ok();
+                let own = shape.captures(&essence(&other.key, other.stamp))?[1].parse::<u16>().ok();
                 let misfit = size.zip(own).map(|(size, own)| (own < size, own.abs_diff(size)));
                 Some(((misfit, other.stamp.seconds_from(wanted.stamp)), other))
             });

@@ -26,6 +26,11 @@ pub(super) fn rewrite(source: &str, links: &Links) -> Edits {
                 edits.replace(span, format!("{text}:__replay.value({text})"));
                 continue;
             }
+            ScriptPart::Constructor => {
+                edits.insert(span.start, "(");
+                open.push((span.end, ")".to_owned()));
+                continue;
+            }
             ScriptPart::Global => ("value", ")".to_owned()),
             ScriptPart::Holder => ("holder", ")".to_owned()),
             ScriptPart::Destination => ("destination", ",location)".to_owned()),

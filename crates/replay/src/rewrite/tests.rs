@@ -82,6 +82,8 @@ fn scripts_keep_their_scope() {
         ("w.top; eval(a)", Some("__replay.holder(w).top; eval(__replay.code(a))")),
         ("(0,eval)(a)", Some("(0,__replay.value(eval))(a)")),
         ("f(import.meta.url)", Some("f(__replay.meta(import.meta).url)")),
+        ("new top.A(); new b.C", Some("new (__replay.value(top).A)(); new b.C")),
+        ("window[k]; window[k](); top", Some("__replay.holder(window)[k]; window[k](); __replay.value(top)")),
         ("f({location})", Some("f({location:__replay.value(location)})")),
         ("import a from '/a'; import 'b'", Some("import a from '/w/https://a.test/a'; import 'b'")),
         ("import(x)", Some("import(__replay.module(x,'https://a.test/b/c'))")),

@@ -24,6 +24,7 @@ const PAGE_SCRIPT: &str = concat!(
     include_str!("../../page/navigation.js"),
     include_str!("../../page/plugins.js"),
     include_str!("../../page/storage.js"),
+    include_str!("../../page/cookies.js"),
     include_str!("../../page/main.js"),
     "})();\n"
 );

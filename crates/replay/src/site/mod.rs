@@ -124,6 +124,12 @@ impl Visit<'_> {
             _ if let Some(Address::Capture(stamp, _, url)) = address_after("/_messor/script/") => {
                 Ok(self.code(stamp, url))
             }
+            _ if let Some(Address::Capture(stamp, _, url)) = address_after("/_messor/again/") => {
+                self.again(stamp, &url, true)
+            }
+            _ if let Some(Address::Capture(stamp, _, url)) = address_after("/_messor/later/") => {
+                self.again(stamp, &url, false)
+            }
             (_, Some(Address::Capture(..))) if self.request.method() == Method::OPTIONS => {
                 Ok(Reply::of(StatusCode::NO_CONTENT, Body::Whole(Bytes::new())))
             }

@@ -11,10 +11,13 @@ use messor_warc::{call_query, surt};
 use url::{Position, Url};
 
 use super::address::Address;
-use super::{Manner, Purpose, Reply, Visit, prefix};
+use super::{Body, Manner, Purpose, Reply, Visit, prefix};
 use crate::lookup::{self, Found, Need, Wanted};
 use crate::pages::{Banner, Comparison, Frame, Missing, Timeline, nearest_pages, shown_part};
 use crate::typed_url::typed_url;
+
+/// In seconds. A capture that is later than this is of another visit.
+const SAME_VISIT: u64 = 3600;
 
 /// What became of a request for a capture. It travels with the response, for `check`.
 #[derive(Clone, Debug)]
@@ -109,7 +112,10 @@ impl Visit<'_> {
         // A PDF's viewer runs none of the site's code, and stays with the page that has to find its place.
         let is_pdf = found.stored.media_type() == "application/pdf";
         if is_shown && !is_pdf && self.origins.is_pages && !self.origins.is_home_of(url) {
-            return Ok(Reply::redirect(StatusCode::TEMPORARY_REDIRECT, &format!("{home}{}", self.target())));
+            return Ok(Reply::redirect(
+                StatusCode::TEMPORARY_REDIRECT,
+                &format!("{home}{}{url}", prefix(stamp, manner)),
+            ));
         }
         let viewer = if is_shown { self.viewer(&found.stored)? } else { None };
         let mut reply = viewer.map_or_else(|| self.replay(found, stamp, manner, url), Ok)?;
@@ -133,6 +139,23 @@ impl Visit<'_> {
     pub(super) fn banner(&self, stamp: Stamp, url: &Url) -> io::Result<Reply> {
         let found = lookup::find(self.catalog, Wanted::new(url, stamp))?;
         self.own_page(StatusCode::OK, &Banner::new(self.catalog, self.words(), url, found.as_ref())?)
+    }
+
+    /// For a page that has set a cookie and loads itself again, as its harvest may have done. Without a second
+    /// capture it gets the same one, unless the cookie was no news, which would make a circle.
+    pub(super) fn again(&self, stamp: Stamp, url: &Url, has_news: bool) -> io::Result<Reply> {
+        let later = self.catalog.index.since(&surt(url.as_str()), stamp)?;
+        let second = later
+            .filter_ok(|other| other.stamp > stamp && !other.redirects() && other.is_of(url))
+            .next()
+            .transpose()?;
+        Ok(match second.map(|second| second.stamp).filter(|later| later.seconds_from(stamp) < SAME_VISIT) {
+            None if !has_news => Reply::of(StatusCode::NO_CONTENT, Body::Whole(Default::default())),
+            later => Reply::redirect(
+                StatusCode::FOUND,
+                &format!("{}{url}", prefix(later.unwrap_or(stamp), Manner::Bare)),
+            ),
+        })
     }
 
     pub(super) fn timeline(&self, until: Stamp, url: &Url) -> io::Result<Reply> {
