@@ -23,7 +23,7 @@ const ROUNDS: usize = 4;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A collection, or a folder of WARC and ARC files from any tool
+    /// A collection, a folder of WARC, ARC and WACZ files from any tool, or one WACZ file
     dir: PathBuf,
     /// Fetch what is missing under the last harvest's rules, and check again. An unfinished harvest fetches it itself
     #[arg(long)]

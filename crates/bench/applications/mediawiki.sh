@@ -27,6 +27,7 @@ cat >>"$MW_CONFIG_FILE" <<EOF
 \$wgUseImageMagick = false;
 \$wgEnableEmail = false;
 \$wgPingback = false;
+wfLoadExtension('MultimediaViewer');
 EOF
 
 php "$here/content/mediawiki.php"

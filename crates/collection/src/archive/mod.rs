@@ -142,7 +142,9 @@ impl Archive {
 
     /// Where the report of a replay check that began at `time` belongs.
     pub fn check_folder(&self, time: Stamp) -> PathBuf {
-        self.root.join("checks").join(time.to_string())
+        let folder =
+            if self.root.is_file() { self.root.with_extension("checks") } else { self.root.join("checks") };
+        folder.join(time.to_string())
     }
 
     pub fn view(&self) -> &Arc<View> {

@@ -6,6 +6,7 @@ mod cdx;
 mod files;
 mod memento;
 mod origins;
+mod own_pages;
 mod purpose;
 mod ranges;
 mod reply;
@@ -24,8 +25,8 @@ use messor_collection::{Catalog, IoContext, Stamp};
 use url::{Url, form_urlencoded};
 
 use crate::absence::Explain;
+use crate::rewrite;
 use crate::words::Words;
-use crate::{pages, rewrite};
 use address::Address;
 pub(crate) use address::{Manner, prefix};
 pub use files::plays_flash;
@@ -167,23 +168,6 @@ impl Visit<'_> {
             StatusCode::OK,
             rewrite::code(&source, &rewrite::Links::new(&prefix(stamp, Manner::Bare), page)),
         )
-    }
-
-    fn home(&self) -> io::Result<Reply> {
-        match self.argument("q").trim() {
-            "" => self.own_page(
-                StatusCode::OK,
-                &pages::Sites::new(self.catalog, &self.options.title, self.words(), &self.argument("from"))?,
-            ),
-            text => self.search(text),
-        }
-    }
-
-    fn search(&self, text: &str) -> io::Result<Reply> {
-        let (from, is_anywhere) = (self.argument("from"), !self.argument("anywhere").is_empty());
-        let page =
-            pages::Search::new(self.catalog, &self.options.title, self.words(), text, &from, is_anywhere)?;
-        self.own_page(StatusCode::OK, &page)
     }
 
     fn own_page(&self, status: StatusCode, page: &impl Template) -> io::Result<Reply> {
