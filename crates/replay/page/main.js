@@ -31,8 +31,8 @@ function install(scope, place, cookies = []) {
   rewriteWriting(scope, rewriter);
   keepOriginInSandboxes(scope);
   keepCookies(scope, urls, jar, cookies);
-  separateStorage(scope, urls);
   imitateServiceWorker(scope, urls);
+  separateStorage(scope, urls);
   guideNavigation(scope, urls, windows);
   replacePlugins(scope, place);
   if (windows.banner) placeDocuments(scope, windows);

@@ -71,38 +71,3 @@ function redirectRequests(scope, urls, place) {
   }
   for (const name of ["Worker", "SharedWorker"]) patchConstructor(scope, name, worker);
 }
-
-/**
- * A real one would outlive its page. This one is in charge from the start, so no app waits or reloads for it,
- * and it lets every request through.
- * @param {any} scope @param {Urls} urls
- */
-function imitateServiceWorker(scope, urls) {
-  const { origin } = urls.here();
-  const active = Object.assign(new EventTarget(), {
-    state: "activated",
-    scriptURL: `${origin}/`,
-    postMessage() {},
-  });
-  const registration = Object.assign(new EventTarget(), {
-    active,
-    installing: null,
-    waiting: null,
-    scope: `${origin}/`,
-    update: async () => {},
-    unregister: async () => false,
-    pushManager: { getSubscription: async () => null },
-  });
-  const serviceWorker = Object.assign(new EventTarget(), {
-    controller: active,
-    ready: Promise.resolve(registration),
-    async register(/** @type {string} */ url) {
-      active.scriptURL = urls.original(urls.archived(url));
-      return registration;
-    },
-    getRegistration: async () => undefined,
-    getRegistrations: async () => [],
-    startMessages() {},
-  });
-  patchProperty(scope.Navigator?.prototype, "serviceWorker", { get: () => serviceWorker });
-}

@@ -25,6 +25,7 @@ const PAGE_SCRIPT: &str = concat!(
     include_str!("../../page/plugins.js"),
     include_str!("../../page/storage.js"),
     include_str!("../../page/cookies.js"),
+    include_str!("../../page/service_worker.js"),
     include_str!("../../page/main.js"),
     "})();\n"
 );
