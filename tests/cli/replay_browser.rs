@@ -250,3 +250,14 @@ fn a_page_that_sets_a_cookie_and_reloads_gets_its_second_capture() {
     assert!(console.contains("ended with k=1."), "{console}");
     assert_eq!(replay.get("/_messor/later/20200102000010mp_/http://a.test/").status(), 204);
 }
+
+#[test]
+fn a_page_starts_with_the_fragment_that_the_reader_came_by() {
+    let lab = Lab::new();
+    let page = "<script>console.log(`ended at ${location.hash}.`)</script>";
+    let replay = Foreign::default().file(2020, "http://a.test/", "text/html", page).serve(&lab);
+    for browser in [Chromium, Firefox] {
+        let console = console_of(&lab, browser, &format!("{}/web/2020/a.test/#/6", replay.origin), "ended");
+        assert!(console.contains("ended at #/6.") && !console.contains("ended at ."), "{console}");
+    }
+}

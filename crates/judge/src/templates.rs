@@ -14,9 +14,9 @@ use crate::features::mix;
 const SAMPLES: u32 = 3;
 /// A template that has paid is given two more pages without gain for each time, up to this many.
 const LONGEST_PATIENCE: u32 = 40;
-/// One of a site's first so many passed-over pages is rendered, one of the next twice as many, and so on. The
-/// same goes for each template, so that a late one is not lost among the others.
-const FIRST_BLOCKS: [u64; 2] = [8, 128];
+/// One of a site's first 8 passed-over pages is rendered, one of the next 64, and so on. Each template has a
+/// sample of its own, which starts thinner and thins more slowly, so that a late one is not lost among the others.
+const BLOCKS: [Blocks; 2] = [Blocks { first: 8, growth: 8 }, Blocks { first: 128, growth: 2 }];
 /// A site is cold after this many renders, while at most one in so many has gained. There, only new scripts
 /// are tried at once, and only once.
 const COLD: u32 = 8;
@@ -78,11 +78,20 @@ pub struct PassedOver {
     pub gains: u32,
 }
 
-/// Whether the page with this number is the one that chance has picked of its block.
-fn is_sampled(number: u64, first_block: u64, chance: u32) -> bool {
-    let block = (number / first_block + 1).ilog2();
-    let (start, length) = (first_block * ((1 << block) - 1), first_block << block);
-    number == start + mix(block.into(), chance.into()) % length
+/// Ever longer runs of pages, of each of which one is sampled.
+struct Blocks {
+    first: u64,
+    growth: u64,
+}
+
+impl Blocks {
+    /// Whether the page with this number is the one that chance has picked of its block.
+    fn draws(&self, number: u64, chance: u32) -> bool {
+        let block = (number * (self.growth - 1) / self.first + 1).ilog(self.growth);
+        let length = self.first * self.growth.pow(block);
+        let start = (length - self.first) / (self.growth - 1);
+        number == start + mix(block.into(), chance.into()) % length
+    }
 }
 
 impl Templates {
@@ -134,7 +143,7 @@ impl Templates {
         (template.skipped, passed.pages) = (template.skipped + 1, passed.pages + 1);
         let chance = xxh3_64(passed.first.1.as_bytes()) as u32;
         let chances = [chance, chance ^ id.scripts ^ id.place];
-        let is_drawn = (0..2).any(|at| is_sampled(numbers[at], FIRST_BLOCKS[at], chances[at]));
+        let is_drawn = (0..2).any(|at| BLOCKS[at].draws(numbers[at], chances[at]));
         passed.sampled += u64::from(is_drawn);
         is_drawn
     }
@@ -231,13 +240,13 @@ mod tests {
     fn a_template_is_rendered_while_it_pays_and_sampled_when_it_does_not() {
         let (idle, revived) = rendered("a", |_| false);
         assert!(
-            idle.starts_with(&[0, 1, 2]) && (12..=16).contains(&idle.len()) && revived.is_none(),
+            idle.starts_with(&[0, 1, 2]) && (8..=11).contains(&idle.len()) && revived.is_none(),
             "{idle:?}"
         );
         assert_ne!(idle, rendered("b", |_| false).0);
         assert_eq!(rendered("a", |page| page % 4 == 0).0.len(), 1000);
         let (pages, revived) = rendered("a", |page| page >= 20);
-        assert!(pages.len() > 930 && revived == Some(3), "{}", pages.len());
+        assert!(pages.len() > 860 && revived == Some(3), "{}", pages.len());
     }
 
     #[test]

@@ -42,14 +42,21 @@
     show(String(data.place), data.title);
   });
 
+  // The server never sees a fragment. It must be there before the page's scripts run, or they miss their route.
+  const parsing = new MutationObserver(() => {
+    const page = frame();
+    if (!page) return;
+    parsing.disconnect();
+    if (location.hash) page.src += location.hash;
+  });
+  parsing.observe(document, { subtree: true, childList: true });
+
   addEventListener("DOMContentLoaded", () => {
     const page = frame();
     if (!page) return;
-    // The server never sees a fragment.
     const prefix = page.src.slice(0, page.src.indexOf("mp_/") + "mp_/".length);
     const passFragment = () =>
       page.contentWindow?.location.replace(location.href.replace(/^.*?\/web\/\d+\//, prefix));
-    if (location.hash) page.contentWindow?.location.replace(page.src + location.hash);
     addEventListener("hashchange", passFragment);
     page.addEventListener("load", () => next && show(next, ""));
     document.querySelector(".outside button")?.addEventListener("click", hideOutside);
