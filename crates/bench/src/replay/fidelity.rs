@@ -79,6 +79,18 @@ impl Network for Relay<'_> {
     }
 }
 
+/// messor sends a page on to its site's own origin.
+fn own_address(server: &Replayer, target: &str) -> Result<Url> {
+    let address = server.address(target);
+    let shared = Url::parse(&address.replacen("127.0.0.1", "messor-pages.localhost", 1))?;
+    let asked = server.client().get(address).header("host", shared.authority());
+    let answer = asked.header("sec-fetch-dest", "iframe").call()?;
+    match answer.headers().get("location") {
+        Some(moved) => Ok(shared.join(moved.to_str()?)?),
+        None => Ok(shared),
+    }
+}
+
 /// Whether messor serves every request, with no script error.
 pub(super) fn compare(ours: &Replayer, theirs: &Replayer, captures: &[Capture], scale: f64) -> Result<bool> {
     let program = find_chromium(None).ok_or("Chromium is not installed")?;
@@ -107,8 +119,7 @@ pub(super) fn compare(ours: &Replayer, theirs: &Replayer, captures: &[Capture], 
         for server in [ours, theirs] {
             let mut tally = Tally::default();
             for target in &targets {
-                let page =
-                    Url::parse(&server.address(target).replacen("127.0.0.1", "messor-pages.localhost", 1))?;
+                let page = own_address(server, target)?;
                 let mut relay = Relay {
                     server,
                     client: server.client(),
