@@ -13,6 +13,7 @@ mod inventory;
 mod io_context;
 mod journal;
 mod layout;
+mod reader_at;
 mod removal;
 mod stamp;
 mod version;
@@ -35,6 +36,7 @@ pub use layout::{
     ACTIONS, CLUSTER, Collection, Harvest, JOB, MANIFEST, SEEDS, SUMMARY, current_of, harvests_of,
     manifest_entry, names_in, writer_of,
 };
+pub use reader_at::ReaderAt;
 pub use removal::{finish_removal, remove_records};
 pub use stamp::Stamp;
 pub use wacz::{Member, Package, is_wacz};

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::ages::number;
 use super::capture::key_and_time;
-use super::sorted::{BLOCK, Cursor};
+use super::sorted::BLOCK;
 use super::{Line, SortedFile, of_key, starting_with};
 use crate::access::Rules;
+use crate::reader_at::ReaderAt;
 use crate::stamp::Stamp;
 
 /// A search costs about as much as reading this many lines.
@@ -17,7 +18,7 @@ const WORTH_A_LEAP: usize = 32;
 /// This only saves work: what it gives may still be hidden.
 pub(super) struct ShownLines {
     file: SortedFile,
-    reader: BufReader<Cursor>,
+    reader: BufReader<ReaderAt>,
     offset: u64,
     end: String,
     /// Where `end` falls in the file, once that has been needed.

@@ -1,11 +1,12 @@
 //! Searches a file of sorted lines, and reads on from there in either direction.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use super::ages::Ages;
+use crate::reader_at::ReaderAt;
 use crate::stamp::Stamp;
 
 /// What is read at a time, and the stretch in which halving gives way to reading on.
@@ -85,19 +86,8 @@ impl SortedFile {
         })
     }
 
-    pub(super) fn reader_at(&self, offset: u64, capacity: usize) -> BufReader<Cursor> {
-        BufReader::with_capacity(capacity, Cursor { file: self.file.clone(), offset })
-    }
-}
-
-pub(super) struct Cursor {
-    file: Arc<File>,
-    offset: u64,
-}
-
-impl Read for Cursor {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file.read_at(buffer, self.offset).inspect(|&count| self.offset += count as u64)
+    pub(super) fn reader_at(&self, offset: u64, capacity: usize) -> BufReader<ReaderAt> {
+        BufReader::with_capacity(capacity, ReaderAt { file: self.file.clone(), offset })
     }
 }
 

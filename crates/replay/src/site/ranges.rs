@@ -8,8 +8,8 @@ use std::sync::Arc;
 use http::StatusCode;
 use http::header::{ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE};
 use http_range_header::{StartPosition, parse_range_header};
+use messor_collection::ReaderAt;
 
-use super::unpacked::ReaderAt;
 use super::{Body, Reply};
 
 /// Reading this many bytes costs about as much as a request.
@@ -25,7 +25,8 @@ pub(super) fn is_far(asked: Option<&str>, length: Option<u64>, packed: u64) -> b
 
 pub(super) fn of_file(reply: Reply, asked: Option<&str>, file: Arc<File>, length: u64) -> Reply {
     let (mut reply, range) = narrow(reply, asked, length);
-    *reply.0.body_mut() = Body::of_reader(ReaderAt(file, range.start).take(range.end - range.start));
+    *reply.0.body_mut() =
+        Body::of_reader(ReaderAt { file, offset: range.start }.take(range.end - range.start));
     reply
 }
 

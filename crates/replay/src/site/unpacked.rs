@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufWriter, Read};
-use std::os::unix::fs::FileExt;
 use std::sync::{Arc, OnceLock};
 
 use messor_collection::{Capture, Catalog, Stored};
@@ -58,14 +57,5 @@ impl Unpacked {
         )?;
         entries.push_back(entry.clone());
         Some(entry)
-    }
-}
-
-/// Reads on from an offset in a file that others read too.
-pub(super) struct ReaderAt(pub(super) Arc<File>, pub(super) u64);
-
-impl Read for ReaderAt {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read_at(buffer, self.1).inspect(|&count| self.1 += count as u64)
     }
 }

@@ -106,10 +106,10 @@ impl Visit<'_> {
         }
         let is_shown =
             self.purpose.is_document() && manner != Manner::Raw && found.stored.redirect().is_none();
-        let home = self.origins.pages_of(url);
         // A PDF's viewer runs none of the site's code, and stays with the page that has to find its place.
         let is_pdf = found.stored.media_type() == "application/pdf";
         if is_shown && !is_pdf && self.origins.is_pages && !self.origins.is_home_of(url) {
+            let home = self.origins.pages_of(url);
             return Ok(Reply::redirect(
                 StatusCode::TEMPORARY_REDIRECT,
                 &format!("{home}{}{url}", prefix(stamp, manner)),
