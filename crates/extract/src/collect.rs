@@ -32,6 +32,8 @@ pub(crate) struct Collector {
     pub(crate) last_href: Option<usize>,
     /// Those that may hold a document, until they are scanned.
     pub(crate) data_urls: Vec<String>,
+    /// How many tiles its pictures have given, repeats included.
+    pub(crate) tiles: usize,
     hasher: RandomState,
     /// Indexes into the links, by randomly keyed hashes so that no text is copied.
     by_reference: HashMap<u64, Option<usize>>,
@@ -129,6 +131,7 @@ impl Collector {
         self.result.other_links.clear();
         self.result.behind_forms.clear();
         self.data_urls.clear();
+        self.tiles = 0;
         self.by_reference.clear();
         self.by_url.retain(|_, index| *index < count);
         self.not_guessed.clear();

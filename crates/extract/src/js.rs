@@ -7,6 +7,7 @@
 mod bindings;
 mod calls;
 mod chunks;
+mod data;
 mod fold;
 mod lexer;
 mod outline;

@@ -36,7 +36,7 @@ pub(crate) fn is_likely(text: &str) -> bool {
 }
 
 pub(crate) fn scan_file(json: &str, labelled: Dialect, document: &Document, sink: &mut Sink) {
-    if tiles::scan_json(json, sink).is_some() {
+    if tiles::objects::scan_file(json, sink).is_some() {
         return;
     }
     let has = |key: &str| json.contains(key);
@@ -110,6 +110,7 @@ pub(crate) fn scan(json: &str, dialect: Dialect, sink: &mut Sink) {
             }
         }
     }
+    tiles::objects::scan_within(json, sink);
 }
 
 /// The prefixes of an import map: pairs such as `lib/` and `/js/lib/`.

@@ -1,13 +1,14 @@
 //! The tiles of zoomable pictures, from their Deep Zoom, Zoomify or IIIF descriptors; and those of maps.
 
-use serde_json::Value;
+pub(crate) mod objects;
+
 use url::Url;
 
 use crate::reference::Use;
 use crate::sink::Sink;
 use crate::{Role, ascii};
 
-/// Those of 4 gigapixels, at 256 by 256.
+/// For all the pictures of one document: those of 4 gigapixels, at 256 by 256.
 const MOST_TILES: usize = 100_000;
 const LONGEST_TILE: usize = 2048;
 const ZOOMIFY_GROUP: usize = 256;
@@ -22,11 +23,6 @@ impl Size {
         Some(Self(side(width)?, side(height)?))
     }
 
-    fn of_json(width: &Value, height: &Value) -> Option<Self> {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        Self::new(&text(width), &text(height))
-    }
-
     /// The column and row of each tile, row by row, where the picture is shrunk by `factor`.
     fn grid(self, tile: Self, factor: u64) -> impl Iterator<Item = (u64, u64)> {
         let count = |side: u64, tile: u64| side.div_ceil(factor).div_ceil(tile);
@@ -37,73 +33,55 @@ impl Size {
 
 /// The coarsest come first, so that a quota leaves a whole picture.
 fn add_all(mut tiles: impl Iterator<Item = String>, sink: &mut Sink) {
-    for tile in tiles.by_ref().take(MOST_TILES).take_while(|tile| tile.len() <= LONGEST_TILE) {
+    let room = MOST_TILES - sink.collector.tiles;
+    for tile in tiles.by_ref().take(room).take_while(|tile| tile.len() <= LONGEST_TILE) {
+        sink.collector.tiles += 1;
         sink.unplaced().add(&tile, 0..0, Use::embed("tiles").of(Role::Tile));
     }
     sink.note_if(tiles.next().map(|_| "too-many-tiles"));
 }
 
-/// `folder` is empty unless the descriptor names one.
+/// For a descriptor that is a file of its own. `folder` is empty unless it names one.
 pub(crate) fn add_deep_zoom(size: Size, tile: Size, format: &str, folder: &str, sink: &mut Sink) {
     let (name, query) = (sink.base.url.path().rsplit('/').next().unwrap_or_default(), sink.base.url.query());
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let folder = if folder.is_empty() { format!("./{stem}_files/") } else { folder.to_owned() };
     // As OpenSeadragon does, for signed addresses.
     let query = query.map(|query| format!("?{query}")).unwrap_or_default();
+    add_levels(size, tile, &folder, &format!("{format}{query}"), sink);
+}
+
+/// Deep Zoom's, which go down to a single pixel.
+fn add_levels(size: Size, tile: Size, folder: &str, ending: &str, sink: &mut Sink) {
     let top = size.0.max(size.1).next_power_of_two().ilog2();
     let tiles = (0..=top).flat_map(|level| size.grid(tile, 1 << (top - level)).map(move |at| (level, at)));
-    add_all(tiles.map(|(level, (x, y))| format!("{folder}{level}/{x}_{y}.{format}{query}")), sink);
+    add_all(tiles.map(|(level, (x, y))| format!("{folder}{level}/{x}_{y}.{ending}")), sink);
 }
 
 /// Writers round the halved sides up or down, and only the number of tiles tells which.
 pub(crate) fn add_zoomify(size: Size, tile: Size, count: Option<u64>, sink: &mut Sink) {
-    let tiers = |halve: fn(u64) -> u64| {
-        let smaller = |size: &Size| {
-            (size.0 > tile.0 || size.1 > tile.1).then(|| Size(halve(size.0).max(1), halve(size.1).max(1)))
-        };
-        std::iter::successors(Some(size), smaller).collect::<Vec<_>>()
-    };
-    let (down, up) = (tiers(|side| side / 2), tiers(|side| side.div_ceil(2)));
+    let down = tiers(size, tile, |side| side / 2);
     let total = down
         .iter()
         .fold(0_u64, |sum, tier| sum.saturating_add(tier.0.div_ceil(tile.0) * tier.1.div_ceil(tile.1)));
-    let tiers = if count == Some(total) { down } else { up }.into_iter().rev().enumerate();
-    let tiles = tiers.flat_map(|(tier, size)| size.grid(tile, 1).map(move |at| (tier, at))).enumerate();
-    add_all(
-        tiles.map(|(n, (tier, (x, y)))| format!("TileGroup{}/{tier}-{x}-{y}.jpg", n / ZOOMIFY_GROUP)),
-        sink,
-    );
+    let tiers = if count == Some(total) { down } else { tiers(size, tile, |side| side.div_ceil(2)) };
+    add_tiers(&tiers, tile, "", "jpg", sink);
 }
 
-/// Deep Zoom's JSON form, or an IIIF image's `info.json`.
-pub(crate) fn scan_json(json: &str, sink: &mut Sink) -> Option<()> {
-    let is_descriptor = json.len() < 64 << 10
-        && (json.contains("TileSize") || json.contains("\"width\"") && json.contains("iiif"));
-    let info: Value = serde_json::from_str(is_descriptor.then_some(json)?).ok()?;
-    let image = &info["Image"];
-    if let Some(size) = Size::of_json(&image["Size"]["Width"], &image["Size"]["Height"]) {
-        let (tile, folder) = (Size::of_json(&image["TileSize"], &image["TileSize"])?, image["Url"].as_str());
-        add_deep_zoom(size, tile, image["Format"].as_str()?, folder.unwrap_or_default(), sink);
-        return Some(());
-    }
-    let context = info["@context"].to_string();
-    let version = ["api/image/3", "api/image/2"].iter().position(|name| context.contains(name))?;
-    let (id, size) =
-        (info["id"].as_str().or(info["@id"].as_str())?, Size::of_json(&info["width"], &info["height"])?);
-    let picture = Iiif { id: id.trim_end_matches('/'), size, is_version_3: version == 0 };
-    let sizes = info["sizes"].as_array().into_iter().flatten();
-    let whole =
-        sizes.filter_map(|size| Some(picture.url("full", Size::of_json(&size["width"], &size["height"])?)));
-    let mut layers: Vec<(u64, Size)> = Vec::new();
-    for tiles in info["tiles"].as_array().into_iter().flatten() {
-        let tile = Size::of_json(&tiles["width"], tiles.get("height").unwrap_or(&tiles["width"]))?;
-        let factors = tiles["scaleFactors"].as_array()?.iter().filter_map(Value::as_u64);
-        layers.extend(factors.filter(|factor| (1..1 << 31).contains(factor)).map(|factor| (factor, tile)));
-    }
-    layers.sort_by_key(|(factor, _)| std::cmp::Reverse(*factor));
-    let tiles = layers.into_iter().flat_map(|(factor, tile)| picture.tiles(tile, factor));
-    add_all(whole.chain(tiles), sink);
-    Some(())
+/// Zoomify's, from the whole picture down to a single tile.
+fn tiers(size: Size, tile: Size, halve: fn(u64) -> u64) -> Vec<Size> {
+    let smaller = |size: &Size| {
+        (size.0 > tile.0 || size.1 > tile.1).then(|| Size(halve(size.0).max(1), halve(size.1).max(1)))
+    };
+    std::iter::successors(Some(size), smaller).collect()
+}
+
+fn add_tiers(tiers: &[Size], tile: Size, folder: &str, format: &str, sink: &mut Sink) {
+    let tiers = tiers.iter().rev().enumerate();
+    let tiles = tiers.flat_map(|(tier, size)| size.grid(tile, 1).map(move |at| (tier, at))).enumerate();
+    let name =
+        |(n, (tier, (x, y)))| format!("{folder}TileGroup{}/{tier}-{x}-{y}.{format}", n / ZOOMIFY_GROUP);
+    add_all(tiles.map(name), sink);
 }
 
 /// It spells URLs in the Image API's canonical way, which is the only one that a static server has.

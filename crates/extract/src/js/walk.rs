@@ -13,14 +13,15 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 use oxc_syntax::scope::{ScopeFlags, ScopeId};
 
-use super::PageScripts;
 use super::bindings::{GLOBAL, Scoped, key_name, last_name};
 use super::calls::Call;
 use super::fold::{Folder, pieces};
 use super::rule_out::Reason;
+use super::{PageScripts, data};
 use crate::guess::{self, Evidence, FileType};
 use crate::reference::{Base, MAX_URL, UNKNOWN, Use};
 use crate::sink::Sink;
+use crate::tiles::objects;
 use crate::{Kind, Role, ascii, nested};
 
 pub(super) const NAVIGATION: Use = Use::link("js/location");
@@ -106,6 +107,15 @@ impl<'a> Walker<'a, '_> {
             }
         }
         self.visit_around_strings(value.expression);
+    }
+
+    /// A viewer may be given the descriptor of its picture in place of that descriptor's URL.
+    fn add_tiles_of(&mut self, object: &'a ObjectExpression<'a>) {
+        let properties = || object.properties.iter().filter_map(ObjectPropertyKind::as_property);
+        if objects::may_be_descriptor(|key| properties().any(|each| key_name(&each.key) == Some(key))) {
+            let source = data::of_object(object, self.scope, objects::DEPTH, &self.folder);
+            objects::add_inline(&source, &mut self.sink);
+        }
     }
 
     pub(super) fn visit_named(&mut self, name: &'a str, value: &Expression<'a>) {
@@ -282,6 +292,7 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
             }
         }
         walk::walk_object_expression(self, object);
+        self.add_tiles_of(object);
     }
 
     fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {

@@ -53,6 +53,66 @@ fn a_vast_picture_gives_only_so_many_tiles() {
     assert_eq!((extracted.links.len(), &extracted.notes[..]), (100_000, &["too-many-tiles"][..]));
 }
 
+/// What a page with a query gives for `markup`, apart from guesses.
+fn tiles_in(markup: &str) -> String {
+    let all = Response { path: "/d/doc?id=7", ..of_type("text/html") }.urls(markup);
+    all.split(' ').filter_map(|entry| entry.strip_prefix("E:")).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_descriptor_in_a_page_is_read_as_a_script_and_as_json() {
+    let deep_zoom = "/d/m/0/0_0.png /d/m/1/0_0.png /d/m/2/0_0.png /d/m/2/1_0.png";
+    for (source, wanted) in [
+        (
+            r#"{"Image": {"Url": "m/", "Format": "png", "Overlap": "1", "TileSize": "2", "Size": {"Width": 3, "Height": "2"}}}"#,
+            deep_zoom,
+        ),
+        (r#"{"tilesUrl": "m/", "fileFormat": "png", "tileSize": 2, "width": 3, "height": 2}"#, deep_zoom),
+        (
+            r#"{"type": "zoomifytileservice", "tilesUrl": "/z/", "width": 513, "height": 9}"#,
+            "/z/TileGroup0/0-0-0.jpg /z/TileGroup0/1-0-0.jpg /z/TileGroup0/1-1-0.jpg /z/TileGroup0/1-2-0.jpg",
+        ),
+        (
+            r#"{"@context": "http://iiif.io/api/image/2/context.json", "@id": "/i", "width": 600, "height": 300,
+                "tiles": [{"width": 512, "scaleFactors": [2]}]}"#,
+            "/i/full/300,/0/default.jpg",
+        ),
+        (r#"{"Image": {"Format": "png", "TileSize": 2, "Size": {"Width": 3, "Height": 2}}}"#, ""),
+    ] {
+        let settings = format!(r#"{{"id": "viewer", "tileSources": [{source}]}}"#);
+        for markup in [
+            format!("<script>OpenSeadragon({settings})</script>"),
+            format!("<script>viewer.open({source})</script>"),
+            format!("<script>OpenSeadragon(JSON.parse(`{settings}`))</script>"),
+            format!("<script type=application/json>{settings}</script>"),
+            format!("<div data-viewer='{settings}'></div>"),
+        ] {
+            assert_eq!(tiles_in(&markup), wanted, "{markup}");
+        }
+    }
+}
+
+#[test]
+fn a_descriptor_in_a_script_has_its_constants_folded() {
+    let script = |root: &str| {
+        format!(
+            "const root = {root}, Size = {{ Width: 2, Height: 1 }};
+            show({{ Image: {{ Url: root + 'a_files/', Format: 'jpg', TileSize: 254, Size }} }})"
+        )
+    };
+    Response { path: "/js/view.js", page: Some("/p/"), ..of_type("text/javascript") }.check(&[
+        (&script("'m/'"), "E:/p/m/a_files/0/0_0.jpg E:/p/m/a_files/1/0_0.jpg"),
+        (&script("ask()"), ""),
+    ]);
+}
+
+#[test]
+fn the_pictures_of_a_document_share_the_limit() {
+    let vast = "{Url: 'm/', Format: 'png', TileSize: 1, Size: {Width: 4e9, Height: 4e9}},";
+    let extracted = of_type("text/javascript").extract(format!("show([{}])", vast.repeat(2000)));
+    assert_eq!((extracted.links.len(), &extracted.notes[..]), (100_000, &["too-many-tiles"][..]));
+}
+
 #[test]
 fn a_tile_tells_of_its_descriptor_or_its_neighbours() {
     for (tile, descriptor) in [
