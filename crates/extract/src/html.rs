@@ -259,9 +259,7 @@ impl<'a> Scanner<'a> {
             self.forms.open(element);
             self.unseen.note_element(element);
         }
-        if !tag.is_empty {
-            self.visible.open(element.name);
-        }
+        self.visible.open(element.name, tag.is_empty);
     }
 
     fn show(&mut self, span: Range<usize>) {

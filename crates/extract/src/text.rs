@@ -31,21 +31,31 @@ pub(crate) fn scan(text: &str, context: &'static str, sink: &mut Sink) {
 /// The context of URLs that a reader can only copy.
 pub const PRINTED: &str = "text/printed";
 
+/// The soft hyphen, and the spaces of no width. They only say where a line may or may not break.
+const BREAK_HINTS: [char; 4] = ['\u{ad}', '\u{200b}', '\u{2060}', '\u{feff}'];
+
 /// For a page's visible text. What stands in a link is often cut short.
 pub(crate) fn scan_printed(text: &[u8], encoding: &'static Encoding, sink: &mut Sink) {
     let encoding = if encoding.is_ascii_compatible() { encoding } else { UTF_8 };
     let mut scanned = 0;
-    while let Some(colon) = memmem::find(&text[scanned..], b"://").map(|at| scanned + at) {
+    for colon in memchr::memchr_iter(b':', text) {
+        if colon < scanned || !may_end_a_scheme(text, colon) {
+            continue;
+        }
         let start = memchr::memrchr(b'\n', &text[scanned..colon]).map_or(scanned, |at| scanned + at + 1);
         scanned = memchr::memchr(b'\n', &text[colon..]).map_or(text.len(), |at| colon + at);
         if !text[start].is_ascii_control() {
-            scan(
-                &htmlize::unescape(encoding.decode_without_bom_handling(&text[start..scanned]).0),
-                PRINTED,
-                sink,
-            );
+            let line = htmlize::unescape(encoding.decode_without_bom_handling(&text[start..scanned]).0);
+            scan(&line.replace(BREAK_HINTS, ""), PRINTED, sink);
         }
     }
+}
+
+/// A hint may stand within the scheme or between the slashes, so either will do.
+fn may_end_a_scheme(text: &[u8], colon: usize) -> bool {
+    let before = &text[..colon];
+    let before = before.strip_suffix(b"s").unwrap_or(before);
+    text[colon..].starts_with(b"://") || before.ends_with(b"http")
 }
 
 fn ends_url(c: char) -> bool {

@@ -115,7 +115,7 @@ pub struct PageSummary {
     /// The first `<title>`, decoded, with white space collapsed.
     pub title: String,
     /// The visible runs of text, as undecoded bytes of an ASCII-compatible charset, at most 1 MB.
-    /// Each run is trimmed and ends in `\n`; one inside an `<a>` starts with the byte 1.
+    /// Each run is trimmed and ends in `\n`; one inside an `<a>` starts with the byte 1. A `<wbr>` ends none.
     pub text: Vec<u8>,
     /// In part, and a line each: its pictures' addresses, its fields' values, its drawings, and each inline script.
     pub unseen: Vec<u8>,

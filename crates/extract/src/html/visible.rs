@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::ascii;
+
 const MAX_TEXT: usize = 1_000_000;
 pub(super) const MAX_TITLE: usize = 4096;
 const LINK_MARK: u8 = 1;
@@ -12,6 +14,9 @@ pub(super) struct VisibleText {
     in_link: bool,
     in_options: bool,
     open_templates: usize,
+    /// Where in the page the last run ended, and whether a `<wbr>` has come since.
+    run_end: usize,
+    may_go_on: bool,
 }
 
 impl VisibleText {
@@ -21,6 +26,8 @@ impl VisibleText {
             in_link: false,
             in_options: false,
             open_templates: 0,
+            run_end: 0,
+            may_go_on: false,
         }
     }
 
@@ -29,8 +36,10 @@ impl VisibleText {
     }
 
     #[inline]
-    pub(super) fn open(&mut self, name: &[u8]) {
+    pub(super) fn open(&mut self, name: &[u8], is_empty: bool) {
         match name {
+            b"wbr" => self.may_go_on = !self.text.is_empty(),
+            _ if is_empty => {}
             b"a" => self.in_link = true,
             b"select" | b"datalist" => self.in_options = true,
             b"input" | b"textarea" => self.in_options = false,
@@ -60,9 +69,12 @@ impl VisibleText {
         if run.is_empty() || self.in_options || self.is_in_template() {
             return;
         }
-        if self.in_link {
+        if std::mem::take(&mut self.may_go_on) && is_within_a_word(&page[self.run_end..start]) {
+            self.text.pop();
+        } else if self.in_link {
             self.text.push(LINK_MARK);
         }
+        self.run_end = start + run.len();
         // Whole blocks are copied, and what lies past the run's end is cut off again.
         let end = self.text.len() + run.len();
         match page[start..].as_chunks::<BLOCK>().0.get(..run.len().div_ceil(BLOCK)) {
@@ -76,6 +88,13 @@ impl VisibleText {
     pub(super) fn finish(self) -> Vec<u8> {
         self.text
     }
+}
+
+/// Whether markup shows as nothing. Some sites put each piece of a long word in a `<span>`.
+fn is_within_a_word(markup: &[u8]) -> bool {
+    let is_unseen =
+        |tag| ["<wbr", "</wbr", "<span", "</span"].iter().any(|start| ascii::starts_with(tag, start));
+    markup.split_inclusive(|&byte| byte == b'>').all(is_unseen)
 }
 
 /// Written without comparisons in a row, which the compiler would not turn into vector instructions.

@@ -278,6 +278,37 @@ fn data_urls_and_printed_ones() {
 }
 
 #[test]
+fn a_printed_url_is_whole_across_hints_at_line_breaks() {
+    let hints = [
+        "<wbr>",
+        "<WBR/>",
+        "<wbr></wbr>",
+        "</span><wbr><span class=w>",
+        "&shy;",
+        "\u{ad}",
+        "&#8203;",
+        "\u{200b}",
+    ];
+    let printed = "https://b.test/a?x=1";
+    for hint in hints {
+        for at in 1..printed.len() {
+            let page = format!("<p>See {}{hint}{} now", &printed[..at], &printed[at..]);
+            assert_eq!(html().urls(&page), format!("G:{printed}"), "{page}");
+        }
+        let page = printed.replace('/', &format!("{hint}/{hint}"));
+        assert_eq!(html().urls(&page), format!("G:{printed}"), "{page}");
+    }
+    html().check(&[
+        ("http://b.test/a<wbr> b", "G:http://b.test/a"),
+        ("http://b.test/a <wbr>b", "G:http://b.test/a"),
+        ("http://b.test/a<wbr><br>b", "G:http://b.test/a"),
+        ("<a href=/l>http://b.test/<wbr>cut</a>", "L:/l"),
+    ]);
+    let xhtml = "<html xmlns='http://www.w3.org/1999/xhtml'><p>http://b.test/a<wbr/>b</p></html>";
+    assert_eq!(crate::of_type("application/xhtml+xml").urls(xhtml), "G:http://b.test/ab");
+}
+
+#[test]
 fn routes_and_other_protocols_are_kept_apart() {
     let page = html().extract(
         "<a href=/app#/a></a><a href=/app#top></a><a href=ftp://u:p@b.test/f></a><a href=mailto:a@b.test>",
