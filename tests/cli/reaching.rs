@@ -50,6 +50,30 @@ fn routes_in_the_fragments_of_seeds_and_links_are_rendered() {
 }
 
 #[test]
+fn a_route_may_be_written_like_a_query() {
+    let lab = Lab::new();
+    let code =
+        "(onhashchange = () => location.hash && fetch(at('table', location.hash.replace(/\\W/g, ''))))()";
+    lab.page("a.test/", &(links(["/app#id=3&tab=2", "/app#t=10", "#page=own"]) + &script(code)));
+    lab.page("a.test/app", &script(code));
+    lab.crawl("http://a.test/#page=x --browser auto");
+    lab.assert_asked("a.test/ a.test/app a.test/table/id3tab2 a.test/table/pageown a.test/table/pagex");
+}
+
+#[test]
+fn a_place_in_a_file_is_not_rendered() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/a.pdf#page=3 /download?id=7#page=3 /text#:~:text=a /text#top");
+    lab.page("a.test/text", "");
+    ["a.test/a.pdf", "a.test/download?id=7"]
+        .iter()
+        .for_each(|place| lab.serve(place, "application/pdf", "%PDF-"));
+    lab.crawl("http://a.test/ --browser auto");
+    lab.assert_outcome("a.test/download?id=7", "archived");
+    assert!(!lab.read(&lab.harvest_file("crawl.log")).contains("render:"));
+}
+
+#[test]
 fn a_map_is_kept_around_its_first_view() {
     let lab = Lab::new();
     lab.page("a.test/", &script("new Image().src = at('t', 10, 500, 300) + '.png'"));

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
-use messor_model::is_route;
+use messor_model::{is_route, route_of};
 use url::{Position, Url};
 
 use crate::allowance::{self, Allowance};
@@ -78,7 +78,7 @@ impl Collector {
         };
         let Some(index) = index else { return };
         if usage.kind == Kind::Link && whole.split_once('#').is_some_and(|(_, fragment)| is_route(fragment)) {
-            self.add_other(whole, base, |_| true);
+            self.add_other(whole, base, |url| route_of(url).is_some());
         }
         if matches!(usage.context, "a/@href" | "link/@href") {
             self.last_href = Some(index);

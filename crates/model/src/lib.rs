@@ -11,6 +11,7 @@ mod outcome;
 mod referrer;
 mod relation;
 mod request;
+mod routes;
 mod secret;
 mod stored;
 pub mod volatile;
@@ -27,8 +28,9 @@ pub use names::{
 };
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
 pub use referrer::ReferrerPolicy;
-pub use relation::{Discovery, Relation, Role, Want, is_route, route_of};
+pub use relation::{Discovery, Relation, Role, Want};
 pub use request::{Call, Method};
+pub use routes::{is_route, route_of};
 pub use secret::Secret;
 pub use stored::or_default;
 pub use wording::{count, grouped, seconds, size};

@@ -19,7 +19,7 @@ pub enum Relation {
     Form,
 }
 
-/// A URL that a response names. It has no credentials, and no fragment but a [route](route_of).
+/// A URL that a response names. It has no credentials, and no fragment but a [route](crate::route_of).
 #[derive(Clone, Debug)]
 pub struct Discovery {
     pub url: Url,
@@ -56,15 +56,6 @@ impl Discovery {
             forwards: false,
         }
     }
-}
-
-/// Whether a fragment reads as a place in a scripted app, and not as one in a text.
-pub fn is_route(fragment: &str) -> bool {
-    fragment.len() > 1 && fragment.starts_with(['/', '!'])
-}
-
-pub fn route_of(url: &Url) -> Option<&str> {
-    url.fragment().filter(|fragment| is_route(fragment))
 }
 
 /// What a URL is wanted as. A redirect's target is wanted as whatever its source was.

@@ -80,7 +80,7 @@ pub(crate) fn parse(text: &str) -> Result<Seed, Problem> {
         }
         check_name(host)?;
     }
-    if url.fragment().is_some_and(|fragment| !messor_model::is_route(fragment)) {
+    if messor_model::route_of(&url).is_none() {
         url.set_fragment(None);
     }
     if !url.username().is_empty() || url.password().is_some() {

@@ -104,6 +104,16 @@ impl<S: Shelf> Frontier<S> {
         }
     }
 
+    /// Whether the URL that a visit's route belongs to is stored. `None` for a visit without a route.
+    pub fn supply_behind_route(&mut self, visit: &Visit) -> Result<Option<Supply>> {
+        visit.url.fragment().map(|_| self.supply(Ticket::of(&visit.url, None))).transpose()
+    }
+
+    /// Ends a visit that needs no render.
+    pub fn skip_visit(&mut self, visit: Visit) -> Result<()> {
+        self.renders.end(&mut self.shelf, visit, false)
+    }
+
     pub(super) fn note_for_browser(
         &mut self,
         site: &Site,

@@ -17,7 +17,7 @@ use messor_browser::{Answer, Ended, FoundKind, Options, Request, RequestKind};
 use messor_frontier::{Frontier, Sighting, Supply, Ticket, Visit};
 use messor_history::History;
 use messor_job::Rendering;
-use messor_model::{Call, Discovery, Key, Relation, Stage};
+use messor_model::{Call, Discovery, Key, Relation, Stage, header_value};
 use messor_store::Store;
 
 use crate::archive::Captures;
@@ -73,6 +73,7 @@ pub(crate) struct Record {
 pub(crate) struct Renderer {
     /// By [`TabId`].
     seats: Vec<Seat>,
+    captures: Captures,
     /// With `--only-new`: the pages that are not wanted again.
     known: Option<Arc<History>>,
     options: Options,
@@ -95,6 +96,7 @@ impl Renderer {
         Ok(Self {
             known: captures.history.clone().filter(|_| wanted.only_new),
             seats: (0..wanted.tabs).map(seat).collect::<Result<_>>()?,
+            captures,
             keeps_text: wanted.options.text,
             options: Options { text: true, skip_known_menus: true, ..wanted.options },
             waiting: VecDeque::new(),
@@ -171,16 +173,31 @@ impl Renderer {
             {
                 page.visit.awaits.pop();
             }
-            if (page.visit.awaits.is_empty() || now - page.waits_since > LONGEST_WAIT)
+            let is_due = page.visit.awaits.is_empty() || now - page.waits_since > LONGEST_WAIT;
+            let behind_route = if is_due { frontier.supply_behind_route(&page.visit)? } else { None };
+            if is_due
+                && behind_route != Some(Supply::Uncommitted)
                 && let Some(page) = self.waiting.remove(at)
             {
-                if let Some(visit) = frontier.unless_futile(page.visit)? {
+                if behind_route.is_some_and(|supply| self.is_file(supply)) {
+                    frontier.skip_visit(page.visit)?;
+                } else if let Some(visit) = frontier.unless_futile(page.visit)? {
                     self.begin(tab, VisitedPage { visit, ..page });
                 }
                 break;
             }
         }
         Ok(())
+    }
+
+    /// A route is noted before its URL is fetched, and `/download?id=7#page=3` may then prove to be a PDF.
+    fn is_file(&self, supply: Supply) -> bool {
+        let Supply::Stored(place) = supply else { return false };
+        let Some(stored) = self.captures.read(place, 0).filter(|stored| stored.status == 200) else {
+            return false;
+        };
+        let label = header_value(stored.headers, "content-type");
+        label.is_some_and(|label| !String::from_utf8_lossy(&label).to_ascii_lowercase().contains("html"))
     }
 
     fn begin(&mut self, tab: TabId, mut page: VisitedPage) {

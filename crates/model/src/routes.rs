@@ -1,0 +1,62 @@
+//! Tells the fragments for which a page's scripts show other content from those that name a place in what is there.
+
+use url::Url;
+
+/// What browsers' own viewers read from a fragment, and what tells a counter where a reader came from.
+const NO_STATE: &str = "xywh track nameddest viewrect pagemode toolbar navpanes xtor fbclid gclid";
+const CAMPAIGNS: [&str; 4] = ["utm_", "mtm_", "pk_", "gsc."];
+/// Their viewers read names that pages use too, such as `page`, `id` and `search`.
+const VIEWED_FILES: &str = "pdf djvu epub doc docx xls xlsx ppt pptx txt csv svg png jpg jpeg gif webp \
+    mp3 m4a wav flac ogg oga opus mp4 m4v mov ogv webm m3u8 mpd";
+
+/// Whether a fragment reads as a place in a scripted app, and not as one in a text.
+pub fn is_route(fragment: &str) -> bool {
+    // Browsers keep what follows from scripts.
+    let fragment = fragment.split(":~:").next().unwrap_or_default();
+    fragment.len() > 1 && fragment.starts_with(['/', '!'])
+        || fragment.trim_start_matches('?').split('&').any(is_state)
+}
+
+/// The fragment, if it is a route and the URL may be a page's.
+pub fn route_of(url: &Url) -> Option<&str> {
+    let is_file = || url.path().rsplit_once('.').is_some_and(|(_, ending)| is_one_of(ending, VIEWED_FILES));
+    url.fragment().filter(|fragment| is_route(fragment) && !is_file())
+}
+
+/// Whether it is a `name=value` for a script. Anchors have such signs too: `operator==`, `E_=_mc2`.
+fn is_state(pair: &str) -> bool {
+    let Some((name, value)) = pair.split_once('=') else { return false };
+    let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !name.ends_with(['_', '-'])
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.[]".contains(&byte));
+    let is_time =
+        name == "t" && value.trim_start_matches("npt:").starts_with(|c| matches!(c, '0'..='9' | ','));
+    is_name
+        && value.starts_with(|c| !matches!(c, '=' | '('))
+        && !is_time
+        && !is_one_of(name, NO_STATE)
+        && !CAMPAIGNS.iter().any(|start| name.starts_with(start))
+}
+
+fn is_one_of(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn state_is_a_route_and_a_place_is_none() {
+        let routes = "#/a #!a #page=x #page=3 #id=3&tab=2 #?q=a #t=photos #t=10&v=7 a.php#f[a]=1 v1.2#id=3";
+        let places = "# #/ #top #t=10 #t=,1:20 #t=npt:5 #xywh=1,2,3,4 #:~:text=a #top:~:text=a&text=b \
+            a.pdf#page=3 a.PDF?v=1#search=a a.mp4#id=intro #nameddest=a #utm_source=a&utm_medium=b \
+            #operator= #operator== #operator=(T) #E_=_mc2 #impl-Add<Output=T>";
+        for (references, expected) in [(routes, true), (places, false)] {
+            for reference in references.split(' ') {
+                let url = Url::parse(&format!("http://a.test/{reference}")).unwrap();
+                assert_eq!(route_of(&url).is_some(), expected, "{reference}");
+            }
+        }
+    }
+}
