@@ -61,6 +61,61 @@ fn a_gate_whose_server_sets_the_cookie() {
     assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"]);
 }
 
+/// Two buttons, whose values are `en` and `de`, that run `code` and reload.
+fn offer(labels: [&str; 2], code: &str) -> String {
+    let [first, second] = labels;
+    let code = format!(
+        "for (const b of document.querySelectorAll('button')) b.onclick = async () => {{ {code}; location.reload() }}"
+    );
+    format!("<button value=de>{first}</button><button value=en>{second}</button>{}", script(&code))
+}
+
+#[test]
+fn a_banner_of_languages_changes_no_other_page() {
+    let (named, flags) = (["Auf Deutsch weiter", "Continue in English"], ["🇩🇪", "🇬🇧"]);
+    for (labels, code) in [
+        (named, "document.cookie = 'edition=' + (b.value == 'de' ? 1 : 2); document.cookie = 'seen=1'"),
+        (named, "await fetch(at('prefer', b.value))"),
+        (flags, "document.cookie = 'edition=' + b.value"),
+        (flags, "document.cookie = 'shopRegion=1'"),
+    ] {
+        let lab = Lab::new();
+        let banner = format!("<div style='position: fixed'>{}</div>", offer(labels, code));
+        // Found only once the banner has been worked.
+        let later = "<p onclick=\"this.innerHTML = `<a href=${at('later', 1)}>on</a>`\">more</p>";
+        lab.page("a.test/", &format!("{banner}{later}"));
+        for language in ["de", "en"] {
+            let answer = Reply::text("").header("Set-Cookie", format!("edition={language}; Path=/"));
+            lab.route(&format!("a.test/prefer/{language}"), answer);
+        }
+        lab.crawl("http://a.test/ --browser auto");
+        for place in ["a.test/", "a.test/later/1"] {
+            assert_eq!(cookies_of(&lab, place), [""], "{place} after {code}");
+        }
+    }
+}
+
+#[test]
+fn a_consent_is_kept_without_the_language_that_is_stored_with_it() {
+    let lab = Lab::new();
+    let buttons = offer(["A", "B"], "document.cookie = 'ok=1'; document.cookie = 'site_lang=' + b.value");
+    lab.page("a.test/", &format!("<dialog open>{buttons}</dialog>"));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(cookies_of(&lab, "a.test/"), ["", "ok=1"]);
+}
+
+#[test]
+fn a_choice_of_language_is_a_gate_where_the_page_has_nothing_else() {
+    let lab = Lab::new();
+    let question = offer(["Deutsch", "English"], "document.cookie = 'lang=' + b.value");
+    lab.route_with("a.test/", move |request| match request.header("cookie") {
+        Some(_) => Reply::html(prose("inside") + &links(["/inside"])),
+        None => Reply::html(&question),
+    });
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(cookies_of(&lab, "a.test/inside"), ["lang=de"]);
+}
+
 #[test]
 fn a_scripted_gate_with_a_field_is_a_gap() {
     let lab = behind(format!("<input type=checkbox><button>OK</button>{}", script("")));

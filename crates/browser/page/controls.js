@@ -9,7 +9,9 @@
  * @property {boolean} link It has an address, which is collected without a click.
  * @property {boolean} visible
  * @property {boolean} navigation It stands in a menu, a header or a footer.
- * @property {boolean} door It is on show in a dialog or on a bare page, and so may be a gate's.
+ * @property {boolean} [door] It is on show in a dialog or on a bare page, and so may be a gate's.
+ * @property {boolean} [alone] The page has nothing else to offer.
+ * @property {boolean} [locale] It would be a door, but only offers a language or a region.
  */
 
 const POINTER = { bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse" };
@@ -232,7 +234,7 @@ function findControls(dom) {
     const twins = new Map();
     const groups = elements.map(groupOf);
     const wrappers = loneWrappers(elements, groups);
-    const isInDoor = findDoors(parentOf);
+    const standingOf = findDoors(parentOf);
     return elements.map((element, index) => {
       const [group, link, isWrapper] = [groups[index], isLink(element), wrappers.has(element)];
       const text = isWrapper ? "" : textOf(element);
@@ -247,9 +249,8 @@ function findControls(dom) {
       const visible = (element.closest("select") ?? element).checkVisibility({ visibilityProperty: true });
       const navigation = element.closest(NAVIGATION) !== null && !element.closest("article,main");
       const hashes = { group: hash(group), label: hash(label), name: hash(name), key: hash(key) };
-      const door =
-        visible && (!link || listeners.has(element)) && element.localName !== "option" && isInDoor(element);
-      return { ...hashes, link, visible, navigation, door };
+      const mayBeDoor = visible && (!link || listeners.has(element)) && element.localName !== "option";
+      return { ...hashes, link, visible, navigation, ...(mayBeDoor && standingOf(element)) };
     });
   }
 

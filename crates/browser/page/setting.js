@@ -28,13 +28,19 @@ function isForReaders() {
   );
 }
 
-/** @param {(element: Element) => Element | null} parentOf @returns {(element: Element) => boolean} */
+/** @param {(element: Element) => Element | null} parentOf */
 function findDoors(parentOf) {
   const DIALOGS = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
   const NAMES = /consent|cookie|gdpr|age-?_?(gate|check|verif)/i;
+  const LITTLE_TEXT = 200;
   const bare = isBare();
   /** @type {Map<Element, boolean>} */
   const known = new Map();
+  /** @type {Map<Element | undefined, boolean>} */
+  const lone = new Map();
+
+  const isNamedAsGate = (/** @type {Element} */ element) =>
+    NAMES.test(`${element.id} ${element.getAttribute("class")}`);
 
   /** @param {Element | null} element @returns {boolean} */
   function isInDialog(element) {
@@ -42,11 +48,45 @@ function findDoors(parentOf) {
     const verdict =
       known.get(element) ??
       (element.matches(DIALOGS) ||
-        NAMES.test(`${element.id} ${element.getAttribute("class")}`) ||
+        isNamedAsGate(element) ||
         (!element.matches("nav,header,aside") &&
           (getComputedStyle(element).position === "fixed" || isInDialog(parentOf(element)))));
     known.set(element, verdict);
     return verdict;
   }
-  return (element) => bare || isInDialog(element);
+
+  /** The element and those around it, as far as they are in a dialog. @param {Element} element */
+  function dialogAround(element) {
+    const layers = [];
+    for (let at = /** @type {Element | null} */ (element); at && isInDialog(at); at = parentOf(at))
+      layers.push(at);
+    return layers;
+  }
+
+  /** Whether the page holds nothing for a reader who does not answer. @param {Element} [dialog] That asks. */
+  function standsAlone(dialog) {
+    if (!bare || window !== top) return false;
+    const lengthOf = (/** @type {any} */ element) => element?.innerText?.length ?? 0;
+    const hasText = lengthOf(document.body) - lengthOf(dialog) >= LITTLE_TEXT;
+    const leadsOn = [...document.links].some(
+      (link) =>
+        link.origin === location.origin &&
+        link.pathname + link.search !== location.pathname + location.search &&
+        !isInDialog(link) &&
+        !offersLocale(link) &&
+        !link.closest("footer,[role=contentinfo]"),
+    );
+    // A page that is itself the question may have a welcome or an imprint.
+    return dialog ? !hasText && !leadsOn : !(hasText && leadsOn);
+  }
+
+  /** @param {Element} control One that is on show. */
+  return (control) => {
+    if (!bare && !isInDialog(control)) return {};
+    const layers = dialogAround(control);
+    const alone = lone.get(layers.at(-1)) ?? standsAlone(layers.at(-1));
+    lone.set(layers.at(-1), alone);
+    const locale = !alone && offersLocale(control) && !layers.some(isNamedAsGate);
+    return { door: !locale, alone, locale };
+  };
 }

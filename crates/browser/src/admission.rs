@@ -147,6 +147,7 @@ mod tests {
                 is_form: false,
                 kind: RequestKind::Data,
                 prompted: false,
+                makes_a_choice: false,
                 referrer: Default::default(),
             })
         };

@@ -109,6 +109,8 @@ pub struct Request {
     pub kind: RequestKind,
     /// Whether it came after a click of ours.
     pub prompted: bool,
+    /// Whether that click chose a language or a region, which the server may keep in a cookie or in the session.
+    pub makes_a_choice: bool,
     /// The policy that holds for it, and what the browser would send by that.
     pub referrer: (ReferrerPolicy, Option<Url>),
 }
@@ -124,6 +126,7 @@ impl Request {
             is_form: false,
             kind: RequestKind::Document,
             prompted: true,
+            makes_a_choice: false,
             referrer,
         }
     }

@@ -31,8 +31,12 @@ pub(crate) struct Control {
     pub(crate) link: bool,
     pub(crate) visible: bool,
     pub(crate) navigation: bool,
-    #[serde(rename = "door")]
+    #[serde(default, rename = "door")]
     pub(crate) is_door: bool,
+    #[serde(default, rename = "alone")]
+    pub(crate) stands_alone: bool,
+    #[serde(default, rename = "locale")]
+    pub(crate) offers_locale: bool,
 }
 
 /// What a click did.

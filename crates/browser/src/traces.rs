@@ -1,7 +1,9 @@
 //! What a page's scripts have left behind, beside URLs. All of it comes from the page, untrusted.
 
-use messor_model::{assent_of, names_a_choice};
+use messor_model::{assent_of, stores_a_choice};
 use url::{Position, Url};
+
+use crate::choice::Control;
 
 const MOST_STORED: usize = 50;
 const MOST_KEPT: u32 = 200;
@@ -16,12 +18,17 @@ pub(crate) struct Stored {
 
 impl Stored {
     pub(crate) fn is_a_choice(&self) -> bool {
-        names_a_choice(self.text.split('=').next().unwrap_or_default().trim())
+        let (name, value) = self.pair();
+        stores_a_choice(name, value)
     }
 
     pub(crate) fn assent(&self) -> i32 {
+        assent_of(self.pair().1)
+    }
+
+    fn pair(&self) -> (&str, &str) {
         let pair = self.text.split(';').next().unwrap_or_default();
-        assent_of(pair.split_once('=').map_or("", |(_, value)| value))
+        pair.split_once('=').map_or((pair, ""), |(name, value)| (name.trim(), value.trim()))
     }
 }
 
@@ -34,15 +41,18 @@ pub(crate) struct Traces {
     pub(crate) form: (Option<Url>, String),
     /// Whether that click may have been at a gate.
     pub(crate) is_at_door: bool,
+    /// Whether it chose a language or a region.
+    pub(crate) is_at_locale: bool,
     /// Whether a script has asked for a picture with what may be its width in the URL.
     pub(crate) has_sized_picture: bool,
     kept: u32,
 }
 
 impl Traces {
-    pub(crate) fn begin_click(&mut self, is_at_door: bool) {
-        self.form = Default::default();
-        (self.stored, self.destination, self.is_at_door) = (Vec::new(), None, is_at_door);
+    pub(crate) fn begin_click(&mut self, control: Option<&Control>) {
+        (self.form, self.stored, self.destination) = Default::default();
+        self.is_at_door = control.is_some_and(|control| control.is_door);
+        self.is_at_locale = control.is_some_and(|control| control.offers_locale);
     }
 
     pub(crate) fn note(&mut self, stored: Stored) {

@@ -105,7 +105,7 @@ impl<'a> Traffic<'a> {
     }
 
     pub(crate) fn begin(&mut self, act: &Act) {
-        self.traces.begin_click(false);
+        self.traces.begin_click(None);
         self.network.begin(act);
     }
 
@@ -201,6 +201,7 @@ impl<'a> Traffic<'a> {
             is_form,
             kind,
             prompted: self.findings.prompted,
+            makes_a_choice: self.traces.is_at_locale && !is_page,
             referrer: (policy, referer),
         })
     }

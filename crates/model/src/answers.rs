@@ -2,6 +2,11 @@
 
 const CHOICES: &str =
     "lang language locale lng hl idioma theme skin style font fontsize textsize contrast currency";
+const LOCALES: &str = "lang language locale lng idioma i18n region country market currency";
+/// Two letters that are far more often an answer than a language or a country.
+const SHORT_ANSWERS: &str = "ja si da ne nu";
+/// A record of consent is longer, and may well note the language in which it was given.
+const LONGEST_CHOICE: usize = 64;
 const VERBS: [&str; 5] = ["set", "switch", "change", "select", "use"];
 const YES: &str =
     "1 true yes y ok on all accept accepted agree agreed allow allowed granted confirmed verified";
@@ -21,4 +26,45 @@ pub fn names_a_choice(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace(['_', '-'], "");
     let name = VERBS.iter().find_map(|verb| name.strip_prefix(verb)).unwrap_or(&name);
     CHOICES.split(' ').any(|choice| choice == name.trim_end_matches(".php"))
+}
+
+/// Whether a cookie or an item of the web storage holds a language, a region or a look.
+pub fn stores_a_choice(name: &str, value: &str) -> bool {
+    let value = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
+    names_a_choice(name)
+        || mentions_a_locale(name)
+        || is_locale_code(value.trim_matches('"'))
+        || value.len() <= LONGEST_CHOICE && mentions_a_locale(&value)
+}
+
+/// In any word of `snake_case`, `kebab-case` or `camelCase`.
+fn mentions_a_locale(text: &str) -> bool {
+    let same_word = |a: &u8, b: &u8| !(a.is_ascii_lowercase() && b.is_ascii_uppercase());
+    let parts = text.split(|c: char| !c.is_ascii_alphanumeric());
+    let mut words = parts.flat_map(|part| part.as_bytes().chunk_by(same_word));
+    words.any(|word| LOCALES.split(' ').any(|known| known.as_bytes().eq_ignore_ascii_case(word)))
+}
+
+/// Such as `de`, `CH` or `pt_BR`.
+fn is_locale_code(value: &str) -> bool {
+    let is_answer =
+        assent_of(value) != 0 || SHORT_ANSWERS.split(' ').any(|word| word.eq_ignore_ascii_case(value));
+    let is_code = |part: &str| part.len() == 2 && part.bytes().all(|byte| byte.is_ascii_alphabetic());
+    value.splitn(2, ['-', '_']).all(is_code) && (value.len() > 2 || !is_answer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_choice_is_known_by_its_name_or_its_value() {
+        let choices = r#"theme=dark site_lang=2 preferredLocale=x shop-country=276 e=de e=nb-NO e=%22CH%22 p={"lang":1}"#;
+        let answers = "adult=ja adult=no consent=ok flange=1 theme_consent=all seen=1 seen=";
+        for (pairs, expected) in [(choices, true), (answers, false)] {
+            for (name, value) in pairs.split(' ').filter_map(|pair| pair.split_once('=')) {
+                assert_eq!(stores_a_choice(name, value), expected, "{name}={value}");
+            }
+        }
+    }
 }

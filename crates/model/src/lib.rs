@@ -17,7 +17,7 @@ mod stored;
 pub mod volatile;
 mod wording;
 
-pub use answers::{assent_of, names_a_choice};
+pub use answers::{assent_of, names_a_choice, stores_a_choice};
 pub use chunks::Chunks;
 pub use headers::{Headers, declared_type, header_value, header_values};
 pub use keys::{Key, PARTITIONS, SHARDS, domain_key, site_key, url_key};

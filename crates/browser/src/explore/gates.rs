@@ -1,7 +1,8 @@
 //! Passes what any visitor passes with a click: consent dialogs and age gates.
 //!
-//! No word is read. A gate is a control in a dialog, or on a bare page, that stores something and then goes away or
-//! reloads. Each of its other answers is tried as a new visitor, and the one that brings most is kept.
+//! A gate is a control in a dialog, or on a bare page, that stores something and then goes away or reloads. Each of
+//! its other answers is tried as a new visitor, and the one that brings most is kept. A choice of language or region
+//! would change the site's other pages, so it is kept only where the page has nothing else.
 
 use url::Url;
 
@@ -10,7 +11,6 @@ use crate::choice::Control;
 use crate::traces::Stored;
 use crate::{Ended, Reason};
 
-const BARE_TEXT: usize = 1000;
 const MOST_GATES: usize = 3;
 const MOST_OTHER_ANSWERS: usize = 5;
 
@@ -61,16 +61,17 @@ impl Explorer<'_, '_> {
         let traces = &self.tab.traffic.traces;
         let is_gone =
             |control: &Control| !after.iter().any(|other| other.visible && other.group == control.group);
-        // A choice of language is a gate only where the page has nothing else.
-        let is_bare = self.rendering.text.as_ref().is_some_and(|text| text.len() < BARE_TEXT);
-        let is_answered = traces.stored.iter().any(|stored| is_bare || !stored.is_a_choice());
         let leaves = traces.destination.is_some();
-        if !clicked.is_door
-            || !is_answered
+        if !(clicked.is_door || clicked.offers_locale)
+            || traces.stored.is_empty()
             || !(leaves || is_gone(&clicked))
             || self.answers.len() >= MOST_GATES
         {
             return Ok(());
+        }
+        if clicked.offers_locale || !clicked.stands_alone && traces.stored.iter().all(Stored::is_a_choice) {
+            // It may have locked the page, as a gate does.
+            return self.see_through(&clicked, known).map(drop);
         }
         let others = before
             .iter()
@@ -78,7 +79,7 @@ impl Explorer<'_, '_> {
         let mut others: Vec<Control> = others.copied().collect();
         others.iter().for_each(|other| self.chooser.pass_over(other));
         others.sort_by_key(|other| other.link);
-        let (mut best, mut is_in_force) = (self.see_through(clicked.name, known)?, true);
+        let (mut best, mut is_in_force) = (self.see_through(&clicked, known)?, true);
         for other in others.iter().take(MOST_OTHER_ANSWERS) {
             self.come_anew()?;
             let better = self.answer(other.name)?.filter(|trial| trial.beats(&best));
@@ -135,17 +136,18 @@ impl Explorer<'_, '_> {
                             && !after.iter().any(|other| other.visible && other.name == control.name)
                 };
                 controls.iter().filter(is_done).for_each(|control| self.chooser.pass_over(control));
-                return self.see_through(name, known).map(Some);
+                return self.see_through(&controls[index], known).map(Some);
             }
         }
         Ok(None)
     }
 
     /// Does what the page asked for after an answer, and scrolls through what it then shows.
-    fn see_through(&mut self, name: u32, known: usize) -> Result<Trial, Ended> {
+    fn see_through(&mut self, answer: &Control, known: usize) -> Result<Trial, Ended> {
         let traces = &mut self.tab.traffic.traces;
-        let (stored, destination) = (std::mem::take(&mut traces.stored), traces.destination.take());
-        traces.is_at_door = false;
+        let (mut stored, destination) = (std::mem::take(&mut traces.stored), traces.destination.take());
+        stored.retain(|stored| answer.stands_alone || !stored.is_a_choice());
+        (traces.is_at_door, traces.is_at_locale) = (false, false);
         if destination.as_ref().is_some_and(|url| url.as_str() == &self.url[..url::Position::AfterQuery]) {
             self.load()?;
         } else if let Some(frame) = self.tab.main_frame() {
@@ -154,6 +156,6 @@ impl Explorer<'_, '_> {
         self.scroll()?;
         let brought_more =
             self.tab.traffic.findings.found[known..].iter().any(|found| found.how != "navigation");
-        Ok(Trial { name, brought_more, stored, destination })
+        Ok(Trial { name: answer.name, brought_more, stored, destination })
     }
 }

@@ -234,7 +234,7 @@ impl Explorer<'_, '_> {
         self.spend_action()?;
         let known = self.tab.traffic.findings.found.len();
         self.tab.traffic.findings.prompted = true;
-        self.tab.traffic.traces.begin_click(control.is_door);
+        self.tab.traffic.traces.begin_click(Some(control));
         if self.options.inspect {
             let portrait = self.tab.run(frame, &format!("portray({index})"))?;
             self.begin_step(Action::Click(portrait.unwrap_or_default()));

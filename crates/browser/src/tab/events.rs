@@ -12,6 +12,7 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/watch.js"),
     include_str!("../../page/guard.js"),
     include_str!("../../page/storage.js"),
+    include_str!("../../page/locale.js"),
     include_str!("../../page/setting.js"),
     include_str!("../../page/controls.js"),
     include_str!("../../page/scroll.js"),

@@ -201,6 +201,7 @@ impl<S: Shelf> Frontier<S> {
         found: &Discovery,
         call: Option<Call>,
         frame: Option<String>,
+        makes_a_choice: bool,
     ) -> Result<(Ticket, Supply)> {
         let (url, ticket) = (&found.url, Ticket::of(&found.url, call.as_ref()));
         let before = self.supply_if_known(ticket)?;
@@ -210,7 +211,8 @@ impl<S: Shelf> Frontier<S> {
         let parent = Parent { how: "request", call, ..Parent::new(visit.entry(), Lineage::default(), false) };
         let mut site = self.take(visit.site)?;
         self.consider(&mut site, &parent, found, &step(&parent, found), |entry| {
-            entry.page = frame.unwrap_or_default()
+            entry.page = frame.unwrap_or_default();
+            entry.manner.is_apart |= makes_a_choice;
         })?;
         self.wake(&mut site);
         self.residents.put(site);

@@ -278,7 +278,7 @@ impl Renderer {
             return Ok(());
         }
         let (found, frame) = needs::of(&request, &running.page.visit.url);
-        match frontier.demand(&mut running.page.visit, &found, request.call, frame)? {
+        match frontier.demand(&mut running.page.visit, &found, request.call, frame, request.makes_a_choice)? {
             (ticket, Supply::Stored(place)) if place.worker == frontier.policy().territory.worker => {
                 tab.reply(id, Reply::Stored(ticket, place))
             }
