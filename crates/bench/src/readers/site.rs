@@ -55,7 +55,12 @@ impl Site {
     pub(super) fn reading(&self) -> Result<Reading> {
         let file = self.folder.join("reading.json");
         if !file.exists() {
-            let text = scripts::node(&["read.js", &self.name, &self.origin])?;
+            let read = || scripts::node(&["read.js", &self.name, &self.origin]);
+            // A new wiki's first visit changes the versions in its scripts' URLs, so no harvest could hold those.
+            if self.name == WIKI {
+                read()?;
+            }
+            let text = read()?;
             serde_json::from_str::<Reading>(&text)?.check_all_was_done()?;
             fs::write(&file, text)?;
         }
