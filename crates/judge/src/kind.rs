@@ -188,7 +188,7 @@ impl Kind {
     }
 
     /// A little that is new pays for two barren pages. So a list lives on it, and a calendar's months do not.
-    fn recover(&mut self) {
+    pub(crate) fn recover(&mut self) {
         (self.run, self.doubt, self.is_given_up) = (self.run.saturating_sub(2), self.doubt / 2, false);
         self.repeats = self.repeats.min(self.run);
     }

@@ -90,9 +90,12 @@ impl Provenance<'_> {
         self.via.bytes().filter(is_kept).eq(url.as_str().bytes().filter(is_kept))
     }
 
-    pub(crate) fn has_same_depth(&self, url: &url::Url) -> bool {
-        let depth = |url: &str| url.split('?').next().unwrap_or_default().matches('/').count();
-        depth(self.via) == depth(url.as_str())
+    /// Whether the URL lies deeper in the folder of the page that named it, as the next of a growing path does.
+    pub(crate) fn descends(&self, url: &url::Url) -> bool {
+        let page = self.via.split('?').next().unwrap_or_default();
+        let folder = &page[..page.rfind('/').map_or(0, |at| at + 1)];
+        let below = url[..url::Position::AfterPath].strip_prefix(folder);
+        below.is_some_and(|below| below.contains('/'))
     }
 
     pub(crate) fn has_same_names(&self, url: &url::Url) -> bool {

@@ -91,6 +91,12 @@ fn no_real_page_is_lost_and_every_trap_ends() {
     assert_faultless(seeds(0..200), Rules::default);
 }
 
+/// The second has a long pager of bare links, to items that differ by two words which its teasers have shown.
+#[test]
+fn a_list_lives_on_items_that_differ_a_little() {
+    assert_faultless(8492..8494, Rules::default);
+}
+
 #[test]
 fn what_was_learnt_survives_restarts() {
     assert_faultless(seeds(200..240), || Rules { restart_every: Some(37), ..Rules::default() });

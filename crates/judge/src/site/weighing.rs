@@ -162,7 +162,7 @@ impl Judge {
             || source.is_some_and(|source| source.offspring > 0);
         // A filter's or a sort order's pages differ too, but by what their addresses say.
         let is_own_address = named.is_step(url) && lineage.narrowings == 0
-            || kind.parameters <= 1 && !is_selection && named.has_same_depth(url);
+            || kind.parameters <= 1 && !is_selection && !named.descends(url);
         let is_varied = weight == 0
             && !is_view
             && sign == Sign::None
@@ -176,6 +176,15 @@ impl Judge {
             0 => Yield::Barren { repeats: is_other_selection | self.names_own_views(url, response.found) },
             weight => Yield::Real(weight),
         };
+        // Items that each differ a little are what their list is for, however bare its own pages are.
+        let differs = is_varied && difference != Difference::FromTheLast && difference != Difference::None;
+        let has_phrase = (2..CLEAR).contains(&weight) && news.phrases > 0 && !is_view;
+        if (differs || has_phrase)
+            && let Some(list) =
+                self.kinds.get_mut(lineage.sources[0]).filter(|list| !list.has_family(family_id))
+        {
+            list.recover();
+        }
         let is_trusted = (is_varied || matches!(what, Yield::Real(_) | Yield::Rearranged))
             && (!kind.is_first() || kind.is_bred());
         if may_be_noise && is_trusted && response.may_probe && page.form != Form::File {
