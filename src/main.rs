@@ -35,6 +35,9 @@ enum Command {
     Status {
         /// The collection's folder
         dir: PathBuf,
+        /// An earlier harvest, by its name in harvests/ or the start of that, such as 2026-03
+        #[arg(long, value_name = "NAME")]
+        harvest: Option<String>,
         /// Print one JSON object
         #[arg(long)]
         json: bool,
@@ -45,6 +48,9 @@ enum Command {
         dir: PathBuf,
         /// The URL, or a bare host name with its path
         url: String,
+        /// An earlier harvest, by its name in harvests/ or the start of that, such as 2026-03
+        #[arg(long, value_name = "NAME")]
+        harvest: Option<String>,
         /// Print one JSON object
         #[arg(long)]
         json: bool,
@@ -89,13 +95,9 @@ enum Command {
         files: Vec<PathBuf>,
     },
     /// Print the seeds for the next harvest: each site in scope that answered in the last three full ones
-    Seeds {
-        /// The collection's folder
-        dir: PathBuf,
-        /// List sites outside the scope instead, those that most sites in scope link to first
-        #[arg(long)]
-        candidates: bool,
-    },
+    Seeds(commands::seeds::Arguments),
+    /// Print the figures for an annual report, as ISO/TR 14873 has them, as CSV
+    Stats(commands::stats::Arguments),
     /// Let a collection deduplicate against another archive's captures
     Prime {
         /// The collection's folder, which need not exist yet
@@ -167,12 +169,14 @@ fn main() -> ExitCode {
     let _ = setrlimit(Resource::Nofile, Rlimit { current: most_files, maximum: most_files });
     let result = match command {
         Command::Crawl(settings) => commands::crawl::run(&settings, log_format),
-        Command::Status { dir, json } => {
-            messor_reports::status(&dir).and_then(|status| commands::answer(&status, json))
-        }
-        Command::Why { dir, url, json } => {
-            messor_reports::why(&dir, &url).and_then(|why| commands::answer(&why, json))
-        }
+        Command::Status { dir, harvest, json } => messor_reports::status_of(&dir, harvest.as_deref())
+            .and_then(|status| commands::answer(&status, json)),
+        Command::Why { dir, url, harvest, json } => harvest
+            .map_or_else(
+                || messor_reports::why(&dir, &url),
+                |name| messor_reports::why_in_harvest(&dir, &name, &url),
+            )
+            .and_then(|why| commands::answer(&why, json)),
         Command::Audit(settings) => commands::audit::run(&settings),
         Command::Steer { dir, preview, action } => commands::steer::run(&dir, action, preview),
         Command::Requests { dir, site } => commands::requests::run(&dir, &site),
@@ -185,7 +189,8 @@ fn main() -> ExitCode {
         }
         Command::Verify { paths } => commands::verify::run(&paths),
         Command::Index { files } => commands::index::run(&files),
-        Command::Seeds { dir, candidates } => commands::seeds::run(&dir, candidates),
+        Command::Seeds(arguments) => commands::seeds::run(&arguments),
+        Command::Stats(arguments) => commands::stats::run(&arguments),
         Command::Prime { dir, indexes } => commands::prime::run(&dir, &indexes),
         Command::Convert { file } => commands::convert::run(&file),
         Command::Serve(arguments) => commands::serve::run(&arguments),

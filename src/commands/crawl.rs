@@ -1,5 +1,6 @@
 //! `messor crawl`.
 
+use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -31,6 +32,11 @@ fn register_signals() -> std::io::Result<Arc<AtomicUsize>> {
 }
 
 pub(crate) fn run(settings: &Settings, log_format: LogFormat) -> super::Result {
+    if settings.with_job_file()?.dry_run == Some(true) {
+        let (plan, mut out) = (messor_harvest::dry_run(settings)?, BufWriter::new(io::stdout().lock()));
+        crate::outlet::ERR.flush();
+        return super::written(write!(out, "{plan}").and_then(|()| out.flush()));
+    }
     let signal = watch_signals()?;
     let console = settings.listeners()?.map(|listeners| Console::start(&listeners)).transpose()?;
     console.iter().flat_map(Console::addresses).for_each(super::complain);

@@ -11,6 +11,7 @@ pub(crate) mod prime;
 pub(crate) mod requests;
 pub(crate) mod seeds;
 pub(crate) mod serve;
+pub(crate) mod stats;
 pub(crate) mod steer;
 pub(crate) mod upload;
 pub(crate) mod verify;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use messor_collection::{Access, Archive};
+use messor_collection::{Access, Archive, Stamp};
 use messor_replay::{Absence, Explain, Listen, Server, SiteOptions};
-use messor_reports::Error;
+use messor_reports::{Aliases, Error};
 
 use super::{complain, print};
 
@@ -91,6 +91,12 @@ pub(super) fn explainer(dir: &Path) -> Explain {
     })
 }
 
+fn site_options(dir: &Path) -> SiteOptions {
+    let aliases = Aliases::of(dir);
+    let main_url = Box::new(move |url: &_, stamp: Stamp| aliases.main_url(url, stamp.timestamp()));
+    SiteOptions { title: title(dir), explain: explainer(dir), main_url }
+}
+
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
     let Arguments { dir, listen, access, host, wildcard, pages_port } = arguments;
     let access = Access::open(dir, access.as_deref())?;
@@ -113,6 +119,6 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
         server.address(),
         pages.unwrap_or_default()
     ))?;
-    let options = SiteOptions { title: title(dir), explain: explainer(dir) };
+    let options = site_options(dir);
     match server.run(archive, options).map_err(failure)? {}
 }

@@ -207,3 +207,13 @@ fn of_the_answers_at_one_url_only_one_is_filed_under_it() {
     assert_eq!([")/words/1 ", ")/words/1?", ")/story/1 ", ")/story/1?"].map(keys), [1; 4], "{index}");
     assert!(lab.requests("a.test/story/1")[1].header("x-part").is_none());
 }
+
+#[test]
+fn a_sites_table_chooses_its_own_browser() {
+    let lab = Lab::new();
+    let page = "<script>new Image().src = '/' + [...'dnuof'].reverse().join('')</script>";
+    ["a.test/", "b.test/"].iter().for_each(|place| lab.page(place, page));
+    lab.write("job.toml", "[sites.\"b.test\"]\nbrowser = \"always\"");
+    lab.crawl("http://a.test/ http://b.test/ --browser never --config job.toml");
+    assert!(lab.requests("a.test/found").is_empty() && lab.requests("b.test/found").len() == 1);
+}

@@ -197,3 +197,26 @@ fn the_public_page_has_limits_and_opens_no_private_address() {
     crawl.until("the refusal", || lab.why(&inner)["outcome"] == "address");
     assert_eq!(private.connections(), 0);
 }
+
+#[test]
+fn a_curator_chooses_among_the_candidates_in_bulk() {
+    let lab = Lab::new();
+    crate::domains::firms_with_links_abroad(&lab);
+    lab.site("slow.test", 5000);
+    let crawl = lab.start_crawl(&format!(
+        "http://a.test/ http://b.test/ http://slow.test/ --language da --delay 30ms {LISTEN}"
+    ));
+    crawl.until("the looks", || lab.messor("seeds out --candidates").out.matches("; language").count() == 2);
+    let mut tab = Tab::open(&announced(&crawl, "Console: "));
+    tab.press("Candidates");
+    tab.sees("Klub <b>");
+    tab.press("Select our languages");
+    tab.press("Accept 1");
+    tab.until("!document.body.innerText.includes('Klub')");
+    tab.press("Select all");
+    tab.press("Reject 2");
+    tab.sees("None is waiting");
+    crawl.until("the new seed", || lab.why("dansk.abroad.test/da/")["outcome"] == "archived");
+    crawl.signal("INT");
+    assert_eq!(lab.messor("seeds out --candidates").exits(0).out, "");
+}

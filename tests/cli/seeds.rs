@@ -106,3 +106,36 @@ fn a_seeds_own_scope_and_depth_hold_also_where_it_moves() {
     lab.crawl("--continue");
     lab.assert_outcome("new.test/a/1", "max-hops");
 }
+
+#[test]
+fn one_list_mixes_pages_and_sites_and_keeps_its_other_columns() {
+    let lab = Lab::new();
+    ["a.test", "b.test", "c.test"].iter().for_each(|host| lab.site(host, 9));
+    lab.links("a.test/p0", "http://c.test/p7");
+    let list = "Title;URL;Scope;Quota;Curator\n=Hall;http://a.test/;site;5;Desk\nPool;http://b.test/;page;;\n;http://c.test/p1;page;;Desk";
+    lab.write("list.csv", &lab.with_port(list));
+    lab.write("job.toml", "[sites.\"c.test\"]\nscope = \"site\"\nexclude = \"/p[0-6]$\"\n[sites.\"a.test\"]\nbrowser = \"never\"");
+    let plan = lab.crawl("--seeds list.csv --config job.toml --dry-run");
+    plan.says("scope=site quota=5  # all under a.test/; 5 captures at most")
+        .says("# this page alone")
+        .says("# excluded by /p[0-6]$")
+        .says("3 seeds");
+    assert!(lab.web.log().is_empty() && !lab.path("out").exists());
+
+    lab.crawl("--seeds list.csv --config job.toml");
+    lab.assert_asked("a.test/ a.test/p0 a.test/p1 b.test/ c.test/p7");
+    let kept =
+        "seed,Title,Curator\nhttp://a.test/,'=Hall,Desk\nhttp://b.test/,Pool,\nhttp://c.test/p1,,Desk\n";
+    assert_eq!(lab.read(&lab.harvest_file("seeds.csv")), kept);
+    for place in ["a.test/", "a.test/robots.txt", "c.test/p7"] {
+        assert_eq!(lab.logged(place)[10], "http://a.test/");
+    }
+    lab.messor("seeds out").says("scope=site quota=5");
+
+    lab.write("more.csv", &lab.with_port("URL,Subject,Title\nhttp://b.test/p3,Sport,Match"));
+    lab.crawl("--seeds more.csv --continue");
+    assert!(
+        lab.read(&lab.harvest_file("seeds.csv"))
+            .ends_with("http://c.test/p1,,Desk,\nhttp://b.test/p3,Match,,Sport\n")
+    );
+}

@@ -5,6 +5,7 @@ mod apps;
 mod browser;
 mod cluster;
 mod console;
+mod country;
 mod crawls;
 mod frontier;
 mod pages;
@@ -42,6 +43,8 @@ enum Workload {
     Wide,
     /// A million seeds for 30 s
     Million,
+    /// A million seeds to the end, a third of them parked
+    Country,
     /// HTTPS, DNS, latency and closed connections
     Web,
     /// A repeat and an only-new harvest of the Python docs, beside the first
@@ -116,6 +119,7 @@ fn main() -> Result<ExitCode> {
             Workload::Real => crawls::real(work)?,
             Workload::Broad => crawls::broad(work, scaled(5000), 2)?,
             Workload::Wide => crawls::broad(work, scaled(30_000), 10)?,
+            Workload::Country => country::run(work, scaled(1_000_000))?,
             Workload::Million => crawls::million(work, scaled(1_000_000))?,
             Workload::Web => crawls::web(work, scaled(3000))?,
             Workload::Repeat => repeat::shares(work)?,

@@ -1,6 +1,7 @@
 // Shows the view that the address names, and keeps it and the header fresh.
 
 import { act, get, Refusal } from "./api.js";
+import { candidates } from "./candidates.js";
 import { attempt, byId, notify } from "./dom.js";
 import { overview } from "./overview.js";
 import { site } from "./site.js";
@@ -11,7 +12,7 @@ import { why } from "./why.js";
 
 const EVERY = 2000;
 /** @type {Record<string, (subject: string) => import("./dom.js").View>} */
-const VIEWS = { overview, sites, site, why, steer, suggestions };
+const VIEWS = { overview, sites, site, why, steer, suggestions, candidates };
 const pause = /** @type {HTMLButtonElement} */ (byId("pause"));
 
 /** @type {import("./dom.js").View} */

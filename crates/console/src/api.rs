@@ -11,7 +11,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use messor_frontier::Reason;
 use messor_harvest::{Action, Snapshot, Taken};
-use messor_reports::{Preview, Why};
+use messor_reports::{Choice, Preview, Why};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -23,6 +23,7 @@ use crate::{Shared, metrics};
 
 const RECENT_REQUESTS: usize = 50;
 const SUGGESTIONS_SHOWN: usize = 200;
+const CANDIDATES_SHOWN: usize = 200;
 
 type With = State<Arc<Shared>>;
 type Asked<T> = Result<Query<T>, QueryRejection>;
@@ -53,6 +54,13 @@ struct Verdict {
     decision: Decision,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Chosen {
+    homes: Vec<String>,
+    decision: Choice,
+}
+
 pub(crate) fn routes() -> Router<Arc<Shared>> {
     Router::new()
         .route("/api/status", get(status))
@@ -63,6 +71,7 @@ pub(crate) fn routes() -> Router<Arc<Shared>> {
         .route("/api/owners-block", get(owners_block))
         .route("/api/actions", get(actions).post(act))
         .route("/api/suggestions", get(suggestions).post(decide))
+        .route("/api/candidates", get(candidates).post(choose))
         .route("/metrics", get(metrics))
 }
 
@@ -158,4 +167,21 @@ async fn decide(
 ) -> Reply<Json<Suggestion>> {
     let Verdict { url, decision } = verdict?.0;
     apart(move || Ok(Json(shared.suggestions.lock().decide(&url, decision)?))).await
+}
+
+async fn candidates(State(shared): With) -> Reply<Json<Value>> {
+    apart(move || {
+        let (candidates, total) = messor_reports::candidates(&shared.root, CANDIDATES_SHOWN)?;
+        Ok(Json(json!({ "total": total, "candidates": candidates })))
+    })
+    .await
+}
+
+async fn choose(State(shared): With, chosen: Result<Json<Chosen>, JsonRejection>) -> Reply<Json<Value>> {
+    let Chosen { homes, decision } = chosen?.0;
+    apart(move || {
+        messor_reports::decide(&shared.root, &homes, decision)?;
+        Ok(Json(json!({ "sites": homes.len(), "decision": decision })))
+    })
+    .await
 }

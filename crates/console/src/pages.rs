@@ -31,6 +31,7 @@ pub(crate) fn routes() -> Router<Arc<Shared>> {
     let scripts = scripts!(
         "main.js",
         "api.js",
+        "candidates.js",
         "dom.js",
         "format.js",
         "overview.js",

@@ -45,7 +45,7 @@ pub(crate) fn seed_of(typed: &str) -> Result<Line, String> {
         Ok(Line::Seed(seed))
             if seed.url.domain().is_some_and(|name| name.trim_matches('.').contains('.')) =>
         {
-            Ok(Line::Seed(Seed { scope: None, depth: None, ..seed }))
+            Ok(Line::Seed(Seed::new(seed.url, seed.bare)))
         }
         _ => Err("That is not the address of a public site. Write one such as example.org.".into()),
     }

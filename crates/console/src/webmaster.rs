@@ -7,7 +7,8 @@ use std::path::Path;
 
 use askama::Template;
 use messor_harvest::site_named;
-use messor_reports::{Error, Request, as_text, requests_to};
+use messor_model::as_text;
+use messor_reports::{Error, Request, requests_to};
 
 const ROWS_ON_THE_PAGE: usize = 1000;
 

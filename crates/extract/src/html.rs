@@ -23,7 +23,7 @@ use crate::json::{self, Dialect};
 use crate::markup::{self, Syntax, Tag, Token, Tokenizer};
 use crate::reference::Base;
 use crate::sink::{Sink, Trust};
-use crate::{PageSummary, ascii, css, js, relation};
+use crate::{PageSummary, ascii, css, js, language, relation};
 use element::Element;
 use forms::Forms;
 use labels::Labels;
@@ -69,9 +69,12 @@ fn scan_page_as(
         scanner.base = BaseElement::Ahead(declared);
         scanner.run(&mut sink.against(&own_base));
     }
+    let text = scanner.visible.finish();
     PageSummary {
+        lang: scanner.lang,
+        sample: language::sample_of(&text, encoding),
         title: scanner.title.unwrap_or_default(),
-        text: scanner.visible.finish(),
+        text,
         unseen: scanner.unseen.finish(),
         has_script: scanner.template.has_script,
         template: scanner.template.fingerprint(),
@@ -129,6 +132,7 @@ struct Scanner<'a> {
     scripts: js::PageScripts,
     visible: VisibleText,
     title: Option<String>,
+    lang: String,
     template: Template,
     labels: Labels,
     forms: Forms,
@@ -168,6 +172,7 @@ impl<'a> Scanner<'a> {
             scripts: js::PageScripts::default(),
             visible: VisibleText::with_capacity(if is_page { bytes.len() / 2 } else { 0 }),
             title: None,
+            lang: String::new(),
             template: Template::default(),
             labels: Labels::default(),
             forms: Forms::default(),
@@ -254,6 +259,10 @@ impl<'a> Scanner<'a> {
             _ => Content::Visible,
         };
         self.template.note_element(element);
+        if element.name == b"html" && self.lang.is_empty() {
+            self.lang =
+                element.get("lang").or_else(|| element.get("xml:lang")).unwrap_or_default().into_owned();
+        }
         self.in_noscript |= element.name == b"noscript";
         if self.is_page {
             self.forms.open(element);

@@ -128,6 +128,10 @@ pub struct PageSummary {
     pub canonical: Option<Url>,
     /// The most that any of its forms asks of a reader.
     pub demand: Demand,
+    /// The `lang` of its `<html>`.
+    pub lang: String,
+    /// A few sentences of its text, decoded.
+    pub sample: String,
 }
 
 /// What a form asks of a reader.

@@ -8,6 +8,8 @@ use crate::shelf::{Result, ShelfError};
 
 /// Heritrix's limit on the hops that a log line spells out.
 pub(crate) const HOPS_SHOWN: usize = 50;
+/// Each entry has a copy of its seed, or of this much of it.
+const LONGEST_SEED: usize = 300;
 
 /// How soon a URL is due within its site.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,6 +62,7 @@ pub struct Entry {
     pub(crate) page: String,
     /// The site whose quotas it counts against, where that is not its own.
     pub(crate) payer: String,
+    /// Its last hops, and after a space the seed that they start from.
     pub(crate) hops: String,
     pub(crate) hops_dropped: u32,
     pub(crate) links: u16,
@@ -84,8 +87,23 @@ impl Entry {
     /// The way from the seed in Heritrix's letters; empty for a seed.
     pub fn hop_path(&self) -> String {
         match self.hops_dropped {
-            0 => self.hops.clone(),
-            dropped => format!("{dropped}+{}", self.hops),
+            0 => self.last_hops().to_owned(),
+            dropped => format!("{dropped}+{}", self.last_hops()),
+        }
+    }
+
+    fn last_hops(&self) -> &str {
+        self.hops.split_once(' ').map_or(&self.hops, |(hops, _)| hops)
+    }
+
+    /// The seed that it was reached from; empty if none is known.
+    pub fn seed(&self) -> &str {
+        match self.hops.split_once(' ') {
+            Some((_, seed)) => seed,
+            None if self.hops.is_empty() && self.want == Want::Seed => {
+                self.url.get(..LONGEST_SEED).unwrap_or(&self.url)
+            }
+            None => "",
         }
     }
 
@@ -110,7 +128,7 @@ impl Entry {
     }
 
     pub(crate) fn hop_count(&self) -> u32 {
-        self.hops_dropped.saturating_add(self.hops.len() as u32)
+        self.hops_dropped.saturating_add(self.last_hops().len() as u32)
     }
 
     pub(crate) fn key(&self, url: &Url) -> u64 {
@@ -124,10 +142,12 @@ impl Entry {
 
     /// The entry for a URL that this one names, with no limit counted yet.
     pub(crate) fn child(&self, url: &Url, hop: char, want: Want) -> Self {
-        let dropped = (self.hops.len() + 1).saturating_sub(HOPS_SHOWN);
-        let mut hops = String::with_capacity(self.hops.len() + 1);
-        hops.push_str(&self.hops[dropped..]);
+        let (last, seed) = (self.last_hops(), self.seed());
+        let dropped = (last.len() + 1).saturating_sub(HOPS_SHOWN);
+        let mut hops = String::with_capacity(last.len() + 2 + seed.len());
+        hops.push_str(&last[dropped..]);
         hops.push(hop);
+        hops.extend((!seed.is_empty()).then_some([" ", seed]).into_iter().flatten());
         Self {
             url: url.as_str().to_owned(),
             via: self.url.clone(),
@@ -151,7 +171,12 @@ impl Entry {
 
     /// An entry for the log alone, about something that was done with this one.
     pub fn aside(&self, name: String) -> Self {
-        Self { url: name, via: self.url.clone(), hops: format!("{}I", self.hop_path()), ..Self::default() }
+        Self {
+            url: name,
+            via: self.url.clone(),
+            hops: format!("{}I {}", self.hop_path(), self.seed()),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn is_probe(&self) -> bool {

@@ -28,6 +28,8 @@ pub enum Reason {
     Gate,
     Protocol,
     Tiles,
+    /// Their site is of a kind that is only sampled.
+    Domain,
 }
 
 impl Reason {
@@ -46,6 +48,7 @@ impl Reason {
             Self::Gate => "gate",
             Self::Protocol => "protocol",
             Self::Tiles => "tiles",
+            Self::Domain => "domain",
         }
     }
 
@@ -53,6 +56,8 @@ impl Reason {
     pub(crate) fn of(outcome: &Outcome) -> Option<Self> {
         Some(match outcome {
             Outcome::Archived { status: 401, .. } => Self::Login,
+            Outcome::Archived { status: 403, .. } => Self::Blocked,
+            Outcome::Trap(Trap::Domain { .. }) => Self::Domain,
             Outcome::Archived { status: ..=399 | 404 | 410, .. } | Outcome::Respelled(_) => return None,
             Outcome::Form => Self::Form,
             Outcome::OtherProtocol => Self::Protocol,
@@ -67,13 +72,13 @@ impl Reason {
 
     fn at(stage: Stage) -> &'static [Self] {
         match stage {
-            Stage::Trap => &[Self::Trap],
+            Stage::Trap => &[Self::Trap, Self::Domain],
             Stage::Quota => &[Self::Quota],
             Stage::MaxHops => &[Self::HopLimit],
             Stage::Robots => &[Self::Robots],
             Stage::Failed => &[Self::Errors, Self::Blocked],
             Stage::Excluded => &[Self::Form],
-            Stage::Archived => &[Self::Errors],
+            Stage::Archived => &[Self::Errors, Self::Blocked],
             _ => &[],
         }
     }
@@ -99,6 +104,11 @@ impl Gap {
         Self { reason, id: 0, urls, sampled: 0, real: 0, example: String::new(), shared: 0, trap: None }
     }
 
+    /// The word for it in the reports.
+    pub fn kind(&self) -> &'static str {
+        if let Some(Trap::Domain { kind, .. }) = self.trap { kind.name() } else { self.reason.name() }
+    }
+
     /// What all of its URLs start with.
     pub fn prefix(&self) -> &str {
         self.example.get(..self.shared as usize).unwrap_or_default()
@@ -108,6 +118,8 @@ impl Gap {
     pub fn missed(&self) -> Estimate {
         match self.reason {
             Reason::Trap | Reason::Browser => Estimate::after_barren_run(self.urls, self.sampled, self.real),
+            // Other sites' samples speak for these too, and the main site has an alias's pages.
+            Reason::Domain => Estimate::default(),
             Reason::Quota | Reason::HopLimit => Estimate::like_sample(self.urls, self.sampled, self.real),
             // Most forms sort or filter what links lead to as well.
             Reason::Tiles | Reason::Form => Estimate::at_most(self.urls),
@@ -170,7 +182,8 @@ impl Gaps {
     pub(crate) fn all(&self, census: &Census, queued: u64) -> Vec<Gap> {
         let counted = [Stage::Trap, Stage::Quota, Stage::MaxHops, Stage::Robots].map(|stage| {
             let reason = Reason::at(stage)[0];
-            let told: u64 = self.0.iter().filter(|gap| gap.reason == reason).map(|gap| gap.urls).sum();
+            let told: u64 =
+                self.0.iter().filter(|gap| Reason::at(stage).contains(&gap.reason)).map(|gap| gap.urls).sum();
             Gap::new(reason, census.count(stage).saturating_sub(told))
         });
         let others = counted.into_iter().chain([Gap::new(Reason::Unfinished, queued)]);

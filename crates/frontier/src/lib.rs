@@ -5,7 +5,9 @@
 
 mod account;
 mod census;
+mod dossiers;
 mod entry;
+mod evidence;
 mod explain;
 mod gaps;
 mod lane;
@@ -30,8 +32,9 @@ mod site;
 mod stored;
 mod territory;
 mod timetable;
+mod votes;
 
-pub use account::{Account, Condition, read_account, read_accounts, read_pauses};
+pub use account::{Account, Condition, read_account, read_accounts, read_pauses, read_turned_away};
 pub use census::{Amount, Novelty, SeedFate};
 pub use entry::{Entry, Manner};
 pub use explain::{Explanation, explain, read_queue};
@@ -41,7 +44,7 @@ pub use order::{Answer, Fault, Keep, Next, Order, Remarks, Report};
 pub use peers::Handover;
 pub use policy::{BrowserPolicy, Changes, Limits, Policy, RobotsPolicy, Steering};
 pub use progress::{Incident, Progress, Reopening, read_incidents};
-pub use referrals::read_referrals;
+pub use referrals::{Referred, read_referrals};
 pub use renders::{Place, Ticket, Visit};
 pub use schedule::{Frontier, Lack, Sighting, Supply, pending_lacks};
 pub use scope::{Breadth, Scope};

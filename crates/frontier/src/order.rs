@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use messor_courtesy::Robots;
+use messor_judge::domains::Glimpse;
 use messor_judge::{Draw, Features};
 use messor_model::{Cause, Discovery, Key, Moment};
 use url::Url;
@@ -56,6 +57,8 @@ pub struct Order {
     pub pause: Duration,
     /// Whether the trap rules want the response's [`Features`].
     pub weigh: bool,
+    /// Whether its site's kind is judged by its [`Glimpse`].
+    pub glimpse: bool,
     /// Whose cookies it gets: its domain's, or in a cluster its site's.
     pub jar: Key,
     /// Whether it is a call to a URL that is also wanted in another way.
@@ -98,6 +101,11 @@ pub struct Answer {
     /// Whether it is a sitemap or a feed.
     pub listing: bool,
     pub features: Option<Features>,
+    pub glimpse: Option<Box<Glimpse>>,
+    /// Whether it is HTML; and if so, its language, and for a look its title.
+    pub is_page: bool,
+    pub language: Option<&'static str>,
+    pub title: String,
     /// The kind of bot challenge or block page that it is.
     pub block: Option<&'static str>,
     /// For a page with scripts: a fingerprint of its template, and its date in seconds since 1970.

@@ -4,7 +4,7 @@
 //! totals and the stored outcomes always agree.
 
 use messor_judge::Sample;
-use messor_model::{Cause, Key, Outcome, Stage, Want};
+use messor_model::{Cause, Key, Outcome, Stage, Trap, Want};
 
 use crate::census::SeedFate;
 use crate::entry::{Entry, Rank};
@@ -83,7 +83,12 @@ impl Outcomes {
         if entry.want == Want::Seed {
             self.note_seed(shelf, site, &SeedFate::of(entry, outcome.clone()));
         }
-        if outcome.is_worth_retrying() && entry.want != Want::Robots && entry.want != Want::Guess {
+        let is_refused =
+            matches!(outcome, Outcome::Archived { status: 403, .. }) && entry.want != Want::Sitemap;
+        if (outcome.is_worth_retrying() || is_refused)
+            && entry.want != Want::Robots
+            && entry.want != Want::Guess
+        {
             append_record(shelf, site.key, part::FAILURES, entry);
         }
         if let Outcome::Quota(quota) = outcome {
@@ -109,7 +114,10 @@ impl Outcomes {
             return;
         }
         self.conclude(shelf, site, &entry, key, &outcome, sample);
-        if let Outcome::Trap(trap) = &outcome {
+        // A country has millions of those, and `domains.csv` has them.
+        if let Outcome::Trap(trap) = &outcome
+            && !matches!(trap, Trap::Domain { .. })
+        {
             let site = site.record.name.clone();
             self.notice(shelf, &Incident::Dropped { site, url: entry.url.clone(), trap: trap.clone() });
         }

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use messor_courtesy::Robots;
+use messor_judge::domains::{Conduct, Crowd};
 use messor_model::{Cause, Key, Moment, site_key, site_name};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -33,6 +34,8 @@ pub(crate) enum Content {
     RobotsFetch(RobotsFetch),
     Rules(Key, String, std::result::Result<Robots, Cause>),
     Move(Move),
+    Crowd(Key, Crowd),
+    Conduct(Key, Conduct),
 }
 
 impl Handover {
@@ -47,7 +50,10 @@ impl Handover {
             Content::Entry(entry)
             | Content::Again(entry, _)
             | Content::RobotsFetch(RobotsFetch { entry, .. }) => Some(site_key(site_name(&entry.parsed()?))),
-            Content::Charge(key, _) | Content::Rules(key, ..) => Some(*key),
+            Content::Charge(key, _)
+            | Content::Rules(key, ..)
+            | Content::Crowd(key, _)
+            | Content::Conduct(key, _) => Some(*key),
             Content::Move(_) => None,
         })
     }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use messor_courtesy::{Restraint, Restraints, Retries, SiteRestraints};
-use messor_model::with_parents;
+use messor_model::{Key, site_key, with_parents};
 use regex::Regex;
 
+use crate::scope::Breadth;
 use crate::territory::Territory;
 
 /// Which requests robots.txt governs.
@@ -40,10 +41,15 @@ pub struct Limits {
     /// Whether the site's table sets that, which beats its seeds' depth.
     pub has_own_max_hops: bool,
     pub max_per_site: Option<u64>,
+    /// The same.
+    pub has_own_max_per_site: bool,
     pub max_bytes_per_domain: Option<u64>,
     pub max_size: Option<u64>,
     pub robots: RobotsPolicy,
     pub ignore_traps: bool,
+    /// What its table has in place of its seeds' scope, and of the job's browser.
+    pub breadth: Option<Breadth>,
+    pub browser: Option<BrowserPolicy>,
     pub restraints: SiteRestraints,
 }
 
@@ -79,6 +85,8 @@ pub struct Changes {
     allowances: HashMap<String, Allowance>,
     /// By site name or `*.name`: the largest depth of its seeds, where one of them has a depth.
     depths: HashMap<String, u16>,
+    /// The largest quota of a site's seeds.
+    seed_quotas: HashMap<Key, u64>,
 }
 
 /// Courtesy and limits for a whole harvest. The fields are the options of the same names.
@@ -98,6 +106,9 @@ pub struct Policy {
     pub obey_nofollow: bool,
     pub follows_forms: bool,
     pub not_a_trap: Vec<Regex>,
+    /// Whether parked names, aliases, farms and foreign platforms are only sampled.
+    pub judges_domains: bool,
+    pub languages: Vec<String>,
     pub active_sites: usize,
     pub browser: BrowserPolicy,
     /// Whether a page that is not worth exploring is still loaded, for its picture or its text.
@@ -123,6 +134,8 @@ impl Policy {
             obey_nofollow: false,
             follows_forms: false,
             not_a_trap: Vec::new(),
+            judges_domains: false,
+            languages: Vec::new(),
             active_sites: usize::MAX,
             browser: BrowserPolicy::Never,
             depicts_all: false,
@@ -196,7 +209,13 @@ impl Policy {
         let by_pattern = || with_parents(site).find_map(|name| self.overrides.get(&format!("*.{name}")));
         let table =
             (!self.overrides.is_empty()).then(|| self.overrides.get(site).or_else(by_pattern)).flatten();
-        let limits = *table.unwrap_or(&self.limits);
+        let mut limits = *table.unwrap_or(&self.limits);
+        if !self.changes.seed_quotas.is_empty()
+            && let Some(&quota) =
+                self.changes.seed_quotas.get(&site_key(site)).filter(|_| !limits.has_own_max_per_site)
+        {
+            limits.max_per_site = Some(quota).filter(|quota| *quota < u64::MAX);
+        }
         match self.depth_of(site).filter(|_| !limits.has_own_max_hops) {
             Some(depth) => Limits { max_hops: Some(depth).filter(|depth| *depth < u16::MAX), ..limits },
             None => limits,
@@ -219,12 +238,29 @@ impl Policy {
             .or_insert(depth);
     }
 
+    pub(crate) fn allow_seed_quota(&mut self, site: &str, captures: u64) {
+        let known = self.changes.seed_quotas.entry(site_key(site)).or_default();
+        *known = captures.max(*known);
+    }
+
+    pub(crate) fn browser_of(&self, site: &str) -> BrowserPolicy {
+        let own = (!self.overrides.is_empty()).then(|| self.job_limits_of(site).browser);
+        own.flatten().unwrap_or(self.browser)
+    }
+
+    pub(crate) fn renders_any(&self) -> bool {
+        let wants = |limits: &Limits| limits.browser.is_some_and(|own| own != BrowserPolicy::Never);
+        self.browser != BrowserPolicy::Never || self.overrides.values().any(wants)
+    }
+
     pub(crate) fn has_hop_limits(&self) -> bool {
         self.limits.max_hops.is_some() || !self.overrides.is_empty() || !self.changes.depths.is_empty()
     }
 
     /// Whether any site may run out of captures or bytes.
     pub(crate) fn has_quotas(&self) -> bool {
-        self.limits.max_per_site.or(self.limits.max_bytes_per_domain).is_some() || !self.overrides.is_empty()
+        self.limits.max_per_site.or(self.limits.max_bytes_per_domain).is_some()
+            || !self.overrides.is_empty()
+            || !self.changes.seed_quotas.is_empty()
     }
 }

@@ -147,6 +147,10 @@ pub enum Incident {
         site: String,
         family: String,
     },
+    /// The first URL that was turned away since its domain has too many sites.
+    TooManySites {
+        url: String,
+    },
 }
 
 /// Visits a harvest's incidents, oldest first.

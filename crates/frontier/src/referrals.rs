@@ -17,26 +17,43 @@ pub(crate) fn record(shelf: &mut impl Shelf, from: Key, to: &Url) {
     append_record(shelf, Key::of_partition(site_key(site_name(to)).0), part::REFERRALS, &referral);
 }
 
-/// Visits the home page of each site that none of these harvests had in scope, with the number of sites
-/// that link to it.
-pub fn read_referrals<S: Shelf>(harvests: &mut [S], mut each: impl FnMut(String, u64)) -> Result<()> {
+/// A site that no harvest had in scope.
+#[derive(Debug)]
+pub struct Referred {
+    pub home: String,
+    /// The low halves of the keys of the sites that link to it.
+    pub linkers: Vec<u32>,
+    /// Of its home page, if that was looked at.
+    pub language: String,
+    pub title: String,
+}
+
+/// Visits each site that none of these harvests had in scope, and that one of them met a link to.
+pub fn read_referrals<S: Shelf>(harvests: &mut [S], mut each: impl FnMut(Referred)) -> Result<()> {
     for partition in 0..PARTITIONS {
-        let mut sites: HashMap<Key, (String, HashSet<[u8; 4]>)> = HashMap::new();
+        let mut sites: HashMap<Key, (String, HashSet<u32>)> = HashMap::new();
         for shelf in harvests.iter_mut() {
             scan(shelf, (Key::of_partition(partition), part::REFERRALS), 0, |_, referral: Referral| {
                 if let Ok(home) = Url::parse(&referral.origin) {
                     let site = sites.entry(site_key(site_name(&home)));
-                    site.or_insert_with(|| (home.into(), HashSet::new())).1.insert(referral.from);
+                    site.or_insert_with(|| (home.into(), HashSet::new()))
+                        .1
+                        .insert(u32::from_le_bytes(referral.from));
                 }
             })?;
         }
-        for (site, (home, referrers)) in sites {
-            let mut in_scope = false;
-            for shelf in harvests.iter_mut() {
-                in_scope |= get_value(shelf, site, part::SITE)?.is_some_and(|known: Record| known.in_scope);
-            }
-            if !in_scope {
-                each(home, referrers.len() as u64);
+        for (site, (home, linkers)) in sites {
+            let known =
+                harvests.iter_mut().filter_map(|shelf| get_value(shelf, site, part::SITE).transpose());
+            let known = known.collect::<Result<Vec<Record>>>()?;
+            if !known.iter().any(|record| record.in_scope) {
+                let looked = known
+                    .into_iter()
+                    .map(|record| record.portrait)
+                    .find(|portrait| !portrait.language.is_empty());
+                let (language, title) =
+                    looked.map(|portrait| (portrait.language, portrait.title)).unwrap_or_default();
+                each(Referred { home, linkers: linkers.into_iter().collect(), language, title });
             }
         }
     }

@@ -23,6 +23,8 @@ pub(crate) enum Move {
     Site(String),
     /// A site and a path, with all that lies below it.
     Below(String, String),
+    /// A site, for as long as it is not shown to be a platform.
+    Guest(String),
 }
 
 impl Move {
@@ -106,6 +108,9 @@ pub struct Scope {
     exclude: Vec<Regex>,
     /// Sites with a seed that is a single page where the others are not, or the other way round.
     unlike_the_rest: HashSet<Key>,
+    guests: HashSet<Key>,
+    /// By site name or `*.name`.
+    exclude_by_site: HashMap<String, Vec<Regex>>,
 }
 
 impl Scope {
@@ -120,6 +125,8 @@ impl Scope {
             include,
             exclude,
             unlike_the_rest: HashSet::new(),
+            guests: HashSet::new(),
+            exclude_by_site: HashMap::new(),
         }
     }
 
@@ -159,7 +166,27 @@ impl Scope {
         self.excluded.add(host, subdomains, path);
     }
 
+    /// Excludes what matches, on one site or on all under a `*.name`.
+    pub fn exclude_on(&mut self, site: &str, patterns: Vec<Regex>) {
+        if !patterns.is_empty() {
+            self.exclude_by_site.insert(site.to_owned(), patterns);
+        }
+    }
+
     pub(crate) fn contains(&self, url: &Url) -> bool {
+        self.contains_by_right(url) || self.is_guest(site_name(url))
+    }
+
+    pub(crate) fn is_guest(&self, site: &str) -> bool {
+        !self.guests.is_empty() && self.guests.contains(&site_key(site))
+    }
+
+    /// Whether a URL is in scope only since its site is a guest.
+    pub(crate) fn has_as_guest(&self, url: &Url) -> bool {
+        self.is_guest(site_name(url)) && !self.contains_by_right(url)
+    }
+
+    fn contains_by_right(&self, url: &Url) -> bool {
         let site = site_name(url);
         self.included.has(site, path_and_query(url))
             || !self.paths.is_empty() && self.paths.contains(&(site_key(site), site_key(url.path())))
@@ -167,20 +194,30 @@ impl Scope {
     }
 
     /// The rule that excludes a URL.
-    pub(crate) fn exclusion(&self, url: &Url) -> Option<&str> {
-        let pattern = self.exclude.iter().find(|pattern| pattern.is_match(url.as_str()));
+    pub fn exclusion(&self, url: &Url) -> Option<&str> {
+        let (site, tables) = (site_name(url), &self.exclude_by_site);
+        let wider = with_parents(site)
+            .filter(|_| !tables.is_empty())
+            .filter_map(|name| tables.get(&format!("*.{name}")));
+        let own = tables.get(site).into_iter().chain(wider).flatten();
+        let pattern = self.exclude.iter().chain(own).find(|pattern| pattern.is_match(url.as_str()));
         let listed = || self.excluded.has(site_name(url), path_and_query(url));
         pattern.map(Regex::as_str).or_else(|| listed().then_some("a - line of the seed list"))
     }
 
     pub(crate) fn has_whole_site(&self, url: &Url) -> bool {
-        self.included.has(site_name(url), "/")
+        self.has_all_of(site_name(url))
+    }
+
+    pub(crate) fn has_all_of(&self, site: &str) -> bool {
+        self.included.has(site, "/")
     }
 
     /// Whether any URL of a site is covered, as far as that can be told without the URL.
     pub fn has_part_of(&self, site: &str) -> bool {
         let has_prefixes = |key, tree| self.included.lengths.contains_key(&(key, tree));
         self.included.has(site, "/")
+            || self.is_guest(site)
             || has_prefixes(site_key(site), false)
             || with_parents(site).any(|name| has_prefixes(site_key(name), true))
     }
@@ -208,6 +245,7 @@ impl Scope {
     pub(crate) fn apply(&mut self, moved: &Move) {
         match moved {
             Move::Site(site) => self.included.add(site, false, "/"),
+            Move::Guest(site) => drop(self.guests.insert(site_key(site))),
             Move::Below(site, path) => {
                 self.included.add(site, false, &format!("{path}/"));
                 self.paths.insert((site_key(site), site_key(path)));

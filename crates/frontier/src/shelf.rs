@@ -65,6 +65,9 @@ pub(crate) mod part {
     pub(crate) const MOVED_DEPTHS: u8 = 28;
     pub(crate) const KNOWN_TEXT: u8 = 29;
     pub(crate) const LAST_PATCH: u8 = 33;
+    pub(crate) const CROWD: u8 = 34;
+    pub(crate) const CONDUCT: u8 = 35;
+    pub(crate) const VOTES: u8 = 36;
 }
 
 /// Whether a stream or slot is read whenever its site comes into memory. A store does well to keep these together.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use messor_courtesy::{Origin, Pace, Robots};
+use messor_judge::domains::{Conduct, Crowd, Portrait};
 use messor_judge::{Judge, Lineage, PassedOver, Soft404s, TemplateId, Templates};
 use messor_model::{
     Call, Cause, Key, Method, Moment, Outcome, Quota, Role, Stage, Trap, Want, or_default, stored_as,
@@ -24,6 +25,7 @@ use crate::renders::starved::StarvedCursor;
 use crate::renders::{Candidate, SiteRenders};
 use crate::scope::Move;
 use crate::site::{Alarm, Record, RobotsFetch};
+use crate::votes::Vote;
 
 stored_as!(
     Record => RecordV1,
@@ -54,6 +56,7 @@ stored_as!(
     Gaps => GapsV1,
     Gap => GapV1,
     Reason => ReasonV1,
+    Vote => VoteV1,
 );
 
 #[derive(Serialize, Deserialize)]
@@ -199,10 +202,19 @@ struct ReferralV1 {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(remote = "Vote")]
+struct VoteV1 {
+    domain: [u8; 8],
+    voter: [u8; 8],
+    voters_domain: [u8; 4],
+}
+
+#[derive(Serialize, Deserialize)]
 #[serde(remote = "Move")]
 enum MoveV1 {
     Site(String),
     Below(String, String),
+    Guest(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -248,6 +260,7 @@ enum IncidentV1 {
     Soft404 { site: String, url: String },
     Freed { site: String, traps: bool },
     Revived { site: String, family: String },
+    TooManySites { url: String },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -324,6 +337,7 @@ enum ReasonV1 {
     Gate,
     Protocol,
     Tiles,
+    Domain,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -335,6 +349,8 @@ enum ContentV1 {
     RobotsFetch(RobotsFetch),
     Rules(Key, String, std::result::Result<Robots, Cause>),
     Move(Move),
+    Crowd(Key, Crowd),
+    Conduct(Key, Conduct),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -371,6 +387,8 @@ struct RecordV1 {
     judge: Judge,
     #[serde(deserialize_with = "or_default")]
     gaps: Gaps,
+    #[serde(deserialize_with = "or_default")]
+    portrait: Portrait,
 }
 
 fn not_before(site: &Record) -> Moment {
@@ -410,6 +428,7 @@ impl From<RecordV1> for Record {
             soft_404s: stored.soft_404s,
             judge: stored.judge,
             gaps: stored.gaps,
+            portrait: stored.portrait,
             census: stored.census,
         }
     }
@@ -482,10 +501,10 @@ mod tests {
     #[test]
     fn the_layouts_are_those_of_the_golden_file() {
         messor_testweb::assert_layouts!(
-            "stored-layouts.txt": messor_judge::layouts::Class, messor_judge::layouts::LinkV1, Reason, Cause, Quota, Trap, Outcome, Want, Role, Method, CallV1, Rank, Prospect, crate::scope::Move, Entry,
+            "stored-layouts.txt": messor_judge::layouts::Class, messor_judge::layouts::LinkV1, messor_judge::domains::Trial, Reason, Cause, Quota, messor_model::DomainKind, Trap, Outcome, Want, Role, Method, CallV1, Rank, Prospect, crate::scope::Move, Entry,
             Record, Robots, Result<Robots, Cause>, crate::peers::Content, crate::Handover, crate::Incident, crate::Progress, crate::SeedFate,
             crate::Place, crate::ledger::Tally, crate::outcomes::TurnedAway, crate::referrals::Referral,
-            crate::renders::StarvedCursor, Candidate, SiteRenders,
+            crate::renders::StarvedCursor, Candidate, SiteRenders, Crowd, Conduct, Vote,
         );
     }
 

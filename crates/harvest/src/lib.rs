@@ -6,6 +6,7 @@
 mod archive;
 mod capture;
 mod cluster;
+mod dry_run;
 mod error;
 mod examiner;
 mod exchange;
@@ -17,6 +18,7 @@ mod render;
 mod rereading;
 mod rules;
 mod run;
+mod seed_details;
 mod seed_list;
 mod state;
 mod steer;
@@ -25,6 +27,7 @@ mod upload;
 
 pub use capture::code_of;
 pub use cluster::requeue;
+pub use dry_run::{DryRun, dry_run};
 pub use error::{ActionError, Error, Misfit, SeedError, StartError};
 pub use examiner::Examiner;
 pub use observer::{Conclusion, Observer, Reporter, Snapshot, Surroundings};

@@ -15,6 +15,7 @@ use url::Host;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Result, SeedError};
+use crate::seed_details::SeedDetails;
 
 /// Bad lines that are shown; the harvest's report has them all.
 const SHOWN: usize = 20;
@@ -26,6 +27,7 @@ pub(crate) struct SeedList {
     hashes: HashSet<u64>,
     seeds: usize,
     pub(crate) bad_lines: Vec<String>,
+    pub(crate) details: SeedDetails,
 }
 
 /// The addresses that the operator permits by typing them as seeds.
@@ -68,7 +70,9 @@ impl SeedList {
             read.map_err(|error| wrong(&error))?;
         }
         list.bad_lines.iter().take(SHOWN).for_each(|line| warn!("{line}"));
-        if let Some(more @ 1..) = list.bad_lines.len().checked_sub(SHOWN) {
+        if let Some(more @ 1..) = list.bad_lines.len().checked_sub(SHOWN)
+            && settings.dry_run != Some(true)
+        {
             warn!("{more} more bad lines; the harvest's reports/bad-seed-lines.txt has them all");
         }
         if list.seeds == 0 {
@@ -79,8 +83,15 @@ impl SeedList {
         Ok(Some(list))
     }
 
+    pub(crate) fn bad_lines_not_shown(&self) -> &[String] {
+        self.bad_lines.get(SHOWN..).unwrap_or_default()
+    }
+
     pub(crate) fn add(&mut self, line: &Line) {
-        self.seeds += usize::from(matches!(line, Line::Seed(_)));
+        if let Line::Seed(seed) = line {
+            self.seeds += 1;
+            self.details.add(seed);
+        }
         self.add_text(line.to_string().as_bytes());
     }
 
@@ -132,16 +143,20 @@ fn read_input(path: &Path) -> io::Result<Vec<u8>> {
     io::stdin().read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// Widens a harvest's scope by a seed.
-pub(crate) fn cover(seed: &Seed, frontier: &mut Frontier<impl Shelf>) {
-    let breadth = seed.scope.map(|scope| match scope {
+pub(crate) fn breadth(scope: SeedScope) -> Breadth {
+    match scope {
         SeedScope::Page => Breadth::Page,
         SeedScope::Prefix => Breadth::Prefix,
         SeedScope::Site => Breadth::Site,
         SeedScope::Domain => Breadth::Domain,
         SeedScope::DomainOrPrefix => Breadth::DomainOrPrefix,
-    });
-    frontier.cover_seed(&seed.url, breadth, seed.depth);
+    }
+}
+
+/// Widens a harvest's scope by a seed.
+pub(crate) fn cover(seed: &Seed, frontier: &mut Frontier<impl Shelf>) {
+    seed.quota.inspect(|&captures| frontier.set_seed_quota(&seed.url, captures));
+    frontier.cover_seed(&seed.url, seed.scope.map(breadth), seed.depth);
 }
 
 /// The lines of a stored list that have this text in them.

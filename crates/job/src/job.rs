@@ -52,6 +52,14 @@ fn defaults() -> Settings {
     built_in(|option| option.default)
 }
 
+/// A harvest that is older than an option has that from its preset too.
+fn with_built_ins(settings: &Settings) -> Settings {
+    match settings.preset {
+        Some(Preset::National) => settings.over(&built_in(|option| option.national)).over(&defaults()),
+        None => settings.over(&defaults()),
+    }
+}
+
 impl Job {
     /// `earlier` are the settings of a harvest that is resumed without naming its seeds again.
     pub fn new(asked: &Settings, earlier: Option<&Settings>, typed_addresses: &[IpAddr]) -> Result<Self> {
@@ -66,7 +74,7 @@ impl Job {
             let max_time = earlier.max_time.clone().filter(|_| !asked.reopens());
             settings = settings.over(&Settings { max_time, ..earlier.clone() });
         }
-        settings = settings.over(&defaults());
+        settings = with_built_ins(&settings);
         if settings.preset.is_some() && settings.contact.is_none() {
             let needed = "--contact URL: a page that tells webmasters who is harvesting";
             return Err(Error::Needs { option: "--preset national", needed });
@@ -102,7 +110,7 @@ impl Job {
 
     /// A harvest's recorded settings, for reading its rules alone.
     pub fn recorded(settings: &Settings) -> Self {
-        Self { settings: settings.over(&defaults()), connections: 1, idle_connections: 0, chromium: None }
+        Self { settings: with_built_ins(settings), connections: 1, idle_connections: 0, chromium: None }
     }
 
     /// Every option that has a default has a value here.
@@ -237,12 +245,13 @@ impl Job {
 
 /// The program to render with. Only `auto` goes on without one, and only if none was named.
 fn find_browser(settings: &Settings) -> Result<Option<PathBuf>> {
-    if settings.browser == Some(Browser::Never) {
+    let choices = || settings.sites.values().filter_map(|site| site.browser).chain(settings.browser);
+    if choices().all(|choice| choice == Browser::Never) {
         return Ok(None);
     }
     match (find_chromium(settings.chromium.as_deref()), &settings.chromium) {
         (None, Some(named)) => Err(Error::NoSuchChromium(named.clone())),
-        (None, None) if settings.browser == Some(Browser::Always) => Err(Error::Needs {
+        (None, None) if choices().any(|choice| choice == Browser::Always) => Err(Error::Needs {
             option: "--browser always",
             needed: "Chromium, and there is none on PATH; install it, or name it with --chromium",
         }),

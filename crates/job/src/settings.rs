@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::options::{Kept, Layer, Named, options};
 use crate::values::{
-    Contact, Delay, Destination, DnsServer, HeaderText, Limit, Listen, Network, RobotsToken, Size, Span,
-    Suffix, Text, one_or_many,
+    Contact, Delay, Destination, DnsServer, HeaderText, Language, Limit, Listen, Network, RobotsToken, Size,
+    Span, Suffix, Text, one_or_many,
 };
 
 macro_rules! choices {
@@ -37,13 +37,13 @@ choices! {
 
 options! {
     "Seeds and collection" {
-        #[arg(value_name = "DIR", required_unless_present = "config")]
+        #[arg(value_name = "DIR", required_unless_present_any = ["config", "dry_run"])]
         out: Option<PathBuf>, for Command,
             "The collection's folder. An unfinished harvest in it is resumed";
         #[arg(value_name = "FILE")]
         #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
         seeds: Vec<PathBuf>, for Worker,
-            "A seed list: plain text, CSV or a workbook; - is standard input. Repeatable";
+            "A seed list: plain text, CSV, a workbook or a DNS zone file; - is standard input. Repeatable";
         #[arg(value_name = "FILE")]
         #[serde(skip)]
         config: Option<PathBuf>, for Command,
@@ -51,7 +51,7 @@ options! {
              preset";
         preset: Option<Preset>, for Harvest,
             "national: a 10s pause, whole domains, 20 hops, 10000 captures a site, 1000 sites a domain, \
-             100MB a file. Needs --contact";
+             100MB a file, --domain-kinds on. Needs --contact";
         #[arg(num_args = 0, default_missing_value = "true")]
         r#continue: Option<bool>, for Command,
             "Reopen the last harvest under new limits, scope or seeds, fetching nothing again";
@@ -72,6 +72,9 @@ options! {
         #[arg(num_args = 0, default_missing_value = "true")]
         delete_uploaded: Option<bool>, for Worker,
             "Delete each local WARC once its uploaded copy is checked";
+        #[arg(num_args = 0, default_missing_value = "true")]
+        dry_run: Option<bool>, for Command,
+            "Print the seeds, scope and settings in force; send and write nothing";
         log_format: Option<LogFormat>, for Command, default "text",
             "How messages and progress are written to standard error; json is one object a line";
     }
@@ -87,7 +90,7 @@ options! {
             "Start a new harvest this long after the start of the last, or as soon as that is over";
         #[arg(num_args = 0, default_missing_value = "true")]
         retry_failed: Option<bool>, for Command,
-            "Reopen the last harvest for the URLs that got no answer, 408, 429 or 5xx";
+            "Reopen the last harvest for the URLs that got no answer, 403, 408, 429 or 5xx";
     }
     "Scope" {
         scope: Option<ScopeChoice>, for Harvest, default "prefix", national "domain-or-prefix",
@@ -117,7 +120,16 @@ options! {
         #[arg(value_name = "REGEX")]
         #[serde(deserialize_with = "one_or_many")]
         not_a_trap: Vec<Text<Regex>>, for Harvest,
-            "URLs that this matches anywhere are never taken for a trap. Repeatable";
+            "URLs that this matches anywhere are never taken for a trap, nor left out for their site's kind. \
+             Repeatable";
+        domain_kinds: Option<Switch>, for Harvest, default "off", national "on",
+            "Take only a sample of what proves to be a parked name, an alias, a link farm or a foreign \
+             platform. On in the national preset";
+        #[arg(value_name = "CODE")]
+        #[serde(deserialize_with = "one_or_many")]
+        language: Vec<Text<Language>>, for Harvest,
+            "A language of the nation, such as da. The home page of each site outside the scope that is \
+             linked to gets one look, for seeds --candidates. Repeatable";
     }
     "Browser" {
         browser: Option<Browser>, for Harvest, default "auto",
@@ -280,6 +292,10 @@ pub struct SiteSettings {
     pub delay: Option<Text<Delay>>,
     pub robots: Option<RobotsChoice>,
     pub traps: Option<Switch>,
+    pub scope: Option<ScopeChoice>,
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<Text<Regex>>,
+    pub browser: Option<Browser>,
     pub max_hops: Option<Text<Limit<u16>>>,
     pub max_per_site: Option<Text<Limit<NonZeroU64>>>,
     pub max_bytes_per_domain: Option<Text<Limit<Size>>>,

@@ -181,6 +181,15 @@ value!(
 );
 
 value!(
+    /// A language's ISO 639 code.
+    Language(String),
+    |text| messor_extract::language_code(text)
+        .map(str::to_owned)
+        .ok_or_else(|| format!("{text:?} is not a language's ISO 639 code, such as da or pt")),
+    |code| code
+);
+
+value!(
     /// A site's name, or `*.name`.
     SitePattern(String),
     |text| {

@@ -1,7 +1,8 @@
-//! Judges what a URL or a response is worth: traps, session ids, soft 404s, block pages, guesses, and which pages
-//! the browser should see. It keeps what it has learnt of a site in values that the caller holds, and does no I/O.
+//! Judges what a URL or a response is worth: traps, session ids, soft 404s, block pages, guesses, kinds of domain,
+//! and which pages the browser should see. It keeps what it has learnt of a site in values that the caller holds, and does no I/O.
 
 mod blocks;
+pub mod domains;
 mod estimate;
 mod expiry;
 mod families;

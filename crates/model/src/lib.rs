@@ -2,6 +2,7 @@
 
 mod answers;
 mod chunks;
+mod domain_kind;
 mod headers;
 mod keys;
 mod media_type;
@@ -19,6 +20,7 @@ mod wording;
 
 pub use answers::{assent_of, names_a_choice, stores_a_choice};
 pub use chunks::Chunks;
+pub use domain_kind::DomainKind;
 pub use headers::{Headers, declared_type, header_value, header_values};
 pub use keys::{Key, PARTITIONS, SHARDS, domain_key, site_key, url_key};
 pub use media_type::essence;
@@ -33,4 +35,4 @@ pub use request::{Call, Method};
 pub use routes::{is_route, route_of};
 pub use secret::Secret;
 pub use stored::or_default;
-pub use wording::{count, grouped, seconds, size};
+pub use wording::{as_text, count, grouped, seconds, size};

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use crate::domain_kind::DomainKind;
+
 /// Why no page came of a URL.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -54,6 +56,8 @@ pub enum Trap {
     Session { after: String },
     /// It acts on a page or shows one again, as did a sample of such links.
     View { family: String, sampled: u32 },
+    /// Its site is of a kind that is only sampled.
+    Domain { kind: DomainKind, evidence: String },
 }
 
 /// What became of a URL.
@@ -207,6 +211,7 @@ impl Trap {
             Self::Soft404 => "links out of soft 404s",
             Self::FailedGuesses(_) => "guesses",
             Self::Session { .. } => "session ids",
+            Self::Domain { kind, .. } => kind.name(),
         }
     }
 }
@@ -262,6 +267,7 @@ impl Display for Trap {
                 f,
                 "a sample of {sampled} such links to {family} only acted on a page or showed one again"
             ),
+            Self::Domain { kind, evidence } => write!(f, "{}: {evidence}", kind.name()),
             Self::Soft404 => {
                 write!(f, "it is a relative link out of a soft 404, and a sample of those led nowhere")
             }

@@ -80,14 +80,28 @@ pub enum Want {
     Witness,
     /// No request, but word to a page's site that something which it named on another site was real.
     Credit,
+    /// A URL like a site's own that it cannot have, to learn whether it makes up a page for any.
+    MadeUp,
+    /// The home page of a site outside the scope, to learn its language.
+    Look,
 }
 
 impl Want {
     /// Whether it is asked for only to learn something of its site, and is neither stored nor followed.
     pub fn is_probe(self) -> bool {
+        self.is_harvests_probe() || matches!(self, Self::Trial(_))
+    }
+
+    /// The same, apart from an audit's.
+    pub fn is_harvests_probe(self) -> bool {
         matches!(
             self,
-            Self::MissingPage | Self::RootOf(_) | Self::Trial(_) | Self::SecondLook | Self::Witness
+            Self::MissingPage
+                | Self::RootOf(_)
+                | Self::SecondLook
+                | Self::Witness
+                | Self::MadeUp
+                | Self::Look
         )
     }
 }

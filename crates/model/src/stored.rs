@@ -9,6 +9,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::domain_kind::DomainKind;
 use crate::outcome::{Cause, Outcome, Quota, Trap};
 use crate::relation::{Role, Want};
 use crate::request::Method;
@@ -38,6 +39,7 @@ pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(rest
 
 stored_as!(
     Cause => CauseV1,
+    DomainKind => DomainKindV1,
     Quota => QuotaV1,
     Trap => TrapV1,
     Outcome => OutcomeV1,
@@ -83,6 +85,21 @@ enum TrapV1 {
     FailedGuesses(u32),
     Session { after: String },
     View { family: String, sampled: u32 },
+    Domain { kind: DomainKind, evidence: String },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "DomainKind", rename_all = "kebab-case")]
+enum DomainKindV1 {
+    Ordinary,
+    Farm,
+    ForSale,
+    Alias,
+    Platform,
+    Moved,
+    MovedAbroad,
+    Unknown,
+    Dead,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -124,6 +141,8 @@ enum WantV1 {
     SecondLook,
     Witness,
     Credit,
+    MadeUp,
+    Look,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! Why a URL is not in the archive.
 
+use messor_collection::Stamp;
 use url::Url;
 
 /// Why a harvest does not have a URL.
@@ -16,3 +17,6 @@ pub struct Absence {
 
 /// Asks a collection's harvests about a URL.
 pub type Explain = Box<dyn Fn(&Url) -> Option<Absence> + Send + Sync>;
+
+/// Gives a URL's place on the site that its own was an alias of, at about this time.
+pub type MainUrl = Box<dyn Fn(&Url, Stamp) -> Option<Url> + Send + Sync>;

@@ -14,7 +14,7 @@ mod site;
 mod typed_url;
 mod words;
 
-pub use absence::{Absence, Explain};
+pub use absence::{Absence, Explain, MainUrl};
 pub use check::{CheckOptions, Checker, Remedy, Report};
 pub use error::Error;
 pub use server::{Listen, Server};

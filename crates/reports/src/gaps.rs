@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use messor_frontier::{Account, Gap, Reason};
 use messor_judge::Estimate;
-use messor_model::{Quota, Trap};
+use messor_model::{DomainKind, Quota, Trap, domain_name};
 use serde::Serialize;
 
 /// The further captures that a remedy allows a trap, which would otherwise never end.
@@ -60,7 +60,19 @@ fn options_for(gap: &Gap, urls: u64, account: &Account) -> Option<String> {
             let pattern = quoted(&pattern_of(gap, &account.site));
             format!("--continue --not-a-trap {pattern} {}", quota(urls + ROOM_FOR_A_TRAP))
         }
+        Reason::Domain => {
+            let is_farm = matches!(gap.trap, Some(Trap::Domain { kind: DomainKind::Farm, .. }));
+            let (under, name) =
+                if is_farm { (r"[^/]+\.", domain_name(&account.site)) } else { (r"www\.", &*account.site) };
+            format!(
+                "--continue --not-a-trap {}",
+                quoted(&format!(r"^https?://({under})?{}[:/]", regex::escape(name)))
+            )
+        }
         Reason::Quota => match account.spent_quota {
+            Some(Quota::SitesPerDomain(sites)) => {
+                format!("--continue --max-sites-per-domain {}", sites + urls)
+            }
             Some(Quota::BytesPerDomain(bytes)) => format!("--continue --max-bytes-per-domain {}", bytes * 2),
             Some(Quota::CapturesPerSite(limit)) => {
                 format!("--continue --max-per-site {}", (limit * 2).max(limit + urls))
@@ -83,6 +95,7 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
     match (gap.reason, options_for(gap, urls, account)) {
         (Reason::Robots, Some(options)) => format!("if you may take them: {}", command(&options)),
         (Reason::Form, Some(options)) => format!("if those forms only navigate: {}", command(&options)),
+        (Reason::Domain, Some(options)) => format!("if it is a real site: {}", command(&options)),
         (_, Some(options)) => command(&options),
         (Reason::Blocked, _) => {
             format!("ask the site's owner to admit the crawler, then: {}", command("--retry-failed"))
@@ -94,11 +107,11 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
 
 fn evidence_for(gap: &Gap) -> String {
     let words = match gap.reason {
-        Reason::Trap => return gap.trap.as_ref().map(Trap::to_string).unwrap_or_default(),
+        Reason::Trap | Reason::Domain => return gap.trap.as_ref().map(Trap::to_string).unwrap_or_default(),
         Reason::Quota => "a quota was reached",
         Reason::HopLimit => "they lie beyond the hop limit",
         Reason::Robots => "robots.txt forbids them",
-        Reason::Blocked => "the site answers with block pages",
+        Reason::Blocked => "the site refuses them, or answers with block pages",
         Reason::Login => "the site asks for a password",
         Reason::Errors => "the site gave errors, or no answer",
         Reason::Unfinished => "they are still queued",
@@ -121,7 +134,7 @@ pub fn gaps_of(account: &Account, root: &Path) -> Vec<GapRow> {
         let (first, urls) = (alike[0], sum(|gap| gap.urls));
         GapRow {
             site: account.site.clone(),
-            kind: first.reason.name(),
+            kind: first.kind(),
             urls,
             sampled: sum(|gap| gap.sampled.into()),
             real: sum(|gap| gap.real.into()),

@@ -1,32 +1,19 @@
-//! Seeds for the next harvest, and candidates for widening its scope.
+//! Seeds for the next harvest.
 
-use std::cmp::Reverse;
 use std::path::Path;
 
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 use messor_collection::{Harvest, SEEDS, harvests_of};
-use messor_frontier::read_referrals;
-use messor_harvest::{Action, Taken, actions_so_far, snapshot, stored_seed_lines};
-use messor_model::{path_and_query, site_name};
+use messor_harvest::{Action, Taken, actions_so_far, stored_seed_lines};
+use messor_model::{DomainKind, path_and_query, site_name};
 use messor_seeds::{Line, Seed};
 use url::Url;
 
+use crate::candidates::accepted;
 use crate::error::Result;
-use crate::files::{SITES, accounts_of};
-use crate::sites::each_account;
-
-/// A site that is down for one harvest, or two, is not forgotten.
-const HARVESTS: usize = 3;
-
-/// Newest first. A collection's first harvest finds everything new, and so is full with `--only-new` too.
-fn last_full_harvests(root: &Path) -> Result<Vec<Harvest>> {
-    let (_, harvests) = harvests_of(root)?;
-    let first = harvests.last().map(|first| first.name.clone());
-    let is_full = |harvest: &Harvest| !harvest.is_partial() || Some(&harvest.name) == first.as_ref();
-    let finished = harvests.into_iter().filter(|harvest| harvest.folder.join(SITES).exists());
-    Ok(finished.filter(is_full).take(HARVESTS).collect())
-}
+use crate::files::accounts_of;
+use crate::sites::{each_account, last_full_harvests};
 
 /// The suggestions that were accepted in or since the last full harvest.
 fn fresh_suggestions(root: &Path, last_full: Option<&Harvest>) -> Result<Vec<String>> {
@@ -45,8 +32,8 @@ fn fresh_suggestions(root: &Path, last_full: Option<&Harvest>) -> Result<Vec<Str
     Ok(accepted)
 }
 
-/// Gives each URL the scope and the depth that it had as a seed, in the newest list that gave it any.
-fn with_scope_and_depth(urls: Vec<String>, harvests: &[Harvest]) -> Result<Vec<String>> {
+/// Gives each URL the settings that it had as a seed, in the newest list that gave it any.
+fn with_settings(urls: Vec<String>, harvests: &[Harvest]) -> Result<Vec<String>> {
     let place = |url: &Url| format!("{}{}", site_name(url), path_and_query(url));
     let mut given = HashMap::new();
     for harvest in harvests.iter().rev() {
@@ -61,11 +48,11 @@ fn with_scope_and_depth(urls: Vec<String>, harvests: &[Harvest]) -> Result<Vec<S
     let mut lines = Vec::with_capacity(urls.len());
     for text in urls {
         match text.parse().ok().and_then(|url| Some((given.get(&place(&url))?, url))) {
-            Some((seeds, url)) => lines.extend(
-                seeds
-                    .iter()
-                    .map(|seed| Line::Seed(Seed { url: url.clone(), bare: false, ..*seed }).to_string()),
-            ),
+            Some((seeds, url)) => {
+                lines.extend(seeds.iter().map(|seed| {
+                    Line::Seed(Seed { url: url.clone(), bare: false, ..seed.clone() }).to_string()
+                }))
+            }
             None => lines.push(text),
         }
     }
@@ -73,20 +60,27 @@ fn with_scope_and_depth(urls: Vec<String>, harvests: &[Harvest]) -> Result<Vec<S
 }
 
 /// The home page, or the seeds with a path, of each site in scope that answered in one of the last three full
-/// harvests, and the suggestions lately accepted; sorted. Before the first is finished, what it has so far.
+/// harvests, the suggestions lately accepted and the accepted candidates; sorted. Before the first is finished, what it has so far.
 pub fn next_seeds(root: &Path) -> Result<Vec<String>> {
     let harvests = last_full_harvests(root)?;
-    let mut lists = Vec::new();
+    let (mut lists, is_junk) = (Vec::new(), |kind| matches!(kind, DomainKind::Farm | DomainKind::Platform));
     for (age, harvest) in harvests.iter().enumerate() {
-        let answered = accounts_of(harvest)?.filter_ok(|(_, account)| account.answered);
-        lists.push(answered.map_ok(move |(key, account)| (key, age, account.next_seeds)));
+        let answered = accounts_of(harvest)?
+            .filter_ok(|(_, account)| !account.next_seeds.is_empty() || is_junk(account.kind));
+        lists.push(
+            answered.map_ok(move |(key, account)| (key, age, is_junk(account.kind), account.next_seeds)),
+        );
     }
-    let (mut seeds, mut last, mut paths) = (Vec::new(), None, HashSet::new());
+    let (mut seeds, mut last, mut junk, mut paths) = (Vec::new(), None, None, HashSet::new());
     for site in lists.into_iter().kmerge_by(|a, b| a.as_ref().ok() < b.as_ref().ok()) {
-        let (key, _, urls) = site?;
+        let (key, _, is_junk, urls) = site?;
         if last.replace(key) != Some(key) {
             paths.clear();
+        } else if junk == Some(key) {
+            // An older harvest must not bring back what a newer one has found out.
+            continue;
         }
+        junk = is_junk.then_some(key);
         // A path keeps the scheme and host that it had last.
         let path_of = |url: &String| url.splitn(4, '/').nth(3).unwrap_or_default().to_owned();
         let new: Vec<String> = urls.into_iter().filter(|url| !paths.contains(&path_of(url))).collect();
@@ -95,31 +89,20 @@ pub fn next_seeds(root: &Path) -> Result<Vec<String>> {
     }
     let mut seeds = if harvests.is_empty() {
         each_account(root, |account| seeds.extend(account.next_seeds))?;
-        with_scope_and_depth(seeds, &harvests_of(root)?.1)?
+        with_settings(seeds, &harvests_of(root)?.1)?
     } else {
-        with_scope_and_depth(seeds, &harvests)?
+        with_settings(seeds, &harvests)?
     };
     seeds.extend(fresh_suggestions(root, harvests.first())?);
+    let mut chosen = accepted(root)?;
+    if !chosen.is_empty() {
+        let urls = seeds.iter().filter_map(|line| Url::parse(line.split(' ').next()?).ok());
+        urls.filter(|url| url.path() == "/").for_each(|url| drop(chosen.remove(site_name(&url))));
+        seeds.extend(chosen.into_values());
+    }
     seeds.sort_unstable_by(|a, b| {
         a.split_once(':').map(|(_, rest)| rest).cmp(&b.split_once(':').map(|(_, rest)| rest))
     });
     seeds.dedup();
     Ok(seeds)
-}
-
-/// Home pages of sites outside the scope, each with the number of sites in scope that link to it; most first.
-pub fn candidates(root: &Path) -> Result<Vec<(String, u64)>> {
-    let mut harvests = last_full_harvests(root)?;
-    if harvests.is_empty() {
-        harvests.push(harvests_of(root)?.1.swap_remove(0));
-    }
-    // The state of older harvests may have been thrown away.
-    let newest = harvests[0].name.clone();
-    harvests.retain(|harvest| harvest.name == newest || harvest.has_state());
-    let mut stores =
-        harvests.iter().map(snapshot).flatten_ok().collect::<std::result::Result<Vec<_>, _>>()?;
-    let mut sites = Vec::new();
-    read_referrals(&mut stores, |home, referrers| sites.push((home, referrers)))?;
-    sites.sort_unstable_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
-    Ok(sites)
 }

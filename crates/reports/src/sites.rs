@@ -13,12 +13,24 @@ use messor_store::Store;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::files::find_account;
+use crate::files::{SITES, find_account};
 use crate::status::{State, status};
 
 const URLS_SHOWN: usize = 50;
 /// How long the queues are searched for a preview.
 const SEARCH_TIME: Duration = Duration::from_secs(5);
+
+/// A site that is down for one harvest, or two, is not forgotten.
+const HARVESTS: usize = 3;
+
+/// Newest first. A collection's first harvest finds everything new, and so is full with `--only-new` too.
+pub(crate) fn last_full_harvests(root: &Path) -> Result<Vec<Harvest>> {
+    let (_, harvests) = harvests_of(root)?;
+    let first = harvests.last().map(|first| first.name.clone());
+    let is_full = |harvest: &Harvest| !harvest.is_partial() || Some(&harvest.name) == first.as_ref();
+    let finished = harvests.into_iter().filter(|harvest| harvest.folder.join(SITES).exists());
+    Ok(finished.filter(is_full).take(HARVESTS).collect())
+}
 
 fn newest(root: &Path) -> Result<Option<(Store, Policy, Progress)>> {
     let (collection, harvest) = current_of(root)?;

@@ -1,17 +1,19 @@
-//! Progress and totals of the newest harvest.
+//! Progress and totals of a harvest.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use messor_collection::current_of;
+use itertools::Itertools;
+use messor_collection::{Collection, Harvest, current_of, harvests_of};
 use messor_frontier::Progress;
 use messor_harvest::{RunState, snapshot};
 use messor_model::{Moment, Stage, count, grouped, seconds, size};
 use serde::Serialize;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
+const NAMES_SHOWN: usize = 10;
 const LEFT_OUT: [Stage; 7] = [
     Stage::Robots,
     Stage::Quota,
@@ -67,9 +69,42 @@ pub struct WorkerStatus {
 
 /// Reads the newest harvest's state as of its last commit.
 pub fn status(root: &Path) -> Result<Status> {
-    let (collection, harvest) = current_of(root)?;
+    status_of(root, None)
+}
+
+/// The harvest whose name, which is its start time, begins so. Its state must still be there.
+pub(crate) fn harvest_named(root: &Path, typed: &str) -> Result<(Collection, Harvest)> {
+    let (collection, all) = harvests_of(root)?;
+    let start = typed.replace(['-', ':', ' ', 'T', 'Z'], "");
+    let start = start.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let names =
+        |harvests: &[&Harvest]| harvests.iter().take(NAMES_SHOWN).map(|harvest| &harvest.name).join(", ");
+    match all.iter().filter(|harvest| harvest.name.starts_with(start)).collect_vec()[..] {
+        [one] if one.has_summary() && !one.has_state() => Err(Error::Failed(format!(
+            "the state of harvest {} is gone; {} has its figures",
+            one.name,
+            one.reports().display()
+        ))),
+        [one] => Ok((collection, one.clone())),
+        [] => Err(Error::Usage(format!(
+            "no harvest's name starts with {typed:?}; the newest are {}",
+            names(&all.iter().collect_vec())
+        ))),
+        ref several => Err(Error::Usage(format!(
+            "{} harvests start with {typed:?}, such as {}",
+            several.len(),
+            names(several)
+        ))),
+    }
+}
+
+/// The same for any harvest.
+pub fn status_of(root: &Path, name: Option<&str>) -> Result<Status> {
+    let (collection, current) = current_of(root)?;
+    let harvest = name
+        .map_or_else(|| Ok(current.clone()), |name| harvest_named(root, name).map(|(_, harvest)| harvest))?;
     // Asked first, so that a harvest which ends meanwhile is not taken for an interrupted one.
-    let is_running = collection.is_being_crawled();
+    let is_running = harvest.name == current.name && collection.is_being_crawled();
     let mut workers = Vec::new();
     let (progress, run_state) = match snapshot(&harvest)? {
         Some(mut store) => {

@@ -10,7 +10,7 @@ use messor_frontier::Progress;
 use messor_harvest::{Conclusion, Ending, RunState, actions_binding};
 use messor_model::{Moment, Stage, count, grouped, seconds, size};
 
-use crate::files::{self, Cases, Completeness, Digest, Subject};
+use crate::files::{self, Cases, Completeness, Digest, Kinds, Subject};
 
 /// Each way of being left out: its description, and what to try.
 const LEFT_OUT: [(Stage, &str, &str); 9] = [
@@ -27,7 +27,7 @@ const LEFT_OUT: [(Stage, &str, &str); 9] = [
         "beyond the hop limit",
         "--continue with a higher --max-hops, or seeds with a higher depth, fetches nothing twice",
     ),
-    (Stage::Trap, "in traps", "reports/gaps.csv has the evidence, and the command that overrules it"),
+    (Stage::Trap, "in traps or junk", "reports/gaps.csv has the evidence, and the command that overrules it"),
     (Stage::Address, "at private addresses", "--allow-network permits a range"),
     (Stage::Excluded, "excluded", "by a rule, or because only a form leads there"),
     (Stage::OutOfScope, "out of scope", "--scope, --suffix or --include widens it"),
@@ -48,13 +48,14 @@ pub fn write_reports(
         reports: harvest.reports(),
         failing: Cases::default(),
         completeness: Completeness::default(),
+        kinds: Kinds::default(),
         cut_short,
     };
     if run_state.ending.is_some() {
         let Summary { progress, digest, .. } = &summary;
         let headline = &|has_errors| summary.headline(has_errors);
         let subject = Subject { collection, harvest, disk, policy, progress, run_state, digest, headline };
-        (summary.failing, summary.completeness) = files::write(store, &subject)?;
+        (summary.failing, summary.completeness, summary.kinds) = files::write(store, &subject)?;
         disk.replace(&harvest.reports().join(SUMMARY), |file| write!(file, "{summary}"))?;
     }
     Ok(summary.to_string())
@@ -66,9 +67,10 @@ struct Summary<'a> {
     run_state: &'a RunState,
     root: &'a Path,
     reports: PathBuf,
-    /// These two are known once the harvest is finished.
+    /// These three are known once the harvest is finished.
     failing: Cases,
     completeness: Completeness,
+    kinds: Kinds,
     cut_short: &'a [String],
 }
 
@@ -159,6 +161,19 @@ impl Display for Summary<'_> {
         {
             let row = format!("{:>11} {what:<24} {advice}", grouped(progress.count(*stage)));
             writeln!(f, "{}{}", if at == 0 { "\nURLs left out:\n" } else { "" }, row.trim_end())?;
+        }
+        if self.kinds.sampled.count > 0 {
+            let kinds = self
+                .kinds
+                .totals
+                .iter()
+                .map(|(kind, (domains, _))| format!("{} {}", grouped(*domains), kind.name()));
+            writeln!(f, "\nDomains: {}.", kinds.collect::<Vec<_>>().join(", "))?;
+            writeln!(
+                f,
+                "Only a sample was taken of {}; reports/domains.csv has the evidence.",
+                grouped(self.kinds.sampled.count)
+            )?;
         }
         self.completeness(f)?;
         let failed = format!(

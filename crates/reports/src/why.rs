@@ -15,6 +15,7 @@ use serde::Serialize;
 use url::Url;
 
 use crate::error::{Error, Result};
+use crate::status::harvest_named;
 
 /// A longer chain is shown by its ends.
 const CHAIN_SHOWN: usize = 20;
@@ -45,6 +46,12 @@ pub fn why(root: &Path, typed: &str) -> Result<Why> {
         harvests.remove(0);
     }
     why_in(&collection, harvests.swap_remove(0), &seed)
+}
+
+/// Like [`why`], but in the harvest whose name begins so.
+pub fn why_in_harvest(root: &Path, name: &str, typed: &str) -> Result<Why> {
+    let (collection, harvest) = harvest_named(root, name)?;
+    why_in(&collection, harvest, &seed_of(typed)?)
 }
 
 /// Like [`why`], but in the newest harvest that met the URL within its scope, if one is found in `time`.
@@ -78,7 +85,7 @@ fn seed_of(typed: &str) -> Result<Seed> {
         Url::parse(typed.trim()).ok().filter(|url| url.has_host() && !url.scheme().starts_with("http"));
     match typed.parse() {
         Ok(Line::Seed(seed)) => Ok(seed),
-        _ if let Some(url) = other_protocol => Ok(Seed { url, bare: false, scope: None, depth: None }),
+        _ if let Some(url) = other_protocol => Ok(Seed::new(url, false)),
         Ok(_) => Err(Error::Usage(format!("{typed:?} is not a URL"))),
         Err(problem) => Err(Error::Usage(format!("not a URL: {problem}"))),
     }
@@ -124,8 +131,16 @@ fn why_in(collection: &Collection, harvest: Harvest, seed: &Seed) -> Result<Why>
     if !matches!(found.outcome, Outcome::Archived { .. })
         && let Some(last) = last_capture(collection, &harvest, &url)?
     {
-        hint = format!("; an earlier harvest captured it at {:.0}", last.date());
-        if found.outcome == Outcome::Unknown && harvest.is_only_new() {
+        let is_later = collection
+            .harvests()?
+            .iter()
+            .any(|other| other.name > harvest.name && other.started() <= Some(last.date()));
+        hint = format!(
+            "; {} harvest captured it at {:.0}",
+            if is_later { "a later" } else { "an earlier" },
+            last.date()
+        );
+        if found.outcome == Outcome::Unknown && harvest.is_only_new() && !is_later {
             found.outcome = Outcome::Archived { status: last.status, truncated: false, likeness: 0 };
             hint = format!(" at {:.0}, and nothing showed --only-new that it has changed", last.date());
         }

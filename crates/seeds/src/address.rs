@@ -89,7 +89,7 @@ pub(crate) fn parse(text: &str) -> Result<Seed, Problem> {
     if url.as_str().len() > MAX_LENGTH {
         return Err(Problem::TooLong);
     }
-    Ok(Seed { url, bare, scope: None, depth: None })
+    Ok(Seed::new(url, bare))
 }
 
 /// Whether `text` is like `http://me:p@ss/word@a.test`, where a piece of the password passes for the host.

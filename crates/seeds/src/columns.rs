@@ -5,6 +5,9 @@ use crate::secrets::names_secret;
 
 const SCOPE: &str = "scope âmbito ambito ámbito escopo alcance portée périmètre umfang omfang";
 const DEPTH: &str = "depth hops hop profundidade profundidad profondeur profondità tiefe dybde djup diepte";
+const QUOTA: &str = "quota kvote kvot cuota cota kontingent";
+/// A limit on one of these is a quota too.
+const COUNTED: &str = "pages page urls captures capture documents document objects";
 /// These add nothing to `Scope` or `Depth`.
 const QUALIFIERS: &str = "crawl crawling harvest harvesting capture seed url site link links click clicks \
     max maximum limit level levels type mode of de da recolha";
@@ -18,12 +21,14 @@ const STEERING: &str = "active inactive enabled enable disabled paused status sk
 /// The columns that are not only for people to read.
 #[derive(Default)]
 pub(crate) struct Columns {
-    /// The first Scope and the first Depth column.
+    /// The first column of each setting.
     pub(crate) settings: Vec<(Setting, usize)>,
     /// The names of those that seem meant to steer a harvest, and do not.
     pub(crate) unheeded: Vec<String>,
     /// No cell from here on may be shown, since a split cell moves the rest to the right.
     pub(crate) first_secret: Option<usize>,
+    /// Those that are kept with a seed.
+    pub(crate) details: Vec<usize>,
 }
 
 impl Columns {
@@ -37,12 +42,14 @@ impl Columns {
             match setting_named(name) {
                 Some(setting) if columns.settings.iter().all(|(known, _)| *known != setting) => {
                     columns.settings.push((setting, index));
+                    continue;
                 }
                 setting if setting.is_some() || is_secret || steers(&words) => {
                     columns.unheeded.push(name.clone());
                 }
                 _ => {}
             }
+            columns.details.extend((!is_secret).then_some(index));
         }
         // Spaces separate no columns, so what stands under these is taken for a note.
         if let [only] = header
@@ -73,8 +80,17 @@ pub(crate) fn setting_named(header: &str) -> Option<Setting> {
     // `Seed type` is Archive-It's name.
     if names(SCOPE) || words == ["seed", "type"] || words == ["scopetype"] {
         Some(Setting::Scope)
+    } else if names(DEPTH) {
+        Some(Setting::Depth)
     } else {
-        names(DEPTH).then_some(Setting::Depth)
+        let has = |list| words.iter().any(|word| is_among(word, list));
+        let is_limit = has(COUNTED) && has("max maximum limit") || words == ["max", "per", "site"];
+        let is_plain = |word: &String| {
+            [QUOTA, COUNTED, QUALIFIERS, "per number"].iter().any(|list| is_among(word, list))
+        };
+        // A unit in brackets may make it a size.
+        let is_size = self::words(header).iter().any(|word| is_among(word, "kb mb gb tb kib mib gib bytes"));
+        ((has(QUOTA) || is_limit) && words.iter().all(is_plain) && !is_size).then_some(Setting::Quota)
     }
 }
 

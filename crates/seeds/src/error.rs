@@ -30,7 +30,7 @@ impl BadLine {
         Self { text, problem: Problem::UnheededColumns, sheet: None, keeps_entry: true }
     }
 
-    /// Whether an entry is lost, and not only a scope, a depth or a column.
+    /// Whether an entry is lost, and not only a setting or a column.
     pub fn loses_entry(&self) -> bool {
         !self.keeps_entry
     }
@@ -79,11 +79,15 @@ impl fmt::Display for BadLine {
             Problem::TornLogin => "cannot tell the password from the host; remove the login",
             Problem::UnknownScope => "the scope is not page, prefix, site, domain or domain-or-prefix",
             Problem::UnknownDepth => "the depth is not a whole number or \"unlimited\"",
-            Problem::SettingOfPrefix => "a + or - line has no scope or depth",
+            Problem::UnknownQuota => "the quota is not a number of captures above 0, or \"unlimited\"",
+            Problem::NoOrigin => "a relative name in a zone file that has no $ORIGIN line before it",
+            Problem::NoRecord => "not a record of a zone file",
+            Problem::Directive => "only $ORIGIN and $TTL are read; give an included file its own --seeds",
+            Problem::SettingOfPrefix => "a + or - line has no scope, depth or quota",
             Problem::UnheededColumns => {
                 return f.write_str(
-                    ": not heeded, and every row is harvested; only the URL, Scope and Depth columns of a \
-                     table are read",
+                    ": not heeded, and every row is harvested; only the URL, Scope, Depth and Quota columns of a \
+                     table steer it",
                 );
             }
         };

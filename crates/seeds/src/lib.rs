@@ -1,7 +1,7 @@
-//! Reads seed lists as people keep them: plain lists, CSV and workbooks.
+//! Reads seed lists as people keep them: plain lists, CSV, workbooks and DNS zone files.
 //!
 //! Nothing is dropped in silence. Each row is a blank, a comment, a title or a header, or else it is
-//! delivered, as a [`Line`] or as a [`BadLine`]. A scope, a depth or a column that is not heeded is a
+//! delivered, as a [`Line`] or as a [`BadLine`]. A setting or a column that is not heeded is a
 //! [`BadLine`] too, beside the seeds that are kept.
 
 mod address;
@@ -17,6 +17,7 @@ mod seed;
 mod table;
 mod text;
 mod workbook;
+mod zone;
 
 pub use error::{BadLine, Error};
 pub use line::Line;
@@ -43,6 +44,10 @@ pub fn read(bytes: &[u8], mut each: impl FnMut(u64, Result<Line, BadLine>)) -> R
     // A stray control character costs only its own line.
     if text.bytes().take(512).filter(|byte| matches!(byte, 0..=8)).count() > 3 {
         return Err(Error::NotText);
+    }
+    if zone::is_zone(&text) {
+        zone::read(&text, &mut each);
+        return Ok(());
     }
     text::read(&text, &mut each)
 }

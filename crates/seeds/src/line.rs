@@ -32,7 +32,7 @@ impl Line {
 }
 
 /// Parses exactly one entry, such as a command-line argument. It has no comment or note, so a space
-/// in the path belongs to the URL, unless only `scope=…` and `depth=…` follow it.
+/// in the path belongs to the URL, unless only settings such as `depth=2` follow it.
 impl FromStr for Line {
     type Err = BadLine;
 
@@ -75,10 +75,15 @@ pub(crate) fn parse(text: &str) -> Result<Line, Problem> {
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Seed(Seed { url, bare, scope, depth }) => {
+            Self::Seed(Seed { url, bare, scope, depth, quota, .. }) => {
                 f.write_str(if *bare { &url[url::Position::BeforeHost..] } else { url.as_str() })?;
                 if let Some(scope) = scope {
                     write!(f, " scope={scope}")?;
+                }
+                match *quota {
+                    Some(Seed::UNLIMITED_QUOTA) => f.write_str(" quota=unlimited")?,
+                    Some(quota) => write!(f, " quota={quota}")?,
+                    None => {}
                 }
                 match *depth {
                     Some(Seed::UNLIMITED_DEPTH) => f.write_str(" depth=unlimited"),

@@ -21,6 +21,10 @@ pub(crate) enum Problem {
     TornLogin,
     UnknownScope,
     UnknownDepth,
+    UnknownQuota,
+    NoOrigin,
+    NoRecord,
+    Directive,
     SettingOfPrefix,
     UnheededColumns,
 }

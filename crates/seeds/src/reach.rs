@@ -1,4 +1,4 @@
-//! How far one seed reaches: its scope and its depth, in the words that curators use for them.
+//! How far one seed reaches: its scope, its depth and its quota, in the words that curators use for them.
 
 use crate::problem::Problem;
 use crate::seed::{Seed, SeedScope};
@@ -8,13 +8,14 @@ use crate::seed::{Seed, SeedScope};
 pub(crate) enum Setting {
     Scope,
     Depth,
+    Quota,
 }
 
 impl Setting {
     /// Reads a word such as `depth=2`.
     pub(crate) fn in_word(word: &str) -> Option<(Self, &str)> {
         let (key, value) = word.split_once('=')?;
-        let keys = [("scope", Self::Scope), ("depth", Self::Depth)];
+        let keys = [("scope", Self::Scope), ("depth", Self::Depth), ("quota", Self::Quota)];
         keys.into_iter().find(|(name, _)| key.eq_ignore_ascii_case(name)).map(|(_, setting)| (setting, value))
     }
 
@@ -26,6 +27,7 @@ impl Setting {
         match self {
             Self::Scope => seed.scope = Some(scope(value).ok_or(Problem::UnknownScope)?),
             Self::Depth => seed.depth = Some(depth(value).ok_or(Problem::UnknownDepth)?),
+            Self::Quota => seed.quota = Some(quota(value).ok_or(Problem::UnknownQuota)?),
         }
         Ok(())
     }
@@ -114,12 +116,42 @@ fn depth(value: &str) -> Option<u16> {
         let is_count = rest.split_whitespace().all(|word| is_among(word, units));
         return is_count.then(|| digits.parse().unwrap_or(Seed::UNLIMITED_DEPTH));
     }
-    // `none` is what `--max-hops` calls it, and `-1` what other crawlers do.
-    let unlimited = "-1 ∞ * unlimited nolimit none infinite infinity inf all full max maximum any everything";
     match scope(value) {
-        _ if is_among(&value.replace([' ', '_'], ""), unlimited) => Some(Seed::UNLIMITED_DEPTH),
+        _ if is_unlimited(value) => Some(Seed::UNLIMITED_DEPTH),
         Some(SeedScope::Page) => Some(0),
         Some(SeedScope::Site) => Some(Seed::UNLIMITED_DEPTH),
         _ => None,
     }
+}
+
+/// `none` is what the options call it, and `-1` what other crawlers do.
+fn is_unlimited(value: &str) -> bool {
+    let names = "-1 ∞ * unlimited nolimit none infinite infinity inf all full max maximum any everything";
+    is_among(&value.replace([' ', '_'], ""), names)
+}
+
+/// A quota is whole, so `2.000` is two thousand. 0 is no limit to some and no captures to others.
+fn quota(value: &str) -> Option<u64> {
+    let value = crate::address::visible(value).to_lowercase();
+    let value = value.trim_start_matches(['\'', '+']);
+    if is_unlimited(value) {
+        return Some(Seed::UNLIMITED_QUOTA);
+    }
+    let (number, unit) = value.split_at(value.find(char::is_alphabetic).unwrap_or(value.len()));
+    let number = number.trim_end();
+    let number =
+        [".00", ",00", ".0", ",0"].iter().find_map(|zeros| number.strip_suffix(zeros)).unwrap_or(number);
+    let groups: Vec<&str> = number.split(|c: char| c.is_whitespace() || ".,'’_".contains(c)).collect();
+    let is_grouped =
+        groups.len() == 1 || groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
+    let factor = match unit {
+        "k" => 1000,
+        _ if unit.is_empty()
+            || is_among(unit, "page pages url urls capture captures documents objects files") =>
+        {
+            1
+        }
+        _ => return None,
+    };
+    groups.concat().parse::<u64>().ok().filter(|count| is_grouped && *count > 0)?.checked_mul(factor)
 }

@@ -15,11 +15,21 @@ pub struct Seed {
     pub scope: Option<SeedScope>,
     /// How many links are followed from it, in place of the harvest's own limit.
     pub depth: Option<u16>,
+    /// The captures that its site may have, in place of the harvest's own limit.
+    pub quota: Option<u64>,
+    /// The other cells of its row, each with its column's name. They are no part of its line.
+    pub details: Vec<(String, String)>,
 }
 
 impl Seed {
     /// The depth that stands for no limit. It is the largest.
     pub const UNLIMITED_DEPTH: u16 = u16::MAX;
+    pub const UNLIMITED_QUOTA: u64 = u64::MAX;
+
+    /// With no settings of its own.
+    pub fn new(url: Url, bare: bool) -> Self {
+        Self { url, bare, scope: None, depth: None, quota: None, details: Vec::new() }
+    }
 }
 
 /// What a seed brings into scope, as `--scope` has it.

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use crate::columns::Columns;
 use crate::error::{BadLine, Error};
@@ -67,7 +68,9 @@ impl Heading {
             })
         };
         if has("mail email contact archived archive wayback referrer referer via source old previous former \
-                redirect logo image note comment facebook twitter instagram")
+                redirect logo image note comment facebook twitter instagram registrar registrator registar \
+                registrant reseller forhandler whois rdap abuse nameserver ns dns mx")
+            || has("name") && has("server")
         {
             Self::Other
         } else if has("seed seedurl semente semilla") {
@@ -75,7 +78,12 @@ impl Heading {
         } else if has("url uri") {
             Self::Url
         } else if has("website site web www homepage link domain host hostname address sítio sitio endereço \
-                       domínio dominio enlace lien domaine adresse webseite webadresse sito")
+                       domínio dominio enlace lien domaine adresse webseite webadresse sito fqdn")
+            || words.iter().any(|word| {
+                ["domain", "domæn", "domän", "domen", "domein", "domén"]
+                    .iter()
+                    .any(|start| word.starts_with(start))
+            })
         {
             Self::Site
         } else {
@@ -131,9 +139,14 @@ impl Column {
                 (header, _) => header,
             };
         let first_data = header.map_or(above.len(), |(at, _)| at + 1);
+        // A registry names the same few registrars in row after row, under any header.
+        let cells: Vec<&str> =
+            sample[first_data..].iter().filter(|row| points(row) > 0).map(|row| row.cell(index)).collect();
+        let repeats = cells.iter().collect::<HashSet<_>>().len() * 4 <= cells.len();
+        let heading = header.map_or(Heading::Silent, |(_, heading)| heading);
         Some(Self {
             index,
-            heading: header.map_or(Heading::Silent, |(_, heading)| heading),
+            heading: if repeats && heading < Heading::Seed { Heading::Other } else { heading },
             score: sample[first_data..].iter().map(points).sum(),
             header: header.map(|(at, _)| at),
             first_data,
@@ -223,6 +236,12 @@ impl Layout {
         };
         let settings: Vec<_> =
             self.others.settings.iter().map(|&(setting, column)| (setting, row.cell(column))).collect();
+        let each = &mut |number, mut entry: Result<Line, BadLine>| {
+            if let Ok(Line::Seed(seed)) = &mut entry {
+                seed.details = self.details_of(row);
+            }
+            each(number, entry);
+        };
         if address::visible(cell).is_empty() {
             each(row.number, bad_row(Problem::EmptyCell));
         } else if cell.trim_start().starts_with('#') {
@@ -234,6 +253,18 @@ impl Layout {
         } else {
             each(row.number, bad_row(Problem::SplitUrl));
         }
+    }
+
+    fn details_of(&self, row: &Row<'_>) -> Vec<(String, String)> {
+        // In a row that is too wide, a part of a password may have moved to the right.
+        let end = self.others.first_secret.filter(|_| row.width() > self.header.len()).unwrap_or(MAX_COLUMNS);
+        let filled =
+            self.others.details.iter().filter(|&&column| column < end && !row.cell(column).trim().is_empty());
+        let name = |column: usize| match &*self.header[column] {
+            "" => format!("column {}", column + 1),
+            name => name.to_owned(),
+        };
+        filled.map(|&column| (name(column), crate::without_secrets(row.cell(column).trim()))).collect()
     }
 
     /// Whether the row is too wide in a way that a separator in an unquoted URL would explain.

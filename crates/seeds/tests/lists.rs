@@ -322,3 +322,78 @@ proptest! {
         });
     }
 }
+
+#[test]
+fn a_row_or_a_line_sets_its_quota() {
+    assert_lists(&[
+        (
+            "URL;Max pages\na.test;2.000\nb.test;10 000 pages\nc.test;\nd.test;no limit",
+            "2=a.test/ quota=2000 3=b.test/ quota=10000 4=c.test/ 5=d.test/ quota=unlimited",
+        ),
+        (
+            "URL,Quota\na.test,500MB\nb.test,0\nc.test,1.5\nd.test,50.0",
+            "2=a.test/ 2! 3=b.test/ 3! 4=c.test/ 4! 5=d.test/ quota=50",
+        ),
+        ("URL,Quota (MB)\na.test,500", "1! 2=a.test/"),
+        ("a.test depth=2 quota=5k", "1=a.test/ quota=5000 depth=2"),
+    ]);
+}
+
+#[test]
+fn other_cells_are_kept_with_their_seed_but_no_password_is() {
+    let mut details = Vec::new();
+    let list = "Title;URL;Depth;Password;Curator\nHall;a.test;2;se-cret;Desk\nPool;b.test;1;se;cret;Desk";
+    read(list.as_bytes(), |_, line| {
+        if let Ok(Line::Seed(seed)) = line {
+            details.push(
+                seed.details
+                    .iter()
+                    .map(|(name, cell)| format!("{name}={cell}"))
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            );
+        }
+    })
+    .unwrap();
+    assert_eq!(details, ["Title=Hall Curator=Desk", "Title=Pool"]);
+}
+
+#[test]
+fn a_registrys_table_gives_its_domains() {
+    let rows: String = (0..4).map(|n| format!("d{n}.test,https://agent.test/\n")).collect();
+    assert_lists(&[
+        ("Domænenavn;Registrator URL\na.test;https://r.test/\nb.test;https://s.test/", "2=a.test/ 3=b.test/"),
+        ("Name server 1,Domain name\nns.r.test,a.test", "2=a.test/"),
+        (&format!("Name,URL\n{rows}"), "2=d0.test/ 3=d1.test/ 4=d2.test/ 5=d3.test/"),
+    ]);
+}
+
+#[test]
+fn a_zone_file_gives_what_it_delegates_and_its_hosts() {
+    let registry = "; the zone\n$ORIGIN test.\n$TTL 1d\n@ IN SOA a.nic hostmaster.nic ( 1 ; serial\n 2 3 4 5 )\n  NS a.nic\n\
+                    a.nic A 192.0.2.1\nPaper 3600 IN NS ns.paper\n\tIN 60 NS ns.r.example.\n  DS 1 8 2 ab\nns.paper A 192.0.2.2\n\
+                    123 NS ns.paper\nsigned RRSIG NS 8 2\n$ORIGIN co\nshop ns ns.r.example.\n$INCLUDE more\nnonsense";
+    assert_lists(&[
+        (registry, "8=paper.test/ 12=123.test/ 15=shop.co.test/ 16! 17!"),
+        (
+            "test.\t60\tin\tsoa\ta.test. b.test. 1 2 3 4 5\r\na.test.\t60\tin\tns\tn.example.\r\nb NS n.example.",
+            "2=a.test/ 3=b.test/",
+        ),
+        (
+            "$ORIGIN uni.test.\n@ A 192.0.2.1\n* A 192.0.2.1\n_x CNAME y\n@ TXT \"a;(\"\nlab CNAME y.example.",
+            "2=uni.test/ 6=lab.uni.test/",
+        ),
+        ("paper NS n.example.\nshop NS n.example.", "1! 2!"),
+        ("a.test a note\nb.test a shop", "1=a.test/ 2=b.test/"),
+    ]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(19), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_line_of_a_zone_costs_the_record_after_it(junk in "[ -~\tæ]{0,40}".prop_filter("no directive", |junk| !junk.contains('$'))) {
+        let found = summary(format!("$ORIGIN test.\n{junk}\nlast.test. IN NS n.example.")).unwrap();
+        prop_assert!(found.ends_with("3=last.test/"), "{found}");
+    }
+}

@@ -200,7 +200,12 @@ impl Renders {
 
     /// The next page to render, if one turns up within a bounded search.
     pub(crate) fn next(&mut self, shelf: &mut impl Shelf, policy: &Policy) -> Result<Option<Visit>> {
-        let renders_all = policy.browser == BrowserPolicy::Always;
+        let renders_all = |url: &str| match policy.overrides.is_empty() {
+            true => policy.browser == BrowserPolicy::Always,
+            false => url
+                .parse()
+                .is_ok_and(|url| policy.browser_of(messor_model::site_name(&url)) == BrowserPolicy::Always),
+        };
         for _ in 0..SITES_AT_ONCE {
             let Some((_, _, site)) = self.line.pop() else { break };
             // One that was hurried stands in the line twice.
@@ -212,7 +217,7 @@ impl Renders {
                 self.sites.insert(site, (Turn::Taken, 0));
                 return Ok(Some(Visit { was_starved: true, ..Visit::new(site, page, state, size)? }));
             }
-            if renders_all && state.passed.pages > 0 {
+            if state.passed.pages > 0 && renders_all(&state.passed.first.1) {
                 state = SiteRenders { read: state.passed.first.0, ..SiteRenders::default() };
             }
             let bytes = read_whole_records(shelf, (site, part::SCRIPTED_PAGES), state.read, READ_AT_ONCE)?;
@@ -221,7 +226,8 @@ impl Renders {
                 let page: Candidate = unpack(value)?;
                 let SiteRenders { read, templates, passed } = &mut state;
                 let explores = !page.is_plain()
-                    && (renders_all || templates.wants(page.template, *read, &page.entry.url, passed));
+                    && (renders_all(&page.entry.url)
+                        || templates.wants(page.template, *read, &page.entry.url, passed));
                 if explores || policy.depicts_all {
                     self.sites.insert(site, (Turn::Taken, 0));
                     return Ok(Some(Visit {

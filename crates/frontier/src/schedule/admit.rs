@@ -1,5 +1,6 @@
 //! How URLs enter a site's queue, and how they leave it with an outcome.
 
+use messor_judge::domains::Conduct;
 use messor_judge::{Lineage, Sample, seen_key};
 use messor_model::{Outcome, Quota, Stage, Want, domain_key, site_key, site_name, url_key};
 use url::{Position, Url};
@@ -12,6 +13,7 @@ use crate::lane::Lane;
 use crate::ledger::Charge;
 use crate::peers::Content;
 use crate::policy::RobotsPolicy;
+use crate::progress::Incident;
 use crate::shelf::{Result, Shelf, append_record, part, records};
 use crate::site::Site;
 
@@ -91,11 +93,20 @@ impl<S: Shelf> Frontier<S> {
             return Ok(());
         }
         let work = self.roster.work(site_id);
-        if work.is_none() && !is_seed && entry.payer.is_empty() {
+        if work.is_none()
+            && !is_seed
+            && entry.payer.is_empty()
+            && !matches!(entry.want, Want::Look | Want::MadeUp)
+        {
             let domain = domain_key(name);
             if let Some(limit) = self.policy.max_sites_per_domain
                 && self.ledger.current(&mut self.shelf, domain, self.outcomes.totals.now)?.count >= limit
             {
+                let (news, now) =
+                    (Conduct { turned_away: 1, ..Conduct::default() }, self.outcomes.totals.now);
+                if self.conducts.tell(&mut self.shelf, domain, &news, now)?.turned_away == 1 {
+                    self.outcomes.notice(&mut self.shelf, &Incident::TooManySites { url: entry.url.clone() });
+                }
                 self.outcomes.turn_away(
                     &mut self.shelf,
                     entry,
@@ -149,6 +160,14 @@ impl<S: Shelf> Frontier<S> {
             site.record.judge.credit(entry.lineage);
             return true;
         } else if entry.is_probe() {
+            let portrait = &mut site.record.portrait;
+            portrait.is_made_up |= entry.want == Want::MadeUp && entry.outside > 0;
+            if entry.want == Want::Look
+                && entry.redirects.is_empty()
+                && std::mem::replace(&mut portrait.is_looked_at, true)
+            {
+                return false;
+            }
             site.record.lanes.push(&mut self.shelf, site.key, Lane::Probes, &entry);
             return true;
         }

@@ -38,6 +38,9 @@ pub(super) enum Fate {
     Fetch,
     /// It stays there until robots.txt is in.
     AwaitRobots,
+    /// Or until a probe is answered, or other sites have shown more.
+    AwaitProbe,
+    Wait(Alarm),
     Skip,
     Move(Lane),
     SetAside,
@@ -82,7 +85,8 @@ impl<S: Shelf> Frontier<S> {
                 }
                 Fate::Fetch => return Ok(Plan::Request(self.order(site, limits, url, entry, source))),
                 Fate::AwaitRobots if site.robots_fetches.is_empty() => return Ok(Plan::Idle),
-                Fate::AwaitRobots => continue,
+                Fate::AwaitRobots | Fate::AwaitProbe => continue,
+                Fate::Wait(alarm) => return Ok(Plan::Sleep(alarm)),
                 Fate::Skip => {}
                 Fate::Move(to) => site.record.lanes.push(&mut self.shelf, site.key, to, &entry),
                 Fate::SetAside => site.set_aside(&mut self.shelf, &entry),
@@ -91,6 +95,9 @@ impl<S: Shelf> Frontier<S> {
                     let sample = match outcome {
                         Outcome::Quota(_) | Outcome::MaxHops(_) => {
                             site.record.judge.prospects(entry.provenance(), &url)
+                        }
+                        Outcome::Trap(_) => {
+                            Sample { sampled: site.record.portrait.pages, ..Sample::default() }
                         }
                         _ => Sample::default(),
                     };
@@ -126,6 +133,10 @@ impl<S: Shelf> Frontier<S> {
                 || entry.want == Want::Guess,
             pause: site.pause(&self.policy, limits),
             weigh: !limits.ignore_traps,
+            glimpse: self.judges_kind_of(limits)
+                && (entry.want == Want::MadeUp
+                    || matches!(entry.want, Want::Seed | Want::Link)
+                        && site.record.portrait.wants_glimpses()),
             jar: if self.policy.territory.is_shared() { site.key } else { site.domain },
             is_twin: site.is_twin(&entry, &url),
             site: site.key,
@@ -227,6 +238,13 @@ impl<S: Shelf> Frontier<S> {
             // No higher quota would bring one that is forbidden.
             Some(quota @ Outcome::Quota(_)) => return Ok(unless_forbidden(site, Fate::LeaveOut(quota))),
             Some(outcome) => return Ok(Fate::LeaveOut(outcome)),
+            None if let Some(fate) = self.fate_by_kind(site, limits, entry, url)? => {
+                return Ok(if matches!(fate, Fate::LeaveOut(_)) {
+                    unless_forbidden(site, fate)
+                } else {
+                    fate
+                });
+            }
             None if self.sets_aside(site, limits, source, entry, url) => {
                 return Ok(unless_forbidden(site, Fate::SetAside));
             }

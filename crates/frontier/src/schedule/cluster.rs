@@ -27,6 +27,8 @@ impl<S: Shelf> Frontier<S> {
 
     pub fn take_handovers(&mut self) -> Vec<Handover> {
         self.ledger.owed.drain().for_each(|(key, charge)| self.peers.send(Content::Charge(key, charge)));
+        self.crowds.owed.drain().for_each(|(key, news)| self.peers.send(Content::Crowd(key, news)));
+        self.conducts.owed.drain().for_each(|(key, news)| self.peers.send(Content::Conduct(key, news)));
         self.peers.take_outbox()
     }
 
@@ -60,6 +62,12 @@ impl<S: Shelf> Frontier<S> {
                 self.robots_work.push_back(RobotsWork::Rules(site, origin, rules))
             }
             Content::Move(moved) => self.scope.apply(&moved),
+            Content::Crowd(key, news) => {
+                self.crowds.tell(&mut self.shelf, key, &news, self.outcomes.totals.now)?;
+            }
+            Content::Conduct(key, news) => {
+                self.conducts.tell(&mut self.shelf, key, &news, self.outcomes.totals.now)?;
+            }
         }
         self.deliver_robots_work()
     }

@@ -23,6 +23,8 @@ const STRIKES_TO_DOUBT: u8 = 10;
 const OUTAGES: u8 = 4;
 /// Block pages or 503s in a row after which a page that worked is asked for, to learn whether all of the site fails.
 const FAILURES_TO_WITNESS: u8 = 8;
+/// The kind of a block that only its status shows.
+const REFUSAL: &str = "403 for pages that worked before";
 
 impl<S: Shelf> Frontier<S> {
     pub(super) fn settle_failure(&mut self, site: &mut Site, order: &Order, cause: Cause, ended: Moment) {
@@ -97,11 +99,20 @@ impl<S: Shelf> Frontier<S> {
         };
         match (failure, answer.block) {
             (_, Some(kind)) if entry.want == Want::Witness => self.halt(site, kind),
+            _ if entry.want == Want::Witness && answer.status == 403 => self.halt(site, REFUSAL),
             (Some(_), _) if entry.want == Want::Witness => site.record.judge.note_site_is_down(),
             (Some(failure), _) if !entry.is_probe() => site.record.judge.note_failure(url, failure),
             _ => {}
         }
-        if answer.block.is_none() && (!answer.retry && !entry.is_probe() || entry.want == Want::Witness) {
+        if answer.status == 403 && answer.block.is_none() {
+            // It needs no words that we know, if a page that worked is refused too.
+            site.record.blocks = site.record.blocks.saturating_add(u8::from(entry.want == Want::Link));
+            if entry.want == Want::Link && site.record.blocks == FAILURES_TO_WITNESS {
+                self.ask_witness(site, entry);
+            }
+        } else if answer.block.is_none()
+            && (!answer.retry && !entry.is_probe() || entry.want == Want::Witness)
+        {
             site.record.blocks = 0;
         }
         if is_refusal(answer.status) && answer.block.is_none() {

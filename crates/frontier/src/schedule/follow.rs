@@ -11,9 +11,9 @@ use super::robots_fetches::robots_entry;
 use crate::entry::{Entry, Rank, key_of};
 use crate::order::Answer;
 use crate::policy::Limits;
-use crate::referrals;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
+use crate::{referrals, votes};
 
 /// Embeds, redirects and sitemap indexes in a row, even within the scope.
 pub(super) const MAX_EMBED_DEPTH: u8 = 40;
@@ -189,13 +189,19 @@ impl<S: Shelf> Frontier<S> {
         } else {
             (found.nofollow && !step.is_needed && self.policy.obey_nofollow).then_some(Outcome::Nofollow)
         };
-        if refusal == Some(Outcome::OutOfScope)
+        let is_referral = refusal == Some(Outcome::OutOfScope);
+        if (is_referral || refusal.is_none() && self.policy.judges_domains)
             && found.relation == Relation::Link
             && from.outside == 0
             && !is_own
             && self.recent.is_new(site_key(name).0 ^ site.key.0.rotate_left(29))
         {
-            referrals::record(&mut self.shelf, site.key, url);
+            if is_referral {
+                referrals::record(&mut self.shelf, site.key, url);
+                self.look_at(site, from, url)?;
+            } else if domain_key(name) != site.domain {
+                votes::record(&mut self.shelf, domain_key(name), site.key, site.domain);
+            }
         }
         if refusal.is_some() && step.want != Want::Seed && !self.recent.is_new(key) {
             return Ok(());

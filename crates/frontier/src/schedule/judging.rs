@@ -22,7 +22,7 @@ impl<S: Shelf> Frontier<S> {
         (TEXT_MEMORY / (self.residents.len() + 1)).min(1 << 20)
     }
 
-    fn is_overruled(&self, site: &Site, limits: &Limits, entry: &Entry) -> bool {
+    pub(super) fn is_overruled(&self, site: &Site, limits: &Limits, entry: &Entry) -> bool {
         limits.ignore_traps || self.policy.is_no_trap(&site.record.name, &entry.url)
     }
 

@@ -9,10 +9,12 @@
 mod admit;
 mod choose;
 mod cluster;
+mod domains;
 mod doors;
 mod failures;
 mod follow;
 mod judging;
+mod looks;
 mod patches;
 mod redirects;
 mod reopen;
@@ -29,9 +31,11 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use messor_courtesy::{Addresses, EarlierPauses, Gates};
+use messor_judge::domains::{Conduct, Crowd};
 use messor_model::{Cause, Key, Moment, Outcome, domain_name, origin_name, site_key, site_name};
 use url::Url;
 
+use crate::dossiers::Dossiers;
 use crate::entry::Entry;
 use crate::ledger::Ledger;
 use crate::legacy::Legacy;
@@ -70,6 +74,9 @@ pub struct Frontier<S> {
     gates: Gates,
     earlier_pauses: EarlierPauses,
     ledger: Ledger,
+    crowds: Dossiers<Crowd>,
+    conducts: Dossiers<Conduct>,
+    ties: domains::KnownTies,
     renders: Renders,
     peers: Peers,
     recent: Recent,
@@ -103,6 +110,9 @@ impl<S: Shelf> Frontier<S> {
             gates: Gates::new(policy.per_address, policy.address_rate),
             renders: Renders::open(&mut shelf, &policy.territory)?,
             ledger: Ledger::new(policy.territory.clone()),
+            crowds: Dossiers::new(part::CROWD, policy.territory.clone()),
+            conducts: Dossiers::new(part::CONDUCT, policy.territory.clone()),
+            ties: domains::KnownTies::default(),
             peers: Peers::default(),
             recent: Recent::default(),
             legacy: Legacy::default(),
@@ -123,9 +133,15 @@ impl<S: Shelf> Frontier<S> {
         &mut self.scope
     }
 
+    /// Gives a site the largest quota that one of its seeds has.
+    pub fn set_seed_quota(&mut self, url: &Url, captures: u64) {
+        self.policy.allow_seed_quota(site_name(url), captures);
+    }
+
     /// Widens the scope by a seed, with its own `breadth` and `depth` if it has them. Seeds with a depth come first.
     pub fn cover_seed(&mut self, url: &Url, breadth: Option<Breadth>, depth: Option<u16>) {
-        let (site, breadth) = (site_name(url), breadth.unwrap_or(self.scope.breadth()));
+        let site = site_name(url);
+        let breadth = self.policy.limits_of(site).breadth.or(breadth).unwrap_or(self.scope.breadth());
         self.scope.add_seed_as(url, breadth);
         let usual = self.policy.limits.max_hops.unwrap_or(u16::MAX);
         if let Some(depth) = depth.or_else(|| self.policy.depth_of(site).map(|_| usual)) {
@@ -274,7 +290,10 @@ impl<S: Shelf> Frontier<S> {
             Plan::Request(order) => next = self.dispatch(&mut site, order, called, now)?,
             Plan::Sleep(alarm) => self.sleep(&mut site, alarm, true),
             Plan::Unfinished => self.wake(&mut site),
-            Plan::Idle => self.residents.rest(&mut site),
+            Plan::Idle => {
+                self.note_end_of(&mut site)?;
+                self.residents.rest(&mut site);
+            }
         }
         self.residents.put(site);
         self.deliver_robots_work()?;

@@ -82,15 +82,19 @@ impl<S: Shelf> Frontier<S> {
             self.scope.add_seed_as(target, Breadth::Page);
             return Ok(());
         }
-        let Some(moved) = self.scope.move_to(target) else { return Ok(()) };
+        // A guest's own redirects, as to https, give it no more rights.
+        let is_within_guest = site_name(target) == site.record.name && self.scope.has_as_guest(target);
+        let Some(moved) = self.scope.move_to(target).filter(|_| !is_within_guest) else { return Ok(()) };
         if let Some(depth) =
             self.policy.depth_of(&site.record.name).filter(|_| site_name(target) != site.record.name)
         {
             self.policy.allow_depth(site_name(target), depth);
             append_record(&mut self.shelf, Key::HARVEST, part::MOVED_DEPTHS, &(site_name(target), depth));
         }
+        let moved = self.admit_as(moved, &site.record.name, site_name(target))?;
+        site.record.portrait.leads_to_guest |= matches!(moved, Move::Guest(_));
         self.widen_scope(&moved, &from.url, target);
-        if site_name(target) != site.record.name && !self.scope.has_whole_site(target) {
+        if site_name(target) != site.record.name && matches!(moved, Move::Below(..)) {
             let mut root = target.clone();
             root.set_path("/");
             root.set_query(None);
@@ -121,7 +125,9 @@ impl<S: Shelf> Frontier<S> {
         let key = seen_key(next);
         // What the move admitted covers the same place under another scheme, `www.` or final slash.
         if key == target || Url::parse(&entry.page).is_ok_and(|to| Move::to(&to).covers(next.path())) {
-            self.widen_scope(&Move::Site(site.record.name.clone()), &entry.via, next);
+            let (seed, name) = (Url::parse(&entry.via).ok(), &site.record.name);
+            let moved = self.admit_as(Move::Site(name.clone()), seed.as_ref().map_or("", site_name), name)?;
+            self.widen_scope(&moved, &entry.via, next);
         } else if entry.redirects.len() < 5 {
             let redirects = [&entry.redirects[..], &[key]].concat();
             let probe = Entry {
@@ -143,6 +149,7 @@ impl<S: Shelf> Frontier<S> {
         }
         let admitted = match moved {
             Move::Site(site) => format!("all of {site}"),
+            Move::Guest(site) => format!("all of {site}, unless that proves to be a platform"),
             Move::Below(site, path) => format!("{site}{path}"),
         };
         self.outcomes.notice(

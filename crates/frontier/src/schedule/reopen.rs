@@ -1,6 +1,7 @@
 //! Continues a harvest: what was left out, or has failed, gets another hearing.
 
-use messor_model::{Key, Outcome, Stage, Want};
+use messor_judge::domains::Conduct;
+use messor_model::{Key, Outcome, Stage, Want, domain_key, site_name};
 
 use super::Frontier;
 use crate::entry::Entry;
@@ -38,6 +39,13 @@ impl<S: Shelf> Frontier<S> {
         }
         for (key, (stage, entry)) in latest {
             self.outcomes.totals.shift(Some(stage), Stage::Unknown);
+            if stage == Stage::Quota {
+                let (domain, news) = (
+                    domain_key(site_name(&entry.parsed()?)),
+                    Conduct { turned_away: -1, ..Conduct::default() },
+                );
+                self.conducts.tell(&mut self.shelf, domain, &news, self.outcomes.totals.now)?;
+            }
             let record = TurnedAway { key, outcome: Outcome::Queued, entry };
             append_record(&mut self.shelf, log.0, log.1, &record);
             let url = record.entry.parsed()?;

@@ -237,7 +237,9 @@ impl<S: Shelf> Frontier<S> {
         if origin.prospect() == Some(Prospect::GivenUp) {
             origin.has_stalled = false;
             site.release_stalled();
-            if !was_given_up && cause != Cause::Withheld {
+            let is_only_asked = site.record.queued == 0
+                && (site.record.portrait.is_made_up || site.record.portrait.is_looked_at);
+            if !was_given_up && cause != Cause::Withheld && !is_only_asked {
                 self.outcomes.notice(&mut self.shelf, &Incident::GaveUp { origin: name.to_owned(), cause });
             }
         }

@@ -47,6 +47,9 @@ impl<S: Shelf> Frontier<S> {
                 site.last_failed = result.as_ref().map_or(true, |answer| answer.retry);
                 match result {
                     Ok(answer) => remarks = self.settle_answer(&mut site, order, &answer, report.ended)?,
+                    Err(_) if order.entry.want == Want::MadeUp => {
+                        self.learn_from_made_up(&mut site, &order.entry, &order.url, None)?
+                    }
                     Err(cause) => self.settle_failure(&mut site, order, cause, report.ended),
                 }
             }
@@ -114,6 +117,8 @@ impl<S: Shelf> Frontier<S> {
         }
         match (entry.want, answer.block) {
             (Want::RootOf(target), _) => self.follow_root(site, entry, url, answer, target)?,
+            (Want::MadeUp, _) => self.learn_from_made_up(site, entry, url, Some(answer))?,
+            (Want::Look, _) => self.learn_from_look(site, entry, url, answer),
             _ if entry.is_probe() => self.learn_from_probe(site, entry, url, answer),
             (_, Some(kind)) => self.settle_block(site, entry, url, kind),
             (_, None) => return self.settle_capture(site, order, answer),
@@ -141,6 +146,7 @@ impl<S: Shelf> Frontier<S> {
             .keeps_choice
             .then(|| Entry { manner: Manner { is_apart: true, ..entry.manner }, ..entry.clone() });
         let entry = apart.as_ref().unwrap_or(entry);
+        self.note_kind(site, entry, url, answer)?;
         self.follow(site, entry, url, answer, &lesson, failed)?;
         if !failed {
             Self::note_door(site, entry, answer, barren);

@@ -77,7 +77,7 @@ impl<S: Shelf> Frontier<S> {
 
     /// Whether any site may have pages waiting for the browser, apart from visits that are out.
     pub fn has_visits(&self) -> bool {
-        self.policy.browser != BrowserPolicy::Never && !self.renders.is_empty()
+        !self.renders.is_empty() && self.policy.renders_any()
     }
 
     /// The next page to render. `None` does not mean that there is none: ask `has_visits`.
@@ -125,8 +125,8 @@ impl<S: Shelf> Frontier<S> {
         let is_ours = entry.outside == 0 && entry.call.is_none() && entry.want != Want::Sitemap;
         let scripted = answer.scripted.map(|(scripts, date)| (TemplateId::new(scripts, url), date));
         let page = scripted.or(answer.plain.map(|date| (TemplateId::default(), date)));
-        let Some((template, date)) = page.filter(|_| is_ours && self.policy.browser != BrowserPolicy::Never)
-        else {
+        let browser = self.policy.browser_of(&site.record.name);
+        let Some((template, date)) = page.filter(|_| is_ours && browser != BrowserPolicy::Never) else {
             return;
         };
         let embeds =
@@ -139,7 +139,7 @@ impl<S: Shelf> Frontier<S> {
         };
         let embeds =
             embeds.map(|found| Ticket::of(&found.url, None)).filter(is_open).take(AWAITED_EMBEDS).collect();
-        let is_view = is_view && self.policy.browser == BrowserPolicy::Auto;
+        let is_view = is_view && browser == BrowserPolicy::Auto;
         let entry = Entry { manner: Manner { is_view, ..entry.manner }, ..entry.clone() };
         let page = Candidate { entry, template, date, embeds };
         self.renders.add(&mut self.shelf, site.key, &page);
@@ -147,7 +147,7 @@ impl<S: Shelf> Frontier<S> {
 
     /// Has a page rendered at a route in its fragment too. All its routes are one template.
     pub(super) fn note_route(&mut self, site: &mut Site, entry: &Entry, url: &Url, key: u64, route: &str) {
-        if self.policy.browser != BrowserPolicy::Never
+        if self.policy.browser_of(&site.record.name) != BrowserPolicy::Never
             && site.seen.mark(&mut self.shelf, site.key, key, route)
         {
             let (template, date) = (TemplateId::new(key, url), self.seconds_since_1970());

@@ -7,8 +7,9 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use messor_courtesy::{Origin, Pace, PauseRules, Robots};
+use messor_judge::domains::Portrait;
 use messor_judge::{Judge, Soft404s, seen_key};
-use messor_model::{Cause, Key, Method, Moment, domain_key, site_key};
+use messor_model::{Cause, Key, Method, Moment, Stage, domain_key, site_key};
 use url::Url;
 
 use crate::census::Census;
@@ -92,6 +93,14 @@ pub(crate) struct Record {
     pub(crate) census: Census,
     pub(crate) judge: Judge,
     pub(crate) gaps: Gaps,
+    pub(crate) portrait: Portrait,
+}
+
+/// What a site has turned out to be an alias of.
+#[derive(Debug)]
+pub(crate) enum Original {
+    None,
+    Proven { origin: Box<str>, evidence: String },
 }
 
 #[derive(Debug)]
@@ -106,6 +115,9 @@ pub(crate) struct Site {
     pub(crate) calls: Option<Box<FirstCalls>>,
     /// Until then its robots.txt has had its share of the loop's time.
     pub(crate) matching_until: Moment,
+    /// And until then it waits for other sites to show its kind.
+    pub(crate) waits_until: Moment,
+    pub(crate) original: Option<Box<Original>>,
     pub(crate) phase: Phase,
     pub(crate) last_failed: bool,
     /// Whether its next new page is held back.
@@ -148,6 +160,8 @@ impl Site {
             aside: Aside::default(),
             seeds: None,
             matching_until: Moment::default(),
+            waits_until: Moment::default(),
+            original: None,
             phase: Phase::Idle,
             last_failed: false,
             awaits_browser: false,
@@ -274,6 +288,11 @@ impl Record {
     pub(crate) fn may_be_embedded_by(&self, domain: Option<Key>) -> bool {
         self.embedders.len() >= SHARED_BY
             || self.embedders.iter().any(|&known| domain.is_none_or(|domain| known == domain.0 as u32))
+    }
+
+    /// Whether no limit and no judgement has kept any of its URLs out.
+    pub(crate) fn has_left_nothing(&self) -> bool {
+        [Stage::Trap, Stage::Quota, Stage::MaxHops].into_iter().all(|stage| self.census.count(stage) == 0)
     }
 
     /// Whether URLs that were left out are still to be judged again.

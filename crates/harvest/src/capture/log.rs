@@ -72,7 +72,7 @@ impl LogLine {
             "#000",
             &or_dash(fetch),
             &or_dash(self.digest.map(|digest| digest.to_string())),
-            "",
+            entry.seed(),
             &self.notes.join(","),
         ];
         for column in columns {
@@ -158,6 +158,13 @@ pub(crate) fn left_out_line(outcome: &Outcome) -> LogLine {
         Outcome::Trap(Trap::Soft404) => (-4000, "trap:soft404"),
         Outcome::Trap(Trap::FailedGuesses(_)) => (-4000, "trap:guesses"),
         Outcome::Trap(Trap::Session { .. }) => (-4000, "trap:session"),
+        Outcome::Trap(Trap::Domain { kind, .. }) => {
+            return LogLine {
+                status: -4000,
+                notes: vec![format!("domain:{}", kind.name())],
+                ..LogLine::default()
+            };
+        }
         Outcome::Excluded { .. } => (-5001, ""),
         Outcome::Form => (-5002, "form"),
         Outcome::TooLong(_) => (-7, ""),

@@ -46,6 +46,7 @@ pub(crate) struct Processor {
     robots_agent: String,
     pub(crate) extract: fn(&Document, &messor_extract::Options) -> Extracted,
     options: messor_extract::Options,
+    languages: Vec<&'static str>,
     spool: PathBuf,
     history: Option<Arc<History>>,
     /// With `--only-new`: the keys of the pages that have led to new ones.
@@ -71,6 +72,12 @@ impl Processor {
                 all_renditions: job.all_renditions(),
                 robots_agent: job.robots_agent(),
             },
+            languages: job
+                .settings()
+                .language
+                .iter()
+                .filter_map(|code| messor_extract::language_code(&code.0.0))
+                .collect(),
             spool,
             history,
             fronts,
@@ -126,6 +133,9 @@ impl Processor {
             Novelty::SamePayload => Some("duplicate:digest".to_owned()),
             Novelty::NotModified => Some("duplicate:server-not-modified".to_owned()),
         });
+        line.notes.extend(
+            (answer.novelty == Novelty::NotModified).then(|| format!("content-size:{}", content.length)),
+        );
         if let Some(history) = self.history.as_ref().filter(|_| self.only_new) {
             news::keep_the_new(history, &self.fronts, order, &content, self.renders, &mut answer)?;
         }
@@ -150,9 +160,8 @@ impl Processor {
         let apart = calls::filed_apart(order, content, self.history.as_deref(), answer)?;
         let storing = Storing::choose(history, apart, order, fetched, content, answer, self.renders)?;
         answer.novelty = storing.novelty;
-        let mut capture =
-            records::encode(&mut self.encoder, order, fetched, &storing, answer.block, &self.spool)
-                .cannot("write a download in", &self.spool)?;
+        let mut capture = records::encode(&mut self.encoder, order, fetched, &storing, answer, &self.spool)
+            .cannot("write a download in", &self.spool)?;
         if self.history.is_some() {
             capture.past = storing.past_capture(order, fetched, content, answer).map(Arc::new);
         }

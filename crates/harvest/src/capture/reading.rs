@@ -6,6 +6,7 @@ use messor_extract::{CORRUPT, Demand, Role};
 use messor_fetch::Truncation;
 use messor_frontier::{Answer, Order, Reason};
 use messor_judge::Features;
+use messor_judge::domains::Glimpse;
 use messor_model::{Discovery, Relation, Want, site_name};
 use url::Url;
 
@@ -14,6 +15,7 @@ use crate::exchange::Fetched;
 
 /// The most that is decoded to recognise a block page.
 const GLANCE: usize = 256 << 10;
+const LONGEST_TITLE: usize = 100;
 
 /// Fills in `answer`, and tells whether the response is an HTML page.
 pub(super) fn read(
@@ -63,6 +65,18 @@ pub(super) fn read(
             Some(cut) => cut == Truncation::Length,
         };
         answer.robots = is_whole.then(|| Robots::parse(&text, &processor.robots_agent));
+    }
+    answer.is_page = extracted.page.is_some();
+    if let Some(page) = extracted.page.as_ref().filter(|_| answer.status < 300 && answer.block.is_none()) {
+        let (declared, is_look) = (content.header("content-language"), entry.want == Want::Look);
+        answer.language = page.language(
+            declared.and_then(|value| str::from_utf8(value).ok()),
+            is_look,
+            &processor.languages,
+        );
+        notes.extend(answer.language.map(|code| format!("lang:{code}")));
+        answer.title = page.title.chars().take(if is_look { LONGEST_TITLE } else { 0 }).collect();
+        answer.glimpse = order.glimpse.then(|| Box::new(Glimpse::of(url, page, &answer.found)));
     }
     if order.weigh && answer.status < 300 {
         let document = content.document(url, None);

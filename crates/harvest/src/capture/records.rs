@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use messor_frontier::{Novelty, Order, Ticket};
+use messor_frontier::{Answer, Novelty, Order, Ticket};
 use messor_history::{BLOCK_FIELD, Listing, PastCapture};
 use messor_warc::{Encoder, Header, IndexEntry, RecordId, write_field};
 
@@ -49,7 +49,7 @@ pub(super) fn encode(
     order: &Order,
     fetched: &Fetched,
     storing: &Storing,
-    block: Option<&str>,
+    answer: &Answer,
     spool: &Path,
 ) -> io::Result<Capture> {
     let Fetched { exchange, date, took, .. } = fetched;
@@ -99,7 +99,8 @@ pub(super) fn encode(
         .iter()
         .flat_map(|tls| &tls.fault)
         .for_each(|fault| write_field(&mut fields, "certificateFault", fault));
-    block.inspect(|kind| write_field(&mut fields, BLOCK_FIELD, kind));
+    answer.language.inspect(|code| write_field(&mut fields, "language", code));
+    answer.block.inspect(|kind| write_field(&mut fields, BLOCK_FIELD, kind));
     storing.listing.name().inspect(|name| write_field(&mut fields, Listing::FIELD, name));
 
     let mut head = Vec::new();

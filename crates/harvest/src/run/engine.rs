@@ -372,10 +372,8 @@ impl<'a> Engine<'a> {
             Event::Network(Done::Failed(order, fault, sent, timing @ Timing { ended, took, .. })) => {
                 sent.inspect(|&status| note_request(self.frontier.shelf(), &order, timing, status, 0));
                 // Other URLs get their line when their last try has failed.
-                if let (
-                    Fault::Site(cause),
-                    Want::Robots | Want::MissingPage | Want::RootOf(_) | Want::SecondLook | Want::Witness,
-                ) = (&fault, order.entry.want)
+                if let Fault::Site(cause) = &fault
+                    && (order.entry.want == Want::Robots || order.entry.want.is_harvests_probe())
                 {
                     failure_line(cause).write(&order.entry, &mut self.committer.log);
                 }

@@ -126,6 +126,7 @@ pub(super) fn enter(
         .map_or_else(|| collection.make_incoming(), |last| Ok(last.folder.clone()))?;
     let bad_lines = seeds.map_or(&[][..], |seeds| &seeds.bad_lines);
     write_seeds(disk, &folder, &SeedList::of_bytes(&database.seeds(shared.id)?), bad_lines)?;
+    seeds.iter().try_for_each(|seeds| seeds.details.write(disk, &folder))?;
     write_job(disk, &folder, &job)?;
     disk.replace(&folder.join(CLUSTER), |file| writeln!(file, "{}", address.public()))?;
     if !is_known {

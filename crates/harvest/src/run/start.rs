@@ -75,6 +75,7 @@ pub(super) fn start(
             let (seeds, job) = seeds.zip(own_job).ok_or_else(no_seeds)?;
             let incoming = collection.make_incoming()?;
             write_seeds(disk, &incoming, &seeds, &seeds.bad_lines)?;
+            seeds.details.write(disk, &incoming)?;
             write_job(disk, &incoming, &job)?;
             if is_patch {
                 patch::inherit_actions(&collection, &incoming, disk)?;
@@ -105,6 +106,7 @@ pub(super) fn start(
             }
             stored.extend(&seeds);
             write_seeds(disk, &resumed.folder, &stored, &seeds.bad_lines)?;
+            seeds.details.write(disk, &resumed.folder)?;
         }
     }
     write_job(disk, &resumed.folder, &job)?;

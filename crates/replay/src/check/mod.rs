@@ -79,7 +79,10 @@ impl Checker {
         let user_agent =
             concat!("Mozilla/5.0 (compatible; messor/", env!("CARGO_PKG_VERSION"), ")").to_owned();
         Ok(Self {
-            site: Site::new(SiteOptions { title: String::new(), explain }, Reach::default()),
+            site: Site::new(
+                SiteOptions { title: String::new(), explain, main_url: Box::new(|_, _| None) },
+                Reach::default(),
+            ),
             settings: Settings { program, user_agent, scratch: std::env::temp_dir() },
             page_actions: options.page_actions,
             pages: chosen.into_iter().map(|sample| (sample, None)).collect(),

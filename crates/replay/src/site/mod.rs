@@ -24,7 +24,7 @@ use http::{HeaderValue, Method, Request, StatusCode};
 use messor_collection::{Catalog, IoContext, Stamp};
 use url::{Url, form_urlencoded};
 
-use crate::absence::Explain;
+use crate::absence::{Explain, MainUrl};
 use crate::rewrite;
 use crate::words::Words;
 use address::Address;
@@ -46,6 +46,7 @@ pub struct SiteOptions {
     pub title: String,
     /// Tells why a page is missing.
     pub explain: Explain,
+    pub main_url: MainUrl,
 }
 
 pub(crate) struct Site {

@@ -16,6 +16,8 @@ use crate::lookup::{self, Found, Need, Wanted};
 
 /// In seconds. A capture that is later than this is of another visit.
 const SAME_VISIT: u64 = 3600;
+/// A main site may have turned out to be an alias itself.
+const ALIAS_HOPS: usize = 4;
 
 /// What became of a request for a capture. It travels with the response, for `check`.
 #[derive(Clone, Debug)]
@@ -42,6 +44,14 @@ impl Visit<'_> {
             )
         } else {
             match self.find(stamp, manner, url, &chosen)? {
+                None if let Some(main) = self.on_main_site(stamp, manner, url, &chosen)? => {
+                    let mut reply = Reply::redirect(
+                        StatusCode::TEMPORARY_REDIRECT,
+                        &format!("{}{main}", prefix(stamp, manner)),
+                    );
+                    reply.0.extensions_mut().insert(Outcome::Respelled(url.clone()));
+                    reply
+                }
                 // Without its frame, a reloaded page would lose the way back through the frame's history.
                 None if is_reader => self.frame(None, stamp, url)?,
                 None => self.missing(stamp, url, false)?,
@@ -56,6 +66,24 @@ impl Visit<'_> {
         let own = reply.0.headers().get(VARY).and_then(|own| own.to_str().ok()).into_iter();
         let vary = own.chain(["sec-fetch-dest, upgrade-insecure-requests"]).join(", ");
         Ok(reply.with(VARY, if is_scripts { "*" } else { &vary }))
+    }
+
+    /// A harvest keeps only a sample of an alias. What is blocked under one name is not shown under the other.
+    fn on_main_site(
+        &self,
+        stamp: Stamp,
+        manner: Manner,
+        url: &Url,
+        chosen: &[String],
+    ) -> io::Result<Option<Url>> {
+        let is_open = |url: &Url| !self.catalog.index.rules().blocks(url.as_str());
+        let main = |url: &Url| is_open(url).then(|| (self.options.main_url)(url, stamp)).flatten();
+        for other in std::iter::successors(main(url), main).take(ALIAS_HOPS) {
+            if self.find(stamp, manner, &other, chosen)?.is_some() {
+                return Ok(Some(other));
+            }
+        }
+        Ok(None)
     }
 
     fn find(&self, stamp: Stamp, manner: Manner, url: &Url, chosen: &[String]) -> io::Result<Option<Found>> {

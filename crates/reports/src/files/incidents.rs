@@ -6,7 +6,7 @@ use std::io;
 use messor_collection::{Context, Disk, Harvest};
 use messor_frontier::{Incident, Shelf, read_incidents};
 use messor_harvest::Taken;
-use messor_model::site_name;
+use messor_model::{as_text, domain_name, site_name};
 
 use crate::error::Result;
 
@@ -35,17 +35,14 @@ pub(crate) struct Digest {
     pub(crate) given_up: Cases,
     pub(crate) blocked: Cases,
     pub(crate) traps: TrapRows,
+    /// By domain, the first URL that was turned away since that has too many sites.
+    pub(crate) crowded: BTreeMap<String, url::Url>,
     /// What the operator and sites' owners changed, oldest first.
     pub(crate) actions: Vec<Taken>,
 }
 
 /// Rows of the traps report by site, family and decision: an example, the evidence, and the URLs dropped.
 type TrapRows = BTreeMap<(String, String, &'static str), (String, String, u64)>;
-
-/// Keeps a spreadsheet from taking a cell for a formula.
-pub fn as_text(cell: &str) -> String {
-    if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell.to_owned() }
-}
 
 /// Writes a report, taking its rows from the incidents as they stream by.
 fn write_report<const N: usize>(
@@ -74,7 +71,7 @@ pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
     // Continuing a harvest judges again whatever was never requested, and notes it anew if it still holds.
     // So does steering for the sites that it frees.
     let (mut number, mut continued, mut retried, mut traps) = (0, 0, 0, TrapRows::new());
-    let mut freed = BTreeMap::new();
+    let (mut freed, mut crowded) = (BTreeMap::new(), BTreeMap::new());
     read_incidents(shelf, |incident| {
         number += 1;
         if let Incident::Continued(what) = incident {
@@ -82,6 +79,11 @@ pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
         }
         if let Incident::Freed { site, .. } = &incident {
             freed.insert(site.clone(), number);
+        }
+        if let Incident::TooManySites { url } = &incident
+            && let Ok(url) = url::Url::parse(url)
+        {
+            crowded.insert(domain_name(site_name(&url)).to_owned(), url);
         }
         note_trap(&mut traps, incident);
     })?;
@@ -139,7 +141,7 @@ pub(crate) fn write(shelf: &mut impl Shelf, harvest: &Harvest, disk: &Disk) -> R
         }
         rows.flush()
     })?;
-    Ok(Digest { traps, ..digest })
+    Ok(Digest { traps, crowded, ..digest })
 }
 
 fn note_trap(rows: &mut TrapRows, incident: Incident) {
@@ -177,13 +179,4 @@ fn note_trap(rows: &mut TrapRows, incident: Incident) {
         _ => return,
     };
     rows.entry(key).or_insert((url, evidence, 0)).2 += dropped;
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_host_name_cannot_become_a_formula() {
-        assert_eq!(super::as_text("=cmd.test"), "'=cmd.test");
-        assert_eq!(super::as_text("a-b.test"), "a-b.test");
-    }
 }

@@ -1,11 +1,13 @@
 //! A harvest's reports. They are read off its state site by site, so their memory does not grow with it.
 
 mod change;
+mod domains;
 mod gaps;
 mod heritrix;
 mod incidents;
 mod page;
 mod sites;
+mod sorted;
 
 use std::cmp::Ordering;
 use std::fs::File;
@@ -14,11 +16,11 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use messor_collection::{Collection, Context, Disk, Harvest};
 use messor_frontier::{Account, Policy, Progress, Shelf};
 use messor_harvest::RunState;
-use messor_model::{Key, site_key};
+use messor_model::{Key, as_text, site_key};
 
 use crate::error::{Error, Result};
+pub(crate) use domains::Kinds;
 pub(crate) use gaps::Completeness;
-pub use incidents::as_text;
 pub(crate) use incidents::{Cases, Digest, write as write_incidents};
 
 /// Each site's `Account`, in the order of their keys. Later harvests and `messor seeds` read it.
@@ -39,15 +41,15 @@ pub(crate) struct Subject<'a> {
     pub(crate) headline: &'a dyn Fn(bool) -> String,
 }
 
-/// Writes the reports of a finished harvest. Gives the sites that gave errors, and what is missing.
-pub(crate) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<(Cases, Completeness)> {
+/// Writes the reports of a finished harvest. Gives the sites that gave errors, what is missing, and the kinds of domain.
+pub(crate) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<(Cases, Completeness, Kinds)> {
     let survey = sites::write(shelf, subject)?;
     heritrix::write_totals(subject, &survey)?;
     let change = change::write(subject)?;
     page::write(subject, &survey, change.as_ref())?;
     let mut failing = Cases::default();
     survey.failing.rows().for_each(|site| failing.add(|| format!("{}: {}", site.site, site.detail)));
-    Ok((Cases { count: survey.failing.count, ..failing }, survey.completeness))
+    Ok((Cases { count: survey.failing.count, ..failing }, survey.completeness, survey.kinds))
 }
 
 pub(crate) fn accounts_of(harvest: &Harvest) -> Result<impl Iterator<Item = Result<(Key, Account)>> + use<>> {

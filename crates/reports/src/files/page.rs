@@ -12,17 +12,11 @@ use messor_model::{Moment, Stage};
 use super::change::{Change, Kind};
 use super::sites::Survey;
 use super::{ROWS, Subject};
+use crate::bars::Bar;
 use crate::error::Result;
 
 /// The plot's size in the units of its `viewBox`.
 const PLOT: [f64; 2] = [720.0, 200.0];
-const BARS: usize = 10;
-
-struct Bar {
-    label: String,
-    value: String,
-    percent: f64,
-}
 
 /// Captures over time.
 struct Curve {
@@ -44,7 +38,7 @@ struct ReportPage<'a> {
     headline: String,
     totals: Vec<(&'static str, String)>,
     curve: Option<Curve>,
-    charts: [(&'static str, Vec<Bar>); 4],
+    charts: [(&'static str, Vec<Bar>); 6],
     traps: Vec<[String; 5]>,
 }
 
@@ -87,15 +81,7 @@ fn curve(progress: &[(u64, Amount)], ended: u64) -> Option<Curve> {
 }
 
 fn bars(rows: impl IntoIterator<Item = (impl ToString, u64)>) -> Vec<Bar> {
-    let rows = rows.into_iter().filter(|(_, value)| *value > 0).sorted_by_key(|(_, value)| Reverse(*value));
-    let mut rows: Vec<(String, u64)> = rows.map(|(label, value)| (label.to_string(), value)).collect();
-    if rows.len() > BARS + 2 {
-        let rest = rows.drain(BARS..).map(|(_, value)| value).sum();
-        rows.push(("all others".into(), rest));
-    }
-    let most = rows.iter().map(|(_, value)| *value).max().unwrap_or(1) as f64;
-    let bar = |(label, value)| Bar { label, value: grouped(value), percent: value as f64 / most * 100.0 };
-    rows.into_iter().map(bar).collect()
+    crate::bars::bars(rows, messor_model::grouped)
 }
 
 fn stop_reason(condition: Condition) -> &'static str {
@@ -117,7 +103,10 @@ fn stop_reason(condition: Condition) -> &'static str {
 
 fn heading(kind: &Kind) -> &'static str {
     match kind {
+        Kind::Blocking => "Began to block",
         Kind::Gone => "Gone",
+        Kind::Parked => "Now parked",
+        Kind::Sampled => "Now an alias, a farm or a platform",
         Kind::Redirecting => "Now redirecting elsewhere",
         Kind::Shrunk => "Shrunk to under half",
         Kind::New => "New",
@@ -134,6 +123,7 @@ pub(super) fn write(subject: &Subject, survey: &Survey, change: Option<&Change>)
         .iter()
         .sorted_by_key(|((_, family, _), (.., dropped))| (Reverse(*dropped), family.is_empty()))
         .take(ROWS);
+    let kinds = || survey.kinds.totals.iter().filter(|_| survey.kinds.totals.len() > 1);
     let page = ReportPage {
         subject,
         survey,
@@ -150,6 +140,11 @@ pub(super) fn write(subject: &Subject, survey: &Survey, change: Option<&Change>)
         ],
         curve: curve(&run_state.figures.progress(), ended),
         charts: [
+            ("Domains by kind", bars(kinds().map(|(kind, (domains, _))| (kind.name(), *domains)))),
+            (
+                "Captures by kind of domain",
+                bars(kinds().map(|(kind, (_, captures))| (kind.name(), *captures))),
+            ),
             (
                 "Why sites stopped",
                 bars(survey.conditions.iter().map(|(why, sites)| (stop_reason(*why), *sites))),

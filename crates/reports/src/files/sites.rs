@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use messor_collection::Context;
-use messor_frontier::{Account, Amount, Condition, Shelf, read_accounts};
+use messor_frontier::{Account, Amount, Condition, Shelf, read_accounts, read_turned_away};
 use messor_harvest::code_of;
-use messor_warc::LineSorter;
 
-use super::{Completeness, Leaders, SITES, Subject, as_text, gaps, heritrix};
+use super::domains::{Domains, Kinds};
+use super::sorted::{Sorted, csv_line};
+use super::{Completeness, Leaders, SITES, Subject, gaps, heritrix};
 use crate::error::Result;
 
 const COLUMNS: &str = "site,in scope,stop reason,detail,captures,bytes,new captures,new bytes,queued,failed,\
-                       forbidden by robots.txt,over quota,in traps,moved to";
+                       forbidden by robots.txt,over quota,in traps,moved to,kind,language";
 
 /// What the pass gathers for the other reports.
 #[derive(Debug, Default)]
@@ -27,60 +28,27 @@ pub(super) struct Survey {
     pub(super) blocked: Leaders<Account>,
     pub(super) failing: Leaders<Account>,
     pub(super) completeness: Completeness,
+    pub(super) kinds: Kinds,
 }
 
-/// A report whose lines are sorted on disk, by a prefix that ends at the first tab.
-struct Sorted(LineSorter);
-
-impl Sorted {
-    fn push_by_size(&mut self, size: u64, line: &[u8]) -> io::Result<()> {
-        self.0.push(&[format!("{:016x}\t", !size).as_bytes(), line].concat())
-    }
-
-    fn finish(self, heading: &str, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{heading}")?;
-        self.0.finish(WithoutPrefix { out, is_in_prefix: true })
-    }
-}
-
-struct WithoutPrefix<W> {
-    out: W,
-    is_in_prefix: bool,
-}
-
-impl<W: Write> Write for WithoutPrefix<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let end = memchr::memchr(if self.is_in_prefix { b'\t' } else { b'\n' }, bytes);
-        let length = end.map_or(bytes.len(), |end| end + 1);
-        if !self.is_in_prefix {
-            self.out.write_all(&bytes[..length])?;
-        }
-        self.is_in_prefix ^= end.is_some();
-        Ok(length)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
-}
-
-fn csv_line(account: &Account) -> io::Result<Vec<u8>> {
+fn site_line(account: &Account) -> io::Result<Vec<u8>> {
     let (total, novel) = (account.total(), account.novel);
     let Account { site, detail, queued, failed, robots, over_quota, trapped, .. } = account;
     let texts =
         [site.as_str(), if account.in_scope { "yes" } else { "no" }, account.condition.name(), detail];
     let numbers =
         [&total.urls, &total.bytes, &novel.urls, &novel.bytes, queued, failed, robots, over_quota, trapped];
-    let cells = texts.map(as_text).into_iter().chain(numbers.map(u64::to_string));
-    let mut line = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
-    line.write_record(cells.chain([as_text(account.moved_to.as_deref().unwrap_or_default())]))?;
-    line.into_inner().map_err(|error| error.into_error())
+    let numbers = numbers.map(u64::to_string);
+    let last = [account.moved_to.as_deref().unwrap_or_default(), account.kind.name(), &account.language];
+    csv_line(texts.into_iter().chain(numbers.iter().map(String::as_str)).chain(last))
 }
 
 pub(super) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Survey> {
     let Subject { collection, harvest, disk, policy, progress, .. } = subject;
-    let [mut table, mut hosts, mut seeds, mut missing] =
-        [(); 4].map(|()| Sorted(LineSorter::new(&collection.state)));
+    let [mut table, mut hosts, mut seeds, mut missing] = [(); 4].map(|()| Sorted::new(&collection.state));
+    let mut domains = Domains::new(&collection.state);
+    let crowded = subject.digest.crowded.values().map(|url| read_turned_away(shelf, policy, url));
+    let crowded = crowded.collect::<std::result::Result<Vec<_>, _>>()?;
     let (mut survey, sites) = (Survey::default(), read_accounts(shelf, policy, progress.now)?);
     disk.replace(&harvest.folder.join(SITES), |file| {
         for site in sites {
@@ -88,7 +56,7 @@ pub(super) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Survey>
             let size = account.total().urls;
             serde_json::to_writer(&mut *file, &account)?;
             writeln!(file)?;
-            table.push_by_size(size, &csv_line(&account)?)?;
+            table.push_by_size(size, &site_line(&account)?)?;
             hosts.push_by_size(size, heritrix::host_line(&account).as_bytes())?;
             for seed in fates.iter().filter(|seed| seed.is_listed) {
                 let code = code_of(&seed.outcome);
@@ -99,7 +67,13 @@ pub(super) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Survey>
             survey
                 .completeness
                 .add(&account, &collection.root, |weight, line| missing.push_by_size(weight, line))?;
+            domains.add(&account)?;
             survey.add(account);
+        }
+        for domain in &crowded {
+            survey
+                .completeness
+                .add(domain, &collection.root, |weight, line| missing.push_by_size(weight, line))?;
         }
         let others = survey.completeness.sites_turned_away(progress);
         survey.completeness.add(&others, &collection.root, |weight, line| missing.push_by_size(weight, line))
@@ -107,6 +81,9 @@ pub(super) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Survey>
     let reports = harvest.reports();
     std::fs::create_dir_all(&reports).cannot("create", &reports)?;
     disk.replace(&reports.join("sites.csv"), |file| table.finish(COLUMNS, file))?;
+    disk.replace(&reports.join("domains.csv"), |file| {
+        domains.finish(file).map(|kinds| survey.kinds = kinds)
+    })?;
     disk.replace(&reports.join("gaps.csv"), |file| missing.finish(gaps::COLUMNS, file))?;
     disk.replace(&reports.join("hosts-report.txt"), |file| hosts.finish(heritrix::HOSTS, file))?;
     disk.replace(&reports.join("seeds-report.txt"), |file| seeds.finish(heritrix::SEEDS, file))?;

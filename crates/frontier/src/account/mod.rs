@@ -1,11 +1,17 @@
 //! What a harvest got of each site, and why it got no more.
 
+mod next_seeds;
+mod verdict;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use messor_courtesy::Prospect;
 use messor_judge::Estimate;
-use messor_model::{Cause, Key, Moment, Outcome, Quota, Stage, site_name};
+use messor_judge::domains::Conduct;
+use messor_model::{
+    Cause, DomainKind, Key, Moment, Outcome, Quota, Stage, Trap, domain_key, domain_name, site_name,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::census::{Amount, Answers, Census, SeedFate};
@@ -75,6 +81,8 @@ pub struct Account {
     pub in_scope: bool,
     /// Whether a URL in scope answered 2xx.
     pub answered: bool,
+    /// Whether it keeps the crawler out: by block pages, by 403s, or by its robots.txt.
+    pub refuses: bool,
     pub condition: Condition,
     /// The evidence for the condition.
     pub detail: String,
@@ -92,6 +100,15 @@ pub struct Account {
     pub pause_ms: u64,
     pub moved_to: Option<String>,
     pub next_seeds: Vec<String>,
+    pub kind: DomainKind,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub evidence: String,
+    /// For an alias, the origin of the main site.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias_of: Option<String>,
+    /// That of most of its pages.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub language: String,
     #[serde(skip)]
     pub gaps: Vec<Gap>,
     /// The limits that left URLs out.
@@ -131,6 +148,9 @@ impl Account {
             site: record.name.clone(),
             in_scope: record.in_scope || census.home.is_some(),
             answered: census.home.is_some(),
+            refuses: condition == Condition::Blocked
+                || census.home.is_none()
+                    && (condition == Condition::Robots || census.answers.last_error == 403),
             condition,
             detail: details.join("; "),
             novel,
@@ -145,10 +165,11 @@ impl Account {
             quota: limits.max_per_site,
             pause_ms: record.pause(policy, &limits).as_millis() as u64,
             moved_to: census.moved_to.as_deref().map(str::to_owned),
-            next_seeds: Vec::new(),
+            language: record.portrait.language.clone(),
             spent_quota: census.quota,
             max_hops: limits.max_hops,
             gaps: record.gaps.all(census, record.queued),
+            ..Self::default()
         }
     }
 }
@@ -220,19 +241,24 @@ fn failures_of(census: &Census) -> (bool, String) {
     )
 }
 
-/// A seed with a path keeps it, so that the next harvest has the same scope.
-fn next_seeds(census: &Census, seeds: &[SeedFate]) -> Vec<String> {
-    let Some(home) = census.home.as_ref().map(|origin| format!("{origin}/")) else { return Vec::new() };
-    let has_listed = seeds.iter().any(|seed| seed.is_listed);
-    let moved_here = |seed: &SeedFate| matches!(seed.outcome, Outcome::Archived { status: 200..300, .. });
-    let kept =
-        seeds.iter().filter(|seed| seed.is_listed || !has_listed && !census.is_whole && moved_here(seed));
-    let is_root = |url: &str| url.splitn(4, '/').nth(3) == Some("");
-    let mut urls: Vec<String> =
-        kept.map(|seed| if is_root(&seed.url) { &home } else { &seed.url }).cloned().collect();
-    urls.sort();
-    urls.dedup();
-    if urls.is_empty() { vec![home] } else { urls }
+/// The URLs of a domain that were turned away since it has too many sites. `url` is one of them.
+pub fn read_turned_away(shelf: &mut impl Shelf, policy: &Policy, url: &url::Url) -> Result<Account> {
+    let conduct: Conduct = get_value(shelf, domain_key(site_name(url)), part::CONDUCT)?.unwrap_or_default();
+    let urls = u64::try_from(conduct.turned_away).unwrap_or_default();
+    let gap = match conduct.farm.filter(|_| conduct.is_made_up_throughout()) {
+        Some(ties) => {
+            let trap = Some(Trap::Domain { kind: DomainKind::Farm, evidence: conduct.evidence(ties) });
+            Gap { trap, ..Gap::new(Reason::Domain, urls) }
+        }
+        None => Gap::new(Reason::Quota, urls),
+    };
+    Ok(Account {
+        site: domain_name(site_name(url)).to_owned(),
+        over_quota: urls,
+        spent_quota: policy.max_sites_per_domain.map(Quota::SitesPerDomain),
+        gaps: Vec::from_iter((urls > 0).then(|| Gap { example: url.to_string(), ..gap })),
+        ..Account::default()
+    })
 }
 
 /// A site's account and its seeds, as of the last flush.
@@ -271,10 +297,11 @@ pub fn read_account(
         account.gaps.extend(unrendered(shelf, site)?);
     }
     account.in_scope |= !seeds.is_empty();
-    account.next_seeds = next_seeds(&record.census, &seeds);
     if is_new && account.condition == Condition::Active {
         account.condition = Condition::Waiting;
     }
+    verdict::pass(shelf, &record, policy, &mut account)?;
+    account.next_seeds = next_seeds::of(&record, &account, &seeds);
     Ok((account, seeds))
 }
 
