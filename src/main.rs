@@ -65,6 +65,8 @@ enum Command {
         /// With block: only show the queued URLs that it would drop
         #[arg(long, global = true)]
         preview: bool,
+        #[command(flatten)]
+        source: messor_harvest::Source,
         #[command(subcommand)]
         action: messor_harvest::Action,
     },
@@ -178,7 +180,9 @@ fn main() -> ExitCode {
             )
             .and_then(|why| commands::answer(&why, json)),
         Command::Audit(settings) => commands::audit::run(&settings),
-        Command::Steer { dir, preview, action } => commands::steer::run(&dir, action, preview),
+        Command::Steer { dir, preview, source, action } => {
+            commands::steer::run(&dir, action, source, preview)
+        }
         Command::Requests { dir, site } => commands::requests::run(&dir, &site),
         Command::Requeue { dir, worker } => {
             messor_harvest::requeue(&dir, &worker).map_err(Error::from).and_then(|urls| {

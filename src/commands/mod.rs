@@ -48,6 +48,19 @@ pub(crate) fn answer(answer: &(impl Display + serde::Serialize), as_json: bool) 
     print(serde_json::to_string(answer).map_err(|error| Error::Failed(error.to_string()))? + "\n")
 }
 
+/// The account that runs this command, for the record of who changed what.
+fn own_name() -> String {
+    let name = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
+    format!(
+        "{} (command line)",
+        name.unwrap_or_else(|| format!("user {}", rustix::process::getuid().as_raw()))
+    )
+}
+
+fn own_source() -> messor_harvest::Source {
+    messor_harvest::Source { by: own_name(), ..Default::default() }
+}
+
 fn counted(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -31,7 +31,7 @@ pub(crate) fn run(Arguments { dir, candidates, accept, reject }: &Arguments) -> 
     let choices = [(accept, Choice::Accepted, "Accepted"), (reject, Choice::Rejected, "Rejected")];
     match choices.into_iter().find(|(sites, ..)| !sites.is_empty()) {
         Some((sites, choice, done)) => {
-            messor_reports::decide(dir, sites, choice)?;
+            messor_reports::decide(dir, sites, choice, super::own_source())?;
             super::print(format_args!("{done} {}.\n", super::counted(sites.len() as u64, "site")))
         }
         None if *candidates => print_lines(&messor_reports::candidates(dir, usize::MAX)?.0),

@@ -3,12 +3,12 @@
 use std::io::{IsTerminal, stdin};
 use std::path::Path;
 
-use messor_harvest::{Action, owners_block, steer};
+use messor_harvest::{Action, Source, owners_block, steer};
 use messor_reports::{Error, Preview, caveats, preview_block};
 
 use super::{complain, print};
 
-pub(crate) fn run(dir: &Path, action: Action, preview: bool) -> super::Result {
+pub(crate) fn run(dir: &Path, action: Action, source: Source, preview: bool) -> super::Result {
     match action {
         Action::Block { site, pattern, .. } if preview => {
             let Preview { urls, sites, examples, complete } =
@@ -19,9 +19,9 @@ pub(crate) fn run(dir: &Path, action: Action, preview: bool) -> super::Result {
         }
         _ if preview => Err(Error::Usage("only block has a --preview".into())),
         _ => {
-            let taken = steer(dir, confirmed(dir, action)?)?.action;
-            let printed = print(format_args!("{taken}.\n"));
-            caveats(dir, &taken)?.into_iter().for_each(complain);
+            let steered = steer(dir, confirmed(dir, action)?, Source { by: super::own_name(), ..source })?;
+            let printed = print(format_args!("{steered}.\n"));
+            caveats(dir, &steered.taken.action)?.into_iter().for_each(complain);
             printed
         }
     }

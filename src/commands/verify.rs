@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use messor_collection::collections_in;
 use messor_reports::{Verification, verify};
 
 use super::{complain, counted, print};
@@ -10,7 +11,8 @@ use super::{complain, counted, print};
 pub(crate) fn run(paths: &[PathBuf]) -> super::Result {
     let mut result = Verification::default();
     let mut unreadable = 0;
-    for path in paths {
+    let paths = paths.iter().map(|path| collections_in(path)).collect::<Result<Vec<_>, _>>()?.concat();
+    for path in &paths {
         if let Err(error) = verify(path, &mut result) {
             complain(format_args!("error: {error}"));
             unreadable += 1;

@@ -11,6 +11,8 @@ pub enum Error {
     BadLine { path: PathBuf, number: u64, problem: String },
     #[error("{} holds no harvest; name the folder that was given as --out", .0.display())]
     NoHarvest(PathBuf),
+    #[error("{0} is a home; name one of its collections, as {0}/collections/NAME")]
+    IsHome(PathBuf),
     #[error(
         "another crawl is already running in {}; harvests that run at the same time need separate collections",
         .0.display()

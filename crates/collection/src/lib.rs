@@ -33,8 +33,8 @@ pub use inventory::{is_own_index, is_warc_name, warc_in_line};
 pub use io_context::IoContext;
 pub use journal::Journal;
 pub use layout::{
-    ACTIONS, CLUSTER, Collection, Harvest, JOB, MANIFEST, SEEDS, SUMMARY, current_of, harvests_of,
-    manifest_entry, names_in, writer_of,
+    ACTIONS, CLUSTER, Collection, DEFAULTS, HOME_SETTINGS, Harvest, Home, JOB, MANIFEST, SEEDS, SUMMARY,
+    collections_in, current_of, harvests_of, manifest_entry, names_in, writer_of,
 };
 pub use reader_at::ReaderAt;
 pub use removal::{finish_removal, remove_records};

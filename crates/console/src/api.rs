@@ -154,7 +154,10 @@ async fn actions(State(shared): With) -> Reply<Json<Vec<Value>>> {
 
 async fn act(State(shared): With, action: Result<Json<Action>, JsonRejection>) -> Reply<Json<Value>> {
     let action = action?.0;
-    apart(move || Ok(Json(described(&messor_harvest::steer(&shared.root, action)?)))).await
+    apart(move || {
+        Ok(Json(described(&messor_harvest::steer(&shared.root, action, Default::default())?.taken)))
+    })
+    .await
 }
 
 async fn suggestions(State(shared): With) -> Reply<Json<Vec<Suggestion>>> {
@@ -180,7 +183,7 @@ async fn candidates(State(shared): With) -> Reply<Json<Value>> {
 async fn choose(State(shared): With, chosen: Result<Json<Chosen>, JsonRejection>) -> Reply<Json<Value>> {
     let Chosen { homes, decision } = chosen?.0;
     apart(move || {
-        messor_reports::decide(&shared.root, &homes, decision)?;
+        messor_reports::decide(&shared.root, &homes, decision, Default::default())?;
         Ok(Json(json!({ "sites": homes.len(), "decision": decision })))
     })
     .await

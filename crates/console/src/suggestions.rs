@@ -95,7 +95,11 @@ impl Suggestions {
             open.ok_or_else(|| Error::Usage("accept or reject a suggestion that is still open".into()))?;
         let decided = Suggestion { decision, ..open.clone() };
         if decision == Decision::Accepted {
-            steer(&self.root, Action::Add { seeds: vec![url.to_owned()], suggested: true })?;
+            steer(
+                &self.root,
+                Action::Add { seeds: vec![url.to_owned()], suggested: true },
+                Default::default(),
+            )?;
         }
         self.record(decided.clone()).map(|()| decided)
     }

@@ -58,6 +58,11 @@ impl Gates {
         }
     }
 
+    /// The least time between two requests to one address.
+    pub fn interval(&self) -> Duration {
+        self.interval
+    }
+
     /// How long a site that joined the line now would wait at the least.
     pub fn backlog(&self, ip: IpAddr) -> Duration {
         self.gates.get(&ip).map_or(Duration::ZERO, |gate| self.interval * gate.line.len() as u32)

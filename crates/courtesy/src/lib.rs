@@ -7,9 +7,11 @@ mod pace;
 mod restraints;
 mod robots;
 mod stored;
+mod turns;
 
 pub use gates::Gates;
 pub use origin::{Addresses, Origin, Prospect, Trouble};
 pub use pace::{EarlierPauses, Pace, PauseRules, Retries, is_refusal};
 pub use restraints::{Restraint, Restraints, SiteRestraints};
 pub use robots::{Robots, Rule};
+pub use turns::{Neighbours, Seat, Turn};

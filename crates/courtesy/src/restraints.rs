@@ -31,12 +31,12 @@ pub enum Restraint {
 }
 
 /// All that holds for one site.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SiteRestraints {
     pub is_paused: bool,
     pub is_blocked: bool,
-    operators_delay: Duration,
-    owners_delay: Duration,
+    pub operators_delay: Duration,
+    pub owners_delay: Duration,
 }
 
 impl SiteRestraints {
@@ -84,6 +84,20 @@ impl Restraints {
                 owners_delay: all.owners_delay.max(one.owners_delay),
             }
         })
+    }
+
+    /// Whether applying it would leave all as it is.
+    pub fn has_already(&self, restraint: &Restraint) -> bool {
+        let own = |site: &String| self.sites.get(site).copied().unwrap_or_default();
+        match restraint {
+            Restraint::Pause { site, is_on } => own(site).is_paused == *is_on,
+            Restraint::Block { site, is_on } => own(site).is_blocked == *is_on,
+            Restraint::Slow { site, delay, is_owners: true } => own(site).owners_delay == *delay,
+            Restraint::Slow { site, delay, .. } => own(site).operators_delay == *delay,
+            Restraint::BlockPattern { pattern, is_on } => {
+                self.patterns.iter().any(|known| known.as_str() == pattern.as_str()) == *is_on
+            }
+        }
     }
 
     pub fn pattern_blocking(&self, url: &str) -> Option<&Regex> {

@@ -196,6 +196,11 @@ impl Policy {
         changes.into_iter().flatten().collect()
     }
 
+    /// Whether a pause, a slow-down or a block, or the lifting of one, would leave all as it is.
+    pub fn has_already(&self, steering: &Steering) -> bool {
+        matches!(steering, Steering::Restrain(restraint) if self.changes.restraints.has_already(restraint))
+    }
+
     pub(crate) fn pattern_blocking(&self, url: &str) -> Option<&Regex> {
         self.changes.restraints.pattern_blocking(url)
     }

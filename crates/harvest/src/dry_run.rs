@@ -9,10 +9,11 @@ use messor_model::{count, domain_name, site_name};
 use messor_seeds::{Line, Seed};
 use tracing::warn;
 
+use crate::defaults::asked_by;
 use crate::error::{Result, StartError};
 use crate::rules;
 use crate::seed_list::{self, SeedList, typed_addresses};
-use crate::steer::Taken;
+use crate::steer::{Taken, owners_requests};
 
 /// Its text is the settings as a job file, and then the seeds as a seed list.
 pub struct DryRun {
@@ -28,7 +29,7 @@ fn lines_of(seeds: &SeedList) -> impl Iterator<Item = Line> {
 }
 
 pub fn dry_run(flags: &Settings) -> Result<DryRun> {
-    let (asked, typed) = (flags.with_job_file()?, typed_addresses(&flags.urls));
+    let (asked, typed) = (asked_by(flags)?, typed_addresses(&flags.urls));
     let (named, collection) = (SeedList::gather(&asked)?, asked.out.as_deref().map(Collection::at));
     let last = collection.as_ref().map(Collection::current).transpose()?.flatten();
     named.iter().flat_map(SeedList::bad_lines_not_shown).for_each(|line| warn!("{line}"));
@@ -62,7 +63,7 @@ pub fn dry_run(flags: &Settings) -> Result<DryRun> {
     }
     let mut policy = frontier.policy().clone();
     for Taken { action, .. } in
-        collection.map(|collection| collection.owner_requests().read_on()).transpose()?.unwrap_or_default()
+        collection.map(|collection| owners_requests(&collection)).transpose()?.unwrap_or_default()
     {
         action.steering()?.inspect(|steering| policy.steer(steering));
     }

@@ -117,6 +117,8 @@ pub enum ActionError {
     OwnersBlock { day: String },
     #[error("harvest {0} is finished; only an owner's request binds later ones")]
     Finished(String),
+    #[error("a home takes blocks, slow-downs and a site's pause; for this, name one of its collections")]
+    ForOneCollection,
 }
 
 /// The state does not speak of the archive as it is. No crash causes that.

@@ -6,6 +6,7 @@
 mod archive;
 mod capture;
 mod cluster;
+mod defaults;
 mod dry_run;
 mod error;
 mod examiner;
@@ -23,10 +24,12 @@ mod seed_list;
 mod state;
 mod steer;
 mod stored;
+mod turns;
 mod upload;
 
 pub use capture::code_of;
 pub use cluster::requeue;
+pub use defaults::defaults_of;
 pub use dry_run::{DryRun, dry_run};
 pub use error::{ActionError, Error, Misfit, SeedError, StartError};
 pub use examiner::Examiner;
@@ -35,7 +38,7 @@ pub use run::{Patch, Patched, Run, crawl, crawl_on_schedule};
 pub use seed_list::lines as stored_seed_lines;
 pub use state::{Ending, Figures, RunState, Sent, in_cluster, read_requests, snapshot};
 pub use steer::{
-    Action, Missing, Taken, actions, actions_binding, actions_so_far, owners_block, policy_in_force, regex,
-    site_named, steer,
+    Action, Missing, Source, Steered, Taken, actions, actions_binding, actions_so_far, owners_block,
+    policy_in_force, regex, restraints_in, site_named, steer,
 };
 pub use upload::{UploadReport, upload};

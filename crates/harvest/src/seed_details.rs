@@ -6,7 +6,7 @@ use std::path::Path;
 use hashbrown::HashSet;
 use messor_collection::{Context, Disk};
 use messor_model::as_text;
-use messor_seeds::Seed;
+use messor_seeds::{Seed, names_setting};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::Result;
@@ -28,8 +28,11 @@ fn reader(bytes: &[u8]) -> csv::Reader<&[u8]> {
 
 impl SeedDetails {
     pub(crate) fn add(&mut self, seed: &Seed) {
-        if !seed.details.is_empty() {
-            self.add_row(seed.url.as_str(), seed.details.iter().map(|(name, cell)| (&**name, &**cell)));
+        let cells =
+            seed.details.iter().filter(|(name, cell)| !cell.is_empty() && names_setting(name).is_none());
+        let mut cells = cells.map(|(name, cell)| (&**name, &**cell)).peekable();
+        if cells.peek().is_some() {
+            self.add_row(seed.url.as_str(), cells);
         }
     }
 

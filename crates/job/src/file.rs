@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use messor_seeds::without_secrets;
 
 use crate::error::{Error, Result};
+use crate::options::Kept;
 use crate::settings::Settings;
 use crate::values::SitePattern;
 
@@ -71,6 +72,24 @@ impl Settings {
     /// These flags over the job file that they name.
     pub fn with_job_file(&self) -> Result<Self> {
         self.config.as_ref().map_or_else(|| Ok(self.clone()), |path| Ok(self.over(&Self::read(path)?)))
+    }
+
+    /// Reads a `defaults.toml`, which need not exist. It can name no seeds, and nothing else that is one command's.
+    pub fn read_defaults(path: &Path) -> Result<Self> {
+        if !path.exists() && !path.is_symlink() {
+            return Ok(Self::default());
+        }
+        let settings = Self::read(path)?;
+        let own = toml::Table::try_from(settings.clone().keep(|kept| kept == Kept::Command))?;
+        let is_given = |value: &toml::Value| value.as_array().is_none_or(|list| !list.is_empty());
+        let seeds = (!settings.urls.is_empty() || !settings.seeds.is_empty()).then_some("seeds");
+        match own.iter().find(|(_, value)| is_given(value)).map(|(key, _)| key.as_str()).or(seeds) {
+            Some(key) => Err(Error::JobFile {
+                path: path.to_owned(),
+                problem: format!("`{key}` belongs to one command, and can be no default"),
+            }),
+            None => Ok(settings),
+        }
     }
 
     pub fn out(&self) -> Result<&Path> {

@@ -60,6 +60,16 @@ fn with_built_ins(settings: &Settings) -> Settings {
     }
 }
 
+impl Settings {
+    /// Like `over`, but a preset that these name beats the defaults too.
+    pub fn over_defaults(&self, defaults: &Self) -> Self {
+        match self.preset.filter(|_| defaults.preset.is_none()) {
+            Some(Preset::National) => self.over(&built_in(|option| option.national)).over(defaults),
+            None => self.over(defaults),
+        }
+    }
+}
+
 impl Job {
     /// `earlier` are the settings of a harvest that is resumed without naming its seeds again.
     pub fn new(asked: &Settings, earlier: Option<&Settings>, typed_addresses: &[IpAddr]) -> Result<Self> {

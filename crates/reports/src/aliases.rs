@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use messor_collection::{Collection, Harvest, JOB};
+use messor_collection::{Collection, Harvest, JOB, collections_in};
 use messor_job::{Settings, Switch};
 use messor_model::site_name;
 use url::{Position, Url};
@@ -39,8 +39,9 @@ impl Aliases {
             let mut listed = self.listed.lock().ok()?;
             listed.take_if(|(at, _)| at.elapsed() > LIST_LIFE);
             let (_, harvests) = listed.get_or_insert_with(|| {
-                let all = Collection::at(&self.root).harvests().unwrap_or_default();
-                (Instant::now(), all.into_iter().filter(has_kinds).collect())
+                let roots = collections_in(&self.root).unwrap_or_default();
+                let all = roots.iter().flat_map(|root| Collection::at(root).harvests().unwrap_or_default());
+                (Instant::now(), all.filter(has_kinds).collect())
             });
             let distance =
                 |harvest: &&Harvest| harvest.started().map(|start| start.duration_since(time).abs());

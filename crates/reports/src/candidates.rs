@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 use messor_collection::{Harvest, Journal, harvests_of};
 use messor_frontier::{Account, Referred, read_referrals};
-use messor_harvest::{Action, policy_in_force, snapshot, steer};
+use messor_harvest::{Action, Source, policy_in_force, snapshot, steer};
 use messor_model::{count, domain_key, site_key, site_name};
 use messor_seeds::Line;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,8 @@ struct Decision {
     time: String,
     decision: Choice,
     homes: Vec<String>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    by: String,
 }
 
 /// By site, its home page and the last choice.
@@ -75,7 +77,7 @@ pub(crate) fn accepted(root: &Path) -> Result<BTreeMap<String, String>> {
 }
 
 /// Remembers a choice. Accepted sites also join the harvest, unless that is finished.
-pub fn decide(root: &Path, typed: &[String], decision: Choice) -> Result<()> {
+pub fn decide(root: &Path, typed: &[String], decision: Choice, source: Source) -> Result<()> {
     if !(1..=MOST_AT_ONCE).contains(&typed.len()) {
         return Err(Error::Usage(format!("name from 1 to {MOST_AT_ONCE} sites at a time")));
     }
@@ -86,10 +88,11 @@ pub fn decide(root: &Path, typed: &[String], decision: Choice) -> Result<()> {
     };
     let homes = typed.iter().map(home).collect::<Result<Vec<_>>>()?;
     let is_over = harvests_of(root)?.1[0].has_summary() || status(root)?.state == State::Finished;
-    let line = Decision { time: format!("{:.3}", jiff::Timestamp::now()), decision, homes };
+    let line =
+        Decision { time: format!("{:.3}", jiff::Timestamp::now()), decision, homes, by: source.by.clone() };
     Journal::at(root.join(FILE)).append(&line)?;
     if decision == Choice::Accepted && !is_over {
-        steer(root, Action::Add { seeds: line.homes, suggested: false })?;
+        steer(root, Action::Add { seeds: line.homes, suggested: false }, source)?;
     }
     Ok(())
 }

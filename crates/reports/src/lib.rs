@@ -19,6 +19,7 @@ mod why;
 pub use aliases::Aliases;
 pub use candidates::{Candidate, Choice, candidates, decide};
 pub use error::Error;
+pub use files::find_account;
 pub use gaps::{GapRow, Missed, gaps_of};
 pub use next_seeds::next_seeds;
 pub use requests::{Request, requests_to};

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use messor_collection::{Collection, Harvest, current_of, harvests_of};
+use messor_collection::{Collection, Harvest, Home, collections_in, current_of, harvests_of};
 use messor_courtesy::Restraint;
 use messor_frontier::{Account, Entry, Policy, Progress, Steering, read_account, read_accounts, read_queue};
-use messor_harvest::{Action, actions_binding, policy_in_force, regex, site_named, snapshot};
+use messor_harvest::{Action, actions_binding, policy_in_force, regex, restraints_in, site_named, snapshot};
 use messor_model::{site_key, site_matches};
 use messor_store::Store;
 use serde::Serialize;
@@ -60,11 +60,18 @@ pub fn site_outlook(root: &Path, site: &str) -> Result<Option<(Account, Vec<Stri
 /// The start times of the last finished harvests in which a site answered, newest first.
 pub fn harvest_dates(root: &Path, site: &str, most: usize) -> Result<Vec<jiff::Timestamp>> {
     let (site, mut dates) = (site_named(site)?, Vec::new());
-    for harvest in harvests_of(root)?.1 {
-        if dates.len() < most && find_account(&harvest, &site)?.is_some_and(|account| account.answered) {
-            dates.extend(harvest.started());
+    for collection in collections_in(root)? {
+        let (began, found) = (Instant::now(), dates.len());
+        for harvest in harvests_of(&collection)?.1.iter().take_while(|_| began.elapsed() < SEARCH_TIME) {
+            if dates.len() < found + most
+                && find_account(harvest, &site)?.is_some_and(|account| account.answered)
+            {
+                dates.extend(harvest.started());
+            }
         }
     }
+    dates.sort_unstable_by(|a, b| b.cmp(a));
+    dates.truncate(most);
     Ok(dates)
 }
 
@@ -85,6 +92,19 @@ pub fn preview_block(root: &Path, site: Option<&str>, pattern: Option<&str>) -> 
         return Err(Error::Usage("name either a site or a pattern".into()));
     }
     let mut preview = Preview { complete: true, ..Preview::default() };
+    if let Some(home) = Home::at(root) {
+        for collection in home.collections()? {
+            let part = preview_block(
+                &collection,
+                site.as_deref(),
+                pattern.as_ref().map(|pattern| pattern.as_str()),
+            )?;
+            (preview.urls, preview.sites) = (preview.urls + part.urls, preview.sites + part.sites);
+            preview.examples.extend(part.examples.into_iter().take(URLS_SHOWN - preview.examples.len()));
+            preview.complete &= part.complete;
+        }
+        return Ok(preview);
+    }
     let Some((mut store, ..)) = newest(root)? else { return Ok(preview) };
     let mut keys = Vec::new();
     match site.as_deref().filter(|site| !site.starts_with("*.")) {
@@ -135,9 +155,9 @@ fn blocks_in_the_way(collection: &Collection, harvest: &Harvest, action: &Action
 
 /// What the operator should know of an action that was just recorded, since it may do less than it says.
 pub fn caveats(root: &Path, action: &Action) -> Result<Vec<String>> {
-    let ((collection, harvest), mut caveats) = (current_of(root)?, Vec::new());
+    let mut caveats = Vec::new();
     if let Some(site) = action.site() {
-        let limits = policy_in_force(&collection, &harvest)?.limits_of(site);
+        let limits = restraints_in(root)?.limits_of(site);
         caveats.extend(match action.steering()? {
             Some(Steering::Restrain(Restraint::Slow { delay, .. }))
                 if delay < limits.restraints.least_delay() =>
@@ -155,6 +175,10 @@ pub fn caveats(root: &Path, action: &Action) -> Result<Vec<String>> {
             _ => None,
         });
     }
+    if Home::at(root).is_some() {
+        return Ok(caveats);
+    }
+    let (collection, harvest) = current_of(root)?;
     caveats.extend(blocks_in_the_way(&collection, &harvest, action)?);
     if !harvest.has_state() {
         return Ok(caveats);

@@ -1,15 +1,16 @@
 //! What became of a URL.
 
+use std::cmp::Reverse;
 use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use messor_collection::{Collection, Harvest, harvests_of};
+use messor_collection::{Collection, Harvest, Home, harvests_of};
 use messor_frontier::{Explanation, explain};
-use messor_harvest::{Ending, RunState, in_cluster, snapshot};
+use messor_harvest::{Ending, RunState, in_cluster, restraints_in, snapshot};
 use messor_history::{History, PastCapture};
-use messor_model::{Method, Outcome, Stage, Trap};
+use messor_model::{Method, Outcome, Stage, Trap, site_name};
 use messor_seeds::{Line, Seed};
 use serde::Serialize;
 use url::Url;
@@ -19,6 +20,8 @@ use crate::status::harvest_named;
 
 /// A longer chain is shown by its ends.
 const CHAIN_SHOWN: usize = 20;
+/// How long the older harvests of a home are asked, since each has only some of its targets.
+const HOME_SEARCH: Duration = Duration::from_secs(10);
 
 /// The fields are those of `why --json`.
 #[derive(Debug, Serialize)]
@@ -35,17 +38,59 @@ pub struct Why {
     /// How the browser found it, if only the browser did.
     pub found_by_browser: Option<String>,
     pub harvest: String,
+    /// In a home: the collection that answers, and what the others that met the URL made of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub collection: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub elsewhere: Vec<Why>,
+}
+
+/// A capture says most, and then the newest harvest that had the URL in scope.
+fn why_in_home(home: &Home, seed: &Seed, time: Duration) -> Result<Why> {
+    let (mut answers, collections) = (Vec::new(), home.collections()?);
+    for root in &collections {
+        let name = root.file_name().map(|name| name.to_string_lossy().into_owned());
+        match why_in_any_of(root, seed, time / collections.len() as u32) {
+            Ok(why) => answers.push(Why { collection: name, ..why }),
+            Err(error) => tracing::warn!("{}: {error}", root.display()),
+        }
+    }
+    answers.sort_by_cached_key(|why| {
+        Reverse((
+            why.outcome == "archived",
+            why.outcome != "unknown",
+            why.outcome != "out-of-scope",
+            why.harvest.clone(),
+        ))
+    });
+    let mut answers = answers.into_iter();
+    let mut first =
+        answers.next().ok_or_else(|| Error::Usage(format!("{} has no harvest yet", home.root.display())))?;
+    if first.outcome == "unknown" {
+        let limits = restraints_in(&home.root)?.limits_of(site_name(&seed.url));
+        let block = if limits.restraints.is_blocked { ", and its site is blocked" } else { "" };
+        (first.reason, first.collection) =
+            (format!("no seed, page or sitemap of any collection named it{block}"), None);
+    }
+    Ok(Why { elsewhere: answers.filter(|why| why.outcome != "unknown").collect(), ..first })
 }
 
 /// Looks a URL up in the newest harvest. A bare host name stands for whichever spelling the harvest met.
 pub fn why(root: &Path, typed: &str) -> Result<Why> {
     let seed = seed_of(typed)?;
+    match Home::at(root) {
+        Some(home) => why_in_home(&home, &seed, HOME_SEARCH),
+        None => why_in_newest(root, &seed),
+    }
+}
+
+fn why_in_newest(root: &Path, seed: &Seed) -> Result<Why> {
     let (collection, mut harvests) = harvests_of(root)?;
     // A patch speaks only for the URLs that it tried.
     while harvests.len() > 1 && harvests[0].is_patch() && !says_more(&harvests[0], &seed.url)? {
         harvests.remove(0);
     }
-    why_in(&collection, harvests.swap_remove(0), &seed)
+    why_in(&collection, harvests.swap_remove(0), seed)
 }
 
 /// Like [`why`], but in the harvest whose name begins so.
@@ -56,19 +101,25 @@ pub fn why_in_harvest(root: &Path, name: &str, typed: &str) -> Result<Why> {
 
 /// Like [`why`], but in the newest harvest that met the URL within its scope, if one is found in `time`.
 pub fn why_in_any(root: &Path, url: &Url, time: Duration) -> Result<Why> {
+    let seed = seed_of(url.as_str())?;
+    Home::at(root).map_or_else(|| why_in_any_of(root, &seed, time), |home| why_in_home(&home, &seed, time))
+}
+
+fn why_in_any_of(root: &Path, seed: &Seed, time: Duration) -> Result<Why> {
     let (began, (collection, harvests)) = (Instant::now(), harvests_of(root)?);
+    let spellings = Vec::from_iter(
+        [seed.url.clone()].into_iter().chain(other_spellings(&seed.url).into_iter().filter(|_| seed.bare)),
+    );
     let mut outside = None;
     for harvest in harvests.into_iter().take_while(|_| began.elapsed() < time) {
-        match stage_in(&harvest, url) {
-            Ok(Stage::OutOfScope) if !harvest.is_patch() => outside = outside.or(Some(harvest)),
-            Ok(Stage::Unknown | Stage::OutOfScope) | Err(_) => {}
-            Ok(_) => return why_in(&collection, harvest, &seed_of(url.as_str())?),
+        match spellings.iter().flat_map(|url| stage_in(&harvest, url)).find(|stage| *stage != Stage::Unknown)
+        {
+            Some(Stage::OutOfScope) if !harvest.is_patch() => outside = outside.or(Some(harvest)),
+            Some(Stage::OutOfScope) | None => {}
+            Some(_) => return why_in(&collection, harvest, seed),
         }
     }
-    match outside {
-        Some(harvest) => why_in(&collection, harvest, &seed_of(url.as_str())?),
-        None => why(root, url.as_str()),
-    }
+    outside.map_or_else(|| why_in_newest(root, seed), |harvest| why_in(&collection, harvest, seed))
 }
 
 fn stage_in(harvest: &Harvest, url: &Url) -> Result<Stage> {
@@ -168,6 +219,8 @@ fn why_in(collection: &Collection, harvest: Harvest, seed: &Seed) -> Result<Why>
         soft_404: found.soft_404,
         found_by_browser: Some(found.how).filter(|how| !how.is_empty()),
         harvest: harvest.name,
+        collection: None,
+        elsewhere: Vec::new(),
     })
 }
 
@@ -198,6 +251,20 @@ impl Display for Why {
                 writeln!(f, "  then {} more; --json lists them", hidden.len())?;
             }
         }
-        self.found_by_browser.iter().try_for_each(|how| writeln!(f, "  found there by the browser ({how})"))
+        self.found_by_browser
+            .iter()
+            .try_for_each(|how| writeln!(f, "  found there by the browser ({how})"))?;
+        self.collection
+            .iter()
+            .try_for_each(|name| writeln!(f, "  in harvest {} of the collection {name}", self.harvest))?;
+        self.elsewhere.iter().try_for_each(|other| {
+            writeln!(
+                f,
+                "  in {}: {}: {}",
+                other.collection.as_deref().unwrap_or_default(),
+                other.outcome,
+                other.reason
+            )
+        })
     }
 }

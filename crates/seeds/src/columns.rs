@@ -42,7 +42,6 @@ impl Columns {
             match setting_named(name) {
                 Some(setting) if columns.settings.iter().all(|(known, _)| *known != setting) => {
                     columns.settings.push((setting, index));
-                    continue;
                 }
                 setting if setting.is_some() || is_secret || steers(&words) => {
                     columns.unheeded.push(name.clone());
@@ -98,4 +97,13 @@ fn steers(words: &[String]) -> bool {
     let has = |list| words.iter().any(|word| is_among(word, list));
     let is_question = matches!(words, [only] if is_among(only, "crawl harvest"));
     is_question || ((has(STEERING) || has(SCOPE) || has(DEPTH)) && !has("note notes comment comments"))
+}
+
+/// `scope`, `depth` or `quota`, if a column's name stands for one of them.
+pub fn names_setting(header: &str) -> Option<&'static str> {
+    setting_named(header).map(|setting| match setting {
+        Setting::Scope => "scope",
+        Setting::Depth => "depth",
+        Setting::Quota => "quota",
+    })
 }

@@ -35,6 +35,11 @@ impl BadLine {
         !self.keeps_entry
     }
 
+    /// Whether it only says that a harvest does not heed some columns.
+    pub fn is_about_columns(&self) -> bool {
+        self.problem == Problem::UnheededColumns
+    }
+
     pub(crate) fn in_sheet(self, sheet: Option<String>) -> Self {
         Self { sheet, ..self }
     }

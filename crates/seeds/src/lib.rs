@@ -19,6 +19,7 @@ mod text;
 mod workbook;
 mod zone;
 
+pub use columns::names_setting;
 pub use error::{BadLine, Error};
 pub use line::Line;
 pub use prefix::Prefix;

@@ -17,7 +17,7 @@ pub struct Seed {
     pub depth: Option<u16>,
     /// The captures that its site may have, in place of the harvest's own limit.
     pub quota: Option<u64>,
-    /// The other cells of its row, each with its column's name. They are no part of its line.
+    /// The other cells of its row, but for passwords, each with its column's name. They are no part of its line.
     pub details: Vec<(String, String)>,
 }
 

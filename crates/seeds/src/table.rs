@@ -258,8 +258,7 @@ impl Layout {
     fn details_of(&self, row: &Row<'_>) -> Vec<(String, String)> {
         // In a row that is too wide, a part of a password may have moved to the right.
         let end = self.others.first_secret.filter(|_| row.width() > self.header.len()).unwrap_or(MAX_COLUMNS);
-        let filled =
-            self.others.details.iter().filter(|&&column| column < end && !row.cell(column).trim().is_empty());
+        let filled = self.others.details.iter().filter(|&&column| column < end);
         let name = |column: usize| match &*self.header[column] {
             "" => format!("column {}", column + 1),
             name => name.to_owned(),

@@ -355,7 +355,7 @@ fn other_cells_are_kept_with_their_seed_but_no_password_is() {
         }
     })
     .unwrap();
-    assert_eq!(details, ["Title=Hall Curator=Desk", "Title=Pool"]);
+    assert_eq!(details, ["Title=Hall Depth=2 Curator=Desk", "Title=Pool Depth=1"]);
 }
 
 #[test]

@@ -10,6 +10,8 @@ pub(crate) struct Folders {
     visited: HashSet<PathBuf>,
     /// Each under its canonical name.
     pub(super) found: BTreeSet<PathBuf>,
+    /// Those of a home that is served, whose rules are their own.
+    pub(crate) collections: BTreeSet<PathBuf>,
 }
 
 impl Folders {

@@ -10,7 +10,7 @@ mod rule_set;
 mod rules;
 mod sessions;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,6 +33,7 @@ pub struct Access {
     rules: RwLock<Option<Arc<Rules>>>,
     /// Whether the rules are those of the folders that the WARCs lie in.
     follows_warcs: bool,
+    collections: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Access {
@@ -40,7 +41,12 @@ impl Access {
     pub fn open(root: &Path, named: Option<&Path>) -> Result<Self> {
         let first = named.map_or_else(|| Ok(AccessFile::at(root.join(NAME))), AccessFile::named)?;
         let files = Mutex::new([(root.canonicalize().unwrap_or_default(), first)].into());
-        let access = Self { files, rules: RwLock::default(), follows_warcs: named.is_none() };
+        let access = Self {
+            files,
+            rules: RwLock::default(),
+            follows_warcs: named.is_none(),
+            collections: Mutex::default(),
+        };
         access.refresh(Duration::ZERO)?;
         let mut folders = Folders::default();
         folders.add_around(root);
@@ -50,7 +56,12 @@ impl Access {
 
     /// No rules, for the operator's own checks and preservation copies.
     pub fn unrestricted() -> Self {
-        Self { files: Mutex::default(), rules: RwLock::new(Some(Arc::default())), follows_warcs: false }
+        Self {
+            files: Mutex::default(),
+            rules: RwLock::new(Some(Arc::default())),
+            follows_warcs: false,
+            collections: Mutex::default(),
+        }
     }
 
     /// `None` while they are unknown: nothing may be shown then.
@@ -77,6 +88,7 @@ impl Access {
     /// Adds the rules of the folders that are new.
     pub(crate) fn cover(&self, folders: Folders) -> Result<()> {
         let (mut files, mut outcome) = (self.files.lock(), Ok(()));
+        self.collections.lock().extend(folders.collections);
         for folder in folders.found.into_iter().filter(|_| self.follows_warcs) {
             files.entry(folder).or_insert_with_key(|folder| {
                 let mut file = AccessFile::at(folder.join(NAME));
@@ -91,7 +103,12 @@ impl Access {
     }
 
     fn publish(&self, files: &BTreeMap<PathBuf, AccessFile>) {
-        let sets: Option<Vec<_>> = files.values().map(|file| Some((file.path(), file.rules()?))).collect();
+        let collections = self.collections.lock();
+        let collection_of = |folder: &Path| folder.ancestors().find_map(|folder| collections.get(folder));
+        let sets: Option<Vec<_>> = files
+            .iter()
+            .map(|(folder, file)| Some((file.path(), file.rules()?, collection_of(folder))))
+            .collect();
         *self.rules.write() = sets.map(|sets| Arc::new(Rules::of(sets)));
     }
 }

@@ -15,6 +15,7 @@ use messor_warc::LineSorter;
 use super::changes::Changes;
 use crate::index::{Capture, SortedFile};
 use crate::io_context::IoContext;
+use crate::layout::collections_in;
 use crate::stamp::Stamp;
 use crate::version::Version;
 
@@ -41,11 +42,15 @@ impl Indexes {
 
     /// Reads only the files that are new, or that were merged with one that has changed.
     pub(super) fn refresh(&mut self, root: &Path, changes: &mut Changes) -> io::Result<()> {
-        let folder = root.join("indexes");
+        let collections = collections_in(root).map_err(io::Error::other)?;
         // A harvest may merge its files into one just after they were listed.
         loop {
-            changes.watch(&folder, Version::at(&folder));
-            match self.take_in(root, list(&folder)?) {
+            let mut listed = HashMap::new();
+            for folder in collections.iter().map(|collection| collection.join("indexes")) {
+                changes.watch(&folder, Version::at(&folder));
+                listed.extend(list(&folder)?);
+            }
+            match self.take_in(listed) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 outcome => break outcome?,
             }
@@ -54,7 +59,7 @@ impl Indexes {
         Ok(())
     }
 
-    fn take_in(&mut self, root: &Path, mut listed: HashMap<PathBuf, Version>) -> io::Result<()> {
+    fn take_in(&mut self, mut listed: HashMap<PathBuf, Version>) -> io::Result<()> {
         let stands = |(path, version): &Source| listed.get(path) == Some(version);
         self.in_place.retain(|(source, _)| stands(source));
         self.merged.retain(|(sources, _)| sources.iter().all(stands));
@@ -65,6 +70,7 @@ impl Indexes {
         let mut pending = Vec::new();
         for source in listed.into_iter().sorted_by_key(|(_, version)| Reverse(version.size)) {
             if self.in_place.len() < if source.1.size < LARGE { FEW } else { MAX_OPEN } {
+                let root = source.0.ancestors().nth(2).unwrap_or(Path::new(""));
                 let file = SortedFile::starting(open(&source.0)?, harvest_start(root, &source.0))?;
                 self.in_place.push((source, file));
             } else {

@@ -83,7 +83,9 @@ impl View {
         // In this order, the rules are at least as new as the WARCs.
         let Catalog { index, warcs } = self.all.read().clone();
         let rules = self.access.rules().ok_or_else(|| io::Error::other("the access rules cannot be read"))?;
-        Ok(Catalog { index: index.under(rules), warcs })
+        let owners = warcs.clone();
+        let places_of = move |name: &str| owners.get(name)?.places.clone();
+        Ok(Catalog { index: index.under(rules, Some(Arc::new(places_of))), warcs })
     }
 }
 
@@ -94,7 +96,7 @@ struct Progress {
     offset: u64,
 }
 
-/// A collection, any folder of WARC, ARC and WACZ files, or one WACZ file.
+/// A home, a collection, any folder of WARC, ARC and WACZ files, or one WACZ file.
 pub struct Archive {
     pub root: PathBuf,
     pub warn: Warn,
@@ -225,9 +227,11 @@ impl Archive {
     fn take_closed(&mut self, warcs: &Warcs, name: &str, size: u64, listed: &Index) -> io::Result<()> {
         let is_new = !self.closed.contains_key(name);
         let state = self.closed.entry(name.to_owned()).or_insert(Some(Progress::default()));
-        let is_remote = warcs.get(name).is_some_and(|warc| warc.version.is_none());
+        let remote = warcs.get(name).filter(|warc| warc.version.is_none());
         if is_new
-            && (is_remote && has_own_index(&self.root, name)
+            && (remote
+                .and_then(|warc| warc.path.ancestors().nth(2))
+                .is_some_and(|root| has_own_index(root, name))
                 || is_listed(warcs, name, listed).unwrap_or(false))
         {
             *state = None;

@@ -15,6 +15,7 @@ use super::changes::Changes;
 use crate::access::Folders;
 use crate::inventory::is_warc_name;
 use crate::io_context::IoContext;
+use crate::layout::{Home, names_in};
 use crate::version::Version;
 use crate::wacz::{Member, Package, is_wacz};
 
@@ -34,6 +35,10 @@ pub struct Warc {
     pub is_open: bool,
     /// Where it lies, if that is inside a WACZ.
     pub(super) packed: Option<(Arc<Package>, Member)>,
+    /// In a home: the real paths of its collection and of itself.
+    pub(crate) places: Option<[PathBuf; 2]>,
+    /// Those of its collection.
+    uploads: Option<Arc<Uploads>>,
 }
 
 impl Warc {
@@ -44,6 +49,8 @@ impl Warc {
             version: Some(version),
             is_open: false,
             packed: Some((package.clone(), member.clone())),
+            places: None,
+            uploads: None,
         })
     }
 
@@ -60,7 +67,8 @@ impl Warc {
 #[derive(Default)]
 pub struct Warcs {
     by_name: BTreeMap<String, Warc>,
-    uploads: Option<Arc<Uploads>>,
+    /// By collection.
+    uploads: HashMap<PathBuf, Arc<Uploads>>,
     /// What each WACZ file held when it was read.
     packages: HashMap<(PathBuf, Version), Vec<Arc<Package>>>,
 }
@@ -75,6 +83,36 @@ impl Warcs {
         folders: &mut Folders,
         warn: Warn,
     ) -> io::Result<Self> {
+        let Some(home) = Home::at(root) else { return Self::list_one(root, known, changes, folders, warn) };
+        let mut all = Self::default();
+        changes.watch(&home.shelf(), Version::at(&home.shelf()));
+        for name in names_in(&home.shelf()).map_err(io::Error::other)? {
+            let root = home.shelf().join(&name);
+            let Some(real) = root.canonicalize().ok().filter(|real| real.is_dir()) else { continue };
+            folders.collections.insert(real.clone());
+            folders.add_around(&root);
+            let one = Self::list_one(&root, known, changes, folders, warn)?;
+            for (own_name, mut warc) in one.by_name {
+                warc.places = Some([real.clone(), warc.listed_path().canonicalize().unwrap_or_default()]);
+                // A copy of a collection has the same names.
+                let is_taken = all.by_name.contains_key(&own_name);
+                all.by_name.insert(if is_taken { format!("./{name}/{own_name}") } else { own_name }, warc);
+            }
+            all.uploads.extend(one.uploads);
+            all.packages.extend(one.packages);
+        }
+        Ok(all)
+    }
+
+    fn list_one(
+        root: &Path,
+        known: &Self,
+        changes: &mut Changes,
+        folders: &mut Folders,
+        warn: Warn,
+    ) -> io::Result<Self> {
+        let uploads =
+            known.uploads.get(root).cloned().or_else(|| root.is_dir().then(|| Arc::new(Uploads::of(root))));
         let is_collection = root.join("archive").is_dir();
         let is_other = |entry: &DirEntry| {
             is_collection && entry.depth() == 1 && OTHER_FOLDERS.iter().any(|name| entry.file_name() == *name)
@@ -105,21 +143,40 @@ impl Warcs {
                 packages.insert(source, found);
             } else {
                 let path = if is_open { entry.path().with_extension("") } else { entry.path().to_owned() };
-                loose.push(Warc { path, size: file.len(), version: Some(version), is_open, packed: None });
+                loose.push(Warc {
+                    path,
+                    size: file.len(),
+                    version: Some(version),
+                    is_open,
+                    packed: None,
+                    places: None,
+                    uploads: uploads.clone(),
+                });
             }
         }
         root.metadata().cannot("read", root.display())?;
         let mut by_name = known.named(root, loose, packed);
         changes.watch(&root.join(RECEIPTS), Version::at(&root.join(RECEIPTS)));
-        let uploads = known.uploads.clone().or_else(|| root.is_dir().then(|| Arc::new(Uploads::of(root))));
         if let Some(uploads) = &uploads {
             for (name, receipt) in &*uploads.receipts().cannot("read", root.join(RECEIPTS).display())? {
                 let (path, size) = (root.join(receipt.path()), receipt.size);
-                let remote = Warc { path, size, version: None, is_open: false, packed: None };
+                let remote = Warc {
+                    path,
+                    size,
+                    version: None,
+                    is_open: false,
+                    packed: None,
+                    places: None,
+                    uploads: Some(uploads.clone()),
+                };
                 by_name.entry(name.clone()).or_insert(remote);
             }
         }
-        Ok(Self { by_name, uploads, packages })
+        Ok(Self {
+            by_name,
+            uploads: uploads.map(|uploads| (root.to_owned(), uploads)).into_iter().collect(),
+            packages,
+        })
     }
 
     fn packages_in(&self, source: &(PathBuf, Version)) -> io::Result<Vec<Arc<Package>>> {
@@ -181,8 +238,8 @@ impl Warcs {
         let open = warc.is_open.then(|| File::open(warc.listed_path()).ok()).flatten();
         let file = open.map_or_else(|| File::open(&warc.path), Ok);
         if file.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound)
-            && let Some(uploads) = &self.uploads
-            && let Some(bytes) = uploads.read(name, range.clone()).cannot("read", name)?
+            && let Some(uploads) = &warc.uploads
+            && let Some(bytes) = uploads.read(&warc.base_name(), range.clone()).cannot("read", name)?
         {
             return Ok(Box::new(bytes));
         }

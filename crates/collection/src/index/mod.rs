@@ -7,6 +7,7 @@ mod sorted;
 
 use std::io;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -35,24 +36,28 @@ pub fn of_key(key: &str) -> Range<String> {
     starting_with(&format!("{key} "))
 }
 
+/// For a WARC of a home, the real paths of its collection and of itself.
+type Places = Arc<dyn Fn(&str) -> Option<[PathBuf; 2]> + Send + Sync>;
+
 #[derive(Clone, Default)]
 pub struct Index {
     files: Arc<[SortedFile]>,
     rules: Arc<Rules>,
+    places: Option<Places>,
 }
 
 impl Index {
     pub(crate) fn new(files: impl IntoIterator<Item = SortedFile>) -> Self {
-        Self { files: files.into_iter().collect(), rules: Arc::default() }
+        Self { files: files.into_iter().collect(), ..Self::default() }
     }
 
-    pub(crate) fn under(&self, rules: Arc<Rules>) -> Self {
-        Self { files: self.files.clone(), rules }
+    pub(crate) fn under(&self, rules: Arc<Rules>, places: Option<Places>) -> Self {
+        Self { files: self.files.clone(), rules, places }
     }
 
     /// With what the rules withhold, for a caller that has to know of it and shows none of it.
     pub fn unrestricted(&self) -> Self {
-        self.under(Arc::default())
+        self.under(Arc::default(), None)
     }
 
     pub fn rules(&self) -> &Rules {
@@ -147,10 +152,15 @@ impl Index {
     where
         L: Iterator<Item = Line> + Send + 'static,
     {
-        let rules = self.rules.clone();
+        let (rules, places) = (self.rules.clone(), self.places.clone());
         lines
             .filter_map_ok(|line| Capture::parse(&line))
-            .filter_ok(move |it| it.stamp <= newest && !rules.blocks_capture(&it.key, it.url()))
+            .filter_ok(move |it| {
+                let (key, url, places) = (&it.key, it.url(), || places.as_ref()?(it.filename()));
+                it.stamp <= newest
+                    && !rules.blocks_capture(key, url)
+                    && !rules.withholds_locally(key, url, it.stamp, places)
+            })
             .dedup_by(|a, b| matches!((a, b), (Ok(a), Ok(b)) if a.is_same_record(b)))
     }
 }

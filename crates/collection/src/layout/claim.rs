@@ -63,6 +63,9 @@ impl Collection {
         disk: &Disk,
         held: Option<File>,
     ) -> Result<(Self, File)> {
+        if super::Home::at(root).is_some() {
+            return Err(Error::IsHome(root.to_owned()));
+        }
         for folder in ["archive", "indexes", "harvests", "state"].map(|name| root.join(name)) {
             fs::create_dir_all(&folder).cannot("create", &folder)?;
         }

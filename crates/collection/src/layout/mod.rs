@@ -1,6 +1,7 @@
 //! A collection's folders and its harvests.
 
 mod claim;
+mod home;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -18,6 +19,9 @@ use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
 use crate::journal::Journal;
 
+pub use home::{DEFAULTS, HOME_SETTINGS, Home, collections_in};
+
+const OWNER_REQUESTS: &str = "owner-requests.jsonl";
 pub const SEEDS: &str = "seeds.txt";
 pub const JOB: &str = "job.toml";
 pub const ACTIONS: &str = "actions.jsonl";
@@ -75,7 +79,9 @@ pub fn writer_of(warc: &str) -> Option<(&str, &str)> {
 pub fn harvests_of(root: &Path) -> Result<(Collection, Vec<Harvest>)> {
     let collection = Collection::at(root);
     let mut harvests = collection.harvests()?;
-    if harvests.is_empty() {
+    if harvests.is_empty() && Home::at(root).is_some() {
+        return Err(Error::IsHome(root.to_owned()));
+    } else if harvests.is_empty() {
         return Err(Error::NoHarvest(root.to_owned()));
     }
     harvests.reverse();
@@ -150,8 +156,10 @@ impl Collection {
         }
     }
 
-    pub fn owner_requests(&self) -> Journal {
-        Journal::at(self.root.join("owner-requests.jsonl"))
+    /// Its own, and then its home's. New ones go to the last.
+    pub fn owner_requests(&self) -> Vec<Journal> {
+        let shared = Home::of(&self.root).map(|home| home.owner_requests());
+        [Journal::at(self.root.join(OWNER_REQUESTS))].into_iter().chain(shared).collect()
     }
 
     pub fn indexes(&self) -> PathBuf {

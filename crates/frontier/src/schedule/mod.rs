@@ -30,7 +30,7 @@ use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use messor_courtesy::{Addresses, EarlierPauses, Gates};
+use messor_courtesy::{Addresses, EarlierPauses, Gates, Neighbours};
 use messor_judge::domains::{Conduct, Crowd};
 use messor_model::{Cause, Key, Moment, Outcome, domain_name, origin_name, site_key, site_name};
 use url::Url;
@@ -49,7 +49,7 @@ use crate::renders::Renders;
 use crate::residents::Residents;
 use crate::roster::Roster;
 use crate::scope::{Breadth, Move, Scope};
-use crate::shelf::{Result, Shelf, part, put_value, scan};
+use crate::shelf::{Result, Shelf, ShelfError, part, put_value, scan};
 use crate::site::{Alarm, Phase, Site};
 use crate::timetable::Timetable;
 use choose::Plan;
@@ -60,6 +60,10 @@ pub use visits::{Sighting, Supply};
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 /// A site leaves the line at an address, and comes back later, if it would stand there this long.
 const LONGEST_LINE: Duration = Duration::from_secs(60);
+
+fn turns_are_lost(error: std::io::Error) -> ShelfError {
+    ShelfError(format!("the turns that it shares with its home: {error}"))
+}
 
 /// Decides what to fetch and when, and records every outcome on its shelf.
 #[derive(Debug)]
@@ -72,6 +76,7 @@ pub struct Frontier<S> {
     residents: Residents,
     timetable: Timetable,
     gates: Gates,
+    neighbours: Option<Box<dyn Neighbours>>,
     earlier_pauses: EarlierPauses,
     ledger: Ledger,
     crowds: Dossiers<Crowd>,
@@ -108,6 +113,7 @@ impl<S: Shelf> Frontier<S> {
             residents: Residents::new(policy.active_sites),
             timetable: Timetable::default(),
             gates: Gates::new(policy.per_address, policy.address_rate),
+            neighbours: None,
             renders: Renders::open(&mut shelf, &policy.territory)?,
             ledger: Ledger::new(policy.territory.clone()),
             crowds: Dossiers::new(part::CROWD, policy.territory.clone()),
@@ -180,6 +186,11 @@ impl<S: Shelf> Frontier<S> {
     /// Keeps what is left of a pause that began in an earlier harvest. Call it before the first `poll`.
     pub fn owe_pause(&mut self, site: &str, left: Duration) {
         self.earlier_pauses.owe(site_key(site), self.outcomes.totals.now + left);
+    }
+
+    /// Has each request wait for its turn among those of other harvests.
+    pub fn share_sites_with(&mut self, neighbours: Box<dyn Neighbours>) {
+        self.neighbours = Some(neighbours);
     }
 
     /// Has new sites start from what an earlier harvest learnt of them. Call it before the first `poll`.
@@ -325,6 +336,17 @@ impl<S: Shelf> Frontier<S> {
             return Ok(Next::Again);
         }
         order.ips.clone_from(&addresses.ips);
+        let rate =
+            Some((ip, self.gates.interval())).filter(|(_, interval)| addresses.rated && !interval.is_zero());
+        if let Some(neighbours) = &mut self.neighbours
+            && let Some(wait) = neighbours.begin(site.key, order.pause, rate).map_err(turns_are_lost)?
+        {
+            self.gates.leave(ip);
+            // So a Retry-After that another harvest was given counts as our own.
+            site.record.pace.hold_until(now + wait);
+            self.wake(site);
+            return Ok(Next::Again);
+        }
         self.timetable.begin_order(site, Some(ip));
         let (payer, _) = site.payer(&order.entry);
         self.ledger.get(&mut self.shelf, payer)?.under_way += 1;

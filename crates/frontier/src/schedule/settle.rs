@@ -24,6 +24,11 @@ impl<S: Shelf> Frontier<S> {
             self.gates.leave(ip);
             self.ledger.get(&mut self.shelf, site.payer(&order.entry).0)?.under_way -= 1;
             self.start_pause(&mut site, &report);
+            let rest = site.record.pace.not_before().since(report.ended);
+            self.neighbours
+                .iter_mut()
+                .try_for_each(|others| others.end(site.key, rest))
+                .map_err(super::turns_are_lost)?;
         }
         let result = match report.result {
             Ok(answer) => {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use hashbrown::HashSet;
-use messor_collection::Context;
+use messor_collection::{Context, Home};
 use messor_extract::{Document, Extracted};
 use messor_fetch::Head;
 use messor_frontier::{Answer, Keep, Novelty, Order};
@@ -54,6 +54,8 @@ pub(crate) struct Processor {
     dedups: bool,
     only_new: bool,
     renders: bool,
+    /// For a home, which tells by them how often a target changes.
+    notes_gists: bool,
     depicts_all: bool,
 }
 
@@ -84,6 +86,7 @@ impl Processor {
             dedups: job.dedups(),
             only_new: job.only_new(),
             renders: job.renders(),
+            notes_gists: job.settings().out.as_deref().and_then(Home::of).is_some(),
             depicts_all: crate::rules::depicts_all(job),
         }
     }

@@ -83,6 +83,8 @@ pub(super) fn read(
         answer.features =
             Some(Features::of(&document, &extracted, &answer.found, &content.digest.as_bytes()));
     }
+    let noted = answer.features.as_ref().filter(|_| processor.notes_gists && extracted.page.is_some());
+    notes.extend(noted.map(|page| format!("gist:{:08x}", page.gist())));
     extracted.page.is_some()
 }
 

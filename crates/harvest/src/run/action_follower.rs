@@ -16,7 +16,7 @@ use crate::steer::{Action, Missing, Taken};
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 pub(super) struct ActionFollower {
-    owners: Journal,
+    owners: Vec<Journal>,
     /// A cluster's come by mail instead.
     own: Option<Journal>,
     /// The harvest's own actions so far.
@@ -51,7 +51,12 @@ impl ActionFollower {
             return Ok(false);
         }
         let is_replay = self.next_look.replace(now + LOOK_EVERY).is_none();
-        let owners: Vec<Taken> = self.owners.read_on()?;
+        let owners = self
+            .owners
+            .iter_mut()
+            .map(Journal::read_on::<Taken>)
+            .collect::<std::result::Result<Vec<_>, _>>()?
+            .concat();
         own.extend(self.own.as_mut().map(Journal::read_on).transpose()?.unwrap_or_default());
         if is_replay && !owners.is_empty() {
             info!("Heeding the site owners' requests in owner-requests.jsonl");

@@ -15,7 +15,7 @@ use crate::error::{Result, StartError};
 use crate::observer::Surroundings;
 use crate::seed_list::SeedList;
 use crate::state::{address_of, connect, look_up};
-use crate::steer::{Action, Taken};
+use crate::steer::{Action, Taken, owners_requests};
 
 /// What a command asks for.
 struct Wish<'a> {
@@ -35,7 +35,7 @@ impl Wish<'_> {
             seeds.as_bytes(),
         )?;
         let inherited = database.actions(id)?;
-        for request in collection.owner_requests().read_on::<Taken>()?.iter().map(Taken::to_json) {
+        for request in owners_requests(collection)?.iter().map(Taken::to_json) {
             if !inherited.contains(&request) {
                 database.announce(id, &request, true)?;
             }

@@ -36,13 +36,14 @@ pub(super) fn hand_over(
 ) -> Result<Waited> {
     let mut patches = Vec::new();
     for part in missing.chunks(MOST_URLS) {
-        let taken = match steer(&collection.root, Action::Patch { missing: part.to_vec() }) {
-            Err(Error::Action(ActionError::Finished(_))) => {
-                await_lock(collection, observer);
-                return Ok(Waited::Finished(missing.to_vec()));
-            }
-            taken => taken?,
-        };
+        let taken =
+            match steer(&collection.root, Action::Patch { missing: part.to_vec() }, Default::default()) {
+                Err(Error::Action(ActionError::Finished(_))) => {
+                    await_lock(collection, observer);
+                    return Ok(Waited::Finished(missing.to_vec()));
+                }
+                steered => steered?.taken,
+            };
         let earlier = actions_so_far(harvest)?;
         let place = earlier.iter().rposition(|other| other.action == taken.action).unwrap_or(earlier.len());
         patches.push((Vec::from_iter(part.iter().filter_map(Missing::lack)), place as u32 + 1));

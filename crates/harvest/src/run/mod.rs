@@ -17,6 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use messor_collection::Home;
 use messor_frontier::{Frontier, Place, Progress, Ticket};
 use messor_job::Settings;
 use messor_model::count;
@@ -25,6 +26,7 @@ use tracing::info;
 
 use crate::archive::{Archive, Captures};
 use crate::cluster::Member;
+use crate::defaults::asked_by;
 use crate::error::{Error, Result};
 use crate::network::{Done, Network};
 use crate::observer::{Conclusion, Observer, Reporter, Surroundings};
@@ -33,6 +35,7 @@ use crate::rereading::Rereading;
 use crate::seed_list::SeedList;
 use crate::state::{Checkpoint, Ending, RunState, open_for_writing};
 use crate::steer::{Action, Taken};
+use crate::turns::Turns;
 use crate::upload::{UploadReport, Uploader};
 use crate::{legacy, pauses, rules};
 use committer::Committer;
@@ -80,7 +83,7 @@ impl Display for Run {
 
 /// Starts, resumes or continues a harvest, and runs it until it is finished or `observer` stops it.
 pub fn crawl(settings: &Settings, surroundings: &Surroundings, observer: &dyn Observer) -> Result<Run> {
-    let asked = settings.with_job_file()?;
+    let asked = asked_by(settings)?;
     asked.out()?;
     let seeds = SeedList::gather(&asked)?;
     crawl_seeds(surroundings, settings, asked, seeds, observer)
@@ -208,6 +211,9 @@ fn work(
         if !harvest.actions().read_on::<Taken>()?.is_empty() {
             harvest.actions().append(&Taken::now(Action::Continued {}))?;
         }
+    }
+    if let Some(home) = Home::of(&collection.root) {
+        frontier.share_sites_with(Box::new(Turns::join(&home)?));
     }
     frontier.inherit(legacy::read(collection));
     pauses::owed(collection)?.iter().for_each(|(site, left)| frontier.owe_pause(site, *left));

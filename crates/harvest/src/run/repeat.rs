@@ -9,6 +9,7 @@ use messor_job::{Job, Settings};
 use tracing::{info, warn};
 
 use super::{Run, run_and_upload, start};
+use crate::defaults::asked_by;
 use crate::error::{Error, Result, StartError};
 use crate::observer::{Observer, Surroundings};
 use crate::seed_list::SeedList;
@@ -23,7 +24,7 @@ pub fn crawl_on_schedule(
     observer: &dyn Observer,
     mut each: impl FnMut(&Run),
 ) -> Result<Option<Run>> {
-    let mut asked = settings.with_job_file()?;
+    let mut asked = asked_by(settings)?;
     let Some(every) = asked.every.as_ref().map(|every| every.0.0) else {
         return super::crawl(settings, surroundings, observer).map(Some);
     };
@@ -52,8 +53,8 @@ pub fn crawl_on_schedule(
             }
         }
         // A slip in the file, made weeks ago, must not end the programme.
-        let job = |asked: Settings| Job::new(&asked, None, &[]).map(|_| asked);
-        match settings.with_job_file().and_then(job) {
+        let job = |asked: Settings| Ok(Job::new(&asked, None, &[]).map(|_| asked)?);
+        match asked_by(settings).and_then(job) {
             Ok(fresh) if fresh.urls.is_empty() && fresh.seeds.is_empty() => {
                 warn!("the job file names no seeds; the earlier settings are kept");
             }

@@ -15,6 +15,7 @@ use crate::error::{Error, Misfit, Result, StartError};
 use crate::observer::Surroundings;
 use crate::seed_list::{SeedList, typed_addresses};
 use crate::state::{Checkpoint, address_of, open_for_writing};
+use crate::steer::inherit_suggestions;
 
 pub(super) struct Start {
     pub(super) surroundings: Surroundings,
@@ -79,6 +80,8 @@ pub(super) fn start(
             write_job(disk, &incoming, &job)?;
             if is_patch {
                 patch::inherit_actions(&collection, &incoming, disk)?;
+            } else if asked.every.is_some() {
+                inherit_suggestions(&collection, &incoming, disk)?;
             }
             let harvest = collection.begin_harvest(disk)?;
             return Ok(Start { surroundings, collection, harvest, job, reopening: None, is_continued, lock });

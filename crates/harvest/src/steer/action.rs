@@ -250,6 +250,38 @@ impl Action {
         )))
     }
 
+    /// Whether it holds back the requests to some sites or URLs, or ends that.
+    pub(crate) fn is_restraint(&self) -> bool {
+        matches!(self.steering(), Ok(Some(Steering::Restrain(_))))
+    }
+
+    pub(crate) fn is_suggestion(&self) -> bool {
+        matches!(self, Self::Add { suggested: true, .. })
+    }
+
+    /// Why it has done nothing, if things were so already.
+    pub(crate) fn futility(&self) -> Option<String> {
+        let subject = self.site().unwrap_or(if matches!(self, Self::Pause { .. } | Self::Resume { .. }) {
+            "the harvest"
+        } else {
+            "that pattern"
+        });
+        Some(match self {
+            Self::Pause { .. } => format!("{subject} was paused already"),
+            Self::Resume { .. } => format!("{subject} was not paused"),
+            Self::Block { .. } => format!("{subject} was blocked already"),
+            Self::Unblock { .. } => format!("{subject} had no block of its own"),
+            Self::Slow { delay, owner, .. } => {
+                format!(
+                    "{}'s slow-down of {subject} was {} already",
+                    if *owner { "the owner" } else { "the operator" },
+                    delay.trim()
+                )
+            }
+            _ => return None,
+        })
+    }
+
     /// Whether it belongs among the owners' requests. Any lifting of a block does.
     pub(crate) fn binds_later_harvests(&self) -> bool {
         matches!(

@@ -19,6 +19,8 @@ pub(crate) use tokens::mix;
 
 /// A scripted page with no links and fewer words is an app's shell.
 const SHELL_WORDS: usize = 40;
+/// So many figures are a page's content.
+const TABLE: usize = 8;
 /// A label that so many of a page's links share is a button's.
 pub(crate) const REPEATED: u8 = 3;
 
@@ -93,6 +95,14 @@ impl Features {
             unseen: Vec::new(),
             own_label_count: 0,
         }
+    }
+
+    /// Equal while a page only changes by a clock or a counter. A table's figures count.
+    pub fn gist(&self) -> u32 {
+        let figures =
+            self.text.figures.iter().filter(|_| self.text.figures.len() >= TABLE).map(|figure| figure.text);
+        let words = self.text.runs.iter().filter(|run| run.caption != 0).map(|run| run.wording);
+        words.chain(figures).fold(0, |hash, part| mix(hash, part.into())) as u32
     }
 
     /// Of anything else, by its name and the digest of its content.

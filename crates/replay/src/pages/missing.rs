@@ -89,7 +89,7 @@ pub(crate) fn shown_part(absence: Absence, url: &Url, index: &Index) -> io::Resu
             index.forward(of_key(&surt(url.as_str())))?.filter_ok(|capture| capture.is_of(url));
         captures.next().transpose().map(|capture| capture.is_some())
     };
-    if Stamp::start_of(&absence.harvest) > Some(rules.newest_shown())
+    if Stamp::start_of(&absence.harvest) > Some(rules.newest_shown_everywhere())
         || has_capture(&index.unrestricted(), url)?
     {
         return Ok(None);

@@ -63,7 +63,7 @@ pub(crate) fn accounts_of(harvest: &Harvest) -> Result<impl Iterator<Item = Resu
 }
 
 /// Searches a finished harvest's accounts by halving.
-pub(crate) fn find_account(harvest: &Harvest, site: &str) -> Result<Option<Account>> {
+pub fn find_account(harvest: &Harvest, site: &str) -> Result<Option<Account>> {
     let path = harvest.folder.join(SITES);
     let search = || {
         let mut file = BufReader::new(File::open(&path)?);

@@ -8,7 +8,7 @@ use hashbrown::HashSet;
 use itertools::Itertools;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use messor_collection::{Collection, Context, Harvest, SEEDS, harvests_of};
+use messor_collection::{Collection, Context, Harvest, SEEDS, collections_in, harvests_of};
 use messor_harvest::{Action, Taken, actions_so_far, stored_seed_lines};
 use messor_model::{domain_name, path_and_query, site_key, site_name, site_of_host, url_key};
 use messor_seeds::Line;
@@ -33,6 +33,8 @@ struct Counter {
 pub(super) fn count(roots: &[PathBuf], period: [Option<Date>; 2]) -> Result<Stats> {
     let days = period.map(|day| day.map(|day| day.to_string()));
     let mut counter = Counter { stats: Stats { period, ..Stats::default() }, days, ..Counter::default() };
+    let roots =
+        roots.iter().map(|root| collections_in(root)).collect::<std::result::Result<Vec<_>, _>>()?.concat();
     for root in roots.iter().unique_by(|root| root.canonicalize().unwrap_or_else(|_| root.to_path_buf())) {
         let (collection, harvests) = harvests_of(root)?;
         harvests.iter().try_for_each(|harvest| counter.add_harvest(&collection, harvest))?;
