@@ -83,6 +83,8 @@ pub struct Answer {
     pub retry: bool,
     pub novelty: Novelty,
     pub bytes: u64,
+    /// A part of its content's digest.
+    pub digest: u32,
     pub truncated: bool,
     /// Whether its compression is so damaged that nothing of it can be read.
     pub unreadable: bool,

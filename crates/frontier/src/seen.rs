@@ -51,20 +51,36 @@ impl Standing {
 #[derive(Debug, Default)]
 pub(crate) struct Seen(HashMap<[u8; 8], [u8; 2]>);
 
+/// What a site that is not in memory has met, as far as that was read.
+#[derive(Debug, Default)]
+pub(crate) struct SeenElsewhere(Seen, u64);
+
+impl SeenElsewhere {
+    pub(crate) fn of(&mut self, shelf: &mut impl Shelf, site: Key) -> Result<&Seen> {
+        self.1 = self.0.read_on(shelf, site, self.1)?;
+        Ok(&self.0)
+    }
+}
+
 impl Seen {
     pub(crate) fn load(shelf: &mut impl Shelf, site: Key) -> Result<Self> {
-        const STEP: usize = RECORD * 400_000;
         let mut seen = Self::default();
-        for from in (0..).step_by(STEP) {
+        seen.read_on(shelf, site, 0).map(|_| seen)
+    }
+
+    /// Gives the end of the log.
+    fn read_on(&mut self, shelf: &mut impl Shelf, site: Key, mut from: u64) -> Result<u64> {
+        const STEP: usize = RECORD * 400_000;
+        loop {
             let bytes = shelf.read(site, part::SEEN, from, STEP)?;
             for &[key @ .., flags, links] in bytes.as_chunks::<RECORD>().0 {
-                seen.0.insert(key, [flags, links]);
+                self.0.insert(key, [flags, links]);
             }
+            from += bytes.len() as u64;
             if bytes.len() < STEP {
-                break;
+                return Ok(from);
             }
         }
-        Ok(seen)
     }
 
     pub(crate) fn get(&self, key: u64) -> Option<Standing> {

@@ -104,7 +104,10 @@ impl Summary<'_> {
         let Completeness { missed, largest, .. } = &self.completeness;
         let Some(first) = largest.rows().next() else { return Ok(()) };
         writeln!(f, "\nReal pages and files missed, by the samples: {missed}, at 95% confidence.")?;
-        writeln!(f, "That is among the URLs that were named. What only those lead to is not counted.")?;
+        writeln!(
+            f,
+            "That is among the URLs that were named. What only those lead to is not counted,\nand neither is what was left out of a domain for its kind."
+        )?;
         writeln!(
             f,
             "reports/gaps.csv has {}. The largest is on {} ({}):",

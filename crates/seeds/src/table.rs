@@ -188,7 +188,17 @@ impl Layout {
             let differs = |row: &Row<'_>| {
                 cell::entry(row.cell(other.index)).ok() != cell::entry(row.cell(best.index)).ok()
             };
-            other.heading == best.heading && other.score * 3 > best.score * 2 && sample.iter().any(differs)
+            let is_close = other.heading == best.heading && other.score * 3 > best.score * 2;
+            // A registry's first column, under a header in unknown words, beside its registrars' sites.
+            let leads = other.index == 0 && other.heading > Heading::Other && best.heading < Heading::Seed;
+            let host = |row: &Row<'_>, column: usize| match cell::entry(row.cell(column)) {
+                Ok(Line::Seed(seed)) => {
+                    Some(messor_model::domain_name(messor_model::site_name(&seed.url)).to_owned())
+                }
+                _ => None,
+            };
+            let is_apart = |row: &Row<'_>| host(row, 0).is_some_and(|own| Some(own) != host(row, best.index));
+            is_close && sample.iter().any(differs) || leads && sample[best.first_data..].iter().all(is_apart)
         };
         if let Some(rival) = columns[1..].iter().find(is_rival) {
             let columns = [best.index.min(rival.index) + 1, best.index.max(rival.index) + 1];

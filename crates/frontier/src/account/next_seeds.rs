@@ -27,13 +27,18 @@ fn answering(census: &Census, seeds: &[SeedFate]) -> Vec<String> {
 /// Junk must not multiply from one harvest to the next, and yet each name must be checked again.
 pub(super) fn of(record: &Record, account: &Account, seeds: &[SeedFate]) -> Vec<String> {
     let mut urls = answering(&record.census, seeds);
-    if account.kind == DomainKind::Farm && (domain_name(&record.name) != record.name || seeds.is_empty()) {
+    if record.portrait.has_lodger && !record.census.is_whole && !seeds.iter().any(|seed| seed.is_listed) {
+        // As a seed, any other URL would admit more than the redirect did. The seed that led there stays.
+        urls.retain(|url| url.ends_with('/') && !is_root(url) && !url.contains('?'));
+    } else if account.kind == DomainKind::Farm
+        && (domain_name(&record.name) != record.name || seeds.is_empty())
+    {
         urls.clear();
     } else if record.portrait.is_guest
         && (account.kind == DomainKind::Platform || account.condition == Condition::Quota)
     {
         urls.retain(|url| !is_root(url));
-    } else if record.portrait.leads_to_guest && urls.is_empty() {
+    } else if record.portrait.leads_abroad && urls.is_empty() {
         urls.extend(seeds.iter().filter(|seed| seed.is_listed).map(|seed| seed.url.clone()));
     }
     urls

@@ -27,7 +27,7 @@ fn judged(
     }
     if portrait.is_guest {
         let conduct: Conduct = get_value(shelf, arrivals_key(name), part::CONDUCT)?.unwrap_or_default();
-        let evidence = platform_evidence(portrait, conduct.arrivals, policy);
+        let evidence = platform_evidence(record, conduct.arrivals, policy);
         if let Some(evidence) = evidence.filter(|_| record.census.count(Stage::Trap) > 0) {
             return Ok(Some((DomainKind::Platform, evidence, None)));
         }
@@ -37,7 +37,9 @@ fn judged(
     };
     let (twins, lookalikes) =
         (crowd(portrait.twins())?, crowd(portrait.lookalikes().filter(|_| portrait.may_be_parked()))?);
-    if portrait.is_parked(&lookalikes) && !twins.has_owner() {
+    // Sites that proved real later do not undo what its own sample showed.
+    let was_cut = record.census.count(Stage::Trap) > 0 && portrait.is_like(&lookalikes);
+    if (portrait.is_parked(&lookalikes) || was_cut) && !twins.has_owner() {
         return Ok(Some((DomainKind::ForSale, lookalikes.evidence(), None)));
     }
     let Some(main) = portrait.canonical.as_deref().or(twins.main()).filter(|main| main != name) else {
@@ -59,7 +61,9 @@ fn judged(
 
 /// What a site's answers alone say.
 fn plain(account: &Account) -> (DomainKind, String) {
-    let reason = || format!("{} {}", account.condition.name(), account.detail).trim_end().to_owned();
+    let reason = || {
+        if account.detail.is_empty() { account.condition.name().to_owned() } else { account.detail.clone() }
+    };
     match (account.answered, account.condition, &account.moved_to) {
         (false, Condition::Moved, Some(to)) | (true, _, Some(to))
             if !account.answered || account.total().urls <= 3 =>

@@ -100,7 +100,7 @@ pub(crate) struct Record {
 #[derive(Debug)]
 pub(crate) enum Original {
     None,
-    Proven { origin: Box<str>, evidence: String },
+    Proven { main: Key, origin: Box<str>, evidence: String, seen: crate::seen::SeenElsewhere },
 }
 
 #[derive(Debug)]

@@ -185,6 +185,7 @@ impl Harvest {
             is_page: extracted.page.is_some(),
             robots: Some(Default::default()),
             ip: Some(address(country, order)),
+            digest: rng_for(body).u32(..),
             stored,
             status,
             found,

@@ -105,6 +105,7 @@ impl Processor {
         let mut answer = Answer {
             status: content.status,
             bytes: exchange.response.len(),
+            digest: xxhash_rust::xxh3::xxh3_64(&content.digest.as_bytes()) as u32,
             truncated: exchange.truncated.is_some(),
             retry_after: retry_after(head),
             ip: Some(exchange.ip),

@@ -7,6 +7,7 @@
 use messor_model::count;
 
 use super::Evidence;
+use super::glimpse::MOST_PHRASES;
 
 /// Sites that make up pages and link to one another.
 const ACCOMPLICES: u32 = 3;
@@ -31,6 +32,9 @@ pub struct Conduct {
     pub is_host_tried: bool,
     /// What made-up hosts have answered; 0 is anything but a page of its own that names further hosts.
     pub made_up_hosts: Vec<u32>,
+    /// The phrases that those pages share, and those of the first hosts that were linked to.
+    pub notice: Vec<u32>,
+    pub usual: Vec<u32>,
     /// As they were when it was first held to its budget.
     pub farm: Option<Ties>,
     /// URLs on hosts beyond `--max-sites-per-domain`.
@@ -63,6 +67,16 @@ impl Evidence for Conduct {
         (self.farm, self.arrivals) = (self.farm.or(news.farm), self.arrivals + news.arrivals);
         self.offspring += news.offspring;
         self.is_host_tried |= news.is_host_tried;
+        match (self.made_up_hosts.is_empty(), news.made_up_hosts.is_empty()) {
+            (true, false) => self.notice.clone_from(&news.notice),
+            (false, false) => self.notice.retain(|phrase| news.notice.contains(phrase)),
+            _ => {}
+        }
+        if self.wants_usual_phrases() {
+            let new: Vec<u32> =
+                news.usual.iter().copied().filter(|phrase| !self.usual.contains(phrase)).collect();
+            self.usual.extend(new);
+        }
         self.made_up_hosts
             .extend(news.made_up_hosts.iter().take(8_usize.saturating_sub(self.made_up_hosts.len())));
     }
@@ -87,9 +101,16 @@ impl Conduct {
         self.is_host_tried && self.made_up_hosts.len() < 2 && !self.made_up_hosts.contains(&0)
     }
 
+    pub fn wants_usual_phrases(&self) -> bool {
+        self.usual.len() < 2 * MOST_PHRASES
+    }
+
+    /// A real host of blogs answers a free name too, but in words that its blogs do not have.
     pub fn makes_up_hosts(&self) -> bool {
         let all = &self.made_up_hosts;
-        !all.contains(&0) && all.iter().any(|print| *print != all[0])
+        !all.contains(&0)
+            && all.iter().any(|print| *print != all[0])
+            && self.notice.iter().all(|phrase| self.usual.contains(phrase))
     }
 
     /// Whether its links are no votes.

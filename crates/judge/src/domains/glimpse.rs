@@ -14,6 +14,7 @@ use crate::features::mix;
 const LINK_MARK: u8 = 1;
 /// The letters of a page that stands in for a site: a sentence at least, and no more than a screen or two.
 const STAND_IN: std::ops::Range<usize> = 16..4000;
+pub(super) const MOST_PHRASES: usize = 24;
 const MOST_READ: usize = 32 << 10;
 const PAGE_ENDINGS: [&str; 9] = ["htm", "html", "shtml", "xhtml", "php", "asp", "aspx", "jsp", "cgi"];
 
@@ -25,6 +26,8 @@ pub struct Glimpse {
     pub(super) template: u64,
     /// The figures outside its links.
     pub(super) figures: u64,
+    /// Its first runs of text outside links, without its names.
+    pub(super) phrases: Vec<u32>,
     /// The number and the shapes of its links within its site.
     pub(super) link_count: u32,
     pub(super) link_shapes: u32,
@@ -68,7 +71,7 @@ fn without_hosts(text: &[u8]) -> Vec<u8> {
     rest
 }
 
-fn is_file(url: &Url) -> bool {
+pub fn is_file(url: &Url) -> bool {
     let name = url.path().rsplit('/').next().unwrap_or_default();
     let is_ending = |ending: &str| (2..=4).contains(&ending.len()) && ending.starts_with(char::is_alphabetic);
     name.rsplit_once('.').is_some_and(|(_, ending)| {
@@ -109,7 +112,7 @@ impl Glimpse {
                 .is_some();
 
         let echoes = echoes_of(url);
-        let mut wording = glimpse.read_wording(url, &page.text);
+        let mut wording = glimpse.read_wording(url, &page.text, &echoes);
         wording = echoes.iter().fold(wording, |rest, name| without(rest, name));
         // An app's shell has a script, and neither words nor links.
         let has_links = page.text.contains(&LINK_MARK);
@@ -120,8 +123,12 @@ impl Glimpse {
         glimpse
     }
 
+    pub fn phrases(&self) -> &[u32] {
+        &self.phrases
+    }
+
     /// The letters outside its links, without the words of its address. Notes its figures on the way.
-    fn read_wording(&mut self, url: &Url, text: &[u8]) -> Vec<u8> {
+    fn read_wording(&mut self, url: &Url, text: &[u8], echoes: &[Vec<u8>]) -> Vec<u8> {
         let address = percent_decode_str(path_and_query(url)).collect::<Vec<u8>>();
         let in_address: Vec<&[u8]> =
             address.split(|byte| !is_letter(*byte)).filter(|word| !word.is_empty()).take(32).collect();
@@ -129,8 +136,13 @@ impl Glimpse {
         let mut wording = Vec::new();
         for run in runs.filter(|run| run.first() != Some(&LINK_MARK)) {
             let is_echo = |word: &[u8]| in_address.iter().any(|own| own.eq_ignore_ascii_case(word));
+            let start = wording.len();
             wording
                 .extend(run.split(|byte| !is_letter(*byte)).filter(|word| !is_echo(word)).flat_map(letters));
+            if self.phrases.len() < MOST_PHRASES {
+                let phrase = echoes.iter().fold(wording[start..].to_vec(), |rest, name| without(rest, name));
+                self.phrases.extend((phrase.len() >= TELLING).then(|| xxh3_64(&phrase) as u32));
+            }
             for figure in run.split(|byte| !byte.is_ascii_digit()).filter(|figure| !figure.is_empty()) {
                 if memmem::find(url.as_str().as_bytes(), figure).is_none() {
                     self.figures = xxh3_64_with_seed(figure, self.figures);

@@ -14,7 +14,7 @@ mod trial;
 
 pub use conduct::{Conduct, Ties};
 pub use crowd::Crowd;
-pub use glimpse::Glimpse;
+pub use glimpse::{Glimpse, is_file};
 pub use names::{are_related, made_up_host, made_up_page};
 pub use portrait::{Likeness, Links, Portrait};
 pub use trial::Trial;

@@ -5,7 +5,7 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::crowd::{CROWD, Member};
-use super::{Crowd, Glimpse, Trial};
+use super::{Crowd, Glimpse, Trial, is_file};
 use crate::features::mix;
 
 /// Pages whose prints are kept.
@@ -13,6 +13,10 @@ const PRINTS: usize = 48;
 /// Equal pages that prove an alias: if they name the main site; if they are the same to the letter; and if they show
 /// their host's name, as the sites of a chain of shops might.
 const TO_MATCH: [usize; 3] = [8, 16, 32];
+/// The pictures and the files whose prints are kept, and the files that an alias must show.
+const EMBEDS: usize = 16;
+const FILES: usize = 8;
+const FILES_TO_MATCH: usize = 4;
 /// The pages of a full sample of what may be parked, and how many different ones a parked name may have.
 const FULL_SAMPLE: u32 = 12;
 const PARKED_PAGES: usize = 4;
@@ -54,6 +58,9 @@ pub struct Portrait {
     pub pages: u32,
     /// The hash of each of the first pages' paths, with its print.
     pub(super) prints: Vec<(u32, u32)>,
+    /// The same for the content of its first pictures, and of the first files that it links to.
+    pub(super) embeds: Vec<(u32, u32)>,
+    pub(super) files: Vec<(u32, u32)>,
     /// Those of its home page; 0 if it has none, or none that could be parked.
     pub(super) home_print: u64,
     pub(super) home_template: u64,
@@ -71,6 +78,8 @@ pub struct Portrait {
     pub(super) has_told_sample: bool,
     pub(super) has_told_content: bool,
     pub trial: Trial,
+    /// The phrases that its made-up pages share.
+    pub(super) notice: Vec<u32>,
     pub(super) streak: u8,
     pub(super) sprawl: u8,
     pub(super) last_others: (u32, u32),
@@ -85,9 +94,11 @@ pub struct Portrait {
     pub named_by: Option<Key>,
     /// Whether its name is made up for a trial.
     pub is_made_up: bool,
-    /// Whether it is in scope only since a seed of another name redirects to its front page; and whether it is such a seed.
+    /// Whether it is in scope only since a seed of another name redirects to its front page, or to another page; and
+    /// whether it is such a seed.
     pub is_guest: bool,
-    pub leads_to_guest: bool,
+    pub has_lodger: bool,
+    pub leads_abroad: bool,
     /// How often it has waited for other sites' evidence.
     pub waits: u8,
     /// The language of most of its pages, and by how many that leads.
@@ -101,6 +112,7 @@ pub struct Portrait {
 impl Portrait {
     pub fn wants_glimpses(&self) -> bool {
         self.prints.len() < PRINTS && self.pages < 4 * PRINTS as u32
+            || matches!(self.trial, Trial::AwaitsLikeness(_))
     }
 
     pub fn note_language(&mut self, code: &str) {
@@ -147,10 +159,11 @@ impl Portrait {
         self.is_pioneer = lookalikes.homes <= CROWD + 1;
     }
 
-    /// For the answer to a link or a seed; `None` is an error or a redirect.
-    pub fn note_page(&mut self, url: &Url, page: Option<&Glimpse>, is_home: bool) {
-        self.sample += u32::from(self.has_home() && !is_home);
+    /// For the answer to a link or a seed; `None` is an error or a redirect. Only its own links make its sample.
+    pub fn note_page(&mut self, url: &Url, page: Option<&Glimpse>, is_own_link: bool) {
+        self.sample += u32::from(self.has_home() && is_own_link);
         let Some(page) = page else { return };
+        self.trial = self.trial.after_real(self.notice.iter().all(|phrase| page.phrases.contains(phrase)));
         if self.prints.len() < PRINTS {
             self.prints.push((xxh3_64(path_and_query(url).as_bytes()) as u32, page.print as u32));
         }
@@ -160,6 +173,21 @@ impl Portrait {
             self.other_pages.push(other);
         }
         self.has_content |= page.links_to_files || self.other_pages.len() > PARKED_PAGES;
+    }
+
+    /// Sites from one program may differ in nothing but their pictures and files. Code may differ by a host's name alone.
+    pub fn note_file(&mut self, url: &Url, digest: u32, is_linked: bool) {
+        let is_code = [".css", ".js", ".mjs", ".json", ".xml", ".webmanifest"]
+            .iter()
+            .any(|ending| url.path().ends_with(ending));
+        let (kept, most) = if is_linked { (&mut self.files, FILES) } else { (&mut self.embeds, EMBEDS) };
+        if kept.len() < most && is_file(url) && !is_code {
+            kept.push((xxh3_64(path_and_query(url).as_bytes()) as u32, digest));
+        }
+    }
+
+    pub fn lacks_files_to_compare(&self) -> bool {
+        self.files.len() < FILES_TO_MATCH
     }
 
     /// For a file that a link leads to, a sitemap, or what a script has fetched.
@@ -190,14 +218,21 @@ impl Portrait {
     }
 
     pub fn is_parked(&self, lookalikes: &Crowd) -> bool {
+        lookalikes.is_parked() && self.is_like(lookalikes)
+    }
+
+    /// Whether it has shown nothing that they lack.
+    pub fn is_like(&self, lookalikes: &Crowd) -> bool {
         !self.has_content
-            && lookalikes.is_parked()
+            && lookalikes.sampled >= CROWD
             && self.other_pages.iter().all(|page| lookalikes.shares(*page))
     }
 
-    /// Whether enough of its links were tried. Those that the sampled sites had too need only a check.
+    /// Whether enough of its links were tried. A check will do only for those that led nowhere on the sampled sites: an
+    /// owner may have filled any one page of a template.
     pub fn has_sample(&self, lookalikes: &Crowd) -> bool {
-        let is_known = lookalikes.sampled == 0 || lookalikes.link_shapes == self.link_shapes;
+        let is_known = (lookalikes.sampled == 0 || lookalikes.link_shapes == self.link_shapes)
+            && lookalikes.pages.is_empty();
         self.sample >= if is_known { FULL_SAMPLE.min(1 + self.link_count / 8) } else { FULL_SAMPLE }
     }
 
@@ -221,6 +256,12 @@ impl Portrait {
     }
 
     pub fn compare(&self, main: &Self) -> Likeness {
+        let differ = |own: &[(u32, u32)], theirs: &[(u32, u32)]| {
+            own.iter().any(|own| theirs.iter().any(|other| other.0 == own.0 && other.1 != own.1))
+        };
+        if differ(&self.embeds, &main.embeds) || differ(&self.files, &main.files) {
+            return Likeness::Differs;
+        }
         let mut pages = 0;
         for (path, print) in &self.prints {
             match main.prints.iter().find(|(other, _)| other == path) {
@@ -264,9 +305,18 @@ impl Portrait {
     }
 
     pub fn note_made_up(&mut self, page: Option<&Glimpse>) {
-        if self.trial.awaited().is_some() {
-            self.trial = self.trial.after(page);
+        let phrases = page.map_or(&[][..], Glimpse::phrases);
+        match self.trial {
+            Trial::AwaitsFirst => self.notice = phrases.to_vec(),
+            Trial::AwaitsSecond(_) | Trial::AwaitsFirstAgain(_) => {
+                self.notice.retain(|phrase| phrases.contains(phrase))
+            }
+            _ => return,
         }
+        self.trial = match self.trial.after(page) {
+            Trial::Generates if !self.notice.is_empty() => Trial::AwaitsLikeness(0),
+            trial => trial,
+        };
     }
 
     /// For the home page of a made-up host, which is asked for twice. Gives what its domain is to learn, once that is known.
@@ -291,7 +341,8 @@ impl Portrait {
 
     /// Whether it may yet turn out to make up its pages.
     pub fn is_on_probation(&self) -> bool {
-        let is_tried = self.trial.awaited().is_some() && self.pages < 4 * PROBATION;
+        let is_tried = (self.trial.awaited().is_some() || matches!(self.trial, Trial::AwaitsLikeness(_)))
+            && self.pages < 4 * PROBATION;
         !self.generates()
             && (is_tried
                 || self.sprawl > 1

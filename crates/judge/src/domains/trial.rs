@@ -10,6 +10,9 @@ pub enum Trial {
     /// Each has the template and the other sites of the answers so far.
     AwaitsSecond((u32, u32)),
     AwaitsFirstAgain((u32, u32)),
+    /// They were pages of their own, with words that may only say that there is no such page. This is by how many
+    /// the real pages with those words lead.
+    AwaitsLikeness(i8),
     Sound,
     Generates,
 }
@@ -27,6 +30,16 @@ impl Trial {
                 Self::Generates
             }
             _ => Self::Sound,
+        }
+    }
+
+    /// `is_alike` is whether a real page has all the words that the made-up ones share.
+    pub(super) fn after_real(self, is_alike: bool) -> Self {
+        match self {
+            Self::AwaitsLikeness(1) if is_alike => Self::Generates,
+            Self::AwaitsLikeness(-3) if !is_alike => Self::Sound,
+            Self::AwaitsLikeness(lead) => Self::AwaitsLikeness(lead + if is_alike { 1 } else { -1 }),
+            _ => self,
         }
     }
 

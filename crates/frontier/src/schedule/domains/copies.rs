@@ -1,8 +1,8 @@
 //! Sites that only show what others do: parked names and aliases.
 
-use messor_judge::domains::{Likeness, Portrait};
+use messor_judge::domains::{Likeness, Portrait, is_file};
 use messor_judge::seen_key;
-use messor_model::{DomainKind, Role, Want, site_key};
+use messor_model::{DomainKind, Role, Stage, Want, site_key, site_name};
 use url::{Position, Url};
 
 use super::{Ruling, is_subdomain};
@@ -12,11 +12,15 @@ use crate::order::Answer;
 use crate::policy::Limits;
 use crate::schedule::Frontier;
 use crate::shelf::{Result, Shelf};
-use crate::site::{Original, Site};
+use crate::site::{Original, Record, Site};
 
 /// Whether a limit is no tighter than another.
 fn allows<T: Ord>(limit: Option<T>, other: Option<T>) -> bool {
     limit.is_none() || other.is_some() && limit >= other
+}
+
+fn is_from_elsewhere(entry: &Entry, url: &Url) -> bool {
+    Url::parse(&entry.via).is_ok_and(|via| site_name(&via) != site_name(url))
 }
 
 impl<S: Shelf> Frontier<S> {
@@ -44,7 +48,7 @@ impl<S: Shelf> Frontier<S> {
                 }
             }
             if answer.status >= 300 || page.is_some() {
-                portrait.note_page(url, page, home.is_some());
+                portrait.note_page(url, page, home.is_none() && !is_from_elsewhere(entry, url));
             }
         }
         let is_wanted_for_itself =
@@ -56,7 +60,27 @@ impl<S: Shelf> Frontier<S> {
         {
             portrait.note_content();
         }
+        if answer.status == 200
+            && !answer.is_page
+            && !answer.truncated
+            && matches!(entry.want, Want::Link | Want::Embed)
+        {
+            portrait.note_file(url, answer.digest, entry.want == Want::Link);
+            self.check_alias(site)?;
+        }
         self.tell_lookalikes(site, false)
+    }
+
+    /// Takes back the verdict on an alias that has shown something of its own after all.
+    fn check_alias(&mut self, site: &mut Site) -> Result<()> {
+        let Some(Original::Proven { main, .. }) = site.original.as_deref() else { return Ok(()) };
+        if self.glance_at(*main, |main| site.record.portrait.compare(&main.portrait))?
+            == Some(Likeness::Differs)
+        {
+            site.original = Some(Box::new(Original::None));
+            Self::take_back_verdict(site);
+        }
+        Ok(())
     }
 
     pub(super) fn tell_lookalikes(&mut self, site: &mut Site, is_over: bool) -> Result<()> {
@@ -80,9 +104,10 @@ impl<S: Shelf> Frontier<S> {
     ) -> Result<Ruling> {
         let (portrait, now) = (&site.record.portrait, self.outcomes.totals.now);
         let Some(twins) = portrait.twins() else { return Ok(Ruling::Free) };
-        // What only a script or a sitemap names is no part of a parking page.
-        let is_plain_link = entry.how.is_empty() && entry.redirects.is_empty();
-        if let Some(key) = portrait.lookalikes().filter(|_| portrait.may_be_parked() && is_plain_link)
+        // What only a script or another site names is no part of a parking page.
+        let is_plain_link =
+            || entry.how.is_empty() && entry.redirects.is_empty() && !is_from_elsewhere(entry, url);
+        if let Some(key) = portrait.lookalikes().filter(|_| portrait.may_be_parked() && is_plain_link())
             && !self.crowds.get(&mut self.shelf, twins, now)?.has_owner()
         {
             let lookalikes = self.crowds.get(&mut self.shelf, key, now)?;
@@ -95,18 +120,35 @@ impl<S: Shelf> Frontier<S> {
         if site.original.is_none() && self.look_for_original(site, limits)? {
             return Ok(Ruling::Wait);
         }
-        let Some(Original::Proven { origin, evidence }) = site.original.as_deref() else {
+        self.rule_on_alias(site, url)
+    }
+
+    /// An alias leaves out only what its main site has got, or has met and left out by rules that are the alias's too.
+    fn rule_on_alias(&mut self, site: &mut Site, url: &Url) -> Result<Ruling> {
+        let Some(Original::Proven { main, origin, evidence, seen }) = site.original.as_deref_mut() else {
             return Ok(Ruling::Free);
         };
-        // The main site may have no link to it.
-        if let Ok(there) = Url::parse(&format!("{origin}{}", &url[Position::BeforePath..])) {
-            self.send(
-                Entry { url: there.to_string(), lineage: Default::default(), ..entry.clone() },
-                &there,
-                seen_key(&there),
-            )?;
-        }
-        Ok(Ruling::Sampled(DomainKind::Alias, evidence.clone()))
+        let Ok(there) = Url::parse(&format!("{origin}{}", &url[Position::BeforePath..])) else {
+            return Ok(Ruling::Free);
+        };
+        let health = |main: &Record| (main.blocks == 0 && main.halted.is_none(), main.queued > 0);
+        let (is_well, is_at_work) = self.glance_at(*main, health)?.unwrap_or_default();
+        let standing = match self.residents.get(*main) {
+            Some(main) => main.seen.get(seen_key(&there)),
+            None => seen.of(&mut self.shelf, *main)?.get(seen_key(&there)),
+        };
+        Ok(match standing.map(|standing| standing.stage) {
+            _ if !is_well => Ruling::Free,
+            None | Some(Stage::Queued) if is_at_work => Ruling::Wait,
+            Some(Stage::Archived) if is_file(url) && site.record.portrait.lacks_files_to_compare() => {
+                Ruling::Free
+            }
+            Some(Stage::Archived | Stage::Trap | Stage::Quota) => {
+                site.record.portrait.waits = 0;
+                Ruling::Sampled(DomainKind::Alias, evidence.clone())
+            }
+            _ => Ruling::Free,
+        })
     }
 
     /// Tells whether the site is ahead of one that it may be an alias of.
@@ -133,9 +175,12 @@ impl<S: Shelf> Frontier<S> {
             )
         })?;
         let original = match compared.unwrap_or_else(|| (portrait.compare(&Portrait::default()), None)) {
-            (Likeness::Proven { pages }, Some(origin)) if gets_as_much => {
-                Original::Proven { origin, evidence: alias_evidence(&main, pages) }
-            }
+            (Likeness::Proven { pages }, Some(origin)) if gets_as_much => Original::Proven {
+                main: site_key(&main),
+                origin,
+                evidence: alias_evidence(&main, pages),
+                seen: Default::default(),
+            },
             (Likeness::SoFar { is_ahead, .. }, _) if gets_as_much => return Ok(is_ahead),
             _ => Original::None,
         };

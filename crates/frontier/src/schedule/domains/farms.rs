@@ -55,7 +55,20 @@ impl<S: Shelf> Frontier<S> {
                 Conduct { captures: 1, address: site.record.portrait.address, ..Conduct::default() },
             )?;
         }
-        if !is_page || site.record.portrait.generates() || site.record.portrait.pages > WATCHED_PAGES {
+        if let Some(page) = answer
+            .glimpse
+            .as_deref()
+            .filter(|_| is_page && site.record.portrait.pages == 1 && is_subdomain(site))
+        {
+            let known = self.conducts.get(&mut self.shelf, site.domain, self.outcomes.totals.now)?;
+            if known.second_hand > 0 && known.made_up_hosts.len() < 2 && known.wants_usual_phrases() {
+                self.tell_domain(site, Conduct { usual: page.phrases().to_vec(), ..Conduct::default() })?;
+            }
+        }
+        if !is_page
+            || site.record.portrait.generates() && site.record.portrait.has_told_generating
+            || site.record.portrait.pages > WATCHED_PAGES
+        {
             return Ok(());
         }
         let (mut links, mut model) = (Links::default(), url);
@@ -119,7 +132,8 @@ impl<S: Shelf> Frontier<S> {
             return Ok(());
         };
         portrait.has_told_conduct = true;
-        self.tell_domain(site, Conduct { made_up_hosts: vec![print], ..Conduct::default() })?;
+        let notice = page.map(|page| page.phrases().to_vec()).unwrap_or_default();
+        self.tell_domain(site, Conduct { made_up_hosts: vec![print], notice, ..Conduct::default() })?;
         // A portal answers any name too, but with the same page.
         if print != 0 && entry.redirects.is_empty() {
             self.try_host_beside(&Entry { redirects: vec![0], ..entry.clone() }, url)?;

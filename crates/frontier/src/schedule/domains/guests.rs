@@ -26,6 +26,7 @@ impl<S: Shelf> Frontier<S> {
 
     /// For a page that a seed has led to.
     pub(super) fn note_guest(&mut self, site: &mut Site, entry: &Entry, url: &Url, answer: &Answer) {
+        site.record.portrait.has_lodger |= !entry.via.is_empty() && !self.scope.has_whole_site(url);
         if self.scope.has_as_guest(url) {
             site.record.portrait.is_guest = true;
             let mut links = answer.found.iter().filter(|found| found.relation == Relation::Link);
@@ -44,7 +45,7 @@ impl<S: Shelf> Frontier<S> {
             .conducts
             .get(&mut self.shelf, arrivals_key(&site.record.name), self.outcomes.totals.now)?
             .arrivals;
-        let evidence = platform_evidence(&site.record.portrait, arrivals, &self.policy);
+        let evidence = platform_evidence(&site.record, arrivals, &self.policy);
         Ok(evidence.map_or(Ruling::Free, |evidence| Ruling::Sampled(DomainKind::Platform, evidence)))
     }
 }
