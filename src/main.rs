@@ -44,7 +44,7 @@ enum Command {
     },
     /// Tell what became of a URL in the newest harvest, and which pages led to it
     Why {
-        /// The collection's folder
+        /// The folder of a collection or a home
         dir: PathBuf,
         /// The URL, or a bare host name with its path
         url: String,
@@ -55,12 +55,39 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Make a home: a folder of collections that share defaults, courtesy and a register of targets
+    Init {
+        /// The home's folder, which need not exist yet
+        home: PathBuf,
+    },
+    /// Import, list or export a home's targets
+    Register {
+        /// The home's folder
+        home: PathBuf,
+        #[command(subcommand)]
+        action: commands::home::RegisterAction,
+    },
+    /// Harvest a home's targets when they are due, with its console, until stopped
+    Run {
+        /// The home's folder
+        home: PathBuf,
+        /// The console's address; a port alone means loopback [default: that in home.toml, or 8080 if it is free]
+        #[arg(long, value_name = "ADDR", value_parser = commands::serve::listening_address)]
+        console: Option<std::net::SocketAddr>,
+    },
+    /// Say who may use a home's console
+    Users {
+        /// The home's folder
+        home: PathBuf,
+        #[command(subcommand)]
+        action: commands::home::UserAction,
+    },
     /// Show a site's owner what an archive would lose, and how to fix it
     #[command(long_about = None, after_help = "Example: messor audit https://example.org/ --out audit")]
     Audit(Box<messor_audit::Settings>),
     /// Change a running or interrupted harvest, as the console does
     Steer {
-        /// The collection's folder
+        /// The folder of a collection or a home
         dir: PathBuf,
         /// With block: only show the queued URLs that it would drop
         #[arg(long, global = true)]
@@ -72,7 +99,7 @@ enum Command {
     },
     /// Print every request that a site got, as CSV, for answering its webmaster
     Requests {
-        /// The collection's folder
+        /// The folder of a collection or a home
         dir: PathBuf,
         /// The site's host name
         site: String,
@@ -121,11 +148,14 @@ enum Command {
     Export(commands::export::Arguments),
     /// Send the finished WARCs that are still outstanding to S3-compatible storage
     Upload(commands::upload::Arguments),
-    /// Harvest a small built-in site on loopback, for a first look with no network
+    /// Harvest small built-in sites on loopback, for a first look with no network
     Demo {
-        /// The collection's folder
-        #[arg(long, value_name = "DIR", default_value = "messor-demo")]
-        out: PathBuf,
+        /// Run a home here, with its console and replay, until stopped [default in a terminal: messor-demo-home]
+        #[arg(long, value_name = "DIR")]
+        home: Option<PathBuf>,
+        /// Only harvest one site into this collection [default in a script: messor-demo]
+        #[arg(long, value_name = "DIR", conflicts_with = "home")]
+        out: Option<PathBuf>,
     },
     /// Print a script that completes messor's commands and options in a shell
     Completions { shell: clap_complete::Shell },
@@ -179,6 +209,10 @@ fn main() -> ExitCode {
                 |name| messor_reports::why_in_harvest(&dir, &name, &url),
             )
             .and_then(|why| commands::answer(&why, json)),
+        Command::Init { home } => commands::home::init(&home),
+        Command::Register { home, action } => commands::home::register(&home, action),
+        Command::Run { home, console } => commands::service::run(&home, console),
+        Command::Users { home, action } => commands::home::users(&home, action),
         Command::Audit(settings) => commands::audit::run(&settings),
         Command::Steer { dir, preview, source, action } => {
             commands::steer::run(&dir, action, source, preview)
@@ -201,7 +235,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => commands::check::run(&arguments),
         Command::Export(arguments) => commands::export::run(&arguments),
         Command::Upload(arguments) => commands::upload::run(&arguments),
-        Command::Demo { out } => commands::demo::run(&out),
+        Command::Demo { home, out } => commands::demo::run(home, out),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "messor", &mut script);

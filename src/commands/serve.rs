@@ -14,9 +14,11 @@ use super::{complain, print};
 /// How long a reader waits while older harvests are asked about a missing page.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
 
+const BESIDE_CONSOLE: u16 = 8081;
+
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A collection, also while it is harvested, a folder of WARC, ARC and WACZ files from any tool, or one WACZ file
+    /// A home, a collection, also while it is harvested, a folder of WARC, ARC and WACZ files from any tool, or one WACZ file
     dir: PathBuf,
     /// The address and port to serve on; a port alone means loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = listening_address)]
@@ -38,7 +40,7 @@ pub(crate) struct Arguments {
     pages_port: Option<u16>,
 }
 
-fn listening_address(text: &str) -> Result<SocketAddr, String> {
+pub(crate) fn listening_address(text: &str) -> Result<SocketAddr, String> {
     let text = text.trim();
     if let Ok(port) = text.trim_start_matches(':').parse() {
         return Ok(SocketAddr::from(([127, 0, 0, 1], port)));
@@ -95,6 +97,28 @@ fn site_options(dir: &Path) -> SiteOptions {
     let aliases = Aliases::of(dir);
     let main_url = Box::new(move |url: &_, stamp: Stamp| aliases.main_url(url, stamp.timestamp()));
     SiteOptions { title: title(dir), explain: explainer(dir), main_url }
+}
+
+/// Replays on loopback for as long as the program runs, and gives the URL.
+pub(super) fn in_background(dir: &Path) -> Result<String, Error> {
+    let bind = |port: u16| {
+        Server::bind(Listen {
+            address: ([127, 0, 0, 1], port).into(),
+            hosts: Vec::new(),
+            pages_port: None,
+            has_wildcard: false,
+        })
+    };
+    let (server, dir) = (bind(BESIDE_CONSOLE).or_else(|_| bind(0)).map_err(failure)?, dir.to_owned());
+    let url = format!("http://{}/", server.address());
+    // Harvests must go on whatever is wrong with replay.
+    std::thread::spawn(move || {
+        let serve =
+            || server.run(open(&dir, Access::open(&dir, None)?)?, site_options(&dir)).map_err(failure);
+        let Err(error) = serve();
+        warn(&format!("there is no replay: {error}"));
+    });
+    Ok(url)
 }
 
 pub(crate) fn run(arguments: &Arguments) -> super::Result {

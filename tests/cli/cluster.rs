@@ -318,3 +318,40 @@ fn each_worker_fetches_its_own_sites_part_of_a_patch() {
     assert!(patch.err.contains("Fetching 8 missing") && !patch.err.contains("queued"), "{}", patch.err);
     assert_eq!(Vec::from_iter((0..8).map(|n| lab.requests(&format!("i{n}.pt.test/late")).len())), [1; 8]);
 }
+
+#[test]
+fn a_homes_console_shows_and_restrains_a_worker_in_it() {
+    let cluster = Cluster::with_sites();
+    let lab = &cluster.lab;
+    crate::home::make_home(lab, "");
+    let (inside, outside) = (cluster.start("home/collections/broad", JOB), cluster.start("a", JOB));
+    cluster.await_workers(2, &inside);
+    let mut command = Command::new(MESSOR);
+    command.env("PGPASSWORD", Postgres::PASSWORD);
+    let service = crate::home::Service::with(lab, command);
+    let overview = service.get("/api/overview");
+    assert_eq!(
+        overview["collections"][0]["status"]["workers"].as_array().map(Vec::len),
+        Some(2),
+        "{overview}"
+    );
+    for site in 1..SITES {
+        service.send(
+            "POST /api/actions",
+            &format!(r#"{{"action": "block", "site": "s{site}.pt.test", "owner": true}}"#),
+        );
+    }
+    inside.until("the blocks", || {
+        service.get("/c/broad/api/sites?state=excluded")["total"].as_u64() > Some(0) || {
+            cluster.open_gate((cluster.gate.load(Ordering::Relaxed) + 1).min(PAGES / 2));
+            false
+        }
+    });
+    cluster.open_gate(usize::MAX);
+    inside.wait().exits(0);
+    outside.wait().exits(0);
+    for site in 1..SITES {
+        assert!(lab.web.paths(&format!("s{site}.pt.test")).len() < PAGES);
+    }
+    assert!(lab.web.paths("s0.pt.test").len() > PAGES);
+}

@@ -13,13 +13,13 @@ const LISTEN: &str = "--console 127.0.0.1:0 --suggestions 127.0.0.1:0";
 const TOKEN: &str = "correct-horse-battery";
 
 /// The URL on the line that starts with `label`.
-fn announced(crawl: &Running, label: &str) -> String {
+pub(crate) fn announced(crawl: &Running, label: &str) -> String {
     crawl.until(label, || crawl.has_said("Suggestions: "));
     crawl.said().lines().find_map(|line| line.strip_prefix(label)).unwrap().to_owned()
 }
 
 /// `head` is a request line without its version, and further lines. Gives the status and the whole answer.
-fn ask(url: &str, head: &str, body: &str) -> (u16, String) {
+pub(crate) fn ask(url: &str, head: &str, body: &str) -> (u16, String) {
     let address = url.split('/').nth(2).unwrap();
     let (line, rest) = head.split_once('\n').unwrap_or((head, "Accept: */*"));
     let host = if rest.contains("Host:") { String::new() } else { format!("Host: {address}\r\n") };
@@ -36,7 +36,7 @@ fn ask(url: &str, head: &str, body: &str) -> (u16, String) {
     (answer[9..12].parse().unwrap(), answer)
 }
 
-fn suggest(public: &str, fields: &str) -> (u16, String) {
+pub(crate) fn suggest(public: &str, fields: &str) -> (u16, String) {
     ask(public, "POST /suggest\nContent-Type: application/x-www-form-urlencoded", fields)
 }
 

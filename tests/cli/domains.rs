@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use messor_testweb::{Answer, Postgres, Reply};
 
-use crate::lab::{Lab, links, prose, words};
+use crate::lab::{Lab, links, noise, prose, words};
 use crate::replay::Replay;
 
 const JOB: &str = "--seeds registry.txt --suffix test --domain-kinds on --delay 5ms";
@@ -189,4 +189,107 @@ fn candidates_in_the_nations_language_come_first_and_choices_are_remembered() {
     assert_eq!(lab.messor("seeds out --candidates").exits(0).out, "");
     lab.messor("seeds out").says("http://dansk.abroad.test");
     lab.try_crawl("http://a.test/ --language Danish").exits(2).complains("ISO 639");
+}
+
+#[test]
+fn sites_that_only_look_like_junk_lose_nothing() {
+    let lab = Lab::new();
+    let mut real: Vec<String> = Vec::new();
+    let mut seeds =
+        vec!["town.test".to_owned(), "town-old.test".into(), "portal.test".into(), "blogs.test".into()];
+    // Two albums from one program, with other pictures.
+    for host in ["album.test", "other-album.test"] {
+        lab.route(&format!("{host}/"), Reply::html(links((0..40).map(|n| format!("/p{n}")))));
+        for n in 0..40 {
+            lab.route(&format!("{host}/p{n}"), Reply::html(format!("<img src=/{n}.jpg>")));
+            lab.route(
+                &format!("{host}/{n}.jpg"),
+                Reply::bytes("image/jpeg", noise(&format!("{host}{n}"), 500)),
+            );
+            real.push(format!("{host}/{n}.jpg"));
+        }
+        seeds.push(host.into());
+    }
+    // An alias has what its main site lacks or forbids.
+    for host in ["town.test", "town-old.test"] {
+        lab.site(host, 60);
+        lab.route(
+            &format!("{host}/"),
+            Reply::html(prose("town") + &links((0..60).map(|n| format!("/p{n}")))),
+        );
+    }
+    lab.serve("town.test/robots.txt", "text/plain", "User-agent: *\nDisallow: /p55");
+    lab.links("town-old.test/archive/", "/archive/1990");
+    // One owner has filled one page of a template, and another has a blog behind a placeholder.
+    for n in 0..30 {
+        let host = format!("club-{n}.test");
+        lab.route(
+            &format!("{host}/"),
+            Reply::html(format!(
+                "<h1>{host}</h1><p>Welcome to our new home on the web.{}",
+                links(["/about", "/contact", "/news"])
+            )),
+        );
+        ["about", "contact", "news"]
+            .iter()
+            .for_each(|page| lab.route(&format!("{host}/{page}"), Reply::html(prose(page))));
+        seeds.push(host);
+    }
+    lab.links("club-28.test/news", "/news/match");
+    lab.links("club-29.test/blog/", "/blog/first");
+    lab.links(
+        "portal.test/",
+        "http://town-old.test/archive/ http://club-29.test/dead http://club-29.test/blog/",
+    );
+    real.extend(
+        [
+            "town-old.test/p55",
+            "town-old.test/archive/1990",
+            "club-28.test/news/match",
+            "club-29.test/blog/first",
+        ]
+        .map(String::from),
+    );
+    // Blogs that know only one another, on a host that offers any free name.
+    let port = lab.web.port();
+    lab.links("blogs.test/", "http://b0.blogs.test/");
+    lab.route_with("*.blogs.test/", move |request| {
+        let mut rng = fastrand::Rng::with_seed(xxhash_rust::xxh3::xxh3_64(request.host.as_bytes()));
+        let own = request.host[1..].split('.').next().unwrap().parse::<usize>().ok().filter(|n| *n < 100);
+        let others = [own.map_or(0, |n| (n + 1) % 100), rng.usize(..100), rng.usize(..100)];
+        let text = own.map_or("<p>This name is free. Or read these:".into(), |_| prose(&request.host));
+        Reply::html(text + &links(others.map(|n| format!("http://b{n}.blogs.test:{port}/"))))
+    });
+    real.extend((0..100).map(|n| format!("b{n}.blogs.test/")));
+
+    lab.write(
+        "registry.txt",
+        &lab.with_port(&seeds.iter().map(|host| format!("http://{host}/\n")).collect::<String>()),
+    );
+    lab.crawl(JOB);
+    let asked = lab.asked();
+    real.retain(|place| !asked.contains(place));
+    assert_eq!(real, [""; 0]);
+    lab.assert_outcome("town-old.test/p59", "trap");
+}
+
+#[test]
+fn a_page_on_a_platform_admits_no_more_as_a_seed() {
+    let lab = Lab::new();
+    lab.route(
+        "baker.test/",
+        Reply::status(302).header("Location", lab.with_port("http://social.abroad.test/baker")),
+    );
+    lab.links("social.abroad.test/baker", "/baker/bread /stranger");
+    lab.crawl("http://baker.test/ --scope domain-or-prefix --domain-kinds on");
+    let seeds = lab.messor("seeds out").says("http://baker.test/\n").says("/baker scope=below").out;
+    lab.write("next.txt", &lab.with_port(&seeds));
+    lab.crawl("--seeds next.txt --scope domain-or-prefix --domain-kinds on");
+    assert_eq!(
+        [
+            lab.requests("social.abroad.test/baker/bread").len(),
+            lab.requests("social.abroad.test/stranger").len()
+        ],
+        [2, 0]
+    );
 }

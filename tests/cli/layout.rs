@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// A crate uses only those of earlier rows. `docs/architecture.md` has the same table.
-const ROWS: [&str; 12] = [
+const ROWS: [&str; 13] = [
     "model",
     "warc fetch extract browser bucket seeds listener",
     "courtesy judge",
@@ -18,6 +18,7 @@ const ROWS: [&str; 12] = [
     "history",
     "harvest replay export",
     "reports",
+    "home",
     "audit heritrix console",
     "bench",
 ];

@@ -24,6 +24,8 @@ mod domains;
 mod faults;
 mod fetching;
 mod gates;
+mod home;
+mod home_console;
 mod isolation;
 mod job;
 mod lab;

@@ -24,6 +24,7 @@ impl Tab {
             .args(["-c", "exec \"$0\" \"$@\" 3<&0 4>&1 >/dev/null 2>&1"])
             .arg(messor_browser::find_chromium(None).expect("Chromium on PATH"))
             .args(FLAGS.split_whitespace())
+            .arg("--ignore-certificate-errors")
             .args(messor_browser::runs_without_sandbox().then_some("--no-sandbox"))
             .arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost")
             .arg(format!("--user-data-dir={}", profile.path().display()))

@@ -14,9 +14,9 @@ use crate::{Result, pages};
 const TOKEN: &str = "for-the-benchmark";
 const ROUNDS: usize = 3;
 
-fn get(address: SocketAddr, path: &str) -> Option<serde_json::Value> {
+pub(crate) fn get_as(token: &str, address: SocketAddr, path: &str) -> Option<serde_json::Value> {
     let (mut stream, mut answer) = (TcpStream::connect(address).ok()?, String::new());
-    let headers = format!("Host: localhost\r\nAuthorization: Bearer {TOKEN}\r\nConnection: close");
+    let headers = format!("Host: localhost\r\nAuthorization: Bearer {token}\r\nConnection: close");
     stream.write_all(format!("GET {path} HTTP/1.1\r\n{headers}\r\n\r\n").as_bytes()).ok()?;
     stream.read_to_string(&mut answer).ok()?;
     serde_json::from_str(answer.split_once("\r\n\r\n")?.1).ok()
@@ -27,12 +27,12 @@ fn watch(address: SocketAddr, stop: &Receiver<()>) -> Vec<Duration> {
     let (mut searches, mut next_search) = (Vec::new(), Instant::now());
     while stop.recv_timeout(Duration::from_secs(2)) == Err(RecvTimeoutError::Timeout) {
         let is_fetching =
-            get(address, "/api/status").is_some_and(|status| status["captures"].as_u64() > Some(0));
+            get_as(TOKEN, address, "/api/status").is_some_and(|status| status["captures"].as_u64() > Some(0));
         let start = Instant::now();
         if is_fetching
             && start >= next_search
             && let Some(took) =
-                get(address, "/api/sites?limit=25").and_then(|found| found["took_ms"].as_u64())
+                get_as(TOKEN, address, "/api/sites?limit=25").and_then(|found| found["took_ms"].as_u64())
         {
             next_search = Instant::now() + Duration::from_millis(100 * took);
             searches.push(start.elapsed());

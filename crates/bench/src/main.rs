@@ -8,6 +8,7 @@ mod console;
 mod country;
 mod crawls;
 mod frontier;
+mod home;
 mod pages;
 mod process;
 mod readers;
@@ -57,6 +58,12 @@ enum Workload {
     Cluster,
     /// 200 kills at random moments
     Soak,
+    /// 200 kills of a home's service and of its harvests
+    Service,
+    /// A home's console with 100,000 targets
+    Register,
+    /// A broad harvest in a home, beside the same alone
+    Shared,
     /// `--browser auto` beside `always`, on documentation, a React app and a Vue app
     Browser,
     /// `serve` beside pywb, look-ups in 10 million captures, and `export` through `wacz validate`
@@ -127,6 +134,9 @@ fn main() -> Result<ExitCode> {
             Workload::Console => console::run(work, scaled(100_000))?,
             Workload::Cluster => cluster::run(work, scaled(2400))?,
             Workload::Soak => soak::run(work, scaled(200))?,
+            Workload::Service => home::kills(work, scaled(200))?,
+            Workload::Register => home::console(work, scaled(100_000))?,
+            Workload::Shared => home::shared(work, scaled(5000))?,
             Workload::Browser => browser::run(work, scale)?,
             Workload::Replay => replay::run(work, scale)?,
             Workload::Harvests => replay::harvests::run(work, scaled(1000), scaled(10_000))?,

@@ -9,7 +9,7 @@ import { notify } from "./dom.js";
  *   samples: Sample[]}} Status
  */
 /**
- * @typedef {{site: string, state: string, detail: string, captures: number, bytes: number, queued: number,
+ * @typedef {{site: string, shown: string, state: string, detail: string, captures: number, bytes: number, queued: number,
  *   failed: number, trapped: number, quota_used: number, quota: number | null, pause_ms: number,
  *   missed: Missed}} Site
  */
@@ -26,10 +26,12 @@ let changes = 0;
 export class Refusal extends Error {}
 
 /** @param {string} path @param {RequestInit} [options] @returns {Promise<any>} */
-async function call(path, options) {
+export async function call(path, options) {
   const response = await fetch(`api/${path}`, options);
   if (response.status === 401) location.reload();
-  const answer = await response.json();
+  const answer = await response
+    .json()
+    .catch(() => ({ error: `the server answers with status ${response.status}` }));
   if (!response.ok) throw new Refusal(answer.error);
   return answer;
 }
@@ -37,13 +39,24 @@ async function call(path, options) {
 /** @param {string} path @param {Record<string, string>} [query] */
 export const get = (path, query = {}) => call(`${path}?${new URLSearchParams(query)}`);
 
+/** @param {string} method @param {string} path @param {object} body */
+const send = (method, path, body) =>
+  call(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+
 /** @param {string} path @param {object} body */
-export const post = (path, body) =>
-  call(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const post = (path, body) => send("POST", path, body);
+
+/** Makes a change, and says what came of it. @param {string} method @param {string} path @param {object} [body] */
+export async function change(method, path, body = {}) {
+  const answer = await send(method, path, body);
+  notify(answer.text, answer.text.startsWith("Nothing has changed") ? "quiet" : "good");
+  setTimeout(() => dispatchEvent(new Event("steered")));
+  return answer;
+}
 
 /** @param {{action: string} & Record<string, unknown>} action */
 export async function act(action) {
-  notify((await post("actions", action)).text, "good");
+  await change("POST", "actions", action);
   // The harvest takes a moment to heed a change and to commit it.
   setTimeout(() => {
     changes++;

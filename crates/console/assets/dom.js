@@ -1,7 +1,10 @@
 // Builds pages from nodes alone, so that text from the web can never become markup.
 
 /** @typedef {Node | string} Child */
-/** @typedef {{nodes: Child[], refresh?: (status: import("./api.js").Status) => Promise<void> | void}} View */
+/**
+ * @template [Status=import("./api.js").Status]
+ * @typedef {{nodes: Child[], refresh?: (status: Status) => Promise<void> | void}} View
+ */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -26,13 +29,21 @@ export const quiet = (...children) => h("p", { className: "quiet" }, ...children
 /** @param {string} label @param {HTMLElement} input */
 export const field = (label, input) => h("label", {}, label, input);
 
-/** @param {string} label @param {() => unknown} act @param {string} [className] */
-export const button = (label, act, className = "") =>
-  h("button", { type: "button", className, onclick: () => attempt(act) }, label);
+/**
+ * The second click of a double click is ignored: it may land on a row that has moved up.
+ * @param {string} label @param {() => unknown} act @param {string} [className]
+ */
+export function button(label, act, className = "") {
+  const onclick = (/** @type {MouseEvent} */ click) => click.detail < 2 && attempt(act);
+  return h("button", { type: "button", className, onclick }, label);
+}
 
 /** @param {() => unknown} act @param {Child[]} children */
 export function form(act, ...children) {
   const element = h("form", {}, ...children);
+  element.addEventListener("click", (click) => {
+    if (click.detail > 1 && click.target instanceof HTMLButtonElement) click.preventDefault();
+  });
   element.addEventListener("submit", (event) => {
     event.preventDefault();
     attempt(act);
@@ -48,15 +59,36 @@ export const totals = (pairs) =>
 export const row = (cells, numbers = [], tag = "td") =>
   h("tr", {}, ...cells.map((cell, at) => h(tag, { className: numbers.includes(at) ? "number" : "" }, cell)));
 
+/** A narrow window shows each cell beside its heading. @param {HTMLTableRowElement} cells @param {string[]} headings */
+export function labelled(cells, headings) {
+  for (const cell of cells.cells) cell.dataset.label = headings[cell.cellIndex];
+  return cells;
+}
+
 /** @param {string[]} headings @param {Child[][]} rows @param {number[]} [numbers] */
 export const table = (headings, rows, numbers = []) =>
-  h("table", {}, row(headings, numbers, "th"), ...rows.map((cells) => row(cells, numbers)));
+  h(
+    "table",
+    {},
+    row(headings, numbers, "th"),
+    ...rows.map((cells) => labelled(row(cells, numbers), headings)),
+  );
 
-/** @param {string} page @param {string} subject */
-export const linkTo = (page, subject) => h("a", { href: `#${page}/${encodeURIComponent(subject)}` }, subject);
+/** @param {string} page @param {string} subject @param {string} [shown] */
+export const linkTo = (page, subject, shown = subject) =>
+  h("a", { href: `#${page}/${encodeURIComponent(subject)}` }, shown);
 
 /** Replaces what an element holds, and keeps the keyboard's place. @param {Element} element @param {Child[]} children */
 export function fill(element, ...children) {
+  // Text that has not changed stays selected. Equal controls may still do different things.
+  const isSame = (/** @type {Child} */ child, /** @type {number} */ at) =>
+    child instanceof Node && child.isEqualNode(element.childNodes[at]);
+  if (
+    children.length === element.childNodes.length &&
+    children.every(isSame) &&
+    !element.querySelector("button, input")
+  )
+    return;
   const focused = element.contains(document.activeElement) ? document.activeElement : null;
   element.replaceChildren(...children);
   const twins = focused ? [...element.querySelectorAll("a, button")] : [];
@@ -66,7 +98,7 @@ export function fill(element, ...children) {
 
 let noticeTimer = 0;
 
-/** @param {string} text @param {"good" | "problem"} tone */
+/** @param {string} text @param {"good" | "quiet" | "problem"} tone */
 export function notify(text, tone) {
   Object.assign(byId("notice"), { textContent: text, className: tone });
   clearTimeout(noticeTimer);

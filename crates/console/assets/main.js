@@ -1,70 +1,51 @@
-// Shows the view that the address names, and keeps it and the header fresh.
+// One harvest's console.
 
-import { act, get, Refusal } from "./api.js";
+import { act } from "./api.js";
 import { candidates } from "./candidates.js";
-import { attempt, byId, notify } from "./dom.js";
+import { attempt, byId, h } from "./dom.js";
 import { overview } from "./overview.js";
+import { showCount, showState, start } from "./router.js";
 import { site } from "./site.js";
 import { sites } from "./sites.js";
 import { steer } from "./steer.js";
 import { suggestions } from "./suggestions.js";
 import { why } from "./why.js";
 
-const EVERY = 2000;
-/** @type {Record<string, (subject: string) => import("./dom.js").View>} */
-const VIEWS = { overview, sites, site, why, steer, suggestions, candidates };
 const pause = /** @type {HTMLButtonElement} */ (byId("pause"));
-
-/** @type {import("./dom.js").View} */
-let view;
 let isHeld = false;
-let timer = 0;
 
-/** @param {string} words @param {string} tone */
-function showState(words, tone) {
-  if (byId("state").textContent !== words) byId("state").textContent = words;
-  byId("state").className = `badge ${tone}`;
-  document.title = `messor: ${words}`;
-}
-
-async function refresh() {
-  clearTimeout(timer);
-  /** @type {import("./api.js").Status | undefined} */
-  const status = await get("status").catch((error) => {
-    showState(error instanceof Refusal ? error.message : "no answer: the harvest is over, or stopped", "bad");
-  });
+/** @param {import("./api.js").Status | undefined} status */
+function showHeader(status) {
   pause.disabled = !status || status.state === "finished";
-  if (status) {
-    isHeld = status.paused_because === "by the operator";
-    showState(
-      status.paused_because ? `paused: ${status.paused_because}` : status.state,
-      status.state === "running" ? "good" : "wary",
-    );
-    pause.textContent = isHeld ? "Resume all" : "Pause all";
-    byId("open").textContent = status.open_suggestions ? `${status.open_suggestions}` : "";
-    await attempt(() => view.refresh?.(status));
-  }
-  clearTimeout(timer);
-  if (!document.hidden) timer = setTimeout(refresh, EVERY);
+  if (!status) return;
+  isHeld = status.paused_because === "by the operator";
+  showState(
+    status.paused_because ? `paused: ${status.paused_because}` : status.state,
+    status.state === "running" ? "good" : "wary",
+  );
+  pause.textContent = isHeld ? "Resume all" : "Pause all";
+  showCount("open", status.open_suggestions);
 }
 
-function route() {
-  const [page, subject = ""] = location.hash.slice(1).split("/");
-  const name = Object.hasOwn(VIEWS, page) ? page : "overview";
-  view = VIEWS[name](decodeURIComponent(subject));
-  byId("view").replaceChildren(...view.nodes);
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.getAttribute("href") === `#${name === "site" ? "sites" : name}` ? "page" : null;
-  }
-  refresh();
+const collection = location.pathname.match(/\/c\/([^/]+)\/$/)?.[1];
+if (collection) {
+  document.querySelector(".brand")?.lastChild?.replaceWith(decodeURIComponent(collection));
+  document.querySelector("nav")?.prepend(h("a", { href: "../../" }, "← Home"));
 }
-
-pause.addEventListener("click", () => attempt(() => act({ action: isHeld ? "resume" : "pause" })));
-addEventListener("hashchange", () => {
-  notify("", "good");
-  route();
-  byId("view").focus();
+pause.addEventListener("click", (click) => {
+  if (click.detail < 2) attempt(() => act({ action: isHeld ? "resume" : "pause" }));
 });
-addEventListener("steered", refresh);
-document.addEventListener("visibilitychange", refresh);
-route();
+start(
+  {
+    overview,
+    sites,
+    site,
+    why,
+    steer,
+    candidates,
+    suggestions: () =>
+      suggestions("An accepted site joins this harvest, or else the next, and the next seeds."),
+  },
+  showHeader,
+  "no answer: the harvest is over, or stopped",
+);

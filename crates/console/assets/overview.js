@@ -92,7 +92,7 @@ export function overview() {
     const found = await get("sites", { attention: "true", sort: "urgency", limit: "10" });
     fill(missing, ...completeness(found));
     const rows = found.sites.map((site) => [
-      linkTo("site", site.site),
+      linkTo("site", site.site, site.shown),
       badge(site.state),
       remarkOn(site),
       count(site.captures),

@@ -7,8 +7,22 @@ import { block, ownerTick, unblock } from "./steer.js";
 
 const SHOWN = 15;
 
-/** @param {string} site */
-function controls(site) {
+/** @typedef {{operator_ms: number, owner_ms: number}} Slowed */
+
+/** @param {string} site @param {Slowed} slowed */
+function slowDowns(site, { operator_ms, owner_ms }) {
+  const line = (/** @type {number} */ ms, /** @type {boolean} */ owner) =>
+    h(
+      "p",
+      {},
+      `Slowed to ${span(ms / 1000)} ${owner ? "at its owner's request" : "for this harvest"} `,
+      button("Lift", () => act({ action: "slow", site, delay: "0", owner })),
+    );
+  return [...(operator_ms ? [line(operator_ms, false)] : []), ...(owner_ms ? [line(owner_ms, true)] : [])];
+}
+
+/** @param {string} site @param {HTMLElement} slowed */
+function controls(site, slowed) {
   const [owner, ownerLabel] = ownerTick();
   const delay = h("input", { required: true, placeholder: "30s" });
   const captures = h("input", { type: "number", min: "1", placeholder: "20000" });
@@ -41,6 +55,7 @@ function controls(site) {
         h("button", {}, "Slow down"),
         ownerLabel,
       ),
+      slowed,
       h(
         "p",
         {},
@@ -92,7 +107,7 @@ function described(gap) {
 /** @param {string} name @returns {import("./dom.js").View} */
 export function site(name) {
   const [state, figures, recent, next] = [h("p"), h("dl", { className: "totals" }), h("div"), h("div")];
-  const gaps = h("div");
+  const [title, gaps, slowed] = [h("h1", {}, name), h("div"), h("div")];
   const lists = h(
     "div",
     { className: "pair" },
@@ -100,11 +115,13 @@ export function site(name) {
     card("Next URLs", next),
   );
   return {
-    nodes: [h("h1", {}, name), state, figures, card("Gaps", gaps), controls(name), lists],
+    nodes: [title, state, figures, card("Gaps", gaps), controls(name, slowed), lists],
     refresh: sparingly(async () => {
       const start = performance.now();
-      /** @type {{account: import("./api.js").Site, gaps: import("./api.js").Gap[], next: string[], recent: {time: string, url: string, status: number}[]}} */
+      /** @type {{slowed: Slowed, account: import("./api.js").Site, gaps: import("./api.js").Gap[], next: string[], recent: {time: string, url: string, status: number}[]}} */
       const { account, ...urls } = await get("site", { site: name });
+      title.textContent = account.shown;
+      fill(slowed, ...slowDowns(name, urls.slowed));
       state.replaceChildren(badge(account.state), " ", remarkOn(account));
       figures.replaceChildren(
         ...totals([

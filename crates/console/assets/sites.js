@@ -1,7 +1,7 @@
 // The table of all sites. The server searches and sorts, and sends one page of it.
 
 import { get, sparingly } from "./api.js";
-import { attempt, button, field, fill, form, h, linkTo, row } from "./dom.js";
+import { attempt, button, field, fill, form, h, labelled, linkTo, row } from "./dom.js";
 import { badge, count, quotaOf, remarkOn, STATES, size, span } from "./format.js";
 
 const PAGE = 25;
@@ -15,6 +15,7 @@ const COLUMNS = Object.entries({
   quota_used: "Quota used",
   pause_ms: "Pause",
 });
+const LABELS = [...COLUMNS.map(([, label]) => label), "Stop reason"];
 const NUMBERS = [2, 3, 4, 5, 6, 7];
 
 /** It outlasts the view, so that coming back from a site finds the table as it was. */
@@ -22,7 +23,7 @@ const wish = { q: "", show: "", sort: "captures", ascending: false, offset: 0 };
 
 /** @param {import("./api.js").Site} site */
 const cellsOf = (site) => [
-  linkTo("site", site.site),
+  linkTo("site", site.site, site.shown),
   badge(site.state),
   count(site.captures),
   size(site.bytes),
@@ -76,7 +77,7 @@ export function sites(show) {
       ...only,
     });
     if (number === asked) {
-      fill(body, ...found.sites.map((site) => row(cellsOf(site), NUMBERS)));
+      fill(body, ...found.sites.map((site) => labelled(row(cellsOf(site), NUMBERS), LABELS)));
       COLUMNS.forEach(([name], at) => {
         head.cells[at].ariaSort = name === sort ? (ascending ? "ascending" : "descending") : null;
       });

@@ -12,18 +12,19 @@ export function ownerTick() {
   return [box, h("label", { className: "tick" }, box, "The owner asked for it: bind later harvests too")];
 }
 
-/** Shows what a block would drop, and asks. @param {Record<string, string>} target @param {boolean} owner */
-export async function block(target, owner) {
+/**
+ * Shows what a block would drop, and asks.
+ * @param {Record<string, string>} target @param {boolean} owner @param {{who?: string, why?: string}} [source]
+ */
+export async function block(target, owner, source = {}) {
   /** @type {{urls: number, sites: number, examples: string[], complete: boolean}} */
   const { urls, sites, examples, complete } = await get("preview", target);
   const where = sites > 1 ? ` on ${count(sites)} sites` : "";
   const effect = `This drops ${complete ? "" : "at least "}${count(urls)} queued URL${urls === 1 ? "" : "s"}${where}, and any found later.`;
   const list = h("ul", {}, ...examples.map((url) => h("li", {}, url)));
-  const term = quiet(
-    owner ? "It binds the collection's later harvests too." : "It holds for this harvest only.",
-  );
+  const term = quiet(owner ? "It binds later harvests too." : "It holds for this harvest only.");
   if (await confirmed(`Block ${target.site ?? target.pattern}?`, "Block", h("p", {}, effect), list, term)) {
-    await act({ action: "block", ...target, owner });
+    await act({ action: "block", ...target, owner, ...source });
   }
 }
 
@@ -101,9 +102,11 @@ export function steer() {
       ending,
     ],
     async refresh() {
-      /** @type {{time: string, text: string}[]} */
+      /** @type {{time: string, text: string, by?: string}[]} */
       const actions = await get("actions");
-      const rows = actions.slice(-ACTIONS_SHOWN).map(({ time, text }) => [moment(time), text]);
+      const rows = actions
+        .slice(-ACTIONS_SHOWN)
+        .map(({ time, text, by }) => [moment(time), by ? `${text} (${by})` : text]);
       fill(
         record,
         rows.length > 0 ? table(["Time (UTC)", "Change"], rows.reverse()) : quiet("Nothing was changed yet."),

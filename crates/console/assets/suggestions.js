@@ -4,8 +4,8 @@ import { get, post } from "./api.js";
 import { button, fill, h, notify, quiet, table } from "./dom.js";
 import { moment } from "./format.js";
 
-/** @returns {import("./dom.js").View} */
-export function suggestions() {
+/** @param {string} effect What accepting does. @returns {import("./dom.js").View<unknown>} */
+export function suggestions(effect) {
   const list = h("section");
 
   /** @param {string} label @param {string} url @param {string} decision */
@@ -19,13 +19,19 @@ export function suggestions() {
   }
 
   async function refresh() {
-    /** @type {{url: string, note: string, time: string}[]} */
+    /** @type {{url: string, shown: string, note: string, time: string}[]} */
     const open = await get("suggestions");
-    const rows = open.map(({ url, note, time }) => [
+    const rows = open.map(({ url, shown, note, time }) => [
       moment(time),
-      url,
-      note,
-      h("span", {}, choice("Accept", url, "accepted"), " ", choice("Reject", url, "rejected")),
+      shown === url ? url : `${shown} (${url})`,
+      h("div", {}, ...note.split("\n").map((line) => h("p", {}, line))),
+      h(
+        "span",
+        { className: "curating" },
+        choice("Accept", url, "accepted"),
+        " ",
+        choice("Reject", url, "rejected"),
+      ),
     ]);
     fill(
       list,
@@ -35,8 +41,6 @@ export function suggestions() {
     );
   }
 
-  const rule = quiet(
-    "An accepted site joins this harvest and the next seeds. Nothing is fetched before that.",
-  );
+  const rule = quiet(`${effect} Nothing is fetched before that.`);
   return { nodes: [h("h1", {}, "Suggestions"), rule, list], refresh };
 }

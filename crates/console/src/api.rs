@@ -3,19 +3,20 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use axum::extract::rejection::{JsonRejection, QueryRejection};
-use axum::extract::{Query, State};
-use axum::http::{StatusCode, header};
+use axum::extract::State;
+use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use messor_frontier::Reason;
-use messor_harvest::{Action, Snapshot, Taken};
+use messor_harvest::{Action, Snapshot, Source, Taken, steer};
+use messor_home::User;
+use messor_model::spelled;
 use messor_reports::{Choice, Preview, Why};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::reply::{Problem, Reply, apart};
+use crate::reply::{Asked, Problem, Reply, Sent, apart};
 use crate::sites::{Found, Named, Row, Search};
 use crate::suggestions::{Decision, Suggestion};
 use crate::watch::Standing;
@@ -26,7 +27,8 @@ const SUGGESTIONS_SHOWN: usize = 200;
 const CANDIDATES_SHOWN: usize = 200;
 
 type With = State<Arc<Shared>>;
-type Asked<T> = Result<Query<T>, QueryRejection>;
+/// Only a home's console knows who is asking.
+type Who = Option<Extension<User>>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -49,9 +51,9 @@ struct Target {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Verdict {
-    url: String,
-    decision: Decision,
+pub(crate) struct Verdict {
+    pub(crate) url: String,
+    pub(crate) decision: Decision,
 }
 
 #[derive(Deserialize)]
@@ -61,16 +63,21 @@ struct Chosen {
     decision: Choice,
 }
 
-pub(crate) fn routes() -> Router<Arc<Shared>> {
+/// These answer for a home as for a collection.
+pub(crate) fn of_any_folder() -> Router<Arc<Shared>> {
     Router::new()
-        .route("/api/status", get(status))
-        .route("/api/sites", get(sites))
-        .route("/api/site", get(site))
         .route("/api/why", get(why))
         .route("/api/preview", get(preview))
         .route("/api/owners-block", get(owners_block))
         .route("/api/actions", get(actions).post(act))
-        .route("/api/suggestions", get(suggestions).post(decide))
+}
+
+pub(crate) fn routes() -> Router<Arc<Shared>> {
+    of_any_folder()
+        .route("/api/status", get(status))
+        .route("/api/sites", get(sites))
+        .route("/api/site", get(site))
+        .route("/api/suggestions", get(open_suggestions).post(decide))
         .route("/api/candidates", get(candidates).post(choose))
         .route("/metrics", get(metrics))
 }
@@ -95,7 +102,7 @@ async fn status(State(shared): With) -> Reply<Json<Standing>> {
 }
 
 async fn metrics(State(shared): With) -> Reply<impl IntoResponse> {
-    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], metrics::text(&shared.latest()?)))
+    Ok((metrics::HEADERS, metrics::text(&shared.latest()?)))
 }
 
 async fn sites(State(shared): With, search: Asked<Search>) -> Reply<Json<Found>> {
@@ -116,7 +123,9 @@ async fn site(State(shared): With, query: Asked<OfSite>) -> Reply<Json<Value>> {
         let mut gaps = messor_reports::gaps_of(&account, &shared.root);
         gaps.retain(|gap| gap.kind != Reason::Unfinished.name());
         let (site, row) = Row::of(account);
-        Ok(Json(json!({ "account": Named { site, row }, "gaps": gaps, "next": next, "recent": recent })))
+        let held = messor_harvest::restraints_in(&shared.root)?.limits_of(&site).restraints;
+        let slowed = json!({ "operator_ms": held.operators_delay.as_millis(), "owner_ms": held.owners_delay.as_millis() });
+        Ok(Json(json!({ "account": Named::new(site, row), "gaps": gaps, "next": next, "recent": recent, "slowed": slowed })))
     })
     .await
 }
@@ -144,7 +153,7 @@ async fn owners_block(State(shared): With, query: Asked<Target>) -> Reply<Json<V
 
 fn described(taken: &Taken) -> Value {
     let mut value = json!(taken);
-    value["text"] = taken.action.to_string().into();
+    value["text"] = spelled(&taken.action.to_string()).into();
     value
 }
 
@@ -152,24 +161,45 @@ async fn actions(State(shared): With) -> Reply<Json<Vec<Value>>> {
     apart(move || Ok(Json(messor_harvest::actions(&shared.root)?.iter().map(described).collect()))).await
 }
 
-async fn act(State(shared): With, action: Result<Json<Action>, JsonRejection>) -> Reply<Json<Value>> {
-    let action = action?.0;
+fn source_of(who: Who) -> Source {
+    Source { by: who.map(|user| user.0.name).unwrap_or_default(), ..Source::default() }
+}
+
+async fn act(
+    State(shared): With,
+    who: Who,
+    fields: Sent<serde_json::Map<String, Value>>,
+) -> Reply<Json<Value>> {
+    let mut fields = fields?.0;
+    let wrong = |error: serde_json::Error| Problem(StatusCode::UNPROCESSABLE_ENTITY, error.to_string());
+    let [asked_by, reason] = ["who", "why"]
+        .map(|name| fields.remove(name).map_or(Ok(String::new()), serde_json::from_value).map_err(wrong));
+    let source = Source { asked_by: asked_by?, reason: reason?, ..source_of(who) };
+    let action: Action = serde_json::from_value(fields.into()).map_err(wrong)?;
     apart(move || {
-        Ok(Json(described(&messor_harvest::steer(&shared.root, action, Default::default())?.taken)))
+        let steered = steer(&shared.root, action, source)?;
+        let mut answer = described(&steered.taken);
+        (answer["text"], answer["changes_nothing"]) =
+            (spelled(&steered.to_string()).into(), steered.changes_nothing.into());
+        Ok(Json(answer))
     })
     .await
 }
 
-async fn suggestions(State(shared): With) -> Reply<Json<Vec<Suggestion>>> {
+pub(crate) async fn open_suggestions(State(shared): With) -> Reply<Json<Vec<Suggestion>>> {
     apart(move || Ok(Json(shared.suggestions.lock().oldest(SUGGESTIONS_SHOWN)))).await
 }
 
-async fn decide(
-    State(shared): With,
-    verdict: Result<Json<Verdict>, JsonRejection>,
-) -> Reply<Json<Suggestion>> {
-    let Verdict { url, decision } = verdict?.0;
-    apart(move || Ok(Json(shared.suggestions.lock().decide(&url, decision)?))).await
+async fn decide(State(shared): With, who: Who, verdict: Sent<Verdict>) -> Reply<Json<Suggestion>> {
+    let (Verdict { url, decision }, source) = (verdict?.0, source_of(who));
+    apart(move || {
+        let add = |_: &str| {
+            Ok(steer(&shared.root, Action::Add { seeds: vec![url.clone()], suggested: true }, source.clone())
+                .map(drop)?)
+        };
+        Ok(Json(shared.suggestions.lock().decide(&url, decision, &source.by, add)?))
+    })
+    .await
 }
 
 async fn candidates(State(shared): With) -> Reply<Json<Value>> {
@@ -180,10 +210,10 @@ async fn candidates(State(shared): With) -> Reply<Json<Value>> {
     .await
 }
 
-async fn choose(State(shared): With, chosen: Result<Json<Chosen>, JsonRejection>) -> Reply<Json<Value>> {
+async fn choose(State(shared): With, who: Who, chosen: Sent<Chosen>) -> Reply<Json<Value>> {
     let Chosen { homes, decision } = chosen?.0;
     apart(move || {
-        messor_reports::decide(&shared.root, &homes, decision, Default::default())?;
+        messor_reports::decide(&shared.root, &homes, decision, source_of(who))?;
         Ok(Json(json!({ "sites": homes.len(), "decision": decision })))
     })
     .await

@@ -4,7 +4,9 @@
 //! of the last commit, and steers by adding to the harvest's record, as the commands do.
 
 mod api;
+mod door;
 mod guard;
+mod home;
 mod listener;
 mod metrics;
 mod pages;
@@ -15,7 +17,7 @@ mod suggestions;
 mod watch;
 mod webmaster;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use messor_frontier::Account;
@@ -23,9 +25,10 @@ use messor_harvest::Snapshot;
 use messor_job::Listeners;
 use messor_reports::Error;
 use parking_lot::Mutex;
-use tokio::runtime::Runtime;
 
 use guard::Guard;
+pub use home::HomeConsole;
+use listener::Servers;
 use sites::Sites;
 use suggestions::Suggestions;
 use watch::Watch;
@@ -39,32 +42,44 @@ struct Shared {
     suggestions: Mutex<Suggestions>,
 }
 
+impl Shared {
+    fn at(root: &Path) -> Result<Arc<Self>, Error> {
+        let suggestions = Mutex::new(Suggestions::open(root)?);
+        Ok(Arc::new(Self {
+            root: root.to_owned(),
+            watch: Mutex::default(),
+            sites: Sites::default(),
+            suggestions,
+        }))
+    }
+
+    fn show(&self, snapshot: &Snapshot) {
+        if self.watch.lock().note(snapshot) {
+            self.sites.forget();
+        }
+    }
+}
+
 /// The servers, which stop when this is dropped.
 pub struct Console {
     shared: Arc<Shared>,
     addresses: Vec<String>,
-    runtime: Option<Runtime>,
+    _servers: Servers,
 }
 
 impl Console {
     pub fn start(listeners: &Listeners) -> Result<Self, Error> {
-        let mut builder = tokio::runtime::Builder::new_multi_thread();
-        let runtime =
-            builder.worker_threads(1).max_blocking_threads(8).thread_name("console").enable_all().build();
-        let runtime = runtime.map_err(|error| Error::Failed(format!("cannot start the console: {error}")))?;
-        let root = listeners.collection.clone();
-        let suggestions = Mutex::new(Suggestions::open(&root)?);
-        let shared = Arc::new(Shared { root, watch: Mutex::default(), sites: Sites::default(), suggestions });
-        let (socket, address) = listener::bind(&runtime, listeners.console, "--console")?;
+        let (servers, shared) = (Servers::new()?, Shared::at(&listeners.collection)?);
+        let (socket, address) = servers.bind(listeners.console, "--console")?;
         let guard = Guard::new(listeners, address)?;
         let mut addresses = vec![format!("Console: {}", guard.entrance())];
-        runtime.spawn(listener::serve(socket, guard.around(api::routes().merge(pages::routes()), &shared)));
+        servers.serve(socket, guard.around(api::routes().merge(pages::routes(pages::OF_A_HARVEST)), &shared));
         if let Some(address) = listeners.suggestions {
-            let (socket, address) = listener::bind(&runtime, address, "--suggestions")?;
+            let (socket, address) = servers.bind(address, "--suggestions")?;
             addresses.push(format!("Suggestions: http://{address}/"));
-            runtime.spawn(listener::serve(socket, public::routes(&shared)));
+            servers.serve(socket, public::routes(&shared));
         }
-        Ok(Self { shared, addresses, runtime: Some(runtime) })
+        Ok(Self { shared, addresses, _servers: servers })
     }
 
     /// A line for the operator about each listener.
@@ -73,9 +88,7 @@ impl Console {
     }
 
     pub fn show(&self, snapshot: &Snapshot) {
-        if self.shared.watch.lock().note(snapshot) {
-            self.shared.sites.forget();
-        }
+        self.shared.show(snapshot);
     }
 
     /// False until somebody has asked for the table of sites, which takes memory.
@@ -85,11 +98,5 @@ impl Console {
 
     pub fn note_accounts(&self, accounts: Vec<Account>) {
         self.shared.sites.note(accounts);
-    }
-}
-
-impl Drop for Console {
-    fn drop(&mut self) {
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
 }

@@ -22,15 +22,37 @@ const LIMITS: Limits = Limits {
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-pub(crate) fn bind(
-    runtime: &Runtime,
-    address: SocketAddr,
-    option: &str,
-) -> Result<(TcpListener, SocketAddr), Error> {
-    let bound = runtime.block_on(TcpListener::bind(address));
-    bound
-        .and_then(|socket| socket.local_addr().map(|address| (socket, address)))
-        .map_err(|error| Error::Failed(format!("{option}: cannot listen on {address}: {error}")))
+/// They stop when this is dropped.
+pub(crate) struct Servers(Option<Runtime>);
+
+impl Servers {
+    pub(crate) fn new() -> Result<Self, Error> {
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime =
+            builder.worker_threads(1).max_blocking_threads(8).thread_name("console").enable_all().build();
+        Ok(Self(Some(runtime.map_err(|error| Error::Failed(format!("cannot start the console: {error}")))?)))
+    }
+
+    fn runtime(&self) -> &Runtime {
+        self.0.as_ref().expect("it is taken only when this is dropped")
+    }
+
+    pub(crate) fn bind(&self, address: SocketAddr, option: &str) -> Result<(TcpListener, SocketAddr), Error> {
+        let bound = self.runtime().block_on(TcpListener::bind(address));
+        bound
+            .and_then(|socket| socket.local_addr().map(|address| (socket, address)))
+            .map_err(|error| Error::Failed(format!("{option}: cannot listen on {address}: {error}")))
+    }
+
+    pub(crate) fn serve(&self, socket: TcpListener, routes: Router) {
+        self.runtime().spawn(serve(socket, routes));
+    }
+}
+
+impl Drop for Servers {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Runtime::shutdown_background);
+    }
 }
 
 async fn with_safe_headers(mut response: Response) -> Response {
@@ -46,7 +68,7 @@ async fn with_safe_headers(mut response: Response) -> Response {
 }
 
 /// Handlers find the client's address as an `Extension`.
-pub(crate) async fn serve(socket: TcpListener, routes: Router) {
+async fn serve(socket: TcpListener, routes: Router) {
     let routes = routes.layer(axum::middleware::map_response(with_safe_headers));
     let service_for =
         |client: SocketAddr| TowerToHyperService::new(routes.clone().layer(Extension(client.ip())));

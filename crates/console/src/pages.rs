@@ -19,6 +19,8 @@ use crate::webmaster::{self, write_requests};
 
 pub(crate) const STYLE_PATH: &str = "/style.css";
 
+pub(crate) const OF_A_HARVEST: &str = include_str!("../assets/index.html");
+
 macro_rules! scripts {
     ($($name:literal),+) => { [$((concat!("/", $name), "text/javascript", include_str!(concat!("../assets/", $name)))),+] };
 }
@@ -27,7 +29,7 @@ pub(crate) async fn style() -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "text/css")], include_str!("../assets/style.css"))
 }
 
-pub(crate) fn routes() -> Router<Arc<Shared>> {
+pub(crate) fn routes(front_page: &'static str) -> Router<Arc<Shared>> {
     let scripts = scripts!(
         "main.js",
         "api.js",
@@ -39,10 +41,18 @@ pub(crate) fn routes() -> Router<Arc<Shared>> {
         "site.js",
         "steer.js",
         "suggestions.js",
-        "why.js"
+        "why.js",
+        "router.js",
+        "home.js",
+        "board.js",
+        "owners.js",
+        "register.js",
+        "target.js",
+        "targets.js",
+        "users.js"
     );
     let others = [
-        ("/", "text/html; charset=utf-8", include_str!("../assets/index.html")),
+        ("/", "text/html; charset=utf-8", front_page),
         ("/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
     ];
     let routes = Router::new()

@@ -12,6 +12,8 @@ use messor_reports::Error;
 pub(crate) struct Problem(pub(crate) StatusCode, pub(crate) String);
 
 pub(crate) type Reply<T> = Result<T, Problem>;
+pub(crate) type Asked<T> = Result<axum::extract::Query<T>, QueryRejection>;
+pub(crate) type Sent<T> = Result<Json<T>, JsonRejection>;
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
@@ -23,11 +25,17 @@ impl From<Error> for Problem {
     }
 }
 
-impl From<messor_harvest::Error> for Problem {
-    fn from(error: messor_harvest::Error) -> Self {
-        Error::from(error).into()
-    }
+macro_rules! as_a_reports {
+    ($($error:ty),+) => {$(
+        impl From<$error> for Problem {
+            fn from(error: $error) -> Self {
+                Error::from(error).into()
+            }
+        }
+    )+};
 }
+
+as_a_reports!(messor_collection::Error, messor_harvest::Error, messor_home::Error);
 
 impl From<JsonRejection> for Problem {
     fn from(rejection: JsonRejection) -> Self {
@@ -45,6 +53,15 @@ impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         (self.0, Json(serde_json::json!({ "error": self.1 }))).into_response()
     }
+}
+
+pub(crate) async fn no_such_page() -> Problem {
+    Problem(StatusCode::NOT_FOUND, "there is no such page".into())
+}
+
+/// Says what a change has done.
+pub(crate) fn told(text: impl Into<String>) -> Reply<Json<serde_json::Value>> {
+    Ok(Json(serde_json::json!({ "text": text.into() })))
 }
 
 /// Does work that reads or writes files, off the thread that serves.

@@ -110,9 +110,17 @@ pub(crate) struct Search {
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Named {
-    pub(crate) site: Box<str>,
+    site: Box<str>,
     #[serde(flatten)]
-    pub(crate) row: Row,
+    row: Row,
+    /// Its name as people read it.
+    shown: String,
+}
+
+impl Named {
+    pub(crate) fn new(site: Box<str>, row: Row) -> Self {
+        Self { shown: messor_model::spelled(&site), site, row }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -214,6 +222,7 @@ impl Search {
         let start = Instant::now();
         // People paste URLs.
         let typed = self.q.trim().to_lowercase();
+        let spelled = typed.clone();
         let part = if typed.contains('/') || typed.starts_with("www.") || !typed.is_ascii() {
             messor_harvest::site_named(&typed).unwrap_or(typed)
         } else {
@@ -222,7 +231,9 @@ impl Search {
         let fits = |site: &str, row: &Row| {
             self.state.is_none_or(|state| state == row.state)
                 && (!self.attention || row.urgency() > 0)
-                && (part.is_empty() || site.contains(&part))
+                && (part.is_empty()
+                    || site.contains(&part)
+                    || site.contains("xn--") && messor_model::spelled(site).contains(&spelled))
         };
         let mut found: Vec<(u64, &str, &Row)> = rows
             .iter()
@@ -245,8 +256,7 @@ impl Search {
             found.select_nth_unstable_by(skipped, order);
         }
         found[skipped..].sort_unstable_by(order);
-        let sites =
-            found[skipped..].iter().map(|&(_, site, row)| Named { site: site.into(), row: row.clone() });
+        let sites = found[skipped..].iter().map(|&(_, site, row)| Named::new(site.into(), row.clone()));
         let missed = rows.values().map(|row| row.missed).sum::<Estimate>().into();
         let worst = rows
             .iter()

@@ -1,16 +1,17 @@
 //! Sites that the public has suggested, and what the curator made of them.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use messor_collection::Journal;
-use messor_harvest::{Action, steer};
 use messor_reports::Error;
 use messor_seeds::{Line, Seed};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const LONGEST_URL: usize = 500;
 pub(crate) const LONGEST_NOTE: usize = 500;
+/// All notes on one site together.
+const LONGEST_NOTES: usize = 40 * LONGEST_NOTE;
 const MOST_OPEN: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,10 +29,14 @@ pub(crate) struct Suggestion {
     note: String,
     time: String,
     decision: Decision,
+    /// Its URL as people read it, and the curator who decided.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    shown: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    by: String,
 }
 
 pub(crate) struct Suggestions {
-    root: PathBuf,
     journal: Journal,
     all: BTreeMap<String, Suggestion>,
 }
@@ -55,7 +60,7 @@ impl Suggestions {
     pub(crate) fn open(root: &Path) -> Result<Self, Error> {
         let mut journal = Journal::at(root.join("suggestions.jsonl"));
         let all = journal.read_on::<Suggestion>()?.into_iter().map(|line| (line.url.clone(), line)).collect();
-        Ok(Self { root: root.to_owned(), journal, all })
+        Ok(Self { journal, all })
     }
 
     fn record(&mut self, suggestion: Suggestion) -> Result<(), Error> {
@@ -72,34 +77,51 @@ impl Suggestions {
     pub(crate) fn oldest(&self, most: usize) -> Vec<Suggestion> {
         let mut open: Vec<&Suggestion> = self.open_ones().collect();
         open.sort_by_key(|suggestion| &suggestion.time);
-        open.into_iter().take(most).cloned().collect()
+        open.into_iter()
+            .take(most)
+            .map(|open| Suggestion { shown: messor_model::spelled(&open.url), ..open.clone() })
+            .collect()
     }
 
-    /// Tells whether there was room. A URL that was suggested before stays as it was decided.
+    /// Tells whether there was room. A site's notes are kept together, and a new one has it looked at again.
     pub(crate) fn add(&mut self, seed: &Line, note: &str) -> Result<bool, Error> {
-        let url = seed.to_string();
-        if self.all.contains_key(&url) {
+        let (url, note) = (seed.to_string(), note.trim().replace(char::is_control, " "));
+        let (known, now) = (self.all.get(&url), format!("{:.3}", jiff::Timestamp::now()));
+        let open = known.filter(|known| known.decision == Decision::Open);
+        if known.is_some_and(|known| note.is_empty() || known.note.lines().any(|line| line == note)) {
             return Ok(true);
-        } else if self.open_ones().count() >= MOST_OPEN {
+        }
+        let note = format!("{}\n{note}", known.map_or("", |known| &known.note)).trim().to_owned();
+        if note.len() > LONGEST_NOTES || open.is_none() && self.open_ones().count() >= MOST_OPEN {
             return Ok(false);
         }
-        let (note, time) =
-            (note.trim().replace(char::is_control, " "), format!("{:.3}", jiff::Timestamp::now()));
-        self.record(Suggestion { url, note, time, decision: Decision::Open }).map(|()| true)
+        let time = open.map_or(now, |open| open.time.clone());
+        self.record(Suggestion {
+            url,
+            note,
+            time,
+            decision: Decision::Open,
+            shown: String::new(),
+            by: String::new(),
+        })
+        .map(|()| true)
     }
 
-    pub(crate) fn decide(&mut self, url: &str, decision: Decision) -> Result<Suggestion, Error> {
+    /// `accept` is given its notes.
+    pub(crate) fn decide(
+        &mut self,
+        url: &str,
+        decision: Decision,
+        by: &str,
+        accept: impl FnOnce(&str) -> Result<(), Error>,
+    ) -> Result<Suggestion, Error> {
         let open =
             self.all.get(url).filter(|known| known.decision == Decision::Open && decision != Decision::Open);
         let open =
             open.ok_or_else(|| Error::Usage("accept or reject a suggestion that is still open".into()))?;
-        let decided = Suggestion { decision, ..open.clone() };
+        let decided = Suggestion { decision, by: by.to_owned(), ..open.clone() };
         if decision == Decision::Accepted {
-            steer(
-                &self.root,
-                Action::Add { seeds: vec![url.to_owned()], suggested: true },
-                Default::default(),
-            )?;
+            accept(&decided.note)?;
         }
         self.record(decided.clone()).map(|()| decided)
     }

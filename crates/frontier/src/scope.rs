@@ -9,6 +9,8 @@ use url::Url;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Breadth {
     Page,
+    /// Its path, and what lies under that.
+    Below,
     /// The seed's folder.
     Prefix,
     Site,
@@ -144,6 +146,10 @@ impl Scope {
         let folder = &path[..=path.rfind('/').unwrap_or_default()];
         match breadth {
             Breadth::Page => {}
+            Breadth::Below => {
+                self.included.add(site, false, &format!("{}/", path.trim_end_matches('/')));
+                self.paths.insert((site_key(site), site_key(path.trim_end_matches('/'))));
+            }
             Breadth::Site => self.included.add(site, false, "/"),
             Breadth::Domain => self.included.add(domain_name(site), true, "/"),
             Breadth::DomainOrPrefix if path == "/" => self.included.add(domain_name(site), true, "/"),
@@ -271,6 +277,7 @@ mod tests {
     fn what_a_seed_brings() {
         let cases = [
             (Breadth::Page, "a.test/x", "", "a.test/x/y"),
+            (Breadth::Below, "a.test/x", "a.test/x?p=2 a.test/x/y", "a.test/ a.test/xy"),
             (Breadth::Prefix, "a.test/x/y", "www.a.test:81/x/z a.test/x", "a.test/ a.test/xy b.a.test/x/"),
             (Breadth::Site, "www.a.test/x/y", "a.test/", "b.a.test/"),
             (Breadth::Domain, "b.a.co.uk/x/", "a.co.uk/ c.a.co.uk/", "b.co.uk/"),

@@ -146,6 +146,7 @@ fn read_input(path: &Path) -> io::Result<Vec<u8>> {
 pub(crate) fn breadth(scope: SeedScope) -> Breadth {
     match scope {
         SeedScope::Page => Breadth::Page,
+        SeedScope::Below => Breadth::Below,
         SeedScope::Prefix => Breadth::Prefix,
         SeedScope::Site => Breadth::Site,
         SeedScope::Domain => Breadth::Domain,

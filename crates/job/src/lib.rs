@@ -16,4 +16,4 @@ pub use examined::Terms;
 pub use file::Listeners;
 pub use job::{Job, given, value, values};
 pub use settings::{Browser, Forms, LogFormat, RobotsChoice, ScopeChoice, Settings, SiteSettings, Switch};
-pub use values::{SitePattern, Size, Span, Text};
+pub use values::{Listen, SitePattern, Size, Span, Text, one_or_many};

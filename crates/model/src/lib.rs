@@ -35,4 +35,4 @@ pub use request::{Call, Method};
 pub use routes::{is_route, route_of};
 pub use secret::Secret;
 pub use stored::or_default;
-pub use wording::{as_text, count, grouped, seconds, size};
+pub use wording::{as_text, count, grouped, seconds, size, spelled};

@@ -20,6 +20,19 @@ pub fn seconds(seconds: u64) -> String {
     humantime::format_duration(std::time::Duration::from_secs(seconds)).to_string()
 }
 
+/// Writes each international name in a text as people read it.
+pub fn spelled(text: &str) -> String {
+    let words = text.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    let spell = |word: &str| {
+        let label = word.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
+        match label.starts_with("xn--").then(|| idna::domain_to_unicode(label)) {
+            Some((letters, Ok(()))) => letters + &word[label.len()..],
+            _ => word.to_owned(),
+        }
+    };
+    words.map(spell).collect()
+}
+
 /// Keeps a spreadsheet from taking a cell for a formula.
 pub fn as_text(cell: &str) -> String {
     if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell.to_owned() }
@@ -27,6 +40,14 @@ pub fn as_text(cell: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn international_names_are_spelled_out() {
+        assert_eq!(
+            super::spelled("Blocked http://xn--blbr-roah.test/xn--"),
+            "Blocked http://blåbær.test/xn--"
+        );
+    }
+
     #[test]
     fn a_host_name_cannot_become_a_formula() {
         assert_eq!(super::as_text("=cmd.test"), "'=cmd.test");

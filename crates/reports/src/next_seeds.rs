@@ -47,7 +47,12 @@ fn with_settings(urls: Vec<String>, harvests: &[Harvest]) -> Result<Vec<String>>
     }
     let mut lines = Vec::with_capacity(urls.len());
     for text in urls {
-        match text.parse().ok().and_then(|url| Some((given.get(&place(&url))?, url))) {
+        match text
+            .parse()
+            .ok()
+            .filter(|_| !text.contains(' '))
+            .and_then(|url| Some((given.get(&place(&url))?, url)))
+        {
             Some((seeds, url)) => {
                 lines.extend(seeds.iter().map(|seed| {
                     Line::Seed(Seed { url: url.clone(), bare: false, ..seed.clone() }).to_string()

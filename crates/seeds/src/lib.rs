@@ -53,4 +53,10 @@ pub fn read(bytes: &[u8], mut each: impl FnMut(u64, Result<Line, BadLine>)) -> R
     text::read(&text, &mut each)
 }
 
+/// Reads a cell for a seed's `scope`, `depth` or `quota`. Any other name changes nothing.
+pub fn apply_setting(seed: &mut Seed, name: &str, value: &str) -> Result<(), BadLine> {
+    let applied = columns::setting_named(name).map_or(Ok(()), |setting| setting.apply(value, seed));
+    applied.map_err(|problem| BadLine::new(value, problem))
+}
+
 type Sink<'a> = &'a mut dyn FnMut(u64, Result<Line, BadLine>);

@@ -90,6 +90,7 @@ fn scope(value: &str) -> Option<SeedScope> {
              subdirectory subdirectories dir section standard prefixo prefijo préfixe pasta carpeta dossier \
              verzeichnis",
         ),
+        (SeedScope::Below, "below pagebelow"),
         (SeedScope::Site, "site website wholesite fullsite host hostname sítio sitio sito"),
         (
             SeedScope::Domain,

@@ -37,6 +37,8 @@ impl Seed {
 pub enum SeedScope {
     /// The page alone, with what it embeds.
     Page,
+    /// The page, and what lies under its path.
+    Below,
     /// Its folder.
     Prefix,
     /// Its site.
@@ -51,6 +53,7 @@ impl fmt::Display for SeedScope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Page => "page",
+            Self::Below => "below",
             Self::Prefix => "prefix",
             Self::Site => "site",
             Self::Domain => "domain",

@@ -24,12 +24,20 @@ fn answering(census: &Census, seeds: &[SeedFate]) -> Vec<String> {
     if urls.is_empty() { vec![home] } else { urls }
 }
 
+/// A redirect that is not for good.
+fn may_come_back(seed: &SeedFate) -> bool {
+    matches!(seed.outcome, Outcome::Archived { status: 302 | 303 | 307, .. })
+}
+
 /// Junk must not multiply from one harvest to the next, and yet each name must be checked again.
 pub(super) fn of(record: &Record, account: &Account, seeds: &[SeedFate]) -> Vec<String> {
     let mut urls = answering(&record.census, seeds);
     if record.portrait.has_lodger && !record.census.is_whole && !seeds.iter().any(|seed| seed.is_listed) {
-        // As a seed, any other URL would admit more than the redirect did. The seed that led there stays.
-        urls.retain(|url| url.ends_with('/') && !is_root(url) && !url.contains('?'));
+        // A seed would otherwise admit its whole folder, which may be all of a platform.
+        urls.retain(|url| !is_root(url));
+        urls.iter_mut()
+            .filter(|url| !url.ends_with('/') || url.contains('?'))
+            .for_each(|url| url.push_str(" scope=below"));
     } else if account.kind == DomainKind::Farm
         && (domain_name(&record.name) != record.name || seeds.is_empty())
     {
@@ -38,7 +46,9 @@ pub(super) fn of(record: &Record, account: &Account, seeds: &[SeedFate]) -> Vec<
         && (account.kind == DomainKind::Platform || account.condition == Condition::Quota)
     {
         urls.retain(|url| !is_root(url));
-    } else if record.portrait.leads_abroad && urls.is_empty() {
+    } else if urls.is_empty()
+        && (record.portrait.leads_to_guest || record.portrait.leads_abroad && seeds.iter().any(may_come_back))
+    {
         urls.extend(seeds.iter().filter(|seed| seed.is_listed).map(|seed| seed.url.clone()));
     }
     urls

@@ -92,6 +92,7 @@ impl<S: Shelf> Frontier<S> {
             append_record(&mut self.shelf, Key::HARVEST, part::MOVED_DEPTHS, &(site_name(target), depth));
         }
         let moved = self.admit_as(moved, &site.record.name, site_name(target))?;
+        site.record.portrait.leads_to_guest |= matches!(moved, Move::Guest(_));
         site.record.portrait.leads_abroad |= self.policy.judges_domains
             && matches!(moved, Move::Guest(_) | Move::Below(..))
             && site_name(target) != site.record.name;

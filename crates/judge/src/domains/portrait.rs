@@ -95,9 +95,10 @@ pub struct Portrait {
     /// Whether its name is made up for a trial.
     pub is_made_up: bool,
     /// Whether it is in scope only since a seed of another name redirects to its front page, or to another page; and
-    /// whether it is such a seed.
+    /// whether it is a seed that leads to such a front page, or to any page abroad.
     pub is_guest: bool,
     pub has_lodger: bool,
+    pub leads_to_guest: bool,
     pub leads_abroad: bool,
     /// How often it has waited for other sites' evidence.
     pub waits: u8,

@@ -94,6 +94,7 @@ struct PortraitV1 {
     is_made_up: bool,
     is_guest: bool,
     has_lodger: bool,
+    leads_to_guest: bool,
     leads_abroad: bool,
     waits: u8,
     language: String,
