@@ -34,6 +34,13 @@ pub(crate) fn date(text: &str) -> Result<Date, String> {
     date.filter(|date| YEARS.contains(&date.year())).ok_or_else(|| "a date reads like 2027-03-31".into())
 }
 
+/// A date such as `3/4/2027`, with the day first and with the month first, where those are dates.
+pub(crate) fn readings(text: &str) -> [Option<Date>; 2] {
+    let day = text.split(' ').next().unwrap_or_default().replace('-', "/");
+    ["%d/%m/%Y", "%m/%d/%Y"]
+        .map(|format| Date::strptime(format, &day).ok().filter(|date| YEARS.contains(&date.year())))
+}
+
 pub(crate) fn time(text: &str) -> Result<Time, String> {
     let text = text.to_lowercase().replace(char::is_whitespace, "").replace(".m.", "m");
     let (clock, half) = match (text.strip_suffix("am"), text.strip_suffix("pm")) {

@@ -142,13 +142,29 @@ fn match_of(register: &Register, seed: &Seed, row: &Target, taken: &HashSet<i64>
         .map(|at| alike.swap_remove(at)))
 }
 
+/// A sheet that has `15/4/2027`, and nothing like `4/15/2027`, means the first of March by `1/3/2027`.
+fn settle_dates<'a>(seeds: impl Iterator<Item = &'a mut Seed>) {
+    let is_date = |(header, _): &&mut (String, String)| matches!(field_named(header), Some("start" | "end"));
+    let dates: Vec<_> = seeds
+        .flat_map(|seed| &mut seed.details)
+        .filter(is_date)
+        .map(|(_, cell)| (cells::readings(cell), cell))
+        .collect();
+    let is_shown =
+        |order: usize| dates.iter().any(|(read, _)| read[order].is_some() && read[1 - order].is_none());
+    if let Some(order) = (0..2).find(|order| is_shown(*order) && !is_shown(1 - order)) {
+        dates
+            .into_iter()
+            .filter_map(|(read, cell)| Some((read[order]?, cell)))
+            .for_each(|(date, cell)| *cell = date.to_string());
+    }
+}
+
 /// No target is removed. A file that cannot be read changes nothing.
 pub fn import(register: &Register, bytes: &[u8], by: &str, now: Time) -> Result<Imported> {
     let (mut imported, mut rows) = (Imported::default(), Vec::new());
     messor_seeds::read(bytes, |number, line| match line {
-        Ok(Line::Seed(seed)) => {
-            rows.push((number, filled(Target::default(), &seed).map(|target| (seed, target))))
-        }
+        Ok(Line::Seed(seed)) => rows.push((number, Ok(seed))),
         Ok(_) => rows.push((number, Err("a target is a URL, and no + or - line".to_owned()))),
         Err(bad) if bad.loses_entry() => rows.push((number, Err(bad.to_string()))),
         // Settings and columns are read here again.
@@ -158,17 +174,22 @@ pub fn import(register: &Register, bytes: &[u8], by: &str, now: Time) -> Result<
     if rows.is_empty() {
         return Err(wrong("it has no row with a URL"));
     }
+    settle_dates(rows.iter_mut().filter_map(|(_, row)| row.as_mut().ok()));
     let mut taken = HashSet::new();
     // In parts, so that the service is not kept waiting.
     for part in rows.chunks(2000) {
         register.at_once(|| {
             for (number, row) in part {
-                let row = match row {
-                    Ok((seed, row)) => match match_of(register, seed, row, &taken)? {
+                let row = match row
+                    .as_ref()
+                    .map_err(String::clone)
+                    .and_then(|seed| Ok((seed, filled(Target::default(), seed)?)))
+                {
+                    Ok((seed, row)) => match match_of(register, seed, &row, &taken)? {
                         Some(known) => filled(known.target, seed).map(|target| (Some(known.id), target)),
-                        None => Ok((None, row.clone())),
+                        None => Ok((None, row)),
                     },
-                    Err(problem) => Err(problem.clone()),
+                    Err(problem) => Err(problem),
                 };
                 match row {
                     Ok((known, target)) => {

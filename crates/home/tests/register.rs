@@ -91,6 +91,15 @@ fn a_sheet_is_imported_once_and_comes_back_as_it_was() {
 }
 
 #[test]
+fn a_sheets_other_dates_tell_how_to_read_one_with_two_meanings() {
+    for (other, expected) in [("15/04/2027", "2027-03-01"), ("4/15/2027", "2027-01-03")] {
+        let (register, _folder) = new_register();
+        imported(&register, &format!("URL,Start,End\na.test,01/03/2027,\nb.test,,{other}\n"), 1);
+        assert_eq!(register.target(1).unwrap().target.start, expected);
+    }
+}
+
+#[test]
 fn a_time_of_day_holds_through_a_change_of_the_clocks_and_a_long_stop_makes_one_harvest() {
     let (register, _folder) = new_register();
     imported(&register, "URL,Frequency,Time,End\na.test,daily,06:30,2027-06-01\n", at("2027-03-26T12:00"));

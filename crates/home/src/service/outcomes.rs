@@ -143,7 +143,9 @@ pub(super) fn of(harvest: &Harvest, seeds: &[(i64, String)]) -> Result<Vec<(i64,
             _ => Verdict::Fails,
         };
         let detail = match tally.status {
-            _ if has_answered && account.condition == Condition::Complete => String::new(),
+            _ if has_answered && matches!(account.condition, Condition::Complete | Condition::HopLimit) => {
+                String::new()
+            }
             ROBOTS_CODE => "robots.txt forbids it".into(),
             status @ 400.. if !has_answered && account.condition != Condition::Blocked => {
                 format!("it answers with status {status}")
