@@ -144,9 +144,9 @@ enum Command {
     Serve(commands::serve::Arguments),
     /// Replay pages in Chromium from the archive alone, and report what is missing
     Check(Box<commands::check::Arguments>),
-    /// Package a collection as one WACZ file
+    /// Package a collection as one WACZ file, or as a BagIt bag
     Export(commands::export::Arguments),
-    /// Send the finished WARCs that are still outstanding to S3-compatible storage
+    /// Send the finished WARCs that are still outstanding to S3-compatible storage or a vault
     Upload(commands::upload::Arguments),
     /// Harvest small built-in sites on loopback, for a first look with no network
     Demo {

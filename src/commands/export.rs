@@ -1,11 +1,11 @@
 //! `messor export`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::Args;
 use messor_collection::Access;
-use messor_export::{ExportOptions, Exported, export_wacz};
+use messor_export::{Bagged, ExportOptions, Exported, export_bag, export_wacz};
 use messor_reports::Error;
 
 use super::serve::{open, title};
@@ -15,9 +15,12 @@ use super::{complain, counted, print};
 pub(crate) struct Arguments {
     /// A collection, or a folder of WARC files from any tool
     dir: PathBuf,
-    /// The file to write
-    #[arg(long, value_name = "FILE")]
-    wacz: PathBuf,
+    /// Write this WACZ file
+    #[arg(long, value_name = "FILE", required_unless_present = "bagit")]
+    wacz: Option<PathBuf>,
+    /// Write a collection, with its settings, logs and reports, as a BagIt bag into this new folder
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["wacz", "harvest", "access"])]
+    bagit: Option<PathBuf>,
     /// Only this harvest, as named in DIR/harvests, with the originals that its revisits need
     #[arg(long, value_name = "NAME")]
     harvest: Option<String>,
@@ -40,16 +43,36 @@ fn failure(error: messor_export::Error) -> Error {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
-    let Arguments { dir, wacz, harvest, .. } = arguments;
+    let Arguments { dir, wacz, bagit, complete, .. } = arguments;
+    let title = arguments.title.clone().unwrap_or_else(|| title(dir));
+    let access =
+        if *complete { Access::unrestricted() } else { Access::open(dir, arguments.access.as_deref())? };
+    match (wacz, bagit) {
+        (Some(wacz), _) => write_wacz(arguments, &title, access, wacz),
+        (_, Some(bag)) => write_bag(dir, &title, &access, bag),
+        _ => unreachable!("clap requires one of them"),
+    }
+}
+
+fn write_bag(dir: &Path, title: &str, access: &Access, bag: &Path) -> super::Result {
+    if access.rules().is_none_or(|rules| !rules.is_empty()) {
+        return Err(Error::Usage("a bag holds whole files, so it cannot obey the access rules; --complete makes a preservation copy".into()));
+    }
+    let Bagged { files, bytes } = export_bag(dir, title, bag).map_err(failure)?;
+    print(format_args!(
+        "Wrote {} ({}): {}.\n",
+        bag.display(),
+        ByteSize(bytes).display().si(),
+        counted(files, "file")
+    ))
+}
+
+fn write_wacz(arguments: &Arguments, title: &str, access: Access, wacz: &Path) -> super::Result {
+    let Arguments { dir, harvest, .. } = arguments;
     if wacz.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("wacz")) {
         return Err(Error::Usage(format!("--wacz {}: the name must end in .wacz", wacz.display())));
     }
-    let title = arguments.title.clone().unwrap_or_else(|| title(dir));
-    let access = match arguments.complete {
-        true => Access::unrestricted(),
-        false => Access::open(dir, arguments.access.as_deref())?,
-    };
-    let options = ExportOptions { harvest: harvest.as_deref(), title: &title };
+    let options = ExportOptions { harvest: harvest.as_deref(), title };
     let archive = open(dir, access)?;
     let Exported { captures, pages, originals, orphans, blocked, embargoed, damaged, bytes } =
         export_wacz(&archive, &options, wacz).map_err(failure)?;

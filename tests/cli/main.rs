@@ -62,4 +62,5 @@ mod tab;
 mod traps;
 mod truthfulness;
 mod upload;
+mod vault;
 mod verifying;

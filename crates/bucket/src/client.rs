@@ -7,19 +7,20 @@ use rusty_s3::{Credentials, S3Action};
 use ureq::http::{Request, Response};
 use ureq::{Agent, AsSendBody, Body};
 
-use crate::{Location, environment};
+use crate::environment;
 
 const CONNECTING: Duration = Duration::from_secs(10);
 const SILENCE: Duration = Duration::from_secs(60);
 const SIGNATURE_LIFE: Duration = Duration::from_secs(3600);
-/// The waits between the tries of one request.
-const WAITS: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
+/// The waits between the tries of one request, in milliseconds. Only a store that says it is busy gets them all.
+const WAITS: [u64; 4] = [100, 400, 1500, 4000];
+const WAITS_FOR_AN_ANSWER: usize = 2;
 const LONGEST_ANSWER: u64 = 64 << 10;
 
-/// A [`Location`] with the means to reach it. Paths are relative to its prefix.
+/// Paths are relative to its prefix.
 #[derive(Clone)]
-pub struct Bucket {
-    pub(crate) location: Location,
+pub(crate) struct Bucket {
+    prefix: String,
     pub(crate) address: rusty_s3::Bucket,
     pub(crate) credentials: Credentials,
     agent: Agent,
@@ -27,8 +28,10 @@ pub struct Bucket {
 
 impl Bucket {
     /// Reads the `AWS_*` variables, and sends nothing yet.
-    pub fn new(location: &Location) -> io::Result<Self> {
+    pub(crate) fn new(name: &str, prefix: &str) -> io::Result<Self> {
+        let (credentials, address) = (environment::credentials()?, environment::bucket(name)?);
         let config = Agent::config_builder()
+            .proxy(environment::proxy_for(address.base_url())?)
             .tls_config(environment::tls()?)
             .user_agent(concat!("messor/", env!("CARGO_PKG_VERSION")))
             .http_status_as_error(false)
@@ -38,20 +41,11 @@ impl Bucket {
             .timeout_connect(Some(CONNECTING))
             .timeout_per_read(Some(SILENCE))
             .timeout_per_write(Some(SILENCE));
-        Ok(Self {
-            location: location.clone(),
-            credentials: environment::credentials()?,
-            address: environment::bucket(&location.bucket)?,
-            agent: config.build().new_agent(),
-        })
-    }
-
-    pub fn location(&self) -> &Location {
-        &self.location
+        Ok(Self { prefix: prefix.into(), credentials, address, agent: config.build().new_agent() })
     }
 
     pub(crate) fn key(&self, path: &str) -> String {
-        format!("{}{path}", self.location.prefix)
+        format!("{}{path}", self.prefix)
     }
 
     /// Any answer but a success is an error.
@@ -67,16 +61,27 @@ impl Bucket {
         let response = self.agent.run(request.body(body).map_err(io::Error::other)?);
         let response = response.map_err(|error| self.unreachable(error))?;
         let status = response.status().as_u16();
-        let kind = match status {
-            200..300 => return Ok(response),
-            404 => ErrorKind::NotFound,
-            416 => ErrorKind::InvalidData,
-            408 | 429 | 500.. => ErrorKind::ResourceBusy,
+        if (200..300).contains(&status) {
+            return Ok(response);
+        }
+        let region = response.headers().get("x-amz-bucket-region").and_then(|region| region.to_str().ok());
+        let region = region.filter(|region| {
+            *region != self.address.region() && region.len() < 40 && environment::is_region(region)
+        });
+        let advice =
+            region.map(|region| format!("; the bucket is in another region, so set AWS_REGION={region}"));
+        let page = text_of(response).unwrap_or_default();
+        let kind = match (status, error_code(&page)) {
+            (404, _) => ErrorKind::NotFound,
+            (416, _) => ErrorKind::InvalidData,
+            (408 | 429 | 500.., _) | (400, Some("RequestTimeout" | "IncompleteBody" | "BadDigest")) => {
+                ErrorKind::ResourceBusy
+            }
+            _ if advice.is_some() => ErrorKind::InvalidData,
             _ => ErrorKind::PermissionDenied,
         };
-        let page = text_of(response).unwrap_or_default();
         let code = error_code(&page).map(|code| format!(" {code}")).unwrap_or_default();
-        Err(io::Error::new(kind, format!("the store answers {status}{code}")))
+        Err(io::Error::new(kind, format!("the store answers {status}{code}{}", advice.unwrap_or_default())))
     }
 
     fn unreachable(&self, error: ureq::Error) -> io::Error {
@@ -108,11 +113,13 @@ pub(crate) fn is_refusal(error: &io::Error) -> bool {
 
 /// Gets over a dropped connection or a busy moment. Longer outages are the caller's to wait out.
 pub(crate) fn retried<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    for wait in WAITS {
+    for (tries, wait) in WAITS.into_iter().enumerate() {
+        let may_pass = |error: &io::Error| match error.kind() {
+            ErrorKind::ResourceBusy => true,
+            kind => tries < WAITS_FOR_AN_ANSWER && !is_refusal(error) && kind != ErrorKind::TimedOut,
+        };
         match attempt() {
-            Err(error) if !is_refusal(&error) && error.kind() != ErrorKind::TimedOut => {
-                std::thread::sleep(wait)
-            }
+            Err(error) if may_pass(&error) => std::thread::sleep(Duration::from_millis(wait)),
             result => return result,
         }
     }

@@ -5,15 +5,14 @@ use std::ops::Range;
 
 use ureq::BodyReader;
 
-use crate::Bucket;
-use crate::client::{is_refusal, retried};
+use crate::client::{Bucket, retried};
 
 /// A reader of one record seldom knows its length, so each request asks for more than the last.
 const FIRST_WINDOW: u64 = 256 << 10;
 const GROWTH: u64 = 8;
 
 /// Bytes of an object.
-pub struct Download {
+pub(crate) struct Download {
     bucket: Bucket,
     key: String,
     size: u64,
@@ -25,7 +24,7 @@ pub struct Download {
 
 impl Bucket {
     /// The object must have `size` bytes, and `range` is cut to that.
-    pub fn read(&self, path: &str, size: u64, range: Range<u64>) -> io::Result<Download> {
+    pub(crate) fn read(&self, path: &str, size: u64, range: Range<u64>) -> io::Result<Download> {
         let mut download = Download {
             bucket: self.clone(),
             key: self.key(path),
@@ -38,15 +37,6 @@ impl Bucket {
             download.window = Some(retried(|| download.ask())?);
         }
         Ok(download)
-    }
-
-    /// All of an object, or `None` if the store answers that it has none of this size for us.
-    pub fn find(&self, path: &str, size: u64) -> io::Result<Option<Download>> {
-        match self.read(path, size, 0..size) {
-            // To those who may not list a bucket, Amazon says 403 for a missing object.
-            Err(error) if is_refusal(&error) => Ok(None),
-            result => result.map(Some),
-        }
     }
 }
 

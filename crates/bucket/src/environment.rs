@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use rusty_s3::{Credentials, UrlStyle};
+use ureq::Proxy;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use url::Url;
 
@@ -26,8 +27,27 @@ pub(crate) fn bucket(name: &str) -> io::Result<rusty_s3::Bucket> {
     addressed(name, region.as_deref().unwrap_or("us-east-1"), endpoint).map_err(io::Error::other)
 }
 
+pub(crate) fn is_region(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+}
+
+/// Each scheme has its own variable, as in curl.
+pub(crate) fn proxy_for(store: &Url) -> io::Result<Option<Proxy>> {
+    let is_exempt = |uri| Proxy::try_from_env().is_some_and(|any| any.is_no_proxy(&uri));
+    let own = format!("{}_proxy", store.scheme());
+    let mut names = [own.clone(), own.to_uppercase(), "all_proxy".into(), "ALL_PROXY".into()].into_iter();
+    let chosen = names
+        .find_map(|name| Some((variable(&name)?, name)))
+        .filter(|_| !store.as_str().parse().is_ok_and(is_exempt));
+    chosen
+        .map(|(proxy, name)| {
+            Proxy::new(&proxy).map_err(|_| io::Error::other(format!("{name} is not a proxy's URL")))
+        })
+        .transpose()
+}
+
 fn addressed(name: &str, region: &str, endpoint: Option<String>) -> Result<rusty_s3::Bucket, &'static str> {
-    if !region.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+    if !is_region(region) {
         return Err("AWS_REGION is not a region's name, such as eu-west-1");
     }
     // Amazon's certificate covers one more label, so no name with a dot.

@@ -10,8 +10,7 @@ use rusty_s3::S3Action;
 use rusty_s3::actions::CreateMultipartUpload;
 use ureq::SendBody;
 
-use crate::Bucket;
-use crate::client::{error_code, retried, text_of};
+use crate::client::{Bucket, error_code, retried, text_of};
 
 const USUAL_PART: u64 = 16 << 20;
 /// S3's limit.
@@ -24,7 +23,7 @@ fn parts_of(size: u64) -> impl Iterator<Item = Range<u64>> {
 
 impl Bucket {
     /// Gives up between two parts once `stop` is set.
-    pub fn send(&self, path: &str, file: &File, stop: &AtomicBool) -> io::Result<()> {
+    pub(crate) fn send(&self, path: &str, file: &File, stop: &AtomicBool) -> io::Result<()> {
         let (key, size, credentials) = (self.key(path), file.metadata()?.len(), Some(&self.credentials));
         if size <= USUAL_PART {
             return self.send_range(self.address.put_object(credentials, &key), file, 0..size).map(drop);

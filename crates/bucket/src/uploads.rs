@@ -15,7 +15,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use crate::client::is_refusal;
-use crate::{Bucket, Download, Location};
+use crate::{Depot, Download, Location};
 
 /// The file's name in a collection.
 pub const RECEIPTS: &str = "uploaded.txt";
@@ -66,7 +66,7 @@ type Version = (u64, u64, i64, i64);
 pub struct Uploads {
     path: PathBuf,
     known: Mutex<(Version, Arc<Receipts>)>,
-    buckets: Mutex<BTreeMap<Location, Bucket>>,
+    depots: Mutex<BTreeMap<Location, Depot>>,
     /// Until when the store is left alone, and why.
     outage: Mutex<Option<(Instant, String)>>,
     failed_reads: AtomicU64,
@@ -124,11 +124,11 @@ impl Uploads {
         if let Some(cause) = self.outage() {
             return Err(io::Error::other(cause));
         }
-        let known = self.buckets.lock().get(&receipt.location).cloned();
-        let bucket = known.map_or_else(|| Bucket::new(&receipt.location), Ok)?;
-        self.buckets.lock().insert(receipt.location.clone(), bucket.clone());
+        let known = self.depots.lock().get(&receipt.location).cloned();
+        let depot = known.map_or_else(|| Depot::new(&receipt.location), Ok)?;
+        self.depots.lock().insert(receipt.location.clone(), depot.clone());
         let began = Instant::now();
-        bucket.read(&receipt.path(), receipt.size, range).inspect_err(|error| {
+        depot.read(&receipt.path(), receipt.size, range).inspect_err(|error| {
             if !is_refusal(error) {
                 *self.outage.lock() = Some((Instant::now() + began.elapsed() * REST, error.to_string()));
             }
@@ -139,7 +139,8 @@ impl Uploads {
 fn parse(text: &str) -> io::Result<Receipts> {
     let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
     let receipt = |(line, number): (&str, u64)| {
-        let wrong = || io::Error::other(format!("line {number} is not a size and s3://…/archive/NAME"));
+        let wrong =
+            || io::Error::other(format!("line {number} is not a size and a URL that ends in /archive/NAME"));
         Receipt::parse(line).map(|receipt| (receipt.name.clone(), receipt)).ok_or_else(wrong)
     };
     lines.filter(|(line, _)| !line.is_empty()).map(receipt).collect()
@@ -151,7 +152,9 @@ mod tests {
 
     #[test]
     fn receipts_read_back_as_written_or_as_an_editor_saves_them() {
-        for place in ["s3://b", "s3://archive", "s3://b/archive/a b /archive"] {
+        for place in
+            ["file:///", "file:///a b/archive", "s3://b", "s3://archive", "s3://b/archive/a b /archive"]
+        {
             let receipt = Receipt { location: place.parse().unwrap(), name: "w.warc.gz".into(), size: 7 };
             for text in [format!("{receipt}\n"), format!("\u{feff} {receipt} \r\n\r\n")] {
                 assert_eq!(parse(&text).unwrap()["w.warc.gz"], receipt);

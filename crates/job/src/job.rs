@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use messor_browser::find_chromium;
-use messor_bucket::Bucket;
+use messor_bucket::Depot;
 use messor_model::site_matches;
 use rustix::process::{Resource, getrlimit};
 
@@ -96,10 +96,13 @@ impl Job {
             return Err(Error::TooShort { option: "--lease", least: "1s or more" });
         }
         if settings.delete_uploaded == Some(true) && settings.upload.is_none() {
-            return Err(Error::Needs { option: "--delete-uploaded", needed: "--upload s3://bucket/prefix" });
+            return Err(Error::Needs {
+                option: "--delete-uploaded",
+                needed: "--upload s3://bucket/prefix, or file:///folder",
+            });
         }
         if let Some(location) = settings.upload_location() {
-            Bucket::new(&location).map_err(|source| Error::Upload { location, source })?;
+            Depot::new(&location).map_err(|source| Error::Upload { location, source })?;
         }
         if let Some(path) = &settings.ca_file {
             std::fs::File::open(path).map_err(|source| Error::Roots { path: path.clone(), source })?;

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::options::{Kept, Layer, Named, options};
 use crate::values::{
-    Contact, Delay, Destination, DnsServer, HeaderText, Language, Limit, Listen, Network, RobotsToken, Size,
-    Span, Suffix, Text, one_or_many,
+    Contact, Delay, Destination, DnsServer, Field, HeaderText, Language, Limit, Listen, Network, RobotsToken,
+    Size, Span, Suffix, Text, one_or_many,
 };
 
 macro_rules! choices {
@@ -62,13 +62,17 @@ options! {
         #[arg(value_name = "SIZE")]
         warc_size: Option<Text<Size>>, for Worker, default "1GB",
             "Start a new WARC file at this size";
+        #[arg(value_name = "KEY=VALUE")]
+        #[serde(deserialize_with = "one_or_many")]
+        warcinfo: Vec<Text<Field>>, for Worker,
+            "A further field for the warcinfo record that opens each WARC file. Repeatable";
         #[arg(value_name = "SIZE")]
         min_free_space: Option<Text<Size>>, for Worker, default "250MB",
             "Pause while less than this is free, or less than a twentieth of a smaller disk";
         #[arg(value_name = "URL")]
         upload: Option<Text<Destination>>, for Worker,
-            "Copy each finished WARC and its index to s3://bucket/prefix. The AWS_* variables give the \
-             server and the keys [default: none]";
+            "Copy each finished WARC and its index to file:///folder, or to s3://bucket/prefix with the \
+             server and the keys of the AWS_* variables [default: none]";
         #[arg(num_args = 0, default_missing_value = "true")]
         delete_uploaded: Option<bool>, for Worker,
             "Delete each local WARC once its uploaded copy is checked";

@@ -237,6 +237,39 @@ fn host_name(text: &str) -> Option<String> {
     (!host.contains([',', ';', '*'])).then_some(host)
 }
 
+/// A field of `warcinfo`.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub value: String,
+}
+
+impl FromStr for Field {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let (name, value) =
+            text.split_once('=').map(|(name, value)| (name.trim(), value.trim())).unwrap_or_default();
+        let own = ["software", "format", "conformsTo", "robots", "robots-by-site", "http-header-user-agent"];
+        if name.is_empty()
+            || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+            || value.contains(char::is_control)
+        {
+            Err("write one line such as operator=Deposit office")
+        } else if own.iter().any(|own| own.eq_ignore_ascii_case(name)) {
+            Err("that field is messor's own, and says how the harvest was made")
+        } else {
+            Ok(Self { name: name.into(), value: value.into() })
+        }
+    }
+}
+
+impl Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}={}", self.name, self.value)
+    }
+}
+
 /// `none` takes back what a job file or the resumed harvest says.
 #[derive(Clone, Debug)]
 pub struct Destination(pub Option<Location>);

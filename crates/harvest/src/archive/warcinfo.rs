@@ -28,6 +28,7 @@ pub(super) fn fields(job: &Job, harvest: &Harvest) -> Vec<u8> {
     }
     write_field(&mut fields, "http-header-user-agent", job.user_agent());
     job.contact().inspect(|contact| write_field(&mut fields, "operator", contact));
+    job.settings().warcinfo.iter().for_each(|field| write_field(&mut fields, &field.0.name, &field.0.value));
     fields
 }
 

@@ -27,7 +27,7 @@ pub(super) fn read(collection: &Collection, plan: &Plan) -> Result<Vec<Warc>> {
         let local_size = collection.archive().join(name).metadata().ok().map(|file| file.len());
         let is_uploaded = receipts
             .get(name)
-            .is_some_and(|receipt| receipt.location == *plan.bucket.location() || local_size.is_none());
+            .is_some_and(|receipt| receipt.location == *plan.depot.location() || local_size.is_none());
         Warc { name: name.to_owned(), sha256, local_size, is_uploaded }
     };
     Ok(entries.map(warc).collect())

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use messor_bucket::{Bucket, Location};
+use messor_bucket::{Depot, Location};
 use messor_collection::{Collection, Disk, JOB, harvests_of};
 use messor_job::{Job, Settings};
 use parking_lot::Mutex;
@@ -32,7 +32,7 @@ const GRACE: Duration = Duration::from_secs(3);
 /// Where WARCs go, and what then becomes of their local copies.
 #[derive(Clone)]
 pub(crate) struct Plan {
-    pub(crate) bucket: Bucket,
+    pub(crate) depot: Depot,
     pub(crate) deletes: bool,
     /// Whether a WARC stays until the history of captures has saved all of it.
     pub(crate) awaits_history: bool,
@@ -40,9 +40,9 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub(crate) fn new(location: &Location, deletes: bool, awaits_history: bool) -> Result<Self> {
-        let bucket = Bucket::new(location)
+        let depot = Depot::new(location)
             .map_err(|source| messor_job::Error::Upload { location: location.clone(), source })?;
-        Ok(Self { bucket, deletes, awaits_history })
+        Ok(Self { depot, deletes, awaits_history })
     }
 }
 

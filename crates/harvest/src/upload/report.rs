@@ -39,7 +39,7 @@ impl UploadReport {
             names_in(&collection.archive())?.iter().filter(|name| name.ends_with(".open")).count();
         Ok(Self {
             root: collection.root.clone(),
-            location: plan.bucket.location().clone(),
+            location: plan.depot.location().clone(),
             deletes: plan.deletes,
             uploaded: uploaded.len() as u64,
             kept: uploaded.iter().filter(|warc| warc.local_size.is_some()).count() as u64,

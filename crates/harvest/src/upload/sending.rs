@@ -2,11 +2,12 @@
 //!
 //! All three are named after the WARC, so any number of collections can share a prefix.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use messor_bucket::{Bucket, Receipt};
+use messor_bucket::{Depot, Receipt};
 use messor_collection::Collection;
 use messor_warc::{LineSorter, Reader, index_records};
 use sha2::{Digest, Sha256};
@@ -14,19 +15,32 @@ use sha2::{Digest, Sha256};
 #[derive(PartialEq, Eq)]
 pub(super) enum Sent {
     Checked,
+    /// The store has taken it, and refuses to show it.
+    Unread,
     /// The local file is not what the manifest says.
     Damaged,
 }
 
+/// `was_sent` is whether an earlier try ended as `Unread`.
 pub(super) fn send(
-    bucket: &Bucket,
+    depot: &Depot,
     collection: &Collection,
     warc: &Receipt,
     sha256: &str,
+    was_sent: bool,
     stop: &AtomicBool,
 ) -> io::Result<Sent> {
-    let sender = Sender { bucket, stop };
+    let sender = Sender { depot, stop, is_unread: Cell::new(false) };
     let file = File::open(collection.archive().join(&warc.name))?;
+    let was_used = collection.uploads.receipts()?.values().any(|other| other.location == warc.location);
+    depot.check(&warc.path(), &file, was_used)?;
+    if was_sent
+        && depot
+            .read(&warc.path(), warc.size, 0..1)
+            .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+    {
+        return Ok(Sent::Unread);
+    }
     // Asking first also spares reading the file while the store is away.
     let is_stored = sender.is_stored(&warc.path(), &file, sha256)?;
     if sender.hash(&file)? != sha256 {
@@ -37,10 +51,7 @@ pub(super) fn send(
     if !is_stored {
         // That line is sent last, so the store has another finished WARC of this name, as from a copy of the collection.
         let mut stored = Vec::new();
-        bucket
-            .find(&proof, line.len() as u64)?
-            .map(|mut bytes| bytes.read_to_end(&mut stored))
-            .transpose()?;
+        depot.find(&proof, line.len() as u64)?.map(|mut bytes| bytes.read_to_end(&mut stored)).transpose()?;
         if !stored.is_empty() && stored != line.as_bytes() {
             return Err(io::Error::other(
                 "the store has another finished WARC of that name; choose another prefix",
@@ -57,7 +68,7 @@ pub(super) fn send(
     let mut file = tempfile::tempfile_in(&collection.state)?;
     file.write_all(line.as_bytes())?;
     sender.keep(&proof, &file)?;
-    Ok(Sent::Checked)
+    Ok(if sender.is_unread.get() { Sent::Unread } else { Sent::Checked })
 }
 
 fn index_of(mut warc: &File, name: &str, collection: &Collection) -> io::Result<File> {
@@ -74,8 +85,9 @@ fn index_of(mut warc: &File, name: &str, collection: &Collection) -> io::Result<
 }
 
 struct Sender<'a> {
-    bucket: &'a Bucket,
+    depot: &'a Depot,
     stop: &'a AtomicBool,
+    is_unread: Cell<bool>,
 }
 
 impl Sender<'_> {
@@ -86,16 +98,20 @@ impl Sender<'_> {
     }
 
     fn is_stored(&self, path: &str, file: &File, sha256: &str) -> io::Result<bool> {
-        let stored = self.bucket.find(path, file.metadata()?.len())?;
+        let stored = self.depot.find(path, file.metadata()?.len())?;
         stored.map_or(Ok(false), |bytes| Ok(self.hash(bytes)? == sha256))
     }
 
     fn store(&self, path: &str, file: &File, sha256: &str) -> io::Result<()> {
-        self.bucket.send(path, file, self.stop)?;
+        self.depot.send(path, file, self.stop)?;
         let size = file.metadata()?.len();
-        match self.bucket.read(path, size, 0..size).and_then(|bytes| self.hash(bytes)) {
+        match self.depot.read(path, size, 0..size).and_then(|bytes| self.hash(bytes)) {
             Ok(stored) if stored == sha256 => Ok(()),
             Ok(_) => Err(io::Error::other(format!("{path} reads back with another SHA-256"))),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                self.is_unread.set(true);
+                Ok(())
+            }
             Err(error) => Err(io::Error::other(format!("{path} cannot be read back: {error}"))),
         }
     }

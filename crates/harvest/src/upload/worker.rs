@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashSet;
 use messor_bucket::{RECEIPTS, Receipt, Receipts};
-use messor_collection::{Collection, Disk, MANIFEST};
+use messor_collection::{Collection, Disk, Journal, MANIFEST};
 use messor_history::has_saved;
 use tracing::{info, warn};
 
@@ -22,6 +22,7 @@ const FIRST_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// Failures in a row after the harvest's end, at which the rest is left for a later run.
 const LAST_TRIES: u32 = 4;
+const UNREAD: &str = "the store takes files, but these keys may not read them back; they are sent once, and neither counted as uploaded nor deleted";
 
 pub(super) struct UploadWorker {
     plan: Plan,
@@ -29,7 +30,11 @@ pub(super) struct UploadWorker {
     signals: Arc<Signals>,
     /// Read back in this run. An older check does not justify deleting.
     checked: HashSet<String>,
-    damaged: HashSet<String>,
+    /// Damaged or unread, so that this run can do no more for them.
+    passed_over: HashSet<String>,
+    /// The URLs that any run has sent and could not read back.
+    unread: HashSet<String>,
+    unread_journal: Journal,
     /// Since the last success.
     failures: u32,
     /// The manifest's length when nothing was left to do.
@@ -39,8 +44,9 @@ pub(super) struct UploadWorker {
 impl UploadWorker {
     pub(super) fn new(plan: &Plan, collection: &Collection, signals: &Arc<Signals>) -> Self {
         let (plan, collection, signals) = (plan.clone(), collection.clone(), signals.clone());
-        let (checked, damaged, failures, settled_at) = Default::default();
-        Self { plan, collection, signals, checked, damaged, failures, settled_at }
+        let (checked, passed_over, unread, failures, settled_at) = Default::default();
+        let unread_journal = Journal::at(collection.state.join("unread-uploads.jsonl"));
+        Self { plan, collection, signals, checked, passed_over, unread, unread_journal, failures, settled_at }
     }
 
     pub(super) fn run(mut self) {
@@ -90,7 +96,7 @@ impl UploadWorker {
         }
         let mut is_settled = true;
         for warc in backlog::read(&self.collection, &self.plan)? {
-            let is_due = (!warc.is_uploaded || self.plan.deletes) && !self.damaged.contains(&warc.name);
+            let is_due = (!warc.is_uploaded || self.plan.deletes) && !self.passed_over.contains(&warc.name);
             let Some(size) = warc.local_size.filter(|_| is_due) else { continue };
             // The harvest is still finishing it, and recovery may need it.
             if self.is_stopped() || self.collection.unsorted_index(&warc.name).exists() {
@@ -108,21 +114,34 @@ impl UploadWorker {
     }
 
     fn deliver(&mut self, warc: &Warc, size: u64) -> Result<()> {
-        let receipt =
-            Receipt { location: self.plan.bucket.location().clone(), name: warc.name.clone(), size };
-        let sent = send(&self.plan.bucket, &self.collection, &receipt, &warc.sha256, &self.signals.stop)
-            .map_err(|source| Error::Upload { url: receipt.url(), source })?;
+        let receipt = Receipt { location: self.plan.depot.location().clone(), name: warc.name.clone(), size };
+        self.unread.extend(self.unread_journal.read_on::<String>()?);
+        let was_sent = self.unread.contains(&receipt.url());
+        let sent =
+            send(&self.plan.depot, &self.collection, &receipt, &warc.sha256, was_sent, &self.signals.stop)
+                .map_err(|source| Error::Upload { url: receipt.url(), source })?;
         if sent == Sent::Damaged {
             let path = self.collection.archive().join(&warc.name);
             warn!(
                 "{} is neither uploaded nor deleted, since its SHA-256 differs from the manifest's",
                 path.display()
             );
-            self.damaged.insert(warc.name.clone());
+            self.passed_over.insert(warc.name.clone());
             return Ok(());
         }
         // The collection's lock may have gone with the owner.
         if self.is_stopped() {
+            return Ok(());
+        }
+        if sent == Sent::Unread {
+            if !was_sent {
+                self.unread_journal.append(&receipt.url())?;
+            }
+            if self.signals.trouble.lock().replace(UNREAD.into()).as_deref() != Some(UNREAD) {
+                warn!("{UNREAD}");
+            }
+            self.passed_over.insert(warc.name.clone());
+            self.failures = 0;
             return Ok(());
         }
         if !warc.is_uploaded {

@@ -1,0 +1,143 @@
+//! A collection as a BagIt bag (RFC 8493). Its `data/` is the collection, without its state.
+
+use std::collections::HashMap;
+use std::fmt::Write as _;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use messor_collection::{Collection, IoContext, MANIFEST, harvests_of, manifest_entry, names_in};
+use sha2::{Digest, Sha256};
+
+use crate::Error;
+
+/// They are of use only where the collection lies, or are copied by their own rule.
+const LEFT_OUT: [&str; 4] = ["archive", "state", "uploaded.txt", "pauses.jsonl"];
+
+#[derive(Debug, Default)]
+pub struct Bagged {
+    pub files: u64,
+    pub bytes: u64,
+}
+
+struct Bag<'a> {
+    folder: &'a Path,
+    manifest: String,
+    totals: Bagged,
+}
+
+impl Bag<'_> {
+    /// Gives the file's SHA-256 and size.
+    fn write(&self, name: &str, mut bytes: impl Read) -> io::Result<(String, u64)> {
+        let path = self.folder.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
+        let (mut file, mut hash, mut buffer) = (File::create_new(path)?, Sha256::new(), vec![0; 256 << 10]);
+        while let read @ 1.. = bytes.read(&mut buffer)? {
+            hash.update(&buffer[..read]);
+            file.write_all(&buffer[..read])?;
+        }
+        file.sync_all()?;
+        Ok((data_encoding::HEXLOWER.encode(&hash.finalize()), file.metadata()?.len()))
+    }
+
+    fn add(&mut self, name: &str, bytes: io::Result<impl Read>) -> io::Result<String> {
+        let (sha256, size) =
+            bytes.and_then(|bytes| self.write(&format!("data/{name}"), bytes)).cannot("copy", name)?;
+        // Section 2.1.3.
+        let listed = name.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let _ = writeln!(self.manifest, "{sha256}  data/{listed}");
+        (self.totals.files, self.totals.bytes) = (self.totals.files + 1, self.totals.bytes + size);
+        Ok(sha256)
+    }
+
+    fn add_tree(&mut self, root: &Path, name: &str) -> Result<(), Error> {
+        let path = root.join(name);
+        if !path.is_dir() {
+            return Ok(self.add(name, File::open(path)).map(drop)?);
+        }
+        names_in(&path)?.iter().try_for_each(|child| self.add_tree(root, &format!("{name}/{child}")))
+    }
+
+    fn add_warcs(&mut self, collection: &Collection) -> Result<(), Error> {
+        let path = collection.root.join(MANIFEST);
+        let manifest = if path.exists() {
+            fs::read_to_string(&path).cannot("read", path.display())?
+        } else {
+            String::new()
+        };
+        let known: HashMap<&str, String> = manifest.lines().filter_map(manifest_entry).collect();
+        for name in collection.warcs()?.union(&collection.manifested()?) {
+            let sha256 = self.add(&format!("archive/{name}"), collection.read_warc(name, 0))?;
+            if known.get(&**name).is_some_and(|known| *known != sha256) {
+                return Err(io::Error::other(format!(
+                    "archive/{name} differs from the manifest; `messor verify` says more"
+                ))
+                .into());
+            }
+        }
+        Ok(())
+    }
+
+    fn close(self, title: &str) -> io::Result<Bagged> {
+        let info = format!(
+            "Bag-Software-Agent: messor/{}\nBagging-Date: {}\nExternal-Description: {}\nPayload-Oxum: {}.{}\n",
+            env!("CARGO_PKG_VERSION"),
+            jiff::Timestamp::now().strftime("%F"),
+            title.replace(|c: char| c.is_control() || c.is_whitespace(), " "),
+            self.totals.bytes,
+            self.totals.files
+        );
+        let mut tags = String::new();
+        for (name, text) in [
+            ("bagit.txt", "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"),
+            ("bag-info.txt", &info),
+            (MANIFEST, &self.manifest),
+        ] {
+            let _ = writeln!(tags, "{}  {name}", self.write(name, text.as_bytes())?.0);
+        }
+        self.write("tagmanifest-sha256.txt", tags.as_bytes())?;
+        Ok(self.totals)
+    }
+}
+
+/// WARCs that are only in a bucket or a vault are read from there. The bag gets its name once it is whole.
+pub fn export_bag(root: &Path, title: &str, target: &Path) -> Result<Bagged, Error> {
+    let (collection, harvests) = harvests_of(root)?;
+    let target = std::path::absolute(target)?;
+    let beside = target.parent().unwrap_or(&target);
+    let place = beside.canonicalize().cannot("write into", beside.display())?;
+    let is_unchanged = || {
+        Ok::<_, Error>(
+            !collection.is_being_crawled()
+                && collection.newest()?.is_some_and(|newest| newest.name == harvests[0].name),
+        )
+    };
+    if target.exists() {
+        return Err(Error::Usage(format!("{} exists already", target.display())));
+    } else if place.starts_with(root.canonicalize()?) {
+        return Err(Error::Usage("a bag cannot lie inside its collection".into()));
+    } else if !is_unchanged()?
+        || !harvests[0].has_summary()
+        || collection.warcs()?.iter().any(|name| name.ends_with(".open"))
+    {
+        return Err(Error::Usage(format!("{} has an unfinished harvest; finish it first", root.display())));
+    }
+    let scratch =
+        tempfile::Builder::new().prefix(".bag-").tempdir_in(beside).cannot("write into", beside.display())?;
+    let folder = scratch.path().join("bag");
+    let mut bag = Bag { folder: &folder, manifest: String::new(), totals: Bagged::default() };
+    bag.add_warcs(&collection)?;
+    for name in
+        names_in(root)?.iter().filter(|name| !LEFT_OUT.contains(&name.as_str()) && !name.starts_with('.'))
+    {
+        bag.add_tree(root, name)?;
+    }
+    let totals = bag.close(title).cannot("write", target.display())?;
+    if !is_unchanged()? {
+        return Err(io::Error::other("a harvest began meanwhile; export again when it is finished").into());
+    }
+    fs::rename(&folder, &target)
+        .and_then(|()| File::open(beside)?.sync_all())
+        .cannot("write", target.display())?;
+    Ok(totals)
+}
