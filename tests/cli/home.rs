@@ -168,6 +168,36 @@ fn troubles_reach_the_console_the_metrics_and_a_webhook_that_was_down() {
 }
 
 #[test]
+fn targets_on_one_site_neither_cut_nor_alarm_each_other_and_a_moved_in_block_binds() {
+    let lab = Lab::new();
+    make_home(&lab, "");
+    ["a.test", "shy.test"].iter().for_each(|host| lab.site(host, 20));
+    lab.crawl("http://shy.test/");
+    lab.messor("steer out block shy.test --owner").exits(0);
+    std::fs::rename(lab.path("out"), lab.path("home/collections/old")).unwrap();
+    lab.messor("steer home pause a.test").exits(2).complains("name one of its collections");
+    lab.links("a.test/", "/news/");
+    lab.links("a.test/news/", &(0..20).map(|n| format!("/p{n} ")).collect::<String>());
+    lab.redirect("loop.test/", "/a");
+    lab.redirect("loop.test/a", "/");
+    import(&lab, "URL\nhttp://a.test/\nhttp://shy.test/\nhttp://loop.test/\n");
+    let service = Service::start(&lab);
+    assert_eq!(
+        [1, 2, 3].map(|target| service.await_outcome(target)["verdict"].take()),
+        ["harvested", "excluded", "fails"]
+    );
+    service.process.signal("TERM");
+
+    import(&lab, "URL,Quota\nhttp://a.test/news/,3\n");
+    let register = messor_home::home_at(&lab.path("home"))
+        .and_then(|home| messor_home::Register::open(&home, &Default::default()));
+    register.unwrap().harvest_now(1, "tests", messor_home::now()).unwrap();
+    let service = Service::start(&lab);
+    assert_eq!(service.await_outcome(4)["captures"], 21);
+    assert!(!service.get("/api/alerts").to_string().contains("shrunk"));
+}
+
+#[test]
 fn wrong_settings_and_sheets_are_named() {
     let lab = Lab::new();
     lab.messor("run home").exits(2).complains("messor init");

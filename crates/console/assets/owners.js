@@ -17,19 +17,18 @@ function inForce(record) {
   /** @type {Map<string, Taken>} */
   const last = new Map();
   for (const taken of record) {
-    const kind =
-      { unblock: "block", resume: "pause", slow: `slow ${taken.owner}` }[taken.action] ?? taken.action;
+    const kind = { unblock: "block", slow: `slow ${taken.owner}` }[taken.action] ?? taken.action;
     last.set(JSON.stringify([kind, taken.site, taken.pattern]), taken);
   }
   const holds = (/** @type {Taken} */ { action, delay }) =>
-    action === "slow" ? /[1-9]/.test(delay ?? "") : ["block", "pause"].includes(action);
+    action === "slow" ? /[1-9]/.test(delay ?? "") : action === "block";
   return [...last.values()].filter(holds);
 }
 
 /** @param {Taken} taken */
 function lift({ action, site, pattern, owner }) {
   if (action === "block") return unblock(site ? { site } : { pattern: pattern ?? "" });
-  return act(action === "slow" ? { action, site, delay: "0", owner } : { action: "resume", site });
+  return act({ action, site, delay: "0", owner });
 }
 
 function recording() {

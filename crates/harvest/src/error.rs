@@ -117,7 +117,7 @@ pub enum ActionError {
     OwnersBlock { day: String },
     #[error("harvest {0} is finished; only an owner's request binds later ones")]
     Finished(String),
-    #[error("a home takes blocks, slow-downs and a site's pause; for this, name one of its collections")]
+    #[error("a home takes only blocks and slow-downs; for this, name one of its collections")]
     ForOneCollection,
 }
 

@@ -14,6 +14,8 @@ pub(crate) fn says_nothing(text: &str) -> bool {
 pub(crate) fn date(text: &str) -> Result<Date, String> {
     let named = ["%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y", "%Y%m%d"];
     let day = text.split(['T', ' ']).next().unwrap_or_default().trim_end_matches('.');
+    // A workbook's date may have a time after its point.
+    let day = day.split_once('.').map(|(days, _)| days).filter(|days| days.len() == 5).unwrap_or(day);
     let numbers: Option<Vec<i32>> = day.split(['-', '/', '.']).map(|part| part.parse().ok()).collect();
     let of = |year: i32, month: i32, day: i32| {
         Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()
@@ -99,6 +101,7 @@ mod tests {
             "31/03/2027",
             "3/31/2027",
             "46477",
+            "46477.5",
             "31 March 2027",
             "2027-03-31 00:00:00",
         ] {

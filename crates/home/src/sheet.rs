@@ -1,6 +1,6 @@
 //! The register as a curator's sheet, in and out. The rows are found as in any seed list.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
@@ -8,6 +8,7 @@ use messor_model::{as_text, count};
 use messor_seeds::{Line, Seed, names_setting};
 
 use crate::error::{Result, wrong};
+use crate::target::place_of;
 use crate::{Listed, Register, Target, Time, cells};
 
 const ID: &str = "messor id";
@@ -33,6 +34,9 @@ const COLUMNS: [(&str, &str); 10] = [
     ("active", "isactive enabled ativo activo actif aktiv actief"),
     ("inactive", "disabled paused"),
 ];
+
+/// Or what is wrong with the row.
+type Row<T> = std::result::Result<T, String>;
 
 #[derive(Debug, Default, serde::Serialize)]
 pub struct Imported {
@@ -68,6 +72,10 @@ impl Display for Imported {
     }
 }
 
+fn plain(text: &str) -> String {
+    if text.starts_with('#') { format!("'{text}") } else { as_text(text) }
+}
+
 fn field_named(header: &str) -> Option<&'static str> {
     // Brackets explain, as in `Time (UTC)`.
     let name: String =
@@ -88,15 +96,15 @@ fn field_named(header: &str) -> Option<&'static str> {
 fn cells_of(seed: &Seed) -> Vec<(Option<&'static str>, &str, &str)> {
     let mut met = HashSet::new();
     let cells = seed.details.iter().map(|(header, cell)| {
-        // The mark with which an export keeps a cell from being a formula.
-        let cell = cell.strip_prefix('\'').filter(|rest| as_text(rest) != *rest).unwrap_or(cell);
+        // The mark with which an export keeps a cell from being a formula or a comment.
+        let cell = cell.strip_prefix('\'').filter(|rest| plain(rest) != *rest).unwrap_or(cell);
         (field_named(header).filter(|field| met.insert(*field)), header.trim_start_matches('\''), cell)
     });
     cells.collect()
 }
 
 /// What the sheet has no column for stays as it is.
-fn filled(mut target: Target, seed: &Seed) -> std::result::Result<Target, String> {
+fn filled(mut target: Target, seed: &Seed) -> Row<Target> {
     let mut own = Target::of(seed);
     for ((_, text), (_, given)) in
         target.texts().into_iter().zip(own.texts()).filter(|(_, (_, given))| !given.is_empty())
@@ -104,6 +112,11 @@ fn filled(mut target: Target, seed: &Seed) -> std::result::Result<Target, String
         *text = std::mem::take(given);
     }
     for (field, header, cell) in cells_of(seed) {
+        if [header, cell].iter().any(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+            return Err(
+                "some of its letters cannot be read; save the sheet as CSV UTF-8, or as a workbook".into()
+            );
+        }
         let tick = || cells::tick(cell).map_err(|problem| format!("{header:?} has {cell:?}: {problem}"));
         match field {
             Some(ID) => {}
@@ -121,7 +134,12 @@ fn filled(mut target: Target, seed: &Seed) -> std::result::Result<Target, String
 }
 
 /// The target that a row stands for: by its id, or else the next with its address and, if the row names one, its collection.
-fn match_of(register: &Register, seed: &Seed, row: &Target, taken: &HashSet<i64>) -> Result<Option<Listed>> {
+fn match_of(
+    register: &Register,
+    seed: &Seed,
+    row: &Target,
+    taken: &HashSet<i64>,
+) -> Result<Row<Option<Listed>>> {
     let cell = |wanted: &str| {
         cells_of(seed).into_iter().find(|(field, ..)| *field == Some(wanted)).map(|(.., cell)| cell)
     };
@@ -133,13 +151,19 @@ fn match_of(register: &Register, seed: &Seed, row: &Target, taken: &HashSet<i64>
         // An id from another home's sheet must not overwrite a stranger.
         let has_moved = alike.is_empty() && !row.title.is_empty() && known.target.title == row.title;
         if !taken.contains(&known.id) && (has_moved || alike.iter().any(|other| other.id == known.id)) {
-            return Ok(Some(known));
+            return Ok(Ok(Some(known)));
         }
     }
-    let same = alike.iter().position(|known| known.target.collection == row.collection);
-    Ok(same
-        .or((cell("collection").is_none() && !alike.is_empty()).then_some(0))
-        .map(|at| alike.swap_remove(at)))
+    if alike.len() > 1 && cell("collection").is_none() && cell("frequency").is_none() {
+        return Ok(Err(format!(
+            "{} targets have this URL; add the column Collection or Frequency",
+            alike.len()
+        )));
+    }
+    alike.retain(|known| cell("collection").is_none() || known.target.collection == row.collection);
+    let differences =
+        |known: &Listed| (known.target.frequency != row.frequency, known.target.collection != row.collection);
+    Ok(Ok(alike.into_iter().min_by_key(differences)))
 }
 
 /// A sheet that has `15/4/2027`, and nothing like `4/15/2027`, means the first of March by `1/3/2027`.
@@ -175,20 +199,30 @@ pub fn import(register: &Register, bytes: &[u8], by: &str, now: Time) -> Result<
         return Err(wrong("it has no row with a URL"));
     }
     settle_dates(rows.iter_mut().filter_map(|(_, row)| row.as_mut().ok()));
-    let mut taken = HashSet::new();
+    let (mut taken, mut firsts) = (HashSet::new(), HashMap::new());
     // In parts, so that the service is not kept waiting.
     for part in rows.chunks(2000) {
         register.at_once(|| {
             for (number, row) in part {
-                let row = match row
-                    .as_ref()
-                    .map_err(String::clone)
-                    .and_then(|seed| Ok((seed, filled(Target::default(), seed)?)))
-                {
-                    Ok((seed, row)) => match match_of(register, seed, &row, &taken)? {
-                        Some(known) => filled(known.target, seed).map(|target| (Some(known.id), target)),
-                        None => Ok((None, row)),
-                    },
+                let mut read = |seed: &Seed| {
+                    let row = filled(Target::default(), seed)?;
+                    let Target { frequency, time, start, depth, scope, .. } = &row;
+                    let harvests = format!(
+                        "{} {} {frequency} {time} {start} {depth} {scope}",
+                        place_of(&seed.url),
+                        row.folder()
+                    );
+                    firsts
+                        .insert(harvests, *number)
+                        .map_or(Ok(row), |first| Err(format!("it repeats row {first}")))
+                };
+                let row = match row.as_ref().map_err(String::clone).and_then(|seed| Ok((seed, read(seed)?))) {
+                    Ok((seed, row)) => {
+                        match_of(register, seed, &row, &taken)?.and_then(|known| match known {
+                            Some(known) => filled(known.target, seed).map(|target| (Some(known.id), target)),
+                            None => Ok((None, row)),
+                        })
+                    }
                     Err(problem) => Err(problem),
                 };
                 match row {
@@ -221,7 +255,7 @@ pub fn export(targets: Vec<Listed>, mut out: impl Write) -> io::Result<()> {
         own.into_iter().chain(["Active".into(), ID.into()]).chain(others.iter().map(|name| as_text(name))),
     )?;
     for Listed { id, mut target, .. } in targets {
-        let own = target.texts().map(|(_, text)| as_text(text));
+        let own = target.texts().map(|(_, text)| plain(text));
         let rest = others.iter().map(|name| as_text(target.other.get(name).map_or("", String::as_str)));
         out.write_record(
             own.into_iter()

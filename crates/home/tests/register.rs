@@ -84,10 +84,38 @@ fn a_sheet_is_imported_once_and_comes_back_as_it_was() {
     assert!(imported(&other, &exported, 3).starts_with("2 targets added, 0 changed"));
     assert_eq!(other.target(2).unwrap().target, paper);
 
-    assert!(imported(&register, "URL,Curator\nhttps://paper.test/,Maps\n", 4).contains("1 changed"));
+    assert!(imported(&register, "URL,Active\npaper.test,no\n", 4).contains("2 targets have this URL"));
+    assert!(
+        imported(&register, "URL,Curator,Frequency\nhttps://paper.test/,Maps,daily\n", 4)
+            .contains("1 changed")
+    );
     assert_eq!(register.target(1).unwrap().target.notes, "two\nlines");
     assert!(register.changes(1).unwrap()[0].fields.contains(&["curator", "", "Maps"].map(String::from)));
     assert!(imported(&register, "URL,Collection\npaper.test,election\n", 5).starts_with("1 target added"));
+}
+
+#[test]
+fn no_row_is_lost_or_damaged_in_silence() {
+    let (register, _folder) = new_register();
+    let sheet = b"Title,URL\n#MeToo,http://a.test/\n'#Vote,http://b.test/\nAgain,https://b.test/\n\xc9vora,http://c.test/\n";
+    let bad_rows = import(&register, sheet, "tests", 1).unwrap().bad_rows;
+    assert!(
+        bad_rows.len() == 3
+            && bad_rows
+                .iter()
+                .zip(["comment", "repeats row 3", "UTF-8"])
+                .all(|(row, part)| row.contains(part)),
+        "{bad_rows:?}"
+    );
+    let mut exported = Vec::new();
+    export(register.all_targets().unwrap(), &mut exported).unwrap();
+    assert_eq!(
+        (
+            register.target(1).unwrap().target.title,
+            import(&register, &exported, "tests", 2).unwrap().unchanged
+        ),
+        ("#Vote".into(), 1)
+    );
 }
 
 #[test]
@@ -142,7 +170,7 @@ fn a_trouble_raises_one_alert_for_as_long_as_it_lasts() {
     imported(&register, "URL,Frequency\na.test,weekly\n", at("2027-01-04T00:00"));
     let step = |verdict, captures| {
         let now = next_due(&register).unwrap();
-        harvest(&register, now, Outcome { verdict, captures, ..Outcome::default() });
+        harvest(&register, now, Outcome { verdict, captures, of_site: captures, ..Outcome::default() });
         let kinds: Vec<String> =
             register.alerts(i64::MAX, 9).unwrap().into_iter().map(|alert| alert.kind).collect();
         (kinds.join(" "), (next_due(&register).unwrap() - now) / 60)
@@ -152,7 +180,7 @@ fn a_trouble_raises_one_alert_for_as_long_as_it_lasts() {
         assert_eq!(step(Verdict::Fails, 0), ("fails".into(), wait));
     }
     assert_eq!(step(Verdict::Blocks, 0), ("blocks".into(), 7 * 1440));
-    for (captures, kinds) in [(20, "shrunk"), (21, "shrunk"), (90, "")] {
+    for (captures, kinds) in [(1, "shrunk"), (1, "shrunk"), (21, "shrunk"), (90, "")] {
         assert_eq!(step(Verdict::Harvested, captures).0, kinds);
     }
     assert_eq!(register.figures(0).unwrap().unsent_alerts, 3);

@@ -88,6 +88,9 @@ impl fmt::Display for BadLine {
             Problem::NoOrigin => "a relative name in a zone file that has no $ORIGIN line before it",
             Problem::NoRecord => "not a record of a zone file",
             Problem::Directive => "only $ORIGIN and $TTL are read; give an included file its own --seeds",
+            Problem::Hashtag => {
+                "left out as a comment; put a space after the # if it is one, and ' before it if not"
+            }
             Problem::SettingOfPrefix => "a + or - line has no scope, depth or quota",
             Problem::UnheededColumns => {
                 return f.write_str(

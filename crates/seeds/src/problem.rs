@@ -26,5 +26,6 @@ pub(crate) enum Problem {
     NoRecord,
     Directive,
     SettingOfPrefix,
+    Hashtag,
     UnheededColumns,
 }

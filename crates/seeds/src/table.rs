@@ -31,14 +31,24 @@ impl Row<'_> {
     pub(crate) fn has_content(&self) -> bool {
         let mut cells = self.cells.iter().map(|cell| address::visible(cell)).filter(|cell| !is_filler(cell));
         cells.next().is_some_and(|first| match first.strip_prefix('#') {
-            Some(rest) => rest.bytes().all(|byte| byte.is_ascii_digit()) && cells.next().is_some(),
+            Some(rest) => {
+                rest.bytes().all(|byte| byte.is_ascii_digit()) && cells.next().is_some()
+                    || self.may_be_hashtag()
+            }
             None => true,
         })
     }
 
+    /// Such as `#MeToo` beside a URL, which is a title or a row that was commented out.
+    fn may_be_hashtag(&self) -> bool {
+        let word = self.cell(0).trim().strip_prefix('#').filter(|rest| rest.starts_with(char::is_alphabetic));
+        word.is_some_and(|word| !cell::is_attempt(word))
+            && self.cells[1..].iter().any(|cell| cell::is_attempt(cell))
+    }
+
     /// A row such as `Source:, https://…` above the header.
     fn is_caption(&self) -> bool {
-        self.cells.len() > 1 && self.cell(0).trim_end().ends_with(':')
+        self.cells.len() > 1 && self.cell(0).trim_end().ends_with(':') || self.may_be_hashtag()
     }
 
     /// The number of cells up to the last that is not blank.
@@ -252,7 +262,9 @@ impl Layout {
             }
             each(number, entry);
         };
-        if address::visible(cell).is_empty() {
+        if row.may_be_hashtag() {
+            each(row.number, bad_row(Problem::Hashtag));
+        } else if address::visible(cell).is_empty() {
             each(row.number, bad_row(Problem::EmptyCell));
         } else if cell.trim_start().starts_with('#') {
             // The entry is commented out.

@@ -60,8 +60,16 @@ impl Home {
         Ok([self.collections()?, begun_in(&self.trials())?].concat())
     }
 
+    /// Where new ones go.
     pub fn owner_requests(&self) -> Journal {
         Journal::at(self.root.join(OWNER_REQUESTS))
+    }
+
+    /// With those that collections have brought along.
+    pub fn all_owner_requests(&self) -> Result<Vec<Journal>> {
+        let brought =
+            names_in(&self.shelf())?.into_iter().map(|name| self.shelf().join(name).join(OWNER_REQUESTS));
+        Ok(brought.filter(|path| path.is_file()).map(Journal::at).chain([self.owner_requests()]).collect())
     }
 }
 

@@ -156,10 +156,11 @@ impl Collection {
         }
     }
 
-    /// Its own, and then its home's. New ones go to the last.
-    pub fn owner_requests(&self) -> Vec<Journal> {
-        let shared = Home::of(&self.root).map(|home| home.owner_requests());
-        [Journal::at(self.root.join(OWNER_REQUESTS))].into_iter().chain(shared).collect()
+    /// Its own, and then all in its home.
+    pub fn owner_requests(&self) -> Result<Vec<Journal>> {
+        let shared =
+            Home::of(&self.root).map(|home| home.all_owner_requests()).transpose()?.unwrap_or_default();
+        Ok([Journal::at(self.root.join(OWNER_REQUESTS))].into_iter().chain(shared).collect())
     }
 
     pub fn indexes(&self) -> PathBuf {

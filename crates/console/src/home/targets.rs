@@ -153,6 +153,9 @@ async fn visit(State(desk): With, Path((id, run)): Path<(i64, i64)>) -> Reply<Js
         let visit = visit
             .ok_or_else(|| Problem(StatusCode::NOT_FOUND, "that target has no such finished run".into()))?;
         let harvest = Collection::at(&folder_of(&desk.home, &visit.run)).harvest(&visit.run.harvest);
+        if !harvest.has_summary() {
+            return Err(Problem(StatusCode::NOT_FOUND, "that harvest is no longer in this home".into()));
+        }
         let urls: Vec<_> = if visit.run.folder.is_empty() {
             log_lines(&harvest)?.take(LINES_SHOWN).collect()
         } else {

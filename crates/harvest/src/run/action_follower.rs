@@ -28,16 +28,16 @@ pub(super) struct ActionFollower {
 }
 
 impl ActionFollower {
-    pub(super) fn new(collection: &Collection, harvest: &Harvest) -> Self {
-        Self {
-            owners: collection.owner_requests(),
+    pub(super) fn new(collection: &Collection, harvest: &Harvest) -> Result<Self> {
+        Ok(Self {
+            owners: collection.owner_requests()?,
             own: harvest.cluster.is_none().then(|| harvest.actions()),
             applied: 0,
             added_seeds: 0,
             is_paused: false,
             finishes: false,
             next_look: None,
-        }
+        })
     }
 
     /// Applies what is new, and tells whether there was anything.

@@ -69,11 +69,11 @@ impl<'a> Engine<'a> {
         events: Receiver<Event>,
         run_state: RunState,
         observer: &'a dyn Observer,
-    ) -> Self {
+    ) -> Result<Self> {
         let clock = (Instant::now(), frontier.progress().now);
         let (jars, lacks_space, next_show) = (Jars::default(), None, clock.0);
         let captures = Captures::new(&start.collection, &start.harvest, network.history().cloned());
-        Self {
+        Ok(Self {
             member: None,
             remote_captures: RemoteCaptures::new(frontier.policy().territory.worker, captures),
             start,
@@ -86,12 +86,12 @@ impl<'a> Engine<'a> {
             jars,
             rereading: Vec::new(),
             is_finished: false,
-            action_follower: ActionFollower::new(&start.collection, &start.harvest),
+            action_follower: ActionFollower::new(&start.collection, &start.harvest)?,
             renderer: None,
             clock,
             lacks_space,
             next_show,
-        }
+        })
     }
 
     /// Runs until the harvest ends, or is stopped (`None`), and commits.

@@ -235,7 +235,7 @@ fn work(
         events,
         run_state,
         observer,
-    );
+    )?;
     engine.rereading = rereading.due;
     let ending = engine.run(renderer.transpose()?, member);
     let (frontier, archive, run_state) = engine.take_apart();

@@ -250,9 +250,9 @@ impl Action {
         )))
     }
 
-    /// Whether it holds back the requests to some sites or URLs, or ends that.
-    pub(crate) fn is_restraint(&self) -> bool {
-        matches!(self.steering(), Ok(Some(Steering::Restrain(_))))
+    /// A pause is not among these: a harvest waits for its end, and would hold up the timetable.
+    pub(crate) fn suits_a_home(&self) -> bool {
+        matches!(self, Self::Block { .. } | Self::Unblock { .. } | Self::Slow { .. })
     }
 
     pub(crate) fn is_suggestion(&self) -> bool {

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::Path;
 
 use jiff::Timestamp;
-use messor_collection::{ACTIONS, Collection, Disk, Harvest, Home, JOB, current_of};
+use messor_collection::{ACTIONS, Collection, Disk, Harvest, Home, JOB, Journal, current_of};
 use messor_frontier::Policy;
 use messor_job::{Job, Settings};
 use serde::{Deserialize, Serialize};
@@ -141,7 +141,7 @@ pub fn steer(root: &Path, action: Action, source: Source) -> Result<Steered> {
     let changes_nothing = changes_nothing(&taken.action, &actions(root)?)?;
     let (home, binds) = (Home::at(root), taken.action.binds_later_harvests());
     match home.clone().or_else(|| Home::of(root).filter(|_| binds)) {
-        Some(_) if !taken.action.is_restraint() => return Err(ActionError::ForOneCollection.into()),
+        Some(_) if !taken.action.suits_a_home() => return Err(ActionError::ForOneCollection.into()),
         Some(home) => {
             // First, since it binds whatever has become of the harvests.
             home.owner_requests().append(&taken)?;
@@ -158,7 +158,7 @@ pub fn steer(root: &Path, action: Action, source: Source) -> Result<Steered> {
         None => {
             let (collection, harvest) = current_of(root)?;
             if binds {
-                collection.owner_requests()[0].append(&taken)?;
+                collection.owner_requests()?[0].append(&taken)?;
             }
             if !is_finished(&harvest)? {
                 taken.action.check_raise(|| policy_in_force(&collection, &harvest))?;
@@ -212,7 +212,7 @@ fn policy_after(mut policy: Policy, actions: &[Taken]) -> Result<Policy> {
 /// The actions that bind a collection's newest harvest, or all of a home's; oldest first.
 pub fn actions(root: &Path) -> Result<Vec<Taken>> {
     if let Some(home) = Home::at(root) {
-        return Ok(home.owner_requests().read_on()?);
+        return in_order(home.all_owner_requests()?);
     }
     let (collection, harvest) = current_of(root)?;
     actions_binding(&collection, &harvest)
@@ -225,11 +225,16 @@ pub fn restraints_in(root: &Path) -> Result<Policy> {
 
 /// Those of a collection and of its home, oldest first.
 pub(crate) fn owners_requests(collection: &Collection) -> Result<Vec<Taken>> {
-    let mut all = Vec::new();
-    for mut journal in collection.owner_requests() {
-        all.extend(journal.read_on::<Taken>()?);
+    in_order(collection.owner_requests()?)
+}
+
+fn in_order(journals: Vec<Journal>) -> Result<Vec<Taken>> {
+    let mut all = Vec::<Taken>::new();
+    for mut journal in journals {
+        all.extend(journal.read_on()?);
     }
     all.sort_by(|a, b| a.time.cmp(&b.time));
+    all.dedup_by(|a, b| (&a.time, &a.action) == (&b.time, &b.action));
     Ok(all)
 }
 

@@ -65,6 +65,8 @@ pub struct Outcome {
     pub detail: String,
     pub captures: u64,
     pub bytes: u64,
+    /// All captures of its site. A page counts for only one of the targets that lead to it.
+    pub of_site: u64,
     /// Whether the harvest was meant to take only a part.
     pub is_partial: bool,
     #[serde(skip)]
@@ -260,26 +262,28 @@ impl Register {
                     )?;
                     self.plan(id, &known.target, now)?;
                 }
-                let before = self.captures_before(run.id, id)?;
-                if !outcome.is_partial && before >= FEWEST_TO_SHRINK && outcome.captures * 2 < before {
-                    return raise("shrunk", &format!("{} captures, after {before}", outcome.captures));
+                let (before, of_site) = self.captures_before(run.id, id)?;
+                let has_halved = before >= FEWEST_TO_SHRINK && outcome.captures * 2 < before;
+                match has_halved && outcome.of_site + (before - outcome.captures) / 2 <= of_site {
+                    _ if outcome.is_partial => self.end_alerts_of(id, "shrunk", now),
+                    true => raise(
+                        "shrunk",
+                        &format!("{}, after {before}", messor_model::count(outcome.captures, "capture")),
+                    ),
+                    false => self.end_alerts_of(id, "", now),
                 }
-                // It has not grown back just because it stays small.
-                self.end_alerts_of(
-                    id,
-                    if outcome.captures >= before * 3 / 2 && before > 0 { "" } else { "shrunk" },
-                    now,
-                )
             }
         }
     }
 
-    /// In its last whole harvest with the same settings.
-    fn captures_before(&self, run: i64, id: i64) -> Result<u64> {
-        let sql = "SELECT outcome ->> 'captures' FROM visit JOIN run ON run.id = visit.run WHERE target = ?1 AND folder != '' \
+    /// Its own and its site's, in its last whole harvest with the same settings, or the last before it shrank.
+    fn captures_before(&self, run: i64, id: i64) -> Result<(u64, u64)> {
+        let sql = "SELECT outcome FROM visit JOIN run ON run.id = visit.run WHERE target = ?1 AND folder != '' \
             AND seed = (SELECT seed FROM visit WHERE target = ?1 AND run = ?2) \
+            AND coalesce(ended < (SELECT time FROM alert WHERE target = ?1 AND kind = 'shrunk' AND alert.ended IS NULL), true) \
             AND outcome ->> 'verdict' = 'harvested' AND NOT outcome ->> 'is_partial' ORDER BY visit.run DESC LIMIT 1";
-        Ok(self.number(sql, [id, run])? as u64)
+        let last: Outcome = self.rows(sql, [id, run], |row| from_json(row, 0))?.pop().unwrap_or_default();
+        Ok((last.captures, last.of_site))
     }
 
     /// Tells whether a page says something that none has said before; `None` the first time. Of a large site the pages with

@@ -1,5 +1,6 @@
 //! One `messor crawl`. Its output goes to a locked file, so it is alive for just as long as that lock is held.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
@@ -7,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use messor_collection::{Context, Home};
+use messor_model::site_name;
+use messor_seeds::{Line, Seed};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::folder_of;
@@ -56,6 +59,23 @@ fn program() -> std::io::Result<PathBuf> {
     Ok(own.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(own.clone(), PathBuf::from))
 }
 
+/// A quota holds for a whole site, so it must not cut a target on that site that has none, nor lift a trial's.
+fn seed_list(seeds: &[(i64, String)], is_trial: bool) -> String {
+    let seeds: Vec<Seed> = seeds
+        .iter()
+        .filter_map(|(_, line)| if let Ok(Line::Seed(seed)) = line.parse() { Some(seed) } else { None })
+        .collect();
+    let open: HashSet<&str> =
+        seeds.iter().filter(|seed| seed.quota.is_none()).map(|seed| site_name(&seed.url)).collect();
+    let line = |seed: &Seed| {
+        let quota = seed.quota.filter(|quota| {
+            !is_trial && (*quota == Seed::UNLIMITED_QUOTA || !open.contains(site_name(&seed.url)))
+        });
+        format!("{}\n", Line::Seed(Seed { quota, ..seed.clone() }))
+    };
+    seeds.iter().map(line).collect()
+}
+
 impl Child {
     pub(super) fn adopt(home: &Home, run: i64) -> Result<Option<Self>> {
         let log = file_of(home, run, "log");
@@ -71,16 +91,7 @@ impl Child {
         let out = folder_of(home, run);
         command.arg("crawl").arg("--out").arg(std::path::absolute(&out).cannot("find", &out)?);
         if let Launch::Begin(seeds) = launch {
-            // A target's own quota must not lift a trial's.
-            let line = |seed: &str| {
-                seed.split(' ')
-                    .filter(|word| !run.folder.is_empty() || !word.starts_with("quota="))
-                    .collect::<Vec<_>>()
-                    .join(" ")
-                    + "\n"
-            };
-            fs::write(&list, seeds.iter().map(|(_, seed)| line(seed)).collect::<String>())
-                .cannot("write", &list)?;
+            fs::write(&list, seed_list(&seeds, run.folder.is_empty())).cannot("write", &list)?;
             command
                 .arg("--seeds")
                 .arg(std::path::absolute(&list).cannot("find", &list)?)

@@ -128,8 +128,16 @@ pub(super) fn of(harvest: &Harvest, seeds: &[(i64, String)]) -> Result<Vec<(i64,
         let tally = tallies.get(&key_of(&url)).cloned().unwrap_or_default();
         let account = messor_reports::find_account(harvest, site_name(&url))?.unwrap_or_default();
         // A redirect to what another target has fetched ends without a line of its own.
-        let has_answered =
-            tally.has_answered || was_fetched[&key_of(&url)] || matches!(tally.status, 300..400);
+        let moved_to = account
+            .moved_to
+            .as_deref()
+            .map(|site| messor_reports::find_account(harvest, site))
+            .transpose()?
+            .flatten();
+        let leads_on = matches!(tally.status, 300..400) && moved_to.as_ref().unwrap_or(&account).answered;
+        let has_answered = tally.has_answered || was_fetched[&key_of(&url)] || leads_on;
+        // What it has moved to counts as its site.
+        let of_site = account.total().urls + moved_to.map_or(0, |site| site.total().urls);
         let verdict = match account.condition {
             Condition::Blocked => Verdict::Blocks,
             _ if has_answered => Verdict::Harvested,
@@ -150,10 +158,11 @@ pub(super) fn of(harvest: &Harvest, seeds: &[(i64, String)]) -> Result<Vec<(i64,
             status @ 400.. if !has_answered && account.condition != Condition::Blocked => {
                 format!("it answers with status {status}")
             }
+            _ if account.condition == Condition::Moved => format!("it redirects {}", account.detail),
             _ if account.detail.is_empty() => account.condition.name().into(),
             _ => account.detail,
         };
-        Ok(Outcome { verdict, detail, is_partial, ..tally.outcome })
+        Ok(Outcome { verdict, detail, is_partial, of_site, ..tally.outcome })
     };
     seeds.iter().map(|(id, seed)| Ok((*id, outcome(seed)?))).collect()
 }
