@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::Args;
-use messor_collection::Access;
+use messor_collection::{Access, Home};
 use messor_export::{Bagged, ExportOptions, Exported, export_bag, export_wacz};
 use messor_reports::Error;
 
@@ -44,6 +44,10 @@ fn failure(error: messor_export::Error) -> Error {
 
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
     let Arguments { dir, wacz, bagit, complete, .. } = arguments;
+    // A package has one set of rules, and a home has one for each collection.
+    if Home::at(dir).is_some() {
+        return Err(Error::Usage(messor_collection::Error::IsHome(dir.clone()).to_string()));
+    }
     let title = arguments.title.clone().unwrap_or_else(|| title(dir));
     let access =
         if *complete { Access::unrestricted() } else { Access::open(dir, arguments.access.as_deref())? };

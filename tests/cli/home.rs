@@ -85,6 +85,7 @@ fn harvests_in_a_home_share_each_pause_and_each_owners_wish() {
     assert!(shortest_gap(lab.web.log()) >= ms(150) && lab.web.paths("shy.test").is_empty());
     assert_eq!(lab.messor("requests home a.test").out.matches("/p3,").count(), 3);
     lab.messor("why home http://a.test/p3").says("archived");
+    lab.messor("export home --wacz all.wacz").exits(2).complains("name one of its collections");
     lab.messor("verify home").exits(0);
     assert!(lab.read("home/owner-requests.jsonl").contains(r#""asked_by":"webmaster","reason":"complaint""#));
     assert!(lab.try_crawl("http://a.test/ --out home").err.contains("collections"));
@@ -219,4 +220,27 @@ fn the_demo_runs_a_home() {
     demo.signal("INT").exits(0).complains("Console: ").complains("Replay: ");
     lab.messor("verify home").exits(0);
     lab.messor("demo --home home/collections").exits(2);
+}
+
+#[test]
+fn a_home_replays_each_collection_under_its_own_rules() {
+    let lab = Lab::new();
+    make_home(&lab, "");
+    for (name, rules) in [("open", "block = ['open.test/p0']"), ("closed", "embargo = '1 year'")] {
+        lab.site(&format!("{name}.test"), 2);
+        lab.crawl(&format!("http://{name}.test/ --out home/collections/{name}"));
+        lab.write(&format!("home/collections/{name}/access.toml"), rules);
+    }
+    let service = Service::start(&lab);
+    let replay = announced(&service.process, "Replay: ");
+    let status =
+        |place: &str| ask(&replay, &lab.with_port(&format!("GET /web/2099id_/http://{place}")), "").0;
+    assert_eq!(["open.test/p0", "closed.test/p1"].map(status), [451, 404]);
+    assert!(status("open.test/p1") < 400);
+    let listed = |site: &str| ask(&replay, &format!("GET /cdx?url={site}&matchType=domain"), "").1;
+    assert!(
+        listed("open.test").contains("/p1")
+            && !listed("open.test").contains("/p0")
+            && !listed("closed.test").contains("/p1")
+    );
 }
