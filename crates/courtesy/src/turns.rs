@@ -1,7 +1,7 @@
 //! Taking turns at a site or an address with other harvests.
 //!
 //! Invariants: one harvest at a time has a request under way at a site. The next starts no sooner after its end than
-//! both harvests' pauses allow. One that has had to wait goes next, so none starves another.
+//! both harvests' pauses allow. Those that wait go in the circle of their seats, so none starves another.
 
 use std::fmt::Debug;
 use std::io;
@@ -67,9 +67,10 @@ impl Turn {
         }
     }
 
-    /// Puts `seat` next in line, unless another is.
+    /// Puts `seat` next in line, unless one is that comes sooner after the last.
     pub fn keep_for(&mut self, seat: Seat, until: u64, now: u64) {
-        if self.next == seat || self.next == 0 || self.kept_until <= now {
+        let place = |seat: Seat| seat.wrapping_sub(self.last).wrapping_sub(1);
+        if self.next == 0 || self.kept_until <= now || place(seat) <= place(self.next) {
             (self.next, self.kept_until) = (seat, until.saturating_add(GRACE));
         }
     }
