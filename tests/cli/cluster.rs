@@ -329,12 +329,9 @@ fn a_homes_console_shows_and_restrains_a_worker_in_it() {
     let mut command = Command::new(MESSOR);
     command.env("PGPASSWORD", Postgres::PASSWORD);
     let service = crate::home::Service::with(lab, command);
-    let overview = service.get("/api/overview");
-    assert_eq!(
-        overview["collections"][0]["status"]["workers"].as_array().map(Vec::len),
-        Some(2),
-        "{overview}"
-    );
+    let workers =
+        || service.get("/api/overview")["collections"][0]["status"]["workers"].as_array().map(Vec::len);
+    inside.until("both workers", || workers() == Some(2));
     for site in 1..SITES {
         service.send(
             "POST /api/actions",

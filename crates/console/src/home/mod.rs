@@ -34,6 +34,7 @@ struct Desk {
     /// Connections that are not in use.
     registers: Mutex<Vec<Register>>,
     collections: collections::Consoles,
+    statuses: overview::Statuses,
     entrance: sign_in::Entrance,
     replay: String,
     /// When the service last went round, and what went wrong then.
@@ -91,6 +92,7 @@ impl HomeConsole {
             settings: settings.clone(),
             registers: Mutex::new(vec![register]),
             collections: Default::default(),
+            statuses: Default::default(),
             entrance,
             replay: format!("{}/", replay.trim_end_matches('/')),
             pulse: Mutex::new((Instant::now(), None)),

@@ -1,7 +1,8 @@
 //! What runs, what is due and what needs attention: for people, for Prometheus and for a health check.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::extract::{Path as Part, State};
@@ -9,8 +10,11 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
+use hashbrown::HashMap;
 use messor_collection::{Collection, Home};
 use messor_home::{Register, User, now};
+use messor_reports::Status;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -30,7 +34,42 @@ struct Shelved {
     harvest: String,
     harvests: usize,
     is_running: bool,
-    status: Option<messor_reports::Status>,
+    #[serde(serialize_with = "as_plain")]
+    status: Option<Arc<Status>>,
+}
+
+fn as_plain<S: serde::Serializer>(status: &Option<Arc<Status>>, out: S) -> Result<S::Ok, S::Error> {
+    status.as_deref().serialize(out)
+}
+
+/// `None` for a harvest that is just starting.
+fn read_status(root: &Path) -> Option<Arc<Status>> {
+    messor_reports::status(root).ok().map(Arc::new)
+}
+
+/// A running harvest's status is read between its commits, so a page is given the last one while the next is read.
+#[derive(Default)]
+pub(super) struct Statuses(Mutex<HashMap<PathBuf, Arc<Reading>>>);
+
+#[derive(Default)]
+struct Reading {
+    last: Mutex<Option<Arc<Status>>>,
+    is_under_way: AtomicBool,
+}
+
+impl Statuses {
+    fn last_of(&self, root: &Path) -> Option<Arc<Status>> {
+        let reading = self.0.lock().entry(root.to_owned()).or_default().clone();
+        let (last, root) = (reading.last.lock().clone(), root.to_owned());
+        if !reading.is_under_way.swap(true, Ordering::Relaxed) {
+            std::thread::spawn(move || {
+                let status = read_status(&root);
+                *reading.last.lock() = status;
+                reading.is_under_way.store(false, Ordering::Relaxed);
+            });
+        }
+        last
+    }
 }
 
 #[derive(Deserialize)]
@@ -54,17 +93,19 @@ pub(super) fn free_bytes(root: &Path) -> Option<u64> {
 }
 
 /// However their harvests were started.
-fn collections(home: &Home) -> Reply<Vec<Shelved>> {
-    let describe = |root: std::path::PathBuf| {
-        let (mut names, is_running) =
+fn collections(home: &Home, status_of: impl Fn(&Path) -> Option<Arc<Status>>) -> Reply<Vec<Shelved>> {
+    let describe = |root: PathBuf| {
+        let (names, is_running) =
             (messor_collection::names_in(&root.join("harvests"))?, Collection::at(&root).is_being_crawled());
         Ok(Shelved {
             name: root.file_name().unwrap_or_default().display().to_string(),
             harvests: names.len(),
-            harvest: names.pop().unwrap_or_default(),
+            harvest: names.last().cloned().unwrap_or_default(),
             is_running,
-            // One that is just starting has no state yet.
-            status: is_running.then(|| messor_reports::status(&root).ok()).flatten(),
+            status: is_running
+                .then(|| status_of(&root))
+                .flatten()
+                .filter(|status| Some(&status.harvest) == names.last()),
         })
     };
     home.collections()?.into_iter().map(describe).collect()
@@ -94,7 +135,7 @@ async fn status(State(desk): With, Extension(user): Extension<User>) -> Reply<Js
 
 async fn overview(State(desk): With) -> Reply<Json<Value>> {
     desk.ask(|desk, register| {
-        Ok(Json(json!({ "collections": collections(&desk.home)?, "runs": register.open_runs()?, "due": register.next_due(DUE_SHOWN)? })))
+        Ok(Json(json!({ "collections": collections(&desk.home, |root| desk.statuses.last_of(root))?, "runs": register.open_runs()?, "due": register.next_due(DUE_SHOWN)? })))
     })
     .await
 }
@@ -132,7 +173,7 @@ async fn retry(State(desk): With) -> Reply<Json<Value>> {
 
 fn text(desk: &Desk, register: &Register) -> Reply<String> {
     let (all, runs, collections) =
-        (register.figures(now())?, register.open_runs()?, collections(&desk.home)?);
+        (register.figures(now())?, register.open_runs()?, collections(&desk.home, read_status)?);
     let mut text = metrics::lines(&[
         ("up", "1 while the timetable is kept.", Some(desk.trouble().is_none().into())),
         ("targets", "Targets in the register.", Some(all.targets as u64)),
