@@ -112,11 +112,9 @@ enum Command {
         worker: String,
     },
     /// Check structure and digests, and for a collection also its indexes, manifest and revisits
-    Verify {
-        /// Collections, or WARC, ARC and WACZ files from any tool
-        #[arg(required = true, value_name = "DIR|FILE")]
-        paths: Vec<PathBuf>,
-    },
+    Verify(commands::verify::Arguments),
+    /// Erase a page, a folder or a site from the archive for good, and keep a record of that
+    Erase(commands::erase::Arguments),
     /// Print a sorted CDXJ index of WARC, ARC and WACZ files from any tool
     Index {
         /// Plain or gzipped
@@ -225,7 +223,8 @@ fn main() -> ExitCode {
                 ))
             })
         }
-        Command::Verify { paths } => commands::verify::run(&paths),
+        Command::Verify(arguments) => commands::verify::run(&arguments),
+        Command::Erase(arguments) => commands::erase::run(arguments),
         Command::Index { files } => commands::index::run(&files),
         Command::Seeds(arguments) => commands::seeds::run(&arguments),
         Command::Stats(arguments) => commands::stats::run(&arguments),

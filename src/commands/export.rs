@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::Args;
-use messor_collection::{Access, Home};
+use messor_collection::{Access, Collection, Home};
 use messor_export::{Bagged, ExportOptions, Exported, export_bag, export_wacz};
 use messor_reports::Error;
 
@@ -51,15 +51,20 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
     let title = arguments.title.clone().unwrap_or_else(|| title(dir));
     let access =
         if *complete { Access::unrestricted() } else { Access::open(dir, arguments.access.as_deref())? };
-    match (wacz, bagit) {
-        (Some(wacz), _) => write_wacz(arguments, &title, access, wacz),
-        (_, Some(bag)) => write_bag(dir, &title, &access, bag),
+    let (status, target) = match (wacz, bagit) {
+        (Some(wacz), _) => (write_wacz(arguments, &title, access, wacz)?, wacz),
+        (_, Some(bag)) => (write_bag(dir, &title, access, bag)?, bag),
         _ => unreachable!("clap requires one of them"),
+    };
+    if let Err(error) = Collection::at(dir).note_export(target) {
+        complain(format_args!("warning: a later erasure will not know of this export: {error}"));
     }
+    Ok(status)
 }
 
-fn write_bag(dir: &Path, title: &str, access: &Access, bag: &Path) -> super::Result {
-    if access.rules().is_none_or(|rules| !rules.is_empty()) {
+fn write_bag(dir: &Path, title: &str, access: Access, bag: &Path) -> super::Result {
+    let index = open(dir, access)?.view().catalog().map_err(messor_collection::Error::from)?.index;
+    if !index.rules().is_empty() || index.has_closed_grants().map_err(messor_collection::Error::from)? {
         return Err(Error::Usage("a bag holds whole files, so it cannot obey the access rules; --complete makes a preservation copy".into()));
     }
     let Bagged { files, bytes } = export_bag(dir, title, bag).map_err(failure)?;
@@ -106,7 +111,11 @@ fn write_wacz(arguments: &Arguments, title: &str, access: Access, wacz: &Path) -
         list if list.is_empty() => list,
         list => format!(
             "Left out under {}: {list}. --complete makes a preservation copy.\n",
-            rule_files.join(" and ")
+            if rule_files.is_empty() {
+                "the rule that granted access is closed".into()
+            } else {
+                rule_files.join(" and ")
+            }
         ),
     };
     print(format_args!("Wrote {} ({size}): {captures}, {pages}{originals}.\n{left_out}", wacz.display()))

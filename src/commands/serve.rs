@@ -1,6 +1,6 @@
 //! `messor serve`, and what `check` and `export` share with it.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ pub(crate) struct Arguments {
     /// The address and port to serve on; a port alone means loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = listening_address)]
     listen: SocketAddr,
-    /// Access rules: an embargo and blocked URL prefixes [default: each access.toml that a WARC lies under]
+    /// Access rules: an embargo, and what is blocked, closed or opened [default: each access.toml that a WARC lies under]
     #[arg(long, value_name = "FILE")]
     access: Option<PathBuf>,
     /// A name under which readers reach this server; messor-pages.NAME must lead here too, unless
@@ -38,6 +38,9 @@ pub(crate) struct Arguments {
     /// readers who come by an IP address]
     #[arg(long, value_name = "PORT")]
     pages_port: Option<u16>,
+    /// A proxy in front of this server, whose X-Forwarded-For says if a reader is in a reading room. Repeatable
+    #[arg(long, value_name = "IP")]
+    trusted_proxy: Vec<IpAddr>,
 }
 
 pub(crate) fn listening_address(text: &str) -> Result<SocketAddr, String> {
@@ -107,6 +110,7 @@ pub(super) fn in_background(dir: &Path) -> Result<String, Error> {
             hosts: Vec::new(),
             pages_port: None,
             has_wildcard: false,
+            proxies: Vec::new(),
         })
     };
     let (server, dir) = (bind(BESIDE_CONSOLE).or_else(|_| bind(0)).map_err(failure)?, dir.to_owned());
@@ -122,10 +126,15 @@ pub(super) fn in_background(dir: &Path) -> Result<String, Error> {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
-    let Arguments { dir, listen, access, host, wildcard, pages_port } = arguments;
+    let Arguments { dir, listen, access, host, wildcard, pages_port, trusted_proxy } = arguments;
     let access = Access::open(dir, access.as_deref())?;
-    let listen =
-        Listen { address: *listen, hosts: host.clone(), pages_port: *pages_port, has_wildcard: *wildcard };
+    let listen = Listen {
+        address: *listen,
+        hosts: host.clone(),
+        pages_port: *pages_port,
+        has_wildcard: *wildcard,
+        proxies: trusted_proxy.clone(),
+    };
     let server = Server::bind(listen).map_err(failure)?;
     let archive = open(dir, access)?;
     if archive.is_empty() {

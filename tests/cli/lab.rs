@@ -144,6 +144,23 @@ impl Lab {
         sorted(entries.map(|entry| format!("{folder}/{}", entry.unwrap().file_name().display())).collect())
     }
 
+    /// The files below a folder that have this text, gzipped or not.
+    pub(crate) fn holders(&self, folder: &str, text: &str) -> Vec<String> {
+        let holds = |name: &String| {
+            let (mut bytes, mut unpacked) = (fs::read(self.path(name)).unwrap(), Vec::new());
+            let _ = flate2::read::MultiGzDecoder::new(&bytes[..]).read_to_end(&mut unpacked);
+            bytes.append(&mut unpacked);
+            bytes.windows(text.len()).any(|part| part == text.as_bytes())
+        };
+        let (folders, files): (Vec<_>, Vec<_>) =
+            self.list(folder).into_iter().partition(|name| self.path(name).is_dir());
+        files
+            .into_iter()
+            .filter(holds)
+            .chain(folders.iter().flat_map(|name| self.holders(name, text)))
+            .collect()
+    }
+
     /// The path of a file of the newest harvest.
     pub(crate) fn harvest_file(&self, name: &str) -> String {
         format!("{}/{name}", self.list("out/harvests").last().unwrap())
@@ -241,6 +258,9 @@ impl Lab {
     pub(crate) fn records_of(&self, warc: &Path) -> Vec<Record> {
         let (mut reader, mut records) = (Reader::new(File::open(warc).unwrap()), Vec::new());
         while let Some(mut record) = reader.next_record().unwrap() {
+            if record.is_harvest_file() {
+                continue;
+            }
             let mut block = Vec::new();
             record.read_to_end(&mut block).unwrap();
             let place = self.without_port(without_scheme(record.target().unwrap_or_default()));

@@ -17,7 +17,7 @@ const ROWS: [&str; 13] = [
     "store",
     "history",
     "harvest replay export",
-    "reports",
+    "reports erasure",
     "home",
     "audit heritrix console",
     "bench",

@@ -178,3 +178,38 @@ fn a_collections_rules_hold_whichever_folder_is_named() {
     replay.until(home, 503);
     lab.messor("export all --wacz a.wacz").exits(2).complains("c/access.toml: line 1");
 }
+
+#[test]
+fn rules_take_periods_an_end_a_reason_and_reading_rooms() {
+    let lab = Lab::new();
+    let mut warc = Foreign::default();
+    for (year, site) in [(2010, "old"), (2020, "old"), (2020, "lapsed"), (2020, "here"), (2020, "there")] {
+        warc.file(year, &format!("http://{site}.test/"), "text/html", &format!("in {year}"));
+    }
+    warc.save(&lab, "warcs/a.warc");
+    let rules = "[[close]]\nurls = ['old.test']\nfrom = 2019-01-01\nto = 2021\n\
+        [[close]]\nurls = ['lapsed.test']\nuntil = '2021-06'\n\
+        [[close]]\nurls = ['here.test']\nreading-rooms = ['127.0.0.0/8']\n\
+        [[close]]\nurls = ['there.test']\nreading-rooms = ['192.0.2.0/24']\nreason = 'Act <7>'";
+    write_rules(&lab, "warcs/access.toml", rules);
+    let status = |replay: &Replay, site: &str, hops: &str| {
+        let headers = [("x-forwarded-for", hops)];
+        replay
+            .ask(&format!("/web/20200102000000id_/http://{site}.test/"), &headers[..hops.len().min(1)])
+            .status()
+            == 451
+    };
+    let direct = Replay::start(&lab, "warcs");
+    assert!(!direct.get("/cdx?url=old.test").has("2010").text().contains(" 2020"));
+    assert_eq!(["lapsed", "here", "there"].map(|site| status(&direct, site, "")), [false, false, true]);
+    assert_eq!(["here", "there"].map(|site| status(&direct, site, "192.0.2.1")), [true, true]);
+    direct.get("/web/2020mp_/http://there.test/").has("reading room").has("Act &#60;7&#62;");
+    let proxied = Replay::start(&lab, "warcs --trusted-proxy 127.0.0.1");
+    assert_eq!(
+        ["192.0.2.1", "192.0.2.1, 198.51.100.1", ""].map(|hops| status(&proxied, "there", hops)),
+        [false, true, true]
+    );
+    lab.messor("export warcs --wacz a.wacz").exits(0).says("2 captures").says("3 blocked");
+    write_rules(&lab, "warcs/access.toml", "[[close]]\n\nuntil = '31/12/2030'");
+    lab.messor("export warcs --wacz b.wacz").exits(2).complains("line 3");
+}

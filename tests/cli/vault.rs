@@ -1,4 +1,4 @@
-//! Preservation copies: a mounted vault, a store that is hard to please, and bags.
+//! Preservation copies: a mounted vault, a store that is hard to please, bags, and fixity.
 
 use std::fs;
 use std::process::Command;
@@ -9,7 +9,7 @@ use messor_testweb::Reply;
 use crate::bucket::messor_with;
 use crate::lab::Lab;
 
-fn vault(lab: &Lab, name: &str) -> String {
+pub(crate) fn vault(lab: &Lab, name: &str) -> String {
     format!("file://{}", lab.path(name).display())
 }
 
@@ -95,4 +95,45 @@ fn a_store_that_is_slow_and_cannot_be_read_gets_each_file_once() {
 
     lab.web.route("127.0.0.1", "*", Reply::status(301).header("x-amz-bucket-region", "eu-north-1"));
     upload().says("AWS_REGION=eu-north-1");
+}
+
+#[test]
+fn the_warcs_alone_say_how_they_were_made() {
+    let lab = Lab::new();
+    lab.site("a.test", 3);
+    lab.crawl("http://a.test/ --warc-prefix LIB-broad --warc-size 3kB --max-hops 7");
+    let warcs = lab.list("out/archive");
+    assert!(warcs.iter().all(|name| name.starts_with("out/archive/LIB-broad-20")));
+    for text in ["max-hops = 7", "/seeds.txt", "/crawl.log", "/reports/gaps.csv"] {
+        assert_eq!(lab.holders("out/archive", text), warcs[warcs.len() - 1..], "{text}");
+    }
+    assert!(lab.holders("out/indexes", "metadata:").is_empty());
+    lab.crawl("http://a.test/");
+    assert!(lab.count("revisits") >= 4);
+    lab.messor("verify out").exits(0);
+    fs::remove_file(lab.path(&warcs[warcs.len() - 1])).unwrap();
+    lab.messor("verify out").exits(1).says("missing");
+    lab.try_crawl("http://a.test/ --warc-prefix ../x").exits(2).complains("LIB-broad");
+}
+
+#[test]
+fn shares_come_round_to_every_file_and_damage_is_mended_from_either_side() {
+    let lab = Lab::new();
+    lab.site("a.test", 6);
+    lab.crawl(&format!("http://a.test/ --warc-size 1kB --upload {}", vault(&lab, "vault")));
+    let warcs = lab.list("out/archive");
+    for _ in &warcs {
+        lab.messor("verify out --share 1%").exits(0).says("in 1 file: all sound");
+    }
+    assert!(warcs.iter().all(|name| lab.read("out/fixity.jsonl").matches(&name[4..]).count() == 1));
+
+    let spoil = |name: &str| fs::write(lab.path(name), b"spoilt").unwrap();
+    let in_vault = |name: &str| name.replace("out/", "vault/");
+    fs::create_dir(lab.path("third")).unwrap();
+    fs::copy(lab.path(&warcs[3]), lab.path(&warcs[3].replace("out/archive", "third"))).unwrap();
+    [&warcs[0], &in_vault(&warcs[1]), &warcs[3], &in_vault(&warcs[3])].iter().for_each(|name| spoil(name));
+    fs::remove_file(lab.path(&warcs[2])).unwrap();
+    assert_eq!(lab.messor("verify out --mend").exits(1).out.matches("mended").count(), 2);
+    lab.messor("verify out --mend-from third").exits(0).says("mended");
+    assert!(lab.holders("vault", "spoilt").is_empty() && !lab.path("out/damaged-warcs.txt").exists());
 }

@@ -37,8 +37,12 @@ pub type Receipts = BTreeMap<String, Receipt>;
 impl Receipt {
     fn parse(line: &str) -> Option<Self> {
         let (size, url) = line.split_once(char::is_whitespace)?;
+        Self::at(url, size.parse().ok()?)
+    }
+
+    pub fn at(url: &str, size: u64) -> Option<Self> {
         let (location, name) = url.trim().rsplit_once("/archive/").filter(|(_, name)| !name.contains('/'))?;
-        Some(Self { location: location.parse().ok()?, name: name.into(), size: size.parse().ok()? })
+        Some(Self { location: location.parse().ok()?, name: name.into(), size })
     }
 
     /// The object's path under its location.

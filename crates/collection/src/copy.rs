@@ -34,6 +34,12 @@ impl<'a, W: Write> WarcCopy<'a, W> {
         Ok(Self { source, passed: 0, is_gzipped, out, size: 0, encoder: None, scratch })
     }
 
+    /// For records that are no other file's.
+    pub(crate) fn gzipped(out: W, scratch: &'a Path) -> Self {
+        let source = BufReader::with_capacity(0, Box::new(io::empty()) as Bytes);
+        Self { source, passed: 0, is_gzipped: true, out, size: 0, encoder: None, scratch }
+    }
+
     pub fn size(&self) -> u64 {
         self.size
     }

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
+use crate::hashing::Hashing;
 use crate::inventory::own_index_name;
 use crate::layout::{Collection, Harvest, MANIFEST, names_in};
 
@@ -18,14 +19,7 @@ pub fn open_path(collection: &Collection, name: &str) -> PathBuf {
 }
 
 pub fn hash_of(path: &Path) -> Result<Sha256> {
-    let mut file = BufReader::with_capacity(1 << 20, File::open(path).cannot("read", path)?);
-    let mut hash = Sha256::new();
-    while let bytes @ [_, ..] = file.fill_buf().cannot("read", path)? {
-        hash.update(bytes);
-        let read = bytes.len();
-        file.consume(read);
-    }
-    Ok(hash)
+    Ok(File::open(path).and_then(|file| Hashing::new(file).pour_into(io::sink())).cannot("read", path)?.hash)
 }
 
 pub fn finish(disk: &Disk, collection: &Collection, name: &str, hash: Option<Sha256>) -> Result<()> {
@@ -48,7 +42,7 @@ pub fn finish(disk: &Disk, collection: &Collection, name: &str, hash: Option<Sha
     };
     if !listed.lines().any(|line| line.ends_with(name)) {
         let hash = hash.map_or_else(|| hash_of(&closed), Ok)?;
-        let hex: String = hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        let hex = data_encoding::HEXLOWER.encode(&hash.finalize());
         disk.replace(&manifest, |file| {
             listed.lines().try_for_each(|line| writeln!(file, "{line}"))?;
             writeln!(file, "{hex}  archive/{name}")

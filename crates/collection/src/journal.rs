@@ -14,7 +14,7 @@ use crate::error::{Context, Error, Result};
 /// The file, and how far it has been read.
 #[derive(Debug)]
 pub struct Journal {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     offset: u64,
     lines: u64,
 }
@@ -42,20 +42,25 @@ impl Journal {
     /// The lines that were added since the last call.
     pub fn read_on<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {
         let mut values = Vec::new();
+        self.visit(|value| values.push(value)).map(|()| values)
+    }
+
+    /// The same, one at a time.
+    pub fn visit<T: DeserializeOwned>(&mut self, mut each: impl FnMut(T)) -> Result<()> {
         let length = match self.path.metadata() {
             // A link that leads nowhere must not pass for a file without requests.
             Err(error) if error.kind() == ErrorKind::NotFound && !self.path.is_symlink() => 0,
             file => file.cannot("read", &self.path)?.len(),
         };
         if length <= self.offset {
-            return Ok(values);
+            return Ok(());
         }
         let mut file = BufReader::new(File::open(&self.path).cannot("read", &self.path)?);
         file.seek(SeekFrom::Start(self.offset)).cannot("read", &self.path)?;
         let mut line = Vec::new();
         while let length @ 1.. = file.read_until(b'\n', &mut line).cannot("read", &self.path)? {
             match serde_json::from_str(&encoding_rs::UTF_8.decode(&line).0) {
-                Ok(value) => values.push(value),
+                Ok(value) => each(value),
                 // It is being written, or a crash cut it short.
                 Err(_) if !line.ends_with(b"\n") => break,
                 Err(_) if line.trim_ascii().is_empty() => {}
@@ -68,7 +73,7 @@ impl Journal {
                 (self.offset + length as u64, self.lines + u64::from(line.ends_with(b"\n")));
             line.clear();
         }
-        Ok(values)
+        Ok(())
     }
 }
 

@@ -41,6 +41,10 @@ impl Stamp {
         text.parse().or_else(|_| http()).ok().map(Self::at)
     }
 
+    pub fn now() -> Self {
+        Self::at(Timestamp::now())
+    }
+
     pub fn at(time: Timestamp) -> Self {
         let time = Offset::UTC.to_datetime(time);
         Self(time.date().at(time.hour(), time.minute(), time.second(), 0))

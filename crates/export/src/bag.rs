@@ -1,18 +1,16 @@
 //! A collection as a BagIt bag (RFC 8493). Its `data/` is the collection, without its state.
 
-use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
-use messor_collection::{Collection, IoContext, MANIFEST, harvests_of, manifest_entry, names_in};
-use sha2::{Digest, Sha256};
+use messor_collection::{Collection, Hashing, IoContext, MANIFEST, harvests_of, names_in};
 
 use crate::Error;
 
 /// They are of use only where the collection lies, or are copied by their own rule.
-const LEFT_OUT: [&str; 4] = ["archive", "state", "uploaded.txt", "pauses.jsonl"];
+const LEFT_OUT: [&str; 6] = ["archive", "state", "search", "exports.jsonl", "uploaded.txt", "pauses.jsonl"];
 
 #[derive(Debug, Default)]
 pub struct Bagged {
@@ -28,16 +26,13 @@ struct Bag<'a> {
 
 impl Bag<'_> {
     /// Gives the file's SHA-256 and size.
-    fn write(&self, name: &str, mut bytes: impl Read) -> io::Result<(String, u64)> {
+    fn write(&self, name: &str, bytes: impl Read) -> io::Result<(String, u64)> {
         let path = self.folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
-        let (mut file, mut hash, mut buffer) = (File::create_new(path)?, Sha256::new(), vec![0; 256 << 10]);
-        while let read @ 1.. = bytes.read(&mut buffer)? {
-            hash.update(&buffer[..read]);
-            file.write_all(&buffer[..read])?;
-        }
+        let file = File::create_new(path)?;
+        let sha256 = Hashing::new(bytes).pour_into(&file)?.sha256();
         file.sync_all()?;
-        Ok((data_encoding::HEXLOWER.encode(&hash.finalize()), file.metadata()?.len()))
+        Ok((sha256, file.metadata()?.len()))
     }
 
     fn add(&mut self, name: &str, bytes: io::Result<impl Read>) -> io::Result<String> {
@@ -59,13 +54,7 @@ impl Bag<'_> {
     }
 
     fn add_warcs(&mut self, collection: &Collection) -> Result<(), Error> {
-        let path = collection.root.join(MANIFEST);
-        let manifest = if path.exists() {
-            fs::read_to_string(&path).cannot("read", path.display())?
-        } else {
-            String::new()
-        };
-        let known: HashMap<&str, String> = manifest.lines().filter_map(manifest_entry).collect();
+        let known = collection.hashes()?;
         for name in collection.warcs()?.union(&collection.manifested()?) {
             let sha256 = self.add(&format!("archive/{name}"), collection.read_warc(name, 0))?;
             if known.get(&**name).is_some_and(|known| *known != sha256) {

@@ -2,6 +2,7 @@
 //!
 //! No connection is made to an address that the guard refuses, the operator's proxy aside.
 
+use std::io::{self, Read};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use url::{Host, Url};
 use crate::connection::{Connection, Route};
 use crate::dns::Dns;
 use crate::guard::Guard;
+use crate::http::HeadFinder;
 use crate::pool::Pool;
 use crate::receive::{Limits, converse};
 use crate::recording::Storage;
@@ -34,7 +36,7 @@ pub struct Addresses {
 /// A request and as much of its response as arrived.
 #[derive(Debug)]
 pub struct Exchange {
-    /// The exact bytes sent, with the body of a POST.
+    /// The exact bytes sent, with the body of a POST and without [`Credentials`](crate::Credentials).
     pub request: Vec<u8>,
     /// The final response head, parsed.
     pub head: Head,
@@ -46,6 +48,32 @@ pub struct Exchange {
     pub truncated: Option<Truncation>,
     /// Present for https.
     pub tls: Option<Tls>,
+}
+
+impl Exchange {
+    /// Changes the head's bytes in place, and then the payload if one is given. That has no framing and no coding.
+    pub fn censor(&mut self, change: impl FnOnce(&mut [u8]), payload: Option<&[u8]>) -> Result<(), Failure> {
+        let disk = |error: io::Error| Failure::Disk(error.to_string());
+        let mut head = Vec::new();
+        self.response.reader().take(self.response.head_len()).read_to_end(&mut head).map_err(disk)?;
+        change(&mut head);
+        if let Some(payload) = payload {
+            let is_framing = |line: &[u8]| {
+                let name = line.split(|byte| *byte == b':').next().unwrap_or_default().trim_ascii();
+                ["", "content-length", "content-encoding", "transfer-encoding"]
+                    .iter()
+                    .any(|it| it.as_bytes().eq_ignore_ascii_case(name))
+            };
+            head =
+                Vec::from_iter(head.split_inclusive(|byte| *byte == b'\n').filter(|line| !is_framing(line)))
+                    .concat();
+            head.extend(format!("Content-Length: {}\r\n\r\n", payload.len()).as_bytes());
+        }
+        self.response.replace(&head, payload).map_err(disk)?;
+        let parsed = HeadFinder::default().advance(&head)?;
+        self.head = parsed.ok_or_else(|| Failure::Protocol("a secret stands in the status line".into()))?.0;
+        Ok(())
+    }
 }
 
 /// Fetches URLs. One client serves any number of tasks.
@@ -124,7 +152,7 @@ impl Client {
             timeout_at(deadline, self.route(&request.url, ips)).await.map_err(|_| Failure::Timeout)??;
         let secure = request.url.scheme() == "https";
         let to_proxy = route.proxy_port.is_some() && !secure;
-        let sent = request.to_bytes(&self.config.user_agent, to_proxy);
+        let sent = request.to_bytes(&self.config.user_agent, to_proxy, true);
 
         // The caller repeats a request that met a stale connection, and a POST must not be repeated.
         let idle = if request.method() == Method::Post { None } else { self.pool.take(&request.url) };
@@ -138,6 +166,13 @@ impl Client {
                 .map_err(|_| Failure::Timeout)??,
         };
         check()?;
+        if let Some(fault) = connection.tls.as_ref().and_then(|tls| tls.fault.as_ref())
+            && request.credentials.as_ref().is_some_and(|all| all.need_sound_certificate)
+        {
+            return Err(Failure::Certificate(format!(
+                "{fault}, so no secret is sent; --ca-file names a root to trust"
+            )));
+        }
         let response = converse(&mut *connection.stream, &sent, reused, limits, &self.storage).await?;
         if to_proxy && response.head.status == 407 {
             return Err(Failure::Connect("the proxy asks for credentials".to_owned()));
@@ -148,7 +183,11 @@ impl Client {
             self.pool.put(&request.url, connection, Instant::now() + keep_alive.min(FOREVER));
         }
         let (head, truncated) = (response.head, response.truncated);
-        Ok(Exchange { request: sent, head, response: response.recording, ip, truncated, tls })
+        let request = match request.credentials {
+            Some(_) => request.to_bytes(&self.config.user_agent, to_proxy, false),
+            None => sent,
+        };
+        Ok(Exchange { request, head, response: response.recording, ip, truncated, tls })
     }
 
     /// Looks the host up afresh and opens a TCP connection to it, or to the proxy if there is one.

@@ -25,5 +25,5 @@ pub use cookies::CookieJar;
 pub use failure::Failure;
 #[doc(hidden)]
 pub use http::check_framing;
-pub use http::{Head, Request, Truncation};
+pub use http::{Credentials, Head, Request, Truncation};
 pub use recording::Recording;

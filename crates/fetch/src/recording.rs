@@ -166,6 +166,21 @@ impl Recording {
         self.layout.payload_len
     }
 
+    /// Without a new payload, the head must be as long as the old one.
+    pub(crate) fn replace(&mut self, head: &[u8], payload: Option<&[u8]>) -> io::Result<()> {
+        match (payload, &self.file) {
+            (Some(payload), _) => {
+                let (head_len, payload_len) = (head.len() as u64, payload.len() as u64);
+                self.layout =
+                    Layout { head_len, chunks_end: head_len, len: head_len + payload_len, payload_len };
+                (self.file, self.memory) = (None, [head, payload].concat());
+            }
+            (None, Some(file)) => file.write_all_at(head, 0)?,
+            (None, None) => self.memory[..head.len()].copy_from_slice(head),
+        }
+        Ok(())
+    }
+
     fn part(&self, range: Range<u64>) -> Box<dyn BufRead + Send + '_> {
         match &self.file {
             None => Box::new(&self.memory[range.start as usize..range.end as usize]),

@@ -56,6 +56,7 @@ impl Reason {
     pub(crate) fn of(outcome: &Outcome) -> Option<Self> {
         Some(match outcome {
             Outcome::Archived { status: 401, .. } => Self::Login,
+            Outcome::Failed { cause, .. } | Outcome::Unreached(cause) if cause.is_login() => Self::Login,
             Outcome::Archived { status: 403, .. } => Self::Blocked,
             Outcome::Trap(Trap::Domain { .. }) => Self::Domain,
             Outcome::Archived { status: ..=399 | 404 | 410, .. } | Outcome::Respelled(_) => return None,
@@ -76,7 +77,7 @@ impl Reason {
             Stage::Quota => &[Self::Quota],
             Stage::MaxHops => &[Self::HopLimit],
             Stage::Robots => &[Self::Robots],
-            Stage::Failed => &[Self::Errors, Self::Blocked],
+            Stage::Failed => &[Self::Errors, Self::Blocked, Self::Login],
             Stage::Excluded => &[Self::Form],
             Stage::Archived => &[Self::Errors, Self::Blocked],
             _ => &[],

@@ -42,7 +42,7 @@ pub use gaps::{Gap, Reason};
 pub use legacy::Legacy;
 pub use order::{Answer, Fault, Keep, Next, Order, Remarks, Report};
 pub use peers::Handover;
-pub use policy::{BrowserPolicy, Changes, Limits, Policy, RobotsPolicy, Steering};
+pub use policy::{BrowserPolicy, Changes, Limits, Policy, RobotsPolicy, Steering, Veto};
 pub use progress::{Incident, Progress, Reopening, read_incidents};
 pub use referrals::{Referred, read_referrals};
 pub use renders::{Place, Ticket, Visit};

@@ -1,11 +1,14 @@
 //! The operator's rules, with every default filled in.
 
 use std::collections::HashMap;
+use std::fmt::Debug;
+use std::sync::Arc;
 use std::time::Duration;
 
 use messor_courtesy::{Restraint, Restraints, Retries, SiteRestraints};
-use messor_model::{Key, site_key, with_parents};
+use messor_model::{Key, Outcome, site_key, with_parents};
 use regex::Regex;
+use url::Url;
 
 use crate::scope::Breadth;
 use crate::territory::Territory;
@@ -89,6 +92,11 @@ pub struct Changes {
     seed_quotas: HashMap<Key, u64>,
 }
 
+/// Keeps URLs from being requested, for reasons that lie outside the harvest.
+pub trait Veto: Debug + Send + Sync {
+    fn against(&self, url: &Url) -> Option<Outcome>;
+}
+
 /// Courtesy and limits for a whole harvest. The fields are the options of the same names.
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -115,6 +123,7 @@ pub struct Policy {
     pub depicts_all: bool,
     pub territory: Territory,
     pub changes: Changes,
+    pub vetoes: Vec<Arc<dyn Veto>>,
 }
 
 impl Policy {
@@ -141,6 +150,7 @@ impl Policy {
             depicts_all: false,
             territory: Territory::default(),
             changes: Changes::default(),
+            vetoes: Vec::new(),
         }
     }
 

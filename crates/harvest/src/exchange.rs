@@ -6,6 +6,8 @@ use jiff::Timestamp;
 use messor_fetch::{Exchange, Truncation};
 use messor_history::Precedent;
 
+use crate::granted::Withheld;
+
 /// When an exchange took place.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timing {
@@ -21,6 +23,7 @@ pub(crate) struct Fetched {
     pub(crate) took: Duration,
     /// The stored copy that the request asked about.
     pub(crate) precedent: Option<Precedent>,
+    pub(crate) withheld: Withheld,
 }
 
 impl Fetched {

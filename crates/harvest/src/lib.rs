@@ -8,9 +8,11 @@ mod capture;
 mod cluster;
 mod defaults;
 mod dry_run;
+mod erased;
 mod error;
 mod examiner;
 mod exchange;
+mod granted;
 mod legacy;
 mod network;
 mod observer;
@@ -41,4 +43,4 @@ pub use steer::{
     Action, Missing, Source, Steered, Taken, actions, actions_binding, actions_so_far, owners_block,
     policy_in_force, regex, restraints_in, site_named, steer,
 };
-pub use upload::{UploadReport, upload};
+pub use upload::{UploadReport, replace_copy, upload, uploaded_copies};

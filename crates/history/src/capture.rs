@@ -105,6 +105,10 @@ impl PastCapture {
         postcard::to_stdvec(self).expect("plain data packs into memory")
     }
 
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        postcard::from_bytes(bytes).ok()
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = u64> + use<> {
         let by_url = self.url.parse().ok().map(|url| url_keys(&url));
         let by_payload = self.payload.filter(|_| self.original.is_some());

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use hashbrown::HashSet;
 use messor_collection::{Collection, Context, MANIFEST, writer_of};
 use messor_model::essence;
-use messor_warc::{HttpHead, POST_QUERY_FIELD, Reader, Record, RecordId};
+use messor_warc::{GRANTED_FIELD, HttpHead, POST_QUERY_FIELD, Reader, Record, RecordId};
 use tracing::{info, warn};
 
 use crate::capture::{BLOCK_FIELD, Listing, NOT_MODIFIED, Original, PastCapture, Validators, parse_digest};
@@ -110,6 +110,7 @@ impl HistoryWriter {
                     }
                     capture = self.recall(&mut record, name)?.filter(|_| record.finish().is_ok());
                 }
+                "metadata" if record.is_harvest_file() || record.target().is_none() => capture = None,
                 "metadata" => {
                     let mut text = String::new();
                     let is_sound = record.read_to_string(&mut text).is_ok();
@@ -164,7 +165,7 @@ impl HistoryWriter {
             // Only the trap rules use it, to which the head's few bytes make no difference.
             length: record.block_length(),
             media_type: header("content-type").and_then(essence).unwrap_or_default(),
-            validators: Validators::of(header),
+            validators: Validators::of(|name| header(name).filter(|_| record.field(GRANTED_FIELD).is_none())),
             listing: Listing::No,
         }))
     }

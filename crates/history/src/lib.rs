@@ -7,6 +7,7 @@
 mod capture;
 mod catch_up;
 mod error;
+mod forget;
 mod head;
 mod prime;
 mod reader;
@@ -16,6 +17,7 @@ mod writer;
 
 pub use capture::{BLOCK_FIELD, Listing, NOT_MODIFIED, Original, PastCapture, Validators, parse_digest};
 pub use error::Error;
+pub use forget::forget;
 pub use prime::{Primed, prime};
 pub use reader::{History, Precedent, has_saved};
 pub use writer::HistoryWriter;

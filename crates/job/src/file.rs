@@ -62,6 +62,8 @@ impl Settings {
             .chain(&mut settings.out)
             .chain(&mut settings.state_dir)
             .chain(&mut settings.ca_file)
+            .chain(&mut settings.secrets)
+            .chain(&mut settings.cookies)
             .chain(&mut settings.console_token_file)
         {
             *relative = path.with_file_name("").join(&relative);

@@ -13,6 +13,7 @@ use rustix::process::{Resource, getrlimit};
 
 use crate::error::{Error, Result};
 use crate::options::{Kept, Named};
+use crate::secrets::Secrets;
 use crate::settings::{Browser, OPTIONS, Preset, RobotsChoice, Settings, Switch};
 use crate::values::{Network, Text};
 
@@ -29,6 +30,7 @@ pub struct Job {
     connections: usize,
     idle_connections: usize,
     pub(crate) chromium: Option<PathBuf>,
+    secrets: Secrets,
 }
 
 /// The value of an option that has a default.
@@ -114,6 +116,7 @@ impl Job {
         let idle_connections = files.saturating_sub(connections * 3).min(MAX_IDLE_CONNECTIONS) / 8 * 7;
         let job = Self {
             chromium: find_browser(&settings)?,
+            secrets: Secrets::read(settings.secrets.as_deref(), settings.cookies.as_deref())?,
             settings,
             connections: connections as usize,
             idle_connections: idle_connections as usize,
@@ -123,7 +126,13 @@ impl Job {
 
     /// A harvest's recorded settings, for reading its rules alone.
     pub fn recorded(settings: &Settings) -> Self {
-        Self { settings: with_built_ins(settings), connections: 1, idle_connections: 0, chromium: None }
+        Self {
+            settings: with_built_ins(settings),
+            connections: 1,
+            idle_connections: 0,
+            chromium: None,
+            secrets: Secrets::default(),
+        }
     }
 
     /// Every option that has a default has a value here.
@@ -142,6 +151,8 @@ impl Job {
         let recorded = Settings {
             seeds: vec![seed_list.into()],
             ca_file: self.settings.ca_file.as_ref().map(absolute),
+            secrets: self.settings.secrets.as_ref().map(absolute),
+            cookies: self.settings.cookies.as_ref().map(absolute),
             chromium: self.settings.chromium.as_ref().and(self.chromium.as_ref()).map(absolute),
             ..self.settings.clone()
         };
@@ -193,6 +204,10 @@ impl Job {
         let contact = self.contact().map(|url| format!(" +{url}")).unwrap_or_default();
         let ours = || format!("Mozilla/5.0 (compatible; messor/{}{contact})", env!("CARGO_PKG_VERSION"));
         self.settings.user_agent.as_ref().map_or_else(ours, |agent| agent.0.0.clone())
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     pub fn contact(&self) -> Option<&str> {

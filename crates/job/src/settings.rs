@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::options::{Kept, Layer, Named, options};
 use crate::values::{
-    Contact, Delay, Destination, DnsServer, Field, HeaderText, Language, Limit, Listen, Network, RobotsToken,
-    Size, Span, Suffix, Text, one_or_many,
+    Contact, Delay, Destination, DnsServer, Field, FilePrefix, HeaderText, Language, Limit, Listen, Network,
+    RobotsToken, Size, Span, Suffix, Text, one_or_many,
 };
 
 macro_rules! choices {
@@ -62,6 +62,9 @@ options! {
         #[arg(value_name = "SIZE")]
         warc_size: Option<Text<Size>>, for Worker, default "1GB",
             "Start a new WARC file at this size";
+        #[arg(value_name = "NAME")]
+        warc_prefix: Option<Text<FilePrefix>>, for Worker,
+            "What the names of a new harvest's WARC files start with [default: messor]";
         #[arg(value_name = "KEY=VALUE")]
         #[serde(deserialize_with = "one_or_many")]
         warcinfo: Vec<Text<Field>>, for Worker,
@@ -198,6 +201,15 @@ options! {
         #[arg(value_name = "TOKEN")]
         robots_agent: Option<Text<RobotsToken>>, for Harvest, default "messor",
             "The name to look for in robots.txt";
+    }
+    "Access that a publisher has granted" {
+        #[arg(value_name = "FILE")]
+        secrets: Option<PathBuf>, for Worker,
+            "A TOML file with user and password under [sites.\"example.org\"], for Basic and Digest. \
+             plain-http = true permits them without TLS";
+        #[arg(value_name = "FILE")]
+        cookies: Option<PathBuf>, for Worker,
+            "A Netscape cookie file, as browsers' add-ons export it";
     }
     "Limits" {
         #[arg(value_name = "N")]

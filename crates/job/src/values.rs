@@ -237,6 +237,34 @@ fn host_name(text: &str) -> Option<String> {
     (!host.contains([',', ';', '*'])).then_some(host)
 }
 
+pub const USUAL_PREFIX: &str = "messor";
+
+/// The start of files' names.
+#[derive(Clone, Debug)]
+pub struct FilePrefix(pub String);
+
+impl FromStr for FilePrefix {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let text = text.trim().trim_end_matches('-');
+        let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+            && text.starts_with(|first: char| first.is_ascii_alphanumeric());
+        match is_plain && text.len() <= 100 && !text.contains(".warc") {
+            true => Ok(Self(text.into())),
+            false => Err(
+                "write up to 100 letters, digits and - _ . such as LIB-broad, without a folder or an ending",
+            ),
+        }
+    }
+}
+
+impl Display for FilePrefix {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 /// A field of `warcinfo`.
 #[derive(Clone, Debug)]
 pub struct Field {

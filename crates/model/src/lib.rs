@@ -3,6 +3,7 @@
 mod answers;
 mod chunks;
 mod domain_kind;
+mod extent;
 mod headers;
 mod keys;
 mod media_type;
@@ -21,6 +22,7 @@ mod wording;
 pub use answers::{assent_of, names_a_choice, stores_a_choice};
 pub use chunks::Chunks;
 pub use domain_kind::DomainKind;
+pub use extent::Extent;
 pub use headers::{Headers, declared_type, header_value, header_values};
 pub use keys::{Key, PARTITIONS, SHARDS, domain_key, site_key, url_key};
 pub use media_type::essence;

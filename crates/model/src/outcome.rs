@@ -103,6 +103,9 @@ pub enum Outcome {
     OtherProtocol,
     /// A tile too far from what its map shows first.
     BeyondMap,
+    Erased,
+    /// It would end the access that a publisher has granted.
+    LogOut,
 }
 
 /// An outcome without its evidence.
@@ -167,7 +170,11 @@ impl Outcome {
 
     /// The word for it in JSON.
     pub fn name(&self) -> &'static str {
-        if *self == Self::Form { "form" } else { self.stage().name() }
+        match self {
+            Self::Form => "form",
+            Self::Erased => "erased",
+            _ => self.stage().name(),
+        }
     }
 
     /// The kind of outcome.
@@ -181,7 +188,7 @@ impl Outcome {
             Self::OutOfScope | Self::EmbedHops(_) | Self::OtherProtocol | Self::BeyondMap => {
                 Stage::OutOfScope
             }
-            Self::Form => Stage::Excluded,
+            Self::Form | Self::Erased | Self::LogOut => Stage::Excluded,
             Self::Excluded { .. } | Self::Nofollow | Self::NotSent(_) | Self::TooLong(_) => Stage::Excluded,
             Self::MaxHops(_) => Stage::MaxHops,
             Self::Quota(_) => Stage::Quota,
@@ -192,6 +199,13 @@ impl Outcome {
 }
 
 impl Cause {
+    /// The kind of block that a site is when it does not take the secrets that it was sent.
+    pub const LOGIN: &str = "login";
+
+    pub fn is_login(&self) -> bool {
+        matches!(self, Self::Blocked(kind) if kind == Self::LOGIN)
+    }
+
     /// Whether the server was never reached, so that the URL is not to blame.
     pub fn is_unreachable(&self) -> bool {
         matches!(self, Self::NoSuchHost | Self::Dns(_) | Self::Connect(_)) || self.is_final()
@@ -233,6 +247,9 @@ impl Display for Cause {
             }
             Self::KeptFailing => write!(f, "the site kept failing or asking to come back later"),
             Self::AskedToWait => write!(f, "the site asked to wait until after the harvest's end"),
+            _ if self.is_login() => {
+                write!(f, "the site asks for a login; the granted access has lapsed, or is wrong")
+            }
             Self::Blocked(kind) => write!(f, "the site blocks crawlers ({kind})"),
             Self::FolderBlocked => {
                 write!(f, "the site blocks crawlers in this folder, as a sample of it showed")
@@ -311,6 +328,8 @@ impl Display for Outcome {
             Self::Form => write!(f, "only a form leads to it, and none is sent without --forms navigation"),
             Self::OtherProtocol => write!(f, "messor fetches only http and https"),
             Self::BeyondMap => write!(f, "it is a tile too far from what its map shows first"),
+            Self::Erased => write!(f, "it was erased from the archive, and is not fetched again"),
+            Self::LogOut => write!(f, "it is a link to log out, which would end the granted access"),
             Self::Unknown => write!(f, "no seed, page or sitemap of this harvest named it"),
         }
     }

@@ -124,6 +124,8 @@ enum OutcomeV1 {
     Form,
     OtherProtocol,
     BeyondMap,
+    Erased,
+    LogOut,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -14,6 +14,10 @@ pub const CALLBACK_NAMES: &str = "callback jsonp jsoncallback";
 /// These choose the content of a page, as in `watch?v=`, but only date a file.
 const VERSION_NAMES: &str = "v ver version rev t ts time timestamp hash build m";
 const FILE_TYPES: &str = "css js mjs woff woff2 ttf otf eot svg png jpg jpeg gif webp avif ico";
+const SESSION_NAMES: &str = "jsessionid phpsessid oscsid zenid cfid cftoken";
+/// These as often name a story or a conference session, so the value must look random too.
+const DOUBTFUL_NAMES: &str = "s sid sessid sessionid session_id session";
+pub const SHORTEST_TOKEN: usize = 16;
 /// How many seconds a page's clock may run on while it is rendered.
 const LONGEST_VISIT: u64 = 7200;
 
@@ -72,6 +76,20 @@ pub fn is_cache_buster(argument: &str) -> bool {
 pub fn is_now_or_random(value: &str, epoch: u64) -> bool {
     let is_now = |seconds: u64| (epoch..epoch.saturating_add(LONGEST_VISIT)).contains(&seconds);
     value.parse().is_ok_and(|number: u64| is_now(number) || is_now(number / 1000)) || is_fraction(value, 11)
+}
+
+/// Whether `name=value` holds a session id. It must be in lower case.
+pub fn is_session(argument: &str) -> bool {
+    argument.split_once('=').is_some_and(|(name, value)| {
+        is_one_of(name, SESSION_NAMES)
+            || name.starts_with("aspsessionid")
+            || is_one_of(name, DOUBTFUL_NAMES) && looks_random(value)
+    })
+}
+
+pub fn looks_random(text: &str) -> bool {
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    text.len() >= SHORTEST_TOKEN && digits > 0 && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 #[cfg(test)]

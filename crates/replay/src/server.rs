@@ -9,7 +9,7 @@ use std::{io, thread};
 use bytes::Bytes;
 use futures_util::future::select_all;
 use futures_util::stream::try_unfold;
-use http::{Request, Response, StatusCode};
+use http::{HeaderMap, Request, Response, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
@@ -38,6 +38,7 @@ struct Shared {
     site: Site,
     view: Arc<View>,
     warn: Warn,
+    proxies: Vec<IpAddr>,
 }
 
 /// Where a server is reached.
@@ -51,6 +52,8 @@ pub struct Listen {
     pub pages_port: Option<u16>,
     /// Whether every name below those twins leads here too, so that each archived site can have its own.
     pub has_wildcard: bool,
+    /// Their `X-Forwarded-For` says where a reader is.
+    pub proxies: Vec<IpAddr>,
 }
 
 /// Serves a collection.
@@ -58,11 +61,12 @@ pub struct Server {
     listeners: Vec<(Door, TcpListener)>,
     address: SocketAddr,
     reach: Reach,
+    proxies: Vec<IpAddr>,
 }
 
 impl Server {
     /// Takes the ports, so that a mistake shows before the collection is read.
-    pub fn bind(Listen { address, hosts, pages_port, has_wildcard }: Listen) -> Result<Self, Error> {
+    pub fn bind(Listen { address, hosts, pages_port, has_wildcard, proxies }: Listen) -> Result<Self, Error> {
         let bind = |address, option| {
             TcpListener::bind(address).cannot("listen on", format_args!("{address} ({option} names another)"))
         };
@@ -85,7 +89,7 @@ impl Server {
                 .transpose()?
                 .map(|it| it.port()),
         };
-        Ok(Self { listeners, address, reach })
+        Ok(Self { listeners, address, reach, proxies })
     }
 
     /// With the port that the system chose, if it was given as 0.
@@ -104,6 +108,7 @@ impl Server {
             site: Site::new(options, self.reach),
             view: archive.view().clone(),
             warn: archive.warn,
+            proxies: self.proxies,
         });
         shared.try_rules()?;
         // Apart, so that a new rule does not wait while a WARC is indexed.
@@ -151,9 +156,9 @@ fn watch_rules(shared: &Shared) {
 async fn accept(listener: TcpListener, door: Door, shared: Arc<Shared>) -> io::Result<Infallible> {
     listener.set_nonblocking(true)?;
     let listener = tokio::net::TcpListener::from_std(listener)?;
-    let service_for = |_| {
+    let service_for = |client: SocketAddr| {
         let shared = shared.clone();
-        service_fn(move |request| respond(shared.clone(), door, request))
+        service_fn(move |request| respond(shared.clone(), door, client.ip(), request))
     };
     Ok(messor_listener::serve(listener, LIMITS, service_for).await)
 }
@@ -161,12 +166,14 @@ async fn accept(listener: TcpListener, door: Door, shared: Arc<Shared>) -> io::R
 async fn respond(
     shared: Arc<Shared>,
     door: Door,
+    client: IpAddr,
     request: Request<Incoming>,
 ) -> io::Result<Response<UnsyncBoxBody<Bytes, io::Error>>> {
     let (head, body) = request.into_parts();
     let reply = match Limited::new(body, MAX_POST).collect().await {
         Ok(body) => {
-            spawn_blocking(move || shared.answer(door, &Request::from_parts(head, body.to_bytes()))).await?
+            spawn_blocking(move || shared.answer(door, client, &Request::from_parts(head, body.to_bytes())))
+                .await?
         }
         Err(_) => Reply::text(StatusCode::PAYLOAD_TOO_LARGE, "A request may send 4 MiB at most"),
     };
@@ -194,8 +201,20 @@ impl Shared {
         *last = problem;
     }
 
-    fn answer(&self, door: Door, request: &Request<Bytes>) -> Reply {
-        let Ok(catalog) = self.view.catalog() else {
+    /// `None` behind a proxy that is not trusted, which may itself stand in a reading room.
+    fn reader(&self, client: IpAddr, headers: &HeaderMap) -> Option<IpAddr> {
+        if !self.proxies.contains(&client.to_canonical()) {
+            let signs = ["x-forwarded-for", "x-forwarded-proto", "x-real-ip", "forwarded", "via"];
+            return Some(client).filter(|_| !signs.iter().any(|name| headers.contains_key(*name)));
+        }
+        // Only the addresses that trusted proxies have added are true.
+        let lines = headers.get_all("x-forwarded-for").iter().map(|line| line.to_str().unwrap_or_default());
+        let mut hops = lines.flat_map(|line| line.split(',')).rev().map(|hop| hop.trim().parse().ok());
+        hops.find(|hop| hop.is_none_or(|hop| !self.proxies.contains(&hop)))?
+    }
+
+    fn answer(&self, door: Door, client: IpAddr, request: &Request<Bytes>) -> Reply {
+        let Ok(catalog) = self.view.catalog_for(self.reader(client, request.headers())) else {
             let notice = "The archive is closed until its access rules can be read";
             return Reply::text(StatusCode::SERVICE_UNAVAILABLE, notice);
         };

@@ -100,6 +100,12 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
         (Reason::Blocked, _) => {
             format!("ask the site's owner to admit the crawler, then: {}", command("--retry-failed"))
         }
+        (Reason::Login, _) => {
+            format!(
+                "if the publisher grants access, put it into --secrets or --cookies, then: {}",
+                command("--retry-failed")
+            )
+        }
         (Reason::Protocol, _) => "fetch them with a tool that speaks their protocol".into(),
         _ => "ask the site's owner for a copy".into(),
     }

@@ -27,5 +27,5 @@ pub use sites::{Preview, caveats, each_account, harvest_dates, preview_block, si
 pub use stats::{Dates, Stats, stats};
 pub use status::{State, Status, WorkerStatus, status, status_of};
 pub use summary::write_reports;
-pub use verify::{Finding, Verification, verify};
+pub use verify::{Finding, Upkeep, Verification, verify};
 pub use why::{Why, why, why_in_any, why_in_harvest};

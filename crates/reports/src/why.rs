@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use messor_collection::{Collection, Harvest, Home, harvests_of};
+use messor_collection::{Collection, Erased, Harvest, Home, Stamp, harvests_of};
 use messor_frontier::{Explanation, explain};
 use messor_harvest::{Ending, RunState, in_cluster, restraints_in, snapshot};
 use messor_history::{History, PastCapture};
@@ -179,7 +179,11 @@ fn why_in(collection: &Collection, harvest: Harvest, seed: &Seed) -> Result<Why>
             found.delay = Some(format!("{cause} ended the harvest first; --continue reopens it"));
         }
     }
-    if !matches!(found.outcome, Outcome::Archived { .. })
+    let began = || harvest.started().map_or_else(Stamp::now, Stamp::at);
+    if let Some(day) = Erased::of(collection)?.day(&url, began) {
+        (found.outcome, found.delay, found.soft_404) = (Outcome::Erased, None, false);
+        hint = format!("; erasures.jsonl has the order of {day}");
+    } else if !matches!(found.outcome, Outcome::Archived { .. })
         && let Some(last) = last_capture(collection, &harvest, &url)?
     {
         let is_later = collection

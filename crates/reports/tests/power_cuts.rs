@@ -1,4 +1,4 @@
-//! Cuts the power before each write, sync, rename and commit of a harvest in turn, and again during the
+//! Cuts the power before each write, sync, rename and commit of a harvest or an erasure in turn, and again during the
 //! recovery. Whatever was not synced is dropped in part or whole. SQLite's own transactions are trusted.
 
 use std::collections::{HashMap, HashSet};
@@ -8,7 +8,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use messor_collection::{Disk, Step, names_in};
+use messor_collection::{Disk, Erasures, Event, Order, Step, names_in};
+use messor_erasure::erase;
 use messor_harvest::{Observer, Snapshot, Surroundings, crawl};
 use messor_job::Settings;
 use messor_reports::{Verification, status, verify, write_reports};
@@ -105,8 +106,8 @@ impl Durable {
     }
 }
 
-/// Crawls until the power is cut after `steps`, and tells whether it came to that.
-fn crawl_until(steps: usize, settings: &Settings, root: &Path, rng: &mut fastrand::Rng) -> bool {
+/// Works until the power is cut after `steps`, and tells whether it came to that. `work` tells whether it ended well.
+fn work_until(steps: usize, root: &Path, rng: &mut fastrand::Rng, work: impl FnOnce(Disk) -> bool) -> bool {
     let mut durable = Durable { steps_left: steps, ..Durable::default() };
     for path in files_under(root) {
         durable.lengths.insert(id_of(&path), fs::metadata(&path).unwrap().len());
@@ -114,22 +115,24 @@ fn crawl_until(steps: usize, settings: &Settings, root: &Path, rng: &mut fastran
     }
     let durable = Arc::new(Mutex::new(durable));
     let watched = durable.clone();
-    let surroundings = Surroundings {
-        reporter: write_reports,
-        disk: Disk(Some(Arc::new(move |step| watched.lock().step(step)))),
-        commit_every: std::time::Duration::from_millis(1),
-        history_batch: 6,
-    };
-    let result = crawl(settings, &surroundings, &Silent);
+    let has_ended_well = work(Disk(Some(Arc::new(move |step| watched.lock().step(step)))));
     let durable = durable.lock();
-    assert_eq!(result.is_err(), durable.is_cut, "{result:?}");
+    assert_ne!(has_ended_well, durable.is_cut);
     durable.drop_the_rest(root, rng);
     durable.is_cut
 }
 
+fn crawl_until(steps: usize, settings: &Settings, root: &Path, rng: &mut fastrand::Rng) -> bool {
+    work_until(steps, root, rng, |disk| {
+        let commit_every = std::time::Duration::from_millis(1);
+        let surroundings = Surroundings { reporter: write_reports, disk, commit_every, history_batch: 6 };
+        crawl(settings, &surroundings, &Silent).inspect_err(|error| println!("{error}")).is_ok()
+    })
+}
+
 fn check(root: &Path, web: &Web) {
     let mut result = Verification::default();
-    verify(root, &mut result).unwrap();
+    verify(root, &Default::default(), &mut result).unwrap();
     assert!(result.findings.is_empty() && result.unfinished.is_empty(), "{result:?}");
     let mut stored = Vec::new();
     for warc in files_under(&root.join("archive")) {
@@ -152,28 +155,82 @@ fn check(root: &Path, web: &Web) {
     assert_eq!((status.captures, status.revisits), (expected.len() as u64, PAGES as u64 - 1));
 }
 
-#[test]
-fn a_power_cut_at_any_point_loses_nothing_and_stores_nothing_twice() {
+fn pages() -> Web {
     let web = Web::start();
     for page in 0..PAGES {
-        web.route(
-            "a.test",
-            &format!("/{page}"),
-            Reply::html(format!(
-                "<p>word{page}<a href=/{}>next</a><img src=/{page}.gif>",
-                (page + 1) % PAGES
-            )),
-        );
+        let markup = format!("<p>word{page}<a href=/{}>next</a><img src=/{page}.gif>", (page + 1) % PAGES);
+        web.route("a.test", &format!("/{page}"), Reply::html(markup));
         // All but the first become revisits.
         web.route("a.test", &format!("/{page}.gif"), Reply::bytes("image/gif", "GIF89a"));
     }
-    let mut rng = fastrand::Rng::with_seed(5);
+    web
+}
+
+fn job_in(folder: &Path, web: &Web) -> (PathBuf, Settings) {
+    let options = "resolve = '*.test=127.0.0.1'\ndelay = '1ms'\nwarc-size = '4kB'\nmin-free-space = 0\ntraps = 'off'\nbrowser = 'never'";
+    let job = folder.join("job.toml");
+    fs::write(&job, format!("urls = '{}'\nout = 'out'\n{options}", web.url("a.test", "/0"))).unwrap();
+    (folder.join("out"), Settings { config: Some(job), ..Settings::default() })
+}
+
+#[test]
+fn an_erasure_that_is_cut_short_leaves_whole_files_and_the_same_order_finishes_it() {
+    let (web, folder, mut rng) = (pages(), tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(6));
+    let (original, settings) = job_in(folder.path(), &web);
+    crawl(&settings, &Surroundings::new(write_reports), &Silent).unwrap();
+    let order = Order {
+        url: "a.test/0.gif".into(),
+        exact: false,
+        from: None,
+        to: None,
+        reason: "".into(),
+        by: "".into(),
+    };
+    for steps in 0.. {
+        let root = folder.path().join(steps.to_string());
+        assert!(
+            std::process::Command::new("cp").arg("-a").args([&original, &root]).status().unwrap().success()
+        );
+        let mut erase_until = |steps| {
+            let work = |disk| erase(&root, &order, &disk).is_ok_and(|erasure| erasure.unfinished.is_empty());
+            let was_cut = work_until(steps, &root, &mut rng, work);
+            for warc in files_under(&root.join("archive"))
+                .iter()
+                .filter(|path| path.extension().is_some_and(|it| it == "gz"))
+            {
+                assert!(messor_warc::verify_file(warc, |_| {}).unwrap().damage.is_empty(), "{steps}");
+            }
+            was_cut
+        };
+        let was_cut = erase_until(steps);
+        assert!(!was_cut || !erase_until(steps * 7 % 40) || !erase_until(usize::MAX));
+        let (mut result, mut pictures) = (Verification::default(), Vec::new());
+        verify(&root, &Default::default(), &mut result).unwrap();
+        assert!(result.findings.is_empty(), "{steps}: {result:?}");
+        for warc in files_under(&root.join("archive")) {
+            messor_warc::index_file(&warc, |entry| {
+                pictures.extend(entry.url.ends_with(".gif").then_some(entry.mime))
+            })
+            .unwrap();
+        }
+        assert_eq!(pictures, vec![Some("image/gif".into()); PAGES - 1], "{steps}");
+        let events = Erasures::of(&root).events().unwrap();
+        let erased = events
+            .iter()
+            .map(|event| if let Event::Rewritten(done) = event { done.records_erased } else { 0 });
+        assert_eq!(erased.sum::<u64>(), 3, "{steps}");
+        if !was_cut {
+            return assert!(steps > 50, "the erasure had only {steps} steps");
+        }
+    }
+}
+
+#[test]
+fn a_power_cut_at_any_point_loses_nothing_and_stores_nothing_twice() {
+    let (web, mut rng) = (pages(), fastrand::Rng::with_seed(5));
     for steps in 0.. {
         let folder = tempfile::tempdir().unwrap();
-        let (root, job) = (folder.path().join("out"), folder.path().join("job.toml"));
-        let options = "resolve = '*.test=127.0.0.1'\ndelay = '1ms'\nwarc-size = '4kB'\nmin-free-space = 0\ntraps = 'off'\nbrowser = 'never'";
-        fs::write(&job, format!("urls = '{}'\nout = 'out'\n{options}", web.url("a.test", "/0"))).unwrap();
-        let settings = Settings { config: Some(job), ..Settings::default() };
+        let (root, settings) = job_in(folder.path(), &web);
         println!("the power is cut after {steps} steps");
         let was_cut = crawl_until(steps, &settings, &root, &mut rng);
         if was_cut && crawl_until(rng.usize(..40), &settings, &root, &mut rng) {

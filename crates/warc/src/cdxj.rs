@@ -21,6 +21,8 @@ pub struct IndexEntry {
     pub digest: Option<String>,
     /// The [`call_query`](crate::call_query) of the request, unless its answer is what the URL holds.
     pub post_query: Option<String>,
+    /// Whether it has the [`GRANTED_FIELD`](crate::GRANTED_FIELD).
+    pub is_granted: bool,
     /// Where the record, or its gzip member, starts in the file.
     pub offset: u64,
     /// How many bytes it takes there.
@@ -59,6 +61,9 @@ impl IndexEntry {
             write_string(out, rest)?;
             out.write_all(b", \"method\": ")?;
             write_string(out, method)?;
+        }
+        if self.is_granted {
+            out.write_all(b", \"access\": \"granted\"")?;
         }
         out.write_all(b"}\n")
     }

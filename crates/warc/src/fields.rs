@@ -4,6 +4,11 @@ use jiff::Timestamp;
 
 use crate::surt::has_scheme;
 
+/// Marks a capture that was made with a publisher's password or cookies.
+pub const GRANTED_FIELD: &str = "Messor-Granted-Access";
+/// What the targets of the records with a harvest's settings, seeds, log and reports start with.
+pub const HARVEST_FILES: &str = "metadata://messor/";
+
 /// A header's fields, in order. Names match in any case; bytes that are not UTF-8 are read as Latin-1.
 #[derive(Clone, Debug, Default)]
 pub struct Fields(Vec<Field>);

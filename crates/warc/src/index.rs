@@ -5,14 +5,14 @@ use std::path::Path;
 
 use crate::http::{self, HttpHead};
 use crate::stream::drain;
-use crate::{Damage, Hasher, IndexEntry, POST_QUERY_FIELD, Reader, Record};
+use crate::{Damage, GRANTED_FIELD, Hasher, IndexEntry, POST_QUERY_FIELD, Reader, Record};
 
 pub(crate) const SHARED_MEMBER: &str =
     "several records share one gzip member, so they cannot be indexed; compress each record on its own";
 pub(crate) const EMPTY: &str = "the file holds no records";
 
 /// Gives an entry for each response, revisit, resource and metadata record, in the file's order.
-/// Resource and metadata records of type `application/warc-fields` are left out.
+/// Resource and metadata records of type `application/warc-fields` are left out, and so are a harvest's own files.
 ///
 /// The sound records before and after any damage are delivered, and the first damage is returned.
 pub fn index_file(path: &Path, each: impl FnMut(IndexEntry)) -> Result<(), Damage> {
@@ -54,7 +54,7 @@ fn is_listed(record: &Record<'_, impl Read>) -> bool {
     match record.kind() {
         "response" | "revisit" => true,
         "resource" => !holds_fields,
-        "metadata" => !holds_fields && record.target().is_some(),
+        "metadata" => !holds_fields && record.target().is_some() && !record.is_harvest_file(),
         _ => false,
     }
 }
@@ -88,6 +88,7 @@ impl Draft {
             status: None,
             digest: digest.map(str::to_owned),
             post_query: record.field(POST_QUERY_FIELD).map(str::to_owned),
+            is_granted: record.field(GRANTED_FIELD).is_some(),
             offset: record.offset(),
             length: 0,
         };

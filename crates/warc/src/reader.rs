@@ -306,6 +306,11 @@ impl<R: Read> Record<'_, R> {
         self.field("WARC-Target-URI").map(unbracketed).filter(|target| !target.is_empty())
     }
 
+    /// Whether it holds one of the files that say how a harvest was made.
+    pub fn is_harvest_file(&self) -> bool {
+        self.target().is_some_and(|target| target.starts_with(crate::HARVEST_FILES))
+    }
+
     /// See [`Fields::date`].
     pub fn date(&self) -> Option<Timestamp> {
         self.fields.date()

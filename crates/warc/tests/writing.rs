@@ -104,6 +104,7 @@ fn an_index_line_is_ascii_json() {
         status: Some(200),
         digest: None,
         post_query: None,
+        is_granted: false,
         offset: 7,
         length: 420,
     };

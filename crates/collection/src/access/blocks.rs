@@ -4,11 +4,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
-use messor_model::volatile::{is_file, is_noise};
+use messor_model::volatile::{is_file, is_noise, is_session};
 use messor_warc::surt;
 use url::{Host, Url};
 
-use super::sessions::{is_session, shorter_paths, without_sessions};
+use super::sessions::{shorter_paths, without_sessions};
 
 const NO_URL: &str = "is no block; one reads like \"example.org/private/\" or \"*.example.org\"";
 const NO_HOST: &str = "does not start with a site, as \"example.org/private/\" does \
@@ -224,7 +224,7 @@ fn sites(authority: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Screenshots, texts and the like are filed as `urn:view:URL` or `thumbnail:URL`.
-fn page_behind(url: &str) -> Option<&str> {
+pub fn page_behind(url: &str) -> Option<&str> {
     let (schemes, _) = url.split_once("://").filter(|(schemes, _)| !schemes.contains(['/', '?']))?;
     Some(&url[schemes.rfind(':')? + 1..])
 }

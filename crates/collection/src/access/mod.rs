@@ -9,6 +9,7 @@ mod folders;
 mod rule_set;
 mod rules;
 mod sessions;
+mod terms;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -19,9 +20,11 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::error::{Error, Result};
 pub(crate) use blocks::Aim;
+pub use blocks::page_behind;
 use file::AccessFile;
 pub(crate) use folders::Folders;
-pub use rules::Rules;
+use rules::RuleFile;
+pub use rules::{Closure, Rules, Subject};
 
 const NAME: &str = "access.toml";
 
@@ -107,7 +110,14 @@ impl Access {
         let collection_of = |folder: &Path| folder.ancestors().find_map(|folder| collections.get(folder));
         let sets: Option<Vec<_>> = files
             .iter()
-            .map(|(folder, file)| Some((file.path(), file.rules()?, collection_of(folder))))
+            .map(|(folder, file)| {
+                Some(RuleFile {
+                    path: file.path().to_owned(),
+                    set: file.rules()?.clone(),
+                    folder: if self.follows_warcs { folder.clone() } else { "/".into() },
+                    collection: collection_of(folder).cloned(),
+                })
+            })
             .collect();
         *self.rules.write() = sets.map(|sets| Arc::new(Rules::of(sets)));
     }

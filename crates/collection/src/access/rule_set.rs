@@ -1,4 +1,6 @@
-//! The rules of one file: an embargo, and blocked URLs. A rule that could be misread is refused.
+//! The rules of one file: an embargo, blocked URLs, and what is closed or opened on terms. A rule that could be misread is refused.
+
+use std::net::IpAddr;
 
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
@@ -6,7 +8,8 @@ use messor_warc::surt;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::blocks::{Aim, Block, Blocks};
+use super::blocks::{Aim, Blocks};
+use super::terms::{Mistake, Terms, WrittenTerms, blocks_of};
 use crate::stamp::Stamp;
 
 #[derive(Deserialize)]
@@ -15,12 +18,20 @@ struct Written {
     embargo: Option<Spanned<String>>,
     #[serde(default)]
     block: Vec<Spanned<String>>,
+    #[serde(default)]
+    close: Vec<WrittenTerms>,
+    #[serde(default)]
+    open: Vec<WrittenTerms>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct RuleSet {
     embargo: Option<(Span, String)>,
     blocks: Blocks,
+    closings: Vec<Terms>,
+    /// The URLs of them all, so that others cost one look however many there are.
+    closed_urls: Option<Blocks>,
+    openings: Vec<Terms>,
     /// Each block's line, and the keys that it is aimed at.
     aims: Vec<(usize, Aim)>,
 }
@@ -41,17 +52,55 @@ impl RuleSet {
             let period = period(words).map_err(|problem| wrong(embargo, problem))?;
             rules.embargo = (!period.is_zero()).then(|| (period, words.to_owned()));
         }
+        let placed = |(offset, problem): Mistake| format!("line {}: {problem}", line_of(offset));
         for entry in &written.block {
-            let blocks = Block::parse(entry.get_ref()).map_err(|problem| wrong(entry, problem))?;
+            let blocks = blocks_of(entry).map_err(placed)?;
             rules.aims.extend(blocks.last().map(|block| (line_of(entry.span().start), block.aim())));
             blocks.into_iter().for_each(|block| rules.blocks.add(block));
         }
+        let mut closed_urls = Blocks::default();
+        for terms in &written.close {
+            for (offset, blocks) in terms.blocks().map_err(placed)? {
+                rules.aims.extend(blocks.last().map(|block| (line_of(offset), block.aim())));
+                blocks.into_iter().for_each(|block| closed_urls.add(block));
+            }
+            rules.closings.push(terms.parse().map_err(placed)?);
+        }
+        rules.closed_urls = (!rules.closings.iter().any(Terms::is_for_all_urls)).then_some(closed_urls);
+        rules.openings =
+            written.open.iter().map(WrittenTerms::parse).collect::<Result<_, _>>().map_err(placed)?;
         Ok(rules)
     }
 
     /// Whether they withhold nothing.
     pub(super) fn is_empty(&self) -> bool {
-        self.embargo.is_none() && self.blocks.is_empty()
+        self.embargo.is_none() && self.blocks.is_empty() && self.closings.is_empty()
+    }
+
+    pub(super) fn opens_any(&self) -> bool {
+        !self.openings.is_empty()
+    }
+
+    /// What closes any of a URL's captures to this reader.
+    pub(super) fn closings<'a>(
+        &'a self,
+        key: &'a str,
+        url: &'a str,
+        reader: Option<IpAddr>,
+    ) -> impl Iterator<Item = &'a Terms> {
+        let may_be_named =
+            !self.closings.is_empty() && self.closed_urls.as_ref().is_none_or(|urls| urls.cover(key, url));
+        let all = if may_be_named { &self.closings[..] } else { &[] };
+        all.iter().filter(move |terms| !terms.has_room_for(reader) && terms.names(key, url))
+    }
+
+    /// Whether a capture that was made with a secret is open to this reader.
+    pub(super) fn opens(&self, key: &str, url: &str, stamp: Stamp, reader: Option<IpAddr>) -> bool {
+        self.openings.iter().any(|terms| {
+            (terms.reading_rooms.is_empty() || terms.has_room_for(reader))
+                && terms.captured.contains(stamp)
+                && terms.names(key, url)
+        })
     }
 
     pub(super) fn aims(&self) -> &[(usize, Aim)] {

@@ -1,73 +1,106 @@
 //! The rules of several files as one: what any of them withholds is withheld. In a home, a collection's own files
 //! hold only for its captures.
 
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use messor_warc::surt;
 
 use super::Aim;
 use super::rule_set::RuleSet;
 use crate::stamp::Stamp;
 
-/// The access rules at one moment. The default withholds nothing.
-#[derive(Debug, Default)]
-pub struct Rules(Vec<RuleFile>);
+/// The access rules at one moment, for one reader. The default withholds nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    files: Arc<[RuleFile]>,
+    /// Whether captures that were made with a secret need a rule that opens them.
+    closes_granted: bool,
+    /// `None` is in no reading room.
+    reader: Option<IpAddr>,
+}
 
 #[derive(Debug)]
-struct RuleFile {
-    path: PathBuf,
-    set: Arc<RuleSet>,
+pub(super) struct RuleFile {
+    pub(super) path: PathBuf,
+    pub(super) set: Arc<RuleSet>,
+    /// It opens only what lies below this.
+    pub(super) folder: PathBuf,
     /// The one that it is confined to.
-    collection: Option<PathBuf>,
+    pub(super) collection: Option<PathBuf>,
+}
+
+/// What the rules go by.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub key: &'a str,
+    pub url: &'a str,
+    pub stamp: Stamp,
+    pub is_granted: bool,
+}
+
+/// What a reader is told of a rule that closes a URL.
+pub struct Closure {
+    pub reason: String,
+    pub has_reading_room: bool,
 }
 
 impl Rules {
-    pub(super) fn of<'a>(
-        files: impl IntoIterator<Item = (&'a Path, &'a Arc<RuleSet>, Option<&'a PathBuf>)>,
-    ) -> Self {
-        let in_force = files.into_iter().filter(|(_, set, _)| !set.is_empty());
-        Self(
-            in_force
-                .map(|(path, set, only)| RuleFile {
-                    path: path.to_owned(),
-                    set: set.clone(),
-                    collection: only.cloned(),
-                })
-                .collect(),
-        )
+    pub(super) fn of(mut files: Vec<RuleFile>) -> Self {
+        files.retain(|file| !file.set.is_empty() || file.set.opens_any());
+        Self { files: files.into(), closes_granted: true, reader: None }
+    }
+
+    pub(crate) fn for_reader(&self, reader: Option<IpAddr>) -> Self {
+        Self { reader, ..self.clone() }
     }
 
     fn sets(&self) -> impl Iterator<Item = &RuleSet> {
-        self.0.iter().map(|file| &*file.set)
+        self.files.iter().map(|file| &*file.set)
     }
 
     fn common_sets(&self) -> impl Iterator<Item = &RuleSet> {
-        self.0.iter().filter(|file| file.collection.is_none()).map(|file| &*file.set)
+        self.files.iter().filter(|file| file.collection.is_none()).map(|file| &*file.set)
     }
 
-    /// Whether a collection's own rules withhold a capture. One whose `places` are unknown is under all of them.
-    pub(crate) fn withholds_locally(
-        &self,
-        key: &str,
-        url: &str,
-        stamp: Stamp,
-        places: impl Fn() -> Option<[PathBuf; 2]>,
-    ) -> bool {
-        self.0.iter().any(|RuleFile { set, collection, .. }| {
-            collection.as_ref().is_some_and(|collection| {
-                (stamp > set.newest_shown() || set.blocks_capture(key, url))
-                    && places().is_none_or(|places| places.iter().any(|place| place.starts_with(collection)))
-            })
-        })
+    /// `places` are the real paths of a capture's collection and WARC. If they are unknown, the rules of all collections
+    /// withhold it, and none opens it.
+    pub(crate) fn withholds(&self, subject: Subject, places: impl Fn() -> Option<[PathBuf; 2]>) -> bool {
+        let Subject { key, url, stamp, is_granted } = subject;
+        let lies_in =
+            |folder: &Path| places().map(|places| places.iter().any(|place| place.starts_with(folder)));
+        let closes = |RuleFile { set, collection, .. }: &RuleFile| {
+            (collection.is_some() && stamp > set.newest_shown()
+                || set.blocks_capture(key, url)
+                || set.closings(key, url, self.reader).any(|terms| terms.captured.contains(stamp)))
+                && collection.as_ref().is_none_or(|collection| lies_in(collection) != Some(false))
+        };
+        let opens = |file: &RuleFile| {
+            file.set.opens(key, url, stamp, self.reader) && lies_in(&file.folder) == Some(true)
+        };
+        self.files.iter().any(closes) || is_granted && self.closes_granted && !self.files.iter().any(opens)
     }
 
-    /// Whether they withhold nothing.
+    /// Why some or all captures of a URL are closed.
+    pub fn closure(&self, url: &str) -> Option<Closure> {
+        let key = surt(url);
+        let terms = self.sets().find_map(|set| set.closings(&key, url, self.reader).next())?;
+        Some(Closure { reason: terms.reason.clone(), has_reading_room: !terms.reading_rooms.is_empty() })
+    }
+
+    pub fn closes_granted(&self) -> bool {
+        self.closes_granted
+    }
+
+    /// Whether they withhold nothing of the public web.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.sets().all(RuleSet::is_empty)
     }
 
-    /// The files that withhold anything.
+    /// The files that have any rule.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().map(|file| &*file.path)
+        self.files.iter().map(|file| &*file.path)
     }
 
     /// Each file, with its blocks' lines and the keys that they are aimed at.
@@ -90,9 +123,12 @@ impl Rules {
         self.sets().map(RuleSet::newest_shown).min().unwrap_or(Stamp::LATEST)
     }
 
-    /// In any collection.
+    /// Whether all of a URL's captures are closed, in any collection.
     pub fn blocks(&self, url: &str) -> bool {
-        self.sets().any(|set| set.blocks(url))
+        let is_closed = |set: &RuleSet| {
+            set.closings(&surt(url), url, self.reader).any(|terms| terms.captured.is_all_time())
+        };
+        self.sets().any(|set| set.blocks(url) || is_closed(set))
     }
 
     /// A capture's key says more than its URL if it is a POST's, and less if a session id was cut out of it.

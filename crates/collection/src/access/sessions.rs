@@ -1,26 +1,7 @@
 //! Longer spellings of an index key: those with a session id.
 
 use itertools::Itertools;
-use messor_model::volatile::is_one_of;
-
-const SESSION_NAMES: &str = "jsessionid phpsessid oscsid zenid cfid cftoken";
-/// These as often name a story or a conference session, so the value must look random too.
-const DOUBTFUL_NAMES: &str = "s sid sessid sessionid session_id session";
-const SHORTEST_TOKEN: usize = 16;
-
-/// Whether `name=value` holds a session id.
-pub(super) fn is_session(argument: &str) -> bool {
-    argument.split_once('=').is_some_and(|(name, value)| {
-        is_one_of(name, SESSION_NAMES)
-            || name.starts_with("aspsessionid")
-            || is_one_of(name, DOUBTFUL_NAMES) && looks_random(value)
-    })
-}
-
-fn looks_random(text: &str) -> bool {
-    let digits = text.bytes().filter(u8::is_ascii_digit).count();
-    text.len() >= SHORTEST_TOKEN && digits > 0 && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
-}
+use messor_model::volatile::{SHORTEST_TOKEN, is_session, looks_random};
 
 /// ASP.NET's `(s(lit3py55t21z5v55vlm25s55))`, also with other tickets, and its older `(lit3py55t21z5v55vlm25s55)`.
 fn is_cookieless(segment: &str) -> bool {

@@ -15,7 +15,7 @@ use messor_warc::LineSorter;
 use super::changes::Changes;
 use crate::index::{Capture, SortedFile};
 use crate::io_context::IoContext;
-use crate::layout::collections_in;
+use crate::layout::{collections_in, writer_of};
 use crate::stamp::Stamp;
 use crate::version::Version;
 
@@ -133,7 +133,8 @@ fn merge(sources: &[Source]) -> io::Result<SortedFile> {
 
 /// When the harvest that wrote this index began. Its first line must bear that out.
 fn harvest_start(root: &Path, index: &Path) -> Option<Stamp> {
-    let name = index.file_stem()?.to_str()?.trim_start_matches("messor-").split('-').next()?;
+    let stem = index.file_stem()?.to_str()?;
+    let name = writer_of(stem).map_or(stem.split('-').next()?, |(name, _)| name);
     let start = Stamp::start_of(name).filter(|_| root.join("harvests").join(name).is_dir())?;
     let first = BufReader::new(File::open(index).ok()?).split(b'\n').next()?.ok()?;
     (Capture::parse(&first)?.stamp >= start).then_some(start)

@@ -16,6 +16,7 @@ mod warcs;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::io;
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -27,7 +28,7 @@ use crate::access::{Access, Folders};
 use crate::error::Error;
 use crate::index::{Capture, Index};
 use crate::io_context::IoContext;
-use crate::layout::Collection;
+use crate::layout::{Collection, writer_of};
 use crate::stamp::Stamp;
 use crate::version::Version;
 use crate::wacz::is_wacz;
@@ -80,12 +81,20 @@ pub struct View {
 impl View {
     /// The captures that the access rules allow. An error while the rules are unknown.
     pub fn catalog(&self) -> io::Result<Catalog> {
+        self.catalog_for(None)
+    }
+
+    /// The same for a reader at this address, who may be in a reading room.
+    pub fn catalog_for(&self, reader: Option<IpAddr>) -> io::Result<Catalog> {
         // In this order, the rules are at least as new as the WARCs.
         let Catalog { index, warcs } = self.all.read().clone();
         let rules = self.access.rules().ok_or_else(|| io::Error::other("the access rules cannot be read"))?;
         let owners = warcs.clone();
-        let places_of = move |name: &str| owners.get(name)?.places.clone();
-        Ok(Catalog { index: index.under(rules, Some(Arc::new(places_of))), warcs })
+        let places_of = move |name: &str| owners.get(name)?.places();
+        Ok(Catalog {
+            index: index.under(Arc::new(rules.for_reader(reader)), Some(Arc::new(places_of))),
+            warcs,
+        })
     }
 }
 
@@ -249,12 +258,19 @@ impl Archive {
 
 /// Whether the index that a harvest wrote for this WARC is there, which spares a request to the store.
 fn has_own_index(root: &Path, name: &str) -> bool {
-    let (own, harvest) = (name.strip_suffix(".warc.gz"), name.split('-').nth(1));
+    let (own, harvest) = (name.strip_suffix(".warc.gz"), writer_of(name).map(|(harvest, _)| harvest));
     own.into_iter().chain(harvest).any(|stem| root.join(format!("indexes/{stem}.cdxj")).exists())
 }
 
 /// Indexers differ in what they list, so any of the first records will do.
 fn is_listed(warcs: &Warcs, name: &str, index: &Index) -> io::Result<bool> {
+    let mut reader = Reader::new(warcs.read(name, 0..u64::MAX)?);
+    if reader.next_record().is_ok()
+        && matches!(reader.next_record(), Ok(Some(second)) if second.is_harvest_file())
+    {
+        // A harvest's last WARC may hold nothing but its files, which no index lists.
+        return Ok(true);
+    }
     for entry in index_records(Reader::new(warcs.read(name, 0..u64::MAX)?)).flatten().flatten().take(PROBES) {
         let mut line = Vec::new();
         entry.write_line(name, &mut line);

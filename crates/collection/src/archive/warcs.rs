@@ -15,7 +15,7 @@ use super::changes::Changes;
 use crate::access::Folders;
 use crate::inventory::is_warc_name;
 use crate::io_context::IoContext;
-use crate::layout::{Home, names_in};
+use crate::layout::{Home, names_in, writer_of};
 use crate::version::Version;
 use crate::wacz::{Member, Package, is_wacz};
 
@@ -36,7 +36,7 @@ pub struct Warc {
     /// Where it lies, if that is inside a WACZ.
     pub(super) packed: Option<(Arc<Package>, Member)>,
     /// In a home: the real paths of its collection and of itself.
-    pub(crate) places: Option<[PathBuf; 2]>,
+    places: Option<[PathBuf; 2]>,
     /// Those of its collection.
     uploads: Option<Arc<Uploads>>,
 }
@@ -52,6 +52,13 @@ impl Warc {
             places: None,
             uploads: None,
         })
+    }
+
+    /// The real paths of what it lies in, and of itself.
+    pub(super) fn places(&self) -> Option<[PathBuf; 2]> {
+        let real = || self.path.ancestors().find_map(|path| path.canonicalize().ok());
+        let linked = || self.path.ancestors().skip(2).find_map(|path| path.canonicalize().ok());
+        self.places.clone().or_else(|| real().map(|real| [linked().unwrap_or_else(|| real.clone()), real]))
     }
 
     pub(super) fn base_name(&self) -> String {
@@ -216,8 +223,8 @@ impl Warcs {
 
     /// Those that the harvest of this name wrote, with any of its workers.
     pub fn of_harvest<'a>(&'a self, harvest: &str) -> impl Iterator<Item = (&'a str, &'a Warc)> + use<'a> {
-        let start = format!("messor-{harvest}-");
-        self.iter().filter(move |(name, _)| name.starts_with(&start))
+        let harvest = harvest.to_owned();
+        self.iter().filter(move |(name, _)| writer_of(name).is_some_and(|(writer, _)| writer == harvest))
     }
 
     /// The names that sort after this one.

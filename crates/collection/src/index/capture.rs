@@ -4,6 +4,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::access::Subject;
 use crate::stamp::Stamp;
 
 #[derive(Clone, Debug)]
@@ -76,6 +77,15 @@ impl Capture {
     /// Without its algorithm, which some indexers leave out.
     pub fn digest(&self) -> &str {
         self.field("digest").rsplit(':').next().unwrap_or_default()
+    }
+
+    /// Whether it was made with a publisher's password or cookies.
+    pub fn is_granted(&self) -> bool {
+        self.field("access") == "granted"
+    }
+
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { key: &self.key, url: self.url(), stamp: self.stamp, is_granted: self.is_granted() }
     }
 
     pub fn is_revisit(&self) -> bool {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::access::{Aim, Rules};
+use crate::access::{Aim, Rules, Subject};
 use crate::stamp::Stamp;
 pub use capture::{Capture, is_same};
 use shown::ShownLines;
@@ -36,7 +36,7 @@ pub fn of_key(key: &str) -> Range<String> {
     starting_with(&format!("{key} "))
 }
 
-/// For a WARC of a home, the real paths of its collection and of itself.
+/// For a WARC, the real paths of its collection and of itself.
 type Places = Arc<dyn Fn(&str) -> Option<[PathBuf; 2]> + Send + Sync>;
 
 #[derive(Clone, Default)]
@@ -62,6 +62,22 @@ impl Index {
 
     pub fn rules(&self) -> &Rules {
         &self.rules
+    }
+
+    /// Whether any rule but the embargo of all collections withholds what lies in this WARC.
+    pub fn withholds(&self, subject: Subject, warc: &str) -> bool {
+        self.rules.withholds(subject, || self.places.as_ref()?(warc))
+    }
+
+    /// Whether any capture was made with a secret, and is closed. This reads all of the index.
+    pub fn has_closed_grants(&self) -> io::Result<bool> {
+        let marked = memchr::memmem::Finder::new(b"\"granted\"");
+        let lines =
+            self.files.iter().filter(|_| self.rules.closes_granted()).flat_map(|file| file.lines_from(0));
+        let captures = lines.filter_map_ok(|line| marked.find(&line).and_then(|_| Capture::parse(&line)));
+        captures.process_results(|mut all| {
+            all.any(|it| it.is_granted() && self.withholds(it.subject(), it.filename()))
+        })
     }
 
     /// Learns now what an embargo hides, so that no reader has to wait for that.
@@ -152,15 +168,10 @@ impl Index {
     where
         L: Iterator<Item = Line> + Send + 'static,
     {
-        let (rules, places) = (self.rules.clone(), self.places.clone());
+        let index = self.clone();
         lines
             .filter_map_ok(|line| Capture::parse(&line))
-            .filter_ok(move |it| {
-                let (key, url, places) = (&it.key, it.url(), || places.as_ref()?(it.filename()));
-                it.stamp <= newest
-                    && !rules.blocks_capture(key, url)
-                    && !rules.withholds_locally(key, url, it.stamp, places)
-            })
+            .filter_ok(move |it| it.stamp <= newest && !index.withholds(it.subject(), it.filename()))
             .dedup_by(|a, b| matches!((a, b), (Ok(a), Ok(b)) if a.is_same_record(b)))
     }
 }

@@ -3,7 +3,7 @@
 mod claim;
 mod home;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use messor_bucket::{RECEIPTS, Receipts, Uploads};
-use messor_job::Settings;
+use messor_job::{Settings, USUAL_PREFIX};
 
 use crate::disk::Disk;
 use crate::error::{Context, Error, Result};
@@ -22,6 +22,7 @@ use crate::journal::Journal;
 pub use home::{DEFAULTS, HOME_SETTINGS, Home, collections_in};
 
 const OWNER_REQUESTS: &str = "owner-requests.jsonl";
+const EXPORTS: &str = "exports.jsonl";
 pub const SEEDS: &str = "seeds.txt";
 pub const JOB: &str = "job.toml";
 pub const ACTIONS: &str = "actions.jsonl";
@@ -30,6 +31,8 @@ pub const SUMMARY: &str = "summary.txt";
 pub const MANIFEST: &str = "manifest-sha256.txt";
 /// Names the database of a cluster's harvest.
 pub const CLUSTER: &str = "cluster";
+/// Holds a harvest's `--warc-prefix`, which never changes.
+pub const WARC_PREFIX: &str = "warc-prefix";
 const STAMP: &str = "%Y%m%d%H%M%S";
 
 #[derive(Clone, Debug)]
@@ -47,6 +50,7 @@ pub struct Harvest {
     pub folder: PathBuf,
     pub database: PathBuf,
     pub tag: String,
+    pub prefix: String,
     /// The database that has its state instead.
     pub cluster: Option<String>,
 }
@@ -72,7 +76,18 @@ pub fn manifest_entry(line: &str) -> Option<(&str, String)> {
 
 /// The name and the tag of the harvest that wrote a WARC, by the WARC's name.
 pub fn writer_of(warc: &str) -> Option<(&str, &str)> {
-    warc.strip_prefix("messor-")?.rsplit_once('-')?.0.split_once('-')
+    parts_of(warc).map(|[_, name, tag]| (name, tag))
+}
+
+/// The prefix, the harvest and the tag in `PREFIX-HARVEST-TAG-SERIAL.warc.gz`, or in the name of that WARC's index.
+fn parts_of(warc: &str) -> Option<[&str; 3]> {
+    let mut parts = warc.rsplitn(4, '-').skip(1);
+    let (tag, name, prefix) = (parts.next()?, parts.next()?, parts.next()?);
+    is_harvest_name(name).then_some([prefix, name, tag])
+}
+
+fn is_harvest_name(name: &str) -> bool {
+    name.len() == 14 && name.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// A collection's harvests, newest first; at least one.
@@ -117,23 +132,42 @@ impl Collection {
 
     /// The names of the WARCs in the manifest, which are all that were ever finished, wherever they are now.
     pub fn manifested(&self) -> Result<BTreeSet<String>> {
+        Ok(self.hashes()?.into_keys().collect())
+    }
+
+    /// The manifest's SHA-256 of each.
+    pub fn hashes(&self) -> Result<BTreeMap<String, String>> {
         let path = self.root.join(MANIFEST);
         let bytes = if path.exists() { fs::read(&path).cannot("read", &path)? } else { Vec::new() };
-        Ok(String::from_utf8_lossy(&bytes)
-            .lines()
-            .filter_map(manifest_entry)
-            .map(|(name, _)| name.into())
-            .collect())
+        let text = String::from_utf8_lossy(&bytes);
+        Ok(text.lines().filter_map(manifest_entry).map(|(name, hash)| (name.into(), hash)).collect())
+    }
+
+    /// The packages that were made of it, which an erasure cannot reach.
+    pub fn exports(&self) -> Result<BTreeSet<String>> {
+        Ok(BTreeSet::from_iter(Journal::at(self.root.join(EXPORTS)).read_on()?))
+    }
+
+    pub fn note_export(&self, target: &Path) -> Result<()> {
+        let path = std::path::absolute(target).cannot("find", target)?.to_string_lossy().into_owned();
+        match self.is_live() && !self.exports()?.contains(&path) {
+            true => Journal::at(self.root.join(EXPORTS)).append(&path),
+            false => Ok(()),
+        }
+    }
+
+    /// Whether it is harvested into, and no bag or other copy that must stay as it is.
+    pub fn is_live(&self) -> bool {
+        self.root.join("state").is_dir()
     }
 
     /// The names of a harvest's WARCs, open ones with their `.open`, of which the collection has any trace.
     pub fn warcs_of(&self, harvest: &Harvest) -> Result<BTreeSet<String>> {
-        let prefix = harvest.warc_prefix();
         Ok(self
             .warcs()?
             .into_iter()
             .chain(self.manifested()?)
-            .filter(|name| name.starts_with(&prefix))
+            .filter(|name| writer_of(name) == Some((&harvest.name, &harvest.tag)))
             .collect())
     }
 
@@ -194,7 +228,9 @@ impl Collection {
         // The tag keeps the files apart of workers and collections that started in the same second.
         let tag = fs::read_to_string(folder.join("tag")).ok().filter(|tag| !tag.trim().is_empty());
         let tag = tag.or_else(|| self.tag_in_file_names(name)).unwrap_or_default();
+        let prefix = fs::read_to_string(folder.join(WARC_PREFIX)).map(|prefix| prefix.trim().to_owned());
         Harvest {
+            prefix: prefix.unwrap_or_else(|_| USUAL_PREFIX.into()),
             name: name.to_owned(),
             database: self.state.join(format!("{name}-{}.sqlite", tag.trim())),
             tag: tag.trim().to_owned(),
@@ -221,7 +257,7 @@ impl Collection {
 
     fn harvest_names(&self) -> Result<Vec<String>> {
         let mut names = names_in(&self.root.join("harvests"))?;
-        names.retain(|name| name.len() == 14 && name.bytes().all(|byte| byte.is_ascii_digit()));
+        names.retain(|name| is_harvest_name(name));
         Ok(names)
     }
 
@@ -282,7 +318,7 @@ impl Harvest {
 
     /// What the names of all its WARC files start with.
     pub fn warc_prefix(&self) -> String {
-        format!("messor-{}-", self.database.file_stem().unwrap_or_default().to_string_lossy())
+        format!("{}-{}-", self.prefix, self.database.file_stem().unwrap_or_default().to_string_lossy())
     }
 
     pub fn warc_name(&self, serial: u32) -> String {

@@ -43,7 +43,7 @@ pub struct Exported {
     pub originals: u64,
     /// Revisits whose original is nowhere in the collection.
     pub orphans: u64,
-    /// Captures that were left out for a block.
+    /// Captures that were left out for a block, or because they are closed.
     pub blocked: u64,
     /// Other captures that were left out for the embargo.
     pub embargoed: u64,
@@ -71,7 +71,7 @@ pub fn export_wacz(archive: &Archive, options: &ExportOptions, path: &Path) -> R
     let partial = partial.cannot("write", path.display())?;
     let mut export = Export {
         catalog: &all,
-        withholding: Withholding { rules, newest: rules.newest_shown() },
+        withholding: Withholding { index: &index, newest: rules.newest_shown() },
         members,
         scratch: folder,
         warn: archive.warn,
@@ -127,7 +127,7 @@ impl Export<'_> {
         let mut pages = BufWriter::new(tempfile::tempfile_in(self.scratch)?);
         writeln!(pages, r#"{{"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}}"#)?;
         let order: HashMap<&str, usize> = self.catalog.warcs.iter().map(|(name, _)| name).zip(0..).collect();
-        let (is_complete, mut last) = (self.withholding.rules.is_empty(), Resolved::default());
+        let (is_complete, mut last) = (self.withholding.is_idle()?, Resolved::default());
         for capture in self.catalog.index.forward(String::new()..END.into())? {
             let mut capture = capture?;
             if !capture.is_revisit() {

@@ -10,7 +10,7 @@ use std::iter::Peekable;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use messor_collection::{Bytes, Capture, Catalog, IoContext, Rules, Stamp, WarcCopy};
+use messor_collection::{Bytes, Capture, Catalog, Index, IoContext, Stamp, WarcCopy};
 use messor_warc::{LineSorter, Reader, Record};
 use regex::bytes::Regex;
 
@@ -22,7 +22,7 @@ const MAX_NOTE: u64 = 16 << 20;
 
 /// The rules as they stood when the export began.
 pub(super) struct Withholding<'a> {
-    pub(super) rules: &'a Rules,
+    pub(super) index: &'a Index,
     pub(super) newest: Stamp,
 }
 
@@ -35,8 +35,12 @@ enum Verdict {
 }
 
 impl Withholding<'_> {
+    pub(super) fn is_idle(&self) -> io::Result<bool> {
+        Ok(self.index.rules().is_empty() && !self.index.has_closed_grants()?)
+    }
+
     pub(super) fn blocks(&self, capture: &Capture) -> bool {
-        self.rules.blocks_capture(&capture.key, capture.url())
+        self.index.withholds(capture.subject(), capture.filename())
     }
 
     pub(super) fn withholds(&self, capture: &Capture) -> bool {
@@ -49,8 +53,8 @@ impl Withholding<'_> {
         });
         URL.find_iter(line).any(|url| {
             let url = String::from_utf8_lossy(url.as_bytes());
-            self.rules.blocks(&url)
-                || self.rules.blocks(url.trim_end_matches(['\'', ',', ';', '.', ')', ']']))
+            self.index.rules().blocks(&url)
+                || self.index.rules().blocks(url.trim_end_matches(['\'', ',', ';', '.', ')', ']']))
         })
     }
 
@@ -61,6 +65,10 @@ impl Withholding<'_> {
         fate: Fate,
         dropped: &HashSet<String>,
     ) -> io::Result<Verdict> {
+        // They name every URL, and who asked for what.
+        if record.is_harvest_file() {
+            return Ok(Verdict::Drop);
+        }
         let is_young = record.date().map_or(Stamp::LATEST, Stamp::at) > self.newest;
         let target = record.target().unwrap_or_default().to_owned();
         let holds_capture = matches!(record.kind(), "response" | "revisit" | "resource");
@@ -68,7 +76,7 @@ impl Withholding<'_> {
         let is_about_dropped = record.fields().iter().any(|(name, id)| {
             !holds_capture && ties.iter().any(|tie| tie.eq_ignore_ascii_case(name)) && dropped.contains(id)
         });
-        if fate == Fate::Withheld || is_young || is_about_dropped || self.rules.blocks(&target) {
+        if fate == Fate::Withheld || is_young || is_about_dropped || self.index.rules().blocks(&target) {
             return Ok(Verdict::Drop);
         }
         let original = record.field("WARC-Refers-To-Target-URI").unwrap_or_default();

@@ -16,7 +16,7 @@ pub use check::check_framing;
 pub(crate) use chunks::Dechunked;
 pub use head::Head;
 pub(crate) use head::HeadFinder;
-pub use request::Request;
+pub use request::{Credentials, Request};
 
 /// Why no more bytes are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

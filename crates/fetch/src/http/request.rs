@@ -1,16 +1,36 @@
-//! The bytes of a request. No value can add a line to it, and no credentials get into it.
+//! The bytes of a request. No value can add a line to it, and only [`Credentials`] bring a secret into it.
 
 use std::net::IpAddr;
 use std::time::Duration;
 
-use messor_model::{Call, Method};
+use messor_model::{Call, Method, Secret};
 use url::{Position, Url};
 
+const WITHHELD: &str = "[withheld]";
 const ACCEPT: &str = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
 /// As in browsers, a longer referer is cut to its origin.
 const LONGEST_REFERER: usize = 4096;
 const RESERVED: [&str; 6] =
     ["authorization", "proxy-authorization", "host", "connection", "content-length", "transfer-encoding"];
+
+/// The values of the headers that hold secrets.
+#[derive(Clone, Debug)]
+pub struct Credentials {
+    pub authorization: Option<Secret<String>>,
+    /// They follow the request's own.
+    pub cookie: Option<Secret<Vec<u8>>>,
+    /// Whether a faulty certificate fails the request.
+    pub need_sound_certificate: bool,
+}
+
+impl Credentials {
+    /// The names of the headers.
+    pub fn headers(&self) -> impl Iterator<Item = &'static str> {
+        let both =
+            [self.authorization.as_ref().map(|_| "Authorization"), self.cookie.as_ref().map(|_| "Cookie")];
+        both.into_iter().flatten()
+    }
+}
 
 /// One request, and how to carry it.
 #[derive(Clone, Debug)]
@@ -23,6 +43,8 @@ pub struct Request {
     pub referer: Option<String>,
     /// From [`CookieJar::header`](crate::CookieJar::header).
     pub cookie: Option<Vec<u8>>,
+    /// The exchange that is given back says only that they were sent.
+    pub credentials: Option<Credentials>,
     /// These replace standard headers of the same name. Credentials and framing headers are dropped.
     pub extra_headers: Vec<(&'static str, String)>,
     /// `None` for a plain GET. A POST gets a fresh connection and is never sent twice.
@@ -40,8 +62,8 @@ impl Request {
         Call::method_of(self.call.as_ref())
     }
 
-    /// A request `to_proxy` names the whole URL.
-    pub(crate) fn to_bytes(&self, user_agent: &str, to_proxy: bool) -> Vec<u8> {
+    /// A request `to_proxy` names the whole URL. Only one that `is_for_the_wire` has its secrets.
+    pub(crate) fn to_bytes(&self, user_agent: &str, to_proxy: bool, is_for_the_wire: bool) -> Vec<u8> {
         let authority = &self.url[Position::BeforeHost..Position::AfterPort];
         let target = &self.url[Position::BeforePath..Position::AfterQuery];
         let (scheme, origin) = if to_proxy { ("http://", authority) } else { ("", "") };
@@ -57,12 +79,21 @@ impl Request {
         let sender = body.and_then(|_| self.sender());
         let scripts = self.call.iter().flat_map(|call| &call.headers).map(|(name, value)| (&**name, value));
         let extra = scripts.chain(self.extra_headers.iter().map(|(name, value)| (*name, value)));
+        let credentials = self.credentials.as_ref();
+        let shown = |secret| if is_for_the_wire { secret } else { WITHHELD.as_bytes() };
+        let authorization =
+            credentials.and_then(|all| Some(shown(all.authorization.as_ref()?.expose().as_bytes())));
+        let secret_cookie = credentials.and_then(|all| Some(shown(all.cookie.as_ref()?.expose())));
+        let cookie = Vec::from_iter(self.cookie.as_deref().into_iter().chain(secret_cookie)).join(&b"; "[..]);
+        if let Some(value) = authorization {
+            push_field(&mut bytes, "Authorization", value);
+        }
         let standard = [
             ("User-Agent", Some(user_agent.as_bytes())),
             ("Accept", Some(ACCEPT.as_bytes())),
             ("Accept-Encoding", Some(b"gzip")),
             ("Referer", referer.as_deref().map(str::as_bytes)),
-            ("Cookie", self.cookie.as_deref()),
+            ("Cookie", Some(&cookie[..]).filter(|cookie| !cookie.is_empty())),
             ("Origin", sender.as_deref().map(str::as_bytes)),
         ];
         for (name, value) in standard {

@@ -46,6 +46,7 @@ fn request(url: &str) -> Request {
         ips: vec![[127, 0, 0, 1].into()],
         referer: None,
         cookie: None,
+        credentials: None,
         extra_headers: Vec::new(),
         call: None,
         max_size: None,

@@ -222,6 +222,9 @@ impl<S: Shelf> Frontier<S> {
         if !entry.is_probe() && !standing.is_some_and(|standing| standing.awaits(entry)) {
             return Ok(Fate::Skip);
         }
+        if let Some(outcome) = self.policy.vetoes.iter().find_map(|veto| veto.against(url)) {
+            return Ok(Fate::LeaveOut(outcome));
+        }
         let obeys = match limits.robots {
             RobotsPolicy::Obey => true,
             RobotsPolicy::Embeds => entry.want != Want::Embed,

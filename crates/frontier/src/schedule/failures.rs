@@ -92,6 +92,8 @@ impl<S: Shelf> Frontier<S> {
     /// Takes in what any answer shows of its folder and its origin.
     pub(super) fn note_health(&mut self, site: &mut Site, entry: &Entry, url: &Url, answer: &Answer) {
         let failure = match answer.status {
+            // Each page is asked for until the whole site proves closed, so that the gap says why.
+            _ if answer.block == Some(Cause::LOGIN) => None,
             _ if answer.block.is_some() => Some(Failure::Block),
             503 => Some(Failure::Refusal),
             408 | 500.. => Some(Failure::Error),

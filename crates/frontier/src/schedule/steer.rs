@@ -1,11 +1,13 @@
 //! Changes to the rules while the harvest runs.
 
+use std::sync::Arc;
+
 use messor_courtesy::Restraint::{Block, BlockPattern, Pause, Slow};
 use messor_model::{Cause, Key, Stage, domain_key, site_key, site_matches};
 
 use super::Frontier;
 use crate::account::Account;
-use crate::policy::{Policy, Steering};
+use crate::policy::{Policy, Steering, Veto};
 use crate::progress::Incident;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
@@ -36,6 +38,10 @@ impl Freed {
 impl<S: Shelf> Frontier<S> {
     pub fn policy(&self) -> &Policy {
         &self.policy
+    }
+
+    pub fn heed(&mut self, veto: Arc<dyn Veto>) {
+        self.policy.vetoes.push(veto);
     }
 
     /// Applies a change. All changes are applied again in each run; a site takes up what was left out of it

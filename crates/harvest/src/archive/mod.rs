@@ -5,6 +5,7 @@
 
 mod captures;
 mod misfit;
+mod own_files;
 mod recovery;
 mod warcinfo;
 
@@ -152,6 +153,23 @@ impl Archive {
         self.retire()?;
         self.record(None, run_state)?;
         self.save_history()
+    }
+
+    pub(crate) fn has_warcs(&self) -> bool {
+        self.next_serial > 0
+    }
+
+    /// Whether all that the harvest has stored is in the open WARC.
+    pub(crate) fn is_one_warc(&self) -> bool {
+        self.current.is_some() && self.next_serial == 1
+    }
+
+    /// Adds the harvest's own files to the open WARC, or to a new one.
+    pub(crate) fn add_own_files(&mut self) -> Result<()> {
+        let mut warc = self.current.take().map_or_else(|| self.start_warc(), Ok)?;
+        own_files::write(&self.harvest, &mut warc)?;
+        self.current = Some(warc);
+        Ok(())
     }
 
     /// All that was added must be committed.

@@ -166,6 +166,8 @@ pub(crate) fn left_out_line(outcome: &Outcome) -> LogLine {
             };
         }
         Outcome::Excluded { .. } => (-5001, ""),
+        Outcome::Erased => (-5001, "erased"),
+        Outcome::LogOut => (-5001, "logOut"),
         Outcome::Form => (-5002, "form"),
         Outcome::TooLong(_) => (-7, ""),
         _ => (-5000, ""),

@@ -26,6 +26,7 @@ use messor_warc::Encoder;
 
 use crate::error::Result;
 use crate::exchange::Fetched;
+use crate::granted::{Grants, WITHHELD_COOKIE};
 use content::Content;
 pub use log::code_of;
 pub(crate) use log::{LogLine, failure_line, left_out_line, visit_line};
@@ -51,6 +52,7 @@ pub(crate) struct Processor {
     history: Option<Arc<History>>,
     /// With `--only-new`: the keys of the pages that have led to new ones.
     fronts: Arc<HashSet<u64>>,
+    grants: Arc<Grants>,
     dedups: bool,
     only_new: bool,
     renders: bool,
@@ -65,6 +67,7 @@ impl Processor {
         spool: PathBuf,
         history: Option<Arc<History>>,
         fronts: Arc<HashSet<u64>>,
+        grants: Arc<Grants>,
     ) -> Self {
         Self {
             encoder: Encoder::new(),
@@ -83,6 +86,7 @@ impl Processor {
             spool,
             history,
             fronts,
+            grants,
             dedups: job.dedups(),
             only_new: job.only_new(),
             renders: job.renders(),
@@ -113,9 +117,9 @@ impl Processor {
         };
         let read = || reading::read(order, fetched, &content, self, &mut answer, &mut line.notes);
         // A bug in an extractor costs the links, and not the capture.
-        let is_page = catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {
+        let is_worth_storing = catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {
             line.notes.push("err=Internal".to_owned());
-            false
+            true
         });
         let lacks_rules =
             order.entry.want == Want::Robots && (200..300).contains(&head.status) && answer.robots.is_none();
@@ -124,11 +128,13 @@ impl Processor {
             || lacks_rules;
         answer.retry = may_pass && !order.last_try;
         answer.stored = !answer.retry
+            && is_worth_storing
             && match order.keep {
                 Keep::Yes => true,
                 Keep::No => false,
-                Keep::IfRobotsFile => (200..300).contains(&head.status) && !is_page,
+                Keep::IfRobotsFile => (200..300).contains(&head.status) && !answer.is_page,
             };
+        line.notes.extend(fetched.withheld.is_granted.then(|| "granted".to_owned()));
         line.notes.extend(answer.block.map(|kind| format!("blocked:{kind}")));
         line.notes.extend((!answer.stored).then(|| "notStored".to_owned()));
         let capture = answer.stored.then(|| self.store(order, fetched, &content, &mut answer)).transpose()?;
@@ -144,7 +150,7 @@ impl Processor {
             news::keep_the_new(history, &self.fronts, order, &content, self.renders, &mut answer)?;
         }
         let cookies: Vec<Vec<u8>> = head.all("set-cookie").map(<[u8]>::to_vec).collect();
-        answer.sets_cookie = !cookies.is_empty();
+        answer.sets_cookie = !cookies.is_empty() || head.get(WITHHELD_COOKIE).is_some();
         let is_back = |to: &url::Url| to.as_str() == order.entry.via || to.path() == "/" && *to != order.url;
         let mut targets = answer.found.iter().filter(|found| found.relation == Relation::Redirect);
         let returns = !order.entry.manner.is_from_bare_page && targets.any(|found| is_back(&found.url));

@@ -2,12 +2,12 @@
 
 use messor_courtesy::Robots;
 use messor_extract::tiles::{MapTile, descriptor_of};
-use messor_extract::{CORRUPT, Demand, Role};
+use messor_extract::{CORRUPT, Demand, MAX_BODY, Role};
 use messor_fetch::Truncation;
 use messor_frontier::{Answer, Order, Reason};
 use messor_judge::Features;
 use messor_judge::domains::Glimpse;
-use messor_model::{Discovery, Relation, Want, site_name};
+use messor_model::{Cause, Discovery, Relation, Want, site_name};
 use url::Url;
 
 use super::{Content, Processor};
@@ -17,7 +17,7 @@ use crate::exchange::Fetched;
 const GLANCE: usize = 256 << 10;
 const LONGEST_TITLE: usize = 100;
 
-/// Fills in `answer`, and tells whether the response is an HTML page.
+/// Fills in `answer`, and tells whether the response is worth storing.
 pub(super) fn read(
     order: &Order,
     fetched: &Fetched,
@@ -31,6 +31,8 @@ pub(super) fn read(
     let page = if is_embedded { Url::parse(entry.page()).ok() } else { None };
     let mut extracted = (processor.extract)(&content.document(url, page.as_ref()), &processor.options);
     notes.extend(extracted.notes.iter().map(|note| (*note).to_owned()));
+    let decoded = |limit| messor_extract::decode(headers, body, limit).0;
+    let login = processor.grants.examine(order, answer.status, &extracted, || decoded(MAX_BODY).into_owned());
     // A page with no script of its own may frame a viewer.
     let frames_another = extracted
         .links
@@ -52,12 +54,12 @@ pub(super) fn read(
     });
     answer.variables = std::mem::take(&mut extracted.variables);
     answer.listing = extracted.listing;
-    let decoded = |limit| messor_extract::decode(headers, body, limit).0;
     answer.unreadable = extracted.notes.contains(&CORRUPT) && decoded(1).is_empty();
     answer.block =
         messor_judge::recognise_block_page(answer.status, headers, extracted.page.as_ref(), || {
             decoded(GLANCE)
-        });
+        })
+        .or(login.map(|_| Cause::LOGIN));
     if entry.want == Want::Robots && (200..300).contains(&answer.status) {
         let (text, flaw) = messor_extract::decode(headers, body, Robots::MAX_SIZE);
         let is_whole = match fetched.exchange.truncated {
@@ -85,7 +87,7 @@ pub(super) fn read(
     }
     let noted = answer.features.as_ref().filter(|_| processor.notes_gists && extracted.page.is_some());
     notes.extend(noted.map(|page| format!("gist:{:08x}", page.gist())));
-    extracted.page.is_some()
+    login.unwrap_or(true)
 }
 
 /// What a tile tells of the rest of its map or picture.

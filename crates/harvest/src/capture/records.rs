@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use messor_frontier::{Answer, Novelty, Order, Ticket};
 use messor_history::{BLOCK_FIELD, Listing, PastCapture};
-use messor_warc::{Encoder, Header, IndexEntry, RecordId, write_field};
+use messor_warc::{Encoder, GRANTED_FIELD, Header, IndexEntry, RecordId, write_field};
 
 use super::content::digest_of;
 use super::revisit::Storing;
@@ -52,9 +52,18 @@ pub(super) fn encode(
     answer: &Answer,
     spool: &Path,
 ) -> io::Result<Capture> {
-    let Fetched { exchange, date, took, .. } = fetched;
+    let Fetched { exchange, date, took, withheld, .. } = fetched;
     let &Storing { id, payload, novelty, .. } = storing;
-    let header = |kind, id| Header::new(kind, id, *date).field("WARC-Target-URI", &order.url);
+    let header = |kind, id| {
+        let header = Header::new(kind, id, *date).field("WARC-Target-URI", &order.url);
+        let header = if withheld.is_granted { header.field(GRANTED_FIELD, "yes") } else { header };
+        let parts: &[&str] = match kind {
+            "request" => &withheld.of_request,
+            "metadata" => &[],
+            _ => &withheld.of_response,
+        };
+        if parts.is_empty() { header } else { header.field("Messor-Withheld", parts.join(", ")) }
+    };
     let mut response = storing
         .refer(header(if novelty == Novelty::Novel { "response" } else { "revisit" }, id))
         .field("WARC-IP-Address", exchange.ip)
@@ -160,6 +169,7 @@ pub(super) fn encode(
         status: (novelty != Novelty::NotModified).then_some(exchange.head.status),
         digest: Some(payload.to_string()),
         post_query,
+        is_granted: withheld.is_granted,
         offset: 0,
         length,
     };

@@ -123,7 +123,8 @@ impl Storing {
             length: content.length,
             original: (payload.is_some() && self.original.is_none()).then(held),
             media_type: content.header("content-type").and_then(messor_model::essence).unwrap_or_default(),
-            validators: Validators::of(|name| content.header(name)),
+            // A 304 must not make it the answer to a request without a secret.
+            validators: Validators::of(|name| content.header(name).filter(|_| !fetched.withheld.is_granted)),
             listing,
         })
     }

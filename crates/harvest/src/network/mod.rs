@@ -24,6 +24,7 @@ use tokio::runtime::Runtime;
 use crate::capture::{Processor, failure_line};
 use crate::error::{Error, Result};
 use crate::exchange::{Fetched, Timing};
+use crate::granted::Grants;
 pub(crate) use done::Done;
 use done::Tell;
 use watchdog::Watchdog;
@@ -67,6 +68,7 @@ impl Reserve {
 
 struct Shared {
     client: Client,
+    grants: Arc<Grants>,
     watchdog: Watchdog,
     reserve: Reserve,
     deadline: Duration,
@@ -99,7 +101,9 @@ impl Network {
         let runtime = builder.worker_threads(cores.div_ceil(2)).thread_name("network").enable_all().build();
         let runtime = runtime.map_err(Error::Thread)?;
         let client = runtime.block_on(async { Client::new(job.client(spool)) });
-        let processor = || Processor::new(job, spool.to_owned(), history.clone(), fronts.clone());
+        let grants = Arc::new(Grants::new(job.secrets()));
+        let processor =
+            || Processor::new(job, spool.to_owned(), history.clone(), fronts.clone(), grants.clone());
         let shared = Shared {
             client: client?,
             watchdog: Watchdog::new(job.retry_delay()),
@@ -108,6 +112,7 @@ impl Network {
             workers: Workers::start(processor, cores, &events)?,
             is_conditional: job.dedups() && history.as_ref().is_some_and(|history| history.has_past()),
             history,
+            grants,
             permit,
             events,
         };
@@ -116,6 +121,10 @@ impl Network {
 
     pub(crate) fn watchdog(&self) -> &Watchdog {
         &self.shared.watchdog
+    }
+
+    pub(crate) fn grants(&self) -> &Arc<Grants> {
+        &self.shared.grants
     }
 
     pub(crate) fn history(&self) -> Option<&Arc<History>> {
@@ -164,8 +173,9 @@ impl Shared {
 
     /// The stored copy to ask the server about.
     async fn precedent(&self, order: &Order) -> Result<Option<Precedent>> {
-        let is_plain =
-            order.keep == Keep::Yes && order.entry.call.is_none() && order.entry.want != Want::Robots;
+        let is_plain = order.keep == Keep::Yes && order.entry.call.is_none() && order.entry.want != Want::Robots
+            // A page's dates may be the same for subscribers as for others.
+            && !self.grants.may_cover(&order.url);
         let Some(history) = self.history.clone().filter(|_| self.is_conditional && is_plain) else {
             return Ok(None);
         };
@@ -190,7 +200,9 @@ impl Shared {
             .role
             .accept()
             .filter(|_| entry.call.as_ref().is_none_or(|call| call.header("accept").is_none()));
+        let credentials = self.grants.credentials(&order);
         let request = Request {
+            credentials: credentials.clone(),
             url: order.url.clone(),
             ips: order.ips.clone(),
             referer: has_referer.then(|| entry.manner.referrer.referer(entry.page(), &order.url)).flatten(),
@@ -209,7 +221,7 @@ impl Shared {
         let result = AssertUnwindSafe(fetch).catch_unwind().await;
         let ended = Instant::now();
         let timing = Timing { started: date, ended, took: ended - started };
-        let exchange = match result {
+        let mut exchange = match result {
             Ok(Ok(exchange)) => exchange,
             Ok(Err(failure)) => return self.fail(order, failure, timing).await,
             Err(_) => return self.tell(Done::failed(order, Cause::Internal, timing)),
@@ -220,7 +232,19 @@ impl Shared {
             let status = Some(exchange.head.status.into());
             return self.tell(Done::Failed(order, Fault::Local, status, timing));
         }
-        let brought = Arc::new(Fetched { exchange, date, took: timing.took, precedent });
+        let withheld = match self.grants.receive(&order.url, credentials.as_ref(), &mut exchange) {
+            Ok(Some(withheld)) => withheld,
+            Ok(None) => {
+                return self.tell(Done::Failed(
+                    order,
+                    Fault::Repeat,
+                    Some(exchange.head.status.into()),
+                    timing,
+                ));
+            }
+            Err(failure) => return self.fail(order, failure, timing).await,
+        };
+        let brought = Arc::new(Fetched { exchange, date, took: timing.took, precedent, withheld });
         let fetched = self.reserve.best(&order, Some(brought.clone())).unwrap_or(brought);
         self.workers.give(order, fetched, timing);
     }
@@ -300,7 +324,7 @@ mod tests {
         let Ok(Done::Processed(mut order, _, fetched, _)) = events.recv() else { panic!("no answer") };
         order.last_try = true;
 
-        let mut faulty = Processor::new(&job, spool, None, Arc::default());
+        let mut faulty = Processor::new(&job, spool, None, Arc::default(), Arc::default());
         faulty.extract = |_, _| panic!("a bug");
         let Processed { answer, capture, line, .. } = faulty.process(&order, &fetched).unwrap().unwrap();
         assert!(capture.is_some() && answer.robots.is_none());

@@ -24,6 +24,7 @@ use crate::archive::Captures;
 use crate::capture::{Capture, visit_line};
 use crate::cluster::{Offer, RemoteCaptures};
 use crate::error::Result;
+use crate::granted::Grants;
 use tab::{Rendered, Reply, Tab, Tell};
 pub(crate) use tab::{TabEvent, TabId};
 
@@ -78,6 +79,7 @@ pub(crate) struct Renderer {
     known: Option<Arc<History>>,
     options: Options,
     keeps_text: bool,
+    grants: Arc<Grants>,
     waiting: VecDeque<VisitedPage>,
     /// CPU seconds allowed per second, and those saved up.
     share: f64,
@@ -87,7 +89,12 @@ pub(crate) struct Renderer {
 }
 
 impl Renderer {
-    pub(crate) fn start(wanted: Rendering, captures: Captures, events: Tell) -> Result<Self> {
+    pub(crate) fn start(
+        wanted: Rendering,
+        captures: Captures,
+        grants: Arc<Grants>,
+        events: Tell,
+    ) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let seat = |number| {
             let tab = Tab::start(TabId(number), wanted.settings.clone(), captures.clone(), events.clone())?;
@@ -97,6 +104,7 @@ impl Renderer {
             known: captures.history.clone().filter(|_| wanted.only_new),
             seats: (0..wanted.tabs).map(seat).collect::<Result<_>>()?,
             captures,
+            grants,
             keeps_text: wanted.options.text,
             options: Options { text: true, skip_known_menus: true, ..wanted.options },
             waiting: VecDeque::new(),
@@ -317,7 +325,8 @@ impl Renderer {
             return Ok(None);
         }
         let visit_line = visit_line(page.visit.entry(), &rendering, page.renders, page.cpu);
-        let captures = records::of(&page.visit.url, &rendering, self.keeps_text);
+        let captures =
+            records::of(&page.visit.url, &rendering, self.keeps_text, self.grants.may_cover(&page.visit.url));
         page.sighting.is_barred = rendering.is_barred;
         page.sighting.text = rendering.text.unwrap_or_default();
         if let Some(history) = &self.known {

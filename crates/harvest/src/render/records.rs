@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 use messor_browser::Rendering;
-use messor_warc::{Digest, Encoder, Header, IndexEntry, RecordId};
+use messor_warc::{Digest, Encoder, GRANTED_FIELD, Header, IndexEntry, RecordId};
 use url::Url;
 
 use crate::capture::{Capture, Records};
 
-pub(super) fn of(page: &Url, rendering: &Rendering, with_text: bool) -> Vec<Capture> {
+pub(super) fn of(page: &Url, rendering: &Rendering, with_text: bool, is_granted: bool) -> Vec<Capture> {
     let picture = rendering.screenshot.as_deref().map(|png| ("view", "image/png", "", png));
     let text = rendering
         .text
@@ -20,11 +20,22 @@ pub(super) fn of(page: &Url, rendering: &Rendering, with_text: bool) -> Vec<Capt
             .field("WARC-Target-URI", &url)
             .field("WARC-Payload-Digest", digest)
             .field("Content-Type", format_args!("{media_type}{parameters}"));
+        let header = if is_granted { header.field(GRANTED_FIELD, "yes") } else { header };
         let mut bytes = Vec::new();
         Encoder::new().encode(header, block, &mut bytes);
         let (mime, digest, length) =
             (Some(media_type.to_owned()), Some(digest.to_string()), bytes.len() as u64);
-        let index = IndexEntry { url, date, mime, status: None, digest, offset: 0, length, post_query: None };
+        let index = IndexEntry {
+            url,
+            date,
+            mime,
+            status: None,
+            digest,
+            offset: 0,
+            length,
+            post_query: None,
+            is_granted,
+        };
         Capture {
             records: Records::InMemory(bytes),
             index,

@@ -1,5 +1,6 @@
 //! The loop's side of steering: follows the recorded actions, and applies them.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use messor_collection::{Collection, Harvest, Journal};
@@ -9,6 +10,7 @@ use messor_seeds::{Line, Seed};
 use messor_store::Store;
 use tracing::info;
 
+use crate::erased::ErasedUrls;
 use crate::error::Result;
 use crate::seed_list;
 use crate::steer::{Action, Missing, Taken};
@@ -17,6 +19,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 pub(super) struct ActionFollower {
     owners: Vec<Journal>,
+    erased: Arc<ErasedUrls>,
     /// A cluster's come by mail instead.
     own: Option<Journal>,
     /// The harvest's own actions so far.
@@ -28,8 +31,15 @@ pub(super) struct ActionFollower {
 }
 
 impl ActionFollower {
-    pub(super) fn new(collection: &Collection, harvest: &Harvest) -> Result<Self> {
+    pub(super) fn new(
+        collection: &Collection,
+        harvest: &Harvest,
+        frontier: &mut Frontier<Store>,
+    ) -> Result<Self> {
+        let erased = Arc::new(ErasedUrls::of(collection)?);
+        frontier.heed(erased.clone());
         Ok(Self {
+            erased,
             owners: collection.owner_requests()?,
             own: harvest.cluster.is_none().then(|| harvest.actions()),
             applied: 0,
@@ -51,6 +61,7 @@ impl ActionFollower {
             return Ok(false);
         }
         let is_replay = self.next_look.replace(now + LOOK_EVERY).is_none();
+        self.erased.read_on()?;
         let owners = self
             .owners
             .iter_mut()

@@ -63,7 +63,7 @@ pub(super) struct Engine<'a> {
 impl<'a> Engine<'a> {
     pub(super) fn new(
         start: &'a Start,
-        frontier: Frontier<Store>,
+        mut frontier: Frontier<Store>,
         network: Network,
         committer: Committer,
         events: Receiver<Event>,
@@ -75,6 +75,7 @@ impl<'a> Engine<'a> {
         let captures = Captures::new(&start.collection, &start.harvest, network.history().cloned());
         Ok(Self {
             member: None,
+            action_follower: ActionFollower::new(&start.collection, &start.harvest, &mut frontier)?,
             remote_captures: RemoteCaptures::new(frontier.policy().territory.worker, captures),
             start,
             frontier,
@@ -86,7 +87,6 @@ impl<'a> Engine<'a> {
             jars,
             rereading: Vec::new(),
             is_finished: false,
-            action_follower: ActionFollower::new(&start.collection, &start.harvest)?,
             renderer: None,
             clock,
             lacks_space,
@@ -295,7 +295,9 @@ impl<'a> Engine<'a> {
             TabEvent::Started => {}
             TabEvent::Asked(id, request) => renderer.ask(tab, &mut self.frontier, id, *request)?,
             TabEvent::Cookie(url, cookie) => {
-                if let Some(jar) = renderer.jar_for(tab, &self.frontier, &url) {
+                if let Some(jar) = renderer.jar_for(tab, &self.frontier, &url)
+                    && !self.network.grants().keeps_cookie(&url, cookie.as_bytes())
+                {
                     self.jars.store(self.frontier.shelf(), jar, &url, &[cookie.into_bytes()])?;
                 }
             }

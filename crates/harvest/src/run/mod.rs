@@ -122,7 +122,11 @@ fn run(start: &Start, observer: &dyn Observer) -> Result<Run> {
     let state = open_for_writing(harvest, disk)?;
     disk.sync_folder_of(&harvest.database)?;
     let (mut frontier, mut archive, mut run_state, ending) = work(start, state, None, observer)?;
-    archive.close_warc(run_state.clone())?;
+    let committed = run_state.clone();
+    // As with wget, a small harvest stays one file, and a larger one gets a WARC for its own files.
+    if ending.is_none() || !archive.is_one_warc() {
+        archive.close_warc(committed.clone())?;
+    }
     run_state.ending = ending;
     let (policy, cut_short) = (&frontier.policy().clone(), &archive.cut_short());
     let end = Conclusion {
@@ -134,7 +138,7 @@ fn run(start: &Start, observer: &dyn Observer) -> Result<Run> {
         run_state: &run_state,
         cut_short,
     };
-    let run = conclude(*reporter, &archive, end)?;
+    let run = conclude(*reporter, (&mut archive, committed), end)?;
     if run.is_finished {
         archive.close_warc(run_state)?;
     }
@@ -143,20 +147,32 @@ fn run(start: &Start, observer: &dyn Observer) -> Result<Run> {
     Ok(run)
 }
 
-/// Does what a finished harvest owes to later ones, and has the reports written.
-fn conclude(reporter: Reporter, archive: &Archive, end: Conclusion) -> Result<Run> {
+/// Has the reports written, and does what a finished harvest owes to later ones. The archive comes with its last commit.
+fn conclude(
+    reporter: Reporter,
+    (archive, committed): (&mut Archive, RunState),
+    end: Conclusion,
+) -> Result<Run> {
     let (progress, ending) = (Progress::read(end.store)?, end.run_state.ending);
     if ending.is_some() {
-        archive.merge_indexes()?;
         pauses::record(end.collection, end.store, progress.now, end.disk)?;
         legacy::record(end.collection, end.store, &progress, end.disk)?;
+    }
+    let (warcs_cut_short, summary) = (end.cut_short.len() as u64, reporter(end).map_err(Error::Reports));
+    // What has stored nothing needs no account of how.
+    if ending.is_some() && summary.is_ok() && archive.has_warcs() {
+        archive.add_own_files()?;
+    }
+    if ending.is_some() {
+        archive.close_warc(committed)?;
+        archive.merge_indexes()?;
     }
     Ok(Run {
         is_finished: ending.is_some(),
         is_failure: ending == Some(Ending::Complete) && progress.successes == 0,
-        warcs_cut_short: end.cut_short.len() as u64,
+        warcs_cut_short,
         uploads: None,
-        summary: reporter(end).map_err(Error::Reports)?,
+        summary: summary?,
     })
 }
 
@@ -199,6 +215,7 @@ fn work(
     let is_continuous = run_state.written == 0 || member.is_some();
     let downtime = if is_continuous { 0 } else { Timestamp::now().as_second() - run_state.written };
     let mut policy = rules::policy(job);
+    policy.vetoes.push(network.grants().clone());
     member.iter().for_each(|member| member.narrow(&mut policy));
     let mut frontier =
         Frontier::open(store, policy, rules::scope(job), Duration::from_secs(downtime.max(0) as u64))?;
@@ -226,7 +243,9 @@ fn work(
     let captures = Captures::new(collection, harvest, history);
     // Nobody listens once the harvest has stopped.
     let tell = Arc::new(move |tab, event| drop(from_browser.send(Event::Browser(tab, event))));
-    let renderer = job.rendering(&std::env::temp_dir()).map(|wanted| Renderer::start(wanted, captures, tell));
+    let renderer = job
+        .rendering(&std::env::temp_dir())
+        .map(|wanted| Renderer::start(wanted, captures, network.grants().clone(), tell));
     let mut engine = Engine::new(
         start,
         frontier,

@@ -121,7 +121,9 @@ impl Part<'_> {
             &checkpoint,
             false,
         )?;
-        archive.close_warc(checkpoint.run_state)?;
+        if shared.ending.is_none() || !archive.is_one_warc() {
+            archive.close_warc(checkpoint.run_state.clone())?;
+        }
         let actions = database.actions(shared.id)?;
         let whole = RunState::of_workers(&database.workers(shared.id)?, shared.ending.map(Ending::of_code))?;
         let mut store = Store::overlook(database, shared.id)?;
@@ -131,6 +133,6 @@ impl Part<'_> {
         let (policy, cut_short) = (&policy_in_force(collection, harvest)?, &[]);
         let end =
             Conclusion { store: &mut store, collection, harvest, disk, policy, run_state: &whole, cut_short };
-        conclude(surroundings.reporter, &archive, end)
+        conclude(surroundings.reporter, (&mut archive, checkpoint.run_state), end)
     }
 }

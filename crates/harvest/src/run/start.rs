@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-use messor_collection::{Collection, Context, Disk, Harvest, JOB, SEEDS, SUMMARY};
+use messor_collection::{Collection, Context, Disk, Harvest, JOB, SEEDS, SUMMARY, WARC_PREFIX};
 use messor_frontier::Reopening;
-use messor_job::{Job, Settings};
-use tracing::info;
+use messor_job::{Job, Settings, Text, USUAL_PREFIX};
+use tracing::{info, warn};
 
 use super::entering::enter;
 use super::patch;
@@ -166,6 +166,14 @@ pub(super) fn is_unfinished(collection: &Collection, harvest: &Harvest, reopens:
 
 pub(super) fn write_job(disk: &Disk, folder: &Path, job: &Job) -> Result<()> {
     let text = job.to_toml(SEEDS)?;
+    if let Some(Text(prefix)) = &job.settings().warc_prefix {
+        let path = folder.join(WARC_PREFIX);
+        if !folder.join(JOB).exists() {
+            disk.replace(&path, |file| writeln!(file, "{prefix}"))?;
+        } else if fs::read_to_string(&path).as_deref().unwrap_or(USUAL_PREFIX).trim() != prefix.0 {
+            warn!("a harvest keeps the --warc-prefix that it began with; {prefix} holds from the next");
+        }
+    }
     Ok(disk.replace(&folder.join(JOB), |file| file.write_all(text.as_bytes()))?)
 }
 

@@ -212,7 +212,7 @@ fn policy_after(mut policy: Policy, actions: &[Taken]) -> Result<Policy> {
 /// The actions that bind a collection's newest harvest, or all of a home's; oldest first.
 pub fn actions(root: &Path) -> Result<Vec<Taken>> {
     if let Some(home) = Home::at(root) {
-        return in_order(home.all_owner_requests()?);
+        return in_order(home.all_owner_requests()?, Vec::new());
     }
     let (collection, harvest) = current_of(root)?;
     actions_binding(&collection, &harvest)
@@ -225,14 +225,15 @@ pub fn restraints_in(root: &Path) -> Result<Policy> {
 
 /// Those of a collection and of its home, oldest first.
 pub(crate) fn owners_requests(collection: &Collection) -> Result<Vec<Taken>> {
-    in_order(collection.owner_requests()?)
+    in_order(collection.owner_requests()?, Vec::new())
 }
 
-fn in_order(journals: Vec<Journal>) -> Result<Vec<Taken>> {
+fn in_order(journals: Vec<Journal>, others: Vec<Taken>) -> Result<Vec<Taken>> {
     let mut all = Vec::<Taken>::new();
     for mut journal in journals {
         all.extend(journal.read_on()?);
     }
+    all.extend(others);
     all.sort_by(|a, b| a.time.cmp(&b.time));
     all.dedup_by(|a, b| (&a.time, &a.action) == (&b.time, &b.action));
     Ok(all)
@@ -253,11 +254,7 @@ pub(crate) fn inherit_suggestions(collection: &Collection, incoming: &Path, disk
 }
 
 pub fn actions_binding(collection: &Collection, harvest: &Harvest) -> Result<Vec<Taken>> {
-    let mut all = owners_requests(collection)?;
-    all.extend(actions_so_far(harvest)?);
-    all.sort_by(|a, b| a.time.cmp(&b.time));
-    all.dedup_by(|a, b| (&a.time, &a.action) == (&b.time, &b.action));
-    Ok(all)
+    in_order(collection.owner_requests()?, actions_so_far(harvest)?)
 }
 
 /// A harvest's rules as they stand.

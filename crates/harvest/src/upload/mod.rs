@@ -4,6 +4,7 @@
 //! line there only once it has been read back, and only then may its local copy go.
 
 mod backlog;
+mod copies;
 mod report;
 mod sending;
 mod worker;
@@ -22,6 +23,7 @@ use tracing::info;
 
 use crate::error::{Error, Result, StartError};
 use crate::observer::Observer;
+pub use copies::{replace_copy, uploaded_copies};
 pub use report::UploadReport;
 use worker::UploadWorker;
 

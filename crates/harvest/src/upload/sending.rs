@@ -8,9 +8,8 @@ use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use messor_bucket::{Depot, Receipt};
-use messor_collection::Collection;
+use messor_collection::{Collection, sha256_of};
 use messor_warc::{LineSorter, Reader, index_records};
-use sha2::{Digest, Sha256};
 
 #[derive(PartialEq, Eq)]
 pub(super) enum Sent {
@@ -21,20 +20,29 @@ pub(super) enum Sent {
     Damaged,
 }
 
-/// `was_sent` is whether an earlier try ended as `Unread`.
+/// What an earlier try has left in the store.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Earlier {
+    Nothing,
+    /// It ended as [`Sent::Unread`].
+    Unread,
+    /// A copy of this very WARC, which is damaged or has records that were erased since.
+    Outdated,
+}
+
 pub(super) fn send(
     depot: &Depot,
     collection: &Collection,
     warc: &Receipt,
     sha256: &str,
-    was_sent: bool,
+    earlier: Earlier,
     stop: &AtomicBool,
 ) -> io::Result<Sent> {
     let sender = Sender { depot, stop, is_unread: Cell::new(false) };
     let file = File::open(collection.archive().join(&warc.name))?;
     let was_used = collection.uploads.receipts()?.values().any(|other| other.location == warc.location);
     depot.check(&warc.path(), &file, was_used)?;
-    if was_sent
+    if earlier == Earlier::Unread
         && depot
             .read(&warc.path(), warc.size, 0..1)
             .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
@@ -52,7 +60,7 @@ pub(super) fn send(
         // That line is sent last, so the store has another finished WARC of this name, as from a copy of the collection.
         let mut stored = Vec::new();
         depot.find(&proof, line.len() as u64)?.map(|mut bytes| bytes.read_to_end(&mut stored)).transpose()?;
-        if !stored.is_empty() && stored != line.as_bytes() {
+        if earlier != Earlier::Outdated && !stored.is_empty() && stored != line.as_bytes() {
             return Err(io::Error::other(
                 "the store has another finished WARC of that name; choose another prefix",
             ));
@@ -116,14 +124,19 @@ impl Sender<'_> {
         }
     }
 
-    fn hash(&self, mut bytes: impl Read) -> io::Result<String> {
-        let (mut hash, mut buffer) = (Sha256::new(), vec![0; 256 << 10]);
-        while let read @ 1.. = bytes.read(&mut buffer)? {
-            if self.stop.load(Ordering::Relaxed) {
-                return Err(io::Error::other("it was stopped"));
-            }
-            hash.update(&buffer[..read]);
+    fn hash(&self, bytes: impl Read) -> io::Result<String> {
+        sha256_of(Stoppable(bytes, self.stop))
+    }
+}
+
+struct Stoppable<'a, R>(R, &'a AtomicBool);
+
+impl<R: Read> Read for Stoppable<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.1.load(Ordering::Relaxed) {
+            Err(io::Error::other("it was stopped"))
+        } else {
+            self.0.read(buffer)
         }
-        Ok(data_encoding::HEXLOWER.encode(&hash.finalize()))
     }
 }

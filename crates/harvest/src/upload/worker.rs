@@ -1,19 +1,18 @@
 //! The uploading thread: which WARC goes next, when to try again, and when a local copy may go.
 
-use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use hashbrown::HashSet;
-use messor_bucket::{RECEIPTS, Receipt, Receipts};
-use messor_collection::{Collection, Disk, Journal, MANIFEST};
+use messor_bucket::Receipt;
+use messor_collection::{Collection, Disk, Erasures, Event, Journal, MANIFEST};
 use messor_history::has_saved;
 use tracing::{info, warn};
 
 use super::backlog::{self, Warc};
-use super::sending::{Sent, send};
-use super::{LOOK_EVERY, Plan, Signals};
+use super::sending::{Earlier, Sent, send};
+use super::{LOOK_EVERY, Plan, Signals, copies};
 use crate::error::{Error, Result};
 use crate::state::secure;
 
@@ -45,7 +44,7 @@ impl UploadWorker {
     pub(super) fn new(plan: &Plan, collection: &Collection, signals: &Arc<Signals>) -> Self {
         let (plan, collection, signals) = (plan.clone(), collection.clone(), signals.clone());
         let (checked, passed_over, unread, failures, settled_at) = Default::default();
-        let unread_journal = Journal::at(collection.state.join("unread-uploads.jsonl"));
+        let unread_journal = copies::unread(&collection);
         Self { plan, collection, signals, checked, passed_over, unread, unread_journal, failures, settled_at }
     }
 
@@ -117,8 +116,20 @@ impl UploadWorker {
         let receipt = Receipt { location: self.plan.depot.location().clone(), name: warc.name.clone(), size };
         self.unread.extend(self.unread_journal.read_on::<String>()?);
         let was_sent = self.unread.contains(&receipt.url());
+        let is_result =
+            |event: &Event| matches!(event, Event::Rewritten(done) if done.sha256_after == warc.sha256);
+        let earlier = match was_sent {
+            true => Earlier::Unread,
+            false
+                if warc.is_uploaded
+                    && Erasures::of(&self.collection.root).events()?.iter().any(is_result) =>
+            {
+                Earlier::Outdated
+            }
+            false => Earlier::Nothing,
+        };
         let sent =
-            send(&self.plan.depot, &self.collection, &receipt, &warc.sha256, was_sent, &self.signals.stop)
+            send(&self.plan.depot, &self.collection, &receipt, &warc.sha256, earlier, &self.signals.stop)
                 .map_err(|source| Error::Upload { url: receipt.url(), source })?;
         if sent == Sent::Damaged {
             let path = self.collection.archive().join(&warc.name);
@@ -146,7 +157,9 @@ impl UploadWorker {
         }
         if !warc.is_uploaded {
             secure(&self.collection, &warc.name)?;
-            self.record(receipt)?;
+        }
+        if self.collection.receipts()?.get(&warc.name) != Some(&receipt) {
+            copies::record(&self.collection, &Disk::default(), receipt)?;
         }
         self.checked.insert(warc.name.clone());
         self.failures = 0;
@@ -154,14 +167,6 @@ impl UploadWorker {
             info!("Uploading works again");
         }
         Ok(())
-    }
-
-    fn record(&self, receipt: Receipt) -> Result<()> {
-        let mut receipts = Receipts::clone(&*self.collection.receipts()?);
-        receipts.insert(receipt.name.clone(), receipt);
-        Ok(Disk::default().replace(&self.collection.root.join(RECEIPTS), |file| {
-            receipts.values().try_for_each(|receipt| writeln!(file, "{receipt}"))
-        })?)
     }
 
     /// Tells whether it is gone.

@@ -77,9 +77,9 @@ fn seed_list(seeds: &[(i64, String)], is_trial: bool) -> String {
 }
 
 impl Child {
-    pub(super) fn adopt(home: &Home, run: i64) -> Result<Option<Self>> {
+    pub(super) fn adopt(home: &Home, run: i64) -> Option<Self> {
         let log = file_of(home, run, "log");
-        Ok(is_held(&log).then_some(Self { log, process: None }))
+        is_held(&log).then_some(Self { log, process: None })
     }
 
     pub(super) fn start(home: &Home, run: &Run, launch: Launch) -> Result<Self> {

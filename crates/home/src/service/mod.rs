@@ -7,7 +7,7 @@ mod child;
 mod outcomes;
 mod webhook;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -33,6 +33,8 @@ pub struct Service {
     settings: Settings,
     children: HashMap<i64, Child>,
     kills: HashMap<i64, u32>,
+    /// The runs that lack only a free place.
+    waiting: HashSet<i64>,
     started: Time,
     last_check: Time,
     _lock: File,
@@ -72,13 +74,14 @@ impl Service {
         }
         let register = Register::open(home, settings)?;
         register.retry_runs_now()?;
-        let (children, kills) = Default::default();
+        let (children, kills, waiting) = Default::default();
         Ok(Self {
             home: home.clone(),
             register,
             settings: settings.clone(),
             children,
             kills,
+            waiting,
             started: crate::now(),
             last_check: 0,
             _lock: lock,
@@ -107,7 +110,15 @@ impl Service {
 
     fn tick(&mut self, now: Time) -> Result<()> {
         let mut runs = Vec::new();
-        for run in self.register.open_runs()? {
+        let (open, most) = (self.register.open_runs()?, self.settings.harvests_at_once());
+        let running = |run: &&Run| self.children.contains_key(&run.id);
+        let active = Vec::from_iter(open.iter().filter(running).map(|run| run.is_urgent));
+        for run in open {
+            // Reviewing reads all of a run's seeds, which is not worth doing five times a second.
+            if self.waiting.contains(&run.id) && !Self::has_room(&active, most, run.is_urgent) {
+                continue;
+            }
+            self.waiting.remove(&run.id);
             match self.review(&run, now) {
                 Ok(launch) => runs.push((self.register.run(run.id)?, launch)),
                 Err(error) => self.fail(&run, &error.to_string(), now)?,
@@ -119,11 +130,14 @@ impl Service {
             .filter(|(run, _)| self.children.contains_key(&run.id))
             .map(|(run, _)| run.is_urgent)
             .collect();
-        let most = self.settings.harvests_at_once();
         for (run, launch) in runs {
-            if let Some(launch) = launch.filter(|_| Self::has_room(&active, most, run.is_urgent)) {
-                active.push(run.is_urgent);
-                self.launch(&run, launch, now)?;
+            match launch {
+                Some(launch) if Self::has_room(&active, most, run.is_urgent) => {
+                    active.push(run.is_urgent);
+                    self.launch(&run, launch, now)?;
+                }
+                Some(_) => drop(self.waiting.insert(run.id)),
+                None => {}
             }
         }
         let open = self.register.open_runs()?;
@@ -154,7 +168,7 @@ impl Service {
     /// Ends a run whose harvest is finished, and otherwise tells what it needs.
     fn review(&mut self, run: &Run, now: Time) -> Result<Option<Launch>> {
         if !self.children.contains_key(&run.id) {
-            self.children.extend(Child::adopt(&self.home, run.id)?.map(|child| (run.id, child)));
+            self.children.extend(Child::adopt(&self.home, run.id).map(|child| (run.id, child)));
         }
         let ending = match self.children.get_mut(&run.id).map(Child::ending) {
             Some(None) => return Ok(None),

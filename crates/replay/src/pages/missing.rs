@@ -5,7 +5,7 @@ use std::io;
 
 use askama::Template;
 use itertools::Itertools;
-use messor_collection::{Capture, Index, Stamp, of_key, starting_with};
+use messor_collection::{Capture, Closure, Index, Stamp, of_key, starting_with};
 use messor_warc::surt;
 use url::Url;
 
@@ -27,6 +27,7 @@ pub(crate) struct Missing<'a> {
     pub(crate) url: &'a Url,
     pub(crate) stamp: Stamp,
     pub(crate) is_blocked: bool,
+    pub(crate) closure: Option<Closure>,
     pub(crate) embargo: Option<&'a str>,
     pub(crate) absence: Option<Absence>,
     pub(crate) nearest: Vec<String>,

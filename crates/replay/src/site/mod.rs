@@ -88,6 +88,8 @@ impl Site {
         let mut reply = Visit { request, catalog, options, turns, unpacked, origins, purpose }.answer()?;
         // Without this, any site could run an archived script or measure a picture.
         reply.0.headers_mut().entry(RESOURCE_POLICY).or_insert(HeaderValue::from_static("same-origin"));
+        // What one reader may see, another may not.
+        reply.0.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("private"));
         Ok(reply.with("x-dns-prefetch-control", "off").with(header::REFERRER_POLICY, "same-origin"))
     }
 }

@@ -78,8 +78,16 @@ impl Visit<'_> {
         )
     }
 
+    /// Whether a rule closes the URL, or it has captures that were made with a secret.
     fn status_of_missing(&self, url: &Url) -> StatusCode {
-        let is_blocked = self.catalog.index.rules().blocks(url.as_str());
+        let (index, rules) = (&self.catalog.index, self.catalog.index.rules());
+        let has_granted = || {
+            let all = index.unrestricted().forward(of_key(&surt(url.as_str())));
+            all.is_ok_and(|all| {
+                all.flatten().any(|it| it.is_granted() && index.withholds(it.subject(), it.filename()))
+            })
+        };
+        let is_blocked = rules.blocks(url.as_str()) || rules.closure(url.as_str()).is_some() || has_granted();
         if is_blocked { StatusCode::UNAVAILABLE_FOR_LEGAL_REASONS } else { StatusCode::NOT_FOUND }
     }
 
@@ -96,6 +104,7 @@ impl Visit<'_> {
                 url,
                 stamp,
                 is_blocked,
+                closure: index.rules().closure(url.as_str()),
                 embargo: index.rules().embargo(),
                 absence: absence.map(|absence| shown_part(absence, url, index)).transpose()?.flatten(),
                 nearest: if is_blocked { Vec::new() } else { nearest_pages(index, url)? },

@@ -1,5 +1,7 @@
 //! Checks a collection: each WARC in itself, and all of them against the manifest and the indexes.
 
+mod fixity;
+mod mend;
 mod originals;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,8 +12,8 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 use messor_collection::{
-    Collection, Context, Package, is_own_index, is_wacz, is_warc_name, manifest_entry, names_in,
-    note_damaged_warcs, warc_in_line, writer_of,
+    Collection, Context, Package, damaged_warcs, is_own_index, is_wacz, is_warc_name, manifest_entry,
+    names_in, note_damaged_warcs, warc_in_line, writer_of,
 };
 use messor_warc::{IndexEntry, Reader, index_records, verify_from};
 use xxhash_rust::xxh3::xxh3_64;
@@ -45,6 +47,18 @@ pub struct Verification {
     pub unfinished: Vec<PathBuf>,
     /// Revisits whose original is with another worker, or in an archive that the collection was primed with.
     pub originals_elsewhere: u64,
+    /// The WARCs that were left for another run.
+    pub not_due: u64,
+    pub mended: Vec<String>,
+}
+
+/// What is done in a collection.
+#[derive(Debug, Default)]
+pub struct Upkeep {
+    /// Only the least recently checked WARCs, with this percentage of all bytes.
+    pub share: Option<f64>,
+    /// Mend from the uploaded copies, and from those in these folders.
+    pub mend_from: Option<Vec<PathBuf>>,
 }
 
 /// An order-blind fingerprint of a WARC's index lines, so that any collection is compared in little memory.
@@ -68,15 +82,24 @@ fn line_of(entry: &IndexEntry, name: &str) -> Vec<u8> {
 }
 
 /// Checks a collection, a folder of WARC, ARC and WACZ files, or one such file.
-pub fn verify(path: &Path, result: &mut Verification) -> Result<()> {
+pub fn verify(path: &Path, upkeep: &Upkeep, result: &mut Verification) -> Result<()> {
     let collection = Collection::at(path);
     let is_folder = fs::metadata(path).cannot("read", path)?.is_dir();
-    if !is_folder && is_wacz(path) {
+    if !collection.is_harvested() && (upkeep.share.is_some() || upkeep.mend_from.is_some()) {
+        return Err(Error::Usage(format!(
+            "--share and --mend need a collection, and {} is none",
+            path.display()
+        )));
+    } else if !is_folder && is_wacz(path) {
         result.check_package(path);
     } else if !is_folder {
         result.check_file(path, File::open(path), |_| {});
     } else if collection.is_harvested() {
-        result.check_collection(&collection)?;
+        let due = upkeep.share.map(|share| fixity::due(&collection, share)).transpose()?;
+        if let Some(folders) = &upkeep.mend_from {
+            result.mend(path, |name| due.as_ref().is_none_or(|due| due.contains(name)), folders)?;
+        }
+        result.check_collection(&collection, due.as_ref())?;
     } else {
         let folder = if collection.archive().is_dir() { collection.archive() } else { path.to_owned() };
         let (packages, mut names): (Vec<String>, Vec<String>) =
@@ -133,7 +156,7 @@ impl Verification {
 
     /// A harvest may run meanwhile. It finishes one WARC after another, and each in the order manifest, index,
     /// unsorted index. So all that was finished at the first look at the manifest is whole in every later one.
-    fn check_collection(&mut self, collection: &Collection) -> Result<()> {
+    fn check_collection(&mut self, collection: &Collection, due: Option<&BTreeSet<String>>) -> Result<()> {
         let mut manifest = self.read_manifest(collection)?;
         let unsorted: HashSet<String> = collection.unfinished_warcs()?.into_iter().collect();
         let mut indexed = self.read_indexes(collection)?;
@@ -148,6 +171,15 @@ impl Verification {
             )
         };
         let (mut revisits, mut damaged) = (Revisits::default(), BTreeSet::new());
+        let damaged_before = damaged_warcs(collection)?;
+        let record = |name: &str, result, hash| match due {
+            Some(_) => fixity::note(collection, format!("archive/{name}"), result, hash),
+            // Only --share depends on the record, so a collection may be read-only.
+            None if collection.is_live() => {
+                fixity::note(collection, format!("archive/{name}"), result, hash).or(Ok(()))
+            }
+            None => Ok(()),
+        };
         for name in names {
             let path = collection.archive().join(&name);
             let (listed, in_index) = (manifest.remove(&name), indexed.remove(&name).unwrap_or_default());
@@ -163,14 +195,25 @@ impl Verification {
             if listed.is_none() && !is_warc_name(name.trim_end_matches(".open")) {
                 continue;
             }
+            if listed.is_some() && due.is_some_and(|due| !due.contains(&name)) {
+                self.not_due += 1;
+                if damaged_before.contains(&name) {
+                    self.find(&path, "an earlier run found it damaged");
+                    damaged.insert(name);
+                }
+                continue;
+            }
             let mut lines = Lines::default();
             let note = |entry: IndexEntry| {
                 lines.add(&line_of(&entry, &name));
                 revisits.note(&path, &entry);
             };
             let Some((hash, is_sound)) = self.check_file(&path, collection.read_warc(&name, 0), note) else {
+                record(&name, "unreadable", None)?;
                 continue;
             };
+            let is_intact = is_sound && listed.as_ref() == Some(&hash);
+            record(&name, if is_intact { "sound" } else { "damaged" }, Some(hash.clone()))?;
             if !is_sound {
                 damaged.insert(name.clone());
             }
@@ -189,6 +232,7 @@ impl Verification {
         revisits.check(collection, self)?;
         for name in manifest.keys() {
             self.find(&collection.archive().join(name), "it is in the manifest, but missing");
+            record(name, "missing", None)?;
         }
         for (name, lines) in indexed.iter().filter(|(name, _)| !manifest.contains_key(*name)) {
             if !is_newer(name)? {

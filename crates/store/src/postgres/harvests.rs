@@ -146,6 +146,13 @@ impl Database {
             .map(|row| row.get(0)))
     }
 
+    /// Forgets the past captures in a WARC that `is_erased`.
+    pub fn forget_captures(&mut self, warc: &str, is_erased: impl Fn(&[u8]) -> bool) -> Result<()> {
+        let rows = self.query("SELECT key, bytes FROM messor.memory WHERE warc = $1", &[&warc])?;
+        let keys: Vec<i64> = rows.iter().filter(|row| is_erased(row.get(1))).map(|row| row.get(0)).collect();
+        self.query("DELETE FROM messor.memory WHERE key = ANY($1)", &[&keys]).map(drop)
+    }
+
     /// Notes that a WARC would outlive its worker's disk.
     pub fn secure(&mut self, warc: &str) -> Result<()> {
         let text = "WITH noted AS (INSERT INTO messor.uploaded VALUES ($1) ON CONFLICT DO NOTHING)
@@ -157,7 +164,7 @@ impl Database {
     pub fn write_off(&mut self, tag: &str) -> Result<()> {
         self.patience = Duration::from_secs(24 * 3600);
         self.query("UPDATE messor.worker SET token = 0 WHERE tag = $1", &[&tag])?;
-        let text = "DELETE FROM messor.memory WHERE split_part(warc, '-', 3) = $1
+        let text = "DELETE FROM messor.memory WHERE reverse(split_part(reverse(warc), '-', 2)) = $1
                       AND NOT EXISTS (SELECT FROM messor.uploaded WHERE uploaded.warc = memory.warc)";
         self.query(text, &[&tag]).map(drop)
     }
@@ -165,7 +172,7 @@ impl Database {
     /// Takes out some more of the entries that a worker's unsecured WARCs held, or stood in for.
     pub fn take_unsecured(&mut self, tag: &str) -> Result<Vec<Vec<u8>>> {
         let text = "DELETE FROM messor.unsecured WHERE id IN (SELECT id FROM messor.unsecured
-                      WHERE split_part(warc, '-', 3) = $1 LIMIT 1000) RETURNING entries";
+                      WHERE reverse(split_part(reverse(warc), '-', 2)) = $1 LIMIT 1000) RETURNING entries";
         Ok(self.query(text, &[&tag])?.iter().map(|row| row.get(0)).collect())
     }
 

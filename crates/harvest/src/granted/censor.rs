@@ -1,0 +1,86 @@
+//! Takes secrets out of a response before anything else sees it.
+
+use std::io::Read;
+
+use memchr::memmem;
+use messor_extract::{MAX_BODY, decode};
+use messor_fetch::{Exchange, Failure};
+
+/// As long as `Set-Cookie`, whose place it takes.
+pub(crate) const WITHHELD_COOKIE: &str = "X-Withheld";
+/// A shorter one could be any word of a page.
+const SHORTEST_MASKED: usize = 8;
+const CREDENTIAL_NAMES: [&str; 7] = ["sess", "sid", "auth", "token", "pass", "login", "jwt"];
+
+/// A cookie's value, if it is likely to be what signs a reader in. Others may be a word or an id that pages have too.
+pub(super) fn credential_in(set_cookie: &[u8]) -> Option<&[u8]> {
+    let pair = set_cookie.split(|byte| *byte == b';').next()?;
+    let (name, value) = pair.split_at(memchr::memchr(b'=', pair)?);
+    let has = |text: &[u8], word: &str| memmem::find(&text.to_ascii_lowercase(), word.as_bytes()).is_some();
+    let is_address = value.starts_with(b"=/") || has(value, "=http") || has(value, "=%2f");
+    let is_likely =
+        has(&set_cookie[pair.len()..], "httponly") || CREDENTIAL_NAMES.iter().any(|word| has(name, word));
+    (is_likely && !is_address).then(|| value[1..].trim_ascii())
+}
+
+fn mask(bytes: &mut [u8], secrets: &[Vec<u8>]) -> bool {
+    let long = secrets.iter().filter(|secret| secret.len() >= SHORTEST_MASKED);
+    let places = Vec::from_iter(
+        long.flat_map(|secret| memmem::find_iter(bytes, secret).map(|at| at..at + secret.len())),
+    );
+    places.iter().for_each(|place| bytes[place.clone()].fill(b'*'));
+    !places.is_empty()
+}
+
+/// Withholds the cookies that `is_secret`, and masks whatever repeats one of `secrets`. Gives the names of what changed.
+pub(super) fn censor(
+    exchange: &mut Exchange,
+    is_secret: impl Fn(&[u8]) -> bool,
+    secrets: &[Vec<u8>],
+) -> Result<Vec<&'static str>, Failure> {
+    let mut changed = Vec::new();
+    mask(&mut exchange.request, secrets);
+    let payload =
+        readable_payload(exchange).and_then(|mut payload| mask(&mut payload, secrets).then_some(payload));
+    changed.extend(payload.as_ref().map(|_| "payload"));
+    let change = |head: &mut [u8]| {
+        let mut is_in_cookie = false;
+        for line in head.split_mut(|byte| *byte == b'\n').skip(1) {
+            let mut start = 1;
+            if !(is_in_cookie && line.first().is_some_and(|byte| b" \t".contains(byte))) {
+                start = memchr::memchr(b':', line).map_or(0, |colon| colon + 1);
+                let name = line[..start.saturating_sub(1)].trim_ascii_end();
+                is_in_cookie =
+                    name.eq_ignore_ascii_case(b"set-cookie") && is_secret(line[start..].trim_ascii());
+                if is_in_cookie {
+                    line[..WITHHELD_COOKIE.len()].copy_from_slice(WITHHELD_COOKIE.as_bytes());
+                    changed.push("Set-Cookie");
+                }
+            }
+            if is_in_cookie {
+                line[start..]
+                    .iter_mut()
+                    .filter(|byte| !byte.is_ascii_whitespace())
+                    .for_each(|byte| *byte = b'*');
+            }
+        }
+        changed.extend(mask(head, secrets).then_some("head"));
+    };
+    exchange.censor(change, payload.as_deref())?;
+    changed.dedup();
+    Ok(changed)
+}
+
+/// All of it, decoded; but not of what is too large to be a page, or would not come out whole.
+fn readable_payload(exchange: &Exchange) -> Option<Vec<u8>> {
+    let mut packed = Vec::new();
+    (exchange.response.payload_len() < MAX_BODY as u64)
+        .then(|| exchange.response.payload().read_to_end(&mut packed))?
+        .ok()?;
+    let headers = Vec::from_iter(exchange.head.iter());
+    if exchange.head.get("content-encoding").is_none() {
+        return Some(packed);
+    }
+    let (payload, flaw) = decode(&headers, &packed, MAX_BODY);
+    (flaw.is_none() || exchange.truncated.is_some()).then(|| payload.into_owned())
+}
