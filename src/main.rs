@@ -142,7 +142,11 @@ enum Command {
     Serve(commands::serve::Arguments),
     /// Replay pages in Chromium from the archive alone, and report what is missing
     Check(Box<commands::check::Arguments>),
-    /// Package a collection as one WACZ file, or as a BagIt bag
+    /// Find archived pages by their words, or index what is new
+    Search(commands::search::Arguments),
+    #[command(hide = true, name = messor_text::PDF_COMMAND)]
+    ReadPdf,
+    /// Package a collection as one WACZ file, as a BagIt bag, or as Parquet tables
     Export(commands::export::Arguments),
     /// Send the finished WARCs that are still outstanding to S3-compatible storage or a vault
     Upload(commands::upload::Arguments),
@@ -232,6 +236,8 @@ fn main() -> ExitCode {
         Command::Convert { file } => commands::convert::run(&file),
         Command::Serve(arguments) => commands::serve::run(&arguments),
         Command::Check(arguments) => commands::check::run(&arguments),
+        Command::Search(arguments) => commands::search::run(&arguments),
+        Command::ReadPdf => commands::search::read_pdf(),
         Command::Export(arguments) => commands::export::run(&arguments),
         Command::Upload(arguments) => commands::upload::run(&arguments),
         Command::Demo { home, out } => commands::demo::run(home, out),

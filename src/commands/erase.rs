@@ -58,6 +58,7 @@ pub(crate) fn run(Arguments { dir, url, exact, from, to, reason, yes }: Argument
         outcome.map_err(|error| match error {
             messor_erasure::Error::Usage(problem) => Error::Usage(problem),
             messor_erasure::Error::Refused(problem) => Error::Failed(problem),
+            messor_erasure::Error::Search(error) => super::search::failure(error),
             messor_erasure::Error::Failed(error) => error.into(),
         })?;
     let mut text = String::new();

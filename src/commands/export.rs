@@ -3,24 +3,44 @@
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use clap::Args;
-use messor_collection::{Access, Collection, Home};
-use messor_export::{Bagged, ExportOptions, Exported, export_bag, export_wacz};
+use clap::{ArgGroup, Args};
+use messor_collection::{Access, Archive, Collection, Home, Period, collections_in};
+use messor_export::{
+    Bagged, ExportOptions, Exported, Tabled, export_bag, export_parquet, export_part_as_bag, export_wacz,
+};
+use messor_model::Extent;
 use messor_reports::Error;
+use messor_text::{Kind, Selection};
 
 use super::serve::{open, title};
 use super::{complain, counted, print};
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("format").required(true))]
 pub(crate) struct Arguments {
-    /// A collection, or a folder of WARC files from any tool
+    /// A collection, or a folder of WARC files from any tool; for --parquet also a home
     dir: PathBuf,
     /// Write this WACZ file
-    #[arg(long, value_name = "FILE", required_unless_present = "bagit")]
+    #[arg(long, value_name = "FILE", group = "format")]
     wacz: Option<PathBuf>,
-    /// Write a collection, with its settings, logs and reports, as a BagIt bag into this new folder
-    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["wacz", "harvest", "access"])]
+    /// Write a BagIt bag into this new folder: a whole collection with its settings, logs and reports, or what is chosen
+    #[arg(long, value_name = "FOLDER", group = "format")]
     bagit: Option<PathBuf>,
+    /// Write tables of captures, texts and links into this new folder
+    #[arg(long, value_name = "FOLDER", group = "format")]
+    parquet: Option<PathBuf>,
+    /// Only this site, this folder with its final slash, or *.domain. Repeatable
+    #[arg(long, value_name = "NAME")]
+    site: Vec<Extent>,
+    /// Only captures from this year, month or day on, in UTC
+    #[arg(long, value_name = "DATE")]
+    from: Option<String>,
+    /// Only captures up to and with this one
+    #[arg(long, value_name = "DATE")]
+    to: Option<String>,
+    /// Only html, text, pdf, word, excel, powerpoint, image, audio, video or other. Repeatable
+    #[arg(long = "type", value_name = "TYPE", value_parser = kind)]
+    kind: Vec<Kind>,
     /// Only this harvest, as named in DIR/harvests, with the originals that its revisits need
     #[arg(long, value_name = "NAME")]
     harvest: Option<String>,
@@ -42,32 +62,71 @@ fn failure(error: messor_export::Error) -> Error {
     }
 }
 
+pub(super) fn kind(text: &str) -> Result<Kind, &'static str> {
+    Kind::named(text)
+        .ok_or("the types are html, text, pdf, word, excel, powerpoint, image, audio, video and other")
+}
+
 pub(crate) fn run(arguments: &Arguments) -> super::Result {
-    let Arguments { dir, wacz, bagit, complete, .. } = arguments;
+    let Arguments { dir, wacz, bagit, parquet, harvest, complete, .. } = arguments;
     // A package has one set of rules, and a home has one for each collection.
-    if Home::at(dir).is_some() {
+    if Home::at(dir).is_some() && parquet.is_none() {
         return Err(Error::Usage(messor_collection::Error::IsHome(dir.clone()).to_string()));
+    } else if let Some(wacz) = wacz.as_ref().filter(|wacz| !messor_collection::is_wacz(wacz)) {
+        return Err(Error::Usage(format!("--wacz {}: the name must end in .wacz", wacz.display())));
     }
-    let title = arguments.title.clone().unwrap_or_else(|| title(dir));
-    let access =
-        if *complete { Access::unrestricted() } else { Access::open(dir, arguments.access.as_deref())? };
-    let (status, target) = match (wacz, bagit) {
-        (Some(wacz), _) => (write_wacz(arguments, &title, access, wacz)?, wacz),
-        (_, Some(bag)) => (write_bag(dir, &title, access, bag)?, bag),
+    let period = Period::parse(arguments.from.as_deref(), arguments.to.as_deref()).map_err(Error::Usage)?;
+    let selection = &Selection { sites: arguments.site.clone(), period, kinds: arguments.kind.clone() };
+    let title = &arguments.title.clone().unwrap_or_else(|| title(dir));
+    let options = ExportOptions { harvest: harvest.as_deref(), title, selection };
+    let archive = open(
+        dir,
+        if *complete { Access::unrestricted() } else { Access::open(dir, arguments.access.as_deref())? },
+    )?;
+    let (status, target) = match (wacz, bagit, parquet) {
+        (Some(wacz), ..) => {
+            (tell(&archive, export_wacz(&archive, &options, wacz).map_err(failure)?, wacz)?, wacz)
+        }
+        (_, Some(bag), _) if selection.is_all() && harvest.is_none() => {
+            (write_bag(&archive, title, bag)?, bag)
+        }
+        (_, Some(bag), _) => {
+            (tell(&archive, export_part_as_bag(&archive, &options, bag).map_err(failure)?, bag)?, bag)
+        }
+        (.., Some(folder)) => (write_tables(&archive, &options, folder)?, folder),
         _ => unreachable!("clap requires one of them"),
     };
-    if let Err(error) = Collection::at(dir).note_export(target) {
-        complain(format_args!("warning: a later erasure will not know of this export: {error}"));
+    for root in collections_in(dir)? {
+        if let Err(error) = Collection::at(&root).note_export(target) {
+            complain(format_args!("warning: a later erasure will not know of this export: {error}"));
+        }
     }
     Ok(status)
 }
 
-fn write_bag(dir: &Path, title: &str, access: Access, bag: &Path) -> super::Result {
-    let index = open(dir, access)?.view().catalog().map_err(messor_collection::Error::from)?.index;
+fn write_tables(archive: &Archive, options: &ExportOptions, folder: &Path) -> super::Result {
+    let Tabled { captures, texts, links, unreadable } =
+        export_parquet(archive, options, folder).map_err(failure)?;
+    let rules = archive.view().access.rules().unwrap_or_default();
+    let mut notes = String::from_iter(
+        (unreadable > 0).then(|| format!(" The text of {} could not be read.", counted(unreadable, "file"))),
+    );
+    notes.extend((!rules.is_empty()).then_some(" What the access rules withhold is left out."));
+    let [captures, texts, links] =
+        [(captures, "capture"), (texts, "text"), (links, "link")].map(|(rows, noun)| counted(rows, noun));
+    print(format_args!("Wrote {}: {captures}, {texts}, {links}.{notes}\n", folder.display()))
+}
+
+fn write_bag(archive: &Archive, title: &str, bag: &Path) -> super::Result {
+    let index = archive.view().catalog().map_err(messor_collection::Error::from)?.index;
     if !index.rules().is_empty() || index.has_closed_grants().map_err(messor_collection::Error::from)? {
-        return Err(Error::Usage("a bag holds whole files, so it cannot obey the access rules; --complete makes a preservation copy".into()));
+        return Err(Error::Usage(
+            "a bag of a whole collection cannot obey the access rules; --complete makes a preservation copy, and \
+             --site, --from, --to or --type a bag that obeys them"
+                .into(),
+        ));
     }
-    let Bagged { files, bytes } = export_bag(dir, title, bag).map_err(failure)?;
+    let Bagged { files, bytes } = export_bag(&archive.root, title, bag).map_err(failure)?;
     print(format_args!(
         "Wrote {} ({}): {}.\n",
         bag.display(),
@@ -76,15 +135,8 @@ fn write_bag(dir: &Path, title: &str, access: Access, bag: &Path) -> super::Resu
     ))
 }
 
-fn write_wacz(arguments: &Arguments, title: &str, access: Access, wacz: &Path) -> super::Result {
-    let Arguments { dir, harvest, .. } = arguments;
-    if wacz.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("wacz")) {
-        return Err(Error::Usage(format!("--wacz {}: the name must end in .wacz", wacz.display())));
-    }
-    let options = ExportOptions { harvest: harvest.as_deref(), title };
-    let archive = open(dir, access)?;
-    let Exported { captures, pages, originals, orphans, blocked, embargoed, damaged, bytes } =
-        export_wacz(&archive, &options, wacz).map_err(failure)?;
+fn tell(archive: &Archive, exported: Exported, target: &Path) -> super::Result {
+    let Exported { captures, pages, originals, orphans, blocked, embargoed, damaged, bytes } = exported;
     if orphans > 0 {
         complain(format_args!(
             "warning: the collection lacks the originals of {}",
@@ -118,5 +170,5 @@ fn write_wacz(arguments: &Arguments, title: &str, access: Access, wacz: &Path) -
             }
         ),
     };
-    print(format_args!("Wrote {} ({size}): {captures}, {pages}{originals}.\n{left_out}", wacz.display()))
+    print(format_args!("Wrote {} ({size}): {captures}, {pages}{originals}.\n{left_out}", target.display()))
 }

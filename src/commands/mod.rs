@@ -11,6 +11,7 @@ pub(crate) mod home;
 pub(crate) mod index;
 pub(crate) mod prime;
 pub(crate) mod requests;
+pub(crate) mod search;
 pub(crate) mod seeds;
 pub(crate) mod serve;
 pub(crate) mod service;

@@ -67,7 +67,7 @@ pub(super) fn failure(error: messor_replay::Error) -> Error {
     }
 }
 
-fn warn(problem: &str) {
+pub(super) fn warn(problem: &str) {
     complain(format_args!("warning: {}", problem.replace(char::is_control, " ")));
 }
 
@@ -99,7 +99,12 @@ pub(super) fn explainer(dir: &Path) -> Explain {
 fn site_options(dir: &Path) -> SiteOptions {
     let aliases = Aliases::of(dir);
     let main_url = Box::new(move |url: &_, stamp: Stamp| aliases.main_url(url, stamp.timestamp()));
-    SiteOptions { title: title(dir), explain: explainer(dir), main_url }
+    SiteOptions {
+        title: title(dir),
+        explain: explainer(dir),
+        main_url,
+        searcher: Some(messor_search::Searcher::of(dir)),
+    }
 }
 
 /// Replays on loopback for as long as the program runs, and gives the URL.

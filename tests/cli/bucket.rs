@@ -58,8 +58,7 @@ impl Server {
             .env("TMPDIR", dir.path())
             .envs([("AWS_ACCESS_KEY_ID", KEY), ("AWS_SECRET_ACCESS_KEY", SECRET)]);
         let child = weed.current_dir(&dir).stdout(log.try_clone().unwrap()).stderr(log).spawn();
-        let child =
-            child.unwrap_or_else(|error| panic!("{WEED}: {error}; scripts/install-seaweedfs installs it"));
+        let child = child.unwrap_or_else(|error| panic!("{WEED}: {error}; scripts/test installs it"));
         let files = format!("http://127.0.0.1:{}/buckets/web", ports[2].1);
         let server = Self { child, s3_port: ports[3].1, files, dir };
         let began = Instant::now();

@@ -352,3 +352,12 @@ fn a_homes_console_shows_and_restrains_a_worker_in_it() {
     }
     assert!(lab.web.paths("s0.pt.test").len() > PAGES);
 }
+
+#[test]
+fn a_database_that_hangs_gives_way_to_the_next_in_the_list() {
+    let (cluster, hanging) = (Cluster::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    cluster.lab.site("a.test", 2);
+    let url = cluster.database.url().replacen('@', &format!("@{},", hanging.local_addr().unwrap()), 1);
+    cluster.lab.crawl(&format!("http://a.test/ --cluster {url}?connect_timeout=2"));
+    assert!(cluster.lab.stored().contains(&"a.test/p1".into()));
+}

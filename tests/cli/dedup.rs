@@ -44,6 +44,8 @@ fn a_payload_is_stored_once_however_many_sites_serve_it_at_the_same_moment() {
         assert!(revisit.text().starts_with("HTTP/1.1 200") && revisit.text().ends_with("\r\n\r\n"));
     }
     assert_eq!(lab.logged(&revisits[0].place)[11], "duplicate:digest");
+    let report = lab.read(&lab.harvest_file("reports/crawl-report.txt"));
+    assert!(report.contains("\nduplicate-by-hash URIs: ") && !report.contains("not-modified"), "{report}");
     lab.assert_whole(30);
 }
 

@@ -61,7 +61,7 @@ fn a_page_goes_and_all_else_stays_where_it_was() {
     let erased = lab.with_port("/web/2099id_/http://a.test/m/17");
     assert!(!replay.get(&erased).text().contains(MARK));
     // The same key's other page stands in for it.
-    replay.until(&erased, 302);
+    replay.until(&erased, 200);
     assert!(
         lab.read("out/erasures.jsonl").contains("case-114")
             && lab.read("out/erasures.jsonl").contains("sha256_before")

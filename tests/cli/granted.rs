@@ -68,6 +68,9 @@ fn a_password_and_what_it_earns_go_to_one_site_and_leave_closed_captures() {
     write_rules(&lab, "out/access.toml", "[[open]]\nurls = ['a.test']\nreading-rooms = ['127.0.0.1']");
     replay.until(&page, 200);
     lab.messor("export out --wacz b.wacz").exits(0).says("3 blocked");
+    assert!(!lab.messor("export out --wacz c.wacz --complete").exits(0).out.contains("blocked"));
+    lab.messor("erase out *.a.test --yes").exits(0);
+    assert_eq!(lab.stored(), [""; 0]);
 }
 
 #[test]

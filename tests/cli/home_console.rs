@@ -1,8 +1,5 @@
 //! A home's console: in Chromium behind nginx with TLS, and through its API.
 
-use std::net::{TcpListener, TcpStream};
-use std::process::Command;
-
 use serde_json::json;
 
 use crate::console::{announced, ask, suggest};
@@ -14,24 +11,12 @@ const PASSWORD: &str = "correct-horse-battery";
 
 /// Serves the console under a path of its own, and gives that URL.
 fn behind_nginx<'a>(lab: &'a Lab, console: &str) -> (Running<'a>, String) {
-    let certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=proxy";
-    lab.start(Command::new("openssl"), certificate).wait().exits(0);
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let folders: String = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|name| format!("{name}_temp_path .;"))
-        .concat();
     let site = format!(
-        "listen {address} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem; \
-         location /messor/ {{ proxy_pass {}; proxy_set_header Host $http_host; }}",
+        "; location /messor/ {{ proxy_pass {}; proxy_set_header Host $http_host; }}",
         console.split('?').next().unwrap()
     );
-    lab.write("nginx.conf", &format!("daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {folders} server {{ {site} }} }}"));
-    let nginx = lab.start(
-        Command::new("/usr/sbin/nginx"),
-        &format!("-e stderr -p {} -c nginx.conf", lab.path("").display()),
-    );
-    nginx.until("nginx", || TcpStream::connect(address).is_ok());
-    (nginx, format!("https://archive.localhost:{}/messor/", address.port()))
+    let (nginx, port) = crate::real_servers::nginx(lab, &site);
+    (nginx, format!("https://archive.localhost:{port}/messor/"))
 }
 
 fn double_click(tab: &mut Tab, label: &str) {

@@ -184,7 +184,7 @@ fn rules_take_periods_an_end_a_reason_and_reading_rooms() {
     let lab = Lab::new();
     let mut warc = Foreign::default();
     for (year, site) in [(2010, "old"), (2020, "old"), (2020, "lapsed"), (2020, "here"), (2020, "there")] {
-        warc.file(year, &format!("http://{site}.test/"), "text/html", &format!("in {year}"));
+        warc.file(year, &format!("http://{site}.test/"), "text/html", format!("in {year}"));
     }
     warc.save(&lab, "warcs/a.warc");
     let rules = "[[close]]\nurls = ['old.test']\nfrom = 2019-01-01\nto = 2021\n\

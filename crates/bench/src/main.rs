@@ -7,6 +7,7 @@ mod cluster;
 mod console;
 mod country;
 mod crawls;
+mod erasure;
 mod frontier;
 mod home;
 mod pages;
@@ -14,6 +15,7 @@ mod process;
 mod readers;
 mod repeat;
 mod replay;
+mod search;
 mod server;
 mod soak;
 mod tabs;
@@ -76,6 +78,12 @@ enum Workload {
     Readers,
     /// `--tabs 4` beside `--tabs 1`, on 200 scripted sites at a 1 s pause
     Tabs,
+    /// Indexing the documentation sites, and finding their own index terms, beside SQLite's FTS5
+    Ranking,
+    /// Indexing and searching a million pages, and exporting them as Parquet
+    Search,
+    /// Erasing one page from 10 GB
+    Erasure,
 }
 
 /// Measures the `messor` that lies beside this program
@@ -148,6 +156,9 @@ fn main() -> Result<ExitCode> {
                 readers::run(work, &chosen(&readers::APPLICATIONS, &applications, str::to_owned)?, &readers)?
             }
             Workload::Tabs => tabs::run(work, scaled(200))?,
+            Workload::Ranking => search::ranking::run(work, scaled(200))?,
+            Workload::Search => search::million::run(work, scaled(1_000_000))?,
+            Workload::Erasure => erasure::run(work, scaled(10_000))?,
         };
         println!("  {}", if passed { "passed" } else { "FAILED" });
         all_passed &= passed;

@@ -12,6 +12,7 @@ use jiff::tz::Offset;
 pub struct Stamp(DateTime);
 
 impl Stamp {
+    pub const EARLIEST: Self = Self(DateTime::constant(1000, 1, 1, 0, 0, 0, 0));
     pub const LATEST: Self = Self(DateTime::constant(9999, 12, 31, 23, 59, 59, 0));
 
     /// The first second of the period that some digits name.
@@ -51,10 +52,15 @@ impl Stamp {
     }
 
     /// Its digits as a number.
-    pub(crate) fn number(self) -> u64 {
+    pub fn number(self) -> u64 {
         let time = self.0;
         let parts = [time.month(), time.day(), time.hour(), time.minute(), time.second()];
         parts.into_iter().fold(time.year().max(0) as u64, |number, part| number * 100 + part as u64)
+    }
+
+    /// So many seconds later, or earlier.
+    pub fn plus(self, seconds: i64) -> Self {
+        Self(self.0.saturating_add(jiff::SignedDuration::from_secs(seconds)))
     }
 
     pub fn seconds_from(self, other: Self) -> u64 {

@@ -7,6 +7,8 @@ pub enum Error {
     #[error("{0}")]
     Refused(String),
     #[error(transparent)]
+    Search(#[from] messor_search::Error),
+    #[error(transparent)]
     Failed(#[from] messor_harvest::Error),
 }
 

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use messor_collection::{
@@ -20,6 +21,7 @@ use messor_collection::{
     finish_removal, is_wacz, names_in, remove_records, writer_of,
 };
 use messor_harvest::in_cluster;
+use messor_search::{Indexer, indexed_folders_around};
 use messor_warc::Fields;
 
 use aim::Aim;
@@ -27,6 +29,8 @@ pub use error::Error;
 use error::Result;
 use survey::Survey;
 pub use survey::{Findings, Tally};
+
+const INDEXING_WAIT: Duration = Duration::from_secs(30);
 
 /// What an erasure has done, or would do.
 #[derive(Debug, Default)]
@@ -90,6 +94,19 @@ pub fn erase(root: &Path, order: &Order, disk: &Disk) -> Result<Erasure> {
     }
     erasure.note_home_around(root);
     Ok(erasure)
+}
+
+/// A home updates its index after each harvest, which is worth a short wait.
+fn open_indexer(folder: &Path) -> Result<Indexer> {
+    let began = Instant::now();
+    loop {
+        match Indexer::open(folder, None, false, |_| {}) {
+            Err(messor_search::Error::Busy(_)) if began.elapsed() < INDEXING_WAIT => {
+                std::thread::sleep(INDEXING_WAIT / 200)
+            }
+            opened => return Ok(opened?),
+        }
+    }
 }
 
 impl Erasure {
@@ -191,6 +208,22 @@ impl Group {
             let is_own = |name: &&String| owner_of(name).is_some_and(|owner| owner.root == collection.root);
             traces::forget(disk, collection, aim, &survey.holders.iter().filter(is_own).collect_vec())?;
         }
+        let mut indexers = Vec::new();
+        for folder in
+            self.collections.iter().flat_map(|collection| indexed_folders_around(&collection.root)).unique()
+        {
+            let mut indexer = open_indexer(&folder)?;
+            if !survey.keys.is_empty() {
+                indexer.forget(&survey.keys)?;
+                let remains = |url| {
+                    format!(
+                        "the deleted documents of {url}, until Solr merges them away; update?optimize=true does so"
+                    )
+                };
+                erasure.out_of_reach.extend(indexer.solr().map(remains));
+            }
+            indexers.push(indexer);
+        }
         let none = BTreeMap::new();
         let is_screenshot = |fields: &Fields| {
             fields.get("WARC-Target-URI").is_some_and(|target| survey.is_screenshot(target))
@@ -219,7 +252,7 @@ impl Group {
         for collection in &self.collections {
             copies::replace_outdated(disk, collection, |failure| erasure.unfinished.push(failure))?;
         }
-        Ok(())
+        Ok(indexers.into_iter().try_for_each(|indexer| indexer.finish().map(drop))?)
     }
 
     /// Any worker's revisits may need what goes.

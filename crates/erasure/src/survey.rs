@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, BufRead};
 
-use messor_collection::{Capture, Catalog, END, Resolved, starting_with};
-use messor_warc::{Digest, Reader};
+use messor_collection::{Capture, Catalog, END, Resolved, page_behind, starting_with};
+use messor_warc::{Digest, Reader, surt};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::aim::{Aim, page_of};
@@ -45,6 +45,8 @@ pub struct Findings {
 pub(crate) struct Survey {
     /// The WARCs that hold what is taken.
     pub(crate) holders: BTreeSet<String>,
+    /// The index keys of its pages.
+    pub(crate) keys: BTreeSet<String>,
     /// What must be done while that is still there, by WARC: the revisits that need it, by their offsets.
     pub(crate) dependents: BTreeMap<String, BTreeMap<u64, Capture>>,
     /// The pages that it was fetched for as an embed.
@@ -68,6 +70,7 @@ impl Survey {
             let capture = capture?;
             if aim.takes_capture(&capture) {
                 findings.taken.add(&capture);
+                survey.keys.insert(page_behind(capture.url()).map_or_else(|| capture.key.clone(), surt));
                 payloads.insert(xxh3_64(capture.digest().as_bytes()));
                 if !survey.holders.contains(capture.filename()) {
                     survey.holders.insert(capture.filename().to_owned());

@@ -5,9 +5,11 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use messor_collection::{Collection, Hashing, IoContext, MANIFEST, harvests_of, names_in};
+use messor_collection::{Archive, Collection, Hashing, IoContext, MANIFEST, harvests_of, names_in};
 
 use crate::Error;
+use crate::staging::Staging;
+use crate::wacz::{Container, ExportOptions, Exported, export_members};
 
 /// They are of use only where the collection lies, or are copied by their own rule.
 const LEFT_OUT: [&str; 6] = ["archive", "state", "search", "exports.jsonl", "uploaded.txt", "pauses.jsonl"];
@@ -92,29 +94,20 @@ impl Bag<'_> {
 /// WARCs that are only in a bucket or a vault are read from there. The bag gets its name once it is whole.
 pub fn export_bag(root: &Path, title: &str, target: &Path) -> Result<Bagged, Error> {
     let (collection, harvests) = harvests_of(root)?;
-    let target = std::path::absolute(target)?;
-    let beside = target.parent().unwrap_or(&target);
-    let place = beside.canonicalize().cannot("write into", beside.display())?;
+    let staging = Staging::new(root, target)?;
     let is_unchanged = || {
         Ok::<_, Error>(
             !collection.is_being_crawled()
                 && collection.newest()?.is_some_and(|newest| newest.name == harvests[0].name),
         )
     };
-    if target.exists() {
-        return Err(Error::Usage(format!("{} exists already", target.display())));
-    } else if place.starts_with(root.canonicalize()?) {
-        return Err(Error::Usage("a bag cannot lie inside its collection".into()));
-    } else if !is_unchanged()?
+    if !is_unchanged()?
         || !harvests[0].has_summary()
         || collection.warcs()?.iter().any(|name| name.ends_with(".open"))
     {
         return Err(Error::Usage(format!("{} has an unfinished harvest; finish it first", root.display())));
     }
-    let scratch =
-        tempfile::Builder::new().prefix(".bag-").tempdir_in(beside).cannot("write into", beside.display())?;
-    let folder = scratch.path().join("bag");
-    let mut bag = Bag { folder: &folder, manifest: String::new(), totals: Bagged::default() };
+    let mut bag = Bag { folder: &staging.folder, manifest: String::new(), totals: Bagged::default() };
     bag.add_warcs(&collection)?;
     for name in
         names_in(root)?.iter().filter(|name| !LEFT_OUT.contains(&name.as_str()) && !name.starts_with('.'))
@@ -125,8 +118,25 @@ pub fn export_bag(root: &Path, title: &str, target: &Path) -> Result<Bagged, Err
     if !is_unchanged()? {
         return Err(io::Error::other("a harvest began meanwhile; export again when it is finished").into());
     }
-    fs::rename(&folder, &target)
-        .and_then(|()| File::open(beside)?.sync_all())
-        .cannot("write", target.display())?;
-    Ok(totals)
+    staging.finish().map(|()| totals)
+}
+
+/// A bag of the captures that are selected and that the access rules allow, laid out as in a WACZ.
+pub fn export_part_as_bag(
+    archive: &Archive,
+    options: &ExportOptions,
+    target: &Path,
+) -> Result<Exported, Error> {
+    let staging = Staging::new(&archive.root, target)?;
+    let mut bag = Bag { folder: &staging.folder, manifest: String::new(), totals: Bagged::default() };
+    let exported =
+        export_members(archive, options, &mut bag, staging.scratch()).map_err(|error| error.about(target))?;
+    let Bagged { bytes, .. } = bag.close(options.title).cannot("write", target.display())?;
+    staging.finish().map(|()| Exported { bytes, ..exported })
+}
+
+impl Container for Bag<'_> {
+    fn add(&mut self, path: &str, content: &mut dyn Read) -> io::Result<()> {
+        Bag::add(self, path, Ok(content)).map(drop)
+    }
 }

@@ -17,3 +17,14 @@ impl From<messor_collection::Error> for Error {
         if error.is_usage() { Self::Usage(error.to_string()) } else { Self::Failed(io::Error::other(error)) }
     }
 }
+
+impl Error {
+    pub(crate) fn about(self, target: &std::path::Path) -> Self {
+        match self {
+            Self::Failed(error) => {
+                io::Error::other(format!("cannot export to {}: {error}", target.display())).into()
+            }
+            usage => usage,
+        }
+    }
+}

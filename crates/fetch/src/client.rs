@@ -4,21 +4,24 @@
 
 use std::io::{self, Read};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use messor_model::Method;
 use tokio::time::{Instant, timeout, timeout_at};
 use url::{Host, Url};
 
-use crate::connection::{Connection, Route};
+use crate::connection::{Carrier, Connection, Route};
 use crate::dns::Dns;
 use crate::guard::Guard;
 use crate::http::HeadFinder;
 use crate::pool::Pool;
-use crate::receive::{Limits, converse};
+use crate::receive::{Conversation, Limits};
 use crate::recording::Storage;
 use crate::tls::Connector;
-use crate::{Config, Failure, Head, Proxy, Recording, Request, SetupError, Tls, Truncation};
+use crate::versions::Versions;
+use crate::{Config, Failure, Head, Proxy, Recording, Request, SetupError, Tls, Truncation, Version};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(5);
 /// Longer durations are cut to this, so that adding one to the clock cannot overflow.
@@ -71,7 +74,10 @@ impl Exchange {
         }
         self.response.replace(&head, payload).map_err(disk)?;
         let parsed = HeadFinder::default().advance(&head)?;
-        self.head = parsed.ok_or_else(|| Failure::Protocol("a secret stands in the status line".into()))?.0;
+        let (mut head, _) =
+            parsed.ok_or_else(|| Failure::Protocol("a secret stands in the status line".into()))?;
+        head.version = self.head.version;
+        self.head = head;
         Ok(())
     }
 }
@@ -82,6 +88,7 @@ pub struct Client {
     guard: Guard,
     dns: Dns,
     tls: Connector,
+    versions: Versions,
     pool: Pool,
     storage: Storage,
 }
@@ -103,6 +110,7 @@ impl Client {
             guard: Guard::new(&config),
             dns: Dns::new(&config)?,
             tls: Connector::new(&config)?,
+            versions: Versions::new(config.version),
             pool: Pool::new(config.idle_connections),
             storage: Storage::new(&config.spool_dir),
             config,
@@ -161,7 +169,7 @@ impl Client {
         let mut connection = match pooled {
             Some(connection) => connection,
             // Boxed, because a handshake's state is large and many fetches need none.
-            None => timeout_at(deadline, Box::pin(self.open(&route, secure)))
+            None => timeout_at(deadline, Box::pin(self.open(&route, &request.url)))
                 .await
                 .map_err(|_| Failure::Timeout)??,
         };
@@ -173,7 +181,20 @@ impl Client {
                 "{fault}, so no secret is sent; --ca-file names a root to trust"
             )));
         }
-        let response = converse(&mut *connection.stream, &sent, reused, limits, &self.storage).await?;
+        let mut conversation = Conversation { reused, limits, storage: &self.storage, demand: None };
+        let response = conversation.hold(&mut connection.carrier, request.url.scheme(), &sent).await;
+        let renegotiates = connection.renegotiates.load(Ordering::Relaxed);
+        if renegotiates {
+            self.tls.note_renegotiation(&route);
+        }
+        let gives_in = |version| !to_proxy && self.versions.give_in(&request.url, version);
+        let is_whole = response.as_ref().is_ok_and(|response| response.truncated.is_none());
+        if (renegotiates && !is_whole || conversation.demand.is_some_and(gives_in))
+            && request.method() != Method::Post
+        {
+            return Err(Failure::Stale(response.ok().map(|response| response.head.status)));
+        }
+        let response = response?;
         if to_proxy && response.head.status == 407 {
             return Err(Failure::Connect("the proxy asks for credentials".to_owned()));
         }
@@ -259,12 +280,14 @@ impl Client {
         })
     }
 
-    async fn open(&self, route: &Route<'_>, secure: bool) -> Result<Connection, Failure> {
-        if secure {
-            return self.tls.connect(route).await;
+    async fn open(&self, route: &Route<'_>, url: &Url) -> Result<Connection, Failure> {
+        let version = self.versions.of(url);
+        if url.scheme() == "https" {
+            return self.tls.connect(route, version, || self.versions.give_in(url, Version::Two)).await;
         }
         let (stream, ip) = route.first_hop().await?;
-        Ok(Connection { stream: Box::new(stream), ip, tls: None })
+        let carrier = Carrier::over(Box::new(stream), version).await?;
+        Ok(Connection { carrier, renegotiates: Arc::default(), ip, tls: None })
     }
 }
 

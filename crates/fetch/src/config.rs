@@ -9,6 +9,8 @@ use std::time::Duration;
 use ipnet::IpNet;
 use url::{Host, Url};
 
+use crate::Version;
+
 /// Settings that hold for every exchange of a [`Client`](crate::Client).
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -22,6 +24,8 @@ pub struct Config {
     pub dns_servers: Vec<SocketAddr>,
     /// Carries every request. Proxy environment variables are not read.
     pub proxy: Option<Proxy>,
+    /// `None` speaks HTTP/1.1, and HTTP/2 to a server that will not.
+    pub version: Option<Version>,
     /// Refuse a faulty certificate instead of recording the fault.
     pub strict_tls: bool,
     /// A PEM file of certificates to trust beside Mozilla's roots.

@@ -1,6 +1,8 @@
 //! An open connection to an origin, and how one is made: directly or through a proxy's tunnel.
 
 use std::net::IpAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -11,7 +13,8 @@ use tokio::time::timeout;
 use url::Host;
 
 use crate::http::HeadFinder;
-use crate::{Failure, tcp};
+use crate::http2::Session;
+use crate::{Failure, Version, tcp};
 
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 
@@ -29,8 +32,25 @@ pub struct Tls {
     pub fault: Option<String>,
 }
 
+/// What carries HTTP/1.1, or HTTP/2.
+pub(crate) enum Carrier {
+    Text(Box<dyn Stream>),
+    Frames(Box<Session>),
+}
+
+impl Carrier {
+    pub(crate) async fn over(stream: Box<dyn Stream>, version: Version) -> Result<Self, Failure> {
+        Ok(match version {
+            Version::One => Self::Text(stream),
+            Version::Two => Self::Frames(Box::new(Session::begin(stream).await?)),
+        })
+    }
+}
+
 pub(crate) struct Connection {
-    pub(crate) stream: Box<dyn Stream>,
+    pub(crate) carrier: Carrier,
+    /// Set once the server has asked for a second handshake, which this connection cannot do.
+    pub(crate) renegotiates: Arc<AtomicBool>,
     pub(crate) ip: IpAddr,
     pub(crate) tls: Option<Tls>,
 }
@@ -38,7 +58,10 @@ pub(crate) struct Connection {
 impl Connection {
     /// False once the server is known to have closed it or to have sent something unasked.
     pub(crate) fn is_quiet(&mut self) -> bool {
-        unconstrained(self.stream.read(&mut [0])).now_or_never().is_none()
+        match &mut self.carrier {
+            Carrier::Text(stream) => unconstrained(stream.read(&mut [0])).now_or_never().is_none(),
+            Carrier::Frames(session) => session.is_open(),
+        }
     }
 }
 

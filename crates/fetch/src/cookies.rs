@@ -37,7 +37,8 @@ impl Cookie {
         if set_cookie.len() > LONGEST_SET_COOKIE {
             return None;
         }
-        let parsed = cookie_store::Cookie::parse(to_text(set_cookie), url).ok()?;
+        let text = to_text(set_cookie);
+        let parsed = cookie_store::Cookie::parse(&*text, url).ok()?;
         let domain = match &parsed.domain {
             CookieDomain::Suffix(domain) if psl::domain_str(domain).is_none() => {
                 parsed.domain.host_is_identical(url).then(|| CookieDomain::HostOnly(domain.clone()))?
@@ -51,8 +52,8 @@ impl Cookie {
             path: CookiePath::parse(&parsed.path)?,
             secure: parsed.secure().unwrap_or(false),
             expires: match parsed.expires {
-                CookieExpiration::AtUtc(time) => Some(time.unix_timestamp()),
-                CookieExpiration::SessionEnd => None,
+                CookieExpiration::AtUtc(time) if parsed.max_age().is_some() => Some(time.unix_timestamp()),
+                _ => crate::cookie_date::expiry(&text),
             },
             name: name.to_owned(),
             value: value.to_owned(),

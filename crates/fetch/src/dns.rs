@@ -4,8 +4,10 @@
 
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use hickory_resolver::TokioResolver;
 use hickory_resolver::config::{NameServerConfig, ResolveHosts, ResolverConfig};
 use hickory_resolver::lookup::Lookup;
@@ -29,6 +31,7 @@ const MOST_LOOKUPS: usize = 512;
 const SOCKETS_PER_QUERY: usize = 3;
 const ADDRESSES_PER_FAMILY: usize = 8;
 const QUERY_TIMEOUT: Duration = Duration::from_secs(5);
+const HEAD_START: Duration = Duration::from_millis(250);
 /// Some name servers never answer for AAAA, which must not hold up an IPv4 answer.
 const AAAA_GRACE: Duration = Duration::from_millis(500);
 
@@ -38,7 +41,10 @@ struct Answer {
 }
 
 pub(crate) struct Dns {
-    resolver: TokioResolver,
+    /// One for each server, since hickory would end a look-up at the first server that refuses.
+    resolvers: Vec<TokioResolver>,
+    /// The one that answered last.
+    preferred: AtomicUsize,
     cache: Mutex<LruCache<Box<str>, Answer>>,
     slots: Semaphore,
 }
@@ -52,18 +58,24 @@ impl Dns {
         } else {
             (config.dns_servers.iter().map(name_server).collect(), ResolveHosts::Never)
         };
-        let server_count = servers.len();
-        let servers = ResolverConfig::from_name_servers(servers);
-        let mut builder = TokioResolver::builder_with_config(servers, TokioRuntimeProvider::default());
-        let options = builder.options_mut();
-        options.use_hosts_file = hosts_file;
-        options.cache_size = 0;
-        options.timeout = QUERY_TIMEOUT.min(config.silence);
-        options.attempts = 1;
-        options.max_active_requests = MOST_LOOKUPS;
-        let sockets_per_lookup = SOCKETS_PER_QUERY * server_count.clamp(1, options.num_concurrent_reqs);
+        let resolver = |server: Option<NameServerConfig>| {
+            let servers = ResolverConfig::from_name_servers(server.into_iter().collect());
+            let mut builder = TokioResolver::builder_with_config(servers, TokioRuntimeProvider::default());
+            let options = builder.options_mut();
+            options.use_hosts_file = hosts_file;
+            options.cache_size = 0;
+            options.timeout = QUERY_TIMEOUT.min(config.silence);
+            options.attempts = 1;
+            options.max_active_requests = MOST_LOOKUPS;
+            // Old servers reject or drop a query that has it, and the rare long answer comes by TCP.
+            options.edns0 = false;
+            builder.build().map_err(|error| SetupError(format!("cannot set up DNS: {error}")))
+        };
+        let resolvers = (0..servers.len().max(1)).map(|number| resolver(servers.get(number).cloned()));
+        let sockets_per_lookup = SOCKETS_PER_QUERY * resolvers.len();
         Ok(Dns {
-            resolver: builder.build().map_err(|error| SetupError(format!("cannot set up DNS: {error}")))?,
+            resolvers: resolvers.collect::<Result<_, _>>()?,
+            preferred: AtomicUsize::new(0),
             cache: Mutex::new(LruCache::sparse(CACHED_NAMES)),
             slots: Semaphore::new((socket_budget() / sockets_per_lookup).clamp(1, MOST_LOOKUPS)),
         })
@@ -86,12 +98,33 @@ impl Dns {
         Ok(ips)
     }
 
+    /// Asks the next server whenever one fails or is slow. The first that knows decides.
+    async fn query(&self, name: &Name, kind: RecordType) -> Result<Lookup, NetError> {
+        let (first, count) = (self.preferred.load(Ordering::Relaxed), self.resolvers.len());
+        let ask = async |number: usize| (number, self.resolvers[number].lookup(name.clone(), kind).await);
+        let (mut waiting, mut asked) =
+            ((0..count).map(|step| (first + step) % count), FuturesUnordered::new());
+        let mut failure = NetError::NoConnections;
+        loop {
+            asked.extend(waiting.next().map(&ask));
+            match timeout(HEAD_START, asked.next()).await {
+                Ok(Some((_, Err(error)))) if !error.is_no_records_found() => failure = error,
+                Ok(Some((number, answer))) => {
+                    self.preferred.store(number, Ordering::Relaxed);
+                    return answer;
+                }
+                Ok(None) => return Err(failure),
+                Err(_) => {}
+            }
+        }
+    }
+
     async fn ask(&self, name: &str) -> Result<Answer, Failure> {
         let labels = name.strip_suffix('.').unwrap_or(name).split('.').map(str::as_bytes);
         let name = Name::from_labels(labels).map_err(|_| Failure::NoSuchHost)?;
         // One after the other: dead names, which are many, then cost half the queries and sockets.
-        let v4 = self.resolver.lookup(name.clone(), RecordType::A).await;
-        let v6 = self.resolver.lookup(name, RecordType::AAAA);
+        let v4 = self.query(&name, RecordType::A).await;
+        let v6 = self.query(&name, RecordType::AAAA);
         let v6 = match &v4 {
             Ok(_) => timeout(AAAA_GRACE, v6).await.unwrap_or(Err(NetError::Timeout)),
             Err(error) if error.is_no_records_found() && !error.is_nx_domain() => v6.await,

@@ -31,7 +31,7 @@ pub enum Failure {
     #[error("connection lost: {0}")]
     Lost(String),
     /// The request went out on a kept connection that proved dead or out of step, or that the server ended
-    /// with this status. A new connection may do better.
+    /// with this status; or the server wants other TLS or HTTP. A new connection may do better.
     #[error("the kept connection was no longer usable")]
     Stale(Option<u16>),
     /// Silence or the deadline came before a whole head.

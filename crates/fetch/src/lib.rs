@@ -1,4 +1,4 @@
-//! One HTTP exchange at a time: DNS, the address guard, TLS, HTTP/1.1 and the exact bytes.
+//! One HTTP exchange at a time: DNS, the address guard, TLS, HTTP and the exact bytes.
 //!
 //! Redirects, retries and courtesy belong to the caller. What a server does wrong is data: before a
 //! response head it is a [`Failure`], and after one it is an [`Exchange`] marked as truncated.
@@ -6,17 +6,20 @@
 mod client;
 mod config;
 mod connection;
+mod cookie_date;
 mod cookies;
 mod dns;
 mod failure;
 mod guard;
 mod http;
+mod http2;
 mod live;
 mod pool;
 mod receive;
 mod recording;
 mod tcp;
 mod tls;
+mod versions;
 
 pub use client::{Addresses, Client, Exchange};
 pub use config::{Config, Proxy, Resolve, SetupError};
@@ -27,3 +30,4 @@ pub use failure::Failure;
 pub use http::check_framing;
 pub use http::{Credentials, Head, Request, Truncation};
 pub use recording::Recording;
+pub use versions::Version;

@@ -30,6 +30,8 @@ pub struct Settings {
     suggestions: Option<Text<Listen>>,
     #[serde(deserialize_with = "web_address")]
     pub replay_url: Option<Url>,
+    search: Option<bool>,
+    pub solr: Option<String>,
 }
 
 fn zone<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<Option<TimeZone>, D::Error> {
@@ -62,6 +64,10 @@ impl Settings {
 
     pub fn harvests_at_once(&self) -> usize {
         self.harvests_at_once.as_ref().map_or(4, |most| most.0.get())
+    }
+
+    pub fn indexes_text(&self) -> bool {
+        self.search != Some(false)
     }
 
     pub fn retry_after(&self) -> Duration {

@@ -14,6 +14,7 @@ use rustix::process::{Resource, getrlimit};
 use crate::error::{Error, Result};
 use crate::options::{Kept, Named};
 use crate::secrets::Secrets;
+use crate::settings::Http;
 use crate::settings::{Browser, OPTIONS, Preset, RobotsChoice, Settings, Switch};
 use crate::values::{Network, Text};
 
@@ -192,6 +193,11 @@ impl Job {
             allow: all.allow_network.iter().map(|network| network.0.0).collect(),
             dns_servers: all.dns_server.iter().map(|server| server.0.0).collect(),
             proxy: all.proxy.clone().map(|proxy| proxy.0),
+            version: match given(&all.http) {
+                Http::Auto => None,
+                Http::One => Some(messor_fetch::Version::One),
+                Http::Two => Some(messor_fetch::Version::Two),
+            },
             strict_tls: given(&all.strict_tls),
             extra_roots: all.ca_file.clone(),
             silence: value(&all.silence).0,

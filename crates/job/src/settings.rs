@@ -35,6 +35,27 @@ choices! {
     LogFormat { Text, Json }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+pub enum Http {
+    #[serde(rename = "auto")]
+    Auto,
+    #[value(name = "1")]
+    #[serde(rename = "1")]
+    One,
+    #[value(name = "2")]
+    #[serde(rename = "2")]
+    Two,
+}
+
+/// A job file may have it as a number.
+impl<'de> Deserialize<'de> for Http {
+    fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        let value = toml::Value::deserialize(source)?;
+        Self::from_str(&value.as_str().map_or_else(|| value.to_string(), str::to_owned), false)
+            .map_err(|_| serde::de::Error::custom("http is auto, 1 or 2"))
+    }
+}
+
 options! {
     "Seeds and collection" {
         #[arg(value_name = "DIR", required_unless_present_any = ["config", "dry_run"])]
@@ -268,6 +289,9 @@ options! {
         #[arg(value_name = "URL")]
         proxy: Option<Text<Proxy>>, for Worker,
             "Send every request through this HTTP proxy";
+        #[arg(value_name = "VERSION")]
+        http: Option<Http>, for Harvest, default "auto",
+            "auto speaks HTTP/1.1, and HTTP/2 to a server that will not; 2 speaks it wherever TLS offers it";
         #[arg(num_args = 0, default_missing_value = "true")]
         strict_tls: Option<bool>, for Harvest, off "false",
             "Leave out sites with a faulty certificate, instead of recording the fault";

@@ -1,4 +1,4 @@
-//! A DNS server over UDP that knows A and AAAA records, and how to fail.
+//! A DNS server over UDP that knows A and AAAA records, and how to fail. It rejects EDNS, as old ones do.
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
@@ -27,6 +27,8 @@ pub enum Answer {
     NxDomain,
     /// The server failed.
     ServFail,
+    /// The server will not say.
+    Refused,
     /// Nothing.
     Silence,
 }
@@ -107,9 +109,11 @@ impl Zone {
             self.asked.lock().push(name);
         }
         let (code, ips) = match answer.unwrap_or(Answer::NxDomain) {
+            _ if query.len() > HEADER_LEN + question.len() => (1, Vec::new()),
             Answer::Addresses(ips) => (0, ips),
             Answer::IgnoresAaaa(ip) if kind == TYPE_A => (0, vec![ip.into()]),
             Answer::ServFail => (2, Vec::new()),
+            Answer::Refused => (5, Vec::new()),
             Answer::NxDomain => (3, Vec::new()),
             Answer::Silence | Answer::IgnoresAaaa(_) => return None,
         };

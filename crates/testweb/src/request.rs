@@ -18,6 +18,8 @@ pub struct Request {
     pub headers: Vec<(String, String)>,
     /// The exact bytes of the head.
     pub raw: Vec<u8>,
+    /// As much as `Content-Length` announces.
+    pub body: Vec<u8>,
     /// When the head had arrived.
     pub at: Instant,
     /// Which of the server's connections carried it, counting from 0.
@@ -53,6 +55,7 @@ impl Request {
             path: words.next()?,
             headers: fields.map(|(name, value)| (name.to_owned(), value.trim().to_owned())).collect(),
             raw,
+            body: Vec::new(),
             at: Instant::now(),
             connection,
             resumed,

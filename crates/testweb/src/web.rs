@@ -161,7 +161,11 @@ impl Sites {
 
     fn converse(&self, stream: impl Read + Write, connection: usize, resumed: bool, stop: &Stop) -> Then {
         let mut stream = BufReader::new(stream);
-        while let Some(request) = Request::read(&mut stream, connection, resumed) {
+        while let Some(mut request) = Request::read(&mut stream, connection, resumed) {
+            let length = request.header("content-length").and_then(|length| length.parse().ok());
+            if stream.by_ref().take(length.unwrap_or(0)).read_to_end(&mut request.body).is_err() {
+                break;
+            }
             self.log.lock().push(request.clone());
             let reply =
                 self.find(&request).map_or_else(|| Reply::status(404), |route| route.respond(&request));

@@ -52,7 +52,7 @@ impl Replayer {
         Ok(server)
     }
 
-    pub(super) fn client(&self) -> ureq::Agent {
+    pub(crate) fn client(&self) -> ureq::Agent {
         let settings = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
         settings.timeout_global(Some(PATIENCE)).build().new_agent()
     }

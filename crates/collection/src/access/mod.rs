@@ -106,6 +106,10 @@ impl Access {
     }
 
     fn publish(&self, files: &BTreeMap<PathBuf, AccessFile>) {
+        // Only unrestricted access has no file, and it does not close what was captured with a secret either.
+        if files.is_empty() {
+            return;
+        }
         let collections = self.collections.lock();
         let collection_of = |folder: &Path| folder.ancestors().find_map(|folder| collections.get(folder));
         let sets: Option<Vec<_>> = files

@@ -26,12 +26,15 @@ struct Written {
 
 #[derive(Debug, Default)]
 pub(super) struct RuleSet {
+    /// Differs each time that a file is read.
+    pub(super) edition: u64,
     embargo: Option<(Span, String)>,
     blocks: Blocks,
     closings: Vec<Terms>,
     /// The URLs of them all, so that others cost one look however many there are.
     closed_urls: Option<Blocks>,
     openings: Vec<Terms>,
+    opened: Vec<Aim>,
     /// Each block's line, and the keys that it is aimed at.
     aims: Vec<(usize, Aim)>,
 }
@@ -46,7 +49,7 @@ impl RuleSet {
         let written: Written = toml::from_str(text).map_err(|error| {
             format!("line {}: {}", line_of(error.span().map_or(0, |span| span.start)), error.message())
         })?;
-        let mut rules = Self::default();
+        let mut rules = Self { edition: fastrand::u64(..), ..Self::default() };
         if let Some(embargo) = &written.embargo {
             let words = embargo.get_ref().trim();
             let period = period(words).map_err(|problem| wrong(embargo, problem))?;
@@ -67,6 +70,16 @@ impl RuleSet {
             rules.closings.push(terms.parse().map_err(placed)?);
         }
         rules.closed_urls = (!rules.closings.iter().any(Terms::is_for_all_urls)).then_some(closed_urls);
+        for terms in &written.open {
+            rules.opened.extend(
+                terms
+                    .blocks()
+                    .map_err(placed)?
+                    .iter()
+                    .flat_map(|(_, blocks)| blocks)
+                    .map(|block| block.aim()),
+            );
+        }
         rules.openings =
             written.open.iter().map(WrittenTerms::parse).collect::<Result<_, _>>().map_err(placed)?;
         Ok(rules)
@@ -75,6 +88,15 @@ impl RuleSet {
     /// Whether they withhold nothing.
     pub(super) fn is_empty(&self) -> bool {
         self.embargo.is_none() && self.blocks.is_empty() && self.closings.is_empty()
+    }
+
+    pub(super) fn terms(&self) -> impl Iterator<Item = &Terms> {
+        self.closings.iter().chain(&self.openings)
+    }
+
+    /// What any rule names.
+    pub(super) fn named(&self) -> impl Iterator<Item = &Aim> {
+        self.aims.iter().map(|(_, aim)| aim).chain(&self.opened)
     }
 
     pub(super) fn opens_any(&self) -> bool {

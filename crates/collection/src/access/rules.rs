@@ -1,7 +1,9 @@
 //! The rules of several files as one: what any of them withholds is withheld. In a home, a collection's own files
 //! hold only for its captures.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +11,7 @@ use messor_warc::surt;
 
 use super::Aim;
 use super::rule_set::RuleSet;
+use crate::period::Period;
 use crate::stamp::Stamp;
 
 /// The access rules at one moment, for one reader. The default withholds nothing.
@@ -87,6 +90,45 @@ impl Rules {
         let key = surt(url);
         let terms = self.sets().find_map(|set| set.closings(&key, url, self.reader).next())?;
         Some(Closure { reason: terms.reason.clone(), has_reading_room: !terms.reading_rooms.is_empty() })
+    }
+
+    /// Parts a period into stretches within which a capture's time makes no difference, without those under an embargo
+    /// of all collections. Each comes with a mark, which is equal where the same URLs are withheld.
+    pub fn stretches(&self, period: Period) -> Vec<(RangeInclusive<Stamp>, Vec<u64>)> {
+        let (first, last) = (
+            period.from.unwrap_or(Stamp::EARLIEST),
+            period.to.unwrap_or(Stamp::LATEST).min(self.newest_shown()),
+        );
+        let embargoes = Vec::from_iter(
+            self.files.iter().map(|file| file.collection.as_ref().map(|_| file.set.newest_shown())),
+        );
+        let periods = || self.sets().flat_map(RuleSet::terms).map(|terms| terms.captured);
+        let mut ends =
+            BTreeSet::from_iter(embargoes.iter().copied().chain(periods().map(|period| period.to)).flatten());
+        ends.extend(periods().filter_map(|period| Some(period.from?.plus(-1))).chain([last]));
+        let mut start = first;
+        let stretch = |end: Stamp| {
+            let sets = self.files.iter().zip(&embargoes).map(|(file, newest)| {
+                file.set.edition << 1 | u64::from(newest.is_some_and(|newest| end > newest))
+            });
+            let terms = self.sets().flat_map(RuleSet::terms).map(|terms| {
+                u64::from(terms.captured.contains(end) && terms.is_in_force()) << 1
+                    | u64::from(terms.has_room_for(self.reader))
+            });
+            (std::mem::replace(&mut start, end.plus(1))..=end, sets.chain(terms).collect())
+        };
+        ends.into_iter().filter(|end| (first..=last).contains(end)).map(stretch).collect()
+    }
+
+    /// The lines of the sites that any rule names, in order. All other URLs fare alike.
+    pub fn named_ranges(&self) -> Vec<Range<String>> {
+        let starts = self.sets().flat_map(RuleSet::named).flat_map(|aim| {
+            let joints = if aim.path.is_some() { &[")", ":"][..] } else { &[")", ":", ","] };
+            joints.iter().map(|joint| format!("{}{joint}", aim.host))
+        });
+        let mut starts = Vec::from_iter(BTreeSet::from_iter(starts));
+        starts.dedup_by(|later, earlier| later.starts_with(&*earlier));
+        starts.into_iter().map(|start| start.clone()..format!("{start}{}", char::MAX)).collect()
     }
 
     pub fn closes_granted(&self) -> bool {

@@ -90,8 +90,11 @@ impl Terms {
 
     /// Whether it is still in force, and for this URL.
     pub(super) fn names(&self, key: &str, url: &str) -> bool {
-        self.urls.as_ref().is_none_or(|urls| urls.cover(key, url))
-            && (self.in_force.is_all_time() || self.in_force.contains(Stamp::now()))
+        self.urls.as_ref().is_none_or(|urls| urls.cover(key, url)) && self.is_in_force()
+    }
+
+    pub(super) fn is_in_force(&self) -> bool {
+        self.in_force.is_all_time() || self.in_force.contains(Stamp::now())
     }
 
     pub(super) fn has_room_for(&self, reader: Option<IpAddr>) -> bool {

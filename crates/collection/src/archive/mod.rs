@@ -14,7 +14,8 @@ mod stored;
 mod warcs;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::io;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
@@ -26,9 +27,9 @@ use parking_lot::RwLock;
 
 use crate::access::{Access, Folders};
 use crate::error::Error;
-use crate::index::{Capture, Index};
+use crate::index::{Capture, Index, SortedFile};
 use crate::io_context::IoContext;
-use crate::layout::{Collection, writer_of};
+use crate::layout::{Collection, names_in, writer_of};
 use crate::stamp::Stamp;
 use crate::version::Version;
 use crate::wacz::is_wacz;
@@ -45,6 +46,7 @@ pub use warcs::{Bytes, Warc, Warcs};
 const PROBES: usize = 5;
 /// Another tool may still be writing the newest WARCs that have no index. This many are watched.
 const WATCHED: usize = 64;
+const FEW_HARVESTS: usize = 32;
 
 /// Tells the operator of something that does not stop the work.
 pub type Warn = fn(&str);
@@ -156,6 +158,35 @@ impl Archive {
         let folder =
             if self.root.is_file() { self.root.with_extension("checks") } else { self.root.join("checks") };
         folder.join(time.to_string())
+    }
+
+    /// An index with at least the captures in these WARCs. For those of a few harvests it is far less than all.
+    pub fn index_with<'a>(&self, warcs: impl Iterator<Item = &'a str>) -> Result<Index, Error> {
+        let (all, mut harvests) = (self.view.all.read().clone(), HashSet::new());
+        for name in warcs {
+            let folder =
+                all.warcs.get(name).and_then(|warc| Some(warc.path.parent()?.with_file_name("indexes")));
+            match folder.zip(writer_of(name)).filter(|_| matches!(self.closed.get(name), Some(None))) {
+                Some((folder, (harvest, _))) if harvests.len() < FEW_HARVESTS => {
+                    harvests.extend([(folder, harvest)])
+                }
+                _ => return Ok(all.index),
+            }
+        }
+        let mut files = Vec::new();
+        for (folder, harvest) in harvests {
+            let own = names_in(&folder)?
+                .into_iter()
+                .filter(|name| name.ends_with(".cdxj") && name.contains(harvest));
+            let opened: io::Result<Vec<_>> =
+                own.map(|name| SortedFile::new(File::open(folder.join(name))?)).collect();
+            match opened {
+                Ok(opened) if !opened.is_empty() => files.extend(opened),
+                // Its harvest may be merging them.
+                _ => return Ok(all.index),
+            }
+        }
+        Ok(Index::new(files))
     }
 
     pub fn view(&self) -> &Arc<View> {

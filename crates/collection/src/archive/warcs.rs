@@ -20,7 +20,7 @@ use crate::version::Version;
 use crate::wacz::{Member, Package, is_wacz};
 
 /// A collection's folders that hold no part of its archive.
-const OTHER_FOLDERS: [&str; 4] = ["checks", "harvests", "indexes", "state"];
+const OTHER_FOLDERS: [&str; 5] = ["checks", "harvests", "indexes", "search", "state"];
 
 pub type Bytes = Box<dyn Read + Send>;
 

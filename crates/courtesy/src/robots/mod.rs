@@ -111,12 +111,24 @@ impl Robots {
         }
         // A pattern can name these two characters only in their escaped form.
         let path = normalise(path.as_bytes()).replace('*', "%2A").replace('$', "%24");
+        let respelled = path.find('?').map(|query| with_values_escaped(&path, query));
+        let respelled =
+            respelled.filter(|path| path.rsplit('?').next().is_some_and(|query| query.contains('%')));
         let decides = |rule: &&Rule| {
             *cost +=
                 COST_OF_A_RULE + rule.pattern.len() + usize::from(rule.pattern.contains('*')) * path.len();
-            matches(&rule.pattern, path.as_bytes())
+            let matches_respelled = |path: &String| {
+                rule.pattern.contains('=')
+                    && matches(
+                        &with_values_escaped(&rule.pattern, rule.pattern.find('?').unwrap_or(0)),
+                        path.as_bytes(),
+                    )
+            };
+            matches(&rule.pattern, path.as_bytes()) || respelled.as_ref().is_some_and(matches_respelled)
         };
-        let first = match self.index.candidates(&self.rules, path.as_bytes()) {
+        // The index knows only the rules' own spelling.
+        let first = match self.index.candidates(&self.rules, path.as_bytes()).filter(|_| respelled.is_none())
+        {
             Some(numbers) => numbers.iter().map(|&number| &self.rules[number as usize]).find(decides),
             None => self.rules.iter().find(decides),
         };
@@ -184,6 +196,22 @@ fn normalise(text: &[u8]) -> String {
     out
 }
 
+/// In a query's values these signs mean the same whether escaped or not (RFC 9309, 2.2.2). `text` is normalised.
+fn with_values_escaped(text: &str, query: usize) -> String {
+    let (mut out, mut is_in_value) = (text[..query].to_owned(), false);
+    for sign in text[query..].chars() {
+        match sign {
+            '+' if is_in_value => out += "%20",
+            ':' | '/' | '?' | '@' | '!' | '(' | ')' | ',' | ';' | '[' | ']' | '=' if is_in_value => {
+                out += &format!("%{:02X}", sign as u8);
+            }
+            _ => out.push(sign),
+        }
+        is_in_value = sign == '=' || is_in_value && sign != '&';
+    }
+    out
+}
+
 /// Takes each stretch between wildcards at its first place, which needs no backtracking.
 fn matches(pattern: &str, path: &[u8]) -> bool {
     let (pattern, anchored) = pattern.strip_suffix('$').map_or((pattern, false), |start| (start, true));
@@ -224,6 +252,12 @@ mod tests {
                 "/bl%c3%a5 /~a /x%2Fy",
             ),
             ("User-agent: *\nDisallow: /a%2A\nDisallow: /b$c", "/ab /b", "/a* /b$c"),
+            (
+                "User-agent: *\nDisallow: /go?to=http://a\nDisallow: /*q=x%2Fy+z$\nDisallow: /*?sort=",
+                "/go?to=http%3A%2F%2Fb /go%3Fto=http://a /in?next=%2Fl%3Fsort%3D1 /s?q=x%252Fy+z",
+                "/go?to=http%3a%2f%2fa /go?to=http%3A//a/b /go?to=http://a /s?a=1&q=x/y%20z",
+            ),
+            ("User-agent: *\nDisallow: /*?\nAllow: /go?to=%2Fa", "/go?to=/a", "/go?to=/b"),
             ("Disallow: /", "/a", ""),
         ];
         for (text, allowed, forbidden) in cases {

@@ -11,7 +11,8 @@ use messor_warc::LineSorter;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::package::{Package, label};
+use super::Container;
+use super::package::label;
 
 const LINES_PER_BLOCK: usize = 3000;
 
@@ -32,7 +33,7 @@ pub(super) fn rewound(file: BufWriter<File>) -> io::Result<File> {
     Ok(file)
 }
 
-pub(super) fn add(package: &mut Package, lines: LineSorter, scratch: &Path) -> io::Result<()> {
+pub(super) fn add(package: &mut dyn Container, lines: LineSorter, scratch: &Path) -> io::Result<()> {
     let temporary = || tempfile::tempfile_in(scratch).map(BufWriter::new);
     let (mut blocks, mut list, mut offset) = (temporary()?, temporary()?, 0);
     writeln!(list, r#"!meta 0 {{"format": "cdxj-gzip-1.0", "filename": "index.cdx.gz"}}"#)?;
@@ -49,6 +50,6 @@ pub(super) fn add(package: &mut Package, lines: LineSorter, scratch: &Path) -> i
         blocks.write_all(&block)?;
         offset += block.len();
     }
-    package.add("indexes/index.cdx.gz", rewound(blocks)?)?;
-    package.add("indexes/index.idx", rewound(list)?).map(drop)
+    package.add("indexes/index.cdx.gz", &mut rewound(blocks)?)?;
+    package.add("indexes/index.idx", &mut rewound(list)?)
 }

@@ -16,6 +16,7 @@ use itertools::Itertools;
 use messor_collection::{
     Archive, Capture, Catalog, END, IoContext, Resolved, Stored, Warcs, Warn, on_large_stack,
 };
+use messor_text::Selection;
 use messor_warc::LineSorter;
 use serde_json::json;
 
@@ -30,6 +31,12 @@ pub struct ExportOptions<'a> {
     pub harvest: Option<&'a str>,
     /// The package's title.
     pub title: &'a str,
+    pub selection: &'a Selection,
+}
+
+/// What a package's files go into.
+pub(crate) trait Container: Send {
+    fn add(&mut self, path: &str, content: &mut dyn Read) -> io::Result<()>;
 }
 
 /// What went into a package.
@@ -58,30 +65,46 @@ type Members<'a> = BTreeMap<&'a str, String>;
 
 /// The file appears only once it is complete.
 pub fn export_wacz(archive: &Archive, options: &ExportOptions, path: &Path) -> Result<Exported, Error> {
-    let Catalog { index, warcs } = archive.view().catalog()?;
-    let members = choose(archive, &warcs, options.harvest)?;
-    index.idle_blocks()?.iter().for_each(|problem| (archive.warn)(problem));
-    // What is withheld has to be counted, and cut out of its WARC.
-    let (rules, all) = (index.rules(), Catalog { index: index.unrestricted(), warcs: warcs.clone() });
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let partial = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))
         .suffix(".partial")
         .tempfile_in(folder);
     let partial = partial.cannot("write", path.display())?;
+    let mut package = Package::new(partial.as_file());
+    let totals = export_members(archive, options, &mut package, folder).map_err(|error| error.about(path))?;
+    package
+        .finish(options.title)
+        .and_then(|()| partial.as_file().sync_all())
+        .cannot("write", path.display())?;
+    let file = partial.persist(path).cannot("write", path.display())?;
+    Ok(Exported { bytes: file.metadata()?.len(), ..totals })
+}
+
+/// The WARCs, the index and the list of pages.
+pub(crate) fn export_members(
+    archive: &Archive,
+    options: &ExportOptions,
+    package: &mut dyn Container,
+    scratch: &Path,
+) -> Result<Exported, Error> {
+    let Catalog { index, warcs } = archive.view().catalog()?;
+    let members = choose(archive, &warcs, options.harvest)?;
+    index.idle_blocks()?.iter().for_each(|problem| (archive.warn)(problem));
+    // What is withheld has to be counted, and cut out of its WARC.
+    let all = Catalog { index: index.unrestricted(), warcs: warcs.clone() };
+    let withholding =
+        Withholding { index: &index, newest: index.rules().newest_shown(), selection: options.selection };
     let mut export = Export {
         catalog: &all,
-        withholding: Withholding { index: &index, newest: rules.newest_shown() },
+        withholding,
         members,
-        scratch: folder,
+        scratch,
         warn: archive.warn,
         totals: Exported::default(),
     };
-    on_large_stack(|| export.write(Package::new(partial.as_file()), options.title))
-        .cannot("export to", path.display())?;
-    partial.as_file().sync_all().cannot("write", path.display())?;
-    let file = partial.persist(path).cannot("write", path.display())?;
-    Ok(Exported { bytes: file.metadata()?.len(), ..export.totals })
+    on_large_stack(|| export.write(package))?;
+    Ok(export.totals)
 }
 
 fn choose<'a>(archive: &Archive, warcs: &'a Warcs, harvest: Option<&str>) -> Result<Members<'a>, Error> {
@@ -121,7 +144,7 @@ struct Export<'a> {
 }
 
 impl Export<'_> {
-    fn write(&mut self, mut package: Package, title: &str) -> io::Result<()> {
+    fn write(&mut self, package: &mut dyn Container) -> io::Result<()> {
         let mut lines = LineSorter::new(self.scratch);
         let (mut places, mut originals) = (Places::new(self.scratch), Places::new(self.scratch));
         let mut pages = BufWriter::new(tempfile::tempfile_in(self.scratch)?);
@@ -153,20 +176,22 @@ impl Export<'_> {
         }
         if is_complete {
             for (name, member) in &self.members {
-                package.add(&format!("archive/{member}"), self.catalog.warcs.read(name, 0..u64::MAX)?)?;
+                package
+                    .add(&format!("archive/{member}"), &mut self.catalog.warcs.read(name, 0..u64::MAX)?)?;
             }
         } else {
-            self.add_sieved(&mut package, places, &mut lines)?;
+            self.add_sieved(package, places, &mut lines)?;
         }
-        self.add_originals(&mut package, originals, &mut lines)?;
-        index::add(&mut package, lines, self.scratch)?;
-        package.add("pages/pages.jsonl", index::rewound(pages)?)?;
-        package.finish(title)
+        self.add_originals(package, originals, &mut lines)?;
+        index::add(package, lines, self.scratch)?;
+        package.add("pages/pages.jsonl", &mut index::rewound(pages)?)
     }
 
     /// Opens the capture if it is shown, and a revisit or perhaps a page.
     fn judge(&mut self, capture: &Capture, last: &mut Resolved) -> io::Result<(Fate, Option<Stored>)> {
-        if self.withholding.withholds(capture) {
+        if !self.withholding.selection.has(self.catalog, capture, last)? {
+            return Ok((Fate::Withheld, None));
+        } else if self.withholding.withholds(capture) {
             let is_blocked = self.withholding.blocks(capture);
             *(if is_blocked { &mut self.totals.blocked } else { &mut self.totals.embargoed }) += 1;
             return Ok((Fate::Withheld, None));
@@ -179,7 +204,14 @@ impl Export<'_> {
         let stored = self.catalog.stored_after(capture.clone(), last)?;
         self.totals.orphans += u64::from(stored.is_none());
         let mut originals = stored.iter().flat_map(|stored| &stored.originals);
-        let lacks_original = originals.any(|original| self.withholding.withholds(original));
+        let lacks_original = originals.any(|original| {
+            self.withholding.withholds(original)
+                || !self
+                    .withholding
+                    .selection
+                    .has(self.catalog, original, &mut Resolved::default())
+                    .unwrap_or(false)
+        });
         Ok((if lacks_original { Fate::MadeWhole } else { Fate::Kept }, stored))
     }
 
@@ -200,7 +232,7 @@ impl Export<'_> {
 
     fn add_sieved(
         &mut self,
-        package: &mut Package,
+        package: &mut dyn Container,
         places: Places,
         lines: &mut LineSorter,
     ) -> io::Result<()> {
@@ -213,13 +245,13 @@ impl Export<'_> {
             damaged: 0,
         };
         for (name, member) in &self.members {
-            if let Some(copy) = sieve.copy(name, member, lines)? {
-                package.add(&format!("archive/{member}"), copy)?;
+            if let Some(mut copy) = sieve.copy(name, member, lines)? {
+                package.add(&format!("archive/{member}"), &mut copy)?;
             }
         }
         (self.totals.captures, self.totals.damaged) = (sieve.captures, sieve.damaged);
         match sieve.captures {
-            0 => Err(io::Error::other("the access rules leave no capture to package")),
+            0 => Err(io::Error::other("no capture is left to package by the access rules and the limits")),
             _ => Ok(()),
         }
     }
@@ -227,7 +259,7 @@ impl Export<'_> {
     /// Records are copied byte for byte, into one member for the gzipped and one for the plain.
     fn add_originals(
         &mut self,
-        package: &mut Package,
+        package: &mut dyn Container,
         originals: Places,
         lines: &mut LineSorter,
     ) -> io::Result<()> {
@@ -255,7 +287,7 @@ impl Export<'_> {
             self.totals.originals += 1;
         }
         files.into_iter().try_for_each(|(member, (file, _))| {
-            package.add(&format!("archive/{member}"), index::rewound(file)?).map(drop)
+            package.add(&format!("archive/{member}"), &mut index::rewound(file)?)
         })
     }
 }

@@ -12,6 +12,8 @@ use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
+use super::Container;
+
 pub(super) fn label(hash: Sha256) -> String {
     format!("sha256:{}", HEXLOWER.encode(&hash.finalize()))
 }
@@ -33,26 +35,6 @@ impl<'a> Package<'a> {
         }
     }
 
-    /// Members are stored as they are, so that a reader can fetch any range of them. Gives the size.
-    pub(super) fn add(&mut self, path: &str, mut content: impl Read) -> io::Result<u64> {
-        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        self.zip.start_file(path, options.large_file(true))?;
-        let (mut hash, mut size, buffer) = (Sha256::new(), 0, &mut self.buffer);
-        while let count @ 1.. = content.read(buffer)? {
-            hash.update(&buffer[..count]);
-            self.zip.write_all(&buffer[..count])?;
-            size += count as u64;
-        }
-        // A data package's names are narrower than those of files.
-        let name = path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
-        let mut name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
-        while !self.names.insert(name.clone()) {
-            name = format!("{}-{name}", self.resources.len());
-        }
-        self.resources.push(json!({ "name": name, "path": path, "hash": label(hash), "bytes": size }));
-        Ok(size)
-    }
-
     pub(super) fn finish(mut self, title: &str) -> io::Result<()> {
         let description = serde_json::to_vec_pretty(&json!({
             "profile": "data-package",
@@ -71,5 +53,27 @@ impl<'a> Package<'a> {
             self.zip.write_all(&content)?;
         }
         self.zip.finish()?.flush()
+    }
+}
+
+impl Container for Package<'_> {
+    /// Members are stored as they are, so that a reader can fetch any range of them.
+    fn add(&mut self, path: &str, content: &mut dyn Read) -> io::Result<()> {
+        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+        self.zip.start_file(path, options.large_file(true))?;
+        let (mut hash, mut size, buffer) = (Sha256::new(), 0, &mut self.buffer);
+        while let count @ 1.. = content.read(buffer)? {
+            hash.update(&buffer[..count]);
+            self.zip.write_all(&buffer[..count])?;
+            size += count as u64;
+        }
+        // A data package's names are narrower than those of files.
+        let name = path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+        let mut name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
+        while !self.names.insert(name.clone()) {
+            name = format!("{}-{name}", self.resources.len());
+        }
+        self.resources.push(json!({ "name": name, "path": path, "hash": label(hash), "bytes": size }));
+        Ok(())
     }
 }

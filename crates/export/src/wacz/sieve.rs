@@ -11,6 +11,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use messor_collection::{Bytes, Capture, Catalog, Index, IoContext, Stamp, WarcCopy};
+use messor_text::Selection;
 use messor_warc::{LineSorter, Reader, Record};
 use regex::bytes::Regex;
 
@@ -24,6 +25,7 @@ const MAX_NOTE: u64 = 16 << 20;
 pub(super) struct Withholding<'a> {
     pub(super) index: &'a Index,
     pub(super) newest: Stamp,
+    pub(super) selection: &'a Selection,
 }
 
 enum Verdict {
@@ -36,7 +38,7 @@ enum Verdict {
 
 impl Withholding<'_> {
     pub(super) fn is_idle(&self) -> io::Result<bool> {
-        Ok(self.index.rules().is_empty() && !self.index.has_closed_grants()?)
+        Ok(self.selection.is_all() && self.index.rules().is_empty() && !self.index.has_closed_grants()?)
     }
 
     pub(super) fn blocks(&self, capture: &Capture) -> bool {
@@ -76,7 +78,14 @@ impl Withholding<'_> {
         let is_about_dropped = record.fields().iter().any(|(name, id)| {
             !holds_capture && ties.iter().any(|tie| tie.eq_ignore_ascii_case(name)) && dropped.contains(id)
         });
-        if fate == Fate::Withheld || is_young || is_about_dropped || self.index.rules().blocks(&target) {
+        let is_unselected = !target.is_empty()
+            && !self.selection.may_have(&target, record.date().map_or(Stamp::LATEST, Stamp::at));
+        if fate == Fate::Withheld
+            || is_unselected
+            || is_young
+            || is_about_dropped
+            || self.index.rules().blocks(&target)
+        {
             return Ok(Verdict::Drop);
         }
         let original = record.field("WARC-Refers-To-Target-URI").unwrap_or_default();

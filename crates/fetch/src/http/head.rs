@@ -11,7 +11,7 @@ use super::Ending;
 use crate::Failure;
 
 /// Counts junk and interim heads too, so that endless 1xx replies end.
-const LONGEST_HEAD: usize = 256 * 1024;
+pub(crate) const LONGEST_HEAD: usize = 256 * 1024;
 const LONGEST_JUNK: usize = 1024;
 
 /// A response's status line and header fields.
@@ -19,7 +19,7 @@ const LONGEST_JUNK: usize = 1024;
 pub struct Head {
     /// From 100 to 999.
     pub status: u16,
-    /// `http/1.0` or `http/1.1`.
+    /// `http/1.0`, `http/1.1` or `h2`.
     pub version: &'static str,
     names: String,
     values: Vec<u8>,
@@ -49,7 +49,7 @@ impl Head {
         self.all(name).flat_map(|value| value.split(|&byte| byte == b',')).map(<[u8]>::trim_ascii)
     }
 
-    pub(super) fn lists(&self, name: &str, item: &str) -> bool {
+    pub(crate) fn lists(&self, name: &str, item: &str) -> bool {
         self.items(name).any(|found| found.eq_ignore_ascii_case(item.as_bytes()))
     }
 

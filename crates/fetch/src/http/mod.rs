@@ -15,7 +15,7 @@ pub(crate) use body::{Body, Layout, Wait};
 pub use check::check_framing;
 pub(crate) use chunks::Dechunked;
 pub use head::Head;
-pub(crate) use head::HeadFinder;
+pub(crate) use head::{HeadFinder, LONGEST_HEAD};
 pub use request::{Credentials, Request};
 
 /// Why no more bytes are read.

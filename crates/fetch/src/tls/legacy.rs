@@ -1,4 +1,4 @@
-//! Handshakes by OpenSSL, with everything old switched on. Nothing secret is ever sent over them.
+//! Handshakes by OpenSSL, with everything old switched on.
 
 use std::error::Error;
 use std::pin::Pin;
@@ -12,7 +12,8 @@ use tokio_openssl::SslStream;
 use url::Host;
 
 use super::judge::Judge;
-use super::{Handshake, Tls, server_name};
+use super::{Handshake, Refusal, Secured, Tls, server_name};
+use crate::Version;
 
 // OpenSSL's options that the bindings do not name.
 const LEGACY_SERVER_CONNECT: SslOptions = SslOptions::from_bits_retain(1 << 2);
@@ -30,7 +31,10 @@ impl Legacy {
         only_tls10: bool,
         judge: &Judge,
     ) -> Handshake {
-        let stream = self.shake_hands(tcp, host, only_tls10).await.map_err(|error| error.to_string())?;
+        let stream = self
+            .shake_hands(tcp, host, only_tls10)
+            .await
+            .map_err(|error| Refusal { words: error.to_string(), is_of_version: false })?;
         let session = stream.ssl();
         let chain = session.peer_cert_chain().into_iter().flatten();
         let chain: Vec<CertificateDer<'_>> =
@@ -50,7 +54,7 @@ impl Legacy {
                 .to_owned(),
             fault: judge.fault(&chain, server_name(host).as_ref()).map(str::to_owned),
         };
-        Ok((Box::new(stream), tls))
+        Ok(Secured { stream: Box::new(stream), tls, version: Version::One })
     }
 
     async fn shake_hands(

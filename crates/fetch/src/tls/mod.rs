@@ -6,6 +6,7 @@
 mod judge;
 mod legacy;
 mod modern;
+mod renegotiation;
 mod sessions;
 mod signatures;
 
@@ -19,16 +20,28 @@ use rustls::pki_types::ServerName;
 use tokio::time::timeout;
 use url::Host;
 
-use crate::connection::{Connection, Route, Stream, Tls};
-use crate::{Config, Failure, SetupError};
+use crate::connection::{Carrier, Connection, Route, Stream, Tls};
+use crate::{Config, Failure, SetupError, Version};
 use judge::Judge;
 use legacy::Legacy;
 use modern::Modern;
 
 const REMEMBERED_OLD_SERVERS: NonZeroUsize = NonZeroUsize::new(20_000).unwrap();
 
-/// A secured stream, or why the handshake failed.
-type Handshake = Result<(Box<dyn Stream>, Tls), String>;
+struct Secured {
+    stream: Box<dyn Stream>,
+    tls: Tls,
+    version: Version,
+}
+
+/// Why a handshake failed.
+struct Refusal {
+    words: String,
+    /// The server has none of the versions of HTTP that were offered.
+    is_of_version: bool,
+}
+
+type Handshake = Result<Secured, Refusal>;
 
 /// Ways to shake hands, in the order they are tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,19 +73,32 @@ impl Connector {
         })
     }
 
-    pub(crate) async fn connect(&self, route: &Route<'_>) -> Result<Connection, Failure> {
+    /// Only OpenSSL shakes hands twice.
+    pub(crate) fn note_renegotiation(&self, route: &Route<'_>) {
+        self.old_servers.lock().put((route.host.to_owned(), route.port), Approach::OpenSsl);
+    }
+
+    /// `may_offer_two` is asked if the server refuses HTTP/1.1.
+    pub(crate) async fn connect(
+        &self,
+        route: &Route<'_>,
+        mut offered: Version,
+        may_offer_two: impl Fn() -> bool,
+    ) -> Result<Connection, Failure> {
         let server = (route.host.to_owned(), route.port);
         let name = server_name(&route.host);
         // Taken out, so that a server that was upgraded since is approached afresh after one failure.
         let remembered = self.old_servers.lock().pop(&server);
         let mut approach =
             remembered.unwrap_or(if name.is_some() { Approach::Rustls } else { Approach::OpenSsl });
-        let mut first_error = None;
+        let (mut first_error, renegotiates) = (None, Arc::default());
         loop {
             let (tcp, ip) = route.end_to_end().await?;
             let handshake = async {
                 match (approach, &name) {
-                    (Approach::Rustls, Some(name)) => self.modern.connect(tcp, name, &self.judge).await,
+                    (Approach::Rustls, Some(name)) => {
+                        self.modern.connect(tcp, name, offered, &renegotiates, &self.judge).await
+                    }
                     _ => {
                         let only_tls10 = approach == Approach::OpenSslTls10;
                         self.legacy.connect(tcp, &route.host, only_tls10, &self.judge).await
@@ -80,17 +106,23 @@ impl Connector {
                 }
             };
             match timeout(route.silence, handshake).await.map_err(|_| Failure::Timeout)? {
-                Ok((stream, tls)) => {
+                Ok(Secured { stream, tls, version }) => {
                     if approach != Approach::Rustls {
                         self.old_servers.lock().put(server, approach);
                     }
                     return match tls.fault {
                         Some(fault) if self.strict => Err(Failure::Certificate(fault)),
-                        _ => Ok(Connection { stream, ip, tls: Some(tls) }),
+                        _ => Ok(Connection {
+                            carrier: Carrier::over(stream, version).await?,
+                            renegotiates,
+                            ip,
+                            tls: Some(tls),
+                        }),
                     };
                 }
-                Err(error) => {
-                    let error = first_error.get_or_insert(error);
+                Err(refusal) if refusal.is_of_version && may_offer_two() => offered = Version::Two,
+                Err(refusal) => {
+                    let error = first_error.get_or_insert(refusal.words);
                     approach = match approach {
                         Approach::Rustls => Approach::OpenSsl,
                         Approach::OpenSsl => Approach::OpenSslTls10,

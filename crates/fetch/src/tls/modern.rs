@@ -1,6 +1,7 @@
 //! Handshakes by rustls: TLS 1.2 and 1.3, with resumption.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use rustls::client::Resumption;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -9,13 +10,21 @@ use rustls::crypto::{
     CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
 };
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{CipherSuite, ClientConfig, DigitallySignedStruct, Error, ProtocolVersion, SignatureScheme};
+use rustls::{
+    AlertDescription, CipherSuite, ClientConfig, DigitallySignedStruct, Error, ProtocolVersion,
+    SignatureScheme,
+};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
 use super::judge::Judge;
+use super::renegotiation::Watched;
 use super::sessions::Sessions;
-use super::{Handshake, Tls};
+use super::{Handshake, Refusal, Secured, Tls};
+use crate::Version;
+use crate::connection::Stream;
+
+const H2: &[u8] = b"h2";
 
 /// Offers no post-quantum key exchange: it costs CPU, and public pages are no secret.
 pub(super) fn provider() -> CryptoProvider {
@@ -47,9 +56,17 @@ impl Modern {
         &self,
         tcp: TcpStream,
         name: &ServerName<'static>,
+        offered: Version,
+        renegotiates: &Arc<AtomicBool>,
         judge: &Judge,
     ) -> Handshake {
-        let stream = self.connector.connect(name.clone(), tcp).await.map_err(|error| error.to_string())?;
+        let protocols = [H2, b"http/1.1"].into_iter().skip(usize::from(offered == Version::One));
+        let connector = self.connector.with_alpn(protocols.map(<[u8]>::to_vec).collect());
+        let stream = connector.connect(name.clone(), tcp).await.map_err(|error| Refusal {
+            words: error.to_string(),
+            is_of_version: error.get_ref().and_then(|cause| cause.downcast_ref())
+                == Some(&Error::AlertReceived(AlertDescription::NoApplicationProtocol)),
+        })?;
         let (_, session) = stream.get_ref();
         let chain = session.peer_certificates().unwrap_or_default();
         let fault = self.sessions.verdict(name, chain, || judge.fault(chain, Some(name)));
@@ -63,7 +80,16 @@ impl Modern {
             cipher: suite.unwrap_or_default().replace("TLS13_", "TLS_"),
             fault: fault.map(str::to_owned),
         };
-        Ok((Box::new(stream), tls))
+        let version = if session.alpn_protocol() == Some(H2) { Version::Two } else { Version::One };
+        // TLS 1.3 has no renegotiation, and HTTP/2 forbids it.
+        let may_renegotiate =
+            version == Version::One && session.protocol_version() == Some(ProtocolVersion::TLSv1_2);
+        let stream: Box<dyn Stream> = if may_renegotiate {
+            Box::new(Watched { stream, was_asked: renegotiates.clone() })
+        } else {
+            Box::new(stream)
+        };
+        Ok(Secured { stream, tls, version })
     }
 }
 

@@ -28,6 +28,7 @@ fn config() -> Config {
         allow: Vec::new(),
         dns_servers: vec!["127.0.0.1:1".parse().unwrap()],
         proxy: None,
+        version: None,
         strict_tls: false,
         extra_roots: None,
         silence: AMPLE,

@@ -54,6 +54,23 @@ async fn answers_are_cached_but_not_failures_and_not_for_a_probe() {
 }
 
 #[tokio::test]
+async fn no_failing_server_outvotes_one_that_answers() {
+    let answers = [Answer::Refused, Answer::Silence, Answer::ServFail, Answer::loopback()];
+    let servers = answers.map(|answer| {
+        let dns = Dns::start();
+        dns.answer("*", answer);
+        dns
+    });
+    let (dns_servers, allow) =
+        (servers.iter().map(Dns::address).collect(), vec!["127.0.0.1/32".parse().unwrap()]);
+    let client = Client::new(Config { resolve: Vec::new(), allow, dns_servers, ..config() }).unwrap();
+    for name in ["a.test", "b.test"] {
+        assert_eq!(client.resolve(&Host::Domain(name)).await.unwrap().ips, ips("127.0.0.1"));
+    }
+    assert_eq!(servers[3].asked().last().unwrap(), "b.test");
+}
+
+#[tokio::test]
 async fn a_burst_of_look_ups_is_answered() {
     let dns = Dns::start();
     dns.answer("*", Answer::loopback());

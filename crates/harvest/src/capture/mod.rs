@@ -134,6 +134,7 @@ impl Processor {
                 Keep::No => false,
                 Keep::IfRobotsFile => (200..300).contains(&head.status) && !answer.is_page,
             };
+        line.notes.extend((head.version == "h2").then(|| "h2".to_owned()));
         line.notes.extend(fetched.withheld.is_granted.then(|| "granted".to_owned()));
         line.notes.extend(answer.block.map(|kind| format!("blocked:{kind}")));
         line.notes.extend((!answer.stored).then(|| "notStored".to_owned()));

@@ -54,7 +54,7 @@ fn is_held(log: &Path) -> bool {
 }
 
 /// After an upgrade Linux marks the running program as deleted, and the new one has its place.
-fn program() -> std::io::Result<PathBuf> {
+pub(super) fn program() -> std::io::Result<PathBuf> {
     let own = std::env::current_exe()?;
     Ok(own.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(own.clone(), PathBuf::from))
 }

@@ -4,6 +4,7 @@
 //! go on, and the next service waits for them.
 
 mod child;
+mod indexing;
 mod outcomes;
 mod webhook;
 
@@ -91,8 +92,9 @@ impl Service {
     /// Until `must_stop`. `on_tick` is told after each round whether that went well.
     pub fn run(mut self, must_stop: impl Fn() -> bool, on_tick: impl Fn(Option<String>)) -> Result<()> {
         webhook::start(Register::open(&self.home, &self.settings)?, self.settings.webhook.clone());
-        let mut last_problem = None;
+        let (mut last_problem, mut indexing) = (None, indexing::Indexing::default());
         while !must_stop() {
+            indexing.tick(&self.home, &self.settings);
             let problem = self.tick(crate::now()).err().map(|error| error.to_string());
             problem.iter().filter(|_| problem != last_problem).for_each(|problem| warn!("{problem}"));
             on_tick(problem.clone());

@@ -80,7 +80,12 @@ impl Checker {
             concat!("Mozilla/5.0 (compatible; messor/", env!("CARGO_PKG_VERSION"), ")").to_owned();
         Ok(Self {
             site: Site::new(
-                SiteOptions { title: String::new(), explain, main_url: Box::new(|_, _| None) },
+                SiteOptions {
+                    title: String::new(),
+                    explain,
+                    main_url: Box::new(|_, _| None),
+                    searcher: None,
+                },
                 Reach::default(),
             ),
             settings: Settings { program, user_agent, scratch: std::env::temp_dir() },

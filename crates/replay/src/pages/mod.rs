@@ -2,6 +2,7 @@
 
 mod comparison;
 mod content;
+mod findings;
 mod lists;
 mod missing;
 mod timeline;
@@ -17,6 +18,7 @@ use url::Url;
 use crate::lookup::Found;
 use crate::words::Words;
 pub(crate) use comparison::Comparison;
+pub(crate) use findings::{FILTERS, Findings};
 pub(crate) use lists::{Search, Sites};
 pub(crate) use missing::{Missing, nearest_pages, shown_part};
 pub(crate) use timeline::Timeline;

@@ -10,6 +10,8 @@ mod own_pages;
 mod purpose;
 mod ranges;
 mod reply;
+mod text_api;
+mod text_search;
 mod turns;
 mod unpacked;
 mod viewer;
@@ -22,6 +24,7 @@ use bytes::Bytes;
 use http::header::{self, CACHE_CONTROL, CONTENT_SECURITY_POLICY};
 use http::{HeaderValue, Method, Request, StatusCode};
 use messor_collection::{Catalog, IoContext, Stamp};
+use messor_search::Searcher;
 use url::{Url, form_urlencoded};
 
 use crate::absence::{Explain, MainUrl};
@@ -47,6 +50,7 @@ pub struct SiteOptions {
     /// Tells why a page is missing.
     pub explain: Explain,
     pub main_url: MainUrl,
+    pub searcher: Option<Searcher>,
 }
 
 pub(crate) struct Site {
@@ -147,6 +151,12 @@ impl Visit<'_> {
             }
             ("/robots.txt", _) => Ok(Reply::text(StatusCode::OK, "User-agent: *\nDisallow: /")),
             ("/cdx", _) => self.cdx(),
+            ("/search", _) => self.text_search(),
+            ("/textsearch", _) => self.text_api(),
+            ("/textextracted", _) => self.extracted_text(),
+            _ if let Some(Address::Capture(stamp, _, url)) = address_after("/_messor/picture/") => {
+                self.picture(stamp, &url)
+            }
             ("/compare", _) => self.comparison(),
             ("/", _) => self.home(),
             (_, Some(Address::TimeGate(url))) => self.time_gate(&url),

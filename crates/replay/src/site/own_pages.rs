@@ -20,6 +20,16 @@ impl Visit<'_> {
                 StatusCode::OK,
                 &Sites::new(self.catalog, &self.options.title, self.words(), &self.argument("from"))?,
             ),
+            // An address has a dot or a slash, and no space.
+            text if self.searcher().is_some()
+                && self.arguments().all(|(name, _)| name == "q")
+                && (text.contains([' ', '"']) || !text.contains(['.', '/']) || text.starts_with("site:")) =>
+            {
+                Ok(Reply::redirect(
+                    StatusCode::FOUND,
+                    &format!("/search?{}", self.request.uri().query().unwrap_or_default()),
+                ))
+            }
             text => self.search(text),
         }
     }

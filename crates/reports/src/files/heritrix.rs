@@ -54,7 +54,7 @@ pub(super) fn write_totals(subject: &Subject, survey: &Survey) -> Result<()> {
         _ => "Finished",
     };
     let bytes = |bytes: u64| format!("{bytes} ({})", bytesize::ByteSize(bytes).display().iec());
-    let lines = [
+    let mut lines = vec![
         ("crawl name", harvest.name.clone()),
         ("crawl status", status.to_owned()),
         ("duration", humantime::format_duration(duration).to_string().replace(' ', "")),
@@ -66,11 +66,20 @@ pub(super) fn write_totals(subject: &Subject, survey: &Survey) -> Result<()> {
         ("URI failures", failures.to_string()),
         ("URI disregards", disregards.to_string()),
         ("\nnovel URIs", survey.novel.urls.to_string()),
+        ("duplicate-by-hash URIs", survey.same_payload.urls.to_string()),
+        ("not-modified URIs", survey.not_modified.urls.to_string()),
         ("\ntotal crawled bytes", bytes(progress.bytes)),
         ("novel crawled bytes", bytes(survey.novel.bytes)),
+        ("duplicate-by-hash crawled bytes", bytes(survey.same_payload.bytes)),
+        ("not-modified crawled bytes", bytes(survey.not_modified.bytes)),
         ("\nURIs/sec", format!("{:.2}", progress.captures as f64 / seconds)),
         ("KB/sec", format!("{:.0}", progress.bytes as f64 / 1024.0 / seconds)),
     ];
+    // Heritrix names only the kinds of duplicate that it has met.
+    for (kind, amount) in [("duplicate-by-hash", survey.same_payload), ("not-modified", survey.not_modified)]
+    {
+        lines.retain(|(label, _)| amount.urls > 0 || !label.starts_with(kind));
+    }
     Ok(disk.replace(&harvest.reports().join("crawl-report.txt"), |file| {
         lines.iter().try_for_each(|(label, value)| writeln!(file, "{label}: {value}"))
     })?)

@@ -19,6 +19,8 @@ const COLUMNS: &str = "site,in scope,stop reason,detail,captures,bytes,new captu
 #[derive(Debug, Default)]
 pub(super) struct Survey {
     pub(super) novel: Amount,
+    pub(super) same_payload: Amount,
+    pub(super) not_modified: Amount,
     pub(super) visited: u64,
     pub(super) seeds_crawled: u64,
     pub(super) seeds_uncrawled: u64,
@@ -94,6 +96,8 @@ impl Survey {
     fn add(&mut self, account: Account) {
         let total = account.total();
         self.novel.add(account.novel);
+        self.same_payload.add(account.same_payload);
+        self.not_modified.add(account.not_modified);
         self.visited += u64::from(total.urls > 0);
         if account.in_scope {
             *self.conditions.entry(account.condition).or_default() += 1;

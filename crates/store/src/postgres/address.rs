@@ -1,25 +1,31 @@
-//! Where the database is: a URL, completed by libpq's `PG*` variables and password file.
-//! No error or `Debug` output repeats the URL, which may hold a password.
+//! Where the database is: one or more servers, and how to reach each. No error or `Debug` output repeats a password.
 
-use std::env;
-use std::path::PathBuf;
+use std::error::Error as Problem;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
-use openssl::ssl::{SslConnector, SslFiletype, SslMethod, SslVerifyMode};
-use openssl::x509::store::X509StoreBuilder;
-use percent_encoding::percent_decode_str;
 use postgres_openssl::MakeTlsConnector;
 use tokio_postgres::Config;
-use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::config::SslMode;
 
+use super::options::{Options, escaped, variable};
 use crate::{Error, Result};
 
-const TLS_OPTIONS: [&str; 4] = ["sslmode", "sslrootcert", "sslcert", "sslkey"];
+const CONNECTING: Duration = Duration::from_secs(10);
+const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
+/// They change nothing here.
+const IDLE_OPTIONS: [&str; 6] =
+    ["client_encoding", "gsslib", "krbsrvname", "requiressl", "sslcompression", "sslsni"];
 
 #[derive(Clone)]
 pub struct Address {
-    pub(super) config: Config,
+    pub(super) servers: Vec<Config>,
+    /// The one that answered last, so that only one connection waits for a server that hangs.
+    pub(super) preferred: Arc<AtomicUsize>,
+    /// For each server.
+    pub(super) patience: Duration,
     pub(super) tls: MakeTlsConnector,
     public: String,
     /// Set when any connection to it is lost, since the error may reach its caller as mere text.
@@ -32,75 +38,35 @@ impl std::fmt::Debug for Address {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-fn name_of(pair: &str) -> &str {
-    pair.split('=').next().unwrap_or_default()
-}
-
-fn joined(start: &str, pairs: &[&str], leaves_out: &[&str]) -> String {
-    let kept: Vec<&str> = pairs.iter().copied().filter(|pair| !leaves_out.contains(&name_of(pair))).collect();
-    if kept.is_empty() { start.to_owned() } else { format!("{start}?{}", kept.join("&")) }
-}
-
 impl Address {
-    pub fn parse(url: &str) -> Result<Self> {
-        let wrong = |problem: &dyn std::fmt::Display| Error::Address(format!("--cluster: {problem}"));
-        let (scheme, rest) = url.trim().split_once("://").unwrap_or_default();
-        if !matches!(scheme, "postgres" | "postgresql") {
-            return Err(wrong(&"write a URL such as postgres://user@host/database"));
-        }
-        // Whatever lies before the last `@` of the URL's start is credentials, escaped or not.
-        let query_start = rest
-            .match_indices('?')
-            .map(|(at, _)| at)
-            .find(|&at| rest[at..].split('@').next().is_some_and(|part| part.contains('=')));
-        let (start, query) = rest.split_at(query_start.unwrap_or(rest.len()));
-        let (credentials, place) = start.rsplit_once('@').unwrap_or(("", start));
-        let (user, password) =
-            credentials.split_once(':').map_or((credentials, None), |(user, word)| (user, Some(word)));
-        let start = format!("{scheme}://{user}{}{place}", if user.is_empty() { "" } else { "@" });
-        let pairs: Vec<&str> =
-            query.trim_start_matches('?').split('&').filter(|pair| !pair.is_empty()).collect();
-        let (hosts, name) = place.split_once('/').unwrap_or((place, ""));
-        let has = |name| pairs.iter().any(|pair| name_of(pair) == name);
-        let hosts = match hosts {
-            "" if has("host") || has("hostaddr") => String::new(),
-            "" => with_ports(&variable("PGHOST").unwrap_or("localhost".into()).replace('/', "%2F")),
-            hosts => with_ports(hosts),
-        };
-        let mut config: Config = joined(&format!("{scheme}://{hosts}/{name}"), &pairs, &TLS_OPTIONS)
-            .replace('@', "%40")
-            .parse()
-            .map_err(|error| match super::database::describe(&error) {
-                // What passes for an option's name may be a piece of the password.
-                problem if problem.contains("unknown option") && (query.contains('@') || has("password")) => {
-                    wrong(&"the URL has an unknown option, or a password whose ? or & is not percent-encoded")
+    /// Takes what `psql` does: a URL, or `keyword=value` pairs.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::read(text).map_err(|problem| {
+            let problem =
+                problem.downcast_ref().map_or_else(|| problem.to_string(), super::database::describe);
+            // What passes for an option's name may be a piece of the password.
+            let may_tell =
+                text.contains("password") || text.split_once('?').is_some_and(|(_, rest)| rest.contains('@'));
+            Error::Address(match problem.contains("unknown option") && may_tell {
+                true => {
+                    "--cluster: an option is unknown, or a password's ? or & is not percent-encoded".into()
                 }
-                problem => wrong(&problem),
-            })?;
-        if !user.is_empty() {
-            config.user(percent_decode_str(user).decode_utf8_lossy());
-        }
-        if let Some(password) = password {
-            config.password(percent_decode_str(password).collect::<Vec<u8>>());
-        }
-        complete(&mut config);
-        let given = TLS_OPTIONS.map(|name| {
-            let value = pairs.iter().rev().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
-            let value = value.filter(|value| !value.is_empty())?;
-            Some(percent_decode_str(value).decode_utf8_lossy().into_owned())
-        });
-        // The URL beats the variables, also where it asks for no TLS and they name a root.
-        let declines_tls = given[0].as_deref() == Some("disable");
-        let options = std::array::from_fn(|index| {
-            let inherited = || variable(&format!("PG{}", TLS_OPTIONS[index].to_uppercase()));
-            given[index].clone().or_else(|| inherited().filter(|_| !declines_tls))
-        });
-        let tls = secure(&mut config, options).map_err(|problem| wrong(&problem))?;
-        Ok(Self { config, tls, public: joined(&start, &pairs, &["password"]), was_lost: Arc::default() })
+                false => format!("--cluster: {problem}"),
+            })
+        })
+    }
+
+    fn read(text: &str) -> std::result::Result<Self, Box<dyn Problem>> {
+        let (mut options, public) = Options::parse(text)?;
+        options.complete()?;
+        let (tls, mode) = super::tls::connector(&mut options)?;
+        let seconds =
+            options.take("connect_timeout").map(|seconds| seconds.trim().parse::<i32>()).transpose();
+        let seconds =
+            seconds.map_err(|_| "connect_timeout is a number of seconds")?.filter(|seconds| *seconds > 0);
+        let patience = seconds.map_or(CONNECTING, |seconds| Duration::from_secs(seconds.max(2) as u64));
+        let servers = servers(options, mode)?;
+        Ok(Self { servers, preferred: Arc::default(), patience, tls, public, was_lost: Arc::default() })
     }
 
     /// The URL without its password.
@@ -114,48 +80,83 @@ impl Address {
     }
 
     pub fn lose(&self, how: impl Into<String>) -> Error {
-        self.was_lost.store(true, Ordering::Relaxed);
-        Error::Lost(how.into())
+        self.note(Error::Lost(how.into()))
+    }
+
+    pub(super) fn note(&self, error: Error) -> Error {
+        self.was_lost.fetch_or(matches!(error, Error::Lost(_)), Ordering::Relaxed);
+        error
     }
 }
 
-/// The driver would give each host without a port 5432, whatever `PGPORT` says.
-fn with_ports(hosts: &str) -> String {
-    let port = variable("PGPORT").unwrap_or("5432".into());
-    let has_port = |host: &str| host.rsplit(']').next().is_some_and(|end| end.contains(':'));
-    let hosts =
-        hosts.split(',').map(|host| if has_port(host) { host.to_owned() } else { format!("{host}:{port}") });
-    hosts.collect::<Vec<_>>().join(",")
-}
-
-fn complete(config: &mut Config) {
-    if let (None, Some(user)) = (config.get_user(), variable("PGUSER").or_else(|| variable("USER"))) {
-        config.user(user);
-    }
-    if let (None, Some(name)) = (config.get_dbname(), variable("PGDATABASE")) {
-        config.dbname(name);
-    }
-    if let (None, Some(options)) = (config.get_options(), variable("PGOPTIONS")) {
-        config.options(options);
-    }
-    if config.get_application_name().is_none() {
-        config.application_name(variable("PGAPPNAME").unwrap_or("messor".into()));
-    }
-    if config.get_password().is_none()
-        && let Some(password) = variable("PGPASSWORD").or_else(|| password_from_file(config))
+fn servers(mut options: Options, mode: SslMode) -> std::result::Result<Vec<Config>, Box<dyn Problem>> {
+    let [hosts, ips, ports] = ["host", "hostaddr", "port"].map(|name| {
+        options
+            .take(name)
+            .map_or(Vec::new(), |list| list.split(',').map(|item| item.trim().to_owned()).collect())
+    });
+    let passwords =
+        options.take("passfile").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".pgpass")));
+    let common = common(options)?;
+    let count = hosts.len().max(ips.len()).max(1);
+    if ![0, 1, count].contains(&ports.len())
+        || [&hosts, &ips].iter().any(|list| ![0, count].contains(&list.len()))
     {
-        config.password(password);
+        return Err("the lists of hosts, addresses and ports differ in length".into());
     }
+    let mut servers = Vec::new();
+    for number in 0..count {
+        let [host, ip, port] = [&hosts, &ips, &ports].map(|list| {
+            list.get(number).or(list.first()).map(String::as_str).filter(|item| !item.is_empty())
+        });
+        let port: u16 = port.unwrap_or("5432").parse().map_err(|_| "a port is not a number")?;
+        let socket = SOCKET_FOLDERS
+            .into_iter()
+            .find(|folder| Path::new(folder).join(format!(".s.PGSQL.{port}")).exists());
+        // Without a host libpq takes the socket, whose authentication may refuse whom loopback admits.
+        for place in host.or(ip).map_or(socket.into_iter().chain(["localhost"]).collect(), |host| vec![host])
+        {
+            let (mut server, is_socket) = (common.clone(), place.starts_with('/') && ip.is_none());
+            // PostgreSQL speaks no TLS on a Unix socket, so libpq asks for none there.
+            server.host(place).port(port).ssl_mode(if is_socket { SslMode::Disable } else { mode });
+            if let Some(ip) = ip {
+                server.hostaddr(ip.parse().map_err(|_| "hostaddr is not an IP address")?);
+            }
+            let names = [place, if is_socket { "localhost" } else { place }];
+            let filed = names.iter().find_map(|name| password_in(passwords.as_ref()?, name, &server));
+            if let (None, Some(password)) = (server.get_password(), filed) {
+                server.password(password);
+            }
+            servers.push(server);
+        }
+    }
+    Ok(servers)
+}
+
+/// What holds for all servers.
+fn common(mut options: Options) -> std::result::Result<Config, Box<dyn Problem>> {
+    if options.take("gssencmode").is_some_and(|mode| mode == "require") {
+        return Err("messor does not speak GSSAPI; use TLS".into());
+    }
+    let name = options.take("fallback_application_name").unwrap_or("messor".into());
+    options.0.entry("application_name".into()).or_insert(name);
+    if let Some(user) = options.take("user").or_else(|| variable("USER")) {
+        options.0.insert("user".into(), user);
+    }
+    let kept = options.0.iter().filter(|(name, _)| !IDLE_OPTIONS.contains(&name.as_str()));
+    let in_the_drivers_words = |(name, value): (&String, &String)| match (&**name, &**value) {
+        ("keepalives_count", _) => format!("keepalives_retries={}", escaped(value)),
+        ("target_session_attrs", "primary") => "target_session_attrs=read-write".into(),
+        _ => format!("{}={}", escaped(name), escaped(value)),
+    };
+    Ok(format!("postgres://?{}", Vec::from_iter(kept.map(in_the_drivers_words)).join("&")).parse()?)
 }
 
 /// Lines of the file read `host:port:database:user:password`, with `*` for anything.
-fn password_from_file(config: &Config) -> Option<String> {
-    let path =
-        variable("PGPASSFILE").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".pgpass")))?;
-    let host = if let Some(Host::Tcp(name)) = config.get_hosts().first() { name } else { "localhost" };
-    let (port, user) = (config.get_ports().first().unwrap_or(&5432).to_string(), config.get_user()?);
-    let wanted = [host, &port, config.get_dbname().unwrap_or(user), user];
-    std::fs::read_to_string(path).ok()?.lines().find_map(|line| {
+fn password_in(file: &Path, host: &str, server: &Config) -> Option<String> {
+    let (port, user) = (server.get_ports().first()?.to_string(), server.get_user()?);
+    let wanted = [host, &port, server.get_dbname().unwrap_or(user), user];
+    std::fs::read_to_string(file).ok()?.lines().find_map(|line| {
         let line = line.replace("\\\\", "\u{1}").replace("\\:", "\u{2}");
         let mut fields = line.splitn(5, ':').map(|field| field.replace('\u{1}', "\\").replace('\u{2}', ":"));
         wanted
@@ -165,92 +166,28 @@ fn password_from_file(config: &Config) -> Option<String> {
     })
 }
 
-/// What a connection demands of the server.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Demand {
-    NoTls,
-    TlsIfOffered,
-    Tls,
-    TrustedChain,
-    TrustedName,
-}
-
-/// As libpq, except that a named root is never passed over: libpq would still fall back to plain text.
-fn demand(mode: Option<&str>, root: Option<&str>) -> std::result::Result<Demand, &'static str> {
-    let asked = match mode {
-        None if root == Some("system") => Demand::TrustedName,
-        Some("disable") => Demand::NoTls,
-        None | Some("allow" | "prefer") => Demand::TlsIfOffered,
-        Some("require") => Demand::Tls,
-        Some("verify-ca") => Demand::TrustedChain,
-        Some("verify-full") => Demand::TrustedName,
-        _ => return Err("sslmode is one of disable, allow, prefer, require, verify-ca and verify-full"),
-    };
-    match root {
-        // Anybody can get a certificate that the system trusts, so only its name proves anything.
-        Some("system") if asked < Demand::TrustedName => Err("sslrootcert=system needs sslmode=verify-full"),
-        Some(_) if asked == Demand::NoTls => {
-            Err("sslmode=disable contradicts sslrootcert; remove one of them")
-        }
-        Some(_) => Ok(asked.max(Demand::TrustedChain)),
-        None => Ok(asked),
-    }
-}
-
-fn secure(
-    config: &mut Config,
-    [mode, root, certificate, key]: [Option<String>; 4],
-) -> std::result::Result<MakeTlsConnector, Box<dyn std::error::Error>> {
-    let demand = demand(mode.as_deref(), root.as_deref())?;
-    // PostgreSQL speaks no TLS on a Unix socket, so libpq asks for none there.
-    let is_local = config.get_hostaddrs().is_empty()
-        && !config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_)));
-    config.ssl_mode(match demand {
-        _ if is_local => SslMode::Disable,
-        Demand::NoTls => SslMode::Disable,
-        Demand::TlsIfOffered => SslMode::Prefer,
-        _ => SslMode::Require,
-    });
-    let verifies = demand >= Demand::TrustedChain;
-    let mut builder = SslConnector::builder(SslMethod::tls_client())?;
-    builder.set_verify(if verifies { SslVerifyMode::PEER } else { SslVerifyMode::NONE });
-    if let Some(path) = root.filter(|path| path != "system") {
-        builder.set_cert_store(X509StoreBuilder::new()?.build());
-        builder.set_ca_file(&path).map_err(|_| format!("cannot read certificates from {path}"))?;
-    }
-    if let Some(path) = certificate {
-        builder
-            .set_certificate_chain_file(&path)
-            .map_err(|_| format!("cannot read a certificate from {path}"))?;
-        let path = key.unwrap_or(path);
-        builder
-            .set_private_key_file(&path, SslFiletype::PEM)
-            .map_err(|_| format!("cannot read a key from {path}"))?;
-    }
-    let (mut connector, checks_name) =
-        (MakeTlsConnector::new(builder.build()), demand == Demand::TrustedName);
-    connector.set_callback(move |session, _| (session.set_verify_hostname(checks_name), Ok(())).1);
-    Ok(connector)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_named_root_rules_out_plain_text_and_unverified_servers() {
-        for mode in [None, Some("allow"), Some("prefer"), Some("require"), Some("verify-ca")] {
-            assert_eq!(demand(mode, Some("root.pem")), Ok(Demand::TrustedChain), "{mode:?}");
-            assert_eq!(demand(mode, Some("system")).ok(), mode.is_none().then_some(Demand::TrustedName));
-        }
-        assert_eq!(demand(Some("verify-full"), Some("root.pem")), Ok(Demand::TrustedName));
-        assert!(demand(Some("disable"), Some("root.pem")).is_err());
-        assert_eq!(demand(None, None), Ok(Demand::TlsIfOffered));
-
-        let mode = |url| Address::parse(url).unwrap().config.get_ssl_mode();
-        assert_eq!(mode("postgres://db.test/x?sslrootcert=system"), SslMode::Require);
-        assert_eq!(mode("postgres://db.test/x?sslmode=disable&sslmode=require"), SslMode::Require);
-        assert_eq!(mode("postgres:///x?host=/run/postgresql&sslrootcert=system"), SslMode::Disable);
+    fn each_server_has_its_own_port_password_and_tls() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "b.test:2:*:me:second\nlocalhost:*:*:*:local").unwrap();
+        let text = "host=a.test,b.test,/run port=1,2, user=me sslrootcert=system keepalives_count=3 gssencmode=disable";
+        let servers = Address::parse(&format!("{text} passfile={}", file.path().display())).unwrap().servers;
+        assert_eq!(
+            Vec::from_iter(servers.iter().map(|it| (
+                it.get_ports()[0],
+                it.get_password(),
+                it.get_ssl_mode()
+            ))),
+            [
+                (1, None, SslMode::Require),
+                (2, Some(&b"second"[..]), SslMode::Require),
+                (5432, Some(b"local"), SslMode::Disable)
+            ]
+        );
     }
 
     #[test]
@@ -263,7 +200,7 @@ mod tests {
             let address =
                 Address::parse(&format!("postgres://me:{password}@db.test:1/x?sslmode=require")).unwrap();
             assert_eq!(address.public(), "postgres://me@db.test:1/x?sslmode=require");
-            assert_eq!(address.config.get_password(), Some(password.as_bytes()));
+            assert_eq!(address.servers[0].get_password(), Some(password.as_bytes()));
         }
         let address = Address::parse("postgresql://db.test/x?password=SE@CRET&user=me").unwrap();
         assert_eq!(address.public(), "postgresql://db.test/x?user=me");
@@ -273,6 +210,7 @@ mod tests {
             "postgres://me:SECRET@db?sslmode=x",
             "postgres://me:1?SECRET=x@db/x",
             "postgres://db/x?password=a&SECRET=b",
+            "host=db password=a SECRET=b",
         ] {
             assert!(!Address::parse(url).unwrap_err().to_string().contains("SECRET"));
         }

@@ -1,6 +1,7 @@
 //! One connection, on which no call waits for ever.
 
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use hashbrown::HashMap;
@@ -13,7 +14,6 @@ use super::Address;
 use crate::{Error, Result};
 
 const VERSION: i32 = 1;
-const CONNECTING: Duration = Duration::from_secs(10);
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A worker that freezes while it begins or reopens a harvest must not hold up the others for long.
 const SESSION: &str = "SET idle_in_transaction_session_timeout = '30s'";
@@ -43,26 +43,34 @@ pub(super) fn describe(error: &tokio_postgres::Error) -> String {
 }
 
 fn wait<T>(
-    address: &Address,
     patience: Duration,
     call: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
 ) -> Result<T> {
     match RUNTIME.block_on(async { tokio::time::timeout(patience, call).await }) {
         Ok(Ok(answer)) => Ok(answer),
-        Err(_) => Err(address.lose("the database does not answer")),
+        Err(_) => Err(Error::Lost("the database does not answer".into())),
         Ok(Err(error)) => {
             // Connection faults, shutdowns, too many connections, deadlocks, a standby that is not promoted yet.
             let passing = ["08", "57", "53300", "40", "25006", "25P03"];
             let may_pass =
                 error.code().is_none_or(|code| passing.iter().any(|class| code.code().starts_with(class)));
-            Err(if may_pass { address.lose(describe(&error)) } else { Error::Refused(describe(&error)) })
+            Err(if may_pass { Error::Lost(describe(&error)) } else { Error::Refused(describe(&error)) })
         }
     }
 }
 
 impl Database {
     pub fn connect(address: &Address) -> Result<Self> {
-        let (client, connection) = wait(address, CONNECTING, address.config.connect(address.tls.clone()))?;
+        let (first, count) = (address.preferred.load(Ordering::Relaxed), address.servers.len());
+        let mut number = first;
+        let (client, connection) = loop {
+            let next = (number + 1) % count;
+            match wait(address.patience, address.servers[number].connect(address.tls.clone())) {
+                Err(_) if next != first => number = next,
+                last => break last.map_err(|error| address.note(error))?,
+            }
+        };
+        address.preferred.store(number, Ordering::Relaxed);
         let connection = RUNTIME.spawn(connection).abort_handle();
         let database = Self {
             address: address.clone(),
@@ -74,15 +82,23 @@ impl Database {
         database.script(SESSION).map(|()| database)
     }
 
+    fn wait<T>(
+        &self,
+        call: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
+    ) -> Result<T> {
+        wait(self.patience, call).map_err(|error| self.address.note(error))
+    }
+
     pub(super) fn script(&self, statements: &str) -> Result<()> {
-        wait(&self.address, self.patience, self.client.batch_execute(statements))
+        self.wait(self.client.batch_execute(statements))
     }
 
     pub(super) fn query(&mut self, text: &'static str, values: &Values) -> Result<Vec<Row>> {
         if !self.statements.contains_key(text) {
-            self.statements.insert(text, wait(&self.address, self.patience, self.client.prepare(text))?);
+            let statement = self.wait(self.client.prepare(text))?;
+            self.statements.insert(text, statement);
         }
-        wait(&self.address, self.patience, self.client.query(&self.statements[text], values))
+        self.wait(self.client.query(&self.statements[text], values))
     }
 
     pub(super) fn row(&mut self, text: &'static str, values: &Values) -> Result<Row> {
@@ -116,7 +132,7 @@ impl Database {
 impl Drop for Database {
     /// A connection that awaits an answer would otherwise stay open.
     fn drop(&mut self) {
-        if self.address.was_lost.load(std::sync::atomic::Ordering::Relaxed) {
+        if self.address.was_lost.load(Ordering::Relaxed) {
             self.connection.abort();
         }
     }

@@ -8,7 +8,9 @@ mod address;
 mod database;
 mod harvests;
 mod lease;
+mod options;
 mod shelf;
+mod tls;
 mod writer;
 
 pub use address::Address;

@@ -1,0 +1,71 @@
+//! A query as what must match, and how much each match counts.
+
+use std::collections::BTreeMap;
+
+use messor_text::Kind;
+
+use crate::document::Field;
+use crate::engine::{Match, Plan};
+use crate::query::{Query, Term};
+use crate::words::{folded, stem};
+
+const WEIGHTS: [(Field, f32); 6] = [
+    (Field::Title, 2.0),
+    (Field::Headings, 1.0),
+    (Field::Body, 1.0),
+    (Field::Menus, 0.2),
+    (Field::Links, 1.5),
+    (Field::Address, 0.5),
+];
+const STEM_WEIGHTS: [(Field, f32); 2] = [(Field::Title, 1.0), (Field::Stems, 0.6)];
+
+fn tokens_of(words: &[String]) -> Vec<String> {
+    words.iter().map(|word| folded(word)).collect()
+}
+
+fn in_all_fields(tokens: &[String]) -> Vec<Match> {
+    WEIGHTS.map(|(field, weight)| Match { field, tokens: tokens.to_vec(), weight }).into()
+}
+
+/// `languages` has the number of documents in each.
+fn matches_of(term: &Term, languages: &BTreeMap<String, u64>) -> Vec<Match> {
+    let mut matches = in_all_fields(&tokens_of(&term.words));
+    let ([word], false) = (&term.words[..], term.is_quoted) else { return matches };
+    let all: u64 = languages.values().sum();
+    for (language, count) in languages {
+        // Every stem of a rare language is rare, which says nothing of the word.
+        let factor = 1.0 / (1.0 + (all as f32 / *count as f32).ln() / 2.0);
+        let each = |stem: String| {
+            STEM_WEIGHTS.map(|(field, weight)| Match {
+                field,
+                tokens: vec![stem.clone()],
+                weight: weight * factor,
+            })
+        };
+        matches.extend(stem(word, language).into_iter().flat_map(each));
+    }
+    matches
+}
+
+/// Unless `links_may_match`, the text of links only ranks what is found without it, since it may be a closed page's.
+pub(crate) fn plan(query: &Query, languages: &BTreeMap<String, u64>, links_may_match: bool) -> Plan {
+    let mut plan = Plan::default();
+    for term in &query.wanted {
+        let mut matches = matches_of(term, languages);
+        plan.welcome.extend(matches.extract_if(.., |it| it.field == Field::Links && !links_may_match));
+        plan.needed.push(matches);
+    }
+    if query.wanted.len() > 1 {
+        let all = Vec::from_iter(query.wanted.iter().flat_map(|term| tokens_of(&term.words)));
+        plan.welcome.extend(
+            in_all_fields(&all).into_iter().filter(|it| !matches!(it.field, Field::Menus | Field::Address)),
+        );
+    }
+    let unwanted = query.unwanted.iter().flat_map(|term| matches_of(term, languages));
+    plan.forbidden = unwanted.filter(|it| !matches!(it.field, Field::Links | Field::Address)).collect();
+    let with_text = [Kind::Html, Kind::Text, Kind::Pdf, Kind::Word, Kind::Excel, Kind::Powerpoint]
+        .map(|kind| kind.name().to_owned());
+    let kinds = if query.kinds.is_empty() { with_text.into() } else { query.kinds.clone() };
+    plan.filters = [query.sites.clone(), kinds, query.languages.clone(), query.collections.clone()];
+    plan
+}

@@ -1,0 +1,146 @@
+//! Text as tokens: words without case and accents, and their stems. Scripts without spaces have a token for each letter,
+//! and are searched as phrases.
+
+use std::ops::Range;
+
+use frostem::Stemmer;
+use hashbrown::HashMap;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+/// Longer ones are cut.
+const LONGEST_WORD: usize = 60;
+const MOST_CACHED: usize = 100_000;
+#[rustfmt::skip]
+const STEMMERS: [(&str, &str); 32] = [
+    ("ar", "arabic"), ("hy", "armenian"), ("eu", "basque"), ("ca", "catalan"), ("cs", "czech"), ("da", "danish"), ("nl", "dutch"),
+    ("en", "english"), ("eo", "esperanto"), ("et", "estonian"), ("fi", "finnish"), ("fr", "french"), ("de", "german"),
+    ("el", "greek"), ("hi", "hindi"), ("hu", "hungarian"), ("id", "indonesian"), ("ga", "irish"), ("it", "italian"),
+    ("lt", "lithuanian"), ("ne", "nepali"), ("no", "norwegian"), ("fa", "persian"), ("pl", "polish"), ("pt", "portuguese"),
+    ("ro", "romanian"), ("ru", "russian"), ("sr", "serbian"), ("es", "spanish"), ("sv", "swedish"), ("ta", "tamil"), ("tr", "turkish"),
+];
+/// Snowball keeps these plurals apart from their singulars.
+const PORTUGUESE_PLURALS: [(&str, &str); 6] =
+    [("ões", "ão"), ("oes", "ao"), ("ães", "ão"), ("ais", "al"), ("éis", "el"), ("ns", "m")];
+
+/// Thai, Lao, Burmese, Khmer, Japanese, Chinese, and Korean, whose words carry their particles.
+fn stands_alone(c: char) -> bool {
+    matches!(u32::from(c), 0xe00..0xf00 | 0x1000..0x10a0 | 0x1780..0x1800 | 0x3005..0x3008 | 0x3040..0x3100 | 0x3400..0xa000
+        | 0xac00..0xd7b0 | 0xf900..0xfb00 | 0xff66..0xffa0 | 0x20000..0x32000)
+}
+
+/// Soft hyphens and joiners.
+fn is_unseen(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{2060}')
+}
+
+/// Where each word lies.
+pub(crate) fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut letters = text.char_indices().peekable();
+    std::iter::from_fn(move || {
+        let (start, first) = letters.find(|(_, c)| c.is_alphanumeric())?;
+        let is_alone = stands_alone(first);
+        let goes_on = |&(_, c): &(usize, char)| match c.is_ascii() {
+            true => c.is_ascii_alphanumeric() && !is_alone,
+            false => {
+                is_combining_mark(c) || !is_alone && (is_unseen(c) || c.is_alphanumeric() && !stands_alone(c))
+            }
+        };
+        while letters.next_if(goes_on).is_some() {}
+        Some(start..letters.peek().map_or(text.len(), |(at, _)| *at))
+    })
+}
+
+pub(crate) fn folded(word: &str) -> String {
+    let word = &word[..word.floor_char_boundary(LONGEST_WORD)];
+    if word.is_ascii() {
+        return word.to_ascii_lowercase();
+    }
+    let mut plain = String::with_capacity(word.len());
+    for c in word.nfkd().flat_map(char::to_lowercase) {
+        match c {
+            // The accents of Latin, Greek and Cyrillic, and the vowels that Hebrew and Arabic mostly leave out.
+            '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}' | '\u{640}' => {}
+            'æ' => plain += "ae",
+            'œ' => plain += "oe",
+            'ß' => plain += "ss",
+            'þ' => plain += "th",
+            'ø' => plain += "o",
+            'ł' => plain += "l",
+            'đ' | 'ð' => plain += "d",
+            'ħ' => plain += "h",
+            'ı' => plain += "i",
+            'ς' => plain += "σ",
+            _ if c.is_alphanumeric() || is_combining_mark(c) => plain.push(c),
+            _ => {}
+        }
+    }
+    plain.nfc().collect()
+}
+
+/// Such as `pt_eleica`. `None` if the language has no stemmer, or the word no use for one.
+pub(crate) fn stem(word: &str, language: &str) -> Option<String> {
+    let name = STEMMERS.iter().find(|(code, _)| *code == language)?.1;
+    if word.len() > LONGEST_WORD || word.chars().any(|c| c.is_numeric() || stands_alone(c)) {
+        return None;
+    }
+    let mut word: String = word.nfkc().filter(|c| !is_unseen(*c)).flat_map(char::to_lowercase).collect();
+    let mut plurals = PORTUGUESE_PLURALS.iter().filter(|_| language == "pt" && word.len() > 5);
+    if let Some(singular) =
+        plurals.find_map(|(plural, singular)| Some(format!("{}{singular}", word.strip_suffix(plural)?)))
+    {
+        word = singular;
+    }
+    Some(format!("{language}_{}", folded(&Stemmer::try_from_name(name).ok()?.stem(&word))))
+}
+
+/// A word folded, and its stem.
+type Forms = (String, Option<String>);
+
+/// Remembers the words that it has met, by language.
+#[derive(Default)]
+pub(crate) struct Analyser(HashMap<&'static str, HashMap<Box<str>, Forms>>);
+
+impl Analyser {
+    /// Gives the words, and adds their stems to `stems`; each with a space after it.
+    pub(crate) fn tokens(&mut self, text: &str, language: &'static str, stems: &mut String) -> String {
+        if self.0.values().map(HashMap::len).sum::<usize>() > MOST_CACHED {
+            self.0.clear();
+        }
+        let (known, mut words) = (self.0.entry(language).or_default(), String::with_capacity(text.len()));
+        for word in spans(text).map(|span| &text[span]) {
+            let (plain, stem) = known.entry_ref(word).or_insert_with(|| (folded(word), stem(word, language)));
+            words.extend([plain, " "]);
+            stems.extend(stem.iter().flat_map(|stem| [stem, " "]));
+        }
+        words
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_lose_case_and_accents_and_unspaced_scripts_part() {
+        let text = "BLÅBÆR, Stra\u{ad}ße: e\u{301}te\u{301} os.path_ﬁle ΟΔΌΣ 图书ab हिन्दी";
+        assert_eq!(
+            Analyser::default().tokens(text, "", &mut String::new()),
+            "blabaer strasse ete os path file οδοσ 图 书 ab हिन्दी "
+        );
+    }
+
+    #[test]
+    fn inflections_share_a_stem() {
+        for (language, words) in [
+            ("pt", "eleição Eleições eleicao"),
+            ("da", "bær bærrene bærene"),
+            ("ru", "книга книги"),
+            ("de", "Haus Häuser"),
+        ] {
+            let stems = Vec::from_iter(words.split(' ').map(|word| stem(word, language).unwrap()));
+            assert_eq!(stems.first(), stems.last());
+        }
+        assert!(STEMMERS.iter().all(|(code, _)| stem("word", code).is_some()));
+    }
+}
