@@ -22,9 +22,12 @@ pub(crate) struct Arguments {
     /// Only captures from this year, month or day on, in UTC
     #[arg(long, value_name = "DATE")]
     from: Option<String>,
-    /// Only captures up to and with this one. After it, harvests may fetch the URL again
+    /// Only captures up to and with this one. After it, this order binds no harvest
     #[arg(long, value_name = "DATE")]
     to: Option<String>,
+    /// End the earlier orders for this URL, so that only this one binds later harvests
+    #[arg(long, requires = "to")]
+    replace: bool,
     /// For the record of the erasure
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     reason: String,
@@ -50,9 +53,16 @@ fn add_tally(text: &mut String, heading: &str, Tally { captures, urls }: &Tally)
     );
 }
 
-pub(crate) fn run(Arguments { dir, url, exact, from, to, reason, yes }: Arguments) -> super::Result {
-    let order =
-        Order { url: url.trim().into(), exact, from, to, reason: reason.trim().into(), by: own_name() };
+pub(crate) fn run(Arguments { dir, url, exact, from, to, replace, reason, yes }: Arguments) -> super::Result {
+    let order = Order {
+        url: url.trim().into(),
+        exact,
+        from,
+        to,
+        replaces: replace,
+        reason: reason.trim().into(),
+        by: own_name(),
+    };
     let outcome = if yes { erase(&dir, &order, &Disk::default()) } else { preview(&dir, &order) };
     let Erasure { findings, files, revisits_made_whole, out_of_reach, unfinished } =
         outcome.map_err(|error| match error {
@@ -82,7 +92,13 @@ pub(crate) fn run(Arguments { dir, url, exact, from, to, reason, yes }: Argument
             if yes { "got" } else { "would get" }
         ),
     };
-    let later = if order.to.is_none() { " No later harvest fetches it." } else { "" };
+    let later = if order.to.is_none()
+        && order.parse().is_ok_and(|(_, period)| period.contains(messor_collection::Stamp::now()))
+    {
+        " No later harvest fetches it."
+    } else {
+        ""
+    };
     match (yes, unfinished.is_empty()) {
         (false, _) => {
             print(format_args!("{text}{captures} would go{revisits}. Nothing has changed; --yes erases.\n"))

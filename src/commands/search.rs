@@ -19,13 +19,13 @@ pub(crate) struct Arguments {
     /// A home, a collection, or a folder of WARC files from any tool
     dir: PathBuf,
     /// Words, "a phrase", and -words to leave out; put those in quotes, as 'owl -barn'
-    #[arg(required_unless_present_any = ["update", "site", "collection"])]
+    #[arg(required_unless_present_any = ["update", "rebuild", "site", "kind", "language", "collection"])]
     words: Vec<String>,
     /// Index what is new
     #[arg(long)]
     update: bool,
-    /// Throw the index away first
-    #[arg(long, requires = "update")]
+    /// Throw the index away, and make it anew
+    #[arg(long)]
     rebuild: bool,
     /// Keep the index in this collection of Apache Solr, such as http://localhost:8983/solr/archive; none is the
     /// embedded index [default: where it is]
@@ -153,7 +153,7 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
             query.filter(name, value);
         }
     }
-    match arguments.update.then(|| update(arguments)).transpose()? {
+    match (arguments.update || arguments.rebuild).then(|| update(arguments)).transpose()? {
         Some(summary) if words.is_empty() && query.is_empty() => return print(summary + "\n"),
         summary => summary.into_iter().for_each(complain),
     }

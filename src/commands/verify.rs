@@ -28,7 +28,7 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
     let number = text.trim().strip_suffix('%').and_then(|number| number.trim().parse().ok());
     number
         .filter(|share| 0.0 < *share && *share <= 100.0)
-        .ok_or("write a percentage with its sign, such as 5%")
+        .ok_or("write a percentage of at most 100 with its sign, such as 5%")
 }
 
 pub(crate) fn run(Arguments { paths, share, mend, mend_from }: &Arguments) -> super::Result {
@@ -58,6 +58,12 @@ pub(crate) fn run(Arguments { paths, share, mend, mend_from }: &Arguments) -> su
     if result.originals_elsewhere > 0 {
         let revisits = counted(result.originals_elsewhere, "revisit");
         print(format_args!("The originals of {revisits} are in another archive, or with other workers.\n"))?;
+    }
+    if result.away > 0 {
+        print(format_args!(
+            "With no local copy, and read where it was uploaded: {}.\n",
+            counted(result.away, "file")
+        ))?;
     }
     if result.not_due > 0 {
         print(format_args!("Left for later runs: {}.\n", counted(result.not_due, "file")))?;

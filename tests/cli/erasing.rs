@@ -69,9 +69,19 @@ fn a_page_goes_and_all_else_stays_where_it_was() {
     lab.assert_outcome("a.test/m/17", "erased");
 
     lab.web.take_log();
+    lab.messor("erase out a.test/m/17 --to 2001 --yes").exits(0);
     lab.crawl("http://a.test/");
     lab.assert_asked("a.test/ a.test/logo.gif");
     assert_eq!(lab.logged("a.test/m/17")[11], "erased");
+    lab.messor("erase out a.test/m/17 --to 2001 --replace --yes").exits(0);
+    lab.crawl("http://a.test/");
+    assert_eq!(lab.logged("a.test/m/17")[1], "200");
+
+    lab.messor("export out --bagit bag").exits(0);
+    lab.messor("erase bag/data a.test --yes").exits(2).complains("export it anew");
+    lab.messor("verify bag").exits(0).says("all sound");
+    fs::write(lab.path("bag/data/erasures.jsonl"), "").unwrap();
+    lab.messor("verify bag").exits(1).says("erasures.jsonl");
 }
 
 #[test]

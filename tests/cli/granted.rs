@@ -65,6 +65,8 @@ fn a_password_and_what_it_earns_go_to_one_site_and_leave_closed_captures() {
     );
     lab.messor("export out --wacz a.wacz").exits(0).says("3 blocked");
     lab.messor("export out --bagit bag").exits(2).complains("--complete");
+    lab.write("no-rooms.toml", "[[open]]\nreading-rooms = []");
+    lab.messor("export out --wacz b.wacz --access no-rooms.toml").complains("line 2");
     write_rules(&lab, "out/access.toml", "[[open]]\nurls = ['a.test']\nreading-rooms = ['127.0.0.1']");
     replay.until(&page, 200);
     lab.messor("export out --wacz b.wacz").exits(0).says("3 blocked");
@@ -132,8 +134,36 @@ fn access_that_lapses_is_a_gap_and_is_taken_up_again() {
         is_renewed.store(true, Ordering::Relaxed);
         lab.crawl("--retry-failed");
         let missing = (0..40).filter(|n| lab.why(&format!("a.test/p{n}"))["status"] != 200);
-        assert_eq!(missing.count(), usize::from(way == "redirect"), "{way}");
+        assert_eq!(missing.count(), 0, "{way}");
     }
+}
+
+#[test]
+fn links_with_the_session_are_followed_and_a_log_out_never_is() {
+    let lab = Lab::new();
+    lab.page("a.test/", "<a href=/q1>Log ud</a><a href=/story?t=sesame-77>Read</a>");
+    lab.page("a.test/story?t=sesame-77", "full story");
+    lab.write("cookies.txt", COOKIES);
+    lab.crawl("http://a.test/ --cookies cookies.txt");
+    lab.crawl("--continue");
+    lab.assert_asked("a.test/ a.test/story?t=sesame-77");
+    assert!(lab.holders("out", "sesame-77").is_empty() && !lab.holders("out", "full story").is_empty());
+}
+
+#[test]
+fn a_public_pages_cookie_closes_nothing_and_no_spelling_of_a_password_is_stored() {
+    let lab = Lab::new();
+    lab.route_with("a.test/in/", |request| match request.header("authorization") {
+        Some(_) => Reply::html("<a href=/one>sesame&amp;77 sesame%2677</a>"),
+        None => Reply::status(401).header("WWW-Authenticate", "Basic realm=r"),
+    });
+    lab.route("a.test/one", Reply::html("<a href=/two>x</a>").header("Set-Cookie", "visitor=1"));
+    lab.page("a.test/two", "public");
+    lab.write("secrets.toml", &format!("{}\nplain-http = true", PASSWORD.replace("sesame-77", "sesame&77")));
+    lab.crawl("http://a.test/in/ --scope site --secrets secrets.toml");
+    assert!(has_cookie(&lab.requests("a.test/two")[0], "visitor") && lab.holders("out", "sesame").is_empty());
+    let is_closed = |place| lab.record("response", place).fields.get("Messor-Granted-Access").is_some();
+    assert_eq!(["a.test/in/", "a.test/two"].map(is_closed), [true, false]);
 }
 
 #[test]

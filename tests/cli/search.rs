@@ -19,7 +19,7 @@ fn pdf(content: &str) -> String {
     let objects = [
         "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
         "<</Type/Pages/Kids[3 0 R]/Count 1>>".into(),
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R/Resources<</XObject<</X 5 0 R>>/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>".into(),
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R/Resources<</XObject<</X 5 0 R>>/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/J<</Type/Font/Subtype/Type0/BaseFont/J/Encoding/UniJIS-UCS2-H>>>>>>>>".into(),
         format!("<</Length {}>>stream\n{content}\nendstream", content.len()),
         "<</Subtype/Form/Length 5>>stream\n/X Do\nendstream".into(),
     ];
@@ -49,10 +49,15 @@ pub(crate) fn library(lab: &Lab) {
     }
     warc.record("resource", 2015, "urn:text:http://c.test/app", "Content-Type: text/plain\n", b"hydrated");
     warc.file(2010, "http://a.test/owl.gif", "image/gif", "GIF89a");
-    warc.file(2010, "http://a.test/scan.pdf", "application/pdf", pdf("BT /F 9 Tf (Falcon census) Tj ET"));
+    warc.file(
+        2010,
+        "http://a.test/scan.pdf",
+        "application/pdf",
+        pdf("BT /F 9 Tf (Falcon census) Tj /J 9 Tf <66f85eab> Tj ET"),
+    );
     warc.file(2010, "http://a.test/endless.pdf", "application/pdf", pdf("/X Do"));
     warc.file(2010, "http://a.test/broken.pdf", "application/pdf", "%PDF-1.4 and no more");
-    warc.file(2010, "http://a.test/m.docx", "application/octet-stream", docx.finish().unwrap().into_inner());
+    warc.file(2010, "http://a.test/minutes", "application/octet-stream", docx.finish().unwrap().into_inner());
     warc.save(lab, "warcs/a.warc");
 }
 
@@ -109,7 +114,10 @@ fn check_finding(engine: &str) {
         ("%E5%9B%BE%E4%B9%A6%E9%A6%86", "zh"),
         ("hydrated", "app"),
         ("falcon yearbook&type=pdf", "scan.pdf"),
-        ("minutes", "m.docx"),
+        ("minutes", "minutes"),
+        ("%E6%9B%B8%E5%BA%AB", "scan.pdf"),
+        ("type:word", "minutes"),
+        ("owls -site:a.test/closed/ -lang:pt -type:pdf", "owls menu"),
         ("tawny asleep type:image", "owl.gif"),
         ("owls&from=2013&to=2014", "owls"),
         ("voles&from=2011&to=2011", ""),

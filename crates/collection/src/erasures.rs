@@ -45,6 +45,8 @@ pub struct Order {
     pub exact: bool,
     pub from: Option<String>,
     pub to: Option<String>,
+    /// Whether earlier orders for this URL end with it.
+    pub replaces: bool,
     pub reason: String,
     pub by: String,
 }
@@ -87,7 +89,7 @@ impl Erasures {
     /// Adds an event, unless it is there. The caller is the only one that erases.
     pub fn note(&self, disk: &Disk, event: Event) -> Result<()> {
         let events = self.events()?;
-        // A later order for the same URL has taken an earlier one's place.
+        // A later order for the same URL may have taken an earlier one's place.
         let is_rival = |other: &&Event| match (other, &event) {
             (Event::Ordered(other), Event::Ordered(own)) => {
                 (&other.url, other.exact) == (&own.url, own.exact)
@@ -141,9 +143,9 @@ impl Erased {
                 let (extent, period) = order
                     .parse()
                     .map_err(|problem| Error::BadRules { path: journal.path.clone(), problem })?;
-                let (bans, order) =
-                    (self.by_site.entry(extent.site().to_owned()).or_default(), (order.url, order.exact));
-                bans.retain(|earlier| earlier.order != order);
+                let bans = self.by_site.entry(extent.site().to_owned()).or_default();
+                let (replaces, order) = (order.replaces, (order.url, order.exact));
+                bans.retain(|earlier| !replaces || earlier.order != order);
                 bans.push(Ban { order, extent, period, day: time.chars().take(10).collect() });
             }
         }

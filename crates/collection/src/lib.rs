@@ -38,8 +38,8 @@ pub use inventory::{is_own_index, is_warc_name, warc_in_line};
 pub use io_context::IoContext;
 pub use journal::Journal;
 pub use layout::{
-    ACTIONS, CLUSTER, Collection, DEFAULTS, HOME_SETTINGS, Harvest, Home, JOB, MANIFEST, SEEDS, SUMMARY,
-    WARC_PREFIX, collections_in, current_of, harvests_of, manifest_entry, names_in, writer_of,
+    ACTIONS, BAG_MARK, CLUSTER, Collection, DEFAULTS, HOME_SETTINGS, Harvest, Home, JOB, MANIFEST, SEEDS,
+    SUMMARY, WARC_PREFIX, collections_in, current_of, harvests_of, manifest_entry, names_in, writer_of,
 };
 pub use period::Period;
 pub use reader_at::ReaderAt;

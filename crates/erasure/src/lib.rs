@@ -17,8 +17,8 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use messor_collection::{
-    Access, Archive, Catalog, Collection, Context, Disk, Erasures, Event, Home, Order, Removal, Stamp,
-    finish_removal, is_wacz, names_in, remove_records, writer_of,
+    Access, Archive, BAG_MARK, Catalog, Collection, Context, Disk, Erasures, Event, Home, Order, Removal,
+    Stamp, finish_removal, is_wacz, names_in, remove_records, writer_of,
 };
 use messor_harvest::in_cluster;
 use messor_search::{Indexer, indexed_folders_around};
@@ -53,7 +53,13 @@ struct Group {
 
 fn groups_in(root: &Path) -> Result<Vec<Group>> {
     let alone = |root: PathBuf| Group { collections: vec![Collection::at(&root)], root };
-    if let Some(home) = Home::at(root) {
+    if [root.join(BAG_MARK), root.join("..").join(BAG_MARK)].iter().any(|mark| mark.exists()) {
+        let advice = "erase in its collection, and export it anew";
+        return Err(Error::Usage(format!(
+            "{} is a bag, which any change would break; {advice}",
+            root.display()
+        )));
+    } else if let Some(home) = Home::at(root) {
         return Ok(home.with_trials()?.into_iter().map(alone).collect());
     } else if Collection::at(root).is_harvested() {
         return Ok(vec![alone(root.to_owned())]);

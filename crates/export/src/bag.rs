@@ -80,7 +80,7 @@ impl Bag<'_> {
         );
         let mut tags = String::new();
         for (name, text) in [
-            ("bagit.txt", "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"),
+            (messor_collection::BAG_MARK, "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"),
             ("bag-info.txt", &info),
             (MANIFEST, &self.manifest),
         ] {

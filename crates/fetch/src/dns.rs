@@ -108,7 +108,9 @@ impl Dns {
         loop {
             asked.extend(waiting.next().map(&ask));
             match timeout(HEAD_START, asked.next()).await {
-                Ok(Some((_, Err(error)))) if !error.is_no_records_found() => failure = error,
+                Ok(Some((_, Err(error)))) if !is_final(&error, kind) => {
+                    failure = if failure.is_no_records_found() { failure } else { error };
+                }
                 Ok(Some((number, answer))) => {
                     self.preferred.store(number, Ordering::Relaxed);
                     return answer;
@@ -143,6 +145,12 @@ impl Dns {
                 .unwrap_or(Failure::NoSuchHost)),
         }
     }
+}
+
+/// A server that does not recurse says that there is no address, without the zone's SOA to back that.
+fn is_final(error: &NetError, kind: RecordType) -> bool {
+    error.is_nx_domain()
+        || error.is_no_records_found() && (kind != RecordType::A || error.clone().into_soa().is_some())
 }
 
 /// An eighth of the open-file limit, so that a silent resolver cannot starve the fetches.

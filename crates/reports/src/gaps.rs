@@ -102,7 +102,7 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
         }
         (Reason::Login, _) => {
             format!(
-                "if the publisher grants access, put it into --secrets or --cookies, then: {}",
+                "if the publisher grants access, harvest again with --secrets or --cookies; after a 401 or a lapse, add them to: {}",
                 command("--retry-failed")
             )
         }

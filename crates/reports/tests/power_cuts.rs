@@ -179,6 +179,7 @@ fn an_erasure_that_is_cut_short_leaves_whole_files_and_the_same_order_finishes_i
     let (original, settings) = job_in(folder.path(), &web);
     crawl(&settings, &Surroundings::new(write_reports), &Silent).unwrap();
     let order = Order {
+        replaces: false,
         url: "a.test/0.gif".into(),
         exact: false,
         from: None,

@@ -60,9 +60,21 @@ pub(crate) struct Plan {
     pub(crate) forbidden: Vec<Match>,
     /// By [`Facet`]: the values of which it must have one, if there are any.
     pub(crate) filters: [Vec<String>; 4],
+    /// Likewise, those of which it must have none.
+    pub(crate) barred: [Vec<String>; 4],
     pub(crate) windows: Vec<Window>,
     pub(crate) offset: usize,
     pub(crate) limit: usize,
+}
+
+impl Plan {
+    /// Those that have values, each with whether these are barred.
+    pub(crate) fn all_filters(&self) -> impl Iterator<Item = (Facet, &Vec<String>, bool)> {
+        let both = |facet: Facet| {
+            [(facet, &self.filters[facet as usize], false), (facet, &self.barred[facet as usize], true)]
+        };
+        Facet::ALL.into_iter().flat_map(both).filter(|(_, values, _)| !values.is_empty())
+    }
 }
 
 /// All its figures count pages, and not their versions.

@@ -29,6 +29,8 @@ pub struct Query {
     pub(crate) languages: Vec<String>,
     pub(crate) collections: Vec<String>,
     pub(crate) period: Period,
+    /// The filters that had a minus.
+    pub(crate) barred: Option<Box<Query>>,
 }
 
 impl Query {
@@ -43,10 +45,9 @@ impl Query {
             let piece = quoted.unwrap_or(start);
             let (piece, after) = piece.split_at(piece.find(ends).unwrap_or(piece.len()));
             rest = after.strip_prefix(QUOTES).filter(|_| quoted.is_some()).unwrap_or(after).trim_start();
-            let filter = piece
-                .split_once(':')
-                .filter(|(_, value)| quoted.is_none() && !is_unwanted && !value.is_empty());
-            if filter.is_some_and(|(name, value)| query.filter(&name.to_ascii_lowercase(), value)) {
+            let filter = piece.split_once(':').filter(|(_, value)| quoted.is_none() && !value.is_empty());
+            let filtered = if is_unwanted { &mut **query.barred.get_or_insert_default() } else { &mut query };
+            if filter.is_some_and(|(name, value)| filtered.filter(&name.to_ascii_lowercase(), value)) {
                 continue;
             }
             let words = Vec::from_iter(spans(piece).take(LONGEST_PHRASE).map(|span| piece[span].to_owned()));
@@ -90,9 +91,12 @@ impl Query {
         self.kinds.iter().any(|kind| kind == Kind::Image.name())
     }
 
-    /// Without words, a site or a collection is listed whole.
+    /// Without words, all that the filters admit is listed.
     pub fn is_empty(&self) -> bool {
-        self.wanted.is_empty() && self.sites.is_empty() && self.collections.is_empty()
+        self.wanted.is_empty()
+            && [&self.sites, &self.kinds, &self.languages, &self.collections]
+                .iter()
+                .all(|values| values.is_empty())
     }
 }
 

@@ -67,5 +67,8 @@ pub(crate) fn plan(query: &Query, languages: &BTreeMap<String, u64>, links_may_m
         .map(|kind| kind.name().to_owned());
     let kinds = if query.kinds.is_empty() { with_text.into() } else { query.kinds.clone() };
     plan.filters = [query.sites.clone(), kinds, query.languages.clone(), query.collections.clone()];
+    if let Some(barred) = &query.barred {
+        plan.barred = [&barred.sites, &barred.kinds, &barred.languages, &barred.collections].map(Vec::clone);
+    }
     plan
 }

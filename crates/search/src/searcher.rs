@@ -83,9 +83,9 @@ impl Searcher {
     pub fn check_engine(&self, solr: &str) -> Result<()> {
         match self.place.read()?.solr == (solr != "none").then(|| solr::checked(solr)).transpose()? {
             true => Ok(()),
-            false => Err(Error::Usage(
-                "the search index is elsewhere; leave out --solr, or add --update --rebuild".into(),
-            )),
+            false => {
+                Err(Error::Usage("the search index is elsewhere; leave out --solr, or add --rebuild".into()))
+            }
         }
     }
 

@@ -19,9 +19,17 @@ const STEMMERS: [(&str, &str); 32] = [
     ("lt", "lithuanian"), ("ne", "nepali"), ("no", "norwegian"), ("fa", "persian"), ("pl", "polish"), ("pt", "portuguese"),
     ("ro", "romanian"), ("ru", "russian"), ("sr", "serbian"), ("es", "spanish"), ("sv", "swedish"), ("ta", "tamil"), ("tr", "turkish"),
 ];
-/// Snowball keeps these plurals apart from their singulars.
-const PORTUGUESE_PLURALS: [(&str, &str); 6] =
-    [("ões", "ão"), ("oes", "ao"), ("ães", "ão"), ("ais", "al"), ("éis", "el"), ("ns", "m")];
+/// Snowball keeps these plurals apart from their singulars, and needs the accents of "ção".
+const PORTUGUESE_ENDINGS: [(&str, &str); 8] = [
+    ("coes", "ção"),
+    ("cao", "ção"),
+    ("ões", "ão"),
+    ("oes", "ao"),
+    ("ães", "ão"),
+    ("ais", "al"),
+    ("éis", "el"),
+    ("ns", "m"),
+];
 
 /// Thai, Lao, Burmese, Khmer, Japanese, Chinese, and Korean, whose words carry their particles.
 fn stands_alone(c: char) -> bool {
@@ -85,7 +93,7 @@ pub(crate) fn stem(word: &str, language: &str) -> Option<String> {
         return None;
     }
     let mut word: String = word.nfkc().filter(|c| !is_unseen(*c)).flat_map(char::to_lowercase).collect();
-    let mut plurals = PORTUGUESE_PLURALS.iter().filter(|_| language == "pt" && word.len() > 5);
+    let mut plurals = PORTUGUESE_ENDINGS.iter().filter(|_| language == "pt" && word.len() > 5);
     if let Some(singular) =
         plurals.find_map(|(plural, singular)| Some(format!("{}{singular}", word.strip_suffix(plural)?)))
     {
@@ -134,6 +142,7 @@ mod tests {
     fn inflections_share_a_stem() {
         for (language, words) in [
             ("pt", "eleição Eleições eleicao"),
+            ("pt", "informações informacao"),
             ("da", "bær bærrene bærene"),
             ("ru", "книга книги"),
             ("de", "Haus Häuser"),

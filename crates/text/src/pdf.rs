@@ -6,8 +6,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use encoding_rs::{BIG5, EUC_JP, EUC_KR, Encoding, GB18030, SHIFT_JIS, UTF_16BE};
 use messor_extract::{MAX_TEXT, Prose};
-use pdf_extract::{Document, PlainTextOutput, decode_text_string, output_doc_page};
+use pdf_extract::{Document, Object, ObjectId, PlainTextOutput, decode_text_string, output_doc_page};
 use rustix::param::page_size;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
@@ -17,6 +18,16 @@ const CPU_SECONDS: u64 = 20;
 /// Long enough for the CPU time to come together on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(10 * CPU_SECONDS);
 const MEMORY: usize = 400 << 20;
+/// By a part of their names in ISO 32000-1, table 118.
+static ENCODINGS: [(&str, &Encoding); 7] = [
+    ("UCS2", UTF_16BE),
+    ("UTF16", UTF_16BE),
+    ("RKSJ", SHIFT_JIS),
+    ("GB", GB18030),
+    ("B5", BIG5),
+    ("KSC", EUC_KR),
+    ("EUC", EUC_JP),
+];
 
 pub(crate) fn read(pdf: &[u8]) -> io::Result<Result<Prose, &'static str>> {
     let (mut input, mut output, mut text) = (tempfile::tempfile()?, tempfile::tempfile()?, Vec::new());
@@ -70,13 +81,19 @@ pub fn read_pdf_as_child() -> io::Result<()> {
         "{}",
         about.and_then(decode_text_string).unwrap_or_default().replace(char::is_control, " ")
     )?;
-    for number in document.get_pages().into_keys() {
+    for (number, page) in document.get_pages() {
         let mut text = String::new();
         // The parser panics on fonts that it does not know.
         let read = std::panic::AssertUnwindSafe(|| {
             output_doc_page(&document, &mut PlainTextOutput::new(&mut text), number)
         });
-        has_read_any |= matches!(std::panic::catch_unwind(read), Ok(Ok(())));
+        let is_read = matches!(std::panic::catch_unwind(read), Ok(Ok(())));
+        if !is_read
+            && let Some(strings) = strings_of(&document, page).filter(|all| all.len() > text.trim().len())
+        {
+            text = strings;
+        }
+        has_read_any |= is_read || !text.trim().is_empty();
         writeln!(out, "{}", rejoined(&text[..text.floor_char_boundary(room)]))?;
         room = room.saturating_sub(text.len());
         if room == 0 {
@@ -84,6 +101,33 @@ pub fn read_pdf_as_child() -> io::Result<()> {
         }
     }
     if has_read_any { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
+}
+
+/// A page's strings in the order of their drawing. This reads the East Asian fonts that name a standard encoding.
+fn strings_of(document: &Document, page: ObjectId) -> Option<String> {
+    let (fonts, mut font, mut text) = (document.get_page_fonts(page).ok()?, None, String::new());
+    for step in document.get_and_decode_page_content(page).ok()?.operations {
+        match &*step.operator {
+            "Tf" => font = step.operands.first().and_then(|name| fonts.get(name.as_name().ok()?)),
+            "ET" | "T*" => text.push('\n'),
+            "Tj" | "TJ" | "'" | "\"" if let Some((font, last)) = font.zip(step.operands.last()) => {
+                let pieces = last.as_array().map_or(std::slice::from_ref(last), Vec::as_slice);
+                let bytes = Vec::from_iter(pieces.iter().flat_map(Object::as_str)).concat();
+                let name = String::from_utf8_lossy(
+                    font.get(b"Encoding").and_then(Object::as_name).unwrap_or_default(),
+                );
+                text += &match ENCODINGS.iter().find(|(part, _)| name.contains(part)) {
+                    Some((_, encoding)) => encoding.decode_without_bom_handling(&bytes).0.into_owned(),
+                    None => font
+                        .get_font_encoding(document)
+                        .and_then(|own| Document::decode_text(&own, &bytes))
+                        .unwrap_or_default(),
+                };
+            }
+            _ => {}
+        }
+    }
+    Some(text)
 }
 
 /// Joins the words that were parted at a line's end.

@@ -13,6 +13,7 @@ use crate::kind::Kind;
 use crate::pdf;
 use crate::versions::RENDERED;
 
+const GLANCE: usize = 8 << 10;
 const LARGEST_PAGE: usize = 16 << 20;
 /// Each may hold a large document twice.
 const MOST_THREADS: usize = 8;
@@ -33,7 +34,7 @@ pub fn text_of(
     capture: &Capture,
     replaced: Option<Stamp>,
 ) -> io::Result<Option<Result<Text, String>>> {
-    let is_of_no_use = !capture.is_revisit() && !Kind::of(capture.field("mime"), capture.url()).has_text();
+    let is_of_no_use = !capture.is_revisit() && !Kind::may_have_text(capture.field("mime"), capture.url());
     if is_of_no_use || capture.key.ends_with(")/robots.txt") {
         return Ok(None);
     }
@@ -59,7 +60,11 @@ pub fn text_of(
 
 fn read(mut stored: Stored) -> io::Result<Option<Result<Text, String>>> {
     let (media_type, mut packed) = (stored.media_type(), Vec::new());
-    let kind = Kind::of(&media_type, stored.url.path());
+    let mut kind = Kind::of(&media_type, stored.url.path());
+    if !kind.has_text() && Kind::may_have_text(&media_type, stored.url.path()) {
+        stored.read_up_to(GLANCE, &mut packed)?;
+        kind = Kind::of_start(&decode(&stored.borrowed_headers(), &packed, GLANCE).0).unwrap_or(kind);
+    }
     if stored.status != 200 || !kind.has_text() {
         return Ok(None);
     }

@@ -19,8 +19,7 @@ pub(super) struct WrittenTerms {
     until: Option<Spanned<Value>>,
     #[serde(default)]
     reason: String,
-    #[serde(default)]
-    reading_rooms: Vec<Spanned<String>>,
+    reading_rooms: Option<Spanned<Vec<Spanned<String>>>>,
 }
 
 /// Where in the file, and what.
@@ -60,6 +59,12 @@ impl WrittenTerms {
         if let Some(urls) = self.urls.as_ref().filter(|urls| urls.get_ref().is_empty()) {
             return Err((urls.span().start, "`urls` is empty; to mean all URLs, leave it out".into()));
         }
+        if let Some(rooms) = self.reading_rooms.as_ref().filter(|rooms| rooms.get_ref().is_empty()) {
+            return Err((
+                rooms.span().start,
+                "`reading-rooms` is empty; name a network, or leave it out to treat all readers alike".into(),
+            ));
+        }
         let mut urls = Blocks::default();
         self.blocks()?.into_iter().flat_map(|(_, blocks)| blocks).for_each(|block| urls.add(block));
         let network = |entry: &Spanned<String>| {
@@ -73,7 +78,12 @@ impl WrittenTerms {
             captured: period(&self.from, &self.to)?,
             in_force: period(&None, &self.until)?,
             reason: self.reason.trim().to_owned(),
-            reading_rooms: self.reading_rooms.iter().map(network).collect::<Result<_, _>>()?,
+            reading_rooms: self
+                .reading_rooms
+                .iter()
+                .flat_map(Spanned::get_ref)
+                .map(network)
+                .collect::<Result<_, _>>()?,
         })
     }
 }

@@ -28,6 +28,8 @@ pub const JOB: &str = "job.toml";
 pub const ACTIONS: &str = "actions.jsonl";
 /// Its presence marks a harvest that has finished.
 pub const SUMMARY: &str = "summary.txt";
+/// The file that makes a folder a BagIt bag.
+pub const BAG_MARK: &str = "bagit.txt";
 pub const MANIFEST: &str = "manifest-sha256.txt";
 /// Names the database of a cluster's harvest.
 pub const CLUSTER: &str = "cluster";

@@ -118,11 +118,10 @@ impl Robots {
             *cost +=
                 COST_OF_A_RULE + rule.pattern.len() + usize::from(rule.pattern.contains('*')) * path.len();
             let matches_respelled = |path: &String| {
-                rule.pattern.contains('=')
-                    && matches(
-                        &with_values_escaped(&rule.pattern, rule.pattern.find('?').unwrap_or(0)),
-                        path.as_bytes(),
-                    )
+                matches(
+                    &with_values_escaped(&rule.pattern, rule.pattern.find('?').unwrap_or(0)),
+                    path.as_bytes(),
+                )
             };
             matches(&rule.pattern, path.as_bytes()) || respelled.as_ref().is_some_and(matches_respelled)
         };
@@ -202,7 +201,7 @@ fn with_values_escaped(text: &str, query: usize) -> String {
     for sign in text[query..].chars() {
         match sign {
             '+' if is_in_value => out += "%20",
-            ':' | '/' | '?' | '@' | '!' | '(' | ')' | ',' | ';' | '[' | ']' | '=' if is_in_value => {
+            _ if "[]".contains(sign) || is_in_value && ":/?@!(),;=".contains(sign) => {
                 out += &format!("%{:02X}", sign as u8);
             }
             _ => out.push(sign),
@@ -258,6 +257,11 @@ mod tests {
                 "/go?to=http%3a%2f%2fa /go?to=http%3A//a/b /go?to=http://a /s?a=1&q=x/y%20z",
             ),
             ("User-agent: *\nDisallow: /*?\nAllow: /go?to=%2Fa", "/go?to=/a", "/go?to=/b"),
+            (
+                "User-agent: *\nDisallow: /f?x[]\nDisallow: /*%5Bb\nDisallow: /*%2Fs",
+                "/f?x=1 /s",
+                "/f?x%5b%5d=1 /g?a[b]=1 /m?y=/s",
+            ),
             ("Disallow: /", "/a", ""),
         ];
         for (text, allowed, forbidden) in cases {

@@ -115,7 +115,9 @@ impl Tables<'_> {
             Text(if capture.is_revisit() { "revisit" } else { "response" }), Text(self.shelves.name(&shelf)),
             Text(capture.filename()), Number(Some(capture.offset)), Number(Some(capture.length)),
         ];
-        self.captures.add(capture.stamp.year(), &row).map(|()| kind.has_text())
+        self.captures
+            .add(capture.stamp.year(), &row)
+            .map(|()| Kind::may_have_text(&media_type, capture.url()))
     }
 
     fn add_texts(&mut self) -> io::Result<()> {

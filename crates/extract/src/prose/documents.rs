@@ -19,6 +19,8 @@ const UNSEEN_GROUPS: [&[u8]; 7] =
 fn has_text(name: &str) -> bool {
     let starts = [
         "word/document",
+        "word/header",
+        "word/footer",
         "word/footnotes",
         "word/endnotes",
         "ppt/slides/slide",

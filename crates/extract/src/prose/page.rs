@@ -56,6 +56,8 @@ struct Reader<'a> {
     block: String,
     /// Whether the block has a letter or a digit outside links.
     has_own_words: bool,
+    /// Within the small signs that say how a word is read, which would part it. Their end tag is optional.
+    is_in_ruby_text: bool,
     menu: Within,
     unseen: Within,
     /// The element that the block belongs to, if that gives it a part of its own.
@@ -102,6 +104,9 @@ fn label(text: &str) -> String {
 
 impl<'a> Reader<'a> {
     fn text(&mut self, text: &str) {
+        if self.is_in_ruby_text {
+            return;
+        }
         self.block += text;
         match &mut self.link {
             Some((_, label)) if label.len() < 4 * LONGEST_LABEL => *label += text,
@@ -111,6 +116,7 @@ impl<'a> Reader<'a> {
     }
 
     fn end_block(&mut self) {
+        self.is_in_ruby_text = false;
         let (Prose { title, headings, main, menus, .. }, block) = (&mut self.prose, &self.block);
         self.link
             .iter_mut()
@@ -154,9 +160,19 @@ impl<'a> Reader<'a> {
                     .iter_mut()
                     .filter(|(_, text)| text.len() < LONGEST_LABEL)
                     .for_each(|(_, text)| *text += &format!(" {words} "));
-                let source = value("data-src").or(value("src"));
+                add_line(&mut self.prose.menus, &words);
+                let first_of_set =
+                    || value("srcset")?.split_ascii_whitespace().next().map(|it| it.trim_end_matches(','));
+                let source = value("data-src").or(value("src")).or_else(first_of_set);
                 self.pictures.extend(source.map(|source| (source, label(&words))));
             }
+            b"meta" if value("name").is_some_and(|name| name.eq_ignore_ascii_case("description")) => {
+                add_line(
+                    &mut self.prose.menus,
+                    &htmlize::unescape_attribute(value("content").unwrap_or_default()),
+                );
+            }
+            part @ (b"ruby" | b"rb" | b"rt" | b"rp") => self.is_in_ruby_text = matches!(part, b"rt" | b"rp"),
             inline if is_inline(inline) => {}
             other => {
                 self.end_block();
@@ -195,6 +211,9 @@ impl<'a> Reader<'a> {
     fn close(&mut self, name: Name) {
         if *name == *b"a" {
             return self.end_link();
+        } else if matches!(&*name, b"ruby" | b"rb" | b"rt" | b"rp") {
+            self.is_in_ruby_text = false;
+            return;
         } else if is_inline(&name) {
             return;
         }
@@ -269,12 +288,12 @@ mod tests {
     fn content_menus_links_and_pictures_are_kept_apart() {
         let html = "<html lang=da><title>T &amp; U</title><div class='x menu'><div>Home</div>Shop</div><script>no</script>\
             <h2>He<b>ad</b></h2><p>See <a href='b#c'>the\n other</a>.<li><a href=b>the other</a></li><select><option>no</select>\
-            <figure><img src=p.gif alt=Owl><figcaption><p>At night</figcaption></figure>end";
+            <figure><img src=p.gif alt=Owl><figcaption><p>At night</figcaption></figure><ruby>e<rt>x</rt>n<rt>y</ruby>d";
         let prose = read(&"http://a.test/a".parse().unwrap(), html);
         assert_eq!([&prose.lang, &prose.title, &prose.headings], ["da", "T & U", "Head\n"]);
         assert_eq!(
             [&prose.main, &prose.menus],
-            ["Head\nSee the other.\nAt night\nend\n", "Home\nShop\nthe other\n"]
+            ["Head\nSee the other.\nAt night\nend\n", "Home\nShop\nthe other\nOwl\n"]
         );
         assert_eq!(prose.links.last().map(|(url, text)| (url.path(), &**text)), Some(("/b", "the other")));
         assert_eq!(prose.pictures[0].1, "At night Owl");

@@ -55,7 +55,13 @@ async fn answers_are_cached_but_not_failures_and_not_for_a_probe() {
 
 #[tokio::test]
 async fn no_failing_server_outvotes_one_that_answers() {
-    let answers = [Answer::Refused, Answer::Silence, Answer::ServFail, Answer::loopback()];
+    let answers = [
+        Answer::Refused,
+        Answer::Addresses(Vec::new()),
+        Answer::Silence,
+        Answer::ServFail,
+        Answer::loopback(),
+    ];
     let servers = answers.map(|answer| {
         let dns = Dns::start();
         dns.answer("*", answer);
@@ -67,7 +73,7 @@ async fn no_failing_server_outvotes_one_that_answers() {
     for name in ["a.test", "b.test"] {
         assert_eq!(client.resolve(&Host::Domain(name)).await.unwrap().ips, ips("127.0.0.1"));
     }
-    assert_eq!(servers[3].asked().last().unwrap(), "b.test");
+    assert_eq!(servers[4].asked().last().unwrap(), "b.test");
 }
 
 #[tokio::test]

@@ -10,7 +10,7 @@ use crate::entry::Entry;
 use crate::lane::Lane;
 use crate::order::{Answer, Order};
 use crate::progress::Incident;
-use crate::shelf::Shelf;
+use crate::shelf::{Shelf, append_record, part};
 use crate::site::Site;
 
 /// An origin is parked at this many strikes: 25 answers of 429 or 503 in a row, or 50 URLs with no answer.
@@ -131,6 +131,14 @@ impl<S: Shelf> Frontier<S> {
         self.outcomes.conclude(&mut self.shelf, site, entry, entry.key(url), &outcome, Sample::default());
         if matches!(entry.want, Want::Seed | Want::Link) {
             self.notice_block(site, kind);
+        }
+        // The redirect that led here was stored before it was known to be a refusal.
+        if kind == Cause::LOGIN
+            && entry.hop_path().ends_with('R')
+            && let Ok(sender) = Url::parse(&entry.via)
+            && messor_model::site_name(&sender) == site.record.name
+        {
+            append_record(&mut self.shelf, site.key, part::FAILURES, &entry.child(&sender, 'L', entry.want));
         }
         site.record.blocks = site.record.blocks.saturating_add(1);
         // A witness that answers starts the count anew. Without one, a few more folders get their turn.

@@ -5,11 +5,15 @@ use std::io::Read;
 use memchr::memmem;
 use messor_extract::{MAX_BODY, decode};
 use messor_fetch::{Exchange, Failure};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use url::Url;
 
 /// As long as `Set-Cookie`, whose place it takes.
 pub(crate) const WITHHELD_COOKIE: &str = "X-Withheld";
 /// A shorter one could be any word of a page.
-const SHORTEST_MASKED: usize = 8;
+pub(super) const SHORTEST_MASKED: usize = 8;
+const SHORTEST_RANDOM: usize = 16;
+const IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const CREDENTIAL_NAMES: [&str; 7] = ["sess", "sid", "auth", "token", "pass", "login", "jwt"];
 
 /// A cookie's value, if it is likely to be what signs a reader in. Others may be a word or an id that pages have too.
@@ -18,9 +22,55 @@ pub(super) fn credential_in(set_cookie: &[u8]) -> Option<&[u8]> {
     let (name, value) = pair.split_at(memchr::memchr(b'=', pair)?);
     let has = |text: &[u8], word: &str| memmem::find(&text.to_ascii_lowercase(), word.as_bytes()).is_some();
     let is_address = value.starts_with(b"=/") || has(value, "=http") || has(value, "=%2f");
-    let is_likely =
-        has(&set_cookie[pair.len()..], "httponly") || CREDENTIAL_NAMES.iter().any(|word| has(name, word));
+    let is_random = value.len() > SHORTEST_RANDOM
+        && value[1..].iter().all(u8::is_ascii_alphanumeric)
+        && value.iter().any(u8::is_ascii_digit)
+        && value.iter().any(u8::is_ascii_alphabetic);
+    let is_likely = is_random
+        || has(&set_cookie[pair.len()..], "httponly")
+        || CREDENTIAL_NAMES.iter().any(|word| has(name, word));
     (is_likely && !is_address).then(|| value[1..].trim_ascii())
+}
+
+/// A secret as it is, and as a page, a URL or JSON would have it.
+pub(super) fn spellings(secret: &[u8]) -> Vec<Vec<u8>> {
+    let text = String::from_utf8_lossy(secret);
+    let (html, json) = (
+        text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
+        serde_json::json!(text).to_string(),
+    );
+    let json = &json[1..json.len() - 1];
+    let escape =
+        |unit: u16| if unit < 128 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") };
+    let (ascii, url) =
+        (String::from_iter(json.encode_utf16().map(escape)), percent_encode(secret, IN_URLS).to_string());
+    let quoted = ["&#39;", "&#x27;", "&#039;"].map(|sign| html.replace('"', "&quot;").replace('\'', sign));
+    let others = [
+        url.replace("%2F", "/"),
+        url.replace("%20", "+"),
+        url,
+        ascii.replace('/', "\\/"),
+        ascii,
+        json.into(),
+        html,
+    ];
+    let mut all = Vec::from_iter(others.into_iter().chain(quoted).map(Vec::from).chain([secret.to_vec()]));
+    all.sort();
+    all.dedup();
+    all
+}
+
+/// Puts back the cookie that a link had before its page was masked. `cookies` go to that URL anyway.
+pub(super) fn unmasked(url: &Url, cookies: &[u8]) -> Option<Url> {
+    let start = url.as_str().find(&"*".repeat(SHORTEST_MASKED))?;
+    let length = url.as_str()[start..].bytes().take_while(|byte| *byte == b'*').count();
+    let values =
+        cookies.split(|byte| *byte == b';').filter_map(|pair| Some(&pair[memchr::memchr(b'=', pair)? + 1..]));
+    let value = values.flat_map(spellings).find(|value| value.len() == length)?;
+    let whole = Url::parse(
+        &[&url.as_str()[..start], str::from_utf8(&value).ok()?, &url.as_str()[start + length..]].concat(),
+    );
+    whole.ok().filter(|whole| whole.origin() == url.origin())
 }
 
 fn mask(bytes: &mut [u8], secrets: &[Vec<u8>]) -> bool {

@@ -8,9 +8,11 @@ mod password;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::{self, Debug};
+use std::path::PathBuf;
 
 use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
+use messor_collection::Context;
 use messor_extract::{Extracted, Kind};
 use messor_fetch::{CookieJar, Credentials, Exchange, Failure};
 use messor_frontier::{Order, Veto};
@@ -25,8 +27,8 @@ use lapse::Doorway;
 use password::Realm;
 
 /// Sessions' ids are masked for a while after they were replaced.
-const MOST_EARNED: usize = 64;
-const MOST_LOG_OUTS: usize = 100_000;
+const MOST_EARNED: usize = 128;
+const MOST_NAMES: usize = 10_000;
 
 /// What was kept out of an exchange.
 #[derive(Debug, Default)]
@@ -42,13 +44,14 @@ struct Domain {
     jar: CookieJar,
     /// Whether those cookies may stand for a secret.
     is_signed_in: bool,
+    /// The names of those that may sign a reader in: given, earned by a secret, or a session that has gone with one.
+    keys: HashSet<Vec<u8>>,
     /// Whether they may go without TLS.
     allows_plain: bool,
     given: Vec<Vec<u8>>,
     earned: VecDeque<Vec<u8>>,
     /// By origin.
     realms: HashMap<String, Realm>,
-    log_outs: HashSet<String>,
     doorway: Doorway,
     has_warned: bool,
 }
@@ -57,6 +60,7 @@ struct Domain {
 pub(crate) struct Grants {
     passwords: BTreeMap<String, Password>,
     domains: HashMap<String, Mutex<Domain>>,
+    log_outs: Mutex<log_out::Known>,
 }
 
 impl Debug for Grants {
@@ -65,12 +69,34 @@ impl Debug for Grants {
     }
 }
 
+/// A cookie's name and value.
+fn parted(cookie: &[u8]) -> (&[u8], &[u8]) {
+    let (name, value) = cookie.split_at(memchr::memchr(b'=', cookie).unwrap_or(0));
+    (name.trim_ascii(), value.get(1..).unwrap_or_default())
+}
+
 impl Domain {
+    fn note_keys<'a>(&mut self, cookies: impl Iterator<Item = &'a [u8]>) {
+        let room = MOST_NAMES.saturating_sub(self.keys.len());
+        self.keys.extend(cookies.take(room).map(|cookie| parted(cookie).0.to_vec()));
+    }
+
+    /// Whether a request had what may open more than the public gets.
+    fn has_opened(&mut self, sent: &Credentials) -> bool {
+        let cookies = sent.cookie.iter().flat_map(|all| all.expose().split(|byte| *byte == b';'));
+        let is_key = |cookie| self.keys.contains(parted(cookie).0) || self.keys.len() >= MOST_NAMES;
+        let has_opened = sent.authorization.is_some() || cookies.clone().any(is_key);
+        self.note_keys(
+            cookies.filter(|cookie| has_opened && parted(cookie).1.len() >= censor::SHORTEST_MASKED),
+        );
+        has_opened
+    }
+
     fn keep_cookies<'a>(&mut self, url: &Url, cookies: impl Iterator<Item = &'a [u8]> + Clone) {
-        for value in cookies.clone().filter_map(censor::credential_in) {
-            if !self.earned.iter().any(|known| known == value) {
+        for value in cookies.clone().filter_map(censor::credential_in).flat_map(censor::spellings) {
+            if !self.earned.contains(&value) {
                 self.earned.truncate(MOST_EARNED - 1);
-                self.earned.push_front(value.to_vec());
+                self.earned.push_front(value);
             }
         }
         self.jar.store(url, cookies);
@@ -78,7 +104,9 @@ impl Domain {
 }
 
 impl Grants {
-    pub(crate) fn new(secrets: &Secrets) -> Self {
+    /// `log_outs` is a file of the harvest's state.
+    pub(crate) fn new(secrets: &Secrets, log_outs: PathBuf) -> Result<Self, messor_collection::Error> {
+        let log_outs = Mutex::new(log_out::Known::read(log_outs.clone()).cannot("read", &log_outs)?);
         let (mut domains, mut expired) = (HashMap::<String, Domain>::new(), HashSet::new());
         for (site, Password { user, password, plain_http }) in &secrets.passwords {
             let domain = domains.entry_ref(domain_name(site.trim_start_matches("*."))).or_default();
@@ -87,7 +115,10 @@ impl Grants {
             // A word of the language, or the site's own name, would be masked all over its pages.
             let is_word = password.expose().chars().all(char::is_alphabetic);
             domain.given.extend(
-                [token].into_iter().chain((!is_word).then(|| password.expose().clone())).map(Vec::from),
+                [token]
+                    .into_iter()
+                    .chain((!is_word).then(|| password.expose().clone()))
+                    .flat_map(|secret| censor::spellings(secret.as_bytes())),
             );
             domain.allows_plain |= plain_http;
         }
@@ -95,18 +126,19 @@ impl Grants {
             let (name, text) = (domain_name(site_name(&cookie.url)), cookie.set_cookie.expose().as_bytes());
             let domain = domains.entry_ref(name).or_default();
             let credential = censor::credential_in(text);
-            domain.given.extend(credential.map(<[u8]>::to_vec));
+            domain.given.extend(credential.into_iter().flat_map(censor::spellings));
             if cookie.expires.is_some_and(|end| end < Timestamp::now().as_second()) {
                 expired.extend(credential.map(|_| name));
                 continue;
             }
             domain.jar.store(&cookie.url, [text].into_iter());
+            domain.note_keys([text].into_iter());
             // Each one's own flag says whether it needs TLS.
             (domain.is_signed_in, domain.allows_plain) = (true, true);
         }
         expired.iter().for_each(|name| warn!("--cookies has expired cookies for {name}, which are not sent"));
         let domains = domains.into_iter().map(|(name, domain)| (name, Mutex::new(domain))).collect();
-        Self { passwords: secrets.passwords.clone(), domains }
+        Ok(Self { passwords: secrets.passwords.clone(), domains, log_outs })
     }
 
     fn domain_of(&self, url: &Url) -> Option<&Mutex<Domain>> {
@@ -161,6 +193,8 @@ impl Grants {
                     || !messor_judge::keeps_a_choice(url, cookie, false))
         };
         let cookies = Vec::from_iter(exchange.head.all("set-cookie").filter(|cookie| is_secret(cookie)));
+        let is_granted = sent.is_some_and(|sent| domain.has_opened(sent));
+        domain.note_keys(cookies.iter().copied().filter(|_| is_granted));
         domain.keep_cookies(url, cookies.into_iter());
         if password.is_some_and(|it| url.scheme() == "https" || it.plain_http) {
             let had_password = sent.is_some_and(|sent| sent.authorization.is_some());
@@ -177,10 +211,16 @@ impl Grants {
                 origin_name(url)
             );
         }
-        let (is_granted, secrets) = (
-            sent.is_some() && domain.is_signed_in,
-            Vec::from_iter(domain.given.iter().chain(&domain.earned).cloned()),
-        );
+        let mut secrets = Vec::from_iter(domain.given.iter().chain(&domain.earned).cloned());
+        // From a Digest's answer, a password can be guessed at leisure.
+        let digest = sent.and_then(|sent| {
+            sent.authorization.as_ref()?.expose().split_once("response=\"")?.1.split('"').next()
+        });
+        secrets.extend(digest.map(Vec::from));
+        let linked = url_to_send(url, sent);
+        let put_back =
+            linked.as_str().bytes().zip(url.as_str().bytes()).skip_while(|(sent, shown)| sent == shown);
+        secrets.push(put_back.take_while(|(_, shown)| *shown == b'*').map(|(sent, _)| sent).collect());
         drop(domain);
         let of_response = censor::censor(exchange, is_secret, &secrets)?;
         Ok(Some(Withheld {
@@ -193,7 +233,11 @@ impl Grants {
     /// Tells whether a script's cookie is kept here, and so must not be stored.
     pub(crate) fn keeps_cookie(&self, url: &Url, cookie: &[u8]) -> bool {
         let domain = self.domain_of(url).filter(|_| self.may_cover(url));
-        domain.map(|domain| domain.lock().keep_cookies(url, [cookie].into_iter())).is_some()
+        let Some(mut domain) = domain.map(Mutex::lock) else { return false };
+        let is_signed_in = domain.is_signed_in;
+        domain.note_keys([cookie].into_iter().filter(|_| is_signed_in));
+        domain.keep_cookies(url, [cookie].into_iter());
+        true
     }
 
     /// Learns a page's links that log out. If the response stands in for a page that access should have opened, tells
@@ -215,18 +259,17 @@ impl Grants {
         let sender = || Url::parse(&entry.via).ok().filter(|_| is_redirected_to);
         let own = self.domain_of(&order.url);
         let mut domain = own.or_else(|| self.domain_of(&sender()?))?.lock();
-        if own.is_some() && extracted.page.is_some() && domain.log_outs.len() < MOST_LOG_OUTS {
+        if own.is_some() && extracted.page.is_some() {
             let (body, links) =
                 (body(), extracted.links.iter().filter(|found| found.label != 0 && found.url != order.url));
-            let labelled = links.filter(|found| {
-                found.span.end > 0 && body.get(found.span.end..).is_some_and(log_out::is_labelled_so)
-            });
+            let labelled =
+                links.filter(|found| found.span.end > 0 && log_out::is_labelled_so(&body, found.span.end));
             // A script's button may have any page for its address.
-            domain.log_outs.extend(
-                labelled
-                    .filter(|found| found.url.path() != "/" || found.url.query().is_some())
-                    .map(|found| found.url.to_string()),
-            );
+            for found in labelled.filter(|found| found.url.path() != "/" || found.url.query().is_some()) {
+                if let Err(error) = self.log_outs.lock().add(&found.url) {
+                    warn!("cannot note a link that logs out, so a resumed harvest may follow it: {error}");
+                }
+            }
         }
         let mut targets = extracted.links.iter().filter(|found| found.kind == Kind::Redirect);
         let is_login = status == 401 && own.is_some()
@@ -240,10 +283,17 @@ impl Grants {
     }
 }
 
+/// The URL as its page had it.
+pub(crate) fn url_to_send(url: &Url, credentials: Option<&Credentials>) -> Url {
+    credentials
+        .and_then(|all| censor::unmasked(url, all.cookie.as_ref()?.expose()))
+        .unwrap_or_else(|| url.clone())
+}
+
 impl Veto for Grants {
     fn against(&self, url: &Url) -> Option<Outcome> {
-        let is_log_out =
-            self.domain_of(url)?.lock().log_outs.contains(url.as_str()) || log_out::is_named_so(url);
+        self.domain_of(url)?;
+        let is_log_out = self.log_outs.lock().has(url) || log_out::is_named_so(url);
         is_log_out.then_some(Outcome::LogOut)
     }
 }

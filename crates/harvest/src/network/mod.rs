@@ -24,7 +24,7 @@ use tokio::runtime::Runtime;
 use crate::capture::{Processor, failure_line};
 use crate::error::{Error, Result};
 use crate::exchange::{Fetched, Timing};
-use crate::granted::Grants;
+use crate::granted::{Grants, url_to_send};
 pub(crate) use done::Done;
 use done::Tell;
 use watchdog::Watchdog;
@@ -93,6 +93,7 @@ impl Network {
         spool: &std::path::Path,
         history: Option<Arc<History>>,
         fronts: Arc<HashSet<u64>>,
+        grants: Arc<Grants>,
         permit: Option<Arc<Permit>>,
         events: Tell,
     ) -> Result<Self> {
@@ -101,7 +102,6 @@ impl Network {
         let runtime = builder.worker_threads(cores.div_ceil(2)).thread_name("network").enable_all().build();
         let runtime = runtime.map_err(Error::Thread)?;
         let client = runtime.block_on(async { Client::new(job.client(spool)) });
-        let grants = Arc::new(Grants::new(job.secrets()));
         let processor =
             || Processor::new(job, spool.to_owned(), history.clone(), fronts.clone(), grants.clone());
         let shared = Shared {
@@ -203,7 +203,7 @@ impl Shared {
         let credentials = self.grants.credentials(&order);
         let request = Request {
             credentials: credentials.clone(),
-            url: order.url.clone(),
+            url: url_to_send(&order.url, credentials.as_ref()),
             ips: order.ips.clone(),
             referer: has_referer.then(|| entry.manner.referrer.referer(entry.page(), &order.url)).flatten(),
             cookie,
@@ -315,6 +315,7 @@ mod tests {
             &job,
             &spool,
             None,
+            Arc::default(),
             Arc::default(),
             None,
             Arc::new(move |done| sender.send(done).is_ok()),

@@ -210,8 +210,17 @@ fn work(
     let permit = member.as_ref().map(Member::permit);
     let (to_loop, from_browser) = (sender.clone(), sender.clone());
     let tell = Arc::new(move |done| to_loop.send(Event::Network(done)).is_ok());
-    let network =
-        Network::start(job, &collection.state, history.clone(), rereading.fronts.into(), permit, tell)?;
+    let log_outs = collection.state.join(format!("{}.log-outs", harvest.name));
+    let grants = Arc::new(crate::granted::Grants::new(job.secrets(), log_outs)?);
+    let network = Network::start(
+        job,
+        &collection.state,
+        history.clone(),
+        rereading.fronts.into(),
+        grants,
+        permit,
+        tell,
+    )?;
     let is_continuous = run_state.written == 0 || member.is_some();
     let downtime = if is_continuous { 0 } else { Timestamp::now().as_second() - run_state.written };
     let mut policy = rules::policy(job);

@@ -63,13 +63,16 @@ impl Visit<'_> {
             "linkToArchive": format!("{own}/web/{stamp}/{url}"),
             "linkToNoFrame": format!("{own}/web/{stamp}mp_/{url}"),
             "linkToOriginalFile": format!("{own}/web/{stamp}id_/{url}"),
-            "linkToScreenshot": format!("{own}/web/{stamp}id_/urn:view:{url}"),
             "linkToExtractedText": format!("{own}/textextracted?m={name}"),
             "linkToMetadata": format!("{own}/textsearch?metadata={name}"),
             "contentLength": capture.length, "digest": capture.digest(), "mimeType": capture.field("mime"),
             "statusCode": capture.status().unwrap_or(200), "fileName": capture.filename(), "offset": capture.offset,
             "collection": self.options.title,
         });
+        let screenshots = self.catalog.index.forward(of_key(&surt(&format!("urn:view:{url}"))));
+        if screenshots.is_ok_and(|mut all| all.next().is_some()) {
+            item["linkToScreenshot"] = format!("{own}/web/{stamp}id_/urn:view:{url}").into();
+        }
         if let Some(Hit { title, snippet, media_type, collection, language, .. }) = hit {
             let html = |(piece, is_marked): &(String, bool)| {
                 let piece = piece

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 use messor_collection::{
-    Collection, Context, Package, damaged_warcs, is_own_index, is_wacz, is_warc_name, manifest_entry,
-    names_in, note_damaged_warcs, warc_in_line, writer_of,
+    BAG_MARK, Collection, Context, Package, damaged_warcs, is_own_index, is_wacz, is_warc_name,
+    manifest_entry, names_in, note_damaged_warcs, sha256_of, warc_in_line, writer_of,
 };
 use messor_warc::{IndexEntry, Reader, index_records, verify_from};
 use xxhash_rust::xxh3::xxh3_64;
@@ -49,6 +49,8 @@ pub struct Verification {
     pub originals_elsewhere: u64,
     /// The WARCs that were left for another run.
     pub not_due: u64,
+    /// The WARCs that were read where they were uploaded to, since they are not here.
+    pub away: u64,
     pub mended: Vec<String>,
 }
 
@@ -90,6 +92,9 @@ pub fn verify(path: &Path, upkeep: &Upkeep, result: &mut Verification) -> Result
             "--share and --mend need a collection, and {} is none",
             path.display()
         )));
+    } else if path.join(BAG_MARK).exists() {
+        result.check_bag(path)?;
+        return verify(&path.join("data"), &Upkeep::default(), result);
     } else if !is_folder && is_wacz(path) {
         result.check_package(path);
     } else if !is_folder {
@@ -139,6 +144,21 @@ impl Verification {
         self.records += verified.records;
         verified.damage.iter().for_each(|damage| self.find(path, damage));
         Some((verified.sha256, verified.damage.is_empty()))
+    }
+
+    fn check_bag(&mut self, bag: &Path) -> Result<()> {
+        let manifest = Collection::at(bag).manifest();
+        for line in fs::read_to_string(&manifest).cannot("read", &manifest)?.lines() {
+            let (listed, name) = line.split_once(char::is_whitespace).unwrap_or_default();
+            let path =
+                bag.join(name.trim_start().replace("%0A", "\n").replace("%0D", "\r").replace("%25", "%"));
+            match File::open(&path).and_then(sha256_of) {
+                Ok(found) if found.eq_ignore_ascii_case(listed) => {}
+                Ok(_) => self.find(&path, "its SHA-256 differs from the bag's manifest"),
+                Err(error) => self.find(&path, error),
+            }
+        }
+        Ok(())
     }
 
     fn check_package(&mut self, path: &Path) {
@@ -212,6 +232,7 @@ impl Verification {
                 record(&name, "unreadable", None)?;
                 continue;
             };
+            self.away += u64::from(!path.exists());
             let is_intact = is_sound && listed.as_ref() == Some(&hash);
             record(&name, if is_intact { "sound" } else { "damaged" }, Some(hash.clone()))?;
             if !is_sound {

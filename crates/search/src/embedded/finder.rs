@@ -78,14 +78,13 @@ impl Finder {
         };
         let mut clauses = Vec::from_iter(plan.needed.iter().map(|matches| (Occur::Must, any(matches))));
         clauses.extend(plan.needed.is_empty().then(|| (Occur::Must, Box::new(AllQuery) as _)));
-        for (facet, values) in
-            Facet::ALL.into_iter().zip(&plan.filters).filter(|(_, values)| !values.is_empty())
-        {
+        for (facet, values, is_barred) in plan.all_filters() {
             let field =
                 if facet == Facet::Site { self.fields.sites } else { self.fields.facets[facet as usize].0 };
             let terms = Vec::from_iter(values.iter().map(|value| Term::from_field_text(field, value)));
             // A document has one kind, and most indexes have few of those that are not asked for.
             if facet == Facet::Kind
+                && !is_barred
                 && terms.iter().unique().flat_map(|term| searcher.doc_freq(term)).sum::<u64>()
                     == all_documents(searcher)
             {
@@ -94,7 +93,7 @@ impl Finder {
             let each =
                 terms.into_iter().map(|term| Box::new(TermQuery::new(term, IndexRecordOption::Basic)) as _);
             clauses.push((
-                Occur::Must,
+                if is_barred { Occur::MustNot } else { Occur::Must },
                 Box::new(ConstScoreQuery::new(Box::new(BooleanQuery::union(each.collect())), 0.0)),
             ));
         }

@@ -92,13 +92,12 @@ impl Solr {
             ("json.facet", &facets(plan).to_string()),
         ]);
         form.append_pair("fq", "{!collapse tag=one field=messor_page sort='score desc, crawl_date desc'}");
-        for (facet, values) in
-            Facet::ALL.into_iter().zip(&plan.filters).filter(|(_, values)| !values.is_empty())
-        {
+        for (facet, values, is_barred) in plan.all_filters() {
+            let sign = if is_barred { "-" } else { "" };
             let field = if facet == Facet::Site { "messor_sites" } else { FACET_FIELDS[facet as usize] };
             form.append_pair(
                 "fq",
-                &format!("{field}:({})", values.iter().map(|value| quoted(value)).join(" OR ")),
+                &format!("{sign}{field}:({})", values.iter().map(|value| quoted(value)).join(" OR ")),
             );
         }
         for (number, window) in plan.windows.iter().enumerate() {

@@ -146,7 +146,8 @@ fn common(mut options: Options) -> std::result::Result<Config, Box<dyn Problem>>
     let kept = options.0.iter().filter(|(name, _)| !IDLE_OPTIONS.contains(&name.as_str()));
     let in_the_drivers_words = |(name, value): (&String, &String)| match (&**name, &**value) {
         ("keepalives_count", _) => format!("keepalives_retries={}", escaped(value)),
-        ("target_session_attrs", "primary") => "target_session_attrs=read-write".into(),
+        // A harvest has to write.
+        ("target_session_attrs", "primary" | "prefer-standby") => "target_session_attrs=read-write".into(),
         _ => format!("{}={}", escaped(name), escaped(value)),
     };
     Ok(format!("postgres://?{}", Vec::from_iter(kept.map(in_the_drivers_words)).join("&")).parse()?)

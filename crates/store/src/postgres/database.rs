@@ -62,13 +62,17 @@ fn wait<T>(
 impl Database {
     pub fn connect(address: &Address) -> Result<Self> {
         let (first, count) = (address.preferred.load(Ordering::Relaxed), address.servers.len());
-        let mut number = first;
+        let (mut number, mut refusal) = (first, None);
         let (client, connection) = loop {
             let next = (number + 1) % count;
             match wait(address.patience, address.servers[number].connect(address.tls.clone())) {
-                Err(_) if next != first => number = next,
-                last => break last.map_err(|error| address.note(error))?,
+                Ok(connected) => break connected,
+                // What a server has said tells more than that the next one is away.
+                Err(error) if next == first => return Err(address.note(refusal.unwrap_or(error))),
+                Err(error @ Error::Refused(_)) => refusal = Some(error),
+                Err(_) => {}
             }
+            number = next;
         };
         address.preferred.store(number, Ordering::Relaxed);
         let connection = RUNTIME.spawn(connection).abort_handle();

@@ -91,6 +91,9 @@ pub(super) fn connector(options: &mut Options) -> Result<(MakeTlsConnector, SslM
     if options.take("ssl_min_protocol_version").is_some_and(|version| version.ends_with("1.3")) {
         builder.set_min_proto_version(Some(SslVersion::TLS1_3))?;
     }
+    if options.take("ssl_max_protocol_version").is_some_and(|version| !version.ends_with("1.3")) {
+        builder.set_max_proto_version(Some(SslVersion::TLS1_2))?;
+    }
     let (mut connector, checks_name) =
         (MakeTlsConnector::new(builder.build()), demand == Demand::TrustedName);
     connector.set_callback(move |session, _| (session.set_verify_hostname(checks_name), Ok(())).1);
