@@ -107,6 +107,8 @@ fn check_finding(engine: &str) {
         ("\"owls hunted\"", "owls"),
         ("\"hunted owls\"", ""),
         ("zanzibar", ""),
+        ("voles.barn", "owls"),
+        ("barn_owls", "owls"),
         ("elei%C3%A7%C3%A3o autarquica", "pt"),
         ("ELEICOES site:b.test lang:pt", "pt"),
         ("eleicoes&siteSearch=a.test,c.test", ""),

@@ -28,6 +28,11 @@ pub(crate) enum Field {
 
 impl Field {
     pub(crate) const NAMES: [&str; 7] = ["title", "headings", "body", "menus", "links", "address", "stems"];
+
+    /// Whether a match counts for less in a long one. A heading or a link says no less for there being many.
+    pub(crate) fn is_diluted(name: &str) -> bool {
+        !matches!(name, "headings" | "links")
+    }
 }
 
 pub(crate) struct Document {
@@ -152,7 +157,11 @@ impl Document {
         let address = plain(
             path.rsplit_once('.').filter(|(_, ending)| !ending.contains('/')).map_or(&path, |(name, _)| name),
         );
-        let (headings, menu_words, links) = (plain(&headings), plain(&menus), plain(links));
+        let menu_words = plain(&menus);
+        let [headings, links] = [&headings, links].map(|text| {
+            let mut identifiers = String::new();
+            analyser.tokens(text, "", &mut identifiers) + &identifiers
+        });
         let title = analyser.tokens(&self.stored.title, language, &mut title_stems) + &title_stems;
         let body = analyser.tokens(&self.stored.text, language, &mut stems);
         self.tokens = [title, headings, body, menu_words, links, address, stems];

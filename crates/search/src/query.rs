@@ -6,7 +6,7 @@ use messor_text::Kind;
 use url::Url;
 
 use crate::document::folders_of;
-use crate::words::spans;
+use crate::words::{identifiers, spans};
 
 /// Further ones are left out.
 const MOST_TERMS: usize = 24;
@@ -24,6 +24,8 @@ pub(crate) struct Term {
 pub struct Query {
     pub(crate) wanted: Vec<Term>,
     pub(crate) unwanted: Vec<Term>,
+    /// They only rank.
+    pub(crate) identifiers: Vec<String>,
     pub(crate) sites: Vec<String>,
     pub(crate) kinds: Vec<String>,
     pub(crate) languages: Vec<String>,
@@ -50,10 +52,18 @@ impl Query {
             if filter.is_some_and(|(name, value)| filtered.filter(&name.to_ascii_lowercase(), value)) {
                 continue;
             }
-            let words = Vec::from_iter(spans(piece).take(LONGEST_PHRASE).map(|span| piece[span].to_owned()));
-            let terms = if is_unwanted { &mut query.unwanted } else { &mut query.wanted };
-            if !words.is_empty() && terms.len() < MOST_TERMS {
-                terms.push(Term { words, is_quoted: quoted.is_some() });
+            // A member's name often stands apart from its owner's. The parts in a row still rank first.
+            let parts_at_dots = quoted.is_none()
+                && !is_unwanted
+                && piece.split('.').all(|part| part.starts_with(|c: char| !c.is_numeric()));
+            for part in piece.split(|c| c == '.' && parts_at_dots) {
+                let words =
+                    Vec::from_iter(spans(part).take(LONGEST_PHRASE).map(|span| part[span].to_owned()));
+                let terms = if is_unwanted { &mut query.unwanted } else { &mut query.wanted };
+                if !words.is_empty() && terms.len() < MOST_TERMS {
+                    terms.push(Term { words, is_quoted: quoted.is_some() });
+                    query.identifiers.extend(identifiers(part).take(usize::from(!is_unwanted)));
+                }
             }
         }
         query

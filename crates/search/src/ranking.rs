@@ -10,14 +10,16 @@ use crate::query::{Query, Term};
 use crate::words::{folded, stem};
 
 const WEIGHTS: [(Field, f32); 6] = [
-    (Field::Title, 2.0),
+    (Field::Title, 1.0),
     (Field::Headings, 1.0),
     (Field::Body, 1.0),
     (Field::Menus, 0.2),
     (Field::Links, 1.5),
     (Field::Address, 0.5),
 ];
-const STEM_WEIGHTS: [(Field, f32); 2] = [(Field::Title, 1.0), (Field::Stems, 0.6)];
+const STEM_WEIGHTS: [(Field, f32); 2] = [(Field::Title, 0.3), (Field::Stems, 0.6)];
+const IDENTIFIER_WEIGHTS: [(Field, f32); 4] =
+    [(Field::Title, 1.0), (Field::Headings, 2.0), (Field::Links, 1.0), (Field::Stems, 1.0)];
 
 fn tokens_of(words: &[String]) -> Vec<String> {
     words.iter().map(|word| folded(word)).collect()
@@ -60,6 +62,13 @@ pub(crate) fn plan(query: &Query, languages: &BTreeMap<String, u64>, links_may_m
         plan.welcome.extend(
             in_all_fields(&all).into_iter().filter(|it| !matches!(it.field, Field::Menus | Field::Address)),
         );
+    }
+    for name in &query.identifiers {
+        plan.welcome.extend(IDENTIFIER_WEIGHTS.map(|(field, weight)| Match {
+            field,
+            tokens: vec![name.clone()],
+            weight,
+        }));
     }
     let unwanted = query.unwanted.iter().flat_map(|term| matches_of(term, languages));
     plan.forbidden = unwanted.filter(|it| !matches!(it.field, Field::Links | Field::Address)).collect();

@@ -102,6 +102,20 @@ pub(crate) fn stem(word: &str, language: &str) -> Option<String> {
     Some(format!("{language}_{}", folded(&Stemmer::try_from_name(name).ok()?.stem(&word))))
 }
 
+/// Names such as `max_size`, whole. Each token starts with `=`, so that it is no word and no stem.
+pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = String> {
+    let (is_outside, mut rest) = (|c: char| !c.is_ascii_alphanumeric() && c != '_', text);
+    let all = std::iter::from_fn(move || {
+        let at = rest.find('_')?;
+        let start = rest[..at].trim_end_matches(|c| !is_outside(c)).len();
+        let name;
+        (name, rest) = rest[start..].split_at(rest[start..].find(is_outside).unwrap_or(rest.len() - start));
+        Some(name)
+    });
+    all.filter(|name| name.len() <= LONGEST_WORD && name.contains(char::is_alphabetic))
+        .map(|name| format!("={}", name.to_ascii_lowercase()))
+}
+
 /// A word folded, and its stem.
 type Forms = (String, Option<String>);
 
@@ -110,7 +124,7 @@ type Forms = (String, Option<String>);
 pub(crate) struct Analyser(HashMap<&'static str, HashMap<Box<str>, Forms>>);
 
 impl Analyser {
-    /// Gives the words, and adds their stems to `stems`; each with a space after it.
+    /// Gives the words, and adds their stems and the identifiers to `stems`; each with a space after it.
     pub(crate) fn tokens(&mut self, text: &str, language: &'static str, stems: &mut String) -> String {
         if self.0.values().map(HashMap::len).sum::<usize>() > MOST_CACHED {
             self.0.clear();
@@ -121,6 +135,7 @@ impl Analyser {
             words.extend([plain, " "]);
             stems.extend(stem.iter().flat_map(|stem| [stem, " "]));
         }
+        stems.extend(identifiers(text).map(|name| name + " "));
         words
     }
 }
@@ -135,6 +150,14 @@ mod tests {
         assert_eq!(
             Analyser::default().tokens(text, "", &mut String::new()),
             "blabaer strasse ete os path file οδοσ 图 书 ab हिन्दी "
+        );
+    }
+
+    #[test]
+    fn identifiers_are_kept_whole() {
+        assert_eq!(
+            Vec::from_iter(identifiers("é__Exit__(), os.max_size ___ a_")),
+            ["=__exit__", "=max_size", "=a_"]
         );
     }
 

@@ -55,7 +55,10 @@ fn schema() -> (Schema, Fields) {
             } else {
                 IndexRecordOption::WithFreqsAndPositions
             };
-            let indexing = TextFieldIndexing::default().set_tokenizer(TOKENIZER).set_index_option(kept);
+            let indexing = TextFieldIndexing::default()
+                .set_tokenizer(TOKENIZER)
+                .set_index_option(kept)
+                .set_fieldnorms(document::Field::is_diluted(name));
             schema.add_text_field(name, TextOptions::default().set_indexing_options(indexing))
         }),
         stored: STORED_NAMES.map(|name| schema.add_text_field(name, STORED)),

@@ -56,7 +56,7 @@ impl Solr {
         }
         let plain = FIELDS.map(|(name, kind, is_list)| json!({ "name": name, "type": kind, "multiValued": is_list, "stored": true }));
         let tokens = (0..Field::NAMES.len())
-            .map(|field| json!({ "name": token_field(field), "type": TOKENS, "stored": false }));
+            .map(|field| json!({ "name": token_field(field), "type": TOKENS, "stored": false, "omitNorms": !Field::is_diluted(Field::NAMES[field]) }));
         let missing = Vec::from_iter(
             plain
                 .into_iter()
