@@ -361,3 +361,19 @@ fn a_database_that_hangs_gives_way_to_the_next_in_the_list() {
     cluster.lab.crawl(&format!("http://a.test/ --cluster {url}?connect_timeout=2"));
     assert!(cluster.lab.stored().contains(&"a.test/p1".into()));
 }
+
+#[test]
+fn a_closed_harvests_rows_are_freed_and_it_can_still_say_why() {
+    let cluster = Cluster::new();
+    cluster.lab.links("a.test/", "/gone http://b.test/");
+    cluster.start("a", "http://a.test/").wait().exits(0);
+    let first = cluster.status("a")["harvest"].as_str().unwrap().to_owned();
+    let ask = |url| cluster.messor(&format!("why a {url} --harvest {first}")).exits(0).out;
+    let (before, held) = (["a.test/gone", "b.test/"].map(ask), cluster.lab.hold("a.test/gone"));
+    let second = cluster.start("a", "http://a.test/");
+    let count = [&cluster.database.url(), "-Atc", "SELECT count(*) FROM messor.stream WHERE harvest = 1"];
+    second.until("packing", || Command::new("psql").args(count).output().unwrap().stdout == b"0\n");
+    drop(held);
+    second.wait().exits(0);
+    assert_eq!(["a.test/gone", "b.test/"].map(ask), before);
+}

@@ -48,6 +48,7 @@ pub(crate) fn library(lab: &Lab) {
         warc.file(year, &format!("http://{url}"), "text/html; charset=utf-8", page);
     }
     warc.record("resource", 2015, "urn:text:http://c.test/app", "Content-Type: text/plain\n", b"hydrated");
+    warc.file(2010, "http://a.test/owl.svg", "image/svg+xml", "<svg/>");
     warc.file(2010, "http://a.test/owl.gif", "image/gif", "GIF89a");
     warc.file(
         2010,
@@ -145,6 +146,8 @@ fn check_finding(engine: &str) {
     assert!(ask(&replay, "owls&maxItems=2")["next_page"].to_string().contains("offset=2"));
     replay.get("/search?q=voles").has("Owls &#60;b&#62;").has("<mark>voles</mark>").has("from=2012");
     assert_eq!(replay.get("/_messor/picture/2010/http://a.test/owl.gif").header("content-type"), "image/gif");
+    let drawing = replay.get("/_messor/picture/2010/http://a.test/owl.svg");
+    assert!(drawing.status() == 200 && drawing.header("content-security-policy").starts_with("sandbox;"));
     assert_eq!(replay.get("/_messor/picture/2010/http://a.test/owls").status(), 404);
 
     assert_eq!(found(&replay, "classified").len(), "note menu".len());

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use messor_store::{Address, Database};
 use messor_testweb::Postgres;
 
 use crate::crawls::{ON_LOOPBACK, review, write_seeds};
@@ -26,6 +27,17 @@ fn usage(database: &Postgres) -> Result<[f64; 3]> {
     let children = fs::read_to_string(format!("/proc/{leader}/task/{leader}/children"))?;
     let cpu = children.split_whitespace().chain([leader]).flat_map(cpu_of).map(|[own, reaped]| own + reaped);
     Ok([cpu.sum(), tables.parse()?, log.parse()?])
+}
+
+/// Of the harvest's own tables, once a later one has closed it and their free space is given back.
+fn packed_size(server: &Postgres) -> Result<f64> {
+    let mut database = Database::connect(&Address::parse(&server.url())?)?;
+    database.exclusively(|database| database.begin("", "", &[]))?;
+    while database.pack_some()? {}
+    let size = "SELECT sum(pg_total_relation_size('messor.' || name)) FROM unnest('{site,slot,stream,log,packed}'::text[]) name";
+    let answer =
+        Command::new("psql").args([&server.url(), "-qAt", "-c", "VACUUM FULL", "-c", size]).output()?;
+    Ok(String::from_utf8(answer.stdout)?.trim().parse()?)
 }
 
 pub(crate) fn run(work: &Path, sites: usize) -> Result<bool> {
@@ -54,7 +66,11 @@ pub(crate) fn run(work: &Path, sites: usize) -> Result<bool> {
             cost.cpu * 1e3 / seen.requests as f64,
             cpu * 1e3,
         );
-        passed &= scaling >= 0.85 && seen.whole_sites == sites;
+        println!(
+            "    {:.0} bytes of tables once it is packed",
+            packed_size(&database)? / seen.requests as f64
+        );
+        passed &= scaling >= 0.85 && seen.whole_sites == sites && tables <= 500.0;
     }
     Ok(passed)
 }

@@ -167,3 +167,43 @@ fn a_newer_format_is_refused() {
     rusqlite::Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 99").unwrap();
     assert!(matches!(Store::open(&path), Err(Error::Version(99))));
 }
+
+#[test]
+fn a_harvest_of_schema_1_is_packed_once_it_is_closed_and_reads_the_same() {
+    let server = Postgres::start("fsync = off");
+    let (address, mut database, harvest) = new_harvest(&server);
+    let sql = |text: &str| {
+        let ran = std::process::Command::new("psql").args([&server.url(), "-Atc", text]).output().unwrap();
+        assert!(ran.status.success(), "{ran:?}");
+        String::from_utf8(ran.stdout).unwrap()
+    };
+    sql("DROP TABLE messor.packed; UPDATE messor.version SET number = 1");
+    let (mut rng, mut model) = (fastrand::Rng::with_seed(7), MemoryShelf::default());
+    let worker = database.enlist(harvest, "one", "here").unwrap();
+    let mut lease = Lease::take(&address, &worker, LONG).unwrap();
+    let (mut store, mut writer) = Store::join(&address, &worker, &lease.deal().unwrap().shards).unwrap();
+    for round in 0..150 {
+        change(&mut store, &mut model, &mut rng);
+        // Enough rows for several steps.
+        (0..50).for_each(|key| store.append(Key((2 << 40) + 50 * round + key), 0, b"other"));
+        writer.commit(Some(store.take_batch(false)), &[]).unwrap();
+        store.committed();
+    }
+    let look = || Store::overlook(Database::connect(&address).unwrap(), harvest).unwrap();
+    assert_same(&mut look(), &mut model, &mut rng);
+    database.end(harvest, 0).unwrap();
+    database.exclusively(|database| database.begin("", "", &[])).unwrap();
+    assert!(!database.pack_some().unwrap(), "a store that looks only at rows is open");
+
+    drop(store);
+    let (mut later, began) = (look(), std::time::Instant::now());
+    while sql(
+        "SELECT (SELECT count(*) FROM messor.stream) + (SELECT count(*) FROM messor.slot) + (SELECT count(*) FROM messor.log)",
+    ) != "0\n"
+    {
+        database.pack_some().unwrap();
+        (0..20).for_each(|_| assert_same(&mut later, &mut model, &mut rng));
+        assert!(began.elapsed() < LONG);
+    }
+    assert_eq!(later.read(Key((2 << 40) + 7000), 0, 1, 99).unwrap(), b"ther");
+}

@@ -9,7 +9,7 @@ use std::time::Duration;
 use messor_collection::{Collection, Harvest};
 use messor_frontier::Territory;
 use messor_job::Job;
-use messor_store::{Address, Database, Lease, SharedHarvest, Store, Worker};
+use messor_store::{Address, Database, Lease, Packer, SharedHarvest, Store, Worker};
 use tracing::{info, warn};
 
 use super::{Run, Start, conclude, work};
@@ -66,6 +66,8 @@ impl Part<'_> {
         let worker = self.enlist(&mut database, &shared)?;
         if shared.ending.is_none() {
             let mut lease = Lease::take(&self.address, &worker, self.job.lease())?;
+            let _packer =
+                Packer::start(&self.address, |error| warn!("cannot pack earlier harvests: {error}"));
             if !std::mem::take(problem).is_empty() {
                 info!("Back in the cluster");
             }

@@ -14,6 +14,7 @@ use crate::pages::{FILTERS, Findings};
 
 const PAGES_AT_ONCE: usize = 10;
 const PICTURES_AT_ONCE: usize = 24;
+const SVG: &str = "image/svg+xml";
 const LARGEST_PICTURE: usize = 8 << 20;
 
 impl Visit<'_> {
@@ -46,7 +47,7 @@ impl Visit<'_> {
         Ok(self.own_page(status, &page)?.with(CONTENT_SECURITY_POLICY, policy))
     }
 
-    /// A captured picture on messor's own origin, and so only of a kind that can hold no script.
+    /// A captured picture on messor's own origin, and so in a sandbox where an SVG's scripts cannot run.
     pub(super) fn picture(&self, stamp: Stamp, url: &Url) -> io::Result<Reply> {
         let (found, mut packed) = (lookup::find(self.catalog, Wanted::new(url, stamp))?, Vec::new());
         let Some(mut stored) = found.map(|found| found.stored) else {
@@ -55,12 +56,16 @@ impl Visit<'_> {
         stored.read_up_to(LARGEST_PICTURE, &mut packed)?;
         let bytes =
             messor_extract::decode(&stored.borrowed_headers(), &packed, LARGEST_PICTURE).0.into_owned();
-        Ok(match infer::get(&bytes).filter(|kind| kind.matcher_type() == infer::MatcherType::Image) {
-            Some(kind) => {
-                let mut reply = Reply::new(StatusCode::OK, kind.mime_type(), "");
+        let raster = infer::get(&bytes).filter(|kind| kind.matcher_type() == infer::MatcherType::Image);
+        Ok(match raster.map(|kind| kind.mime_type()).or((stored.media_type() == SVG).then_some(SVG)) {
+            Some(media_type) => {
+                let mut reply = Reply::new(StatusCode::OK, media_type, "");
                 let length = bytes.len();
                 *reply.0.body_mut() = super::Body::of_bytes(bytes, 0..length);
-                reply.with(CONTENT_SECURITY_POLICY, "sandbox")
+                reply.with(
+                    CONTENT_SECURITY_POLICY,
+                    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+                )
             }
             None => Reply::text(StatusCode::NOT_FOUND, "There is no preview of this"),
         })

@@ -13,7 +13,7 @@ use tokio_postgres::{Client, Row, Statement};
 use super::Address;
 use crate::{Error, Result};
 
-const VERSION: i32 = 1;
+const VERSION: i32 = 2;
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A worker that freezes while it begins or reopens a harvest must not hold up the others for long.
 const SESSION: &str = "SET idle_in_transaction_session_timeout = '30s'";
@@ -109,7 +109,7 @@ impl Database {
         self.query(text, values)?.pop().ok_or_else(|| crate::damaged("a row is missing from the database"))
     }
 
-    /// Does `work` in a transaction, while no other worker does such work. Creates the schema if need be.
+    /// Does `work` in a transaction, while no other worker does such work. Creates or upgrades the schema.
     pub fn exclusively<T, E: From<Error>>(
         &mut self,
         work: impl FnOnce(&mut Self) -> std::result::Result<T, E>,
@@ -120,6 +120,9 @@ impl Database {
         if !self.row(has_schema, &[])?.get::<_, bool>(0) {
             self.script(include_str!("schema.sql"))?;
         }
+        if self.row("SELECT number = 1 FROM messor.version", &[])?.get(0) {
+            self.script(include_str!("version_2.sql"))?;
+        }
         let result = self.check_version().map_err(E::from).and_then(|()| work(self));
         let ended = self.script(if result.is_ok() { "COMMIT" } else { "ROLLBACK" });
         result.and_then(|answer| Ok(ended.map(|()| answer)?))
@@ -127,7 +130,7 @@ impl Database {
 
     pub(super) fn check_version(&mut self) -> Result<()> {
         match self.row("SELECT number FROM messor.version", &[])?.get(0) {
-            VERSION => Ok(()),
+            1..=VERSION => Ok(()),
             other => Err(Error::Version(i32::cast_unsigned(other))),
         }
     }

@@ -57,6 +57,7 @@ struct Reading {
 pub struct SharedStore {
     database: Database,
     harvest: i32,
+    may_be_packed: bool,
     /// 0 if this only reads.
     worker: i32,
     shards: Vec<i32>,
@@ -87,6 +88,7 @@ impl SharedStore {
         let batches = database.query("SELECT batches FROM messor.worker WHERE id = $1", &[&worker])?;
         Ok(Self {
             workers: database.workers(harvest)?,
+            may_be_packed: database.may_be_packed(harvest)?,
             database,
             harvest,
             worker,
@@ -273,11 +275,17 @@ impl Shelf for SharedStore {
         from: u64,
         limit: usize,
     ) -> std::result::Result<Vec<u8>, ShelfError> {
-        Ok(if key.is_log() {
+        let rows = if key.is_log() {
             self.read_log(key, part, from, limit)
         } else {
             self.read_part(key, part, from, limit)
-        }?)
+        }?;
+        if !self.may_be_packed || rows.len() == limit {
+            return Ok(rows);
+        }
+        // A log may have moved while it was read.
+        let packed = self.database.read_packed(self.harvest, key, part, from, limit)?;
+        Ok(if packed.is_empty() { rows } else { packed })
     }
 
     fn mark(&mut self, key: Key, work: u32) {
