@@ -165,5 +165,5 @@ fn other_tools_records_are_withheld_too() {
     assert_eq!(Replay::start(&lab, "unpacked").get("/web/2020id_/a.test/early").text(), "shared");
 
     write_rules(&lab, "rules.toml", "block = ['*.test']\nembargo = '1000 years'");
-    lab.messor("export warcs --wacz b.wacz --access rules.toml").exits(1).complains("leave no capture");
+    lab.messor("export warcs --wacz b.wacz --access rules.toml").exits(1).complains("no capture is left");
 }

@@ -31,7 +31,7 @@ fn tables_hold_each_capture_each_version_and_its_links_under_the_rules() {
         .revisit(2020, "http://c.test/zh", "http://c.test/zh", "<p>国家图书馆保存互联网的历史。")
         .save(&lab, "warcs/b.warc");
     write_rules(&lab, "warcs/access.toml", "block = ['a.test/closed/']");
-    lab.messor("export warcs --parquet all").exits(0).says("12 captures, 8 texts, 1 link").says("2 files");
+    lab.messor("export warcs --parquet all").exits(0).says("13 captures, 8 texts, 1 link").says("2 files");
     assert_eq!(count(&rows(&lab, "all/captures"), &["year=2020", "status: 200", "text/html", "revisit"]), 1);
     let texts = rows(&lab, "all/texts");
     assert_eq!(

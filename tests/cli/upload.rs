@@ -8,7 +8,7 @@ use crate::bucket::{Bucket, Fault, KEY, SECRET, messor_with};
 use crate::lab::{Lab, Ran, Running, noise, prose};
 use crate::replay::Replay;
 
-/// A WARC for each capture.
+/// A WARC for each capture, and a last one for the harvest's own files.
 const SMALL: &str = "http://a.test/ --warc-size 1";
 
 struct Rig {
@@ -74,7 +74,7 @@ fn warcs_go_up_while_the_harvest_runs_and_collections_share_a_prefix() {
     let crawl = rig.start_crawl(&format!("{SMALL} --upload s3://web/shared/a+é"));
     crawl.until("receipt", || rig.lab.path("out/uploaded.txt").exists());
     drop(held);
-    let ran = crawl.wait().exits(0).says("Uploaded and checked: 6 of 6 finished WARC files.");
+    let ran = crawl.wait().exits(0).says("Uploaded and checked: 7 of 7 finished WARC files.");
     rig.crawl("http://a.test/ --out other --upload s3://web/shared/a+é/").exits(0);
     ["out", "other"].iter().for_each(|out| rig.assert_stored(out, "shared/a%2B%C3%A9"));
     rig.lab.assert_whole(4);
@@ -89,13 +89,13 @@ fn warcs_go_up_while_the_harvest_runs_and_collections_share_a_prefix() {
 fn deleted_warcs_are_verified_served_exported_and_deduplicated_against() {
     let rig = Rig::new();
     let command = format!("{SMALL} --upload s3://web/deleted --delete-uploaded");
-    rig.crawl(&command).exits(0).says("6 no longer on this disk");
+    rig.crawl(&command).exits(0).says("7 no longer on this disk");
     assert_eq!(rig.local(), [""; 0]);
     rig.crawl(&command).exits(0).says("4 already in the collection");
     fs::remove_dir_all(rig.lab.path("out/state/history")).unwrap();
     rig.crawl(&command).exits(0).says("4 already in the collection");
     rig.assert_stored("out", "deleted");
-    rig.messor("verify out").exits(0).says("in 18 files: all sound");
+    rig.messor("verify out").exits(0).says("in 21 files: all sound");
     rig.messor("export out --wacz all.wacz").exits(0);
     let package = zip::ZipArchive::new(fs::File::open(rig.lab.path("all.wacz")).unwrap()).unwrap();
     assert!(rig.finished("out").iter().all(|path| package.index_for_name(path).is_some()));
@@ -128,7 +128,7 @@ fn verify_finds_what_the_store_has_lost_or_changed() {
         .says("00001.warc.gz: the store's copy does not have the")
         .says("00002.warc.gz: the store answers 404 NoSuchKey");
     rig.bucket.set(Fault::Away);
-    rig.messor("verify out").exits(1).says("no answer from http://127.0.0.1").says("6 problems");
+    rig.messor("verify out").exits(1).says("no answer from http://127.0.0.1").says("7 problems");
     let mut keyless = rig.bucket.messor();
     keyless.env_remove("AWS_ACCESS_KEY_ID");
     rig.lab.start(keyless, "verify out").wait().exits(1).says("AWS_ACCESS_KEY_ID is not set");
@@ -140,15 +140,15 @@ fn a_harvest_outlives_the_store_and_says_what_is_left_for_upload() {
     rig.bucket.set(Fault::Away);
     let ran = rig.crawl(&format!("{SMALL} --upload s3://web/later --delete-uploaded")).exits(1);
     ran.says("Harvest finished")
-        .says("0 of 6")
+        .says("0 of 7")
         .says("00005.warc.gz")
         .says("messor upload out --to s3://web/later/ --delete-uploaded")
-        .complains("leaves 6 WARC files not uploaded");
+        .complains("leaves 7 WARC files not uploaded");
     rig.lab.assert_whole(4);
 
     rig.bucket.set(Fault::None);
-    rig.messor("upload out").exits(0).says("6 of 6 finished WARC files.");
-    assert_eq!(rig.local().len(), 6);
+    rig.messor("upload out").exits(0).says("7 of 7 finished WARC files.");
+    assert_eq!(rig.local().len(), 7);
     // An earlier check is no ground for deleting.
     rig.bucket.delete(&format!("later/{}", rig.finished("out")[3]));
     rig.messor("upload out --delete-uploaded").exits(0);
@@ -174,7 +174,7 @@ fn uploads_go_on_after_an_outage_and_after_a_kill() {
     rig.crawl("").exits(1).complains("is missing");
     fs::remove_dir_all(rig.lab.path("out/state")).unwrap();
     fs::rename(rig.lab.path("state"), rig.lab.path("out/state")).unwrap();
-    rig.crawl("").exits(0).says("6 no longer on this disk");
+    rig.crawl("").exits(0).says("7 no longer on this disk");
     rig.assert_stored("out", "killed");
     assert_eq!(rig.lab.requests("a.test/p1").len(), 1);
 }

@@ -8,10 +8,9 @@ use std::task::{Context, Poll, Waker, ready};
 use bytes::Bytes;
 use h2::client::{Builder, ResponseFuture, SendRequest};
 use h2::{Reason, RecvStream};
-use tokio::io::{AsyncRead, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::task::JoinHandle;
 
-use crate::connection::Stream;
 use crate::http::LONGEST_HEAD;
 use crate::{Failure, Version};
 
@@ -28,7 +27,9 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) async fn begin(stream: Box<dyn Stream>) -> Result<Self, Failure> {
+    pub(crate) async fn begin(
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    ) -> Result<Self, Failure> {
         let mut builder = Builder::new();
         builder.enable_push(false).max_header_list_size(LONGEST_HEAD as u32);
         builder.initial_window_size(WINDOW).initial_connection_window_size(WINDOW);

@@ -116,11 +116,11 @@ mod tests {
 
     #[test]
     fn operators_are_read_and_anything_else_is_words() {
-        let query = Query::parse("a.b “c d” -e -\"f g SITE:https://www.Blå.test/x/ from:2020");
+        let query = Query::parse("a.b 3.14 “c d” -e -\"f g SITE:https://www.Blå.test/x/ from:2020");
         let words = |terms: &[Term]| Vec::from_iter(terms.iter().map(|term| term.words.join("+"))).join(" ");
         assert_eq!(
             [words(&query.wanted), words(&query.unwanted)],
-            ["a+b c+d", "e f+g+SITE+https+www+Blå+test+x+from+2020"]
+            ["a b 3+14 c+d", "e f+g+SITE+https+www+Blå+test+x+from+2020"]
         );
         let query = Query::parse("SITE:https://www.Blå.test/x/ type:doc,pdf to:soon");
         assert_eq!(
