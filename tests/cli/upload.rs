@@ -55,8 +55,10 @@ impl Rig {
             manifest.extend(self.bucket.get(&format!("{prefix}/manifests/{stem}.sha256")).expect(stem));
             for path in [&path, &format!("indexes/{stem}.cdxj")] {
                 fs::create_dir_all(copy.path().join(path).parent().unwrap()).unwrap();
-                fs::write(copy.path().join(path), self.bucket.get(&format!("{prefix}/{path}")).expect(path))
-                    .unwrap();
+                // A WARC without captures has no index. verify notices any other file that is missing.
+                if let Some(bytes) = self.bucket.get(&format!("{prefix}/{path}")) {
+                    fs::write(copy.path().join(path), bytes).unwrap();
+                }
             }
         }
         assert_eq!(manifest, fs::read(self.lab.path(out).join("manifest-sha256.txt")).unwrap());
