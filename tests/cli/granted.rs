@@ -194,3 +194,19 @@ fn a_mistake_in_a_file_of_secrets_is_placed_and_not_quoted() {
         assert!(ran.err.contains("line") && !ran.err.contains("sesame") && !lab.path("out").exists());
     }
 }
+
+#[test]
+fn an_imported_cookie_does_not_let_a_passwords_session_go_without_tls() {
+    let (lab, plain) = (Lab::with(Web::start_tls(Certificate::Trusted, Protocol::Tls13)), Web::start());
+    let link = format!("<a href={}>x</a>", plain.url("a.test", "/plain"));
+    lab.route_with("a.test/", move |request| match request.header("authorization") {
+        Some(_) => Reply::html(link.clone()).header("Set-Cookie", "session=earned-1234"),
+        None => Reply::status(401).header("WWW-Authenticate", "Basic realm=r"),
+    });
+    lab.write("secrets.toml", PASSWORD);
+    lab.write("cookies.txt", "a.test\tFALSE\t/\tFALSE\t0\tgiven\t1");
+    lab.write("ca.pem", &ca_pem());
+    lab.crawl("https://a.test/ --secrets secrets.toml --cookies cookies.txt --ca-file ca.pem");
+    let asked = plain.log().into_iter().find(|request| request.path == "/plain").unwrap();
+    assert_eq!(asked.header("cookie"), Some("given=1"));
+}

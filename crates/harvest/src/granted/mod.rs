@@ -92,14 +92,24 @@ impl Domain {
         has_opened
     }
 
-    fn keep_cookies<'a>(&mut self, url: &Url, cookies: impl Iterator<Item = &'a [u8]> + Clone) {
+    fn keep_cookies<'a>(
+        &mut self,
+        url: &Url,
+        password: Option<&Password>,
+        cookies: impl Iterator<Item = &'a [u8]> + Clone,
+    ) {
         for value in cookies.clone().filter_map(censor::credential_in).flat_map(censor::spellings) {
             if !self.earned.contains(&value) {
                 self.earned.truncate(MOST_EARNED - 1);
                 self.earned.push_front(value);
             }
         }
-        self.jar.store(url, cookies);
+        // What a password earns needs TLS as it does, although other cookies of the domain may go without.
+        let needs_tls = url.scheme() == "https" && password.is_some_and(|it| !it.plain_http);
+        let cookies = Vec::from_iter(
+            cookies.map(|cookie| [cookie, if needs_tls { b"; Secure" } else { b"" }].concat()),
+        );
+        self.jar.store(url, cookies.iter().map(Vec::as_slice));
     }
 }
 
@@ -195,7 +205,7 @@ impl Grants {
         let cookies = Vec::from_iter(exchange.head.all("set-cookie").filter(|cookie| is_secret(cookie)));
         let is_granted = sent.is_some_and(|sent| domain.has_opened(sent));
         domain.note_keys(cookies.iter().copied().filter(|_| is_granted));
-        domain.keep_cookies(url, cookies.into_iter());
+        domain.keep_cookies(url, password, cookies.into_iter());
         if password.is_some_and(|it| url.scheme() == "https" || it.plain_http) {
             let had_password = sent.is_some_and(|sent| sent.authorization.is_some());
             if domain.realms.entry_ref(origin_name(url)).or_default().hear(url, &exchange.head, had_password)
@@ -236,7 +246,7 @@ impl Grants {
         let Some(mut domain) = domain.map(Mutex::lock) else { return false };
         let is_signed_in = domain.is_signed_in;
         domain.note_keys([cookie].into_iter().filter(|_| is_signed_in));
-        domain.keep_cookies(url, [cookie].into_iter());
+        domain.keep_cookies(url, self.password_for(url), [cookie].into_iter());
         true
     }
 
