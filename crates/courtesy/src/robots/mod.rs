@@ -29,6 +29,12 @@ pub struct Rule {
     pub(crate) allow: bool,
 }
 
+impl Rule {
+    fn respelled(&self) -> String {
+        with_values_escaped(&self.pattern, self.pattern.find('?').unwrap_or(0))
+    }
+}
+
 /// Whom a run of `User-agent` lines addresses.
 #[derive(Clone, Copy, Default)]
 struct Audience {
@@ -117,17 +123,11 @@ impl Robots {
         let decides = |rule: &&Rule| {
             *cost +=
                 COST_OF_A_RULE + rule.pattern.len() + usize::from(rule.pattern.contains('*')) * path.len();
-            let matches_respelled = |path: &String| {
-                matches(
-                    &with_values_escaped(&rule.pattern, rule.pattern.find('?').unwrap_or(0)),
-                    path.as_bytes(),
-                )
-            };
+            let matches_respelled = |path: &String| matches(&rule.respelled(), path.as_bytes());
             matches(&rule.pattern, path.as_bytes()) || respelled.as_ref().is_some_and(matches_respelled)
         };
-        // The index knows only the rules' own spelling.
-        let first = match self.index.candidates(&self.rules, path.as_bytes()).filter(|_| respelled.is_none())
-        {
+        let spellings = std::iter::once(&path).chain(&respelled).map(String::as_bytes);
+        let first = match self.index.candidates(&self.rules, spellings) {
             Some(numbers) => numbers.iter().map(|&number| &self.rules[number as usize]).find(decides),
             None => self.rules.iter().find(decides),
         };
@@ -324,6 +324,15 @@ mod tests {
             Some(41_236)
         );
         assert!(robots.forbidding("/news/story-41234/a.html", &mut cost).is_none());
+        assert!(cost < 200 * COST_OF_A_RULE, "{cost}");
+    }
+
+    #[test]
+    fn that_holds_for_a_query_in_another_spelling() {
+        let rules: String = (0..20_000).map(|n| format!("Disallow: /?to={n}/a/b\n")).collect();
+        let (robots, mut cost) = (Robots::parse(format!("User-agent: *\n{rules}").as_bytes(), "m"), 0);
+        assert_eq!(robots.forbidding("/?to=12345%2Fa%2Fb", &mut cost).map(|rule| rule.line), Some(12_347));
+        assert!(robots.forbidding("/?to=12345%2Fa%2Fc", &mut cost).is_none());
         assert!(cost < 200 * COST_OF_A_RULE, "{cost}");
     }
 
