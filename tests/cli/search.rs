@@ -177,6 +177,35 @@ fn check_finding(engine: &str) {
     );
 }
 
+/// Each page that should win is the longer one, and has the words less often.
+fn check_ranking(engine: &str) {
+    let (lab, mut warc) = (Lab::new(), Foreign::default());
+    let filler = "<p>Nothing here bears on any of it at all.".repeat(30);
+    for (name, page) in [
+        ("row", format!("<table><tr><td>kestrel(a, b)<td>Hovers</table>{filler}")),
+        ("item", format!("<ul><li><code>merlin</code> is the smallest</ul>{filler}")),
+        ("term", format!("<p>This is called a <dfn>hobby</dfn>.{filler}")),
+        ("heading", format!("<h2>4.1. Red kite</h2>{filler}")),
+        ("mention", "<h2>A red kite on a string</h2><p>A kestrel, a merlin and a hobby, and that hobby and merlin and kestrel.".into()),
+        ("labels", "<p>Map <svg><style>.osprey{}</style><text>Buzzard</text></svg><select><option>Harrier</select>".into()),
+    ] {
+        warc.file(2010, &format!("http://a.test/{name}"), "text/html", page);
+    }
+    warc.save(&lab, "warcs/a.warc");
+    lab.messor(&format!("search warcs --update {engine}")).exits(0);
+    let replay = Replay::start(&lab, "warcs");
+    for (query, paths) in [
+        ("kestrel", "row mention"),
+        ("merlin", "item mention"),
+        ("hobby", "term mention"),
+        ("red kite", "heading mention"),
+        ("buzzard harrier", "labels"),
+        ("osprey", ""),
+    ] {
+        assert_eq!(found(&replay, query), paths, "{query}");
+    }
+}
+
 fn check_closing(engine: &str) {
     let lab = Lab::new();
     lab.page("a.test/", "common <a href=/gone>x</a><a href=http://b.test/>y</a>");
@@ -199,6 +228,7 @@ fn check_closing(engine: &str) {
 #[test]
 fn the_embedded_engine_finds_and_hides() {
     check_finding("");
+    check_ranking("");
     check_closing("");
 }
 
@@ -207,6 +237,7 @@ fn solr_finds_and_hides_the_same_and_may_be_away() {
     let solr = Solr::start();
     let engine = format!("--solr http://127.0.0.1:{}/solr/web", solr.port);
     check_finding(&engine);
+    check_ranking(&engine);
     check_closing(&engine);
 
     // It takes each batch and says that it has not, until it is mended.

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use crate::words::Analyser;
+use crate::words::{Analyser, LABEL, TERM, names};
 
 /// A longer key is cut, so that a rule for it may hide a neighbour too.
 const LONGEST_KEY: usize = 400;
@@ -48,6 +48,8 @@ pub(crate) struct Document {
     pub(crate) collection: String,
     pub(crate) dates: Vec<Stamp>,
     pub(crate) stored: Stored,
+    /// What its text sets apart, until it is analysed.
+    terms: String,
     /// By [`Field`].
     pub(crate) tokens: [String; 7],
 }
@@ -117,6 +119,7 @@ impl Document {
                 text: prose.main.clone(),
                 ..Stored::default()
             },
+            terms: prose.terms.clone(),
             tokens: Default::default(),
         };
         (document.tokens[Field::Headings as usize], document.tokens[Field::Menus as usize]) =
@@ -143,6 +146,7 @@ impl Document {
             collection: self.collection.clone(),
             dates: self.dates.clone(),
             stored: Stored { title: caption, source: self.url.to_string(), ..Stored::default() },
+            terms: String::new(),
             tokens: Default::default(),
         }
     }
@@ -160,8 +164,9 @@ impl Document {
         let menu_words = plain(&menus);
         let [headings, links] = [&headings, links].map(|text| {
             let mut identifiers = String::new();
-            analyser.tokens(text, "", &mut identifiers) + &identifiers
+            analyser.tokens(text, "", &mut identifiers) + &identifiers + &names(LABEL, text)
         });
+        let headings = headings + &names(TERM, &std::mem::take(&mut self.terms));
         let title = analyser.tokens(&self.stored.title, language, &mut title_stems) + &title_stems;
         let body = analyser.tokens(&self.stored.text, language, &mut stems);
         self.tokens = [title, headings, body, menu_words, links, address, stems];

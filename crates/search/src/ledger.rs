@@ -117,7 +117,7 @@ impl Ledger {
     pub(crate) fn links_to(&self, target: &str) -> Result<String> {
         let mut query = self
             .0
-            .prepare_cached("SELECT coalesce(group_concat(text, ' '), '') FROM link WHERE target = ?")?;
+            .prepare_cached("SELECT coalesce(group_concat(text, char(10)), '') FROM link WHERE target = ?")?;
         Ok(query.query_row([target], |row| row.get(0))?)
     }
 

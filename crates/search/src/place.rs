@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result, in_index};
 
 /// Changes whenever tokens or fields do. The index is derived, so one of another version is made anew.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Place {

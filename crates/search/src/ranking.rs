@@ -7,19 +7,23 @@ use messor_text::Kind;
 use crate::document::Field;
 use crate::engine::{Match, Plan};
 use crate::query::{Query, Term};
-use crate::words::{folded, stem};
+use crate::words::{LABEL, TERM, folded, name, stem};
 
 const WEIGHTS: [(Field, f32); 6] = [
     (Field::Title, 1.0),
     (Field::Headings, 1.0),
     (Field::Body, 1.0),
     (Field::Menus, 0.2),
-    (Field::Links, 1.5),
+    (Field::Links, 1.0),
     (Field::Address, 0.5),
 ];
 const STEM_WEIGHTS: [(Field, f32); 2] = [(Field::Title, 0.3), (Field::Stems, 0.6)];
 const IDENTIFIER_WEIGHTS: [(Field, f32); 4] =
     [(Field::Title, 1.0), (Field::Headings, 2.0), (Field::Links, 1.0), (Field::Stems, 1.0)];
+
+/// For a query that is all of a heading, a link's text or a term.
+const NAME_WEIGHTS: [(Field, char, f32); 3] =
+    [(Field::Headings, LABEL, 1.0), (Field::Links, LABEL, 2.0), (Field::Headings, TERM, 1.0)];
 
 fn tokens_of(words: &[String]) -> Vec<String> {
     words.iter().map(|word| folded(word)).collect()
@@ -62,6 +66,10 @@ pub(crate) fn plan(query: &Query, languages: &BTreeMap<String, u64>, links_may_m
         plan.welcome.extend(
             in_all_fields(&all).into_iter().filter(|it| !matches!(it.field, Field::Menus | Field::Address)),
         );
+    }
+    let line = Vec::from_iter(query.wanted.iter().map(|term| term.words.join(" "))).join(" ");
+    for (field, mark, weight) in NAME_WEIGHTS {
+        plan.welcome.extend(name(mark, &line).map(|name| Match { field, tokens: vec![name], weight }));
     }
     for name in &query.identifiers {
         plan.welcome.extend(IDENTIFIER_WEIGHTS.map(|(field, weight)| Match {

@@ -10,6 +10,11 @@ use unicode_normalization::char::is_combining_mark;
 
 /// Longer ones are cut.
 const LONGEST_WORD: usize = 60;
+/// In words.
+const LONGEST_NAME: usize = 6;
+/// The marks of a title, a heading or a link's text as a whole; and of a term in the text.
+pub(crate) const LABEL: char = '#';
+pub(crate) const TERM: char = '%';
 const MOST_CACHED: usize = 100_000;
 #[rustfmt::skip]
 const STEMMERS: [(&str, &str); 32] = [
@@ -114,6 +119,23 @@ pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = String> {
     });
     all.filter(|name| name.len() <= LONGEST_WORD && name.contains(char::is_alphabetic))
         .map(|name| format!("={}", name.to_ascii_lowercase()))
+}
+
+/// What a whole line says, as one token that starts with `mark`, if it is short enough to be a name. A number in
+/// front and what follows in brackets are not part of it: `8.1. Numeric types`, `repeat(text, number)`.
+pub(crate) fn name(mark: char, line: &str) -> Option<String> {
+    let line = line.split('(').next()?;
+    let numbered = line
+        .split_once(". ")
+        .filter(|(number, _)| number.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.')));
+    let line = numbered.map_or(line, |(_, rest)| rest);
+    let words = Vec::from_iter(spans(line).take(LONGEST_NAME + 1).map(|span| folded(&line[span])));
+    (1..=LONGEST_NAME).contains(&words.len()).then(|| format!("{mark}{}", words.join("_")))
+}
+
+/// Those of all lines, each with a space after it.
+pub(crate) fn names(mark: char, text: &str) -> String {
+    text.lines().filter_map(|line| name(mark, line)).map(|name| name + " ").collect()
 }
 
 /// A word folded, and its stem.

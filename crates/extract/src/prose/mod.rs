@@ -17,6 +17,8 @@ pub const MAX_TEXT: usize = 2 << 20;
 pub struct Prose {
     pub title: String,
     pub headings: String,
+    /// What the main text sets apart: emphasised words, and those that lead a row or an item.
+    pub terms: String,
     /// With the headings.
     pub main: String,
     /// Navigation, headers, footers, and lists of links.

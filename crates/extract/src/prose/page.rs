@@ -8,6 +8,7 @@ use crate::markup::{Name, Syntax, Token, Tokenizer};
 
 const LONGEST_TITLE: usize = 500;
 const LONGEST_LABEL: usize = 300;
+const LONGEST_TERM: usize = 200;
 const MOST_LINKS: usize = 20_000;
 const LONGEST_ADDRESS: usize = 2048;
 /// Roles, ids and classes.
@@ -58,6 +59,10 @@ struct Reader<'a> {
     has_own_words: bool,
     /// Within the small signs that say how a word is read, which would part it. Their end tag is optional.
     is_in_ruby_text: bool,
+    /// The open element that sets a term apart, and where in the block that starts.
+    term: Option<(Name, usize)>,
+    /// Whether the table's row has had no text yet.
+    is_row_new: bool,
     menu: Within,
     unseen: Within,
     /// The element that the block belongs to, if that gives it a part of its own.
@@ -115,8 +120,20 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn end_term(&mut self, start: usize) {
+        if self.menu.0.is_none() && self.block.len() - start <= LONGEST_TERM {
+            add_line(&mut self.prose.terms, &self.block[start..]);
+        }
+    }
+
     fn end_block(&mut self) {
-        self.is_in_ruby_text = false;
+        (self.is_in_ruby_text, self.term) = (false, None);
+        if self.is_row_new && !self.block.trim_ascii().is_empty() {
+            self.is_row_new = false;
+            if self.has_own_words {
+                self.end_term(0);
+            }
+        }
         let (Prose { title, headings, main, menus, .. }, block) = (&mut self.prose, &self.block);
         self.link
             .iter_mut()
@@ -173,7 +190,21 @@ impl<'a> Reader<'a> {
                 );
             }
             part @ (b"ruby" | b"rb" | b"rt" | b"rp") => self.is_in_ruby_text = matches!(part, b"rt" | b"rp"),
-            inline if is_inline(inline) => {}
+            inline if is_inline(inline) => {
+                let is_emphasis = matches!(inline, b"b" | b"dfn" | b"em" | b"i" | b"strong");
+                let leads = || {
+                    matches!(inline, b"code" | b"kbd" | b"tt")
+                        && !self.is_row_new
+                        && self.block.trim_ascii().is_empty()
+                };
+                if self.term.is_none()
+                    && self.link.is_none()
+                    && self.part.is_none()
+                    && (is_emphasis || leads())
+                {
+                    self.term = Some((name, self.block.len()));
+                }
+            }
             other => {
                 self.end_block();
                 self.part = if other == b"br" {
@@ -185,6 +216,7 @@ impl<'a> Reader<'a> {
                     b"html" if self.prose.lang.is_empty() => {
                         self.prose.lang = value("lang").unwrap_or_default().into()
                     }
+                    b"tr" => self.is_row_new = true,
                     b"base" => self.base = self.base.or(value("href")),
                     b"figure" => self.figure = Some((self.pictures.len(), String::new())),
                     _ => {}
@@ -215,9 +247,13 @@ impl<'a> Reader<'a> {
             self.is_in_ruby_text = false;
             return;
         } else if is_inline(&name) {
+            if let Some((_, start)) = self.term.take_if(|(own, _)| *own == name) {
+                self.end_term(start);
+            }
             return;
         }
         self.end_block();
+        self.is_row_new &= *name != *b"tr";
         self.menu.close(name);
         self.part.take_if(|part| *part != Part::Caption || matches!(&*name, b"figcaption" | b"figure"));
         if let Some((first, caption)) = self.figure.take_if(|_| *name == *b"figure") {
@@ -255,9 +291,13 @@ impl<'a> Reader<'a> {
 
 pub(super) fn read(url: &Url, html: &str) -> Prose {
     let (mut tokens, mut reader) = (Tokenizer::new(html.as_bytes(), Syntax::Html), Reader::default());
+    // A drawing's labels and a drop-down's choices are shown, although all else around them is not.
+    let mut is_in_label = false;
     while let Some(token) = tokens.next() {
         match token {
             Token::Start(tag) => {
+                let is_shown = reader.unseen.0.is_some_and(|(name, _)| *name != *b"template");
+                is_in_label = is_shown && matches!(&*tag.name, b"text" | b"tspan" | b"option");
                 let is_unseen =
                     || matches!(&*tag.name, b"template" | b"select" | b"datalist" | b"svg" | b"textarea");
                 if !tag.is_empty {
@@ -271,6 +311,9 @@ pub(super) fn read(url: &Url, html: &str) -> Prose {
             Token::End(name) => reader.close(name),
             Token::Text(span) if reader.unseen.0.is_none() => {
                 reader.text(&htmlize::unescape(html.get(span).unwrap_or_default()))
+            }
+            Token::Text(span) if is_in_label => {
+                add_line(&mut reader.prose.menus, &htmlize::unescape(html.get(span).unwrap_or_default()))
             }
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! The engine that needs no server: tantivy.
 
 mod finder;
+mod folder;
 mod writer;
 
 use tantivy::schema::{

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use messor_collection::Context;
 use messor_model::site_name;
-use tantivy::directory::MmapDirectory;
 use tantivy::{Index, IndexWriter, TantivyDocument, Term};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::folder::Folder;
 use super::{Fields, schema};
 use crate::document::{Document, Stored};
 use crate::engine;
-use crate::error::{Result, in_index};
+use crate::error::Result;
 
 const MEMORY: usize = 128 << 20;
 const MOST_THREADS: usize = 4;
@@ -30,7 +30,7 @@ impl Writer {
     pub(crate) fn open(folder: &Path) -> Result<Self> {
         fs::create_dir_all(folder).cannot("create", folder)?;
         let (schema, fields) = schema();
-        let index = Index::open_or_create(MmapDirectory::open(folder).map_err(in_index)?, schema)?;
+        let index = Index::open_or_create(Folder::open(folder)?, schema)?;
         let threads =
             std::thread::available_parallelism().map_or(1, usize::from).div_ceil(2).min(MOST_THREADS);
         Ok(Self { writer: index.writer_with_num_threads(threads, MEMORY)?, fields, uncommitted: None })

@@ -91,7 +91,8 @@ impl Batch {
             self.weight += DOCUMENT_OVERHEAD
                 + text.prose.main.len()
                 + text.prose.menus.len()
-                + text.prose.headings.len();
+                + text.prose.headings.len()
+                + text.prose.terms.len();
             // What only subscribers may read must not make a public page found.
             for (target, words) in
                 text.prose.links.into_iter().filter(|(_, words)| !words.is_empty() && !capture.is_granted())
