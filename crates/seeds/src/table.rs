@@ -60,6 +60,8 @@ impl Row<'_> {
 /// How firmly a header says that its column holds the seeds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Heading {
+    /// What a registry knows of a name, which is never a seed.
+    Registry,
     /// URLs of another kind, such as `Archived URL`.
     Other,
     Silent,
@@ -77,11 +79,14 @@ impl Heading {
                 words.iter().any(|word| word.strip_suffix('s').unwrap_or(word) == known || *word == known)
             })
         };
-        if has("mail email contact archived archive wayback referrer referer via source old previous former \
-                redirect logo image note comment facebook twitter instagram registrar registrator registar \
-                registrant reseller forhandler whois rdap abuse nameserver ns dns mx")
+        if has("registrar registrator registar reseller forhandler whois rdap abuse nameserver")
             || has("name") && has("server")
         {
+            Self::Registry
+        } else if has(
+            "mail email contact archived archive wayback referrer referer via source old previous former \
+                       redirect logo image note comment facebook twitter instagram registrant ns dns mx",
+        ) {
             Self::Other
         } else if has("seed seedurl semente semilla") {
             Self::Seed
@@ -156,7 +161,7 @@ impl Column {
         let heading = header.map_or(Heading::Silent, |(_, heading)| heading);
         Some(Self {
             index,
-            heading: if repeats && heading < Heading::Seed { Heading::Other } else { heading },
+            heading: if repeats && heading < Heading::Seed { Heading::Other.min(heading) } else { heading },
             score: sample[first_data..].iter().map(points).sum(),
             header: header.map(|(at, _)| at),
             first_data,
@@ -189,6 +194,7 @@ impl Layout {
     pub(crate) fn find(sample: &[Row<'_>]) -> Result<Option<Self>, Error> {
         let width = sample.iter().map(Row::width).max().unwrap_or(0);
         let mut columns: Vec<_> = (0..width).filter_map(|index| Column::survey(sample, index)).collect();
+        columns.retain(|column| column.heading != Heading::Registry);
         // "Site" may head a column of names, of which a few look like hosts.
         let top_score = columns.iter().map(|column| column.score).max().unwrap_or(0);
         columns.retain(|column| column.heading >= Heading::Url || column.score * 4 >= top_score);
