@@ -83,8 +83,10 @@ fn a_cache_busting_query_finds_a_near_match_and_no_other_does() {
         .file(2020, "http://a.test/s.css?ver=1", "text/css", "sheet")
         .file(2020, "http://a.test/watch?v=1", "text/plain", "film")
         .file(2020, "http://a.test/search.html", "text/plain", "form")
+        .file(2020, "http://a.test/map/512,0,89,301/89,/0/default.jpg", "image/jpeg", "tile")
         .serve(&lab);
     for (url, body) in [
+        ("map/512,0,89,301/89,301/0/default.jpg", "tile"),
         ("list?_=9&page=2", "two"),
         ("list?page=1", "one"),
         ("s.css?ver=2", "sheet"),
@@ -95,7 +97,9 @@ fn a_cache_busting_query_finds_a_near_match_and_no_other_does() {
             ""
         );
     }
-    for url in ["list?page=3", "list", "watch?v=2", "search.html?page=2"] {
+    for url in
+        ["list?page=3", "list", "watch?v=2", "search.html?page=2", "map/0,0,89,301/89,301/0/default.jpg"]
+    {
         assert_eq!(replay.get(&format!("/web/2020/http://a.test/{url}")).status(), 404, "{url}");
     }
 }

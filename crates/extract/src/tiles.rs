@@ -88,18 +88,19 @@ fn add_tiers(tiers: &[Size], tile: Size, folder: &str, format: &str, sink: &mut 
 struct Iiif<'a> {
     id: &'a str,
     size: Size,
-    is_version_3: bool,
+    version: u8,
 }
 
 impl Iiif<'_> {
     fn url(&self, region: &str, Size(width, height): Size) -> String {
-        let size = match (region == "full" && width == self.size.0, self.is_version_3) {
-            (true, true) => "max".to_owned(),
-            (true, false) => "full".to_owned(),
-            (false, true) => format!("{width},{height}"),
-            (false, false) => format!("{width},"),
+        let size = match (region == "full" && width == self.size.0, self.version) {
+            (true, 3) => "max".to_owned(),
+            (true, 2) => "full".to_owned(),
+            (false, 3) => format!("{width},{height}"),
+            _ => format!("{width},"),
         };
-        format!("{}/{region}/{size}/0/default.jpg", self.id)
+        let quality = if self.version == 1 { "native" } else { "default" };
+        format!("{}/{region}/{size}/0/{quality}.jpg", self.id)
     }
 
     fn tiles(&self, tile: Size, factor: u64) -> impl Iterator<Item = String> {
@@ -122,7 +123,9 @@ pub fn descriptor_of(tile: &Url) -> Option<Url> {
         [name, level, folder] if name.contains('_') && level.parse::<u8>().is_ok() => {
             tile.join(&format!("../../{}.dzi", folder.strip_suffix("_files")?)).ok()
         }
-        [name, "0", _] if ascii::starts_with(name, "default.") => tile.join("../../../info.json").ok(),
+        [name, "0", _] if ["default.", "native."].iter().any(|quality| ascii::starts_with(name, quality)) => {
+            tile.join("../../../info.json").ok()
+        }
         _ => None,
     }
 }

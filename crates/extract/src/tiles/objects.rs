@@ -10,6 +10,8 @@ const LARGEST_FILE: usize = 64 << 10;
 const LARGEST_SETTINGS: usize = 2 << 20;
 /// The levels of arrays and objects that a descriptor needs, as in IIIF's `tiles[0].scaleFactors`.
 pub(crate) const DEPTH: u8 = 4;
+const IIIF_CONTEXTS: [(&str, u8); 4] =
+    [("api/image/3", 3), ("api/image/2", 2), ("api/image/1", 1), ("image-api/1.1", 1)];
 const ZOOMIFY_TILE: Size = Size(256, 256);
 
 /// A quick test of an object's keys, which every descriptor passes.
@@ -81,14 +83,19 @@ fn deep_zoom(image: &Value) -> Option<(Size, Size, &str)> {
 fn add_iiif(info: &Value, sink: &mut Sink) -> Option<()> {
     let (id, whole) = (info["id"].as_str().or(info["@id"].as_str())?, size(&info["width"], &info["height"])?);
     let context = info["@context"].to_string();
-    let version = ["api/image/3", "api/image/2"].iter().position(|name| context.contains(name))?;
-    let picture = Iiif { id: id.trim_end_matches('/'), size: whole, is_version_3: version == 0 };
+    let (_, version) = IIIF_CONTEXTS.into_iter().find(|(name, _)| context.contains(name))?;
+    let picture = Iiif { id: id.trim_end_matches('/'), size: whole, version };
     let sizes = info["sizes"].as_array().into_iter().flatten();
     let uncut = sizes.filter_map(|each| Some(picture.url("full", size(&each["width"], &each["height"])?)));
     let mut layers: Vec<(u64, Size)> = Vec::new();
-    for tiles in info["tiles"].as_array().into_iter().flatten() {
-        let tile = size(&tiles["width"], tiles.get("height").unwrap_or(&tiles["width"]))?;
-        let factors = tiles["scaleFactors"].as_array()?.iter().filter_map(|factor| text(factor).parse().ok());
+    // Version 1 has one size of tiles, beside its other fields.
+    let own = info.get("tile_width").map(|width| (width, &info["tile_height"], &info["scale_factors"]));
+    let listed = info["tiles"].as_array().into_iter().flatten();
+    for (width, height, factors) in
+        listed.map(|it| (&it["width"], &it["height"], &it["scaleFactors"])).chain(own)
+    {
+        let tile = size(width, if height.is_null() { width } else { height })?;
+        let factors = factors.as_array()?.iter().filter_map(|factor| text(factor).parse().ok());
         layers.extend(factors.filter(|factor| (1..1 << 31).contains(factor)).map(|factor| (factor, tile)));
     }
     layers.sort_by_key(|(factor, _)| std::cmp::Reverse(*factor));

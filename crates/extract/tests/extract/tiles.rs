@@ -41,6 +41,10 @@ fn iiif_in_the_canonical_spelling_of_its_version() {
     };
     assert_eq!(tiles(2), "full/301, 0,0,512,301/512, 512,0,89,301/89,");
     assert_eq!(tiles(3), "full/301,151 0,0,512,301/512,301 512,0,89,301/89,301");
+    let old = r#"{"@context": "http://library.stanford.edu/iiif/image-api/1.1/context.json", "@id": "/i",
+        "width": 601, "height": 301, "tile_width": 512, "tile_height": 512, "scale_factors": [1, 2]}"#;
+    let tiles = of_type("application/json").urls(old).replace("/0/native.jpg", "").replace("E:/i/", "");
+    assert_eq!(tiles, "full/301, 0,0,512,301/512, 512,0,89,301/89,");
     let manifest =
         r#"{"@context": "http://iiif.io/api/presentation/3/context.json", "service": [{"id": "/i"}]}"#;
     assert_eq!(of_type("application/json").urls(manifest), "G:/i/info.json");

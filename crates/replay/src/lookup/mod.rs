@@ -118,6 +118,11 @@ fn near_match(catalog: &Catalog, key: &str, wanted: Wanted) -> io::Result<Option
     if let Some(page) = own_arguments::page_without(catalog, key, wanted)?.filter(has_path) {
         return Ok(Some(page));
     }
+    if let Some(tile) = variants::canonical_tile(key)
+        && let Some(stored) = best_of(catalog, &tile, wanted, &mut Vec::new())?
+    {
+        return Ok(Some(stored));
+    }
     let Some(variant) = variants::find(&catalog.index, key, wanted)? else { return Ok(None) };
     let stored = catalog.stored(variant.capture)?.filter(|stored| stored.status == 200);
     Ok(stored.filter(|stored| !variant.must_be_picture || stored.media_type().starts_with("image/")))

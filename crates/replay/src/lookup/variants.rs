@@ -31,6 +31,14 @@ pub(crate) fn chosen_in(url: &Url) -> (Url, Vec<String>) {
     )
 }
 
+/// The key of an IIIF tile without its height. Before version 3 that is its canonical spelling, which a harvest
+/// takes, but some viewers give both sides.
+pub(super) fn canonical_tile(key: &str) -> Option<String> {
+    static TILE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(.*/(?:full|\d+,\d+,\d+,\d+)/\d+,)\d+(/0/(?:default|native)\.\w+)$"));
+    TILE.captures(key).map(|parts| [&parts[1], &parts[2]].concat())
+}
+
 pub(super) struct Variant {
     pub(super) capture: Capture,
     /// Only in a picture's URL do these numbers stand for a size.
