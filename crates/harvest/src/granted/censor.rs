@@ -4,7 +4,7 @@ use std::io::Read;
 
 use memchr::memmem;
 use messor_extract::{MAX_BODY, decode};
-use messor_fetch::{Exchange, Failure};
+use messor_fetch::{Credentials, Exchange, Failure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use url::Url;
 
@@ -16,20 +16,26 @@ const SHORTEST_RANDOM: usize = 16;
 const IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const CREDENTIAL_NAMES: [&str; 7] = ["sess", "sid", "auth", "token", "pass", "login", "jwt"];
 
+/// A cookie's name and value.
+pub(super) fn parted(cookie: &[u8]) -> (&[u8], &[u8]) {
+    let (name, value) = cookie.split_at(memchr::memchr(b'=', cookie).unwrap_or(0));
+    (name.trim_ascii(), value.get(1..).unwrap_or_default())
+}
+
 /// A cookie's value, if it is likely to be what signs a reader in. Others may be a word or an id that pages have too.
 pub(super) fn credential_in(set_cookie: &[u8]) -> Option<&[u8]> {
     let pair = set_cookie.split(|byte| *byte == b';').next()?;
-    let (name, value) = pair.split_at(memchr::memchr(b'=', pair)?);
+    let (name, value) = parted(Some(pair).filter(|pair| pair.contains(&b'='))?);
     let has = |text: &[u8], word: &str| memmem::find(&text.to_ascii_lowercase(), word.as_bytes()).is_some();
-    let is_address = value.starts_with(b"=/") || has(value, "=http") || has(value, "=%2f");
-    let is_random = value.len() > SHORTEST_RANDOM
-        && value[1..].iter().all(u8::is_ascii_alphanumeric)
+    let is_address = value.starts_with(b"/") || has(pair, "=http") || has(pair, "=%2f");
+    let is_random = value.len() >= SHORTEST_RANDOM
+        && value.iter().all(u8::is_ascii_alphanumeric)
         && value.iter().any(u8::is_ascii_digit)
         && value.iter().any(u8::is_ascii_alphabetic);
     let is_likely = is_random
         || has(&set_cookie[pair.len()..], "httponly")
         || CREDENTIAL_NAMES.iter().any(|word| has(name, word));
-    (is_likely && !is_address).then(|| value[1..].trim_ascii())
+    (is_likely && !is_address).then(|| value.trim_ascii())
 }
 
 /// A secret as it is, and as a page, a URL or JSON would have it.
@@ -60,8 +66,10 @@ pub(super) fn spellings(secret: &[u8]) -> Vec<Vec<u8>> {
     all
 }
 
-/// Puts back the cookie that a link had before its page was masked. `cookies` go to that URL anyway.
-pub(super) fn unmasked(url: &Url, cookies: &[u8]) -> Option<Url> {
+/// Puts back the cookie that a link had before its page was masked, and gives that too. The cookies that are `sent` go to
+/// that URL anyway.
+pub(super) fn unmasked(url: &Url, sent: Option<&Credentials>) -> Option<(Url, Vec<u8>)> {
+    let cookies = sent?.cookie.as_ref()?.expose();
     let start = url.as_str().find(&"*".repeat(SHORTEST_MASKED))?;
     let length = url.as_str()[start..].bytes().take_while(|byte| *byte == b'*').count();
     let values =
@@ -70,7 +78,7 @@ pub(super) fn unmasked(url: &Url, cookies: &[u8]) -> Option<Url> {
     let whole = Url::parse(
         &[&url.as_str()[..start], str::from_utf8(&value).ok()?, &url.as_str()[start + length..]].concat(),
     );
-    whole.ok().filter(|whole| whole.origin() == url.origin())
+    whole.ok().filter(|whole| whole.origin() == url.origin()).zip(Some(value))
 }
 
 fn mask(bytes: &mut [u8], secrets: &[Vec<u8>]) -> bool {

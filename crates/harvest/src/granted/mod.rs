@@ -23,6 +23,7 @@ use tracing::warn;
 use url::Url;
 
 pub(crate) use censor::WITHHELD_COOKIE;
+use censor::parted;
 use lapse::Doorway;
 use password::Realm;
 
@@ -67,12 +68,6 @@ impl Debug for Grants {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_set().entries(self.domains.keys()).finish()
     }
-}
-
-/// A cookie's name and value.
-fn parted(cookie: &[u8]) -> (&[u8], &[u8]) {
-    let (name, value) = cookie.split_at(memchr::memchr(b'=', cookie).unwrap_or(0));
-    (name.trim_ascii(), value.get(1..).unwrap_or_default())
 }
 
 impl Domain {
@@ -227,10 +222,7 @@ impl Grants {
             sent.authorization.as_ref()?.expose().split_once("response=\"")?.1.split('"').next()
         });
         secrets.extend(digest.map(Vec::from));
-        let linked = url_to_send(url, sent);
-        let put_back =
-            linked.as_str().bytes().zip(url.as_str().bytes()).skip_while(|(sent, shown)| sent == shown);
-        secrets.push(put_back.take_while(|(_, shown)| *shown == b'*').map(|(sent, _)| sent).collect());
+        secrets.extend(censor::unmasked(url, sent).map(|(_, cookie)| cookie));
         drop(domain);
         let of_response = censor::censor(exchange, is_secret, &secrets)?;
         Ok(Some(Withheld {
@@ -259,12 +251,13 @@ impl Grants {
         extracted: &Extracted,
         body: impl Fn() -> Vec<u8>,
     ) -> Option<bool> {
-        let (entry, is_redirected_to) = (&order.entry, order.entry.hop_path().ends_with('R'));
+        let entry = &order.entry;
         if self.domains.is_empty()
             || !matches!(entry.want, Want::Seed | Want::Link | Want::Embed | Want::Witness)
         {
             return None;
         }
+        let is_redirected_to = entry.hop_path().ends_with('R');
         // A login page may lie on another domain.
         let sender = || Url::parse(&entry.via).ok().filter(|_| is_redirected_to);
         let own = self.domain_of(&order.url);
@@ -295,9 +288,7 @@ impl Grants {
 
 /// The URL as its page had it.
 pub(crate) fn url_to_send(url: &Url, credentials: Option<&Credentials>) -> Url {
-    credentials
-        .and_then(|all| censor::unmasked(url, all.cookie.as_ref()?.expose()))
-        .unwrap_or_else(|| url.clone())
+    censor::unmasked(url, credentials).map_or_else(|| url.clone(), |(whole, _)| whole)
 }
 
 impl Veto for Grants {
