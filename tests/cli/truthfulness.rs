@@ -131,3 +131,12 @@ fn the_next_seeds_keep_their_scope_and_depth() {
     lab.crawl("--seeds list");
     lab.messor("seeds out").says("/x/ scope=site\n").says("/ depth=1\n").says("c.test");
 }
+
+#[test]
+fn the_next_seeds_keep_their_routes() {
+    let lab = Lab::new();
+    lab.page("a.test/app", "");
+    lab.write("list", &lab.with_port("http://a.test/app#/maps\nhttp://a.test/app#!films"));
+    lab.crawl("--seeds list");
+    lab.messor("seeds out").says("/app#/maps\n").says("/app#!films\n");
+}

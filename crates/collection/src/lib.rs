@@ -15,6 +15,7 @@ mod inventory;
 mod io_context;
 mod journal;
 mod layout;
+mod log;
 mod period;
 mod reader_at;
 mod removal;
@@ -41,6 +42,7 @@ pub use layout::{
     ACTIONS, BAG_MARK, CLUSTER, Collection, DEFAULTS, HOME_SETTINGS, Harvest, Home, JOB, MANIFEST, SEEDS,
     SUMMARY, WARC_PREFIX, collections_in, current_of, harvests_of, manifest_entry, names_in, writer_of,
 };
+pub use log::Logged;
 pub use period::Period;
 pub use reader_at::ReaderAt;
 pub use removal::{Removal, finish_removal, remove_records};

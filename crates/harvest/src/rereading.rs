@@ -5,12 +5,12 @@
 //! only sums up the harvests' logs, and is made again from them if it is deleted.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::fs;
+use std::io::Write;
 
 use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
-use messor_collection::{Collection, Context, Disk, Harvest};
+use messor_collection::{Collection, Disk, Harvest, Logged};
 use messor_frontier::{Frontier, read_queue};
 use messor_judge::seen_key;
 use messor_model::Want;
@@ -85,84 +85,63 @@ struct List {
     failures: BTreeMap<String, Earlier>,
 }
 
-/// The columns of `crawl.log` that matter here.
-struct Logged<'a> {
-    status: i32,
-    url: &'a str,
-    hops: &'a str,
-    via: &'a str,
-    media_type: &'a str,
-    notes: &'a str,
+/// Robots.txt, guesses, probes and scripts' POSTs are not.
+fn is_named_by_a_page_or_seed(line: &Logged) -> bool {
+    !line.hops.trim_end_matches('R').ends_with(['P', 'I', 'X'])
+        && !["isSitemap", "POST", "HEAD", "refused:", "respelled"].iter().any(|note| line.has_note(note))
 }
 
-impl<'a> Logged<'a> {
-    /// `None` also for what no page or seed named: robots.txt, guesses, probes and scripts' POSTs.
-    fn parse(line: &'a str) -> Option<Self> {
-        let [_, status, _, url, hops, via, media_type, _, _, _, _, notes] =
-            line.split_ascii_whitespace().collect::<Vec<_>>()[..]
-        else {
-            return None;
-        };
-        let line = Self { status: status.parse().ok()?, url, hops, via, media_type, notes };
-        let is_ours = hops.trim_end_matches('R').ends_with(['P', 'I', 'X']);
-        (!is_ours
-            && !["isSitemap", "POST", "HEAD", "refused:", "respelled"].iter().any(|note| line.has_note(note)))
-        .then_some(line)
-    }
+/// What the job's rules, robots.txt or the trap rules left out has not failed.
+fn has_failed(line: &Logged) -> bool {
+    matches!(line.status, -5..=-1 | -8 | -61 | 400..) && line.status != 410
+        || ["blocked:", "err=Blocked", "timeTrunc", "truncated:"].iter().any(|note| line.has_note(note))
+}
 
-    fn has_note(&self, start: &str) -> bool {
-        self.notes.split(',').any(|note| note.starts_with(start))
-    }
-
-    /// What the job's rules, robots.txt or the trap rules left out has not failed.
-    fn has_failed(&self) -> bool {
-        matches!(self.status, -5..=-1 | -8 | -61 | 400..) && self.status != 410
-            || ["blocked:", "err=Blocked", "timeTrunc", "truncated:"].iter().any(|note| self.has_note(note))
-    }
-
-    /// Nearly every page of some sites names a feed or a data file of its own.
-    fn is_new_page(&self) -> bool {
-        let is_data = ["xml", "json"].iter().any(|end| self.media_type.ends_with(end));
-        (200..300).contains(&self.status)
-            && (!is_data || self.media_type.contains("html"))
-            && !self.has_note("duplicate:")
-    }
+/// Nearly every page of some sites names a feed or a data file of its own.
+fn is_new_page(line: &Logged) -> bool {
+    let is_data = ["xml", "json"].iter().any(|end| line.media_type.ends_with(end));
+    (200..300).contains(&line.status)
+        && (!is_data || line.media_type.contains("html"))
+        && !line.has_note("duplicate:")
 }
 
 impl List {
     fn read_log(&mut self, harvest: &Harvest) -> Result<()> {
-        let (path, now) = (harvest.log(), harvest.started().unwrap_or_default().as_second());
+        let now = harvest.started().unwrap_or_default().as_second();
         let is_partial = harvest.is_partial();
         // An operator may have moved it away.
-        let Ok(file) = File::open(&path) else { return Ok(()) };
+        if !harvest.log().exists() {
+            return Ok(());
+        }
         let (mut asked, mut fruitful) = (HashSet::new(), BTreeMap::new());
         // The page that links to each redirect.
         let mut redirects = HashMap::new();
-        for line in BufReader::new(file).split(b'\n') {
-            let line = line.cannot("read", &path)?;
-            let Some(line) = str::from_utf8(&line).ok().and_then(Logged::parse) else { continue };
+        harvest.read_log(|line| {
+            if !is_named_by_a_page_or_seed(&line) {
+                return;
+            }
             if self.fronts.contains_key(line.url) {
                 asked.insert(line.url.to_owned());
             }
             // What a quota cut off a full harvest is old, and can be a whole site.
-            if line.has_failed() || line.status == OVER_QUOTA && is_partial {
+            if has_failed(&line) || line.status == OVER_QUOTA && is_partial {
                 let new = || Earlier::new(line.url, line.via, line.hops, now);
                 let known = self.failures.entry(line.url.to_owned()).or_insert_with(new);
                 (known.schedule.last, known.schedule.tries) = (now, known.schedule.tries + 1);
             } else {
                 self.failures.remove(line.url);
             }
-            let Some(hops) = line.hops.trim_end_matches('R').strip_suffix('L') else { continue };
+            let Some(hops) = line.hops.trim_end_matches('R').strip_suffix('L') else { return };
             let page =
                 if line.hops.ends_with('R') { redirects.remove(line.via) } else { Some(line.via.to_owned()) };
             // A front that is read again is no news on the page that names it.
-            let Some(page) = page.filter(|_| !asked.contains(line.url)) else { continue };
+            let Some(page) = page.filter(|_| !asked.contains(line.url)) else { return };
             if (300..400).contains(&line.status) && !line.has_note("duplicate:") {
                 redirects.insert(line.url.to_owned(), page);
-            } else if line.is_new_page() {
+            } else if is_new_page(&line) {
                 fruitful.entry(page).or_insert_with_key(|page| Earlier::new(page, "", hops, now));
             }
-        }
+        })?;
         for url in asked {
             self.fronts.entry(url).and_modify(|Earlier { schedule, .. }| {
                 (schedule.last, schedule.tries) = (now, schedule.tries + 1)

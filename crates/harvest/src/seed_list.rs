@@ -160,10 +160,10 @@ pub(crate) fn cover(seed: &Seed, frontier: &mut Frontier<impl Shelf>) {
     frontier.cover_seed(&seed.url, seed.scope.map(breadth), seed.depth);
 }
 
-/// The lines of a stored list that have this text in them.
-pub fn lines(path: &Path, with: &'static str) -> Result<impl Iterator<Item = Result<Line>>> {
+/// The lines of a stored list whose text `is_wanted`.
+pub fn lines(path: &Path, is_wanted: fn(&str) -> bool) -> Result<impl Iterator<Item = Result<Line>>> {
     let lines = BufReader::new(File::open(path).cannot("read", path)?).lines().zip(1..);
-    let lines = lines.filter(move |(line, _)| line.as_ref().map_or(true, |line| line.contains(with)));
+    let lines = lines.filter(move |(line, _)| line.as_ref().map_or(true, |line| is_wanted(line)));
     Ok(lines.map(move |(line, number): (_, u64)| {
         let line = line.cannot("read", path)?;
         line.parse().map_err(|problem: messor_seeds::BadLine| {

@@ -16,7 +16,7 @@ pub use error::{Error, Result};
 pub use register::{
     Alert, Change, Figures, Listed, Outcome, Register, Role, Run, Search, User, Verdict, Visit,
 };
-pub use service::{Service, folder_of, log_lines};
+pub use service::{Service, folder_of};
 pub use settings::{Settings, home_at, init};
 pub use sheet::{Imported, export, import};
 pub use target::Target;

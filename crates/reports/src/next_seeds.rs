@@ -32,13 +32,13 @@ fn fresh_suggestions(root: &Path, last_full: Option<&Harvest>) -> Result<Vec<Str
     Ok(accepted)
 }
 
-/// Gives each URL the settings that it had as a seed, in the newest list that gave it any.
+/// Gives each URL the settings and routes that it had as a seed, in the newest list that gave it any.
 fn with_settings(urls: Vec<String>, harvests: &[Harvest]) -> Result<Vec<String>> {
     let place = |url: &Url| format!("{}{}", site_name(url), path_and_query(url));
     let mut given = HashMap::new();
     for harvest in harvests.iter().rev() {
         let mut listed: HashMap<String, Vec<Seed>> = HashMap::new();
-        for line in stored_seed_lines(&harvest.folder.join(SEEDS), "=")? {
+        for line in stored_seed_lines(&harvest.folder.join(SEEDS), |line| line.contains(['=', '#']))? {
             if let Line::Seed(seed) = line? {
                 listed.entry(place(&seed.url)).or_default().push(seed);
             }
@@ -48,16 +48,16 @@ fn with_settings(urls: Vec<String>, harvests: &[Harvest]) -> Result<Vec<String>>
     let mut lines = Vec::with_capacity(urls.len());
     for text in urls {
         match text
-            .parse()
+            .parse::<Url>()
             .ok()
             .filter(|_| !text.contains(' '))
             .and_then(|url| Some((given.get(&place(&url))?, url)))
         {
-            Some((seeds, url)) => {
-                lines.extend(seeds.iter().map(|seed| {
-                    Line::Seed(Seed { url: url.clone(), bare: false, ..seed.clone() }).to_string()
-                }))
-            }
+            Some((seeds, url)) => lines.extend(seeds.iter().map(|seed| {
+                let mut url = url.clone();
+                url.set_fragment(seed.url.fragment());
+                Line::Seed(Seed { url, bare: false, ..seed.clone() }).to_string()
+            })),
             None => lines.push(text),
         }
     }

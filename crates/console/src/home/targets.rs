@@ -10,7 +10,7 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use messor_collection::{Collection, Harvest};
-use messor_home::{Listed, Register, Search, Target, User, folder_of, log_lines, now};
+use messor_home::{Listed, Register, Search, Target, User, folder_of, now};
 use messor_reports::Error;
 use serde_json::{Map, Value, json};
 
@@ -156,11 +156,14 @@ async fn visit(State(desk): With, Path((id, run)): Path<(i64, i64)>) -> Reply<Js
         if !harvest.has_summary() {
             return Err(Problem(StatusCode::NOT_FOUND, "that harvest is no longer in this home".into()));
         }
-        let urls: Vec<_> = if visit.run.folder.is_empty() {
-            log_lines(&harvest)?.take(LINES_SHOWN).collect()
-        } else {
-            Vec::new()
-        };
+        let mut urls = Vec::new();
+        if visit.run.folder.is_empty() {
+            harvest.read_log(|line| {
+                urls.extend(
+                    (urls.len() < LINES_SHOWN).then(|| json!({ "status": line.status, "url": line.url })),
+                );
+            })?;
+        }
         Ok(Json(
             json!({ "gaps": gaps_of(&harvest, &messor_harvest::site_named(&visit.seed)?)?, "urls": urls }),
         ))

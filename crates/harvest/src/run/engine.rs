@@ -138,12 +138,12 @@ impl<'a> Engine<'a> {
     fn load(&mut self) -> Result<bool> {
         let path = self.start.harvest.folder.join(SEEDS);
         let loads = self.member.as_ref().is_none_or(Member::loads);
-        for line in seed_list::lines(&path, " depth=")? {
+        for line in seed_list::lines(&path, |line| line.contains(" depth="))? {
             if let Line::Seed(seed) = line? {
                 seed_list::cover(&seed, &mut self.frontier);
             }
         }
-        for (line, number) in seed_list::lines(&path, "")?.zip(1..) {
+        for (line, number) in seed_list::lines(&path, |_| true)?.zip(1..) {
             let is_new = loads && number > self.run_state.lines_loaded;
             match line? {
                 Line::Include(prefix) => {

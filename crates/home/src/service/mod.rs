@@ -20,7 +20,6 @@ use tracing::{info, warn};
 use crate::error::{Result, failed};
 use crate::{Register, Run, Settings, Time};
 use child::{Child, Ending, Launch};
-pub use outcomes::log_lines;
 
 const TICK: Duration = Duration::from_millis(200);
 const BETWEEN_CHECKS: Time = 30;

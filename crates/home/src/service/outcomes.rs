@@ -1,14 +1,11 @@
 //! What a harvest got of each target, by the seed that its log names on each line.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 
-use messor_collection::{Collection, Context, Harvest, SEEDS};
+use messor_collection::{Collection, Harvest, SEEDS};
 use messor_frontier::Condition;
 use messor_model::site_name;
 use messor_seeds::Line;
-use serde::Serialize;
 use url::Url;
 
 use crate::error::Result;
@@ -18,39 +15,6 @@ use crate::{Outcome, Verdict};
 /// The log has only the start of a very long seed.
 const TELLING: usize = 250;
 const ROBOTS_CODE: i32 = -9998;
-
-/// A line of `crawl.log`.
-#[derive(Debug, Serialize)]
-pub struct Logged {
-    pub status: i32,
-    pub url: String,
-    #[serde(skip)]
-    bytes: u64,
-    #[serde(skip)]
-    hops: String,
-    #[serde(skip)]
-    seed: String,
-    #[serde(skip)]
-    notes: String,
-}
-
-pub fn log_lines(harvest: &Harvest) -> Result<impl Iterator<Item = Logged> + use<>> {
-    let lines = BufReader::new(File::open(harvest.log()).cannot("read", &harvest.log())?)
-        .lines()
-        .map_while(std::io::Result::ok);
-    Ok(lines.filter_map(|line| {
-        let [_, status, bytes, url, hops, _, _, _, _, _, seed, notes] =
-            *line.split_ascii_whitespace().collect::<Vec<_>>().first_chunk()?;
-        Some(Logged {
-            status: status.parse().ok()?,
-            bytes: bytes.parse().unwrap_or(0),
-            url: url.into(),
-            hops: hops.into(),
-            seed: seed.into(),
-            notes: notes.into(),
-        })
-    }))
-}
 
 fn url_of(seed: &str) -> Option<Url> {
     if let Ok(Line::Seed(seed)) = seed.parse() { Some(seed.url) } else { None }
@@ -76,7 +40,7 @@ pub(super) fn harvest_of(
         if !harvest.folder.join(SEEDS).is_file() {
             continue;
         }
-        for line in messor_harvest::stored_seed_lines(&harvest.folder.join(SEEDS), "")? {
+        for line in messor_harvest::stored_seed_lines(&harvest.folder.join(SEEDS), |_| true)? {
             listed.extend(if let Line::Seed(seed) = line? { Some(key_of(&seed.url)) } else { None });
         }
         if listed == wanted {
@@ -100,28 +64,30 @@ pub(super) fn of(harvest: &Harvest, seeds: &[(i64, String)]) -> Result<Vec<(i64,
     // A target's own URL may have been fetched for another that redirects to it.
     let mut was_fetched: HashMap<String, bool> =
         seeds.iter().filter_map(|(_, seed)| Some((key_of(&url_of(seed)?), false))).collect();
-    for line in log_lines(harvest)? {
-        let note = |start: &str| line.notes.split(',').find_map(|note| note.strip_prefix(start));
-        let Ok(seed) = Url::parse(&line.seed) else { continue };
+    harvest.read_log(|line| {
+        let Ok(seed) = Url::parse(line.seed) else { return };
         let tally = tallies.entry(key_of(&seed)).or_default();
-        let is_blocked = note("blocked:").is_some();
-        let is_capture = matches!(line.status, 200..300 | 304) && !is_blocked && note("notStored").is_none();
+        let is_blocked = line.has_note("blocked:");
+        let is_capture = matches!(line.status, 200..300 | 304) && !is_blocked && !line.has_note("notStored");
         if is_capture {
-            Url::parse(&line.url)
+            Url::parse(line.url)
                 .ok()
                 .and_then(|url| was_fetched.get_mut(&key_of(&url)))
                 .into_iter()
                 .for_each(|was| *was = true);
             (tally.outcome.captures, tally.outcome.bytes) =
-                (tally.outcome.captures + 1, tally.outcome.bytes + line.bytes);
-            tally.outcome.gists.extend(note("gist:").and_then(|gist| u32::from_str_radix(gist, 16).ok()));
+                (tally.outcome.captures + 1, tally.outcome.bytes + line.size.unwrap_or(0));
+            tally
+                .outcome
+                .gists
+                .extend(line.note("gist:").and_then(|gist| u32::from_str_radix(gist, 16).ok()));
         }
         if line.hops.chars().all(|hop| matches!(hop, '-' | 'R')) {
             tally.has_answered |= is_capture;
             (tally.status, tally.is_refused) =
                 (line.status, is_blocked || matches!(line.status, 401 | 403 | 429 | 451 | ROBOTS_CODE));
         }
-    }
+    })?;
     let is_partial = harvest.is_partial();
     let outcome = |seed: &str| -> Result<Outcome> {
         let Some(url) = url_of(seed) else { return Ok(Outcome::default()) };

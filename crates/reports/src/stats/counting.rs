@@ -1,14 +1,12 @@
 //! One pass over the logs. Its memory grows with the sites and the seeds, and not with the captures.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind};
 use std::path::PathBuf;
 
 use hashbrown::HashSet;
 use itertools::Itertools;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use messor_collection::{Collection, Context, Harvest, SEEDS, collections_in, harvests_of};
+use messor_collection::{Collection, Harvest, Logged, SEEDS, collections_in, harvests_of};
 use messor_harvest::{Action, Taken, actions_so_far, stored_seed_lines};
 use messor_model::{domain_name, path_and_query, site_key, site_name, site_of_host, url_key};
 use messor_seeds::Line;
@@ -79,15 +77,8 @@ impl Counter {
                 self.add_seeds(harvest)?;
             }
         }
-        let path = harvest.log();
-        let mut log = match File::open(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound && !harvest.has_summary() => return Ok(()),
-            file => BufReader::with_capacity(1 << 20, file.cannot("read", &path)?),
-        };
-        let mut line = String::new();
-        while log.read_line(&mut line).cannot("read", &path)? > 0 && line.ends_with('\n') {
-            self.add_line(&line);
-            line.clear();
+        if harvest.has_summary() || harvest.log().exists() {
+            harvest.read_log(|line| self.add_line(&line))?;
         }
         Ok(())
     }
@@ -98,7 +89,9 @@ impl Counter {
             _ => Vec::new(),
         });
         let (path, mut own) = (harvest.folder.join(SEEDS), HashSet::new());
-        for line in stored_seed_lines(&path, "")?.chain(added.filter_map(|seed| seed.parse().ok()).map(Ok)) {
+        for line in
+            stored_seed_lines(&path, |_| true)?.chain(added.filter_map(|seed| seed.parse().ok()).map(Ok))
+        {
             if let Line::Seed(seed) = line? {
                 own.insert(site_key(site_name(&seed.url)).0 ^ url_key(path_and_query(&seed.url)));
             }
@@ -108,27 +101,18 @@ impl Counter {
         Ok(())
     }
 
-    fn add_line(&mut self, line: &str) {
-        let Some([time, status, size, url, _, _, format, _, _, _, _, notes]) =
-            line.split_ascii_whitespace().next_array()
-        else {
-            return;
-        };
-        let note = |name: &str| notes.split(',').find_map(|note| note.strip_prefix(name));
-        let (Some(day), Ok(100..), Ok(size)) = (time.get(..10), status.parse::<i32>(), size.parse::<u64>())
-        else {
-            return;
-        };
-        if !self.has_day(day) || note("notStored").is_some() {
+    fn add_line(&mut self, line: &Logged) {
+        let (Some(day), 100.., Some(size)) = (line.time.get(..10), line.status, line.size) else { return };
+        if !self.has_day(day) || line.has_note("notStored") {
             return;
         }
-        let site = site_of_host(host_of(url));
+        let site = site_of_host(host_of(line.url));
         let domain = domain_name(site);
         let is_new_domain = self.sites.insert(site_key(site).0) && self.domains.insert(site_key(domain).0);
-        let bytes = note("content-size:").and_then(|size| size.parse().ok()).unwrap_or(size);
+        let bytes = line.note("content-size:").and_then(|size| size.parse().ok()).unwrap_or(size);
         let add = |volume: &mut Volume| {
             (volume.urls, volume.bytes) = (volume.urls + 1, volume.bytes + bytes);
-            volume.new_bytes += if note("duplicate:").is_some() { 0 } else { size };
+            volume.new_bytes += if line.has_note("duplicate:") { 0 } else { size };
             volume.domains += u64::from(is_new_domain);
         };
         add(&mut self.stats.total);
@@ -138,9 +122,10 @@ impl Counter {
         } else {
             domain.split_once('.').map_or(domain, |(_, suffix)| suffix)
         };
-        let (format, is_page) = (format.to_ascii_lowercase(), status == "200" && format.contains("html"));
-        let language = note("lang:").or(is_page.then_some("unknown"));
-        let groups = [Some(suffix), Some(&*format), language, Some(status), day.get(..7)];
+        let (format, status) = (line.media_type.to_ascii_lowercase(), line.status.to_string());
+        let is_page = line.status == 200 && format.contains("html");
+        let language = line.note("lang:").or(is_page.then_some("unknown"));
+        let groups = [Some(suffix), Some(&*format), language, Some(&*status), day.get(..7)];
         for (group, part) in
             groups.into_iter().zip(&mut self.stats.parts).filter_map(|(group, part)| Some((group?, part)))
         {
