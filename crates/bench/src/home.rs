@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::console::get_as;
 use crate::crawls::{ON_LOOPBACK, review, write_seeds};
-use crate::process::{measure, messor};
+use crate::process::{Cost, measure, messor, side_by_side};
 use crate::server::{Manner, Server};
 use crate::{Result, pages};
 
@@ -200,30 +200,37 @@ pub(crate) fn console(work: &Path, targets: usize) -> Result<bool> {
     Ok(slowest < Duration::from_millis(300) && !server.take_log().is_empty())
 }
 
+/// Both harvests run at the same time, and each starts first in half of the rounds.
 pub(crate) fn shared(work: &Path, sites: usize) -> Result<bool> {
     let server = Server::start(Manner::default(), pages::synthetic(10, 30_000, 0))?;
     write_seeds(work, sites, |site| format!("http://s{site}.test:{}/", server.port))?;
     answer(work, "init home")?;
     let mut passed = true;
-    for delay in ["2s", "0"] {
-        let mut best = [[f64::MAX; 2]; 2];
-        for round in 0..if delay == "0" { 6 } else { 2 } {
-            let out = ["out", "home/collections/broad"][round % 2];
+    for (delay, rounds) in [("2s", 2), ("0", 6)] {
+        let harvest = |out: &str| -> Result<Cost> {
             let crawl = format!(
                 "crawl --out {out} --seeds seeds.txt --per-address 0 {ON_LOOPBACK} --browser never --delay {delay}"
             );
-            let (cost, best) =
-                (measure(vec![messor(work, &crawl)?], |code| code == 0)?, &mut best[round % 2]);
-            *best = [best[0].min(cost.wall), best[1].min(cost.cpu)];
-            fs::remove_dir_all(work.join(out))?;
+            let cost = measure(vec![messor(work, &crawl)?], |code| code == 0)?;
+            Ok(fs::remove_dir_all(work.join(out)).map(|()| cost)?)
+        };
+        let mut sums = [[0.0; 2]; 2];
+        for round in 0..rounds {
+            let [first, second] = [round % 2, 1 - round % 2];
+            let outs = ["out", "home/collections/broad"];
+            let costs = side_by_side(|| harvest(outs[second]), || harvest(outs[first]))?;
+            for (which, cost) in [(second, costs.0), (first, costs.1)] {
+                sums[which] = [sums[which][0] + cost.wall, sums[which][1] + cost.cpu];
+            }
             server.take_log();
         }
-        let [wall, cpu] = [0, 1].map(|at| best[1][at] / best[0][at]);
+        let [wall, cpu] = [0, 1].map(|at| sums[1][at] / sums[0][at]);
         println!(
-            "  with --delay {delay}: {wall:.3}x the {:.1} s and {cpu:.3}x the CPU time that it takes alone",
-            best[0][0]
+            "  with --delay {delay}: {wall:.3}x the {:.1} s and {cpu:.3}x the CPU time of the same outside a home",
+            sums[0][0] / rounds as f64
         );
-        passed &= wall <= 1.05;
+        // Where the CPU sets the pace, a harvest that has the machine to itself is slower by what it uses more.
+        passed &= wall <= 1.05 && (delay != "0" || cpu <= 1.05);
     }
     Ok(passed)
 }

@@ -64,7 +64,7 @@ enum Workload {
     Service,
     /// A home's console with 100,000 targets
     Register,
-    /// A broad harvest in a home, beside the same alone
+    /// A broad harvest in a home, beside the same outside one
     Shared,
     /// `--browser auto` beside `always`, on documentation, a React app and a Vue app
     Browser,
@@ -144,7 +144,7 @@ fn main() -> Result<ExitCode> {
             Workload::Soak => soak::run(work, scaled(200))?,
             Workload::Service => home::kills(work, scaled(200))?,
             Workload::Register => home::console(work, scaled(100_000))?,
-            Workload::Shared => home::shared(work, scaled(5000))?,
+            Workload::Shared => home::shared(work, scaled(1500))?,
             Workload::Browser => browser::run(work, scale)?,
             Workload::Replay => replay::run(work, scale)?,
             Workload::Harvests => replay::harvests::run(work, scaled(1000), scaled(10_000))?,
