@@ -92,6 +92,9 @@ fn junk_is_sampled_reported_and_can_be_overruled() {
     let remedy = lab.gap("alias")["remedy"].clone();
     lab.crawl(&remedy.split_once("out out ").unwrap().1.replace('\'', ""));
     lab.assert_outcome("town-old.test/p39", "archived");
+    let report = lab.read(&lab.harvest_file("reports/domains.csv"));
+    let row = rows(&report).into_iter().find(|row| row["domain"] == "town-old.test").unwrap();
+    assert!(row["kind"] == "ordinary" && row["evidence"].contains("overruled the kind alias"), "{report}");
 }
 
 #[test]
@@ -127,6 +130,46 @@ fn the_worst_changes_come_first() {
     let changes = rows(&lab.read(&lab.harvest_file("reports/changes.csv")));
     let changes: Vec<_> = changes.iter().map(|row| format!("{} {}", row["site"], row["change"])).collect();
     assert_eq!(changes, ["shut.test blocking", "less.test shrunk", "sold.test parked", "new.test new"]);
+}
+
+#[test]
+fn a_wall_that_answers_200_is_a_gap_and_a_change() {
+    let pages = Vec::from_iter((0..20).map(|n| format!("http://a.test/p{n}")));
+    for (wall, kind) in [
+        ("<title>アクセスが拒否されました</title><p>しばらくしてからお試しください。", "blocked"),
+        ("<h1>Έλεγχος</h1><p>Επιβεβαιώστε ότι δεν είστε ρομπότ.", "blocked"),
+        ("<p>Zaloguj się<form method=post><input name=u><input type=password name=p></form>", "login"),
+    ] {
+        let lab = Lab::new();
+        lab.sitemap("a.test/sitemap.xml", &pages);
+        lab.route("a.test/robots.txt", Reply::status(404));
+        lab.route_with("a.test/*", |request| Reply::html(prose(&request.path)));
+        lab.crawl("http://a.test/");
+        lab.serve("a.test/*", "text/html; charset=utf-8", wall);
+        lab.crawl("http://a.test/");
+        assert_eq!(lab.gap(kind)["urls"], "21", "{wall}");
+        assert_eq!(rows(&lab.read(&lab.harvest_file("reports/changes.csv")))[0]["change"], "blocking");
+    }
+}
+
+#[test]
+fn an_article_about_walls_and_a_page_to_log_in_are_none() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/story /login");
+    lab.page("a.test/story", &format!("<h1>Acceso denegado</h1>{}", crate::lab::words("wall", 400)));
+    lab.serve("a.test/login", "text/html", "<p>Entrar<form method=post><input type=password name=p></form>");
+    lab.crawl("http://a.test/");
+    assert_eq!(rows(&lab.read(&lab.harvest_file("reports/gaps.csv"))), []);
+}
+
+#[test]
+fn a_registrys_list_never_gives_its_registrars() {
+    let lab = Lab::new();
+    lab.write(
+        "names.csv",
+        "name,tld,registrar_url\nbakery,test,https://one.test/\nschool,test,https://two.test/\n",
+    );
+    lab.try_crawl("--seeds names.csv --dry-run").exits(2);
 }
 
 #[test]

@@ -91,7 +91,10 @@ fn detect(url: &Url, body: &[u8]) -> &'static Encoding {
 }
 
 fn in_meta(body: &[u8]) -> Option<&'static Encoding> {
-    let mut tokens = Tokenizer::new(&body[..body.len().min(META_SEARCH)], Syntax::Html);
+    let start = &body[..body.len().min(META_SEARCH)];
+    // Far quicker than reading the tags, and its rarest letter comes first.
+    ascii::find(start, "harset")?;
+    let mut tokens = Tokenizer::new(start, Syntax::Html);
     while let Some(token) = tokens.next() {
         if matches!(token, Token::Start(tag) if *tag.name == *b"meta") {
             let value = |name| tokens.attribute(name).map(|span| &body[span]);

@@ -152,7 +152,7 @@ impl<'a> Source<'a> {
     fn text(&self, span: Range<usize>) -> Cow<'a, str> {
         let text = self.encoding.decode_without_bom_handling(&self.bytes[span]).0;
         match self.syntax {
-            _ if !text.contains('&') => text,
+            _ if memchr::memchr(b'&', text.as_bytes()).is_none() => text,
             Syntax::Html => htmlize::unescape_attribute(text),
             Syntax::Xml => markup::unescape_xml(&text).into_owned().into(),
         }

@@ -14,8 +14,11 @@ const SAMPLE: usize = 600;
 const SENTENCE: usize = 40;
 /// A page's text is searched this far for sentences.
 const SEARCHED: usize = 16 << 10;
-/// No other language has several of these.
-const ENGLISH: [&str; 8] = ["the", "and", "that", "with", "this", "you", "from", "which"];
+/// No other language has "the" and two of these.
+#[rustfmt::skip]
+const ENGLISH: [&str; 16] = [
+    "and", "that", "with", "this", "you", "from", "which", "are", "not", "when", "it", "if", "or", "be", "of", "can",
+];
 
 /// The ISO 639-1 code, or else the three-letter one, of a tag such as `da`, `pt-BR` or `dan`.
 pub fn language_code(tag: &str) -> Option<&'static str> {
@@ -46,15 +49,19 @@ pub(crate) fn sample_of(text: &[u8], encoding: &'static Encoding) -> String {
 }
 
 fn is_plainly_english(sample: &str) -> bool {
-    let place = |word| ENGLISH.iter().position(|known| *known == word);
-    sample.split(' ').filter_map(place).fold(0_u8, |met, at| met | 1 << at).count_ones() >= 3
+    let (mut has_article, mut met) = (false, 0_u16);
+    for word in sample.split_ascii_whitespace().filter(|word| word.len() <= 5) {
+        has_article |= word == "the";
+        met |= ENGLISH.iter().position(|known| *known == word).map_or(0, |at| 1 << at);
+    }
+    has_article && met.count_ones() >= 2
 }
 
 /// Whether the detector has both languages, and is sure that the text is in the first and not in the second.
 fn rules_out(sample: &str, found: Lang, other: &str) -> Option<bool> {
     let other = Lang::all().iter().copied().find(|known| language_code(known.code()) == Some(other))?;
-    let verdict = Detector::with_allowlist(vec![found, other]).detect(sample);
-    Some(other != found && verdict.is_some_and(|verdict| verdict.lang() == found && verdict.is_reliable()))
+    let verdict = || Detector::with_allowlist(vec![found, other]).detect(sample);
+    Some(other != found && verdict().is_some_and(|verdict| verdict.lang() == found && verdict.is_reliable()))
 }
 
 impl PageSummary {

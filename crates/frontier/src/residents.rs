@@ -17,6 +17,8 @@ const MEMORY: [usize; 2] = [448 << 20, 576 << 20];
 const ALWAYS_ROOM_FOR: usize = 64;
 /// Sites with nothing to do stay a while, since links to them tend to keep coming.
 const MAX_RESTING: usize = 4096;
+/// The weight of the sites whose texts are stored in one step.
+const SAVED_AT_ONCE: usize = 8 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Residents {
@@ -109,13 +111,17 @@ impl Residents {
         true
     }
 
-    /// Stores the text of the sites that another run may go on with.
-    pub(crate) fn save_texts(&mut self, shelf: &mut impl Shelf) {
+    /// Stores the text of some of the sites that another run may go on with, and tells whether more may be left.
+    pub(crate) fn save_some_texts(&mut self, shelf: &mut impl Shelf) -> bool {
         let is_cut_short = |site: &Site| site.work() > 0 || site.record.census.count(Stage::Quota) > 0;
-        for site in self.sites.values_mut().filter(|site| is_cut_short(site)) {
-            site.save_text(shelf, 0.0);
-            site.save(shelf);
-        }
+        let mut weight = 0;
+        self.sites.values_mut().filter(|site| is_cut_short(site)).any(|site| {
+            if site.save_text(shelf, 0.0) {
+                site.save(shelf);
+                weight += site.weight();
+            }
+            weight > SAVED_AT_ONCE
+        })
     }
 
     /// Some may have gone to the shelf since.

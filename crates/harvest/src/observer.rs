@@ -94,7 +94,7 @@ impl Surroundings {
             reporter,
             disk: Disk::default(),
             commit_every: Duration::from_millis(250),
-            history_batch: 1 << 16,
+            history_batch: 1 << 14,
         }
     }
 }

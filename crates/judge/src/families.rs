@@ -102,6 +102,8 @@ impl Families {
         let find = |families: &[Family], id| families.binary_search_by_key(&id, |family| family.id);
         let id = if self.0.len() < MOST_KINDS || find(&self.0, id).is_ok() { id } else { MISSING + 1 };
         let at = find(&self.0, id).unwrap_or_else(|at| {
+            // Most sites have few.
+            self.0.reserve_exact(1);
             self.0.insert(at, Family { id, ..Family::default() });
             at
         });

@@ -4,9 +4,8 @@
 
 use std::collections::VecDeque;
 
-use hashbrown::HashSet;
-
 use crate::features::{Atom, Embed, Features, Figure, LAST_WEEK, mix};
+use crate::id_set::IdSet;
 use crate::noise::Noise;
 
 /// The weight of two new words, three figures or an embed. Less is often a month's name or a count.
@@ -14,6 +13,7 @@ pub(crate) const CLEAR: u32 = 6;
 /// That of a sentence, a table or a file.
 pub(crate) const RICH: u32 = 24;
 const FIGURE: u32 = 2;
+const LOOKED_UP_AT_ONCE: usize = 128;
 /// The pages of a family whose figures are held against their addresses, and how many figures they may have.
 const SERIES: (usize, usize) = (4, 256);
 
@@ -84,13 +84,17 @@ impl<'a> Steady<'a> {
     }
 
     fn each_atom(&self, mut each: impl FnMut(Atom)) {
+        self.each_stretch(|atoms| atoms.iter().copied().for_each(&mut each));
+    }
+
+    fn each_stretch(&self, mut each: impl FnMut(&[Atom])) {
         let (text, mut start) = (&self.page.text, 0);
         for (run, _) in text.runs.iter().zip(&self.mask).enumerate().filter(|(_, (_, is_noise))| **is_noise) {
             let noisy_from = run.checked_sub(1).map_or(0, |before| text.runs[before].end as usize);
-            text.atoms[start..noisy_from].iter().copied().for_each(&mut each);
+            each(&text.atoms[start..noisy_from]);
             start = text.runs[run].end as usize;
         }
-        text.atoms[start..].iter().copied().for_each(each);
+        each(&text.atoms[start..]);
     }
 
     /// Puts its atoms in the place of another page's, and gives the weight of those which that lacked.
@@ -162,24 +166,26 @@ impl<'a> Steady<'a> {
 /// the next turn is forgotten.
 #[derive(Debug, Default)]
 pub(crate) struct Known {
-    recent: HashSet<u32>,
-    fading: HashSet<u32>,
+    recent: IdSet,
+    fading: IdSet,
 }
 
 impl Known {
     pub(crate) fn has(&self, id: u32) -> bool {
-        self.recent.contains(&id) || self.fading.contains(&id)
+        self.recent.contains(id) || self.fading.contains(id)
     }
 
     /// Tells whether it is new.
     #[inline]
     pub(crate) fn add(&mut self, id: u32) -> bool {
-        self.recent.insert(id) && !self.fading.contains(&id)
+        self.recent.insert(id) && !self.fading.contains(id)
     }
 
     /// For a site's first page. What its other pages share with that is their template.
     pub(crate) fn add_template(&mut self, page: &Features) {
-        self.recent.extend(page.text.runs.iter().map(|run| !run.wording));
+        for run in &page.text.runs {
+            self.recent.insert(!run.wording);
+        }
     }
 
     pub(crate) fn is_template(&self, wording: u32) -> bool {
@@ -197,9 +203,14 @@ impl Known {
     /// behind that, and a jumble is an id.
     pub(crate) fn weigh(&mut self, page: &Steady, is_view: bool) -> News {
         let mut news = News::default();
-        page.each_atom(|atom| {
-            if self.add(atom.id()) {
-                *if atom.is_phrase() { &mut news.phrases } else { &mut news.things } += atom.weight();
+        page.each_stretch(|atoms| {
+            for some in atoms.chunks(LOOKED_UP_AT_ONCE) {
+                self.recent.expect(some.iter().map(|atom| atom.id()));
+                for atom in some {
+                    let weight = atom.weight() * u32::from(self.add(atom.id()));
+                    news.phrases += weight * u32::from(atom.is_phrase());
+                    news.things += weight * u32::from(!atom.is_phrase());
+                }
             }
         });
         news.things += CLEAR * page.embeds().filter(|embed| self.add(embed.name)).count() as u32;
@@ -248,14 +259,20 @@ impl Known {
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
-        self.recent.iter().chain(&self.fading).flat_map(|id| id.to_le_bytes()).collect()
+        let ids = self.recent.ids().into_iter().chain(self.fading.ids());
+        Vec::from_iter(ids.map(u32::to_le_bytes)).into_flattened()
     }
 
     pub(crate) fn recall(&mut self, bytes: &[u8]) {
-        self.recent.extend(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        let ids = bytes.as_chunks().0;
+        // They come in the order of their homes, and would crowd one end of a smaller set.
+        self.recent.reserve(ids.len());
+        for id in ids {
+            self.recent.insert(u32::from_le_bytes(*id));
+        }
     }
 
     pub(crate) fn weight(&self) -> usize {
-        self.recent.allocation_size() + self.fading.allocation_size()
+        self.recent.weight() + self.fading.weight()
     }
 }

@@ -11,6 +11,10 @@ const VIEWED_FILES: &str = "pdf djvu epub doc docx xls xlsx ppt pptx txt csv svg
 
 /// Whether a fragment reads as a place in a scripted app, and not as one in a text.
 pub fn is_route(fragment: &str) -> bool {
+    // Nearly all are plain anchors.
+    if !fragment.starts_with(['/', '!']) && !fragment.contains('=') {
+        return false;
+    }
     // Browsers keep what follows from scripts.
     let fragment = fragment.split(":~:").next().unwrap_or_default();
     fragment.len() > 1 && fragment.starts_with(['/', '!'])

@@ -10,12 +10,13 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-const MEMORY: usize = 32 << 20;
+/// A harvest's reports fill several sorters at once.
+const MEMORY: usize = 4 << 20;
 /// With the file of runs and the caller's output, this makes 32 open files.
 const FAN_IN: usize = 30;
 const BUFFER: usize = 64 << 10;
 
-/// Sorts any number of lines in about 32 MB of memory. Identical lines come out once.
+/// Sorts any number of lines in about 6 MB of memory. Identical lines come out once.
 pub struct LineSorter {
     memory: usize,
     text: Vec<u8>,

@@ -81,7 +81,7 @@ pub struct Account {
     pub in_scope: bool,
     /// Whether a URL in scope answered 2xx.
     pub answered: bool,
-    /// Whether it keeps the crawler out: by block pages, by 403s, or by its robots.txt.
+    /// Whether it keeps the crawler out: by block pages, by 403s, by its robots.txt, or by a wall for each page.
     pub refuses: bool,
     pub condition: Condition,
     /// The evidence for the condition.
@@ -149,6 +149,7 @@ impl Account {
             in_scope: record.in_scope || census.home.is_some(),
             answered: census.home.is_some(),
             refuses: condition == Condition::Blocked
+                || is_walled(record)
                 || census.home.is_none()
                     && (condition == Condition::Robots || census.answers.last_error == 403),
             condition,
@@ -172,6 +173,14 @@ impl Account {
             ..Self::default()
         }
     }
+}
+
+fn is_walled(record: &Record) -> bool {
+    let walls = record.gaps.0.iter().filter(|gap| matches!(gap.reason, Reason::Blocked | Reason::Login));
+    // Pages that were refused by their status or as block pages are not among those that the portrait counts.
+    let others = u64::from(record.census.answers.errors) + record.census.count(Stage::Failed);
+    let walled = walls.map(|gap| gap.urls).sum::<u64>().saturating_sub(others);
+    walled >= u64::from(record.portrait.pages.max(1))
 }
 
 fn condition_of(record: &Record, tally: &Tally, limits: &Limits, now: Moment) -> (Condition, String) {

@@ -87,7 +87,18 @@ pub(super) fn pass(
     account: &mut Account,
 ) -> Result<()> {
     let is_judged = policy.judges_domains && !policy.limits_of(&record.name).ignore_traps;
+    let is_overruled = || {
+        record
+            .census
+            .home
+            .as_ref()
+            .is_some_and(|origin| policy.is_no_trap(&record.name, &format!("{origin}/")))
+    };
     match is_judged.then(|| judged(shelf, record, policy)).transpose()?.flatten() {
+        Some((kind, evidence, _)) if is_overruled() => {
+            account.kind = DomainKind::Ordinary;
+            account.evidence = format!("the operator has overruled the kind {}: {evidence}", kind.name());
+        }
         Some(verdict) => (account.kind, account.evidence, account.alias_of) = verdict,
         None => (account.kind, account.evidence) = plain(account),
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use messor_judge::{Lineage, Sample, seen_key};
+use messor_judge::{Backing, Lesson, Lineage, Sample, seen_key};
 use messor_model::{Discovery, Relation, Stage, Want, site_name};
 use url::{Position, Url};
 
@@ -40,11 +40,18 @@ impl<S: Shelf> Frontier<S> {
     }
 
     /// Notes a bare page that the site puts in a reader's way.
-    pub(super) fn note_door(site: &mut Site, entry: &Entry, answer: &Answer, is_barren: bool) {
+    pub(super) fn note_door(site: &mut Site, entry: &Entry, answer: &Answer, lesson: &Lesson) {
         site.may_have_gate |= answer.is_bare && answer.scripted.is_some() && entry.want == Want::Seed;
         let is_imposed = entry.want == Want::Seed || entry.want == Want::Link && !entry.redirects.is_empty();
-        let is_in_the_way =
-            |reason: &Reason| is_imposed || *reason == Reason::Gate && is_barren && entry.want == Want::Link;
+        // A wall that stands at every address passes for the site's missing page.
+        let is_repeated = lesson.is_barren || lesson.is_soft_404;
+        let is_in_the_way = |reason: &Reason| match reason {
+            _ if is_imposed || entry.want != Want::Link => is_imposed,
+            Reason::Blocked => true,
+            // Any page may offer to log in.
+            Reason::Login => is_repeated && !lesson.is_view() && entry.lineage.backing() > Backing::Doubtful,
+            _ => is_repeated,
+        };
         if let Some(reason) = answer.door.filter(is_in_the_way) {
             site.record.gaps.add_for(reason, &entry.url, None, Sample::default());
         }

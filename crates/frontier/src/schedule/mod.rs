@@ -164,6 +164,11 @@ impl<S: Shelf> Frontier<S> {
         &mut self.shelf
     }
 
+    /// Frees all else. Call it after the last flush.
+    pub fn into_shelf(self) -> S {
+        self.shelf
+    }
+
     pub fn progress(&self) -> &Progress {
         &self.outcomes.totals
     }
@@ -198,10 +203,14 @@ impl<S: Shelf> Frontier<S> {
         self.legacy = legacy;
     }
 
-    /// For a run that ends: starts the pause of each site whose request is given up unanswered, and stores what a
-    /// flush leaves out.
+    /// For a run that ends: stores some of what a flush leaves out, and tells whether to call it again. Commits in
+    /// between keep it from doubling the memory.
+    pub fn save_some_texts(&mut self) -> bool {
+        self.residents.save_some_texts(&mut self.shelf)
+    }
+
+    /// For a run that ends: starts the pause of each site whose request is given up unanswered.
     pub fn abandon_orders(&mut self, now: Moment) {
-        self.residents.save_texts(&mut self.shelf);
         let busy = self.residents.all().filter(|site| matches!(site.phase, Phase::Busy(Some(_))));
         for key in busy.map(|site| site.key).collect::<Vec<_>>() {
             let Some(mut site) = self.residents.take(key) else { continue };

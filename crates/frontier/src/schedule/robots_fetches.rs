@@ -121,6 +121,7 @@ impl<S: Shelf> Frontier<S> {
         result: std::result::Result<Answer, Cause>,
     ) {
         let Some(mut fetch) = site.robots_fetches.pop_front() else { return };
+        site.robots_fetches.shrink_to_fit();
         let redirected = !fetch.entry.redirects.is_empty();
         let answer = match result {
             Ok(answer) => answer,

@@ -153,8 +153,10 @@ impl<S: Shelf> Frontier<S> {
         let entry = apart.as_ref().unwrap_or(entry);
         self.note_kind(site, entry, url, answer)?;
         self.follow(site, entry, url, answer, &lesson, failed)?;
+        if answer.status < 400 {
+            Self::note_door(site, entry, answer, &lesson);
+        }
         if !failed {
-            Self::note_door(site, entry, answer, barren);
             self.note_for_browser(site, entry, url, answer, lesson.is_view());
         }
         Ok(Remarks { soft_404, barren })

@@ -21,7 +21,7 @@ pub(crate) struct Aside {
     /// While it is being told: the entries that it must not hear of again, by key and backing.
     placed: Option<HashSet<(u64, u8)>>,
     /// The entry whose turn it is. It stays here until it is dealt with.
-    pub(crate) drawn: Option<(Draw, Entry)>,
+    pub(crate) drawn: Option<Box<(Draw, Entry)>>,
     /// Whether the judge may put one in before the next ordinary link.
     pub(crate) may_interrupt: bool,
 }
@@ -80,12 +80,12 @@ impl Site {
             if let Some(draw) = self.record.judge.draw(turn) {
                 let found = record_at(shelf, (self.key, STREAM), draw.ticket)?;
                 let (entry, _) = found.ok_or_else(|| ShelfError("a site's queue ends early".into()))?;
-                self.aside.drawn = Some((draw, entry));
+                self.aside.drawn = Some(Box::new((draw, entry)));
             } else if !self.record.judge.has_waiting() {
                 self.record.lanes.clear(Lane::Aside);
             }
         }
-        Ok(self.aside.drawn.clone())
+        Ok(self.aside.drawn.as_deref().cloned())
     }
 
     /// The entries that were left out as traps, and that a revival wants back.

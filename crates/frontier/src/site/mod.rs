@@ -192,16 +192,15 @@ impl Site {
         Ok(Some(site))
     }
 
-    /// Stores what its pages have shown, if that has grown by this share. It is too large for each commit.
-    pub(crate) fn save_text(&mut self, shelf: &mut impl Shelf, growth: f64) {
-        if let Some(text) = self.record.judge.text_to_store(growth) {
-            shelf.put(self.key, part::KNOWN_TEXT, &text);
-        }
+    /// Stores what its pages have shown, if that has grown by this share, and tells whether it has. It is too large for each commit.
+    pub(crate) fn save_text(&mut self, shelf: &mut impl Shelf, growth: f64) -> bool {
+        let text = self.record.judge.text_to_store(growth);
+        text.inspect(|text| shelf.put(self.key, part::KNOWN_TEXT, text)).is_some()
     }
 
     pub(crate) fn save(&mut self, shelf: &mut impl Shelf) {
         if self.record.judge.has_waiting() {
-            self.save_text(shelf, 0.5);
+            self.save_text(shelf, 1.0);
         }
         put_value(shelf, self.key, part::SITE, &self.record);
         shelf.mark(self.key, self.work());

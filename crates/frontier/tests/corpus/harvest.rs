@@ -71,6 +71,7 @@ impl Harvest {
                     frontier.complete(&order, Report { result, ended: now, took: Duration::ZERO }).unwrap();
                     frontier.take_left_out();
                     if rules.restart_every.is_some_and(|every| harvest.requests.len() % every == 0) {
+                        while frontier.save_some_texts() {}
                         frontier.abandon_orders(now);
                         frontier.flush(now);
                         frontier = open(std::mem::take(frontier.shelf()));

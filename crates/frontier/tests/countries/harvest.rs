@@ -117,6 +117,7 @@ impl Harvest {
                 }
             }
             if rules.restart_every.is_some_and(|every| harvest.requests / every > restarts) {
+                while workers[0].save_some_texts() {}
                 workers[0].abandon_orders(now);
                 workers[0].flush(now);
                 (workers[0], restarts) = (open(0), restarts + 1);

@@ -48,9 +48,10 @@ pub(super) fn read(
     let bare = extracted.page.as_ref().filter(|page| messor_judge::is_bare(&page.text));
     answer.is_bare = bare.is_some();
     answer.door = bare.and_then(|page| match page.demand {
-        Demand::Nothing => None,
-        Demand::Answer => Some(Reason::Gate),
         Demand::Password => Some(Reason::Login),
+        _ if messor_judge::is_refusal(page) => Some(Reason::Blocked),
+        Demand::Answer => Some(Reason::Gate),
+        Demand::Nothing => None,
     });
     answer.variables = std::mem::take(&mut extracted.variables);
     answer.listing = extracted.listing;

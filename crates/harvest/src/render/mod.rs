@@ -151,8 +151,10 @@ impl Renderer {
         remote_captures: &mut RemoteCaptures,
         now: Instant,
     ) -> Result<()> {
-        // The share protects plain fetching, so it does not bind when there is none.
-        if frontier.progress().count(Stage::Queued) == 0 || frontier.awaits_browser() {
+        // The share protects plain fetching, so it does not bind when all that is queued is for the tabs.
+        let running = self.seats.iter().flat_map(|seat| &seat.running);
+        let for_tabs = running.map(|running| running.open.len() as u64).sum();
+        if frontier.progress().count(Stage::Queued) <= for_tabs || frontier.awaits_browser() {
             self.credit = self.credit.max(0.0);
         }
         if self.credit < 0.0 {

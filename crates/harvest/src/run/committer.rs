@@ -15,6 +15,8 @@ use crate::state::RunState;
 /// With nothing to store, commits only keep the harvest's clock.
 const IDLE_INTERVAL: Duration = Duration::from_secs(5);
 const ENOUGH: usize = 16 << 20;
+/// The store keeps these a second time, at several times their size.
+const ENOUGH_CHANGES: usize = 2 << 20;
 /// No request is started while this much waits for the disk.
 const TOO_MUCH: usize = 32 << 20;
 
@@ -75,7 +77,7 @@ impl Committer {
     }
 
     pub(super) fn is_full(&self, store: &Store) -> bool {
-        self.pending(store) >= ENOUGH
+        self.pending(store) >= ENOUGH || store.uncommitted() >= ENOUGH_CHANGES
     }
 
     /// When the next commit is due; `None` while one is under way.

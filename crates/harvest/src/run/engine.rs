@@ -113,6 +113,10 @@ impl<'a> Engine<'a> {
         {
             self.handle(event)?;
         }
+        while self.frontier.save_some_texts() {
+            self.await_commit()?;
+            self.commit(false)?;
+        }
         self.frontier.abandon_orders(self.moment(Instant::now()));
         self.is_finished = ending.is_some();
         self.look_around(Instant::now())?;

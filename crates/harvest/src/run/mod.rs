@@ -121,28 +121,22 @@ fn run(start: &Start, observer: &dyn Observer) -> Result<Run> {
     }
     let state = open_for_writing(harvest, disk)?;
     disk.sync_folder_of(&harvest.database)?;
-    let (mut frontier, mut archive, mut run_state, ending) = work(start, state, None, observer)?;
+    let (frontier, mut archive, mut run_state, ending) = work(start, state, None, observer)?;
+    let (policy, mut store) = (&frontier.policy().clone(), frontier.into_shelf());
     let committed = run_state.clone();
     // As with wget, a small harvest stays one file, and a larger one gets a WARC for its own files.
     if ending.is_none() || !archive.is_one_warc() {
         archive.close_warc(committed.clone())?;
     }
     run_state.ending = ending;
-    let (policy, cut_short) = (&frontier.policy().clone(), &archive.cut_short());
-    let end = Conclusion {
-        store: frontier.shelf(),
-        collection,
-        harvest,
-        disk,
-        policy,
-        run_state: &run_state,
-        cut_short,
-    };
+    let cut_short = &archive.cut_short();
+    let end =
+        Conclusion { store: &mut store, collection, harvest, disk, policy, run_state: &run_state, cut_short };
     let run = conclude(*reporter, (&mut archive, committed), end)?;
     if run.is_finished {
         archive.close_warc(run_state)?;
     }
-    drop(frontier);
+    drop(store);
     archive.close();
     Ok(run)
 }

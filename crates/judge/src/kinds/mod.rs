@@ -37,6 +37,8 @@ impl Kinds {
             new.id = (new.class as u32 + 1) << 1 | new.id & BRED;
         }
         let at = self.position(new.id).unwrap_or_else(|at| {
+            // Most sites have few.
+            self.all.reserve_exact(1);
             self.all.insert(at, new);
             at
         });

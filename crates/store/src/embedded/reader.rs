@@ -18,8 +18,11 @@ use crate::changes::{Change, Changes, Kind};
 use crate::window::Window;
 use crate::{Result, damaged};
 
-/// Changes are folded when they take this much memory, or when replaying them would read this much.
-const FOLD_WEIGHT: usize = 80 << 20;
+/// Changes are folded when they take a share of the file's size in memory, within these bounds. A fold rewrites a part of
+/// the directory, so a large state needs large folds.
+const FOLD_WEIGHT: [usize; 2] = [20 << 20, 80 << 20];
+const FOLD_SHARE: usize = 32;
+/// Or when replaying them would read this much.
 const FOLD_JOURNAL: usize = 256 << 20;
 
 /// A harvest's state.
@@ -31,9 +34,16 @@ pub(crate) struct Store {
     folding: Option<Arc<Changes>>,
     journal: Vec<u8>,
     journalled: usize,
+    fold_weight: usize,
     /// The last row read, with its older pieces filled in.
     row: Option<(Key, Listing)>,
     blocks: BlockCache,
+}
+
+fn fold_weight(connection: &Connection) -> Result<usize> {
+    let query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+    let size: i64 = connection.query_row(query, [], |row| row.get(0))?;
+    Ok((size as usize / FOLD_SHARE).clamp(FOLD_WEIGHT[0], FOLD_WEIGHT[1]))
 }
 
 impl Store {
@@ -73,6 +83,7 @@ impl Store {
             }
         }
         Ok(Self {
+            fold_weight: fold_weight(&connection)?,
             connection,
             checkpoint,
             folds,
@@ -100,7 +111,7 @@ impl Store {
         assert!(self.folding.is_none(), "one commit at a time");
         let journal = std::mem::take(&mut self.journal);
         self.journalled += journal.len();
-        if !fold && self.changes.weight < FOLD_WEIGHT && self.journalled < FOLD_JOURNAL {
+        if !fold && self.changes.weight < self.fold_weight && self.journalled < FOLD_JOURNAL {
             return Batch(Content::Journal(journal));
         }
         let changes = Arc::new(std::mem::take(&mut self.changes));
@@ -112,6 +123,7 @@ impl Store {
     pub(crate) fn committed(&mut self) {
         if self.folding.take().is_some() {
             self.row = None;
+            self.fold_weight = fold_weight(&self.connection).unwrap_or(self.fold_weight);
         }
     }
 
