@@ -153,6 +153,51 @@ fn a_wall_that_answers_200_is_a_gap_and_a_change() {
 }
 
 #[test]
+fn a_section_that_goes_behind_a_wall_is_counted_and_explained() {
+    for (reply, kind) in [
+        (Reply::redirect("/enter"), "login"),
+        (Reply::html("<title>Zugriff verweigert</title>"), "blocked"),
+        (Reply::status(451), "blocked"),
+    ] {
+        let lab = Lab::new();
+        ["a.test/robots.txt", "a.test/sitemap.xml"]
+            .iter()
+            .for_each(|place| lab.route(place, Reply::status(404)));
+        lab.page("a.test/", &(prose("home") + &links((0..20).map(|n| format!("/news/{n}")))));
+        lab.serve("a.test/enter", "text/html", "<form method=post><input type=password name=p></form>");
+        lab.route_with("a.test/*", |request| Reply::html(prose(&request.path)));
+        lab.crawl("http://a.test/");
+        lab.route("a.test/*", reply);
+        lab.crawl("http://a.test/");
+        let gap = lab.gap(kind);
+        assert_eq!(gap["urls"], "20");
+        assert_eq!(rows(&lab.read(&lab.harvest_file("reports/changes.csv")))[0]["change"], "blocking");
+        if lab.why("a.test/news/9")["status"] != 451 {
+            assert!(lab.why("a.test/news/9")["reason"].as_str().unwrap().contains("a wall stands"));
+            assert!(gap["remedy"].contains("harvest again"));
+        }
+    }
+}
+
+#[test]
+fn an_owners_page_among_a_templates_dead_links_is_found() {
+    let lab = Lab::new();
+    let hosts = Vec::from_iter((0..20).map(|n| format!("name-{}.test", words(&n.to_string(), 1))));
+    for host in &hosts {
+        let menu = links(["/om", "/butik", "/kontakt", "/blog", "/faq"].map(String::from));
+        lab.route(&format!("{host}/"), Reply::html(format!("<h1>{host}</h1><p>Under opbygning.{menu}")));
+    }
+    let blog = format!("{}/blog", hosts[17]);
+    lab.page(&blog, &prose("blog"));
+    lab.write(
+        "registry.txt",
+        &lab.with_port(&hosts.iter().map(|host| format!("http://{host}/\n")).collect::<String>()),
+    );
+    lab.crawl(JOB);
+    lab.assert_outcome(&blog, "archived");
+}
+
+#[test]
 fn an_article_about_walls_and_a_page_to_log_in_are_none() {
     let lab = Lab::new();
     lab.links("a.test/", "/story /login");

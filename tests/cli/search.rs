@@ -177,7 +177,7 @@ fn check_finding(engine: &str) {
     );
 }
 
-/// Each page that should win is the longer one, and has the words less often.
+/// Each page that should win has the words less often, or in a longer heading.
 fn check_ranking(engine: &str) {
     let (lab, mut warc) = (Lab::new(), Foreign::default());
     let filler = "<p>Nothing here bears on any of it at all.".repeat(30);
@@ -186,8 +186,8 @@ fn check_ranking(engine: &str) {
         ("item", format!("<ul><li><code>merlin</code> is the smallest</ul>{filler}")),
         ("term", format!("<p>This is called a <dfn>hobby</dfn>.{filler}")),
         ("heading", format!("<h2>4.1. Red kite</h2>{filler}")),
-        ("mention", "<h2>A red kite on a string</h2><p>A kestrel, a merlin and a hobby, and that hobby and merlin and kestrel.".into()),
-        ("labels", "<p>Map <svg><style>.osprey{}</style><text>Buzzard</text></svg><select><option>Harrier</select>".into()),
+        ("mention", format!("<h2>A red kite</h2><p>A kestrel, a merlin and a hobby, and that hobby and merlin and kestrel.{filler}")),
+        ("labels", "<p>ｺﾝﾋﾟｭｰﾀｰ <svg><style>.osprey{}</style><text><tspan>Buz</tspan><tspan>zard</tspan></text></svg><select><option>Harrier</select>".into()),
     ] {
         warc.file(2010, &format!("http://a.test/{name}"), "text/html", page);
     }
@@ -201,6 +201,7 @@ fn check_ranking(engine: &str) {
         ("red kite", "heading mention"),
         ("buzzard harrier", "labels"),
         ("osprey", ""),
+        ("コンピューター", "labels"),
     ] {
         assert_eq!(found(&replay, query), paths, "{query}");
     }

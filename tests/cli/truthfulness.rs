@@ -136,7 +136,7 @@ fn the_next_seeds_keep_their_scope_and_depth() {
 fn the_next_seeds_keep_their_routes() {
     let lab = Lab::new();
     lab.page("a.test/app", "");
-    lab.write("list", &lab.with_port("http://a.test/app#/maps\nhttp://a.test/app#!films"));
+    lab.write("list", &lab.with_port("http://a.test/app#/maps\nhttp://a.test/app#!films\nhttp://a.test/app"));
     lab.crawl("--seeds list");
-    lab.messor("seeds out").says("/app#/maps\n").says("/app#!films\n");
+    lab.messor("seeds out").says("/app#/maps\n").says("/app#!films\n").says("/app\n");
 }

@@ -7,6 +7,7 @@ use messor_model::{Key, Method, Moment, Outcome, Stage, origin_name, site_key, s
 use url::{Position, Url};
 
 use crate::entry::Entry;
+use crate::gaps::Reason;
 use crate::lane::Lane;
 use crate::outcomes::TurnedAway;
 use crate::shelf::{Result, Shelf, part, record_at, records, scan};
@@ -27,6 +28,8 @@ pub struct Explanation {
     pub method: Method,
     /// Whether the capture is what the site answers for a missing page.
     pub soft_404: bool,
+    /// The kind of wall that it gave or led to, with no error.
+    pub wall: Option<Reason>,
     /// Why a queued URL is held up.
     pub delay: Option<String>,
 }
@@ -82,7 +85,7 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
     let mut entry = places.find(shelf, url)?;
     let key = entry.as_ref().map_or_else(|| seen_key(url), |entry| entry.key(url));
     let mut outcome = if entry.is_some() { Outcome::Queued } else { Outcome::Unknown };
-    let (mut soft_404, mut delay) = (false, None);
+    let (mut soft_404, mut wall, mut delay) = (false, None, None);
     if let Some(mut state) = Site::load(shelf, site)? {
         if state.seen.get(key).is_some_and(|standing| standing.stage != Stage::Queued) {
             scan(shelf, (site, part::OUTCOMES), 0, |_, (of, recorded): ([u8; 8], Outcome)| {
@@ -92,7 +95,9 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
             })?;
         }
         match outcome {
-            Outcome::Archived { likeness, .. } => soft_404 = state.record.soft_404s.has(likeness),
+            Outcome::Archived { likeness, .. } => {
+                (soft_404, wall) = (state.record.soft_404s.has(likeness), state.wall_at(key))
+            }
             Outcome::Queued => delay = delay_of(shelf, &mut state, url)?,
             _ => {}
         }
@@ -115,6 +120,7 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
         method: entry.method(),
         how: entry.how,
         soft_404,
+        wall,
         delay,
     })
 }

@@ -9,6 +9,8 @@ use crate::renders::SiteRenders;
 /// Beyond so many, a site's further decisions of one reason share a gap, and no sample speaks for it.
 const MOST_GAPS: usize = 48;
 const LONGEST_EXAMPLE: usize = 500;
+/// The id of the gaps whose URLs answered without an error.
+pub(crate) const STORED_WALLS: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
@@ -57,7 +59,7 @@ impl Reason {
         Some(match outcome {
             Outcome::Archived { status: 401, .. } => Self::Login,
             Outcome::Failed { cause, .. } | Outcome::Unreached(cause) if cause.is_login() => Self::Login,
-            Outcome::Archived { status: 403, .. } => Self::Blocked,
+            Outcome::Archived { status: 403 | 451, .. } => Self::Blocked,
             Outcome::Trap(Trap::Domain { .. }) => Self::Domain,
             Outcome::Archived { status: ..=399 | 404 | 410, .. } | Outcome::Respelled(_) => return None,
             Outcome::Form => Self::Form,
@@ -108,6 +110,11 @@ impl Gap {
     /// The word for it in the reports.
     pub fn kind(&self) -> &'static str {
         if let Some(Trap::Domain { kind, .. }) = self.trap { kind.name() } else { self.reason.name() }
+    }
+
+    /// Whether its URLs count as archived, so that only another harvest asks for them again.
+    pub fn is_of_stored_walls(&self) -> bool {
+        self.reason == Reason::Blocked && self.id == STORED_WALLS
     }
 
     /// What all of its URLs start with.
@@ -172,7 +179,10 @@ impl Gaps {
 
     /// For a URL that is queued again after it had ended at this stage.
     pub(crate) fn take_back(&mut self, url: &str, stage: Stage) {
-        let fitting = self.0.iter_mut().filter(|gap| Reason::at(stage).contains(&gap.reason));
+        let fitting = self
+            .0
+            .iter_mut()
+            .filter(|gap| Reason::at(stage).contains(&gap.reason) && !gap.is_of_stored_walls());
         if let Some(gap) = fitting.max_by_key(|gap| (url.starts_with(gap.prefix()), gap.shared)) {
             gap.urls -= 1;
             self.0.retain(|gap| gap.urls > 0);

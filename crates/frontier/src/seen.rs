@@ -104,12 +104,20 @@ impl Seen {
 
     /// Notes something about a URL that is no stage of it, and tells whether that is news.
     pub(crate) fn mark(&mut self, shelf: &mut impl Shelf, site: Key, key: u64, what: &str) -> bool {
-        let key = xxhash_rust::xxh3::xxh3_64_with_seed(what.as_bytes(), key);
+        let key = key_of_mark(key, what);
         let standing = Standing { stage: Stage::Unknown, ..Standing::queued(&Entry::default()) };
         self.get(key).is_none() && self.set(shelf, site, key, standing).is_none()
+    }
+
+    pub(crate) fn has_mark(&self, key: u64, what: &str) -> bool {
+        self.get(key_of_mark(key, what)).is_some()
     }
 
     pub(crate) fn weight(&self) -> usize {
         self.0.allocation_size()
     }
+}
+
+fn key_of_mark(key: u64, what: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64_with_seed(what.as_bytes(), key)
 }

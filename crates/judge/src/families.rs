@@ -42,7 +42,7 @@ pub(crate) struct Family {
     pub(crate) variety: u8,
     /// The same, with those that did so only beside their dates.
     pub(crate) dated_variety: u8,
-    /// Whether it has pages for days in the far future, which no archive has.
+    /// Whether it has pages for days, or files for months, in the far future, which no archive has.
     pub(crate) is_generated: bool,
     pub(crate) series: Series,
     pub(crate) specimen: Option<Specimen>,
@@ -112,6 +112,10 @@ impl Families {
 
     pub(crate) fn has_noise(&self, id: u32) -> bool {
         self.get(id).is_some_and(|family| !family.noise.is_empty())
+    }
+
+    pub(crate) fn is_generated(&self, id: u32) -> bool {
+        self.get(id).is_some_and(|family| family.is_generated)
     }
 
     pub(crate) fn is_sound(&self, id: u32) -> bool {

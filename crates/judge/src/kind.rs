@@ -89,6 +89,7 @@ pub(crate) struct Last {
     pub(crate) name: u32,
     /// One label can lead to several.
     pub(crate) family: u32,
+    pub(crate) sign: Sign,
 }
 
 /// What an answer showed of its kind.

@@ -16,7 +16,7 @@ pub struct Lineage {
     pub(crate) label: u32,
     /// The pages in a row that led here and brought less than a sentence.
     pub(crate) thin_pages: u8,
-    /// How often the query has grown on the way here, with the path the same.
+    /// How often the query has grown on the way here, with the path the same; 2 for a list in the path that has.
     pub(crate) narrowings: u8,
     /// How often more than a number has changed in the address, on the way through those pages.
     pub(crate) detours: u8,
@@ -30,6 +30,8 @@ pub struct Lineage {
     pub(crate) is_sidelined: bool,
     /// Whether it is a further member of a family that names its own, and not an item of a list.
     pub(crate) is_bred: bool,
+    /// Whether it counts on from a thin page that is real, or names what is likely to be.
+    pub(crate) is_neighbour: bool,
     /// Whether a sitemap or a feed names it.
     pub(crate) is_listed: bool,
     /// Whether it was queued under [`crate::released_key`].
@@ -49,7 +51,11 @@ impl Lineage {
     pub fn backing(self) -> Backing {
         match self {
             Self { is_listed: true, .. } => Backing::Listed,
-            _ if self.is_bred || self.is_sidelined || self.from_view || self.out_of_soft_404 => {
+            _ if self.is_bred && !self.is_neighbour
+                || self.is_sidelined
+                || self.from_view
+                || self.out_of_soft_404 =>
+            {
                 Backing::Doubtful
             }
             _ => Backing::Linked,
@@ -74,6 +80,11 @@ pub struct Provenance<'a> {
     pub lineage: Lineage,
 }
 
+pub(crate) fn is_step(page: &str, url: &url::Url) -> bool {
+    let is_kept = |byte: &u8| !byte.is_ascii_digit() && *byte != b'-';
+    page.bytes().filter(is_kept).eq(url.as_str().bytes().filter(is_kept))
+}
+
 impl Provenance<'_> {
     /// How many of its query's pairs the URL has from the page that named it, and whether that is all of them.
     pub(crate) fn shared_pairs(&self, url: &url::Url) -> (usize, bool) {
@@ -86,8 +97,16 @@ impl Provenance<'_> {
 
     /// Whether the URL differs from that of the page which named it only in numbers.
     pub(crate) fn is_step(&self, url: &url::Url) -> bool {
-        let is_kept = |byte: &u8| !byte.is_ascii_digit() && *byte != b'-';
-        self.via.bytes().filter(is_kept).eq(url.as_str().bytes().filter(is_kept))
+        is_step(self.via, url)
+    }
+
+    /// Whether the URL is the page that named it with one more item in its last name, as in `/tagged/a+b`.
+    pub(crate) fn lengthens_list(&self, url: &url::Url) -> bool {
+        let added =
+            url.as_str().strip_prefix(self.via.trim_end_matches('/')).filter(|_| url.query().is_none());
+        added.is_some_and(|added| {
+            ["+", ",", "|", "%2B", "%2C", "%7C"].iter().any(|sign| added.starts_with(sign))
+        })
     }
 
     /// Whether the URL lies deeper in the folder of the page that named it, as the next of a growing path does.

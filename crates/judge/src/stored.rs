@@ -262,7 +262,7 @@ pub enum LinkV1 {
 }
 
 /// In the order of their bits.
-fn flags_of(link: &mut Lineage) -> [&mut bool; 7] {
+fn flags_of(link: &mut Lineage) -> [&mut bool; 8] {
     [
         &mut link.from_view,
         &mut link.out_of_soft_404,
@@ -271,6 +271,7 @@ fn flags_of(link: &mut Lineage) -> [&mut bool; 7] {
         &mut link.is_bred,
         &mut link.is_listed,
         &mut link.has_released_key,
+        &mut link.is_neighbour,
     ]
 }
 

@@ -97,6 +97,12 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
         (Reason::Form, Some(options)) => format!("if those forms only navigate: {}", command(&options)),
         (Reason::Domain, Some(options)) => format!("if it is a real site: {}", command(&options)),
         (_, Some(options)) => command(&options),
+        _ if gap.is_of_stored_walls() => {
+            format!(
+                "ask the site's owner to admit the crawler, then harvest again: {}",
+                command("").trim_end()
+            )
+        }
         (Reason::Blocked, _) => {
             format!("ask the site's owner to admit the crawler, then: {}", command("--retry-failed"))
         }
@@ -133,8 +139,11 @@ fn evidence_for(gap: &Gap) -> String {
 }
 
 pub fn gaps_of(account: &Account, root: &Path) -> Vec<GapRow> {
-    let sorted =
-        account.gaps.iter().sorted_by_key(|gap| (gap.reason, std::cmp::Reverse(gap.urls))).collect_vec();
+    let sorted = account
+        .gaps
+        .iter()
+        .sorted_by_key(|gap| (gap.reason, !gap.is_of_stored_walls(), std::cmp::Reverse(gap.urls)))
+        .collect_vec();
     let row = |alike: &[&Gap]| {
         let sum = |count: fn(&Gap) -> u64| alike.iter().copied().map(count).sum();
         let (first, urls) = (alike[0], sum(|gap| gap.urls));

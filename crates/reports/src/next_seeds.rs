@@ -32,15 +32,30 @@ fn fresh_suggestions(root: &Path, last_full: Option<&Harvest>) -> Result<Vec<Str
     Ok(accepted)
 }
 
+fn has_more_than_a_url(line: &str) -> bool {
+    line.contains(['=', '#'])
+}
+
 /// Gives each URL the settings and routes that it had as a seed, in the newest list that gave it any.
 fn with_settings(urls: Vec<String>, harvests: &[Harvest]) -> Result<Vec<String>> {
     let place = |url: &Url| format!("{}{}", site_name(url), path_and_query(url));
     let mut given = HashMap::new();
     for harvest in harvests.iter().rev() {
         let mut listed: HashMap<String, Vec<Seed>> = HashMap::new();
-        for line in stored_seed_lines(&harvest.folder.join(SEEDS), |line| line.contains(['=', '#']))? {
+        let path = harvest.folder.join(SEEDS);
+        for line in stored_seed_lines(&path, has_more_than_a_url)? {
             if let Line::Seed(seed) = line? {
                 listed.entry(place(&seed.url)).or_default().push(seed);
+            }
+        }
+        // The page itself may be a seed beside its routes.
+        if listed.values().flatten().any(|seed| seed.url.fragment().is_some()) {
+            for line in stored_seed_lines(&path, |line| !has_more_than_a_url(line))? {
+                if let Line::Seed(seed) = line?
+                    && let Some(seeds) = listed.get_mut(&place(&seed.url))
+                {
+                    seeds.push(seed);
+                }
             }
         }
         given.extend(listed);

@@ -152,6 +152,7 @@ fn why_in(collection: &Collection, harvest: Harvest, seed: &Seed) -> Result<Why>
         how: String::new(),
         method: Method::Get,
         soft_404: false,
+        wall: None,
         delay: None,
     };
     let mut hint = String::new();
@@ -203,7 +204,9 @@ fn why_in(collection: &Collection, harvest: Harvest, seed: &Seed) -> Result<Why>
     if found.method != Method::Get {
         hint += &format!("; it was wanted only for a script's {}", found.method);
     }
-    if found.soft_404 {
+    if let Some(wall) = found.wall.filter(|_| matches!(found.outcome, Outcome::Archived { .. })) {
+        hint = format!("; a wall stands in the page's place, so it is a gap of the kind {}", wall.name());
+    } else if found.soft_404 {
         hint = "; it is a soft 404: the site answers the same for a missing page".into();
     }
     let delay = found.delay.map(|delay| format!(": {delay}")).unwrap_or_default();

@@ -15,6 +15,8 @@ const LONGEST_NAME: usize = 6;
 /// The marks of a title, a heading or a link's text as a whole; and of a term in the text.
 pub(crate) const LABEL: char = '#';
 pub(crate) const TERM: char = '%';
+/// They voice the katakana before them, and yet are no combining marks.
+const HALF_WIDTH_MARKS: [char; 2] = ['\u{ff9e}', '\u{ff9f}'];
 const MOST_CACHED: usize = 100_000;
 #[rustfmt::skip]
 const STEMMERS: [(&str, &str); 32] = [
@@ -56,7 +58,9 @@ pub(crate) fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
         let goes_on = |&(_, c): &(usize, char)| match c.is_ascii() {
             true => c.is_ascii_alphanumeric() && !is_alone,
             false => {
-                is_combining_mark(c) || !is_alone && (is_unseen(c) || c.is_alphanumeric() && !stands_alone(c))
+                is_combining_mark(c)
+                    || HALF_WIDTH_MARKS.contains(&c)
+                    || !is_alone && (is_unseen(c) || c.is_alphanumeric() && !stands_alone(c))
             }
         };
         while letters.next_if(goes_on).is_some() {}

@@ -292,12 +292,17 @@ impl<'a> Reader<'a> {
 pub(super) fn read(url: &Url, html: &str) -> Prose {
     let (mut tokens, mut reader) = (Tokenizer::new(html.as_bytes(), Syntax::Html), Reader::default());
     // A drawing's labels and a drop-down's choices are shown, although all else around them is not.
-    let mut is_in_label = false;
+    let (mut is_in_label, mut label) = (false, String::new());
     while let Some(token) = tokens.next() {
         match token {
             Token::Start(tag) => {
                 let is_shown = reader.unseen.0.is_some_and(|(name, _)| *name != *b"template");
                 is_in_label = is_shown && matches!(&*tag.name, b"text" | b"tspan" | b"option");
+                // A span with no place of its own goes on with the word before it.
+                let is_placed = || ["x", "y", "dy"].iter().any(|name| tokens.attribute(name).is_some());
+                if !label.is_empty() && (*tag.name != *b"tspan" || is_placed()) {
+                    add_line(&mut reader.prose.menus, &std::mem::take(&mut label));
+                }
                 let is_unseen =
                     || matches!(&*tag.name, b"template" | b"select" | b"datalist" | b"svg" | b"textarea");
                 if !tag.is_empty {
@@ -313,11 +318,12 @@ pub(super) fn read(url: &Url, html: &str) -> Prose {
                 reader.text(&htmlize::unescape(html.get(span).unwrap_or_default()))
             }
             Token::Text(span) if is_in_label => {
-                add_line(&mut reader.prose.menus, &htmlize::unescape(html.get(span).unwrap_or_default()))
+                label += &htmlize::unescape(html.get(span).unwrap_or_default())
             }
             _ => {}
         }
     }
+    add_line(&mut reader.prose.menus, &label);
     reader.finish(url)
 }
 
@@ -330,13 +336,13 @@ mod tests {
     #[test]
     fn content_menus_links_and_pictures_are_kept_apart() {
         let html = "<html lang=da><title>T &amp; U</title><div class='x menu'><div>Home</div>Shop</div><script>no</script>\
-            <h2>He<b>ad</b></h2><p>See <a href='b#c'>the\n other</a>.<li><a href=b>the other</a></li><select><option>no</select>\
+            <h2>He<b>ad</b></h2><p>See <a href='b#c'>the\n other</a>.<li><a href=b>the other</a></li><select><option>Pick</select>\
             <figure><img src=p.gif alt=Owl><figcaption><p>At night</figcaption></figure><ruby>e<rt>x</rt>n<rt>y</ruby>d";
         let prose = read(&"http://a.test/a".parse().unwrap(), html);
         assert_eq!([&prose.lang, &prose.title, &prose.headings], ["da", "T & U", "Head\n"]);
         assert_eq!(
             [&prose.main, &prose.menus],
-            ["Head\nSee the other.\nAt night\nend\n", "Home\nShop\nthe other\nOwl\n"]
+            ["Head\nSee the other.\nAt night\nend\n", "Home\nShop\nthe other\nPick\nOwl\n"]
         );
         assert_eq!(prose.links.last().map(|(url, text)| (url.path(), &**text)), Some(("/b", "the other")));
         assert_eq!(prose.pictures[0].1, "At night Owl");

@@ -83,6 +83,8 @@ pub struct Account {
     pub answered: bool,
     /// Whether it keeps the crawler out: by block pages, by 403s, by its robots.txt, or by a wall for each page.
     pub refuses: bool,
+    /// Its URLs that are refused or ask for a password. `None` in the lines that the release wrote.
+    pub walled: Option<u64>,
     pub condition: Condition,
     /// The evidence for the condition.
     pub detail: String,
@@ -151,7 +153,9 @@ impl Account {
             refuses: condition == Condition::Blocked
                 || is_walled(record)
                 || census.home.is_none()
-                    && (condition == Condition::Robots || census.answers.last_error == 403),
+                    && (condition == Condition::Robots
+                        || matches!(census.answers.last_error, 401 | 403 | 451)),
+            walled: Some(walled(record)),
             condition,
             detail: details.join("; "),
             novel,
@@ -175,12 +179,15 @@ impl Account {
     }
 }
 
-fn is_walled(record: &Record) -> bool {
+fn walled(record: &Record) -> u64 {
     let walls = record.gaps.0.iter().filter(|gap| matches!(gap.reason, Reason::Blocked | Reason::Login));
+    walls.map(|gap| gap.urls).sum()
+}
+
+fn is_walled(record: &Record) -> bool {
     // Pages that were refused by their status or as block pages are not among those that the portrait counts.
     let others = u64::from(record.census.answers.errors) + record.census.count(Stage::Failed);
-    let walled = walls.map(|gap| gap.urls).sum::<u64>().saturating_sub(others);
-    walled >= u64::from(record.portrait.pages.max(1))
+    walled(record).saturating_sub(others) >= u64::from(record.portrait.pages.max(1))
 }
 
 fn condition_of(record: &Record, tally: &Tally, limits: &Limits, now: Moment) -> (Condition, String) {

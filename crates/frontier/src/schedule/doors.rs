@@ -9,7 +9,7 @@ use url::{Position, Url};
 use super::Frontier;
 use super::follow::{Parent, step};
 use crate::entry::{Entry, Rank};
-use crate::gaps::Reason;
+use crate::gaps::{Reason, STORED_WALLS};
 use crate::order::Answer;
 use crate::renders::Ticket;
 use crate::shelf::{Result, Shelf};
@@ -40,7 +40,14 @@ impl<S: Shelf> Frontier<S> {
     }
 
     /// Notes a bare page that the site puts in a reader's way.
-    pub(super) fn note_door(site: &mut Site, entry: &Entry, answer: &Answer, lesson: &Lesson) {
+    pub(super) fn note_door(
+        &mut self,
+        site: &mut Site,
+        entry: &Entry,
+        url: &Url,
+        answer: &Answer,
+        lesson: &Lesson,
+    ) {
         site.may_have_gate |= answer.is_bare && answer.scripted.is_some() && entry.want == Want::Seed;
         let is_imposed = entry.want == Want::Seed || entry.want == Want::Link && !entry.redirects.is_empty();
         // A wall that stands at every address passes for the site's missing page.
@@ -53,7 +60,19 @@ impl<S: Shelf> Frontier<S> {
             _ => is_repeated,
         };
         if let Some(reason) = answer.door.filter(is_in_the_way) {
-            site.record.gaps.add_for(reason, &entry.url, None, Sample::default());
+            self.note_wall(site, entry, url, reason);
+        }
+    }
+
+    /// Counts a URL that gave a wall, or a redirect to one.
+    pub(super) fn note_wall(&mut self, site: &mut Site, entry: &Entry, url: &Url, reason: Reason) {
+        if site.seen.mark(&mut self.shelf, site.key, entry.key(url), reason.name()) {
+            site.record.gaps.add_for(
+                reason,
+                &entry.url,
+                None,
+                Sample { id: STORED_WALLS, ..Sample::default() },
+            );
         }
     }
 

@@ -1,7 +1,7 @@
 //! Puts a site's links and answers before its judge.
 
-use messor_judge::{Hearing, Lesson, Response};
-use messor_model::{Outcome, Relation, Stage, Want, site_name};
+use messor_judge::{Backing, Hearing, Lesson, Response};
+use messor_model::{Outcome, Relation, Stage, Trap, Want, site_name};
 use url::Url;
 
 use super::Frontier;
@@ -11,6 +11,7 @@ use crate::lane::Lane;
 use crate::order::{Answer, Source};
 use crate::policy::Limits;
 use crate::progress::Incident;
+use crate::seen::Standing;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
@@ -26,10 +27,10 @@ impl<S: Shelf> Frontier<S> {
         limits.ignore_traps || self.policy.is_no_trap(&site.record.name, &entry.url)
     }
 
-    /// The fate of an entry that the judge has given up, unless the operator wants it.
+    /// The fate of an entry that the judge has given up, unless it is wanted all the same.
     pub(super) fn verdict(
         &self,
-        site: &Site,
+        site: &mut Site,
         limits: &Limits,
         source: Source,
         entry: &Entry,
@@ -38,7 +39,9 @@ impl<S: Shelf> Frontier<S> {
         let Source::Aside(draw) = source else { return None };
         let (outcome, sample) =
             draw.is_left_out.then(|| site.record.judge.verdict(draw, entry.provenance(), url))?;
-        let is_wanted = matches!(outcome, Outcome::Trap(_)) && self.is_overruled(site, limits, entry);
+        let is_wanted = matches!(outcome, Outcome::Trap(_)) && self.is_overruled(site, limits, entry)
+            || matches!(outcome, Outcome::Trap(Trap::Barren { .. }))
+                && site.record.judge.may_lie_beside_real_page(entry.provenance(), url);
         (!is_wanted).then_some(Fate::GiveUp(outcome, sample))
     }
 
@@ -72,11 +75,27 @@ impl<S: Shelf> Frontier<S> {
                     let (site, url) = (site.record.name.clone(), entry.url.clone());
                     self.outcomes.notice(&mut self.shelf, &Incident::PutBack { site, url, family, swelling });
                 }
+                self.note_weak_case(site, entry, url);
                 return true;
             }
         }
         let deferred = site.record.judge.defer_if_failing(entry.lineage, url, draw);
         deferred.filter(|_| entry.want != Want::Seed).map(|lineage| entry.lineage = lineage).is_some()
+    }
+
+    /// Lets another page's link make a better case than that of a page which may have passed for new by its noise.
+    fn note_weak_case(&mut self, site: &mut Site, entry: &Entry, url: &Url) {
+        let key = entry.key(url);
+        if site.record.judge.was_misled(entry.provenance())
+            && let Some(standing) = site.seen.get(key).filter(|standing| standing.backing == Backing::Linked)
+        {
+            site.seen.set(
+                &mut self.shelf,
+                site.key,
+                key,
+                Standing { backing: Backing::Doubtful, ..standing },
+            );
+        }
     }
 
     /// Queues again what was left out of kinds that have since proved real.
@@ -119,8 +138,10 @@ impl<S: Shelf> Frontier<S> {
             room: self.text_room(),
             today: self.seconds_since_1970() / 86_400,
         };
+        let (record, seen) = (&mut site.record, &site.seen);
+        let is_unmet = |url: &Url| site_name(url) == record.name && seen.get(key_of(url, None)).is_none();
         let mut lesson =
-            site.record.judge.learn(entry.provenance(), url, response, &mut site.record.soft_404s);
+            record.judge.learn(entry.provenance(), url, response, &mut record.soft_404s, is_unmet);
         for (probe, want) in std::mem::take(&mut lesson.probes) {
             self.admit(site, entry.child(&probe, 'I', want), &probe, 0);
         }

@@ -1,5 +1,6 @@
 //! Follows redirects, and widens the scope to where a seed has moved.
 
+use messor_judge::Backing;
 use messor_judge::seen_key;
 use messor_model::{Cause, Discovery, Key, Method, Outcome, Relation, Want, site_name};
 use url::Url;
@@ -67,6 +68,12 @@ impl<S: Shelf> Frontier<S> {
             sets_cookie && from.manner.is_from_bare_page && from.want == Want::Link && returns == 0;
         if opens_gate && self.fetch_past_gate(site, from, &found.url) {
             return Ok(());
+        }
+        if let Some(reason) = site
+            .wall_at(key)
+            .filter(|_| from.want == Want::Link && from.lineage.backing() > Backing::Doubtful)
+        {
+            self.note_wall(site, from, url, reason);
         }
         let parent = Parent { call, ..Parent::new(from, from.lineage.redirected(), false) };
         let found = Discovery { role: from.role, relative: false, ..found.clone() };

@@ -154,7 +154,7 @@ impl<S: Shelf> Frontier<S> {
         self.note_kind(site, entry, url, answer)?;
         self.follow(site, entry, url, answer, &lesson, failed)?;
         if answer.status < 400 {
-            Self::note_door(site, entry, answer, &lesson);
+            self.note_door(site, entry, url, answer, &lesson);
         }
         if !failed {
             self.note_for_browser(site, entry, url, answer, lesson.is_view());

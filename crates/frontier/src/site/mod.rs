@@ -14,7 +14,7 @@ use url::Url;
 
 use crate::census::Census;
 use crate::entry::Entry;
-use crate::gaps::Gaps;
+use crate::gaps::{Gaps, Reason};
 use crate::lane::{Lane, Lanes};
 use crate::policy::{Limits, Policy, RobotsPolicy};
 use crate::seed_index::SeedIndex;
@@ -190,6 +190,13 @@ impl Site {
             }
         }
         Ok(Some(site))
+    }
+
+    /// The kind of wall that stood in the place of a URL's page.
+    pub(crate) fn wall_at(&self, key: u64) -> Option<Reason> {
+        [Reason::Blocked, Reason::Login, Reason::Gate]
+            .into_iter()
+            .find(|wall| self.seen.has_mark(key, wall.name()))
     }
 
     /// Stores what its pages have shown, if that has grown by this share, and tells whether it has. It is too large for each commit.

@@ -89,6 +89,14 @@ impl Harvest {
         harvest
     }
 
+    pub(crate) fn print(&self, site: &Site) {
+        self.requests
+            .iter()
+            .for_each(|(path, _, is_gain)| println!("{} {path}", if *is_gain { '+' } else { '-' }));
+        site.sections.iter().for_each(|section| println!("{}", section.about));
+        self.accounts.iter().for_each(|account| println!("{:?}", account.gaps));
+    }
+
     pub(crate) fn is_endless(&self) -> bool {
         self.requests.len() >= MOST_REQUESTS
     }

@@ -3,6 +3,7 @@
 //! `CORPUS_SEEDS=5000..6000` takes other sites. With one seed, each request is printed.
 
 mod estimates;
+mod grids;
 mod harvest;
 mod language;
 mod sections;
@@ -54,12 +55,7 @@ fn assert_faultless(seeds: Range<u64>, rules: fn() -> Rules) {
         let site = Site::generate(seed);
         let harvest = Harvest::of(&site, rules());
         if seeds.end - seeds.start == 1 {
-            harvest
-                .requests
-                .iter()
-                .for_each(|(path, _, is_gain)| println!("{} {path}", if *is_gain { '+' } else { '-' }));
-            site.sections.iter().for_each(|section| println!("{}", section.about));
-            harvest.accounts.iter().for_each(|account| println!("{:?}", account.gaps));
+            harvest.print(&site);
         }
         let faults = faults_of(&site, &harvest);
         faults.iter().for_each(|fault| println!("seed {seed} ({}): {fault}", site.about));

@@ -74,7 +74,13 @@ fn address(name: &str, shape: &str, n: usize) -> String {
 }
 
 /// An item's markup, and the file that it needs.
-fn content(language: &Language, name: &str, content: &str, n: usize, url: &str) -> (String, Option<String>) {
+pub(crate) fn content(
+    language: &Language,
+    name: &str,
+    content: &str,
+    n: usize,
+    url: &str,
+) -> (String, Option<String>) {
     let rng = &mut rng_for((name, "content", n));
     let rows = |cell: &mut dyn FnMut() -> String| -> String {
         (0..8).map(|row| format!("<tr><td>{}<td>{}", language.term((name, row)), cell())).collect()

@@ -230,17 +230,18 @@ impl Portrait {
     }
 
     /// Whether enough of its links were tried. A check will do only for those that led nowhere on the sampled sites: an
-    /// owner may have filled any one page of a template.
-    pub fn has_sample(&self, lookalikes: &Crowd) -> bool {
+    /// owner may have filled any one page of a template. Dead links are a template's too, since those of a parking page work.
+    pub fn has_sample(&self, lookalikes: &Crowd, has_dead_links: bool) -> bool {
         let is_known = (lookalikes.sampled == 0 || lookalikes.link_shapes == self.link_shapes)
-            && lookalikes.pages.is_empty();
+            && lookalikes.pages.is_empty()
+            && !has_dead_links;
         self.sample >= if is_known { FULL_SAMPLE.min(1 + self.link_count / 8) } else { FULL_SAMPLE }
     }
 
     /// Whether it should leave it to the first of its crowd to show what they have.
     pub fn awaits(&self, lookalikes: &Crowd) -> bool {
         let has_done_its_part =
-            if self.is_pioneer { self.has_told_sample } else { self.has_sample(lookalikes) };
+            if self.is_pioneer { self.has_told_sample } else { self.has_sample(lookalikes, false) };
         lookalikes.homes >= CROWD && lookalikes.is_being_sampled() && has_done_its_part && !self.has_content
     }
 

@@ -155,21 +155,32 @@ pub(super) fn explain_counting(figures: &mut [Figure]) {
     for at in (0..figures.len()).filter(|at| !counted(at)) {
         let near = at.saturating_sub(WIDEST_STEP)..figures.len().min(at + WIDEST_STEP);
         let is_among_days = [near.start..at, at + 1..near.end].map(|side| side.filter(counted).count());
+        let is_beside_one = (at.saturating_sub(1)..near.end.min(at + 2)).any(|other| counted(&other));
         figures[at].is_explained |=
-            figures[at].value <= LAST_WEEK && is_among_days[0].max(is_among_days[1]) >= WEEK;
+            figures[at].value <= LAST_WEEK && is_beside_one && is_among_days[0].max(is_among_days[1]) >= WEEK;
     }
+}
+
+fn numbers_in(url: &Url) -> Vec<u32> {
+    path_and_query(url).split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).take(MOST_ECHOES).collect()
+}
+
+fn days_since_1970([year, month, day]: [u32; 3]) -> Option<i64> {
+    let year = i16::try_from(year).ok().filter(|year| (1000..2200).contains(year))?;
+    let date = Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()?;
+    Some(date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24)
 }
 
 /// The day that an address names by its year, month and number, in days since 1970.
 pub(crate) fn day_of(url: &Url) -> Option<i64> {
-    let groups = path_and_query(url).split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<u32>);
-    let numbers: Vec<u32> = groups.take(MOST_ECHOES).collect();
+    let numbers = numbers_in(url);
     let packed = numbers.iter().map(|number| [number / 10_000, number / 100 % 100, number % 100]);
-    numbers.array_windows().copied().chain(packed).find_map(|[year, month, day]| {
-        let year = i16::try_from(year).ok().filter(|year| (1000..2200).contains(year))?;
-        let date = Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()?;
-        Some(date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24)
-    })
+    numbers.array_windows().copied().chain(packed).find_map(days_since_1970)
+}
+
+/// The first day of the month that it names beside its year.
+pub(crate) fn month_of(url: &Url) -> Option<i64> {
+    numbers_in(url).array_windows().find_map(|&[a, b]| days_since_1970([a.max(b), a.min(b), 1]))
 }
 
 /// The number in an address that its family counts by.

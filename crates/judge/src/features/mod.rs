@@ -13,7 +13,7 @@ use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::session_ids::seen_key;
-pub(crate) use figures::{Figure, LAST_WEEK, counter_of, day_of};
+pub(crate) use figures::{Figure, LAST_WEEK, counter_of, day_of, month_of};
 pub(crate) use text::{Atom, Run, Text};
 pub(crate) use tokens::mix;
 

@@ -6,9 +6,12 @@ use super::Kinds;
 use super::proof::Groups;
 use crate::features::mix;
 use crate::kind::{Class, Kind};
+use crate::signs::Sign;
 
 /// A kind that has proved barren gets one more sample for each doubling of this many URLs.
 const THINNING: usize = 64;
+/// Of a view that shows its page again, as a tab does, one in so many is sampled, up to so many.
+const TABS_SAMPLED: (usize, usize) = (8, 24);
 /// Barren pages after which a pager no longer holds up its other forms.
 const LIVELY: u32 = 8;
 /// One turn in so many goes to a kind that is untried.
@@ -68,6 +71,15 @@ impl Tier {
     }
 }
 
+/// For a kind that has proved barren.
+fn is_owed_a_sample(kind: &Kind) -> bool {
+    let open = kind.waiting.len() + kind.left_out as usize;
+    // Only some items may have anything under it.
+    let is_tab = kind.last.sign == Sign::View && kind.multiplies() && !kind.is_from_view;
+    open.unbounded_shr(kind.late_samples.into()) >= THINNING
+        || is_tab && (kind.run as usize) < (open / TABS_SAMPLED.0).min(TABS_SAMPLED.1)
+}
+
 /// Orders the kinds of one tier.
 fn dearness(kind: &Kind) -> u64 {
     if kind.is_promising() {
@@ -114,11 +126,11 @@ impl Kinds {
             let (tier, is_spent) = (Tier::of(kind), self.is_spent(kind, &groups));
             let is_plainest = plainest.get(&kind.group).is_none_or(|least| kind.parameters <= *least);
             let is_hopeful = is_plainest && !kind.is_from_view && kind.promise > 0 || tier == Tier::Listed;
-            let is_owed = (kind.waiting.len() + kind.left_out as usize) >> kind.late_samples >= THINNING;
             let is_explored = explores && tier == Tier::Untried && is_hopeful;
             // Leaves are sampled when their stems have grown, and so from all that those name.
             let is_leaf = !kind.is_promising() && kind.is_bred() && kind.fetched > 1 && !groups.is_stem(kind);
-            let is_open = if is_hurried { is_hopeful && !is_spent } else { !is_spent || is_owed };
+            let is_open =
+                if is_hurried { is_hopeful && !is_spent } else { !is_spent || is_owed_a_sample(kind) };
             is_open.then(|| (is_spent, !is_plainest, !is_explored, tier, is_leaf, dearness(kind), kind.id))
         };
         match waiting.filter_map(place).min() {
@@ -131,7 +143,7 @@ impl Kinds {
     fn sample(&mut self, id: u32, is_late: bool) -> Option<Draw> {
         let chance = mix(self.draws, id.into()) as usize;
         let kind = self.get_mut(id)?;
-        kind.late_samples += u8::from(is_late);
+        kind.late_samples = kind.late_samples.saturating_add(is_late.into());
         // The first that was met is the likeliest to be the original of the others.
         let at = if kind.is_promising() || kind.fetched == 0 || kind.multiplies() && kind.run % 2 == 1 {
             0

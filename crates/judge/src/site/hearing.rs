@@ -72,6 +72,8 @@ impl Judge {
         }
         let (shared, adds) = if named.is_variant(url) { named.shared_pairs(url) } else { (0, false) };
         lineage.narrowings = (lineage.narrowings * u8::from(shared > 0)).saturating_add(adds.into());
+        let is_combination = named.lengthens_list(url);
+        lineage.narrowings = lineage.narrowings.max(2 * u8::from(is_combination));
         lineage.detours = (lineage.detours + u8::from(!named.is_step(url))).min(MOST_DETOURS);
         let [source, earlier] = lineage.sources.map(|id| self.kinds.get(id));
         if source.or(earlier).is_none() {
@@ -84,13 +86,12 @@ impl Judge {
         let is_from_control = source.is_some_and(|kind| kind.class == Class::Control);
         lineage.is_bred = match named.want {
             Want::Embed if !is_loop => lineage.from_barren && source.is_some_and(Kind::is_in_doubt),
-            _ if adds && lineage.narrowings > 1 && is_control => true,
+            _ if (adds || is_combination) && lineage.narrowings > 1 && is_control => true,
             _ if lineage.from_view && (is_control || named.want == Want::Guess) => true,
             _ => lineage.thin_pages > 0 && (is_loop || is_from_bred || is_control && is_from_control),
         };
         // A day that is made on request has its file made so too.
-        let is_generated =
-            |source: &Kind| self.families.get(source.family).is_some_and(|family| family.is_generated);
+        let is_generated = |source: &Kind| self.families.is_generated(source.family);
         lineage.from_barren &= !(source.is_some_and(is_generated) && day_of(url).is_some());
         // A folder's sort orders are no further folders.
         let is_own_view = named.is_variant(url) && !is_from_control && !named.via.contains('?');
@@ -160,7 +161,7 @@ impl Judge {
     }
 
     /// Whether the page that has a link may have passed for new by its noise.
-    fn was_misled(&self, named: Provenance) -> bool {
+    pub fn was_misled(&self, named: Provenance) -> bool {
         let is_noisy =
             |source: &Kind| self.families.has_noise(source.family) && !self.families.is_sound(source.family);
         named.lineage.from_unchecked
@@ -175,6 +176,7 @@ impl Judge {
         }
         let is_barren = |kind: &Kind| kind.is_in_doubt() && kind.run >= JOINED_AFTER && kind.doubt == 0;
         let source = self.kinds.get(named.lineage.sources[0]).filter(|source| is_barren(source));
+        let is_neighbour = named.lineage.is_neighbour && !self.was_misled(named);
         let (source_group, new) = (source.map(|source| source.group), self.kind_for(named, url));
         let leader = self.kinds.get(named.lineage.sources[0]).filter(|source| source.is_in_doubt());
         let (leader_group, promise) = (leader.map(|leader| leader.group), self.kinds.get(new.id ^ BRED));
@@ -187,7 +189,9 @@ impl Judge {
         let is_likely =
             kind.is_promising() && kind.class != Class::Control && !kind.is_from_view && !swelling;
         let cannot_wait = named.is_urgent && named.want == Want::Link && kind.run < JOINED_AFTER;
-        let hearing = if is_needed || is_likely || cannot_wait || named.is_redirected {
+        let is_neighbour =
+            is_neighbour && kind.is_bred() && matches!(kind.class, Class::Content | Class::Control);
+        let hearing = if is_needed || is_neighbour || is_likely || cannot_wait || named.is_redirected {
             Hearing::Fetch
         } else if (swelling || kind.run >= REPORTED_AFTER)
             && !std::mem::replace(&mut kind.was_announced, true)

@@ -12,7 +12,7 @@ use crate::features::{Features, Form};
 use crate::kind::{Class, Kind, Last, Yield};
 use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, RICH};
-use crate::provenance::{Lineage, Provenance};
+use crate::provenance::{Lineage, Provenance, is_step};
 use crate::session_ids::seen_key;
 use crate::signs::{Clues, Sign};
 use crate::soft_404::Soft404s;
@@ -47,6 +47,9 @@ pub struct Lesson {
     pub probes: Vec<(Url, Want)>,
     lineage: Lineage,
     pub(super) noisy_embeds: Vec<u64>,
+    pub(super) has_a_little: bool,
+    /// The page, if it has less than a sentence and yet is real, or names what is likely to be.
+    fruitful: Option<String>,
 }
 
 impl Lesson {
@@ -67,6 +70,7 @@ impl Lesson {
             // A banner that changes by itself says nothing for its page.
             lineage.from_barren &= !self.noisy_embeds.contains(&seen_key(&found.url));
         }
+        lineage.is_neighbour = self.fruitful.as_ref().is_some_and(|page| is_step(page, &found.url));
         lineage.is_listed &= found.relation != Relation::Guess;
         lineage
     }
@@ -77,12 +81,14 @@ pub(super) fn hash_of(text: &str) -> u32 {
 }
 
 impl Judge {
+    /// `is_new` tells whether a URL is one of the site's that the harvest has not met.
     pub fn learn(
         &mut self,
         named: Provenance,
         url: &Url,
         response: Response,
         missing: &mut Soft404s,
+        is_new: impl Fn(&Url) -> bool,
     ) -> Lesson {
         let mut lesson = Lesson::default();
         if let Some(page) = response.features.filter(|_| response.status == 200) {
@@ -114,14 +120,17 @@ impl Judge {
         };
         if let Some(kind) = self.kinds.get_mut(kind.id) {
             kind.note(what, sign);
-            kind.last = Last { via: hash_of(named.via), name: hash_of(last_name(url)), family };
+            kind.last = Last { via: hash_of(named.via), name: hash_of(last_name(url)), family, sign };
         }
         lesson.is_barren = matches!(what, Yield::Barren { .. } | Yield::Unknown)
             && response.status < 300
             && !lesson.is_soft_404;
         // What only programs see, such as a feed or an API, cannot be what a page is for.
         let is_readers = named.lineage.label != 0 || !named.lineage.is_sidelined && !named.lineage.from_view;
-        lesson.earns_credit = weight >= CLEAR && named.lineage.from_barren && is_readers;
+        let is_made_on_request =
+            response.features.is_some_and(|it| it.form == Form::File) && self.families.is_generated(family);
+        lesson.earns_credit =
+            weight >= CLEAR && named.lineage.from_barren && is_readers && !is_made_on_request;
         let [source, earlier] = named.lineage.sources;
         let is_rich = weight >= RICH || response.is_listing && named.want == Want::Sitemap;
         lesson.lineage = Lineage {
@@ -136,6 +145,17 @@ impl Judge {
             is_listed: response.is_listing,
             ..Lineage::default()
         };
+        self.note_naming(named, family);
+        let has_neighbours = || response.found.iter().any(|found| is_step(url.as_str(), &found.url));
+        let is_plain = !is_rich && !lesson.is_view() && named.lineage.narrowings < 2 && has_neighbours();
+        let leads_to_items =
+            is_plain && lesson.lineage.from_barren && self.leads_to_items(family, response.found, is_new);
+        if leads_to_items {
+            // The items' own credit would earn its kind a patience that its neighbours have no need of.
+            lesson.lineage.from_barren = false;
+            self.kinds.get_mut(kind.id).into_iter().for_each(|kind| kind.credit(1));
+        }
+        lesson.fruitful = (is_plain && lesson.has_a_little || leads_to_items).then(|| url.to_string());
         lesson
     }
 

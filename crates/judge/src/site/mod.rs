@@ -6,6 +6,7 @@
 mod failures;
 mod hearing;
 mod lessons;
+mod neighbours;
 mod weighing;
 
 use crate::families::Families;

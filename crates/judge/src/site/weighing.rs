@@ -8,7 +8,7 @@ use super::hearing::family_of;
 use super::lessons::{Lesson, Response, hash_of};
 use crate::families::Difference;
 use crate::family::{self, last_name};
-use crate::features::{Features, Form, counter_of, day_of};
+use crate::features::{Features, Form, counter_of, day_of, month_of};
 use crate::kind::{Class, Kind, Yield};
 use crate::novelty::{CLEAR, News, RICH, Steady};
 use crate::provenance::Provenance;
@@ -24,6 +24,8 @@ pub(super) struct Reading {
     is_own_page: bool,
     /// Whether it shows much that its family's last thin page did not. Dead pages read alike.
     is_other_selection: bool,
+    /// Whether little is new, but more than the names of days and months could be.
+    has_a_little: bool,
     difference: Difference,
 }
 
@@ -63,9 +65,11 @@ impl Judge {
             }
             _ => Difference::None,
         };
+        let has_a_little = (1..RICH).contains(&news.all())
+            && (self.known.add(!steady.print()) || news.things + news.figures >= CLEAR);
         family.noise = noise;
         family.is_sound |= news.all() >= RICH;
-        Reading { news, is_own_page, is_other_selection, difference }
+        Reading { news, is_own_page, is_other_selection, has_a_little, difference }
     }
 
     /// Whether a control is named after another page, as the history, the diff or the old revision of a file is.
@@ -131,12 +135,18 @@ impl Judge {
         let is_apart =
             self.is_named_after_another(url, kind) || lineage.from_view && kind.class != Class::Content;
         let is_view = is_apart && !leads_on || sign > Sign::Hint && kind.class != Class::Content;
-        let Reading { news, is_own_page, is_other_selection, difference } =
+        let Reading { news, is_own_page, is_other_selection, has_a_little, difference } =
             self.read(named, url, kind, page, is_view);
         let is_selection = lineage.narrowings > 1;
         let family = self.families.enter(family_id);
+        // A page's two numbers may be anything, but its file would not have the same.
+        let month = || {
+            month_of(url).filter(|_| {
+                page.form == Form::File && named.via.parse().is_ok_and(|via| month_of(&via) == month_of(url))
+            })
+        };
         family.is_generated |=
-            kind.is_bred() && day_of(url).is_some_and(|day| day > response.today + FAR_FUTURE);
+            kind.is_bred() && day_of(url).or_else(month).is_some_and(|day| day > response.today + FAR_FUTURE);
         let weight = match page.form {
             // Its markup and its ids would pass for phrases and figures.
             Form::Data if sign > Sign::Hint => News { things: news.things / 4, ..News::default() }.strictly(),
@@ -144,6 +154,7 @@ impl Judge {
             _ if is_selection => news.strictly().max(news.things + news.figures),
             _ => news.all(),
         };
+        lesson.has_a_little = has_a_little && weight > 0;
         let noisy = page.embeds.iter().filter(|embed| family.noise.embeds.contains(&embed.place));
         lesson.noisy_embeds = noisy.map(|embed| embed.key).collect();
         if page.form == Form::Page {

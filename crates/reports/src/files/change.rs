@@ -60,12 +60,16 @@ fn compare(before: &Account, now: &Account, is_partial: bool) -> Option<(Kind, S
     let (had, has) = (before.total().urls, now.total().urls);
     let reason = || format!("{} {}", now.condition.name(), now.detail).trim_end().to_owned();
     let is_cut_off = matches!(now.condition, Condition::Waiting | Condition::Active | Condition::Paused);
+    let newly_walled = now.walled.zip(before.walled).map_or(0, |(now, before)| now.saturating_sub(before));
     Some(match (before.answered, now.answered, &now.moved_to) {
         // A farm has other hosts each time.
         _ if before.kind == DomainKind::Farm && now.kind != DomainKind::Ordinary => return None,
         (false, ..) if now.kind == DomainKind::Farm => return None,
         (true, ..) if now.refuses && !before.refuses && before.condition != Condition::Blocked => {
             (Kind::Blocking, reason())
+        }
+        (true, true, _) if newly_walled >= NOTICEABLE_LOSS.max(had / 3) => {
+            (Kind::Blocking, format!("{newly_walled} more of its URLs are refused or ask for a password"))
         }
         (true, ..) if now.kind.is_sampled() && now.kind == before.kind => return None,
         (true, ..) if now.kind == DomainKind::ForSale => (Kind::Parked, now.evidence.clone()),

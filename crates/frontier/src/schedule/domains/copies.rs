@@ -111,7 +111,9 @@ impl<S: Shelf> Frontier<S> {
             && !self.crowds.get(&mut self.shelf, twins, now)?.has_owner()
         {
             let lookalikes = self.crowds.get(&mut self.shelf, key, now)?;
-            if portrait.is_parked(lookalikes) && portrait.has_sample(lookalikes) {
+            if portrait.is_parked(lookalikes)
+                && portrait.has_sample(lookalikes, site.record.census.answers.missing > 0)
+            {
                 return Ok(Ruling::Sampled(DomainKind::ForSale, lookalikes.evidence()));
             } else if portrait.awaits(lookalikes) {
                 return Ok(Ruling::Wait);

@@ -1,0 +1,178 @@
+//! Archives that are leafed through in two directions without end, as by season and round, and are real for a stretch.
+
+use std::rc::Rc;
+
+use fastrand::Rng;
+
+use crate::harvest::{Harvest, Rules};
+use crate::language::{Language, rng_for};
+use crate::sections::content;
+use crate::site::{Reply, Section, Site, junk, link, real};
+use crate::traps::numbers;
+use crate::{MOST_FOR_A_TRAP, on_each, seeds};
+
+const LAST_YEAR: i64 = 2026;
+const CONTENTS: [&str; 7] = ["prose", "few words", "prices", "scores", "lottery", "picture", "file"];
+
+fn grid(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let (parts, years) = ([4, 12, 18, 30][rng.usize(..4)], rng.i64(3..12));
+    let (what, lists_parts, has_items, has_break) =
+        (CONTENTS[rng.usize(..CONTENTS.len())], rng.bool(), rng.bool(), rng.bool());
+    let form = ["/grid?y=Y&n=N", "/grid/Y/N/"][rng.usize(..2)];
+    let url = move |at: i64| {
+        form.replace('Y', &(at / parts).to_string()).replace('N', &(at % parts + 1).to_string())
+    };
+    let stretch = (LAST_YEAR + 1 - years) * parts..(LAST_YEAR + 1) * parts;
+    let filled = Vec::from_iter(stretch.filter(|at| !has_break || at % parts != 2));
+    let place = move |at: i64| if has_items { format!("/item/{at}") } else { url(at) };
+    let files = filled.iter().filter_map(|&at| content(&language, "stuff", what, at as usize, "").1);
+    Section {
+        about: format!(
+            "{years} years of {parts} {what} at {form}, listed {lists_parts}, items {has_items}, break {has_break}"
+        ),
+        entrance: url(LAST_YEAR * parts),
+        real: filled.iter().map(|&at| place(at)).chain(files).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let own = |at: i64| content(&language, "stuff", what, at as usize, "").0;
+            let at = match numbers(path)[..] {
+                [at] if path.starts_with("/item/") => return real(path, own(at)),
+                [_] if path.starts_with("/stuff-") => {
+                    return Some((Reply::File("application/octet-stream", path.into()), Some(path.into())));
+                }
+                [year, part] if path.starts_with("/grid") => year * parts + part - 1,
+                _ => return None,
+            };
+            let first = at - at % parts;
+            let arrows = match lists_parts {
+                true => vec![(first - parts, "last year"), (first + parts, "next year")],
+                false => vec![
+                    (at - 1, "before"),
+                    (at + 1, "next"),
+                    (at - parts, "last year"),
+                    (at + parts, "next year"),
+                ],
+            };
+            let mut main =
+                format!("<h1>{} / {}</h1>", language.figure(at - first + 1), language.figure(at / parts));
+            main.extend(arrows.into_iter().map(|(to, label)| link(&url(to), &language.term(label))));
+            main.extend(
+                (0..parts).filter(|_| lists_parts).map(|n| link(&url(first + n), &language.figure(n + 1))),
+            );
+            match filled.contains(&at) {
+                false => junk(format!("{main}<p>{}</p>", language.phrase("nothing", 3))),
+                true if has_items => real(path, main + &link(&place(at), &language.term("meeting"))),
+                true => real(path, main + &own(at)),
+            }
+        }),
+    }
+}
+
+/// Empty months, each with a file that is made on request.
+fn printable_calendar(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let form = ["?y=Y&m=N", "?month=N&year=Y", "?date=Y-N"][rng.usize(..3)];
+    let query =
+        move |at: i64| form.replace('Y', &(at / 12).to_string()).replace('N', &(at % 12 + 1).to_string());
+    Section {
+        about: format!("a printable calendar at {form}"),
+        entrance: format!("/calendar{}", query(LAST_YEAR * 12)),
+        real: Vec::new(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let [a, b] = numbers(path.strip_prefix("/calendar")?)[..] else { return None };
+            if path.contains(".pdf") {
+                return Some((Reply::File("application/octet-stream", path.into()), None));
+            }
+            let at = a.max(b) * 12 + a.min(b) - 1;
+            let links = [("", at - 1, "before"), ("", at + 1, "next"), (".pdf", at, "print")].map(
+                |(ending, to, label)| link(&format!("/calendar{ending}{}", query(to)), &language.term(label)),
+            );
+            junk(format!("<h1>{}</h1>{}", language.month(at), links.concat()))
+        }),
+    }
+}
+
+/// Questions under any combination of their tags, as in `/tagged/a+b`.
+fn tags(language: Rc<Language>, rng: &mut Rng) -> Section {
+    const TAGS: [&str; 10] = ["ash", "elm", "fir", "oak", "yew", "box", "bay", "fig", "ivy", "asp"];
+    let (count, sign) = (rng.usize(40..150), ["+", ","][rng.usize(..2)]);
+    let has = |n: usize, tag: &str| rng_for((n, tag)).u8(..3) == 0;
+    Section {
+        about: format!("{count} questions under tags with {sign}"),
+        entrance: "/tagged/".into(),
+        real: (0..count).map(|n| format!("/question/{n}")).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            if path.starts_with("/question/") {
+                return real(path, format!("<p>{}</p>", language.words(&mut rng_for(path), 60)));
+            }
+            let chosen =
+                Vec::from_iter(path.strip_prefix("/tagged/")?.split(sign).filter(|tag| !tag.is_empty()));
+            let shown = Vec::from_iter((0..count).filter(|&n| chosen.iter().all(|tag| has(n, tag))));
+            let mut main = format!(
+                "<h1>{}</h1><p>{} {}</p>",
+                chosen.join(" "),
+                language.figure(shown.len()),
+                language.term("found")
+            );
+            main.extend(
+                shown
+                    .iter()
+                    .map(|n| format!("<li>{}", link(&format!("/question/{n}"), &language.phrase(n, 5)))),
+            );
+            for tag in TAGS.into_iter().filter(|tag| !chosen.contains(tag)) {
+                let to = format!("/tagged/{}", [&chosen[..], &[tag]].concat().join(sign));
+                main += &format!(
+                    "<li>{} × {}",
+                    link(&to, tag),
+                    language.figure(shown.iter().filter(|&&n| has(n, tag)).count())
+                );
+            }
+            junk(main)
+        }),
+    }
+}
+
+/// `most` is what the trap may cost, by its real pages.
+fn assert_whole_and_bounded(
+    make: fn(Rc<Language>, &mut Rng) -> Section,
+    usual: u64,
+    most: fn(usize) -> usize,
+) {
+    let results = on_each(seeds(0..usual), |seed| {
+        let rng = &mut rng_for(("grid", seed));
+        let language = Rc::new(Language::new(rng));
+        let site = Site::around(language.clone(), vec![make(language, rng)], rng);
+        let (harvest, section) = (Harvest::of(&site, Rules::default()), &site.sections[0]);
+        if seeds(0..usual).count() == 1 {
+            harvest.print(&site);
+        }
+        let (lost, cost) =
+            (section.real.iter().filter(|page| !harvest.got.contains(*page)).count(), harvest.cost(0));
+        println!(
+            "seed {seed}: lost {lost} of {}, spent {cost} in {} ({})",
+            section.real.len(),
+            section.about,
+            site.about
+        );
+        lost == 0 && cost <= most(section.real.len())
+    });
+    assert!(results.iter().all(|is_right| *is_right));
+}
+
+#[test]
+fn a_real_stretch_of_an_endless_grid_is_taken_whole() {
+    // A kind that has been real gets more patience.
+    assert_whole_and_bounded(grid, 40, |real| 2 * MOST_FOR_A_TRAP + real);
+}
+
+#[test]
+fn a_file_for_each_month_keeps_no_calendar_going() {
+    // Each month costs two requests.
+    assert_whole_and_bounded(printable_calendar, 8, |_| 2 * MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn combinations_of_tags_end() {
+    assert_whole_and_bounded(tags, 8, |_| MOST_FOR_A_TRAP);
+}
