@@ -25,6 +25,11 @@ const PROMISING: u8 = 128;
 /// A kind swells once its pages have named this many more of its family, and half again as many as were fetched.
 const SWELLING_FROM: u32 = 40;
 
+/// So many clearly real pages are more than a template's first.
+pub(crate) const SEVERAL: u32 = 3;
+/// So many earn a kind all of its usual patience.
+pub(crate) const CLEAR_ENOUGH: u32 = 16;
+
 /// Set in the id of a kind whose links are bred, and clear in its twin's, whose links are not.
 pub(crate) const BRED: u32 = 1;
 
@@ -186,6 +191,13 @@ impl Kind {
         self.real = self.real.min(self.fetched);
         self.sample.1 = self.sample.1.saturating_add(1).min(self.sample.0);
         self.promise = self.promise.saturating_add(if weight >= CLEAR { 255 / 3 } else { 0 });
+    }
+
+    /// For a page that names a likely item. Its neighbours are fetched anyway, so many such earn no more patience than a few.
+    pub(crate) fn credit_in_advance(&mut self) {
+        let most = self.clear.max(CLEAR_ENOUGH);
+        self.credit(CLEAR);
+        self.clear = self.clear.min(most);
     }
 
     /// A little that is new pays for two barren pages. So a list lives on it, and a calendar's months do not.

@@ -30,7 +30,7 @@ pub struct Lineage {
     pub(crate) is_sidelined: bool,
     /// Whether it is a further member of a family that names its own, and not an item of a list.
     pub(crate) is_bred: bool,
-    /// Whether it counts on from a thin page that is real, or names what is likely to be.
+    /// Whether it is a neighbour or an item of a thin page that is real, or that names what is likely to be.
     pub(crate) is_neighbour: bool,
     /// Whether a sitemap or a feed names it.
     pub(crate) is_listed: bool,

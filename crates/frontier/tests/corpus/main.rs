@@ -3,10 +3,10 @@
 //! `CORPUS_SEEDS=5000..6000` takes other sites. With one seed, each request is printed.
 
 mod estimates;
-mod grids;
 mod harvest;
 mod language;
 mod sections;
+mod shapes;
 mod site;
 mod traps;
 

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::Kinds;
 use super::proof::Groups;
 use crate::features::mix;
-use crate::kind::{Class, Kind};
+use crate::kind::{BRED, Class, Kind};
 use crate::signs::Sign;
 
 /// A kind that has proved barren gets one more sample for each doubling of this many URLs.
@@ -142,10 +142,17 @@ impl Kinds {
 
     fn sample(&mut self, id: u32, is_late: bool) -> Option<Draw> {
         let chance = mix(self.draws, id.into()) as usize;
+        let has_been_real =
+            [id, id ^ BRED].iter().flat_map(|id| self.get(*id)).map(|kind| kind.clear).sum::<u32>() > 1;
         let kind = self.get_mut(id)?;
         kind.late_samples = kind.late_samples.saturating_add(is_late.into());
         // The first that was met is the likeliest to be the original of the others.
-        let at = if kind.is_promising() || kind.fetched == 0 || kind.multiplies() && kind.run % 2 == 1 {
+        // Real pages also tend to lie near the entrance.
+        let at = if kind.is_promising()
+            || has_been_real && kind.run % 4 != 3
+            || kind.fetched == 0
+            || kind.multiplies() && kind.run % 2 == 1
+        {
             0
         } else {
             chance % kind.waiting.len()

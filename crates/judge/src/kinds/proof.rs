@@ -6,7 +6,7 @@
 use hashbrown::HashMap;
 
 use super::Kinds;
-use crate::kind::{BRED, Class, Kind};
+use crate::kind::{BRED, CLEAR_ENOUGH, Class, Kind};
 use crate::signs::PROOF;
 
 /// Barren pages that end a trap. With the names of its months, its noise and its first list, it costs under 150.
@@ -108,8 +108,7 @@ impl Kinds {
         };
         // A kind that has been real does not pay for the rest of its group.
         let clear = kind.clear + self.get(kind.id ^ BRED).map_or(0, |twin| twin.clear);
-        let own_patience =
-            clear.saturating_mul(4).min(PATIENCE / 2).max(clear.min(4 * PATIENCE)).max(kind.real.min(1));
+        let own_patience = (4 * clear.min(CLEAR_ENOUGH)).max(clear.min(4 * PATIENCE)).max(kind.real.min(1));
         kind.is_given_up
             || self.is_exposed(kind)
             || kind.is_in_doubt() && is_group_spent && kind.run >= own_patience

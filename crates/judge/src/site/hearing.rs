@@ -189,8 +189,9 @@ impl Judge {
         let is_likely =
             kind.is_promising() && kind.class != Class::Control && !kind.is_from_view && !swelling;
         let cannot_wait = named.is_urgent && named.want == Want::Link && kind.run < JOINED_AFTER;
-        let is_neighbour =
-            is_neighbour && kind.is_bred() && matches!(kind.class, Class::Content | Class::Control);
+        let is_neighbour = is_neighbour
+            && (kind.is_bred() || kind.is_promising())
+            && matches!(kind.class, Class::Content | Class::Control);
         let hearing = if is_needed || is_neighbour || is_likely || cannot_wait || named.is_redirected {
             Hearing::Fetch
         } else if (swelling || kind.run >= REPORTED_AFTER)

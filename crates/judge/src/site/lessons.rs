@@ -6,13 +6,14 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Judge;
 use super::hearing::family_of;
+use super::neighbours::are_neighbours;
 use crate::families::MISSING;
 use crate::family::last_name;
 use crate::features::{Features, Form};
 use crate::kind::{Class, Kind, Last, Yield};
 use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, RICH};
-use crate::provenance::{Lineage, Provenance, is_step};
+use crate::provenance::{Lineage, Provenance};
 use crate::session_ids::seen_key;
 use crate::signs::{Clues, Sign};
 use crate::soft_404::Soft404s;
@@ -49,7 +50,9 @@ pub struct Lesson {
     pub(super) noisy_embeds: Vec<u64>,
     pub(super) has_a_little: bool,
     /// The page, if it has less than a sentence and yet is real, or names what is likely to be.
-    fruitful: Option<String>,
+    fruitful: Option<Url>,
+    /// The family of those. They keep pace with its neighbours, so that it soon shows if they are not.
+    items: Option<u32>,
 }
 
 impl Lesson {
@@ -70,7 +73,8 @@ impl Lesson {
             // A banner that changes by itself says nothing for its page.
             lineage.from_barren &= !self.noisy_embeds.contains(&seen_key(&found.url));
         }
-        lineage.is_neighbour = self.fruitful.as_ref().is_some_and(|page| is_step(page, &found.url));
+        lineage.is_neighbour = self.fruitful.as_ref().is_some_and(|page| are_neighbours(page, &found.url))
+            || self.items.is_some_and(|items| family_of(&found.url, Want::Link) == items);
         lineage.is_listed &= found.relation != Relation::Guess;
         lineage
     }
@@ -126,9 +130,11 @@ impl Judge {
             && response.status < 300
             && !lesson.is_soft_404;
         // What only programs see, such as a feed or an API, cannot be what a page is for.
-        let is_readers = named.lineage.label != 0 || !named.lineage.is_sidelined && !named.lineage.from_view;
-        let is_made_on_request =
-            response.features.is_some_and(|it| it.form == Form::File) && self.families.is_generated(family);
+        let is_file = response.features.is_some_and(|it| it.form == Form::File);
+        let is_readers = named.lineage.label != 0
+            || is_file && named.want == Want::Link
+            || !named.lineage.is_sidelined && !named.lineage.from_view;
+        let is_made_on_request = is_file && self.families.is_generated(family);
         lesson.earns_credit =
             weight >= CLEAR && named.lineage.from_barren && is_readers && !is_made_on_request;
         let [source, earlier] = named.lineage.sources;
@@ -146,16 +152,17 @@ impl Judge {
             ..Lineage::default()
         };
         self.note_naming(named, family);
-        let has_neighbours = || response.found.iter().any(|found| is_step(url.as_str(), &found.url));
+        self.note_date(named, url, family, lesson.is_barren);
+        let has_neighbours = || response.found.iter().any(|found| are_neighbours(url, &found.url));
         let is_plain = !is_rich && !lesson.is_view() && named.lineage.narrowings < 2 && has_neighbours();
-        let leads_to_items =
-            is_plain && lesson.lineage.from_barren && self.leads_to_items(family, response.found, is_new);
-        if leads_to_items {
-            // The items' own credit would earn its kind a patience that its neighbours have no need of.
-            lesson.lineage.from_barren = false;
-            self.kinds.get_mut(kind.id).into_iter().for_each(|kind| kind.credit(1));
+        if is_plain && lesson.lineage.from_barren {
+            lesson.items = self.likely_items(family, response.found, is_new);
         }
-        lesson.fruitful = (is_plain && lesson.has_a_little || leads_to_items).then(|| url.to_string());
+        if lesson.items.is_some() {
+            lesson.lineage.from_barren = false;
+            self.kinds.get_mut(kind.id).into_iter().for_each(Kind::credit_in_advance);
+        }
+        lesson.fruitful = (is_plain && lesson.has_a_little || lesson.items.is_some()).then(|| url.clone());
         lesson
     }
 

@@ -1,4 +1,4 @@
-//! The neighbours of real pages: the links that only count on from one. They are no part of a trap, however many empty
+//! The neighbours of real pages: the links that only count on from one, or change one word of its address. They are no part of a trap, however many empty
 //! pages their kind has elsewhere, as the rounds of a season that was played are not.
 
 use messor_model::{Discovery, Relation, Want};
@@ -7,15 +7,27 @@ use url::Url;
 use super::Judge;
 use super::hearing::family_of;
 use super::lessons::hash_of;
+use crate::family::parameters;
 use crate::features::mix;
 use crate::kind::Kind;
-use crate::provenance::{Lineage, Provenance};
+use crate::provenance::{Lineage, Provenance, is_step};
 
 const TRIED_NEIGHBOURS: u32 = 3;
 
 /// Stands for the fact that a page has named an item of a family.
 fn naming(page: &str, family: u32) -> u32 {
     mix(hash_of(page).into(), family.into()) as u32
+}
+
+pub(super) fn are_neighbours(page: &Url, url: &Url) -> bool {
+    let parts = |url| Url::as_str(url).split(['/', '?', '&', '=']);
+    let has_one_other_word = || {
+        parts(page).count() == parts(url).count()
+            && parts(page).zip(parts(url)).filter(|(a, b)| a != b).count() == 1
+            && family_of(page, Want::Link) == family_of(url, Want::Link)
+            && parameters(page) == parameters(url)
+    };
+    is_step(page.as_str(), url) || has_one_other_word()
 }
 
 impl Judge {
@@ -27,16 +39,16 @@ impl Judge {
         real * 2 > fetched && items.all(|kind| kind.offspring == 0) && !self.families.is_generated(family)
     }
 
-    /// Whether a page of this family names a new item that is likely to be real.
-    pub(super) fn leads_to_items(
+    /// The family of a new link on a page of `family`, if that is likely to be a real item.
+    pub(super) fn likely_items(
         &self,
         family: u32,
         found: &[Discovery],
         is_new: impl Fn(&Url) -> bool,
-    ) -> bool {
+    ) -> Option<u32> {
         let new = found.iter().filter(|found| found.relation == Relation::Link && is_new(&found.url));
         new.map(|found| family_of(&found.url, Want::Link))
-            .any(|other| other != family && self.has_real_items(other))
+            .find(|&other| other != family && self.has_real_items(other))
     }
 
     /// For an answer whose family may only later turn out to be one of real items.
@@ -51,6 +63,9 @@ impl Judge {
         let Lineage { narrowings, from_view, is_bred, is_neighbour, .. } = named.lineage;
         if narrowings > 1 || from_view || !named.is_step(url) {
             return false;
+        }
+        if self.may_be_dormant(named, url) {
+            return true;
         }
         // Its page may have led to what has since proved a real item.
         let own = family_of(url, named.want);

@@ -150,6 +150,10 @@ impl Judge {
         let weight = match page.form {
             // Its markup and its ids would pass for phrases and figures.
             Form::Data if sign > Sign::Hint => News { things: news.things / 4, ..News::default() }.strictly(),
+            // A tab of measures or prices. Each page has one such at most, so they end.
+            _ if sign == Sign::View && !kind.is_bred() && news.figures >= CLEAR => {
+                news.strictly().max(news.figures)
+            }
             _ if is_view || family.is_generated => news.strictly(),
             _ if is_selection => news.strictly().max(news.things + news.figures),
             _ => news.all(),

@@ -1,4 +1,4 @@
-//! Archives that are leafed through in two directions without end, as by season and round, and are real for a stretch.
+//! Shapes that get a site of their own, most of them archives without end that are real for a stretch.
 
 use std::rc::Rc;
 
@@ -133,6 +133,80 @@ fn tags(language: Rc<Language>, rng: &mut Rng) -> Section {
     }
 }
 
+/// Calendars of one shape, whose meetings have ended ever longer ago.
+fn committees(language: Rc<Language>, rng: &mut Rng) -> Section {
+    const BODIES: [&str; 3] = ["council", "harbour", "parks"];
+    let (now, length, apart) = (LAST_YEAR * 12, rng.i64(6..30), rng.i64(5..22));
+    let url = |body: &str, at: i64| format!("/meetings?body={body}&y={}&m={}", at / 12, at % 12 + 1);
+    let held = BODIES
+        .into_iter()
+        .zip(0..)
+        .flat_map(|(body, n)| (0..length).map(move |back| url(body, now - n * apart - back)));
+    let held = Vec::from_iter(held);
+    Section {
+        about: format!("{length} meetings of each body, {apart} months apart"),
+        entrance: "/bodies".into(),
+        real: held.clone(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            if path == "/bodies" {
+                return junk(BODIES.map(|body| link(&url(body, now), &language.phrase(body, 3))).concat());
+            }
+            let (body, [year, month]) =
+                (BODIES.into_iter().find(|body| path.contains(body))?, *numbers(path).first_chunk()?);
+            let arrows = [(2, "before"), (0, "next")]
+                .map(|(less, label)| link(&url(body, year * 12 + month - less), &language.term(label)))
+                .concat();
+            match held.iter().any(|own| own == path) {
+                true => real(path, format!("{arrows}<p>{}</p>", language.words(&mut rng_for(path), 50))),
+                false => junk(format!("{arrows}<p>{}</p>", language.phrase("nothing", 3))),
+            }
+        }),
+    }
+}
+
+/// Measures under a tab, and a file behind a page that says that it is coming. The site marks both as views.
+fn marked_tabs(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let count = rng.usize(30..90);
+    Section {
+        about: format!("{count} items with marked tabs"),
+        entrance: "/things".into(),
+        real: (0..count)
+            .flat_map(|n| [format!("/thing/{n}?tab=size"), format!("/thing-files/{n}.pdf")])
+            .collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            let marked = |main: String| {
+                Some((Reply::Page(main, "<meta name=robots content=noindex>"), Some(path.to_owned())))
+            };
+            let rng = &mut rng_for(path);
+            match numbers(path.strip_prefix("/thing")?)[..] {
+                [] => real(
+                    path,
+                    (0..count).map(|n| link(&format!("/thing/{n}"), &language.phrase(n, 3))).collect(),
+                ),
+                _ if path.ends_with(".pdf") => {
+                    Some((Reply::File("application/octet-stream", path.into()), Some(path.into())))
+                }
+                _ if path.ends_with("size") => marked(
+                    (0..4)
+                        .map(|row| format!("<p>{} {}</p>", language.term(row), language.price(rng)))
+                        .collect(),
+                ),
+                [n] if path.ends_with("file") => marked(format!(
+                    "<meta http-equiv=refresh content='3;url=/thing-files/{n}.pdf'><p>{}</p>",
+                    language.phrase("soon", 4)
+                )),
+                _ => {
+                    let tabs = ["size", "file"]
+                        .map(|tab| format!("<a rel=nofollow href=?tab={tab}>{}</a>", language.term(tab)));
+                    real(path, format!("<p>{}</p>{}", language.words(rng, 50), tabs.concat()))
+                }
+            }
+        }),
+    }
+}
+
 /// `most` is what the trap may cost, by its real pages.
 fn assert_whole_and_bounded(
     make: fn(Rc<Language>, &mut Rng) -> Section,
@@ -163,16 +237,26 @@ fn assert_whole_and_bounded(
 #[test]
 fn a_real_stretch_of_an_endless_grid_is_taken_whole() {
     // A kind that has been real gets more patience.
-    assert_whole_and_bounded(grid, 40, |real| 2 * MOST_FOR_A_TRAP + real);
+    assert_whole_and_bounded(grid, 40, |real| 2 * (MOST_FOR_A_TRAP + real));
 }
 
 #[test]
 fn a_file_for_each_month_keeps_no_calendar_going() {
-    // Each month costs two requests.
-    assert_whole_and_bounded(printable_calendar, 8, |_| 2 * MOST_FOR_A_TRAP);
+    // Each month costs two requests, and its file passes for real until one is far enough ahead.
+    assert_whole_and_bounded(printable_calendar, 8, |_| 3 * MOST_FOR_A_TRAP);
 }
 
 #[test]
 fn combinations_of_tags_end() {
     assert_whole_and_bounded(tags, 8, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn a_dormant_calendar_is_followed_back_beside_a_real_one() {
+    assert_whole_and_bounded(committees, 12, |_| 2 * MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn marked_tabs_with_figures_or_files_are_all_taken() {
+    assert_whole_and_bounded(marked_tabs, 12, |_| MOST_FOR_A_TRAP);
 }
