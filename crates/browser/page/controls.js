@@ -35,8 +35,10 @@ function findControls(dom) {
   /** Entering one often loads its code and its index. */
   const SEARCH =
     "input:is([type=search],[role=searchbox],[class*=search i]):not([type=hidden],[type=submit],[type=image],[type=checkbox])";
-  const TYPED = "input:not([type=button],[type=submit],[type=hidden],[type=radio],[type=checkbox]),textarea";
+  const TYPED =
+    "input:not([type=button],[type=submit],[type=hidden],[type=radio],[type=checkbox],[type=range]),textarea";
   const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS},:disabled,[aria-disabled=true]`;
+  const NO_DOORS = "option,html,body,audio,video,[type=checkbox],[type=radio],[type=range]";
   const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
   const STATE_CLASS = /active|current|selected|open|show|expanded|collapsed|hover|focus|odd|even/;
   /** @type {WeakSet<EventTarget>} */
@@ -56,6 +58,7 @@ function findControls(dom) {
   /** @type {Set<Element>} Those that had a listener of their own at the last listing. */
   const listeners = new Set();
   let routesByHash = false;
+  const gestures = findGestures(dom, isScripted);
 
   /** @param {unknown} listener */
   function study(listener) {
@@ -127,7 +130,7 @@ function findControls(dom) {
     return !listens(button) || button.form.querySelector(FIELDS) !== null;
   }
 
-  /** A script hears of a choice in it, and it is no part of a form to fill in. @param {HTMLSelectElement} menu */
+  /** A script hears of a choice in it, and it is no part of a form to fill in. @param {any} menu */
   function isScripted(menu) {
     if (menu.disabled || menu.multiple || menu.form?.querySelector(TYPED)) return false;
     for (let at = /** @type {any} */ (menu); at; at = at.parentNode ?? at.host ?? at.defaultView) {
@@ -168,7 +171,7 @@ function findControls(dom) {
 
   /** @param {Element} element @param {boolean} delegated @param {Set<Element>} wanted */
   function isControl(element, delegated, wanted) {
-    if (listeners.has(element) || hovered.has(element)) return true;
+    if (listeners.has(element) || hovered.has(element) || gestures.wantsTwoClicks(element)) return true;
     const tag = element.localName;
     if (tag === "summary") return true;
     const href = tag === "a" ? element.getAttribute("href") : null;
@@ -234,10 +237,11 @@ function findControls(dom) {
     const twins = new Map();
     const groups = elements.map(groupOf);
     const wrappers = loneWrappers(elements, groups);
-    const standingOf = findDoors(parentOf);
+    const { standingOf } = findDoors(parentOf);
     return elements.map((element, index) => {
-      const [group, link, isWrapper] = [groups[index], isLink(element), wrappers.has(element)];
-      const text = isWrapper ? "" : textOf(element);
+      const [group, link] = [groups[index], isLink(element)];
+      const isWrapper = wrappers.has(element) || element.matches("html,body");
+      const text = isWrapper ? "" : textOf(element.closest("label") ?? element);
       const label = (text || (element.getAttribute("aria-label") ?? "")).replace(/\d+/g, "");
       const ordinal = twins.get(group + label) ?? 0;
       twins.set(group + label, ordinal + 1);
@@ -249,7 +253,7 @@ function findControls(dom) {
       const visible = (element.closest("select") ?? element).checkVisibility({ visibilityProperty: true });
       const navigation = element.closest(NAVIGATION) !== null && !element.closest("article,main");
       const hashes = { group: hash(group), label: hash(label), name: hash(name), key: hash(key) };
-      const mayBeDoor = visible && (!link || listeners.has(element)) && element.localName !== "option";
+      const mayBeDoor = visible && (!link || listeners.has(element)) && !element.matches(NO_DOORS);
       return { ...hashes, link, visible, navigation, ...(mayBeDoor && standingOf(element)) };
     });
   }
@@ -288,7 +292,8 @@ function findControls(dom) {
         (each) => isControl(each, heard.has(each), wanted) && !each.matches(UNTOUCHED) && !worksForm(each),
       );
       const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
-      listed = [...listed, ...options(), ...dom.elements(SEARCH)].filter(
+      const others = gestures.targets(findDoors(parentOf).isInDialog);
+      listed = [...listed, ...options(), ...dom.elements(SEARCH), ...others].filter(
         (each) => !shunned.some((holder) => holder.contains(each)),
       );
       // Links are only sampled, so they give way when there are too many controls.
@@ -309,13 +314,16 @@ function findControls(dom) {
         goButtonOf(element.closest("select"))?.click();
         return;
       }
-      if (element) press(element);
-      if (element?.matches(SEARCH)) {
+      if (!element || gestures.make(element)) return;
+      press(element);
+      if (element.matches(SEARCH)) {
         for (const type of ["focus", "focusin"])
           element.dispatchEvent(new FocusEvent(type, { bubbles: type !== "focus" }));
         return;
       }
-      element?.dispatchEvent(new PointerEvent("click", { ...POINTER, detail: 1 }));
+      element.dispatchEvent(new PointerEvent("click", { ...POINTER, detail: 1 }));
+      if (gestures.wantsTwoClicks(element))
+        element.dispatchEvent(new MouseEvent("dblclick", { ...POINTER, detail: 2 }));
     },
   };
 }

@@ -81,12 +81,14 @@ function findDoors(parentOf) {
   }
 
   /** @param {Element} control One that is on show. */
-  return (control) => {
+  function standingOf(control) {
     if (!bare && !isInDialog(control)) return {};
     const layers = dialogAround(control);
     const alone = lone.get(layers.at(-1)) ?? standsAlone(layers.at(-1));
     lone.set(layers.at(-1), alone);
     const locale = !alone && offersLocale(control) && !layers.some(isNamedAsGate);
     return { door: !locale, alone, locale };
-  };
+  }
+
+  return { standingOf, isInDialog };
 }

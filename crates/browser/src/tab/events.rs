@@ -14,6 +14,7 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/storage.js"),
     include_str!("../../page/locale.js"),
     include_str!("../../page/setting.js"),
+    include_str!("../../page/gestures.js"),
     include_str!("../../page/controls.js"),
     include_str!("../../page/scroll.js"),
     include_str!("../../page/main.js"),

@@ -73,3 +73,52 @@ fn only_a_pagers_post_is_sent_and_only_when_allowed() {
     let wanted = [2, 3].map(|page| format!("__EVENTTARGET=g&__EVENTARGUMENT=Page%24{page}"));
     assert_eq!(posts(&Options { allow_paging_posts: true, ..Options::default() }), wanted);
 }
+
+fn each(count: usize, markup: &str) -> String {
+    (0..count).map(|n| markup.replace('@', &n.to_string())).collect()
+}
+
+#[test]
+fn keys_wheels_sliders_filters_and_playlists_are_worked() {
+    let ask = "n = 0; const ask = at => at < 5 && fetch('/part/' + at); ask(0);";
+    let mut browser = launch();
+    for (body, code) in [
+        (String::new(), "addEventListener('keydown', event => event.key == 'ArrowRight' && ask(++n))"),
+        (String::new(), "addEventListener('wheel', event => event.deltaY > 0 && ask(++n))"),
+        ("<input id=year type=range max=4 value=0>".into(), "year.oninput = () => ask(year.value)"),
+        ("<audio id=player></audio>".into(), "player.onended = () => ask(++n)"),
+        (
+            each(5, "<label><input type=checkbox value=@>Topic</label>"),
+            "document.onchange = event => ask(event.target.value)",
+        ),
+        (each(5, "<p ondblclick=ask(@)>Folder</p>"), ""),
+    ] {
+        let rendering = Site::new(&body, &format!("{ask}{code}")).render(&mut browser);
+        assert_eq!(missing(&rendering, &numbered("/part/", 5)), [""; 0], "{body}{code}");
+    }
+}
+
+#[test]
+fn controls_that_share_a_pager_a_dialog_or_a_place_each_get_their_turn() {
+    let state = "let chosen = 0, page = 0, isOpen; const ask = () => fetch('/part/' + (chosen * 4 + page)).then(() => add('<hr>'));";
+    let mut browser = launch();
+    for (body, code) in [
+        (
+            each(3, "<button class=tab onclick='choose(@)'>Section</button>")
+                + "<button id=onward>More</button>",
+            "function choose(at) { [chosen, page, onward.hidden] = [at, 0, false]; ask() }
+             onward.onclick = () => { onward.hidden = ++page == 3; ask() }; ask()",
+        ),
+        (
+            each(12, "<button onclick='toggle(@)'>Person</button>") + "<dialog id=box></dialog>",
+            "function toggle(at) { box.open = !box.open; page = at; box.open && ask() }",
+        ),
+        (
+            each(3, "<button class=menu onclick='unfold(@)'>Menu</button>"),
+            "function unfold(at) { list.innerHTML = [0, 1, 2, 3].map(n => `<button onclick='[chosen, page] = [${at}, ${n}]; ask()'>${'abc'[at]}${'wxyz'[n]}</button>`).join('') }",
+        ),
+    ] {
+        let rendering = Site::new(&body, &format!("{state}{code}")).render(&mut browser);
+        assert_eq!(missing(&rendering, &numbered("/part/", 13)), ["/part/12"], "{code}");
+    }
+}

@@ -4,10 +4,14 @@
 //! before its pager takes them away. Controls that are built alike are sampled until they bring
 //! nothing. The memory is of hashes, so it outlasts a reload.
 
+mod returns;
+
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
+
+use returns::Returns;
 
 /// Fruitless clicks in a row after which a group is left alone: for links, for controls with the same
 /// words, and for any.
@@ -53,6 +57,9 @@ pub(crate) struct Effect {
 
 #[derive(Default)]
 struct Record {
+    group: u32,
+    /// It was hidden or absent until another was clicked.
+    is_inner: bool,
     /// Clicks that brought anything new, and those that brought URLs.
     wins: u32,
     gains: u32,
@@ -60,6 +67,8 @@ struct Record {
     misses: u32,
     since_gain: u32,
     turns: u32,
+    /// It is a pager, and its last click hid it.
+    has_ended: bool,
     /// Another click might bring more.
     goes_on: bool,
     /// It has brought something new by changing the page in place.
@@ -74,6 +83,11 @@ impl Record {
         self.gains > 0 && self.since_gain < TWIN_SAMPLE
     }
 
+    /// Whether what it brings may depend on what was chosen before it.
+    fn may_follow(&self) -> bool {
+        self.gains > 1 || self.gains == 1 && self.is_inner
+    }
+
     /// A pager that was set back has to pass again through the pages that it already brought.
     fn deserves_another(&self) -> bool {
         self.goes_on && self.misses < 2 + self.wins
@@ -83,6 +97,9 @@ impl Record {
 #[derive(Default)]
 struct Sample {
     wins: u32,
+    /// Whether the last that was tried brought URLs, and whether any has.
+    has_just_gained: bool,
+    has_gained: bool,
     misses: u32,
 }
 
@@ -102,12 +119,20 @@ pub(crate) struct Chooser {
     /// A hash of the controls on show, and the clicks that have led from one such view to another.
     view: u32,
     steps: HashMap<(u32, u32), u32>,
+    returns: Returns,
+    /// The names of those that could be seen at the last look, and of those that a click has shown.
+    on_show: HashSet<u32>,
+    inner: HashSet<u32>,
+    /// The key of one whose click may only have closed what the last of its like had opened.
+    again: Option<u32>,
 }
 
 impl Chooser {
     /// Takes note of the controls on show, and says whether any is news.
     pub(crate) fn notice(&mut self, controls: &[Control]) -> bool {
         let mut news = false;
+        self.on_show =
+            controls.iter().filter(|control| control.visible).map(|control| control.name).collect();
         self.view = controls.iter().fold(0, |view, control| view.wrapping_add(control.key));
         for control in controls {
             let new_key = self.seen.insert(control.key, *control).is_none();
@@ -124,7 +149,15 @@ impl Chooser {
     }
 
     /// The index of the control to click.
-    pub(crate) fn choose(&self, controls: &[Control]) -> Option<usize> {
+    pub(crate) fn choose(&mut self, controls: &[Control]) -> Option<usize> {
+        let again = self.again.and_then(|key| controls.iter().position(|control| control.key == key));
+        again
+            .or_else(|| self.follow_return(controls))
+            .or_else(|| self.best_of(controls))
+            .or_else(|| self.go_back(controls))
+    }
+
+    fn best_of(&self, controls: &[Control]) -> Option<usize> {
         let mut sizes = HashMap::<u32, usize>::new();
         for control in controls {
             *sizes.entry(control.group).or_default() += 1;
@@ -133,6 +166,7 @@ impl Chooser {
             let record = self.records.get(&control.name);
             let pages = record.is_some_and(|record| record.pages && record.goes_on);
             let (stage, wins) = match (self.is_untried(control), record) {
+                _ if self.has_ended(control) => return None,
                 (true, _) if control.link => (4, 0),
                 (true, _) if !control.visible => (3, 0),
                 (true, _) if !pages => (0, 0),
@@ -145,10 +179,16 @@ impl Chooser {
             };
             // Or else a pager would spend its patience on going back and forth.
             let stage = if record.is_some_and(|record| record.undoes) { stage.max(2) } else { stage };
-            Some((stage, !control.is_door, wins, Reverse(sizes[&control.group])))
+            // What has paid in one menu or dialog is taken in the next, before a further one closes that.
+            let is_fleeting = stage == 0 && record.is_some_and(|record| record.is_inner);
+            Some((stage, !control.is_door, !is_fleeting, wins, Reverse(sizes[&control.group])))
         };
         let ranked = controls.iter().enumerate().filter_map(|(index, control)| Some((rank(control)?, index)));
         ranked.min().map(|(_, index)| index)
+    }
+
+    fn has_ended(&self, control: &Control) -> bool {
+        !control.visible && self.records.get(&control.name).is_some_and(|record| record.has_ended)
     }
 
     /// One of its twins only went back and forth.
@@ -169,6 +209,17 @@ impl Chooser {
     /// Learns from a click, given the controls on show after it.
     pub(crate) fn learn(&mut self, control: Control, effect: &Effect, controls: &[Control]) {
         let from = self.view;
+        let is_shown_now = |other: &&Control| {
+            other.visible && self.seen.get(&other.key).is_none_or(|before| !before.visible)
+        };
+        let shown = Vec::from_iter(
+            controls.iter().filter(is_shown_now).filter(|other| other.name != control.name).copied(),
+        );
+        self.inner.extend(shown.iter().map(|other| other.name).filter(|name| !self.on_show.contains(name)));
+        self.returns.note_shown(&control, shown.into_iter().filter(|_| !effect.left));
+        if effect.new_urls {
+            self.returns.note_gain();
+        }
         let revealed = self.notice(controls) && self.bare_reveals < MAX_BARE_REVEALS;
         if !effect.left && from != self.view {
             self.note_step(control, from);
@@ -179,17 +230,25 @@ impl Chooser {
         // Where a link leads is rendered in its own turn.
         let counts = !(control.link && effect.left);
         let won = counts && (brought || revealed);
-        if self.worked.insert(control.key) {
-            let group = self.groups.entry(control.group).or_default();
+        let is_again = self.again.take() == Some(control.key);
+        let is_first = self.worked.insert(control.key);
+        let group = self.groups.entry(control.group).or_default();
+        if is_first && group.has_just_gained && effect.lasting && !brought && !control.link {
+            self.again = Some(control.key);
+        }
+        group.has_just_gained = counts && effect.new_urls;
+        group.has_gained |= group.has_just_gained;
+        if is_first || is_again {
             for sample in [group, self.twins.entry((control.group, control.label)).or_default()] {
                 sample.wins += u32::from(won);
-                sample.misses = if won { 0 } else { sample.misses + 1 };
+                sample.misses = if won { 0 } else { sample.misses + u32::from(is_first) };
             }
         }
         if won && effect.left && !effect.lasting {
             self.revive_pagers();
         }
         let record = self.records.entry(control.name).or_default();
+        (record.group, record.is_inner) = (control.group, self.inner.contains(&control.name));
         let gained = counts && effect.new_urls;
         let turned = effect.turned && record.turns < MAX_TURNS;
         if effect.lasting && !won && !turned && record.wins == 0 && record.turns == 1 {
@@ -202,6 +261,9 @@ impl Chooser {
         record.since_gain = if gained { 0 } else { record.since_gain + 1 };
         record.pages |= won && effect.lasting;
         record.goes_on = counts && (gained && !effect.left || effect.lasting && (record.pages || turned));
+        record.has_ended = (control.visible || record.has_ended)
+            && record.gains > 1
+            && controls.iter().any(|own| own.name == control.name && !own.visible);
     }
 
     fn note_step(&mut self, control: Control, from: u32) {
