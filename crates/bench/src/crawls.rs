@@ -1,9 +1,8 @@
 //! Whole harvests, measured from outside.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use messor_testweb::{Answer, Dns};
@@ -27,58 +26,8 @@ pub(crate) fn crawl(work: &Path, options: &str) -> Result<Cost> {
 pub(crate) fn warc_bytes(folder: &Path) -> Result<f64> {
     let files = fs::read_dir(folder)?
         .flatten()
-        .filter(|file| file.file_name().to_string_lossy().ends_with(".warc.gz"));
+        .filter(|file| file.file_name().to_string_lossy().trim_end_matches(".gz").ends_with(".warc"));
     Ok(files.filter_map(|file| file.metadata().ok()).map(|file| file.len() as f64).sum())
-}
-
-fn files_found(log: Vec<Request>) -> HashSet<(String, String)> {
-    let file = |request: Request| (request.host, pages::without_query(&request.target).to_owned());
-    log.into_iter().filter(|request| request.found).map(file).collect()
-}
-
-pub(crate) fn real(work: &Path) -> Result<bool> {
-    pages::check_documentation()?;
-    let (server, sites) =
-        (Server::start(Manner::default(), pages::documentation())?, 3 * pages::DOCUMENTATION.len());
-    let seed = |site| format!("http://s{site}.test:{}/", server.port);
-    // wget has one thread, so each site gets a process. It has no --resolve, but our server will do as its proxy.
-    let wget = |site| {
-        let mut command = Command::new("wget");
-        command
-            .args("-q -r -l inf -p --delete-after --warc-cdx -e no_proxy= -e".split(' '))
-            .current_dir(work);
-        command.args([
-            format!("http_proxy=http://127.0.0.1:{}", server.port),
-            format!("--warc-file=w{site}"),
-            seed(site),
-        ]);
-        command
-    };
-    // 8 means that some links were dead.
-    let theirs = measure((0..sites).map(wget).collect(), |code| code == 0 || code == 8)?;
-    let (their_files, their_bytes) = (files_found(server.take_log()), warc_bytes(work)?);
-    write_seeds(work, sites, seed)?;
-    let ours =
-        crawl(work, &format!("{ON_LOOPBACK} --delay 0 --max-embed-hops 0 --dedup off --browser never"))?;
-    let (our_files, our_bytes) = (files_found(server.take_log()), warc_bytes(&work.join("out/archive"))?);
-    for (name, cost, files, bytes) in
-        [("wget", theirs, &their_files, their_bytes), ("messor", ours, &our_files, our_bytes)]
-    {
-        println!(
-            "  {name}: {} files, {:.2} CPU s, {:.2} s, {:.1} MB of WARC",
-            files.len(),
-            cost.cpu,
-            cost.wall,
-            bytes / 1e6
-        );
-    }
-    let (speed, size, missed) =
-        (theirs.cpu / ours.cpu, our_bytes / their_bytes, their_files.difference(&our_files).count());
-    println!(
-        "  {speed:.1}x wget's speed per CPU second, {size:.2}x its size, {missed} files missed, {:.2} cores",
-        ours.cpu / ours.wall
-    );
-    Ok(speed >= 7.0 && size <= 1.15 && missed == 0 && ours.cpu > ours.wall)
 }
 
 /// What the server saw of a broad harvest.
@@ -142,7 +91,7 @@ pub(crate) fn million(work: &Path, sites: usize) -> Result<bool> {
     Ok(first.as_secs() < 10
         && in_time >= (2 * sites).min(100_000)
         && pause.as_secs() >= 10
-        && cost.peak_mb < 600.0)
+        && cost.peak_mb < 300.0)
 }
 
 pub(crate) fn web(work: &Path, sites: usize) -> Result<bool> {

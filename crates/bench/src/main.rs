@@ -15,6 +15,7 @@ mod process;
 mod readers;
 mod repeat;
 mod replay;
+mod rivals;
 mod search;
 mod server;
 mod soak;
@@ -38,7 +39,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Workload {
     /// 50 million URLs through the frontier and its store, with no network
     Frontier,
-    /// Debian's documentation sites, beside wget
+    /// Debian's documentation sites, beside wget and spider
     Real,
     /// 5,000 sites at a 2 s pause
     Broad,
@@ -131,7 +132,7 @@ fn main() -> Result<ExitCode> {
         let work = scratch.path();
         let passed = match workload {
             Workload::Frontier => frontier::run(work, scaled(500_000), scaled(5_000_000))?,
-            Workload::Real => crawls::real(work)?,
+            Workload::Real => rivals::run(work)?,
             Workload::Broad => crawls::broad(work, scaled(5000), 2)?,
             Workload::Wide => crawls::broad(work, scaled(30_000), 10)?,
             Workload::Country => country::run(work, scaled(1_000_000))?,
