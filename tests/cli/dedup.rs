@@ -52,7 +52,7 @@ fn a_payload_is_stored_once_however_many_sites_serve_it_at_the_same_moment() {
 #[test]
 fn errors_cut_bodies_and_chunked_originals_stand_in_for_nothing_else() {
     let lab = Lab::new();
-    lab.links("a.test/", "/gone1 /gone2 /long1 /long2 /chunked /plain /plain2");
+    lab.links("a.test/", "/chunked /plain /plain2 /gone1 /gone2 /long1 /long2");
     lab.route("a.test/*", Reply::text("no such page").with_status(404));
     ["a.test/long1", "a.test/long2"].iter().for_each(|place| photo(&lab, place));
     lab.route("a.test/chunked", Reply::text("the same").chunked(3));

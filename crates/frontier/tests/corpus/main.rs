@@ -60,6 +60,9 @@ fn assert_faultless(seeds: Range<u64>, rules: fn() -> Rules) {
         let faults = faults_of(&site, &harvest);
         faults.iter().for_each(|fault| println!("seed {seed} ({}): {fault}", site.about));
         let traps = (0..site.sections.len()).filter(|&at| site.sections[at].is_trap);
+        for at in traps.clone().filter(|&at| harvest.cost(at) > USUAL_MOST_FOR_A_TRAP) {
+            println!("seed {seed}: {} requests in {}", harvest.cost(at), site.sections[at].about);
+        }
         (
             !faults.is_empty(),
             [harvest.got.len(), harvest.requests.len(), harvest.probes],

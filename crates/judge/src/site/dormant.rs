@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Judge;
 use super::hearing::family_of;
-use crate::features::{day_of, month_of};
+use crate::features::{day_of, mix, month_of};
 use crate::kind::SEVERAL;
 use crate::provenance::Provenance;
 
@@ -18,6 +18,11 @@ const STEPS_BACK: u64 = 48;
 fn progress(url: &Url, steps: u64) -> u32 {
     let words = Vec::from_iter(url.as_str().bytes().filter(|byte| !byte.is_ascii_digit()));
     xxh3_64_with_seed(&words, steps) as u32
+}
+
+/// Stands for the fact that so many calendars of a family have been entered.
+fn entrances(family: u32, count: u64) -> u32 {
+    mix(!u64::from(family), count) as u32
 }
 
 fn date_of(url: &Url) -> Option<i64> {
@@ -37,17 +42,20 @@ impl Judge {
             && !named.lineage.is_bred
             && source.is_none_or(|source| !source.has_family(family));
         if is_entrance && date_of(url).is_some() {
-            self.known.add(progress(url, 0));
+            if self.known.add(progress(url, 0)) && !self.known.add(entrances(family, 1)) {
+                self.known.add(entrances(family, 2));
+            }
         } else if is_barren && self.steps_back(named, url) {
             (1..=STEPS_BACK).find(|&steps| self.known.add(progress(url, steps)));
         }
     }
 
     pub(super) fn may_be_dormant(&self, named: Provenance, url: &Url) -> bool {
-        let real_pages = || {
-            let family = family_of(url, Want::Link);
-            self.kinds.all.iter().filter(|kind| kind.has_family(family)).map(|kind| kind.clear).sum::<u32>()
-        };
-        self.steps_back(named, url) && !self.known.has(progress(url, STEPS_BACK)) && real_pages() >= SEVERAL
+        let family = family_of(url, Want::Link);
+        let alike = self.kinds.all.iter().filter(|kind| kind.has_family(family));
+        self.known.has(entrances(family, 2))
+            && self.steps_back(named, url)
+            && !self.known.has(progress(url, STEPS_BACK))
+            && alike.map(|kind| kind.clear).sum::<u32>() >= SEVERAL
     }
 }
