@@ -62,8 +62,12 @@ pub(crate) fn run(work: &Path) -> Result<bool> {
             seed(site)
         )
     })?;
+    // It waits for its own crawl only while it has links to print.
     rival("spider", &std::env::current_exe()?.with_file_name("../spider/bin/spider"), &|site| {
-        format!("--url {} --warc s{site}.warc --full-resources --http --proxy-url {proxy} crawl", seed(site))
+        format!(
+            "--url {} --warc s{site}.warc --full-resources --http --proxy-url {proxy} crawl --output-links",
+            seed(site)
+        )
     })?;
     write_seeds(work, sites, seed)?;
     let cost =

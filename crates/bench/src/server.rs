@@ -91,7 +91,7 @@ impl Shared {
             let (at, head) = (Instant::now(), String::from_utf8_lossy(&bytes));
             let host = head
                 .lines()
-                .find_map(|line| line.strip_prefix("Host: "))
+                .find_map(|line| line.strip_prefix("Host: ").or(line.strip_prefix("host: ")))
                 .and_then(|host| host.split(':').next());
             let (host, target) =
                 (host.unwrap_or_default().to_owned(), head.split(' ').nth(1).unwrap_or_default().to_owned());
