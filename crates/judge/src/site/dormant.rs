@@ -36,7 +36,7 @@ impl Judge {
         named.is_step(url) && self.known.has(progress(url, 0)) && is_earlier()
     }
 
-    pub(super) fn note_date(&mut self, named: Provenance, url: &Url, family: u32, is_barren: bool) {
+    pub(super) fn note_date(&mut self, named: Provenance, url: &Url, family: u32, is_empty: bool) {
         let source = self.kinds.get(named.lineage.sources[0]);
         let is_entrance = named.want == Want::Link
             && !named.lineage.is_bred
@@ -45,7 +45,7 @@ impl Judge {
             if self.known.add(progress(url, 0)) && !self.known.add(entrances(family, 1)) {
                 self.known.add(entrances(family, 2));
             }
-        } else if is_barren && self.steps_back(named, url) {
+        } else if is_empty && self.steps_back(named, url) {
             (1..=STEPS_BACK).find(|&steps| self.known.add(progress(url, steps)));
         }
     }

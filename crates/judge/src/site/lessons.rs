@@ -152,7 +152,7 @@ impl Judge {
             ..Lineage::default()
         };
         self.note_naming(named, family);
-        self.note_date(named, url, family, lesson.is_barren);
+        self.note_date(named, url, family, weight < CLEAR);
         let has_neighbours = || response.found.iter().any(|found| are_neighbours(url, &found.url));
         let is_plain = !is_rich && !lesson.is_view() && named.lineage.narrowings < 2 && has_neighbours();
         if is_plain && lesson.lineage.from_barren {

@@ -1,5 +1,5 @@
-//! The neighbours of real pages: the links that only count on from one, or change one word of its address. They are no part of a trap, however many empty
-//! pages their kind has elsewhere, as the rounds of a season that was played are not.
+//! The neighbours of real pages: the links that only count on from one, or change one word of its address. They are no
+//! part of a trap, however many empty pages their kind has elsewhere.
 
 use messor_model::{Discovery, Relation, Want};
 use url::Url;
