@@ -225,8 +225,8 @@ function findControls(dom) {
     return new Set(elements.filter((element, index) => holders.has(element) && isAlone(groups[index])));
   }
 
-  /** @param {Element[]} elements @returns {Control[]} */
-  function describe(elements) {
+  /** @param {Element[]} elements @param {ReturnType<typeof findDoors>} doors @returns {Control[]} */
+  function describe(elements, { standingOf }) {
     /** @type {Map<Element, string>} */
     const texts = new Map();
     const textOf = (/** @type {Element} */ element) => {
@@ -237,7 +237,6 @@ function findControls(dom) {
     const twins = new Map();
     const groups = elements.map(groupOf);
     const wrappers = loneWrappers(elements, groups);
-    const { standingOf } = findDoors(parentOf);
     return elements.map((element, index) => {
       const [group, link] = [groups[index], isLink(element)];
       const isWrapper = wrappers.has(element) || element.matches("html,body");
@@ -292,13 +291,14 @@ function findControls(dom) {
         (each) => isControl(each, heard.has(each), wanted) && !each.matches(UNTOUCHED) && !worksForm(each),
       );
       const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
-      const others = gestures.targets(findDoors(parentOf).isInDialog);
+      const doors = findDoors(parentOf);
+      const others = gestures.targets(doors.isInDialog);
       listed = [...listed, ...options(), ...dom.elements(SEARCH), ...others].filter(
         (each) => !shunned.some((holder) => holder.contains(each)),
       );
       // Links are only sampled, so they give way when there are too many controls.
       listed = listed.sort((a, b) => Number(isLink(a)) - Number(isLink(b))).slice(0, 3000);
-      return describe(listed);
+      return describe(listed, doors);
     },
 
     /** @param {number} index Into the last list. */
@@ -309,8 +309,7 @@ function findControls(dom) {
       const element = listed[index];
       if (element instanceof HTMLOptionElement) {
         element.selected = true;
-        for (const type of ["input", "change"])
-          element.closest("select")?.dispatchEvent(new Event(type, { bubbles: true }));
+        tellOfChange(element.closest("select"));
         goButtonOf(element.closest("select"))?.click();
         return;
       }

@@ -1,5 +1,10 @@
 // What a reader does to a page other than click on it: the arrow key, the wheel, a slider, a tick, and listening to the end.
 
+/** @param {Element | null} field */
+function tellOfChange(field) {
+  for (const type of ["input", "change"]) field?.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
 /** @param {Dom} dom @param {(field: Element) => boolean} isScripted */
 function findGestures(dom, isScripted) {
   const TYPES = ["keydown", "keyup", "wheel", "ended", "dblclick"];
@@ -15,10 +20,6 @@ function findGestures(dom, isScripted) {
     Boolean(target && (listening.get(type)?.has(target) || target[`on${type}`]));
   /** @param {string} type */
   const pageHears = (type) => [window, document, document.body].some((each) => hears(each, type));
-  /** @param {Element} field */
-  const tell = (field) => {
-    for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }));
-  };
 
   /** A filter or a slider. A box that stands alone, or in a dialog, is rather one to agree to something. @param {HTMLInputElement} field */
   function choosesContent(field) {
@@ -65,7 +66,7 @@ function findGestures(dom, isScripted) {
             : `${Number(slider.value) + (Number(slider.step) || 1)}`;
         // React watches the element's own property, and would take the event for its own doing.
         Reflect.set(HTMLInputElement.prototype, "value", next, slider);
-        tell(slider);
+        tellOfChange(slider);
       } else {
         return false;
       }
