@@ -95,6 +95,8 @@ pub(crate) struct Last {
     /// One label can lead to several.
     pub(crate) family: u32,
     pub(crate) sign: Sign,
+    /// Whether it was an error, a redirect or a soft 404.
+    pub(crate) is_dead: bool,
 }
 
 /// What an answer showed of its kind.

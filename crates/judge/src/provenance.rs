@@ -2,7 +2,7 @@
 
 use messor_model::{Role, Want};
 
-use crate::family::parameters;
+use crate::family::{last_name, parameters};
 
 const MOST_PAIRS: usize = 16;
 
@@ -115,6 +115,11 @@ impl Provenance<'_> {
         let folder = &page[..page.rfind('/').map_or(0, |at| at + 1)];
         let below = url[..url::Position::AfterPath].strip_prefix(folder);
         below.is_some_and(|below| below.contains('/'))
+    }
+
+    /// Whether its path ends in the same name as that of the page which named it.
+    pub(crate) fn keeps_name(&self, url: &url::Url) -> bool {
+        self.via.parse().is_ok_and(|via| last_name(&via) == last_name(url))
     }
 
     pub(crate) fn has_same_names(&self, url: &url::Url) -> bool {

@@ -38,6 +38,8 @@ pub(super) struct Groups {
     by_id: HashMap<u32, Group>,
     /// The families that name their own.
     stems: Vec<(u32, bool)>,
+    /// Those that do not, and have been real. Their links change kind when their label proves to be a button's.
+    real_leaves: Vec<(u32, bool)>,
 }
 
 /// A folder and its sort orders are one family, but the one does not grow because the others do.
@@ -62,6 +64,9 @@ impl Kinds {
         groups.stems.extend(self.all.iter().filter(|kind| kind.offspring > 0).map(stem_of));
         groups.stems.sort_unstable();
         groups.stems.dedup();
+        let is_real_leaf =
+            |kind: &&Kind| kind.clear > 0 && kind.class == Class::Content && !groups.is_stem(kind);
+        groups.real_leaves = self.all.iter().filter(is_real_leaf).map(stem_of).collect();
         for kind in self.in_doubt() {
             let (is_stem, run) = (groups.is_stem(kind), kind.run * if kind.is_suspect { 2 } else { 1 });
             let (group, open) =
@@ -108,6 +113,7 @@ impl Kinds {
         };
         // A kind that has been real does not pay for the rest of its group.
         let clear = kind.clear + self.get(kind.id ^ BRED).map_or(0, |twin| twin.clear);
+        let clear = clear.max(groups.real_leaves.contains(&stem_of(kind)).into());
         let own_patience = (4 * clear.min(CLEAR_ENOUGH)).max(clear.min(4 * PATIENCE)).max(kind.real.min(1));
         kind.is_given_up
             || self.is_exposed(kind)

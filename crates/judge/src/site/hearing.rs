@@ -96,6 +96,7 @@ impl Judge {
         // A folder's sort orders are no further folders.
         let is_own_view = named.is_variant(url) && !is_from_control && !named.via.contains('?');
         lineage.is_listed &= !lineage.from_view && !is_from_bred;
+        lineage.is_neighbour = lineage.is_neighbour && !self.is_tab(Provenance { lineage, ..named }, url);
         // In a longer loop, each kind's pages lead to pages that name more.
         let parent = self.kinds.get_mut(lineage.sources[usize::from(!returns)]);
         if let Some(parent) =

@@ -106,7 +106,8 @@ impl Judge {
             lesson.probes.extend(probe.flatten().map(|probe| (probe, Want::MissingPage)));
         }
         let (kind, family) = (self.kind_of(named, url), family_of(url, named.want));
-        let (what, sign) = match response.features.filter(|_| !lesson.is_soft_404) {
+        let page = response.features.filter(|_| !lesson.is_soft_404);
+        let (what, sign) = match page {
             Some(page) => self.weigh(named, url, &kind, page, response, &mut lesson),
             None if (300..400).contains(&response.status) => {
                 (Yield::Barren { repeats: false }, self.sign_of_redirect(named, url, &kind, response))
@@ -124,7 +125,8 @@ impl Judge {
         };
         if let Some(kind) = self.kinds.get_mut(kind.id) {
             kind.note(what, sign);
-            kind.last = Last { via: hash_of(named.via), name: hash_of(last_name(url)), family, sign };
+            let (via, name) = (hash_of(named.via), hash_of(last_name(url)));
+            kind.last = Last { via, name, family, sign, is_dead: page.is_none() };
         }
         lesson.is_barren = matches!(what, Yield::Barren { .. } | Yield::Unknown)
             && response.status < 300

@@ -39,6 +39,13 @@ impl Judge {
         real * 2 > fetched && items.all(|kind| kind.offspring == 0) && !self.families.is_generated(family)
     }
 
+    /// Whether a link is one of those that many pages have to another view of themselves, such as a file's history.
+    pub(super) fn is_tab(&self, named: Provenance, url: &Url) -> bool {
+        !named.is_step(url)
+            && named.keeps_name(url)
+            && self.kinds.get(self.kind_for(named, url).id).is_some_and(|kind| kind.names_vary)
+    }
+
     /// The family of a new link on a page of `family`, if that is likely to be a real item.
     pub(super) fn likely_items(
         &self,

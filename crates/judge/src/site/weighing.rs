@@ -9,7 +9,7 @@ use super::lessons::{Lesson, Response, hash_of};
 use crate::families::Difference;
 use crate::family::{self, last_name};
 use crate::features::{Features, Form, counter_of, day_of, month_of};
-use crate::kind::{Class, Kind, Yield};
+use crate::kind::{BRED, Class, Kind, Yield};
 use crate::novelty::{CLEAR, News, RICH, Steady};
 use crate::provenance::Provenance;
 use crate::session_ids::seen_key;
@@ -127,7 +127,9 @@ impl Judge {
         }
         let (lineage, family_id) = (named.lineage, family_of(url, named.want));
         // Sites mark their pagers as they do their views, and the next page may differ by no more than a figure.
-        let leads_on = named.is_step(url) || named.is_variant(url) && named.has_same_names(url);
+        let is_same_button = lineage.sources[0] | BRED == kind.id | BRED && !kind.multiplies();
+        let leads_on =
+            named.is_step(url) || is_same_button && named.is_variant(url) && named.has_same_names(url);
         let sign = match self.sign_of(named, url, kind, page, response) {
             Sign::View if leads_on && page.form != Form::Data => Sign::Hint,
             sign => sign,
@@ -189,7 +191,9 @@ impl Judge {
             0 if page.form == Form::Shell && !kind.is_bred() => Yield::Unknown,
             0 if is_further_page => Yield::Rearranged,
             0 => Yield::Barren { repeats: is_other_selection | self.names_own_views(url, response.found) },
-            weight => Yield::Real(weight),
+            // Among dead links, an item that answers with anything of its own is what its list is for.
+            _ if kind.last.is_dead && kind.offspring == 0 && !is_view => Yield::Real(weight.max(CLEAR)),
+            _ => Yield::Real(weight),
         };
         // Items that each differ a little are what their list is for, however bare its own pages are.
         let differs = is_varied && difference != Difference::FromTheLast && difference != Difference::None;
