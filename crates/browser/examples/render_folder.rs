@@ -1,4 +1,4 @@
-//! Renders pages of a folder as if it were a site, and prints what each one cost.
+//! Renders pages of a folder as if it were a site, and prints what each one brought and cost.
 //!
 //! `cargo run -p messor-browser --example render_folder -- FOLDER PAGE...`
 
@@ -46,6 +46,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let (started, cpu_before) = (Instant::now(), browser.cpu_time());
         let url = Url::parse("http://folder.test/")?.join(&page)?;
         let rendering = browser.render(&url, &Options::default(), &mut folder)?;
+        rendering.found.iter().for_each(|found| println!("  {}", found.url));
         println!(
             "{page}: {:.2?} wall, {:.2?} CPU, {} actions, {} URLs, {:?} {:?}",
             started.elapsed(),

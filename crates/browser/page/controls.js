@@ -6,27 +6,26 @@
  * @property {number} label Its words, without digits.
  * @property {number} name Tells it from the rest of its group.
  * @property {number} key Its name and its surroundings, such as the row that it is in.
+ * @property {number} [row] Shared by the few that stand side by side.
  * @property {boolean} link It has an address, which is collected without a click.
  * @property {boolean} visible
  * @property {boolean} navigation It stands in a menu, a header or a footer.
+ * @property {boolean} modal It is on show in a dialog that covers the page.
+ * @property {boolean} closer It is made to close that.
  * @property {boolean} [door] It is on show in a dialog or on a bare page, and so may be a gate's.
  * @property {boolean} [alone] The page has nothing else to offer.
  * @property {boolean} [locale] It would be a door, but only offers a language or a region.
  */
 
-const POINTER = { bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse" };
+/**
+ * @typedef {object} Move Something that a reader can do.
+ * @property {Element} element
+ * @property {string} way Empty for a click or a choice.
+ * @property {() => unknown} make
+ */
 
-/** All that a mouse does before the click. @param {Element} element @param {MouseEventInit} [at] */
-function press(element, at) {
-  for (const step of ["over", "enter", "down", "up"]) {
-    const init = { ...POINTER, ...at, bubbles: step !== "enter" };
-    element.dispatchEvent(new PointerEvent(`pointer${step}`, { ...init, isPrimary: true }));
-    element.dispatchEvent(new MouseEvent(`mouse${step}`, init));
-  }
-}
-
-/** @param {Dom} dom */
-function findControls(dom) {
+/** @param {Dom} dom @param {Listeners} register */
+function findControls(dom, register) {
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
@@ -35,30 +34,27 @@ function findControls(dom) {
   /** Entering one often loads its code and its index. */
   const SEARCH =
     "input:is([type=search],[role=searchbox],[class*=search i]):not([type=hidden],[type=submit],[type=image],[type=checkbox])";
-  const TYPED =
-    "input:not([type=button],[type=submit],[type=hidden],[type=radio],[type=checkbox],[type=range]),textarea";
   const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS},:disabled,[aria-disabled=true]`;
-  const NO_DOORS = "option,html,body,audio,video,[type=checkbox],[type=radio],[type=range]";
   const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
+  const MODALS = "dialog:modal,[aria-modal=true]";
+  const CLOSERS = "[class*=close i],[data-dismiss],[data-bs-dismiss],[command=close]";
   const STATE_CLASS = /active|current|selected|open|show|expanded|collapsed|hover|focus|odd|even/;
-  /** @type {WeakSet<EventTarget>} */
-  const pressed = new WeakSet();
-  /** @type {WeakSet<EventTarget>} */
-  const hovered = new WeakSet();
-  /** @type {WeakSet<EventTarget>} */
-  const changed = new WeakSet();
   /** @type {Set<string>} What delegating listeners test their events' targets against. */
   const selectors = new Set();
   /** @type {WeakSet<object>} */
   const studied = new WeakSet();
   /** @type {WeakMap<Element, {pointer: boolean, hasData: boolean}>} */
   const traits = new WeakMap();
-  /** @type {Element[]} */
+  /** @type {Move[]} */
   let listed = [];
   /** @type {Set<Element>} Those that had a listener of their own at the last listing. */
   const listeners = new Set();
-  let routesByHash = false;
-  const gestures = findGestures(dom, isScripted);
+  /** @type {WeakSet<EventTarget>} Every element is asked, so these two spare a look for each type. */
+  const pressed = new WeakSet();
+  /** @type {WeakSet<EventTarget>} */
+  const hovered = new WeakSet();
+  const menus = findMenus(dom, register, (button) => listens(button) && !worksForm(button));
+  const gestures = findGestures(dom, register, menus.isScripted);
 
   /** @param {unknown} listener */
   function study(listener) {
@@ -76,18 +72,12 @@ function findControls(dom) {
       selectors.add(selector);
   }
 
-  intercept(EventTarget.prototype, "addEventListener", (proceed, [type, listener], self) => {
-    const result = proceed();
-    if (PRESSES.includes(type)) {
-      pressed.add(self ?? window);
-      study(listener);
-      dom.tally.changes++;
-    }
-    if (HOVERS.includes(type)) hovered.add(self ?? window);
-    if (type === "change" || type === "input") changed.add(self ?? window);
-    if (type === "hashchange" || type === "popstate") routesByHash = true;
-    return result;
+  register.follow([...PRESSES, "dblclick"], (target, listener) => {
+    pressed.add(target);
+    study(listener);
+    dom.tally.offers++;
   });
+  register.follow(HOVERS, (target) => hovered.add(target));
 
   /** Solid and Svelte keep delegated handlers in properties of their own. @param {any} target */
   const listens = (target) =>
@@ -98,6 +88,7 @@ function findControls(dom) {
     target.onmousedown ||
     target.onmouseup ||
     target.onpointerdown ||
+    target.ondblclick ||
     target.onmouseover ||
     target.onmouseenter;
 
@@ -130,30 +121,6 @@ function findControls(dom) {
     return !listens(button) || button.form.querySelector(FIELDS) !== null;
   }
 
-  /** A script hears of a choice in it, and it is no part of a form to fill in. @param {any} menu */
-  function isScripted(menu) {
-    if (menu.disabled || menu.multiple || menu.form?.querySelector(TYPED)) return false;
-    for (let at = /** @type {any} */ (menu); at; at = at.parentNode ?? at.host ?? at.defaultView) {
-      if (changed.has(at) || at.onchange || at.oninput) return true;
-    }
-    return goButtonOf(menu) !== undefined;
-  }
-
-  /** The scripted button right behind a drop-down. @param {Element | null} menu */
-  function goButtonOf(menu) {
-    const next = menu?.nextElementSibling;
-    const isGo = next instanceof HTMLElement && next.matches("button,[type=button]") && listens(next);
-    return isGo && !worksForm(next) ? next : undefined;
-  }
-
-  /** The choices in drop-downs that have yet to be made. */
-  function options() {
-    const menus = /** @type {HTMLSelectElement[]} */ (dom.elements("select")).filter(isScripted);
-    return menus.flatMap((menu) =>
-      [...menu.options].filter((each) => !each.selected && !each.disabled && each.value),
-    );
-  }
-
   /** Something besides its address suggests that a script works this link. @param {Element} link */
   const isMarked = (link) =>
     listens(link) ||
@@ -171,13 +138,13 @@ function findControls(dom) {
 
   /** @param {Element} element @param {boolean} delegated @param {Set<Element>} wanted */
   function isControl(element, delegated, wanted) {
-    if (listeners.has(element) || hovered.has(element) || gestures.wantsTwoClicks(element)) return true;
+    if (listeners.has(element) || (hovered.has(element) && isLink(element))) return true;
     const tag = element.localName;
     if (tag === "summary") return true;
     const href = tag === "a" ? element.getAttribute("href") : null;
     if (href !== null) {
       if (/^\s*javascript:/i.test(href)) return true;
-      if (href.length > 1 && href[0] === "#" && (routesByHash || onhashchange)) {
+      if (href.length > 1 && href[0] === "#" && register.hears(window, ["hashchange", "popstate"])) {
         if (!document.getElementById(href.slice(1))) return true;
       }
       if (!delegated || /** @type {HTMLAnchorElement} */ (element).origin !== location.origin) return false;
@@ -225,8 +192,9 @@ function findControls(dom) {
     return new Set(elements.filter((element, index) => holders.has(element) && isAlone(groups[index])));
   }
 
-  /** @param {Element[]} elements @param {ReturnType<typeof findDoors>} doors @returns {Control[]} */
-  function describe(elements, { standingOf }) {
+  /** @param {Move[]} moves @param {ReturnType<typeof findDoors>} doors @returns {Control[]} */
+  function describe(moves, { standingOf }) {
+    const elements = moves.map((each) => each.element);
     /** @type {Map<Element, string>} */
     const texts = new Map();
     const textOf = (/** @type {Element} */ element) => {
@@ -235,26 +203,41 @@ function findControls(dom) {
     };
     /** @type {Map<string, number>} */
     const twins = new Map();
-    const groups = elements.map(groupOf);
+    const groups = moves.map(({ element, way }) => groupOf(element) + way);
     const wrappers = loneWrappers(elements, groups);
     return elements.map((element, index) => {
       const [group, link] = [groups[index], isLink(element)];
-      const isWrapper = wrappers.has(element) || element.matches("html,body");
+      const isWrapper = wrappers.has(element) || /arrow|wheel|swipe|combination/.test(moves[index].way);
       const text = isWrapper ? "" : textOf(element.closest("label") ?? element);
-      const label = (text || (element.getAttribute("aria-label") ?? "")).replace(/\d+/g, "");
-      const ordinal = twins.get(group + label) ?? 0;
+      const menu = element.closest("select");
+      const words = (text || (element.getAttribute("aria-label") ?? "")).replace(/\d+/g, "");
+      const label = menu ? `${menu.name} ${menu.id} ${words}` : words;
+      const ordinal = element instanceof HTMLOptionElement ? element.index : (twins.get(group + label) ?? 0);
       twins.set(group + label, ordinal + 1);
       let around = isWrapper ? null : parentOf(element);
       while (around && textOf(around) === text) around = parentOf(around);
       const name = `${group} ${label} ${ordinal}`;
-      const data = [...element.attributes].filter((each) => /^(href|id|data-.*)$/.test(each.name));
+      const data = [...element.attributes].filter((each) => /^(href|id|value|data-.*)$/.test(each.name));
       const key = `${name} ${text} ${data.map((each) => each.value)} ${around ? textOf(around) : ""}`;
-      const visible = (element.closest("select") ?? element).checkVisibility({ visibilityProperty: true });
+      const visible = (menu ?? element).checkVisibility({ visibilityProperty: true });
       const navigation = element.closest(NAVIGATION) !== null && !element.closest("article,main");
-      const hashes = { group: hash(group), label: hash(label), name: hash(name), key: hash(key) };
-      const mayBeDoor = visible && (!link || listeners.has(element)) && !element.matches(NO_DOORS);
-      return { ...hashes, link, visible, navigation, ...(mayBeDoor && standingOf(element)) };
+      const holder = parentOf(element)?.childElementCount === 1 ? element.parentElement : element;
+      const bar = moves[index].way ? null : holder?.parentElement;
+      const row = bar && bar.childElementCount <= 5 ? hash(build(bar)) : undefined;
+      const hashes = { row, group: hash(group), label: hash(label), name: hash(name), key: hash(key) };
+      const mayBeDoor =
+        visible && (!link || listeners.has(element)) && !moves[index].way && element.localName !== "option";
+      const modal = visible && element.closest(MODALS) !== null;
+      const closer = modal && !moves[index].way && element.matches(`${MODALS},${CLOSERS}`);
+      return { ...hashes, link, visible, navigation, modal, closer, ...(mayBeDoor && standingOf(element)) };
     });
+  }
+
+  /** @param {Element} field */
+  function enter(field) {
+    press(field);
+    for (const type of ["focus", "focusin"])
+      field.dispatchEvent(new FocusEvent(type, { bubbles: type !== "focus" }));
   }
 
   /** @param {any} target */
@@ -287,42 +270,31 @@ function findControls(dom) {
         if (own || everywhere || isHeardAbove(element)) heard.add(element);
       }
       const wanted = new Set(dom.elements(`:is(${[INTERACTIVE, ...selectors]})`));
-      listed = all.filter(
-        (each) => isControl(each, heard.has(each), wanted) && !each.matches(UNTOUCHED) && !worksForm(each),
+      const isFree = (/** @type {Element} */ each) => !each.matches(UNTOUCHED) && !worksForm(each);
+      const clicked = all.filter((each) => isControl(each, heard.has(each), wanted) && isFree(each));
+      // A click would dismiss what a stay on it brings up.
+      const pointedAt = all.filter(
+        (each) => hovered.has(each) && !listeners.has(each) && !isLink(each) && isFree(each),
       );
       const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
       const doors = findDoors(parentOf);
-      const others = gestures.targets(doors.isInDialog);
-      listed = [...listed, ...options(), ...dom.elements(SEARCH), ...others].filter(
-        (each) => !shunned.some((holder) => holder.contains(each)),
-      );
+      const twice = (/** @type {Element} */ element) => register.hears(element, ["dblclick"]);
+      listed = [
+        ...clicked.map((element) => ({ element, way: "", make: () => click(element, twice(element)) })),
+        ...pointedAt.map((element) => ({ element, way: "hover", make: () => hover(element) })),
+        ...menus.moves(),
+        ...dom.elements(SEARCH).map((element) => ({ element, way: "", make: () => enter(element) })),
+        ...gestures(doors.isInDialog),
+      ].filter(({ element }) => !shunned.some((holder) => holder.contains(element)));
       // Links are only sampled, so they give way when there are too many controls.
-      listed = listed.sort((a, b) => Number(isLink(a)) - Number(isLink(b))).slice(0, 3000);
+      listed = listed.sort((a, b) => Number(isLink(a.element)) - Number(isLink(b.element))).slice(0, 3000);
       return describe(listed, doors);
     },
 
     /** @param {number} index Into the last list. */
-    at: (index) => listed[index],
+    at: (index) => listed[index]?.element,
 
     /** @param {number} index Into the last list. */
-    click(index) {
-      const element = listed[index];
-      if (element instanceof HTMLOptionElement) {
-        element.selected = true;
-        tellOfChange(element.closest("select"));
-        goButtonOf(element.closest("select"))?.click();
-        return;
-      }
-      if (!element || gestures.make(element)) return;
-      press(element);
-      if (element.matches(SEARCH)) {
-        for (const type of ["focus", "focusin"])
-          element.dispatchEvent(new FocusEvent(type, { bubbles: type !== "focus" }));
-        return;
-      }
-      element.dispatchEvent(new PointerEvent("click", { ...POINTER, detail: 1 }));
-      if (gestures.wantsTwoClicks(element))
-        element.dispatchEvent(new MouseEvent("dblclick", { ...POINTER, detail: 2 }));
-    },
+    click: (index) => listed[index]?.make(),
   };
 }

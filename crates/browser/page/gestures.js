@@ -1,25 +1,13 @@
-// What a reader does to a page other than click on it: the arrow key, the wheel, a slider, a tick, and listening to the end.
+// What a reader does to a page other than click on it: the arrow key, the wheel, a swipe, a slider, a tick, and listening to the end.
 
-/** @param {Element | null} field */
-function tellOfChange(field) {
-  for (const type of ["input", "change"]) field?.dispatchEvent(new Event(type, { bubbles: true }));
-}
+/** @param {Dom} dom @param {Listeners} listeners @param {(field: Element) => boolean} isScripted */
+function findGestures(dom, { hears }, isScripted) {
+  const KEYS = ["keydown", "keyup"];
+  const GRIPS = ["pointerdown", "mousedown"];
+  const BUBBLING = { bubbles: true, cancelable: true };
 
-/** @param {Dom} dom @param {(field: Element) => boolean} isScripted */
-function findGestures(dom, isScripted) {
-  const TYPES = ["keydown", "keyup", "wheel", "ended", "dblclick"];
-  /** @type {Map<string, WeakSet<EventTarget>>} */
-  const listening = new Map(TYPES.map((type) => [type, new WeakSet()]));
-  intercept(EventTarget.prototype, "addEventListener", (proceed, [type], self) => {
-    listening.get(type)?.add(self ?? window);
-    return proceed();
-  });
-
-  /** @param {any} target @param {string} type */
-  const hears = (target, type) =>
-    Boolean(target && (listening.get(type)?.has(target) || target[`on${type}`]));
-  /** @param {string} type */
-  const pageHears = (type) => [window, document, document.body].some((each) => hears(each, type));
+  /** @param {string[]} types */
+  const pageHears = (types) => [window, document, document.body].some((each) => hears(each, types));
 
   /** A filter or a slider. A box that stands alone, or in a dialog, is rather one to agree to something. @param {HTMLInputElement} field */
   function choosesContent(field) {
@@ -30,47 +18,55 @@ function findGestures(dom, isScripted) {
     return isOpen && field.form?.method !== "post" && isScripted(field) && isOnShow();
   }
 
-  return {
-    /** The root element stands for the arrow key, and the body for the wheel. @param {(field: Element) => boolean} isInDialog */
-    targets(isInDialog) {
-      const { body, documentElement: root } = document;
-      const fields = /** @type {HTMLInputElement[]} */ (
-        dom.elements("input:is([type=checkbox],[type=radio],[type=range])")
+  /** A carousel or a book. What can be zoomed is a map, which has no end. @param {Element} element */
+  function isSwiped(element) {
+    if (!hears(element, [...GRIPS, "touchstart"]) || element.matches("html,body")) return false;
+    const zooms = (/** @type {Element | null} */ each) => hears(each, ["wheel", "dblclick"]);
+    const { width, height } = element.getBoundingClientRect();
+    return width >= 200 && height >= 100 && !zooms(element) && !zooms(element.parentElement);
+  }
+
+  /** @param {Element} element */
+  function pressArrow(element) {
+    const key = { ...BUBBLING, key: "ArrowRight", code: "ArrowRight", keyCode: 39, which: 39 };
+    for (const type of KEYS) element.dispatchEvent(new KeyboardEvent(type, key));
+  }
+
+  /** @param {HTMLInputElement} slider */
+  function slide(slider) {
+    const next =
+      slider.value === (slider.max || "100")
+        ? slider.min || "0"
+        : `${Number(slider.value) + (Number(slider.step) || 1)}`;
+    // React watches the element's own property, and would take the event for its own doing.
+    Reflect.set(HTMLInputElement.prototype, "value", next, slider);
+    tellOfChange(slider);
+  }
+
+  /** @template {Element} T @param {string} way @param {T[]} elements @param {(element: T) => unknown} make @returns {Move[]} */
+  const moves = (way, elements, make) =>
+    elements.map((element) => ({ element, way, make: () => make(element) }));
+
+  /** @param {(field: Element) => boolean} isInDialog */
+  return (isInDialog) => {
+    const { body, documentElement: root } = document;
+    if (!body) return [];
+    const fields = (/** @type {string} */ selector) =>
+      /** @type {HTMLInputElement[]} */ (dom.elements(selector)).filter(
+        (each) => choosesContent(each) && !isInDialog(each),
       );
-      return [
-        ...fields.filter((each) => choosesContent(each) && !isInDialog(each)),
-        ...dom.elements("audio,video").filter((each) => hears(each, "ended")),
-        ...(body && (pageHears("keydown") || pageHears("keyup")) ? [root] : []),
-        ...(body && pageHears("wheel") && root.scrollHeight <= innerHeight + 8 ? [body] : []),
-      ];
-    },
-
-    /** @param {Element} element */
-    wantsTwoClicks: (element) => hears(element, "dblclick"),
-
-    /** @param {Element} element @returns {boolean} Whether it is a target of one. */
-    make(element) {
-      const event = { bubbles: true, cancelable: true };
-      if (element === document.documentElement) {
-        const key = { ...event, key: "ArrowRight", code: "ArrowRight", keyCode: 39, which: 39 };
-        for (const type of ["keydown", "keyup"]) document.body.dispatchEvent(new KeyboardEvent(type, key));
-      } else if (element === document.body) {
-        element.dispatchEvent(new WheelEvent("wheel", { ...event, deltaY: 120 }));
-      } else if (element instanceof HTMLMediaElement) {
-        element.dispatchEvent(new Event("ended"));
-      } else if (element.matches("input[type=range]")) {
-        const slider = /** @type {HTMLInputElement} */ (element);
-        const next =
-          slider.value === (slider.max || "100")
-            ? slider.min || "0"
-            : `${Number(slider.value) + (Number(slider.step) || 1)}`;
-        // React watches the element's own property, and would take the event for its own doing.
-        Reflect.set(HTMLInputElement.prototype, "value", next, slider);
-        tellOfChange(slider);
-      } else {
-        return false;
-      }
-      return true;
-    },
+    const handles = dom.elements("[role=slider]").filter((each) => !isInDialog(each));
+    const isWheeled = pageHears(["wheel"]) && root.scrollHeight <= innerHeight + 8;
+    const players = dom.elements("audio,video").filter((each) => hears(each, ["ended"]));
+    return [
+      ...moves("tick", fields("input:is([type=checkbox],[type=radio])"), click),
+      ...moves("slide", fields("input[type=range]"), slide),
+      ...moves("arrow", pageHears(KEYS) ? [...handles, body] : handles, pressArrow),
+      ...moves("end", players, (player) => player.dispatchEvent(new Event("ended"))),
+      ...moves("swipe", dom.elements().filter(isSwiped), (each) => swipe(each, !hears(each, GRIPS))),
+      ...moves("wheel", isWheeled ? [body] : [], () =>
+        body.dispatchEvent(new WheelEvent("wheel", { ...BUBBLING, deltaY: 120 })),
+      ),
+    ];
   };
 }

@@ -34,8 +34,9 @@ function startFrame(epoch, postsBack, extras) {
   const guard = guardPage(report, postsBack);
   const storage = watchStorage((sighting) => scope.__messorReport(stringify([sighting])));
   const dom = watchDom(clock, report);
-  const controls = findControls(dom);
-  const scroller = makeScroller(dom, () => reported.size);
+  const listeners = watchListeners();
+  const controls = findControls(dom, listeners);
+  const scroller = makeScroller(dom, listeners, () => reported.size);
   const inspector = extras.inspectPage?.(dom);
   const tour = extras.tourPage && {
     ...extras.tourPage(dom, clock),
@@ -122,9 +123,9 @@ function startFrame(epoch, postsBack, extras) {
 
     /** The controls, or null if the page is as it was at the last call. */
     controls() {
-      if (listed === dom.tally.changes) return null;
+      if (listed === dom.tally.changes + dom.tally.offers) return null;
       const list = controls.list();
-      listed = dom.tally.changes;
+      listed = dom.tally.changes + dom.tally.offers;
       return list;
     },
 

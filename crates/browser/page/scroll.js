@@ -1,25 +1,17 @@
 // Scrolls the page and its inner panes, a screen at a time while that has an effect, and otherwise
 // straight to the next place where something may be waiting.
 
-/** @param {Dom} dom @param {() => number} urls How many the page has shown. */
-function makeScroller(dom, urls) {
-  /** @type {WeakSet<EventTarget>} */
-  const listening = new WeakSet();
+/** @param {Dom} dom @param {Listeners} listeners @param {() => number} urls How many the page has shown. */
+function makeScroller(dom, listeners, urls) {
+  const TYPES = ["scroll", "scrollend", "wheel"];
   /** @type {Set<Element>} What the page wants to be told about when it comes into view. */
   const observed = new Set();
   /** @type {WeakMap<Element, {extent: number, idle: number, news: number, done: boolean}>} */
   let progress = new WeakMap();
   /** @type {Element[]} */
   let panes = [];
-  let [anyListener, anyObserver, surveyed] = [false, false, -1];
+  let [anyObserver, surveyed] = [false, -1];
 
-  intercept(EventTarget.prototype, "addEventListener", (proceed, [type], self) => {
-    if (type === "scroll" || type === "scrollend" || type === "wheel") {
-      listening.add(self ?? window);
-      anyListener = true;
-    }
-    return proceed();
-  });
   intercept(IntersectionObserver.prototype, "observe", (proceed, [target]) => {
     proceed();
     // Headings are watched to mark the reader's place in a table of contents.
@@ -43,9 +35,10 @@ function makeScroller(dom, urls) {
   });
 
   /** @param {any} target */
-  const listens = (target) => listening.has(target) || Boolean(target.onscroll);
+  const listens = (target) => listeners.hears(target, TYPES);
 
   function survey() {
+    const anyListener = listeners.anywhere(TYPES);
     const watched = anyListener || anyObserver || listens(window) || listens(document);
     const inner = dom.elements().filter((element) => {
       if (!(watched || listens(element)) || element === document.scrollingElement) return false;

@@ -7,6 +7,8 @@
 function watchDom(clock, report) {
   const EMBEDDING_REL = /stylesheet|icon|preload|manifest/i;
   const HINT_REL = /preconnect|dns-prefetch/i;
+  /** Of the elements that change at once. */
+  const MOST_PLACED = 50;
   const BEARERS = "[*|href],[src],[srcset],[poster],object[data]";
   /** @type {Set<Document | ShadowRoot>} */
   const roots = new Set();
@@ -14,8 +16,13 @@ function watchDom(clock, report) {
   const texts = new Set();
   /** @type {WeakSet<Node>} */
   const restyled = new WeakSet();
-  /** Each only grows: all changes, texts not seen before, the sum of their hashes, and elements whose attributes first changed. */
-  const tally = { changes: 0, texts: 0, wording: 0, restyled: 0 };
+  /** @type {Set<number>} Theirs. A list that is built anew each time it opens is no carousel. */
+  const places = new Set();
+  /**
+   * Each only grows: all changes, texts not seen before, the sum of their hashes, elements whose attributes first changed,
+   * and changes in what can be clicked or chosen that do not show.
+   */
+  const tally = { changes: 0, texts: 0, wording: 0, restyled: 0, offers: 0 };
 
   /** @param {Element} element */
   function collect(element) {
@@ -57,14 +64,24 @@ function watchDom(clock, report) {
     !attributeName ||
     /** @type {Element} */ (target).getAttributeNS(attributeNamespace, attributeName) !== oldValue;
 
+  /** @param {Element | null} element @returns {string} */
+  function placeOf(element) {
+    const siblings = element?.parentElement?.children;
+    return siblings
+      ? `${placeOf(element.parentElement)} ${[].indexOf.call(siblings, /** @type {never} */ (element))}`
+      : "";
+  }
+
   const observer = new MutationObserver((records) => {
     const changes = records.filter(isChange);
     if (changes.length > 0) tally.changes++;
+    let placed = 0;
     for (const { type, target, addedNodes } of changes) {
       if (type === "characterData") read(target);
       if (type === "attributes") {
         collect(/** @type {Element} */ (target));
-        if (!restyled.has(target)) tally.restyled++;
+        if (!restyled.has(target) && placed++ < MOST_PLACED)
+          tally.restyled = places.add(hash(placeOf(/** @type {Element} */ (target)))).size;
         restyled.add(target);
       }
       for (const node of addedNodes) {

@@ -17,6 +17,8 @@ pub(crate) struct Findings {
     pub(crate) found: Vec<Found>,
     pub(crate) refused: Vec<Refused>,
     pub(crate) errors: Vec<String>,
+    /// Hashes of the answers.
+    pub(crate) bodies: HashSet<u64>,
     /// Stays set from the first click on, since a click's effects can come at any later time.
     pub(crate) prompted: bool,
     seen: HashSet<(Url, FoundKind)>,

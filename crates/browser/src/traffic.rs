@@ -3,6 +3,7 @@
 //! The caller is asked once for each thing, as long as the answers fit in memory.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
 use std::time::Duration;
 
 use base64::Engine;
@@ -215,6 +216,9 @@ impl<'a> Traffic<'a> {
             let Some((identity, kind)) = self.asked.remove(&id) else { continue };
             let Some(Exchange::Open(waiting)) = self.exchanges.remove(&identity) else { continue };
             self.incomplete |= answer == Answer::Later;
+            if let Answer::Response { body, .. } = &answer {
+                self.findings.bodies.insert(self.findings.bodies.hasher().hash_one(body));
+            }
             if let (Answer::Response { headers, .. }, RequestKind::Data) = (&answer, kind) {
                 // A gate's script may leave it to the server to set the cookie.
                 for (_, cookie) in headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"))

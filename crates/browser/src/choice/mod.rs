@@ -4,6 +4,7 @@
 //! before its pager takes them away. Controls that are built alike are sampled until they bring
 //! nothing. The memory is of hashes, so it outlasts a reload.
 
+mod restarts;
 mod returns;
 
 use std::cmp::Reverse;
@@ -11,6 +12,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
+use restarts::Restarts;
 use returns::Returns;
 
 /// Fruitless clicks in a row after which a group is left alone: for links, for controls with the same
@@ -32,9 +34,14 @@ pub(crate) struct Control {
     label: u32,
     pub(crate) name: u32,
     pub(crate) key: u32,
+    row: Option<u32>,
     pub(crate) link: bool,
     pub(crate) visible: bool,
     pub(crate) navigation: bool,
+    #[serde(rename = "modal")]
+    is_in_modal: bool,
+    #[serde(rename = "closer")]
+    is_closer: bool,
     #[serde(default, rename = "door")]
     pub(crate) is_door: bool,
     #[serde(default, rename = "alone")]
@@ -47,6 +54,8 @@ pub(crate) struct Control {
 pub(crate) struct Effect {
     pub(crate) new_urls: bool,
     pub(crate) new_text: bool,
+    /// It brought text, a link, or an answer unlike the earlier ones.
+    pub(crate) shows_more: bool,
     /// It changed the look of an element that had not changed before.
     pub(crate) turned: bool,
     /// It changed the page, and the change is still there.
@@ -63,7 +72,7 @@ struct Record {
     /// Clicks that brought anything new, and those that brought URLs.
     wins: u32,
     gains: u32,
-    /// Clicks since the last of each.
+    /// Clicks since the last of each; for URLs, only those in new surroundings.
     misses: u32,
     since_gain: u32,
     turns: u32,
@@ -120,17 +129,22 @@ pub(crate) struct Chooser {
     view: u32,
     steps: HashMap<(u32, u32), u32>,
     returns: Returns,
+    restarts: Restarts,
     /// The names of those that could be seen at the last look, and of those that a click has shown.
     on_show: HashSet<u32>,
     inner: HashSet<u32>,
     /// The key of one whose click may only have closed what the last of its like had opened.
     again: Option<u32>,
+    /// The key of one that waits for a dialog to be closed, and the names of the closers that have failed.
+    postponed: Option<u32>,
+    stuck: HashSet<u32>,
 }
 
 impl Chooser {
     /// Takes note of the controls on show, and says whether any is news.
     pub(crate) fn notice(&mut self, controls: &[Control]) -> bool {
         let mut news = false;
+        self.restarts.notice(controls);
         self.on_show =
             controls.iter().filter(|control| control.visible).map(|control| control.name).collect();
         self.view = controls.iter().fold(0, |view, control| view.wrapping_add(control.key));
@@ -150,11 +164,20 @@ impl Chooser {
 
     /// The index of the control to click.
     pub(crate) fn choose(&mut self, controls: &[Control]) -> Option<usize> {
-        let again = self.again.and_then(|key| controls.iter().position(|control| control.key == key));
-        again
+        let again = self
+            .postponed
+            .or(self.again)
+            .and_then(|key| controls.iter().position(|control| control.key == key));
+        let index = again
+            .or_else(|| self.follow_run(controls))
             .or_else(|| self.follow_return(controls))
             .or_else(|| self.best_of(controls))
-            .or_else(|| self.go_back(controls))
+            .or_else(|| self.go_back(controls))?;
+        // What lies behind a dialog is not made to be clicked while that is open.
+        let closes = |control: &Control| control.is_closer && !self.stuck.contains(&control.name);
+        let closer = controls.iter().rposition(closes).filter(|_| !controls[index].is_in_modal);
+        self.postponed = closer.map(|_| controls[index].key);
+        closer.or(Some(index))
     }
 
     fn best_of(&self, controls: &[Control]) -> Option<usize> {
@@ -167,6 +190,8 @@ impl Chooser {
             let pages = record.is_some_and(|record| record.pages && record.goes_on);
             let (stage, wins) = match (self.is_untried(control), record) {
                 _ if self.has_ended(control) => return None,
+                _ if self.restarts.is_planned(control) => return None,
+                (false, _) if control.is_closer => return None,
                 (true, _) if control.link => (4, 0),
                 (true, _) if !control.visible => (3, 0),
                 (true, _) if !pages => (0, 0),
@@ -181,7 +206,8 @@ impl Chooser {
             let stage = if record.is_some_and(|record| record.undoes) { stage.max(2) } else { stage };
             // What has paid in one menu or dialog is taken in the next, before a further one closes that.
             let is_fleeting = stage == 0 && record.is_some_and(|record| record.is_inner);
-            Some((stage, !control.is_door, !is_fleeting, wins, Reverse(sizes[&control.group])))
+            let depth = (!control.is_in_modal || control.link, control.is_closer);
+            Some((depth, stage, !control.is_door, !is_fleeting, wins, Reverse(sizes[&control.group])))
         };
         let ranked = controls.iter().enumerate().filter_map(|(index, control)| Some((rank(control)?, index)));
         ranked.min().map(|(_, index)| index)
@@ -208,6 +234,10 @@ impl Chooser {
 
     /// Learns from a click, given the controls on show after it.
     pub(crate) fn learn(&mut self, control: Control, effect: &Effect, controls: &[Control]) {
+        if control.is_closer && controls.iter().any(|own| own.name == control.name && own.visible) {
+            self.stuck.insert(control.name);
+        }
+        self.restarts.learn(&control, effect);
         let from = self.view;
         let is_shown_now = |other: &&Control| {
             other.visible && self.seen.get(&other.key).is_none_or(|before| !before.visible)
@@ -258,7 +288,7 @@ impl Chooser {
         record.gains += u32::from(gained);
         record.turns += u32::from(turned);
         record.misses = if won || turned { 0 } else { record.misses + 1 };
-        record.since_gain = if gained { 0 } else { record.since_gain + 1 };
+        record.since_gain = if gained { 0 } else { record.since_gain + u32::from(is_first) };
         record.pages |= won && effect.lasting;
         record.goes_on = counts && (gained && !effect.left || effect.lasting && (record.pages || turned));
         record.has_ended = (control.visible || record.has_ended)
@@ -277,6 +307,9 @@ impl Chooser {
 
     /// Whether controls went out of reach untried, and a reload has a chance of bringing them back.
     pub(crate) fn wants_reload(&mut self) -> bool {
+        if self.begin_run() {
+            return true;
+        }
         let lost = |control: &Control| !control.link && self.is_untried(control) && !self.is_pager(control);
         let is_stuck =
             self.worked.len() == self.worked_at_last_reload || self.idle_reloads == MAX_IDLE_RELOADS;

@@ -232,8 +232,9 @@ impl Explorer<'_, '_> {
 
     fn click(&mut self, frame: &Realm, index: usize, control: &Control) -> Result<Effect, Ended> {
         self.spend_action()?;
-        let known = self.tab.traffic.findings.found.len();
-        self.tab.traffic.findings.prompted = true;
+        let findings = &mut self.tab.traffic.findings;
+        let (known, bodies) = (findings.found.len(), findings.bodies.len());
+        findings.prompted = true;
         self.tab.traffic.traces.begin_click(Some(control));
         if self.options.inspect {
             let portrait = self.tab.run(frame, &format!("portray({index})"))?;
@@ -254,10 +255,15 @@ impl Explorer<'_, '_> {
             // What a tab or a menu has brought may have a feed of its own.
             self.scroll()?;
         }
+        let found = &self.tab.traffic.findings.found[known..];
+        let new_text =
+            after.texts > before.texts && self.wordings.insert(after.wording.wrapping_sub(before.wording));
         Ok(Effect {
-            new_urls: self.tab.traffic.findings.found.len() > known,
-            new_text: after.texts > before.texts
-                && self.wordings.insert(after.wording.wrapping_sub(before.wording)),
+            new_urls: !found.is_empty(),
+            new_text,
+            shows_more: new_text
+                || self.tab.traffic.findings.bodies.len() > bodies
+                || found.iter().any(|found| found.how != "request"),
             turned: after.restyled > before.restyled,
             lasting,
             left: after.away,

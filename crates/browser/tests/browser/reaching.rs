@@ -122,3 +122,70 @@ fn controls_that_share_a_pager_a_dialog_or_a_place_each_get_their_turn() {
         assert_eq!(missing(&rendering, &numbered("/part/", 13)), ["/part/12"], "{code}");
     }
 }
+
+#[test]
+fn drop_downs_that_choose_together_are_tried_in_every_combination() {
+    let menus = format!(
+        "<select id=a>{}</select><select id=b>{}</select>",
+        each(3, "<option value=@>201@"),
+        each(4, "<option value=@>@")
+    );
+    let ask = "const ask = () => fetch('/part/' + (a.value * 4 + +b.value));";
+    let refill = "a.onchange = () => { b.innerHTML = '<option value=\"\">' + [0, 1, 2, 3].map(n => `<option>${a.value * 4 + n}`).join('') };
+        b.onchange = () => fetch('/part/' + b.value); a.onchange()";
+    let mut browser = launch();
+    for code in ["a.onchange = b.onchange = ask; ask()", "go.onclick = ask", refill] {
+        let rendering = Site::new(&format!("{menus}<button id=go>Go</button>"), &format!("{ask}{code}"))
+            .render(&mut browser);
+        assert_eq!(missing(&rendering, &numbered("/part/", 12)), [""; 0], "{code}");
+    }
+}
+
+#[test]
+fn a_carousel_is_swiped_and_a_map_is_not() {
+    let state = "let from; n = 0; const turn = to => to < from - 50 && n < 4 && fetch('/part/' + n++);";
+    let mouse = "pane.onpointerdown = event => from = event.clientX; document.onpointerup = event => turn(event.clientX);";
+    let finger = "pane.addEventListener('touchstart', event => from = event.touches[0].pageX);
+        pane.addEventListener('touchend', event => turn(event.changedTouches[0].pageX))";
+    let side = "from = 0; pane.onclick = event => turn(pane.clientWidth / 2 - event.offsetX)";
+    let mut browser = launch();
+    for (code, lost) in
+        [(mouse, 0), (finger, 0), (side, 0), (&format!("{mouse} pane.onwheel = () => {{}}"), 4)]
+    {
+        let rendering = Site::new("<div id=pane style='height: 300px'></div>", &format!("{state}{code}"))
+            .render(&mut browser);
+        assert_eq!(missing(&rendering, &numbered("/part/", 4)).len(), lost, "{code}");
+    }
+}
+
+#[test]
+fn a_hint_that_a_click_would_dismiss_is_waited_for() {
+    let code = "let timer; document.onmousedown = () => clearTimeout(timer);
+        word.addEventListener('mouseenter', () => timer = setTimeout(fetch, 300, '/hint'))";
+    assert_found(&Site::new("<span id=word>owl</span>", code).render(&mut launch()), "/hint");
+}
+
+#[test]
+fn a_shared_dialog_is_worked_and_closed_for_each_of_its_openers() {
+    let body = each(12, "<p>@ <button onclick='toggle(@)'>More</button>")
+        + "<div id=box hidden aria-modal=true><button class=close onclick=toggle()>x</button><b id=who></b><button id=full>Record</button></div>";
+    let code = "function toggle(at) { box.hidden = !box.hidden; if (!box.hidden) who.textContent = 'abcdefghijkl'[n = at] }
+        full.onclick = () => box.hidden || fetch('/part/' + n)";
+    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/part/", 12));
+}
+
+#[test]
+fn a_calendar_is_paged_both_ways_until_its_months_are_all_alike() {
+    let body = "<button id=today>Today</button><div><button id=back>&lt;</button><button id=on>&gt;</button></div><p id=month>";
+    let code = "const go = to => { month.textContent = n = to; fetch('/month/' + n) }; go(500);
+        today.onclick = () => go(900); back.onclick = () => go(n - 1); on.onclick = () => go(n + 1)";
+    let figures = |site: Site, month: u32| {
+        site.with(&format!("/month/{month}"), response(200, &[], &month.to_string()))
+    };
+    let mut site = (430..510).fold(Site::new(body, code), figures);
+    assert_found(
+        &site.render(&mut launch()),
+        &String::from_iter((430..510).map(|month| format!("/month/{month} "))),
+    );
+    assert!(site.log.len() < 200, "{}", site.log.len());
+}

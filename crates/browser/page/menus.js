@@ -1,0 +1,88 @@
+// Works the drop-downs that a script listens to or reads.
+
+/** @param {Element | null} field */
+function tellOfChange(field) {
+  for (const type of ["input", "change"]) field?.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
+/** @param {Dom} dom @param {Listeners} listeners @param {(button: Element) => boolean} isScriptedButton */
+function findMenus(dom, listeners, isScriptedButton) {
+  const TYPED =
+    "input:not([type=button],[type=submit],[type=hidden],[type=radio],[type=checkbox],[type=range]),textarea";
+  /** Twenty years by twelve months. More are rather a search's filters. */
+  const MOST_COMBINATIONS = 240;
+  /** @type {WeakMap<HTMLSelectElement, string>} The choices that each had at first. */
+  const firstChoices = new WeakMap();
+  /** @type {WeakMap<HTMLSelectElement, Set<string>>} By the second of a pair. */
+  const combined = new WeakMap();
+  let hasChosen = false;
+
+  /** The scripted button behind it, or behind its row of drop-downs. @param {Element} menu */
+  function goButtonOf(menu) {
+    let next = menu.nextElementSibling;
+    while (next?.matches("select,label")) next = next.nextElementSibling;
+    const isGo = next?.matches("button,[type=button]") && isScriptedButton(next);
+    return isGo ? /** @type {HTMLElement} */ (next) : undefined;
+  }
+
+  /** A script hears of a choice in it, and it is no part of a form to fill in. @param {any} field */
+  function isScripted(field) {
+    if (field.disabled || field.multiple || field.form?.querySelector(TYPED)) return false;
+    for (let at = /** @type {any} */ (field); at; at = at.parentNode ?? at.host ?? at.defaultView) {
+      if (listeners.hears(at, ["change", "input"])) return true;
+    }
+    return goButtonOf(field) !== undefined;
+  }
+
+  /** @param {HTMLSelectElement} menu */
+  const choicesIn = (menu) => [...menu.options].filter((each) => !each.disabled && each.value);
+
+  /** It is not filled anew for each choice in another. @param {HTMLSelectElement} menu */
+  function isFixed(menu) {
+    const choices = `${choicesIn(menu).map((each) => each.value)}`;
+    if (!firstChoices.has(menu)) firstChoices.set(menu, choices);
+    return firstChoices.get(menu) === choices;
+  }
+
+  /** @param {HTMLOptionElement[]} options One of each drop-down. */
+  function choose(options) {
+    const changed = options.filter((each) => !each.selected);
+    for (const option of changed) option.selected = true;
+    for (const option of changed) tellOfChange(option.closest("select"));
+    goButtonOf(options[0].closest("select") ?? options[0])?.click();
+    dom.tally.offers++;
+    hasChosen = true;
+  }
+
+  /**
+   * Two that stand together may choose one thing, as a year and a month do. Each turn makes a further combination.
+   * @param {HTMLSelectElement} first @param {HTMLSelectElement} second @returns {Move[]}
+   */
+  function combinations(first, second) {
+    const [rows, columns] = [first, second].map(choicesIn);
+    const areNear = (first.parentElement?.parentElement?.parentElement ?? document).contains(second);
+    if (!areNear || rows.length * columns.length > MOST_COMBINATIONS) return [];
+    const made = combined.get(second) ?? new Set();
+    combined.set(second, hasChosen ? made.add(`${first.value} ${second.value}`) : made);
+    const all = rows.flatMap((row) => columns.map((column) => [row, column]));
+    // From the end, where the single choices come last.
+    const next = all.findLast(([row, column]) => !made.has(`${row.value} ${column.value}`));
+    return next ? [{ element: second, way: "combination", make: () => choose(next) }] : [];
+  }
+
+  return {
+    isScripted,
+
+    /** @returns {Move[]} */
+    moves() {
+      const menus = /** @type {HTMLSelectElement[]} */ (dom.elements("select")).filter(isScripted);
+      const fixed = menus.filter(isFixed);
+      // A choice in one may refill those after it, so these have their turn first.
+      const open = menus.toReversed().flatMap((menu) => choicesIn(menu).filter((each) => !each.selected));
+      return [
+        ...open.map((element) => ({ element, way: "", make: () => choose([element]) })),
+        ...fixed.slice(1).flatMap((menu, index) => combinations(fixed[index], menu)),
+      ];
+    },
+  };
+}
