@@ -97,6 +97,17 @@ fn a_list_lives_on_items_that_differ_a_little() {
 }
 
 #[test]
+fn a_pager_outlasts_a_long_run_of_dead_items() {
+    assert_faultless(10867..10868, Rules::default);
+    assert_faultless(10914..10915, Rules::default);
+}
+
+#[test]
+fn each_of_a_calendars_views_has_its_turn() {
+    assert_faultless(10729..10730, Rules::default);
+}
+
+#[test]
 fn what_was_learnt_survives_restarts() {
     assert_faultless(seeds(200..240), || Rules { restart_every: Some(37), ..Rules::default() });
 }

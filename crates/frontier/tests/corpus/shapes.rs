@@ -1,5 +1,6 @@
 //! Shapes that get a site of their own, most of them archives without end that are real for a stretch.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use fastrand::Rng;
@@ -210,15 +211,15 @@ fn marked_tabs(language: Rc<Language>, rng: &mut Rng) -> Section {
 /// `most` is what the trap may cost, by its real pages.
 fn assert_whole_and_bounded(
     make: fn(Rc<Language>, &mut Rng) -> Section,
-    usual: u64,
+    usual: Range<u64>,
     most: fn(usize) -> usize,
 ) {
-    let results = on_each(seeds(0..usual), |seed| {
+    let results = on_each(seeds(usual.clone()), |seed| {
         let rng = &mut rng_for(("grid", seed));
         let language = Rc::new(Language::new(rng));
         let site = Site::around(language.clone(), vec![make(language, rng)], rng);
         let (harvest, section) = (Harvest::of(&site, Rules::default()), &site.sections[0]);
-        if seeds(0..usual).count() == 1 {
+        if seeds(usual.clone()).count() == 1 {
             harvest.print(&site);
         }
         let (lost, cost) =
@@ -237,26 +238,33 @@ fn assert_whole_and_bounded(
 #[test]
 fn a_real_stretch_of_an_endless_grid_is_taken_whole() {
     // A kind that has been real gets more patience.
-    assert_whole_and_bounded(grid, 40, |real| 2 * (MOST_FOR_A_TRAP + real));
+    assert_whole_and_bounded(grid, 0..40, |real| 2 * (MOST_FOR_A_TRAP + real));
+}
+
+#[test]
+fn a_file_behind_an_empty_item_behind_an_empty_month_is_reached() {
+    for seed in [1015, 1146] {
+        assert_whole_and_bounded(grid, seed..seed + 1, |real| 2 * (MOST_FOR_A_TRAP + real));
+    }
 }
 
 #[test]
 fn a_file_for_each_month_keeps_no_calendar_going() {
     // Each month costs two requests, and its file passes for real until one is far enough ahead.
-    assert_whole_and_bounded(printable_calendar, 8, |_| 3 * MOST_FOR_A_TRAP);
+    assert_whole_and_bounded(printable_calendar, 0..8, |_| 3 * MOST_FOR_A_TRAP);
 }
 
 #[test]
 fn combinations_of_tags_end() {
-    assert_whole_and_bounded(tags, 8, |_| MOST_FOR_A_TRAP);
+    assert_whole_and_bounded(tags, 0..8, |_| MOST_FOR_A_TRAP);
 }
 
 #[test]
 fn a_dormant_calendar_is_followed_back_beside_a_real_one() {
-    assert_whole_and_bounded(committees, 12, |_| 2 * MOST_FOR_A_TRAP);
+    assert_whole_and_bounded(committees, 0..12, |_| 2 * MOST_FOR_A_TRAP);
 }
 
 #[test]
 fn marked_tabs_with_figures_or_files_are_all_taken() {
-    assert_whole_and_bounded(marked_tabs, 12, |_| MOST_FOR_A_TRAP);
+    assert_whole_and_bounded(marked_tabs, 0..12, |_| MOST_FOR_A_TRAP);
 }

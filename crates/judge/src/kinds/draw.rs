@@ -87,7 +87,8 @@ fn dearness(kind: &Kind) -> u64 {
     }
     // A chain can only be sampled by walking it, so it gets more turns than a heap.
     let cost = u64::from(kind.run + 1) * u64::from(1 + kind.waiting.len().ilog2());
-    cost << (2 * (kind.parameters.min(8) + kind.detours) + 8) | u64::from(!kind.promise)
+    // The link by which a trap is entered is a detour itself.
+    cost << (2 * (kind.parameters.min(8) + kind.detours.max(1)) + 8) | u64::from(!kind.promise)
 }
 
 impl Kinds {
