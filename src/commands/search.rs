@@ -101,7 +101,7 @@ fn update(Arguments { dir, solr, rebuild, .. }: &Arguments) -> Result<String, Er
     Ok(text)
 }
 
-fn as_json(Results { total, hits, facets, years }: &Results) -> Value {
+fn as_json(Results { total, hits, facets, years, .. }: &Results) -> Value {
     let hit = |Hit { capture, title, snippet, kind, language, collection, source, versions, .. }: &Hit| {
         json!({
             "url": capture.url(), "captured": capture.stamp.to_string(), "title": title, "snippet": snippet.text(), "type": kind,
@@ -115,6 +115,9 @@ fn as_json(Results { total, hits, facets, years }: &Results) -> Value {
 
 fn as_text(results: &Results, noun: &str) -> String {
     let mut text = String::new();
+    for (word, other) in &results.respelled {
+        let _ = writeln!(text, "No {noun} has \"{word}\". These have \"{other}\".\n");
+    }
     for Hit { capture, title, snippet, versions, source, .. } in &results.hits {
         let versions =
             if versions.len() > 1 { format!(", {} versions", versions.len()) } else { String::new() };
@@ -163,7 +166,9 @@ pub(crate) fn run(arguments: &Arguments) -> super::Result {
         .map_err(messor_collection::Error::from)?;
     let searcher = Searcher::of(dir);
     arguments.solr.iter().try_for_each(|url| searcher.check_engine(url)).map_err(failure)?;
-    let results = searcher.search(&catalog, &query, arguments.offset, arguments.limit).map_err(failure)?;
+    // A program gets what it asked for, or nothing.
+    let search = if arguments.json { Searcher::search } else { Searcher::search_leniently };
+    let results = search(&searcher, &catalog, &query, arguments.offset, arguments.limit).map_err(failure)?;
     let noun = if query.is_for_pictures() { "picture" } else { "page" };
     print(if arguments.json { format!("{}\n", as_json(&results)) } else { as_text(&results, noun) })
 }

@@ -38,7 +38,11 @@ pub(crate) fn library(lab: &Lab) {
     let mut warc = Foreign::default();
     for (year, url, page) in [
         (2010, "a.test/owls", OWLS),
-        (2010, "a.test/menu", "<nav>Owls</nav><p>A page about the weather, and nothing else."),
+        (
+            2010,
+            "a.test/menu",
+            "<html lang=en><nav>Owls, Recordings</nav><p>A page about the weather, and nothing else. Send e-mails online to rain_gauge.",
+        ),
         (2010, "a.test/closed/note", "<p>quarantine owls <a href=/menu>classified</a>"),
         (2011, "news.b.test/pt", "<html lang=pt><p>As eleições autárquicas mudaram o distrito."),
         (2015, "news.b.test/pt", "<html lang=pt><p>A eleição de domingo."),
@@ -108,6 +112,8 @@ fn check_finding(engine: &str) {
         ("\"owls hunted\"", "owls"),
         ("\"hunted owls\"", ""),
         ("zanzibar", ""),
+        ("recording", "menu"),
+        ("email on-line", "menu"),
         ("voles.barn", "owls"),
         ("barn_owls", "owls"),
         ("elei%C3%A7%C3%A3o autarquica", "pt"),
@@ -145,6 +151,13 @@ fn check_finding(engine: &str) {
         .has("Barn owls");
     assert!(ask(&replay, "owls&maxItems=2")["next_page"].to_string().contains("offset=2"));
     replay.get("/search?q=voles").has("Owls &#60;b&#62;").has("<mark>voles</mark>").has("from=2012");
+    replay.get("/search?q=barn+vloes").has("results are for “voles”").has("<mark>voles</mark>");
+    lab.messor("search warcs quarantime").exits(0).says("These have \"quarantine\"").says("/closed/note");
+    lab.messor("search warcs rian_gauge()").exits(0).says("These have \"rain_gauge\"");
+    for exact in ["search warcs \"vloes\"", "search warcs vloes weather"] {
+        lab.messor(exact).exits(0).says("Found 0 pages");
+    }
+    assert_eq!((found(&replay, "vloes"), &figures(&lab, "warcs vloes")["total"]), ("".into(), &json!(0)));
     assert_eq!(replay.get("/_messor/picture/2010/http://a.test/owl.gif").header("content-type"), "image/gif");
     let drawing = replay.get("/_messor/picture/2010/http://a.test/owl.svg");
     assert!(drawing.status() == 200 && drawing.header("content-security-policy").starts_with("sandbox;"));
@@ -160,6 +173,7 @@ fn check_finding(engine: &str) {
     for query in ["quarantine", "classified", "hydrated", "tawny type:image&to=2012"] {
         assert_eq!(found(&replay, query), "", "{query}");
     }
+    assert!(!replay.get("/search?q=quarantime").text().contains("quarantine"));
     let shown = figures(&lab, "warcs owls --limit 0");
     assert_eq!(
         (&shown["total"], &shown["years"], &shown["facets"]["site"]),

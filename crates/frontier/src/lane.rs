@@ -88,6 +88,7 @@ impl Lanes {
                 return Err(ShelfError("a site's queue ends early".into()));
             }
             (*start, *bytes) = (read, shelf.read(site, lane as u8, read, read_ahead)?);
+            bytes.shrink_to_fit();
             read_to_end = bytes.len() < read_ahead;
             read_ahead *= 4;
         }

@@ -45,7 +45,7 @@ pub(crate) struct Family {
     /// Whether it has pages for days, or files for months, in the far future, which no archive has.
     pub(crate) is_generated: bool,
     pub(crate) series: Series,
-    pub(crate) specimen: Option<Specimen>,
+    pub(crate) specimen: Option<Box<Specimen>>,
 }
 
 /// How a page with nothing new in it still differs from others.
@@ -148,7 +148,7 @@ impl Families {
         };
         // An earlier page also shows a clock that only has minutes.
         if family.trust >= due / 2 && family.specimen.is_none() {
-            family.specimen = Some(Specimen::of(url.as_str(), page));
+            family.specimen = Some(Box::new(Specimen::of(url.as_str(), page)));
         }
         if family.trust < due {
             return None;
@@ -174,6 +174,8 @@ impl Families {
     pub(crate) fn weight(&self) -> usize {
         let specimens = self.0.iter().flat_map(|family| &family.specimen);
         let atoms: usize = self.0.iter().map(|family| 4 * family.last_thin.capacity()).sum();
-        self.0.capacity() * size_of::<Family>() + atoms + specimens.map(Specimen::weight).sum::<usize>()
+        self.0.capacity() * size_of::<Family>()
+            + atoms
+            + specimens.map(|specimen| specimen.weight()).sum::<usize>()
     }
 }

@@ -133,7 +133,7 @@ struct FamilyV1 {
     #[serde(skip)]
     series: Series,
     #[serde(skip)]
-    specimen: Option<Specimen>,
+    specimen: Option<Box<Specimen>>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -153,21 +153,22 @@ impl Document {
 
     /// `links` is the text of the links to it.
     pub(crate) fn analyse(&mut self, links: &str, analyser: &mut Analyser) {
-        let (language, mut stems, mut title_stems) = (self.language, String::new(), String::new());
+        let (language, mut stems) = (self.language, String::new());
         let [headings, menus] =
             [Field::Headings, Field::Menus].map(|field| std::mem::take(&mut self.tokens[field as usize]));
-        let mut plain = |text: &str| analyser.tokens(text, "", &mut String::new());
         let path = percent_decode_str(self.url.path()).decode_utf8_lossy();
-        let address = plain(
-            path.rsplit_once('.').filter(|(_, ending)| !ending.contains('/')).map_or(&path, |(name, _)| name),
-        );
-        let menu_words = plain(&menus);
+        let name =
+            path.rsplit_once('.').filter(|(_, ending)| !ending.contains('/')).map_or(&*path, |it| it.0);
+        let address = analyser.tokens(name, "", &mut String::new());
+        let [title, menu_words] = [&self.stored.title, &menus].map(|text| {
+            let mut own_stems = String::new();
+            analyser.tokens(text, language, &mut own_stems) + &own_stems
+        });
         let [headings, links] = [&headings, links].map(|text| {
             let mut identifiers = String::new();
             analyser.tokens(text, "", &mut identifiers) + &identifiers + &names(LABEL, text)
         });
         let headings = headings + &names(TERM, &std::mem::take(&mut self.terms));
-        let title = analyser.tokens(&self.stored.title, language, &mut title_stems) + &title_stems;
         let body = analyser.tokens(&self.stored.text, language, &mut stems);
         self.tokens = [title, headings, body, menu_words, links, address, stems];
         // So that a word of a menu has its snippet too.

@@ -35,6 +35,14 @@ pub(crate) struct Match {
     pub(crate) field: Field,
     pub(crate) tokens: Vec<String>,
     pub(crate) weight: f32,
+    /// Whether its one token may differ by a letter, or by two that have changed places.
+    pub(crate) is_rough: bool,
+}
+
+impl Match {
+    pub(crate) fn new(field: Field, tokens: Vec<String>, weight: f32) -> Self {
+        Self { field, tokens, weight, is_rough: false }
+    }
 }
 
 /// The places that the access rules hide, in order.

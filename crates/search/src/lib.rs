@@ -16,6 +16,7 @@ mod ranking;
 mod searcher;
 mod snippet;
 mod solr;
+mod spelling;
 mod words;
 
 pub use engine::Facet;

@@ -17,7 +17,24 @@ const QUOTES: [char; 6] = ['"', '“', '”', '„', '«', '»'];
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Term {
     pub(crate) words: Vec<String>,
-    pub(crate) is_quoted: bool,
+    is_quoted: bool,
+    typed: String,
+}
+
+impl Term {
+    /// What is stemmed. `e-mail` is also written `email`.
+    pub(crate) fn as_one_word(&self) -> Option<String> {
+        let is_hyphenated = self.words.len() == 2 && self.typed.contains('-');
+        (!self.is_quoted && (self.words.len() == 1 || is_hyphenated)).then(|| self.words.concat())
+    }
+
+    /// If it is an unquoted word, or a name such as `max_size`.
+    pub(crate) fn as_typed(&self) -> Option<&str> {
+        let typed = self.typed.trim_matches(|c: char| c.is_ascii_punctuation() && c != '_');
+        let is_name = typed.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_word = self.words == [typed] && !typed.contains(char::is_numeric);
+        (!self.is_quoted && (is_word || is_name && typed.contains('_'))).then_some(typed)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -61,7 +78,7 @@ impl Query {
                     Vec::from_iter(spans(part).take(LONGEST_PHRASE).map(|span| part[span].to_owned()));
                 let terms = if is_unwanted { &mut query.unwanted } else { &mut query.wanted };
                 if !words.is_empty() && terms.len() < MOST_TERMS {
-                    terms.push(Term { words, is_quoted: quoted.is_some() });
+                    terms.push(Term { words, is_quoted: quoted.is_some(), typed: part.to_owned() });
                     query.identifiers.extend(identifiers(part).take(usize::from(!is_unwanted)));
                 }
             }
@@ -95,6 +112,20 @@ impl Query {
             _ => return false,
         }
         true
+    }
+
+    /// With the same filters.
+    pub(crate) fn for_word(&self, word: &str) -> Self {
+        let Self { wanted, identifiers, .. } = Self::parse(word);
+        Self { wanted, identifiers, unwanted: Vec::new(), ..self.clone() }
+    }
+
+    pub(crate) fn respell(&mut self, word: &str, other: &str) {
+        let Self { wanted, identifiers, .. } = Self::parse(other);
+        for term in self.wanted.iter_mut().filter(|term| term.as_typed() == Some(word)) {
+            term.clone_from(&wanted[0]);
+        }
+        self.identifiers.extend(identifiers);
     }
 
     pub fn is_for_pictures(&self) -> bool {

@@ -12,7 +12,7 @@ use messor_warc::surt;
 use parking_lot::Mutex;
 
 use crate::document::Stored;
-use crate::engine::{Facet, Finder};
+use crate::engine::{Answer, Facet, Finder, Plan};
 use crate::error::{Error, Result};
 use crate::hidden::Windows;
 use crate::place::{About, Place};
@@ -48,6 +48,8 @@ pub struct Results {
     pub hits: Vec<Hit>,
     pub facets: Vec<(Facet, Vec<(String, u64)>)>,
     pub years: BTreeMap<i16, u64>,
+    /// Words that no page has, each with the one that was searched for in its place.
+    pub respelled: Vec<(String, String)>,
 }
 
 struct Open {
@@ -111,11 +113,8 @@ impl Searcher {
             return Ok(Results::default());
         }
         let mut plan = ranking::plan(query, &open.about.languages, catalog.index.rules().is_empty());
-        // The index has each month's first capture only.
-        let from = query.period.from.and_then(|from| Stamp::start_of(&from.to_string()[..6]));
-        plan.windows = self.windows.of(catalog, &self.shelves, Period { from, ..query.period })?;
         (plan.offset, plan.limit) = (offset.min(DEEPEST), limit.min(DEEPEST - offset.min(DEEPEST)));
-        let answer = open.finder.find(&plan)?;
+        let answer = self.find(catalog, query, plan)?;
         let (found, mut hits) = (answer.hits.len(), Vec::new());
         for (stored, date) in answer.hits {
             hits.extend(checked(catalog, query, stored, date)?);
@@ -126,7 +125,25 @@ impl Searcher {
             hits,
             facets,
             years: answer.years,
+            respelled: Vec::new(),
         })
+    }
+
+    /// The titles and texts of a plan's hits.
+    pub(crate) fn texts(&self, catalog: &Catalog, query: &Query, plan: Plan) -> Result<Vec<String>> {
+        let mut texts = Vec::new();
+        for (stored, date) in self.find(catalog, query, plan)?.hits {
+            let text = format!("{} {}", stored.title, stored.text);
+            texts.extend(checked(catalog, query, stored, date)?.map(|_| text));
+        }
+        Ok(texts)
+    }
+
+    fn find(&self, catalog: &Catalog, query: &Query, plan: Plan) -> Result<Answer> {
+        // The index has each month's first capture only.
+        let from = query.period.from.and_then(|from| Stamp::start_of(&from.to_string()[..6]));
+        let windows = self.windows.of(catalog, &self.shelves, Period { from, ..query.period })?;
+        self.opened()?.finder.find(&Plan { windows, ..plan })
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::query::Query;
-use crate::words::{folded, spans, stem};
+use crate::words::{compound, folded, spans, stem};
 
 /// In bytes.
 const LENGTH: usize = 260;
@@ -19,7 +19,7 @@ pub struct Snippet(pub Vec<(String, bool)>);
 /// Where the query's terms are, each with its number.
 fn marks(text: &str, query: &Query, language: &str) -> Vec<(Range<usize>, usize)> {
     let terms = Vec::from_iter(query.wanted.iter().map(|term| {
-        let stem = stem(&term.words[0], language).filter(|_| term.words.len() == 1 && !term.is_quoted);
+        let stem = term.as_one_word().and_then(|word| stem(&word, language));
         (Vec::from_iter(term.words.iter().map(|word| folded(word))), stem)
     }));
     let mut marks = Vec::<(Range<usize>, usize)>::new();
@@ -27,7 +27,7 @@ fn marks(text: &str, query: &Query, language: &str) -> Vec<(Range<usize>, usize)
         let word = &text[span.clone()];
         for (number, (tokens, wanted_stem)) in terms.iter().enumerate() {
             // Most words are ruled out by their first letters.
-            let start = &tokens[0].as_bytes()[..tokens[0].len().min(2)];
+            let start = &tokens[0].as_bytes()[..tokens[0].len().min(word.len()).min(2)];
             if word
                 .as_bytes()
                 .get(..start.len())
@@ -41,7 +41,9 @@ fn marks(text: &str, query: &Query, language: &str) -> Vec<(Range<usize>, usize)
                 following.next().filter(|next| folded(&text[next.clone()]) == *token).map(|next| next.end)
             });
             let end = end.or_else(|| {
-                (wanted_stem.is_some() && stem(word, language) == *wanted_stem).then_some(span.end)
+                let has_stem = |word: &str| wanted_stem.is_some() && stem(word, language) == *wanted_stem;
+                let whole = || compound(text, &span).filter(|(whole, _)| has_stem(whole)).map(|(_, end)| end);
+                has_stem(word).then_some(span.end).or_else(whole)
             });
             if marks.last().is_none_or(|(last, _)| last.end <= span.start) {
                 marks.extend(end.map(|end| (span.start..end, number)));

@@ -68,6 +68,13 @@ pub(crate) fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// The word at `first` and the one that a hyphen ties to it, as one; and where that ends.
+pub(crate) fn compound(text: &str, first: &Range<usize>) -> Option<(String, usize)> {
+    let rest = text[first.end..].strip_prefix('-').filter(|rest| rest.starts_with(char::is_alphabetic))?;
+    let second = &rest[spans(rest).next()?];
+    Some(([&text[first.clone()], second].concat(), first.end + 1 + second.len()))
+}
+
 pub(crate) fn folded(word: &str) -> String {
     let word = &word[..word.floor_char_boundary(LONGEST_WORD)];
     if word.is_ascii() {
@@ -111,7 +118,7 @@ pub(crate) fn stem(word: &str, language: &str) -> Option<String> {
     Some(format!("{language}_{}", folded(&Stemmer::try_from_name(name).ok()?.stem(&word))))
 }
 
-/// Names such as `max_size`, whole. Each token starts with `=`, so that it is no word and no stem.
+/// Names such as `max_size` and `C++`, whole. Each token starts with `=`, so that it is no word and no stem.
 pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = String> {
     let (is_outside, mut rest) = (|c: char| !c.is_ascii_alphanumeric() && c != '_', text);
     let all = std::iter::from_fn(move || {
@@ -121,7 +128,13 @@ pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = String> {
         (name, rest) = rest[start..].split_at(rest[start..].find(is_outside).unwrap_or(rest.len() - start));
         Some(name)
     });
-    all.filter(|name| name.len() <= LONGEST_WORD && name.contains(char::is_alphabetic))
+    let signed = memchr::memchr2_iter(b'+', b'#', text.as_bytes()).filter_map(|at| {
+        let start = text[..at].trim_end_matches(|c: char| c.is_ascii_alphabetic()).len();
+        let after = Some(&text[at..]).filter(|_| start < at)?.trim_start_matches(['+', '#']);
+        (!after.starts_with(char::is_alphanumeric)).then(|| &text[start..text.len() - after.len()])
+    });
+    all.chain(signed)
+        .filter(|name| name.len() <= LONGEST_WORD && name.contains(char::is_alphabetic))
         .map(|name| format!("={}", name.to_ascii_lowercase()))
 }
 
@@ -156,10 +169,14 @@ impl Analyser {
             self.0.clear();
         }
         let (known, mut words) = (self.0.entry(language).or_default(), String::with_capacity(text.len()));
-        for word in spans(text).map(|span| &text[span]) {
+        let mut add = |word: &str, words: Option<&mut String>| {
             let (plain, stem) = known.entry_ref(word).or_insert_with(|| (folded(word), stem(word, language)));
-            words.extend([plain, " "]);
+            words.into_iter().for_each(|words| words.extend([plain, " "]));
             stems.extend(stem.iter().flat_map(|stem| [stem, " "]));
+        };
+        for span in spans(text) {
+            add(&text[span.clone()], Some(&mut words));
+            compound(text, &span).into_iter().for_each(|(whole, _)| add(&whole, None));
         }
         stems.extend(identifiers(text).map(|name| name + " "));
         words
@@ -182,8 +199,8 @@ mod tests {
     #[test]
     fn identifiers_are_kept_whole() {
         assert_eq!(
-            Vec::from_iter(identifiers("é__Exit__(), os.max_size ___ a_")),
-            ["=__exit__", "=max_size", "=a_"]
+            Vec::from_iter(identifiers("é__Exit__(), os.max_size ___ a_+1 C++, a+b F#")),
+            ["=__exit__", "=max_size", "=a_", "=c++", "=f#"]
         );
     }
 

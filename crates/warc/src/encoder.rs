@@ -9,7 +9,7 @@ use crate::{Digest, Header};
 
 const TRAILER: &[u8] = b"\r\n\r\n";
 /// Room for a request and a metadata record.
-const SMALL_RECORD: usize = 2048;
+const SMALL_RECORDS: usize = 1024;
 /// Below this size the headers are worth compressing even if the body is not.
 const SMALLEST_STORED_BLOCK: usize = 16 << 10;
 /// How much of a streamed block is looked at to choose the level.
@@ -49,8 +49,8 @@ impl Encoder {
         let bound = compressor.gzip_compress_bound(self.record.len());
         self.member.resize(bound.max(self.member.len()), 0);
         let size = compressor.gzip_compress(&self.record, &mut self.member).expect("the bound has room");
-        // Small records usually follow a large one, and should not make it move.
-        out.reserve(size + SMALL_RECORD * usize::from(size > SMALL_RECORD));
+        // Small records usually follow the first, and should not make it move.
+        out.reserve(size + SMALL_RECORDS * usize::from(out.is_empty()));
         out.extend_from_slice(&self.member[..size]);
         self.record.clear();
         if bound > KEPT_CAPACITY {

@@ -84,8 +84,9 @@ pub(crate) fn run(work: &Path, sample: usize) -> Result<bool> {
     let mut theirs =
         database.prepare("SELECT path FROM page(?) WHERE site = ? ORDER BY bm25(page, 10) LIMIT 3")?;
     let (client, mut passed) = (server.client(), speed >= 20.0 && memory < 500.0);
+    let shown = Regex::new(r#"<h2 dir="auto"><a href="/web/\d+/http://[^/]+([^"?]*)"#)?;
     for (site, name) in DOCUMENTATION.iter().enumerate() {
-        let (host, mut terms, mut found) = (format!("s{site}.test"), Vec::from_iter(terms_of(site)?), [0, 0]);
+        let (host, mut terms, mut found) = (format!("s{site}.test"), Vec::from_iter(terms_of(site)?), [0; 3]);
         fastrand::Rng::with_seed(1).shuffle(&mut terms);
         terms.truncate(sample);
         for (term, paths) in &terms {
@@ -100,6 +101,11 @@ pub(crate) fn run(work: &Path, sample: usize) -> Result<bool> {
                 .flatten()
                 .filter_map(|item| url::Url::parse(item["originalURL"].as_str()?).ok());
             found[0] += usize::from(urls.into_iter().any(|url| paths.contains(url.path())));
+            let mut page =
+                client.get(server.address("/search")).query("q", term).query("site", &host).call()?;
+            let page = page.body_mut().read_to_string()?;
+            found[2] +=
+                usize::from(shown.captures_iter(&page).take(FIRST).any(|hit| paths.contains(&hit[1])));
             let words = term
                 .split(' ')
                 .filter(|word| word.contains(char::is_alphanumeric))
@@ -111,9 +117,9 @@ pub(crate) fn run(work: &Path, sample: usize) -> Result<bool> {
                     .any(|path| paths.contains(&path)),
             );
         }
-        let [ours, fts5] = found.map(|found| 100.0 * found as f64 / terms.len() as f64);
+        let [exact, fts5, ours] = found.map(|found| 100.0 * found as f64 / terms.len() as f64);
         println!(
-            "  {name}: among the first {FIRST} for {ours:.1}% of {} terms; FTS5 {fts5:.1}%",
+            "  {name}: among the first {FIRST} for {ours:.1}% of {} terms; by the API, which mends no spelling, {exact:.1}%; FTS5 {fts5:.1}%",
             terms.len()
         );
         passed &= ours >= 90.0;

@@ -20,7 +20,7 @@ use crate::site::{Alarm, Site};
 /// Entries dealt with in one go, so that one site's long queue cannot hold up the others.
 const STEPS: usize = 256;
 /// The memory for reading ahead in all sites' lanes together.
-const READ_AHEAD: usize = 32 << 20;
+const READ_AHEAD: usize = 16 << 20;
 /// The bytes that one site may have searched for its robots.txt in a microsecond, which is a small part of what
 /// a core can. A file made to be slow then holds up only its own site, once that is this far ahead.
 const MATCHING_RATE: usize = 200;
@@ -158,7 +158,7 @@ impl<S: Shelf> Frontier<S> {
             false => [Held, Probes, Stalled, Urgent, Retries, Links, Guesses, Aside],
             true => [Held, Probes, Stalled, Urgent, Links, Guesses, Aside, Retries],
         };
-        let read_ahead = (READ_AHEAD / (self.residents.len() + 1)).clamp(1 << 10, 256 << 10);
+        let read_ahead = (READ_AHEAD / (self.residents.len() + 1)).clamp(256, 256 << 10);
         let mut retry = None;
         for lane in lanes {
             let (read, written) = site.record.lanes.extent(lane);

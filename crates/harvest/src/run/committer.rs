@@ -14,11 +14,11 @@ use crate::state::RunState;
 
 /// With nothing to store, commits only keep the harvest's clock.
 const IDLE_INTERVAL: Duration = Duration::from_secs(5);
-const ENOUGH: usize = 16 << 20;
+const ENOUGH: usize = 8 << 20;
 /// The store keeps these a second time, at several times their size.
 const ENOUGH_CHANGES: usize = 2 << 20;
 /// No request is started while this much waits for the disk.
-const TOO_MUCH: usize = 32 << 20;
+const TOO_MUCH: usize = 24 << 20;
 
 pub(super) struct Committer {
     parcels: Sender<Parcel>,

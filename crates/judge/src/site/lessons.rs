@@ -214,7 +214,7 @@ impl Judge {
         let is_new = missing.add(likeness);
         let may_have_clock = is_new && !page.text.figures.is_empty() && family.specimen.is_none();
         if may_have_clock {
-            family.specimen = Some(Specimen::of(url.as_str(), page));
+            family.specimen = Some(Box::new(Specimen::of(url.as_str(), page)));
         }
         (is_new, may_have_clock.then(|| url.clone()))
     }

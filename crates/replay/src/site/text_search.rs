@@ -17,15 +17,19 @@ const PICTURES_AT_ONCE: usize = 24;
 const SVG: &str = "image/svg+xml";
 const LARGEST_PICTURE: usize = 8 << 20;
 
+/// The operator is told why, and the reader is not.
+fn unless_failed(found: Result<Results, messor_search::Error>) -> Option<Results> {
+    found.inspect_err(|error| tracing::warn!("{error}")).ok()
+}
+
 impl Visit<'_> {
     pub(super) fn searcher(&self) -> Option<&Searcher> {
         self.options.searcher.as_ref().filter(|searcher| searcher.has_index())
     }
 
-    /// `None` if there is no index, or it cannot be reached. The operator is told why, and the reader is not.
+    /// `None` if there is no index, or it cannot be reached.
     pub(super) fn results(&self, query: &Query, offset: usize, limit: usize) -> Option<Results> {
-        let found = self.searcher()?.search(self.catalog, query, offset, limit);
-        found.inspect_err(|error| tracing::warn!("{error}")).ok()
+        unless_failed(self.searcher()?.search(self.catalog, query, offset, limit))
     }
 
     pub(super) fn text_search(&self) -> io::Result<Reply> {
@@ -34,7 +38,8 @@ impl Visit<'_> {
         let mut filters = Vec::from_iter(FILTERS.map(|name| (name, self.argument(name).trim().to_owned())));
         filters.retain(|(name, value)| !value.is_empty() && query.filter(name, value));
         let at_once = if query.is_for_pictures() { PICTURES_AT_ONCE } else { PAGES_AT_ONCE };
-        let results = self.results(&query, offset, at_once);
+        let found = self.searcher().map(|it| it.search_leniently(self.catalog, &query, offset, at_once));
+        let results = found.and_then(unless_failed);
         let status = match (&results, self.searcher()) {
             (Some(_), _) => StatusCode::OK,
             (None, Some(_)) => StatusCode::SERVICE_UNAVAILABLE,

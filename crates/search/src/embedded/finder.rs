@@ -10,7 +10,8 @@ use messor_collection::Stamp;
 use parking_lot::Mutex;
 use tantivy::index::SegmentId;
 use tantivy::query::{
-    AllQuery, BooleanQuery, BoostQuery, ConstScoreQuery, EnableScoring, Occur, PhraseQuery, Query, TermQuery,
+    AllQuery, BooleanQuery, BoostQuery, ConstScoreQuery, EnableScoring, FuzzyTermQuery, Occur, PhraseQuery,
+    Query, TermQuery,
 };
 use tantivy::schema::{IndexRecordOption, Value};
 use tantivy::{
@@ -60,7 +61,9 @@ impl Finder {
         let mut terms = Vec::from_iter(
             it.tokens.iter().map(|token| Term::from_field_text(self.fields.tokens[it.field as usize], token)),
         );
-        if terms.iter().any(|term| matches!(searcher.doc_freq(term), Ok(0))) {
+        if it.is_rough {
+            return Some(Box::new(FuzzyTermQuery::new(terms.pop()?, 1, true)));
+        } else if terms.iter().any(|term| matches!(searcher.doc_freq(term), Ok(0))) {
             return None;
         }
         let query: Box<dyn Query> = match terms.len() {

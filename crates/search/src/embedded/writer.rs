@@ -14,7 +14,7 @@ use crate::document::{Document, Stored};
 use crate::engine;
 use crate::error::Result;
 
-const MEMORY: usize = 128 << 20;
+const MEMORY: usize = 80 << 20;
 const MOST_THREADS: usize = 4;
 /// tantivy would queue ten thousand documents, of any size. A commit waits for them.
 const MOST_UNCOMMITTED: usize = 256 << 20;

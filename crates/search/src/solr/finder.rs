@@ -29,7 +29,9 @@ fn any(matches: &[Match]) -> String {
     matches
         .iter()
         .map(|it| {
-            format!("{}:{}^{}", token_field(it.field as usize), quoted(&it.tokens.join(" ")), it.weight)
+            // Such a token has no sign that Lucene's syntax knows.
+            let text = if it.is_rough { it.tokens.concat() + "~1" } else { quoted(&it.tokens.join(" ")) };
+            format!("{}:{text}^{}", token_field(it.field as usize), it.weight)
         })
         .join(" ")
 }

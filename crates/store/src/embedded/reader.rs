@@ -69,6 +69,7 @@ impl Store {
             decompressor: Decompressor::new().map_err(damaged)?,
             recent: HashMap::new(),
             older: HashMap::new(),
+            most_recent: BlockCache::size_after(folds),
         };
         let (mut changes, mut journalled) = (Changes::default(), 0);
         for packed in
@@ -122,7 +123,7 @@ impl Store {
     /// Notes that the last batch is committed.
     pub(crate) fn committed(&mut self) {
         if self.folding.take().is_some() {
-            self.row = None;
+            (self.row, self.blocks.most_recent) = (None, BlockCache::size_after(self.folds));
             self.fold_weight = fold_weight(&self.connection).unwrap_or(self.fold_weight);
         }
     }
@@ -221,10 +222,13 @@ struct BlockCache {
     recent: HashMap<u64, Vec<u8>>,
     /// Those not read again by the time `recent` is full are dropped.
     older: HashMap<u64, Vec<u8>>,
+    most_recent: usize,
 }
 
 impl BlockCache {
-    const SIZE: usize = 1024;
+    fn size_after(folds: u32) -> usize {
+        (128 + 4 * folds as usize).min(1024)
+    }
 
     fn unpack(&mut self, packed: &[u8]) -> Result<Vec<u8>> {
         let size = zstd::zstd_safe::get_frame_content_size(packed).ok().flatten();
@@ -243,7 +247,7 @@ impl BlockCache {
                     })??
                 }
             };
-            if self.recent.len() == Self::SIZE {
+            if self.recent.len() >= self.most_recent {
                 self.older = std::mem::take(&mut self.recent);
             }
             self.recent.insert(piece.block, bytes);
