@@ -36,8 +36,8 @@ function findControls(dom, register) {
     "input:is([type=search],[role=searchbox],[class*=search i]):not([type=hidden],[type=submit],[type=image],[type=checkbox])";
   const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS},:disabled,[aria-disabled=true]`;
   const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
-  const MODALS = "dialog:modal,[aria-modal=true]";
   const CLOSERS = "[class*=close i],[data-dismiss],[data-bs-dismiss],[command=close]";
+  const LONGEST_BAR = 6;
   const STATE_CLASS = /active|current|selected|open|show|expanded|collapsed|hover|focus|odd|even/;
   /** @type {Set<string>} What delegating listeners test their events' targets against. */
   const selectors = new Set();
@@ -53,6 +53,7 @@ function findControls(dom, register) {
   const pressed = new WeakSet();
   /** @type {WeakSet<EventTarget>} */
   const hovered = new WeakSet();
+  const dialogs = watchDialogs(dom);
   const menus = findMenus(dom, register, (button) => listens(button) && !worksForm(button));
   const gestures = findGestures(dom, register, menus.isScripted);
 
@@ -192,6 +193,13 @@ function findControls(dom, register) {
     return new Set(elements.filter((element, index) => holders.has(element) && isAlone(groups[index])));
   }
 
+  /** What it stands in with a pager's other buttons, if it can be one. @param {Move} move */
+  function barOf({ element, way }) {
+    const isNumber = element.childElementCount < 2 && /^\s*\d+\s*$/.test(element.textContent ?? "");
+    const parent = way || isNumber || element.localName === "option" ? null : element.parentElement;
+    return parent?.childElementCount === 1 ? parent.parentElement : parent;
+  }
+
   /** @param {Move[]} moves @param {ReturnType<typeof findDoors>} doors @returns {Control[]} */
   function describe(moves, { standingOf }) {
     const elements = moves.map((each) => each.element);
@@ -205,6 +213,10 @@ function findControls(dom, register) {
     const twins = new Map();
     const groups = moves.map(({ element, way }) => groupOf(element) + way);
     const wrappers = loneWrappers(elements, groups);
+    const topmost = dialogs.topmost();
+    /** @type {Map<Element | null, number>} */
+    const bars = new Map();
+    for (const bar of moves.map(barOf)) if (bar) bars.set(bar, (bars.get(bar) ?? 0) + 1);
     return elements.map((element, index) => {
       const [group, link] = [groups[index], isLink(element)];
       const isWrapper = wrappers.has(element) || /arrow|wheel|swipe|combination/.test(moves[index].way);
@@ -221,13 +233,12 @@ function findControls(dom, register) {
       const key = `${name} ${text} ${data.map((each) => each.value)} ${around ? textOf(around) : ""}`;
       const visible = (menu ?? element).checkVisibility({ visibilityProperty: true });
       const navigation = element.closest(NAVIGATION) !== null && !element.closest("article,main");
-      const holder = parentOf(element)?.childElementCount === 1 ? element.parentElement : element;
-      const bar = moves[index].way ? null : holder?.parentElement;
-      const row = bar && bar.childElementCount <= 5 ? hash(build(bar)) : undefined;
+      const inBar = bars.get(barOf(moves[index])) ?? 0;
+      const row = inBar > 1 && inBar <= LONGEST_BAR ? hash(build(barOf(moves[index]))) : undefined;
       const hashes = { row, group: hash(group), label: hash(label), name: hash(name), key: hash(key) };
       const mayBeDoor =
         visible && (!link || listeners.has(element)) && !moves[index].way && element.localName !== "option";
-      const modal = visible && element.closest(MODALS) !== null;
+      const modal = visible && topmost !== undefined && element.closest(MODALS) === topmost;
       const closer = modal && !moves[index].way && element.matches(`${MODALS},${CLOSERS}`);
       return { ...hashes, link, visible, navigation, modal, closer, ...(mayBeDoor && standingOf(element)) };
     });
@@ -247,7 +258,8 @@ function findControls(dom, register) {
   }
 
   return {
-    list() {
+    /** @param {boolean} hasClicked */
+    list(hasClicked) {
       const all = dom.elements();
       const everywhere = listens(window) || listens(document);
       studyDelegates(document);
@@ -277,6 +289,7 @@ function findControls(dom, register) {
         (each) => hovered.has(each) && !listeners.has(each) && !isLink(each) && isFree(each),
       );
       const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
+      shunned.push(...dialogs.questions(hasClicked));
       const doors = findDoors(parentOf);
       const twice = (/** @type {Element} */ element) => register.hears(element, ["dblclick"]);
       listed = [

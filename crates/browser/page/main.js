@@ -60,6 +60,7 @@ function startFrame(epoch, postsBack, extras) {
     ...dom.tally,
     away: route() !== home.route && entry() > home.entry,
     route: hash(route()),
+    state: dom.state(),
   });
 
   // These observers hear nothing until the browser has made a frame.
@@ -124,7 +125,7 @@ function startFrame(epoch, postsBack, extras) {
     /** The controls, or null if the page is as it was at the last call. */
     controls() {
       if (listed === dom.tally.changes + dom.tally.offers) return null;
-      const list = controls.list();
+      const list = controls.list(guard.clicked);
       listed = dom.tally.changes + dom.tally.offers;
       return list;
     },

@@ -15,12 +15,14 @@ function findMenus(dom, listeners, isScriptedButton) {
   const firstChoices = new WeakMap();
   /** @type {WeakMap<HTMLSelectElement, Set<string>>} By the second of a pair. */
   const combined = new WeakMap();
+  /** Since the last listing. A choice that a click has made may not have been sent off. */
   let hasChosen = false;
 
-  /** The scripted button behind it, or behind its row of drop-downs. @param {Element} menu */
+  /** The scripted button behind it, or behind its row of drop-downs and their stand-ins. @param {Element} menu */
   function goButtonOf(menu) {
     let next = menu.nextElementSibling;
-    while (next?.matches("select,label")) next = next.nextElementSibling;
+    while (next?.matches("select,label,span,[class*=select i]:not(button,input)"))
+      next = next.nextElementSibling;
     const isGo = next?.matches("button,[type=button]") && isScriptedButton(next);
     return isGo ? /** @type {HTMLElement} */ (next) : undefined;
   }
@@ -79,10 +81,12 @@ function findMenus(dom, listeners, isScriptedButton) {
       const fixed = menus.filter(isFixed);
       // A choice in one may refill those after it, so these have their turn first.
       const open = menus.toReversed().flatMap((menu) => choicesIn(menu).filter((each) => !each.selected));
-      return [
+      const all = [
         ...open.map((element) => ({ element, way: "", make: () => choose([element]) })),
         ...fixed.slice(1).flatMap((menu, index) => combinations(fixed[index], menu)),
       ];
+      hasChosen = false;
+      return all;
     },
   };
 }

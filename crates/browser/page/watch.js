@@ -23,6 +23,7 @@ function watchDom(clock, report) {
    * and changes in what can be clicked or chosen that do not show.
    */
   const tally = { changes: 0, texts: 0, wording: 0, restyled: 0, offers: 0 };
+  let shown = { changes: -1, state: 0 };
 
   /** @param {Element} element */
   function collect(element) {
@@ -126,6 +127,15 @@ function watchDom(clock, report) {
   return {
     tally,
     start: () => watch(document),
+
+    /** A hash of its text and its pictures. */
+    state() {
+      if (shown.changes !== tally.changes) {
+        const pictures = Array.from(document.images, (each) => each.src.slice(-100));
+        shown = { changes: tally.changes, state: hash(`${document.body?.textContent} ${pictures}`) };
+      }
+      return shown.state;
+    },
 
     /** The matching elements now in the page, parents first. */
     elements(selector = "*") {

@@ -4,16 +4,16 @@
 //! before its pager takes them away. Controls that are built alike are sampled until they bring
 //! nothing. The memory is of hashes, so it outlasts a reload.
 
-mod restarts;
 mod returns;
+mod walks;
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
-use restarts::Restarts;
 use returns::Returns;
+use walks::Walks;
 
 /// Fruitless clicks in a row after which a group is left alone: for links, for controls with the same
 /// words, and for any.
@@ -24,6 +24,8 @@ const GROUP_SAMPLE: u32 = 12;
 const MAX_TURNS: u32 = 40;
 /// Clicks that bring nothing but more controls, since the last new URL or text.
 const MAX_BARE_REVEALS: u32 = 12;
+/// Clicks in a row that ask the server and show nothing new, after which a pager has ended: four years of months.
+const LONGEST_LULL: u32 = 48;
 /// Reloads since the last new URL or text.
 const MAX_IDLE_RELOADS: u32 = 4;
 
@@ -62,6 +64,8 @@ pub(crate) struct Effect {
     pub(crate) lasting: bool,
     /// It led to another route, from which we came back.
     pub(crate) left: bool,
+    /// Hashes of what the page showed before and after.
+    pub(crate) states: (u32, u32),
 }
 
 #[derive(Default)]
@@ -76,12 +80,15 @@ struct Record {
     misses: u32,
     since_gain: u32,
     turns: u32,
+    lull: u32,
     /// It is a pager, and its last click hid it.
     has_ended: bool,
     /// Another click might bring more.
     goes_on: bool,
     /// It has brought something new by changing the page in place.
     pages: bool,
+    /// Other controls went away with that, as a list's rows do with its page.
+    clears: bool,
     /// It has taken back another control's step, as "previous" does with "next".
     undoes: bool,
 }
@@ -109,6 +116,7 @@ struct Sample {
     /// Whether the last that was tried brought URLs, and whether any has.
     has_just_gained: bool,
     has_gained: bool,
+    clears: bool,
     misses: u32,
 }
 
@@ -129,8 +137,10 @@ pub(crate) struct Chooser {
     view: u32,
     steps: HashMap<(u32, u32), u32>,
     returns: Returns,
-    restarts: Restarts,
-    /// The names of those that could be seen at the last look, and of those that a click has shown.
+    walks: Walks,
+    /// The keys of those that could be seen at the last look, without links.
+    keys_on_show: HashSet<u32>,
+    /// The names of all those, and of those that a click has shown.
     on_show: HashSet<u32>,
     inner: HashSet<u32>,
     /// The key of one whose click may only have closed what the last of its like had opened.
@@ -144,9 +154,14 @@ impl Chooser {
     /// Takes note of the controls on show, and says whether any is news.
     pub(crate) fn notice(&mut self, controls: &[Control]) -> bool {
         let mut news = false;
-        self.restarts.notice(controls);
+        self.walks.notice(controls);
         self.on_show =
             controls.iter().filter(|control| control.visible).map(|control| control.name).collect();
+        self.keys_on_show = controls
+            .iter()
+            .filter(|control| control.visible && !control.link)
+            .map(|control| control.key)
+            .collect();
         self.view = controls.iter().fold(0, |view, control| view.wrapping_add(control.key));
         for control in controls {
             let new_key = self.seen.insert(control.key, *control).is_none();
@@ -169,7 +184,7 @@ impl Chooser {
             .or(self.again)
             .and_then(|key| controls.iter().position(|control| control.key == key));
         let index = again
-            .or_else(|| self.follow_run(controls))
+            .or_else(|| self.follow_walk(controls))
             .or_else(|| self.follow_return(controls))
             .or_else(|| self.best_of(controls))
             .or_else(|| self.go_back(controls))?;
@@ -187,15 +202,15 @@ impl Chooser {
         }
         let rank = |control: &Control| {
             let record = self.records.get(&control.name);
-            let pages = record.is_some_and(|record| record.pages && record.goes_on);
+            let clears = self.groups.get(&control.group).is_some_and(|group| group.clears);
             let (stage, wins) = match (self.is_untried(control), record) {
                 _ if self.has_ended(control) => return None,
-                _ if self.restarts.is_planned(control) => return None,
+                (_, Some(record)) if record.lull >= LONGEST_LULL => return None,
                 (false, _) if control.is_closer => return None,
                 (true, _) if control.link => (4, 0),
                 (true, _) if !control.visible => (3, 0),
-                (true, _) if !pages => (0, 0),
-                (true, Some(record)) => (1, record.wins),
+                (true, Some(record)) if record.clears && record.goes_on => (1, record.wins),
+                (true, _) => (u8::from(clears), 0),
                 (false, Some(record)) if record.wins == 0 && record.turns == 1 && self.is_switch(control) => {
                     return None;
                 }
@@ -207,7 +222,15 @@ impl Chooser {
             // What has paid in one menu or dialog is taken in the next, before a further one closes that.
             let is_fleeting = stage == 0 && record.is_some_and(|record| record.is_inner);
             let depth = (!control.is_in_modal || control.link, control.is_closer);
-            Some((depth, stage, !control.is_door, !is_fleeting, wins, Reverse(sizes[&control.group])))
+            Some((
+                depth,
+                stage,
+                !control.is_door,
+                !is_fleeting,
+                wins,
+                control.row.is_some(),
+                Reverse(sizes[&control.group]),
+            ))
         };
         let ranked = controls.iter().enumerate().filter_map(|(index, control)| Some((rank(control)?, index)));
         ranked.min().map(|(_, index)| index)
@@ -237,7 +260,7 @@ impl Chooser {
         if control.is_closer && controls.iter().any(|own| own.name == control.name && own.visible) {
             self.stuck.insert(control.name);
         }
-        self.restarts.learn(&control, effect);
+        self.walks.learn(&control, effect);
         let from = self.view;
         let is_shown_now = |other: &&Control| {
             other.visible && self.seen.get(&other.key).is_none_or(|before| !before.visible)
@@ -250,7 +273,9 @@ impl Chooser {
         if effect.new_urls {
             self.returns.note_gain();
         }
+        let before = std::mem::take(&mut self.keys_on_show);
         let revealed = self.notice(controls) && self.bare_reveals < MAX_BARE_REVEALS;
+        let clears = effect.lasting && self.has_cleared(&control, &before, controls);
         if !effect.left && from != self.view {
             self.note_step(control, from);
         }
@@ -266,6 +291,7 @@ impl Chooser {
         if is_first && group.has_just_gained && effect.lasting && !brought && !control.link {
             self.again = Some(control.key);
         }
+        group.clears |= won && clears;
         group.has_just_gained = counts && effect.new_urls;
         group.has_gained |= group.has_just_gained;
         if is_first || is_again {
@@ -290,10 +316,23 @@ impl Chooser {
         record.misses = if won || turned { 0 } else { record.misses + 1 };
         record.since_gain = if gained { 0 } else { record.since_gain + u32::from(is_first) };
         record.pages |= won && effect.lasting;
+        record.clears |= won && clears;
+        record.lull = if effect.shows_more { 0 } else { record.lull + u32::from(effect.new_urls) };
         record.goes_on = counts && (gained && !effect.left || effect.lasting && (record.pages || turned));
         record.has_ended = (control.visible || record.has_ended)
             && record.gains > 1
             && controls.iter().any(|own| own.name == control.name && !own.visible);
+    }
+
+    /// Whether a list's controls have gone. What lies around the clicked one changes its key too, but has no like that does.
+    fn has_cleared(&self, clicked: &Control, before: &HashSet<u32>, now: &[Control]) -> bool {
+        let (now, mut groups) = (HashSet::<u32>::from_iter(now.iter().map(|it| it.key)), HashSet::new());
+        let mut gone = before.difference(&now).filter(|key| **key != clicked.key).map(|key| &self.seen[key]);
+        gone.any(|control| !groups.insert(control.group) || self.gains_of(control) > 0)
+    }
+
+    fn gains_of(&self, control: &Control) -> u32 {
+        self.records.get(&control.name).map_or(0, |record| record.gains)
     }
 
     fn note_step(&mut self, control: Control, from: u32) {
@@ -307,7 +346,7 @@ impl Chooser {
 
     /// Whether controls went out of reach untried, and a reload has a chance of bringing them back.
     pub(crate) fn wants_reload(&mut self) -> bool {
-        if self.begin_run() {
+        if self.begin_walk() {
             return true;
         }
         let lost = |control: &Control| !control.link && self.is_untried(control) && !self.is_pager(control);
@@ -323,7 +362,7 @@ impl Chooser {
     }
 
     fn is_pager(&self, control: &Control) -> bool {
-        self.records.get(&control.name).is_some_and(|record| record.pages)
+        self.records.get(&control.name).is_some_and(|record| record.clears)
     }
 
     /// The page may be back at its start, and the pagers are the way to where it was.

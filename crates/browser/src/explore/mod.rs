@@ -34,6 +34,8 @@ struct Look {
     away: bool,
     /// A hash of the route that it is on.
     route: u32,
+    /// A hash of its text and its pictures.
+    state: u32,
 }
 
 struct Explorer<'a, 'b> {
@@ -267,6 +269,7 @@ impl Explorer<'_, '_> {
             turned: after.restyled > before.restyled,
             lasting,
             left: after.away,
+            states: (before.state, after.state),
         })
     }
 }

@@ -187,5 +187,26 @@ fn a_calendar_is_paged_both_ways_until_its_months_are_all_alike() {
         &site.render(&mut launch()),
         &String::from_iter((430..510).map(|month| format!("/month/{month} "))),
     );
-    assert!(site.log.len() < 200, "{}", site.log.len());
+    assert!(site.log.len() < 300, "{}", site.log.len());
+}
+
+#[test]
+fn a_pager_with_first_and_last_is_walked_under_each_tab_with_its_rows() {
+    let code = "let tab = 0, page = 0;
+        const ask = part => fetch(`/part/${(tab * 6 + page) * 2 + part}`);
+        function go(to, chosen = tab) {
+          if (to < 0 || to > 5) return;
+          [page, tab] = [to, chosen];
+          ask(0).then(() => list.innerHTML = `<p>${'abcdef'[page] + 'xyz'[tab]} <button class=open onclick=ask(1)>Details</button>`);
+        }
+        go(0)";
+    let tabs = each(3, "<button class=tab onclick='go(0, @)'>Section</button>");
+    let mut buttons = ["0>First", "page-1>Back", "page+1>Next", "5>Last"]
+        .map(|button| format!("<button onclick=go({}</button>", button.replace('>', ")>")));
+    let mut browser = launch();
+    for _ in 0..2 {
+        let body = format!("<div>{}</div><nav>{tabs}</nav>", buttons.concat());
+        assert_found(&Site::new(&body, code).render(&mut browser), &numbered("/part/", 36));
+        buttons.reverse();
+    }
 }

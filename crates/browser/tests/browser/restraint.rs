@@ -110,3 +110,13 @@ fn a_server_on_loopback_sees_no_connection() {
     assert_eq!(tcp.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
     assert_eq!(udp.recv(&mut [0; 64]).unwrap_err().kind(), ErrorKind::WouldBlock);
 }
+
+#[test]
+fn a_question_that_a_click_brings_up_is_not_answered() {
+    let body = "<button onclick='sure.showModal(); show(1)'>Delete</button>
+        <dialog id=sure role=alertdialog><button onclick=\"fetch('/deleted')\">Yes</button></dialog>
+        <dialog open role=alertdialog><button onclick=show(2)>I am of age</button></dialog>";
+    let mut site = Site::new(body, "");
+    assert_found(&site.render(&mut launch()), "/api/1 /api/2");
+    assert_eq!(site.request("/deleted"), None);
+}
