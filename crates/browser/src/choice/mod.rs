@@ -324,11 +324,11 @@ impl Chooser {
             && controls.iter().any(|own| own.name == control.name && !own.visible);
     }
 
-    /// Whether a list's controls have gone. What lies around the clicked one changes its key too, but has no like that does.
+    /// Whether other controls have gone whose like have brought URLs.
     fn has_cleared(&self, clicked: &Control, before: &HashSet<u32>, now: &[Control]) -> bool {
-        let (now, mut groups) = (HashSet::<u32>::from_iter(now.iter().map(|it| it.key)), HashSet::new());
+        let now = HashSet::<u32>::from_iter(now.iter().map(|control| control.key));
         let mut gone = before.difference(&now).filter(|key| **key != clicked.key).map(|key| &self.seen[key]);
-        gone.any(|control| !groups.insert(control.group) || self.gains_of(control) > 0)
+        gone.any(|control| self.groups.get(&control.group).is_some_and(|group| group.has_gained))
     }
 
     fn gains_of(&self, control: &Control) -> u32 {

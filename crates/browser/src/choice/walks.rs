@@ -74,33 +74,28 @@ impl Walks {
 }
 
 impl Chooser {
-    /// Those in a row with this one, if that is a pager's. Tabs are built alike, and each but the first brings something once.
-    fn pager_around<'a>(&self, button: &Control, all: &'a [Control]) -> Option<Vec<&'a Control>> {
-        let row = Vec::from_iter(all.iter().filter(|other| other.row.is_some() && other.row == button.row));
-        let gains =
-            Vec::from_iter(self.seen.values().filter(|it| it.row == button.row).map(|it| self.gains_of(it)));
-        let idle = row.iter().filter(|control| self.gains_of(control) == 0).count();
-        let may_be_tabs = idle < 2 && row.iter().all(|other| other.group == button.group);
-        let is_pager = gains.iter().any(|gains| *gains > u32::from(may_be_tabs));
-        (!row.is_empty() && is_pager).then_some(row)
+    /// Whether it stands in a pager's row. Tabs are built alike, and each but the first brings something once.
+    fn is_in_pager(&self, button: &Control, all: &[Control]) -> bool {
+        let is_beside = |other: &&Control| other.row.is_some() && other.row == button.row;
+        let idle = all.iter().filter(is_beside).filter(|other| self.gains_of(other) == 0).count();
+        let may_be_tabs = idle < 2 && all.iter().filter(is_beside).all(|other| other.group == button.group);
+        button.row.is_some()
+            && self.seen.values().filter(is_beside).any(|other| self.gains_of(other) > u32::from(may_be_tabs))
     }
 
     /// Tells whether there is one, for which the page is to be reloaded.
     pub(super) fn begin_walk(&mut self) -> bool {
         let all = self.walks.first_controls.as_deref().unwrap_or_default();
-        let mut routes = all.iter().filter(|button| button.row.is_some()).flat_map(|button| {
-            let row = self.pager_around(button, all);
-            let is_tab = |tab: &&Control| {
-                tab.row != button.row
-                    && self.gains_of(tab) == 1
-                    && self.pager_around(tab, all).is_none()
-                    && all.iter().any(|other| other.group == tab.group && other.name != tab.name)
-                    && self.records.get(&tab.name).is_some_and(|record| record.pages)
-            };
-            let tabs =
-                Vec::from_iter(all.iter().filter(|_| row.is_some()).filter(is_tab).map(|tab| Some(tab.name)));
-            row.map(|_| None).into_iter().chain(tabs).map(|tab| (tab, button.name))
-        });
+        let has_paid =
+            |control: &&Control| self.records.get(&control.name).is_some_and(|it| it.gains == 1 && it.pages);
+        let has_like =
+            |tab: &&Control| all.iter().any(|other| other.group == tab.group && other.name != tab.name);
+        let tabs = Vec::from_iter(
+            all.iter().filter(has_paid).filter(has_like).filter(|tab| !self.is_in_pager(tab, all)),
+        );
+        let starts = || [None].into_iter().chain(tabs.iter().map(|tab| Some(tab.name)));
+        let buttons = all.iter().filter(|button| self.is_in_pager(button, all));
+        let mut routes = buttons.flat_map(|button| starts().map(|tab| (tab, button.name)));
         let is_due = |route: &Route| !self.walks.made.contains(route) && !self.walks.is_known(*route);
         let Some(route) = routes.find(is_due).filter(|_| self.walks.idle < MOST_IDLE) else { return false };
         let patience = 2 + self.records.values().map(|record| record.gains).sum::<u32>();
