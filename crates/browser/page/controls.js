@@ -297,7 +297,7 @@ function findControls(dom, register) {
         ...pointedAt.map((element) => ({ element, way: "hover", make: () => hover(element) })),
         ...menus.moves(),
         ...dom.elements(SEARCH).map((element) => ({ element, way: "", make: () => enter(element) })),
-        ...gestures(doors.isInDialog),
+        ...gestures(doors.isInDialog, [...listeners]),
       ].filter(({ element }) => !shunned.some((holder) => holder.contains(element)));
       // Links are only sampled, so they give way when there are too many controls.
       listed = listed.sort((a, b) => Number(isLink(a.element)) - Number(isLink(b.element))).slice(0, 3000);

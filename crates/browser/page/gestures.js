@@ -47,8 +47,8 @@ function findGestures(dom, { hears }, isScripted) {
   const moves = (way, elements, make) =>
     elements.map((element) => ({ element, way, make: () => make(element) }));
 
-  /** @param {(field: Element) => boolean} isInDialog */
-  return (isInDialog) => {
+  /** @param {(field: Element) => boolean} isInDialog @param {Element[]} pressable */
+  return (isInDialog, pressable) => {
     const { body, documentElement: root } = document;
     if (!body) return [];
     const fields = (/** @type {string} */ selector) =>
@@ -63,7 +63,7 @@ function findGestures(dom, { hears }, isScripted) {
       ...moves("slide", fields("input[type=range]"), slide),
       ...moves("arrow", pageHears(KEYS) ? [...handles, body] : handles, pressArrow),
       ...moves("end", players, (player) => player.dispatchEvent(new Event("ended"))),
-      ...moves("swipe", dom.elements().filter(isSwiped), (each) => swipe(each, !hears(each, GRIPS))),
+      ...moves("swipe", pressable.filter(isSwiped), (each) => swipe(each, !hears(each, GRIPS))),
       ...moves("wheel", isWheeled ? [body] : [], () =>
         body.dispatchEvent(new WheelEvent("wheel", { ...BUBBLING, deltaY: 120 })),
       ),
