@@ -41,7 +41,7 @@ pub(crate) fn library(lab: &Lab) {
         (
             2010,
             "a.test/menu",
-            "<html lang=en><nav>Owls, Recordings</nav><p>A page about the weather, and nothing else. Send e-mails online to rain_gauge.",
+            "<html lang=en><nav>Owls, Recordings</nav><p>A page about the weather, and nothing else. Send e&#x2011;mails online to rain_gauge, in C#. The moles.",
         ),
         (2010, "a.test/closed/note", "<p>quarantine owls <a href=/menu>classified</a>"),
         (2011, "news.b.test/pt", "<html lang=pt><p>As eleições autárquicas mudaram o distrito."),
@@ -113,6 +113,8 @@ fn check_finding(engine: &str) {
         ("\"hunted owls\"", ""),
         ("zanzibar", ""),
         ("recording", "menu"),
+        ("c%23 -c%2B%2B", "menu"),
+        ("c%2B%2B", ""),
         ("email on-line", "menu"),
         ("voles.barn", "owls"),
         ("barn_owls", "owls"),
@@ -154,7 +156,9 @@ fn check_finding(engine: &str) {
     replay.get("/search?q=barn+vloes").has("results are for “voles”").has("<mark>voles</mark>");
     lab.messor("search warcs quarantime").exits(0).says("These have \"quarantine\"").says("/closed/note");
     lab.messor("search warcs rian_gauge()").exits(0).says("These have \"rain_gauge\"");
-    for exact in ["search warcs \"vloes\"", "search warcs vloes weather"] {
+    for exact in
+        ["search warcs \"vloes\"", "search warcs vloes hydrated", "search warcs moles site:a.test/owls"]
+    {
         lab.messor(exact).exits(0).says("Found 0 pages");
     }
     assert_eq!((found(&replay, "vloes"), &figures(&lab, "warcs vloes")["total"]), ("".into(), &json!(0)));

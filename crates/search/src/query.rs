@@ -6,7 +6,7 @@ use messor_text::Kind;
 use url::Url;
 
 use crate::document::folders_of;
-use crate::words::{identifiers, spans};
+use crate::words::{HYPHENS, identifiers, spans};
 
 /// Further ones are left out.
 const MOST_TERMS: usize = 24;
@@ -24,8 +24,13 @@ pub(crate) struct Term {
 impl Term {
     /// What is stemmed. `e-mail` is also written `email`.
     pub(crate) fn as_one_word(&self) -> Option<String> {
-        let is_hyphenated = self.words.len() == 2 && self.typed.contains('-');
+        let is_hyphenated = self.words.len() == 2 && self.typed.contains(HYPHENS);
         (!self.is_quoted && (self.words.len() == 1 || is_hyphenated)).then(|| self.words.concat())
+    }
+
+    /// Its token, if it is a name such as `C++`, whose letters alone are another word.
+    pub(crate) fn as_signed_name(&self) -> Option<String> {
+        identifiers(&self.typed).find(|name| self.words.len() == 1 && name.ends_with(['+', '#']))
     }
 
     /// If it is an unquoted word, or a name such as `max_size`.
@@ -33,7 +38,8 @@ impl Term {
         let typed = self.typed.trim_matches(|c: char| c.is_ascii_punctuation() && c != '_');
         let is_name = typed.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let is_word = self.words == [typed] && !typed.contains(char::is_numeric);
-        (!self.is_quoted && (is_word || is_name && typed.contains('_'))).then_some(typed)
+        (!self.is_quoted && self.as_signed_name().is_none() && (is_word || is_name && typed.contains('_')))
+            .then_some(typed)
     }
 }
 

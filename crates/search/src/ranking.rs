@@ -34,6 +34,10 @@ fn tokens_of(words: &[String]) -> Vec<String> {
 
 /// `languages` has the number of documents in each.
 fn matches_of(term: &Term, languages: &BTreeMap<String, u64>) -> Vec<Match> {
+    if let Some(name) = term.as_signed_name() {
+        let weights = IDENTIFIER_WEIGHTS.into_iter().chain([(Field::Menus, 0.2)]);
+        return weights.map(|(field, weight)| Match::new(field, vec![name.clone()], weight)).collect();
+    }
     let tokens = tokens_of(&term.words);
     let mut matches = Vec::from(WEIGHTS.map(|(field, weight)| Match::new(field, tokens.clone(), weight)));
     let Some(word) = term.as_one_word() else { return matches };

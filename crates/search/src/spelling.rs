@@ -48,12 +48,16 @@ impl Searcher {
 
     /// `alone` has the word, and the query's filters.
     fn other_spelling(&self, catalog: &Catalog, alone: &Query, word: &str) -> Result<Option<String>> {
-        if self.search(catalog, alone, 0, 0)?.total > 0 {
+        // Pictures are searched only under their filter.
+        if self.search(catalog, &Query::parse(word), 0, 0)?.total > 0
+            || self.search(catalog, alone, 0, 0)?.total > 0
+        {
             return Ok(None);
         }
         let name = alone.identifiers.first();
         let token = name.cloned().unwrap_or_else(|| folded(word));
-        let fields = if name.is_some() { &[Field::Stems][..] } else { &[Field::Title, Field::Body] };
+        let fields =
+            if name.is_some() { &[Field::Stems][..] } else { &[Field::Title, Field::Body, Field::Menus] };
         let near = |field: &Field| Match { is_rough: true, ..Match::new(*field, vec![token.clone()], 1.0) };
         let needed = vec![fields.iter().map(near).collect()];
         let texts =

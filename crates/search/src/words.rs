@@ -17,6 +17,7 @@ pub(crate) const LABEL: char = '#';
 pub(crate) const TERM: char = '%';
 /// They voice the katakana before them, and yet are no combining marks.
 const HALF_WIDTH_MARKS: [char; 2] = ['\u{ff9e}', '\u{ff9f}'];
+pub(crate) const HYPHENS: [char; 3] = ['-', '\u{2010}', '\u{2011}'];
 const MOST_CACHED: usize = 100_000;
 #[rustfmt::skip]
 const STEMMERS: [(&str, &str); 32] = [
@@ -70,9 +71,10 @@ pub(crate) fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// The word at `first` and the one that a hyphen ties to it, as one; and where that ends.
 pub(crate) fn compound(text: &str, first: &Range<usize>) -> Option<(String, usize)> {
-    let rest = text[first.end..].strip_prefix('-').filter(|rest| rest.starts_with(char::is_alphabetic))?;
+    let rest =
+        text[first.end..].strip_prefix(HYPHENS).filter(|rest| rest.starts_with(char::is_alphabetic))?;
     let second = &rest[spans(rest).next()?];
-    Some(([&text[first.clone()], second].concat(), first.end + 1 + second.len()))
+    Some(([&text[first.clone()], second].concat(), text.len() - rest.len() + second.len()))
 }
 
 pub(crate) fn folded(word: &str) -> String {

@@ -79,8 +79,12 @@ impl Chooser {
         let is_beside = |other: &&Control| other.row.is_some() && other.row == button.row;
         let idle = all.iter().filter(is_beside).filter(|other| self.gains_of(other) == 0).count();
         let may_be_tabs = idle < 2 && all.iter().filter(is_beside).all(|other| other.group == button.group);
+        // A menu's entries lead away, and change nothing in place.
+        let mut records =
+            self.seen.values().filter(is_beside).filter_map(|other| self.records.get(&other.name));
         button.row.is_some()
-            && self.seen.values().filter(is_beside).any(|other| self.gains_of(other) > u32::from(may_be_tabs))
+            && self.records.contains_key(&button.name)
+            && records.any(|record| record.pages && record.gains > u32::from(may_be_tabs))
     }
 
     /// Tells whether there is one, for which the page is to be reloaded.
