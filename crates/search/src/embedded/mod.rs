@@ -2,6 +2,7 @@
 
 mod finder;
 mod folder;
+mod merging;
 mod writer;
 
 use tantivy::schema::{

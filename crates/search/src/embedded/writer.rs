@@ -5,10 +5,12 @@ use std::path::Path;
 
 use messor_collection::Context;
 use messor_model::site_name;
+use tantivy::indexer::IndexWriterOptions;
 use tantivy::{Index, IndexWriter, TantivyDocument, Term};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::folder::Folder;
+use super::merging::{LARGEST_STORE, SmallSegments};
 use super::{Fields, schema};
 use crate::document::{Document, Stored};
 use crate::engine;
@@ -33,7 +35,16 @@ impl Writer {
         let index = Index::open_or_create(Folder::open(folder)?, schema)?;
         let threads =
             std::thread::available_parallelism().map_or(1, usize::from).div_ceil(2).min(MOST_THREADS);
-        Ok(Self { writer: index.writer_with_num_threads(threads, MEMORY)?, fields, uncommitted: None })
+        let options = IndexWriterOptions::builder()
+            .num_worker_threads(threads)
+            .memory_budget_per_thread(MEMORY / threads)
+            .num_merge_threads(1);
+        let writer = index.writer_with_options(options.build())?;
+        writer.set_merge_policy(Box::new(SmallSegments {
+            folder: folder.into(),
+            largest_store: LARGEST_STORE,
+        }));
+        Ok(Self { writer, fields, uncommitted: None })
     }
 }
 

@@ -20,7 +20,7 @@ use crate::words::Analyser;
 
 /// Read side by side, and analysed so.
 const AT_ONCE: usize = 64;
-const FULL: usize = 64 << 20;
+const FULL: usize = 48 << 20;
 /// What a kill costs at most.
 const LONGEST: Duration = Duration::from_secs(30);
 /// What a document or a link takes in memory beside its text.
