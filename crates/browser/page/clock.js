@@ -125,6 +125,15 @@ function installClock(epoch) {
       channel.port2.postMessage(0);
     });
 
+  /** Waits in real time for something that may never happen. @param {(done: () => void) => unknown} listen */
+  async function wait(listen) {
+    await new Promise((resolve) => {
+      listen(() => resolve(0));
+      realTimeout(resolve, window === top ? 3000 : 100);
+    });
+    await breathe();
+  }
+
   /** @param {number} id @param {Timer} timer */
   async function fire(id, timer) {
     const [before, firstChild] = [{ ...counts }, lastId + 1];
@@ -163,14 +172,10 @@ function installClock(epoch) {
   return {
     counts,
 
+    wait,
+
     /** Waits until the browser has laid the page out and told its observers. Hidden frames get no turn. */
-    async frame() {
-      await new Promise((resolve) => {
-        realFrame(resolve);
-        realTimeout(resolve, window === top ? 3000 : 100);
-      });
-      await breathe();
-    },
+    frame: () => wait(realFrame),
 
     /**
      * Lets a little time pass.

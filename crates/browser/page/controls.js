@@ -21,6 +21,7 @@
  * @typedef {object} Move Something that a reader can do.
  * @property {Element} element
  * @property {string} way Empty for a click or a choice.
+ * @property {boolean} [turns] It moves on from whatever the element shows, whose text is thus no part of its name.
  * @property {() => unknown} make
  */
 
@@ -189,8 +190,10 @@ function findControls(dom, register) {
     for (const element of elements) {
       for (let up = parentOf(element); up && !holders.has(up); up = parentOf(up)) holders.add(up);
     }
-    const isAlone = (/** @type {string} */ group) => groups.indexOf(group) === groups.lastIndexOf(group);
-    return new Set(elements.filter((element, index) => holders.has(element) && isAlone(groups[index])));
+    const alike = Map.groupBy(elements, (_, index) => groups[index]);
+    return new Set(
+      [...alike.values()].flatMap((all) => (all.length === 1 && holders.has(all[0]) ? all : [])),
+    );
   }
 
   /** What it stands in with a pager's other buttons, if it can be one. @param {Move} move */
@@ -214,12 +217,11 @@ function findControls(dom, register) {
     const groups = moves.map(({ element, way }) => groupOf(element) + way);
     const wrappers = loneWrappers(elements, groups);
     const topmost = dialogs.topmost();
-    /** @type {Map<Element | null, number>} */
-    const bars = new Map();
-    for (const bar of moves.map(barOf)) if (bar) bars.set(bar, (bars.get(bar) ?? 0) + 1);
+    const bars = moves.map(barOf);
+    const members = Map.groupBy(bars, (bar) => bar);
     return elements.map((element, index) => {
       const [group, link] = [groups[index], isLink(element)];
-      const isWrapper = wrappers.has(element) || /arrow|wheel|swipe|combination/.test(moves[index].way);
+      const isWrapper = wrappers.has(element) || moves[index].turns;
       const text = isWrapper ? "" : textOf(element.closest("label") ?? element);
       const menu = element.closest("select");
       const words = (text || (element.getAttribute("aria-label") ?? "")).replace(/\d+/g, "");
@@ -233,8 +235,8 @@ function findControls(dom, register) {
       const key = `${name} ${text} ${data.map((each) => each.value)} ${around ? textOf(around) : ""}`;
       const visible = (menu ?? element).checkVisibility({ visibilityProperty: true });
       const navigation = element.closest(NAVIGATION) !== null && !element.closest("article,main");
-      const inBar = bars.get(barOf(moves[index])) ?? 0;
-      const row = inBar > 1 && inBar <= LONGEST_BAR ? hash(build(barOf(moves[index]))) : undefined;
+      const inBar = (bars[index] && members.get(bars[index])?.length) || 0;
+      const row = inBar > 1 && inBar <= LONGEST_BAR ? hash(build(bars[index])) : undefined;
       const hashes = { row, group: hash(group), label: hash(label), name: hash(name), key: hash(key) };
       const mayBeDoor =
         visible && (!link || listeners.has(element)) && !moves[index].way && element.localName !== "option";

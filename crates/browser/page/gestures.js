@@ -46,6 +46,8 @@ function findGestures(dom, { hears }, isScripted) {
   /** @template {Element} T @param {string} way @param {T[]} elements @param {(element: T) => unknown} make @returns {Move[]} */
   const moves = (way, elements, make) =>
     elements.map((element) => ({ element, way, make: () => make(element) }));
+  /** @type {typeof moves} */
+  const turns = (way, elements, make) => moves(way, elements, make).map((move) => ({ ...move, turns: true }));
 
   /** @param {(field: Element) => boolean} isInDialog @param {Element[]} pressable */
   return (isInDialog, pressable) => {
@@ -61,10 +63,10 @@ function findGestures(dom, { hears }, isScripted) {
     return [
       ...moves("tick", fields("input:is([type=checkbox],[type=radio])"), click),
       ...moves("slide", fields("input[type=range]"), slide),
-      ...moves("arrow", pageHears(KEYS) ? [...handles, body] : handles, pressArrow),
+      ...turns("arrow", pageHears(KEYS) ? [...handles, body] : handles, pressArrow),
       ...moves("end", players, (player) => player.dispatchEvent(new Event("ended"))),
-      ...moves("swipe", pressable.filter(isSwiped), (each) => swipe(each, !hears(each, GRIPS))),
-      ...moves("wheel", isWheeled ? [body] : [], () =>
+      ...turns("swipe", pressable.filter(isSwiped), (each) => swipe(each, !hears(each, GRIPS))),
+      ...turns("wheel", isWheeled ? [body] : [], () =>
         body.dispatchEvent(new WheelEvent("wheel", { ...BUBBLING, deltaY: 120 })),
       ),
     ];

@@ -91,7 +91,9 @@ function startFrame(epoch, postsBack, extras) {
   async function back(steps) {
     const from = entry();
     history.go(-steps);
-    for (let waited = 0; waited < 20 && entry() === from; waited++) await clock.frame();
+    await clock.wait((done) =>
+      scope.navigation?.addEventListener("currententrychange", done, { once: true }),
+    );
     return entry() < from;
   }
 

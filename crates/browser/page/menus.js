@@ -69,7 +69,7 @@ function findMenus(dom, listeners, isScriptedButton) {
     const all = rows.flatMap((row) => columns.map((column) => [row, column]));
     // From the end, where the single choices come last.
     const next = all.findLast(([row, column]) => !made.has(`${row.value} ${column.value}`));
-    return next ? [{ element: second, way: "combination", make: () => choose(next) }] : [];
+    return next ? [{ element: second, way: "combination", turns: true, make: () => choose(next) }] : [];
   }
 
   return {

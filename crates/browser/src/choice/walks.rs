@@ -74,31 +74,36 @@ impl Walks {
 }
 
 impl Chooser {
-    /// Whether it stands in a pager's row. Tabs are built alike, and each but the first brings something once.
-    fn is_in_pager(&self, button: &Control, all: &[Control]) -> bool {
-        let is_beside = |other: &&Control| other.row.is_some() && other.row == button.row;
-        let idle = all.iter().filter(is_beside).filter(|other| self.gains_of(other) == 0).count();
-        let may_be_tabs = idle < 2 && all.iter().filter(is_beside).all(|other| other.group == button.group);
+    /// The rows that are a pager's. Tabs are built alike, and each but the first brings something once.
+    fn pager_rows(&self, first_controls: &[Control]) -> HashSet<u32> {
+        let may_be_tabs = |row: u32| {
+            let beside = Vec::from_iter(first_controls.iter().filter(|control| control.row == Some(row)));
+            beside.iter().filter(|control| self.gains_of(control) == 0).count() < 2
+                && beside.windows(2).all(|pair| pair[0].group == pair[1].group)
+        };
         // A menu's entries lead away, and change nothing in place.
-        let mut records =
-            self.seen.values().filter(is_beside).filter_map(|other| self.records.get(&other.name));
-        button.row.is_some()
-            && self.records.contains_key(&button.name)
-            && records.any(|record| record.pages && record.gains > u32::from(may_be_tabs))
+        let row_if_paging = |control: &Control| {
+            let (row, record) = (control.row?, self.records.get(&control.name).filter(|it| it.pages)?);
+            (record.gains > 1 || record.gains == 1 && !may_be_tabs(row)).then_some(row)
+        };
+        self.seen.values().filter_map(row_if_paging).collect()
     }
 
     /// Tells whether there is one, for which the page is to be reloaded.
     pub(super) fn begin_walk(&mut self) -> bool {
         let all = self.walks.first_controls.as_deref().unwrap_or_default();
+        let rows = self.pager_rows(all);
+        let is_in_pager = |button: &&Control| {
+            button.row.is_some_and(|row| rows.contains(&row)) && self.records.contains_key(&button.name)
+        };
         let has_paid =
             |control: &&Control| self.records.get(&control.name).is_some_and(|it| it.gains == 1 && it.pages);
         let has_like =
             |tab: &&Control| all.iter().any(|other| other.group == tab.group && other.name != tab.name);
-        let tabs = Vec::from_iter(
-            all.iter().filter(has_paid).filter(has_like).filter(|tab| !self.is_in_pager(tab, all)),
-        );
+        let tabs =
+            Vec::from_iter(all.iter().filter(has_paid).filter(has_like).filter(|tab| !is_in_pager(tab)));
         let starts = || [None].into_iter().chain(tabs.iter().map(|tab| Some(tab.name)));
-        let buttons = all.iter().filter(|button| self.is_in_pager(button, all));
+        let buttons = all.iter().filter(is_in_pager);
         let mut routes = buttons.flat_map(|button| starts().map(|tab| (tab, button.name)));
         let is_due = |route: &Route| !self.walks.made.contains(route) && !self.walks.is_known(*route);
         let Some(route) = routes.find(is_due).filter(|_| self.walks.idle < MOST_IDLE) else { return false };
