@@ -29,15 +29,19 @@ fn usage(database: &Postgres) -> Result<[f64; 3]> {
     Ok([cpu.sum(), tables.parse()?, log.parse()?])
 }
 
-/// Of the harvest's own tables, once a later one has closed it and their free space is given back.
-fn packed_size(server: &Postgres) -> Result<f64> {
+/// The tables without their free space: as the harvest left them, and once a later one has closed it.
+fn sizes_in_use(server: &Postgres) -> Result<[f64; 2]> {
+    let in_use = || -> Result<f64> {
+        let size = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables";
+        let answer =
+            Command::new("psql").args([&server.url(), "-qAt", "-c", "VACUUM FULL", "-c", size]).output()?;
+        Ok(String::from_utf8(answer.stdout)?.trim().parse()?)
+    };
+    let open = in_use()?;
     let mut database = Database::connect(&Address::parse(&server.url())?)?;
     database.exclusively(|database| database.begin("", "", &[]))?;
     while database.pack_some()? {}
-    let size = "SELECT sum(pg_total_relation_size('messor.' || name)) FROM unnest('{site,slot,stream,log,packed}'::text[]) name";
-    let answer =
-        Command::new("psql").args([&server.url(), "-qAt", "-c", "VACUUM FULL", "-c", size]).output()?;
-    Ok(String::from_utf8(answer.stdout)?.trim().parse()?)
+    Ok([open, in_use()?])
 }
 
 pub(crate) fn run(work: &Path, sites: usize) -> Result<bool> {
@@ -66,10 +70,8 @@ pub(crate) fn run(work: &Path, sites: usize) -> Result<bool> {
             cost.cpu * 1e3 / seen.requests as f64,
             cpu * 1e3,
         );
-        println!(
-            "    {:.0} bytes of tables once it is packed",
-            packed_size(&database)? / seen.requests as f64
-        );
+        let [open, closed] = sizes_in_use(&database)?.map(|size| size / seen.requests as f64);
+        println!("    {open:.0} bytes of the tables are in use, and {closed:.0} once the harvest is closed");
         passed &= scaling >= 0.85 && seen.whole_sites == sites && tables <= 500.0;
     }
     Ok(passed)

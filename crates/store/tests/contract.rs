@@ -106,7 +106,51 @@ fn postgres_keeps_the_contract() {
     let mut lease = Lease::take(&address, &worker, LONG).unwrap();
     let hand = lease.deal().unwrap();
     let look = || Store::overlook(Database::connect(&address).unwrap(), harvest).unwrap();
-    keeps_the_contract(100, || Store::join(&address, &worker, &hand.shards).unwrap(), look);
+    std::thread::scope(|scope| {
+        let open = || Store::join(&address, &worker, &hand.shards).unwrap();
+        let work = scope.spawn(move || keeps_the_contract(100, open, look));
+        while !work.is_finished() {
+            merge_all(&mut database, harvest);
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    });
+}
+
+fn merge_all(database: &mut Database, harvest: i32) {
+    let mut next = Some(i64::MIN);
+    while let Some(first) = next {
+        next = database.merge_some(harvest, first).unwrap();
+    }
+}
+
+fn sql(server: &Postgres, text: &str) -> String {
+    let ran = std::process::Command::new("psql").args([&server.url(), "-Atc", text]).output().unwrap();
+    assert!(ran.status.success(), "{ran:?}");
+    String::from_utf8(ran.stdout).unwrap()
+}
+
+#[test]
+fn rows_are_merged_under_a_reader_who_is_half_way_through() {
+    let server = Postgres::start("fsync = off");
+    let (address, mut database, harvest) = new_harvest(&server);
+    let worker = database.enlist(harvest, "one", "here").unwrap();
+    let mut lease = Lease::take(&address, &worker, LONG).unwrap();
+    let (mut store, mut writer) = Store::join(&address, &worker, &lease.deal().unwrap().shards).unwrap();
+    let lines = Vec::from_iter((0..700).map(|number| format!("{number:>99}\n")));
+    let keys = Vec::from_iter(KEYS.into_iter().chain((0..12).map(|key| Key((2 << 40) + key))));
+    for line in &lines {
+        keys.iter().for_each(|key| store.append(*key, 0, line.as_bytes()));
+        writer.commit(Some(store.take_batch(false)), &[]).unwrap();
+        store.committed();
+    }
+    let first = store.read(KEYS[1], 0, 0, 150).unwrap();
+    merge_all(&mut database, harvest);
+    assert!([first, store.read(KEYS[1], 0, 150, usize::MAX).unwrap()].concat() == lines.concat().as_bytes());
+    for key in keys {
+        assert!(store.read(key, 0, 32_000, 40_000).unwrap() == lines.concat().as_bytes()[32_000..]);
+    }
+    let rows = "SELECT (SELECT count(*) FROM messor.log), (SELECT count(*) FROM messor.stream)";
+    assert_eq!(sql(&server, rows), "6|42\n");
 }
 
 #[test]
@@ -172,11 +216,7 @@ fn a_newer_format_is_refused() {
 fn a_harvest_of_schema_1_is_packed_once_it_is_closed_and_reads_the_same() {
     let server = Postgres::start("fsync = off");
     let (address, mut database, harvest) = new_harvest(&server);
-    let sql = |text: &str| {
-        let ran = std::process::Command::new("psql").args([&server.url(), "-Atc", text]).output().unwrap();
-        assert!(ran.status.success(), "{ran:?}");
-        String::from_utf8(ran.stdout).unwrap()
-    };
+    let sql = |text: &str| sql(&server, text);
     sql("DROP TABLE messor.packed; UPDATE messor.version SET number = 1");
     let (mut rng, mut model) = (fastrand::Rng::with_seed(7), MemoryShelf::default());
     let worker = database.enlist(harvest, "one", "here").unwrap();

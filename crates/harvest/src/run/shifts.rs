@@ -67,7 +67,7 @@ impl Part<'_> {
         if shared.ending.is_none() {
             let mut lease = Lease::take(&self.address, &worker, self.job.lease())?;
             let _packer =
-                Packer::start(&self.address, |error| warn!("cannot pack earlier harvests: {error}"));
+                Packer::start(&self.address, shared.id, |error| warn!("cannot pack the tables: {error}"));
             if !std::mem::take(problem).is_empty() {
                 info!("Back in the cluster");
             }

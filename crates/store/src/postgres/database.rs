@@ -109,12 +109,29 @@ impl Database {
         self.query(text, values)?.pop().ok_or_else(|| crate::damaged("a row is missing from the database"))
     }
 
+    pub(super) fn in_transaction<T, E: From<Error>>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
+        self.script("BEGIN")?;
+        let result = work(self);
+        let ended = self.script(if result.is_ok() { "COMMIT" } else { "ROLLBACK" });
+        result.and_then(|answer| Ok(ended.map(|()| answer)?))
+    }
+
     /// Does `work` in a transaction, while no other worker does such work. Creates or upgrades the schema.
     pub fn exclusively<T, E: From<Error>>(
         &mut self,
         work: impl FnOnce(&mut Self) -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
-        self.script("BEGIN; SELECT pg_advisory_xact_lock(hashtext('messor'))")?;
+        self.in_transaction(|database| {
+            database.script("SELECT pg_advisory_xact_lock(hashtext('messor'))")?;
+            database.prepare_schema()?;
+            work(database)
+        })
+    }
+
+    fn prepare_schema(&mut self) -> Result<()> {
         let has_schema =
             "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'messor' AND tablename = 'version')";
         if !self.row(has_schema, &[])?.get::<_, bool>(0) {
@@ -123,9 +140,7 @@ impl Database {
         if self.row("SELECT number = 1 FROM messor.version", &[])?.get(0) {
             self.script(include_str!("version_2.sql"))?;
         }
-        let result = self.check_version().map_err(E::from).and_then(|()| work(self));
-        let ended = self.script(if result.is_ok() { "COMMIT" } else { "ROLLBACK" });
-        result.and_then(|answer| Ok(ended.map(|()| answer)?))
+        self.check_version()
     }
 
     pub(super) fn check_version(&mut self) -> Result<()> {

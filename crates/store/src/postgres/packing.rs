@@ -3,21 +3,16 @@
 //! Keys move whole, so what has no rows is in the blocks or nowhere. A store that was opened while its harvest was the
 //! newest does not look there, and holds a shared lock that keeps the packer away.
 
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::time::Duration;
-
 use messor_model::Key;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Database};
+use super::Database;
 use crate::window::Window;
 use crate::{Result, damaged};
 
 const BLOCK_SIZE: usize = 128 << 10;
 /// Of each table, in one transaction; and the rest of the last key.
 const ROWS_A_STEP: i64 = 5000;
-const PATIENCE: Duration = Duration::from_secs(3600);
-const BETWEEN_LOOKS: Duration = Duration::from_secs(10);
 
 /// Stored. It has the bytes of a slot, a stream or a log from `start` on.
 #[derive(Serialize, Deserialize)]
@@ -26,36 +21,6 @@ struct PieceV1 {
     part: i16,
     start: u64,
     bytes: Vec<u8>,
-}
-
-/// Packs in a thread of its own, until it is dropped.
-pub struct Packer {
-    _stop: Sender<()>,
-}
-
-impl Packer {
-    pub fn start(address: &Address, warn: impl Fn(crate::Error) + Send + 'static) -> Self {
-        // Its troubles must not make the worker think that it has lost its lease.
-        let (mut address, (stop, stopped)) = (address.clone(), mpsc::channel());
-        address.was_lost = Default::default();
-        std::thread::spawn(move || {
-            let pack = || {
-                let mut database = Database::connect(&address)?;
-                while stopped.try_recv() == Err(mpsc::TryRecvError::Empty) && database.pack_some()? {}
-                Ok(())
-            };
-            loop {
-                match pack() {
-                    Ok(()) | Err(crate::Error::Lost(_)) => {}
-                    Err(error) => return warn(error),
-                }
-                if stopped.recv_timeout(BETWEEN_LOOKS) != Err(RecvTimeoutError::Timeout) {
-                    return;
-                }
-            }
-        });
-        Self { _stop: stop }
-    }
 }
 
 impl Database {
@@ -76,27 +41,30 @@ impl Database {
                       (SELECT min(key) FROM messor.slot WHERE harvest = id) IS NOT NULL OR
                       (SELECT min(key) FROM messor.stream WHERE harvest = id) IS NOT NULL OR
                       (SELECT min(key) FROM messor.log WHERE harvest = id) IS NOT NULL) ORDER BY id";
-        self.patience = PATIENCE;
         for harvest in self.query(text, &[])?.iter().map(|row| row.get::<_, i32>(0)) {
-            self.script("BEGIN")?;
-            let is_free = self
-                .row("SELECT pg_try_advisory_xact_lock(hashtext('messor.packed'), $1)", &[&harvest])?
-                .get(0);
-            let packed = if is_free { self.pack_first_keys(harvest) } else { Ok(()) };
-            self.script(if packed.is_ok() { "COMMIT" } else { "ROLLBACK" })?;
-            if packed.map(|()| is_free)? {
+            let pack = |database: &mut Self| {
+                let text = "SELECT pg_try_advisory_xact_lock(hashtext('messor.packed'), $1)";
+                let is_free = database.row(text, &[&harvest])?.get(0);
+                if is_free { database.pack_first_keys(harvest).map(|()| true) } else { Ok(false) }
+            };
+            if self.in_transaction(pack)? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
+    /// The last key of a step that begins at `first`.
+    pub(super) fn end_of_step(&mut self, harvest: i32, first: i64) -> Result<i64> {
+        let text = "SELECT least(
+            (SELECT key FROM messor.slot WHERE harvest = $1 AND key >= $2 ORDER BY key OFFSET $3 LIMIT 1),
+            (SELECT key FROM messor.stream WHERE harvest = $1 AND key >= $2 ORDER BY key OFFSET $3 LIMIT 1),
+            (SELECT key FROM messor.log WHERE harvest = $1 AND key >= $2 ORDER BY key OFFSET $3 LIMIT 1))";
+        Ok(self.row(text, &[&harvest, &first, &ROWS_A_STEP])?.get::<_, Option<i64>>(0).unwrap_or(i64::MAX))
+    }
+
     fn pack_first_keys(&mut self, harvest: i32) -> Result<()> {
-        let text =
-            "SELECT least((SELECT key FROM messor.slot WHERE harvest = $1 ORDER BY key OFFSET $2 LIMIT 1),
-                      (SELECT key FROM messor.stream WHERE harvest = $1 ORDER BY key OFFSET $2 LIMIT 1),
-                      (SELECT key FROM messor.log WHERE harvest = $1 ORDER BY key OFFSET $2 LIMIT 1))";
-        let last = self.row(text, &[&harvest, &ROWS_A_STEP])?.get::<_, Option<i64>>(0).unwrap_or(i64::MAX);
+        let last = self.end_of_step(harvest, i64::MIN)?;
         let these = format!("WHERE harvest = {harvest} AND key <= {last}");
         self.script(&format!(
             "DECLARE loose NO SCROLL CURSOR FOR SELECT key, part, 0::bigint, bytes FROM messor.slot {these}

@@ -9,6 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use messor_frontier::{Shelf, ShelfError};
 use messor_model::{Key, SHARDS};
 
+use super::logs::Reading;
 use super::writer::{Batch, LONGEST_PIECE};
 use super::{Database, Worker, WorkerRow};
 use crate::Result;
@@ -44,16 +45,6 @@ pub enum Delivery {
     Action(String),
 }
 
-/// How far a log has been read. Other workers add to it meanwhile, so offsets hold only within one reading.
-#[derive(Default)]
-struct Reading {
-    of: Option<(Key, u8)>,
-    start: u64,
-    bytes: Vec<u8>,
-    last_serial: i64,
-    is_complete: bool,
-}
-
 pub struct SharedStore {
     database: Database,
     harvest: i32,
@@ -66,7 +57,7 @@ pub struct SharedStore {
     batches: i64,
     changes: Changes,
     committing: Option<Arc<Changes>>,
-    reading: Reading,
+    reading: Option<Reading>,
     /// Short parts that were fetched ahead, if this only reads.
     expected: HashMap<(Key, u8), Vec<u8>>,
     letters: BTreeMap<Recipient, Vec<u8>>,
@@ -96,7 +87,7 @@ impl SharedStore {
             batches: batches.first().map_or(0, |row| row.get(0)),
             changes: Changes::default(),
             committing: None,
-            reading: Reading::default(),
+            reading: None,
             expected: HashMap::new(),
             letters: BTreeMap::new(),
             letter_bytes: 0,
@@ -222,45 +213,23 @@ impl SharedStore {
     }
 
     fn read_log(&mut self, key: Key, part: u8, from: u64, limit: usize) -> Result<Vec<u8>> {
-        let mut reading = std::mem::take(&mut self.reading);
-        if reading.of != Some((key, part)) || from < reading.start || from == 0 {
-            reading = Reading { of: Some((key, part)), ..Reading::default() };
-        }
-        while !reading.is_complete
-            && reading.start + (reading.bytes.len() as u64) < from.saturating_add(limit as u64)
-        {
-            let text = "SELECT (SELECT batches FROM messor.worker WHERE id = $4), count(*), max(serial),
-                          string_agg(bytes, '' ORDER BY serial) FROM (SELECT * FROM messor.log
-                          WHERE (harvest, key, part) = ($1, $2, $3) AND serial > $5 ORDER BY serial LIMIT $6) next";
-            let row = self.database.row(
-                text,
-                &[
-                    &self.harvest,
-                    &key.0.cast_signed(),
-                    &i16::from(part),
-                    &self.worker,
-                    &reading.last_serial,
-                    &ROWS_AT_ONCE,
-                ],
-            )?;
-            reading.bytes.extend(row.get::<_, Option<&[u8]>>(3).unwrap_or_default());
-            (reading.last_serial, reading.is_complete) =
-                (row.get::<_, Option<i64>>(2).unwrap_or_default(), row.get::<_, i64>(1) < ROWS_AT_ONCE);
-            let newer = self.unseen(row.get(0)).filter_map(|changes| changes.part(key, part));
-            newer.filter(|_| reading.is_complete).for_each(|part| reading.bytes.extend(&part.bytes));
-        }
-        let passed = ((from - reading.start) as usize).min(reading.bytes.len());
-        reading.bytes.drain(..passed);
-        reading.start += passed as u64;
-        let bytes = reading.bytes[..limit.min(reading.bytes.len())].to_vec();
-        self.reading = reading;
-        Ok(bytes)
+        let goes_on = |reading: &Reading| reading.of == (key, part) && from >= reading.start && from > 0;
+        let reading =
+            self.reading.take().filter(goes_on).map_or_else(|| self.begin_reading(key, part), Ok)?;
+        self.reading.insert(reading).read(&mut self.database, from, limit)
+    }
+
+    fn begin_reading(&mut self, key: Key, part: u8) -> Result<Reading> {
+        let mut reading = Reading::begin(&mut self.database, self.harvest, self.worker, (key, part))?;
+        let newer = self.unseen(reading.batches).filter_map(|changes| changes.part(key, part));
+        newer.for_each(|part| reading.tail.extend(&part.bytes));
+        Ok(reading)
     }
 }
 
 impl Shelf for SharedStore {
     fn append(&mut self, key: Key, stream: u8, bytes: &[u8]) {
-        self.reading.of.take_if(|of| *of == (key, stream));
+        self.reading.take_if(|reading| reading.of == (key, stream));
         self.changes.apply(Change { key, kind: Kind::Append(stream), bytes });
     }
 
