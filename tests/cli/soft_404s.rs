@@ -40,6 +40,21 @@ fn soft_404s_are_marked_and_their_relative_links_left() {
 }
 
 #[test]
+fn a_soft_404_may_have_the_words_of_an_address_by_chance() {
+    for quotes in [false, true] {
+        let lab = Lab::new();
+        lab.route_with("a.test/*", move |request| {
+            let quoted = if quotes { &request.path } else { "" };
+            Reply::html(format!("<h1>Page not found</h1><p>This page is missing: {quoted}<a href=/>News</a>"))
+        });
+        lab.links("a.test/", "/old/one /old/two /old/three /old/news");
+        lab.crawl("http://a.test/");
+        assert_eq!(lab.why("a.test/old/three")["soft_404"], true);
+        assert!(quotes || lab.why("a.test/old/news")["soft_404"] == true);
+    }
+}
+
+#[test]
 fn a_home_page_that_stands_in_for_missing_ones_is_no_soft_404() {
     let lab = Lab::new();
     lab.page("a.test/*", &links(["about/", "news/", "/index.html"]));

@@ -146,7 +146,10 @@ impl<'a> Tokenizer<'a> {
         }
         let mut at = self.position;
         loop {
-            if let Some(length) = plain::tag_length(&self.input[at..]) {
+            let rest = &self.input[at..];
+            let may_be_icon =
+                |length: &usize| *length > "<i class=>".len() && rest[*length..].starts_with(b"</");
+            if let Some(length) = plain::tag_length(rest).filter(|length| !may_be_icon(length)) {
                 at += length;
             } else if at == self.input.len() || self.opens_markup(at) {
                 return self.position = at;

@@ -8,6 +8,9 @@ use url::Url;
 
 /// Path segments that are told apart; longer paths share a family, as do those that count nothing or repeat a segment.
 const DEEPEST: usize = 4;
+/// The extensions of programs, each of which makes pages of its own sort.
+const PROGRAMS: [&str; 12] =
+    ["action", "asp", "aspx", "cfm", "cgi", "dll", "do", "exe", "jsp", "php", "php3", "pl"];
 
 fn is_number(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
@@ -16,6 +19,12 @@ fn is_number(text: &str) -> bool {
 
 fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+/// The names of a query's parameters that hold a number.
+fn counters_in(query: &str) -> impl Iterator<Item = &str> {
+    let pairs = query.split(['&', ';']).map(|pair| pair.split_once('=').unwrap_or(("", pair)));
+    pairs.filter(|(_, value)| is_number(value)).map(|(counter, _)| counter)
 }
 
 /// A pattern such as `/news/page/#` or `/index.php?month=#`, in which `#` holds digits and `*` anything.
@@ -29,8 +38,13 @@ pub fn name(url: &Url, embed: bool) -> String {
     let segments: Vec<&str> = path.split('/').take(DEEPEST + 1).collect();
     let is_script = url.query().is_some();
     let repeats = |at: usize| !has_digit(segments[at]) && segments[..at].contains(&segments[at]);
-    let is_deep = segments.len() > DEEPEST
-        || segments.len() > 2 && (!has_digit(path) || (1..segments.len()).any(repeats));
+    let is_loop = (1..segments.len()).any(repeats);
+    let is_deep = segments.len() > DEEPEST || segments.len() > 2 && (!has_digit(path) || is_loop);
+    let is_counted = url.query().is_some_and(|query| counters_in(query).next().is_some());
+    let program = path
+        .rsplit('/')
+        .next()
+        .filter(|last| is_counted && PROGRAMS.contains(&extension) && !has_digit(last));
     let mut name = String::from(if embed { "embedded " } else { "" });
     for (at, segment) in segments.iter().enumerate() {
         name.push('/');
@@ -38,12 +52,18 @@ pub fn name(url: &Url, embed: bool) -> String {
         let (letters, rest) =
             segment.split_at(segment.find(|c: char| c.is_ascii_digit()).unwrap_or(segment.len()));
         if at == 1 && is_deep {
-            name.push_str("**");
+            // What a number counts is named before it, as in `/en/agenda/day/2026/3/1`.
+            let counted = segments.windows(2).skip(1).find(|pair| has_digit(pair[0]) || has_digit(pair[1]));
+            let counted = counted.filter(|pair| !has_digit(pair[0]) && is_number(pair[1]) && !is_loop);
+            name.extend(counted.into_iter().flat_map(|pair| [pair[0], "/"]).chain(["**"]));
+            name.extend(program.into_iter().flat_map(|program| ["/", program]));
             break;
         } else if has_digit(segment) {
             let counted = is_number(rest) && letters.len() <= 8;
             name.extend([if counted { letters } else { "*" }, "#"]);
-        } else if at == 0 && (next.is_some() || is_script) || next.is_some_and(|next| is_number(next)) {
+        } else if at == 0 && (next.is_some() || is_script)
+            || next.map_or(program.is_some(), |next| is_number(next))
+        {
             name.push_str(segment);
         } else {
             name.push('*');
@@ -52,12 +72,7 @@ pub fn name(url: &Url, embed: bool) -> String {
     if !extension.is_empty() {
         name.extend([".", extension]);
     }
-    let pairs = url
-        .query()
-        .unwrap_or_default()
-        .split(['&', ';'])
-        .map(|pair| pair.split_once('=').unwrap_or(("", pair)));
-    let mut counters = pairs.filter(|(_, value)| is_number(value)).map(|(counter, _)| counter);
+    let mut counters = counters_in(url.query().unwrap_or_default());
     match (counters.next(), counters.next()) {
         (Some(counter), None) => name.extend(["?", counter, "=#"]),
         (Some(_), Some(_)) => name.push_str("?*=#&*=#"),
@@ -111,6 +126,11 @@ mod tests {
             ("/page12.html", "/page#.html"),
             ("/a/b/b/", "/a/**"),
             ("/2020/01/01", "/#/#/#"),
+            ("/en/agenda/day/2026/3/1", "/en/day/**"),
+            ("/a/b/a/7/x/y", "/a/**"),
+            ("/forum/topic.php?t=7", "/forum/topic.php?t=#"),
+            ("/cgi-bin/opac/detail.pl?n=7", "/cgi-bin/**/detail.pl?n=#"),
+            ("/repo/tree/index.php?h=main", "/repo/**.php"),
             ("/a1b2c3/x", "/*#/*"),
             ("/a/b/a/b/a/b/x.pdf", "/a/**.pdf"),
         ];

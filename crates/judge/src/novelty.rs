@@ -4,7 +4,8 @@
 
 use std::collections::VecDeque;
 
-use crate::features::{Atom, Embed, Features, Figure, LAST_WEEK, mix};
+use crate::features::unseen::SHOWN;
+use crate::features::{Atom, Embed, Features, Figure, LAST_WEEK, Run, mix};
 use crate::id_set::IdSet;
 use crate::noise::Noise;
 
@@ -68,6 +69,16 @@ impl Series {
     }
 }
 
+/// Hashes by which pages are alike; 0 for a page that is like no other.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Likenesses {
+    /// Of its words and embeds, whatever address it echoes.
+    pub(crate) wording: u32,
+    /// The same with its figures, icons and number of links; then with the words of its address too, which a page may
+    /// have by chance.
+    pub(crate) wholes: [u32; 2],
+}
+
 /// A page without its noise.
 pub(crate) struct Steady<'a> {
     pub(crate) page: &'a Features,
@@ -114,36 +125,49 @@ impl<'a> Steady<'a> {
         self.page.embeds.iter().filter(|embed| !self.noise.embeds.contains(&embed.place))
     }
 
-    /// Equal for pages with the same words and embeds, whatever address they echo; and the same with their figures
-    /// and their number of links.
-    pub(crate) fn likenesses(&self) -> [u32; 2] {
-        let runs = self.page.text.runs.iter().enumerate().filter(|(at, _)| self.mask.get(*at) != Some(&true));
+    fn runs(&self) -> impl Iterator<Item = &Run> + Clone {
+        let runs = self.page.text.runs.iter().enumerate();
+        runs.filter(|(at, _)| self.mask.get(*at) != Some(&true)).map(|(_, run)| run)
+    }
+
+    /// Each with its place.
+    fn unseen(&self) -> impl Iterator<Item = (usize, u32)> {
+        self.page.unseen.iter().copied().enumerate().filter(|(at, _)| self.noise.unseen >> at & 1 == 0)
+    }
+
+    pub(crate) fn likenesses(&self) -> Likenesses {
         // A folder's or a year's links may be numbers, which have no wording.
-        let links = runs.clone().filter(|(_, run)| run.is_link).count() as u32;
-        let words = runs.map(|(_, run)| run.wording).filter(|wording| *wording != 0);
-        let embeds = self.embeds().map(|embed| embed.name ^ embed.query);
+        let links = self.runs().filter(|run| run.is_link).count() as u32;
         let fold = |hash: u64, part: u32| mix(hash, part.into());
-        let wording = words.chain(embeds).fold(0, fold);
-        [wording, self.figures.iter().map(|figure| figure.text).chain([links]).fold(wording, fold)]
-            .map(|hash| hash as u32 | 1)
+        let hash_of = |words_of: fn(&Run) -> u32| {
+            let words = self.runs().map(words_of).filter(|words| *words != 0);
+            words.chain(self.embeds().map(|embed| embed.name ^ embed.query)).fold(0, fold)
+        };
+        let whole = |words: u64| {
+            let shown = self.unseen().filter(|(at, _)| SHOWN.contains(at)).map(|(_, part)| part);
+            self.figures.iter().map(|figure| figure.text).chain(shown).chain([links]).fold(words, fold) as u32
+                | 1
+        };
+        let wording = hash_of(|run| run.wording);
+        Likenesses { wording: wording as u32 | 1, wholes: [wording, hash_of(|run| run.literal)].map(whole) }
     }
 
     /// A hash of all that nothing explains, in its order. It tells apart pages that are made of the same parts, as
     /// roll calls are. What could be a calendar's is left out.
     pub(crate) fn print(&self) -> u32 {
-        let runs = self.page.text.runs.iter().enumerate().filter(|(at, _)| self.mask.get(*at) != Some(&true));
-        let words = runs.filter(|(_, run)| run.caption != 0).map(|(_, run)| run.wording);
+        let words = self.runs().filter(|run| run.caption != 0).map(|run| run.wording);
         let figures = self.figures.iter().filter(|figure| figure.value > LAST_WEEK).map(|figure| figure.text);
-        let unseen = self.page.unseen.iter().enumerate().filter(|(at, _)| self.noise.unseen >> at & 1 == 0);
-        words.chain(figures).chain(unseen.map(|(_, part)| *part)).fold(0, |hash, part| mix(hash, part.into()))
-            as u32
+        words
+            .chain(figures)
+            .chain(self.unseen().map(|(_, part)| part))
+            .fold(0, |hash, part| mix(hash, part.into())) as u32
     }
 
     /// The same of the words beside dates. A calendar has few such: the names of its days and months.
     pub(crate) fn dated_print(&self) -> u32 {
-        let runs = self.page.text.runs.iter().enumerate().filter(|(at, _)| self.mask.get(*at) != Some(&true));
-        runs.filter(|(_, run)| run.caption == 0 && run.wording != 0)
-            .fold(1, |hash, (_, run)| mix(hash, run.wording.into())) as u32
+        self.runs()
+            .filter(|run| run.caption == 0 && run.wording != 0)
+            .fold(1, |hash, run| mix(hash, run.wording.into())) as u32
     }
 
     /// Each figure with a hash of the last words before it and of its place behind them, and whether they are a link.

@@ -23,8 +23,8 @@ pub fn take_discoveries(extracted: &mut Extracted) -> Vec<Discovery> {
     let (shows_only_frames, links) = (shows_only_frames(extracted), std::mem::take(&mut extracted.links));
     let is_stub = extracted.page.as_ref().is_none_or(|page| is_bare(&page.text));
     let named = links.into_iter().map(|found| Discovery {
-        forwards: is_stub && matches!(found.context, "meta/@refresh" | "Refresh:")
-            || shows_only_frames && is_frame(&found),
+        forwards: is_stub && is_refresh(&found) || shows_only_frames && is_frame(&found),
+        is_refresh: is_refresh(&found),
         is_part: extracted.page.is_none() && PARTS.iter().any(|start| found.context.starts_with(start)),
         referrer: found.referrer.unwrap_or(extracted.referrer),
         ..discovery(found, extracted.nofollow)
@@ -34,6 +34,10 @@ pub fn take_discoveries(extracted: &mut Extracted) -> Vec<Discovery> {
     let forms = extracted.behind_forms.drain(..).map(|url| Discovery::new(url, Relation::Form));
     all.extend(others.chain(forms).map(|found| Discovery { nofollow: extracted.nofollow, ..found }));
     all
+}
+
+fn is_refresh(found: &Found) -> bool {
+    matches!(found.context, "meta/@refresh" | "Refresh:")
 }
 
 fn is_frame(found: &Found) -> bool {

@@ -56,9 +56,10 @@ impl Clues<'_> {
     }
 
     /// `is_copy` is whether it has the content of the site's other pages.
-    pub(crate) fn of_response(&self, page: &Features, is_copy: bool) -> Sign {
+    pub(crate) fn of_response(&self, page: &Features, found: &[Discovery], is_copy: bool) -> Sign {
         let (marks, is_sidelined) = (page.marks, self.named.lineage.is_sidelined);
-        if self.changes_state() || page.own_label_count >= usize::from(REPEATED) {
+        let returns = found.iter().any(|found| found.is_refresh && found.url.as_str() == self.named.via);
+        if self.changes_state() || returns || page.own_label_count >= usize::from(REPEATED) {
             return Sign::Action;
         }
         let is_unindexed = (marks.noindex || marks.is_alias) && !self.habits.is_unindexed;

@@ -7,9 +7,9 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::family::top_folder;
-use crate::features::{Features, Form};
+use crate::features::{Features, Form, made_up_beside};
 use crate::noise::Noise;
-use crate::novelty::Steady;
+use crate::novelty::{Likenesses, Steady};
 
 /// Pages that are compared for answering alike.
 const RECENT_PAGES: usize = 16;
@@ -35,30 +35,36 @@ impl Soft404s {
         likeness != 0 && self.likenesses.contains(&likeness)
     }
 
-    /// The page's wording and its likeness, or 0 for both if it can never be a soft 404.
+    /// They are 0 if the page can never be a soft 404.
     pub(crate) fn likenesses_of(
         &mut self,
         want: Want,
         url: &Url,
         page: &Features,
         noise: &Noise,
-    ) -> [u32; 2] {
+    ) -> Likenesses {
         if page.form != Form::Page {
-            return [0; 2];
+            return Likenesses::default();
         }
         let likenesses = Steady::of(page, noise).likenesses();
         if want == Want::Seed || url.query().is_none() && without_index(url.path()).is_empty() {
-            self.home = likenesses[0];
-            return [0; 2];
+            self.home = likenesses.wording;
+            return Likenesses::default();
         }
         // A scripted app answers every route with its home page.
-        if page.marks.has_script && likenesses[0] == self.home { [0; 2] } else { likenesses }
+        if page.marks.has_script && likenesses.wording == self.home {
+            Likenesses::default()
+        } else {
+            likenesses
+        }
     }
 
     /// Tells whether it is new.
-    pub(crate) fn add(&mut self, likeness: u32) -> bool {
-        let is_new = likeness != 0 && !self.has(likeness);
-        self.likenesses.extend(is_new.then_some(likeness));
+    pub(crate) fn add(&mut self, page: Likenesses) -> bool {
+        let is_new = !page.wholes.iter().any(|likeness| *likeness == 0 || self.has(*likeness));
+        for likeness in page.wholes {
+            self.likenesses.extend((likeness != 0 && !self.has(likeness)).then_some(likeness));
+        }
         is_new
     }
 
@@ -74,6 +80,6 @@ impl Soft404s {
             return None;
         }
         self.probed.push(folder);
-        url.join(&format!("messor-missing-page-{:08x}", xxh3_64(url.as_str().as_bytes()) as u32)).ok()
+        made_up_beside(url)
     }
 }

@@ -39,6 +39,8 @@ pub struct Discovery {
     pub is_part: bool,
     /// Whether the page does nothing but send its reader there.
     pub forwards: bool,
+    /// Whether the page sends its reader there after a moment, whatever else it shows.
+    pub is_refresh: bool,
 }
 
 impl Discovery {
@@ -54,6 +56,7 @@ impl Discovery {
             referrer: ReferrerPolicy::default(),
             is_part: false,
             forwards: false,
+            is_refresh: false,
         }
     }
 }

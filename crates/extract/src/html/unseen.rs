@@ -1,6 +1,6 @@
 //! Gathers what a page may show that is not in its text, in the layout that `PageSummary::unseen` describes.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::element::Element;
 use crate::ascii;
@@ -16,6 +16,8 @@ pub(super) struct Unseen {
     scripts: Vec<u8>,
     /// Pictures, the values of fields, and drawings.
     sorts: [Vec<u8>; 3],
+    /// A hash of the letters that name its icons.
+    icons: u64,
 }
 
 impl Unseen {
@@ -36,24 +38,39 @@ impl Unseen {
             b"path" => (2, get("d")),
             b"polyline" | b"polygon" => (2, get("points")),
             b"rect" => (2, get("height")),
+            b"use" => return self.note_icon(get("href").or_else(|| get("xlink:href"))),
+            _ if is_empty(element) => return self.note_icon(get("class")),
             _ => return,
         };
         let line = &mut self.sorts[sort];
         match value.filter(|_| line.len() < MOST_OF_A_SORT) {
             Some(value) if sort == 2 || value.len() > LONGEST_VALUE && ascii::starts_with(value, "data:") => {
-                line.extend(
-                    xxh3_64(value).to_le_bytes().map(|byte| b'a' + byte % 26).into_iter().chain([b' ']),
-                );
+                line.extend(as_word(xxh3_64(value)).into_iter().chain([b' ']));
             }
             Some(value) => line.extend(one_line(value).take(4 * LONGEST_VALUE).chain([b' '])),
             None => {}
         }
     }
 
+    /// Digits are left out, since they may be the page's own date or number.
+    fn note_icon(&mut self, name: Option<&[u8]>) {
+        for word in name.unwrap_or_default().split(u8::is_ascii_digit).filter(|word| !word.is_empty()) {
+            self.icons = xxh3_64_with_seed(word, self.icons);
+        }
+    }
+
     pub(super) fn finish(self) -> Vec<u8> {
         let [pictures, values, drawings] = self.sorts;
-        [pictures, values, drawings, self.scripts].join(&b'\n')
+        [pictures, values, drawings, as_word(self.icons).into(), self.scripts].join(&b'\n')
     }
+}
+
+fn is_empty(element: &Element) -> bool {
+    element.source.bytes[element.tokens.position()..].starts_with(b"</")
+}
+
+fn as_word(hash: u64) -> [u8; 8] {
+    hash.to_le_bytes().map(|byte| b'a' + byte % 26)
 }
 
 fn one_line(text: &[u8]) -> impl Iterator<Item = u8> {

@@ -54,8 +54,14 @@ fn grid(language: Rc<Language>, rng: &mut Rng) -> Section {
                     (at + parts, "next year"),
                 ],
             };
-            let mut main =
-                format!("<h1>{} / {}</h1>", language.figure(at - first + 1), language.figure(at / parts));
+            let year = at / parts;
+            let season = [
+                format!("{year}"),
+                format!("{year}/{}", year + 1),
+                format!("{year}–{:02}", (year + 1) % 100),
+            ];
+            let season = language.figure(&season[years as usize % season.len()]);
+            let mut main = format!("<h1>{} / {season}</h1>", language.figure(at - first + 1));
             main.extend(arrows.into_iter().map(|(to, label)| link(&url(to), &language.term(label))));
             main.extend(
                 (0..parts).filter(|_| lists_parts).map(|n| link(&url(first + n), &language.figure(n + 1))),
@@ -208,6 +214,92 @@ fn marked_tabs(language: Rc<Language>, rng: &mut Rng) -> Section {
     }
 }
 
+/// Months that link to their empty days and to their events, all under long addresses of one shape.
+fn agenda(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let (now, months) = (LAST_YEAR * 12, rng.i64(10..40));
+    let [month, day, event] = [
+        ["/agenda/month/DATE", "/agenda/day/DATE/DAY", "/agenda/event/DATE/DAY/fair"],
+        ["/en/agenda/DATE/1/month", "/en/agenda/DATE/DAY/day", "/en/agenda/DATE/DAY/fair"],
+    ][rng.usize(..2)];
+    let url = |form: &str, at: i64, day: i64| {
+        form.replace("DATE", &format!("{}/{}", at / 12, at % 12 + 1)).replace("DAY", &day.to_string())
+    };
+    let events = Vec::from_iter((now - months..=now).map(|at| url(event, at, 9)));
+    Section {
+        about: format!("{months} events at {event}"),
+        entrance: url(month, now, 1),
+        real: events.clone(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let [year, number] = *numbers(path).first_chunk().filter(|_| path.contains("agenda"))?;
+            let at = year * 12 + number - 1;
+            if path.ends_with("fair") {
+                return real(path, format!("<p>{}</p>", language.words(&mut rng_for(path), 30)));
+            } else if path.contains("day") {
+                return junk(format!("<p>{}</p>", language.phrase("nothing", 3)));
+            }
+            let arrows = [(at - 1, "before"), (at + 1, "next")]
+                .map(|(to, label)| link(&url(month, to, 1), &language.term(label)));
+            let days = (1..29).map(|number| link(&url(day, at, number), &language.figure(number)));
+            let own = events
+                .contains(&url(event, at, 9))
+                .then(|| link(&url(event, at, 9), &language.phrase(at, 3)));
+            junk(arrows.into_iter().chain(days).chain(own).collect())
+        }),
+    }
+}
+
+/// A chain of pages with the same names, whose votes are only icons.
+fn roll_calls(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let count = rng.i64(120..250);
+    let icon = ["<i class=v-VOTE></i>", "<span class=\"icon VOTE\"></span>", "<svg><use href=#VOTE /></svg>"]
+        [rng.usize(..3)];
+    Section {
+        about: format!("{count} roll calls with {icon}"),
+        entrance: "/vote/0".into(),
+        real: (0..count).map(|n| format!("/vote/{n}")).collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            let ([n], rng) = (*numbers(path.strip_prefix("/vote/")?).first_chunk()?, &mut rng_for(path));
+            let row = |member| {
+                let vote = icon.replace("VOTE", ["yes", "no"][rng.usize(..2)]);
+                format!("<tr><td>{}<td>{vote}", language.phrase(member, 2))
+            };
+            let next = link(&format!("/vote/{}", (n + 1) % count), &language.term("next"));
+            real(path, format!("<table>{}</table>{next}", (0..30).map(row).collect::<String>()))
+        }),
+    }
+}
+
+/// Buttons that answer with a notice: one quotes its item, and one sends the reader back after a moment.
+fn buttons(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let count = rng.i64(60..120);
+    Section {
+        about: format!("{count} goods with buttons"),
+        entrance: "/shop/all".into(),
+        real: (0..count).map(|n| format!("/shop/good/{n}")).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| match numbers(path.strip_prefix("/shop/")?)[..] {
+            [] => {
+                junk((0..count).map(|n| link(&format!("/shop/good/{n}"), &language.phrase(n, 3))).collect())
+            }
+            [n] if path.contains("buy") => Some((
+                Reply::Changed(format!("<p>„{}” {}</p>", language.phrase(n, 3), language.term("added"))),
+                None,
+            )),
+            [n] if path.contains("like") => junk(format!(
+                "<meta http-equiv=refresh content='1;url=/shop/good/{n}'>{}",
+                language.term("thanks")
+            )),
+            [n, ..] => {
+                let buttons =
+                    ["buy", "like"].map(|act| link(&format!("/shop/{act}.php?id={n}"), &language.term(act)));
+                real(path, format!("<p>{}</p>{}", language.words(&mut rng_for(path), 40), buttons.concat()))
+            }
+        }),
+    }
+}
+
 /// `most` is what the trap may cost, by its real pages.
 fn assert_whole_and_bounded(
     make: fn(Rc<Language>, &mut Rng) -> Section,
@@ -267,4 +359,19 @@ fn a_dormant_calendar_is_followed_back_beside_a_real_one() {
 #[test]
 fn marked_tabs_with_figures_or_files_are_all_taken() {
     assert_whole_and_bounded(marked_tabs, 0..12, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn events_are_not_lost_among_empty_days() {
+    assert_whole_and_bounded(agenda, 0..12, |_| 2 * MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn pages_that_differ_only_by_icons_are_all_taken() {
+    assert_whole_and_bounded(roll_calls, 0..9, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn buttons_that_answer_with_a_notice_are_only_sampled() {
+    assert_whole_and_bounded(buttons, 0..12, |_| 20);
 }

@@ -6,7 +6,8 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::tokens::{Token, tokens};
+use super::made_up::without_made_up_name;
+use super::tokens::{Token, tokens, with_plain_signs};
 
 /// The tokens of an address that are looked for in its page.
 const MOST_ECHOES: usize = 32;
@@ -47,7 +48,11 @@ pub(super) fn is_year(number: u32) -> bool {
     (1900..=2100).contains(&number)
 }
 
-/// Whether it is written as `2026-03-01`, `1.3.26` or `03/2026` are.
+fn is_season(year: u32, end: u32) -> bool {
+    (1000..10_000).contains(&year) && [year + 1, (year + 1) % 100].contains(&end)
+}
+
+/// Whether it is written as `2026-03-01`, `1.3.26`, `03/2026` or the season `2026/27` are.
 pub(super) fn is_date(text: &[u8]) -> bool {
     let mut numbers = parts(text);
     let is_day = |number: u32| (1..=LAST_DAY).contains(&number);
@@ -56,7 +61,7 @@ pub(super) fn is_date(text: &[u8]) -> bool {
         [Some(a), Some(b), Some(c), None] => {
             is_day(b) && (a > 999 && is_day(c) || is_day(a) && a.min(b) <= 12 && !(100..1000).contains(&c))
         }
-        [Some(a), Some(b), None, _] => is_year(a.max(b)) && a.min(b) <= 12,
+        [Some(a), Some(b), None, _] => is_year(a.max(b)) && a.min(b) <= 12 || is_season(a, b),
         _ => false,
     }
 }
@@ -75,8 +80,8 @@ pub(super) struct Echo {
 
 impl Echo {
     pub(super) fn of(url: &Url) -> Self {
-        let (address, mut echo) =
-            (percent_decode_str(path_and_query(url)).collect::<Vec<u8>>(), Self::default());
+        let address = without_made_up_name(url, percent_decode_str(path_and_query(url)).into());
+        let (address, mut echo) = (with_plain_signs(&address), Self::default());
         for token in tokens(&address).flatten().take(MOST_ECHOES) {
             match token {
                 Token::Word(_, word) => {

@@ -3,6 +3,7 @@
 //! All that a page shows is kept, apart from what its own address or the calendar explains.
 
 mod figures;
+mod made_up;
 mod text;
 mod tokens;
 pub(crate) mod unseen;
@@ -14,6 +15,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::session_ids::seen_key;
 pub(crate) use figures::{Figure, LAST_WEEK, counter_of, day_of, month_of};
+pub(crate) use made_up::made_up_beside;
 pub(crate) use text::{Atom, Run, Text};
 pub(crate) use tokens::mix;
 

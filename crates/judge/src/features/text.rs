@@ -3,7 +3,8 @@
 use url::Url;
 
 use super::figures::{Echo, Figure, LAST_DAY, explain_counting, is_date, is_year};
-use super::tokens::{Token, mix, tokens, with_plain_digits};
+use super::made_up::without_made_up_name;
+use super::tokens::{Token, mix, tokens, with_plain_signs};
 
 const LINK_MARK: u8 = 1;
 /// A longer word is a sentence in a script without spaces, and is read in pieces of `PIECE` bytes.
@@ -47,7 +48,9 @@ impl Atom {
 pub(crate) struct Run {
     /// A hash of its words, without those of the page's address; 0 if it has none.
     pub(crate) wording: u32,
-    /// The same with them, if it has any other and no date; 0 otherwise. It says what the next figures are.
+    /// The same with them.
+    pub(crate) literal: u32,
+    /// Also with them, if it has any other word and no date; 0 otherwise. It says what the next figures are.
     pub(crate) caption: u32,
     /// Where its atoms end.
     pub(crate) end: u32,
@@ -65,7 +68,7 @@ pub(crate) struct Text {
 
 impl Text {
     pub(super) fn of_wholes(hashes: [u64; 2]) -> Self {
-        let run = Run { wording: 0, caption: 0, end: 2, is_link: false };
+        let run = Run { wording: 0, literal: 0, caption: 0, end: 2, is_link: false };
         Self {
             runs: vec![run],
             atoms: hashes.map(|hash| Atom::new(hash, Atom::WHOLE)).into(),
@@ -74,7 +77,7 @@ impl Text {
     }
 
     pub(super) fn read(url: &Url, text: &[u8]) -> Self {
-        let text = with_plain_digits(text);
+        let text = without_made_up_name(url, with_plain_signs(text));
         let mut reader = Reader {
             text: Self {
                 runs: Vec::with_capacity(text.len() / 16),
@@ -202,10 +205,10 @@ impl Reader {
             self.add(Atom::new(mix(self.open.wording, 0), Atom::PHRASE));
         }
         let Text { runs, atoms, figures, words } = &mut self.text;
-        let wording = (self.open.wording ^ self.open.wording >> 32) as u32;
-        let caption =
-            self.open.wording.wrapping_add(self.open.echoed) as u32 * u32::from(wording != 0 && !is_dated);
-        runs.push(Run { wording, caption, end: atoms.len() as u32, is_link });
+        let [wording, literal] = [self.open.wording, self.open.wording.wrapping_add(self.open.echoed)]
+            .map(|sum| (sum ^ sum >> 32) as u32);
+        let caption = literal * u32::from(wording != 0 && !is_dated);
+        runs.push(Run { wording, literal, caption, end: atoms.len() as u32, is_link });
         *words += self.open.words;
         self.open = OpenRun { first_atom: atoms.len(), first_figure: figures.len(), ..OpenRun::default() };
     }

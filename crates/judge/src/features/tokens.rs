@@ -133,23 +133,41 @@ impl<'a> Iterator for Tokens<'a> {
     }
 }
 
-/// The text with the digits of all scripts as ASCII's.
-pub(super) fn with_plain_digits(text: &[u8]) -> Cow<'_, [u8]> {
+/// What stands for a sign in ASCII, if it is a digit, or one that would make a new word of the word beside it.
+fn plain_form(sign: char) -> Option<u8> {
+    match sign {
+        '‐'..='―' => Some(b'-'),
+        '\u{a0}' | '«' | '»' | '‘'..='…' | '‹' | '›' | '〈'..='】' => Some(b' '),
+        _ => ZEROS
+            .iter()
+            .map(|zero| u32::from(sign).wrapping_sub(*zero))
+            .find(|digit| *digit < 10)
+            .map(|digit| b'0' + digit as u8),
+    }
+}
+
+/// The text with the digits, dashes and quotation marks of all scripts as ASCII's.
+pub(super) fn with_plain_signs(text: &[u8]) -> Cow<'_, [u8]> {
     let (mut plain, mut copied) = (Vec::new(), 0);
     let leads = if text.is_ascii() { &[][..] } else { text };
-    for (at, _) in
-        leads.iter().enumerate().filter(|(_, byte)| matches!(byte, 0xd9 | 0xdb | 0xdf..=0xe1 | 0xef))
-    {
+    let may_begin_one = |(_, pair): &(usize, &[u8; 2])| {
+        matches!(pair, [0xc2 | 0xd9 | 0xdb | 0xdf..=0xe1 | 0xef, _] | [0xe2 | 0xe3, 0x80])
+    };
+    for (at, _) in leads.array_windows().enumerate().filter(may_begin_one) {
         let length = if text[at] < 0xe0 { 2 } else { 3 };
         let sign = text.get(at..at + length).and_then(|bytes| str::from_utf8(bytes).ok()?.chars().next());
-        let code = sign.map_or(0, u32::from);
-        if let Some(digit) = ZEROS.iter().map(|zero| code.wrapping_sub(*zero)).find(|digit| *digit < 10) {
+        if let Some(byte) = sign.and_then(plain_form) {
+            plain.reserve(text.len() - copied);
             plain.extend_from_slice(&text[copied..at]);
-            plain.push(b'0' + digit as u8);
+            plain.push(byte);
             copied = at + length;
         }
     }
-    if copied == 0 { text.into() } else { [&plain, &text[copied..]].concat().into() }
+    if copied == 0 {
+        return text.into();
+    }
+    plain.extend_from_slice(&text[copied..]);
+    plain.into()
 }
 
 #[cfg(test)]
@@ -166,7 +184,7 @@ mod tests {
                 assert_eq!(token, Token::at_start_of(&run), "{run:?}");
                 short_words += 1;
             }
-            assert!(tokens(&with_plain_digits(&run)).count() <= run.len());
+            assert!(tokens(&with_plain_signs(&run)).count() <= run.len());
         }
         assert!(short_words > 10_000);
     }
@@ -179,9 +197,10 @@ mod tests {
             ("آذار ٢٠٢٦", "w f"),
             ("23rd 9f3ab2c1", "f w f"),
             ("one\\ntwo", "w w"),
+            ("„one”«two» 2026–27", "w w f"),
         ];
         for (text, expected) in cases {
-            let text = with_plain_digits(text.as_bytes());
+            let text = with_plain_signs(text.as_bytes());
             let letter = |token| if matches!(token, Token::Word(..)) { "w" } else { "f" };
             assert_eq!(tokens(&text).flatten().map(letter).collect::<Vec<_>>().join(" "), expected);
         }

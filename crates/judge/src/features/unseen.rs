@@ -8,6 +8,8 @@ use super::tokens::{Token, mix, tokens};
 
 /// As many as a `u32` has bits.
 const PARTS: usize = 32;
+/// The parts that a reader sees as they are: fields' values, drawings and icons.
+pub(crate) const SHOWN: std::ops::Range<usize> = 2..5;
 const MOST_LINKS_ABROAD: usize = 50;
 
 /// A hash of its links to other sites, then one of each line of `unseen`.

@@ -1,5 +1,6 @@
 //! Sorts links into kinds, and says whether one is fetched in its turn or set aside.
 
+use messor_extract::OWN_LABEL;
 use messor_model::{Cause, Outcome, Role, Trap, Want};
 use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -126,7 +127,10 @@ impl Judge {
                 _ => (Class::Guess, hash_of(source_family.into(), [family::top_folder(url), extension])),
             }
         } else if !self.is_control(named, url) {
-            (Class::Content, mix(family.into(), (lineage.from_view && named.want == Want::Link).into()))
+            // A calendar's days and its events may have addresses of one shape, but only the events have names.
+            let sort = u64::from(lineage.from_view && named.want == Want::Link)
+                + 2 * u64::from(lineage.label == OWN_LABEL);
+            (Class::Content, mix(family.into(), sort))
         } else if self.labels.is_repeated(lineage.label) {
             let target = names.first().copied().unwrap_or(family::top_folder(url));
             // A button is the same on any page, but each list has a pager of its own.

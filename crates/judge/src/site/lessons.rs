@@ -12,7 +12,7 @@ use crate::family::last_name;
 use crate::features::{Features, Form};
 use crate::kind::{Class, Kind, Last, Yield};
 use crate::noise::{Noise, Specimen};
-use crate::novelty::{CLEAR, RICH};
+use crate::novelty::{CLEAR, Likenesses, RICH};
 use crate::provenance::{Lineage, Provenance};
 use crate::session_ids::seen_key;
 use crate::signs::{Clues, Sign};
@@ -98,7 +98,8 @@ impl Judge {
         if let Some(page) = response.features.filter(|_| response.status == 200) {
             let no_noise = Noise::default();
             let noise = self.families.get(MISSING).map_or(&no_noise, |family| &family.noise);
-            let [wording, likeness] = missing.likenesses_of(named.want, url, page, noise);
+            let Likenesses { wording, wholes } = missing.likenesses_of(named.want, url, page, noise);
+            let likeness = wholes[usize::from(missing.has(wholes[1]))];
             (lesson.likeness, lesson.is_soft_404) = (likeness, missing.has(likeness));
             lesson.is_soft_404 |= page.form == Form::Page && named.role.is_never_a_page();
             let probe = (likeness != 0 && !lesson.is_soft_404 && response.may_probe)
@@ -210,8 +211,8 @@ impl Judge {
         missing: &mut Soft404s,
     ) -> (bool, Option<Url>) {
         let family = self.families.enter(MISSING);
-        let [_, likeness] = missing.likenesses_of(Want::MissingPage, url, page, &family.noise);
-        let is_new = missing.add(likeness);
+        let likenesses = missing.likenesses_of(Want::MissingPage, url, page, &family.noise);
+        let is_new = missing.add(likenesses);
         let may_have_clock = is_new && !page.text.figures.is_empty() && family.specimen.is_none();
         if may_have_clock {
             family.specimen = Some(Box::new(Specimen::of(url.as_str(), page)));
@@ -224,8 +225,8 @@ impl Judge {
         match self.families.look_again(url, page, &self.known).zip(page) {
             Some((MISSING, page)) => {
                 let noise = &self.families.enter(MISSING).noise;
-                let [_, likeness] = missing.likenesses_of(Want::MissingPage, url, page, noise);
-                missing.add(likeness);
+                let likenesses = missing.likenesses_of(Want::MissingPage, url, page, noise);
+                missing.add(likenesses);
             }
             // They must show again that they are real, which costs real ones nothing.
             Some((family, _)) => {

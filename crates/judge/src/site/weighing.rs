@@ -103,7 +103,7 @@ impl Judge {
             self.habits = Habits { sets_cookies: response.sets_cookie, is_unindexed };
         }
         match kind.class {
-            Class::Control => self.clues(named, url, response).of_response(page, is_copy),
+            Class::Control => self.clues(named, url, response).of_response(page, response.found, is_copy),
             Class::Guess if page.form == Form::Data && (named.lineage.from_view || marks.noindex) => {
                 Sign::View
             }
