@@ -48,6 +48,10 @@ fn hash_of<'a>(seed: u64, parts: impl IntoIterator<Item = &'a str>) -> u64 {
     parts.into_iter().fold(seed, |hash, part| xxh3_64_with_seed(part.as_bytes(), hash))
 }
 
+fn is_barren(kind: &Kind) -> bool {
+    kind.is_in_doubt() && kind.run >= JOINED_AFTER && kind.doubt == 0
+}
+
 impl Judge {
     fn is_control(&self, named: Provenance, url: &Url) -> bool {
         let Lineage { label, is_sidelined, is_listed, .. } = named.lineage;
@@ -179,7 +183,6 @@ impl Judge {
         if named.is_redirected && self.kinds.get(named.lineage.kind).is_some() {
             return (named.lineage, Hearing::Fetch);
         }
-        let is_barren = |kind: &Kind| kind.is_in_doubt() && kind.run >= JOINED_AFTER && kind.doubt == 0;
         let source = self.kinds.get(named.lineage.sources[0]).filter(|source| is_barren(source));
         let is_neighbour = named.lineage.is_neighbour && !self.was_misled(named);
         let (source_group, new) = (source.map(|source| source.group), self.kind_for(named, url));
@@ -214,7 +217,20 @@ impl Judge {
         {
             self.kinds.merge_groups(kept, group);
         }
+        self.join_chains(lineage.kind);
         (lineage, hearing)
+    }
+
+    /// The way back and the way forward are one trap, although neither names the other's pages first.
+    fn join_chains(&mut self, id: u32) {
+        let is_barren_chain = |kind: &&Kind| kind.is_chain && kind.offspring > 0 && is_barren(kind);
+        let Some(own) = self.kinds.get(id).filter(is_barren_chain) else { return };
+        let mut chains = self.kinds.all.iter().filter(is_barren_chain);
+        if let Some(other) =
+            chains.find(|other| other.last.family == own.last.family && other.group != own.group)
+        {
+            self.kinds.merge_groups(other.group, own.group);
+        }
     }
 
     /// Whether a URL that was drawn must be heard again, since it has turned out to be of another kind.

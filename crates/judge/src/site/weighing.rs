@@ -157,6 +157,10 @@ impl Judge {
                 news.strictly().max(news.figures)
             }
             _ if is_view || family.is_generated => news.strictly(),
+            // A figure beside other pages' items is their count.
+            _ if is_selection && is_other_selection && news.figures < CLEAR => {
+                news.strictly().max(news.things)
+            }
             _ if is_selection => news.strictly().max(news.things + news.figures),
             _ => news.all(),
         };
