@@ -10,6 +10,7 @@ mod entry;
 mod evidence;
 mod explain;
 mod gaps;
+mod key_map;
 mod lane;
 mod ledger;
 mod legacy;

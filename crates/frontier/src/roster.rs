@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use hashbrown::HashMap;
 use messor_model::{Key, Moment};
+
+use crate::key_map::KeyMap;
 
 /// Sites with less share one line.
 const LITTLE_WORK: u32 = 16;
@@ -12,8 +13,8 @@ const DEFERRAL: Duration = Duration::from_millis(4);
 
 #[derive(Debug, Default)]
 pub(crate) struct Roster {
-    /// The work of each shelved site that wants a turn; 0 for all other sites. As bytes, a key needs no padding.
-    work: HashMap<[u8; 8], u32>,
+    /// The work of each shelved site that wants a turn; 0 for all other sites.
+    work: KeyMap<u32>,
     /// By the bit length of the work. A site that has moved on is skipped when its old place comes up.
     lines: [Line; 32],
     waiting: usize,
@@ -48,11 +49,11 @@ fn line_of(work: u32) -> Option<usize> {
 
 impl Roster {
     pub(crate) fn work(&self, site: Key) -> Option<u32> {
-        self.work.get(&site.0.to_le_bytes()).copied()
+        self.work.get(site)
     }
 
     pub(crate) fn set(&mut self, site: Key, work: u32) {
-        let before = self.work.insert(site.0.to_le_bytes(), work).unwrap_or_default();
+        let before = self.work.insert(site, work).unwrap_or_default();
         self.waiting = self.waiting + usize::from(work > 0) - usize::from(before > 0);
         if let Some(line) = line_of(work).filter(|&line| Some(line) != line_of(before)) {
             self.lines[line].arrived.push(site);
@@ -61,7 +62,7 @@ impl Roster {
 
     /// Gives a site that has no work one link to look at, which is seldom news to it.
     pub(crate) fn defer(&mut self, site: Key) {
-        self.work.insert(site.0.to_le_bytes(), 1);
+        self.work.insert(site, 1);
         self.waiting += 1;
         self.deferred.push(site);
     }
@@ -87,7 +88,7 @@ impl Roster {
         }
         for (number, line) in self.lines.iter_mut().enumerate().rev() {
             while let Some(site) = line.front() {
-                let work = self.work[&site.0.to_le_bytes()];
+                let work = self.work.get(site).unwrap_or_default();
                 if line_of(work) == Some(number) {
                     return Some((site, work));
                 }
@@ -102,8 +103,6 @@ impl Roster {
     }
 
     pub(crate) fn all(&self) -> Vec<Key> {
-        let mut sites: Vec<Key> = self.work.keys().map(|key| Key(u64::from_le_bytes(*key))).collect();
-        sites.sort_unstable();
-        sites
+        self.work.keys().collect()
     }
 }

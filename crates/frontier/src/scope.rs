@@ -5,6 +5,8 @@ use messor_model::{Key, domain_name, path_and_query, site_key, site_name, site_o
 use regex::Regex;
 use url::Url;
 
+use crate::key_map::KeySet;
+
 /// What a seed brings into scope.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Breadth {
@@ -53,9 +55,9 @@ impl Move {
 /// Sites and path prefixes, held as hashes so that millions of seeds stay small.
 #[derive(Debug, Default)]
 struct Places {
-    sites: HashSet<Key>,
+    sites: KeySet,
     /// Names that count together with every name under them.
-    trees: HashSet<Key>,
+    trees: KeySet,
     /// The prefixes' lengths for each site or tree, so that a look-up tries only those.
     lengths: HashMap<(Key, bool), Vec<usize>>,
     prefixes: HashSet<(Key, bool, Key)>,
@@ -76,7 +78,7 @@ impl Places {
 
     fn add_under(&mut self, key: Key, tree: bool, path: &str) {
         if path == "/" {
-            if tree { &mut self.trees } else { &mut self.sites }.insert(key);
+            if tree { &mut self.trees } else { &mut self.sites }.insert(key, ());
         } else if self.prefixes.insert((key, tree, site_key(path))) {
             let lengths = self.lengths.entry((key, tree)).or_default();
             if !lengths.contains(&path.len()) {
@@ -92,9 +94,9 @@ impl Places {
             starts.any(|start| self.prefixes.contains(&(key, tree, site_key(start))))
         };
         let key = site_key(site);
-        self.sites.contains(&key)
+        self.sites.contains(key)
             || has_prefix(key, false)
-            || with_parents(site).map(site_key).any(|key| self.trees.contains(&key) || has_prefix(key, true))
+            || with_parents(site).map(site_key).any(|key| self.trees.contains(key) || has_prefix(key, true))
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) struct Aside {
     /// How far the judge has been told of the lane.
     told: u64,
     /// While it is being told: the entries that it must not hear of again, by key and backing.
-    placed: Option<HashSet<(u64, u8)>>,
+    placed: Option<Box<HashSet<(u64, u8)>>>,
     /// The entry whose turn it is. It stays here until it is dealt with.
     pub(crate) drawn: Option<Box<(Draw, Entry)>>,
     /// Whether the judge may put one in before the next ordinary link.
@@ -44,7 +44,7 @@ impl Site {
             self.aside.placed = None;
             return Ok(false);
         }
-        let mut placed = self.aside.placed.take().map_or_else(|| self.waiting_for_retry(shelf), Ok)?;
+        let mut placed = self.aside.placed.take().map_or_else(|| self.waiting_for_retry(shelf).map(Box::new), Ok)?;
         let batch = records::<Entry>(shelf, (self.key, STREAM), &mut self.aside.told)?;
         if batch.is_empty() {
             return Err(ShelfError("a site's queue ends early".into()));

@@ -19,6 +19,7 @@ const ENOUGH: usize = 8 << 20;
 const ENOUGH_CHANGES: usize = 2 << 20;
 /// No request is started while this much waits for the disk.
 const TOO_MUCH: usize = 24 << 20;
+const TOO_MANY_CHANGES: usize = 2 * ENOUGH_CHANGES;
 
 pub(super) struct Committer {
     parcels: Sender<Parcel>,
@@ -73,7 +74,7 @@ impl Committer {
     }
 
     pub(super) fn is_overfull(&self, store: &Store) -> bool {
-        self.pending(store) >= TOO_MUCH
+        self.pending(store) >= TOO_MUCH || store.uncommitted() >= TOO_MANY_CHANGES
     }
 
     pub(super) fn is_full(&self, store: &Store) -> bool {

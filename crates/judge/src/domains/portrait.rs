@@ -1,6 +1,7 @@
 //! What one site's first pages show of its kind.
 
 use messor_model::{Key, path_and_query, site_name};
+use thin_vec::ThinVec;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -52,15 +53,16 @@ pub enum Likeness {
     },
 }
 
+/// Every site in memory has one, and most of its lists are empty.
 #[derive(Clone, Debug, Default)]
 pub struct Portrait {
     /// Its pages so far, up to some millions.
     pub pages: u32,
     /// The hash of each of the first pages' paths, with its print.
-    pub(super) prints: Vec<(u32, u32)>,
+    pub(super) prints: ThinVec<(u32, u32)>,
     /// The same for the content of its first pictures, and of the first files that it links to.
-    pub(super) embeds: Vec<(u32, u32)>,
-    pub(super) files: Vec<(u32, u32)>,
+    pub(super) embeds: ThinVec<(u32, u32)>,
+    pub(super) files: ThinVec<(u32, u32)>,
     /// Those of its home page; 0 if it has none, or none that could be parked.
     pub(super) home_print: u64,
     pub(super) home_template: u64,
@@ -71,7 +73,7 @@ pub struct Portrait {
     pub canonical: Option<Box<str>>,
     /// For a home page that could be parked: the answers to its links, and the other pages among them.
     pub(super) sample: u32,
-    pub(super) other_pages: Vec<u32>,
+    pub(super) other_pages: ThinVec<u32>,
     pub(super) has_content: bool,
     /// Whether it is among the first of its crowd, and has told that of its sample, and of its content.
     pub(super) is_pioneer: bool,
@@ -79,7 +81,7 @@ pub struct Portrait {
     pub(super) has_told_content: bool,
     pub trial: Trial,
     /// The phrases that its made-up pages share.
-    pub(super) notice: Vec<u32>,
+    pub(super) notice: ThinVec<u32>,
     pub(super) streak: u8,
     pub(super) sprawl: u8,
     pub(super) last_others: (u32, u32),
@@ -309,7 +311,7 @@ impl Portrait {
     pub fn note_made_up(&mut self, page: Option<&Glimpse>) {
         let phrases = page.map_or(&[][..], Glimpse::phrases);
         match self.trial {
-            Trial::AwaitsFirst => self.notice = phrases.to_vec(),
+            Trial::AwaitsFirst => self.notice = phrases[..].into(),
             Trial::AwaitsSecond(_) | Trial::AwaitsFirstAgain(_) => {
                 self.notice.retain(|phrase| phrases.contains(phrase))
             }

@@ -2,6 +2,7 @@
 
 use messor_model::{Key, stored_as};
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::crowd::Member;
 use super::{Conduct, Crowd, Portrait, Ties, Trial};
@@ -65,9 +66,9 @@ struct MemberV1 {
 #[serde(remote = "Portrait")]
 struct PortraitV1 {
     pages: u32,
-    prints: Vec<(u32, u32)>,
-    embeds: Vec<(u32, u32)>,
-    files: Vec<(u32, u32)>,
+    prints: ThinVec<(u32, u32)>,
+    embeds: ThinVec<(u32, u32)>,
+    files: ThinVec<(u32, u32)>,
     home_print: u64,
     home_template: u64,
     link_count: u32,
@@ -75,13 +76,13 @@ struct PortraitV1 {
     shows_host: bool,
     canonical: Option<Box<str>>,
     sample: u32,
-    other_pages: Vec<u32>,
+    other_pages: ThinVec<u32>,
     has_content: bool,
     is_pioneer: bool,
     has_told_sample: bool,
     has_told_content: bool,
     trial: Trial,
-    notice: Vec<u32>,
+    notice: ThinVec<u32>,
     streak: u8,
     sprawl: u8,
     last_others: (u32, u32),
