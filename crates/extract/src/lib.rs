@@ -4,6 +4,7 @@
 //! own links, and each limit that was hit leaves a note. Scanners report every occurrence of a URL
 //! with its span, and the collector alone drops repeats.
 
+mod acts;
 mod allowance;
 mod ascii;
 mod charset;
@@ -40,6 +41,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use url::Url;
 
+pub use acts::names_an_act;
 use allowance::Allowance;
 pub use allowance::{MAX_BODY, url_allowance};
 use charset::Declaration;

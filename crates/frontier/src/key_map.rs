@@ -63,7 +63,8 @@ impl<V: Copy> KeyMap<V> {
     fn split(&mut self) {
         let count = 2 * self.lists.len();
         let halves = |list: Vec<([u8; 8], V)>| {
-            let middle = list.partition_point(|(key, _)| list_of(u64::from_ne_bytes(*key), count).is_multiple_of(2));
+            let middle =
+                list.partition_point(|(key, _)| list_of(u64::from_ne_bytes(*key), count).is_multiple_of(2));
             [list[..middle].to_vec(), list[middle..].to_vec()]
         };
         self.lists = std::mem::take(&mut self.lists).into_iter().flat_map(halves).collect();

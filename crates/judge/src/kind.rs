@@ -88,13 +88,13 @@ pub(crate) struct Kind {
 /// Hashes of a kind's last answers, which the next is held against.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Last {
-    /// The page that had the link.
-    pub(crate) via: u32,
     /// The end of its path.
     pub(crate) name: u32,
     /// One label can lead to several.
     pub(crate) family: u32,
     pub(crate) sign: Sign,
+    /// Whether any has left open that the same link has something behind it for another item.
+    pub(crate) may_fill: bool,
     /// Whether it was an error, a redirect or a soft 404.
     pub(crate) is_dead: bool,
 }

@@ -100,6 +100,11 @@ impl Noise {
         (self.captions.len() + self.stretches.len() + self.embeds.len()) as u32
     }
 
+    /// Those that can pass a page off as real by themselves.
+    pub(crate) fn weighty_places(&self) -> u32 {
+        (self.stretches.iter().filter(|stretch| stretch.has_words).count() + self.embeds.len()) as u32
+    }
+
     /// Tells whether anything was new. Runs that only changed places are no noise.
     pub(crate) fn learn(
         &mut self,

@@ -216,6 +216,18 @@ impl Known {
         self.has(!wording)
     }
 
+    /// Whether a page has no more than a heading and a sentence beside its site's template.
+    pub(crate) fn is_empty_page(&self, page: &Features) -> bool {
+        let (mut start, mut own) = (0, 0);
+        page.text.runs.iter().all(|run| {
+            let atoms = &page.text.atoms[std::mem::replace(&mut start, run.end as usize)..run.end as usize];
+            if !run.is_link && !self.is_template(run.wording) {
+                own += atoms.iter().map(|atom| atom.weight()).sum::<u32>();
+            }
+            own < 2 * RICH
+        })
+    }
+
     /// `room` is how much the site may remember.
     pub(crate) fn make_room(&mut self, room: usize, page: &Features) {
         if self.recent.len() > room.max(page.text.atoms.len()) {

@@ -1,6 +1,6 @@
 //! Turns what the extractors found in a response into what the rules judge by.
 
-use messor_extract::{Document, Extracted, Found, Kind, PRINTED, Role, decode};
+use messor_extract::{Demand, Document, Extracted, Found, Kind, PRINTED, Role, decode};
 use messor_model::{Discovery, Relation, essence, header_value, path_and_query, site_name};
 
 use crate::features::{Features, Marks, unseen};
@@ -88,6 +88,7 @@ impl Features {
             nofollow: extracted.nofollow,
             is_alias: canonical.is_some_and(|canonical| path_and_query(canonical) != path_and_query(url)),
             is_static: header("etag").or(header("last-modified")).is_some(),
+            asks_password: page.is_some_and(|page| page.demand == Demand::Password),
         };
         let media_type = || header("content-type").and_then(essence).unwrap_or_default().to_ascii_lowercase();
         match page {

@@ -2,7 +2,8 @@
 //!
 //! None is proof. Each says how many answers with that sign, and with nothing new, are.
 
-use messor_model::{Discovery, Relation};
+use messor_extract::names_an_act;
+use messor_model::{Discovery, Relation, path_and_query};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -47,12 +48,35 @@ impl Clues<'_> {
         self.sets_cookie && !self.habits.sets_cookies && is_button
     }
 
-    /// Whether it has the address of the page that named it for a value, as a link to log in and return does.
-    fn has_way_back(&self) -> bool {
+    fn is_named_as_act(&self) -> bool {
+        names_an_act(path_and_query(self.url))
+    }
+
+    /// Whether all that it has of the page which named it is that page's address, as a link to log in and return does.
+    /// A tab that carries the way back names its item too.
+    fn has_way_back(&self, page: &Features) -> bool {
         let Ok(via) = Url::parse(self.named.via) else { return false };
         let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let back = plain(via.path());
-        back.len() > 1 && self.url.query_pairs().any(|(_, value)| plain(&value).contains(&back))
+        let (ways, others): (Vec<_>, Vec<_>) =
+            self.url.query_pairs().map(|(_, value)| plain(&value)).partition(|value| value.contains(&back));
+        let names_item = || {
+            let own = others.iter().map(String::as_str).chain(self.url.path().split('/'));
+            let is_pages =
+                |part: &str| path_and_query(&via).split(['/', '?', '&', '=', '.']).any(|own| own == part);
+            own.filter(|part| part.contains(|c: char| c.is_ascii_digit())).any(is_pages)
+        };
+        back.len() > 1
+            && !ways.is_empty()
+            && (page.marks.asks_password || self.is_named_as_act() || !names_item())
+    }
+
+    /// Whether an empty answer may be a tab's that has something for other items.
+    pub(crate) fn may_fill(&self, page: &Features) -> bool {
+        page.form == Form::Page
+            && !page.marks.asks_password
+            && !self.is_named_as_act()
+            && !self.has_way_back(page)
     }
 
     /// `is_copy` is whether it has the content of the site's other pages.
@@ -66,16 +90,16 @@ impl Clues<'_> {
         let is_closed = is_sidelined || is_unindexed && marks.nofollow;
         let is_for_programs = page.form == Form::Data && self.named.lineage.label == 0;
         match (is_unindexed, is_closed) {
-            _ if self.has_way_back() => Sign::View,
+            _ if self.has_way_back(page) => Sign::View,
+            (false, false) => Sign::None,
             (true, true) => Sign::View,
             (false, true) if is_copy || is_for_programs => Sign::View,
-            (false, false) => Sign::None,
             _ => Sign::Hint,
         }
     }
 
-    /// For a redirect to a URL that is known. `from_other_page` is whether the kind's last link stood elsewhere.
-    pub(crate) fn of_redirect(&self, found: &[Discovery], from_other_page: bool) -> Sign {
+    /// For a redirect to a URL that is known.
+    pub(crate) fn of_redirect(&self, found: &[Discovery]) -> Sign {
         let Some(target) = found.iter().find(|found| found.relation == Relation::Redirect) else {
             return Sign::None;
         };
@@ -83,7 +107,8 @@ impl Clues<'_> {
         let is_home = target.url.path() == "/" && target.url.query().is_none();
         let returns = target.url.as_str() == self.named.via;
         match self.named.lineage.is_sidelined {
-            _ if self.changes_state() || returns && from_other_page => Sign::Action,
+            // "Full text" returns too, where there is none.
+            _ if self.changes_state() || returns && self.is_named_as_act() => Sign::Action,
             true if returns || !is_home && self.has_repeated_label => Sign::Action,
             true => Sign::Hint,
             false if returns || !is_home && self.has_repeated_label => Sign::Hint,

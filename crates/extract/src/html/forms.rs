@@ -8,12 +8,10 @@ use url::form_urlencoded::Serializer;
 use super::element::Element;
 use crate::reference::MAX_URL;
 use crate::sink::Sink;
-use crate::{Demand, ascii, charset, guess};
+use crate::{Demand, charset, names_an_act};
 
 /// For all forms of a page. A form with more combinations has each choice made once, with the others as they stand.
 const MOST_URLS: usize = 1000;
-/// Words in the names of forms that do something, although they are sent by GET.
-const ACTS: &str = "add basket buy cart delete logout poll qty quantity subscribe unsubscribe vote";
 const MOST_FIELDS: usize = 100;
 
 /// The fields of one name, of which one is sent.
@@ -80,8 +78,8 @@ impl Forms {
             menu.preset = 0;
         }
         let action = form.action.split(['?', '#']).next().unwrap_or_default().trim_ascii();
-        let names = form.choices.iter().map(|choice| choice.name.as_str()).chain([action]);
-        if names.flat_map(guess::words).any(|word| ascii::is_one_of(word, ACTS)) {
+        let mut names = form.choices.iter().map(|choice| choice.name.as_str()).chain([action]);
+        if names.any(names_an_act) {
             return;
         }
         for picks in form.picks().take(MOST_URLS.saturating_sub(sink.result().behind_forms.len())) {

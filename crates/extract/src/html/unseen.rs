@@ -18,6 +18,8 @@ pub(super) struct Unseen {
     sorts: [Vec<u8>; 3],
     /// A hash of the letters that name its icons.
     icons: u64,
+    /// The values of `data-` attributes, and of `style`.
+    attributes: [Vec<u8>; 2],
 }
 
 impl Unseen {
@@ -29,6 +31,7 @@ impl Unseen {
 
     #[inline]
     pub(super) fn note_element(&mut self, element: &Element) {
+        self.note_attributes(element);
         let get = |name| element.tokens.attribute(name).map(|span| &element.source.bytes[span]);
         let (sort, value) = match element.name {
             b"img" => (0, get("src")),
@@ -52,6 +55,24 @@ impl Unseen {
         }
     }
 
+    #[inline]
+    fn note_attributes(&mut self, element: &Element) {
+        for attribute in element.tokens.attributes() {
+            let line = match &element.source.bytes[attribute.name.clone()] {
+                [b'd', b'a', b't', b'a', b'-', ..] => &mut self.attributes[0],
+                b"style" => &mut self.attributes[1],
+                _ => continue,
+            };
+            if line.len() < MOST_OF_A_SCRIPT {
+                line.extend(
+                    one_line(&element.source.bytes[attribute.value.clone()])
+                        .take(MOST_OF_A_SORT)
+                        .chain([b' ']),
+                );
+            }
+        }
+    }
+
     /// Digits are left out, since they may be the page's own date or number.
     fn note_icon(&mut self, name: Option<&[u8]>) {
         for word in name.unwrap_or_default().split(u8::is_ascii_digit).filter(|word| !word.is_empty()) {
@@ -60,8 +81,8 @@ impl Unseen {
     }
 
     pub(super) fn finish(self) -> Vec<u8> {
-        let [pictures, values, drawings] = self.sorts;
-        [pictures, values, drawings, as_word(self.icons).into(), self.scripts].join(&b'\n')
+        let ([pictures, values, drawings], [data, styles]) = (self.sorts, self.attributes);
+        [pictures, values, drawings, as_word(self.icons).into(), data, styles, self.scripts].join(&b'\n')
     }
 }
 

@@ -44,7 +44,8 @@ impl Site {
             self.aside.placed = None;
             return Ok(false);
         }
-        let mut placed = self.aside.placed.take().map_or_else(|| self.waiting_for_retry(shelf).map(Box::new), Ok)?;
+        let mut placed =
+            self.aside.placed.take().map_or_else(|| self.waiting_for_retry(shelf).map(Box::new), Ok)?;
         let batch = records::<Entry>(shelf, (self.key, STREAM), &mut self.aside.told)?;
         if batch.is_empty() {
             return Err(ShelfError("a site's queue ends early".into()));

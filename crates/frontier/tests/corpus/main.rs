@@ -8,6 +8,7 @@ mod language;
 mod sections;
 mod shapes;
 mod site;
+mod sparse;
 mod traps;
 
 use std::ops::Range;

@@ -301,7 +301,7 @@ fn buttons(language: Rc<Language>, rng: &mut Rng) -> Section {
 }
 
 /// `most` is what the trap may cost, by its real pages.
-fn assert_whole_and_bounded(
+pub(crate) fn assert_whole_and_bounded(
     make: fn(Rc<Language>, &mut Rng) -> Section,
     usual: Range<u64>,
     most: fn(usize) -> usize,

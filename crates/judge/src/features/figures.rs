@@ -13,10 +13,15 @@ use super::tokens::{Token, tokens, with_plain_signs};
 const MOST_ECHOES: usize = 32;
 /// A week's days and its number lie between two figures that count up.
 const WIDEST_STEP: usize = 9;
+/// In digits, with milliseconds or as a date and a time.
+const LONGEST_TIME_STAMP: usize = 14;
 const WEEK: usize = 7;
 pub(crate) const LAST_WEEK: u32 = 53;
 const SHORTEST_COUNT: u8 = 4;
 pub(super) const LAST_DAY: u32 = 31;
+/// Thai dates are Gregorian ones under another count of years.
+const BUDDHIST_YEARS: std::ops::Range<u32> = 2400..2700;
+const BUDDHIST_LEAD: u32 = 543;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Figure {
@@ -52,7 +57,7 @@ fn is_season(year: u32, end: u32) -> bool {
     (1000..10_000).contains(&year) && [year + 1, (year + 1) % 100].contains(&end)
 }
 
-/// Whether it is written as `2026-03-01`, `1.3.26`, `03/2026` or the season `2026/27` are.
+/// Whether it is written as `2026-03-01`, `20260301`, `1.3.26`, `03/2026` or the season `2026/27` are.
 pub(super) fn is_date(text: &[u8]) -> bool {
     let mut numbers = parts(text);
     let is_day = |number: u32| (1..=LAST_DAY).contains(&number);
@@ -62,8 +67,16 @@ pub(super) fn is_date(text: &[u8]) -> bool {
             is_day(b) && (a > 999 && is_day(c) || is_day(a) && a.min(b) <= 12 && !(100..1000).contains(&c))
         }
         [Some(a), Some(b), None, _] => is_year(a.max(b)) && a.min(b) <= 12 || is_season(a, b),
+        [Some(date), None, ..] => {
+            text.len() == 8 && is_year(date / 10_000) && days_since_1970(unpacked(date)).is_some()
+        }
         _ => false,
     }
+}
+
+/// Whether it is the middle of one such as `2026-03-01T09:00`, or all of `20260301T090000Z`.
+fn is_time_stamp(jumble: &[u8]) -> bool {
+    jumble.contains(&b'T') && jumble.iter().all(|byte| byte.is_ascii_digit() || b"TZ".contains(byte))
 }
 
 /// What an address has that its page may repeat.
@@ -92,7 +105,7 @@ impl Echo {
                     echo.figures.extend((text.len() > 4).then(|| xxh3_64(text) as u32));
                     for number in parts(text).take(MOST_ECHOES) {
                         match is_year(number / 10_000) {
-                            true => echo.numbers.extend([number / 10_000, number / 100 % 100, number % 100]),
+                            true => echo.numbers.extend(unpacked(number)),
                             false => echo.numbers.push(number),
                         }
                     }
@@ -108,10 +121,14 @@ impl Echo {
         self.word_bits >> (word & 63) & 1 != 0 && self.words.contains(&word)
     }
 
-    /// Whether a figure in a script is none of a token, a time stamp, a date or a part of the address.
+    /// Whether a figure in a script is none of a time stamp, a date or a part of the address. A token passes, until
+    /// a second fetch shows it to be noise.
     pub(super) fn may_be_content(&self, digits: &[u8]) -> bool {
-        let value = Figure::new(digits, 0).value;
+        let Figure { value, text, .. } = Figure::new(digits, 0);
         let is_near = |own: &u32| own.abs_diff(value) <= 1;
+        if digits.len() > LONGEST_TIME_STAMP || digits.iter().any(u8::is_ascii_alphabetic) {
+            return !self.figures.contains(&text) && !is_time_stamp(digits);
+        }
         value > LAST_WEEK
             && digits.len() < 8
             && !is_date(digits)
@@ -166,26 +183,54 @@ pub(super) fn explain_counting(figures: &mut [Figure]) {
     }
 }
 
+/// Those in a jumble of letters and digits would make dates by chance.
 fn numbers_in(url: &Url) -> Vec<u32> {
-    path_and_query(url).split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).take(MOST_ECHOES).collect()
+    let figures = tokens(path_and_query(url).as_bytes()).flatten().filter_map(|token| match token {
+        Token::Figure(text) => (!text.iter().any(u8::is_ascii_alphabetic)).then_some(text),
+        Token::Word(..) => None,
+    });
+    figures.flat_map(parts).take(MOST_ECHOES).collect()
 }
 
 fn days_since_1970([year, month, day]: [u32; 3]) -> Option<i64> {
+    let year = if BUDDHIST_YEARS.contains(&year) { year - BUDDHIST_LEAD } else { year };
     let year = i16::try_from(year).ok().filter(|year| (1000..2200).contains(year))?;
     let date = Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()?;
     Some(date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24)
 }
 
-/// The day that an address names by its year, month and number, in days since 1970.
-pub(crate) fn day_of(url: &Url) -> Option<i64> {
+/// The date in an address, in days since 1970, and the sum of its other numbers.
+pub(crate) type Dated = (i64, u32);
+
+fn sum(numbers: &[u32]) -> u32 {
+    numbers.iter().copied().fold(0, u32::wrapping_add)
+}
+
+fn unpacked(date: u32) -> [u32; 3] {
+    [date / 10_000, date / 100 % 100, date % 100]
+}
+
+/// The day that an address names by its year, month and number.
+pub(crate) fn day_of(url: &Url) -> Option<Dated> {
     let numbers = numbers_in(url);
-    let packed = numbers.iter().map(|number| [number / 10_000, number / 100 % 100, number % 100]);
-    numbers.array_windows().copied().chain(packed).find_map(days_since_1970)
+    let spelt = numbers.array_windows().map(|date| (*date, sum(date)));
+    let mut dates = spelt.chain(numbers.iter().map(|&date| (unpacked(date), date)));
+    dates.find_map(|(date, own)| Some((days_since_1970(date)?, sum(&numbers).wrapping_sub(own))))
+}
+
+/// The day that a date with a year of four digits names.
+pub(super) fn day_in(date: &[u8]) -> Option<i64> {
+    let mut parts = parts(date);
+    let [a, b, c] = [parts.next()?, parts.next()?, parts.next()?];
+    [[a, b, c], [c, b, a], [c, a, b]].into_iter().find_map(days_since_1970)
 }
 
 /// The first day of the month that it names beside its year.
-pub(crate) fn month_of(url: &Url) -> Option<i64> {
-    numbers_in(url).array_windows().find_map(|&[a, b]| days_since_1970([a.max(b), a.min(b), 1]))
+pub(crate) fn month_of(url: &Url) -> Option<Dated> {
+    let numbers = numbers_in(url);
+    numbers.array_windows().find_map(|&[a, b]| {
+        Some((days_since_1970([a.max(b), a.min(b), 1])?, sum(&numbers).wrapping_sub(a + b)))
+    })
 }
 
 /// The number in an address that its family counts by.

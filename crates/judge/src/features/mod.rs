@@ -36,6 +36,7 @@ pub struct Marks {
     pub is_alias: bool,
     /// It has a validator, as files on a disk do.
     pub is_static: bool,
+    pub asks_password: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

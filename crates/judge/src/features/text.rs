@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::figures::{Echo, Figure, LAST_DAY, explain_counting, is_date, is_year};
+use super::figures::{Echo, Figure, LAST_DAY, day_in, explain_counting, is_date, is_year};
 use super::made_up::without_made_up_name;
 use super::tokens::{Token, mix, tokens, with_plain_signs};
 
@@ -64,6 +64,8 @@ pub(crate) struct Text {
     /// Those that nothing on the page explains.
     pub(crate) figures: Vec<Figure>,
     pub(crate) words: usize,
+    /// The latest of the dates that it writes in figures, in days since 1970.
+    pub(crate) last_day: Option<i64>,
 }
 
 impl Text {
@@ -180,6 +182,7 @@ impl Reader {
     fn read_figure(&mut self, digits: &[u8]) {
         if is_date(digits) {
             self.open.has_date = true;
+            self.text.last_day = self.text.last_day.max(day_in(digits));
         } else if self.text.figures.len() < MOST_FIGURES {
             let figure = Figure::new(digits, self.text.runs.len());
             self.open.has_year |= digits.len() == 4 && is_year(figure.value);
@@ -204,7 +207,7 @@ impl Reader {
         } else if is_short && self.open.words > 1 && self.open.echoes == 0 {
             self.add(Atom::new(mix(self.open.wording, 0), Atom::PHRASE));
         }
-        let Text { runs, atoms, figures, words } = &mut self.text;
+        let Text { runs, atoms, figures, words, .. } = &mut self.text;
         let [wording, literal] = [self.open.wording, self.open.wording.wrapping_add(self.open.echoed)]
             .map(|sum| (sum ^ sum >> 32) as u32);
         let caption = literal * u32::from(wording != 0 && !is_dated);

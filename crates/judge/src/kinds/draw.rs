@@ -12,10 +12,13 @@ use crate::signs::Sign;
 const THINNING: usize = 64;
 /// Of a view that shows its page again, as a tab does, one in so many is sampled, up to so many.
 const TABS_SAMPLED: (usize, usize) = (8, 24);
+/// The same of a link that gives an empty page or leads back, since few items may have anything behind it.
+const EMPTY_SAMPLED: (usize, usize) = (2, 80);
 /// Barren pages after which a pager no longer holds up its other forms.
 const LIVELY: u32 = 8;
 /// One turn in so many goes to a kind that is untried.
 const EXPLORING: u64 = 16;
+const LONG_CHAIN: u32 = 256;
 
 /// How freely URLs that are set aside may be taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,8 +79,11 @@ fn is_owed_a_sample(kind: &Kind) -> bool {
     let open = kind.waiting.len() + kind.left_out as usize;
     // Only some items may have anything under it.
     let is_tab = kind.last.sign == Sign::View && kind.multiplies() && !kind.is_from_view;
+    let may_fill =
+        kind.last.may_fill && kind.class == Class::Control && !kind.is_bred() && !kind.is_from_view;
     open.unbounded_shr(kind.late_samples.into()) >= THINNING
         || is_tab && (kind.run as usize) < (open / TABS_SAMPLED.0).min(TABS_SAMPLED.1)
+        || may_fill && (kind.run as usize) < (open / EMPTY_SAMPLED.0).min(EMPTY_SAMPLED.1)
 }
 
 /// Orders the kinds of one tier.
@@ -106,6 +112,13 @@ impl Kinds {
         plainest
     }
 
+    /// Whether it is the other way of a chain that goes on and on. The proof that both are a trap may lie there.
+    fn is_outrun(&self, kind: &Kind) -> bool {
+        let is_long =
+            |other: &Kind| other.family == kind.family && other.is_chain && other.fetched >= LONG_CHAIN;
+        kind.is_chain && kind.fetched < LONG_CHAIN && self.all.iter().any(is_long)
+    }
+
     pub(crate) fn draw(&mut self, turn: Turn) -> Option<Draw> {
         if self.waiting == 0 {
             return None;
@@ -127,7 +140,7 @@ impl Kinds {
             let (tier, is_spent) = (Tier::of(kind), self.is_spent(kind, &groups));
             let is_plainest = plainest.get(&kind.group).is_none_or(|least| kind.parameters <= *least);
             let is_hopeful = is_plainest && !kind.is_from_view && kind.promise > 0 || tier == Tier::Listed;
-            let is_explored = explores && tier == Tier::Untried && is_hopeful;
+            let is_explored = explores && (tier == Tier::Untried && is_hopeful || self.is_outrun(kind));
             // Leaves are sampled when their stems have grown, and so from all that those name.
             let is_leaf = !kind.is_promising() && kind.is_bred() && kind.fetched > 1 && !groups.is_stem(kind);
             let is_open =

@@ -92,6 +92,7 @@ impl Kinds {
         match kind.class {
             Class::Guess if real == 0 => kind.run >= 2 * (kind.waiting.len() + 1).ilog2().max(1),
             _ if real == 0 => doubt >= PROOF,
+            _ if kind.last.may_fill && kind.offspring == 0 && !kind.is_from_view => false,
             _ => kind.is_bred() && kind.doubt >= PROOF * (1 + real).min(PATIENCE / 4),
         }
     }
@@ -115,9 +116,10 @@ impl Kinds {
         let clear = kind.clear + self.get(kind.id ^ BRED).map_or(0, |twin| twin.clear);
         let clear = clear.max(groups.real_leaves.contains(&stem_of(kind)).into());
         let own_patience = (4 * clear.min(CLEAR_ENOUGH)).max(clear.min(4 * PATIENCE)).max(kind.real.min(1));
+        let is_real_list = kind.has_sparse_pages && kind.clear > 1 && !kind.is_bred() && kind.offspring == 0;
         kind.is_given_up
             || self.is_exposed(kind)
-            || kind.is_in_doubt() && is_group_spent && kind.run >= own_patience
+            || kind.is_in_doubt() && !is_real_list && is_group_spent && kind.run >= own_patience
     }
 
     pub(crate) fn run_of_group(&self, group: u32) -> u32 {

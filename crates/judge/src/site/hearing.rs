@@ -226,9 +226,7 @@ impl Judge {
         let is_barren_chain = |kind: &&Kind| kind.is_chain && kind.offspring > 0 && is_barren(kind);
         let Some(own) = self.kinds.get(id).filter(is_barren_chain) else { return };
         let mut chains = self.kinds.all.iter().filter(is_barren_chain);
-        if let Some(other) =
-            chains.find(|other| other.last.family == own.last.family && other.group != own.group)
-        {
+        if let Some(other) = chains.find(|other| other.family == own.family && other.group != own.group) {
             self.kinds.merge_groups(other.group, own.group);
         }
     }

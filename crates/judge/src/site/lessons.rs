@@ -49,6 +49,8 @@ pub struct Lesson {
     lineage: Lineage,
     pub(super) noisy_embeds: Vec<u64>,
     pub(super) has_a_little: bool,
+    /// Whether it has nothing new, and yet is like no other page.
+    pub(super) differs: bool,
     /// The page, if it has less than a sentence and yet is real, or names what is likely to be.
     fruitful: Option<Url>,
     /// The family of those. They keep pace with its neighbours, so that it soon shows if they are not.
@@ -124,10 +126,14 @@ impl Judge {
             Yield::Real(weight) if !is_template => weight,
             _ => 0,
         };
+        let is_empty_tab =
+            |page| self.clues(named, url, response).may_fill(page) && self.known.is_empty_page(page);
+        let may_fill =
+            kind.last.may_fill || sign == Sign::Hint || sign == Sign::View && page.is_some_and(is_empty_tab);
         if let Some(kind) = self.kinds.get_mut(kind.id) {
             kind.note(what, sign);
-            let (via, name) = (hash_of(named.via), hash_of(last_name(url)));
-            kind.last = Last { via, name, family, sign, is_dead: page.is_none() };
+            kind.last =
+                Last { name: hash_of(last_name(url)), family, sign, may_fill, is_dead: page.is_none() };
         }
         lesson.is_barren = matches!(what, Yield::Barren { .. } | Yield::Unknown)
             && response.status < 300
@@ -137,7 +143,8 @@ impl Judge {
         let is_readers = named.lineage.label != 0
             || is_file && named.want == Want::Link
             || !named.lineage.is_sidelined && !named.lineage.from_view;
-        let is_made_on_request = is_file && self.families.is_generated(family);
+        let is_made_on_request = page.is_some_and(|it| matches!(it.form, Form::File | Form::Data))
+            && self.families.is_generated(family);
         lesson.earns_credit =
             weight >= CLEAR && named.lineage.from_barren && is_readers && !is_made_on_request;
         let [source, earlier] = named.lineage.sources;
@@ -155,7 +162,10 @@ impl Judge {
             ..Lineage::default()
         };
         self.note_naming(named, family);
-        self.note_date(named, url, family, weight < CLEAR);
+        self.note_date(named, url, family, weight, lesson.differs);
+        if let Some(page) = page.filter(|_| kind.is_bred() && weight < CLEAR) {
+            self.note_far_day(url, page, response);
+        }
         let has_neighbours = || response.found.iter().any(|found| are_neighbours(url, &found.url));
         let is_plain = !is_rich && !lesson.is_view() && named.lineage.narrowings < 2 && has_neighbours();
         if is_plain && lesson.lineage.from_barren {
@@ -189,9 +199,8 @@ impl Judge {
     }
 
     fn sign_of_redirect(&self, named: Provenance, url: &Url, kind: &Kind, response: Response) -> Sign {
-        let from_other_page = kind.fetched > 0 && kind.last.via != hash_of(named.via);
         match kind.class {
-            Class::Control => self.clues(named, url, response).of_redirect(response.found, from_other_page),
+            Class::Control => self.clues(named, url, response).of_redirect(response.found),
             _ => Sign::None,
         }
     }

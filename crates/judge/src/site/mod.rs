@@ -3,7 +3,7 @@
 //! A link gets a *hearing* when its turn comes, and is fetched or set aside under its [`Kind`]. What is set aside
 //! is *drawn* later, the likeliest kinds first. Each answer is a *lesson* for its kind.
 
-mod dormant;
+mod dates;
 mod failures;
 mod hearing;
 mod lessons;

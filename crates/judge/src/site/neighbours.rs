@@ -68,7 +68,11 @@ impl Judge {
     /// For a URL that is about to be left out as part of a trap.
     pub fn may_lie_beside_real_page(&mut self, named: Provenance, url: &Url) -> bool {
         let Lineage { narrowings, from_view, is_bred, is_neighbour, .. } = named.lineage;
-        if narrowings > 1 || from_view || !named.is_step(url) {
+        if narrowings > 1 || from_view {
+            return false;
+        } else if self.may_be_in_a_pause(named, url) {
+            return true;
+        } else if !named.is_step(url) {
             return false;
         }
         if self.may_be_dormant(named, url) {

@@ -4,6 +4,7 @@ use messor_model::{Discovery, Want};
 use url::Url;
 
 use super::Judge;
+use super::dates::FAR_FUTURE;
 use super::hearing::family_of;
 use super::lessons::{Lesson, Response, hash_of};
 use crate::families::Difference;
@@ -14,9 +15,6 @@ use crate::novelty::{CLEAR, News, RICH, Steady};
 use crate::provenance::Provenance;
 use crate::session_ids::seen_key;
 use crate::signs::{Habits, Sign};
-
-/// In days.
-const FAR_FUTURE: i64 = 400;
 
 pub(super) struct Reading {
     pub(super) news: News,
@@ -43,7 +41,7 @@ impl Judge {
         let noise = std::mem::take(&mut family.noise);
         let mut steady = Steady::of(page, &noise);
         if (is_in_question || kind.offspring > 0)
-            && let Some(counter) = day_of(url).or_else(|| counter_of(url))
+            && let Some(counter) = day_of(url).map(|(day, _)| day).or_else(|| counter_of(url))
         {
             family.series.explain(counter, &mut steady.figures);
         }
@@ -143,18 +141,27 @@ impl Judge {
         let family = self.families.enter(family_id);
         // A page's two numbers may be anything, but its file would not have the same.
         let month = || {
-            month_of(url).filter(|_| {
-                page.form == Form::File && named.via.parse().is_ok_and(|via| month_of(&via) == month_of(url))
+            month_of(url).filter(|(own, _)| {
+                let of_page = || month_of(&named.via.parse().ok()?);
+                page.form == Form::File && of_page().is_some_and(|(month, _)| month == *own)
             })
         };
-        family.is_generated |=
-            kind.is_bred() && day_of(url).or_else(month).is_some_and(|day| day > response.today + FAR_FUTURE);
+        family.is_generated |= kind.is_bred()
+            && day_of(url).or_else(month).is_some_and(|(day, _)| day > response.today + FAR_FUTURE);
         let weight = match page.form {
             // Its markup and its ids would pass for phrases and figures.
             Form::Data if sign > Sign::Hint => News { things: news.things / 4, ..News::default() }.strictly(),
             // A tab of measures or prices. Each page has one such at most, so they end.
             _ if sign == Sign::View && !kind.is_bred() && news.figures >= CLEAR => {
                 news.strictly().max(news.figures)
+            }
+            // Its like were empty, so it is no copy.
+            _ if sign == Sign::View
+                && kind.last.may_fill
+                && news.all() >= CLEAR
+                && !self.known.is_empty_page(page) =>
+            {
+                news.all()
             }
             _ if is_view || family.is_generated => news.strictly(),
             // A figure beside other pages' items is their count.
@@ -201,6 +208,7 @@ impl Judge {
         };
         // Items that each differ a little are what their list is for, however bare its own pages are.
         let differs = is_varied && difference != Difference::FromTheLast && difference != Difference::None;
+        lesson.differs = differs;
         let has_phrase = (2..CLEAR).contains(&weight) && news.phrases > 0 && !is_view;
         if (differs || has_phrase)
             && let Some(list) =

@@ -1,0 +1,10 @@
+//! Tells the forms and links that do something, although they are sent by GET. The names are programmers', not readers'.
+
+use crate::{ascii, guess};
+
+const ACTS: &str = "add basket buy cart delete downvote fav favorite favourite flag like logout poll qty quantity \
+                    subscribe unsubscribe upvote vote wishlist";
+
+pub fn names_an_act(name: &str) -> bool {
+    name.split(['/', '?', '&']).flat_map(guess::words).any(|word| ascii::is_one_of(word, ACTS))
+}

@@ -1,0 +1,142 @@
+//! Shapes in which most pages are empty, or show their content only to a script.
+
+use std::rc::Rc;
+
+use fastrand::Rng;
+use jiff::ToSpan;
+use jiff::civil::Date;
+
+use crate::MOST_FOR_A_TRAP;
+use crate::language::{Language, rng_for};
+use crate::shapes::assert_whole_and_bounded;
+use crate::site::{Reply, Section, junk, link, real};
+use crate::traps::numbers;
+
+const TODAY: Date = Date::constant(2026, 6, 21);
+
+/// Each item has the same link, with something behind it for one in eight.
+fn rare_tabs(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let (count, how) = (rng.i64(160..260), ["returns", "marked", "way back"][rng.usize(..3)]);
+    let tab = move |n: i64| {
+        format!(
+            "/case/{n}/more{}",
+            if how == "way back" { format!("?from=/case/{n}") } else { String::new() }
+        )
+    };
+    let is_full = |n: &i64| rng_for(("full", n)).u8(..8) == 0;
+    Section {
+        about: format!("{count} items with a tab that is {how}"),
+        entrance: "/case/all".into(),
+        real: (0..count).filter(is_full).map(tab).collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            let (head, rel) =
+                if how == "marked" { ("<meta name=robots content=noindex>", "nofollow") } else { ("", "") };
+            let text = format!("<p>{}</p>", language.words(&mut rng_for(path), 60));
+            match numbers(path.strip_prefix("/case/")?)[..] {
+                [] => junk((0..count).map(|n| link(&format!("/case/{n}"), &language.phrase(n, 3))).collect()),
+                [n, ..] if !path.contains("more") => real(
+                    path,
+                    format!("{text}<a rel='{rel}' href='{}'>{}</a>", tab(n), language.term("more")),
+                ),
+                [n, ..] if is_full(&n) => Some((Reply::Page(text, head), Some(path.into()))),
+                [n, ..] if how == "returns" => Some((Reply::Redirect(format!("/case/{n}")), None)),
+                _ => Some((Reply::Page(language.phrase("nothing", 3), head), None)),
+            }
+        }),
+    }
+}
+
+/// A chain of pages whose content is an id, a number or a place in their markup.
+fn unseen_chain(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let count = rng.i64(150..250);
+    let form = [
+        "<script>show('fBIGa1')</script>",
+        "<script>grid = 1000000BIG</script>",
+        "<div data-video=xBIGy2>film</div>",
+        "<div style='left:SMALLpx'>pin</div>",
+    ][rng.usize(..4)];
+    Section {
+        about: format!("{count} pages with {form}"),
+        entrance: "/leaf/0".into(),
+        real: (0..count).map(|n| format!("/leaf/{n}")).collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            let (n, rng): (i64, _) = (path.strip_prefix("/leaf/")?.parse().ok()?, &mut rng_for(path));
+            let own = form
+                .replace("BIG", &rng.u64(1 << 40..).to_string())
+                .replace("SMALL", &rng.u32(3000..90_000).to_string());
+            real(path, own + &link(&format!("/leaf/{}", (n + 1) % count), &language.term("next")))
+        }),
+    }
+}
+
+/// A day pager with a show every third day, which closes for months each year.
+fn seasons(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let closed = rng.i64(90..200);
+    let url = |ago: i64| format!("/shows/{}", TODAY - ago.days());
+    let has_show = move |ago: &i64| (0..730).contains(ago) && ago % 365 < 365 - closed && ago % 3 == 0;
+    Section {
+        about: format!("a theatre that closes for {closed} days"),
+        entrance: url(0),
+        real: (0..730).filter(has_show).map(url).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let ago = i64::from((TODAY - path.strip_prefix("/shows/")?.parse::<Date>().ok()?).get_days());
+            let arrows = [(ago + 1, "before"), (ago - 1, "next")]
+                .map(|(to, label)| link(&url(to), &language.term(label)));
+            match has_show(&ago) {
+                true => real(
+                    path,
+                    format!("{}<p>{}</p>", arrows.concat(), language.words(&mut rng_for(path), 30)),
+                ),
+                false => junk(arrows.concat() + &language.phrase("nothing", 3)),
+            }
+        }),
+    }
+}
+
+/// A graph for any day, which only the page's heading dates.
+fn graphs(language: Rc<Language>, _: &mut Rng) -> Section {
+    Section {
+        about: "a graph for each day".into(),
+        entrance: "/gauge?t=0".into(),
+        real: Vec::new(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let offset: i64 = path.strip_prefix("/gauge")?.rsplit_once('=')?.1.parse().ok()?;
+            if path.contains("png") {
+                return Some((Reply::File("image/png", path.into()), None));
+            }
+            let arrows = [(-1, "before"), (1, "next")]
+                .map(|(step, label)| link(&format!("/gauge?t={}", offset + step), &language.term(label)));
+            junk(format!(
+                "<h1>{}</h1><img src=/gauge.png?t={offset}>{}",
+                TODAY + offset.days(),
+                arrows.concat()
+            ))
+        }),
+    }
+}
+
+#[test]
+fn a_tab_that_is_empty_for_most_items_is_taken_for_all() {
+    assert_whole_and_bounded(rare_tabs, 0..12, |_| 2 * MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn content_in_scripts_and_attributes_keeps_a_chain_going() {
+    assert_whole_and_bounded(unseen_chain, 0..12, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn a_calendar_is_followed_through_its_yearly_pause() {
+    // The empty days of its two years, a further year, and the days ahead.
+    assert_whole_and_bounded(seasons, 0..4, |real| 3 * 366 - real + MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn graphs_end_once_one_is_dated_far_ahead() {
+    // A page and its graph for some 400 days each way.
+    assert_whole_and_bounded(graphs, 0..3, |_| 2000);
+}
