@@ -125,6 +125,13 @@ impl Sessions {
         }
     }
 
+    /// For a page that seemed a copy, and has led to something real.
+    pub(crate) fn note_difference(url: &Url, known: &mut Known, noise: u32) {
+        for token in tokens(url) {
+            known.add(token.differs(noise));
+        }
+    }
+
     /// Where a URL has a session id, if its page was fetched under another and no id has made a difference to it.
     pub(crate) fn place_of_copy<'a>(
         &self,
@@ -134,7 +141,10 @@ impl Sessions {
     ) -> Option<&'a str> {
         let is_session =
             |place: &str| self.0.iter().any(|&(id, copies)| copies >= COPIES && id == id_of(place));
-        let is_copy = |token: &Token| known.has(token.mints()) && !known.has(token.differs(noise()));
+        // One hash alone may be known by chance.
+        let is_copy = |token: &Token| {
+            known.has(token.page()) && known.has(token.mints()) && !known.has(token.differs(noise()))
+        };
         let mut candidates = (!self.0.is_empty()).then(|| tokens(url))?;
         candidates.find(|token| is_session(token.place) && is_copy(token)).map(|token| token.place)
     }

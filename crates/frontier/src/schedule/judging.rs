@@ -23,6 +23,11 @@ impl<S: Shelf> Frontier<S> {
         (TEXT_MEMORY / (self.residents.len() + 1)).min(1 << 20)
     }
 
+    /// In days since 1970.
+    fn today(&self) -> i64 {
+        self.seconds_since_1970() / 86_400
+    }
+
     pub(super) fn is_overruled(&self, site: &Site, limits: &Limits, entry: &Entry) -> bool {
         limits.ignore_traps || self.policy.is_no_trap(&site.record.name, &entry.url)
     }
@@ -41,7 +46,7 @@ impl<S: Shelf> Frontier<S> {
             draw.is_left_out.then(|| site.record.judge.verdict(draw, entry.provenance(), url))?;
         let is_wanted = matches!(outcome, Outcome::Trap(_)) && self.is_overruled(site, limits, entry)
             || matches!(outcome, Outcome::Trap(Trap::Barren { .. }))
-                && site.record.judge.may_lie_beside_real_page(entry.provenance(), url);
+                && site.record.judge.may_lie_beside_real_page(entry.provenance(), url, self.today());
         (!is_wanted).then_some(Fate::GiveUp(outcome, sample))
     }
 
@@ -136,7 +141,7 @@ impl<S: Shelf> Frontier<S> {
             is_listing: answer.listing,
             may_probe: entry.outside == 0 && entry.call.is_none(),
             room: self.text_room(),
-            today: self.seconds_since_1970() / 86_400,
+            today: self.today(),
         };
         let (record, seen) = (&mut site.record, &site.seen);
         let is_unmet = |url: &Url| site_name(url) == record.name && seen.get(key_of(url, None)).is_none();

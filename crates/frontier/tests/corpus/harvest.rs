@@ -15,7 +15,8 @@ use messor_model::{Cause, Moment, path_and_query};
 use crate::language::rng_for;
 use crate::site::{ORIGIN, Reply, Site};
 
-const MID_2026: i64 = 1_782_000_000;
+/// 16 March 2026, the day around which the calendars have their events.
+const NOW: i64 = 1_773_619_200;
 /// No generated site needs half of these.
 const MOST_REQUESTS: usize = 5000;
 
@@ -54,7 +55,7 @@ impl Harvest {
             )
             .unwrap();
             frontier.cover_seed(&seed, None, None);
-            frontier.set_clock(MID_2026, None);
+            frontier.set_clock(NOW, None);
             frontier
         };
         let (mut frontier, mut harvest, mut now) =

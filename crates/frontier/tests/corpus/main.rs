@@ -109,6 +109,11 @@ fn each_of_a_calendars_views_has_its_turn() {
 }
 
 #[test]
+fn a_story_that_differs_only_by_its_scan_is_no_copy_under_a_session_id() {
+    assert_faultless(13826..13827, Rules::default);
+}
+
+#[test]
 fn what_was_learnt_survives_restarts() {
     assert_faultless(seeds(200..240), || Rules { restart_every: Some(37), ..Rules::default() });
 }

@@ -12,7 +12,7 @@ use crate::shapes::assert_whole_and_bounded;
 use crate::site::{Reply, Section, junk, link, real};
 use crate::traps::numbers;
 
-const TODAY: Date = Date::constant(2026, 6, 21);
+const TODAY: Date = Date::constant(2026, 3, 16);
 
 /// Each item has the same link, with something behind it for one in eight.
 fn rare_tabs(language: Rc<Language>, rng: &mut Rng) -> Section {

@@ -36,6 +36,10 @@ fn date_of(url: &Url) -> Option<i64> {
     day_of(url).or_else(|| month_of(url)).map(|(day, _)| day)
 }
 
+pub(super) fn is_far_ahead(url: &Url, today: i64) -> bool {
+    date_of(url).is_some_and(|day| day > today + FAR_FUTURE)
+}
+
 impl Judge {
     fn steps_back(&self, named: Provenance, url: &Url) -> bool {
         let is_earlier =
@@ -91,6 +95,16 @@ impl Judge {
             self.kinds.get(named.lineage.kind).is_some_and(|kind| u64::from(kind.run) < 4 * STEPS_BACK);
         has_paid && count(step * STEPS_BACK as i64, RICH) > 0
             || count(YEAR, CLEAR) > 0 && count(2 * YEAR, CLEAR) >= REGULAR
+    }
+
+    /// Whether it is a step to one of the last twelve months, which hold most of a calendar's events.
+    pub(super) fn is_recent_month(&self, named: Provenance, url: &Url, today: i64) -> bool {
+        let Some((day, from)) = date_of(url).zip(named.via.parse().ok().and_then(|via| date_of(&via))) else {
+            return false;
+        };
+        let is_early =
+            self.kinds.get(named.lineage.kind).is_some_and(|kind| u64::from(kind.run) < STEPS_BACK / 2);
+        is_early && (28..=MONTH).contains(&(from - day)) && (today - YEAR - MONTH..today).contains(&day)
     }
 
     /// For a barren page. If it is one more for a day far ahead, the files that bear its number are made on request.

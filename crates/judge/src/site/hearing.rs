@@ -14,7 +14,7 @@ use crate::provenance::{Lineage, Provenance};
 
 /// So many thin pages in a row are a loop, whatever their families.
 const THIN_LOOP: u8 = 4;
-const MOST_DETOURS: u8 = 5;
+pub(super) const MOST_DETOURS: u8 = 5;
 /// Barren pages after which two kinds that name one another are taken for one trap.
 const JOINED_AFTER: u32 = 2;
 /// Those after which a kind that waits is worth a line in the reports.

@@ -5,7 +5,8 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Judge;
-use super::hearing::family_of;
+use super::dates::is_far_ahead;
+use super::hearing::{MOST_DETOURS, family_of};
 use super::neighbours::are_neighbours;
 use crate::families::MISSING;
 use crate::family::last_name;
@@ -15,6 +16,7 @@ use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, Likenesses, RICH};
 use crate::provenance::{Lineage, Provenance};
 use crate::session_ids::seen_key;
+use crate::sessions::Sessions;
 use crate::signs::{Clues, Sign};
 use crate::soft_404::Soft404s;
 
@@ -147,13 +149,26 @@ impl Judge {
             && self.families.is_generated(family);
         lesson.earns_credit =
             weight >= CLEAR && named.lineage.from_barren && is_readers && !is_made_on_request;
+        if lesson.earns_credit
+            && named.want == Want::Embed
+            && let Ok(page) = Url::parse(named.via)
+        {
+            let noise =
+                self.families.get(family_of(&page, Want::Link)).map_or(0, |family| family.noise.places());
+            Sessions::note_difference(&page, &mut self.known, noise);
+        }
         let [source, earlier] = named.lineage.sources;
         let is_rich = weight >= RICH || response.is_listing && named.want == Want::Sitemap;
         lesson.lineage = Lineage {
             sources: [kind.id, if source | 1 == kind.id | 1 { earlier } else { source }],
             thin_pages: if is_rich { 0 } else { named.lineage.thin_pages.saturating_add(1) },
             narrowings: named.lineage.narrowings,
-            detours: if is_rich { 0 } else { named.lineage.detours },
+            detours: match is_rich {
+                true => 0,
+                // The rest of a trap's sample is better spent on the past.
+                false if weight < CLEAR && is_far_ahead(url, response.today) => MOST_DETOURS,
+                false => named.lineage.detours,
+            },
             // What the first page of a view names is that view's template.
             from_barren: weight < CLEAR && !is_template,
             from_view: sign > Sign::Hint && !lesson.is_soft_404 || response.status >= 400,

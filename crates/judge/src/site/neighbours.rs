@@ -66,7 +66,7 @@ impl Judge {
     }
 
     /// For a URL that is about to be left out as part of a trap.
-    pub fn may_lie_beside_real_page(&mut self, named: Provenance, url: &Url) -> bool {
+    pub fn may_lie_beside_real_page(&mut self, named: Provenance, url: &Url, today: i64) -> bool {
         let Lineage { narrowings, from_view, is_bred, is_neighbour, .. } = named.lineage;
         if narrowings > 1 || from_view {
             return false;
@@ -75,7 +75,7 @@ impl Judge {
         } else if !named.is_step(url) {
             return false;
         }
-        if self.may_be_dormant(named, url) {
+        if self.may_be_dormant(named, url) || self.is_recent_month(named, url, today) {
             return true;
         }
         // Its page may have led to what has since proved a real item.
