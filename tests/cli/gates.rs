@@ -117,8 +117,37 @@ fn a_choice_of_language_is_a_gate_where_the_page_has_nothing_else() {
 }
 
 #[test]
+fn a_gate_with_a_box_to_tick_or_with_no_click_at_all_is_passed() {
+    let pass = "{ document.cookie = 'adult=1'; location.reload() }";
+    let ticked = format!("tick.onchange = () => go.disabled = false; go.onclick = () => {pass}");
+    for gate in [
+        format!(
+            "<label><input type=checkbox id=tick>18+</label><button id=go disabled>OK</button>{}",
+            script(&ticked)
+        ),
+        script(&format!("setTimeout(() => {pass}, 500)")),
+        script(&format!("if (confirm('18?')) {pass}")),
+    ] {
+        let lab = behind(gate);
+        lab.crawl("http://a.test/ --browser auto");
+        assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"]);
+    }
+}
+
+#[test]
+fn a_box_that_asks_for_a_human_is_not_ticked() {
+    let code = "go.onclick = () => { if (tick.checked) { document.cookie = 'adult=1'; location.reload() } }";
+    let lab = behind(format!(
+        "<label><input type=checkbox id=tick>I am no robot</label><button id=go>OK</button>{}",
+        script(code)
+    ));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(cookies_of(&lab, "a.test/"), [""]);
+}
+
+#[test]
 fn a_scripted_gate_with_a_field_is_a_gap() {
-    let lab = behind(format!("<input type=checkbox><button>OK</button>{}", script("")));
+    let lab = behind(format!("<input name=born><button>OK</button>{}", script("")));
     lab.crawl("http://a.test/ --browser auto");
     assert_eq!(lab.gap("gate")["urls"], "1");
 }
@@ -157,6 +186,8 @@ fn a_seed_is_followed_where_it_forwards_and_not_where_a_button_leads() {
             false,
         ),
         ("<frameset><frame src=//new.test/start/></frameset>".into(), true),
+        ("<frameset rows=100%,*><frame src=//new.test/start/><frame src=blank.html></frameset>".into(), true),
+        ("<frameset rows=80%,*><frame src=//new.test/start/><frame src=menu.html></frameset>".into(), false),
         (script("location.replace(at('', 'new.test:' + location.port, 'start', ''))"), true),
         ("<button onclick=\"location = '//new.test/start/'\">Leave</button>".into(), false),
     ] {

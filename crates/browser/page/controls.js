@@ -7,6 +7,8 @@
  * @property {number} name Tells it from the rest of its group.
  * @property {number} key Its name and its surroundings, such as the row that it is in.
  * @property {number} [row] Shared by the few that stand side by side.
+ * @property {number} [number] What it shows, if that is all.
+ * @property {boolean} arrow It shows one that points on.
  * @property {boolean} link It has an address, which is collected without a click.
  * @property {boolean} visible
  * @property {boolean} navigation It stands in a menu, a header or a footer.
@@ -35,7 +37,8 @@ function findControls(dom, register) {
   /** Entering one often loads its code and its index. */
   const SEARCH =
     "input:is([type=search],[role=searchbox],[class*=search i]):not([type=hidden],[type=submit],[type=image],[type=checkbox])";
-  const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS},:disabled,[aria-disabled=true]`;
+  const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS}`;
+  const DISABLED = ":disabled,[aria-disabled=true]";
   const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
   const CLOSERS = "[class*=close i],[data-dismiss],[data-bs-dismiss],[command=close]";
   const LONGEST_BAR = 6;
@@ -242,8 +245,28 @@ function findControls(dom, register) {
         visible && (!link || listeners.has(element)) && !moves[index].way && element.localName !== "option";
       const modal = visible && topmost !== undefined && element.closest(MODALS) === topmost;
       const closer = modal && !moves[index].way && element.matches(`${MODALS},${CLOSERS}`);
-      return { ...hashes, link, visible, navigation, modal, closer, ...(mayBeDoor && standingOf(element)) };
+      const number = !moves[index].way && /^\d{1,6}$/.test(text) ? Number(text) : undefined;
+      const arrow = /[»›→>]$/.test(text) && text.length < 20;
+      return {
+        ...hashes,
+        number,
+        arrow,
+        link,
+        visible,
+        navigation,
+        modal,
+        closer,
+        ...(mayBeDoor && standingOf(element)),
+      };
     });
+  }
+
+  /** @param {Element} element @param {Element[]} boxes To tick first. The page may take a moment to enable it then. */
+  function work(element, boxes) {
+    const finish = () => click(element, register.hears(element, ["dblclick"]));
+    for (const box of boxes) click(box);
+    if (boxes.length > 0) setTimeout(finish, 100);
+    else finish();
   }
 
   /** @param {Element} field */
@@ -284,7 +307,11 @@ function findControls(dom, register) {
         if (own || everywhere || isHeardAbove(element)) heard.add(element);
       }
       const wanted = new Set(dom.elements(`:is(${[INTERACTIVE, ...selectors]})`));
-      const isFree = (/** @type {Element} */ each) => !each.matches(UNTOUCHED) && !worksForm(each);
+      const doors = findDoors(parentOf);
+      const isEnabled = (/** @type {Element} */ each) =>
+        !each.matches(DISABLED) || doors.boxesBefore(each).length > 0;
+      const isFree = (/** @type {Element} */ each) =>
+        !each.matches(UNTOUCHED) && isEnabled(each) && !worksForm(each);
       const clicked = all.filter((each) => isControl(each, heard.has(each), wanted) && isFree(each));
       // A click would dismiss what a stay on it brings up.
       const pointedAt = all.filter(
@@ -292,10 +319,12 @@ function findControls(dom, register) {
       );
       const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
       shunned.push(...dialogs.questions(hasClicked));
-      const doors = findDoors(parentOf);
-      const twice = (/** @type {Element} */ element) => register.hears(element, ["dblclick"]);
       listed = [
-        ...clicked.map((element) => ({ element, way: "", make: () => click(element, twice(element)) })),
+        ...clicked.map((element) => ({
+          element,
+          way: "",
+          make: () => work(element, doors.boxesBefore(element)),
+        })),
         ...pointedAt.map((element) => ({ element, way: "hover", make: () => hover(element) })),
         ...menus.moves(),
         ...dom.elements(SEARCH).map((element) => ({ element, way: "", make: () => enter(element) })),

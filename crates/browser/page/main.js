@@ -78,8 +78,7 @@ function startFrame(epoch, postsBack, extras) {
     const form = control?.closest("form");
     if (!form) return;
     const action = parseUrl(Element.prototype.getAttribute.call(form, "action") ?? "", document.baseURI);
-    const isButton = control?.matches("button,input");
-    const query = isButton ? `${new URLSearchParams(/** @type {any} */ (new FormData(form)))}` : "";
+    const query = `${new URLSearchParams(/** @type {any} */ (new FormData(form)))}`;
     // One that leads to its own page only filters that, so any other request for the page is not the form's.
     const isElsewhere = action && action.pathname !== location.pathname;
     scope.__messorReport(
@@ -155,6 +154,7 @@ function startFrame(epoch, postsBack, extras) {
     forget: storage.forget,
     rewind: scroller.rewind,
     isForReaders,
+    isBare,
     isBarred,
     comeBack: () => back(entry() - home.entry),
     /** Leaves a route that lives in the fragment. */

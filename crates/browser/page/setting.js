@@ -33,6 +33,8 @@ function findDoors(parentOf) {
   const DIALOGS = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
   const NAMES = /consent|cookie|gdpr|age-?_?(gate|check|verif)/i;
   const LITTLE_TEXT = 200;
+  const MOST_BOXES = 3;
+  const ROBOT_CHECK = /rob[oô]t?|робот|human|mensch|ロボット|机器人|로봇/i;
   const bare = isBare();
   /** @type {Map<Element, boolean>} */
   const known = new Map();
@@ -90,5 +92,22 @@ function findDoors(parentOf) {
     return { door: !locale, alone, locale };
   }
 
-  return { standingOf, isInDialog };
+  /** The boxes that must be ticked at a gate which is all that its page has, and asks for nothing else. @param {Element} control */
+  function boxesBefore(control) {
+    if (!bare || !control.matches("button,a,[type=button],[role=button]")) return [];
+    const dialog = dialogAround(control).at(-1);
+    const fields = [
+      ...(dialog ?? document.body).querySelectorAll("select,textarea,input:not([type=hidden],[type=button])"),
+    ];
+    const isAssent = (/** @type {any} */ field) =>
+      field.type === "checkbox" &&
+      !field.form &&
+      !field.closest(NOT_FOR_ROBOTS) &&
+      !ROBOT_CHECK.test(field.parentElement.textContent);
+    return fields.length <= MOST_BOXES && fields.every(isAssent) && standsAlone(dialog)
+      ? fields.filter((each) => !each.matches(":checked"))
+      : [];
+  }
+
+  return { standingOf, isInDialog, boxesBefore };
 }

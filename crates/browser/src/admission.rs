@@ -61,15 +61,15 @@ impl Admission {
         }
     }
 
-    /// Judges a request that the page has not made before.
-    pub(crate) fn admit(&mut self, request: &Request) -> Result<(), Reason> {
+    /// Judges a request that the page has not made before. `is_at_pager` is whether the last click looked like a pager's.
+    pub(crate) fn admit(&mut self, request: &Request, is_at_pager: bool) -> Result<(), Reason> {
         if self.admits_all {
             return Ok(());
         }
         if request.kind != RequestKind::Document && self.shuns(&request.url) {
             return Err(Reason::Tracker);
         }
-        let is_paging = |call| paging::asks_for_a_page(&request.url, call);
+        let is_paging = |call| paging::asks_for_a_page(&request.url, call, is_at_pager);
         match (request.method(), request.kind) {
             (Method::Get | Method::Head, _) => {}
             (_, RequestKind::Document | RequestKind::Frame) => return Err(Reason::Form),
@@ -140,16 +140,19 @@ mod tests {
     fn a_page_gets_only_so_many_requests() {
         let mut admission = Admission::new(&Options::default());
         let mut admit = |number: usize| {
-            admission.admit(&Request {
-                url: Url::parse(&format!("https://lib.test/?page={number}")).unwrap(),
-                call: None,
-                other_method: None,
-                is_form: false,
-                kind: RequestKind::Data,
-                prompted: false,
-                makes_a_choice: false,
-                referrer: Default::default(),
-            })
+            admission.admit(
+                &Request {
+                    url: Url::parse(&format!("https://lib.test/?page={number}")).unwrap(),
+                    call: None,
+                    other_method: None,
+                    is_form: false,
+                    kind: RequestKind::Data,
+                    prompted: false,
+                    makes_a_choice: false,
+                    referrer: Default::default(),
+                },
+                false,
+            )
         };
         assert_eq!((0..MAX_REQUESTS).try_for_each(&mut admit), Ok(()));
         assert_eq!(admit(MAX_REQUESTS), Err(Reason::TooMany));

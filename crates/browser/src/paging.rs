@@ -57,19 +57,23 @@ fn fields(url: &Url, call: &Call) -> Vec<(String, String)> {
 }
 
 /// ASP.NET sends the whole form, whichever control was worked.
-fn is_a_pagers_event(target: &str, argument: &str) -> bool {
+fn is_a_pagers_event(target: &str, argument: &str, is_at_pager: bool) -> bool {
     let own = target.rsplit(['$', ':']).next().unwrap_or_default();
     let is_plain = words(own).all(|word| is_one_of(word, STEPS) || is_one_of(word, CONTROLS));
     argument.starts_with("Page$")
         || is_plain && (has_any(own, "next more page") || has_any(target, "pager paging"))
+        || is_at_pager
+            && argument.is_empty()
+            && !has_any(target, CHANGES)
+            && !has_any(target, "rate rating submit")
 }
 
-pub(crate) fn asks_for_a_page(url: &Url, call: &Call) -> bool {
+pub(crate) fn asks_for_a_page(url: &Url, call: &Call, is_at_pager: bool) -> bool {
     let fields = fields(url, call);
     let value_of =
         |names| fields.iter().find(|(name, _)| is_one_of(name, names)).map(|(_, value)| value.as_str());
     if let Some(target) = value_of("eventtarget") {
-        return is_a_pagers_event(target, value_of("eventargument").unwrap_or_default());
+        return is_a_pagers_event(target, value_of("eventargument").unwrap_or_default(), is_at_pager);
     }
     let number_of = |names| value_of(names).and_then(|value| value.parse::<u32>().ok()).unwrap_or_default();
     let goes_on = number_of(PAGE_NUMBERS) > 1
@@ -113,7 +117,22 @@ mod tests {
             ("id=7", false),
         ] {
             let (url, call) = ("http://a.test/ajax".parse().unwrap(), Call::post("", body.into()));
-            assert_eq!(asks_for_a_page(&url, &call), expected, "{body}");
+            assert_eq!(asks_for_a_page(&url, &call, false), expected, "{body}");
+        }
+    }
+
+    #[test]
+    fn a_postback_from_a_number_or_an_arrow_is_a_pagers_unless_it_names_a_change() {
+        for (target, expected) in
+            [("main$lbSonraki", true), ("main$lnkAddToCart", false), ("rating$ctl03", false)]
+        {
+            let call = Call::post("", format!("__EVENTTARGET={target}&__EVENTARGUMENT=").into());
+            let url = "http://a.test/".parse().unwrap();
+            assert_eq!(
+                [false, true].map(|at| asks_for_a_page(&url, &call, at)),
+                [false, expected],
+                "{target}"
+            );
         }
     }
 }

@@ -43,6 +43,8 @@ pub(crate) struct Traces {
     pub(crate) is_at_door: bool,
     /// Whether it chose a language or a region.
     pub(crate) is_at_locale: bool,
+    /// Whether it was on a number or an arrow.
+    pub(crate) is_at_pager: bool,
     /// Whether a script has asked for a picture with what may be its width in the URL.
     pub(crate) has_sized_picture: bool,
     kept: u32,
@@ -53,6 +55,7 @@ impl Traces {
         (self.form, self.stored, self.destination) = Default::default();
         self.is_at_door = control.is_some_and(|control| control.is_door);
         self.is_at_locale = control.is_some_and(|control| control.offers_locale);
+        self.is_at_pager = control.is_some_and(Control::looks_like_a_pagers);
     }
 
     pub(crate) fn note(&mut self, stored: Stored) {

@@ -150,7 +150,7 @@ impl<'a> Traffic<'a> {
             Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),
             Some(Exchange::Failed) => devtools.fail_request(id),
             None => {
-                if let Err(reason) = self.admission.admit(&request) {
+                if let Err(reason) = self.admission.admit(&request, self.traces.is_at_pager) {
                     self.findings.refuse(request.url, method, reason);
                     return devtools.fail_request(id);
                 }

@@ -127,6 +127,8 @@ struct Scanner<'a> {
     /// Inside a `<select>` whose handler navigates.
     in_menu: bool,
     in_noscript: bool,
+    /// A bit for each of the open frameset's frames to come, set if it is given no room.
+    cramped_frames: u32,
     /// The `codebase` of the open `<object>` or `<applet>`.
     codebase: Option<Rc<Base>>,
     scripts: js::PageScripts,
@@ -168,6 +170,7 @@ impl<'a> Scanner<'a> {
             content: Content::Visible,
             in_menu: false,
             in_noscript: false,
+            cramped_frames: 0,
             codebase: None,
             scripts: js::PageScripts::default(),
             visible: VisibleText::with_capacity(if is_page { bytes.len() / 2 } else { 0 }),

@@ -28,7 +28,7 @@ use crate::guess::{self, Evidence};
 use crate::json::{self, Dialect};
 use crate::reference::Base;
 use crate::sink::Sink;
-use crate::{ascii, text};
+use crate::{ascii, text, tiles};
 use lexer::{Kind, Lexer};
 use outline::Outline;
 
@@ -75,6 +75,11 @@ pub(crate) fn shape(source: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(crate) fn scan_file(source: &str, page: Option<&Url>, sink: &mut Sink) {
+    // A descriptor of tiles may come as JSONP.
+    let argument = source.split_once('(').map(|(_, rest)| rest.trim_end_matches([')', ';', ' ', '\n', '\r']));
+    if argument.and_then(|json| tiles::objects::scan_file(json, sink)).is_some() {
+        return;
+    }
     let own = sink.base.clone();
     let page = page.map_or_else(|| own.clone(), Base::of_page);
     let evidence = if source.len() <= SITE_SCRIPT_SIZE { Evidence::Local } else { Evidence::None };

@@ -23,7 +23,9 @@ pub(crate) fn scan(text: &str, context: &'static str, sink: &mut Sink) {
         // `http://host/<name>` is a pattern.
         let is_pattern = rest[word.len()..].strip_prefix('<').is_some_and(|tag| !tag.starts_with(['/', 'b']));
         if !(is_pattern && word.ends_with(['/', '=', '.'])) {
-            sink.guess(reference, ascii::span_of(reference, text), Evidence::None, context);
+            for reference in [Some(reference), before_prose(reference)].into_iter().flatten() {
+                sink.guess(reference, ascii::span_of(reference, text), Evidence::None, context);
+            }
         }
     }
 }
@@ -58,8 +60,14 @@ fn may_end_a_scheme(text: &[u8], colon: usize) -> bool {
     text[colon..].starts_with(b"://") || before.ends_with(b"http")
 }
 
+/// Chinese, Japanese and Korean prose goes on without a space, and yet may be a part of the address.
+fn before_prose(word: &str) -> Option<&str> {
+    let url = &word[..word.find(|c: char| c >= '\u{2e80}')?];
+    (!url.ends_with("://")).then(|| without_punctuation(url))
+}
+
 fn ends_url(c: char) -> bool {
-    c.is_whitespace() || c.is_control() || "<>\"`\\|“”‘’«»、。，）」".contains(c)
+    c.is_whitespace() || c.is_control() || "<>\"`\\|“”‘’«»、。，）」،؛؟।॥".contains(c)
 }
 
 /// Cuts at a bracket that was opened before the URL, then drops closing punctuation.

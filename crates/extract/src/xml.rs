@@ -35,7 +35,7 @@ pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
 }
 
 /// A Deep Zoom or Zoomify descriptor.
-fn scan_zoomable(xml: &str, sink: &mut Sink) {
+pub(crate) fn scan_zoomable(xml: &str, sink: &mut Sink) {
     let (mut deep_zoom, mut is_done) = (None, false);
     read(xml, sink, |event, sink| {
         // A file describes one picture.

@@ -4,6 +4,7 @@
 //! before its pager takes them away. Controls that are built alike are sampled until they bring
 //! nothing. The memory is of hashes, so it outlasts a reload.
 
+mod numbers;
 mod returns;
 mod walks;
 
@@ -12,6 +13,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
+use numbers::Numbers;
 use returns::Returns;
 use walks::Walks;
 
@@ -37,6 +39,9 @@ pub(crate) struct Control {
     pub(crate) name: u32,
     pub(crate) key: u32,
     row: Option<u32>,
+    number: Option<u32>,
+    #[serde(rename = "arrow")]
+    has_arrow: bool,
     pub(crate) link: bool,
     pub(crate) visible: bool,
     pub(crate) navigation: bool,
@@ -50,6 +55,12 @@ pub(crate) struct Control {
     pub(crate) stands_alone: bool,
     #[serde(default, rename = "locale")]
     pub(crate) offers_locale: bool,
+}
+
+impl Control {
+    pub(crate) fn looks_like_a_pagers(&self) -> bool {
+        self.number.is_some() || self.has_arrow
+    }
 }
 
 /// What a click did.
@@ -127,6 +138,7 @@ pub(crate) struct Chooser {
     twins: HashMap<(u32, u32), Sample>,
     switches: HashSet<(u32, u32)>,
     worked: HashSet<u32>,
+    numbers: Numbers,
     /// Every control ever listed, by key.
     seen: HashMap<u32, Control>,
     names: HashSet<u32>,
@@ -201,7 +213,8 @@ impl Chooser {
             *sizes.entry(control.group).or_default() += 1;
         }
         let rank = |control: &Control| {
-            let record = self.records.get(&control.name);
+            // Its name stands for its place in the pager, where other numbers have been.
+            let record = self.records.get(&control.name).filter(|_| !self.numbers.is_due(control));
             let clears = self.groups.get(&control.group).is_some_and(|group| group.clears);
             let (stage, wins) = match (self.is_untried(control), record) {
                 _ if self.has_ended(control) => return None,
@@ -227,6 +240,7 @@ impl Chooser {
                 stage,
                 !control.is_door,
                 !is_fleeting,
+                self.numbers.has_tried(control),
                 wins,
                 control.row.is_some(),
                 Reverse(sizes[&control.group]),
@@ -249,10 +263,14 @@ impl Chooser {
         let within = |sample: Option<&Sample>, limit: u32| {
             sample.is_none_or(|sample| sample.misses < limit + sample.wins.min(GROUP_SAMPLE))
         };
-        !self.worked.contains(&control.key)
-            && self.records.get(&control.name).is_none_or(Record::pays)
-            && within(self.groups.get(&control.group), if control.link { LINK_SAMPLE } else { GROUP_SAMPLE })
-            && within(self.twins.get(&(control.group, control.label)), TWIN_SAMPLE)
+        self.numbers.is_due(control)
+            || !self.worked.contains(&control.key)
+                && self.records.get(&control.name).is_none_or(Record::pays)
+                && within(
+                    self.groups.get(&control.group),
+                    if control.link { LINK_SAMPLE } else { GROUP_SAMPLE },
+                )
+                && within(self.twins.get(&(control.group, control.label)), TWIN_SAMPLE)
     }
 
     /// Learns from a click, given the controls on show after it.
@@ -261,6 +279,7 @@ impl Chooser {
             self.stuck.insert(control.name);
         }
         self.walks.learn(&control, effect);
+        self.numbers.learn(&control, effect);
         let from = self.view;
         let is_shown_now = |other: &&Control| {
             other.visible && self.seen.get(&other.key).is_none_or(|before| !before.visible)

@@ -40,6 +40,25 @@ impl Trial {
 }
 
 impl Explorer<'_, '_> {
+    /// For a page that has just loaded. One with nothing in it may set a cookie and ask for itself again.
+    pub(super) fn pass_unasked_gate(&mut self) -> Result<(), Ended> {
+        let traces = &self.tab.traffic.traces;
+        if traces.stored.iter().any(|stored| stored.is_cookie)
+            && let Some(own) = traces.destination.clone().filter(|url| self.is_own(url))
+            && let Some(frame) = self.tab.main_frame()
+            && self.tab.run(&frame, "isBare()")? == Some(true)
+        {
+            let stored = std::mem::take(&mut self.tab.traffic.traces.stored);
+            stored.iter().for_each(|stored| self.tab.traffic.keep(stored));
+            self.rendering.past_gate = Some(own);
+        }
+        Ok(())
+    }
+
+    fn is_own(&self, url: &Url) -> bool {
+        url.as_str() == &self.url[..url::Position::AfterQuery]
+    }
+
     /// Gives the answers that served on the site's other pages.
     pub(super) fn pass_known_gates(&mut self) -> Result<(), Ended> {
         for name in self.memory.habits(self.url).answers.clone() {
@@ -148,7 +167,7 @@ impl Explorer<'_, '_> {
         let (mut stored, destination) = (std::mem::take(&mut traces.stored), traces.destination.take());
         stored.retain(|stored| answer.stands_alone || !stored.is_a_choice());
         (traces.is_at_door, traces.is_at_locale) = (false, false);
-        if destination.as_ref().is_some_and(|url| url.as_str() == &self.url[..url::Position::AfterQuery]) {
+        if destination.as_ref().is_some_and(|url| self.is_own(url)) {
             self.load()?;
         } else if let Some(frame) = self.tab.main_frame() {
             self.tab.run::<()>(&frame, "rewind()")?;

@@ -73,6 +73,7 @@ pub(crate) fn explore(
     if !options.scripts {
         return Ok(());
     }
+    explorer.pass_unasked_gate()?;
     let offers = options.tour.then(|| explorer.look_for_offers()).transpose()?;
     let explored = explorer.work();
     if let (Some(offers), Ok(()) | Err(Ended::TimeBudget | Ended::ActionBudget)) = (offers, explored) {

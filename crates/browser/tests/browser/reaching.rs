@@ -210,3 +210,15 @@ fn a_pager_with_first_and_last_is_walked_under_each_tab_with_its_rows() {
         buttons.reverse();
     }
 }
+
+#[test]
+fn every_number_of_a_pager_that_shows_ten_at_a_time() {
+    let code = "function open(page) {
+        const first = page - page % 10, link = (to, label) => to >= 0 && to < 35 ? `<a href=# data-to=${to}>${label}</a> ` : '';
+        const numbers = Array.from({ length: 10 }, (_, at) => first + at == page ? `<b>${page + 1}</b>` : link(first + at, first + at + 1));
+        list.innerHTML = `<a href=/entry/${page}>Entry ${page}</a><p>${link(first - 1, '…')}${numbers.join('')}${link(first + 10, '…')}`;
+        for (const each of list.querySelectorAll('[data-to]')) each.onclick = () => open(Number(each.dataset.to));
+    }
+    open(0)";
+    assert_found(&Site::new("<div id=list></div>", code).render(&mut launch()), &numbered("/entry/", 35));
+}

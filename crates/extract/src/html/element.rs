@@ -49,6 +49,16 @@ impl<'a> Element<'a> {
         }
     }
 
+    /// A bit for each row or column of a frameset that has no room, as the second of `100%,*` has.
+    fn cramped_frames(&self) -> u32 {
+        let sizes = self.get("rows").or_else(|| self.get("cols")).unwrap_or_default();
+        let sizes = || sizes.split(',').map(str::trim_ascii);
+        let is_filled = sizes().any(|size| size == "100%");
+        sizes().rev().fold(0, |bits, size| {
+            bits << 1 | u32::from(matches!(size, "0" | "0%") || is_filled && size == "*")
+        })
+    }
+
     fn referrer_policy(&self) -> Option<ReferrerPolicy> {
         match self
             .tokens
@@ -78,6 +88,7 @@ impl Scanner<'_> {
                     ["location", "open", "jump"].iter().any(|word| ascii::contains(&*handler, word))
                         && !handler.contains('+');
             }
+            b"frameset" => self.cramped_frames = element.cramped_frames(),
             b"object" | b"applet" | b"embed" if element.name != b"embed" || element.get("code").is_some() => {
                 // With a class id, the code base is where a plug-in is installed from.
                 let is_plugin = ascii::starts_with(&*element.get_or_empty("classid"), "clsid:");
@@ -106,6 +117,11 @@ impl Scanner<'_> {
             let text = self.source.text(found.value.clone());
             let mut sink = sink.piece(found.value.clone(), matches!(text, Cow::Borrowed(_)));
             self.scan_value(meaning, element, &name, &text, &mut sink);
+        }
+        if element.name == b"frame" {
+            let fillers = sink.result().links[known..].iter_mut().filter(|_| self.cramped_frames & 1 == 1);
+            fillers.for_each(|found| found.context = "frame/@hidden-src");
+            self.cramped_frames >>= 1;
         }
         if attributes.len() > 1 && sink.result().links.len() > known {
             let policy = element.referrer_policy();

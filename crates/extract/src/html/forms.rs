@@ -78,7 +78,10 @@ impl Forms {
             menu.preset = 0;
         }
         let action = form.action.split(['?', '#']).next().unwrap_or_default().trim_ascii();
-        let mut names = form.choices.iter().map(|choice| choice.name.as_str()).chain([action]);
+        let fixed =
+            form.choices.iter().filter(|choice| choice.values.len() == 1).map(|choice| &choice.values[0]);
+        let mut names =
+            form.choices.iter().map(|choice| &choice.name).chain(fixed).map(String::as_str).chain([action]);
         if names.any(names_an_act) {
             return;
         }

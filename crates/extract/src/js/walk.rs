@@ -191,6 +191,8 @@ impl<'a> Walker<'a, '_> {
     fn guess(&mut self, text: &str, span: Range<usize>) {
         if !guess::has_url_punctuation(text) {
             return;
+        } else if text.starts_with('<') && text.contains("TileSize=") {
+            return crate::xml::scan_zoomable(text, &mut self.sink.unplaced());
         }
         // A `path` is as often a cookie's, a router's or an API client's.
         let default = if self.name == "path" { Evidence::None } else { self.evidence };

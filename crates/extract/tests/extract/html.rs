@@ -278,6 +278,12 @@ fn data_urls_and_printed_ones() {
 }
 
 #[test]
+fn a_printed_url_may_end_where_prose_goes_on() {
+    let found = html().urls("<meta charset=utf-8><p>http://b.test/a.htmlを見る http://b.test/c، ثم");
+    assert!(found.contains("http://b.test/a.html ") && found.ends_with("http://b.test/c"), "{found}");
+}
+
+#[test]
 fn a_printed_url_is_whole_across_hints_at_line_breaks() {
     let hints = [
         "<wbr>",

@@ -17,6 +17,23 @@ fn deep_zoom_in_both_forms() {
 }
 
 #[test]
+fn deep_zoom_in_a_script() {
+    for (script, last) in [
+        (
+            r#"a({"Image": {"TileSize": 256, "Format": "png", "Size": {"Width": 300, "Height": 200}}});"#,
+            "/m/a_files/9/1_0.png",
+        ),
+        (
+            r#"view('<Image TileSize="256" Format="png" Url="/b/"><Size Width="300" Height="200"/></Image>')"#,
+            "/b/9/1_0.png",
+        ),
+    ] {
+        let found = Response { path: "/m/a.js", ..of_type("text/javascript") }.urls(script);
+        assert!(found.ends_with(last), "{found}");
+    }
+}
+
+#[test]
 fn zoomify_rounds_as_its_count_of_tiles_says() {
     let tiles = |count: u32| {
         of_type("text/xml")

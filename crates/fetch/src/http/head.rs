@@ -103,12 +103,11 @@ pub(super) fn is_token(name: &[u8]) -> bool {
 
 type StatusLine = (&'static str, u16);
 
-/// Reads `HTTP/1.1 200` from the start of `text`; the version and the reason are optional.
-fn status_line(text: &[u8]) -> Option<StatusLine> {
-    let (protocol, rest) = text.split_at_checked(4)?;
-    if !protocol.eq_ignore_ascii_case(b"HTTP") {
-        return None;
-    }
+/// Reads `HTTP/1.1 200` from the start of `text`; the version and the reason are optional. A SHOUTcast radio begins
+/// its answer with `ICY 200`.
+fn status_line(text: &[u8], is_first: bool) -> Option<StatusLine> {
+    let http = || Some(text.split_at_checked(4).filter(|(name, _)| name.eq_ignore_ascii_case(b"HTTP"))?.1);
+    let rest = text.strip_prefix(b"ICY").filter(|_| is_first).or_else(http)?;
     let version_len = rest.iter().take_while(|byte| b"/.0123456789".contains(byte)).count();
     let (version, rest) = rest.split_at(version_len);
     let code = rest.trim_ascii_start();
@@ -161,7 +160,7 @@ impl HeadFinder {
     fn seek_status_line(&mut self, buffer: &[u8], line: Range<usize>) -> Result<(), Failure> {
         let last_start = self.origin + LONGEST_JUNK;
         self.current = (line.start..line.end.min(last_start + 1))
-            .find_map(|start| Some((start, status_line(&buffer[start..line.end])?)));
+            .find_map(|start| Some((start, status_line(&buffer[start..line.end], start == 0)?)));
         let skipped = line.start..self.current.map_or(line.end, |(start, _)| start);
         self.seen_junk |= !buffer[skipped].trim_ascii().is_empty();
         self.seen_status_line |= self.current.is_some();

@@ -108,6 +108,8 @@ fn sloppy_heads_are_read_and_kept_from_the_final_status_line_on() {
         ("", "HTTP/1.1 200\nA: b\n\n", 200, "http/1.1"),
         ("", "http/1.0  404Gone\r\n\n", 404, "http/1.0"),
         ("", "HTTP 200 OK\r\n\r\n", 200, "http/1.0"),
+        ("", "ICY 200 OK\r\nicy-br:128\r\n\r\n", 200, "http/1.0"),
+        ("POLICY 404\n", "HTTP/1.1 200 OK\r\n\r\n", 200, "http/1.1"),
         ("", "HTTP/2 999 \r\n\r\n", 999, "http/1.1"),
         ("", "HTTP/1.1 101 Switching\r\n\r\n", 101, "http/1.1"),
         ("\r\n\u{feff}", "HTTP/1.1 200 OK\r\n\r\n", 200, "http/1.1"),
