@@ -198,7 +198,7 @@ impl Chooser {
         let index = again
             .or_else(|| self.follow_walk(controls))
             .or_else(|| self.follow_return(controls))
-            .or_else(|| self.best_of(controls))
+            .or_else(|| self.best_of(controls).map(|best| self.numbers.lead_on(best, controls)))
             .or_else(|| self.go_back(controls))?;
         // What lies behind a dialog is not made to be clicked while that is open.
         let closes = |control: &Control| control.is_closer && !self.stuck.contains(&control.name);

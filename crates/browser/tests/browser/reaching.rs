@@ -220,5 +220,5 @@ fn every_number_of_a_pager_that_shows_ten_at_a_time() {
         for (const each of list.querySelectorAll('[data-to]')) each.onclick = () => open(Number(each.dataset.to));
     }
     open(0)";
-    assert_found(&Site::new("<div id=list></div>", code).render(&mut launch()), &numbered("/entry/", 35));
+    assert_found(&Site::new("", code).render(&mut launch()), &numbered("/entry/", 35));
 }

@@ -343,7 +343,7 @@ fn a_file_behind_an_empty_item_behind_an_empty_month_is_reached() {
 #[test]
 fn a_file_for_each_month_keeps_no_calendar_going() {
     // Each month costs two requests, and its file passes for real until one is far enough ahead.
-    assert_whole_and_bounded(printable_calendar, 0..8, |_| 3 * MOST_FOR_A_TRAP);
+    assert_whole_and_bounded(printable_calendar, 0..8, |_| 2 * MOST_FOR_A_TRAP);
 }
 
 #[test]

@@ -137,6 +137,6 @@ fn a_calendar_is_followed_through_its_yearly_pause() {
 
 #[test]
 fn graphs_end_once_one_is_dated_far_ahead() {
-    // A page and its graph for some 400 days each way.
-    assert_whole_and_bounded(graphs, 0..3, |_| 2000);
+    // A page and its graph for some 400 days ahead, and up to twice as many back.
+    assert_whole_and_bounded(graphs, 0..3, |_| 2 * 3 * 400 + MOST_FOR_A_TRAP);
 }

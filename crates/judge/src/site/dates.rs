@@ -1,12 +1,13 @@
 //! What the dates of a calendar tell: how far into the past it is worth following, and whether its files are made on request.
 
-use messor_model::{Relation, Want};
+use messor_model::{Discovery, Relation, Want};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Judge;
 use super::hearing::family_of;
 use super::lessons::Response;
+use crate::family::last_name;
 use crate::features::{Features, counter_of, day_of, mix, month_of};
 use crate::kind::{CLEAR_ENOUGH, SEVERAL};
 use crate::novelty::{CLEAR, RICH};
@@ -36,8 +37,9 @@ fn date_of(url: &Url) -> Option<i64> {
     day_of(url).or_else(|| month_of(url)).map(|(day, _)| day)
 }
 
+/// So far that the pages before it have shown what is made on request.
 pub(super) fn is_far_ahead(url: &Url, today: i64) -> bool {
-    date_of(url).is_some_and(|day| day > today + FAR_FUTURE)
+    date_of(url).is_some_and(|day| day > today + FAR_FUTURE + 3 * MONTH)
 }
 
 impl Judge {
@@ -56,20 +58,17 @@ impl Judge {
         move |day, weight| mix(u64::from(calendar) << 32 | u64::from(weight), day.cast_unsigned()) as u32
     }
 
-    pub(super) fn note_date(
-        &mut self,
-        named: Provenance,
-        url: &Url,
-        family: u32,
-        weight: u32,
-        differs: bool,
-    ) {
-        let Some(day) = date_of(url).filter(|_| named.want == Want::Link) else { return };
+    pub(super) fn note_real_day(&mut self, url: &Url, weight: u32) {
+        let Some(day) = date_of(url) else { return };
         let real_day = self.real_days(url);
-        for least in
-            [CLEAR, RICH].into_iter().filter(|least| weight.max(CLEAR * u32::from(differs)) >= *least)
-        {
+        for least in [CLEAR, RICH].into_iter().filter(|least| weight >= *least) {
             self.known.add(real_day(day, least));
+        }
+    }
+
+    pub(super) fn note_date(&mut self, named: Provenance, url: &Url, family: u32, is_empty: bool) {
+        if named.want != Want::Link || date_of(url).is_none() {
+            return;
         }
         let source = self.kinds.get(named.lineage.sources[0]);
         let is_entrance = !named.lineage.is_bred && source.is_none_or(|source| !source.has_family(family));
@@ -77,7 +76,7 @@ impl Judge {
             if self.known.add(progress(url, 0)) && !self.known.add(entrances(family, 1)) {
                 self.known.add(entrances(family, 2));
             }
-        } else if weight < CLEAR && self.steps_back(named, url) {
+        } else if is_empty && self.steps_back(named, url) {
             (1..=STEPS_BACK).find(|&steps| self.known.add(progress(url, steps)));
         }
     }
@@ -107,12 +106,20 @@ impl Judge {
         is_early && (28..=MONTH).contains(&(from - day)) && (today - YEAR - MONTH..today).contains(&day)
     }
 
-    /// For a barren page. If it is one more for a day far ahead, the files that bear its number are made on request.
+    /// For a barren page. If it is one more for a day far ahead, the files that bear its date or number are made on request.
     pub(super) fn note_far_day(&mut self, url: &Url, page: &Features, response: Response) {
-        let Some(day) = page.text.last_day.filter(|day| *day > response.today + FAR_FUTURE) else { return };
-        let Some(counter) = counter_of(url).filter(|counter| counter.abs() > MONTH) else { return };
-        let own = family_of(url, Want::Link);
-        for found in response.found.iter().filter(|found| counter_of(&found.url) == Some(counter)) {
+        let (own, date) = (family_of(url, Want::Link), date_of(url));
+        let Some(day) = date.or(page.text.last_day).filter(|day| *day > response.today + FAR_FUTURE) else {
+            return;
+        };
+        let counter = counter_of(url).filter(|counter| counter.abs() > MONTH);
+        let extension =
+            |url: &Url| last_name(url).rsplit_once('.').map(|(_, extension)| extension.to_owned());
+        let is_its_file = |found: &&Discovery| match date {
+            Some(_) => date_of(&found.url) == date && extension(&found.url) != extension(url),
+            None => counter.is_some() && counter_of(&found.url) == counter,
+        };
+        for found in response.found.iter().filter(is_its_file) {
             let files = family_of(
                 &found.url,
                 if found.relation == Relation::Embed { Want::Embed } else { Want::Link },

@@ -177,7 +177,11 @@ impl Judge {
             ..Lineage::default()
         };
         self.note_naming(named, family);
-        self.note_date(named, url, family, weight, lesson.differs);
+        self.note_date(named, url, family, weight < CLEAR);
+        // A first page brings its template.
+        if kind.fetched > 0 && page.is_some_and(|page| page.form == Form::Page) {
+            self.note_real_day(url, weight.max(CLEAR * u32::from(lesson.differs)));
+        }
         if let Some(page) = page.filter(|_| kind.is_bred() && weight < CLEAR) {
             self.note_far_day(url, page, response);
         }

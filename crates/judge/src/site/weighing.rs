@@ -208,7 +208,7 @@ impl Judge {
         };
         // Items that each differ a little are what their list is for, however bare its own pages are.
         let differs = is_varied && difference != Difference::FromTheLast && difference != Difference::None;
-        lesson.differs = differs;
+        lesson.differs = is_varied && difference == Difference::FromAll;
         let has_phrase = (2..CLEAR).contains(&weight) && news.phrases > 0 && !is_view;
         if (differs || has_phrase)
             && let Some(list) =

@@ -20,7 +20,7 @@ use crate::{Result, damaged};
 
 /// Changes are folded when they take a share of the file's size in memory, within these bounds. A fold rewrites a part of
 /// the directory, so a large state needs large folds.
-const FOLD_WEIGHT: [usize; 2] = [20 << 20, 80 << 20];
+const FOLD_WEIGHT: [usize; 2] = [12 << 20, 80 << 20];
 const FOLD_SHARE: usize = 32;
 /// Or when replaying them would read this much.
 const FOLD_JOURNAL: usize = 256 << 20;
