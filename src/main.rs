@@ -15,7 +15,8 @@ use messor_reports::Error;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Pages and records are allocated on one thread and freed on another. Huge pages are off, because
-/// clearing them again and again costs a tenth of a harvest's CPU time.
+/// clearing them again and again costs a tenth of a harvest's CPU time. Version 2 gives freed memory back
+/// sooner than version 3, which takes a tenth off the peak.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
