@@ -480,3 +480,23 @@ fn a_picture_on_another_site_brings_back_the_gallery_that_was_given_up() {
     lab.assert_outcome("cdn.test/image?n=150", "archived");
     assert!(!lab.read(&lab.harvest_file("reports/traps.csv")).contains(",dropped,"));
 }
+
+#[test]
+fn a_picture_that_counts_visits_is_fetched_for_each_page_and_only_sampled_on_views() {
+    let lab = Lab::new();
+    lab.route_with("a.test/dot", |_| Reply::bytes("image/gif", noise("dot", 43)));
+    let pages = Vec::from_iter((0..40).map(|n| format!("/story/{n}")));
+    lab.links("a.test/", &pages.join(" "));
+    for (n, page) in pages.iter().enumerate() {
+        let dot = |of: &str| format!("<img src=/dot?{of}={n} width=1 height=1>");
+        lab.page(
+            &format!("a.test{page}"),
+            &format!("{}<a rel=nofollow href=/log/{n}>History</a>", dot("page")),
+        );
+        lab.page(&format!("a.test/log/{n}"), &format!("<meta name=robots content=noindex>{}", dot("view")));
+    }
+    lab.crawl("http://a.test/");
+    let count = |part: &str| lab.asked().iter().filter(|place| place.contains(part)).count();
+    assert!(count("/log/") >= 40 && count("dot?page") == 40);
+    assert!(count("dot?view") < 8, "{:?}", lab.asked());
+}

@@ -24,6 +24,7 @@ use crate::markup::{self, Syntax, Tag, Token, Tokenizer};
 use crate::reference::Base;
 use crate::sink::{Sink, Trust};
 use crate::{PageSummary, ascii, css, js, language, relation};
+pub use element::COUNTER;
 use element::Element;
 use forms::Forms;
 use labels::Labels;

@@ -86,6 +86,11 @@ pub(crate) fn is_step(page: &str, url: &url::Url) -> bool {
 }
 
 impl Provenance<'_> {
+    /// Whether it is a picture that no reader sees, on a page that is a view of another.
+    pub(crate) fn is_counter(&self) -> bool {
+        self.want == Want::Embed && self.lineage.is_sidelined && self.lineage.from_view
+    }
+
     /// How many of its query's pairs the URL has from the page that named it, and whether that is all of them.
     pub(crate) fn shared_pairs(&self, url: &url::Url) -> (usize, bool) {
         let earlier = self.via.split_once('?').map_or("", |(_, query)| query).split(['&', ';']);

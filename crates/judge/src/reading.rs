@@ -1,6 +1,6 @@
 //! Turns what the extractors found in a response into what the rules judge by.
 
-use messor_extract::{Demand, Document, Extracted, Found, Kind, PRINTED, Role, decode};
+use messor_extract::{COUNTER, Demand, Document, Extracted, Found, Kind, PRINTED, Role, decode};
 use messor_model::{Discovery, Relation, essence, header_value, path_and_query, site_name};
 
 use crate::features::{Features, Marks, unseen};
@@ -70,7 +70,8 @@ fn discovery(found: Found, page_says_nofollow: bool) -> Discovery {
         role: found.role,
         relative: found.relative,
         nofollow: found.nofollow || page_says_nofollow,
-        sidelined: found.kind == Kind::Link && (found.nofollow || is_unseen) || found.context == PRINTED,
+        sidelined: found.kind == Kind::Link && (found.nofollow || is_unseen)
+            || [PRINTED, COUNTER].contains(&found.context),
         label: found.label,
         ..Discovery::new(found.url, relation)
     }

@@ -90,7 +90,7 @@ impl Clues<'_> {
         let is_closed = is_sidelined || is_unindexed && marks.nofollow;
         let is_for_programs = page.form == Form::Data && self.named.lineage.label == 0;
         match (is_unindexed, is_closed) {
-            _ if self.has_way_back(page) => Sign::View,
+            _ if self.named.is_counter() || self.has_way_back(page) => Sign::View,
             (false, false) => Sign::None,
             (true, true) => Sign::View,
             (false, true) if is_copy || is_for_programs => Sign::View,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use messor_extract::{Extracted, Found, Options, Role};
+use messor_extract::{COUNTER, Extracted, Found, Options, Role};
 use messor_frontier::Entry;
 use messor_model::{Outcome, Want};
 use url::Url;
@@ -207,7 +207,9 @@ impl Site {
                     continue;
                 }
                 "a/@href" | "meta/@refresh" | "meta/@idle-refresh" | "Refresh:" => Way::Link,
-                "meta/@content" | "link/@href" | "Link:" | "img/@src" | "iframe/@src" if !page.is_cut => {
+                "meta/@content" | "link/@href" | "Link:" | "img/@src" | COUNTER | "iframe/@src"
+                    if !page.is_cut =>
+                {
                     Way::Hint
                 }
                 "*/@data-src" | "*/@lazy-src" if Kind::by_name(&found.url) != Kind::Image => Way::Hint,

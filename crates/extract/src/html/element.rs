@@ -18,6 +18,9 @@ use crate::{Kind, Role, ascii, css, headers, js, nested, relation, robots, srcse
 /// In seconds. A later refresh is for a reader who has gone.
 const LONGEST_FORWARD: u32 = 30;
 
+/// The context of a picture that is too small to see and has a query, as one that counts visits does.
+pub const COUNTER: &str = "img/@counter-src";
+
 pub(super) struct Element<'a> {
     pub(super) name: &'a [u8],
     pub(super) tokens: &'a Tokenizer<'a>,
@@ -57,6 +60,12 @@ impl<'a> Element<'a> {
         sizes().rev().fold(0, |bits, size| {
             bits << 1 | u32::from(matches!(size, "0" | "0%") || is_filled && size == "*")
         })
+    }
+
+    fn is_a_dot(&self) -> bool {
+        ["width", "height"]
+            .iter()
+            .all(|side| self.get(side).is_some_and(|size| matches!(&*size, "0" | "1" | "2")))
     }
 
     fn referrer_policy(&self) -> Option<ReferrerPolicy> {
@@ -118,7 +127,12 @@ impl Scanner<'_> {
             let mut sink = sink.piece(found.value.clone(), matches!(text, Cow::Borrowed(_)));
             self.scan_value(meaning, element, &name, &text, &mut sink);
         }
-        if element.name == b"frame" {
+        if element.name == b"img" && attributes.len() > 2 && element.is_a_dot() {
+            let counters = sink.result().links[known..].iter_mut();
+            counters
+                .filter(|found| found.context == "img/@src" && found.url.query().is_some())
+                .for_each(|found| found.context = COUNTER);
+        } else if element.name == b"frame" {
             let fillers = sink.result().links[known..].iter_mut().filter(|_| self.cramped_frames & 1 == 1);
             fillers.for_each(|found| found.context = "frame/@hidden-src");
             self.cramped_frames >>= 1;

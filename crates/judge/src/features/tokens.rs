@@ -148,12 +148,13 @@ fn plain_form(sign: char) -> Option<u8> {
 
 /// The text with the digits, dashes and quotation marks of all scripts as ASCII's.
 pub(super) fn with_plain_signs(text: &[u8]) -> Cow<'_, [u8]> {
+    const STRETCH: usize = 64;
     let (mut plain, mut copied) = (Vec::new(), 0);
-    let leads = if text.is_ascii() { &[][..] } else { text };
-    let may_begin_one = |(_, pair): &(usize, &[u8; 2])| {
-        matches!(pair, [0xc2 | 0xd9 | 0xdb | 0xdf..=0xe1 | 0xef, _] | [0xe2 | 0xe3, 0x80])
+    let may_begin_one = |at: &usize| {
+        matches!(text[*at..], [0xc2 | 0xd9 | 0xdb | 0xdf..=0xe1 | 0xef, ..] | [0xe2 | 0xe3, 0x80, ..])
     };
-    for (at, _) in leads.array_windows().enumerate().filter(may_begin_one) {
+    let wide = text.chunks(STRETCH).zip((0..).step_by(STRETCH)).filter(|(stretch, _)| !stretch.is_ascii());
+    for at in wide.flat_map(|(stretch, start)| start..start + stretch.len()).filter(may_begin_one) {
         let length = if text[at] < 0xe0 { 2 } else { 3 };
         let sign = text.get(at..at + length).and_then(|bytes| str::from_utf8(bytes).ok()?.chars().next());
         if let Some(byte) = sign.and_then(plain_form) {

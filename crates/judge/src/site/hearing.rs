@@ -55,9 +55,10 @@ fn is_barren(kind: &Kind) -> bool {
 impl Judge {
     fn is_control(&self, named: Provenance, url: &Url) -> bool {
         let Lineage { label, is_sidelined, is_listed, .. } = named.lineage;
-        named.want == Want::Link
-            && !is_listed
-            && (is_sidelined || url.query().is_some() || self.labels.is_repeated(label))
+        named.is_counter()
+            || named.want == Want::Link
+                && !is_listed
+                && (is_sidelined || url.query().is_some() || self.labels.is_repeated(label))
     }
 
     pub(super) fn session_place<'a>(&self, url: &'a Url) -> Option<&'a str> {
@@ -192,8 +193,8 @@ impl Judge {
             self.kinds.enter(Kind { promise: promise.map_or(new.promise, |twin| twin.promise), ..new });
         let (lineage, group) = (Lineage { kind: kind.id, ..named.lineage }, kind.group);
         let swelling = kind.is_promising() && kind.is_swelling() && named.want == Want::Link;
-        let is_needed =
-            matches!(named.want, Want::Seed | Want::Sitemap) || named.want == Want::Embed && !kind.is_bred();
+        let is_needed = matches!(named.want, Want::Seed | Want::Sitemap)
+            || named.want == Want::Embed && !kind.is_bred() && !named.is_counter();
         let is_likely =
             kind.is_promising() && kind.class != Class::Control && !kind.is_from_view && !swelling;
         let cannot_wait = named.is_urgent && named.want == Want::Link && kind.run < JOINED_AFTER;

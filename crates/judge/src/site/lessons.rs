@@ -130,8 +130,8 @@ impl Judge {
         };
         let is_empty_tab =
             |page| self.clues(named, url, response).may_fill(page) && self.known.is_empty_page(page);
-        let may_fill =
-            kind.last.may_fill || sign == Sign::Hint || sign == Sign::View && page.is_some_and(is_empty_tab);
+        let may_fill = kind.last.may_fill
+            || matches!(sign, Sign::Hint | Sign::View) && page.map_or(sign == Sign::Hint, is_empty_tab);
         if let Some(kind) = self.kinds.get_mut(kind.id) {
             kind.note(what, sign);
             kind.last =
