@@ -2,8 +2,8 @@
 
 use crate::{ascii, guess};
 
-const ACTS: &str = "add basket buy cart delete downvote fav favorite favourite flag like logout poll qty quantity \
-                    subscribe unsubscribe upvote vote wishlist \
+const ACTS: &str = "add basket bookmark buy cart delete downvote fav favorite favourite flag like logout poll qty \
+                    quantity rate subscribe unsubscribe upvote vote wishlist \
                     carrello carrinho carrito handlekurv korzina kosar kosik koszyk kurv ostoskori panier sepet varukorg \
                     warenkorb winkelwagen \
                     abstimmen anketa ankieta encuesta enquete glosuj hlasovat sondage sondaggio umfrage votar voter";

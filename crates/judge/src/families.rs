@@ -44,6 +44,8 @@ pub(crate) struct Family {
     pub(crate) dated_variety: u8,
     /// Whether it has pages for days, or files for months, in the far future, which no archive has.
     pub(crate) is_generated: bool,
+    /// Above 0 while most of its addresses have dates. Otherwise they are ids, some of which look so by chance.
+    pub(crate) dated_lead: i16,
     pub(crate) series: Series,
     pub(crate) specimen: Option<Box<Specimen>>,
 }
@@ -55,6 +57,8 @@ pub(crate) enum Difference {
     /// From all, but only in the words beside its dates.
     BesideDates,
     FromTheLast,
+    /// From all, but only in ids.
+    Opaque,
     FromAll,
 }
 
@@ -163,9 +167,11 @@ impl Families {
             |family: &&mut Family| family.specimen.as_ref().is_some_and(|first| first.url == url.as_str());
         let family = self.0.iter_mut().find(is_its)?;
         let first = family.specimen.take()?;
+        let weighty = family.noise.weighty_places();
         let is_noisy = family.noise.learn(&first, page?, |wording| known.is_template(wording));
         if is_noisy {
-            (family.trust, family.looks, family.most_shown) = (0, 0, 0);
+            (family.trust, family.looks) = (0, 0);
+            family.most_shown *= u32::from(family.noise.weighty_places() == weighty);
             (family.is_sound, family.borrows) = (false, false);
         }
         is_noisy.then_some(family.id)

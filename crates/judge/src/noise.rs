@@ -4,7 +4,7 @@
 
 use hashbrown::HashMap;
 
-use crate::features::{Features, Run, mix};
+use crate::features::{Features, Run, Unseen, mix};
 
 /// Of each sort, for one family.
 const MOST_PLACES: usize = 32;
@@ -16,7 +16,7 @@ pub(crate) struct Specimen {
     /// Each run's wording, and a hash of that with its figures.
     runs: Vec<(u32, u32)>,
     embeds: Vec<u64>,
-    unseen: Vec<u32>,
+    unseen: Unseen,
 }
 
 fn exact_runs(page: &Features) -> Vec<(u32, u32)> {
@@ -81,8 +81,9 @@ pub(crate) struct Noise {
     pub(crate) stretches: Vec<Stretch>,
     /// The places of embeds whose address changes.
     pub(crate) embeds: Vec<u32>,
-    /// A bit for each of a page's unseen parts.
+    /// A bit for each of a page's unseen parts, plain and opaque.
     pub(crate) unseen: u32,
+    pub(crate) opaque: u32,
 }
 
 fn add<T: PartialEq>(places: &mut Vec<T>, place: T) -> bool {
@@ -151,9 +152,11 @@ impl Noise {
             }
             start += alike.len();
         }
-        for (at, (part, again)) in first.unseen.iter().zip(&second.unseen).enumerate() {
-            self.unseen |= u32::from(part != again) << at;
-        }
+        let changes = |parts: &[u32], again: &[u32]| {
+            parts.iter().zip(again).rev().fold(0, |bits, (part, again)| bits << 1 | u32::from(part != again))
+        };
+        self.unseen |= changes(&first.unseen.plain, &second.unseen.plain);
+        self.opaque |= changes(&first.unseen.opaque, &second.unseen.opaque);
         for embed in second.embeds.iter().filter(|embed| !first.embeds.contains(&embed.key)).take(MOST_PLACES)
         {
             is_new |= add(&mut self.embeds, embed.place);

@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use crate::features::unseen::SHOWN;
+use crate::features::unseen::{ICONS, SHOWN};
 use crate::features::{Atom, Embed, Features, Figure, LAST_WEEK, Run, mix};
 use crate::id_set::IdSet;
 use crate::noise::Noise;
@@ -132,7 +132,17 @@ impl<'a> Steady<'a> {
 
     /// Each with its place.
     fn unseen(&self) -> impl Iterator<Item = (usize, u32)> {
-        self.page.unseen.iter().copied().enumerate().filter(|(at, _)| self.noise.unseen >> at & 1 == 0)
+        // A month's icons are its moons and its weekends.
+        let ignored = self.noise.unseen | u32::from(self.page.text.counts_days) << ICONS;
+        self.page.unseen.plain.iter().copied().enumerate().filter(move |(at, _)| ignored >> at & 1 == 0)
+    }
+
+    /// A hash of its ids, unless it is a month's page.
+    pub(crate) fn opaque_print(&self) -> Option<u32> {
+        let parts =
+            self.page.unseen.opaque.iter().enumerate().filter(|(at, _)| self.noise.opaque >> at & 1 == 0);
+        (!self.page.text.counts_days)
+            .then(|| parts.fold(2, |hash, (_, part)| mix(hash, (*part).into())) as u32)
     }
 
     pub(crate) fn likenesses(&self) -> Likenesses {

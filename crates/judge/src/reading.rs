@@ -3,7 +3,7 @@
 use messor_extract::{COUNTER, Demand, Document, Extracted, Found, Kind, PRINTED, Role, decode};
 use messor_model::{Discovery, Relation, essence, header_value, path_and_query, site_name};
 
-use crate::features::{Features, Marks, unseen};
+use crate::features::{Features, Marks, Unseen};
 
 /// The most that is weighed of data.
 const DATA_READ: usize = 256 << 10;
@@ -94,7 +94,7 @@ impl Features {
         let media_type = || header("content-type").and_then(essence).unwrap_or_default().to_ascii_lowercase();
         match page {
             Some(page) => Self {
-                unseen: unseen::parts_of(url, &page.unseen, found),
+                unseen: Unseen::of(url, &page.unseen, found),
                 ..Self::of_page(url, &page.text, marks, found)
             },
             None if matches!(document.role, Role::Any | Role::Data)

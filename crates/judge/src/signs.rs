@@ -92,6 +92,7 @@ impl Clues<'_> {
         match (is_unindexed, is_closed) {
             _ if self.named.is_counter() || self.has_way_back(page) => Sign::View,
             (false, false) => Sign::None,
+            (true, true) if self.is_named_as_act() => Sign::Action,
             (true, true) => Sign::View,
             (false, true) if is_copy || is_for_programs => Sign::View,
             _ => Sign::Hint,

@@ -130,6 +130,7 @@ struct FamilyV1 {
     variety: u8,
     dated_variety: u8,
     is_generated: bool,
+    dated_lead: i16,
     #[serde(skip)]
     series: Series,
     #[serde(skip)]
@@ -143,6 +144,7 @@ struct NoiseV1 {
     stretches: Vec<Stretch>,
     embeds: Vec<u32>,
     unseen: u32,
+    opaque: u32,
 }
 
 #[derive(Serialize, Deserialize)]

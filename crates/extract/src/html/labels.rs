@@ -40,9 +40,19 @@ impl Labels {
             let is_name = (found.url.query().is_some() || text.ends_with(b"/") || text.contains(&b'.'))
                 && !text.is_empty()
                 && found.url.path().as_bytes().ends_with(text);
-            found.label = if is_name || is_number(markup) { OWN_LABEL } else { xxh3_64(markup) as u32 | 1 };
+            found.label = if is_name || is_number(markup) {
+                OWN_LABEL
+            } else {
+                xxh3_64(without_count(text)) as u32 | 1
+            };
         }
     }
+}
+
+/// "Like (17)" is the same button as "Like (3)".
+fn without_count(text: &[u8]) -> &[u8] {
+    let start = text.strip_suffix(b")").and_then(|rest| rest.iter().rposition(|byte| !byte.is_ascii_digit()));
+    start.filter(|at| text[*at] == b'(' && text.len() - at < "(2026)".len()).map_or(text, |at| &text[..at])
 }
 
 fn is_number(markup: &[u8]) -> bool {

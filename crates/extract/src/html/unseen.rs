@@ -73,9 +73,11 @@ impl Unseen {
         }
     }
 
-    /// Digits are left out, since they may be the page's own date or number.
-    fn note_icon(&mut self, name: Option<&[u8]>) {
-        for word in name.unwrap_or_default().split(u8::is_ascii_digit).filter(|word| !word.is_empty()) {
+    /// Digits are left out, since they may be the page's own date or number. A name with many is an id.
+    fn note_icon(&mut self, names: Option<&[u8]>) {
+        let names = names.unwrap_or_default().split(u8::is_ascii_whitespace);
+        let plain = names.filter(|name| name.iter().filter(|byte| byte.is_ascii_digit()).count() <= 2);
+        for word in plain.flat_map(|name| name.split(u8::is_ascii_digit)).filter(|word| !word.is_empty()) {
             self.icons = xxh3_64_with_seed(word, self.icons);
         }
     }

@@ -71,6 +71,23 @@ fn unseen_chain(language: Rc<Language>, rng: &mut Rng) -> Section {
     }
 }
 
+/// A pager that goes on past its end, behind a cache that keeps each page's token.
+fn cached_pager(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let form = ["<script>view = 'aID'</script>", "<form data-build=aIDb></form>"][rng.usize(..2)];
+    Section {
+        about: format!("a pager with {form}"),
+        entrance: "/news?page=0".into(),
+        real: (0..5).map(|page| format!("/news?page={page}")).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let (page, rng): (u32, _) = (path.strip_prefix("/news?page=")?.parse().ok()?, &mut rng_for(path));
+            let token = form.replace("ID", &format!("{:x}", rng.u64(..)));
+            let main = token + &link(&format!("/news?page={}", page + 1), &language.term("next"));
+            if page < 5 { real(path, main + &language.words(rng, 60)) } else { junk(main) }
+        }),
+    }
+}
+
 /// A day pager with a show every third day, which closes for months each year.
 fn seasons(language: Rc<Language>, rng: &mut Rng) -> Section {
     let closed = rng.i64(90..200);
@@ -92,6 +109,30 @@ fn seasons(language: Rc<Language>, rng: &mut Rng) -> Section {
                 ),
                 false => junk(arrows.concat() + &language.phrase("nothing", 3)),
             }
+        }),
+    }
+}
+
+/// A chain of scans, twelve of whose numbers read as months far ahead.
+fn numbered_scans(language: Rc<Language>, _: &mut Rng) -> Section {
+    const NUMBERS: std::ops::Range<i64> = 202_870..203_400;
+    Section {
+        about: "scans with numbers of six digits".into(),
+        entrance: format!("/scan/{}", NUMBERS.start),
+        real: NUMBERS.map(|n| format!("/scan.jpg?n={n}")).collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            let n = *numbers(path.strip_prefix("/scan")?).first().filter(|n| NUMBERS.contains(n))?;
+            if path.contains("jpg") {
+                return Some((Reply::File("image/jpeg", path.into()), Some(path.into())));
+            }
+            real(
+                path,
+                format!(
+                    "<img src=/scan.jpg?n={n}>{}",
+                    link(&format!("/scan/{}", n + 1), &language.term("next"))
+                ),
+            )
         }),
     }
 }
@@ -139,4 +180,16 @@ fn a_calendar_is_followed_through_its_yearly_pause() {
 fn graphs_end_once_one_is_dated_far_ahead() {
     // A page and its graph for some 400 days ahead, and up to twice as many back.
     assert_whole_and_bounded(graphs, 0..3, |_| 2 * 3 * 400 + MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn tokens_that_a_cache_keeps_do_not_keep_a_pager_going() {
+    assert_whole_and_bounded(cached_pager, 1..8, |_| MOST_FOR_A_TRAP);
+    // This site has a changing saying, for which its few real pages may have passed too.
+    assert_whole_and_bounded(cached_pager, 0..1, |_| 1000);
+}
+
+#[test]
+fn ids_that_look_like_dates_by_chance_are_none() {
+    assert_whole_and_bounded(numbered_scans, 0..3, |_| MOST_FOR_A_TRAP);
 }

@@ -121,19 +121,22 @@ impl Echo {
         self.word_bits >> (word & 63) & 1 != 0 && self.words.contains(&word)
     }
 
-    /// Whether a figure in a script is none of a time stamp, a date or a part of the address. A token passes, until
-    /// a second fetch shows it to be noise.
+    /// Whether a figure in a script is none of a token, a time stamp, a date or a part of the address.
     pub(super) fn may_be_content(&self, digits: &[u8]) -> bool {
-        let Figure { value, text, .. } = Figure::new(digits, 0);
+        let value = Figure::new(digits, 0).value;
         let is_near = |own: &u32| own.abs_diff(value) <= 1;
-        if digits.len() > LONGEST_TIME_STAMP || digits.iter().any(u8::is_ascii_alphabetic) {
-            return !self.figures.contains(&text) && !is_time_stamp(digits);
-        }
         value > LAST_WEEK
             && digits.len() < 8
             && !is_date(digits)
             && !is_year(value)
             && !self.numbers.iter().any(is_near)
+    }
+
+    /// Whether it is a jumble or a very long number, and neither a time stamp nor in the address.
+    pub(super) fn may_be_id(&self, digits: &[u8]) -> bool {
+        (digits.len() > LONGEST_TIME_STAMP || digits.iter().any(u8::is_ascii_alphabetic))
+            && !self.figures.contains(&(xxh3_64(digits) as u32))
+            && !is_time_stamp(digits)
     }
 
     pub(super) fn explains(&mut self, figure: &Figure, stands_alone: bool) -> bool {
@@ -148,8 +151,9 @@ impl Echo {
     }
 }
 
-/// Explains figures that count up, as the days and weeks of a calendar or the ranks of a table do.
-pub(super) fn explain_counting(figures: &mut [Figure]) {
+/// Explains figures that count up, as the days and weeks of a calendar or the ranks of a table do. Tells whether they count
+/// through a month.
+pub(super) fn explain_counting(figures: &mut [Figure]) -> bool {
     let follows = |before: u32, next: u32| {
         let turns = |before: u32, next: u32| next == 1 && (28..=LAST_WEEK).contains(&before);
         next <= LAST_DAY * 101
@@ -181,6 +185,7 @@ pub(super) fn explain_counting(figures: &mut [Figure]) {
         figures[at].is_explained |=
             figures[at].value <= LAST_WEEK && is_beside_one && is_among_days[0].max(is_among_days[1]) >= WEEK;
     }
+    chains.iter().any(|(_, length)| usize::from(*length) >= 4 * WEEK)
 }
 
 /// Those in a jumble of letters and digits would make dates by chance.
@@ -228,9 +233,14 @@ pub(super) fn day_in(date: &[u8]) -> Option<i64> {
 /// The first day of the month that it names beside its year.
 pub(crate) fn month_of(url: &Url) -> Option<Dated> {
     let numbers = numbers_in(url);
-    numbers.array_windows().find_map(|&[a, b]| {
-        Some((days_since_1970([a.max(b), a.min(b), 1])?, sum(&numbers).wrapping_sub(a + b)))
-    })
+    let spelt = numbers.array_windows().map(|&[a, b]| ([a.max(b), a.min(b), 1], a.wrapping_add(b)));
+    let packed = numbers
+        .iter()
+        .filter(|month| is_year(*month / 100))
+        .map(|&month| ([month / 100, month % 100, 1], month));
+    spelt
+        .chain(packed)
+        .find_map(|(date, own)| Some((days_since_1970(date)?, sum(&numbers).wrapping_sub(own))))
 }
 
 /// The number in an address that its family counts by.

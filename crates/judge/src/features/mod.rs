@@ -18,6 +18,7 @@ pub(crate) use figures::{Figure, LAST_WEEK, counter_of, day_of, month_of};
 pub(crate) use made_up::made_up_beside;
 pub(crate) use text::{Atom, Run, Text};
 pub(crate) use tokens::mix;
+pub(crate) use unseen::Unseen;
 
 /// A scripted page with no links and fewer words is an app's shell.
 const SHELL_WORDS: usize = 40;
@@ -65,7 +66,7 @@ pub struct Features {
     pub(crate) marks: Marks,
     pub(crate) text: Text,
     pub(crate) embeds: Vec<Embed>,
-    pub(crate) unseen: Vec<u32>,
+    pub(crate) unseen: Unseen,
     /// If the page links to itself: how many of its links have that link's label.
     pub(crate) own_label_count: usize,
 }
@@ -82,7 +83,7 @@ impl Features {
             marks,
             text,
             embeds: embeds_among(found),
-            unseen: Vec::new(),
+            unseen: Unseen::default(),
             own_label_count: own
                 .map_or(0, |own| found.iter().filter(|other| other.label == own.label).count()),
         }
@@ -95,7 +96,7 @@ impl Features {
             marks,
             text: Text::read(url, text),
             embeds: Vec::new(),
-            unseen: Vec::new(),
+            unseen: Unseen::default(),
             own_label_count: 0,
         }
     }
@@ -116,7 +117,7 @@ impl Features {
             marks: Marks::default(),
             text,
             embeds: Vec::new(),
-            unseen: Vec::new(),
+            unseen: Unseen::default(),
             own_label_count: 0,
         }
     }

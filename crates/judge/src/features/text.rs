@@ -66,6 +66,7 @@ pub(crate) struct Text {
     pub(crate) words: usize,
     /// The latest of the dates that it writes in figures, in days since 1970.
     pub(crate) last_day: Option<i64>,
+    pub(crate) counts_days: bool,
 }
 
 impl Text {
@@ -106,8 +107,8 @@ impl Text {
                 }
             }
         }
-        let Self { runs, figures, .. } = &mut reader.text;
-        explain_counting(figures);
+        let Self { runs, figures, counts_days, .. } = &mut reader.text;
+        *counts_days = explain_counting(figures);
         // Figures in links are page numbers, days and counts of results.
         figures.retain(|figure| !figure.is_explained && !runs[figure.run as usize].is_link);
         reader.text

@@ -133,14 +133,20 @@ impl Kinds {
             Turn::Spare | Turn::Last => Tier::Failing,
         };
         let is_hurried = last_tier < Tier::Failing;
-        let waiting = self.all.iter().filter(|kind| !kind.waiting.is_empty() && Tier::of(kind) <= last_tier);
+        let is_outrun = |kind: &Kind| explores && self.is_outrun(kind);
+        let waiting = self
+            .all
+            .iter()
+            .filter(|kind| !kind.waiting.is_empty() && (Tier::of(kind) <= last_tier || is_outrun(kind)));
         let groups = if waiting.clone().all(Kind::is_promising) { Groups::default() } else { self.groups() };
         let plainest = self.plainest(is_hurried);
         let place = |kind: &Kind| {
             let (tier, is_spent) = (Tier::of(kind), self.is_spent(kind, &groups));
             let is_plainest = plainest.get(&kind.group).is_none_or(|least| kind.parameters <= *least);
-            let is_hopeful = is_plainest && !kind.is_from_view && kind.promise > 0 || tier == Tier::Listed;
-            let is_explored = explores && (tier == Tier::Untried && is_hopeful || self.is_outrun(kind));
+            let is_hopeful = is_plainest && !kind.is_from_view && kind.promise > 0
+                || tier == Tier::Listed
+                || is_outrun(kind);
+            let is_explored = explores && tier == Tier::Untried && is_hopeful || is_outrun(kind);
             // Leaves are sampled when their stems have grown, and so from all that those name.
             let is_leaf = !kind.is_promising() && kind.is_bred() && kind.fetched > 1 && !groups.is_stem(kind);
             let is_open =

@@ -19,6 +19,10 @@ pub(super) const FAR_FUTURE: i64 = 400;
 const STEPS_BACK: u64 = 48;
 /// One that has so many real pages within a year is followed for a year beyond them, since it may pause for a season.
 const REGULAR: usize = 12;
+/// In place of a weight, for a page that only differs from all others.
+const DIFFERS: u32 = 0;
+/// In place of a day, for any in the future. If those differ too, that means nothing.
+const AHEAD: i64 = i64::MAX;
 const YEAR: i64 = 366;
 const MONTH: i64 = 31;
 
@@ -35,6 +39,11 @@ fn entrances(family: u32, count: u64) -> u32 {
 
 fn date_of(url: &Url) -> Option<i64> {
     day_of(url).or_else(|| month_of(url)).map(|(day, _)| day)
+}
+
+/// One from about 1900 on.
+pub(super) fn has_modern_date(url: &Url) -> bool {
+    date_of(url).is_some_and(|day| day > -70 * YEAR)
 }
 
 /// So far that the pages before it have shown what is made on request.
@@ -58,10 +67,14 @@ impl Judge {
         move |day, weight| mix(u64::from(calendar) << 32 | u64::from(weight), day.cast_unsigned()) as u32
     }
 
-    pub(super) fn note_real_day(&mut self, url: &Url, weight: u32) {
+    pub(super) fn note_real_day(&mut self, url: &Url, weight: u32, differs: bool, today: i64) {
         let Some(day) = date_of(url) else { return };
         let real_day = self.real_days(url);
-        for least in [CLEAR, RICH].into_iter().filter(|least| weight >= *least) {
+        if differs && day > today + MONTH {
+            self.known.add(real_day(AHEAD, DIFFERS));
+        }
+        let grades = [(DIFFERS, differs), (CLEAR, weight >= CLEAR), (RICH, weight >= RICH)];
+        for (least, _) in grades.into_iter().filter(|(_, is_met)| *is_met) {
             self.known.add(real_day(day, least));
         }
     }
@@ -92,8 +105,10 @@ impl Judge {
         // The timetables of a thousand stops must not each be followed so far.
         let has_paid =
             self.kinds.get(named.lineage.kind).is_some_and(|kind| u64::from(kind.run) < 4 * STEPS_BACK);
+        let is_regular = |weight| count(YEAR, weight) > 0 && count(2 * YEAR, weight) >= REGULAR;
         has_paid && count(step * STEPS_BACK as i64, RICH) > 0
-            || count(YEAR, CLEAR) > 0 && count(2 * YEAR, CLEAR) >= REGULAR
+            || is_regular(CLEAR)
+            || !self.known.has(real_day(AHEAD, DIFFERS)) && is_regular(DIFFERS)
     }
 
     /// Whether it is a step to one of the last twelve months, which hold most of a calendar's events.
@@ -108,7 +123,9 @@ impl Judge {
 
     /// For a barren page. If it is one more for a day far ahead, the files that bear its date or number are made on request.
     pub(super) fn note_far_day(&mut self, url: &Url, page: &Features, response: Response) {
-        let (own, date) = (family_of(url, Want::Link), date_of(url));
+        let own = family_of(url, Want::Link);
+        let date =
+            date_of(url).filter(|_| self.families.get(own).is_some_and(|family| family.dated_lead > 0));
         let Some(day) = date.or(page.text.last_day).filter(|day| *day > response.today + FAR_FUTURE) else {
             return;
         };

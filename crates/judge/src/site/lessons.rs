@@ -130,8 +130,11 @@ impl Judge {
         };
         let is_empty_tab =
             |page| self.clues(named, url, response).may_fill(page) && self.known.is_empty_page(page);
-        let may_fill = kind.last.may_fill
-            || matches!(sign, Sign::Hint | Sign::View) && page.map_or(sign == Sign::Hint, is_empty_tab);
+        let may_fill = match sign {
+            Sign::Action => false,
+            Sign::Hint | Sign::View if page.map_or(sign == Sign::Hint, is_empty_tab) => true,
+            _ => kind.last.may_fill,
+        };
         if let Some(kind) = self.kinds.get_mut(kind.id) {
             kind.note(what, sign);
             kind.last =
@@ -180,7 +183,7 @@ impl Judge {
         self.note_date(named, url, family, weight < CLEAR);
         // A first page brings its template.
         if kind.fetched > 0 && page.is_some_and(|page| page.form == Form::Page) {
-            self.note_real_day(url, weight.max(CLEAR * u32::from(lesson.differs)));
+            self.note_real_day(url, weight, lesson.differs, response.today);
         }
         if let Some(page) = page.filter(|_| kind.is_bred() && weight < CLEAR) {
             self.note_far_day(url, page, response);

@@ -4,7 +4,7 @@ use messor_model::{Discovery, Want};
 use url::Url;
 
 use super::Judge;
-use super::dates::FAR_FUTURE;
+use super::dates::{FAR_FUTURE, has_modern_date};
 use super::hearing::family_of;
 use super::lessons::{Lesson, Response, hash_of};
 use crate::families::Difference;
@@ -60,6 +60,14 @@ impl Judge {
             }
             Some(_) if !family.is_generated && self.known.add(steady.dated_print()) => {
                 Difference::BesideDates
+            }
+            // Where pages have had something to read, one without is empty, whatever its ids.
+            Some(_)
+                if !family.is_generated
+                    && family.most_shown < RICH
+                    && steady.opaque_print().is_some_and(|print| self.known.add(print)) =>
+            {
+                Difference::Opaque
             }
             _ => Difference::None,
         };
@@ -146,7 +154,9 @@ impl Judge {
                 page.form == Form::File && of_page().is_some_and(|(month, _)| month == *own)
             })
         };
+        family.dated_lead = family.dated_lead.saturating_add(if has_modern_date(url) { 1 } else { -3 });
         family.is_generated |= kind.is_bred()
+            && family.dated_lead > 0
             && day_of(url).or_else(month).is_some_and(|(day, _)| day > response.today + FAR_FUTURE);
         let weight = match page.form {
             // Its markup and its ids would pass for phrases and figures.
@@ -207,8 +217,8 @@ impl Judge {
             _ => Yield::Real(weight),
         };
         // Items that each differ a little are what their list is for, however bare its own pages are.
-        let differs = is_varied && difference != Difference::FromTheLast && difference != Difference::None;
-        lesson.differs = is_varied && difference == Difference::FromAll;
+        let differs = is_varied && matches!(difference, Difference::FromAll | Difference::BesideDates);
+        lesson.differs = is_varied && difference >= Difference::Opaque;
         let has_phrase = (2..CLEAR).contains(&weight) && news.phrases > 0 && !is_view;
         if (differs || has_phrase)
             && let Some(list) =
