@@ -106,6 +106,7 @@ fn a_pager_outlasts_a_long_run_of_dead_items() {
 #[test]
 fn each_of_a_calendars_views_has_its_turn() {
     assert_faultless(10729..10730, Rules::default);
+    assert_faultless(14288..14289, Rules::default);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 
 use super::Kinds;
 use crate::kind::{BRED, CLEAR_ENOUGH, Class, Kind};
+use crate::novelty::RICH;
 use crate::signs::PROOF;
 
 /// Barren pages that end a trap. With the names of its months, its noise and its first list, it costs under 150.
@@ -116,7 +117,11 @@ impl Kinds {
         let clear = kind.clear + self.get(kind.id ^ BRED).map_or(0, |twin| twin.clear);
         let clear = clear.max(groups.real_leaves.contains(&stem_of(kind)).into());
         let own_patience = (4 * clear.min(CLEAR_ENOUGH)).max(clear.min(4 * PATIENCE)).max(kind.real.min(1));
-        let is_real_list = kind.has_sparse_pages && kind.clear > 1 && !kind.is_bred() && kind.offspring == 0;
+        let is_real_list = kind.has_sparse_pages
+            && kind.clear > 1
+            && kind.heaviest >= RICH
+            && !kind.is_bred()
+            && kind.offspring == 0;
         kind.is_given_up
             || self.is_exposed(kind)
             || kind.is_in_doubt() && !is_real_list && is_group_spent && kind.run >= own_patience

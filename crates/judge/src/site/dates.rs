@@ -32,6 +32,11 @@ fn progress(url: &Url, steps: u64) -> u32 {
     xxh3_64_with_seed(&words, steps) as u32
 }
 
+/// Stands for the fact that a calendar goes by months.
+fn monthly(url: &Url) -> u32 {
+    progress(url, STEPS_BACK + 1)
+}
+
 /// Stands for the fact that so many calendars of a family have been entered.
 fn entrances(family: u32, count: u64) -> u32 {
     mix(!u64::from(family), count) as u32
@@ -80,8 +85,10 @@ impl Judge {
     }
 
     pub(super) fn note_date(&mut self, named: Provenance, url: &Url, family: u32, is_empty: bool) {
-        if named.want != Want::Link || date_of(url).is_none() {
-            return;
+        let Some(day) = date_of(url).filter(|_| named.want == Want::Link) else { return };
+        let from = named.via.parse().ok().and_then(|via| date_of(&via)).filter(|_| named.is_step(url));
+        if from.is_some_and(|from| (28..=MONTH).contains(&(from - day).abs())) {
+            self.known.add(monthly(url));
         }
         let source = self.kinds.get(named.lineage.sources[0]);
         let is_entrance = !named.lineage.is_bred && source.is_none_or(|source| !source.has_family(family));
@@ -111,14 +118,12 @@ impl Judge {
             || !self.known.has(real_day(AHEAD, DIFFERS)) && is_regular(DIFFERS)
     }
 
-    /// Whether it is a step to one of the last twelve months, which hold most of a calendar's events.
+    /// Whether it is the page of one of the last twelve months, which hold most of a calendar's events.
     pub(super) fn is_recent_month(&self, named: Provenance, url: &Url, today: i64) -> bool {
-        let Some((day, from)) = date_of(url).zip(named.via.parse().ok().and_then(|via| date_of(&via))) else {
-            return false;
-        };
+        let Some(day) = date_of(url).filter(|_| self.known.has(monthly(url))) else { return false };
         let is_early =
             self.kinds.get(named.lineage.kind).is_some_and(|kind| u64::from(kind.run) < STEPS_BACK / 2);
-        is_early && (28..=MONTH).contains(&(from - day)) && (today - YEAR - MONTH..today).contains(&day)
+        is_early && (today - YEAR - MONTH..today).contains(&day)
     }
 
     /// For a barren page. If it is one more for a day far ahead, the files that bear its date or number are made on request.

@@ -70,12 +70,12 @@ impl Judge {
         let Lineage { narrowings, from_view, is_bred, is_neighbour, .. } = named.lineage;
         if narrowings > 1 || from_view {
             return false;
-        } else if self.may_be_in_a_pause(named, url) {
+        } else if self.may_be_in_a_pause(named, url) || self.is_recent_month(named, url, today) {
             return true;
         } else if !named.is_step(url) {
             return false;
         }
-        if self.may_be_dormant(named, url) || self.is_recent_month(named, url, today) {
+        if self.may_be_dormant(named, url) {
             return true;
         }
         // Its page may have led to what has since proved a real item.
