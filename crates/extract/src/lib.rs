@@ -41,7 +41,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use url::Url;
 
-pub use acts::names_an_act;
+pub use acts::may_name_an_act;
 use allowance::Allowance;
 pub use allowance::{MAX_BODY, url_allowance};
 use charset::Declaration;

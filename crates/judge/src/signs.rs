@@ -2,7 +2,7 @@
 //!
 //! None is proof. Each says how many answers with that sign, and with nothing new, are.
 
-use messor_extract::names_an_act;
+use messor_extract::may_name_an_act;
 use messor_model::{Discovery, Relation, path_and_query};
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -49,7 +49,7 @@ impl Clues<'_> {
     }
 
     fn is_named_as_act(&self) -> bool {
-        names_an_act(path_and_query(self.url))
+        may_name_an_act(path_and_query(self.url))
     }
 
     /// Whether all that it has of the page which named it is that page's address, as a link to log in and return does.

@@ -6,9 +6,10 @@ use encoding_rs::Encoding;
 use url::form_urlencoded::Serializer;
 
 use super::element::Element;
+use crate::acts::names_an_act;
 use crate::reference::MAX_URL;
 use crate::sink::Sink;
-use crate::{Demand, charset, names_an_act};
+use crate::{Demand, charset};
 
 /// For all forms of a page. A form with more combinations has each choice made once, with the others as they stand.
 const MOST_URLS: usize = 1000;
@@ -78,8 +79,11 @@ impl Forms {
             menu.preset = 0;
         }
         let action = form.action.split(['?', '#']).next().unwrap_or_default().trim_ascii();
-        let fixed =
-            form.choices.iter().filter(|choice| choice.values.len() == 1).map(|choice| &choice.values[0]);
+        // A hidden field may say what is to be done, but a path in one is only the way back.
+        let fixed = form.choices.iter().filter_map(|choice| match &choice.values[..] {
+            [value] if !value.contains('/') => Some(value),
+            _ => None,
+        });
         let mut names =
             form.choices.iter().map(|choice| &choice.name).chain(fixed).map(String::as_str).chain([action]);
         if names.any(names_an_act) {

@@ -50,3 +50,13 @@ fn what_a_form_demands() {
         assert_eq!(of_type("text/html").extract(form).page.unwrap().demand, demand);
     }
 }
+
+#[test]
+fn a_hidden_field_may_name_an_act_unless_it_is_the_way_back() {
+    let form = |value: &str| {
+        behind(&format!(
+            "<form action=/rate><input type=hidden name=h value={value}><select name=y><option>1<option>2</select></form>"
+        ))
+    };
+    assert_eq!([form("vote").len(), form("/cart").len()], [0, 2]);
+}
