@@ -37,6 +37,13 @@ fn monthly(url: &Url) -> u32 {
     progress(url, STEPS_BACK + 1)
 }
 
+/// Stands for the fact that it has shown a month, which any of its days may name.
+fn shown_month(url: &Url, day: i64) -> u32 {
+    let date = jiff::Timestamp::from_second(day * 86_400).unwrap_or_default();
+    let date = jiff::tz::Offset::UTC.to_datetime(date);
+    mix(monthly(url).into(), (i64::from(date.year()) * 12 + i64::from(date.month())).cast_unsigned()) as u32
+}
+
 /// Stands for the fact that so many calendars of a family have been entered.
 fn entrances(family: u32, count: u64) -> u32 {
     mix(!u64::from(family), count) as u32
@@ -90,6 +97,9 @@ impl Judge {
         if from.is_some_and(|from| (28..=MONTH).contains(&(from - day).abs())) {
             self.known.add(monthly(url));
         }
+        if self.known.has(monthly(url)) {
+            self.known.add(shown_month(url, day));
+        }
         let source = self.kinds.get(named.lineage.sources[0]);
         let is_entrance = !named.lineage.is_bred && source.is_none_or(|source| !source.has_family(family));
         if is_entrance {
@@ -123,7 +133,7 @@ impl Judge {
         let Some(day) = date_of(url).filter(|_| self.known.has(monthly(url))) else { return false };
         let is_early =
             self.kinds.get(named.lineage.kind).is_some_and(|kind| u64::from(kind.run) < STEPS_BACK / 2);
-        is_early && (today - YEAR - MONTH..today).contains(&day)
+        is_early && !self.known.has(shown_month(url, day)) && (today - YEAR - MONTH..today).contains(&day)
     }
 
     /// For a barren page. If it is one more for a day far ahead, the files that bear its date or number are made on request.
