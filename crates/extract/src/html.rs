@@ -29,7 +29,7 @@ use element::Element;
 use forms::Forms;
 use labels::Labels;
 use template::Template;
-use unseen::Unseen;
+pub use unseen::Unseen;
 use visible::VisibleText;
 
 pub(crate) fn scan_page(
@@ -76,7 +76,7 @@ fn scan_page_as(
         sample: language::sample_of(&text, encoding),
         title: scanner.title.unwrap_or_default(),
         text,
-        unseen: scanner.unseen.finish(),
+        unseen: scanner.unseen,
         has_script: scanner.template.has_script,
         template: scanner.template.fingerprint(),
         canonical: scanner.labels.canonical,

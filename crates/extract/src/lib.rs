@@ -48,7 +48,7 @@ use charset::Declaration;
 use collect::Collector;
 pub use decode::{CORRUPT, decode};
 use format::Format;
-pub use html::COUNTER;
+pub use html::{COUNTER, Unseen};
 pub use language::language_code;
 pub use prose::{MAX_TEXT, Prose, Reading, read_prose};
 use reference::Base;

@@ -7,6 +7,8 @@ use url::Url;
 use messor_model::ReferrerPolicy;
 pub use messor_model::{Headers, Role};
 
+use crate::html::Unseen;
+
 /// One HTTP response.
 #[derive(Clone, Copy, Debug)]
 pub struct Document<'a> {
@@ -117,9 +119,7 @@ pub struct PageSummary {
     /// The visible runs of text, as undecoded bytes of an ASCII-compatible charset, at most 1 MB.
     /// Each run is trimmed and ends in `\n`; one inside an `<a>` starts with the byte 1. A `<wbr>` ends none.
     pub text: Vec<u8>,
-    /// In part, and a line each: its pictures' addresses, its fields' values, its drawings, its icons, its `data-` and
-    /// `style` attributes, and each inline script.
-    pub unseen: Vec<u8>,
+    pub unseen: Unseen,
     /// The page has a `<script>` that a browser would run, an event handler or a `javascript:` link.
     pub has_script: bool,
     /// Equal for pages whose scripts should behave alike, in every run: it covers the names of script

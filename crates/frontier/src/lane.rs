@@ -7,6 +7,9 @@ use messor_model::Key;
 use crate::entry::{Entry, Rank};
 use crate::shelf::{Result, Shelf, ShelfError, append_record, first_record, unpack};
 
+/// Each read looks up all of a lane's pieces, so one that has given so many bytes is read at least as far ahead.
+const LONG_READ: u64 = 1 << 10;
+
 /// A lane's number is its stream's number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Lane {
@@ -73,6 +76,7 @@ impl Lanes {
         if read == written {
             return Ok(None);
         }
+        read_ahead = read_ahead.max(read.min(LONG_READ) as usize);
         let at = self.ahead.iter().position(|(held, ..)| *held == lane).unwrap_or_else(|| {
             self.ahead.reserve_exact(1);
             self.ahead.push((lane, read, Vec::new()));

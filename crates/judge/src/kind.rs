@@ -48,6 +48,8 @@ pub(crate) struct Kind {
     pub(crate) detours: u8,
     /// Whether its paths have ended in several names that other pages have too.
     pub(crate) names_vary: bool,
+    /// Whether an empty answer has left open that the same link has something behind it for another item.
+    pub(crate) may_fill: bool,
     /// How its last answers went, from 0 to 255. It only orders.
     pub(crate) promise: u8,
     pub(crate) fetched: u32,
@@ -93,8 +95,6 @@ pub(crate) struct Last {
     /// One label can lead to several.
     pub(crate) family: u32,
     pub(crate) sign: Sign,
-    /// Whether any has left open that the same link has something behind it for another item.
-    pub(crate) may_fill: bool,
     /// Whether it was an error, a redirect or a soft 404.
     pub(crate) is_dead: bool,
 }

@@ -30,7 +30,7 @@ pub use blocks::recognise_block_page;
 pub use estimate::Estimate;
 pub use expiry::expires_soon;
 pub use family::name as family_name;
-pub use features::{Features, Marks};
+pub use features::{Features, Marks, made_up_name};
 pub use kinds::{Draw, Turn};
 pub use provenance::{Backing, Lineage, Provenance};
 pub use reading::{is_bare, take_discoveries};

@@ -153,13 +153,15 @@ impl<'a> Steady<'a> {
             let words = self.runs().map(words_of).filter(|words| *words != 0);
             words.chain(self.embeds().map(|embed| embed.name ^ embed.query)).fold(0, fold)
         };
-        let whole = |words: u64| {
-            let shown = self.unseen().filter(|(at, _)| SHOWN.contains(at)).map(|(_, part)| part);
-            self.figures.iter().map(|figure| figure.text).chain(shown).chain([links]).fold(words, fold) as u32
-                | 1
-        };
+        let shown = self.unseen().filter(|(at, _)| *at < SHOWN).map(|(_, part)| part);
+        let rest = self.figures.iter().map(|figure| figure.text).chain(shown).fold(links.into(), fold);
         let wording = hash_of(|run| run.wording);
-        Likenesses { wording: wording as u32 | 1, wholes: [wording, hash_of(|run| run.literal)].map(whole) }
+        let echoes = self.runs().any(|run| run.literal != run.wording);
+        let literal = if echoes { hash_of(|run| run.literal) } else { wording };
+        Likenesses {
+            wording: wording as u32 | 1,
+            wholes: [wording, literal].map(|words| mix(words, rest) as u32 | 1),
+        }
     }
 
     /// A hash of all that nothing explains, in its order. It tells apart pages that are made of the same parts, as

@@ -7,7 +7,7 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::family::top_folder;
-use crate::features::{Features, Form, made_up_beside};
+use crate::features::{Features, Form, made_up_name};
 use crate::noise::Noise;
 use crate::novelty::{Likenesses, Steady};
 
@@ -80,6 +80,6 @@ impl Soft404s {
             return None;
         }
         self.probed.push(folder);
-        made_up_beside(url)
+        url.join(&made_up_name(url)).ok()
     }
 }

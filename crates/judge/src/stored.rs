@@ -74,6 +74,7 @@ struct KindV1 {
     is_chain: bool,
     detours: u8,
     names_vary: bool,
+    may_fill: bool,
     promise: u8,
     fetched: u32,
     real: u32,

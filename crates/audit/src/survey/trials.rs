@@ -4,7 +4,6 @@ use itertools::Itertools;
 use messor_extract::Role;
 use messor_model::{Cause, Outcome};
 use url::Url;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::Survey;
 use crate::page::{ParsedPage, Way};
@@ -66,7 +65,7 @@ impl Survey {
     pub(super) fn probe_missing_pages(&mut self) {
         self.site.find_traps();
         let (site, top) = (&self.site, self.site.folder());
-        let name = format!("messor-missing-page-{:08x}", xxh3_64(top.as_str().as_bytes()) as u32);
+        let name = messor_judge::made_up_name(&top);
         let below = || {
             site.pages()
                 .filter(|(id, _)| site[*id].sham.is_none())

@@ -1,4 +1,4 @@
-//! Gathers what a page may show that is not in its text, in the layout that `PageSummary::unseen` describes.
+//! Gathers what a page may show that is not in its text.
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -8,18 +8,24 @@ use crate::ascii;
 const MOST_OF_A_SCRIPT: usize = 16 << 10;
 const MOST_OF_SCRIPTS: usize = 48 << 10;
 const MOST_OF_A_SORT: usize = 4 << 10;
-/// A longer value is a drawing or a whole picture, and only its hash is kept.
+/// A longer value is a whole picture, and only its hash is kept.
 const LONGEST_VALUE: usize = 100;
 
-#[derive(Default)]
-pub(super) struct Unseen {
-    scripts: Vec<u8>,
-    /// Pictures, the values of fields, and drawings.
-    sorts: [Vec<u8>; 3],
+/// The start of each sort, as undecoded bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Unseen {
+    /// The addresses of its pictures.
+    pub pictures: Vec<u8>,
+    /// The values of its visible fields.
+    pub fields: Vec<u8>,
+    pub drawings: Vec<u8>,
     /// A hash of the letters that name its icons.
-    icons: u64,
-    /// The values of `data-` attributes, and of `style`.
-    attributes: [Vec<u8>; 2],
+    pub icons: u64,
+    /// The values of `data-` attributes.
+    pub data: Vec<u8>,
+    pub styles: Vec<u8>,
+    /// A line for each inline script.
+    pub scripts: Vec<u8>,
 }
 
 impl Unseen {
@@ -33,22 +39,20 @@ impl Unseen {
     pub(super) fn note_element(&mut self, element: &Element) {
         self.note_attributes(element);
         let get = |name| element.tokens.attribute(name).map(|span| &element.source.bytes[span]);
-        let (sort, value) = match element.name {
-            b"img" => (0, get("src")),
-            b"input" => {
-                (1, get("value").filter(|_| get("type").is_none_or(|kind| !ascii::is_one_of(kind, "hidden"))))
-            }
-            b"path" => (2, get("d")),
-            b"polyline" | b"polygon" => (2, get("points")),
-            b"rect" => (2, get("height")),
+        let (line, value) = match element.name {
+            b"img" => (&mut self.pictures, get("src")),
+            b"input" if get("type").is_some_and(|kind| ascii::is_one_of(kind, "hidden")) => return,
+            b"input" => (&mut self.fields, get("value")),
+            b"path" => return self.note_drawing(get("d")),
+            b"polyline" | b"polygon" => return self.note_drawing(get("points")),
+            b"rect" => return self.note_drawing(get("height")),
             b"use" => return self.note_icon(get("href").or_else(|| get("xlink:href"))),
             _ if is_empty(element) => return self.note_icon(get("class")),
             _ => return,
         };
-        let line = &mut self.sorts[sort];
         match value.filter(|_| line.len() < MOST_OF_A_SORT) {
-            Some(value) if sort == 2 || value.len() > LONGEST_VALUE && ascii::starts_with(value, "data:") => {
-                line.extend(as_word(xxh3_64(value)).into_iter().chain([b' ']));
+            Some(value) if value.len() > LONGEST_VALUE && ascii::starts_with(value, "data:") => {
+                line.extend(as_word(value));
             }
             Some(value) => line.extend(one_line(value).take(4 * LONGEST_VALUE).chain([b' '])),
             None => {}
@@ -59,8 +63,8 @@ impl Unseen {
     fn note_attributes(&mut self, element: &Element) {
         for attribute in element.tokens.attributes() {
             let line = match &element.source.bytes[attribute.name.clone()] {
-                [b'd', b'a', b't', b'a', b'-', ..] => &mut self.attributes[0],
-                b"style" => &mut self.attributes[1],
+                [b'd', b'a', b't', b'a', b'-', ..] => &mut self.data,
+                b"style" => &mut self.styles,
                 _ => continue,
             };
             if line.len() < MOST_OF_A_SCRIPT {
@@ -82,9 +86,10 @@ impl Unseen {
         }
     }
 
-    pub(super) fn finish(self) -> Vec<u8> {
-        let ([pictures, values, drawings], [data, styles]) = (self.sorts, self.attributes);
-        [pictures, values, drawings, as_word(self.icons).into(), data, styles, self.scripts].join(&b'\n')
+    fn note_drawing(&mut self, shape: Option<&[u8]>) {
+        if let Some(shape) = shape.filter(|_| self.drawings.len() < MOST_OF_A_SORT) {
+            self.drawings.extend(as_word(shape));
+        }
     }
 }
 
@@ -92,8 +97,9 @@ fn is_empty(element: &Element) -> bool {
     element.source.bytes[element.tokens.position()..].starts_with(b"</")
 }
 
-fn as_word(hash: u64) -> [u8; 8] {
-    hash.to_le_bytes().map(|byte| b'a' + byte % 26)
+/// Its hash in letters, and a space.
+fn as_word(value: &[u8]) -> impl Iterator<Item = u8> {
+    xxh3_64(value).to_le_bytes().map(|byte| b'a' + byte % 26).into_iter().chain([b' '])
 }
 
 fn one_line(text: &[u8]) -> impl Iterator<Item = u8> {

@@ -71,6 +71,27 @@ fn unseen_chain(language: Rc<Language>, rng: &mut Rng) -> Section {
     }
 }
 
+/// A chain of roll calls with numbered rows, which differ only in their icons.
+fn roll_calls(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let (count, rows, has_names) = (rng.i64(150..250), [30, 45, 120][rng.usize(..3)], rng.bool());
+    Section {
+        about: format!("{count} roll calls of {rows} rows"),
+        entrance: "/roll/0".into(),
+        real: (0..count).map(|n| format!("/roll/{n}")).collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            let (n, rng): (i64, _) = (path.strip_prefix("/roll/")?.parse().ok()?, &mut rng_for(path));
+            // Without names, thirty would be a month.
+            let name = |row| if has_names || rows == 30 { language.phrase(row, 2) } else { String::new() };
+            let row = |row| {
+                format!("<tr><td>{row}<td>{}<td><i class={}></i>", name(row), ["aye", "no"][rng.usize(..2)])
+            };
+            let next = link(&format!("/roll/{}", (n + 1) % count), &language.term("next"));
+            real(path, format!("<table>{}</table>{next}", String::from_iter((1..=rows).map(row))))
+        }),
+    }
+}
+
 /// A pager that goes on past its end, behind a cache that keeps each page's token.
 fn cached_pager(language: Rc<Language>, rng: &mut Rng) -> Section {
     let form = ["<script>view = 'aID'</script>", "<form data-build=aIDb></form>"][rng.usize(..2)];
@@ -168,6 +189,11 @@ fn a_tab_that_is_empty_for_most_items_is_taken_for_all() {
 #[test]
 fn content_in_scripts_and_attributes_keeps_a_chain_going() {
     assert_whole_and_bounded(unseen_chain, 0..12, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn numbered_rows_are_no_days_of_a_month() {
+    assert_whole_and_bounded(roll_calls, 0..12, |_| MOST_FOR_A_TRAP);
 }
 
 #[test]

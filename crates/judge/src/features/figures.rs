@@ -1,27 +1,25 @@
 //! Tells which of a page's figures its address or the calendar explains.
 
-use jiff::civil::Date;
 use messor_model::path_and_query;
 use percent_encoding::percent_decode_str;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::dates::{days_since_1970, unpacked};
 use super::made_up::without_made_up_name;
 use super::tokens::{Token, tokens, with_plain_signs};
 
 /// The tokens of an address that are looked for in its page.
-const MOST_ECHOES: usize = 32;
+pub(super) const MOST_ECHOES: usize = 32;
 /// A week's days and its number lie between two figures that count up.
 const WIDEST_STEP: usize = 9;
 /// In digits, with milliseconds or as a date and a time.
 const LONGEST_TIME_STAMP: usize = 14;
 const WEEK: usize = 7;
+pub(super) const SHORTEST_MONTH: usize = 28;
 pub(crate) const LAST_WEEK: u32 = 53;
 const SHORTEST_COUNT: u8 = 4;
 pub(super) const LAST_DAY: u32 = 31;
-/// Thai dates are Gregorian ones under another count of years.
-const BUDDHIST_YEARS: std::ops::Range<u32> = 2400..2700;
-const BUDDHIST_LEAD: u32 = 543;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Figure {
@@ -34,7 +32,7 @@ pub(crate) struct Figure {
     pub(super) is_explained: bool,
 }
 
-fn parts(text: &[u8]) -> impl Iterator<Item = u32> {
+pub(super) fn parts(text: &[u8]) -> impl Iterator<Item = u32> {
     let number = |digits: &[u8]| {
         digits.iter().fold(0_u32, |sum, digit| sum.wrapping_mul(10).wrapping_add(u32::from(digit & 15)))
     };
@@ -151,9 +149,9 @@ impl Echo {
     }
 }
 
-/// Explains figures that count up, as the days and weeks of a calendar or the ranks of a table do. Tells whether they count
-/// through a month.
-pub(super) fn explain_counting(figures: &mut [Figure]) -> bool {
+/// Explains figures that count up, as the days and weeks of a calendar or the ranks of a table do. Gives the first of those
+/// that count through a month, and no further.
+pub(super) fn explain_counting(figures: &mut [Figure]) -> Option<usize> {
     let follows = |before: u32, next: u32| {
         let turns = |before: u32, next: u32| next == 1 && (28..=LAST_WEEK).contains(&before);
         next <= LAST_DAY * 101
@@ -170,10 +168,12 @@ pub(super) fn explain_counting(figures: &mut [Figure]) -> bool {
         let longest = before.max_by_key(|&other| chains[other].1);
         chains.push(longest.map_or((at, 1), |other| (other, chains[other].1.saturating_add(1))));
     }
+    let mut outlasts_month = vec![false; figures.len()];
     for at in (0..figures.len()).rev() {
         let (before, length) = chains[at];
         if length >= SHORTEST_COUNT {
-            (figures[at].is_explained, chains[before].1) = (true, length);
+            (figures[at].is_explained, chains[before].1) = (true, length.max(chains[before].1));
+            outlasts_month[before] |= outlasts_month[at] || figures[at].value == LAST_DAY + 1;
         }
     }
     // A week's number is easily taken for the day before the next one's.
@@ -185,68 +185,6 @@ pub(super) fn explain_counting(figures: &mut [Figure]) -> bool {
         figures[at].is_explained |=
             figures[at].value <= LAST_WEEK && is_beside_one && is_among_days[0].max(is_among_days[1]) >= WEEK;
     }
-    chains.iter().any(|(_, length)| usize::from(*length) >= 4 * WEEK)
-}
-
-/// Those in a jumble of letters and digits would make dates by chance.
-fn numbers_in(url: &Url) -> Vec<u32> {
-    let figures = tokens(path_and_query(url).as_bytes()).flatten().filter_map(|token| match token {
-        Token::Figure(text) => (!text.iter().any(u8::is_ascii_alphabetic)).then_some(text),
-        Token::Word(..) => None,
-    });
-    figures.flat_map(parts).take(MOST_ECHOES).collect()
-}
-
-fn days_since_1970([year, month, day]: [u32; 3]) -> Option<i64> {
-    let year = if BUDDHIST_YEARS.contains(&year) { year - BUDDHIST_LEAD } else { year };
-    let year = i16::try_from(year).ok().filter(|year| (1000..2200).contains(year))?;
-    let date = Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()?;
-    Some(date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24)
-}
-
-/// The date in an address, in days since 1970, and the sum of its other numbers.
-pub(crate) type Dated = (i64, u32);
-
-fn sum(numbers: &[u32]) -> u32 {
-    numbers.iter().copied().fold(0, u32::wrapping_add)
-}
-
-fn unpacked(date: u32) -> [u32; 3] {
-    [date / 10_000, date / 100 % 100, date % 100]
-}
-
-/// The day that an address names by its year, month and number.
-pub(crate) fn day_of(url: &Url) -> Option<Dated> {
-    let numbers = numbers_in(url);
-    let spelt = numbers.array_windows().map(|date| (*date, sum(date)));
-    let mut dates = spelt.chain(numbers.iter().map(|&date| (unpacked(date), date)));
-    dates.find_map(|(date, own)| Some((days_since_1970(date)?, sum(&numbers).wrapping_sub(own))))
-}
-
-/// The day that a date with a year of four digits names.
-pub(super) fn day_in(date: &[u8]) -> Option<i64> {
-    let mut parts = parts(date);
-    let [a, b, c] = [parts.next()?, parts.next()?, parts.next()?];
-    [[a, b, c], [c, b, a], [c, a, b]].into_iter().find_map(days_since_1970)
-}
-
-/// The first day of the month that it names beside its year.
-pub(crate) fn month_of(url: &Url) -> Option<Dated> {
-    let numbers = numbers_in(url);
-    let spelt = numbers.array_windows().map(|&[a, b]| ([a.max(b), a.min(b), 1], a.wrapping_add(b)));
-    let packed = numbers
-        .iter()
-        .filter(|month| is_year(*month / 100))
-        .map(|&month| ([month / 100, month % 100, 1], month));
-    spelt
-        .chain(packed)
-        .find_map(|(date, own)| Some((days_since_1970(date)?, sum(&numbers).wrapping_sub(own))))
-}
-
-/// The number in an address that its family counts by.
-pub(crate) fn counter_of(url: &Url) -> Option<i64> {
-    let address = path_and_query(url).trim_end_matches(|c: char| !c.is_ascii_digit());
-    let before = address.trim_end_matches(|c: char| c.is_ascii_digit());
-    let number = i64::from(address[before.len()..].parse::<u32>().ok()?);
-    Some(if before.ends_with("=-") || before.ends_with("/-") { -number } else { number })
+    let is_long_from = |at: usize| chains[at].0 == at && usize::from(chains[at].1) >= SHORTEST_MONTH;
+    (0..figures.len()).find(|&at| is_long_from(at) && !outlasts_month[at])
 }

@@ -7,8 +7,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 const NAME: &str = "messor-missing-page";
 
-pub(crate) fn made_up_beside(url: &Url) -> Option<Url> {
-    url.join(&format!("{NAME}-{:08x}", xxh3_64(url.as_str().as_bytes()) as u32)).ok()
+/// The same for a URL in every run.
+pub fn made_up_name(url: &Url) -> String {
+    format!("{NAME}-{:08x}", xxh3_64(url.as_str().as_bytes()) as u32)
 }
 
 /// The answer to such a URL may quote its name, and says "page" of its own too. Only the quotation is an echo.

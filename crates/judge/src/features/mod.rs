@@ -2,6 +2,7 @@
 //!
 //! All that a page shows is kept, apart from what its own address or the calendar explains.
 
+mod dates;
 mod figures;
 mod made_up;
 mod text;
@@ -14,8 +15,9 @@ use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::session_ids::seen_key;
-pub(crate) use figures::{Figure, LAST_WEEK, counter_of, day_of, month_of};
-pub(crate) use made_up::made_up_beside;
+pub(crate) use dates::{Dated, MONTH, YEAR, counter_of};
+pub(crate) use figures::{Figure, LAST_WEEK};
+pub use made_up::made_up_name;
 pub(crate) use text::{Atom, Run, Text};
 pub(crate) use tokens::mix;
 pub(crate) use unseen::Unseen;

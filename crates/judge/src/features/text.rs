@@ -1,8 +1,10 @@
 //! Reads visible text into runs, with their words, phrases and figures.
 
+use hashbrown::HashSet;
 use url::Url;
 
-use super::figures::{Echo, Figure, LAST_DAY, day_in, explain_counting, is_date, is_year};
+use super::dates::day_in;
+use super::figures::{Echo, Figure, LAST_DAY, SHORTEST_MONTH, explain_counting, is_date, is_year};
 use super::made_up::without_made_up_name;
 use super::tokens::{Token, mix, tokens, with_plain_signs};
 
@@ -66,6 +68,7 @@ pub(crate) struct Text {
     pub(crate) words: usize,
     /// The latest of the dates that it writes in figures, in days since 1970.
     pub(crate) last_day: Option<i64>,
+    /// Whether it shows the days of a month.
     pub(crate) counts_days: bool,
 }
 
@@ -108,11 +111,19 @@ impl Text {
             }
         }
         let Self { runs, figures, counts_days, .. } = &mut reader.text;
-        *counts_days = explain_counting(figures);
+        *counts_days = explain_counting(figures).is_some_and(|first| !are_rows(&figures[first..], runs));
         // Figures in links are page numbers, days and counts of results.
         figures.retain(|figure| !figure.is_explained && !runs[figure.run as usize].is_link);
         reader.text
     }
+}
+
+/// Whether figures that count up have words of their own, as the rows of a roll call do and the days of a month do not.
+fn are_rows(figures: &[Figure], runs: &[Run]) -> bool {
+    let counted = figures.iter().filter(|figure| figure.is_explained).take(SHORTEST_MONTH);
+    let span = figures[0].run as usize..=counted.last().unwrap_or(&figures[0]).run as usize;
+    let wordings: HashSet<u32> = runs[span].iter().map(|run| run.wording).collect();
+    wordings.len() > SHORTEST_MONTH * 3 / 4
 }
 
 #[derive(Default)]

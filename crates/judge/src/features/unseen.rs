@@ -1,7 +1,5 @@
 //! Boils down what a page has beside its text: data in scripts, drawings, fields, and where its links go.
 
-use std::ops::Range;
-
 use messor_model::Discovery;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,14 +9,12 @@ use super::tokens::{Token, mix, tokens};
 
 /// As many as a `u32` has bits.
 const PARTS: usize = 32;
-/// The parts that a reader sees as they are: fields' values, drawings and icons.
-pub(crate) const SHOWN: Range<usize> = 2..5;
-pub(crate) const ICONS: usize = 4;
-/// Those of `data-` and `style` attributes.
-const ATTRIBUTES: Range<usize> = 5..7;
+/// The first parts are those that a reader sees as they are: icons, fields' values and drawings.
+pub(crate) const ICONS: usize = 0;
+pub(crate) const SHOWN: usize = 3;
 const MOST_LINKS_ABROAD: usize = 50;
 
-/// Hashes of a page's parts: of its links to other sites, then of each line of what `PageSummary` calls unseen.
+/// Hashes of a page's parts, each in the same place for all pages.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Unseen {
     /// Of their words and figures.
@@ -28,7 +24,7 @@ pub(crate) struct Unseen {
 }
 
 impl Unseen {
-    pub(crate) fn of(url: &Url, lines: &[u8], found: &[Discovery]) -> Self {
+    pub(crate) fn of(url: &Url, page: &messor_extract::Unseen, found: &[Discovery]) -> Self {
         let echo = Echo::of(url);
         let hashes_of = |line: &[u8]| {
             tokens(line).flatten().fold((0, 0), |(plain, opaque), token| match token {
@@ -41,12 +37,13 @@ impl Unseen {
         let abroad = found.iter().filter(|found| found.label != 0 && found.url.host_str() != url.host_str());
         let abroad = abroad.take(MOST_LINKS_ABROAD).map(|found| hashes_of(found.url.path().as_bytes()));
         let abroad = abroad.fold((0, 0), |all, own| (mix(all.0, own.0), mix(all.1, own.1)));
-        let parts = [abroad].into_iter().chain(lines.split(|byte| *byte == b'\n').map(hashes_of));
-        let sort = |(at, (plain, opaque))| match ATTRIBUTES.contains(&at) {
-            true => (0, mix(plain, opaque) as u32),
-            false => (plain as u32, opaque as u32),
-        };
-        let (plain, opaque) = parts.take(PARTS).enumerate().map(sort).unzip();
+        let as_id = |(plain, opaque)| (0, mix(plain, opaque));
+        let shown: [_; SHOWN] = [(page.icons, 0), hashes_of(&page.fields), hashes_of(&page.drawings)];
+        let others =
+            [abroad, hashes_of(&page.pictures), as_id(hashes_of(&page.data)), as_id(hashes_of(&page.styles))];
+        let scripts = page.scripts.split(|byte| *byte == b'\n').map(hashes_of);
+        let parts = shown.into_iter().chain(others).chain(scripts).take(PARTS);
+        let (plain, opaque) = parts.map(|(plain, opaque)| (plain as u32, opaque as u32)).unzip();
         Self { plain, opaque }
     }
 }

@@ -79,8 +79,7 @@ fn is_owed_a_sample(kind: &Kind) -> bool {
     let open = kind.waiting.len() + kind.left_out as usize;
     // Only some items may have anything under it.
     let is_tab = kind.last.sign == Sign::View && kind.multiplies() && !kind.is_from_view;
-    let may_fill =
-        kind.last.may_fill && kind.class == Class::Control && !kind.is_bred() && !kind.is_from_view;
+    let may_fill = kind.may_fill && kind.class == Class::Control && !kind.is_bred() && !kind.is_from_view;
     open.unbounded_shr(kind.late_samples.into()) >= THINNING
         || is_tab && (kind.run as usize) < (open / TABS_SAMPLED.0).min(TABS_SAMPLED.1)
         || may_fill && (kind.run as usize) < (open / EMPTY_SAMPLED.0).min(EMPTY_SAMPLED.1)

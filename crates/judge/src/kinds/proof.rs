@@ -93,7 +93,7 @@ impl Kinds {
         match kind.class {
             Class::Guess if real == 0 => kind.run >= 2 * (kind.waiting.len() + 1).ilog2().max(1),
             _ if real == 0 => doubt >= PROOF,
-            _ if kind.last.may_fill && kind.offspring == 0 && !kind.is_from_view => false,
+            _ if kind.may_fill && kind.offspring == 0 && !kind.is_from_view => false,
             _ => kind.is_bred() && kind.doubt >= PROOF * (1 + real).min(PATIENCE / 4),
         }
     }

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Judge;
 use crate::family;
-use crate::features::{day_of, mix};
+use crate::features::{Dated, mix};
 use crate::kind::{BRED, Class, Kind};
 use crate::kinds::Draw;
 use crate::provenance::{Lineage, Provenance};
@@ -98,7 +98,8 @@ impl Judge {
         };
         // A day that is made on request has its file made so too.
         let is_generated = |source: &Kind| self.families.is_generated(source.family);
-        lineage.from_barren &= !(source.is_some_and(is_generated) && day_of(url).is_some());
+        lineage.from_barren &=
+            !(source.is_some_and(is_generated) && Dated::of(url).is_some_and(|date| !date.is_month));
         // A folder's sort orders are no further folders.
         let is_own_view = named.is_variant(url) && !is_from_control && !named.via.contains('?');
         lineage.is_listed &= !lineage.from_view && !is_from_bred;

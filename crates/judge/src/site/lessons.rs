@@ -5,12 +5,13 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Judge;
-use super::dates::is_far_ahead;
+use super::generated::is_far_ahead;
 use super::hearing::{MOST_DETOURS, family_of};
 use super::neighbours::are_neighbours;
+use super::past::Leaf;
 use crate::families::MISSING;
 use crate::family::last_name;
-use crate::features::{Features, Form};
+use crate::features::{Dated, Features, Form};
 use crate::kind::{Class, Kind, Last, Yield};
 use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, Likenesses, RICH};
@@ -84,6 +85,21 @@ impl Lesson {
     }
 }
 
+/// A URL that was fetched, with what its address tells.
+#[derive(Clone, Copy)]
+pub(super) struct Fetched<'a> {
+    pub(super) named: Provenance<'a>,
+    pub(super) url: &'a Url,
+    pub(super) family: u32,
+    pub(super) date: Option<Dated>,
+}
+
+impl<'a> Fetched<'a> {
+    fn of(named: Provenance<'a>, url: &'a Url) -> Self {
+        Self { named, url, family: family_of(url, named.want), date: Dated::of(url) }
+    }
+}
+
 pub(super) fn hash_of(text: &str) -> u32 {
     xxh3_64(text.as_bytes()) as u32
 }
@@ -110,10 +126,11 @@ impl Judge {
                 .then(|| missing.probe_if_alike(url, wording));
             lesson.probes.extend(probe.flatten().map(|probe| (probe, Want::MissingPage)));
         }
-        let (kind, family) = (self.kind_of(named, url), family_of(url, named.want));
+        let (kind, fetched @ Fetched { family, date, .. }) =
+            (self.kind_of(named, url), Fetched::of(named, url));
         let page = response.features.filter(|_| !lesson.is_soft_404);
         let (what, sign) = match page {
-            Some(page) => self.weigh(named, url, &kind, page, response, &mut lesson),
+            Some(page) => self.weigh(fetched, &kind, page, response, &mut lesson),
             None if (300..400).contains(&response.status) => {
                 (Yield::Barren { repeats: false }, self.sign_of_redirect(named, url, &kind, response))
             }
@@ -133,12 +150,12 @@ impl Judge {
         let may_fill = match sign {
             Sign::Action => false,
             Sign::Hint | Sign::View if page.map_or(sign == Sign::Hint, is_empty_tab) => true,
-            _ => kind.last.may_fill,
+            _ => kind.may_fill,
         };
         if let Some(kind) = self.kinds.get_mut(kind.id) {
             kind.note(what, sign);
-            kind.last =
-                Last { name: hash_of(last_name(url)), family, sign, may_fill, is_dead: page.is_none() };
+            kind.may_fill = may_fill;
+            kind.last = Last { name: hash_of(last_name(url)), family, sign, is_dead: page.is_none() };
         }
         lesson.is_barren = matches!(what, Yield::Barren { .. } | Yield::Unknown)
             && response.status < 300
@@ -169,7 +186,7 @@ impl Judge {
             detours: match is_rich {
                 true => 0,
                 // The rest of a trap's sample is better spent on the past.
-                false if weight < CLEAR && is_far_ahead(url, response.today) => MOST_DETOURS,
+                false if weight < CLEAR && is_far_ahead(date, response.today) => MOST_DETOURS,
                 false => named.lineage.detours,
             },
             // What the first page of a view names is that view's template.
@@ -180,13 +197,17 @@ impl Judge {
             ..Lineage::default()
         };
         self.note_naming(named, family);
-        self.note_date(named, url, family, weight < CLEAR);
-        // A first page brings its template.
-        if kind.fetched > 0 && page.is_some_and(|page| page.form == Form::Page) {
-            self.note_real_day(url, weight, lesson.differs, response.today);
+        if let Some(leaf) = date.map(|date| Leaf::of(named, url, date)) {
+            if named.want == Want::Link {
+                self.note_progress(leaf, weight < CLEAR);
+            }
+            // A first page brings its template.
+            if kind.fetched > 0 && page.is_some_and(|page| page.form == Form::Page) {
+                self.note_real_day(leaf, weight, lesson.differs, response.today);
+            }
         }
         if let Some(page) = page.filter(|_| kind.is_bred() && weight < CLEAR) {
-            self.note_far_day(url, page, response);
+            self.note_far_day(url, date, page, response);
         }
         let has_neighbours = || response.found.iter().any(|found| are_neighbours(url, &found.url));
         let is_plain = !is_rich && !lesson.is_view() && named.lineage.narrowings < 2 && has_neighbours();
@@ -277,7 +298,7 @@ impl Judge {
     pub fn learn_rendered(&mut self, named: Provenance, url: &Url, page: &Features, room: usize) -> Lesson {
         self.known.make_room(room, page);
         let kind = self.kind_of(named, url);
-        let weight = self.read(named, url, &Kind::default(), page, false).news.all();
+        let weight = self.read(Fetched::of(named, url), &Kind::default(), page, false).news.all();
         // The text of its markup is known already, so only an empty page can be held against it.
         let is_thin = weight < RICH && (kind.run > 0 || !kind.is_promising());
         if weight >= CLEAR {

@@ -7,8 +7,9 @@ use url::Url;
 use super::Judge;
 use super::hearing::family_of;
 use super::lessons::hash_of;
+use super::past::Leaf;
 use crate::family::parameters;
-use crate::features::mix;
+use crate::features::{Dated, mix};
 use crate::kind::Kind;
 use crate::provenance::{Lineage, Provenance, is_step};
 
@@ -70,13 +71,12 @@ impl Judge {
         let Lineage { narrowings, from_view, is_bred, is_neighbour, .. } = named.lineage;
         if narrowings > 1 || from_view {
             return false;
-        } else if self.may_be_in_a_pause(named, url) || self.is_recent_month(named, url, today) {
+        } else if Dated::of(url)
+            .is_some_and(|date| self.may_have_real_past(Leaf::of(named, url, date), today))
+        {
             return true;
         } else if !named.is_step(url) {
             return false;
-        }
-        if self.may_be_dormant(named, url) {
-            return true;
         }
         // Its page may have led to what has since proved a real item.
         let own = family_of(url, named.want);

@@ -4,15 +4,12 @@ use messor_model::{Discovery, Want};
 use url::Url;
 
 use super::Judge;
-use super::dates::{FAR_FUTURE, has_modern_date};
-use super::hearing::family_of;
-use super::lessons::{Lesson, Response, hash_of};
+use super::lessons::{Fetched, Lesson, Response, hash_of};
 use crate::families::Difference;
 use crate::family::{self, last_name};
-use crate::features::{Features, Form, counter_of, day_of, month_of};
+use crate::features::{Dated, Features, Form, counter_of};
 use crate::kind::{BRED, Class, Kind, Yield};
 use crate::novelty::{CLEAR, News, RICH, Steady};
-use crate::provenance::Provenance;
 use crate::session_ids::seen_key;
 use crate::signs::{Habits, Sign};
 
@@ -28,20 +25,14 @@ pub(super) struct Reading {
 }
 
 impl Judge {
-    pub(super) fn read(
-        &mut self,
-        named: Provenance,
-        url: &Url,
-        kind: &Kind,
-        page: &Features,
-        is_view: bool,
-    ) -> Reading {
+    pub(super) fn read(&mut self, fetched: Fetched, kind: &Kind, page: &Features, is_view: bool) -> Reading {
+        let Fetched { named, url, date, .. } = fetched;
         let is_in_question = (kind.class == Class::Control || kind.is_bred()) && page.form != Form::File;
-        let family = self.families.enter(family_of(url, named.want));
+        let family = self.families.enter(fetched.family);
         let noise = std::mem::take(&mut family.noise);
         let mut steady = Steady::of(page, &noise);
         if (is_in_question || kind.offspring > 0)
-            && let Some(counter) = day_of(url).map(|(day, _)| day).or_else(|| counter_of(url))
+            && let Some(counter) = date.and_then(Dated::single_day).or_else(|| counter_of(url))
         {
             family.series.explain(counter, &mut steady.figures);
         }
@@ -92,15 +83,9 @@ impl Judge {
         is_known && names_vary && kind.class == Class::Control && !is_counted()
     }
 
-    fn sign_of(
-        &mut self,
-        named: Provenance,
-        url: &Url,
-        kind: &Kind,
-        page: &Features,
-        response: Response,
-    ) -> Sign {
-        let is_copy = self.families.get(family_of(url, named.want)).is_some_and(|family| family.borrows);
+    fn sign_of(&mut self, fetched: Fetched, kind: &Kind, page: &Features, response: Response) -> Sign {
+        let Fetched { named, url, family, .. } = fetched;
+        let is_copy = self.families.get(family).is_some_and(|family| family.borrows);
         let marks = page.marks;
         if kind.class == Class::Content && page.form == Form::Page && named.want != Want::Embed {
             // One page that is indexed shows that the others are marked on purpose.
@@ -120,8 +105,7 @@ impl Judge {
 
     pub(super) fn weigh(
         &mut self,
-        named: Provenance,
-        url: &Url,
+        fetched: Fetched,
         kind: &Kind,
         page: &Features,
         response: Response,
@@ -131,12 +115,13 @@ impl Judge {
         if self.witness.is_empty() && page.form == Form::Page {
             self.known.add_template(page);
         }
-        let (lineage, family_id) = (named.lineage, family_of(url, named.want));
+        let Fetched { named, url, family: family_id, date } = fetched;
+        let lineage = named.lineage;
         // Sites mark their pagers as they do their views, and the next page may differ by no more than a figure.
         let is_same_button = lineage.sources[0] | BRED == kind.id | BRED && !kind.multiplies();
         let leads_on =
             named.is_step(url) || is_same_button && named.is_variant(url) && named.has_same_names(url);
-        let sign = match self.sign_of(named, url, kind, page, response) {
+        let sign = match self.sign_of(fetched, kind, page, response) {
             Sign::View if leads_on && page.form != Form::Data => Sign::Hint,
             sign => sign,
         };
@@ -144,20 +129,10 @@ impl Judge {
             self.is_named_after_another(url, kind) || lineage.from_view && kind.class != Class::Content;
         let is_view = is_apart && !leads_on || sign > Sign::Hint && kind.class != Class::Content;
         let Reading { news, is_own_page, is_other_selection, has_a_little, difference } =
-            self.read(named, url, kind, page, is_view);
+            self.read(fetched, kind, page, is_view);
         let is_selection = lineage.narrowings > 1;
         let family = self.families.enter(family_id);
-        // A page's two numbers may be anything, but its file would not have the same.
-        let month = || {
-            month_of(url).filter(|(own, _)| {
-                let of_page = || month_of(&named.via.parse().ok()?);
-                page.form == Form::File && of_page().is_some_and(|(month, _)| month == *own)
-            })
-        };
-        family.dated_lead = family.dated_lead.saturating_add(if has_modern_date(url) { 1 } else { -3 });
-        family.is_generated |= kind.is_bred()
-            && family.dated_lead > 0
-            && day_of(url).or_else(month).is_some_and(|(day, _)| day > response.today + FAR_FUTURE);
+        family.note_date(date, kind, response.today);
         let weight = match page.form {
             // Its markup and its ids would pass for phrases and figures.
             Form::Data if sign > Sign::Hint => News { things: news.things / 4, ..News::default() }.strictly(),
@@ -167,7 +142,7 @@ impl Judge {
             }
             // Its like were empty, so it is no copy.
             _ if sign == Sign::View
-                && kind.last.may_fill
+                && kind.may_fill
                 && news.all() >= CLEAR
                 && !self.known.is_empty_page(page) =>
             {

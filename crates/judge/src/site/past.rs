@@ -1,0 +1,179 @@
+//! How far into the past a calendar is worth following, once its kind has proved barren.
+
+use messor_model::Want;
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Judge;
+use super::hearing::family_of;
+use crate::features::{Dated, MONTH, YEAR, mix};
+use crate::kind::SEVERAL;
+use crate::novelty::{CLEAR, RICH};
+use crate::provenance::Provenance;
+
+/// The empty pages through which a calendar is followed.
+const STEPS_BACK: u32 = 48;
+/// One that has so many real pages within two years is followed for a year beyond them, since it may pause for a season.
+const REGULAR: usize = 12;
+
+/// What a day's page has had.
+#[derive(Clone, Copy)]
+enum Grade {
+    /// No more than a difference from all others.
+    Differs,
+    Clear,
+    Rich,
+}
+
+/// What is remembered of a calendar, as hashes among those of its site's text.
+#[derive(Clone, Copy)]
+enum Fact {
+    Entered,
+    SteppedBack(u32),
+    Monthly,
+    /// It has shown the month that a day lies in.
+    Shown(i64),
+    Had(Grade, i64),
+    /// Days to come differ from one another too, so that means nothing.
+    DiffersAhead,
+}
+
+/// A hash of the addresses that differ only in their numbers.
+#[derive(Clone, Copy)]
+struct Calendar(u64);
+
+impl Calendar {
+    fn of(url: &Url) -> Self {
+        Self(xxh3_64(&Vec::from_iter(url.as_str().bytes().filter(|byte| !byte.is_ascii_digit()))))
+    }
+
+    fn id(self, fact: Fact) -> u32 {
+        let (sort, value) = match fact {
+            Fact::Entered => (0, 0),
+            Fact::SteppedBack(steps) => (1, steps.into()),
+            Fact::Monthly => (2, 0),
+            Fact::Shown(day) => (3, month_of(day)),
+            Fact::DiffersAhead => (4, 0),
+            Fact::Had(grade, day) => (5 + grade as u64, day),
+        };
+        mix(self.0 ^ sort, value.cast_unsigned()) as u32
+    }
+}
+
+fn month_of(day: i64) -> i64 {
+    let start = jiff::Timestamp::from_second(day * 86_400).unwrap_or_default();
+    let date = jiff::tz::Offset::UTC.to_datetime(start);
+    i64::from(date.year()) * 12 + i64::from(date.month())
+}
+
+/// Stands for the fact that so many calendars of a family have been entered.
+fn entrances(family: u32, count: u64) -> u32 {
+    mix(!u64::from(family), count) as u32
+}
+
+/// A link to a page of a calendar.
+#[derive(Clone, Copy)]
+pub(super) struct Leaf<'a> {
+    named: Provenance<'a>,
+    family: u32,
+    calendar: Calendar,
+    date: Dated,
+    /// The days by which it lies before its page, if it only counts on from that.
+    step_back: Option<i64>,
+}
+
+impl<'a> Leaf<'a> {
+    pub(super) fn of(named: Provenance<'a>, url: &Url, date: Dated) -> Self {
+        let from = named.is_step(url).then(|| Dated::of(&named.via.parse().ok()?)).flatten();
+        let (family, step_back) = (family_of(url, Want::Link), from.map(|from| from.day - date.day));
+        Self { named, family, calendar: Calendar::of(url), date, step_back }
+    }
+}
+
+impl Judge {
+    fn recalls(&self, calendar: Calendar, fact: Fact) -> bool {
+        self.known.has(calendar.id(fact))
+    }
+
+    fn steps_back(&self, leaf: Leaf) -> bool {
+        leaf.step_back.is_some_and(|days| days > 0) && self.recalls(leaf.calendar, Fact::Entered)
+    }
+
+    /// The part of its calendar that has the same other numbers. Noise that is found later voids what is known of it.
+    fn strand(&self, leaf: Leaf) -> Calendar {
+        let noise = self.families.get(leaf.family).map_or(0, |family| family.noise.weighty_places());
+        Calendar(mix(leaf.calendar.0, u64::from(noise) << 32 | u64::from(leaf.date.others)))
+    }
+
+    pub(super) fn note_real_day(&mut self, leaf: Leaf, weight: u32, differs: bool, today: i64) {
+        let (strand, day) = (self.strand(leaf), leaf.date.day);
+        let facts = [
+            (Fact::DiffersAhead, differs && day > today + MONTH),
+            (Fact::Had(Grade::Differs, day), differs),
+            (Fact::Had(Grade::Clear, day), weight >= CLEAR),
+            (Fact::Had(Grade::Rich, day), weight >= RICH),
+        ];
+        for (fact, _) in facts.into_iter().filter(|(_, holds)| *holds) {
+            self.known.add(strand.id(fact));
+        }
+    }
+
+    pub(super) fn note_progress(&mut self, leaf: Leaf, is_empty: bool) {
+        let Leaf { named, family, calendar, .. } = leaf;
+        if leaf.step_back.is_some_and(|days| (28..=MONTH).contains(&days.abs())) {
+            self.known.add(calendar.id(Fact::Monthly));
+        }
+        if self.recalls(calendar, Fact::Monthly) {
+            self.known.add(calendar.id(Fact::Shown(leaf.date.day)));
+        }
+        let source = self.kinds.get(named.lineage.sources[0]);
+        let is_entrance = !named.lineage.is_bred && source.is_none_or(|source| !source.has_family(family));
+        if is_entrance {
+            if self.known.add(calendar.id(Fact::Entered)) && !self.known.add(entrances(family, 1)) {
+                self.known.add(entrances(family, 2));
+            }
+        } else if is_empty && self.steps_back(leaf) {
+            (1..=STEPS_BACK).find(|&steps| self.known.add(calendar.id(Fact::SteppedBack(steps))));
+        }
+    }
+
+    pub(super) fn may_have_real_past(&self, leaf: Leaf, today: i64) -> bool {
+        self.may_be_in_a_pause(leaf) || self.is_recent_month(leaf, today) || self.may_be_dormant(leaf)
+    }
+
+    /// Whether the link's kind has had fewer barren pages in a row.
+    fn is_within(&self, leaf: Leaf, run: u32) -> bool {
+        self.kinds.get(leaf.named.lineage.kind).is_some_and(|kind| kind.run < run)
+    }
+
+    /// Whether a day comes shortly before real pages of the same calendar.
+    fn may_be_in_a_pause(&self, leaf: Leaf) -> bool {
+        let (strand, step) = (self.strand(leaf), leaf.step_back.unwrap_or(1).clamp(1, MONTH));
+        let count = |days: i64, grade| {
+            let later = leaf.date.day..=leaf.date.day + days;
+            later.filter(|day| self.recalls(strand, Fact::Had(grade, *day))).count()
+        };
+        let is_regular = |grade| count(YEAR, grade) > 0 && count(2 * YEAR, grade) >= REGULAR;
+        // The timetables of a thousand stops must not each be followed so far.
+        self.is_within(leaf, 4 * STEPS_BACK) && count(step * i64::from(STEPS_BACK), Grade::Rich) > 0
+            || is_regular(Grade::Clear)
+            || !self.recalls(strand, Fact::DiffersAhead) && is_regular(Grade::Differs)
+    }
+
+    /// Whether it is the page of one of the last twelve months, which hold most of a calendar's events.
+    fn is_recent_month(&self, leaf: Leaf, today: i64) -> bool {
+        self.recalls(leaf.calendar, Fact::Monthly)
+            && self.is_within(leaf, STEPS_BACK / 2)
+            && !self.recalls(leaf.calendar, Fact::Shown(leaf.date.day))
+            && (today - YEAR - MONTH..today).contains(&leaf.date.day)
+    }
+
+    /// A calendar may be empty where it is entered, beside one of its family that is real, as a dissolved committee's is.
+    fn may_be_dormant(&self, leaf: Leaf) -> bool {
+        let alike = self.kinds.all.iter().filter(|kind| kind.has_family(leaf.family));
+        self.known.has(entrances(leaf.family, 2))
+            && self.steps_back(leaf)
+            && !self.recalls(leaf.calendar, Fact::SteppedBack(STEPS_BACK))
+            && alike.map(|kind| kind.clear).sum::<u32>() >= SEVERAL
+    }
+}
