@@ -90,6 +90,8 @@ pub struct Answer {
     pub unreadable: bool,
     pub retry_after: Option<Duration>,
     pub sets_cookie: bool,
+    /// Whether that cookie may record something that the request has done.
+    pub records_act: bool,
     /// Whether such a cookie keeps a choice of language or look.
     pub keeps_choice: bool,
     /// Whether it is a page with little text and few links; and if so, what its forms ask of a reader.

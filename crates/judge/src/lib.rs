@@ -38,7 +38,7 @@ pub use refusals::is_refusal;
 pub use session_ids::{released_key, seen_key, without_session_ids};
 pub use site::{Failure, Hearing, Judge, Lesson, Response, Revival, Sample};
 pub use soft_404::Soft404s;
-pub use switches::{is_switch, keeps_a_choice};
+pub use switches::{is_switch, keeps_a_choice, records_an_act};
 pub use templates::{PassedOver, TemplateId, Templates, steady_part};
 
 /// The enums within stored values, which a test of the layouts must name.

@@ -31,6 +31,11 @@ pub fn released_key(url: &Url) -> u64 {
     }))
 }
 
+/// For a cookie, where such a name is never anything else.
+pub(crate) fn names_a_session(name: &str) -> bool {
+    is_among(name, &NAMES) || is_among(name, &[HALF_NAME, "sid"]) || name.to_ascii_lowercase().contains("sess")
+}
+
 pub fn without_session_ids(url: &Url) -> Cow<'_, str> {
     let has_token = || url.as_str().to_ascii_lowercase().contains("cftoken=");
     without(url, |name, _| is_among(name, &NAMES) || is_among(name, &[HALF_NAME]) && has_token())

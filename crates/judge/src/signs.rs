@@ -2,6 +2,8 @@
 //!
 //! None is proof. Each says how many answers with that sign, and with nothing new, are.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
 use messor_extract::may_name_an_act;
 use messor_model::{Discovery, Relation, path_and_query};
 use percent_encoding::percent_decode_str;
@@ -58,8 +60,12 @@ impl Clues<'_> {
         let Ok(via) = Url::parse(self.named.via) else { return false };
         let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let back = plain(via.path());
+        let leads_back = |value: &String| {
+            let decoded = BASE64_STANDARD_NO_PAD.decode(value.trim_end_matches('=')).unwrap_or_default();
+            value.contains(&back) || String::from_utf8_lossy(&decoded).contains(&back)
+        };
         let (ways, others): (Vec<_>, Vec<_>) =
-            self.url.query_pairs().map(|(_, value)| plain(&value)).partition(|value| value.contains(&back));
+            self.url.query_pairs().map(|(_, value)| plain(&value)).partition(leads_back);
         let names_item = || {
             let own = others.iter().map(String::as_str).chain(self.url.path().split('/'));
             let is_pages =

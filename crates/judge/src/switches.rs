@@ -1,7 +1,10 @@
 //! Tells the links that choose a language or a look for the rest of a visit. The names are programmers', not readers'.
 
-use messor_model::names_a_choice;
+use messor_extract::may_name_an_act;
+use messor_model::{names_a_choice, path_and_query};
 use url::{Position, Url};
+
+use crate::session_ids::names_a_session;
 
 const LONGEST_CHOICE: usize = 16;
 
@@ -23,8 +26,8 @@ pub fn is_switch(url: &Url, via: &str) -> bool {
 /// Whether a `Set-Cookie` keeps a word of the URL that was asked for, such as `en` or `dark`, or a
 /// refusal; or is named as a choice; or is no consent, and comes from a link that `returns` to its page.
 pub fn keeps_a_choice(url: &Url, set_cookie: &[u8], returns: bool) -> bool {
-    let pair = String::from_utf8_lossy(set_cookie.split(|&byte| byte == b';').next().unwrap_or_default());
-    let (name, value) = pair.split_once('=').map_or(("", ""), |(name, value)| (name.trim(), value.trim()));
+    let cookie = String::from_utf8_lossy(set_cookie);
+    let (name, value) = name_and_value(&cookie);
     let word = value.split(['_', '-']).next().unwrap_or_default();
     let mut words = url[Position::BeforePath..].split(|c: char| !c.is_ascii_alphanumeric());
     let is_word =
@@ -35,6 +38,18 @@ pub fn keeps_a_choice(url: &Url, set_cookie: &[u8], returns: bool) -> bool {
         0 => is_word && words.any(|own| own.eq_ignore_ascii_case(word)),
         assent => assent < 0 && words.any(|own| own.eq_ignore_ascii_case(value)),
     }
+}
+
+/// Whether a `Set-Cookie` may record something that a link has done. A session's id or a language records nothing.
+pub fn records_an_act(url: &Url, set_cookie: &[u8]) -> bool {
+    let cookie = String::from_utf8_lossy(set_cookie);
+    let (name, _) = name_and_value(&cookie);
+    !names_a_choice(name) && !names_a_session(name) || may_name_an_act(path_and_query(url))
+}
+
+fn name_and_value(set_cookie: &str) -> (&str, &str) {
+    let pair = set_cookie.split(';').next().unwrap_or_default();
+    pair.split_once('=').map_or(("", ""), |(name, value)| (name.trim(), value.trim()))
 }
 
 #[cfg(test)]
@@ -57,6 +72,19 @@ mod tests {
             ("/style/baroque", false),
         ] {
             assert_eq!(is_switch(&url(path), "http://a.test/a?id=7"), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_session_or_a_language_records_no_act_unless_its_link_is_named_as_one() {
+        for (path, cookie, expected) in [
+            ("/transcript?letter=7", "PHPSESSID=a81f0c; Path=/", false),
+            ("/transcript?letter=7", "ASP.NET_SessionId=a81f0c", false),
+            ("/switch?to=cy&page=7", "lang=cy", false),
+            ("/cart/add/7", "PHPSESSID=a81f0c", true),
+            ("/merken?id=7", "merkliste=7", true),
+        ] {
+            assert_eq!(records_an_act(&url(path), cookie.as_bytes()), expected, "{cookie}");
         }
     }
 

@@ -143,6 +143,7 @@ impl Harvest {
             retry,
             found,
             sets_cookie,
+            records_act: sets_cookie,
             ..Answer::default()
         })
     }

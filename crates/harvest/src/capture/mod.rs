@@ -152,6 +152,8 @@ impl Processor {
         }
         let cookies: Vec<Vec<u8>> = head.all("set-cookie").map(<[u8]>::to_vec).collect();
         answer.sets_cookie = !cookies.is_empty() || head.get(WITHHELD_COOKIE).is_some();
+        answer.records_act = head.get(WITHHELD_COOKIE).is_some()
+            || cookies.iter().any(|cookie| messor_judge::records_an_act(&order.url, cookie));
         let is_back = |to: &url::Url| to.as_str() == order.entry.via || to.path() == "/" && *to != order.url;
         let mut targets = answer.found.iter().filter(|found| found.relation == Relation::Redirect);
         let returns = !order.entry.manner.is_from_bare_page && targets.any(|found| is_back(&found.url));

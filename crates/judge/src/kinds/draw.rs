@@ -170,7 +170,7 @@ impl Kinds {
         let at = if kind.is_promising()
             || has_been_real && kind.run % 4 != 3
             || kind.fetched == 0
-            || kind.multiplies() && kind.run % 2 == 1
+            || kind.multiplies() && kind.run % 2 == 1 && !is_late
         {
             0
         } else {

@@ -21,6 +21,9 @@ use crate::sessions::Sessions;
 use crate::signs::{Clues, Sign};
 use crate::soft_404::Soft404s;
 
+/// Barren pages in a row after which a calendar has nothing planned: a year of months.
+const LONG_EMPTY: u32 = 12;
+
 /// An answer that is no redirect to a new URL of the site.
 #[derive(Clone, Copy, Debug)]
 pub struct Response<'a> {
@@ -28,7 +31,7 @@ pub struct Response<'a> {
     /// `None` for an error or a redirect.
     pub features: Option<&'a Features>,
     pub found: &'a [Discovery],
-    /// Whether it, or a redirect on the way, set a cookie.
+    /// Whether it set a cookie that may record an act, or a redirect on the way set any.
     pub sets_cookie: bool,
     pub is_listing: bool,
     /// Whether its site may be asked more to settle a doubt.
@@ -186,7 +189,7 @@ impl Judge {
             detours: match is_rich {
                 true => 0,
                 // The rest of a trap's sample is better spent on the past.
-                false if weight < CLEAR && is_far_ahead(date, response.today) => MOST_DETOURS,
+                false if weight < CLEAR && kind.run >= LONG_EMPTY && is_far_ahead(date, response.today) => MOST_DETOURS,
                 false => named.lineage.detours,
             },
             // What the first page of a view names is that view's template.

@@ -15,6 +15,7 @@ use crate::provenance::Provenance;
 const STEPS_BACK: u32 = 48;
 /// One that has so many real pages within two years is followed for a year beyond them, since it may pause for a season.
 const REGULAR: usize = 12;
+const WEEK: i64 = 7;
 
 /// What a day's page has had.
 #[derive(Clone, Copy)]
@@ -154,8 +155,13 @@ impl Judge {
             later.filter(|day| self.recalls(strand, Fact::Had(grade, *day))).count()
         };
         let is_regular = |grade| count(YEAR, grade) > 0 && count(2 * YEAR, grade) >= REGULAR;
-        // The timetables of a thousand stops must not each be followed so far.
-        self.is_within(leaf, 4 * STEPS_BACK) && count(step * i64::from(STEPS_BACK), Grade::Rich) > 0
+        // The timetables of a thousand stops must not each be followed so far. They bring nothing after a week.
+        let has_paid = || {
+            let days = leaf.date.day..=leaf.date.day + YEAR;
+            let mut rich = days.filter(|day| self.recalls(strand, Fact::Had(Grade::Rich, *day)));
+            self.is_within(leaf, 4 * STEPS_BACK) || rich.next().zip(rich.next_back()).is_some_and(|(first, last)| last - first > WEEK)
+        };
+        count(step * i64::from(STEPS_BACK), Grade::Rich) > 0 && has_paid()
             || is_regular(Grade::Clear)
             || !self.recalls(strand, Fact::DiffersAhead) && is_regular(Grade::Differs)
     }
