@@ -44,8 +44,8 @@ function installClock(epoch) {
   const channel = new MessageChannel();
   /** @type {Map<number, Timer>} */
   const timers = new Map();
-  const counts = { requests: 0, elements: 0 };
-  let [now, reads, lastId, age, horizon, held, patience] = [0, 0, 0, 0, 0, 0, 0];
+  const counts = { requests: 0, elements: 0, sightings: 0 };
+  let [now, reads, lastId, age, horizon, held, patience, wanted] = [0, 0, 0, 0, 0, 0, 0, 0];
 
   // A loop that waits for the clock to move must end.
   const read = () => (++reads > 5000 ? ++now : now);
@@ -149,13 +149,17 @@ function installClock(epoch) {
     await breathe();
     age = 0;
     // Polling ages fast, and building the page bit by bit hardly at all.
-    const ageing = counts.requests > before.requests ? 4 : counts.elements > before.elements ? 0.1 : 1;
+    const showsMore = counts.sightings > before.sightings;
+    const builds = showsMore || counts.elements > before.elements;
+    const ageing = counts.requests > before.requests ? 4 : builds ? 0.1 : 1;
     for (let child = firstChild; child <= lastId; child++) {
       const heir = timers.get(child);
       if (heir) heir.age += ageing;
     }
     timer.age += ageing;
     timer.due = dueAfter(timer.period ?? 0, timer.age);
+    // A slide show is watched for as long as it has new slides.
+    if (showsMore) horizon = Math.max(horizon, now + wanted);
   }
 
   /** @param {number} until @param {number} maxAge */
@@ -184,7 +188,7 @@ function installClock(epoch) {
      * @returns {Promise<"quiet" | "stirred" | "working">}
      */
     async advance(span, loading) {
-      if (span) [horizon, patience] = [now + span, 200];
+      if (span) [horizon, patience, wanted] = [now + span, 200, span];
       await breathe();
       if ((held > 0 || loading) && patience-- > 0) return "working";
       const first =

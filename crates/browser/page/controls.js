@@ -5,6 +5,7 @@
  * @property {number} group Shared by controls that are built alike.
  * @property {number} label Its words, without digits.
  * @property {number} name Tells it from the rest of its group.
+ * @property {number} own Its group, its text and its data, wherever it stands.
  * @property {number} key Its name and its surroundings, such as the row that it is in.
  * @property {number} [row] Shared by the few that stand side by side.
  * @property {number} [number] What it shows, if that is all.
@@ -206,8 +207,11 @@ function findControls(dom, register) {
     return parent?.childElementCount === 1 ? parent.parentElement : parent;
   }
 
-  /** @param {Move[]} moves @param {ReturnType<typeof findDoors>} doors @returns {Control[]} */
-  function describe(moves, { standingOf }) {
+  /**
+   * @param {Move[]} moves @param {ReturnType<typeof findDoors>} doors @param {Element | undefined} topmost The open dialog.
+   * @returns {Control[]}
+   */
+  function describe(moves, { standingOf }, topmost) {
     const elements = moves.map((each) => each.element);
     /** @type {Map<Element, string>} */
     const texts = new Map();
@@ -219,7 +223,6 @@ function findControls(dom, register) {
     const twins = new Map();
     const groups = moves.map(({ element, way }) => groupOf(element) + way);
     const wrappers = loneWrappers(elements, groups);
-    const topmost = dialogs.topmost();
     const bars = moves.map(barOf);
     const members = Map.groupBy(bars, (bar) => bar);
     return elements.map((element, index) => {
@@ -235,7 +238,8 @@ function findControls(dom, register) {
       while (around && textOf(around) === text) around = parentOf(around);
       const name = `${group} ${label} ${ordinal}`;
       const data = [...element.attributes].filter((each) => /^(href|id|value|data-.*)$/.test(each.name));
-      const key = `${name} ${text} ${data.map((each) => each.value)} ${around ? textOf(around) : ""}`;
+      const own = `${group} ${text} ${data.map((each) => each.value)}`;
+      const key = `${name} ${own} ${around ? textOf(around) : ""}`;
       const visible = (menu ?? element).checkVisibility({ visibilityProperty: true });
       const navigation = element.closest(NAVIGATION) !== null && !element.closest("article,main");
       const inBar = (bars[index] && members.get(bars[index])?.length) || 0;
@@ -243,12 +247,17 @@ function findControls(dom, register) {
       const hashes = { row, group: hash(group), label: hash(label), name: hash(name), key: hash(key) };
       const mayBeDoor =
         visible && (!link || listeners.has(element)) && !moves[index].way && element.localName !== "option";
-      const modal = visible && topmost !== undefined && element.closest(MODALS) === topmost;
-      const closer = modal && !moves[index].way && element.matches(`${MODALS},${CLOSERS}`);
+      const isInTopmost = element === document.body || (topmost?.contains(element) ?? false);
+      const modal = visible && topmost !== undefined && isInTopmost;
+      const closes = moves[index].way
+        ? moves[index].way === "escape"
+        : element === topmost || element.matches(CLOSERS);
+      const closer = modal && closes;
       const number = !moves[index].way && /^\d{1,6}$/.test(text) ? Number(text) : undefined;
       const arrow = /[»›→>]$/.test(text) && text.length < 20;
       return {
         ...hashes,
+        own: hash(own),
         number,
         arrow,
         link,
@@ -319,7 +328,9 @@ function findControls(dom, register) {
       );
       const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
       shunned.push(...dialogs.questions(hasClicked));
+      const topmost = dialogs.topmost(hasClicked);
       listed = [
+        ...dialogs.waysOut(topmost),
         ...clicked.map((element) => ({
           element,
           way: "",
@@ -332,7 +343,7 @@ function findControls(dom, register) {
       ].filter(({ element }) => !shunned.some((holder) => holder.contains(element)));
       // Links are only sampled, so they give way when there are too many controls.
       listed = listed.sort((a, b) => Number(isLink(a.element)) - Number(isLink(b.element))).slice(0, 3000);
-      return describe(listed, doors);
+      return describe(listed, doors, topmost);
     },
 
     /** @param {number} index Into the last list. */

@@ -61,7 +61,8 @@ function findGestures(dom, { hears }, isScripted) {
     const isWheeled = pageHears(["wheel"]) && root.scrollHeight <= innerHeight + 8;
     const players = dom.elements("audio,video").filter((each) => hears(each, ["ended"]));
     return [
-      ...moves("tick", fields("input:is([type=checkbox],[type=radio])"), click),
+      // With no hovering before: a panel that opens at that may ignore a click in the same instant.
+      ...moves("tick", fields("input:is([type=checkbox],[type=radio])"), (box) => box.click()),
       ...moves("slide", fields("input[type=range]"), slide),
       ...turns("arrow", pageHears(KEYS) ? [...handles, body] : handles, pressArrow),
       ...moves("end", players, (player) => player.dispatchEvent(new Event("ended"))),

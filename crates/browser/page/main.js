@@ -25,6 +25,7 @@ function startFrame(epoch, postsBack, extras) {
     const sighting = `${how} ${detail} ${document.baseURI} ${text}`;
     if (reported.has(sighting) && how !== "navigation") return;
     reported.add(sighting);
+    clock.counts.sightings++;
     const url = parseUrl(text, document.baseURI)?.href;
     if (url && outbox.push([url, how, detail]) === 1) Promise.resolve().then(flush);
   }
@@ -72,6 +73,18 @@ function startFrame(epoch, postsBack, extras) {
       return proceed();
     });
   }
+
+  // The driver may hear of a worker only after the page has gone quiet.
+  scope.Worker = new Proxy(Worker, {
+    construct(target, args, derived) {
+      report(location.href, "worker");
+      return Reflect.construct(target, args, derived);
+    },
+  });
+  intercept(scope, "matchMedia", (proceed, [query]) => {
+    if (/width|color-scheme/.test(query)) report(location.href, "screen");
+    return proceed();
+  });
 
   /** Tells the driver how it would look if a script sent the form around a control. @param {Element} [control] */
   function noteForm(control) {

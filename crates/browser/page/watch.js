@@ -1,6 +1,6 @@
 // Follows the live DOM, shadow roots included: the URLs in it, and whether it shows anything new.
 
-/** @typedef {"dom" | "media" | "navigation" | "window" | "history" | "download" | "form" | "picture"} How */
+/** @typedef {"dom" | "media" | "navigation" | "window" | "history" | "download" | "form" | "picture" | "screen" | "worker"} How */
 /** @typedef {(url: unknown, how: How, detail?: string) => void} Reporter `detail` is "embed" or a form's method. */
 
 /** @param {Clock} clock @param {Reporter} report */

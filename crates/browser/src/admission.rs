@@ -7,6 +7,7 @@ use messor_model::Method;
 use messor_model::volatile::is_now_or_random;
 use url::Url;
 
+use crate::acts::Acts;
 use crate::{Options, Reason, Request, RequestKind, paging};
 
 const MAX_REQUESTS: usize = 3000;
@@ -46,6 +47,7 @@ pub(crate) struct Admission {
     epoch: u64,
     admitted: usize,
     polls: HashMap<String, u32>,
+    pub(crate) acts: Acts,
 }
 
 impl Admission {
@@ -58,6 +60,7 @@ impl Admission {
             epoch: options.clock.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
             admitted: 0,
             polls: HashMap::new(),
+            acts: Acts::default(),
         }
     }
 
@@ -71,6 +74,9 @@ impl Admission {
         }
         let is_paging = |call| paging::asks_for_a_page(&request.url, call, is_at_pager);
         match (request.method(), request.kind) {
+            (Method::Get, RequestKind::Data) if request.prompted && !self.acts.admits(&request.url) => {
+                return Err(Reason::Act);
+            }
             (Method::Get | Method::Head, _) => {}
             (_, RequestKind::Document | RequestKind::Frame) => return Err(Reason::Form),
             (Method::Post, RequestKind::Data) if self.allow_posts && !request.prompted => {}

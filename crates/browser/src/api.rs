@@ -256,6 +256,8 @@ pub enum Reason {
     Method,
     /// It submits a form.
     Form,
+    /// Others like it have added to a cart, cast a vote or the like.
+    Act,
     /// It goes to a known analytics or advert service.
     Tracker,
     /// It repeats earlier requests but for the time or a random number.
@@ -269,6 +271,7 @@ impl fmt::Display for Reason {
         formatter.write_str(match self {
             Self::Method => "not GET or HEAD",
             Self::Form => "form submission",
+            Self::Act => "an action, like those that were sampled",
             Self::Tracker => "analytics or advert",
             Self::Polling => "repeated polling",
             Self::TooMany => "too many requests from one page",

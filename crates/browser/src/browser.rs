@@ -85,13 +85,15 @@ impl Browser {
             return Err(Error::Scheme(url.to_string()));
         }
         let (mut running, context) = self.ready()?;
-        let traffic = Traffic::new(network, options, &mut self.last_request);
+        let mut traffic = Traffic::new(network, options, &mut self.last_request);
+        traffic.admission.acts = std::mem::take(&mut self.memory.habits(url).acts);
         let mut tab = Tab::new(&mut running.devtools, &running.process, traffic, options);
         let mut rendering = Rendering::default();
         let explored = tab
             .open(&context)
             .and_then(|()| explore::explore(&mut tab, url, options, &mut self.memory, &mut rendering));
         rendering.ended = explored.err().unwrap_or(Ended::Explored);
+        self.memory.habits(url).acts = std::mem::take(&mut tab.traffic.admission.acts);
         tab.finish(&mut rendering);
 
         running.pages += 1;

@@ -1,6 +1,7 @@
 //! What a page revealed, without repeats and within bounds. All of it comes from the page, untrusted.
 
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use url::Url;
 
@@ -9,6 +10,10 @@ use crate::{Found, FoundKind, Reason, Refused};
 const MAX_FOUND: usize = 100_000;
 const MAX_REFUSED: usize = 1000;
 const MAX_URL_BYTES: usize = 16 << 10;
+/// In bytes. A longer answer has more to say than that there is nothing.
+const LONGEST_EMPTY_ANSWER: usize = 2048;
+/// A shorter part of an address may be in an answer by chance.
+const SHORTEST_ECHO: usize = 4;
 const MAX_ERRORS: usize = 20;
 const MAX_ERROR_CHARS: usize = 300;
 
@@ -29,6 +34,23 @@ impl Findings {
         if self.found.len() < MAX_FOUND && self.seen.insert((url.clone(), kind)) {
             self.found.push(Found { url, kind, how, prompted: self.prompted });
         }
+    }
+
+    /// Gives its hash, without what it only repeats of its address, such as the day that was asked for.
+    pub(crate) fn note_body(&mut self, url: &Url, body: &[u8]) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        match str::from_utf8(body).ok().filter(|_| body.len() <= LONGEST_EMPTY_ANSWER) {
+            Some(text) => {
+                let parts =
+                    url.query_pairs().map(|(_, value)| value).chain(url.path().split('/').map(Into::into));
+                let echoes =
+                    parts.filter(|part| part.len() >= SHORTEST_ECHO && part.contains(char::is_numeric));
+                echoes.fold(text.to_owned(), |text, echo| text.replace(&*echo, "")).hash(&mut hasher);
+            }
+            None => body.hash(&mut hasher),
+        }
+        self.bodies.insert(hasher.finish());
+        hasher.finish()
     }
 
     pub(crate) fn refuse(&mut self, url: Url, method: &str, reason: Reason) {

@@ -3,6 +3,7 @@
 //! Chromium has no network of its own, and is never allowed to change anything on a site. Whatever a
 //! page does costs that page only. No process or profile outlives the caller.
 
+mod acts;
 mod admission;
 mod api;
 mod browser;

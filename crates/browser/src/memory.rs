@@ -8,6 +8,8 @@ use std::hash::{BuildHasher, RandomState};
 
 use url::Url;
 
+use crate::acts::Acts;
+
 const AGREEING_PAGES: u32 = 3;
 const MAX_CONTROLS: usize = 50_000;
 
@@ -24,6 +26,7 @@ pub(crate) struct Habits {
     pub(crate) answers: Vec<u32>,
     /// Pages in a row that asked for nothing new on other screens.
     pub(crate) idle_screens: u32,
+    pub(crate) acts: Acts,
 }
 
 #[derive(Default)]

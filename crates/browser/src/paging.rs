@@ -1,7 +1,7 @@
 //! Tells a POST that asks for a further page from one that could change something, by its programmers' words.
 //! One that is not plainly a pager's is refused.
 
-use messor_model::Call;
+use messor_model::{Call, may_name_an_act, words_in};
 use serde_json::Value;
 use url::Url;
 
@@ -15,8 +15,8 @@ const SHAPES: &str = "size pagesize perpage limit count rows first sort sortby o
 const OPERATIONS: &str = "action act op do cmd task method operationname";
 const STEPS: &str = "more loadmore next pager paging paginate pagination infinite";
 const READS: &str = "load list get fetch search query filter results";
-const CHANGES: &str =
-    "add basket buy cart create delete like mutation remove request save send set update vote";
+/// Beside those that name an act in a GET too.
+const CHANGES: &str = "create mutation remove request save send set update";
 /// Words in the names of ASP.NET's controls.
 const CONTROLS: &str = "lnk btn lb lbtn link button ctl hl ibtn img page prev previous last go to load show";
 /// A larger one is a time.
@@ -26,11 +26,17 @@ fn is_one_of(word: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(word))
 }
 
-/// Those of `snake_case` and `camelCase` names too.
+/// Without digits, which tell a form's controls apart.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let parts = text.split(|c: char| !c.is_ascii_alphabetic());
-    let is_one = |a: &u8, b: &u8| !(a.is_ascii_lowercase() && b.is_ascii_uppercase());
-    parts.flat_map(move |part| part.as_bytes().chunk_by(is_one).flat_map(str::from_utf8))
+    text.split(|c: char| c.is_ascii_digit()).flat_map(words_in)
+}
+
+pub(crate) fn names_a_read(text: &str) -> bool {
+    has_any(text, READS)
+}
+
+fn names_a_change(text: &str) -> bool {
+    words(text).any(|word| is_one_of(word, CHANGES) || may_name_an_act(word))
 }
 
 fn has_any(text: &str, list: &str) -> bool {
@@ -62,10 +68,7 @@ fn is_a_pagers_event(target: &str, argument: &str, is_at_pager: bool) -> bool {
     let is_plain = words(own).all(|word| is_one_of(word, STEPS) || is_one_of(word, CONTROLS));
     argument.starts_with("Page$")
         || is_plain && (has_any(own, "next more page") || has_any(target, "pager paging"))
-        || is_at_pager
-            && argument.is_empty()
-            && !has_any(target, CHANGES)
-            && !has_any(target, "rate rating submit")
+        || is_at_pager && argument.is_empty() && !names_a_change(target) && !has_any(target, "rating submit")
 }
 
 pub(crate) fn asks_for_a_page(url: &Url, call: &Call, is_at_pager: bool) -> bool {
@@ -88,9 +91,9 @@ pub(crate) fn asks_for_a_page(url: &Url, call: &Call, is_at_pager: bool) -> bool
     let only_shapes = fields
         .iter()
         .all(|(name, _)| [PAGE_NUMBERS, OFFSETS, CURSORS, SHAPES].iter().any(|list| is_one_of(name, list)));
-    !has_any(operation, CHANGES)
+    !names_a_change(operation)
         && (has_any(operation, STEPS)
-            || goes_on && (has_any(operation, READS) || only_shapes && !is_about_one_thing))
+            || goes_on && (names_a_read(operation) || only_shapes && !is_about_one_thing))
 }
 
 #[cfg(test)]

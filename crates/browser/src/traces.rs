@@ -47,6 +47,8 @@ pub(crate) struct Traces {
     pub(crate) is_at_pager: bool,
     /// Whether a script has asked for a picture with what may be its width in the URL.
     pub(crate) has_sized_picture: bool,
+    /// Whether one has asked how wide the screen is, or whether it is dark.
+    pub(crate) asks_about_screen: bool,
     kept: u32,
 }
 

@@ -3,7 +3,6 @@
 //! The caller is asked once for each thing, as long as the answers fit in memory.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::BuildHasher;
 use std::time::Duration;
 
 use base64::Engine;
@@ -40,7 +39,7 @@ enum Exchange {
 pub(crate) struct Traffic<'a> {
     network: &'a mut dyn Network,
     last_id: &'a mut u64,
-    admission: Admission,
+    pub(crate) admission: Admission,
     exchanges: HashMap<Identity, Exchange>,
     asked: HashMap<u64, (Identity, RequestKind)>,
     remembered: usize,
@@ -88,6 +87,8 @@ impl<'a> Traffic<'a> {
             self.traces.note(stored);
         } else if how == "picture" {
             self.traces.note_scripted_picture(url.as_str());
+        } else if how == "screen" {
+            self.traces.asks_about_screen = true;
         } else if matches!(how, "action" | "fields") {
             self.traces.form = ((how == "action").then_some(url), detail.to_owned());
         } else if how == "form" || self.traces.is_the_forms(&url) || self.form_targets.contains(&url) {
@@ -216,8 +217,10 @@ impl<'a> Traffic<'a> {
             let Some((identity, kind)) = self.asked.remove(&id) else { continue };
             let Some(Exchange::Open(waiting)) = self.exchanges.remove(&identity) else { continue };
             self.incomplete |= answer == Answer::Later;
-            if let Answer::Response { body, .. } = &answer {
-                self.findings.bodies.insert(self.findings.bodies.hasher().hash_one(body));
+            if let Answer::Response { headers, body, .. } = &answer {
+                let gist = self.findings.note_body(&identity.0, body);
+                let sets_cookie = headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
+                self.admission.acts.learn(&identity.0, body.len(), gist, sets_cookie);
             }
             if let (Answer::Response { headers, .. }, RequestKind::Data) = (&answer, kind) {
                 // A gate's script may leave it to the server to set the cookie.

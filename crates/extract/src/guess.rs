@@ -55,13 +55,9 @@ pub(crate) fn evidence_of_name(name: &str, default: Evidence) -> Option<Evidence
     })
 }
 
-/// The words of `snake_case`, `kebab-case` and `camelCase` names.
+/// The first words of a name.
 pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
-    let name = &name[..name.floor_char_boundary(64)];
-    name.split(|c: char| !c.is_ascii_alphanumeric()).flat_map(|part| {
-        let same_word = |a: &u8, b: &u8| !(a.is_ascii_lowercase() && b.is_ascii_uppercase());
-        part.as_bytes().chunk_by(same_word).filter_map(|word| std::str::from_utf8(word).ok())
-    })
+    messor_model::words_in(&name[..name.floor_char_boundary(64)])
 }
 
 /// A quick test that most strings fail, and that every guess passes.

@@ -4,7 +4,6 @@
 //! own links, and each limit that was hit leaves a note. Scanners report every occurrence of a URL
 //! with its span, and the collector alone drops repeats.
 
-mod acts;
 mod allowance;
 mod ascii;
 mod charset;
@@ -41,7 +40,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use url::Url;
 
-pub use acts::may_name_an_act;
 use allowance::Allowance;
 pub use allowance::{MAX_BODY, url_allowance};
 use charset::Declaration;

@@ -32,6 +32,8 @@ pub enum Reason {
     Tiles,
     /// Their site is of a kind that is only sampled.
     Domain,
+    /// They were rendered until their time or their actions were spent.
+    PageBudget,
 }
 
 impl Reason {
@@ -51,6 +53,7 @@ impl Reason {
             Self::Protocol => "protocol",
             Self::Tiles => "tiles",
             Self::Domain => "domain",
+            Self::PageBudget => "page-budget",
         }
     }
 
@@ -130,7 +133,7 @@ impl Gap {
             Reason::Domain => Estimate::default(),
             Reason::Quota | Reason::HopLimit => Estimate::like_sample(self.urls, self.sampled, self.real),
             // Most forms sort or filter what links lead to as well.
-            Reason::Tiles | Reason::Form => Estimate::at_most(self.urls),
+            Reason::Tiles | Reason::Form | Reason::PageBudget => Estimate::at_most(self.urls),
             // A sample that was refused says nothing of what lies behind.
             _ => Estimate::unknown(self.urls),
         }

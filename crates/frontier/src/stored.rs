@@ -338,6 +338,7 @@ enum ReasonV1 {
     Protocol,
     Tiles,
     Domain,
+    PageBudget,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -33,7 +33,9 @@ pub fn released_key(url: &Url) -> u64 {
 
 /// For a cookie, where such a name is never anything else.
 pub(crate) fn names_a_session(name: &str) -> bool {
-    is_among(name, &NAMES) || is_among(name, &[HALF_NAME, "sid"]) || name.to_ascii_lowercase().contains("sess")
+    is_among(name, &NAMES)
+        || is_among(name, &[HALF_NAME, "sid"])
+        || name.to_ascii_lowercase().contains("sess")
 }
 
 pub fn without_session_ids(url: &Url) -> Cow<'_, str> {

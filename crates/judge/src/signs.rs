@@ -4,8 +4,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
-use messor_extract::may_name_an_act;
-use messor_model::{Discovery, Relation, path_and_query};
+use messor_model::{Discovery, Relation, may_name_an_act, path_and_query};
 use percent_encoding::percent_decode_str;
 use url::Url;
 

@@ -1,7 +1,6 @@
 //! Tells the links that choose a language or a look for the rest of a visit. The names are programmers', not readers'.
 
-use messor_extract::may_name_an_act;
-use messor_model::{names_a_choice, path_and_query};
+use messor_model::{may_name_an_act, names_a_choice, path_and_query};
 use url::{Position, Url};
 
 use crate::session_ids::names_a_session;

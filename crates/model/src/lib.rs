@@ -1,5 +1,6 @@
 //! The words that all parts of messor share, as types.
 
+mod acts;
 mod answers;
 mod chunks;
 mod domain_kind;
@@ -19,6 +20,7 @@ mod stored;
 pub mod volatile;
 mod wording;
 
+pub use acts::{acts_in, may_name_an_act, words_in};
 pub use answers::{assent_of, names_a_choice, stores_a_choice};
 pub use chunks::Chunks;
 pub use domain_kind::DomainKind;

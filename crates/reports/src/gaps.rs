@@ -86,7 +86,12 @@ fn options_for(gap: &Gap, urls: u64, account: &Account) -> Option<String> {
         Reason::Unfinished => "--continue".into(),
         Reason::Browser => "--continue --browser always".into(),
         Reason::Form => "--continue --forms navigation".into(),
-        Reason::Blocked | Reason::Login | Reason::Gate | Reason::Protocol | Reason::Tiles => return None,
+        Reason::Blocked
+        | Reason::Login
+        | Reason::Gate
+        | Reason::Protocol
+        | Reason::Tiles
+        | Reason::PageBudget => return None,
     })
 }
 
@@ -105,6 +110,12 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
         }
         (Reason::Blocked, _) => {
             format!("ask the site's owner to admit the crawler, then: {}", command("--retry-failed"))
+        }
+        (Reason::PageBudget, _) => {
+            format!(
+                "unless they have no end, harvest again with more --page-actions and --page-time: {}",
+                command("").trim_end()
+            )
         }
         (Reason::Login, _) => {
             format!(
@@ -129,6 +140,7 @@ fn evidence_for(gap: &Gap) -> String {
         Reason::Unfinished => "they are still queued",
         Reason::Form => "only forms lead to them",
         Reason::Gate => "a reader must send a form to get past these pages",
+        Reason::PageBudget => "the browser had more to try on these pages when their budget was spent",
         Reason::Protocol => "they are not on the web's protocols",
         Reason::Tiles => "a map may have these tiles, and more, beyond those around its first view",
         Reason::Browser => {

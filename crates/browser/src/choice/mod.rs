@@ -6,6 +6,8 @@
 
 mod numbers;
 mod returns;
+mod shared;
+mod trails;
 mod walks;
 
 use std::cmp::Reverse;
@@ -15,6 +17,8 @@ use serde::Deserialize;
 
 use numbers::Numbers;
 use returns::Returns;
+use shared::Shared;
+use trails::Trails;
 use walks::Walks;
 
 /// Fruitless clicks in a row after which a group is left alone: for links, for controls with the same
@@ -38,6 +42,7 @@ pub(crate) struct Control {
     label: u32,
     pub(crate) name: u32,
     pub(crate) key: u32,
+    own: u32,
     row: Option<u32>,
     number: Option<u32>,
     #[serde(rename = "arrow")]
@@ -138,6 +143,8 @@ pub(crate) struct Chooser {
     twins: HashMap<(u32, u32), Sample>,
     switches: HashSet<(u32, u32)>,
     worked: HashSet<u32>,
+    /// What those have shown of their own.
+    worked_own: HashSet<u32>,
     numbers: Numbers,
     /// Every control ever listed, by key.
     seen: HashMap<u32, Control>,
@@ -149,6 +156,8 @@ pub(crate) struct Chooser {
     view: u32,
     steps: HashMap<(u32, u32), u32>,
     returns: Returns,
+    shared: Shared,
+    trails: Trails,
     walks: Walks,
     /// The keys of those that could be seen at the last look, without links.
     keys_on_show: HashSet<u32>,
@@ -164,7 +173,7 @@ pub(crate) struct Chooser {
 
 impl Chooser {
     /// Takes note of the controls on show, and says whether any is news.
-    pub(crate) fn notice(&mut self, controls: &[Control]) -> bool {
+    fn notice(&mut self, controls: &[Control]) -> bool {
         let mut news = false;
         self.walks.notice(controls);
         self.on_show =
@@ -186,20 +195,24 @@ impl Chooser {
     }
 
     pub(crate) fn pass_over(&mut self, control: &Control) {
-        self.worked.insert(control.key);
+        self.worked.insert(self.shared.place(control).key);
     }
 
     /// The index of the control to click.
     pub(crate) fn choose(&mut self, controls: &[Control]) -> Option<usize> {
+        let controls = &self.shared.place_all(controls);
+        self.notice(controls);
         let again = self
             .postponed
             .or(self.again)
             .and_then(|key| controls.iter().position(|control| control.key == key));
         let index = again
             .or_else(|| self.follow_walk(controls))
+            .or_else(|| self.return_to_fork(controls))
             .or_else(|| self.follow_return(controls))
             .or_else(|| self.best_of(controls).map(|best| self.numbers.lead_on(best, controls)))
-            .or_else(|| self.go_back(controls))?;
+            .or_else(|| self.go_back(controls))
+            .or_else(|| self.follow_trail(controls, Self::is_lost))?;
         // What lies behind a dialog is not made to be clicked while that is open.
         let closes = |control: &Control| control.is_closer && !self.stuck.contains(&control.name);
         let closer = controls.iter().rposition(closes).filter(|_| !controls[index].is_in_modal);
@@ -259,13 +272,20 @@ impl Chooser {
         self.switches.contains(&(control.group, control.label))
     }
 
+    /// Whether its name was another's, as when a tree's rows move down, in a group that has brought URLs.
+    fn is_other_item(&self, control: &Control) -> bool {
+        control.number.is_none()
+            && !self.worked_own.contains(&control.own)
+            && self.groups.get(&control.group).is_some_and(|group| group.has_gained)
+    }
+
     fn is_untried(&self, control: &Control) -> bool {
         let within = |sample: Option<&Sample>, limit: u32| {
             sample.is_none_or(|sample| sample.misses < limit + sample.wins.min(GROUP_SAMPLE))
         };
         self.numbers.is_due(control)
             || !self.worked.contains(&control.key)
-                && self.records.get(&control.name).is_none_or(Record::pays)
+                && (self.records.get(&control.name).is_none_or(Record::pays) || self.is_other_item(control))
                 && within(
                     self.groups.get(&control.group),
                     if control.link { LINK_SAMPLE } else { GROUP_SAMPLE },
@@ -275,6 +295,19 @@ impl Chooser {
 
     /// Learns from a click, given the controls on show after it.
     pub(crate) fn learn(&mut self, control: Control, effect: &Effect, controls: &[Control]) {
+        let control = self.shared.place(&control);
+        let is_brought_up = |other: &&Control| {
+            other.visible
+                && !other.link
+                && !self.on_show.contains(&other.name)
+                && !self.walks.was_there_at_first(other)
+        };
+        controls.iter().filter(is_brought_up).for_each(|other| self.shared.note_shown(&control, other));
+        let controls = &self.shared.place_all(controls);
+        for other in controls.iter().filter(|other| !other.link && !self.seen.contains_key(&other.key)) {
+            self.trails.note(&control, other);
+        }
+        self.worked_own.insert(control.own);
         if control.is_closer && controls.iter().any(|own| own.name == control.name && own.visible) {
             self.stuck.insert(control.name);
         }
@@ -368,10 +401,9 @@ impl Chooser {
         if self.begin_walk() {
             return true;
         }
-        let lost = |control: &Control| !control.link && self.is_untried(control) && !self.is_pager(control);
         let is_stuck =
             self.worked.len() == self.worked_at_last_reload || self.idle_reloads == MAX_IDLE_RELOADS;
-        if is_stuck || !self.seen.values().any(lost) {
+        if is_stuck || !self.seen.values().any(|control| self.is_lost(control)) {
             return false;
         }
         self.idle_reloads += 1;

@@ -41,6 +41,10 @@ impl Walks {
         self.first_controls.get_or_insert_with(|| own.copied().collect());
     }
 
+    pub(super) fn was_there_at_first(&self, control: &Control) -> bool {
+        self.first_controls.iter().flatten().any(|first| first.name == control.name)
+    }
+
     pub(super) fn learn(&mut self, control: &Control, effect: &Effect) {
         let (before, after) = effect.states;
         self.start.get_or_insert(before);

@@ -213,7 +213,6 @@ impl Explorer<'_, '_> {
                 .iter()
                 .filter(|control| is_foreign && control.link)
                 .for_each(|link| self.chooser.pass_over(link));
-            self.chooser.notice(&controls);
             if let Some(index) = self.chooser.choose(&controls) {
                 let known = self.tab.traffic.findings.found.len();
                 self.foreign_actions += u32::from(is_foreign);

@@ -1,17 +1,21 @@
-//! Loads a page on other screens, where its scripts may pick their pictures' sizes by that.
+//! Loads a page on other screens, where its scripts may pick other pictures, or other sizes.
 
 use super::Explorer;
 use crate::Ended;
 use crate::tab::Screen;
+use crate::traces::Traces;
 
-/// A large monitor, a phone and a laptop.
-const SCREENS: [Screen; 3] = [Screen(1920, 1080, 1), Screen(390, 844, 3), Screen(1440, 900, 2)];
+const MONITOR: Screen = Screen { width: 1920, height: 1080, density: 1, is_dark: false };
+const PHONE: Screen = Screen { width: 390, height: 844, density: 3, is_dark: false };
+const LAPTOP: Screen = Screen { width: 1440, height: 900, density: 2, is_dark: false };
+const PHONE_AT_NIGHT: Screen = Screen { is_dark: true, ..PHONE };
 /// Pages of a site in a row that may show no difference.
 const PATIENCE: u32 = 2;
 
 impl Explorer<'_, '_> {
     pub(super) fn try_other_screens(&mut self) -> Result<(), Ended> {
-        if !self.tab.traffic.traces.has_sized_picture
+        let Traces { has_sized_picture, asks_about_screen, .. } = self.tab.traffic.traces;
+        if !has_sized_picture && !asks_about_screen
             || self.options.inspect
             || self.memory.habits(self.url).idle_screens >= PATIENCE
         {
@@ -20,8 +24,13 @@ impl Explorer<'_, '_> {
         let known = self.tab.traffic.findings.found.len();
         let has_gained = |explorer: &Self| explorer.tab.traffic.findings.found.len() > known;
         self.tab.traffic.findings.prompted = true;
-        for (number, screen) in SCREENS.into_iter().enumerate() {
-            if number < 2 || has_gained(self) {
+        for screen in [MONITOR, PHONE, LAPTOP, PHONE_AT_NIGHT] {
+            let is_due = match screen {
+                PHONE_AT_NIGHT => asks_about_screen,
+                LAPTOP => has_sized_picture && has_gained(self),
+                _ => has_sized_picture,
+            };
+            if is_due {
                 self.spend_action()?;
                 self.tab.use_screen(screen)?;
                 self.load()?;

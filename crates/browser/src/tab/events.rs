@@ -84,6 +84,7 @@ impl Tab<'_> {
                 let may_tell = |[url, how, _]: &&[String; 3]| {
                     how != "cookie" || own.as_ref().is_some_and(|own| url.starts_with(own))
                 };
+                self.has_workers |= sightings.iter().any(|[_, how, _]| how == "worker");
                 sightings
                     .iter()
                     .filter(may_tell)

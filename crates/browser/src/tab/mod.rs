@@ -44,12 +44,18 @@ pub(crate) struct Realm {
     pub(crate) origin: String,
 }
 
-/// Its width and height in CSS pixels, and the device's pixels to one of those.
-#[derive(Clone, Copy)]
-pub(crate) struct Screen(pub(crate) u32, pub(crate) u32, pub(crate) u32);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Screen {
+    /// In CSS pixels.
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    /// The device's pixels to one of those.
+    pub(crate) density: u32,
+    pub(crate) is_dark: bool,
+}
 
 impl Screen {
-    pub(crate) const USUAL: Self = Self(1280, 1024, 1);
+    pub(crate) const USUAL: Self = Self { width: 1280, height: 1024, density: 1, is_dark: false };
 }
 
 pub(crate) struct Tab<'a> {
@@ -130,7 +136,11 @@ impl<'a> Tab<'a> {
     }
 
     /// The window is drawn in software, so it is tiny, and the page is told of a larger one.
-    pub(crate) fn use_screen(&mut self, Screen(width, height, density): Screen) -> Result<(), Ended> {
+    pub(crate) fn use_screen(&mut self, screen: Screen) -> Result<(), Ended> {
+        let Screen { width, height, density, is_dark } = screen;
+        let scheme =
+            json!({ "name": "prefers-color-scheme", "value": if is_dark { "dark" } else { "light" } });
+        self.devtools.send(&self.session()?, "Emulation.setEmulatedMedia", json!({ "features": [scheme] }));
         let screen = json!({
             "width": width, "height": height, "screenWidth": width, "screenHeight": height,
             "deviceScaleFactor": density, "mobile": false, "dontSetVisibleSize": true,

@@ -1,5 +1,6 @@
 //! Real Chromium against sites that exist only in memory.
 
+mod branching;
 mod exploring;
 mod faults;
 mod gates;

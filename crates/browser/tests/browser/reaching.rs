@@ -222,3 +222,24 @@ fn every_number_of_a_pager_that_shows_ten_at_a_time() {
     open(0)";
     assert_found(&Site::new("", code).render(&mut launch()), &numbered("/entry/", 35));
 }
+
+#[test]
+fn pictures_for_a_phone_and_for_the_dark_are_asked_for() {
+    let code =
+        "for (const [name, query] of [['phone', 'max-width: 600px'], ['dark', 'prefers-color-scheme: dark']])
+        if (matchMedia(`(${query})`).matches) new Image().src = '/' + name";
+    assert_found(&Site::new("", code).render(&mut launch()), "/phone /dark");
+}
+
+#[test]
+fn a_slide_show_is_watched_to_its_end() {
+    let code = "let at = 0; setInterval(() => slide.src = '/slide/' + at++ % 40, 8000)";
+    assert_found(&Site::new("<img id=slide>", code).render(&mut launch()), &numbered("/slide/", 40));
+}
+
+#[test]
+fn boxes_that_listen_for_a_click_are_ticked() {
+    let body = "<div><p><label><input type=checkbox value=0></label><label><input type=checkbox value=1></label></div>";
+    let code = "for (const box of document.querySelectorAll('input')) box.onclick = () => fetch('/layer/' + box.value)";
+    assert_found(&Site::new(body, code).render(&mut launch()), &numbered("/layer/", 2));
+}

@@ -120,3 +120,24 @@ fn a_question_that_a_click_brings_up_is_not_answered() {
     assert_found(&site.render(&mut launch()), "/api/1 /api/2");
     assert_eq!(site.request("/deleted"), None);
 }
+
+#[test]
+fn buttons_that_add_to_a_cart_are_only_sampled() {
+    let row = |id| format!("<p>Mug {id} <button onclick=\"fetch('/cart/add?id={id}')\">Take it</button>");
+    let (mut site, mut browser) = (Site::new(&String::from_iter((0..30).map(row)), ""), launch());
+    for _ in 0..2 {
+        let rendering = site.render(&mut browser);
+        assert_eq!(site.log.iter().filter(|request| request.url.path() == "/cart/add").count(), 3);
+        assert_eq!(reason(&rendering, "/cart/add?id=3"), Some(Reason::Act));
+    }
+}
+
+#[test]
+fn a_pager_ends_although_each_empty_answer_repeats_its_day() {
+    let code = "let day = 1000; function back() { fetch('/day/' + ++day) }";
+    let empty =
+        |site: Site, day| site.with(&format!("/day/{day}"), response(200, &[], &format!("{day}: none")));
+    let mut site = (1001..1200).fold(Site::new("<button onclick=back()>Earlier</button>", code), empty);
+    site.render(&mut launch());
+    assert!((48..60).contains(&site.log.len()), "{}", site.log.len());
+}

@@ -6,7 +6,6 @@ use encoding_rs::Encoding;
 use url::form_urlencoded::Serializer;
 
 use super::element::Element;
-use crate::acts::names_an_act;
 use crate::reference::MAX_URL;
 use crate::sink::Sink;
 use crate::{Demand, charset};
@@ -86,7 +85,7 @@ impl Forms {
         });
         let mut names =
             form.choices.iter().map(|choice| &choice.name).chain(fixed).map(String::as_str).chain([action]);
-        if names.any(names_an_act) {
+        if names.any(|name| messor_model::acts_in(name) > 0) {
             return;
         }
         for picks in form.picks().take(MOST_URLS.saturating_sub(sink.result().behind_forms.len())) {

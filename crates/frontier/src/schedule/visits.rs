@@ -51,6 +51,8 @@ pub struct Sighting {
     pub past_gate: Option<Url>,
     /// Whether it shows little but what takes a form.
     pub is_barred: bool,
+    /// Whether its time or its actions were spent before its controls were.
+    pub is_cut_short: bool,
 }
 
 impl Ticket {
@@ -267,6 +269,9 @@ impl<S: Shelf> Frontier<S> {
         }
         if std::mem::take(&mut site.may_have_gate) && sighting.is_barred && visit.fresh.is_empty() {
             site.record.gaps.add_for(Reason::Gate, &entry.url, None, Sample::default());
+        }
+        if sighting.is_cut_short {
+            site.record.gaps.add_for(Reason::PageBudget, &entry.url, None, Sample::default());
         }
         let mut gained =
             sighting.past_gate.as_ref().is_some_and(|url| self.fetch_past_gate(&mut site, &entry, url));

@@ -189,7 +189,9 @@ impl Judge {
             detours: match is_rich {
                 true => 0,
                 // The rest of a trap's sample is better spent on the past.
-                false if weight < CLEAR && kind.run >= LONG_EMPTY && is_far_ahead(date, response.today) => MOST_DETOURS,
+                false if weight < CLEAR && kind.run >= LONG_EMPTY && is_far_ahead(date, response.today) => {
+                    MOST_DETOURS
+                }
                 false => named.lineage.detours,
             },
             // What the first page of a view names is that view's template.

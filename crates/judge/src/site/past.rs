@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Judge;
 use super::hearing::family_of;
+use crate::family::{parameters, top_folder};
 use crate::features::{Dated, MONTH, YEAR, mix};
 use crate::kind::SEVERAL;
 use crate::novelty::{CLEAR, RICH};
@@ -29,6 +30,7 @@ enum Grade {
 /// What is remembered of a calendar, as hashes among those of its site's text.
 #[derive(Clone, Copy)]
 enum Fact {
+    EnteredAt(i64),
     Entered,
     SteppedBack(u32),
     Monthly,
@@ -55,7 +57,8 @@ impl Calendar {
             Fact::Monthly => (2, 0),
             Fact::Shown(day) => (3, month_of(day)),
             Fact::DiffersAhead => (4, 0),
-            Fact::Had(grade, day) => (5 + grade as u64, day),
+            Fact::EnteredAt(day) => (5, day),
+            Fact::Had(grade, day) => (6 + grade as u64, day),
         };
         mix(self.0 ^ sort, value.cast_unsigned()) as u32
     }
@@ -67,9 +70,26 @@ fn month_of(day: i64) -> i64 {
     i64::from(date.year()) * 12 + i64::from(date.month())
 }
 
-/// Stands for the fact that so many calendars of a family have been entered.
-fn entrances(family: u32, count: u64) -> u32 {
-    mix(!u64::from(family), count) as u32
+/// A hash of the calendars that lie side by side, as those of a council's committees do.
+#[derive(Clone, Copy)]
+struct Siblings(u64);
+
+impl Siblings {
+    fn of(url: &Url) -> Self {
+        let depth = url.path().matches('/').count() as u64;
+        let names = [top_folder(url)].into_iter().chain(parameters(url));
+        Self(names.fold(depth, |hash, name| mix(hash, xxh3_64(name.as_bytes()))))
+    }
+
+    /// Stands for the fact that so many of them have been entered.
+    fn entrances(self, count: u32) -> u32 {
+        mix(self.0, count.into()) as u32
+    }
+
+    /// The same for their pages with a sentence or a table.
+    fn real_pages(self, count: u32) -> u32 {
+        mix(!self.0, count.into()) as u32
+    }
 }
 
 /// A link to a page of a calendar.
@@ -78,6 +98,7 @@ pub(super) struct Leaf<'a> {
     named: Provenance<'a>,
     family: u32,
     calendar: Calendar,
+    siblings: Siblings,
     date: Dated,
     /// The days by which it lies before its page, if it only counts on from that.
     step_back: Option<i64>,
@@ -87,7 +108,7 @@ impl<'a> Leaf<'a> {
     pub(super) fn of(named: Provenance<'a>, url: &Url, date: Dated) -> Self {
         let from = named.is_step(url).then(|| Dated::of(&named.via.parse().ok()?)).flatten();
         let (family, step_back) = (family_of(url, Want::Link), from.map(|from| from.day - date.day));
-        Self { named, family, calendar: Calendar::of(url), date, step_back }
+        Self { named, family, calendar: Calendar::of(url), siblings: Siblings::of(url), date, step_back }
     }
 }
 
@@ -97,7 +118,12 @@ impl Judge {
     }
 
     fn steps_back(&self, leaf: Leaf) -> bool {
-        leaf.step_back.is_some_and(|days| days > 0) && self.recalls(leaf.calendar, Fact::Entered)
+        // The same day of another calendar may have been the first to name it.
+        let is_entrance =
+            |ahead: u32| self.recalls(leaf.calendar, Fact::EnteredAt(leaf.date.day + i64::from(ahead)));
+        let lies_before_entrance = || !leaf.date.is_month && (1..=STEPS_BACK).any(is_entrance);
+        leaf.step_back.map_or_else(lies_before_entrance, |days| days > 0)
+            && self.recalls(leaf.calendar, Fact::Entered)
     }
 
     /// The part of its calendar that has the same other numbers. Noise that is found later voids what is known of it.
@@ -117,10 +143,13 @@ impl Judge {
         for (fact, _) in facts.into_iter().filter(|(_, holds)| *holds) {
             self.known.add(strand.id(fact));
         }
+        if weight >= RICH {
+            (1..=SEVERAL).find(|&count| self.known.add(leaf.siblings.real_pages(count)));
+        }
     }
 
     pub(super) fn note_progress(&mut self, leaf: Leaf, is_empty: bool) {
-        let Leaf { named, family, calendar, .. } = leaf;
+        let Leaf { named, family, calendar, siblings, .. } = leaf;
         if leaf.step_back.is_some_and(|days| (28..=MONTH).contains(&days.abs())) {
             self.known.add(calendar.id(Fact::Monthly));
         }
@@ -130,8 +159,9 @@ impl Judge {
         let source = self.kinds.get(named.lineage.sources[0]);
         let is_entrance = !named.lineage.is_bred && source.is_none_or(|source| !source.has_family(family));
         if is_entrance {
-            if self.known.add(calendar.id(Fact::Entered)) && !self.known.add(entrances(family, 1)) {
-                self.known.add(entrances(family, 2));
+            self.known.add(calendar.id(Fact::EnteredAt(leaf.date.day)));
+            if self.known.add(calendar.id(Fact::Entered)) && !self.known.add(siblings.entrances(1)) {
+                self.known.add(siblings.entrances(2));
             }
         } else if is_empty && self.steps_back(leaf) {
             (1..=STEPS_BACK).find(|&steps| self.known.add(calendar.id(Fact::SteppedBack(steps))));
@@ -159,7 +189,8 @@ impl Judge {
         let has_paid = || {
             let days = leaf.date.day..=leaf.date.day + YEAR;
             let mut rich = days.filter(|day| self.recalls(strand, Fact::Had(Grade::Rich, *day)));
-            self.is_within(leaf, 4 * STEPS_BACK) || rich.next().zip(rich.next_back()).is_some_and(|(first, last)| last - first > WEEK)
+            self.is_within(leaf, 4 * STEPS_BACK)
+                || rich.next().zip(rich.next_back()).is_some_and(|(first, last)| last - first > WEEK)
         };
         count(step * i64::from(STEPS_BACK), Grade::Rich) > 0 && has_paid()
             || is_regular(Grade::Clear)
@@ -174,12 +205,13 @@ impl Judge {
             && (today - YEAR - MONTH..today).contains(&leaf.date.day)
     }
 
-    /// A calendar may be empty where it is entered, beside one of its family that is real, as a dissolved committee's is.
+    /// A calendar may be empty where it is entered, beside one that is real, as a dissolved committee's is.
     fn may_be_dormant(&self, leaf: Leaf) -> bool {
         let alike = self.kinds.all.iter().filter(|kind| kind.has_family(leaf.family));
-        self.known.has(entrances(leaf.family, 2))
+        self.known.has(leaf.siblings.entrances(2))
             && self.steps_back(leaf)
             && !self.recalls(leaf.calendar, Fact::SteppedBack(STEPS_BACK))
-            && alike.map(|kind| kind.clear).sum::<u32>() >= SEVERAL
+            && (alike.map(|kind| kind.clear).sum::<u32>() >= SEVERAL
+                || self.known.has(leaf.siblings.real_pages(SEVERAL)))
     }
 }

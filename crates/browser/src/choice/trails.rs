@@ -1,0 +1,73 @@
+//! Finds the way back to a control that went out of reach untried, as the other branch of a story does.
+
+use std::collections::{HashMap, HashSet};
+use std::iter::successors;
+
+use super::{Chooser, Control};
+
+/// In clicks from the page as it was loaded.
+const LONGEST_TRAIL: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Trails {
+    /// By key: the click after which a control was first listed.
+    origins: HashMap<u32, u32>,
+    /// The clicks that were made to get to a control, each with that.
+    taken: HashSet<(u32, u32)>,
+}
+
+impl Trails {
+    pub(super) fn note(&mut self, clicked: &Control, listed: &Control) {
+        self.origins.entry(listed.key).or_insert(clicked.key);
+    }
+
+    /// From its end, unless it is too long.
+    fn to(&self, goal: &Control) -> Option<Vec<u32>> {
+        let steps = successors(self.origins.get(&goal.key), |key| self.origins.get(key));
+        Some(Vec::from_iter(steps.copied().take(LONGEST_TRAIL + 1)))
+            .filter(|trail| trail.len() <= LONGEST_TRAIL)
+    }
+}
+
+impl Chooser {
+    /// Whether it changes the page as a pager does, but with no way back.
+    fn is_branch(&self, control: &Control) -> bool {
+        let undoes = |other: &Control| {
+            other.group == control.group && self.records.get(&other.name).is_some_and(|it| it.undoes)
+        };
+        !control.looks_like_a_pagers()
+            && control.row.is_some()
+            && self.trails.to(control).is_some()
+            && !self.seen.values().any(undoes)
+    }
+
+    pub(super) fn is_lost(&self, control: &Control) -> bool {
+        !control.link && self.is_untried(control) && (!self.is_pager(control) || self.is_branch(control))
+    }
+
+    /// Goes before a further click on any branch, which would only take the same way again.
+    pub(super) fn return_to_fork(&mut self, controls: &[Control]) -> Option<usize> {
+        let is_fork = |chooser: &Self, goal: &Control| chooser.is_pager(goal) && chooser.is_lost(goal);
+        let is_done = controls.iter().all(|control| control.link || !self.is_untried(control));
+        is_done.then(|| self.follow_trail(controls, is_fork))?
+    }
+
+    pub(super) fn follow_trail(
+        &mut self,
+        controls: &[Control],
+        is_wanted: fn(&Self, &Control) -> bool,
+    ) -> Option<usize> {
+        let places: HashMap<u32, usize> =
+            controls.iter().enumerate().map(|(index, control)| (control.key, index)).collect();
+        let step_to = |goal: &Control| {
+            let trail = self.trails.to(goal)?;
+            let left = trail.iter().position(|key| places.contains_key(key))?;
+            let step = (trail[left], goal.key);
+            (!self.trails.taken.contains(&step)).then_some((left, step))
+        };
+        let is_goal = |goal: &&Control| !places.contains_key(&goal.key) && is_wanted(self, goal);
+        let (_, step) = self.seen.values().filter(is_goal).filter_map(step_to).min()?;
+        self.trails.taken.insert(step);
+        Some(places[&step.0])
+    }
+}
