@@ -205,6 +205,7 @@ impl Chooser {
         let again = self
             .postponed
             .or(self.again)
+            .or(self.trails.goal.take())
             .and_then(|key| controls.iter().position(|control| control.key == key));
         let index = again
             .or_else(|| self.follow_walk(controls))

@@ -14,6 +14,8 @@ pub(super) struct Trails {
     origins: HashMap<u32, u32>,
     /// The clicks that were made to get to a control, each with that.
     taken: HashSet<(u32, u32)>,
+    /// The key of the one that the last click was made for.
+    pub(super) goal: Option<u32>,
 }
 
 impl Trails {
@@ -68,6 +70,7 @@ impl Chooser {
         let is_goal = |goal: &&Control| !places.contains_key(&goal.key) && is_wanted(self, goal);
         let (_, step) = self.seen.values().filter(is_goal).filter_map(step_to).min()?;
         self.trails.taken.insert(step);
+        self.trails.goal = Some(step.1);
         Some(places[&step.0])
     }
 }
