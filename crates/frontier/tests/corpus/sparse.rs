@@ -134,6 +134,65 @@ fn seasons(language: Rc<Language>, rng: &mut Rng) -> Section {
     }
 }
 
+/// A day pager for each of three courses, with links across. Each races every third week.
+fn race_days(language: Rc<Language>, _: &mut Rng) -> Section {
+    const COURSES: [&str; 3] = ["ascot", "bath", "chester"];
+    let url = |course: usize, ago: i64| format!("/results/{}/{}", COURSES[course], TODAY - ago.days());
+    let has_races = |course: usize, ago: i64| (0..200).contains(&ago) && ago % 21 == 6 * course as i64;
+    let days = (0..3).flat_map(|course| (0..200).map(move |ago| (course, ago)));
+    Section {
+        about: "race days by course".into(),
+        entrance: "/results/".into(),
+        real: days
+            .filter(|&(course, ago)| has_races(course, ago))
+            .map(|(course, ago)| url(course, ago))
+            .collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let across =
+                |ago| String::from_iter((0..3).map(|course| link(&url(course, ago), COURSES[course])));
+            let Some((name, day)) = path.strip_prefix("/results/")?.split_once('/') else {
+                return junk(across(0));
+            };
+            let course = COURSES.iter().position(|course| *course == name)?;
+            let ago = i64::from((TODAY - day.parse::<Date>().ok()?).get_days());
+            let arrows = [(ago + 1, "before"), (ago - 1, "next")]
+                .map(|(to, label)| link(&url(course, to), &language.term(label)));
+            let links = arrows.concat() + &across(ago);
+            match has_races(course, ago) {
+                true => real(path, format!("{links}<p>{}</p>", language.words(&mut rng_for(path), 30))),
+                false => junk(links + &language.phrase("nothing", 3)),
+            }
+        }),
+    }
+}
+
+/// A month pager with a file each quarter, for twelve years to come.
+fn long_plans(language: Rc<Language>, _: &mut Rng) -> Section {
+    let url = |ahead: i32| format!("/plan/{}", (TODAY + ahead.months()).strftime("%Y-%m"));
+    let file = |ahead: i32| format!("/plan-file/{}.pdf", rng_for(ahead).u32(..1000) as i32 * 1000 + ahead);
+    let has_file = |ahead: &i32| (0..144).contains(ahead) && ahead % 3 == 0;
+    Section {
+        about: "plans for years ahead".into(),
+        entrance: url(0),
+        real: (0..144).filter(has_file).map(file).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            if path.starts_with("/plan-file/") {
+                return Some((Reply::File("application/pdf", path.into()), Some(path.into())));
+            }
+            let &[year, month] = &numbers(&path.strip_prefix("/plan/")?.replace('-', "/"))[..] else {
+                return None;
+            };
+            let ahead =
+                (year - i64::from(TODAY.year())) as i32 * 12 + month as i32 - i32::from(TODAY.month());
+            let arrows = [(-1, "before"), (1, "next")]
+                .map(|(step, label)| link(&url(ahead + step), &language.term(label)));
+            junk(arrows.concat() + &if has_file(&ahead) { link(&file(ahead), "PDF") } else { String::new() })
+        }),
+    }
+}
+
 /// A chain of scans, twelve of whose numbers read as months far ahead.
 fn numbered_scans(language: Rc<Language>, _: &mut Rng) -> Section {
     const NUMBERS: std::ops::Range<i64> = 202_870..203_400;
@@ -200,6 +259,16 @@ fn numbered_rows_are_no_days_of_a_month() {
 fn a_calendar_is_followed_through_its_yearly_pause() {
     // The empty days of its two years, a further year, and the days ahead.
     assert_whole_and_bounded(seasons, 0..4, |real| 3 * 366 - real + MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn a_calendar_that_is_entered_on_an_empty_day_is_followed_beside_a_real_one() {
+    assert_whole_and_bounded(race_days, 0..4, |_| 3 * (200 + 366 + MOST_FOR_A_TRAP));
+}
+
+#[test]
+fn a_calendar_is_followed_ahead_for_as_long_as_it_has_plans() {
+    assert_whole_and_bounded(long_plans, 0..4, |_| 144 + 2 * MOST_FOR_A_TRAP);
 }
 
 #[test]

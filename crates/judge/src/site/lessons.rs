@@ -12,7 +12,7 @@ use super::past::Leaf;
 use crate::families::MISSING;
 use crate::family::last_name;
 use crate::features::{Dated, Features, Form};
-use crate::kind::{Class, Kind, Last, Yield};
+use crate::kind::{Class, Kind, Last, SEVERAL, Yield};
 use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, Likenesses, RICH};
 use crate::provenance::{Lineage, Provenance};
@@ -182,6 +182,7 @@ impl Judge {
         }
         let [source, earlier] = named.lineage.sources;
         let is_rich = weight >= RICH || response.is_listing && named.want == Want::Sitemap;
+        let has_plans = kind.clear >= SEVERAL && kind.run < LONG_EMPTY;
         lesson.lineage = Lineage {
             sources: [kind.id, if source | 1 == kind.id | 1 { earlier } else { source }],
             thin_pages: if is_rich { 0 } else { named.lineage.thin_pages.saturating_add(1) },
@@ -189,9 +190,7 @@ impl Judge {
             detours: match is_rich {
                 true => 0,
                 // The rest of a trap's sample is better spent on the past.
-                false if weight < CLEAR && kind.run >= LONG_EMPTY && is_far_ahead(date, response.today) => {
-                    MOST_DETOURS
-                }
+                false if weight < CLEAR && !has_plans && is_far_ahead(date, response.today) => MOST_DETOURS,
                 false => named.lineage.detours,
             },
             // What the first page of a view names is that view's template.

@@ -159,9 +159,11 @@ impl Judge {
         let source = self.kinds.get(named.lineage.sources[0]);
         let is_entrance = !named.lineage.is_bred && source.is_none_or(|source| !source.has_family(family));
         if is_entrance {
-            self.known.add(calendar.id(Fact::EnteredAt(leaf.date.day)));
-            if self.known.add(calendar.id(Fact::Entered)) && !self.known.add(siblings.entrances(1)) {
-                self.known.add(siblings.entrances(2));
+            let is_first = self.known.add(calendar.id(Fact::Entered));
+            // A month's link to its week leads to no other calendar.
+            if named.via.parse().is_ok_and(|via| Dated::of(&via).is_none()) {
+                self.known.add(calendar.id(Fact::EnteredAt(leaf.date.day)));
+                (1..=2).find(|&count| is_first && self.known.add(siblings.entrances(count)));
             }
         } else if is_empty && self.steps_back(leaf) {
             (1..=STEPS_BACK).find(|&steps| self.known.add(calendar.id(Fact::SteppedBack(steps))));
