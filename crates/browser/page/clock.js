@@ -44,7 +44,7 @@ function installClock(epoch) {
   const channel = new MessageChannel();
   /** @type {Map<number, Timer>} */
   const timers = new Map();
-  const counts = { requests: 0, elements: 0, sightings: 0 };
+  const counts = { requests: 0, elements: 0, sightings: 0, paths: 0 };
   let [now, reads, lastId, age, horizon, held, patience, wanted] = [0, 0, 0, 0, 0, 0, 0, 0];
 
   // A loop that waits for the clock to move must end.
@@ -149,8 +149,8 @@ function installClock(epoch) {
     await breathe();
     age = 0;
     // Polling ages fast, and building the page bit by bit hardly at all.
-    const showsMore = counts.sightings > before.sightings;
-    const builds = showsMore || counts.elements > before.elements;
+    // A webcam's frames differ only in their query.
+    const builds = counts.paths > before.paths || counts.elements > before.elements;
     const ageing = counts.requests > before.requests ? 4 : builds ? 0.1 : 1;
     for (let child = firstChild; child <= lastId; child++) {
       const heir = timers.get(child);
@@ -159,7 +159,7 @@ function installClock(epoch) {
     timer.age += ageing;
     timer.due = dueAfter(timer.period ?? 0, timer.age);
     // A slide show is watched for as long as it has new slides.
-    if (showsMore) horizon = Math.max(horizon, now + wanted);
+    if (counts.sightings > before.sightings) horizon = Math.max(horizon, now + wanted);
   }
 
   /** @param {number} until @param {number} maxAge */

@@ -8,6 +8,7 @@
  * @property {number} own Its group, its text and its data, wherever it stands.
  * @property {number} key Its name and its surroundings, such as the row that it is in.
  * @property {number} [row] Shared by the few that stand side by side.
+ * @property {number} set Shared by those of its group that stand in one element.
  * @property {number} [number] What it shows, if that is all.
  * @property {boolean} arrow It shows one that points on.
  * @property {boolean} link It has an address, which is collected without a click.
@@ -225,6 +226,7 @@ function findControls(dom, register) {
     const wrappers = loneWrappers(elements, groups);
     const bars = moves.map(barOf);
     const members = Map.groupBy(bars, (bar) => bar);
+    const places = new Map([...members.keys()].map((bar, place) => [bar, place]));
     return elements.map((element, index) => {
       const [group, link] = [groups[index], isLink(element)];
       const isWrapper = wrappers.has(element) || moves[index].turns;
@@ -237,7 +239,9 @@ function findControls(dom, register) {
       let around = isWrapper ? null : parentOf(element);
       while (around && textOf(around) === text) around = parentOf(around);
       const name = `${group} ${label} ${ordinal}`;
-      const data = [...element.attributes].filter((each) => /^(href|id|value|data-.*)$/.test(each.name));
+      const data = [...element.attributes].filter((each) =>
+        /^(href|id|value|onclick|data-.*)$/.test(each.name),
+      );
       const own = `${group} ${text} ${data.map((each) => each.value)}`;
       const key = `${name} ${own} ${around ? textOf(around) : ""}`;
       const visible = (menu ?? element).checkVisibility({ visibilityProperty: true });
@@ -258,6 +262,7 @@ function findControls(dom, register) {
       return {
         ...hashes,
         own: hash(own),
+        set: hash(`${group} ${places.get(bars[index])}`),
         number,
         arrow,
         link,

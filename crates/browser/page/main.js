@@ -10,6 +10,8 @@ function startFrame(epoch, postsBack, extras) {
   const parseUrl = URL.parse;
   /** @type {Set<string>} */
   const reported = new Set();
+  /** @type {Set<string>} */
+  const paths = new Set();
   /** @type {string[][]} */
   let outbox = [];
 
@@ -26,6 +28,7 @@ function startFrame(epoch, postsBack, extras) {
     if (reported.has(sighting) && how !== "navigation") return;
     reported.add(sighting);
     clock.counts.sightings++;
+    clock.counts.paths = paths.add(text.replace(/\?.*/, "")).size;
     const url = parseUrl(text, document.baseURI)?.href;
     if (url && outbox.push([url, how, detail]) === 1) Promise.resolve().then(flush);
   }

@@ -9,8 +9,8 @@ use crate::paging::names_a_read;
 
 /// Answers in a row that only acknowledge, after which no more such requests are sent.
 const SAMPLE: u32 = 3;
-/// In bytes.
-const LONGEST_RECEIPT: usize = 256;
+/// In bytes: `{"status": "ok", "votes": 13}`.
+const LONGEST_RECEIPT: usize = 48;
 const MOST_SENT: usize = 1000;
 
 /// What a site's pages have sent, so that a page which is rendered again gets the same answers.
@@ -44,14 +44,19 @@ impl Acts {
     }
 
     /// `gist` is a hash of the body.
-    pub(crate) fn learn(&mut self, url: &Url, length: usize, gist: u64, sets_cookie: bool) {
+    pub(crate) fn learn(&mut self, url: &Url, body: &[u8], gist: u64, sets_cookie: bool) {
         if self.sent.get_mut(url).is_none_or(|is_answered| std::mem::replace(is_answered, true)) {
             return;
         }
+        // An empty list says that there is nothing, and not that something was done.
+        let is_empty = body.windows(2).any(|signs| signs == b"[]");
+        let is_repeated = !self.answers.insert(gist) && !is_empty;
+        let numbers = body.split(|byte| !byte.is_ascii_digit()).filter(|digits| !digits.is_empty());
+        let is_count = body.len() <= LONGEST_RECEIPT && numbers.count() <= 1 && !is_empty;
         let is_receipt = match acts_in(path_and_query(url)) {
             // A rate may be the exchange rate of a day, and a vote a parliament's.
-            0 => !self.answers.insert(gist) && length <= LONGEST_RECEIPT,
-            1 => sets_cookie || length <= LONGEST_RECEIPT,
+            0 => is_repeated && is_count,
+            1 => sets_cookie || is_count,
             _ => true,
         };
         let receipts = self.receipts.entry(shape_of(url)).or_default();
@@ -65,20 +70,23 @@ mod tests {
 
     #[test]
     fn only_calls_that_are_named_and_answered_as_acts_are_cut_short() {
-        for (address, length, differs, expected) in [
-            ("/cart/add?id=", 5000, true, 3),
-            ("/ajax.php?do=vote&id=", 20, true, 3),
-            ("/like/", 20, false, 4),
-            ("/rate?day=", 20, true, 50),
-            ("/vote/", 5000, true, 50),
-            ("/poll/results?id=", 20, true, 50),
-            ("/photo/", 20, false, 50),
+        for (address, answer, expected) in [
+            ("/cart/add?id=", "<div>Mug N is in your cart, with all that it had before.</div>", 3),
+            ("/ajax.php?do=vote&id=", r#"{"votes": N}"#, 3),
+            ("/like/", "ok", 4),
+            ("/rate?day=", r#"{"rate": N}"#, 50),
+            ("/vote/", r#"{"ayes": N, "noes": 199}"#, 50),
+            ("/vote/", "[]", 50),
+            ("/manuscripts/add/", "<h2>Add MS N</h2><p>Psalter, vellum, of the late Middle Ages.</p>", 50),
+            ("/poll/results?id=", "N", 50),
+            ("/photo/", "ok", 50),
         ] {
             let mut acts = Acts::default();
             let mut send = |number: &u64| {
                 let url = Url::parse(&format!("http://a.test{address}{number}")).unwrap();
                 let is_sent = acts.admits(&url);
-                acts.learn(&url, length, number * u64::from(differs), false);
+                let body = answer.replace('N', &number.to_string());
+                acts.learn(&url, body.as_bytes(), number * u64::from(body != answer), false);
                 is_sent
             };
             let rounds = [(); 2].map(|()| (0..50).filter(&mut send).count());

@@ -42,6 +42,7 @@ pub(crate) struct Admission {
     pub(crate) admits_all: bool,
     allow_posts: bool,
     allow_paging: bool,
+    allow_acts: bool,
     allow_trackers: bool,
     /// The page's clock, in seconds.
     epoch: u64,
@@ -56,6 +57,7 @@ impl Admission {
             admits_all: options.tour,
             allow_posts: options.allow_script_posts,
             allow_paging: options.allow_paging_posts,
+            allow_acts: options.allow_acts,
             allow_trackers: options.allow_trackers,
             epoch: options.clock.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
             admitted: 0,
@@ -74,7 +76,9 @@ impl Admission {
         }
         let is_paging = |call| paging::asks_for_a_page(&request.url, call, is_at_pager);
         match (request.method(), request.kind) {
-            (Method::Get, RequestKind::Data) if request.prompted && !self.acts.admits(&request.url) => {
+            (Method::Get, RequestKind::Data)
+                if request.prompted && !self.allow_acts && !self.acts.admits(&request.url) =>
+            {
                 return Err(Reason::Act);
             }
             (Method::Get | Method::Head, _) => {}

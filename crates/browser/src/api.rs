@@ -32,6 +32,8 @@ pub struct Options {
     pub allow_script_posts: bool,
     /// Pass on the POSTs that ask for a further page. Off by default.
     pub allow_paging_posts: bool,
+    /// Pass on all GETs that seem to add to a cart or to vote, and not only a sample. Off by default.
+    pub allow_acts: bool,
     /// Pass on requests to known analytics and advert services. Off by default.
     pub allow_trackers: bool,
     /// Leave out an app's menu, once other pages have shown where it leads. Off by default.
@@ -60,6 +62,7 @@ impl Default for Options {
             action_budget: 500,
             allow_script_posts: false,
             allow_paging_posts: false,
+            allow_acts: false,
             allow_trackers: false,
             skip_known_menus: false,
             screenshot: false,

@@ -47,7 +47,7 @@ pub(crate) struct Traces {
     pub(crate) is_at_pager: bool,
     /// Whether a script has asked for a picture with what may be its width in the URL.
     pub(crate) has_sized_picture: bool,
-    /// Whether one has asked how wide the screen is, or whether it is dark.
+    /// Whether one has asked how wide or how dark the screen is, or has chosen a picture by itself.
     pub(crate) asks_about_screen: bool,
     kept: u32,
 }

@@ -87,6 +87,7 @@ impl<'a> Traffic<'a> {
             self.traces.note(stored);
         } else if how == "picture" {
             self.traces.note_scripted_picture(url.as_str());
+            self.traces.asks_about_screen |= !self.findings.prompted;
         } else if how == "screen" {
             self.traces.asks_about_screen = true;
         } else if matches!(how, "action" | "fields") {
@@ -220,7 +221,7 @@ impl<'a> Traffic<'a> {
             if let Answer::Response { headers, body, .. } = &answer {
                 let gist = self.findings.note_body(&identity.0, body);
                 let sets_cookie = headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
-                self.admission.acts.learn(&identity.0, body.len(), gist, sets_cookie);
+                self.admission.acts.learn(&identity.0, body, gist, sets_cookie);
             }
             if let (Answer::Response { headers, .. }, RequestKind::Data) = (&answer, kind) {
                 // A gate's script may leave it to the server to set the cookie.

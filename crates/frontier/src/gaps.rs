@@ -34,6 +34,8 @@ pub enum Reason {
     Domain,
     /// They were rendered until their time or their actions were spent.
     PageBudget,
+    /// A script asks for them after a click, and others like them did something.
+    Action,
 }
 
 impl Reason {
@@ -54,6 +56,7 @@ impl Reason {
             Self::Tiles => "tiles",
             Self::Domain => "domain",
             Self::PageBudget => "page-budget",
+            Self::Action => "action",
         }
     }
 
@@ -133,7 +136,9 @@ impl Gap {
             Reason::Domain => Estimate::default(),
             Reason::Quota | Reason::HopLimit => Estimate::like_sample(self.urls, self.sampled, self.real),
             // Most forms sort or filter what links lead to as well.
-            Reason::Tiles | Reason::Form | Reason::PageBudget => Estimate::at_most(self.urls),
+            Reason::Tiles | Reason::Form | Reason::PageBudget | Reason::Action => {
+                Estimate::at_most(self.urls)
+            }
             // A sample that was refused says nothing of what lies behind.
             _ => Estimate::unknown(self.urls),
         }

@@ -339,6 +339,7 @@ enum ReasonV1 {
     Tiles,
     Domain,
     PageBudget,
+    Action,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -91,7 +91,8 @@ fn options_for(gap: &Gap, urls: u64, account: &Account) -> Option<String> {
         | Reason::Gate
         | Reason::Protocol
         | Reason::Tiles
-        | Reason::PageBudget => return None,
+        | Reason::PageBudget
+        | Reason::Action => return None,
     })
 }
 
@@ -117,6 +118,7 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
                 command("").trim_end()
             )
         }
+        (Reason::Action, _) => format!("if they change nothing, harvest again: {}", command("--traps off")),
         (Reason::Login, _) => {
             format!(
                 "if the publisher grants access, harvest again with --secrets or --cookies; after a 401 or a lapse, add them to: {}",
@@ -141,6 +143,7 @@ fn evidence_for(gap: &Gap) -> String {
         Reason::Form => "only forms lead to them",
         Reason::Gate => "a reader must send a form to get past these pages",
         Reason::PageBudget => "the browser had more to try on these pages when their budget was spent",
+        Reason::Action => "buttons ask for them, and three like them only acknowledged an action",
         Reason::Protocol => "they are not on the web's protocols",
         Reason::Tiles => "a map may have these tiles, and more, beyond those around its first view",
         Reason::Browser => {

@@ -4,7 +4,10 @@
 //! before its pager takes them away. Controls that are built alike are sampled until they bring
 //! nothing. The memory is of hashes, so it outlasts a reload.
 
+mod control;
+mod learning;
 mod numbers;
+mod pairs;
 mod returns;
 mod shared;
 mod trails;
@@ -13,9 +16,9 @@ mod walks;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use serde::Deserialize;
-
+pub(crate) use control::{Control, Effect};
 use numbers::Numbers;
+use pairs::Pairs;
 use returns::Returns;
 use shared::Shared;
 use trails::Trails;
@@ -26,63 +29,10 @@ use walks::Walks;
 const LINK_SAMPLE: u32 = 2;
 const TWIN_SAMPLE: u32 = 3;
 const GROUP_SAMPLE: u32 = 12;
-/// Clicks on one control that only bring other parts of the page into view, as in a carousel.
-const MAX_TURNS: u32 = 40;
-/// Clicks that bring nothing but more controls, since the last new URL or text.
-const MAX_BARE_REVEALS: u32 = 12;
 /// Clicks in a row that ask the server and show nothing new, after which a pager has ended: four years of months.
 const LONGEST_LULL: u32 = 48;
 /// Reloads since the last new URL or text.
 const MAX_IDLE_RELOADS: u32 = 4;
-
-/// See `page/controls.js`.
-#[derive(Clone, Copy, Deserialize)]
-pub(crate) struct Control {
-    pub(crate) group: u32,
-    label: u32,
-    pub(crate) name: u32,
-    pub(crate) key: u32,
-    own: u32,
-    row: Option<u32>,
-    number: Option<u32>,
-    #[serde(rename = "arrow")]
-    has_arrow: bool,
-    pub(crate) link: bool,
-    pub(crate) visible: bool,
-    pub(crate) navigation: bool,
-    #[serde(rename = "modal")]
-    is_in_modal: bool,
-    #[serde(rename = "closer")]
-    is_closer: bool,
-    #[serde(default, rename = "door")]
-    pub(crate) is_door: bool,
-    #[serde(default, rename = "alone")]
-    pub(crate) stands_alone: bool,
-    #[serde(default, rename = "locale")]
-    pub(crate) offers_locale: bool,
-}
-
-impl Control {
-    pub(crate) fn looks_like_a_pagers(&self) -> bool {
-        self.number.is_some() || self.has_arrow
-    }
-}
-
-/// What a click did.
-pub(crate) struct Effect {
-    pub(crate) new_urls: bool,
-    pub(crate) new_text: bool,
-    /// It brought text, a link, or an answer unlike the earlier ones.
-    pub(crate) shows_more: bool,
-    /// It changed the look of an element that had not changed before.
-    pub(crate) turned: bool,
-    /// It changed the page, and the change is still there.
-    pub(crate) lasting: bool,
-    /// It led to another route, from which we came back.
-    pub(crate) left: bool,
-    /// Hashes of what the page showed before and after.
-    pub(crate) states: (u32, u32),
-}
 
 #[derive(Default)]
 struct Record {
@@ -107,6 +57,7 @@ struct Record {
     clears: bool,
     /// It has taken back another control's step, as "previous" does with "next".
     undoes: bool,
+    opens_dialog: bool,
 }
 
 impl Record {
@@ -155,6 +106,7 @@ pub(crate) struct Chooser {
     /// A hash of the controls on show, and the clicks that have led from one such view to another.
     view: u32,
     steps: HashMap<(u32, u32), u32>,
+    pairs: Pairs,
     returns: Returns,
     shared: Shared,
     trails: Trails,
@@ -208,12 +160,14 @@ impl Chooser {
             .or(self.trails.goal.take())
             .and_then(|key| controls.iter().position(|control| control.key == key));
         let index = again
+            .or_else(|| self.pairs.follow(controls))
             .or_else(|| self.follow_walk(controls))
             .or_else(|| self.return_to_fork(controls))
             .or_else(|| self.follow_return(controls))
             .or_else(|| self.best_of(controls).map(|best| self.numbers.lead_on(best, controls)))
             .or_else(|| self.go_back(controls))
-            .or_else(|| self.follow_trail(controls, Self::is_lost))?;
+            .or_else(|| self.follow_trail(controls, Self::is_lost))
+            .or_else(|| self.begin_pair(controls))?;
         // What lies behind a dialog is not made to be clicked while that is open.
         let closes = |control: &Control| control.is_closer && !self.stuck.contains(&control.name);
         let closer = controls.iter().rposition(closes).filter(|_| !controls[index].is_in_modal);
@@ -264,6 +218,10 @@ impl Chooser {
         ranked.min().map(|(_, index)| index)
     }
 
+    fn gains_of(&self, control: &Control) -> u32 {
+        self.records.get(&control.name).map_or(0, |record| record.gains)
+    }
+
     fn has_ended(&self, control: &Control) -> bool {
         !control.visible && self.records.get(&control.name).is_some_and(|record| record.has_ended)
     }
@@ -292,109 +250,6 @@ impl Chooser {
                     if control.link { LINK_SAMPLE } else { GROUP_SAMPLE },
                 )
                 && within(self.twins.get(&(control.group, control.label)), TWIN_SAMPLE)
-    }
-
-    /// Learns from a click, given the controls on show after it.
-    pub(crate) fn learn(&mut self, control: Control, effect: &Effect, controls: &[Control]) {
-        let control = self.shared.place(&control);
-        let is_brought_up = |other: &&Control| {
-            other.visible
-                && !other.link
-                && !self.on_show.contains(&other.name)
-                && !self.walks.was_there_at_first(other)
-        };
-        controls.iter().filter(is_brought_up).for_each(|other| self.shared.note_shown(&control, other));
-        let controls = &self.shared.place_all(controls);
-        for other in controls.iter().filter(|other| !other.link && !self.seen.contains_key(&other.key)) {
-            self.trails.note(&control, other);
-        }
-        self.worked_own.insert(control.own);
-        if control.is_closer && controls.iter().any(|own| own.name == control.name && own.visible) {
-            self.stuck.insert(control.name);
-        }
-        self.walks.learn(&control, effect);
-        self.numbers.learn(&control, effect);
-        let from = self.view;
-        let is_shown_now = |other: &&Control| {
-            other.visible && self.seen.get(&other.key).is_none_or(|before| !before.visible)
-        };
-        let shown = Vec::from_iter(
-            controls.iter().filter(is_shown_now).filter(|other| other.name != control.name).copied(),
-        );
-        self.inner.extend(shown.iter().map(|other| other.name).filter(|name| !self.on_show.contains(name)));
-        self.returns.note_shown(&control, shown.into_iter().filter(|_| !effect.left));
-        if effect.new_urls {
-            self.returns.note_gain();
-        }
-        let before = std::mem::take(&mut self.keys_on_show);
-        let revealed = self.notice(controls) && self.bare_reveals < MAX_BARE_REVEALS;
-        let clears = effect.lasting && self.has_cleared(&control, &before, controls);
-        if !effect.left && from != self.view {
-            self.note_step(control, from);
-        }
-        let brought = effect.new_urls || effect.new_text;
-        self.bare_reveals = if brought { 0 } else { self.bare_reveals + u32::from(revealed) };
-        self.idle_reloads *= u32::from(!brought);
-        // Where a link leads is rendered in its own turn.
-        let counts = !(control.link && effect.left);
-        let won = counts && (brought || revealed);
-        let is_again = self.again.take() == Some(control.key);
-        let is_first = self.worked.insert(control.key);
-        let group = self.groups.entry(control.group).or_default();
-        if is_first && group.has_just_gained && effect.lasting && !brought && !control.link {
-            self.again = Some(control.key);
-        }
-        group.clears |= won && clears;
-        group.has_just_gained = counts && effect.new_urls;
-        group.has_gained |= group.has_just_gained;
-        if is_first || is_again {
-            for sample in [group, self.twins.entry((control.group, control.label)).or_default()] {
-                sample.wins += u32::from(won);
-                sample.misses = if won { 0 } else { sample.misses + u32::from(is_first) };
-            }
-        }
-        if won && effect.left && !effect.lasting {
-            self.revive_pagers();
-        }
-        let record = self.records.entry(control.name).or_default();
-        (record.group, record.is_inner) = (control.group, self.inner.contains(&control.name));
-        let gained = counts && effect.new_urls;
-        let turned = effect.turned && record.turns < MAX_TURNS;
-        if effect.lasting && !won && !turned && record.wins == 0 && record.turns == 1 {
-            self.switches.insert((control.group, control.label));
-        }
-        record.wins += u32::from(won);
-        record.gains += u32::from(gained);
-        record.turns += u32::from(turned);
-        record.misses = if won || turned { 0 } else { record.misses + 1 };
-        record.since_gain = if gained { 0 } else { record.since_gain + u32::from(is_first) };
-        record.pages |= won && effect.lasting;
-        record.clears |= won && clears;
-        record.lull = if effect.shows_more { 0 } else { record.lull + u32::from(effect.new_urls) };
-        record.goes_on = counts && (gained && !effect.left || effect.lasting && (record.pages || turned));
-        record.has_ended = (control.visible || record.has_ended)
-            && record.gains > 1
-            && controls.iter().any(|own| own.name == control.name && !own.visible);
-    }
-
-    /// Whether other controls have gone whose like have brought URLs.
-    fn has_cleared(&self, clicked: &Control, before: &HashSet<u32>, now: &[Control]) -> bool {
-        let now = HashSet::<u32>::from_iter(now.iter().map(|control| control.key));
-        let mut gone = before.difference(&now).filter(|key| **key != clicked.key).map(|key| &self.seen[key]);
-        gone.any(|control| self.groups.get(&control.group).is_some_and(|group| group.has_gained))
-    }
-
-    fn gains_of(&self, control: &Control) -> u32 {
-        self.records.get(&control.name).map_or(0, |record| record.gains)
-    }
-
-    fn note_step(&mut self, control: Control, from: u32) {
-        let is_forward =
-            |name: &u32| *name != control.name && self.records.get(name).is_some_and(|other| !other.undoes);
-        if self.steps.get(&(self.view, from)).is_some_and(is_forward) {
-            self.records.entry(control.name).or_default().undoes = true;
-        }
-        self.steps.insert((from, self.view), control.name);
     }
 
     /// Whether controls went out of reach untried, and a reload has a chance of bringing them back.

@@ -7,12 +7,14 @@ use super::{Chooser, Control};
 
 /// In clicks from the page as it was loaded.
 const LONGEST_TRAIL: usize = 8;
+/// Such clicks since the last new URL, after which no more are made.
+const MOST_IDLE: usize = 2 * LONGEST_TRAIL;
 
 #[derive(Default)]
 pub(super) struct Trails {
     /// By key: the click after which a control was first listed.
     origins: HashMap<u32, u32>,
-    /// The clicks that were made to get to a control, each with that.
+    /// The clicks that were made to get to a control since the last new URL, each with that control.
     taken: HashSet<(u32, u32)>,
     /// The key of the one that the last click was made for.
     pub(super) goal: Option<u32>,
@@ -21,6 +23,10 @@ pub(super) struct Trails {
 impl Trails {
     pub(super) fn note(&mut self, clicked: &Control, listed: &Control) {
         self.origins.entry(listed.key).or_insert(clicked.key);
+    }
+
+    pub(super) fn note_gain(&mut self) {
+        self.taken.clear();
     }
 
     /// From its end, unless it is too long.
@@ -50,8 +56,12 @@ impl Chooser {
     /// Goes before a further click on any branch, which would only take the same way again.
     pub(super) fn return_to_fork(&mut self, controls: &[Control]) -> Option<usize> {
         let is_fork = |chooser: &Self, goal: &Control| chooser.is_pager(goal) && chooser.is_lost(goal);
-        let is_done = controls.iter().all(|control| control.link || !self.is_untried(control));
-        is_done.then(|| self.follow_trail(controls, is_fork))?
+        let mut untried =
+            controls.iter().enumerate().filter(|(_, control)| !control.link && self.is_untried(control));
+        match untried.clone().next() {
+            Some((first, _)) => untried.all(|(_, control)| is_fork(self, control)).then_some(first),
+            None => self.follow_trail(controls, is_fork),
+        }
     }
 
     pub(super) fn follow_trail(
@@ -59,6 +69,9 @@ impl Chooser {
         controls: &[Control],
         is_wanted: fn(&Self, &Control) -> bool,
     ) -> Option<usize> {
+        if self.trails.taken.len() == MOST_IDLE {
+            return None;
+        }
         let places: HashMap<u32, usize> =
             controls.iter().enumerate().map(|(index, control)| (control.key, index)).collect();
         let step_to = |goal: &Control| {

@@ -9,6 +9,7 @@ const MONITOR: Screen = Screen { width: 1920, height: 1080, density: 1, is_dark:
 const PHONE: Screen = Screen { width: 390, height: 844, density: 3, is_dark: false };
 const LAPTOP: Screen = Screen { width: 1440, height: 900, density: 2, is_dark: false };
 const PHONE_AT_NIGHT: Screen = Screen { is_dark: true, ..PHONE };
+const DESK_AT_NIGHT: Screen = Screen { is_dark: true, ..Screen::USUAL };
 /// Pages of a site in a row that may show no difference.
 const PATIENCE: u32 = 2;
 
@@ -24,11 +25,12 @@ impl Explorer<'_, '_> {
         let known = self.tab.traffic.findings.found.len();
         let has_gained = |explorer: &Self| explorer.tab.traffic.findings.found.len() > known;
         self.tab.traffic.findings.prompted = true;
-        for screen in [MONITOR, PHONE, LAPTOP, PHONE_AT_NIGHT] {
+        for screen in [PHONE_AT_NIGHT, MONITOR, PHONE, LAPTOP, DESK_AT_NIGHT] {
             let is_due = match screen {
                 PHONE_AT_NIGHT => asks_about_screen,
-                LAPTOP => has_sized_picture && has_gained(self),
-                _ => has_sized_picture,
+                MONITOR | PHONE => has_sized_picture || has_gained(self),
+                LAPTOP => has_gained(self),
+                _ => asks_about_screen && has_gained(self),
             };
             if is_due {
                 self.spend_action()?;

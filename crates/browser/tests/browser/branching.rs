@@ -33,12 +33,12 @@ fn a_lightbox_is_walked_and_left_although_it_is_not_marked_as_a_dialog() {
 #[test]
 fn each_branch_of_a_story_is_taken() {
     let code = "function go(place) {
-          fetch('/place/' + (place - 1));
-          list.innerHTML = place < 8 ? `<p>Place ${place}</p><button>Left</button><button>Right</button>` : 'The end';
-          list.querySelectorAll('button').forEach((button, side) => button.onclick = () => go(2 * place + side));
+          fetch('/place/' + place);
+          list.innerHTML = place < 13 ? `<p>Place ${place}</p><button>Left</button><button>On</button><button>Right</button>` : 'The end';
+          list.querySelectorAll('button').forEach((button, side) => button.onclick = () => go(3 * place + 1 + side));
         }
-        go(1)";
-    assert_found(&Site::new("", code).render(&mut launch()), &numbered("/place/", 15));
+        go(0)";
+    assert_found(&Site::new("", code).render(&mut launch()), &numbered("/place/", 40));
 }
 
 #[test]
@@ -52,4 +52,20 @@ fn a_row_that_takes_the_place_of_another_is_tried_too() {
         }
         grow(list, 0)";
     assert_found(&Site::new("", code).render(&mut launch()), &numbered("/leaf/", 9));
+}
+
+#[test]
+fn each_view_is_taken_under_each_colour() {
+    let buttons = |name: &str, count| {
+        let button = |value| {
+            format!("<button class={name} data-value={value}>{name} {}</button>", "abcde".split_at(value).0)
+        };
+        format!("<p>{}</p>", String::from_iter((0..count).map(button)))
+    };
+    let body = buttons("colour", 5) + &buttons("view", 3) + "<img id=product>";
+    let code = "const chosen = {colour: 0, view: 0}, draw = () => product.src = '/shot/' + (chosen.colour * 3 + chosen.view);
+        for (const button of document.querySelectorAll('button'))
+          button.addEventListener('click', () => draw(chosen[button.className] = +button.dataset.value));
+        draw()";
+    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/shot/", 15));
 }

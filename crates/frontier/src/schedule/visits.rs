@@ -43,6 +43,8 @@ pub struct Sighting {
     pub found: Vec<(Discovery, &'static str)>,
     /// Requests that the browser would not send, each with the reason.
     pub refused: Vec<(Url, String)>,
+    /// Those of them that were taken for actions.
+    pub acts: Vec<Url>,
     /// The size and hash of the bodies that the page loaded.
     pub bodies: HashMap<Ticket, (usize, u64)>,
     /// The visible text.
@@ -109,6 +111,11 @@ impl<S: Shelf> Frontier<S> {
     /// Whether the URL that a visit's route belongs to is stored. `None` for a visit without a route.
     pub fn supply_behind_route(&mut self, visit: &Visit) -> Result<Option<Supply>> {
         visit.url.fragment().map(|_| self.supply(Ticket::of(&visit.url, None))).transpose()
+    }
+
+    /// Whether the rules for traps and actions are off for a page.
+    pub fn takes_all_of(&self, page: &Url) -> bool {
+        self.policy.limits_of(site_name(page)).ignore_traps
     }
 
     /// Ends a visit that needs no render.
@@ -247,6 +254,9 @@ impl<S: Shelf> Frontier<S> {
             let outcome = Outcome::NotSent(reason.clone());
             if self.recent.is_new(!seen_key(url)) {
                 self.outcomes.turn_away(&mut self.shelf, refused, seen_key(url), outcome);
+                if sighting.acts.contains(url) {
+                    site.record.gaps.add_for(Reason::Action, url.as_str(), None, Sample::default());
+                }
             }
         }
         let is_refused = |url: &Url| sighting.refused.iter().any(|(refused, _)| refused == url);

@@ -192,7 +192,7 @@ impl Renderer {
                 if behind_route.is_some_and(|supply| self.is_file(supply)) {
                     frontier.skip_visit(page.visit)?;
                 } else if let Some(visit) = frontier.unless_futile(page.visit)? {
-                    self.begin(tab, VisitedPage { visit, ..page });
+                    self.begin(tab, frontier, VisitedPage { visit, ..page });
                 }
                 break;
             }
@@ -210,14 +210,15 @@ impl Renderer {
         label.is_some_and(|label| !String::from_utf8_lossy(&label).to_ascii_lowercase().contains("html"))
     }
 
-    fn begin(&mut self, tab: TabId, mut page: VisitedPage) {
+    fn begin(&mut self, tab: TabId, frontier: &Frontier<Store>, mut page: VisitedPage) {
         page.visit.awaits.clear();
         page.renders += 1;
         self.next_look = Instant::now();
         let clock = SystemTime::UNIX_EPOCH + Duration::from_secs(page.visit.date().unsigned_abs());
         let Seat { tab, running } = &mut self.seats[tab.0];
         let clicks = !page.visit.entry().manner.is_view && !page.visit.only_depicts;
-        tab.render(page.visit.url.clone(), Options { clock, clicks, ..self.options.clone() });
+        let allow_acts = frontier.takes_all_of(&page.visit.url);
+        tab.render(page.visit.url.clone(), Options { clock, clicks, allow_acts, ..self.options.clone() });
         *running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
     }
 
@@ -347,7 +348,7 @@ impl Renderer {
 impl VisitedPage {
     /// Adds a render's finds to those of the earlier ones, which may have gone other ways.
     fn gather(&mut self, rendering: &messor_browser::Rendering) {
-        let Sighting { found, refused, past_gate, .. } = &mut self.sighting;
+        let Sighting { found, refused, acts, past_gate, .. } = &mut self.sighting;
         *past_gate = rendering.past_gate.clone().or(past_gate.take());
         let known: HashSet<(&url::Url, bool)> =
             found.iter().map(|(found, _)| (&found.url, found.relation == Relation::Link)).collect();
@@ -367,6 +368,7 @@ impl VisitedPage {
             let refusal = (request.url.clone(), format!("{}: {}", request.method, request.reason));
             if !refused.contains(&refusal) {
                 refused.push(refusal);
+                acts.extend((request.reason == messor_browser::Reason::Act).then(|| request.url.clone()));
             }
         }
     }
