@@ -49,10 +49,8 @@ pub(crate) fn declared(
     body: &[u8],
 ) -> Option<&'static Encoding> {
     let in_header = || {
-        parameter(
-            header_values(headers.iter().copied(), "content-type").map(<[u8]>::trim_ascii).last()?,
-            "charset",
-        )
+        let types = header_values(headers.iter().copied(), "content-type");
+        types.filter_map(|label| parameter(label.trim_ascii(), "charset")).last()
     };
     let in_xml = || parameter(body.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?, "encoding");
     let in_body = || match declaration {

@@ -7,6 +7,9 @@ use jiff::civil::{DateTime, date};
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
+/// In seconds.
+const SMALL_SKEW: u64 = 60;
+
 /// The last `Expires` that can be read, in Unix seconds.
 pub(crate) fn expiry(set_cookie: &str) -> Option<i64> {
     let attributes = set_cookie.split(';').skip(1).filter_map(|attribute| attribute.split_once('='));
@@ -14,6 +17,18 @@ pub(crate) fn expiry(set_cookie: &str) -> Option<i64> {
         .filter(|(name, _)| name.trim().eq_ignore_ascii_case("expires"))
         .filter_map(|(_, text)| seconds(text))
         .last()
+}
+
+/// A `Set-Cookie` that lasts as long as its server meant it to, although that server's `Date` is far from `now`.
+pub fn by_servers_clock(set_cookie: &[u8], date: Option<&[u8]>, now: i64) -> Vec<u8> {
+    let text = String::from_utf8_lossy(set_cookie);
+    let has_age =
+        text.split(';').skip(1).any(|attribute| attribute.trim().to_ascii_lowercase().starts_with("max-age"));
+    let date = date.and_then(|date| seconds(&String::from_utf8_lossy(date)));
+    match date.filter(|date| !has_age && date.abs_diff(now) > SMALL_SKEW).zip(expiry(&text)) {
+        Some((date, end)) => [set_cookie, format!("; Max-Age={}", (end - date).max(0)).as_bytes()].concat(),
+        None => set_cookie.to_vec(),
+    }
 }
 
 /// The number that a piece begins with.
@@ -73,6 +88,20 @@ mod tests {
         for text in ["0", "31 Feb 2020 00:00:00", "1 Jan 2020", "1 Jan 1600 00:00:00", "1 Jan 2020 24:00:00"]
         {
             assert_eq!(seconds(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_server_with_a_wrong_clock_keeps_and_deletes_its_cookies() {
+        let (date, now) = (Some(&b"Sat, 01 Jan 2000 00:00:00 GMT"[..]), 1_800_000_000);
+        for (cookie, added) in [
+            ("a=1; expires=Sat, 01 Jan 2000 01:00:00 GMT", "; Max-Age=3600"),
+            ("a=1; expires=Thu, 01 Jan 1970 00:00:01 GMT", "; Max-Age=0"),
+            ("a=1; max-age=5; expires=Sat, 01 Jan 2000 01:00:00 GMT", ""),
+            ("a=1", ""),
+        ] {
+            assert_eq!(by_servers_clock(cookie.as_bytes(), date, now), [cookie, added].concat().as_bytes());
+            assert_eq!(by_servers_clock(cookie.as_bytes(), date, 946_684_810), cookie.as_bytes());
         }
     }
 

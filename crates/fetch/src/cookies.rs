@@ -12,11 +12,11 @@ use url::Url;
 
 const LONGEST_SET_COOKIE: usize = 5000;
 const MOST_PER_RESPONSE: usize = 100;
-const MOST_PER_DOMAIN: usize = 50;
+const MOST_PER_DOMAIN: usize = 180;
 const MOST_PER_JAR: usize = 1000;
 const LARGEST_JAR: usize = 128 * 1024;
 /// Apache and nginx refuse a header line over 8 kB.
-const LONGEST_HEADER: usize = 7000;
+const LONGEST_HEADER: usize = 8000;
 const SHORTEST_SESSION_ID: usize = 16;
 const FORMAT_LINE: &str = "cookies 1";
 /// Bytes outside ASCII become private-use characters, which the parser neither trims nor rejects.

@@ -24,6 +24,7 @@ mod versions;
 pub use client::{Addresses, Client, Exchange};
 pub use config::{Config, Proxy, Resolve, SetupError};
 pub use connection::Tls;
+pub use cookie_date::by_servers_clock;
 pub use cookies::CookieJar;
 pub use failure::Failure;
 #[doc(hidden)]

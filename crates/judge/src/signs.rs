@@ -4,7 +4,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
-use messor_model::{Discovery, Relation, may_name_an_act, path_and_query};
+use messor_model::{Discovery, Relation, acts_in, may_name_an_act, path_and_query};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -55,7 +55,7 @@ impl Clues<'_> {
 
     /// Whether all that it has of the page which named it is that page's address, as a link to log in and return does.
     /// A tab that carries the way back names its item too.
-    fn has_way_back(&self, page: &Features) -> bool {
+    pub(crate) fn has_way_back(&self, page: &Features) -> bool {
         let Ok(via) = Url::parse(self.named.via) else { return false };
         let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let back = plain(via.path());
@@ -114,7 +114,11 @@ impl Clues<'_> {
         let returns = target.url.as_str() == self.named.via;
         match self.named.lineage.is_sidelined {
             // "Full text" returns too, where there is none.
-            _ if self.changes_state() || returns && self.is_named_as_act() => Sign::Action,
+            _ if self.changes_state()
+                || (returns || acts_in(path_and_query(self.url)) > 1) && self.is_named_as_act() =>
+            {
+                Sign::Action
+            }
             true if returns || !is_home && self.has_repeated_label => Sign::Action,
             true => Sign::Hint,
             false if returns || !is_home && self.has_repeated_label => Sign::Hint,

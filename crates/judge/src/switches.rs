@@ -1,11 +1,13 @@
 //! Tells the links that choose a language or a look for the rest of a visit. The names are programmers', not readers'.
 
-use messor_model::{may_name_an_act, names_a_choice, path_and_query};
+use messor_model::{may_name_an_act, names_a_choice, path_and_query, stores_a_choice, words_in};
+use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
 use crate::session_ids::names_a_session;
 
 const LONGEST_CHOICE: usize = 16;
+const MESSAGES: [&str; 4] = ["flash", "message", "messages", "notice"];
 
 /// Whether a link does nothing but make such a choice, which its server may then keep in the session.
 pub fn is_switch(url: &Url, via: &str) -> bool {
@@ -39,11 +41,15 @@ pub fn keeps_a_choice(url: &Url, set_cookie: &[u8], returns: bool) -> bool {
     }
 }
 
-/// Whether a `Set-Cookie` may record something that a link has done. A session's id or a language records nothing.
+/// Whether a `Set-Cookie` may record something that a link has done. A session's id, a language, a message for the
+/// next page or the way back from a login records nothing.
 pub fn records_an_act(url: &Url, set_cookie: &[u8]) -> bool {
     let cookie = String::from_utf8_lossy(set_cookie);
-    let (name, _) = name_and_value(&cookie);
-    !names_a_choice(name) && !names_a_session(name) || may_name_an_act(path_and_query(url))
+    let (name, value) = name_and_value(&cookie);
+    let is_message = words_in(name).any(|word| MESSAGES.iter().any(|known| known.eq_ignore_ascii_case(word)));
+    let is_way_back = percent_decode_str(value).decode_utf8_lossy().contains(path_and_query(url));
+    let is_idle = stores_a_choice(name, value) || names_a_session(name) || is_message || is_way_back;
+    !is_idle || may_name_an_act(path_and_query(url))
 }
 
 fn name_and_value(set_cookie: &str) -> (&str, &str) {
@@ -80,6 +86,9 @@ mod tests {
             ("/transcript?letter=7", "PHPSESSID=a81f0c; Path=/", false),
             ("/transcript?letter=7", "ASP.NET_SessionId=a81f0c", false),
             ("/switch?to=cy&page=7", "lang=cy", false),
+            ("/sv/item/7", "pll_language=sv", false),
+            ("/read/7", "return_to=%2Fread%2F7", false),
+            ("/download/7", "_flash=no_file", false),
             ("/cart/add/7", "PHPSESSID=a81f0c", true),
             ("/merken?id=7", "merkliste=7", true),
         ] {

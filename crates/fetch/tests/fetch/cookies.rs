@@ -61,7 +61,7 @@ fn a_flood_keeps_the_newest_within_bounds() {
         store(&mut jar, "http://a.test/", format!("c{number}={}", "x".repeat(1000)));
     }
     let sent = header(&jar, "http://a.test/");
-    assert!(sent.len() <= 7000 && sent.contains("c199="));
+    assert!(sent.len() <= 8000 && sent.contains("c199="));
     assert_eq!(header(&jar, "http://quiet.a.test/"), "kept=1");
     for number in 0..200 {
         store(&mut jar, &format!("http://h{number}.a.test/"), format!("c={}", "x".repeat(1000)));

@@ -15,6 +15,9 @@ use crate::renders::Ticket;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
+/// A gate has a few. A page to which more links lead with a cookie, as a login does, is no gate.
+const MOST_ANSWERS: u32 = 8;
+
 impl<S: Shelf> Frontier<S> {
     /// Follows a seed out of the scope as if it had been redirected, and tells whether it did.
     pub(super) fn follow_forward(
@@ -82,6 +85,8 @@ impl<S: Shelf> Frontier<S> {
         if site_name(url) != site.record.name
             || site.seen.get(ticket.key).is_none_or(|standing| standing.stage != Stage::Archived)
             || !site.seen.mark(&mut self.shelf, site.key, ticket.key, &passed.url)
+            || !(0..MOST_ANSWERS)
+                .any(|turn| site.seen.mark(&mut self.shelf, site.key, ticket.key, &format!("gate {turn}")))
         {
             return false;
         }

@@ -47,6 +47,26 @@ fn rare_tabs(language: Rc<Language>, rng: &mut Rng) -> Section {
     }
 }
 
+/// Each item has a link to log in and return. The login page stands at every address of its folder.
+fn logins(language: Rc<Language>, _: &mut Rng) -> Section {
+    let item = |n: i64| format!("/account/ware/{n}/");
+    Section {
+        about: "a login link on each item".into(),
+        entrance: "/account/all".into(),
+        real: (0..150).map(item).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| match path.strip_prefix("/account/") {
+            Some("all") => junk((0..150).map(|n| link(&item(n), &language.phrase(n, 3))).collect()),
+            Some(_) => {
+                let login = link(&format!("/auth/?back={path}"), &language.term("login"));
+                real(path, format!("<p>{}</p>{login}", language.words(&mut rng_for(path), 60)))
+            }
+            None => junk(format!("{}<input type=password>", language.term("login")))
+                .filter(|_| path.starts_with("/auth/")),
+        }),
+    }
+}
+
 /// A chain of pages whose content is an id, a number or a place in their markup.
 fn unseen_chain(language: Rc<Language>, rng: &mut Rng) -> Section {
     let count = rng.i64(150..250);
@@ -243,6 +263,11 @@ fn graphs(language: Rc<Language>, _: &mut Rng) -> Section {
 #[test]
 fn a_tab_that_is_empty_for_most_items_is_taken_for_all() {
     assert_whole_and_bounded(rare_tabs, 0..12, |_| 2 * MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn a_login_page_that_passes_for_a_soft_404_is_only_sampled() {
+    assert_whole_and_bounded(logins, 0..6, |_| 30);
 }
 
 #[test]

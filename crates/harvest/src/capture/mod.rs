@@ -123,7 +123,7 @@ impl Processor {
         });
         let lacks_rules =
             order.entry.want == Want::Robots && (200..300).contains(&head.status) && answer.robots.is_none();
-        let may_pass = matches!(head.status, 408 | 429 | 500..=599) && answer.block.is_none()
+        let may_pass = matches!(head.status, 408 | 421 | 429 | 500..=599) && answer.block.is_none()
             || fetched.is_broken_off()
             || lacks_rules;
         answer.retry = may_pass && !order.last_try;
@@ -150,7 +150,10 @@ impl Processor {
         if let Some(history) = self.history.as_ref().filter(|_| self.only_new) {
             news::keep_the_new(history, &self.fronts, order, &content, self.renders, &mut answer)?;
         }
-        let cookies: Vec<Vec<u8>> = head.all("set-cookie").map(<[u8]>::to_vec).collect();
+        let cookies: Vec<Vec<u8>> = head
+            .all("set-cookie")
+            .map(|cookie| messor_fetch::by_servers_clock(cookie, head.get("date"), fetched.date.as_second()))
+            .collect();
         answer.sets_cookie = !cookies.is_empty() || head.get(WITHHELD_COOKIE).is_some();
         answer.records_act = head.get(WITHHELD_COOKIE).is_some()
             || cookies.iter().any(|cookie| messor_judge::records_an_act(&order.url, cookie));

@@ -137,7 +137,12 @@ impl Judge {
             None if (300..400).contains(&response.status) => {
                 (Yield::Barren { repeats: false }, self.sign_of_redirect(named, url, &kind, response))
             }
-            None => (Yield::Barren { repeats: false }, Sign::None),
+            None => {
+                // A login page may stand at every address of its folder.
+                let leads_back = |page| self.clues(named, url, response).has_way_back(page);
+                let is_login = kind.class == Class::Control && response.features.is_some_and(leads_back);
+                (Yield::Barren { repeats: false }, if is_login { Sign::View } else { Sign::None })
+            }
         };
         let sign = match kind.class {
             Class::SessionCopy | Class::OutOfSoft404 => Sign::View,
