@@ -107,3 +107,23 @@ fn an_endless_stream_is_sampled() {
     lab.assert_asked("a.test/ a.test/camera a.test/next");
     assert!(lab.logged("a.test/camera")[11].contains("timeTrunc"));
 }
+
+#[test]
+fn a_pictures_sources_have_the_referrer_policy_of_its_img() {
+    let lab = Lab::new();
+    let picture = "<picture><source srcset=/wide><img src=/narrow referrerpolicy=no-referrer></picture>";
+    lab.page("a.test/", &format!("{picture}<img src=/other>"));
+    lab.crawl("http://a.test/");
+    let has_referer = ["a.test/wide", "a.test/narrow", "a.test/other"]
+        .map(|place| header(&lab, place, "referer").is_some());
+    assert_eq!(has_referer, [false, false, true]);
+}
+
+#[test]
+fn a_second_content_type_keeps_the_character_set_of_the_first() {
+    let lab = Lab::new();
+    let page = Reply::bytes("text/html; charset=windows-1251", "<a href=/?q=&#x44f;>q</a>");
+    lab.route("a.test/", page.header("Content-Type", "text/html"));
+    lab.crawl("http://a.test/");
+    assert!(header(&lab, "a.test/?q=%FF", "referer").is_some());
+}

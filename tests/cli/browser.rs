@@ -217,3 +217,24 @@ fn a_sites_table_chooses_its_own_browser() {
     lab.crawl("http://a.test/ http://b.test/ --browser never --config job.toml");
     assert!(lab.requests("a.test/found").is_empty() && lab.requests("b.test/found").len() == 1);
 }
+
+#[test]
+fn actions_that_are_left_out_and_a_spent_budget_are_gaps() {
+    let buttons = String::from_iter(
+        (0..10).map(|id| format!("<p>Mug {id} <button onclick=take({id})>Take it</button>")),
+    );
+    let page = buttons + &script("function take(id) { fetch(['', 'cart', 'add', id].join('/')) }");
+    let harvest = |options: &str| {
+        let lab = Lab::new();
+        lab.page("a.test/", &page);
+        lab.crawl(&format!("http://a.test/ --browser always {options}"));
+        lab
+    };
+    let sent =
+        |lab: &Lab| lab.web.log().iter().filter(|request| request.path.starts_with("/cart/add/")).count();
+    let lab = harvest("");
+    assert_eq!(sent(&lab), 3);
+    assert!(lab.gap("action")["example"].ends_with("/cart/add/3"));
+    assert_eq!(sent(&harvest("--traps off")), 10);
+    assert_eq!(harvest("--page-actions 2").gap("page-budget")["urls"], "1");
+}

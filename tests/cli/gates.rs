@@ -198,3 +198,22 @@ fn a_seed_is_followed_where_it_forwards_and_not_where_a_button_leads() {
         assert_eq!(lab.requests("new.test/start/news").len(), usize::from(is_followed), "{stub}");
     }
 }
+
+#[test]
+fn a_page_that_many_links_lead_to_with_a_cookie_is_not_fetched_again_for_each() {
+    let lab = Lab::new();
+    let courses = Vec::from_iter(
+        (0..3).map(|list| Vec::from_iter((0..5).map(|course| format!("/course/{list}{course}")))),
+    );
+    lab.links("a.test/", "/login /list/0 /list/1 /list/2");
+    lab.page("a.test/login", "Members only");
+    for (list, courses) in courses.iter().enumerate() {
+        lab.page(&format!("a.test/list/{list}"), &links(courses));
+        for course in courses {
+            let to_login = Reply::status(302).header("Location", "/login");
+            lab.route(&format!("a.test{course}"), to_login.header("Set-Cookie", format!("session={list}")));
+        }
+    }
+    lab.crawl("http://a.test/ --traps off");
+    assert_eq!(lab.requests("a.test/login").len(), 1 + 8);
+}

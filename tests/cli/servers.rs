@@ -249,3 +249,11 @@ fn many_broken_urls_do_not_cost_a_site_its_sound_ones() {
     lab.crawl("http://a.test/ --retries 1 --retry-delay 1ms").says("70 failed");
     lab.assert_whole(11);
 }
+
+#[test]
+fn a_misdirected_request_is_made_again() {
+    let lab = Lab::new();
+    lab.in_turn("a.test/", [Reply::status(421), Reply::html("at last")]);
+    lab.crawl("http://a.test/ --retry-delay 10ms");
+    assert!(lab.record("response", "a.test/").text().ends_with("at last"));
+}

@@ -130,6 +130,8 @@ struct Scanner<'a> {
     in_noscript: bool,
     /// A bit for each of the open frameset's frames to come, set if it is given no room.
     cramped_frames: u32,
+    /// How many URLs were known at the first `<source>` since the last `<img>`.
+    first_source: Option<usize>,
     /// The `codebase` of the open `<object>` or `<applet>`.
     codebase: Option<Rc<Base>>,
     scripts: js::PageScripts,
@@ -172,6 +174,7 @@ impl<'a> Scanner<'a> {
             in_menu: false,
             in_noscript: false,
             cramped_frames: 0,
+            first_source: None,
             codebase: None,
             scripts: js::PageScripts::default(),
             visible: VisibleText::with_capacity(if is_page { bytes.len() / 2 } else { 0 }),

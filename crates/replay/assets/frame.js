@@ -47,7 +47,11 @@
     const page = frame();
     if (!page) return;
     parsing.disconnect();
-    if (location.hash) page.src += location.hash;
+    if (!location.hash) return;
+    // A new address for the same frame would race with the load that it has begun.
+    const routed = /** @type {HTMLIFrameElement} */ (page.cloneNode());
+    routed.src += location.hash;
+    page.replaceWith(routed);
   });
   parsing.observe(document, { subtree: true, childList: true });
 

@@ -97,6 +97,7 @@ impl Scanner<'_> {
                     ["location", "open", "jump"].iter().any(|word| ascii::contains(&*handler, word))
                         && !handler.contains('+');
             }
+            b"source" => self.first_source = self.first_source.or(Some(sink.result().links.len())),
             b"frameset" => self.cramped_frames = element.cramped_frames(),
             b"object" | b"applet" | b"embed" if element.name != b"embed" || element.get("code").is_some() => {
                 // With a class id, the code base is where a plug-in is installed from.
@@ -137,9 +138,13 @@ impl Scanner<'_> {
             fillers.for_each(|found| found.context = "frame/@hidden-src");
             self.cramped_frames >>= 1;
         }
-        if attributes.len() > 1 && sink.result().links.len() > known {
+        // Whichever source is chosen, it is the `<img>` that asks.
+        let first = self.first_source.take_if(|_| element.name == b"img").unwrap_or(known);
+        if attributes.len() > 1 && sink.result().links.len() > first {
             let policy = element.referrer_policy();
-            sink.result().links[known..].iter_mut().for_each(|found| found.referrer = policy);
+            let (sources, own) = sink.result().links[first..].split_at_mut(known - first);
+            let sources = sources.iter_mut().filter(|found| found.context == "source/@srcset");
+            sources.chain(own).for_each(|found| found.referrer = policy);
         }
     }
 
