@@ -23,13 +23,12 @@ use crate::json::{self, Dialect};
 use crate::markup::{self, Syntax, Tag, Token, Tokenizer};
 use crate::reference::Base;
 use crate::sink::{Sink, Trust};
-use crate::{PageSummary, ascii, css, js, language, relation};
+use crate::{PageSummary, Unseen, ascii, css, js, language, relation};
 pub use element::COUNTER;
 use element::Element;
 use forms::Forms;
 use labels::Labels;
 use template::Template;
-pub use unseen::Unseen;
 use visible::VisibleText;
 
 pub(crate) fn scan_page(

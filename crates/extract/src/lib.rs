@@ -46,13 +46,15 @@ use charset::Declaration;
 use collect::Collector;
 pub use decode::{CORRUPT, decode};
 use format::Format;
-pub use html::{COUNTER, Unseen};
+pub use html::COUNTER;
 pub use language::language_code;
 pub use prose::{MAX_TEXT, Prose, Reading, read_prose};
 use reference::Base;
 use sink::{Sink, Trust};
 pub use text::PRINTED;
-pub use types::{Demand, Document, Extracted, Found, Headers, Kind, OWN_LABEL, Options, PageSummary, Role};
+pub use types::{
+    Demand, Document, Extracted, Found, Headers, Kind, OWN_LABEL, Options, PageSummary, Role, Unseen,
+};
 
 /// A stack on which [`extract`] seldom has to map another for a script. Any thread's default is safe.
 pub const STACK_SIZE: usize = 64 << 20;

@@ -7,8 +7,6 @@ use url::Url;
 use messor_model::ReferrerPolicy;
 pub use messor_model::{Headers, Role};
 
-use crate::html::Unseen;
-
 /// One HTTP response.
 #[derive(Clone, Copy, Debug)]
 pub struct Document<'a> {
@@ -109,6 +107,23 @@ pub enum Kind {
     Listed,
     /// A child of a sitemap index.
     Sitemap,
+}
+
+/// What a page may show that is not in its text: the start of each sort, as undecoded bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Unseen {
+    /// The addresses of its pictures.
+    pub pictures: Vec<u8>,
+    /// The values of its visible fields.
+    pub fields: Vec<u8>,
+    pub drawings: Vec<u8>,
+    /// A hash of the letters that name its icons.
+    pub icons: u64,
+    /// The values of `data-` attributes.
+    pub data: Vec<u8>,
+    pub styles: Vec<u8>,
+    /// A line for each inline script.
+    pub scripts: Vec<u8>,
 }
 
 /// What an HTML page shows.

@@ -5,6 +5,7 @@
 //! and `name=value`.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::time::SystemTime;
 
 use cookie_store::{CookieDomain, CookieExpiration, CookiePath};
@@ -107,7 +108,7 @@ impl Cookie {
     }
 }
 
-/// The cookies of one registrable domain. When it is full, the oldest go.
+/// The cookies of one registrable domain. When it is full, the oldest of its fullest host go.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CookieJar {
     /// In order of creation.
@@ -159,9 +160,18 @@ impl CookieJar {
         }
         let mut size: usize = self.cookies.iter().map(Cookie::size).sum();
         while self.cookies.len() > MOST_PER_JAR || size > LARGEST_JAR {
-            size -= self.cookies.remove(0).size();
+            size -= self.cookies.remove(self.oldest_of_the_fullest()).size();
         }
         true
+    }
+
+    /// So that one host's flood costs the others nothing.
+    fn oldest_of_the_fullest(&self) -> usize {
+        let mut sizes = HashMap::<&str, usize>::new();
+        self.cookies
+            .iter()
+            .for_each(|cookie| *sizes.entry(cookie.domain_name()).or_default() += cookie.size());
+        (0..self.cookies.len()).min_by_key(|&at| Reverse(sizes[self.cookies[at].domain_name()])).unwrap_or(0)
     }
 
     /// A copy without what looks like a session's id, so that the server starts another.

@@ -3,30 +3,13 @@
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::element::Element;
-use crate::ascii;
+use crate::{Unseen, ascii};
 
 const MOST_OF_A_SCRIPT: usize = 16 << 10;
 const MOST_OF_SCRIPTS: usize = 48 << 10;
 const MOST_OF_A_SORT: usize = 4 << 10;
 /// A longer value is a whole picture, and only its hash is kept.
 const LONGEST_VALUE: usize = 100;
-
-/// The start of each sort, as undecoded bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Unseen {
-    /// The addresses of its pictures.
-    pub pictures: Vec<u8>,
-    /// The values of its visible fields.
-    pub fields: Vec<u8>,
-    pub drawings: Vec<u8>,
-    /// A hash of the letters that name its icons.
-    pub icons: u64,
-    /// The values of `data-` attributes.
-    pub data: Vec<u8>,
-    pub styles: Vec<u8>,
-    /// A line for each inline script.
-    pub scripts: Vec<u8>,
-}
 
 impl Unseen {
     pub(super) fn note_script(&mut self, source: &[u8]) {
