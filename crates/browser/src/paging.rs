@@ -1,7 +1,7 @@
 //! Tells a POST that asks for a further page from one that could change something, by its programmers' words.
 //! One that is not plainly a pager's is refused.
 
-use messor_model::{Call, may_name_an_act, words_in};
+use messor_model::{Call, is_listed, may_name_an_act, words_in};
 use serde_json::Value;
 use url::Url;
 
@@ -22,10 +22,6 @@ const CONTROLS: &str = "lnk btn lb lbtn link button ctl hl ibtn img page prev pr
 /// A larger one is a time.
 const LARGEST_OFFSET: u32 = 1_000_000;
 
-fn is_one_of(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(word))
-}
-
 /// Without digits, which tell a form's controls apart.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c.is_ascii_digit()).flat_map(words_in)
@@ -36,11 +32,11 @@ pub(crate) fn names_a_read(text: &str) -> bool {
 }
 
 fn names_a_change(text: &str) -> bool {
-    words(text).any(|word| is_one_of(word, CHANGES) || may_name_an_act(word))
+    words(text).any(|word| is_listed(word, CHANGES) || may_name_an_act(word))
 }
 
 fn has_any(text: &str, list: &str) -> bool {
-    words(text).any(|word| is_one_of(word, list))
+    words(text).any(|word| is_listed(word, list))
 }
 
 /// Those of the URL and of the body, with only the letters of their names.
@@ -65,7 +61,7 @@ fn fields(url: &Url, call: &Call) -> Vec<(String, String)> {
 /// ASP.NET sends the whole form, whichever control was worked.
 fn is_a_pagers_event(target: &str, argument: &str, is_at_pager: bool) -> bool {
     let own = target.rsplit(['$', ':']).next().unwrap_or_default();
-    let is_plain = words(own).all(|word| is_one_of(word, STEPS) || is_one_of(word, CONTROLS));
+    let is_plain = words(own).all(|word| is_listed(word, STEPS) || is_listed(word, CONTROLS));
     argument.starts_with("Page$")
         || is_plain && (has_any(own, "next more page") || has_any(target, "pager paging"))
         || is_at_pager && argument.is_empty() && !names_a_change(target) && !has_any(target, "rating submit")
@@ -74,7 +70,7 @@ fn is_a_pagers_event(target: &str, argument: &str, is_at_pager: bool) -> bool {
 pub(crate) fn asks_for_a_page(url: &Url, call: &Call, is_at_pager: bool) -> bool {
     let fields = fields(url, call);
     let value_of =
-        |names| fields.iter().find(|(name, _)| is_one_of(name, names)).map(|(_, value)| value.as_str());
+        |names| fields.iter().find(|(name, _)| is_listed(name, names)).map(|(_, value)| value.as_str());
     if let Some(target) = value_of("eventtarget") {
         return is_a_pagers_event(target, value_of("eventargument").unwrap_or_default(), is_at_pager);
     }
@@ -90,7 +86,7 @@ pub(crate) fn asks_for_a_page(url: &Url, call: &Call, is_at_pager: bool) -> bool
     let is_about_one_thing = path.next().is_some_and(|id| id.parse::<u64>().is_ok());
     let only_shapes = fields
         .iter()
-        .all(|(name, _)| [PAGE_NUMBERS, OFFSETS, CURSORS, SHAPES].iter().any(|list| is_one_of(name, list)));
+        .all(|(name, _)| [PAGE_NUMBERS, OFFSETS, CURSORS, SHAPES].iter().any(|list| is_listed(name, list)));
     !names_a_change(operation)
         && (has_any(operation, STEPS)
             || goes_on && (names_a_read(operation) || only_shapes && !is_about_one_thing))

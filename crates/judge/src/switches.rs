@@ -1,13 +1,13 @@
 //! Tells the links that choose a language or a look for the rest of a visit. The names are programmers', not readers'.
 
-use messor_model::{may_name_an_act, names_a_choice, path_and_query, stores_a_choice, words_in};
+use messor_model::{is_listed, may_name_an_act, names_a_choice, path_and_query, stores_a_choice, words_in};
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
 use crate::session_ids::names_a_session;
 
 const LONGEST_CHOICE: usize = 16;
-const MESSAGES: [&str; 4] = ["flash", "message", "messages", "notice"];
+const MESSAGES: &str = "flash message messages notice";
 
 /// Whether a link does nothing but make such a choice, which its server may then keep in the session.
 pub fn is_switch(url: &Url, via: &str) -> bool {
@@ -46,7 +46,7 @@ pub fn keeps_a_choice(url: &Url, set_cookie: &[u8], returns: bool) -> bool {
 pub fn records_an_act(url: &Url, set_cookie: &[u8]) -> bool {
     let cookie = String::from_utf8_lossy(set_cookie);
     let (name, value) = name_and_value(&cookie);
-    let is_message = words_in(name).any(|word| MESSAGES.iter().any(|known| known.eq_ignore_ascii_case(word)));
+    let is_message = words_in(name).any(|word| is_listed(word, MESSAGES));
     let is_way_back = percent_decode_str(value).decode_utf8_lossy().contains(path_and_query(url));
     let is_idle = stores_a_choice(name, value) || names_a_session(name) || is_message || is_way_back;
     !is_idle || may_name_an_act(path_and_query(url))

@@ -1,5 +1,7 @@
 //! What a visitor's stored answer says. Programs store these words whatever language their readers see.
 
+use crate::words::{is_listed, words_in};
+
 const CHOICES: &str =
     "lang language locale lng hl idioma theme skin style font fontsize textsize contrast currency";
 const LOCALES: &str = "lang language locale lng idioma i18n region country market currency";
@@ -39,10 +41,7 @@ pub fn stores_a_choice(name: &str, value: &str) -> bool {
 
 /// In any word of `snake_case`, `kebab-case` or `camelCase`.
 fn mentions_a_locale(text: &str) -> bool {
-    let same_word = |a: &u8, b: &u8| !(a.is_ascii_lowercase() && b.is_ascii_uppercase());
-    let parts = text.split(|c: char| !c.is_ascii_alphanumeric());
-    let mut words = parts.flat_map(|part| part.as_bytes().chunk_by(same_word));
-    words.any(|word| LOCALES.split(' ').any(|known| known.as_bytes().eq_ignore_ascii_case(word)))
+    words_in(text).any(|word| is_listed(word, LOCALES))
 }
 
 /// Such as `de`, `CH` or `pt_BR`.

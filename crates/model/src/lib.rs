@@ -19,8 +19,9 @@ mod secret;
 mod stored;
 pub mod volatile;
 mod wording;
+mod words;
 
-pub use acts::{acts_in, may_name_an_act, words_in};
+pub use acts::{acts_in, may_name_an_act};
 pub use answers::{assent_of, names_a_choice, stores_a_choice};
 pub use chunks::Chunks;
 pub use domain_kind::DomainKind;
@@ -40,3 +41,4 @@ pub use routes::{is_route, route_of};
 pub use secret::Secret;
 pub use stored::or_default;
 pub use wording::{as_text, count, grouped, seconds, size, spelled};
+pub use words::{is_listed, words_in};

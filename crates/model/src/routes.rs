@@ -2,6 +2,8 @@
 
 use url::Url;
 
+use crate::words::is_listed;
+
 /// What browsers' own viewers read from a fragment, and what tells a counter where a reader came from.
 const NO_STATE: &str = "xywh track nameddest viewrect pagemode toolbar navpanes xtor fbclid gclid";
 const CAMPAIGNS: [&str; 4] = ["utm_", "mtm_", "pk_", "gsc."];
@@ -23,7 +25,7 @@ pub fn is_route(fragment: &str) -> bool {
 
 /// The fragment, if it is a route and the URL may be a page's.
 pub fn route_of(url: &Url) -> Option<&str> {
-    let is_file = || url.path().rsplit_once('.').is_some_and(|(_, ending)| is_one_of(ending, VIEWED_FILES));
+    let is_file = || url.path().rsplit_once('.').is_some_and(|(_, ending)| is_listed(ending, VIEWED_FILES));
     url.fragment().filter(|fragment| is_route(fragment) && !is_file())
 }
 
@@ -38,12 +40,8 @@ fn is_state(pair: &str) -> bool {
     is_name
         && value.starts_with(|c| !matches!(c, '=' | '('))
         && !is_time
-        && !is_one_of(name, NO_STATE)
+        && !is_listed(name, NO_STATE)
         && !CAMPAIGNS.iter().any(|start| name.starts_with(start))
-}
-
-fn is_one_of(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]
