@@ -8,7 +8,7 @@
  * @property {number} own Its group, its text and its data, wherever it stands.
  * @property {number} key Its name and its surroundings, such as the row that it is in.
  * @property {number} [row] Shared by the few that stand side by side.
- * @property {number} set Shared by those of its group that stand in one element.
+ * @property {number} set Shared by those of its group that stand in one element and choose the same thing.
  * @property {number} [number] What it shows, if that is all.
  * @property {boolean} arrow It shows one that points on.
  * @property {boolean} link It has an address, which is collected without a click.
@@ -208,6 +208,11 @@ function findControls(dom, register) {
     return parent?.childElementCount === 1 ? parent.parentElement : parent;
   }
 
+  /** What it chooses, by its handler or its first data attribute. @param {Element} element */
+  const subjectOf = (element) =>
+    element.getAttribute("onclick")?.match(/^[^(=]*/)?.[0] ??
+    element.getAttributeNames().find((name) => name.startsWith("data-"));
+
   /**
    * @param {Move[]} moves @param {ReturnType<typeof findDoors>} doors @param {Element | undefined} topmost The open dialog.
    * @returns {Control[]}
@@ -262,7 +267,7 @@ function findControls(dom, register) {
       return {
         ...hashes,
         own: hash(own),
-        set: hash(`${group} ${places.get(bars[index])}`),
+        set: hash(`${group} ${places.get(bars[index])} ${subjectOf(element)}`),
         number,
         arrow,
         link,

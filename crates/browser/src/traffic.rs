@@ -88,8 +88,8 @@ impl<'a> Traffic<'a> {
         } else if how == "picture" {
             self.traces.note_scripted_picture(url.as_str());
             self.traces.asks_about_screen |= !self.findings.prompted;
-        } else if matches!(how, "screen" | "worker") {
-            self.traces.asks_about_screen |= how == "screen";
+        } else if how == "screen" {
+            self.traces.asks_about_screen = true;
         } else if matches!(how, "action" | "fields") {
             self.traces.form = ((how == "action").then_some(url), detail.to_owned());
         } else if how == "form" || self.traces.is_the_forms(&url) || self.form_targets.contains(&url) {

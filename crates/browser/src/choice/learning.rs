@@ -18,13 +18,14 @@ impl Chooser {
         for other in controls.iter().filter(|other| !other.link && !self.seen.contains_key(&other.key)) {
             self.trails.note(&control, other);
         }
-        self.worked_own.insert(control.own);
+        let is_known = !self.worked_own.insert(control.own);
         if control.is_closer && controls.iter().any(|own| own.name == control.name && own.visible) {
             self.stuck.insert(control.name);
         }
         self.walks.learn(&control, effect);
         self.numbers.learn(&control, effect);
         self.pairs.learn(effect);
+        self.has_come_back = effect.left;
         let from = self.view;
         let is_shown_now = |other: &&Control| {
             other.visible && self.seen.get(&other.key).is_none_or(|before| !before.visible)
@@ -35,6 +36,10 @@ impl Chooser {
         self.inner.extend(shown.iter().map(|other| other.name).filter(|name| !self.on_show.contains(name)));
         self.returns.note_shown(&control, shown.into_iter().filter(|_| !effect.left));
         if effect.new_urls {
+            // An opener that seemed idle was not, and neither may its twins be.
+            if let Some(opener) = self.trails.origin_of(&control).and_then(|key| self.seen.get(&key)) {
+                self.twins.entry((opener.group, opener.label)).or_default().misses = 0;
+            }
             self.returns.note_gain();
             self.trails.note_gain();
         }
@@ -55,6 +60,10 @@ impl Chooser {
         let group = self.groups.entry(control.group).or_default();
         if is_first && group.has_just_gained && effect.lasting && !brought && !control.link {
             self.again = Some(control.key);
+        }
+        if is_known && is_first {
+            group.exits_again += u32::from(effect.left);
+            group.gains_again += u32::from(effect.new_urls);
         }
         group.clears |= won && clears;
         group.has_just_gained = counts && effect.new_urls;
@@ -81,6 +90,7 @@ impl Chooser {
         record.misses = if won || turned { 0 } else { record.misses + 1 };
         record.since_gain = if gained { 0 } else { record.since_gain + u32::from(is_first) };
         record.opens_dialog |= !control.is_in_modal && controls.iter().any(|other| other.is_closer);
+        record.leaves |= effect.left;
         record.pages |= won && effect.lasting && !record.opens_dialog && !control.is_closer;
         record.clears |= won && clears;
         record.lull = if effect.shows_more { 0 } else { record.lull + u32::from(effect.new_urls) };

@@ -58,6 +58,8 @@ struct Record {
     /// It has taken back another control's step, as "previous" does with "next".
     undoes: bool,
     opens_dialog: bool,
+    /// It has led to another route.
+    leaves: bool,
 }
 
 impl Record {
@@ -85,6 +87,16 @@ struct Sample {
     has_gained: bool,
     clears: bool,
     misses: u32,
+    /// Clicks that led away from what had been clicked before in other surroundings, and those that brought URLs.
+    exits_again: u32,
+    gains_again: u32,
+}
+
+impl Sample {
+    /// Whether each leads to the same place wherever it stands, as the rows of a growing list do.
+    fn ignores_surroundings(&self) -> bool {
+        self.exits_again >= TWIN_SAMPLE && self.gains_again == 0
+    }
 }
 
 #[derive(Default)]
@@ -103,6 +115,8 @@ pub(crate) struct Chooser {
     worked_at_last_reload: usize,
     idle_reloads: u32,
     bare_reveals: u32,
+    /// From another route, with the last click. The page may be at its start again.
+    has_come_back: bool,
     /// A hash of the controls on show, and the clicks that have led from one such view to another.
     view: u32,
     steps: HashMap<(u32, u32), u32>,
@@ -157,22 +171,29 @@ impl Chooser {
         let again = self
             .postponed
             .or(self.again)
-            .or(self.trails.goal.take())
             .and_then(|key| controls.iter().position(|control| control.key == key));
         let index = again
+            .or_else(|| self.trails.follow(controls))
             .or_else(|| self.pairs.follow(controls))
             .or_else(|| self.follow_walk(controls))
             .or_else(|| self.return_to_fork(controls))
             .or_else(|| self.follow_return(controls))
-            .or_else(|| self.best_of(controls).map(|best| self.numbers.lead_on(best, controls)))
+            .or_else(|| self.go_on(controls))
             .or_else(|| self.go_back(controls))
-            .or_else(|| self.follow_trail(controls, Self::is_lost))
+            .or_else(|| self.begin_trail(controls, Self::is_lost))
             .or_else(|| self.begin_pair(controls))?;
         // What lies behind a dialog is not made to be clicked while that is open.
         let closes = |control: &Control| control.is_closer && !self.stuck.contains(&control.name);
         let closer = controls.iter().rposition(closes).filter(|_| !controls[index].is_in_modal);
         self.postponed = closer.map(|_| controls[index].key);
         closer.or(Some(index))
+    }
+
+    fn go_on(&mut self, controls: &[Control]) -> Option<usize> {
+        let best = self.numbers.lead_on(self.best_of(controls)?, controls);
+        // A pager that was set back may pass by what is lost, and a trail goes straight there.
+        let is_set_back = self.has_come_back && self.worked.contains(&controls[best].key);
+        is_set_back.then(|| self.begin_trail(controls, Self::is_lost)).flatten().or(Some(best))
     }
 
     fn best_of(&self, controls: &[Control]) -> Option<usize> {
@@ -242,8 +263,11 @@ impl Chooser {
         let within = |sample: Option<&Sample>, limit: u32| {
             sample.is_none_or(|sample| sample.misses < limit + sample.wins.min(GROUP_SAMPLE))
         };
+        let is_same = self.worked_own.contains(&control.own)
+            && self.groups.get(&control.group).is_some_and(Sample::ignores_surroundings);
         self.numbers.is_due(control)
             || !self.worked.contains(&control.key)
+                && !is_same
                 && (self.records.get(&control.name).is_none_or(Record::pays) || self.is_other_item(control))
                 && within(
                     self.groups.get(&control.group),

@@ -40,14 +40,6 @@ impl Returns {
         self.under_way = Some(*control);
     }
 
-    fn under_way(&self) -> Option<Control> {
-        self.under_way
-    }
-
-    fn end(&mut self) {
-        self.under_way = None;
-    }
-
     pub(super) fn note_gain(&mut self) {
         if let Some(Control { group, .. }) = self.under_way {
             self.idle.remove(&group);
@@ -58,7 +50,7 @@ impl Returns {
 impl Chooser {
     /// What a return was made for goes before all else, which could undo it.
     pub(super) fn follow_return(&mut self, controls: &[Control]) -> Option<usize> {
-        let opener = self.returns.under_way()?;
+        let opener = self.returns.under_way?;
         let is_wanted = |control: &Control| {
             let follows = self.records.get(&control.name).is_some_and(|record| {
                 record.may_follow() && record.goes_on && record.misses <= record.wins && !record.undoes
@@ -70,7 +62,7 @@ impl Chooser {
         };
         let index = controls.iter().position(is_wanted);
         if index.is_none() {
-            self.returns.end();
+            self.returns.under_way = None;
         }
         index
     }

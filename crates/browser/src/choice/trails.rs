@@ -16,8 +16,8 @@ pub(super) struct Trails {
     origins: HashMap<u32, u32>,
     /// The clicks that were made to get to a control since the last new URL, each with that control.
     taken: HashSet<(u32, u32)>,
-    /// The key of the one that the last click was made for.
-    pub(super) goal: Option<u32>,
+    /// The key of the one that is being gone back to.
+    goal: Option<u32>,
 }
 
 impl Trails {
@@ -25,16 +25,43 @@ impl Trails {
         self.origins.entry(listed.key).or_insert(clicked.key);
     }
 
+    pub(super) fn origin_of(&self, control: &Control) -> Option<u32> {
+        self.origins.get(&control.key).copied()
+    }
+
     pub(super) fn note_gain(&mut self) {
         self.taken.clear();
     }
 
     /// From its end, unless it is too long.
-    fn to(&self, goal: &Control) -> Option<Vec<u32>> {
-        let steps = successors(self.origins.get(&goal.key), |key| self.origins.get(key));
+    fn to(&self, goal: u32) -> Option<Vec<u32>> {
+        let steps = successors(self.origins.get(&goal), |key| self.origins.get(key));
         Some(Vec::from_iter(steps.copied().take(LONGEST_TRAIL + 1)))
             .filter(|trail| trail.len() <= LONGEST_TRAIL)
     }
+
+    /// How many clicks are left after the next one, and the key of that.
+    fn step_to(&self, goal: u32, places: &Places) -> Option<(usize, u32)> {
+        let step = self.to(goal)?.into_iter().enumerate().find(|(_, key)| places.contains_key(key))?;
+        (self.taken.len() < MOST_IDLE && !self.taken.contains(&(step.1, goal))).then_some(step)
+    }
+
+    pub(super) fn follow(&mut self, controls: &[Control]) -> Option<usize> {
+        let (goal, places) = (self.goal.take()?, places_of(controls));
+        places.get(&goal).copied().or_else(|| {
+            let (_, key) = self.step_to(goal, &places)?;
+            self.taken.insert((key, goal));
+            self.goal = Some(goal);
+            Some(places[&key])
+        })
+    }
+}
+
+/// The index of each control by its key.
+type Places = HashMap<u32, usize>;
+
+fn places_of(controls: &[Control]) -> Places {
+    controls.iter().enumerate().map(|(index, control)| (control.key, index)).collect()
 }
 
 impl Chooser {
@@ -45,7 +72,7 @@ impl Chooser {
         };
         !control.looks_like_a_pagers()
             && control.row.is_some()
-            && self.trails.to(control).is_some()
+            && self.trails.to(control.key).is_some()
             && !self.seen.values().any(undoes)
     }
 
@@ -60,30 +87,22 @@ impl Chooser {
             controls.iter().enumerate().filter(|(_, control)| !control.link && self.is_untried(control));
         match untried.clone().next() {
             Some((first, _)) => untried.all(|(_, control)| is_fork(self, control)).then_some(first),
-            None => self.follow_trail(controls, is_fork),
+            None => self.begin_trail(controls, is_fork),
         }
     }
 
-    pub(super) fn follow_trail(
+    /// To the nearest control that is wanted and out of reach.
+    pub(super) fn begin_trail(
         &mut self,
         controls: &[Control],
         is_wanted: fn(&Self, &Control) -> bool,
     ) -> Option<usize> {
-        if self.trails.taken.len() == MOST_IDLE {
-            return None;
-        }
-        let places: HashMap<u32, usize> =
-            controls.iter().enumerate().map(|(index, control)| (control.key, index)).collect();
-        let step_to = |goal: &Control| {
-            let trail = self.trails.to(goal)?;
-            let left = trail.iter().position(|key| places.contains_key(key))?;
-            let step = (trail[left], goal.key);
-            (!self.trails.taken.contains(&step)).then_some((left, step))
-        };
+        let places = places_of(controls);
         let is_goal = |goal: &&Control| !places.contains_key(&goal.key) && is_wanted(self, goal);
-        let (_, step) = self.seen.values().filter(is_goal).filter_map(step_to).min()?;
-        self.trails.taken.insert(step);
-        self.trails.goal = Some(step.1);
-        Some(places[&step.0])
+        let goals = self.seen.values().filter(is_goal);
+        let nearest =
+            goals.filter_map(|goal| Some((self.trails.step_to(goal.key, &places)?, goal.key))).min();
+        self.trails.goal = nearest.map(|(_, goal)| goal);
+        self.trails.follow(controls)
     }
 }

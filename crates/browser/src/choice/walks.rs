@@ -98,7 +98,8 @@ impl Chooser {
         let all = self.walks.first_controls.as_deref().unwrap_or_default();
         let rows = self.pager_rows(all);
         let is_in_pager = |button: &&Control| {
-            button.row.is_some_and(|row| rows.contains(&row)) && self.records.contains_key(&button.name)
+            button.row.is_some_and(|row| rows.contains(&row))
+                && self.records.get(&button.name).is_some_and(|record| !record.leaves)
         };
         let has_paid =
             |control: &&Control| self.records.get(&control.name).is_some_and(|it| it.gains == 1 && it.pages);

@@ -84,11 +84,12 @@ impl Tab<'_> {
                 let may_tell = |[url, how, _]: &&[String; 3]| {
                     how != "cookie" || own.as_ref().is_some_and(|own| url.starts_with(own))
                 };
-                self.has_workers |= sightings.iter().any(|[_, how, _]| how == "worker");
-                sightings
-                    .iter()
-                    .filter(may_tell)
-                    .for_each(|[url, how, detail]| self.traffic.sight(url, how, detail));
+                for [url, how, detail] in sightings.iter().filter(may_tell) {
+                    match how.as_str() {
+                        "worker" => self.has_workers = true,
+                        _ => self.traffic.sight(url, how, detail),
+                    }
+                }
             }
             "Runtime.exceptionThrown" => {
                 let details = &event["exceptionDetails"];

@@ -69,3 +69,38 @@ fn each_view_is_taken_under_each_colour() {
         draw()";
     assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/shot/", 15));
 }
+
+#[test]
+fn two_sets_of_buttons_in_one_parent_are_combined() {
+    let buttons = |name: &'static str, count| {
+        (0..count).map(move |value| format!("<button onclick='{name}({value})'>{name} {value}</button>"))
+    };
+    let body = String::from_iter(buttons("colour", 4).chain(buttons("side", 3))) + "<img id=product>";
+    let code = "let chosen = [0, 0]; const draw = () => product.src = '/shot/' + (chosen[0] * 3 + chosen[1]);
+        function colour(value) { draw(chosen[0] = value) } function side(value) { draw(chosen[1] = value) } draw()";
+    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/shot/", 12));
+}
+
+#[test]
+fn each_room_is_entered_although_only_its_objects_bring_anything() {
+    let code = "function enter(room) {
+          objects.innerHTML = [0, 1, 2].map(at => `<button onclick=\"fetch('/object/${room * 3 + at}')\">Object ${at}</button>`).join('')
+        }";
+    let body = format!("<div>{}<div id=objects></div></div>", openers(8).replace("class=opener", ""));
+    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/object/", 24));
+}
+
+#[test]
+fn a_list_that_forgets_its_page_is_gone_back_to_by_the_shortest_way() {
+    let code = "function draw(page) {
+          const row = at => `<div class=row onclick='leave(${page * 4 + at})'>Book ${'abcde'[page]}${'abcd'[at]}</div>`;
+          const number = at => `<a href=# onclick='draw(${at}); return false'>${at + 1}</a>`;
+          list.innerHTML = [0, 1, 2, 3].map(row).join('') + `<p>${[0, 1, 2, 3, 4].map(number).join('')}</p>`;
+        }
+        function leave(book) { history.pushState(null, '', '/book/' + book); list.textContent = 'A book' }
+        onpopstate = () => draw(0);
+        draw(0)";
+    let rendering = Site::new("", code).render(&mut launch());
+    assert_found(&rendering, &numbered("/book/", 20));
+    assert!(rendering.actions <= 60, "{}", rendering.actions);
+}
