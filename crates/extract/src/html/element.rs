@@ -86,6 +86,13 @@ impl<'a> Element<'a> {
             .filter_map(|name| self.tokens.attribute(name))
             .any(|verb| js::is_writing(&self.source.bytes[verb]))
     }
+
+    /// Whether a script calls the element's URLs only after asking whether the reader is sure.
+    fn confirms(&self) -> bool {
+        ["hx-confirm", "data-hx-confirm", "data-confirm", "data-turbo-confirm"]
+            .iter()
+            .any(|name| self.tokens.attribute(name).is_some())
+    }
 }
 
 impl Scanner<'_> {
@@ -168,6 +175,11 @@ impl Scanner<'_> {
             Meaning::Script => sink.nest(|sink| js::scan_inline(text, &mut self.scripts, sink)),
             Meaning::Html => sink.nest(|sink| scan_fragment(text, sink)),
             Meaning::PostTarget => sink.never_guess(text),
+            Meaning::Lazy(Use { kind: Kind::Link, .. }) | Meaning::Unknown
+                if guess::has_url_punctuation(text) && element.confirms() =>
+            {
+                sink.never_guess(text)
+            }
             Meaning::Lazy(_) if text.contains("url(") => sink.nest(|sink| css::scan(text, sink)),
             Meaning::Lazy(usage) if is_lazy_url(text, name) => self.add(text, usage, sink),
             Meaning::Lazy(_) | Meaning::Unknown if guess::has_url_punctuation(text) && !element.posts() => {

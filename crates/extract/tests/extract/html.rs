@@ -107,6 +107,7 @@ fn nothing_is_submitted() {
     html().check(&[
         ("<form action=/send data-url=/send><button formaction=/b><a href=/a ping=/p>", "L:/a"),
         ("<button hx-post=/like><button hx-get=/more><p data-url=/del data-method=delete>", "L:/more"),
+        ("<button hx-get=/drop hx-confirm=Sure?><p data-url=/b/drop.php data-confirm=Sure?><a href=/big data-confirm=Sure?>", "L:/big"),
         ("<script>var api='/api/like'</script><p onclick='$.post(api)'>", ""),
         ("<a :href=a.b><img :src='x/y.png'><a href='<?php echo 1 ?>'>", ""),
     ]);
