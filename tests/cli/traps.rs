@@ -461,6 +461,24 @@ fn a_link_that_changes_the_site_is_followed_three_times_and_twice_in_the_next_ha
 }
 
 #[test]
+fn a_login_link_is_sampled_whatever_it_carries_of_its_page() {
+    let lab = site("/item/0", |path, visit| {
+        match number(path, "/item/") {
+        Some(n @ ..80) => Some(format!(
+            "{}<a href=/item/{}>On</a><a href='/user?do=SignIn&from={n}'>Enter</a>",
+            prose(path),
+            n + 1
+        )),
+        _ => path.starts_with("/user").then(|| {
+            format!("<form method=post><input type=hidden name=t value={visit}><input type=password><button>Go</button></form>")
+        }),
+    }
+    });
+    lab.crawl("http://a.test/");
+    assert_harvested(&lab, (0..80).map(|n| format!("/item/{n}")), 8);
+}
+
+#[test]
 fn a_picture_on_another_site_brings_back_the_gallery_that_was_given_up() {
     let lab = site("/photo?n=1", |_, _| None);
     for n in 1..=150 {

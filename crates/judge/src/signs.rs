@@ -4,7 +4,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
-use messor_model::{Discovery, Relation, acts_in, may_name_an_act, path_and_query};
+use messor_model::{Discovery, Relation, acts_in, is_listed, may_name_an_act, path_and_query, words_in};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -13,6 +13,9 @@ use crate::provenance::Provenance;
 
 /// The doubt that ends a kind.
 pub(crate) const PROOF: u32 = 240;
+
+/// Programmers' names for a page that asks for a password.
+const LOGINS: &str = "login logon signin signup";
 
 /// What one answer adds to the doubt of its kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,17 +43,29 @@ pub(crate) struct Clues<'a> {
     pub(crate) url: &'a Url,
     pub(crate) habits: Habits,
     pub(crate) has_repeated_label: bool,
-    pub(crate) sets_cookie: bool,
+    pub(crate) may_record_act: bool,
 }
 
 impl Clues<'_> {
     fn changes_state(&self) -> bool {
         let is_button = self.has_repeated_label || self.named.lineage.is_sidelined;
-        self.sets_cookie && !self.habits.sets_cookies && is_button
+        self.may_record_act && !self.habits.sets_cookies && is_button
     }
 
     fn is_named_as_act(&self) -> bool {
         may_name_an_act(path_and_query(self.url))
+    }
+
+    /// Whether the link itself, and no redirect from an item, is named as the login that it gives.
+    fn is_login(&self, page: &Features) -> bool {
+        let is_named = || {
+            let words = Vec::from_iter(words_in(path_and_query(self.url)));
+            words.chunks(1).chain(words.windows(2)).any(|parts| is_listed(&parts.concat(), LOGINS))
+        };
+        page.marks.asks_password
+            && !self.named.is_redirected
+            && (self.has_repeated_label || self.named.lineage.is_sidelined)
+            && is_named()
     }
 
     /// Whether all that it has of the page which named it is that page's address, as a link to log in and return does.
@@ -60,8 +75,8 @@ impl Clues<'_> {
         let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let back = plain(via.path());
         let leads_back = |value: &String| {
-            let decoded = BASE64_STANDARD_NO_PAD.decode(value.trim_end_matches('=')).unwrap_or_default();
-            value.contains(&back) || String::from_utf8_lossy(&decoded).contains(&back)
+            let decoded = || BASE64_STANDARD_NO_PAD.decode(value.trim_end_matches('=')).unwrap_or_default();
+            value.contains(&back) || String::from_utf8_lossy(&decoded()).contains(&back)
         };
         let (ways, others): (Vec<_>, Vec<_>) =
             self.url.query_pairs().map(|(_, value)| plain(&value)).partition(leads_back);
@@ -88,7 +103,11 @@ impl Clues<'_> {
     pub(crate) fn of_response(&self, page: &Features, found: &[Discovery], is_copy: bool) -> Sign {
         let (marks, is_sidelined) = (page.marks, self.named.lineage.is_sidelined);
         let returns = found.iter().any(|found| found.is_refresh && found.url.as_str() == self.named.via);
-        if self.changes_state() || returns || page.own_label_count >= usize::from(REPEATED) {
+        if self.changes_state()
+            || returns
+            || self.is_login(page)
+            || page.own_label_count >= usize::from(REPEATED)
+        {
             return Sign::Action;
         }
         let is_unindexed = (marks.noindex || marks.is_alias) && !self.habits.is_unindexed;

@@ -32,7 +32,7 @@ pub struct Response<'a> {
     pub features: Option<&'a Features>,
     pub found: &'a [Discovery],
     /// Whether it set a cookie that may record an act, or a redirect on the way set any.
-    pub sets_cookie: bool,
+    pub may_record_act: bool,
     pub is_listing: bool,
     /// Whether its site may be asked more to settle a doubt.
     pub may_probe: bool,
@@ -247,7 +247,7 @@ impl Judge {
 
     pub(super) fn clues<'a>(&self, named: Provenance<'a>, url: &'a Url, response: Response) -> Clues<'a> {
         let has_repeated_label = self.labels.is_repeated(named.lineage.label);
-        Clues { named, url, habits: self.habits, has_repeated_label, sets_cookie: response.sets_cookie }
+        Clues { named, url, habits: self.habits, has_repeated_label, may_record_act: response.may_record_act }
     }
 
     fn sign_of_redirect(&self, named: Provenance, url: &Url, kind: &Kind, response: Response) -> Sign {

@@ -91,7 +91,7 @@ impl Judge {
             // One page that is indexed shows that the others are marked on purpose.
             let is_unindexed =
                 (marks.noindex || marks.is_alias) && (self.habits.is_unindexed || self.witness.is_empty());
-            self.habits = Habits { sets_cookies: response.sets_cookie, is_unindexed };
+            self.habits = Habits { sets_cookies: response.may_record_act, is_unindexed };
         }
         match kind.class {
             Class::Control => self.clues(named, url, response).of_response(page, response.found, is_copy),
