@@ -43,6 +43,8 @@ fn why_has_an_outcome_and_a_chain_for_every_url() {
         assert_eq!((&why["outcome"], why["via"].as_array().unwrap().len()), (&outcome.into(), via), "{why}");
         assert_eq!(why["url"], format!("http://{place}"));
     }
+    lab.messor("why out small.test/attic").exits(0).says("gaps.csv lists: quota\n");
+    assert!(!lab.why("never.test/")["reason"].as_str().unwrap().contains("gaps"));
     lab.messor("why out a.test/room").exits(0).says("archived").says("from http://a.test/\n");
     lab.messor("why out https://a.test/room").exits(0).says("http://a.test/room is archived");
 

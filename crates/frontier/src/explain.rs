@@ -1,5 +1,7 @@
 //! Answers `why` from the shelf alone, so it works beside a running harvest.
 
+use std::collections::BTreeSet;
+
 use hashbrown::{HashMap, HashSet};
 use messor_courtesy::Prospect;
 use messor_judge::seen_key;
@@ -7,14 +9,14 @@ use messor_model::{Key, Method, Moment, Outcome, Stage, origin_name, site_key, s
 use url::{Position, Url};
 
 use crate::entry::Entry;
-use crate::gaps::Reason;
+use crate::gaps::{Gap, Reason};
 use crate::lane::Lane;
 use crate::outcomes::TurnedAway;
-use crate::shelf::{Result, Shelf, part, record_at, records, scan};
+use crate::shelf::{Result, Shelf, get_value, part, record_at, records, scan};
 use crate::site::{Record, Site};
 
 /// What became of a URL, and how the harvest came to it.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Explanation {
     pub outcome: Outcome,
     /// From the seed to the page that named it.
@@ -32,6 +34,8 @@ pub struct Explanation {
     pub wall: Option<Reason>,
     /// Why a queued URL is held up.
     pub delay: Option<String>,
+    /// For an unknown URL: the kinds of its site's gaps, in which a page that names it may lie.
+    pub gaps: BTreeSet<&'static str>,
 }
 
 /// Where the entries of the sites met so far lie, so that a long chain within a site costs one scan.
@@ -85,7 +89,7 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
     let mut entry = places.find(shelf, url)?;
     let key = entry.as_ref().map_or_else(|| seen_key(url), |entry| entry.key(url));
     let mut outcome = if entry.is_some() { Outcome::Queued } else { Outcome::Unknown };
-    let (mut soft_404, mut wall, mut delay) = (false, None, None);
+    let (mut soft_404, mut wall, mut delay, mut gaps) = Default::default();
     if let Some(mut state) = Site::load(shelf, site)? {
         if state.seen.get(key).is_some_and(|standing| standing.stage != Stage::Queued) {
             scan(shelf, (site, part::OUTCOMES), 0, |_, (of, recorded): ([u8; 8], Outcome)| {
@@ -99,6 +103,7 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
                 (soft_404, wall) = (state.record.soft_404s.has(likeness), state.wall_at(key))
             }
             Outcome::Queued => delay = delay_of(shelf, &mut state, url)?,
+            Outcome::Unknown => gaps = gaps_of(shelf, &state)?,
             _ => {}
         }
     }
@@ -122,7 +127,18 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
         soft_404,
         wall,
         delay,
+        gaps,
     })
+}
+
+fn gaps_of(shelf: &mut impl Shelf, site: &Site) -> Result<BTreeSet<&'static str>> {
+    let Record { gaps, census, queued, .. } = &site.record;
+    let unrendered = get_value(shelf, site.key, part::RENDERS)?.as_ref().and_then(Gap::of_browser);
+    let all = gaps.all(census, *queued).into_iter().chain(unrendered);
+    Ok(all
+        .filter(|gap| !matches!(gap.reason, Reason::Protocol | Reason::Tiles))
+        .map(|gap| gap.kind())
+        .collect())
 }
 
 fn delay_of(shelf: &mut impl Shelf, site: &mut Site, url: &Url) -> Result<Option<String>> {

@@ -61,7 +61,7 @@ pub enum Trap {
 }
 
 /// What became of a URL.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Outcome {
     /// `likeness` is shared by pages that read alike, and is 0 for anything that cannot be a soft 404.
     Archived {
@@ -94,6 +94,7 @@ pub enum Outcome {
     Respelled(String),
     /// A page's script asked for it, and the browser refused for this reason.
     NotSent(String),
+    #[default]
     Unknown,
     /// It has more bytes than this, which no server takes.
     TooLong(u32),

@@ -144,17 +144,7 @@ fn seed_of(typed: &str) -> Result<Seed> {
 
 fn why_in(collection: &Collection, harvest: Harvest, seed: &Seed) -> Result<Why> {
     let mut url = seed.url.clone();
-    let mut found = Explanation {
-        outcome: Outcome::Unknown,
-        via: Vec::new(),
-        hop_path: String::new(),
-        stand_in: None,
-        how: String::new(),
-        method: Method::Get,
-        soft_404: false,
-        wall: None,
-        delay: None,
-    };
+    let mut found = Explanation::default();
     let mut hint = String::new();
     if let Some(mut store) = snapshot(&harvest)? {
         found = explain(&mut store, &url)?;
@@ -200,6 +190,10 @@ fn why_in(collection: &Collection, harvest: Harvest, seed: &Seed) -> Result<Why>
             found.outcome = Outcome::Archived { status: last.status, truncated: false, likeness: 0 };
             hint = format!(" at {:.0}, and nothing showed --only-new that it has changed", last.date());
         }
+    }
+    if found.outcome == Outcome::Unknown && hint.is_empty() && !found.gaps.is_empty() {
+        let kinds = Vec::from_iter(found.gaps).join(", ");
+        hint = format!("; a link to it may lie in its site's gaps, which reports/gaps.csv lists: {kinds}");
     }
     if found.method != Method::Get {
         hint += &format!("; it was wanted only for a script's {}", found.method);
