@@ -29,19 +29,24 @@ fn usage(database: &Postgres) -> Result<[f64; 3]> {
     Ok([cpu.sum(), tables.parse()?, log.parse()?])
 }
 
-/// The tables without their free space: as the harvest left them, and once a later one has closed it.
-fn sizes_in_use(server: &Postgres) -> Result<[f64; 2]> {
-    let in_use = || -> Result<f64> {
-        let size = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables";
-        let answer =
-            Command::new("psql").args([&server.url(), "-qAt", "-c", "VACUUM FULL", "-c", size]).output()?;
-        Ok(String::from_utf8(answer.stdout)?.trim().parse()?)
-    };
-    let open = in_use()?;
+/// The tables without their free space, in bytes for each capture: all together, and the larger ones.
+fn sizes_in_use(server: &Postgres, captures: usize) -> Result<String> {
+    let sizes = format!(
+        "SELECT round(sum(size)) || ' (' || string_agg(relname || ' ' || round(size), ', ' ORDER BY size DESC)
+           FILTER (WHERE size >= 10) || ')'
+         FROM (SELECT relname, pg_total_relation_size(relid) / {captures}.0 AS size FROM pg_stat_user_tables) sizes"
+    );
+    let answer =
+        Command::new("psql").args([&server.url(), "-qAt", "-c", "VACUUM FULL", "-c", &sizes]).output()?;
+    Ok(String::from_utf8(answer.stdout)?.trim().to_owned())
+}
+
+/// As a later harvest would.
+fn close_harvest(server: &Postgres) -> Result<()> {
     let mut database = Database::connect(&Address::parse(&server.url())?)?;
     database.exclusively(|database| database.begin("", "", &[]))?;
     while database.pack_some()? {}
-    Ok([open, in_use()?])
+    Ok(())
 }
 
 pub(crate) fn run(work: &Path, sites: usize) -> Result<bool> {
@@ -70,8 +75,9 @@ pub(crate) fn run(work: &Path, sites: usize) -> Result<bool> {
             cost.cpu * 1e3 / seen.requests as f64,
             cpu * 1e3,
         );
-        let [open, closed] = sizes_in_use(&database)?.map(|size| size / seen.requests as f64);
-        println!("    {open:.0} bytes of the tables are in use, and {closed:.0} once the harvest is closed");
+        println!("    in use: {}", sizes_in_use(&database, seen.requests)?);
+        close_harvest(&database)?;
+        println!("    once the harvest is closed: {}", sizes_in_use(&database, seen.requests)?);
         passed &= scaling >= 0.85 && seen.whole_sites == sites && tables <= 500.0;
     }
     Ok(passed)

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use messor_judge::without_session_ids;
 use messor_model::url_key;
+use messor_store::{Remembered, SharedWriter};
 use messor_warc::Digest;
 use url::{Position, Url};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -101,7 +102,7 @@ impl PastCapture {
         Some(&self.original.as_ref()?.place.as_ref()?.0)
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         postcard::to_stdvec(self).expect("plain data packs into memory")
     }
 
@@ -109,10 +110,34 @@ impl PastCapture {
         postcard::from_bytes(bytes).ok()
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = u64> + use<> {
-        let by_url = self.url.parse().ok().map(|url| url_keys(&url));
-        let by_payload = self.payload.filter(|_| self.original.is_some());
-        by_url.into_iter().flatten().chain(by_payload.map(|digest| payload_key(digest.into())))
+    /// Adds it to a cluster's history. `warc` holds it.
+    pub fn share(&self, warc: &str, writer: &mut SharedWriter) {
+        let mut unplaced = self.clone();
+        // The row has that name.
+        unplaced.original.iter_mut().flat_map(|held| &mut held.place).for_each(|(name, _)| name.clear());
+        let (capture, mut payload) =
+            (Remembered { warc: warc.into(), bytes: unplaced.to_bytes() }, self.payload_key());
+        self.url_keys().for_each(|key| writer.remember(key, payload.take(), capture.clone()));
+    }
+
+    pub(crate) fn from_shared(Remembered { warc, bytes }: Remembered) -> Option<Self> {
+        let mut past = Self::from_bytes(&bytes)?;
+        if let Some((name, _)) = past.original.as_mut().and_then(|held| held.place.as_mut()) {
+            *name = warc;
+        }
+        Some(past)
+    }
+
+    fn url_keys(&self) -> impl Iterator<Item = u64> + use<> {
+        self.url.parse().ok().map(|url| url_keys(&url)).into_iter().flatten()
+    }
+
+    fn payload_key(&self) -> Option<u64> {
+        self.payload.filter(|_| self.original.is_some()).map(|digest| payload_key(digest.into()))
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = u64> + use<> {
+        self.url_keys().chain(self.payload_key())
     }
 }
 

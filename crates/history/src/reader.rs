@@ -107,9 +107,9 @@ impl History {
     }
 
     fn find_shared(&self, key: u64) -> Result<Option<Arc<PastCapture>>> {
-        let bytes =
-            self.shared.get().map(|database| database.lock().past_capture(key)).transpose()?.flatten();
-        Ok(bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()).map(Arc::new))
+        let rows = self.shared.get().map(|database| database.lock().past_captures(key)).transpose()?;
+        let all = rows.into_iter().flatten().filter_map(PastCapture::from_shared);
+        Ok(all.max_by_key(|past| past.milliseconds).map(Arc::new))
     }
 
     fn past_capture_at(&self, offset: u64) -> io::Result<PastCapture> {

@@ -10,8 +10,8 @@ mod stored;
 mod window;
 
 pub use postgres::{
-    Address, Database, Delivery, Hand, Lease, Packer, Permit, Recipient, SharedHarvest, SharedStore,
-    SharedWriter, Worker, WorkerRow,
+    Address, Database, Delivery, Hand, Lease, Packer, Permit, Recipient, Remembered, SharedHarvest,
+    SharedStore, SharedWriter, Worker, WorkerRow,
 };
 pub use store::{Batch, Store, Writer};
 

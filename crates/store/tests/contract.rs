@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use messor_frontier::{MemoryShelf, Shelf};
 use messor_model::Key;
-use messor_store::{Address, Database, Error, Lease, Store, Writer};
+use messor_store::{Address, Database, Error, Lease, Remembered, Store, Writer};
 use messor_testweb::Postgres;
 
 const KEYS: [Key; 4] = [Key(0), Key(7), Key(1 << 40), Key(u64::MAX)];
@@ -217,7 +217,6 @@ fn a_harvest_of_schema_1_is_packed_once_it_is_closed_and_reads_the_same() {
     let server = Postgres::start("fsync = off");
     let (address, mut database, harvest) = new_harvest(&server);
     let sql = |text: &str| sql(&server, text);
-    sql("DROP TABLE messor.packed; UPDATE messor.version SET number = 1");
     let (mut rng, mut model) = (fastrand::Rng::with_seed(7), MemoryShelf::default());
     let worker = database.enlist(harvest, "one", "here").unwrap();
     let mut lease = Lease::take(&address, &worker, LONG).unwrap();
@@ -229,6 +228,8 @@ fn a_harvest_of_schema_1_is_packed_once_it_is_closed_and_reads_the_same() {
         writer.commit(Some(store.take_batch(false)), &[]).unwrap();
         store.committed();
     }
+    sql("DROP TABLE messor.packed, messor.memory; UPDATE messor.version SET number = 1;
+         CREATE TABLE messor.memory (key bigint PRIMARY KEY, warc text NOT NULL, bytes bytea NOT NULL)");
     let look = || Store::overlook(Database::connect(&address).unwrap(), harvest).unwrap();
     assert_same(&mut look(), &mut model, &mut rng);
     database.end(harvest, 0).unwrap();
@@ -246,4 +247,36 @@ fn a_harvest_of_schema_1_is_packed_once_it_is_closed_and_reads_the_same() {
         assert!(began.elapsed() < LONG);
     }
     assert_eq!(later.read(Key((2 << 40) + 7000), 0, 1, 99).unwrap(), b"ther");
+}
+
+#[test]
+fn the_history_of_schema_1_is_read_before_and_after_its_upgrade() {
+    let server = Postgres::start("fsync = off");
+    sql(&server, include_str!("../src/postgres/version_1.sql"));
+    sql(&server, "INSERT INTO messor.memory VALUES (1, 'w', 'old'), (100, 'w', 'old')");
+    let mut reader = Database::connect(&Address::parse(&server.url()).unwrap()).unwrap();
+    let mut under = |key| {
+        let mut all = Vec::from_iter(reader.past_captures(key).unwrap().into_iter().map(|past| past.bytes));
+        all.sort();
+        String::from_utf8(all.join(&b' ')).unwrap()
+    };
+    assert_eq!([1, 100].map(&mut under), ["old", "old"]);
+
+    let (address, mut database, harvest) = new_harvest(&server);
+    let worker = database.enlist(harvest, "one", "here").unwrap();
+    let (_, mut writer) = Store::join(&address, &worker, &[]).unwrap();
+    let mut commit = |rows: &[(u64, Option<u64>, &str)]| {
+        for &(key, payload, text) in rows {
+            let capture = Remembered { warc: "w".into(), bytes: text.into() };
+            writer.shared().unwrap().remember(key, payload, capture);
+        }
+        writer.commit(None, &[]).unwrap();
+    };
+    commit(&[(1, Some(101), "first"), (2, Some(102), "other"), (2, None, "again"), (2, None, "last")]);
+    assert_eq!([1, 2, 100, 101, 102].map(&mut under), ["first", "last", "old", "first", "other"]);
+    commit(&[(1, None, "revisit"), (3, Some(101), "twin")]);
+    assert_eq!([1, 101].map(&mut under), ["revisit", "first twin"]);
+    database.forget_captures("w", |bytes| bytes == b"first").unwrap();
+    assert_eq!(under(101), "twin");
+    assert_eq!(sql(&server, "SELECT count(*) FROM messor.memory"), "5\n");
 }

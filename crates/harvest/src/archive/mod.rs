@@ -248,7 +248,7 @@ impl Archive {
             let mut past = PastCapture::clone(&past);
             past.original.iter_mut().for_each(|held| held.place = Some((warc.name.clone(), index.offset)));
             if let Some(shared) = self.state.shared() {
-                past.keys().for_each(|key| shared.remember(key, &warc.name, past.to_bytes()));
+                past.share(&warc.name, shared);
             }
             history_writer.note(past)?;
         }

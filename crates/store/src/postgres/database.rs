@@ -13,8 +13,12 @@ use tokio_postgres::{Client, Row, Statement};
 use super::Address;
 use crate::{Error, Result};
 
-const VERSION: i32 = 2;
+/// Each makes the tables of its version from those of the one before.
+const VERSIONS: [&str; 3] =
+    [include_str!("version_1.sql"), include_str!("version_2.sql"), include_str!("version_3.sql")];
 const PATIENCE: Duration = Duration::from_secs(60);
+/// For work on whole tables.
+pub(super) const LONG_PATIENCE: Duration = Duration::from_secs(24 * 3600);
 /// A worker that freezes while it begins or reopens a harvest must not hold up the others for long.
 const SESSION: &str = "SET idle_in_transaction_session_timeout = '30s'";
 
@@ -32,6 +36,8 @@ pub struct Database {
     connection: AbortHandle,
     statements: HashMap<&'static str, Statement>,
     pub(super) patience: Duration,
+    /// Whether the tables are known to have the column `payload`, which they then keep.
+    pub(super) has_payloads: bool,
 }
 
 pub(super) fn describe(error: &tokio_postgres::Error) -> String {
@@ -82,6 +88,7 @@ impl Database {
             connection,
             statements: HashMap::new(),
             patience: PATIENCE,
+            has_payloads: false,
         };
         database.script(SESSION).map(|()| database)
     }
@@ -134,20 +141,21 @@ impl Database {
     fn prepare_schema(&mut self) -> Result<()> {
         let has_schema =
             "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'messor' AND tablename = 'version')";
-        if !self.row(has_schema, &[])?.get::<_, bool>(0) {
-            self.script(include_str!("schema.sql"))?;
+        let version = if self.row(has_schema, &[])?.get(0) { self.version()? } else { 0 };
+        if version < VERSIONS.len() {
+            let upgrade = VERSIONS[version..].concat() + include_str!("functions.sql");
+            wait(LONG_PATIENCE, self.client.batch_execute(&upgrade))
+                .map_err(|error| self.address.note(error))?;
         }
-        if self.row("SELECT number = 1 FROM messor.version", &[])?.get(0) {
-            self.script(include_str!("version_2.sql"))?;
-        }
-        self.check_version()
+        Ok(())
     }
 
-    pub(super) fn check_version(&mut self) -> Result<()> {
-        match self.row("SELECT number FROM messor.version", &[])?.get(0) {
-            1..=VERSION => Ok(()),
-            other => Err(Error::Version(i32::cast_unsigned(other))),
-        }
+    /// Fails for one that is newer than this program.
+    pub(super) fn version(&mut self) -> Result<usize> {
+        let number = self.row("SELECT number FROM messor.version", &[])?.get::<_, i32>(0).cast_unsigned();
+        Some(number as usize)
+            .filter(|known| (1..=VERSIONS.len()).contains(known))
+            .ok_or(Error::Version(number))
     }
 }
 

@@ -6,6 +6,7 @@ use messor_frontier::Reopening;
 use messor_model::SHARDS;
 use tokio_postgres::Row;
 
+use super::database::LONG_PATIENCE;
 use super::{Database, Recipient};
 use crate::{Result, damaged};
 
@@ -57,7 +58,7 @@ fn harvest_of(row: Row) -> Result<SharedHarvest> {
 impl Database {
     /// The harvest of this name, or the newest.
     pub fn harvest(&mut self, name: Option<&str>) -> Result<Option<SharedHarvest>> {
-        self.check_version()?;
+        self.version()?;
         let text = "SELECT id, name, job, ending, reopenings, extract(epoch FROM clock_timestamp() - started)::float8,
                       extract(epoch FROM opened - started)::float8
                     FROM messor.harvest WHERE name = coalesce($1, name) ORDER BY id DESC LIMIT 1";
@@ -138,21 +139,6 @@ impl Database {
         Ok(self.query(text, &[&harvest])?.iter().map(|row| row.get(0)).collect())
     }
 
-    /// What any worker has committed under a key of the history.
-    pub fn past_capture(&mut self, key: u64) -> Result<Option<Vec<u8>>> {
-        Ok(self
-            .query("SELECT bytes FROM messor.memory WHERE key = $1", &[&key.cast_signed()])?
-            .pop()
-            .map(|row| row.get(0)))
-    }
-
-    /// Forgets the past captures in a WARC that `is_erased`.
-    pub fn forget_captures(&mut self, warc: &str, is_erased: impl Fn(&[u8]) -> bool) -> Result<()> {
-        let rows = self.query("SELECT key, bytes FROM messor.memory WHERE warc = $1", &[&warc])?;
-        let keys: Vec<i64> = rows.iter().filter(|row| is_erased(row.get(1))).map(|row| row.get(0)).collect();
-        self.query("DELETE FROM messor.memory WHERE key = ANY($1)", &[&keys]).map(drop)
-    }
-
     /// Notes that a WARC would outlive its worker's disk.
     pub fn secure(&mut self, warc: &str) -> Result<()> {
         let text = "WITH noted AS (INSERT INTO messor.uploaded VALUES ($1) ON CONFLICT DO NOTHING)
@@ -162,7 +148,7 @@ impl Database {
 
     /// Fences off a worker for good, and forgets the payloads that only its disk had.
     pub fn write_off(&mut self, tag: &str) -> Result<()> {
-        self.patience = Duration::from_secs(24 * 3600);
+        self.patience = LONG_PATIENCE;
         self.query("UPDATE messor.worker SET token = 0 WHERE tag = $1", &[&tag])?;
         let text = "DELETE FROM messor.memory WHERE reverse(split_part(reverse(warc), '-', 2)) = $1
                       AND NOT EXISTS (SELECT FROM messor.uploaded WHERE uploaded.warc = memory.warc)";

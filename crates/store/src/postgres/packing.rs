@@ -11,6 +11,8 @@ use crate::window::Window;
 use crate::{Result, damaged};
 
 const BLOCK_SIZE: usize = 128 << 10;
+/// Of zstd. A block is written once, in the background, and kept for good.
+const LEVEL: i32 = 12;
 /// Of each table, in one transaction; and the rest of the last key.
 const ROWS_A_STEP: i64 = 5000;
 
@@ -97,7 +99,7 @@ impl Database {
     fn add_block(&mut self, harvest: i32, block: &[PieceV1]) -> Result<()> {
         let Some(PieceV1 { key, part, start, bytes }) = block.last() else { return Ok(()) };
         let packed =
-            zstd::encode_all(&postcard::to_stdvec(block).map_err(damaged)?[..], 0).map_err(damaged)?;
+            zstd::encode_all(&postcard::to_stdvec(block).map_err(damaged)?[..], LEVEL).map_err(damaged)?;
         let finish = (start + bytes.len() as u64).cast_signed();
         self.query(
             "INSERT INTO messor.packed VALUES ($1, $2, $3, $4, $5)",

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
 use messor_frontier::{MemoryShelf, Place, Ticket};
 
-use super::{Database, Recipient, Worker};
+use super::{Database, Recipient, Remembered, Worker};
 use crate::Result;
 use crate::changes::{Change, Changes, Kind};
 
@@ -24,10 +25,18 @@ pub(crate) struct Batch {
 pub struct SharedWriter {
     database: Database,
     worker: Worker,
-    /// In the order of their keys, so that two workers cannot deadlock over them.
-    past_captures: BTreeMap<i64, (String, Vec<u8>)>,
+    past_captures: Vec<PastRow>,
+    /// Where among them each URL's last capture is.
+    last_captures: HashMap<u64, usize>,
     unsecured: BTreeMap<String, Vec<u8>>,
     places: MemoryShelf,
+}
+
+/// The keys of its URL and of its payload, where it is their last.
+struct PastRow {
+    key: Option<i64>,
+    payload: Option<i64>,
+    capture: Remembered,
 }
 
 /// The columns of rows that hold a part's bytes.
@@ -51,7 +60,8 @@ impl SharedWriter {
         Self {
             database,
             worker,
-            past_captures: BTreeMap::new(),
+            past_captures: Vec::new(),
+            last_captures: HashMap::new(),
             unsecured: BTreeMap::new(),
             places: MemoryShelf::default(),
         }
@@ -66,9 +76,13 @@ impl SharedWriter {
         ticket.place(&mut self.places, place);
     }
 
-    /// Adds to the shared history with the next commit. `warc` holds the capture.
-    pub fn remember(&mut self, key: u64, warc: &str, past: Vec<u8>) {
-        self.past_captures.insert(key.cast_signed(), (warc.to_owned(), past));
+    /// Adds to the shared history with the next commit. `payload` is the key of the one that it is the original of.
+    pub fn remember(&mut self, url_key: u64, payload: Option<u64>, capture: Remembered) {
+        if let Some(earlier) = self.last_captures.insert(url_key, self.past_captures.len()) {
+            self.past_captures[earlier].key = None;
+        }
+        let (key, payload) = (Some(url_key.cast_signed()), payload.map(u64::cast_signed));
+        self.past_captures.push(PastRow { key, payload, capture });
     }
 
     /// Notes with the next commit what must be done again if `warc` is lost before it is secured.
@@ -109,12 +123,14 @@ impl SharedWriter {
         let bulletin = batch.letters.remove(&Recipient::All).unwrap_or_default();
         let (recipients, letters): (Vec<_>, Vec<_>) =
             batch.letters.iter().map(|(to, letters)| (to.number(), letters)).unzip();
-        let (past_keys, (past_warcs, past_captures)): (Vec<_>, (Vec<_>, Vec<_>)) =
-            std::mem::take(&mut self.past_captures).into_iter().unzip();
+        self.last_captures.clear();
+        let wanted = self.past_captures.drain(..).filter(|row| row.key.or(row.payload).is_some());
+        let (past_keys, past_payloads, past_warcs, past_captures): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            wanted.map(|row| (row.key, row.payload, row.capture.warc, row.capture.bytes)).collect();
         let (warcs, entries): (Vec<_>, Vec<_>) = std::mem::take(&mut self.unsecured).into_iter().unzip();
         let text =
             "SELECT messor.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-                      $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29)";
+                      $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30)";
         let Worker { id, harvest, token } = self.worker;
         #[rustfmt::skip]
         let row = self.database.row(text, &[
@@ -124,7 +140,7 @@ impl SharedWriter {
             &streams.keys, &streams.numbers, &stream_ends, &streams.bytes,
             &logs.keys, &logs.numbers, &logs.bytes,
             &batch.mail_taken, &recipients, &letters, &bulletin,
-            &past_keys, &past_warcs, &past_captures,
+            &past_keys, &past_payloads, &past_warcs, &past_captures,
             &warcs, &entries,
         ])?;
         if row.get(0) {
