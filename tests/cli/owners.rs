@@ -55,6 +55,17 @@ fn a_host_in_scope_keeps_its_pause_however_many_domains_embed_it() {
 }
 
 #[test]
+fn a_robots_txt_whose_length_counts_other_line_ends_holds_in_the_end() {
+    let lab = Lab::new();
+    let reply = "HTTP/1.1 200 OK\r\nContent-Length: 33\r\n\r\nUser-agent: *\nDisallow: /staff\n";
+    lab.route("a.test/robots.txt", Script::new().send(reply).close());
+    lab.links("a.test/", "/staff");
+    lab.crawl("http://a.test/ --retries 1");
+    lab.assert_outcome("a.test/", "archived");
+    lab.assert_outcome("a.test/staff", "robots");
+}
+
+#[test]
 fn part_of_a_robots_txt_allows_nothing() {
     let start = "HTTP/1.1 200 OK\r\nContent-Length: 26\r\n\r\nUser-agent: *\n";
     let broken_gzip = b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x0b\x2d\x4e\x2d";

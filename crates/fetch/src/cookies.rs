@@ -38,7 +38,11 @@ impl Cookie {
         if set_cookie.len() > LONGEST_SET_COOKIE {
             return None;
         }
-        let text = to_text(set_cookie);
+        let mut text = to_text(set_cookie);
+        // Browsers keep a cookie that is only a value, which the parser refuses.
+        let pair = text.split(';').next()?.trim_ascii();
+        let is_nameless = !pair.is_empty() && !pair.contains('=');
+        text.insert_str(0, if is_nameless { "_=" } else { "" });
         let parsed = cookie_store::Cookie::parse(&*text, url).ok()?;
         let domain = match &parsed.domain {
             CookieDomain::Suffix(domain) if psl::domain_str(domain).is_none() => {
@@ -56,7 +60,7 @@ impl Cookie {
                 CookieExpiration::AtUtc(time) if parsed.max_age().is_some() => Some(time.unix_timestamp()),
                 _ => crate::cookie_date::expiry(&text),
             },
-            name: name.to_owned(),
+            name: if is_nameless { String::new() } else { name.to_owned() },
             value: value.to_owned(),
         })
     }
@@ -122,7 +126,7 @@ impl CookieJar {
         let mut room = LONGEST_HEADER;
         let mut chosen = Vec::new();
         for cookie in self.cookies.iter().rev().filter(|cookie| cookie.is_live(now) && cookie.goes_to(url)) {
-            let pair = from_text(&format!("{}={}", cookie.name, cookie.value));
+            let pair = from_text(format!("{}={}", cookie.name, cookie.value).trim_start_matches('='));
             if let Some(left) = room.checked_sub(pair.len() + "; ".len()) {
                 room = left;
                 chosen.push((cookie.path.len(), pair));

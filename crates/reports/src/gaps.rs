@@ -135,7 +135,7 @@ fn evidence_for(gap: &Gap) -> String {
         Reason::Trap | Reason::Domain => return gap.trap.as_ref().map(Trap::to_string).unwrap_or_default(),
         Reason::Quota => "a quota was reached",
         Reason::HopLimit => "they lie beyond the hop limit",
-        Reason::Robots => "robots.txt forbids them",
+        Reason::Robots => "robots.txt forbids them, or could not be read",
         Reason::Blocked => "the site refuses them, or answers with block pages",
         Reason::Login => "the site asks for a password",
         Reason::Errors => "the site gave errors, or no answer",

@@ -13,6 +13,8 @@ fn cookies_go_back_where_they_belong_also_after_a_restart() {
     let cases: &[(&[u8], &str, &str)] = &[
         (b"a=1", "http://www.a.test:81/dir/other", "a=1"),
         (b"a=1", "http://www.a.test/", ""),
+        (b"seen; Path=/", "http://www.a.test/", "seen"),
+        (b"; Path=/", "http://www.a.test/", ""),
         (b"a=1", "http://sub.www.a.test/dir/", ""),
         (b"a=1; Domain=.A.test; Path=/", "http://b.a.test/", "a=1"),
         (b"a=1; Domain=test; Path=/", "http://www.a.test/", ""),

@@ -65,6 +65,7 @@ pub(super) fn read(
         let (text, flaw) = messor_extract::decode(headers, body, Robots::MAX_SIZE);
         let is_whole = match fetched.exchange.truncated {
             None => flaw != Some(CORRUPT),
+            Some(Truncation::Disconnect) => order.last_try && is_miscounted(content, &text),
             Some(cut) => cut == Truncation::Length,
         };
         answer.robots = is_whole.then(|| Robots::parse(&text, &processor.robots_agent));
@@ -89,6 +90,13 @@ pub(super) fn read(
     let noted = answer.features.as_ref().filter(|_| processor.notes_gists && extracted.page.is_some());
     notes.extend(noted.map(|page| format!("gist:{:08x}", page.gist())));
     login.unwrap_or(true)
+}
+
+/// Whether a text falls short of its stated length only by what other line ends and a byte order mark would add.
+fn is_miscounted(content: &Content, text: &[u8]) -> bool {
+    let stated = content.header("content-length").and_then(|value| str::from_utf8(value).ok()?.parse().ok());
+    let lines = text.split(|byte| *byte == b'\n').count() as u64;
+    stated.is_some_and(|stated: u64| stated <= content.length + lines + 3)
 }
 
 /// What a tile tells of the rest of its map or picture.
