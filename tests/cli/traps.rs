@@ -479,6 +479,28 @@ fn a_login_link_is_sampled_whatever_it_carries_of_its_page() {
 }
 
 #[test]
+fn open_items_among_those_that_lead_to_a_login_are_all_fetched_and_replies_are_sampled() {
+    let lab = Lab::new();
+    let row =
+        |n: &str| format!("<a href=/item/{n}/full>Full text</a><a href=/post?mode=reply&to={n}>Answer</a>");
+    lab.route_with("a.test/*", move |request| match request.path.split('/').collect::<Vec<_>>()[1..] {
+        [""] => Reply::html(links((0..100).map(|n| format!("/item/{n}")))),
+        ["item", n] => Reply::html(prose(n) + &row(n)),
+        ["item", n, "full"] if n.ends_with('9') => Reply::html(prose(&request.path)),
+        ["item", n, "full"] => Reply::redirect(&format!("/login?back=/item/{n}/full")),
+        [name] if name.contains('?') => Reply::html(
+            "<meta name=robots content=noindex,nofollow><form method=post><input type=password><button>Go</button>",
+        ),
+        _ => Reply::status(404),
+    });
+    lab.crawl("http://a.test/");
+    let asked =
+        |part| lab.asked().iter().filter(|place| place.contains(part) && !place.contains("back=")).count();
+    assert_eq!(asked("/full"), 100);
+    assert!(asked("reply") <= 8, "{}", asked("reply"));
+}
+
+#[test]
 fn a_picture_on_another_site_brings_back_the_gallery_that_was_given_up() {
     let lab = site("/photo?n=1", |_, _| None);
     for n in 1..=150 {

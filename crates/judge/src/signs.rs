@@ -14,8 +14,9 @@ use crate::provenance::Provenance;
 /// The doubt that ends a kind.
 pub(crate) const PROOF: u32 = 240;
 
-/// Programmers' names for a page that asks for a password.
+/// Programmers' names for a page that asks for a password, and for what takes one.
 const LOGINS: &str = "login logon signin signup";
+const MEMBERS_ACTS: &str = "edit newreply quote reblog reply reserve sendmessage share";
 
 /// What one answer adds to the doubt of its kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,21 +57,41 @@ impl Clues<'_> {
         may_name_an_act(path_and_query(self.url))
     }
 
-    /// Whether the link itself, and no redirect from an item, is named as the login that it gives.
-    fn is_login(&self, page: &Features) -> bool {
+    /// Whether the link has led to a login in another place, as it may for all but an archive's open items.
+    pub(crate) fn is_sent_to_login(&self, page: &Features) -> bool {
+        page.marks.asks_password && self.named.is_redirected
+    }
+
+    /// Whether it asks for a password, and its link is named as a login or as what a member does.
+    fn is_members_act(&self, page: &Features) -> bool {
         let is_named = || {
-            let words = Vec::from_iter(words_in(path_and_query(self.url)));
-            words.chunks(1).chain(words.windows(2)).any(|parts| is_listed(&parts.concat(), LOGINS))
+            // Any redirect on the way to a login may be named as one.
+            let (address, logins) = match self.named.is_redirected {
+                true => (self.named.via.splitn(4, '/').nth(3).unwrap_or_default(), ""),
+                false => (path_and_query(self.url), LOGINS),
+            };
+            let words = Vec::from_iter(words_in(address));
+            let mut names = words.chunks(1).chain(words.windows(2)).map(<[_]>::concat);
+            may_name_an_act(address)
+                || names.any(|name| is_listed(&name, logins) || is_listed(&name, MEMBERS_ACTS))
         };
-        page.marks.asks_password
-            && !self.named.is_redirected
-            && (self.has_repeated_label || self.named.lineage.is_sidelined)
-            && is_named()
+        page.marks.asks_password && (self.has_repeated_label || self.named.lineage.is_sidelined) && is_named()
+    }
+
+    /// What an answer tells by leading to a login or back to its page, if it does.
+    pub(crate) fn of_login(&self, page: &Features) -> Option<Sign> {
+        if self.is_members_act(page) {
+            Some(Sign::Action)
+        } else if self.is_sent_to_login(page) {
+            Some(if self.named.lineage.is_sidelined { Sign::Hint } else { Sign::None })
+        } else {
+            self.has_way_back(page).then_some(Sign::View)
+        }
     }
 
     /// Whether all that it has of the page which named it is that page's address, as a link to log in and return does.
     /// A tab that carries the way back names its item too.
-    pub(crate) fn has_way_back(&self, page: &Features) -> bool {
+    fn has_way_back(&self, page: &Features) -> bool {
         let Ok(via) = Url::parse(self.named.via) else { return false };
         let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let back = plain(via.path());
@@ -93,28 +114,28 @@ impl Clues<'_> {
 
     /// Whether an empty answer may be a tab's that has something for other items.
     pub(crate) fn may_fill(&self, page: &Features) -> bool {
-        page.form == Form::Page
-            && !page.marks.asks_password
-            && !self.is_named_as_act()
-            && !self.has_way_back(page)
+        page.form == Form::Page && !self.is_named_as_act() && !self.has_way_back(page)
     }
 
     /// `is_copy` is whether it has the content of the site's other pages.
     pub(crate) fn of_response(&self, page: &Features, found: &[Discovery], is_copy: bool) -> Sign {
         let (marks, is_sidelined) = (page.marks, self.named.lineage.is_sidelined);
         let returns = found.iter().any(|found| found.is_refresh && found.url.as_str() == self.named.via);
-        if self.changes_state()
-            || returns
-            || self.is_login(page)
-            || page.own_label_count >= usize::from(REPEATED)
-        {
+        let is_button = page.own_label_count >= usize::from(REPEATED);
+        let login = self.of_login(page);
+        // A login's own cookies and marks say nothing of the link that was sent there.
+        if let Some(sign) = login.filter(|_| self.is_sent_to_login(page)) {
+            return sign;
+        } else if self.changes_state() || returns || is_button {
             return Sign::Action;
+        } else if let Some(sign) = login {
+            return sign;
         }
         let is_unindexed = (marks.noindex || marks.is_alias) && !self.habits.is_unindexed;
         let is_closed = is_sidelined || is_unindexed && marks.nofollow;
         let is_for_programs = page.form == Form::Data && self.named.lineage.label == 0;
         match (is_unindexed, is_closed) {
-            _ if self.named.is_counter() || self.has_way_back(page) => Sign::View,
+            _ if self.named.is_counter() => Sign::View,
             (false, false) => Sign::None,
             (true, true) if self.is_named_as_act() => Sign::Action,
             (true, true) => Sign::View,

@@ -139,9 +139,9 @@ impl Judge {
             }
             None => {
                 // A login page may stand at every address of its folder.
-                let leads_back = |page| self.clues(named, url, response).has_way_back(page);
-                let is_login = kind.class == Class::Control && response.features.is_some_and(leads_back);
-                (Yield::Barren { repeats: false }, if is_login { Sign::View } else { Sign::None })
+                let page = response.features.filter(|_| kind.class == Class::Control);
+                let sign = page.and_then(|page| self.clues(named, url, response).of_login(page));
+                (Yield::Barren { repeats: false }, sign.unwrap_or_default())
             }
         };
         let sign = match kind.class {
@@ -153,8 +153,10 @@ impl Judge {
             Yield::Real(weight) if !is_template => weight,
             _ => 0,
         };
-        let is_empty_tab =
-            |page| self.clues(named, url, response).may_fill(page) && self.known.is_empty_page(page);
+        let is_empty_tab = |page| {
+            let clues = self.clues(named, url, response);
+            clues.is_sent_to_login(page) || clues.may_fill(page) && self.known.is_empty_page(page)
+        };
         let may_fill = match sign {
             Sign::Action => false,
             Sign::Hint | Sign::View if page.map_or(sign == Sign::Hint, is_empty_tab) => true,
