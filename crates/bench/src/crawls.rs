@@ -7,11 +7,13 @@ use std::time::{Duration, Instant};
 
 use messor_testweb::{Answer, Dns};
 
-use crate::process::{Cost, measure, messor};
+use crate::process::{Cost, measure, messor, program};
 use crate::server::{Manner, Request, Server};
 use crate::{Result, pages};
 
 const PAGES: usize = 10;
+/// `scripts/bench` builds it.
+const RELEASE: &str = "messor-00d5b69";
 pub(crate) const CRAWL: &str = "crawl --out out --seeds seeds.txt --per-address 0";
 pub(crate) const ON_LOOPBACK: &str = "--resolve *.test=127.0.0.1";
 
@@ -96,7 +98,7 @@ pub(crate) fn million(work: &Path, sites: usize) -> Result<bool> {
 
 pub(crate) fn web(work: &Path, sites: usize) -> Result<bool> {
     let dns = Dns::start();
-    dns.answer("*.web.test", Answer::Addresses(vec![[127, 0, 0, 1].into()]));
+    dns.accept_edns().answer("*.web.test", Answer::loopback());
     let mut passed = true;
     for (resumes, name) in [(true, "with session tickets"), (false, "a full handshake each time")] {
         let (tls, root) = crate::tls::for_hosts((0..sites).map(|site| format!("s{site}.web.test")), resumes)?;
@@ -109,15 +111,22 @@ pub(crate) fn web(work: &Path, sites: usize) -> Result<bool> {
             "--dns-server {} --allow-network 127.0.0.1 --ca-file root.pem --strict-tls",
             dns.address()
         );
-        let cost = crawl(work, &format!("{network} --delay 2s"))?;
-        let Seen { requests, whole_sites, shortest_pause, .. } = review(&server.take_log());
-        let rate = requests as f64 / cost.cpu;
-        println!(
-            "  {name}: {rate:.0} captures per CPU second, {whole_sites} of {sites} sites whole, {:.1} s, {:.0} MB",
-            cost.wall, cost.peak_mb
-        );
-        passed &= rate >= 1000.0 && whole_sites == sites && shortest_pause.as_secs() >= 2;
-        fs::remove_dir_all(work.join("out"))?;
+        let mut rate_of = |binary: &str| -> Result<f64> {
+            let crawl = program(binary, work, &format!("{CRAWL} {network} --delay 2s"))?;
+            let Cost { cpu, wall, peak_mb } = measure(vec![crawl], |code| code == 0)?;
+            let Seen { requests, whole_sites, shortest_pause, .. } = review(&server.take_log());
+            let rate = requests as f64 / cpu;
+            println!(
+                "  {binary}, {name}: {rate:.0} captures per CPU second, {whole_sites} of {sites} sites whole, \
+                 {wall:.1} s, {peak_mb:.0} MB"
+            );
+            passed &= whole_sites == sites && shortest_pause.as_secs() >= 2;
+            fs::remove_dir_all(work.join("out"))?;
+            Ok(rate)
+        };
+        let ratio = rate_of("messor")? / rate_of(RELEASE)?;
+        println!("  {ratio:.2}x the release");
+        passed &= ratio >= 1.5;
     }
     Ok(passed)
 }

@@ -25,7 +25,12 @@ pub(crate) fn raise_file_limit() -> Result<()> {
 
 /// `messor` with these arguments, run in `work`.
 pub(crate) fn messor(work: &Path, arguments: &str) -> Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?.with_file_name("messor"));
+    program("messor", work, arguments)
+}
+
+/// The same for any program that lies beside this one.
+pub(crate) fn program(name: &str, work: &Path, arguments: &str) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?.with_file_name(name));
     command.args(arguments.split_whitespace()).current_dir(work).stderr(Stdio::null());
     Ok(command)
 }

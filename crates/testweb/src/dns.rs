@@ -1,8 +1,10 @@
-//! A DNS server over UDP that knows A and AAAA records, and how to fail. It rejects EDNS, as old ones do.
+//! A DNS server over UDP that knows A and AAAA records, and how to fail. It rejects EDNS, as old ones do,
+//! unless told otherwise.
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -44,6 +46,7 @@ impl Answer {
 struct Zone {
     answers: Mutex<HashMap<String, Answer>>,
     asked: Mutex<Vec<String>>,
+    accepts_edns: AtomicBool,
     stop: Stop,
 }
 
@@ -83,6 +86,12 @@ impl Dns {
         self
     }
 
+    /// Answers queries with EDNS too.
+    pub fn accept_edns(&self) -> &Dns {
+        self.zone.accepts_edns.store(true, Ordering::Relaxed);
+        self
+    }
+
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.address
@@ -108,8 +117,9 @@ impl Zone {
         if kind == TYPE_A {
             self.asked.lock().push(name);
         }
+        let has_edns = query.len() > HEADER_LEN + question.len();
         let (code, ips) = match answer.unwrap_or(Answer::NxDomain) {
-            _ if query.len() > HEADER_LEN + question.len() => (1, Vec::new()),
+            _ if has_edns && !self.accepts_edns.load(Ordering::Relaxed) => (1, Vec::new()),
             Answer::Addresses(ips) => (0, ips),
             Answer::IgnoresAaaa(ip) if kind == TYPE_A => (0, vec![ip.into()]),
             Answer::ServFail => (2, Vec::new()),
