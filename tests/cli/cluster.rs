@@ -216,6 +216,26 @@ fn what_a_lost_disk_held_is_fetched_again_with_the_revisits_that_pointed_there()
 }
 
 #[test]
+fn an_erasure_binds_a_worker_with_a_new_folder_whose_robots_txt_is_its_own() {
+    let (cluster, job) = (Cluster::new(), "http://a.test/ --delay 0");
+    cluster.lab.links("a.test/", "/case");
+    cluster.lab.page("a.test/case", &prose("case"));
+    cluster.lab.serve("a.test/robots.txt", "text/plain", "User-agent: *\nDisallow: /staff");
+    cluster.start("a", job).wait().exits(0);
+    cluster.messor("erase a a.test/case --reason court --yes").exits(0);
+    for _ in 0..2 {
+        cluster.start("new", job).wait().exits(0);
+    }
+    assert_eq!(cluster.lab.asked().iter().filter(|place| place.ends_with("/case")).count(), 1);
+    cluster.messor("why new http://a.test/case").exits(0).says("erased");
+    assert_eq!(cluster.lab.read("new/erasures.jsonl").lines().count(), 1);
+    assert_eq!(
+        cluster.records("new", &["response"]).iter().filter(|place| place.contains("robots")).count(),
+        1
+    );
+}
+
+#[test]
 fn what_was_uploaded_outlives_its_disk() {
     let (cluster, bucket) = (Cluster::with_sites(), Bucket::new());
     let job = format!("{JOB} --out a --cluster {} --upload s3://web/cluster", cluster.database.url());

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -24,6 +24,12 @@ struct Entry {
     time: String,
     #[serde(flatten)]
     event: Event,
+}
+
+impl Entry {
+    fn to_line(&self) -> String {
+        serde_json::to_string(self).expect("plain data makes JSON")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,6 +105,29 @@ impl Erasures {
         if events.iter().rfind(is_rival) == Some(&event) {
             return Ok(());
         }
+        self.add(disk, &[Entry { time: format!("{:.0}", Timestamp::now()), event }])
+    }
+
+    /// Takes in the orders that it lacks of a cluster's, which are lines of such a record. Gives the lines that those lack.
+    pub fn exchange(&self, disk: &Disk, lines: &[String]) -> Result<Vec<String>> {
+        let mut own = Journal::at(self.0.clone()).read_on::<Entry>()?;
+        own.retain(|entry| matches!(entry.event, Event::Ordered(_)));
+        let mut lacking = Vec::new();
+        for line in lines {
+            let theirs: Entry =
+                serde_json::from_str(line).map_err(io::Error::other).cannot("add to", &self.0)?;
+            match own.iter().position(|entry| entry.event == theirs.event) {
+                Some(at) => drop(own.remove(at)),
+                None => lacking.push(theirs),
+            }
+        }
+        if !lacking.is_empty() {
+            self.add(disk, &lacking)?;
+        }
+        Ok(own.iter().map(Entry::to_line).collect())
+    }
+
+    fn add(&self, disk: &Disk, entries: &[Entry]) -> Result<()> {
         let earlier = match fs::read(&self.0) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             read => read.cannot("read", &self.0)?,
@@ -106,8 +135,7 @@ impl Erasures {
         disk.replace(&self.0, |file| {
             file.write_all(&earlier)?;
             file.write_all(if earlier.last().is_some_and(|last| *last != b'\n') { b"\n" } else { b"" })?;
-            serde_json::to_writer(&mut *file, &Entry { time: format!("{:.0}", Timestamp::now()), event })?;
-            writeln!(file)
+            entries.iter().try_for_each(|entry| writeln!(file, "{}", entry.to_line()))
         })
     }
 }

@@ -20,7 +20,7 @@ use messor_collection::{
     Access, Archive, BAG_MARK, Catalog, Collection, Context, Disk, Erasures, Event, Home, Order, Removal,
     Stamp, finish_removal, is_wacz, names_in, remove_records, writer_of,
 };
-use messor_harvest::in_cluster;
+use messor_harvest::{in_cluster, share_erasures};
 use messor_search::{Indexer, indexed_folders_around};
 use messor_warc::Fields;
 
@@ -100,6 +100,11 @@ pub fn erase(root: &Path, order: &Order, disk: &Disk) -> Result<Erasure> {
     }
     erasure.note_home_around(root);
     Ok(erasure)
+}
+
+fn tell_cluster(collection: &Collection, disk: &Disk) -> Result<()> {
+    let cluster = collection.newest()?.as_ref().map(in_cluster).transpose()?.flatten();
+    Ok(cluster.map_or(Ok(()), |(mut database, _)| share_erasures(&mut database, collection, disk))?)
 }
 
 /// A home updates its index after each harvest, which is worth a short wait.
@@ -205,6 +210,9 @@ impl Group {
             .extend(foreign.map(|warc| format!("{} is no WARC of a harvest", warc.path.display())));
         for collection in &self.collections {
             Erasures::of(&collection.root).note(disk, Event::Ordered(order.clone()))?;
+            if let Err(error) = tell_cluster(collection, disk) {
+                erasure.unfinished.push(format!("its cluster's other workers may fetch it again: {error}"));
+            }
             for check in traces::checks(collection, aim, &survey)? {
                 traces::remove_check(disk, &check)?;
             }

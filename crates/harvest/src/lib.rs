@@ -33,6 +33,7 @@ pub use capture::code_of;
 pub use cluster::requeue;
 pub use defaults::defaults_of;
 pub use dry_run::{DryRun, dry_run};
+pub use erased::share_erasures;
 pub use error::{ActionError, Error, Misfit, SeedError, StartError};
 pub use examiner::Examiner;
 pub use observer::{Conclusion, Observer, Reporter, Snapshot, Surroundings};

@@ -106,6 +106,10 @@ impl History {
         self.shared.get_or_init(|| Mutex::new(database));
     }
 
+    pub fn is_shared(&self) -> bool {
+        self.shared.get().is_some()
+    }
+
     fn find_shared(&self, key: u64) -> Result<Option<Arc<PastCapture>>> {
         let rows = self.shared.get().map(|database| database.lock().past_captures(key)).transpose()?;
         let all = rows.into_iter().flatten().filter_map(PastCapture::from_shared);

@@ -228,7 +228,7 @@ fn a_harvest_of_schema_1_is_packed_once_it_is_closed_and_reads_the_same() {
         writer.commit(Some(store.take_batch(false)), &[]).unwrap();
         store.committed();
     }
-    sql("DROP TABLE messor.packed, messor.memory; UPDATE messor.version SET number = 1;
+    sql("DROP TABLE messor.packed, messor.memory, messor.erasure; UPDATE messor.version SET number = 1;
          CREATE TABLE messor.memory (key bigint PRIMARY KEY, warc text NOT NULL, bytes bytea NOT NULL)");
     let look = || Store::overlook(Database::connect(&address).unwrap(), harvest).unwrap();
     assert_same(&mut look(), &mut model, &mut rng);

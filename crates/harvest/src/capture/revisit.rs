@@ -55,10 +55,12 @@ impl Storing {
                     || ["text/", "script", "json"].iter().any(|part| content.media_type().contains(part));
                 let is_for_browser =
                     renders && (answer.may_be_rendered() || order.entry.want == Want::Embed && is_code());
+                // `requeue` does not ask for a robots.txt again, so that must not depend on another worker's disk.
+                let needs_it_here = is_for_browser || order.entry.want == Want::Robots && history.is_shared();
                 // Replay tools read the original's body by the revisit's headers.
                 let fits = |original: &Arc<PastCapture>| {
                     (is_chunked(fetched) || original.original.as_ref().is_some_and(|held| !held.chunked))
-                        && (!is_for_browser || history.is_at_hand(original))
+                        && (!needs_it_here || history.is_at_hand(original))
                 };
                 match history.original(content.digest)?.filter(fits) {
                     Some(original) => (Novelty::SamePayload, Some(original)),

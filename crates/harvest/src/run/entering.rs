@@ -11,6 +11,7 @@ use tracing::info;
 
 use super::shifts::Part;
 use super::start::{is_unfinished, reopening_of, write_job, write_seeds};
+use crate::erased::share_erasures;
 use crate::error::{Result, StartError};
 use crate::observer::Surroundings;
 use crate::seed_list::SeedList;
@@ -113,6 +114,7 @@ pub(super) fn enter(
         let left_behind = own.filter(|own| own.id != shared.id);
         Ok((shared, job, left_behind))
     })?;
+    share_erasures(&mut database, collection, disk)?;
     if let Some((harvest, old)) = unclosed.zip(left_behind) {
         info!("Closing this worker's files of harvest {}, which is over", harvest.name);
         let harvest = &Harvest { cluster: Some(address.public().to_owned()), ..harvest.clone() };

@@ -1,4 +1,4 @@
-//! The history of captures that all workers share.
+//! What all workers of all harvests share: the history of captures, and the orders to erase.
 
 use super::Database;
 use crate::Result;
@@ -25,6 +25,16 @@ impl Database {
         };
         let rows = self.query(text, &[&key.cast_signed()])?;
         Ok(rows.iter().map(|row| Remembered { warc: row.get(0), bytes: row.get(1) }).collect())
+    }
+
+    /// Oldest first.
+    pub fn erasures(&mut self) -> Result<Vec<String>> {
+        let rows = self.query("SELECT line FROM messor.erasure ORDER BY number", &[])?;
+        Ok(rows.iter().map(|row| row.get(0)).collect())
+    }
+
+    pub fn add_erasure(&mut self, line: &str) -> Result<()> {
+        self.query("INSERT INTO messor.erasure (line) VALUES ($1)", &[&line]).map(drop)
     }
 
     /// Forgets the past captures in a WARC that `is_erased`.
