@@ -131,7 +131,7 @@ function watchDom(clock, report) {
     /** A hash of its text and its pictures. */
     state() {
       if (shown.changes !== tally.changes) {
-        const pictures = Array.from(document.images, (each) => each.src.slice(-100));
+        const pictures = [...new Set(Array.from(document.images, (each) => each.src.slice(-100)))];
         shown = { changes: tally.changes, state: hash(`${document.body?.textContent} ${pictures}`) };
       }
       return shown.state;

@@ -12,37 +12,18 @@ const MAX_BARE_REVEALS: u32 = 12;
 impl Chooser {
     /// Learns from a click, given the controls on show after it.
     pub(crate) fn learn(&mut self, control: Control, effect: &Effect, controls: &[Control]) {
-        let control = self.shared.place(&control);
-        self.note_brought_up(&control, controls);
-        let controls = &self.shared.place_all(controls);
-        for other in controls.iter().filter(|other| !other.link && !self.seen.contains_key(&other.key)) {
-            self.trails.note(&control, other);
-        }
         let is_known = !self.worked_own.insert(control.own);
         if control.is_closer && controls.iter().any(|own| own.name == control.name && own.visible) {
             self.stuck.insert(control.name);
         }
-        self.walks.learn(&control, effect);
+        self.follow_on_map(&control, effect, controls);
         self.numbers.learn(&control, effect);
-        self.pairs.learn(effect);
-        self.has_come_back = effect.left;
         let from = self.view;
         let is_shown_now = |other: &&Control| {
             other.visible && self.seen.get(&other.key).is_none_or(|before| !before.visible)
         };
-        let shown = Vec::from_iter(
-            controls.iter().filter(is_shown_now).filter(|other| other.name != control.name).copied(),
-        );
-        self.inner.extend(shown.iter().map(|other| other.name).filter(|name| !self.on_show.contains(name)));
-        self.returns.note_shown(&control, shown.into_iter().filter(|_| !effect.left));
-        if effect.new_urls {
-            // An opener that seemed idle was not, and neither may its twins be.
-            if let Some(opener) = self.trails.origin_of(&control).and_then(|key| self.seen.get(&key)) {
-                self.twins.entry((opener.group, opener.label)).or_default().misses = 0;
-            }
-            self.returns.note_gain();
-            self.trails.note_gain();
-        }
+        let shown = controls.iter().filter(is_shown_now).map(|other| other.name);
+        self.inner.extend(shown.filter(|name| *name != control.name && !self.on_show.contains(name)));
         let before = std::mem::take(&mut self.keys_on_show);
         let revealed = self.notice(controls) && self.bare_reveals < MAX_BARE_REVEALS;
         let clears = effect.lasting && self.has_cleared(&control, &before, controls);
@@ -51,7 +32,6 @@ impl Chooser {
         }
         let brought = effect.new_urls || effect.new_text;
         self.bare_reveals = if brought { 0 } else { self.bare_reveals + u32::from(revealed) };
-        self.idle_reloads *= u32::from(!brought);
         // Where a link leads is rendered in its own turn.
         let counts = !(control.link && effect.left);
         let won = counts && (brought || revealed);
@@ -74,11 +54,8 @@ impl Chooser {
                 sample.misses = if won { 0 } else { sample.misses + u32::from(is_first) };
             }
         }
-        if won && effect.left && !effect.lasting {
-            self.revive_pagers();
-        }
         let record = self.records.entry(control.name).or_default();
-        (record.group, record.is_inner) = (control.group, self.inner.contains(&control.name));
+        record.is_inner = self.inner.contains(&control.name);
         let gained = counts && effect.new_urls;
         let turned = effect.turned && record.turns < MAX_TURNS;
         if effect.lasting && !won && !turned && record.wins == 0 && record.turns == 1 {

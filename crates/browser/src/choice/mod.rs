@@ -6,23 +6,18 @@
 
 mod control;
 mod learning;
+mod map;
 mod numbers;
-mod pairs;
-mod returns;
-mod shared;
-mod trails;
-mod walks;
+mod search;
+mod settings;
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 pub(crate) use control::{Control, Effect};
+use map::Map;
 use numbers::Numbers;
-use pairs::Pairs;
-use returns::Returns;
-use shared::Shared;
-use trails::Trails;
-use walks::Walks;
+use search::Search;
 
 /// Fruitless clicks in a row after which a group is left alone: for links, for controls with the same
 /// words, and for any.
@@ -31,12 +26,9 @@ const TWIN_SAMPLE: u32 = 3;
 const GROUP_SAMPLE: u32 = 12;
 /// Clicks in a row that ask the server and show nothing new, after which a pager has ended: four years of months.
 const LONGEST_LULL: u32 = 48;
-/// Reloads since the last new URL or text.
-const MAX_IDLE_RELOADS: u32 = 4;
 
 #[derive(Default)]
 struct Record {
-    group: u32,
     /// It was hidden or absent until another was clicked.
     is_inner: bool,
     /// Clicks that brought anything new, and those that brought URLs.
@@ -66,16 +58,6 @@ impl Record {
     /// Whether it is worth a click wherever it turns up in new surroundings.
     fn pays(&self) -> bool {
         self.gains > 0 && self.since_gain < TWIN_SAMPLE
-    }
-
-    /// Whether what it brings may depend on what was chosen before it.
-    fn may_follow(&self) -> bool {
-        self.gains > 1 || self.gains == 1 && self.is_inner
-    }
-
-    /// A pager that was set back has to pass again through the pages that it already brought.
-    fn deserves_another(&self) -> bool {
-        self.goes_on && self.misses < 2 + self.wins
     }
 }
 
@@ -112,19 +94,13 @@ pub(crate) struct Chooser {
     /// Every control ever listed, by key.
     seen: HashMap<u32, Control>,
     names: HashSet<u32>,
-    worked_at_last_reload: usize,
-    idle_reloads: u32,
+    passed_over: HashSet<u32>,
     bare_reveals: u32,
-    /// From another route, with the last click. The page may be at its start again.
-    has_come_back: bool,
     /// A hash of the controls on show, and the clicks that have led from one such view to another.
     view: u32,
     steps: HashMap<(u32, u32), u32>,
-    pairs: Pairs,
-    returns: Returns,
-    shared: Shared,
-    trails: Trails,
-    walks: Walks,
+    map: Map,
+    search: Search,
     /// The keys of those that could be seen at the last look, without links.
     keys_on_show: HashSet<u32>,
     /// The names of all those, and of those that a click has shown.
@@ -141,7 +117,6 @@ impl Chooser {
     /// Takes note of the controls on show, and says whether any is news.
     fn notice(&mut self, controls: &[Control]) -> bool {
         let mut news = false;
-        self.walks.notice(controls);
         self.on_show =
             controls.iter().filter(|control| control.visible).map(|control| control.name).collect();
         self.keys_on_show = controls
@@ -161,27 +136,22 @@ impl Chooser {
     }
 
     pub(crate) fn pass_over(&mut self, control: &Control) {
-        self.worked.insert(self.shared.place(control).key);
+        self.worked.insert(control.key);
+        self.passed_over.insert(control.key);
     }
 
     /// The index of the control to click.
     pub(crate) fn choose(&mut self, controls: &[Control]) -> Option<usize> {
-        let controls = &self.shared.place_all(controls);
         self.notice(controls);
+        self.map.notice(controls);
         let again = self
             .postponed
             .or(self.again)
             .and_then(|key| controls.iter().position(|control| control.key == key));
         let index = again
-            .or_else(|| self.trails.follow(controls))
-            .or_else(|| self.pairs.follow(controls))
-            .or_else(|| self.follow_walk(controls))
-            .or_else(|| self.return_to_fork(controls))
-            .or_else(|| self.follow_return(controls))
+            .or_else(|| self.search.is_under_way.then(|| self.search(controls))?)
             .or_else(|| self.go_on(controls))
-            .or_else(|| self.go_back(controls))
-            .or_else(|| self.begin_trail(controls, Self::is_lost))
-            .or_else(|| self.begin_pair(controls))?;
+            .or_else(|| self.search(controls))?;
         // What lies behind a dialog is not made to be clicked while that is open.
         let closes = |control: &Control| control.is_closer && !self.stuck.contains(&control.name);
         let closer = controls.iter().rposition(closes).filter(|_| !controls[index].is_in_modal);
@@ -191,9 +161,8 @@ impl Chooser {
 
     fn go_on(&mut self, controls: &[Control]) -> Option<usize> {
         let best = self.numbers.lead_on(self.best_of(controls)?, controls);
-        // A pager that was set back may pass by what is lost, and a trail goes straight there.
-        let is_set_back = self.has_come_back && self.worked.contains(&controls[best].key);
-        is_set_back.then(|| self.begin_trail(controls, Self::is_lost)).flatten().or(Some(best))
+        let leaves_dialog = controls[best].is_closer || !controls[best].is_in_modal;
+        leaves_dialog.then(|| self.search_dialog(controls)).flatten().or(Some(best))
     }
 
     fn best_of(&self, controls: &[Control]) -> Option<usize> {
@@ -216,7 +185,7 @@ impl Chooser {
                 (false, Some(record)) if record.wins == 0 && record.turns == 1 && self.is_switch(control) => {
                     return None;
                 }
-                (false, Some(record)) if record.deserves_another() => (1, record.wins),
+                (false, Some(record)) if self.deserves_another(control, record) => (1, record.wins),
                 _ => return None,
             };
             // Or else a pager would spend its patience on going back and forth.
@@ -239,8 +208,15 @@ impl Chooser {
         ranked.min().map(|(_, index)| index)
     }
 
-    fn gains_of(&self, control: &Control) -> u32 {
-        self.records.get(&control.name).map_or(0, |record| record.gains)
+    /// Whether another click may bring more. One that seems to lead nowhere may only change the page's looks.
+    fn deserves_another(&self, control: &Control, record: &Record) -> bool {
+        let patience = match self.map.states[self.map.here].exit(control) {
+            Some(to) if to != self.map.here => 0,
+            None if self.search.leads_on.get(&control.name) == Some(&false) => 0,
+            None if record.gains > 1 => 2 + record.wins,
+            _ => 2,
+        };
+        record.goes_on && !record.opens_dialog && record.misses < patience
     }
 
     fn has_ended(&self, control: &Control) -> bool {
@@ -274,33 +250,5 @@ impl Chooser {
                     if control.link { LINK_SAMPLE } else { GROUP_SAMPLE },
                 )
                 && within(self.twins.get(&(control.group, control.label)), TWIN_SAMPLE)
-    }
-
-    /// Whether controls went out of reach untried, and a reload has a chance of bringing them back.
-    pub(crate) fn wants_reload(&mut self) -> bool {
-        if self.begin_walk() {
-            return true;
-        }
-        let is_stuck =
-            self.worked.len() == self.worked_at_last_reload || self.idle_reloads == MAX_IDLE_RELOADS;
-        if is_stuck || !self.seen.values().any(|control| self.is_lost(control)) {
-            return false;
-        }
-        self.idle_reloads += 1;
-        self.worked_at_last_reload = self.worked.len();
-        self.revive_pagers();
-        true
-    }
-
-    fn is_pager(&self, control: &Control) -> bool {
-        self.records.get(&control.name).is_some_and(|record| record.clears)
-    }
-
-    /// The page may be back at its start, and the pagers are the way to where it was.
-    fn revive_pagers(&mut self) {
-        for record in self.records.values_mut().filter(|record| record.pages) {
-            record.misses = 0;
-            record.goes_on = true;
-        }
     }
 }

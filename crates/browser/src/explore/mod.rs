@@ -249,13 +249,16 @@ impl Explorer<'_, '_> {
         if after.away && control.navigation {
             self.memory.note_exit(self.url, control.key, after.route);
         }
+        let mut state = after.state;
         if after.away {
             self.tab.run::<bool>(frame, "comeBack()")?;
             self.tab.settle(AFTER_CLICK)?;
-            lasting &= self.look(frame)?.changes == after.changes;
+            let back = self.look(frame)?;
+            (lasting, state) = (lasting && back.changes == after.changes, back.state);
         } else if after.texts > before.texts {
             // What a tab or a menu has brought may have a feed of its own.
             self.scroll()?;
+            state = self.look(frame)?.state;
         }
         let found = &self.tab.traffic.findings.found[known..];
         let new_text =
@@ -269,7 +272,7 @@ impl Explorer<'_, '_> {
             turned: after.restyled > before.restyled,
             lasting,
             left: after.away,
-            states: (before.state, after.state),
+            states: (before.state, state),
         })
     }
 }

@@ -55,19 +55,25 @@ fn a_row_that_takes_the_place_of_another_is_tried_too() {
 }
 
 #[test]
-fn each_view_is_taken_under_each_colour() {
-    let buttons = |name: &str, count| {
-        let button = |value| {
-            format!("<button class={name} data-value={value}>{name} {}</button>", "abcde".split_at(value).0)
-        };
+fn each_view_is_taken_under_each_colour_and_cloth() {
+    let buttons = |(name, count): (&str, usize)| {
+        let button =
+            |value| format!("<button class={name} data-value={value}>{name} {}</button>", "x".repeat(value));
         format!("<p>{}</p>", String::from_iter((0..count).map(button)))
     };
-    let body = buttons("colour", 5) + &buttons("view", 3) + "<img id=product>";
-    let code = "const chosen = {colour: 0, view: 0}, draw = () => product.src = '/shot/' + (chosen.colour * 3 + chosen.view);
-        for (const button of document.querySelectorAll('button'))
-          button.addEventListener('click', () => draw(chosen[button.className] = +button.dataset.value));
-        draw()";
-    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/shot/", 15));
+    let mut browser = launch();
+    for sizes @ [colours, views, cloths] in [[5, 3, 1], [8, 5, 1], [3, 3, 3]] {
+        let body = String::from_iter(["colour", "view", "cloth"].into_iter().zip(sizes).map(buttons));
+        let code = format!(
+            "const chosen = {{colour: 0, view: 0, cloth: 0}};
+            const draw = () => product.src = '/shot/' + ((chosen.colour * {views} + chosen.view) * {cloths} + chosen.cloth);
+            for (const button of document.querySelectorAll('button'))
+              button.addEventListener('click', () => draw(chosen[button.className] = +button.dataset.value));
+            draw()"
+        );
+        let rendering = Site::new(&(body + "<img id=product>"), &code).render(&mut browser);
+        assert_found(&rendering, &numbered("/shot/", (colours * views * cloths) as u32));
+    }
 }
 
 #[test]
@@ -103,4 +109,35 @@ fn a_list_that_forgets_its_page_is_gone_back_to_by_the_shortest_way() {
     let rendering = Site::new("", code).render(&mut launch());
     assert_found(&rendering, &numbered("/book/", 20));
     assert!(rendering.actions <= 60, "{}", rendering.actions);
+}
+
+#[test]
+fn a_list_that_gives_way_to_its_item_is_worked_on_each_page_of_each_tab() {
+    let code = "let tab = 0, page = 0;
+        function draw() {
+          list.innerHTML = '';
+          const tabs = add('<p>');
+          ['News', 'Events'].forEach((name, at) => add(`<button>${name}</button>`, tabs).onclick = () => draw(tab = at, page = 0));
+          for (const item of [0, 1, 2].map(at => (tab * 3 + page) * 3 + at))
+            add(`<article><h3>Item ${item}</h3><button>Read more</button></article>`).lastChild.onclick = () => read(item);
+          add(`<nav><button ${page < 2 ? '' : 'disabled'}>Next</button></nav>`).firstChild.onclick = () => draw(page++);
+        }
+        function read(item) {
+          fetch('/item/' + item);
+          list.innerHTML = `<h1>Item ${item}</h1><button onclick=draw()>Back</button>`;
+        }
+        draw()";
+    assert_found(&Site::new("", code).render(&mut launch()), &numbered("/item/", 18));
+}
+
+#[test]
+fn each_way_through_a_questionnaire_is_taken_although_its_steps_look_alike() {
+    let code = "const steps = [['Home', 'Firm', 'School'], ['Small', 'Large'], ['Own', 'Rent']];
+        function ask(step, answers) {
+          list.innerHTML = `<h2>Step ${step}</h2>`;
+          if (step == 3) return fetch('/advice/' + answers);
+          steps[step].forEach((text, at) => add(`<button>${text}</button>`).onclick = () => ask(step + 1, answers * 2 + at));
+        }
+        ask(0, 0)";
+    assert_found(&Site::new("", code).render(&mut launch()), &numbered("/advice/", 12));
 }
