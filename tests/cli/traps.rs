@@ -487,7 +487,7 @@ fn open_items_among_those_that_lead_to_a_login_are_all_fetched_and_replies_are_s
         [""] => Reply::html(links((0..100).map(|n| format!("/item/{n}")))),
         ["item", n] => Reply::html(prose(n) + &row(n)),
         ["item", n, "full"] if n.ends_with('9') => Reply::html(prose(&request.path)),
-        ["item", n, "full"] => Reply::redirect(&format!("/login?back=/item/{n}/full")),
+        ["item", n, "full"] => Reply::redirect(format!("/login?back=/item/{n}/full")),
         [name] if name.contains('?') => Reply::html(
             "<meta name=robots content=noindex,nofollow><form method=post><input type=password><button>Go</button>",
         ),

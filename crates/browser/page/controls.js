@@ -244,8 +244,9 @@ function findControls(dom, register) {
       let around = isWrapper ? null : parentOf(element);
       while (around && textOf(around) === text) around = parentOf(around);
       const name = `${group} ${label} ${ordinal}`;
-      const data = [...element.attributes].filter((each) =>
-        /^(href|id|value|onclick|data-.*)$/.test(each.name),
+      // Frameworks make ids anew with each drawing.
+      const data = [...element.attributes].filter(
+        (each) => /^(href|value|onclick|data-.*)$/.test(each.name) || (each.name === "id" && !text),
       );
       const own = `${group} ${text} ${data.map((each) => each.value)}`;
       const key = `${name} ${own} ${around ? textOf(around) : ""}`;

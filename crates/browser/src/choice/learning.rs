@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Chooser, Control, Effect};
+use super::{Chooser, Control, Effect, TWIN_SAMPLE};
 
 /// Clicks on one control that only bring other parts of the page into view, as in a carousel.
 const MAX_TURNS: u32 = 40;
@@ -37,6 +37,15 @@ impl Chooser {
         let won = counts && (brought || revealed);
         let is_again = self.again.take() == Some(control.key);
         let is_first = self.worked.insert(control.key);
+        // A row that has unfolded is no other row.
+        let alike = controls.iter().filter(|other| other.group == control.group);
+        if alike.clone().filter(|other| other.label == control.label).count() > TWIN_SAMPLE as usize
+            && !effect.left
+        {
+            self.worked.extend(
+                alike.filter(|own| (own.name, own.own) == (control.name, control.own)).map(|own| own.key),
+            );
+        }
         let group = self.groups.entry(control.group).or_default();
         if is_first && group.has_just_gained && effect.lasting && !brought && !control.link {
             self.again = Some(control.key);
@@ -62,6 +71,7 @@ impl Chooser {
             self.switches.insert((control.group, control.label));
         }
         record.wins += u32::from(won);
+        record.pays_again |= std::mem::replace(&mut self.last, control.name) == control.name && gained;
         record.gains += u32::from(gained);
         record.turns += u32::from(turned);
         record.misses = if won || turned { 0 } else { record.misses + 1 };

@@ -3,7 +3,7 @@
 //! A state is known by what it shows. A click that was made there before is taken to lead where it did, unless the
 //! page shows another known state or asks for something new, so a clock does not make each visit a new one.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::iter::successors;
 
 use super::settings::Setting;
@@ -49,6 +49,8 @@ pub(super) struct Map {
     pub(super) start: StateId,
     is_reloading: bool,
     by_look: HashMap<(Look, u32), StateId>,
+    /// The sets whose choice does not show, and so tells states apart.
+    unseen: HashSet<u32>,
     /// The last state with these controls. A frame's are apart from its page's.
     by_view: HashMap<u32, StateId>,
     /// By key: where a control has led from wherever it was clicked, or `None` if that has varied.
@@ -101,8 +103,9 @@ impl Map {
     }
 
     fn name_by_look(&mut self, id: StateId, state: u32) {
-        let State { look, view, choices, .. } = &mut self.states[id];
-        self.by_look.entry((*look.get_or_insert((*view, state)), *choices)).or_insert(id);
+        let State { look, view, choices, setting, .. } = &mut self.states[id];
+        let name = (*look.get_or_insert((*view, state)), *choices ^ setting.hash_of(&self.unseen));
+        self.by_look.entry(name).or_insert(id);
     }
 
     pub(super) fn expect_reload(&mut self) {
@@ -126,19 +129,23 @@ impl Map {
     pub(super) fn follow(&mut self, control: &Control, effect: &Effect, controls: &[Control]) {
         let (from, look) = (self.here, (view_of(controls), effect.states.1));
         self.name_by_look(from, effect.states.0);
-        let is_alike = |id: &StateId| self.states[*id].look == Some(look);
-        let mut choices = self.states[from].choices;
-        let mut known = self.ancestry(from).find(is_alike).or(self.by_look.get(&(look, choices)).copied());
-        // A tab may ask for something else, and show nothing of it.
-        let has_like = || controls.iter().any(|other| other.set == control.set && other.name != control.name);
-        let is_unseen = known == Some(from) && effect.new_urls && !effect.left && has_like();
-        if is_unseen || known.is_some_and(|known| self.is_of_another_choice(known, control)) {
-            choices = choices.rotate_left(1) ^ control.name;
-            known = self.by_look.get(&(look, choices)).copied();
-        }
-        let expected = self.states[from].exit(control).filter(|_| !effect.new_urls);
-        let to = expected.filter(is_alike).or(known).or(expected);
         let setting = self.states[from].setting.with(control, self.has_stayed(control, controls.iter()));
+        let mut choices = self.states[from].choices;
+        let is_alike = |id: &StateId| self.states[*id].look == Some(look);
+        let earlier = self.ancestry(from).find(is_alike).filter(|_| !self.unseen.contains(&control.set));
+        let expected = self.states[from].exit(control).filter(|_| !effect.new_urls);
+        let (is_as_expected, mut known) =
+            (expected.filter(is_alike), earlier.or(self.find(look, choices, &setting)));
+        if known.is_some_and(|known| self.is_of_another_choice(known, control)) {
+            choices = choices.rotate_left(1) ^ control.name;
+            known = self.find(look, choices, &setting);
+        } else if known == Some(from)
+            && self.chooses_unseen(control, effect)
+            && self.unseen.insert(control.set)
+        {
+            known = None;
+        }
+        let to = is_as_expected.or(known).or(expected);
         let to = to.unwrap_or_else(|| self.add(Some((from, *control)), choices, setting));
         self.states[from].exits.insert(control.name, to);
         self.targets
@@ -147,6 +154,19 @@ impl Map {
             .or_insert(Some(to));
         self.enter(to, controls);
         self.name_by_look(to, effect.states.1);
+    }
+
+    fn find(&self, look: Look, choices: u32, setting: &Setting) -> Option<StateId> {
+        self.by_look.get(&(look, choices ^ setting.hash_of(&self.unseen))).copied()
+    }
+
+    /// For a click after which the page looks the same. A tab may choose something else, and show nothing of it.
+    fn chooses_unseen(&self, control: &Control, effect: &Effect) -> bool {
+        let State { controls, setting, .. } = &self.states[self.here];
+        (effect.new_urls || effect.lasting && setting.has_another_than(control))
+            && !effect.left
+            && !control.looks_like_a_pagers()
+            && controls.iter().any(|other| other.set == control.set && other.name != control.name)
     }
 
     /// Whether any of its set is among those after a click on it.

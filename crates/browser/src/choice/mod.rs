@@ -50,6 +50,8 @@ struct Record {
     /// It has taken back another control's step, as "previous" does with "next".
     undoes: bool,
     opens_dialog: bool,
+    /// It has brought URLs when it was clicked again at once.
+    pays_again: bool,
     /// It has led to another route.
     leaves: bool,
 }
@@ -95,6 +97,8 @@ pub(crate) struct Chooser {
     seen: HashMap<u32, Control>,
     names: HashSet<u32>,
     passed_over: HashSet<u32>,
+    /// The name of the last that was clicked.
+    last: u32,
     bare_reveals: u32,
     /// A hash of the controls on show, and the clicks that have led from one such view to another.
     view: u32,
@@ -213,7 +217,7 @@ impl Chooser {
         let patience = match self.map.states[self.map.here].exit(control) {
             Some(to) if to != self.map.here => 0,
             None if self.search.leads_on.get(&control.name) == Some(&false) => 0,
-            None if record.gains > 1 => 2 + record.wins,
+            None if record.gains > 1 && (record.clears || record.pays_again) => 2 + record.wins,
             _ => 2,
         };
         record.goes_on && !record.opens_dialog && record.misses < patience

@@ -21,7 +21,7 @@ const RELOAD: u32 = 4 * TRIAL;
 enum Hope {
     /// It is untried, and its like have led to URLs.
     Item,
-    /// It has last brought URLs with the click that led there.
+    /// It has last brought URLs with the click that led there; or it is a pager's other button, where the page opens.
     NextStep,
     /// It has not been clicked in these surroundings, and its like have led to URLs.
     Unworked,
@@ -37,10 +37,12 @@ pub(super) struct Search {
     /// The groups whose controls have brought URLs, or have brought up those that did.
     fruitful: HashSet<u32>,
     gaining_clicks: u32,
+    /// The rows in which one control has brought URLs again and again.
+    pagers: HashSet<u32>,
     /// By name: where it has last led with new URLs.
     last_gains: HashMap<u32, StateId>,
-    /// Trials since each name and each group was last fruitful.
-    idle_names: HashMap<u32, u32>,
+    /// Trials since each name and each group was last fruitful. Those of a name where it has just led count apart.
+    idle_names: HashMap<(u32, bool), u32>,
     idle_groups: HashMap<u32, u32>,
     spent: HashMap<Hope, u32>,
     settings: Settings,
@@ -58,8 +60,8 @@ pub(super) struct Search {
 #[derive(Clone, Copy)]
 struct Goal {
     hope: Hope,
-    /// The idle trials of its name and its group.
-    doubt: u32,
+    /// Whether its own set has led there, and the idle trials of its name and its group.
+    doubt: (bool, u32),
     way: Way,
     name: u32,
 }
@@ -88,10 +90,11 @@ impl Chooser {
         if effect.new_urls && !control.link {
             search.spent.clear();
             search.gaining_clicks += 1;
-            search.last_gains.insert(control.name, map.here);
+            let is_again = search.last_gains.insert(control.name, map.here).is_some();
+            search.pagers.extend(control.row.filter(|_| is_again && !effect.left));
             for Control { group, name, label, .. } in map.openers(from, *control).chain([*control]) {
                 search.fruitful.insert(group);
-                search.idle_names.remove(&name);
+                search.idle_names.retain(|(other, _), _| *other != name);
                 search.idle_groups.remove(&group);
                 // An opener that seemed idle was not, and neither may its twins be.
                 self.twins.entry((group, label)).or_default().misses = 0;
@@ -99,7 +102,8 @@ impl Chooser {
         } else if let Some(hope) = hope {
             let is_trial = expected != Some(map.here);
             *search.spent.entry(hope).or_default() += if is_trial { TRIAL } else { STEP };
-            *search.idle_names.entry(control.name).or_default() += u32::from(is_trial);
+            *search.idle_names.entry((control.name, map.states[from].is_result_of(control))).or_default() +=
+                u32::from(is_trial);
             *search.idle_groups.entry(control.group).or_default() += u32::from(is_trial);
         }
     }
@@ -110,6 +114,8 @@ impl Chooser {
         let may_lead_on = state.is_result_of(control) && search.leads_on.get(&control.name) != Some(&false);
         let is_done = self.passed_over.contains(&control.key)
             || self.worked_own.contains(&control.own) && record.is_some_and(|record| record.leaves);
+        let is_other_way = control.row.is_some_and(|row| search.pagers.contains(&row))
+            && record.is_some_and(|record| record.pages || record.undoes);
         // A calendar that has run empty one way may be full from where the page opens, or under another tab.
         let is_at_start = state.origin.is_none_or(|(from, _)| from == self.map.start);
         let has_run_empty = record.is_some_and(|record| record.lull >= LONGEST_LULL) && !is_at_start;
@@ -117,6 +123,8 @@ impl Chooser {
             None
         } else if self.is_untried(control) {
             Some(if is_fruitful { Hope::Item } else { Hope::Untried })
+        } else if id == self.map.start && is_other_way && !is_done {
+            Some(Hope::NextStep)
         } else if !is_fruitful || !control.visible || is_done || search.gaining_clicks < 2 {
             None
         } else if may_lead_on && search.last_gains.get(&control.name) == Some(&id) {
@@ -133,12 +141,15 @@ impl Chooser {
 
     fn goal_for(&self, way: Way, control: &Control) -> Option<Goal> {
         let (search, hope) = (&self.search, self.hope_for(way.to, control)?);
-        let idle = |counts: &HashMap<u32, u32>, id: u32| counts.get(&id).copied().unwrap_or(0);
-        let (own, alike) = (idle(&search.idle_names, control.name), idle(&search.idle_groups, control.group));
+        let is_again = self.map.states[way.to].is_result_of(control);
+        let own = search.idle_names.get(&(control.name, is_again)).copied().unwrap_or(0);
+        let alike = search.idle_groups.get(&control.group).copied().unwrap_or(0);
+        let is_own_result =
+            self.map.states[way.to].origin.is_some_and(|(_, origin)| origin.set == control.set);
         let is_open = hope == Hope::NextStep || own < TWIN_SAMPLE && alike < GROUP_SAMPLE;
         (is_open && search.spent.get(&hope).is_none_or(|spent| *spent < MOST_IDLE)).then_some(Goal {
             hope,
-            doubt: own + alike,
+            doubt: (is_own_result, own + alike),
             way,
             name: control.name,
         })

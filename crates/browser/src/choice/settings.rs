@@ -2,7 +2,7 @@
 //!
 //! It foretells where a click leads, so new combinations go first, and none is tried from each of its neighbours.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::Control;
@@ -11,16 +11,29 @@ use super::Control;
 pub(super) struct Setting {
     /// By set: the name of its last click.
     chosen: BTreeMap<u32, u32>,
-    /// Stands for the clicks in sets that have given way to others, as a questionnaire's do.
-    answers: u32,
+    /// Stands for the clicks that add up: a pager's further ones, and the answers of a questionnaire.
+    steps: u32,
 }
 
 impl Setting {
+    pub(super) fn has_another_than(&self, control: &Control) -> bool {
+        self.chosen.get(&control.set).is_some_and(|name| *name != control.name)
+    }
+
+    /// Of what is chosen in these sets.
+    pub(super) fn hash_of(&self, sets: &HashSet<u32>) -> u32 {
+        self.chosen
+            .iter()
+            .filter(|(set, _)| sets.contains(set))
+            .fold(0, |hash, (set, name)| hash ^ set ^ name)
+    }
+
+    /// For a click that leads to a new state.
     pub(super) fn with(&self, control: &Control, has_stayed: bool) -> Self {
         let mut next = self.clone();
-        match has_stayed {
+        match has_stayed && self.chosen.get(&control.set) != Some(&control.name) {
             true => drop(next.chosen.insert(control.set, control.name)),
-            false => next.answers = next.answers.rotate_left(1) ^ control.name,
+            false => next.steps = next.steps.wrapping_mul(31).wrapping_add(control.name),
         }
         next
     }
@@ -44,7 +57,7 @@ impl Settings {
             hasher.finish()
         };
         let changed = all.filter(|(set, name)| self.defaults.get(set) != Some(name));
-        changed.map(hash_of).fold(setting.answers.into(), u64::wrapping_add)
+        changed.map(hash_of).fold(setting.steps.into(), u64::wrapping_add)
     }
 
     /// The sets whose clicks were to give the same setting as this one.
@@ -54,7 +67,7 @@ impl Settings {
 
     /// `to` is the setting of the state that the click has led to.
     pub(super) fn note(&mut self, from: &Setting, control: &Control, to: &Setting) {
-        if !to.chosen.contains_key(&control.set) && to.answers == from.answers {
+        if !to.chosen.contains_key(&control.set) && to.steps == from.steps {
             self.defaults.entry(control.set).or_insert(control.name);
         }
         self.tried.entry(self.hash_with(from, control)).or_default().push(control.set);
