@@ -123,7 +123,7 @@ impl Chooser {
             None
         } else if self.is_untried(control) {
             Some(if is_fruitful { Hope::Item } else { Hope::Untried })
-        } else if id == self.map.start && is_other_way && !is_done {
+        } else if id == self.map.start && is_other_way && !is_fruitful && !is_done {
             Some(Hope::NextStep)
         } else if !is_fruitful || !control.visible || is_done || search.gaining_clicks < 2 {
             None
@@ -183,6 +183,7 @@ impl Chooser {
                 && !self.search.last_gains.contains_key(&control.name)
                 && self.search.ways_back.contains(&control.name)
                 && here.exit(control).is_none()
+                && !here.is_result_of(control)
         };
         self.search.chosen = match near {
             Some(goal) => Some((goal.way.first.unwrap_or(goal.name), goal.hope)),
