@@ -481,13 +481,17 @@ fn a_login_link_is_sampled_whatever_it_carries_of_its_page() {
 #[test]
 fn open_items_among_those_that_lead_to_a_login_are_all_fetched_and_replies_are_sampled() {
     let lab = Lab::new();
-    let row =
-        |n: &str| format!("<a href=/item/{n}/full>Full text</a><a href=/post?mode=reply&to={n}>Answer</a>");
+    let row = |n: &str| {
+        format!(
+            "<a href=/item/{n}/full>Full text</a><a href=/reply?to={n}>Answer</a><a href=/signin?item={n}>Enter</a>"
+        )
+    };
     lab.route_with("a.test/*", move |request| match request.path.split('/').collect::<Vec<_>>()[1..] {
         [""] => Reply::html(links((0..100).map(|n| format!("/item/{n}")))),
         ["item", n] => Reply::html(prose(n) + &row(n)),
         ["item", n, "full"] if n.ends_with('9') => Reply::html(prose(&request.path)),
         ["item", n, "full"] => Reply::redirect(format!("/login?back=/item/{n}/full")),
+        [name] if name.starts_with("signin") => Reply::redirect(format!("/{}", name.replace("signin", "door"))),
         [name] if name.contains('?') => Reply::html(
             "<meta name=robots content=noindex,nofollow><form method=post><input type=password><button>Go</button>",
         ),
@@ -497,7 +501,7 @@ fn open_items_among_those_that_lead_to_a_login_are_all_fetched_and_replies_are_s
     let asked =
         |part| lab.asked().iter().filter(|place| place.contains(part) && !place.contains("back=")).count();
     assert_eq!(asked("/full"), 100);
-    assert!(asked("reply") <= 8, "{}", asked("reply"));
+    assert!(asked("reply") + asked("signin") <= 16, "{} and {}", asked("reply"), asked("signin"));
 }
 
 #[test]

@@ -122,7 +122,7 @@ impl Entry {
             via: &self.via,
             role: self.role,
             is_urgent: self.rank == Rank::Urgent,
-            is_redirected: !self.redirects.is_empty(),
+            redirects: self.redirects.len(),
             lineage: self.lineage,
         }
     }

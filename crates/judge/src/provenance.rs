@@ -74,7 +74,8 @@ pub struct Provenance<'a> {
     /// The URL that named it.
     pub via: &'a str,
     pub role: Role,
-    pub is_redirected: bool,
+    /// Those that led straight here.
+    pub redirects: usize,
     /// Whether it will not work for long, or has been asked for before.
     pub is_urgent: bool,
     pub lineage: Lineage,
@@ -86,6 +87,10 @@ pub(crate) fn is_step(page: &str, url: &url::Url) -> bool {
 }
 
 impl Provenance<'_> {
+    pub(crate) fn is_redirected(&self) -> bool {
+        self.redirects > 0
+    }
+
     /// Whether it is a picture that no reader sees, on a page that is a view of another.
     pub(crate) fn is_counter(&self) -> bool {
         self.want == Want::Embed && self.lineage.is_sidelined && self.lineage.from_view

@@ -15,8 +15,8 @@ use crate::provenance::Provenance;
 pub(crate) const PROOF: u32 = 240;
 
 /// Programmers' names for a page that asks for a password, and for what takes one.
-const LOGINS: &str = "login logon signin signup";
-const MEMBERS_ACTS: &str = "edit newreply quote reblog reply reserve sendmessage share";
+const MEMBERS_ACTS: &str =
+    "login logon signin signup edit newreply quote reblog reply reserve sendmessage share";
 
 /// What one answer adds to the doubt of its kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,21 +59,21 @@ impl Clues<'_> {
 
     /// Whether the link has led to a login in another place, as it may for all but an archive's open items.
     pub(crate) fn is_sent_to_login(&self, page: &Features) -> bool {
-        page.marks.asks_password && self.named.is_redirected
+        page.marks.asks_password && self.named.is_redirected()
     }
 
     /// Whether it asks for a password, and its link is named as a login or as what a member does.
     fn is_members_act(&self, page: &Features) -> bool {
         let is_named = || {
-            // Any redirect on the way to a login may be named as one.
-            let (address, logins) = match self.named.is_redirected {
-                true => (self.named.via.splitn(4, '/').nth(3).unwrap_or_default(), ""),
-                false => (path_and_query(self.url), LOGINS),
+            let address = match self.named.redirects {
+                0 => path_and_query(self.url),
+                1 => self.named.via.splitn(4, '/').nth(3).unwrap_or_default(),
+                // Any step on the way to a login may be named as one.
+                _ => "",
             };
             let words = Vec::from_iter(words_in(address));
             let mut names = words.chunks(1).chain(words.windows(2)).map(<[_]>::concat);
-            may_name_an_act(address)
-                || names.any(|name| is_listed(&name, logins) || is_listed(&name, MEMBERS_ACTS))
+            may_name_an_act(address) || names.any(|name| is_listed(&name, MEMBERS_ACTS))
         };
         page.marks.asks_password && (self.has_repeated_label || self.named.lineage.is_sidelined) && is_named()
     }

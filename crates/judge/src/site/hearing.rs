@@ -70,7 +70,7 @@ impl Judge {
     /// Completes the lineage of a link that is about to be queued. `is_new` is whether its URL is.
     pub fn note_link(&mut self, named: Provenance, url: &Url, is_new: bool) -> Lineage {
         let mut lineage = named.lineage;
-        if named.is_redirected || lineage.kind != 0 {
+        if named.is_redirected() || lineage.kind != 0 {
             return lineage;
         }
         if is_new && named.want == Want::Link {
@@ -182,7 +182,7 @@ impl Judge {
 
     /// Gives the lineage with the link's kind in it.
     pub fn hear(&mut self, named: Provenance, url: &Url) -> (Lineage, Hearing) {
-        if named.is_redirected && self.kinds.get(named.lineage.kind).is_some() {
+        if named.is_redirected() && self.kinds.get(named.lineage.kind).is_some() {
             return (named.lineage, Hearing::Fetch);
         }
         let source = self.kinds.get(named.lineage.sources[0]).filter(|source| is_barren(source));
@@ -202,7 +202,7 @@ impl Judge {
         let is_neighbour = is_neighbour
             && (kind.is_bred() || kind.is_promising())
             && matches!(kind.class, Class::Content | Class::Control);
-        let hearing = if is_needed || is_neighbour || is_likely || cannot_wait || named.is_redirected {
+        let hearing = if is_needed || is_neighbour || is_likely || cannot_wait || named.is_redirected() {
             Hearing::Fetch
         } else if (swelling || kind.run >= REPORTED_AFTER)
             && !std::mem::replace(&mut kind.was_announced, true)
