@@ -82,29 +82,33 @@ impl Chooser {
             search.ways_back.insert(control.name);
         }
         let hope = search.chosen.take_if(|(name, _)| *name == control.name).map(|(_, hope)| hope);
-        if let Some(record) =
-            self.records.get_mut(&control.name).filter(|_| hope.is_some() && effect.new_urls)
-        {
-            record.lull *= u32::from(record.lull < LONGEST_LULL);
-        }
         if effect.new_urls && !control.link {
-            search.spent.clear();
-            search.gaining_clicks += 1;
-            let is_again = search.last_gains.insert(control.name, map.here).is_some();
-            search.pagers.extend(control.row.filter(|_| is_again && !effect.left));
-            for Control { group, name, label, .. } in map.openers(from, *control).chain([*control]) {
-                search.fruitful.insert(group);
-                search.idle_names.retain(|(other, _), _| *other != name);
-                search.idle_groups.remove(&group);
-                // An opener that seemed idle was not, and neither may its twins be.
-                self.twins.entry((group, label)).or_default().misses = 0;
-            }
+            self.note_gain(from, control, effect.left, hope.is_some());
         } else if let Some(hope) = hope {
             let is_trial = expected != Some(map.here);
             *search.spent.entry(hope).or_default() += if is_trial { TRIAL } else { STEP };
             *search.idle_names.entry((control.name, map.states[from].is_result_of(control))).or_default() +=
                 u32::from(is_trial);
             *search.idle_groups.entry(control.group).or_default() += u32::from(is_trial);
+        }
+    }
+
+    fn note_gain(&mut self, from: StateId, control: &Control, has_left: bool, was_sought: bool) {
+        let search = &mut self.search;
+        search.spent.clear();
+        search.gaining_clicks += 1;
+        let is_again = search.last_gains.insert(control.name, self.map.here).is_some();
+        search.pagers.extend(control.row.filter(|_| is_again && !has_left));
+        for Control { group, name, label, .. } in self.map.openers(from, *control).chain([*control]) {
+            search.fruitful.insert(group);
+            search.idle_names.retain(|(other, _), _| *other != name);
+            search.idle_groups.remove(&group);
+            // An opener that seemed idle was not, and neither may its twins be.
+            self.twins.entry((group, label)).or_default().misses = 0;
+        }
+        // A pager that had run empty starts anew where it was gone back to.
+        if let Some(record) = self.records.get_mut(&control.name).filter(|_| was_sought) {
+            record.lull *= u32::from(record.lull < LONGEST_LULL);
         }
     }
 
