@@ -168,6 +168,7 @@ function startFrame(epoch, postsBack, extras) {
       return look();
     },
     forget: storage.forget,
+    storedSize: storage.size,
     rewind: scroller.rewind,
     isForReaders,
     isBare,

@@ -41,6 +41,7 @@ function watchStorage(tell) {
       for (const item of before ? items() : []) if (!before?.has(item)) note("storage", item);
       before = undefined;
     },
+    size: () => (items().length > 0 ? Object.values(localStorage).join("").length : 0),
     forget() {
       if (items().length > 0) for (const storage of [localStorage, sessionStorage]) storage.clear();
     },

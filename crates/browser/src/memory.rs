@@ -26,6 +26,8 @@ pub(crate) struct Habits {
     pub(crate) answers: Vec<u32>,
     /// Pages in a row that asked for nothing new on other screens.
     pub(crate) idle_screens: u32,
+    /// Pages that were visited again for their cache.
+    pub(crate) second_visits: u32,
     pub(crate) acts: Acts,
 }
 

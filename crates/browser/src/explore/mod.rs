@@ -1,6 +1,7 @@
 //! The reader: load, scroll, then click until nothing is left or a budget is spent.
 
 mod gates;
+mod returning;
 mod screens;
 mod tour;
 
@@ -101,6 +102,7 @@ impl Explorer<'_, '_> {
             while self.click_next()? || self.scroll_once()? || self.retreat()? {}
             if !self.chooser.wants_reload() {
                 self.note_if_barred()?;
+                self.come_again()?;
                 return self.try_other_screens();
             }
             self.spend_action()?;

@@ -141,3 +141,13 @@ fn each_way_through_a_questionnaire_is_taken_although_its_steps_look_alike() {
         ask(0, 0)";
     assert_found(&Site::new("", code).render(&mut launch()), &numbered("/advice/", 12));
 }
+
+#[test]
+fn a_page_that_keeps_a_cache_is_worked_again_as_by_a_returning_reader() {
+    let code = "const lacks = localStorage.modules ? 'rest' : 'all';
+        localStorage.modules = 'x'.repeat(50000);
+        fetch('/start/' + lacks);
+        add('<button>Viewer</button>').onclick = () => fetch('/viewer/' + lacks)";
+    let rendering = Site::new("", code).render(&mut launch());
+    assert_found(&rendering, "/start/all /viewer/all /start/rest /viewer/rest");
+}
