@@ -124,9 +124,10 @@ pub(crate) fn web(work: &Path, sites: usize) -> Result<bool> {
             fs::remove_dir_all(work.join("out"))?;
             Ok(rate)
         };
-        let ratio = rate_of("messor")? / rate_of(RELEASE)?;
+        let rate = rate_of("messor")?;
+        let ratio = rate / rate_of(RELEASE)?;
         println!("  {ratio:.2}x the release");
-        passed &= ratio >= 1.5;
+        passed &= rate >= 1000.0 && ratio >= 1.5;
     }
     Ok(passed)
 }
