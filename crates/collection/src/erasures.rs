@@ -88,8 +88,12 @@ impl Erasures {
         &self.0
     }
 
+    fn entries(&self) -> Result<Vec<Entry>> {
+        Journal::at(self.0.clone()).read_on()
+    }
+
     pub fn events(&self) -> Result<Vec<Event>> {
-        Ok(Journal::at(self.0.clone()).read_on::<Entry>()?.into_iter().map(|entry| entry.event).collect())
+        Ok(self.entries()?.into_iter().map(|entry| entry.event).collect())
     }
 
     /// Adds an event, unless it is there. The caller is the only one that erases.
@@ -110,7 +114,7 @@ impl Erasures {
 
     /// Takes in the orders that it lacks of a cluster's, which are lines of such a record. Gives the lines that those lack.
     pub fn exchange(&self, disk: &Disk, lines: &[String]) -> Result<Vec<String>> {
-        let mut own = Journal::at(self.0.clone()).read_on::<Entry>()?;
+        let mut own = self.entries()?;
         own.retain(|entry| matches!(entry.event, Event::Ordered(_)));
         let mut lacking = Vec::new();
         for line in lines {

@@ -12,7 +12,7 @@ use crate::entry::Entry;
 use crate::gaps::{Gap, Reason};
 use crate::lane::Lane;
 use crate::outcomes::TurnedAway;
-use crate::shelf::{Result, Shelf, get_value, part, record_at, records, scan};
+use crate::shelf::{Result, Shelf, part, record_at, records, scan};
 use crate::site::{Record, Site};
 
 /// What became of a URL, and how the harvest came to it.
@@ -133,7 +133,7 @@ pub fn explain(shelf: &mut impl Shelf, url: &Url) -> Result<Explanation> {
 
 fn gaps_of(shelf: &mut impl Shelf, site: &Site) -> Result<BTreeSet<&'static str>> {
     let Record { gaps, census, queued, .. } = &site.record;
-    let unrendered = get_value(shelf, site.key, part::RENDERS)?.as_ref().and_then(Gap::of_browser);
+    let unrendered = Gap::of_browser(shelf, site.key)?;
     let all = gaps.all(census, *queued).into_iter().chain(unrendered);
     Ok(all
         .filter(|gap| !matches!(gap.reason, Reason::Protocol | Reason::Tiles))

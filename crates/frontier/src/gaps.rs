@@ -1,10 +1,11 @@
 //! A site's gaps: its URLs that are missing, by reason, each with the sample that says how many of them are real.
 
 use messor_judge::{Estimate, Sample};
-use messor_model::{Cause, Outcome, Stage, Trap};
+use messor_model::{Cause, Key, Outcome, Stage, Trap};
 
 use crate::census::Census;
 use crate::renders::SiteRenders;
+use crate::shelf::{Result, Shelf, get_value, part};
 
 /// Beyond so many, a site's further decisions of one reason share a gap, and no sample speaks for it.
 const MOST_GAPS: usize = 48;
@@ -144,14 +145,16 @@ impl Gap {
         }
     }
 
-    pub(crate) fn of_browser(renders: &SiteRenders) -> Option<Self> {
-        let SiteRenders { templates, passed, .. } = renders;
-        (passed.pages > passed.sampled).then(|| Self {
-            sampled: templates.sample_size(passed),
+    pub(crate) fn of_browser(shelf: &mut impl Shelf, site: Key) -> Result<Option<Self>> {
+        let Some(SiteRenders { templates, passed, .. }) = get_value(shelf, site, part::RENDERS)? else {
+            return Ok(None);
+        };
+        Ok((passed.pages > passed.sampled).then(|| Self {
+            sampled: templates.sample_size(&passed),
             real: passed.gains,
             example: passed.first.1.clone(),
             ..Self::new(Reason::Browser, passed.pages - passed.sampled)
-        })
+        }))
     }
 }
 

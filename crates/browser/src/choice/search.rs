@@ -178,7 +178,8 @@ impl Chooser {
 
     /// `None` also where the best way begins with a reload.
     pub(super) fn search(&mut self, controls: &[Control]) -> Option<usize> {
-        let (near, far) = (self.goal_from(self.map.here), self.goal_from(self.map.start));
+        let near = self.goal_from(self.map.here);
+        let far = if self.map.here == self.map.start { near } else { self.goal_from(self.map.start) };
         let near = near.filter(|near| far.is_none_or(|far| near.hope <= far.hope));
         let here = &self.map.states[self.map.here];
         // It is cheaper than a reload.

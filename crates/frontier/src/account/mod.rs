@@ -133,7 +133,7 @@ impl Account {
     }
 
     pub(crate) fn add_browser_gap(&mut self, shelf: &mut impl Shelf, site: Key) -> Result<()> {
-        self.gaps.extend(get_value(shelf, site, part::RENDERS)?.as_ref().and_then(Gap::of_browser));
+        self.gaps.extend(Gap::of_browser(shelf, site)?);
         Ok(())
     }
 

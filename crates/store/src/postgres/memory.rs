@@ -14,7 +14,7 @@ pub struct Remembered {
 impl Database {
     /// What workers have committed under the key of a URL or of a payload. Several may have stored one payload.
     pub fn past_captures(&mut self, key: u64) -> Result<Vec<Remembered>> {
-        // Only a worker upgrades the tables.
+        // What only reads does not upgrade the tables.
         self.has_payloads = self.has_payloads || self.version()? >= 3;
         let text = match self.has_payloads {
             true => {
