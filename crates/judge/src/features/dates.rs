@@ -13,6 +13,9 @@ pub(crate) const MONTH: i64 = 31;
 /// Thai dates are Gregorian ones under another count of years.
 const BUDDHIST_YEARS: std::ops::Range<u32> = 2400..2700;
 const BUDDHIST_LEAD: u32 = 543;
+/// In seconds: a day, and the years from 1990 to 2100.
+const DAY: i64 = 86_400;
+const UNIX_TIMES: std::ops::Range<i64> = 631_152_000..4_102_444_800;
 
 /// The date in an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +44,17 @@ impl Dated {
         let packed_months = packed_months.map(|&month| ([month / 100, month % 100, 1], month));
         let day = spelt_days.chain(packed_days).find_map(dated(false));
         day.or_else(|| spelt_months.chain(packed_months).find_map(dated(true)))
+    }
+
+    /// In seconds or milliseconds. An id looks the same, so it may be a reason to fetch, and never one to leave out.
+    pub(crate) fn of_unix_time(url: &Url) -> Option<Self> {
+        path_and_query(url).split(|c: char| !c.is_ascii_alphanumeric()).find_map(|digits| {
+            let written: i64 = digits.parse().ok()?;
+            let seconds = [written, written / 1000].into_iter().find(|time| UNIX_TIMES.contains(time))?;
+            // A zone's midnight lies on either side of UTC's.
+            let day = (seconds + DAY / 2) / DAY;
+            Some(Self { day, is_month: false, others: sum(&numbers_in(url)).wrapping_sub(written as u32) })
+        })
     }
 
     /// Unless it names a whole month.
@@ -86,4 +100,21 @@ pub(crate) fn counter_of(url: &Url) -> Option<i64> {
     let before = address.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = i64::from(address[before.len()..].parse::<u32>().ok()?);
     Some(if before.ends_with("=-") || before.ends_with("/-") { -number } else { number })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_zones_midnight_in_unix_time_is_its_day() {
+        let url = |query: &str| format!("http://a.test/calendar?room=7000&{query}").parse().unwrap();
+        let spelt = Dated::of(&url("day=2024-03-01")).unwrap();
+        for time in ["1709251200", "1709247600", "1709269200", "1709231400000"] {
+            assert_eq!(Dated::of_unix_time(&url(&format!("time={time}"))), Some(spelt), "{time}");
+        }
+        for id in ["90000", "a1709251200", "17092512000"] {
+            assert_eq!(Dated::of_unix_time(&url(&format!("id={id}"))), None, "{id}");
+        }
+    }
 }

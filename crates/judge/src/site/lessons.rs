@@ -208,7 +208,7 @@ impl Judge {
             ..Lineage::default()
         };
         self.note_naming(named, family);
-        if let Some(leaf) = date.map(|date| Leaf::of(named, url, date)) {
+        if let Some(leaf) = Leaf::of(named, url, date) {
             if named.want == Want::Link {
                 self.note_progress(leaf, weight < CLEAR);
             }

@@ -71,8 +71,8 @@ impl Judge {
         let Lineage { narrowings, from_view, is_bred, is_neighbour, .. } = named.lineage;
         if narrowings > 1 || from_view {
             return false;
-        } else if Dated::of(url)
-            .is_some_and(|date| self.may_have_real_past(Leaf::of(named, url, date), today))
+        } else if Leaf::of(named, url, Dated::of(url))
+            .is_some_and(|leaf| self.may_have_real_past(leaf, today))
         {
             return true;
         } else if !named.is_step(url) {

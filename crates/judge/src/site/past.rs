@@ -105,11 +105,24 @@ pub(super) struct Leaf<'a> {
 }
 
 impl<'a> Leaf<'a> {
-    pub(super) fn of(named: Provenance<'a>, url: &Url, date: Dated) -> Self {
-        let from = named.is_step(url).then(|| Dated::of(&named.via.parse().ok()?)).flatten();
+    /// `spelt` is the date that `url` spells out.
+    pub(super) fn of(named: Provenance<'a>, url: &Url, spelt: Option<Dated>) -> Option<Self> {
+        let date = spelt.or_else(|| Dated::of_unix_time(url))?;
+        let from = named.is_step(url).then(|| date_in(&named.via.parse().ok()?)).flatten();
         let (family, step_back) = (family_of(url, Want::Link), from.map(|from| from.day - date.day));
-        Self { named, family, calendar: Calendar::of(url), siblings: Siblings::of(url), date, step_back }
+        Some(Self {
+            named,
+            family,
+            calendar: Calendar::of(url),
+            siblings: Siblings::of(url),
+            date,
+            step_back,
+        })
     }
+}
+
+fn date_in(url: &Url) -> Option<Dated> {
+    Dated::of(url).or_else(|| Dated::of_unix_time(url))
 }
 
 impl Judge {
@@ -117,11 +130,13 @@ impl Judge {
         self.known.has(calendar.id(fact))
     }
 
+    fn was_entered_after(&self, leaf: Leaf, most_days: i64) -> bool {
+        (1..=most_days).any(|days| self.recalls(leaf.calendar, Fact::EnteredAt(leaf.date.day + days)))
+    }
+
     fn steps_back(&self, leaf: Leaf) -> bool {
         // The same day of another calendar may have been the first to name it.
-        let is_entrance =
-            |ahead: u32| self.recalls(leaf.calendar, Fact::EnteredAt(leaf.date.day + i64::from(ahead)));
-        let lies_before_entrance = || !leaf.date.is_month && (1..=STEPS_BACK).any(is_entrance);
+        let lies_before_entrance = || !leaf.date.is_month && self.was_entered_after(leaf, STEPS_BACK.into());
         leaf.step_back.map_or_else(lies_before_entrance, |days| days > 0)
             && self.recalls(leaf.calendar, Fact::Entered)
     }
@@ -161,7 +176,7 @@ impl Judge {
         if is_entrance {
             let is_first = self.known.add(calendar.id(Fact::Entered));
             // A month's link to its week leads to no other calendar.
-            if named.via.parse().is_ok_and(|via| Dated::of(&via).is_none()) {
+            if named.via.parse().is_ok_and(|via| date_in(&via).is_none()) {
                 self.known.add(calendar.id(Fact::EnteredAt(leaf.date.day)));
                 (1..=2).find(|&count| is_first && self.known.add(siblings.entrances(count)));
             }
@@ -199,12 +214,13 @@ impl Judge {
             || !self.recalls(strand, Fact::DiffersAhead) && is_regular(Grade::Differs)
     }
 
-    /// Whether it is the page of one of the last twelve months, which hold most of a calendar's events.
+    /// Whether it is the page of one of the last twelve months, which hold most of a calendar's events. Where years
+    /// are counted otherwise, the entrance stands for today.
     fn is_recent_month(&self, leaf: Leaf, today: i64) -> bool {
         self.recalls(leaf.calendar, Fact::Monthly)
             && self.is_within(leaf, STEPS_BACK / 2)
             && !self.recalls(leaf.calendar, Fact::Shown(leaf.date.day))
-            && (today - YEAR - MONTH..today).contains(&leaf.date.day)
+            && ((today - YEAR - MONTH..today).contains(&leaf.date.day) || self.was_entered_after(leaf, YEAR))
     }
 
     /// A calendar may be empty where it is entered, beside one that is real, as a dissolved committee's is.
