@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use messor_collection::{
     Access, Archive, BAG_MARK, Catalog, Collection, Context, Disk, Erasures, Event, Home, Order, Removal,
-    Stamp, finish_removal, is_wacz, names_in, remove_records, writer_of,
+    Stamp, finish_removal, is_wacz, names_in, remove_records,
 };
 use messor_harvest::{in_cluster, share_erasures};
 use messor_search::{Indexer, indexed_folders_around};
@@ -78,6 +78,7 @@ pub fn preview(root: &Path, order: &Order) -> Result<Erasure> {
     let (aim, mut erasure) = (Aim::of(order)?, Erasure::default());
     for group in groups_in(root)? {
         group.survey(&aim, &mut erasure)?;
+        erasure.unfinished.extend(group.check_all_workers_are_here().err().map(|error| error.to_string()));
     }
     erasure.note_home_around(root);
     Ok(erasure)
@@ -197,8 +198,8 @@ impl Group {
                 )));
             }
         }
+        self.check_all_workers_are_here()?;
         let (catalog, survey) = self.survey(aim, erasure)?;
-        self.check_all_workers_are_here(&survey)?;
         let owner_of = |name: &str| {
             let path = &catalog.warcs.get(name)?.path;
             self.collections.iter().find(|collection| path.parent() == Some(&collection.archive()))
@@ -269,24 +270,21 @@ impl Group {
         Ok(indexers.into_iter().try_for_each(|indexer| indexer.finish().map(drop))?)
     }
 
-    /// Any worker's revisits may need what goes.
-    fn check_all_workers_are_here(&self, survey: &Survey) -> Result<()> {
+    /// Any worker of any harvest may hold what is to go, or revisits that need it.
+    fn check_all_workers_are_here(&self) -> Result<()> {
         let harvests: Vec<_> =
             self.collections.iter().map(Collection::harvests).flatten_ok().try_collect()?;
-        let first =
-            survey.holders.iter().filter_map(|warc| writer_of(warc)).map(|(harvest, _)| harvest).min();
-        let later = harvests.iter().filter(|harvest| first.is_some_and(|first| first <= &*harvest.name));
-        for harvest in later.unique_by(|harvest| &harvest.name) {
-            let Some((mut database, shared)) = in_cluster(harvest)? else { continue };
-            let workers = database.workers(shared.id).map_err(messor_harvest::Error::from)?;
+        for harvest in harvests.iter().rev().unique_by(|harvest| &harvest.cluster) {
+            let Some((mut database, _)) = in_cluster(harvest)? else { continue };
+            let workers = database.all_workers().map_err(messor_harvest::Error::from)?;
             if let Some(absent) =
                 workers.iter().find(|worker| harvests.iter().all(|here| here.tag != worker.tag))
             {
                 return Err(Error::Refused(format!(
-                    "revisits of the worker at {} may need what would go; name a folder that has the collections of all \
-                     workers, or links to them. If that worker is gone for good, remove {}",
+                    "the worker at {} may hold it too, or revisits that need it; name a folder that has the collections \
+                     of all workers, or links to them. If that worker is gone for good, remove harvests/*/{} in each",
                     absent.place,
-                    harvest.folder.join(messor_collection::CLUSTER).display()
+                    messor_collection::CLUSTER
                 )));
             }
         }

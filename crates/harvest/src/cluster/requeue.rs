@@ -21,10 +21,8 @@ pub fn requeue(root: &Path, worker: &str) -> Result<u64> {
     database.exclusively(|database| {
         let (newest, was_over) =
             database.harvest(None)?.map_or((0, false), |last| (last.id, last.ending.is_some()));
-        let mut rows = Vec::new();
-        for harvest in 1..=newest {
-            rows.extend(database.workers(harvest)?.into_iter().filter(|row| row.tag == worker));
-        }
+        let mut rows = database.all_workers()?;
+        rows.retain(|row| row.tag == worker);
         if rows.is_empty() {
             return Err(StartError::NoSuchWorker(worker.to_owned()).into());
         } else if rows.iter().any(|row| row.is_live) || own.tag == worker {

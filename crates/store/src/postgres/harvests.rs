@@ -128,6 +128,15 @@ impl Database {
         Ok(self.query(text, &[&harvest])?.iter().map(worker).collect())
     }
 
+    /// Of every harvest, the first first.
+    pub fn all_workers(&mut self) -> Result<Vec<WorkerRow>> {
+        let mut rows = Vec::new();
+        for harvest in 1..=self.harvest(None)?.map_or(0, |newest| newest.id) {
+            rows.extend(self.workers(harvest)?);
+        }
+        Ok(rows)
+    }
+
     /// Tells all workers of an operator's action. A lasting one passes on to later harvests.
     pub fn announce(&mut self, harvest: i32, action: &str, is_lasting: bool) -> Result<()> {
         self.query("SELECT messor.announce($1, NULL, $2, $3)", &[&harvest, &action, &is_lasting]).map(drop)
