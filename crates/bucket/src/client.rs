@@ -31,7 +31,7 @@ impl Bucket {
     pub(crate) fn new(name: &str, prefix: &str) -> io::Result<Self> {
         let (credentials, address) = (environment::credentials()?, environment::bucket(name)?);
         let config = Agent::config_builder()
-            .proxy(environment::proxy_for(address.base_url())?)
+            .proxy(environment::proxy_for(address.base_url(), environment::variable)?)
             .tls_config(environment::tls()?)
             .user_agent(concat!("messor/", env!("CARGO_PKG_VERSION")))
             .http_status_as_error(false)
@@ -92,7 +92,9 @@ impl Bucket {
             other => other.into_io().to_string(),
         };
         let server = self.address.base_url().origin().ascii_serialization();
-        io::Error::new(kind, format!("no answer from {server}: {cause}"))
+        let proxy = self.agent.config().proxy();
+        let way = proxy.map(|proxy| format!(" through the proxy {}:{}", proxy.host(), proxy.port()));
+        io::Error::new(kind, format!("no answer from {server}{}: {cause}", way.unwrap_or_default()))
     }
 }
 

@@ -3,12 +3,13 @@
 use std::io;
 use std::sync::Arc;
 
+use hyper_util::client::proxy::matcher::Matcher;
 use rusty_s3::{Credentials, UrlStyle};
 use ureq::Proxy;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use url::Url;
 
-fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
@@ -31,19 +32,24 @@ pub(crate) fn is_region(name: &str) -> bool {
     name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }
 
-/// Each scheme has its own variable, as in curl.
-pub(crate) fn proxy_for(store: &Url) -> io::Result<Option<Proxy>> {
-    let is_exempt = |uri| Proxy::try_from_env().is_some_and(|any| any.is_no_proxy(&uri));
-    let own = format!("{}_proxy", store.scheme());
-    let mut names = [own.clone(), own.to_uppercase(), "all_proxy".into(), "ALL_PROXY".into()].into_iter();
-    let chosen = names
-        .find_map(|name| Some((variable(&name)?, name)))
-        .filter(|_| !store.as_str().parse().is_ok_and(is_exempt));
-    chosen
-        .map(|(proxy, name)| {
-            Proxy::new(&proxy).map_err(|_| io::Error::other(format!("{name} is not a proxy's URL")))
-        })
-        .transpose()
+/// Each scheme has its own variable, as in curl. `variable` looks one up.
+pub(crate) fn proxy_for(store: &Url, variable: impl Fn(&str) -> Option<String>) -> io::Result<Option<Proxy>> {
+    let in_either_case = |scope: &str| {
+        let name = format!("{scope}_proxy");
+        [name.clone(), name.to_uppercase()].into_iter().find_map(|name| Some((variable(&name)?, name)))
+    };
+    let chosen = in_either_case(store.scheme()).or_else(|| in_either_case("all"));
+    let is_direct = in_either_case("no").is_some_and(|(list, _)| is_exempt(store, &list));
+    let Some((proxy, name)) = chosen.filter(|_| !is_direct) else { return Ok(None) };
+    // The client would take a mistyped port for none.
+    let is_sound = Url::parse(&format!("http://{}", proxy.rsplit("://").next().unwrap_or_default())).is_ok();
+    let proxy = Proxy::new(&proxy).ok().filter(|_| is_sound);
+    proxy.map(Some).ok_or_else(|| io::Error::other(format!("{name} is not a proxy's URL")))
+}
+
+fn is_exempt(store: &Url, list: &str) -> bool {
+    let matcher = Matcher::builder().all("http://proxy").no(list.replace(' ', ",")).build();
+    list == "*" || store.as_str().parse().is_ok_and(|store| matcher.intercept(&store).is_none())
 }
 
 fn addressed(name: &str, region: &str, endpoint: Option<String>) -> Result<rusty_s3::Bucket, &'static str> {
@@ -79,6 +85,31 @@ pub(crate) fn tls() -> io::Result<TlsConfig> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn proxy_variables_mean_what_they_do_to_curl() {
+        let port = |store: &str, variables: &str| {
+            let variable = |name: &str| {
+                Some(
+                    variables
+                        .split(';')
+                        .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))?
+                        .to_owned(),
+                )
+            };
+            proxy_for(&store.parse().unwrap(), variable).ok().map(|proxy| proxy.map(|proxy| proxy.port()))
+        };
+        let all = "HTTPS_PROXY=http://p.test:1;ALL_PROXY=socks5://p.test:2";
+        assert_eq!([port("https://s.test", all), port("http://s.test", all)], [Some(Some(1)), Some(Some(2))]);
+        for list in ["*", "x.test, s.test, 10.0.0.0/8", "x.test .s.test 10.1.2.3"] {
+            for store in ["https://web.s.test", "http://s.test:9000", "http://10.1.2.3"] {
+                assert_eq!(port(store, &format!("{all};no_proxy={list}")), Some(None), "{store} {list}");
+            }
+        }
+        assert_eq!(port("https://as.test", &format!("{all};no_proxy=s.test;NO_PROXY=*")), Some(Some(1)));
+        assert_eq!(port("http://s.test", "http_proxy=me:secret@p.test:3"), Some(Some(3)));
+        assert_eq!(port("http://s.test", "http_proxy=http://p.test:312x"), None);
+    }
 
     #[test]
     fn a_bucket_is_a_host_name_at_amazon_and_a_path_elsewhere() {
