@@ -77,3 +77,22 @@ fn a_server_gets_the_http1_or_the_second_handshake_that_it_asks_for() {
         assert!(lab.record("response", &format!("a.test:{port}/")).text().ends_with("text"));
     }
 }
+
+#[test]
+fn a_wrong_length_in_http2_costs_no_page_where_the_server_has_http1_and_no_other_where_it_has_not() {
+    for (has_http1, pages) in [(true, &["/wrong", "/beyond", "/last"][..]), (false, &["/last"])] {
+        let script = format!(
+            "http2.createSecureServer({{...tls, allowHTTP1: {has_http1}}}, (request, reply) => {{
+              request.stream?.on('error', () => {{}});
+              const links = {{'/': '<a href=/wrong>a</a><a href=/last>b</a>', '/wrong': '<a href=/beyond>c</a>'}};
+              reply.writeHead(200, {{'content-type': 'text/html', ...request.url == '/wrong' && {{'content-length': 3}}}});
+              reply.end((links[request.url] ?? '') + request.url)}})"
+        );
+        let lab = Lab::new();
+        let (_server, port) = node(&lab, &script);
+        lab.crawl(&format!("https://a.test:{port}/ --http 2 --retries 0"));
+        for path in pages {
+            assert!(lab.record("response", &format!("a.test:{port}{path}")).text().contains(path));
+        }
+    }
+}

@@ -100,8 +100,11 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
+    /// HTTP/1.1 also keeps what HTTP/2 must reject, such as a body of another length than was declared.
     pub(crate) fn demand(&self) -> Option<Version> {
-        (self.error.as_ref()?.reason() == Some(Reason::HTTP_1_1_REQUIRED)).then_some(Version::One)
+        let error = self.error.as_ref()?;
+        let is_malformed = error.is_library() && error.reason() == Some(Reason::PROTOCOL_ERROR);
+        (is_malformed || error.reason() == Some(Reason::HTTP_1_1_REQUIRED)).then_some(Version::One)
     }
 
     /// Why it broke off, in more words than a reader is told.

@@ -155,7 +155,7 @@ async fn read_head(
 ) -> Result<(Head, std::ops::Range<usize>), Failure> {
     loop {
         if let Err(ending) = read(stream, buffer, limits.silence, limits.deadline).await {
-            return Err(finder.finish(buffer, ending));
+            return finder.finish(buffer, ending);
         }
         if let Some(found) = finder.advance(buffer)? {
             return Ok(found);

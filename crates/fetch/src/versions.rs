@@ -33,10 +33,14 @@ impl Versions {
         self.demanded.lock().get(&url.origin()).copied().unwrap_or(usual)
     }
 
-    /// Whether the server gets another version from now on. That happens once, so that asking again ends.
+    /// Whether the server gets another version from now on. A demand for HTTP/2 is final, so that asking again ends.
     pub(crate) fn give_in(&self, url: &Url, version: Version) -> bool {
         let is_news = self.chosen != Some(Version::One) && self.of(url) != version;
         let (mut demanded, origin) = (self.demanded.lock(), url.origin());
-        is_news && !demanded.contains(&origin) && demanded.put(origin, version).is_none()
+        let gives_in = is_news && demanded.peek(&origin) != Some(&Version::Two);
+        if gives_in {
+            demanded.put(origin, version);
+        }
+        gives_in
     }
 }

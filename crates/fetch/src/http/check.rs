@@ -6,6 +6,7 @@ use messor_model::Method;
 
 use super::body::Outcome;
 use super::{Body, Dechunked, Ending, Head, HeadFinder, Layout};
+use crate::Failure;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Parsed {
@@ -26,8 +27,9 @@ pub(super) fn parse(
     let mut finder = HeadFinder::default();
     let (head, span, mut fed) = loop {
         let Some(cut) = cuts.next() else {
-            assert!(!finder.finish(input, ending).to_string().contains(char::is_control));
-            return None;
+            let is_plain = |failure: &Failure| assert!(!failure.to_string().contains(char::is_control));
+            let (head, span) = finder.finish(input, ending).inspect_err(is_plain).ok()?;
+            break (head, span, input.len());
         };
         if let Some((head, span)) = finder.advance(&input[..cut]).ok()? {
             break (head, span, cut);

@@ -172,8 +172,17 @@ impl HeadFinder {
         self.seen_status_line && !self.seen_junk
     }
 
-    /// The failure to report when the bytes end before a final head.
-    pub(crate) fn finish(&self, buffer: &[u8], ending: Ending) -> Failure {
+    /// For when the bytes end before a final head. A redirect may lack the empty line, as it may for a browser.
+    pub(crate) fn finish(&self, buffer: &[u8], ending: Ending) -> Result<(Head, Range<usize>), Failure> {
+        let ends_with_a_line = ending == Ending::Close && self.line_start == buffer.len();
+        self.current
+            .filter(|(_, (_, status))| ends_with_a_line && (300..400).contains(status))
+            .map(|(start, first)| (Head::parse(first, &buffer[start..]), start..buffer.len()))
+            .filter(|(head, _)| head.get("location").is_some())
+            .ok_or_else(|| self.failure(buffer, ending))
+    }
+
+    fn failure(&self, buffer: &[u8], ending: Ending) -> Failure {
         let unread = buffer[self.origin..].trim_ascii_start();
         let might_be_http =
             unread.iter().zip(b"HTTP").all(|(byte, expected)| byte.eq_ignore_ascii_case(expected));

@@ -147,12 +147,26 @@ fn some_statuses_have_no_body() {
 }
 
 #[test]
+fn a_redirect_that_is_closed_without_the_empty_line_is_kept_as_it_came() {
+    let input = b"HTTP/1.0 302 Found\r\nLocation: /new\r\n";
+    let Parsed { head, block, outcome, .. } = parse_at_every_cut(input, None, Close);
+    assert_eq!((head.get("location"), &*block, outcome.truncated), (Some(&b"/new"[..]), &input[..], None));
+    assert_eq!(parse(input, std::iter::empty(), None, Reset), None);
+}
+
+#[test]
 fn answers_without_a_head_are_told_apart() {
     let failure = |input: &str| {
         let mut finder = HeadFinder::default();
-        finder.advance(input.as_bytes()).err().unwrap_or_else(|| finder.finish(input.as_bytes(), Close))
+        finder
+            .advance(input.as_bytes())
+            .err()
+            .unwrap_or_else(|| finder.finish(input.as_bytes(), Close).unwrap_err())
     };
-    for input in ["", "HT", "HTTP/1.1 200 OK\r\nA: b\r\n", "HTTP/1.1 100 Go\r\n\r\n"] {
+    let cut_redirects = ["HTTP/1.1 302 Found\r\nA: b\r\n", "HTTP/1.1 302 Found\r\nLocation: /ne"];
+    for input in
+        ["", "HT", "HTTP/1.1 200 OK\r\nA: b\r\n", "HTTP/1.1 100 Go\r\n\r\n"].iter().chain(&cut_redirects)
+    {
         assert!(matches!(failure(input), Failure::Lost(_)), "{input:?}");
     }
     let (huge, interim) =
