@@ -11,8 +11,8 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use hickory_resolver::TokioResolver;
 use hickory_resolver::config::{NameServerConfig, ResolveHosts, ResolverConfig};
 use hickory_resolver::lookup::Lookup;
-use hickory_resolver::net::NetError;
 use hickory_resolver::net::runtime::TokioRuntimeProvider;
+use hickory_resolver::net::{DnsError, NetError};
 use hickory_resolver::proto::rr::{Name, RecordType};
 use hickory_resolver::system_conf::read_system_conf;
 use lru::LruCache;
@@ -175,6 +175,12 @@ fn addresses(lookup: &Lookup) -> impl Iterator<Item = IpAddr> {
 
 /// `None` when DNS worked and the name simply has no such record.
 fn fault(error: NetError) -> Option<Failure> {
-    let shortage = if let NetError::Io(error) = &error { Failure::shortage(error) } else { None };
-    shortage.or_else(|| (!error.is_no_records_found()).then(|| Failure::Dns(error.to_string())))
+    match &error {
+        NetError::Io(cause) if let Some(shortage) = Failure::shortage(cause) => Some(shortage),
+        NetError::Dns(DnsError::NoRecordsFound(answer)) => {
+            let is_referral = answer.ns.is_some() && answer.soa.is_none() && !error.is_nx_domain();
+            is_referral.then(|| Failure::Dns("the name server only refers to others".into()))
+        }
+        _ => Some(Failure::Dns(error.to_string())),
+    }
 }

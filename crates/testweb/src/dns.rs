@@ -17,6 +17,8 @@ const HEADER_LEN: usize = 12;
 const TYPE_A: u16 = 1;
 const TYPE_AAAA: u16 = 28;
 const TTL_SECONDS: u32 = 300;
+/// An NS record for the root, which names `ns.test`.
+const ROOT_SERVER: &[u8] = b"\0\0\x02\0\x01\0\0\x01\x2c\0\x09\x02ns\x04test\0";
 
 /// What the server says about a name.
 #[derive(Clone, Debug)]
@@ -27,6 +29,8 @@ pub enum Answer {
     IgnoresAaaa(Ipv4Addr),
     /// The name does not exist.
     NxDomain,
+    /// Another server is to be asked.
+    Referral,
     /// The server failed.
     ServFail,
     /// The server will not say.
@@ -118,18 +122,21 @@ impl Zone {
             self.asked.lock().push(name);
         }
         let has_edns = query.len() > HEADER_LEN + question.len();
+        let refers = matches!(answer, Some(Answer::Referral));
         let (code, ips) = match answer.unwrap_or(Answer::NxDomain) {
             _ if has_edns && !self.accepts_edns.load(Ordering::Relaxed) => (1, Vec::new()),
             Answer::Addresses(ips) => (0, ips),
             Answer::IgnoresAaaa(ip) if kind == TYPE_A => (0, vec![ip.into()]),
+            Answer::Referral => (0, Vec::new()),
             Answer::ServFail => (2, Vec::new()),
             Answer::Refused => (5, Vec::new()),
             Answer::NxDomain => (3, Vec::new()),
             Answer::Silence | Answer::IgnoresAaaa(_) => return None,
         };
         let records: Vec<Vec<u8>> = ips.into_iter().filter_map(|ip| record(ip, kind)).collect();
-        let header = [query[0], query[1], 0x81, 0x80 | code, 0, 1, 0, records.len() as u8, 0, 0, 0, 0];
-        Some([&header, question, &records.concat()].concat())
+        let header =
+            [query[0], query[1], 0x81, 0x80 | code, 0, 1, 0, records.len() as u8, 0, refers.into(), 0, 0];
+        Some([&header[..], question, &records.concat(), if refers { ROOT_SERVER } else { &[] }].concat())
     }
 }
 

@@ -28,6 +28,7 @@ async fn answers_are_ordered_and_guarded_and_failures_told_apart() {
         ("empty.test", Answer::Addresses(Vec::new()), "Err(NoSuchHost)"),
         ("gone.test", Answer::NxDomain, "Err(NoSuchHost)"),
         ("empty..label.test", Answer::loopback(), "Err(NoSuchHost)"),
+        ("elsewhere.test", Answer::Referral, "Err(Dns(\"the name server only refers"),
         ("broken.test", Answer::ServFail, "Err(Dns("),
         ("silent.test", Answer::Silence, "Err(Dns("),
     ];
