@@ -236,6 +236,18 @@ fn an_erasure_binds_a_worker_with_a_new_folder_whose_robots_txt_is_its_own() {
 }
 
 #[test]
+fn an_erasure_is_refused_in_a_folder_that_holds_nothing_of_it_while_another_worker_may() {
+    let (cluster, order) = (Cluster::new(), "erase b a.test/p0 --reason court");
+    cluster.lab.site("a.test", 1);
+    cluster.lab.site("b.test", 1);
+    cluster.start("a", "http://a.test/").wait().exits(0);
+    cluster.start("b", "http://b.test/").wait().exits(0);
+    cluster.messor(order).exits(0).says("may hold it too");
+    cluster.messor(&format!("{order} --yes")).exits(1).says("may hold it too");
+    cluster.messor("erase . a.test/p0 --yes").exits(0).says("Erased 1 capture");
+}
+
+#[test]
 fn what_was_uploaded_outlives_its_disk() {
     let (cluster, bucket) = (Cluster::with_sites(), Bucket::new());
     let job = format!("{JOB} --out a --cluster {} --upload s3://web/cluster", cluster.database.url());
@@ -301,6 +313,24 @@ fn moved_seeds_robots_redirects_and_the_browser_reach_across_workers() {
     }
     let has = |place: String| cluster.records("a", &["response"]).contains(&place);
     assert!((0..4).any(|n| has(format!("new{n}.test/")) != has(format!("cdn{n}.test/app.js"))));
+}
+
+#[test]
+fn a_root_is_found_from_any_folder_and_a_role_without_tls_is_let_in() {
+    let cluster = Cluster::new();
+    let (lab, database) = (&cluster.lab, &cluster.database);
+    lab.site("a.test", 1);
+    lab.write("root.pem", &messor_testweb::ca_pem());
+    lab.crawl(&format!("http://a.test/ --cluster {}?sslrootcert=root.pem", database.url()));
+    let mut elsewhere = Command::new("env");
+    elsewhere.args(["--chdir", "out", MESSOR]).env("PGPASSWORD", Postgres::PASSWORD);
+    lab.start(elsewhere, "status .").wait().exits(0);
+
+    database.crash();
+    fs::write(database.data().join("pg_hba.conf"), "hostnossl all all 127.0.0.1/32 md5").unwrap();
+    database.resume();
+    lab.try_crawl(&format!("http://a.test/ --cluster {}?sslmode=require", database.url())).exits(1);
+    cluster.start("plain", "http://a.test/").wait().exits(0);
 }
 
 #[test]

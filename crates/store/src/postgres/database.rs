@@ -7,8 +7,9 @@ use std::time::Duration;
 use hashbrown::HashMap;
 use tokio::runtime::Runtime;
 use tokio::task::AbortHandle;
+use tokio_postgres::config::SslMode;
 use tokio_postgres::types::ToSql;
-use tokio_postgres::{Client, Row, Statement};
+use tokio_postgres::{Client, Config, Row, Statement};
 
 use super::Address;
 use crate::{Error, Result};
@@ -65,13 +66,24 @@ fn wait<T>(
     }
 }
 
+/// As in libpq, TLS that is only preferred gives way where the server's rules admit the role without it.
+fn enter(server: &Config, address: &Address) -> Result<(Client, impl Future<Output: Send> + Send + use<>)> {
+    let connect = |server: &Config| wait(address.patience, server.connect(address.tls.clone()));
+    connect(server).or_else(|error| match &error {
+        Error::Refused(said) if server.get_ssl_mode() == SslMode::Prefer && said.contains("pg_hba.conf") => {
+            connect(server.clone().ssl_mode(SslMode::Disable))
+        }
+        _ => Err(error),
+    })
+}
+
 impl Database {
     pub fn connect(address: &Address) -> Result<Self> {
         let (first, count) = (address.preferred.load(Ordering::Relaxed), address.servers.len());
         let (mut number, mut refusal) = (first, None);
         let (client, connection) = loop {
             let next = (number + 1) % count;
-            match wait(address.patience, address.servers[number].connect(address.tls.clone())) {
+            match enter(&address.servers[number], address) {
                 Ok(connected) => break connected,
                 // What a server has said tells more than that the next one is away.
                 Err(error) if next == first => return Err(address.note(refusal.unwrap_or(error))),

@@ -32,6 +32,7 @@ const INHERITED: [(&str, &str); 19] = [
     ("sslcrl", "SSLCRL"),
     ("ssl_min_protocol_version", "SSLMINPROTOCOLVERSION"),
 ];
+const FILES: [&str; 5] = ["passfile", "sslcert", "sslcrl", "sslkey", "sslrootcert"];
 
 /// The next `keyword = value`, where the value may be in quotes.
 static PAIR: LazyLock<Regex> = LazyLock::new(|| {
@@ -55,10 +56,19 @@ fn unescaped(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
+/// So that commands find an option's file from any folder. `None` if it names none by a relative path.
+fn with_absolute_path(pair: &str) -> Option<String> {
+    let (name, value) =
+        pair.split_once('=').filter(|(name, value)| FILES.contains(name) && *value != "system")?;
+    let path = Some(PathBuf::from(unescaped(value))).filter(|path| path.is_relative())?;
+    Some(format!("{name}={}", escaped(std::path::absolute(path).ok()?.to_str()?)))
+}
+
 fn with_query(start: &str, pairs: impl Iterator<Item = String>) -> String {
     let is_secret =
         |pair: &String| pair.split('=').next().is_some_and(|name| unescaped(name).ends_with("password"));
-    let query = Vec::from_iter(pairs.filter(|pair| !is_secret(pair))).join("&");
+    let pairs = pairs.filter(|pair| !is_secret(pair)).map(|pair| with_absolute_path(&pair).unwrap_or(pair));
+    let query = Vec::from_iter(pairs).join("&");
     if query.is_empty() { start.to_owned() } else { format!("{start}?{query}") }
 }
 
