@@ -91,7 +91,7 @@ impl Robots {
             }
         }
         let mut robots = Self { sitemaps, ..if named { ours } else { general } };
-        robots.rules.sort_by_key(|rule| std::cmp::Reverse((rule.pattern.len(), rule.allow)));
+        robots.rules.sort_by_cached_key(|rule| std::cmp::Reverse((rule.respelled().len(), rule.allow)));
         robots
     }
 
@@ -262,6 +262,7 @@ mod tests {
                 "/f?x=1 /s",
                 "/f?x%5b%5d=1 /g?a[b]=1 /m?y=/s",
             ),
+            ("User-agent: *\nDisallow: /x?u=a%3Ab\nAllow: /x?u=a:b", "/x?u=a:b /x?u=a%3Ab", ""),
             ("Disallow: /", "/a", ""),
         ];
         for (text, allowed, forbidden) in cases {
