@@ -147,7 +147,7 @@ fn compressed_bodies_are_stored_compressed_and_read_as_far_as_they_go() {
 #[test]
 fn hostile_documents_cost_only_their_own_links() {
     let lab = Lab::new();
-    let long = format!("/long?{}", "q".repeat(6000));
+    let long = format!("/long?{}", "q".repeat(12_000));
     lab.page(
         "a.test/",
         &links(["/laughs.xml", "/deep", "/deep.json", "/deep.js", &long, &"/x".repeat(50_000)]),

@@ -17,6 +17,8 @@ use crate::reference::{Base, MAX_URL, UNKNOWN, Use, is_path_relative};
 use crate::{Extracted, Found, Kind, Role, ascii};
 
 const MAX_LINKS: usize = 2_000_000;
+/// The longest URL that is fetched.
+const LONGEST_LINK: usize = 16 << 10;
 const MAX_OTHER_LINKS: usize = 1000;
 const TOO_MANY: &str = "too-many-links";
 
@@ -167,7 +169,7 @@ impl Collector {
             url.set_password(None).ok()?;
             url.set_username("").ok()?;
         }
-        if url.as_str().len() > MAX_URL {
+        if url.as_str().len() > LONGEST_LINK {
             self.note("url-too-long");
             return None;
         }
