@@ -244,7 +244,8 @@ fn what_robots_txt_forbids_is_not_put_down_to_a_quota() {
 #[test]
 fn retry_failed_asks_for_the_failures_and_nothing_else() {
     let lab = Lab::new();
-    lab.links("a.test/", "/fine /missing /broken /silent");
+    lab.links("a.test/", "/fine /missing /broken /silent /misdirected");
+    lab.route("a.test/misdirected", Reply::status(421));
     lab.page("a.test/fine", "");
     lab.route("a.test/broken", Reply::status(500));
     lab.route("a.test/silent", messor_testweb::Script::new().close());
@@ -254,9 +255,9 @@ fn retry_failed_asks_for_the_failures_and_nothing_else() {
     lab.crawl("--continue");
     lab.assert_asked("");
     lab.links("a.test/broken", "/beyond /fine");
-    ["a.test/silent", "b.test/"].iter().for_each(|place| lab.page(place, ""));
+    ["a.test/silent", "a.test/misdirected", "b.test/"].iter().for_each(|place| lab.page(place, ""));
     assert!(!lab.crawl("--retry-failed").out.contains("failed"));
-    lab.assert_asked("a.test/broken a.test/beyond a.test/silent b.test/");
+    lab.assert_asked("a.test/broken a.test/beyond a.test/silent a.test/misdirected b.test/");
     lab.web.take_log();
     lab.crawl("--retry-failed");
     lab.assert_asked("");

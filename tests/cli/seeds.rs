@@ -120,6 +120,10 @@ fn one_list_mixes_pages_and_sites_and_keeps_its_other_columns() {
         .says("# this page alone")
         .says("# excluded by /p[0-6]$")
         .says("3 seeds");
+    lab.write("below.txt", "http://a.test/bakery scope=below");
+    lab.crawl("--seeds below.txt --max-time 60d --dry-run")
+        .says("# all under a.test/bakery/")
+        .says("\"60days\"");
     assert!(lab.web.log().is_empty() && !lab.path("out").exists());
 
     lab.crawl("--seeds list.csv --config job.toml");

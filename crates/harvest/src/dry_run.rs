@@ -84,8 +84,11 @@ impl DryRun {
                 Breadth::Page => return "this page alone".into(),
                 Breadth::Domain => format!("{} and its subdomains", domain_name(site)),
                 Breadth::DomainOrPrefix if path == "/" => format!("{} and its subdomains", domain_name(site)),
+                Breadth::Below => format!("all under {site}{}/", path.trim_end_matches('/')),
                 Breadth::Site => format!("all under {site}/"),
-                _ => format!("all under {site}{}", &path[..=path.rfind('/').unwrap_or_default()]),
+                Breadth::Prefix | Breadth::DomainOrPrefix => {
+                    format!("all under {site}{}", &path[..=path.rfind('/').unwrap_or_default()])
+                }
             };
         let limits = [(limits.max_hops.map(u64::from), "hop"), (limits.max_per_site, "capture")];
         limits

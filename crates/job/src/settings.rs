@@ -118,7 +118,7 @@ options! {
             "Start a new harvest this long after the start of the last, or as soon as that is over";
         #[arg(num_args = 0, default_missing_value = "true")]
         retry_failed: Option<bool>, for Command,
-            "Reopen the last harvest for the URLs that got no answer, 403, 408, 429 or 5xx";
+            "Reopen the last harvest for the URLs that got no answer, 403, 408, 421, 429 or 5xx";
     }
     "Scope" {
         scope: Option<ScopeChoice>, for Harvest, default "prefix", national "domain-or-prefix",

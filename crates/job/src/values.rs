@@ -123,7 +123,7 @@ value!(
         .ok()
         .filter(|span| *span <= LONGEST)
         .ok_or_else(|| format!("{text:?} is not a duration such as 0, 250ms, 10s, 5m or 2h")),
-    |span| humantime::format_duration(*span)
+    |span| messor_model::duration(*span)
 );
 
 value!(

@@ -40,5 +40,5 @@ pub use request::{Call, Method};
 pub use routes::{is_route, route_of};
 pub use secret::Secret;
 pub use stored::or_default;
-pub use wording::{as_text, count, grouped, seconds, size, spelled};
+pub use wording::{as_text, count, duration, grouped, seconds, size, spelled};
 pub use words::{is_listed, words_in};

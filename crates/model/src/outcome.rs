@@ -166,7 +166,10 @@ impl Outcome {
 
     /// Whether it came of a request that might go better another time.
     pub fn is_worth_retrying(&self) -> bool {
-        matches!(self, Self::Archived { status: 408 | 429 | 500.., .. } | Self::Failed { tries: 1.., .. })
+        matches!(
+            self,
+            Self::Archived { status: 408 | 421 | 429 | 500.., .. } | Self::Failed { tries: 1.., .. }
+        )
     }
 
     /// The word for it in JSON.

@@ -1,5 +1,9 @@
 //! Figures as people read them.
 
+use std::time::Duration;
+
+use humantime::format_duration;
+
 /// `1 site`, `1,200 sites`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
@@ -16,8 +20,20 @@ pub fn size(bytes: u64) -> String {
     bytesize::ByteSize(bytes).display().si().to_string()
 }
 
+/// Days are its largest unit, since a month has no fixed length.
+pub fn duration(span: Duration) -> String {
+    const DAY: u64 = 86_400;
+    let days = span.as_secs() / DAY;
+    let rest = span - Duration::from_secs(days * DAY);
+    match days {
+        ..30 => format_duration(span).to_string(),
+        _ if rest.is_zero() => format!("{days}days"),
+        _ => format!("{days}days {}", format_duration(rest)),
+    }
+}
+
 pub fn seconds(seconds: u64) -> String {
-    humantime::format_duration(std::time::Duration::from_secs(seconds)).to_string()
+    duration(Duration::from_secs(seconds))
 }
 
 /// Writes each international name in a text as people read it.

@@ -30,7 +30,7 @@ const LEFT_OUT: [(Stage, &str, &str); 9] = [
     (Stage::Trap, "in traps or junk", "reports/gaps.csv has the evidence, and the command that overrules it"),
     (Stage::Address, "at private addresses", "--allow-network permits a range"),
     (Stage::Excluded, "excluded", "by a rule, or because only a form leads there"),
-    (Stage::OutOfScope, "out of scope", "--scope, --suffix or --include widens it"),
+    (Stage::OutOfScope, "out of scope", "--scope, --suffix or --include widens it, within HTTP"),
 ];
 
 /// Writes a harvest's reports, and gives its closing summary. One that was only stopped gets just its lists of
@@ -81,7 +81,7 @@ impl Summary<'_> {
             [(Stage::Robots, "robots.txt"), (Stage::Quota, "a quota"), (Stage::MaxHops, "the hop limit")];
         let cuts =
             cuts.into_iter().filter(|(stage, _)| self.progress.count(*stage) > 0).map(|(_, name)| name);
-        let others = [(self.digest.blocked.count > 0, "block pages"), (has_errors, "errors")];
+        let others = [(self.digest.blocked.count > 0, "block pages or logins"), (has_errors, "errors")];
         let cuts: Vec<&str> =
             cuts.chain(others.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| name)).collect();
         match self.run_state.ending {
@@ -95,8 +95,13 @@ impl Summary<'_> {
             Some(_) if self.progress.successes == 0 => {
                 format!("Harvest failed after {time}: no seed could be fetched.")
             }
-            Some(_) if cuts.is_empty() => format!("Harvest finished in {time}."),
-            Some(_) => format!("Harvest finished in {time}, cut short by {}.", cuts.join(" and ")),
+            Some(_) => match &*cuts {
+                [] => format!("Harvest finished in {time}."),
+                [one] => format!("Harvest finished in {time}, cut short by {one}."),
+                [first @ .., last] => {
+                    format!("Harvest finished in {time}, cut short by {} and {last}.", first.join(", "))
+                }
+            },
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::io::Write;
+use std::time::Duration;
 
 use itertools::Itertools;
 use messor_frontier::{Account, SeedFate};
@@ -41,7 +42,7 @@ pub(super) fn write_totals(subject: &Subject, survey: &Survey) -> Result<()> {
         let mut codes = run_state.figures.statuses.iter().sorted_by_key(|(_, urls)| Reverse(**urls));
         codes.try_for_each(|(code, urls)| writeln!(file, "{urls} {code}"))
     })?;
-    let duration = progress.now.since(Moment::default());
+    let duration = Duration::from_millis(progress.now.since(Moment::default()).as_millis() as u64);
     let seconds = duration.as_secs_f64().max(0.001);
     let failures = progress.count(Stage::Failed) + progress.count(Stage::Address);
     let disregards: u64 = [Stage::Robots, Stage::Quota, Stage::MaxHops, Stage::Trap]
