@@ -54,7 +54,7 @@ fn why_has_an_outcome_and_a_chain_for_every_url() {
     reasons
         .iter()
         .fold(summary, |summary, reason| summary.says(reason))
-        .says("cut short by robots.txt and a quota");
+        .says("cut short by robots.txt, a quota and the hop limit");
     assert_eq!(lab.count("failed"), 1);
 }
 
