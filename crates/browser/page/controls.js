@@ -10,6 +10,8 @@
  * @property {number} [row] Shared by the few that stand side by side.
  * @property {number} set Shared by those of its group that stand in one element and choose the same thing.
  * @property {number} [number] What it shows, if that is all.
+ * @property {boolean} fresh Its element was not in the last listing.
+ * @property {boolean} restless It stands in a part of the page that changes by itself.
  * @property {boolean} arrow It shows one that points on.
  * @property {boolean} link It has an address, which is collected without a click.
  * @property {boolean} visible
@@ -53,6 +55,8 @@ function findControls(dom, register) {
   const traits = new WeakMap();
   /** @type {Move[]} */
   let listed = [];
+  /** @type {Set<Element>} The elements of the last listing. */
+  let described = new Set();
   /** @type {Set<Element>} Those that had a listener of their own at the last listing. */
   const listeners = new Set();
   /** @type {WeakSet<EventTarget>} Every element is asked, so these two spare a look for each type. */
@@ -201,11 +205,14 @@ function findControls(dom, register) {
     );
   }
 
+  /** @param {Element} element */
+  const holderOf = ({ parentElement: parent }) =>
+    parent?.childElementCount === 1 ? parent.parentElement : parent;
+
   /** What it stands in with a pager's other buttons, if it can be one. @param {Move} move */
   function barOf({ element, way }) {
     const isNumber = element.childElementCount < 2 && /^\s*\d+\s*$/.test(element.textContent ?? "");
-    const parent = way || isNumber || element.localName === "option" ? null : element.parentElement;
-    return parent?.childElementCount === 1 ? parent.parentElement : parent;
+    return way || isNumber || element.localName === "option" ? null : holderOf(element);
   }
 
   /** What it chooses, by its handler or its first data attribute. @param {Element} element */
@@ -219,31 +226,43 @@ function findControls(dom, register) {
    */
   function describe(moves, { standingOf }, topmost) {
     const elements = moves.map((each) => each.element);
+    const [earlier, restless] = [described, dom.restless.parts()];
+    described = new Set(elements);
+    const { placeOf, numberAmong } = findPlaces(parentOf);
     /** @type {Map<Element, string>} */
     const texts = new Map();
     const textOf = (/** @type {Element} */ element) => {
-      if (!texts.has(element)) texts.set(element, (element.textContent ?? "").trim().slice(0, 120));
+      if (!texts.has(element)) {
+        const whole = restless.hold(element) ? element.textContent : restless.steadyTextOf(element);
+        texts.set(element, (whole ?? "").trim().slice(0, 120));
+      }
       return texts.get(element) ?? "";
     };
     /** @type {Map<string, number>} */
     const twins = new Map();
     const groups = moves.map(({ element, way }) => groupOf(element) + way);
     const wrappers = loneWrappers(elements, groups);
+    const holders = elements.map(holderOf);
+    const held = [...Map.groupBy(groups, (_, index) => holders[index])];
+    const groupsIn = new Map(held.map(([holder, all]) => [holder, Map.groupBy(all, (group) => group)]));
     const bars = moves.map(barOf);
     const members = Map.groupBy(bars, (bar) => bar);
-    const places = new Map([...members.keys()].map((bar, place) => [bar, place]));
     return elements.map((element, index) => {
       const [group, link] = [groups[index], isLink(element)];
       const isWrapper = wrappers.has(element) || moves[index].turns;
       const text = isWrapper ? "" : textOf(element.closest("label") ?? element);
       const menu = element.closest("select");
       const words = (text || (element.getAttribute("aria-label") ?? "")).replace(/\d+/g, "");
-      const label = menu ? `${menu.name} ${menu.id} ${words}` : words;
-      const ordinal = element instanceof HTMLOptionElement ? element.index : (twins.get(group + label) ?? 0);
-      twins.set(group + label, ordinal + 1);
+      const holder = holders[index];
+      // Then it is a row's, and the other rows' are its set.
+      const isAlone = groupsIn.get(holder)?.get(group)?.length === 1;
+      const sort = `${group} ${placeOf(holder)}`;
+      const label = menu ? `${numberAmong(`${sort} ${menu.name}`, menu)} ${words}` : words;
+      const ordinal = element instanceof HTMLOptionElement ? element.index : (twins.get(sort + label) ?? 0);
+      twins.set(sort + label, ordinal + 1);
       let around = isWrapper ? null : parentOf(element);
       while (around && textOf(around) === text) around = parentOf(around);
-      const name = `${group} ${label} ${ordinal}`;
+      const name = `${sort} ${label} ${ordinal}`;
       // Frameworks make ids anew with each drawing.
       const data = [...element.attributes].filter(
         (each) => /^(href|value|onclick|data-.*)$/.test(each.name) || (each.name === "id" && !text),
@@ -268,7 +287,14 @@ function findControls(dom, register) {
       return {
         ...hashes,
         own: hash(own),
-        set: hash(`${group} ${places.get(bars[index])} ${subjectOf(element)}`),
+        set: hash(
+          numberAmong(
+            `${sort} ${subjectOf(element)}`,
+            menu ?? (isAlone ? holder && parentOf(holder) : holder),
+          ),
+        ),
+        fresh: !earlier.has(element),
+        restless: restless.hold(element),
         number,
         arrow,
         link,

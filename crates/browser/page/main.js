@@ -134,6 +134,7 @@ function startFrame(epoch, postsBack, extras) {
     },
 
     async scroll() {
+      dom.restless.stop();
       const moved = scroller.step();
       if (moved) await clock.frame();
       return moved;
@@ -150,6 +151,7 @@ function startFrame(epoch, postsBack, extras) {
     /** @param {number} index @returns The look of the page before. */
     click(index) {
       guard.clicked = true;
+      dom.restless.stop();
       home = { route: route(), entry: entry() };
       firstEntry ??= home.entry;
       const before = look();

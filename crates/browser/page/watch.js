@@ -24,6 +24,7 @@ function watchDom(clock, report) {
    */
   const tally = { changes: 0, texts: 0, wording: 0, restyled: 0, offers: 0 };
   let shown = { changes: -1, state: 0 };
+  const restless = findRestless();
 
   /** @param {Element} element */
   function collect(element) {
@@ -77,17 +78,21 @@ function watchDom(clock, report) {
     const changes = records.filter(isChange);
     if (changes.length > 0) tally.changes++;
     let placed = 0;
+    /** @type {Set<Node>} To set one of these up is to change no look. */
+    const added = new Set();
     for (const { type, target, addedNodes } of changes) {
       if (type === "characterData") read(target);
+      if (type !== "attributes") restless.note(type === "childList" ? target : target.parentNode);
       if (type === "attributes") {
         collect(/** @type {Element} */ (target));
-        if (!restyled.has(target) && placed++ < MOST_PLACED)
+        if (!restyled.has(target) && !added.has(target) && placed++ < MOST_PLACED)
           tally.restyled = places.add(hash(placeOf(/** @type {Element} */ (target)))).size;
         restyled.add(target);
       }
       for (const node of addedNodes) {
         read(node);
         if (!(node instanceof Element)) continue;
+        added.add(node);
         clock.counts.elements++;
         collectAll(node);
       }
@@ -126,13 +131,17 @@ function watchDom(clock, report) {
 
   return {
     tally,
+    restless,
     start: () => watch(document),
 
     /** A hash of its text and its pictures. */
     state() {
       if (shown.changes !== tally.changes) {
-        const pictures = [...new Set(Array.from(document.images, (each) => each.src.slice(-100)))];
-        shown = { changes: tally.changes, state: hash(`${document.body?.textContent} ${pictures}`) };
+        const parts = restless.parts();
+        const steady = Array.from(document.images).filter((each) => !parts.hold(each));
+        const pictures = [...new Set(steady.map((each) => each.src.slice(-100)))];
+        const text = document.body && parts.steadyTextOf(document.body);
+        shown = { changes: tally.changes, state: hash(`${text} ${pictures}`) };
       }
       return shown.state;
     },

@@ -13,6 +13,10 @@ pub(crate) struct Control {
     pub(super) row: Option<u32>,
     pub(super) set: u32,
     pub(super) number: Option<u32>,
+    #[serde(rename = "fresh")]
+    pub(super) is_new: bool,
+    #[serde(rename = "restless")]
+    is_restless: bool,
     #[serde(rename = "arrow")]
     pub(super) has_arrow: bool,
     pub(crate) link: bool,
@@ -30,7 +34,19 @@ pub(crate) struct Control {
     pub(crate) offers_locale: bool,
 }
 
+pub(super) type Identity = (u32, u32);
+
 impl Control {
+    /// A pager's window slides, so its numbers are known by what they show.
+    pub(super) fn identity(&self) -> Identity {
+        self.number.map_or((self.name, 0), |number| (self.set, number))
+    }
+
+    /// Whether it belongs to a state of the page.
+    pub(super) fn is_mapped(&self) -> bool {
+        !self.link && !self.is_restless
+    }
+
     pub(crate) fn looks_like_a_pagers(&self) -> bool {
         self.number.is_some() || self.has_arrow
     }

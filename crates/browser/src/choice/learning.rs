@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::map::StateId;
 use super::{Chooser, Control, Effect, TWIN_SAMPLE};
 
 /// Clicks on one control that only bring other parts of the page into view, as in a carousel.
@@ -16,7 +17,9 @@ impl Chooser {
         if control.is_closer && controls.iter().any(|own| own.name == control.name && own.visible) {
             self.stuck.insert(control.name);
         }
+        let state = self.map.here;
         self.follow_on_map(&control, effect, controls);
+        self.carry_over(state, &control, controls);
         self.numbers.learn(&control, effect);
         let from = self.view;
         let is_shown_now = |other: &&Control| {
@@ -85,6 +88,22 @@ impl Chooser {
         record.has_ended = (control.visible || record.has_ended)
             && record.gains > 1
             && controls.iter().any(|own| own.name == control.name && !own.visible);
+        for switch in self.map.switched_back(state, &control).into_iter().flat_map(|other| [other, control]) {
+            self.records.entry(switch.name).and_modify(|record| record.goes_on &= record.gains > 1);
+        }
+    }
+
+    /// A row that unfolds changes the surroundings of the other rows, which are no other rows for that.
+    fn carry_over(&mut self, from: StateId, clicked: &Control, after: &[Control]) {
+        let before = self.map.states[from].controls.iter().filter(|own| own.set == clicked.set);
+        let is_worked =
+            |own: &&Control| own.row.is_none() && (self.worked.contains(&own.key) || own.key == clicked.key);
+        let worked =
+            HashSet::<(u32, u32)>::from_iter(before.filter(is_worked).map(|own| (own.name, own.own)));
+        if after.iter().any(|own| own.set == clicked.set && own.name != clicked.name) {
+            let same = after.iter().filter(|own| !own.is_new && worked.contains(&(own.name, own.own)));
+            self.worked.extend(same.filter(|own| own.key != clicked.key).map(|own| own.key));
+        }
     }
 
     /// Whether other controls have gone whose like have brought URLs.

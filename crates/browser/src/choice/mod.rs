@@ -4,6 +4,7 @@
 //! before its pager takes them away. Controls that are built alike are sampled until they bring
 //! nothing. The memory is of hashes, so it outlasts a reload.
 
+mod causes;
 mod control;
 mod learning;
 mod map;
@@ -144,10 +145,10 @@ impl Chooser {
         self.passed_over.insert(control.key);
     }
 
-    /// The index of the control to click.
-    pub(crate) fn choose(&mut self, controls: &[Control]) -> Option<usize> {
+    /// The index of the control to click among those of a frame, which keeps its number through a reload.
+    pub(crate) fn choose(&mut self, frame: usize, controls: &[Control]) -> Option<usize> {
         self.notice(controls);
-        self.map.notice(controls);
+        self.map.notice(frame, controls);
         let again = self
             .postponed
             .or(self.again)
@@ -166,7 +167,8 @@ impl Chooser {
     fn go_on(&mut self, controls: &[Control]) -> Option<usize> {
         let best = self.numbers.lead_on(self.best_of(controls)?, controls);
         let leaves_dialog = controls[best].is_closer || !controls[best].is_in_modal;
-        leaves_dialog.then(|| self.search_dialog(controls)).flatten().or(Some(best))
+        let in_dialog = leaves_dialog.then(|| self.search_dialog(controls)).flatten();
+        in_dialog.or_else(|| self.search_before(&controls[best], controls)).or(Some(best))
     }
 
     fn best_of(&self, controls: &[Control]) -> Option<usize> {
@@ -216,7 +218,8 @@ impl Chooser {
     fn deserves_another(&self, control: &Control, record: &Record) -> bool {
         let patience = match self.map.states[self.map.here].exit(control) {
             Some(to) if to != self.map.here => 0,
-            None if self.search.leads_on.get(&control.name) == Some(&false) => 0,
+            Some(_) if control.number.is_some() => 0,
+            _ if self.search.never_leads_on(control) => 0,
             None if record.gains > 1 && (record.clears || record.pays_again) => 2 + record.wins,
             _ => 2,
         };

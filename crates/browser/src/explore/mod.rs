@@ -209,13 +209,13 @@ impl Explorer<'_, '_> {
     }
 
     fn click_next(&mut self) -> Result<bool, Ended> {
-        for (frame, is_foreign) in self.frames()? {
+        for (number, (frame, is_foreign)) in self.frames()?.into_iter().enumerate() {
             let controls = self.controls(&frame)?;
             controls
                 .iter()
                 .filter(|control| is_foreign && control.link)
                 .for_each(|link| self.chooser.pass_over(link));
-            if let Some(index) = self.chooser.choose(&controls) {
+            if let Some(index) = self.chooser.choose(number, &controls) {
                 let known = self.tab.traffic.findings.found.len();
                 self.foreign_actions += u32::from(is_foreign);
                 let effect = self.click(&frame, index, &controls[index])?;

@@ -9,6 +9,8 @@ use crate::devtools::{BROWSER, text};
 const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/chance.js"),
     include_str!("../../page/clock.js"),
+    include_str!("../../page/places.js"),
+    include_str!("../../page/restless.js"),
     include_str!("../../page/watch.js"),
     include_str!("../../page/guard.js"),
     include_str!("../../page/storage.js"),

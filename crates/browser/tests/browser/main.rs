@@ -1,6 +1,7 @@
 //! Real Chromium against sites that exist only in memory.
 
 mod branching;
+mod composed;
 mod exploring;
 mod faults;
 mod gates;
