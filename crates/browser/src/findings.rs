@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use messor_model::LONGEST_URL;
 use url::Url;
 
 use crate::{Found, FoundKind, Reason, Refused};
 
 const MAX_FOUND: usize = 100_000;
 const MAX_REFUSED: usize = 1000;
-const MAX_URL_BYTES: usize = 16 << 10;
 /// In bytes. A longer answer has more to say than that there is nothing.
 const LONGEST_EMPTY_ANSWER: usize = 2048;
 /// A shorter part of an address may be in an answer by chance.
@@ -70,7 +70,7 @@ impl Findings {
 
 /// The URL without its fragment, if it is one that a harvest could fetch.
 pub(crate) fn web_url(text: &str) -> Option<Url> {
-    if text.len() > MAX_URL_BYTES {
+    if text.len() > LONGEST_URL {
         return None;
     }
     let mut url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;

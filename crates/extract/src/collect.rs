@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
-use messor_model::{is_route, route_of};
+use messor_model::{LONGEST_URL, is_route, route_of};
 use url::{Position, Url};
 
 use crate::allowance::{self, Allowance};
@@ -17,8 +17,6 @@ use crate::reference::{Base, MAX_URL, UNKNOWN, Use, is_path_relative};
 use crate::{Extracted, Found, Kind, Role, ascii};
 
 const MAX_LINKS: usize = 2_000_000;
-/// The longest URL that is fetched.
-const LONGEST_LINK: usize = 16 << 10;
 const MAX_OTHER_LINKS: usize = 1000;
 const TOO_MANY: &str = "too-many-links";
 
@@ -169,7 +167,7 @@ impl Collector {
             url.set_password(None).ok()?;
             url.set_username("").ok()?;
         }
-        if url.as_str().len() > LONGEST_LINK {
+        if url.as_str().len() > LONGEST_URL {
             self.note("url-too-long");
             return None;
         }

@@ -31,7 +31,8 @@ pub use keys::{Key, PARTITIONS, SHARDS, domain_key, site_key, url_key};
 pub use media_type::essence;
 pub use moment::Moment;
 pub use names::{
-    domain_name, origin_name, path_and_query, site_matches, site_name, site_of_host, with_parents,
+    LONGEST_URL, domain_name, origin_name, path_and_query, site_matches, site_name, site_of_host,
+    with_parents,
 };
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
 pub use referrer::ReferrerPolicy;

@@ -4,6 +4,9 @@ use std::net::Ipv4Addr;
 
 use url::{Position, Url};
 
+/// In bytes, of one that is fetched: twice what the usual servers take for a whole request line.
+pub const LONGEST_URL: usize = 16 << 10;
+
 /// A URL's host without a leading `www.` or a final dot.
 pub fn site_name(url: &Url) -> &str {
     site_of_host(url.host_str().unwrap_or_default())

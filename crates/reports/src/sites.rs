@@ -8,7 +8,7 @@ use messor_collection::{Collection, Harvest, Home, collections_in, current_of, h
 use messor_courtesy::Restraint;
 use messor_frontier::{Account, Entry, Policy, Progress, Steering, read_account, read_accounts, read_queue};
 use messor_harvest::{Action, actions_binding, policy_in_force, regex, restraints_in, site_named, snapshot};
-use messor_model::{site_key, site_matches};
+use messor_model::{duration, site_key, site_matches};
 use messor_store::Store;
 use serde::Serialize;
 
@@ -164,7 +164,7 @@ pub fn caveats(root: &Path, action: &Action) -> Result<Vec<String>> {
             {
                 Some(format!(
                     "Another slow-down of {site} still keeps its pause at {}.",
-                    humantime::format_duration(limits.restraints.least_delay())
+                    duration(limits.restraints.least_delay())
                 ))
             }
             Some(Steering::Restrain(Restraint::Block { is_on: false, .. }))

@@ -2,7 +2,8 @@
 
 use messor_judge::{Lesson, Lineage, Sample, expires_soon, is_switch};
 use messor_model::{
-    Call, Discovery, Outcome, Relation, Role, Stage, Want, domain_key, origin_name, site_key, site_name,
+    Call, Discovery, LONGEST_URL, Outcome, Relation, Role, Stage, Want, domain_key, origin_name, site_key,
+    site_name,
 };
 use url::Url;
 
@@ -17,8 +18,6 @@ use crate::{referrals, votes};
 
 /// Embeds, redirects and sitemap indexes in a row, even within the scope.
 pub(super) const MAX_EMBED_DEPTH: u8 = 40;
-/// Twice what the usual servers take for a whole request line.
-const LONGEST_URL: usize = 16 << 10;
 /// Each entry has a copy of the URL that named it. Beyond this many bytes of copies for one response, a long
 /// URL is cut to `SHORT_VIA`.
 const VIA_BYTES: usize = 4 << 20;

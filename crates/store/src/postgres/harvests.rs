@@ -115,9 +115,18 @@ impl Database {
     }
 
     pub fn workers(&mut self, harvest: i32) -> Result<Vec<WorkerRow>> {
+        self.workers_of(Some(harvest))
+    }
+
+    /// Of every harvest, the first first.
+    pub fn all_workers(&mut self) -> Result<Vec<WorkerRow>> {
+        self.workers_of(None)
+    }
+
+    fn workers_of(&mut self, harvest: Option<i32>) -> Result<Vec<WorkerRow>> {
         let text =
             "SELECT id, tag, place, EXISTS (SELECT FROM messor.lease WHERE worker = id AND expires > now()),
-                      checkpoint FROM messor.worker WHERE harvest = $1 ORDER BY id";
+                      checkpoint FROM messor.worker WHERE harvest = coalesce($1, harvest) ORDER BY harvest, id";
         let worker = |row: &Row| WorkerRow {
             id: row.get(0),
             tag: row.get(1),
@@ -126,15 +135,6 @@ impl Database {
             checkpoint: row.get(4),
         };
         Ok(self.query(text, &[&harvest])?.iter().map(worker).collect())
-    }
-
-    /// Of every harvest, the first first.
-    pub fn all_workers(&mut self) -> Result<Vec<WorkerRow>> {
-        let mut rows = Vec::new();
-        for harvest in 1..=self.harvest(None)?.map_or(0, |newest| newest.id) {
-            rows.extend(self.workers(harvest)?);
-        }
-        Ok(rows)
     }
 
     /// Tells all workers of an operator's action. A lasting one passes on to later harvests.
