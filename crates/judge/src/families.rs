@@ -161,20 +161,27 @@ impl Families {
         family.specimen.as_ref()?.url.parse().ok()
     }
 
-    /// Takes in a page that was fetched again. Gives its family, if that has noise which was not known.
-    pub(crate) fn look_again(&mut self, url: &Url, page: Option<&Features>, known: &Known) -> Option<u32> {
+    /// Takes in a page that was fetched again. Gives its family, if that has noise which was not known, and whether
+    /// that could pass for content.
+    pub(crate) fn look_again(
+        &mut self,
+        url: &Url,
+        page: Option<&Features>,
+        known: &Known,
+    ) -> Option<(u32, bool)> {
         let is_its =
             |family: &&mut Family| family.specimen.as_ref().is_some_and(|first| first.url == url.as_str());
         let family = self.0.iter_mut().find(is_its)?;
         let first = family.specimen.take()?;
         let weighty = family.noise.weighty_places();
         let is_noisy = family.noise.learn(&first, page?, |wording| known.is_template(wording));
+        let is_weighty = family.noise.weighty_places() != weighty;
         if is_noisy {
             (family.trust, family.looks) = (0, 0);
-            family.most_shown *= u32::from(family.noise.weighty_places() == weighty);
+            family.most_shown *= u32::from(!is_weighty);
             (family.is_sound, family.borrows) = (false, false);
         }
-        is_noisy.then_some(family.id)
+        is_noisy.then_some((family.id, is_weighty))
     }
 
     pub(crate) fn weight(&self) -> usize {

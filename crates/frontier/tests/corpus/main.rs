@@ -86,6 +86,14 @@ fn assert_faultless(seeds: Range<u64>, rules: fn() -> Rules) {
     assert!(dear <= costs.len().div_ceil(100));
 }
 
+fn assert_cheap(seed: u64) {
+    let site = Site::generate(seed);
+    let harvest = Harvest::of(&site, Rules::default());
+    assert_eq!(faults_of(&site, &harvest), [""; 0]);
+    let traps = (0..site.sections.len()).filter(|&at| site.sections[at].is_trap);
+    assert!(traps.map(|at| harvest.cost(at)).max().unwrap() <= USUAL_MOST_FOR_A_TRAP);
+}
+
 #[test]
 fn no_real_page_is_lost_and_every_trap_ends() {
     assert_faultless(seeds(0..200), Rules::default);
@@ -107,6 +115,16 @@ fn a_pager_outlasts_a_long_run_of_dead_items() {
 fn each_of_a_calendars_views_has_its_turn() {
     assert_faultless(10729..10730, Rules::default);
     assert_faultless(14288..14289, Rules::default);
+}
+
+#[test]
+fn a_heading_of_two_filters_is_no_content() {
+    assert_cheap(20530);
+}
+
+#[test]
+fn days_that_seemed_real_by_their_teasers_earn_no_patience() {
+    assert_cheap(21224);
 }
 
 #[test]

@@ -79,8 +79,10 @@ fn sum(numbers: &[u32]) -> u32 {
 pub(super) fn days_since_1970([year, month, day]: [u32; 3]) -> Option<i64> {
     let year = if BUDDHIST_YEARS.contains(&year) { year - BUDDHIST_LEAD } else { year };
     let year = i16::try_from(year).ok().filter(|year| (1000..2200).contains(year))?;
-    let date = Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()?;
-    Some(date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24)
+    // The second month of a Persian or Islamic year has more days than February.
+    let day = Some(i64::from(day)).filter(|day| (1..=MONTH).contains(day))?;
+    let first = Date::new(year, month.try_into().ok()?, 1).ok()?;
+    Some(first.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24 + day - 1)
 }
 
 pub(super) fn unpacked(date: u32) -> [u32; 3] {
@@ -105,6 +107,12 @@ pub(crate) fn counter_of(url: &Url) -> Option<i64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_day_that_february_lacks_is_no_month() {
+        let date = |path: &str| Dated::of(&format!("http://a.test/{path}").parse().unwrap()).unwrap();
+        assert_eq!(date("1404/02/31").single_day(), Some(date("1404/02").day + 30));
+    }
 
     #[test]
     fn any_zones_midnight_in_unix_time_is_its_day() {

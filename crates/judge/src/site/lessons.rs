@@ -12,7 +12,7 @@ use super::past::Leaf;
 use crate::families::MISSING;
 use crate::family::last_name;
 use crate::features::{Dated, Features, Form};
-use crate::kind::{Class, Kind, Last, SEVERAL, Yield};
+use crate::kind::{CLEAR_ENOUGH, Class, Kind, Last, SEVERAL, Yield};
 use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, Likenesses, RICH};
 use crate::provenance::{Lineage, Provenance};
@@ -286,17 +286,20 @@ impl Judge {
     /// Takes in a page that was fetched again.
     pub fn learn_noise(&mut self, url: &Url, page: Option<&Features>, missing: &mut Soft404s) {
         match self.families.look_again(url, page, &self.known).zip(page) {
-            Some((MISSING, page)) => {
+            Some(((MISSING, _), page)) => {
                 let noise = &self.families.enter(MISSING).noise;
                 let likenesses = missing.likenesses_of(Want::MissingPage, url, page, noise);
                 missing.add(likenesses);
             }
             // They must show again that they are real, which costs real ones nothing.
-            Some((family, _)) => {
+            Some(((family, is_weighty), _)) => {
                 for kind in self.kinds.all.iter_mut().filter(|kind| kind.has_family(family)) {
                     kind.sample = (0, 0);
                     if kind.class == Class::Control || kind.is_bred() {
                         (kind.real, kind.clear) = (0, 0);
+                    } else if is_weighty && !kind.has_sparse_pages && kind.clear <= CLEAR_ENOUGH {
+                        // Noise makes each of the first pages seem real, so they earn no long patience.
+                        kind.clear = kind.clear.min(SEVERAL);
                     }
                 }
             }
