@@ -76,12 +76,13 @@ fn tokens(url: &Url) -> impl Iterator<Item = Token<'_>> {
     pieces.take(IDS_IN_A_URL)
 }
 
-/// Whether a page's links lead to several pages under ids that no page had. A revision's lead to its own id, and
-/// a story's to one script.
+/// Whether a page's links lead to several other pages under ids that no page had. A revision's lead to its own id,
+/// and a story's to its own script.
 fn mints_others(own: &Token, found: &[Discovery], known: &mut Known) -> bool {
     let named = found.iter().flat_map(|found| tokens(&found.url)).filter(|other| other.place == own.place);
     let named: Vec<Token> = named.collect();
-    let mut pages = named.iter().filter(|other| !known.has(id_of(other.value()))).map(Token::page);
+    let new = named.iter().filter(|other| !known.has(id_of(other.value())));
+    let mut pages = new.map(Token::page).filter(|page| *page != own.page());
     let first = pages.next();
     let mints =
         pages.any(|page| Some(page) != first) && named.iter().all(|other| other.value() != own.value());

@@ -133,6 +133,11 @@ fn a_story_that_differs_only_by_its_scan_is_no_copy_under_a_session_id() {
 }
 
 #[test]
+fn a_storys_id_is_no_session_id_for_having_the_name_of_one() {
+    assert_faultless(22925..22926, Rules::default);
+}
+
+#[test]
 fn what_was_learnt_survives_restarts() {
     assert_faultless(seeds(200..240), || Rules { restart_every: Some(37), ..Rules::default() });
 }
