@@ -31,8 +31,8 @@
  * @property {() => unknown} make
  */
 
-/** @param {Dom} dom @param {Listeners} register */
-function findControls(dom, register) {
+/** @param {Dom} dom @param {Listeners} register @param {() => Move[]} scrolls */
+function findControls(dom, register, scrolls) {
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
@@ -45,6 +45,8 @@ function findControls(dom, register) {
   const DISABLED = ":disabled,[aria-disabled=true]";
   const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
   const CLOSERS = "[class*=close i],[data-dismiss],[data-bs-dismiss],[command=close]";
+  const TABLES = "table,[role=table],[role=grid],[role=treegrid]";
+  const CELLS = "td,[role=cell],[role=gridcell]";
   const LONGEST_BAR = 6;
   const STATE_CLASS = /active|current|selected|open|show|expanded|collapsed|hover|focus|odd|even/;
   /** @type {Set<string>} What delegating listeners test their events' targets against. */
@@ -147,6 +149,15 @@ function findControls(dom, register) {
     return target?.checkVisibility({ visibilityProperty: true }) ?? false;
   }
 
+  /** One cell stands for each row of a table that listens, and no cursor need show it. @param {Element} element */
+  function standsForRow(element) {
+    if (!element.matches(CELLS)) return false;
+    const [table, row] = [element.closest(TABLES), element.parentElement];
+    if (!table || !row || !listeners.has(table) || listeners.has(row)) return false;
+    const cells = row.querySelectorAll(`:scope > :is(${CELLS})`);
+    return cells[cells.length >> 1] === element;
+  }
+
   /** @param {Element} element @param {boolean} delegated @param {Set<Element>} wanted */
   function isControl(element, delegated, wanted) {
     if (listeners.has(element) || (hovered.has(element) && isLink(element))) return true;
@@ -164,7 +175,7 @@ function findControls(dom, register) {
     if (!delegated) return element.matches("[popovertarget],[commandfor]");
     // Old pages mark the targets of their links with <a name>.
     if (tag === "a" && element.hasAttribute("name") && !traitsOf(element).pointer) return false;
-    if (wanted.has(element)) return true;
+    if (wanted.has(element) || standsForRow(element)) return true;
     const { pointer, hasData } = traitsOf(element);
     const parent = parentOf(element);
     if (!parent) return false;
@@ -375,6 +386,7 @@ function findControls(dom, register) {
         })),
         ...pointedAt.map((element) => ({ element, way: "hover", make: () => hover(element) })),
         ...menus.moves(),
+        ...scrolls(),
         ...dom.elements(SEARCH).map((element) => ({ element, way: "", make: () => enter(element) })),
         ...gestures(doors.isInDialog, [...listeners]),
       ].filter(({ element }) => !shunned.some((holder) => holder.contains(element)));

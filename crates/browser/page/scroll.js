@@ -1,21 +1,41 @@
 // Scrolls the page and its inner panes, a screen at a time while that has an effect, and otherwise
 // straight to the next place where something may be waiting.
 
+/**
+ * @typedef {object} Pass The way through a pane.
+ * @property {number} extent
+ * @property {number} position
+ * @property {number} news Changes with what the page shows.
+ * @property {number} idle Steps since it last did.
+ * @property {boolean} done
+ * @property {number} clicks Those that had been made at the last step.
+ * @property {number} barren This pass and those before it, since a step last brought anything.
+ */
+
 /** @param {Dom} dom @param {Listeners} listeners @param {() => number} urls How many the page has shown. */
 function makeScroller(dom, listeners, urls) {
   const TYPES = ["scroll", "scrollend", "wheel"];
   /** @type {Set<Element>} What the page wants to be told about when it comes into view. */
   const observed = new Set();
-  /** @type {WeakMap<Element, {extent: number, idle: number, news: number, done: boolean}>} */
+  /** Passes in a row that bring nothing, after which a pane is not scrolled anew for what a click puts in it. */
+  const MOST_BARREN_PASSES = 2;
+  /** @type {Element[]} Those of them that have come with the last click. */
+  let arrivals = [];
+  /** @type {Map<Element, number>} The inner panes that have grown as they were scrolled, and to what height. */
+  const grown = new Map();
+  /** @type {WeakMap<Element, Pass>} */
   let progress = new WeakMap();
   /** @type {Element[]} */
   let panes = [];
-  let [anyObserver, surveyed] = [false, -1];
+  let [anyObserver, surveyed, clicks] = [false, -1, 0];
 
   intercept(IntersectionObserver.prototype, "observe", (proceed, [target]) => {
     proceed();
     // Headings are watched to mark the reader's place in a table of contents.
-    if (!/^h[1-6]$/.test(target.localName)) observed.add(target);
+    if (!/^h[1-6]$/.test(target.localName) && !observed.has(target)) {
+      observed.add(target);
+      arrivals.push(target);
+    }
     anyObserver = true;
   });
   intercept(IntersectionObserver.prototype, "unobserve", (proceed, [target]) => {
@@ -88,17 +108,43 @@ function makeScroller(dom, listeners, urls) {
     const [extent, screen] = tall
       ? [pane.scrollHeight, pane.clientHeight]
       : [pane.scrollWidth, pane.clientWidth];
+    if (screen === 0) return false;
     const position = () => (tall ? pane.scrollTop : pane.scrollLeft);
     const news = dom.tally.texts + urls() + extent;
-    const state = progress.get(pane) ?? { extent, idle: 0, news, done: false };
+    const state = progress.get(pane) ?? {
+      extent,
+      position: 0,
+      news,
+      idle: 0,
+      done: false,
+      clicks,
+      barren: 0,
+    };
     progress.set(pane, state);
-    if (state.done && extent <= state.extent + screen / 4) return false;
+    if (state.done && extent <= state.extent + screen / 4) {
+      if (state.clicks === clicks || state.news === news || state.barren >= MOST_BARREN_PASSES) return false;
+      const hasArrivals = arrivals.some((each) => observed.has(each) && pane.contains(each));
+      if (!hasArrivals && position() >= state.position && extent > state.extent - screen) return false;
+      // A click has filled it anew. The next step goes on from its start.
+      pane.scrollTo({ [side]: 0, behavior: "instant" });
+      Object.assign(state, { extent, news, idle: 0, done: false, clicks, barren: state.barren + 1 });
+      return true;
+    }
+    if (extent > state.extent && state.clicks === clicks && pane !== document.scrollingElement)
+      grown.set(pane, extent);
+    if (news !== state.news && state.clicks === clicks) state.barren = 0;
     state.idle = news === state.news ? state.idle + 1 : 0;
     const stride = state.idle > 2 ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
     const distance = Math.min(stride, firstCutOff(pane, side, screen));
     const before = position();
     pane.scrollBy({ [side]: distance, behavior: "instant" });
-    Object.assign(state, { extent, news, done: Math.abs(position() - before) < 1 });
+    Object.assign(state, {
+      extent,
+      position: position(),
+      news,
+      clicks,
+      done: Math.abs(position() - before) < 1,
+    });
     if (!state.done && pane !== document.scrollingElement)
       pane.scrollIntoView({ block: "nearest", behavior: "instant" });
     return !state.done;
@@ -111,6 +157,25 @@ function makeScroller(dom, listeners, urls) {
       surveyed = dom.tally.changes;
       panes = survey();
       return panes.some(step);
+    },
+
+    /** A list that is back at its start may be opened for each of its items, so scrolling it is a move. @returns {Move[]} */
+    moves: () =>
+      [...grown]
+        .filter(([pane, height]) => pane.clientHeight > 0 && pane.scrollHeight < height)
+        .map(([pane]) => ({
+          element: pane,
+          way: "scroll",
+          turns: true,
+          make() {
+            pane.scrollTo({ top: pane.scrollHeight, behavior: "instant" });
+            pane.dispatchEvent(new Event("scroll"));
+          },
+        })),
+
+    noteClick() {
+      clicks++;
+      arrivals = [];
     },
 
     /** For a page that may now show more. */

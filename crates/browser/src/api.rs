@@ -213,6 +213,8 @@ pub struct Rendering {
     pub text: Option<String>,
     /// Whether a budget ended the scrolling before the text was taken, so that the page may have more.
     pub has_more_text: bool,
+    /// Controls that may well bring URLs were left untried, although no budget was spent.
+    pub has_more_to_try: bool,
     /// What was done on a tour, each with the place in [`errors`](Self::errors) where its own begin.
     pub acts: Vec<(Act, usize)>,
     /// What each step brought, if [`Options::inspect`] is set.

@@ -60,6 +60,11 @@ impl Causes {
         }
     }
 
+    /// One that has held may be refuted too, as a pager's is by the clicks past its end.
+    pub(super) fn has_never_held(&self, cause: Cause) -> bool {
+        self.0.get(&cause).is_some_and(|evidence| evidence.wins == 0 && evidence.misses >= TWIN_SAMPLE)
+    }
+
     /// The groups that are proven to bring something else once a click on the like of this control has made them anew.
     pub(super) fn renewed_by(&self, control: &Control) -> impl Iterator<Item = u32> {
         let renewals = self.0.keys().filter(|cause| (cause.by, cause.tie) == (control.group, Tie::Renewal));

@@ -119,6 +119,10 @@ pub(crate) struct Chooser {
 }
 
 impl Chooser {
+    pub(crate) fn new(action_budget: u32) -> Self {
+        Self { search: Search::new(action_budget), ..Self::default() }
+    }
+
     /// Takes note of the controls on show, and says whether any is news.
     fn notice(&mut self, controls: &[Control]) -> bool {
         let mut news = false;

@@ -62,7 +62,8 @@ pub(crate) fn explore(
     memory: &mut Memory,
     rendering: &mut Rendering,
 ) -> Result<(), Ended> {
-    let (chooser, lists, wordings, answers, foreign_actions) = Default::default();
+    let chooser = Chooser::new(options.action_budget);
+    let (lists, wordings, answers, foreign_actions) = Default::default();
     let mut explorer =
         Explorer { tab, url, options, memory, rendering, chooser, lists, wordings, answers, foreign_actions };
     if !explorer.load()? {
@@ -101,6 +102,7 @@ impl Explorer<'_, '_> {
         loop {
             while self.click_next()? || self.scroll_once()? || self.retreat()? {}
             if !self.chooser.wants_reload() {
+                self.rendering.has_more_to_try = self.chooser.give_up();
                 self.note_if_barred()?;
                 self.come_again()?;
                 return self.try_other_screens();
@@ -257,7 +259,7 @@ impl Explorer<'_, '_> {
             self.tab.settle(AFTER_CLICK)?;
             let back = self.look(frame)?;
             (lasting, state) = (lasting && back.changes == after.changes, back.state);
-        } else if after.texts > before.texts {
+        } else if after.texts > before.texts || self.tab.traffic.findings.found.len() > known {
             // What a tab or a menu has brought may have a feed of its own.
             self.scroll()?;
             state = self.look(frame)?.state;

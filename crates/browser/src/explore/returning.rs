@@ -20,7 +20,7 @@ impl Explorer<'_, '_> {
         self.tab.traffic.findings.prompted = true;
         self.spend_action()?;
         if self.load()? && self.tab.traffic.findings.found.len() > known {
-            self.chooser = Chooser::default();
+            self.chooser = Chooser::new(self.options.action_budget);
             while self.click_next()? {}
         }
         self.memory.habits(self.url).second_visits += 1;

@@ -1,6 +1,6 @@
 //! Controls that bring something else each time, by what was clicked before them.
 
-use crate::site::{Site, assert_found, launch, numbered};
+use crate::site::{Site, assert_found, launch, missing, numbered};
 
 fn openers(count: u32) -> String {
     (0..count)
@@ -150,4 +150,91 @@ fn a_page_that_keeps_a_cache_is_worked_again_as_by_a_returning_reader() {
         add('<button>Viewer</button>').onclick = () => fetch('/viewer/' + lacks)";
     let rendering = Site::new("", code).render(&mut launch());
     assert_found(&rendering, "/start/all /viewer/all /start/rest /viewer/rest");
+}
+
+#[test]
+fn a_pane_is_scrolled_anew_for_each_list_that_is_put_in_it() {
+    let code = "const pane = add('<div style=\"height: 300px; overflow: auto\"></div>');
+        let room, shown;
+        const grow = () => pane.insertAdjacentHTML('beforeend', `<p style='height: 400px'><img src=/view/${room * 5 + shown++}>`);
+        function enter(number) {
+          [room, shown, pane.innerHTML] = [number, 0, ''];
+          grow();
+        }
+        pane.onscroll = () => shown < 5 && pane.scrollTop + 350 > pane.scrollHeight && grow()";
+    assert_found(&Site::new(&openers(4), code).render(&mut launch()), &numbered("/view/", 20));
+}
+
+#[test]
+fn a_tab_whose_pictures_wait_to_be_seen_is_scrolled_from_its_top() {
+    let code = "const seen = new IntersectionObserver(all => all.forEach(each => each.isIntersecting && fetch(each.target.title)));
+        function enter(room) {
+          list.innerHTML = `<h1>Room ${room}</h1>`;
+          for (let at = 0; at < 6; at++) seen.observe(add(`<p style='height: 900px' title=/view/${room * 6 + at}>`));
+        }";
+    assert_found(&Site::new(&openers(3), code).render(&mut launch()), &numbered("/view/", 18));
+}
+
+#[test]
+fn a_viewer_that_goes_round_is_gone_through_under_each_opener() {
+    let code = "let room, at, cover;
+        function show(next) {
+          at = next % 8;
+          cover.firstChild.textContent = `${at + 1} of 8`;
+          fetch('/view/' + (room * 8 + at));
+        }
+        function enter(number) {
+          room = number;
+          cover = add('<div aria-modal=true><p></p><button class=close onclick=cover.remove()>×</button></div>');
+          show(0);
+        }
+        onkeydown = ({ key }) => key == 'ArrowRight' && cover?.isConnected && show(at + 1)";
+    assert_found(&Site::new(&openers(4), code).render(&mut launch()), &numbered("/view/", 32));
+}
+
+#[test]
+fn each_list_has_a_pager_of_its_own() {
+    let code = "for (let room = 0; room < 4; room++) {
+          const box = add('<section></section>');
+          (function turn(page) {
+            fetch('/view/' + (room * 6 + page));
+            const near = [page - 1, page, page + 1].filter(other => other >= 0 && other < 6);
+            box.innerHTML = `<p>Shelf ${room}, part ${page}</p><nav>${near.map(other => `<b>${other + 1}</b>`).join('')}</nav>`;
+            box.querySelectorAll('b').forEach((number, at) => number.onclick = () => turn(near[at]));
+          })(0);
+        }";
+    assert_found(&Site::new("", code).render(&mut launch()), &numbered("/view/", 24));
+}
+
+/// A drop-down that grows as it is scrolled, and that a choice closes. `opens` is how often it does.
+fn growing_menu(opens: &str) -> Site {
+    let code = "let opened = 0;
+        const opener = add('<button>Choose</button>');
+        const pane = add('<div hidden style=\"height: 100px; overflow: auto\"></div>');
+        function grow() {
+          for (const at of [0, 1, 2].map(at => at + pane.childElementCount)) {
+            const item = pane.appendChild(document.createElement('p'));
+            Object.assign(item, { textContent: 'Place ' + 'abcdefghi'[at], style: 'height: 60px' });
+            item.onclick = () => [fetch('/place/' + at), pane.replaceChildren(), pane.hidden = true];
+          }
+        }
+        pane.onscroll = () => pane.childElementCount % 9 && pane.scrollTop + 120 > pane.scrollHeight && grow();
+        opener.onclick = () => pane.hidden && opened++ < OPENS && !(pane.hidden = false) && grow()";
+    Site::new("", &code.replace("OPENS", opens))
+}
+
+#[test]
+fn a_menu_is_scrolled_again_to_the_items_that_are_left() {
+    let rendering = growing_menu("Infinity").render(&mut launch());
+    assert_found(&rendering, &numbered("/place/", 9));
+    assert!(!rendering.has_more_to_try);
+}
+
+#[test]
+fn items_that_no_way_leads_back_to_are_reported() {
+    // By its site's memory, it opens once.
+    let rendering =
+        growing_menu("(sessionStorage.opened ? 0 : sessionStorage.opened = 1)").render(&mut launch());
+    assert_eq!(missing(&rendering, &numbered("/place/", 9)).len(), 8);
+    assert!(rendering.has_more_to_try);
 }

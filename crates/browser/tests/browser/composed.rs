@@ -81,9 +81,10 @@ fn all_that_nested_widgets_lead_to_is_found() {
         let (count, missed) = (paths.split_whitespace().count(), missing(&rendering, &paths));
         let (ended, outline) = (rendering.ended, outline(&plan));
         println!(
-            "{seed}: lost {} of {count} in {} actions, {ended:?}: {outline}",
+            "{seed}: lost {} of {count} in {} actions, {ended:?}{}: {outline}",
             missed.len(),
-            rendering.actions
+            rendering.actions,
+            if rendering.has_more_to_try { " with a gap" } else { "" }
         );
         (wanted, lost, actions) = (wanted + count, lost + missed.len(), actions + rendering.actions);
     }

@@ -243,3 +243,13 @@ fn boxes_that_listen_for_a_click_are_ticked() {
     let code = "for (const box of document.querySelectorAll('input')) box.onclick = () => fetch('/layer/' + box.value)";
     assert_found(&Site::new(body, code).render(&mut launch()), &numbered("/layer/", 2));
 }
+
+#[test]
+fn the_rows_of_a_table_that_listens_are_clicked() {
+    let rows = String::from_iter((0..6).map(|row| format!("<tr><td>{row}<td>Object {row}")));
+    let code = "document.querySelector('table').onclick = ({ target }) => fetch('/object/' + target.parentNode.rowIndex)";
+    assert_found(
+        &Site::new(&format!("<table>{rows}</table>"), code).render(&mut launch()),
+        &numbered("/object/", 6),
+    );
+}

@@ -331,7 +331,8 @@ impl Renderer {
         let captures =
             records::of(&page.visit.url, &rendering, self.keeps_text, self.grants.may_cover(&page.visit.url));
         page.sighting.is_barred = rendering.is_barred;
-        page.sighting.is_cut_short = matches!(rendering.ended, Ended::TimeBudget | Ended::ActionBudget);
+        page.sighting.is_cut_short =
+            rendering.has_more_to_try || matches!(rendering.ended, Ended::TimeBudget | Ended::ActionBudget);
         page.sighting.text = rendering.text.unwrap_or_default();
         if let Some(history) = &self.known {
             for (found, how) in std::mem::take(&mut page.sighting.found) {

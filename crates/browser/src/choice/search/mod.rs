@@ -8,16 +8,17 @@ mod lessons;
 
 use std::collections::{HashMap, HashSet};
 
-use super::causes::{Cause, Causes, Standing};
+use super::causes::{Cause, Causes};
 use super::control::Identity;
 use super::map::{StateId, Step, Tie, Way};
 use super::settings::Settings;
 use super::{Chooser, Control};
 use goals::{Goal, Hope};
 
-/// What may be spent on each sort of goal since the last new URL: on a click whose outcome is known, on any other,
-/// and on a reload.
-const MOST_IDLE: u32 = 24 * TRIAL;
+/// Each sort of goal gets so many trials since the last new URL, or one for so many of a page's actions if that is more.
+const LEAST_TRIALS: u32 = 24;
+const ACTIONS_FOR_A_TRIAL: u32 = 25;
+/// What is spent on a click whose outcome is known, on any other, and on a reload.
 const STEP: u32 = 1;
 const TRIAL: u32 = 8;
 const RELOAD: u32 = 4 * TRIAL;
@@ -42,6 +43,9 @@ pub(super) struct Search {
     idle_names: HashMap<u32, u32>,
     idle_groups: HashMap<u32, u32>,
     spent: HashMap<Hope, u32>,
+    patience: u32,
+    /// Whether it has led to a URL.
+    has_gained: bool,
     /// The names of those that have led back to a known state.
     ways_back: HashSet<u32>,
     /// The name of the one that was chosen as a trial or as a step towards one, and what for.
@@ -51,13 +55,17 @@ pub(super) struct Search {
 }
 
 impl Search {
+    pub(super) fn new(action_budget: u32) -> Self {
+        Self { patience: LEAST_TRIALS.max(action_budget / ACTIONS_FOR_A_TRIAL) * TRIAL, ..Self::default() }
+    }
+
     fn has_paid(&self, control: &Control) -> bool {
         self.paid.contains(&control.identity())
     }
 
     /// Whether its like bring nothing at a second click, as a tab does not.
     pub(super) fn never_leads_on(&self, control: &Control) -> bool {
-        self.causes.standing(Cause::of(control, control, Tie::Again)) == Standing::Refuted
+        self.causes.has_never_held(Cause::of(control, control, Tie::Again))
     }
 }
 
@@ -124,15 +132,33 @@ impl Chooser {
         controls.iter().position(|control| control.name == name)
     }
 
-    pub(crate) fn wants_reload(&mut self) -> bool {
+    fn goal_after_reload(&self) -> Option<Goal> {
         let mut contexts = self.contexts();
         let goals = self.map.starts.values().filter_map(|start| self.goal_from(*start, &mut contexts));
-        let goal = goals.min_by_key(|goal| goal.hope);
+        goals.min_by_key(|goal| goal.hope)
+    }
+
+    pub(crate) fn wants_reload(&mut self) -> bool {
+        let goal = self.goal_after_reload();
         if let Some(goal) = goal {
             *self.search.spent.entry(goal.hope).or_default() += RELOAD;
             self.search.is_under_way = true;
             self.map.expect_reload();
         }
         goal.is_some()
+    }
+
+    /// Ends the search, and tells whether it leaves what may well bring URLs: an item that no known way leads back to,
+    /// or further trials on a page where they have paid.
+    pub(crate) fn give_up(&mut self) -> bool {
+        let has_items = self.seen.values().any(|control| {
+            control.is_mapped()
+                && control.visible
+                && self.groups.get(&control.group).is_some_and(|group| group.has_gained)
+                && !self.worked_own.contains(&control.own)
+                && self.is_untried(control)
+        });
+        self.search.spent.clear();
+        has_items || self.search.has_gained && self.goal_after_reload().is_some()
     }
 }
