@@ -4,6 +4,7 @@
 //! the token stream; `element` says what each tag's attributes mean.
 
 mod attribute;
+mod confirming;
 mod element;
 mod forms;
 mod labels;
@@ -24,6 +25,7 @@ use crate::markup::{self, Syntax, Tag, Token, Tokenizer};
 use crate::reference::Base;
 use crate::sink::{Sink, Trust};
 use crate::{PageSummary, Unseen, ascii, css, js, language, relation};
+use confirming::Confirming;
 pub use element::COUNTER;
 use element::Element;
 use forms::Forms;
@@ -140,6 +142,7 @@ struct Scanner<'a> {
     template: Template,
     labels: Labels,
     forms: Forms,
+    confirming: Confirming,
     unseen: Unseen,
 }
 
@@ -182,6 +185,7 @@ impl<'a> Scanner<'a> {
             template: Template::default(),
             labels: Labels::default(),
             forms: Forms::default(),
+            confirming: Confirming::default(),
             unseen: Unseen::default(),
         }
     }
@@ -217,6 +221,7 @@ impl<'a> Scanner<'a> {
                 Token::End(name) => {
                     self.content = Content::Visible;
                     self.visible.close(&name);
+                    self.confirming.close(&name);
                     match &*name {
                         b"a" => self.labels.close(&self.source.bytes[..tokens.position()], sink),
                         b"form" => self.forms.close(self.source.encoding, sink),
@@ -265,6 +270,7 @@ impl<'a> Scanner<'a> {
             _ => Content::Visible,
         };
         self.template.note_element(element);
+        self.confirming.open(element.name);
         if element.name == b"html" && self.lang.is_empty() {
             self.lang =
                 element.get("lang").or_else(|| element.get("xml:lang")).unwrap_or_default().into_owned();

@@ -12,6 +12,8 @@ pub(super) enum Meaning {
     Html,
     /// Where a form or a script sends data.
     PostTarget,
+    /// What a reader is asked before a script within the element calls a URL.
+    Question,
     /// By convention a script copies it to `src`, but the name may have other uses.
     Lazy(Use),
     /// It may or may not hold URLs.
@@ -82,6 +84,7 @@ pub(super) fn meaning(element: &[u8], attribute: &[u8]) -> Option<Meaning> {
         ) => Meaning::Dependent,
         (b"fill" | b"stroke" | b"filter" | b"mask" | b"clip-path" | b"cursor", _) => Meaning::Css,
         (b"marker-start" | b"marker-mid" | b"marker-end", _) => Meaning::Css,
+        (b"hx-confirm" | b"data-hx-confirm", _) => Meaning::Question,
         (b"hx-get" | b"data-hx-get", _) => Meaning::Lazy(Use::link("*/@hx-get")),
         ([b'o', b'n', event @ ..], _) if event.len() > 2 => Meaning::Script,
         (b"data-src" | b"data-original", b"img") => Meaning::Lazy(Use::picture("*/@data-src")),

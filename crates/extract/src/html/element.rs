@@ -175,8 +175,10 @@ impl Scanner<'_> {
             Meaning::Script => sink.nest(|sink| js::scan_inline(text, &mut self.scripts, sink)),
             Meaning::Html => sink.nest(|sink| scan_fragment(text, sink)),
             Meaning::PostTarget => sink.never_guess(text),
+            Meaning::Question => self.confirming.begin(element.name),
             Meaning::Lazy(Use { kind: Kind::Link, .. }) | Meaning::Unknown
-                if guess::has_url_punctuation(text) && element.confirms() =>
+                if guess::has_url_punctuation(text)
+                    && (element.confirms() || self.confirming.holds() && name.ends_with(b"hx-get")) =>
             {
                 sink.never_guess(text)
             }

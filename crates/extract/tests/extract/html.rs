@@ -108,6 +108,8 @@ fn nothing_is_submitted() {
         ("<form action=/send data-url=/send><button formaction=/b><a href=/a ping=/p>", "L:/a"),
         ("<button hx-post=/like><button hx-get=/more><p data-url=/del data-method=delete>", "L:/more"),
         ("<button hx-get=/drop hx-confirm=Sure?><p data-url=/b/drop.php data-confirm=Sure?><a href=/big data-confirm=Sure?>", "L:/big"),
+        ("<div hx-confirm=Sure?><div></div><b hx-get=/drop></b><a href=/in></a></div><b hx-get=/more>", "L:/in L:/more"),
+        ("<input hx-confirm=Sure?><span hx-confirm=Sure?>x</span><b hx-get=/more>", "L:/more"),
         ("<script>var api='/api/like'</script><p onclick='$.post(api)'>", ""),
         ("<a :href=a.b><img :src='x/y.png'><a href='<?php echo 1 ?>'>", ""),
     ]);
