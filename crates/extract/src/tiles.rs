@@ -1,7 +1,9 @@
 //! The tiles of zoomable pictures, from their Deep Zoom, Zoomify or IIIF descriptors; and those of maps.
 
+mod maps;
 pub(crate) mod objects;
 
+pub use maps::MapTile;
 use url::Url;
 
 use crate::reference::Use;
@@ -127,50 +129,5 @@ pub fn descriptor_of(tile: &Url) -> Option<Url> {
             tile.join("../../../info.json").ok()
         }
         _ => None,
-    }
-}
-
-/// A tile at `…/ZOOM/X/Y.png`, as web maps name theirs.
-#[derive(Clone, Copy)]
-pub struct MapTile<'a> {
-    url: &'a Url,
-    /// What follows the last number.
-    ending: &'a str,
-    place: [i64; 3],
-}
-
-impl<'a> MapTile<'a> {
-    pub fn of(url: &'a Url) -> Option<Self> {
-        let mut path = url.path().rsplit('/');
-        let name = path.next()?;
-        let (y, ending) = name.split_at(name.find(|c: char| !c.is_ascii_digit()).unwrap_or(name.len()));
-        let [y, x, zoom] =
-            [y, path.next()?, path.next()?].map(|text| text.parse::<u32>().ok().map(i64::from));
-        let tile = Self { url, ending, place: [zoom?, x?, y?] };
-        tile.is_on_the_map().then_some(tile)
-    }
-
-    /// Whether its level is one of the first five, which have 341 tiles in all.
-    pub fn is_of_an_overview(self) -> bool {
-        self.place[0] <= 4
-    }
-
-    /// A date is not.
-    fn is_on_the_map(self) -> bool {
-        let [zoom, x, y] = self.place;
-        (0..=24).contains(&zoom) && [x, y].iter().all(|at| (0..1 << zoom).contains(at))
-    }
-
-    /// The tiles that one step of panning or zooming brings.
-    pub fn neighbours(self) -> impl Iterator<Item = Url> {
-        let [zoom, x, y] = self.place;
-        let beside = (0..9).filter(|at| *at != 4).map(move |at| [zoom, x + at % 3 - 1, y + at / 3 - 1]);
-        let finer = (0..4).map(move |at| [zoom + 1, 2 * x + at % 2, 2 * y + at / 2]);
-        let places = [[zoom - 1, x / 2, y / 2]].into_iter().chain(beside).chain(finer);
-        places.filter(move |&place| Self { place, ..self }.is_on_the_map()).filter_map(move |[zoom, x, y]| {
-            let mut url = self.url.join(&format!("../../{zoom}/{x}/{y}{}", self.ending)).ok()?;
-            url.set_query(self.url.query());
-            Some(url)
-        })
     }
 }

@@ -150,3 +150,25 @@ fn a_tile_tells_of_its_descriptor_or_its_neighbours() {
     assert_eq!(near, places.map(|place| url(&format!("/t/{place}@2x.png?k=1"))));
     assert!(MapTile::of(&url("/2024/05/12.png")).is_none());
 }
+
+#[test]
+fn a_maps_tiles_may_have_their_place_in_their_name_or_their_query() {
+    for form in [
+        "/t/Z_X_Y.jpg",
+        "/t/tile-Z-X-Y@2x.png?v=3",
+        "/t.php?y=Y&layer=7&x=X&z=Z",
+        "/wmts?TILEMATRIX=EPSG%3A3857%3A{Z}&TileRow={Y}&TileCol={X}",
+    ] {
+        let at = |place: [u32; 3]| {
+            let marks = if form.contains('{') { ["{Z}", "{X}", "{Y}"] } else { ["Z", "X", "Y"] };
+            url(&(0..3).fold(form.to_owned(), |form, at| form.replace(marks[at], &place[at].to_string())))
+        };
+        let near: Vec<_> = MapTile::of(&at([9, 99, 7])).unwrap().neighbours().collect();
+        assert_eq!([&near[0], &near[8], &near[12]], [&at([8, 49, 3]), &at([9, 100, 8]), &at([10, 199, 15])]);
+    }
+    for other in
+        ["/12-05-24.jpg", "/photo-3-1-2.jpg", "/3-1-2-4.jpg", "/TileGroup0/3-1-2.jpg", "/crop?x=1&y=2"]
+    {
+        assert!(MapTile::of(&url(other)).is_none(), "{other}");
+    }
+}

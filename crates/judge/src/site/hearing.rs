@@ -1,6 +1,7 @@
 //! Sorts links into kinds, and says whether one is fetched in its turn or set aside.
 
 use messor_extract::OWN_LABEL;
+use messor_extract::tiles::MapTile;
 use messor_model::{Cause, Outcome, Role, Trap, Want};
 use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -129,7 +130,9 @@ impl Judge {
             let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
             match named.role {
                 // A map has a level of zoom, or lacks it.
-                Role::MapTile(_) => (Class::Guess, hash_of(0, url.path().rsplitn(3, '/').last())),
+                Role::MapTile(_) => {
+                    (Class::Guess, hash_of(0, MapTile::of(url).map(MapTile::level).as_deref()))
+                }
                 _ => (Class::Guess, hash_of(source_family.into(), [family::top_folder(url), extension])),
             }
         } else if !self.is_control(named, url) {
