@@ -22,6 +22,15 @@ function watchDialogs(dom) {
     return fills && at?.querySelector("a,button,[role=button]") ? at : undefined;
   }
 
+  /** A few words and no picture, with a button that is styled or named as one that destroys. @param {Element} dialog */
+  function asksToDelete(dialog) {
+    const buttons = [...dialog.querySelectorAll("button,[role=button]")];
+    const deletes = (/** @type {Element} */ button) =>
+      /danger|destructive|\b(delete|remove)\b/i.test(`${button.className} ${button.textContent}`);
+    const shows = () => dialog.querySelector("img[src],video,iframe,canvas") !== null;
+    return buttons.length <= 4 && buttons.some(deletes) && dialog.textContent.trim().length < 300 && !shows();
+  }
+
   /** What a reader does who finds no button. @param {Element} dialog */
   function pressEscape(dialog) {
     const key = { bubbles: true, cancelable: true, key: "Escape", code: "Escape", keyCode: 27, which: 27 };
@@ -50,7 +59,9 @@ function watchDialogs(dom) {
 
     /** Those that ask whether a click was meant, or wait to. @param {boolean} hasClicked */
     questions(hasClicked) {
-      const all = dom.elements("[role=alertdialog]");
+      const all = dom
+        .elements("dialog,[role=dialog],[role=alertdialog],[aria-modal=true],.modal")
+        .filter((each) => each.role === "alertdialog" || asksToDelete(each));
       for (const each of hasClicked ? [] : all.filter(isShown)) unprompted.add(each);
       return all.filter((each) => !unprompted.has(each));
     },

@@ -173,6 +173,12 @@ function startFrame(epoch, postsBack, extras) {
     forget: storage.forget,
     storedSize: storage.size,
     rewind: scroller.rewind,
+
+    async retrace() {
+      const moved = scroller.retrace();
+      if (moved) await clock.frame();
+      return moved;
+    },
     isForReaders,
     isBare,
     isBarred,

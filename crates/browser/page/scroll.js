@@ -17,6 +17,8 @@ function makeScroller(dom, listeners, urls) {
   const TYPES = ["scroll", "scrollend", "wheel"];
   /** @type {Set<Element>} What the page wants to be told about when it comes into view. */
   const observed = new Set();
+  /** Before the rest is skipped: at first, and in a list that may draw its rows hundreds at a time. */
+  const MOST_IDLE_STEPS = [2, 24];
   /** Passes in a row that bring nothing, after which a pane is not scrolled anew for what a click puts in it. */
   const MOST_BARREN_PASSES = 2;
   /** @type {Element[]} Those of them that have come with the last click. */
@@ -28,6 +30,8 @@ function makeScroller(dom, listeners, urls) {
   /** @type {Element[]} */
   let panes = [];
   let [anyObserver, surveyed, clicks] = [false, -1, 0];
+  /** Whether a step has brought anything, and whether any change counts as that. */
+  let [hasBrought, isThorough] = [false, false];
 
   intercept(IntersectionObserver.prototype, "observe", (proceed, [target]) => {
     proceed();
@@ -110,7 +114,7 @@ function makeScroller(dom, listeners, urls) {
       : [pane.scrollWidth, pane.clientWidth];
     if (screen === 0) return false;
     const position = () => (tall ? pane.scrollTop : pane.scrollLeft);
-    const news = dom.tally.texts + urls() + extent;
+    const news = (isThorough ? dom.tally.changes : dom.tally.texts) + urls() + extent;
     const state = progress.get(pane) ?? {
       extent,
       position: 0,
@@ -132,9 +136,12 @@ function makeScroller(dom, listeners, urls) {
     }
     if (extent > state.extent && state.clicks === clicks && pane !== document.scrollingElement)
       grown.set(pane, extent);
-    if (news !== state.news && state.clicks === clicks) state.barren = 0;
+    if (news !== state.news && state.clicks === clicks) [state.barren, hasBrought] = [0, true];
     state.idle = news === state.news ? state.idle + 1 : 0;
-    const stride = state.idle > 2 ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
+    const stride =
+      state.idle > MOST_IDLE_STEPS[Number(isThorough)]
+        ? Math.min(nextStop(pane, side, screen), extent)
+        : screen * 0.9;
     const distance = Math.min(stride, firstCutOff(pane, side, screen));
     const before = position();
     pane.scrollBy({ [side]: distance, behavior: "instant" });
@@ -148,6 +155,12 @@ function makeScroller(dom, listeners, urls) {
     if (!state.done && pane !== document.scrollingElement)
       pane.scrollIntoView({ block: "nearest", behavior: "instant" });
     return !state.done;
+  }
+
+  /** For a page that may now show more. */
+  function rewind() {
+    for (const pane of panes) pane.scrollTo({ top: 0, left: 0, behavior: "instant" });
+    [progress, surveyed] = [new WeakMap(), -1];
   }
 
   return {
@@ -178,10 +191,13 @@ function makeScroller(dom, listeners, urls) {
       arrivals = [];
     },
 
-    /** For a page that may now show more. */
-    rewind() {
-      for (const pane of panes) pane.scrollTo({ top: 0, left: 0, behavior: "instant" });
-      [progress, surveyed] = [new WeakMap(), -1];
+    rewind,
+
+    /** For a list that may only have the rows in view. @returns {boolean} Whether any can be such. */
+    retrace() {
+      isThorough = hasBrought;
+      if (isThorough) rewind();
+      return isThorough;
     },
   };
 }

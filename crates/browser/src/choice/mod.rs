@@ -101,6 +101,7 @@ pub(crate) struct Chooser {
     /// The name of the last that was clicked.
     last: u32,
     bare_reveals: u32,
+    has_gained: bool,
     /// A hash of the controls on show, and the clicks that have led from one such view to another.
     view: u32,
     steps: HashMap<(u32, u32), u32>,
@@ -166,6 +167,27 @@ impl Chooser {
         let closer = controls.iter().rposition(closes).filter(|_| !controls[index].is_in_modal);
         self.postponed = closer.map(|_| controls[index].key);
         closer.or(Some(index))
+    }
+
+    /// The same among the untried ones on show whose like have brought URLs.
+    pub(crate) fn choose_untried(&mut self, frame: usize, controls: &[Control]) -> Option<usize> {
+        self.notice(controls);
+        self.map.notice(frame, controls);
+        let is_covered = controls.iter().any(|control| control.is_in_modal);
+        controls.iter().position(|control| self.is_new_item(control) && !is_covered)
+    }
+
+    /// Whether a click has brought URLs since this was last asked.
+    pub(crate) fn take_gain(&mut self) -> bool {
+        std::mem::take(&mut self.has_gained)
+    }
+
+    fn is_new_item(&self, control: &Control) -> bool {
+        control.is_mapped()
+            && control.visible
+            && self.groups.get(&control.group).is_some_and(|group| group.has_gained)
+            && !self.worked_own.contains(&control.own)
+            && self.is_untried(control)
     }
 
     fn go_on(&mut self, controls: &[Control]) -> Option<usize> {

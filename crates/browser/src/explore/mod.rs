@@ -1,6 +1,7 @@
 //! The reader: load, scroll, then click until nothing is left or a budget is spent.
 
 mod gates;
+mod lists;
 mod returning;
 mod screens;
 mod tour;
@@ -52,6 +53,8 @@ struct Explorer<'a, 'b> {
     /// The names of the controls by which its gates were passed.
     answers: Vec<u32>,
     foreign_actions: u32,
+    /// Whether the page is scrolled only when nothing in view is left to click.
+    is_stepping: bool,
 }
 
 /// Fills in the actions, screenshot and text. An error says why exploring was cut short.
@@ -63,9 +66,20 @@ pub(crate) fn explore(
     rendering: &mut Rendering,
 ) -> Result<(), Ended> {
     let chooser = Chooser::new(options.action_budget);
-    let (lists, wordings, answers, foreign_actions) = Default::default();
-    let mut explorer =
-        Explorer { tab, url, options, memory, rendering, chooser, lists, wordings, answers, foreign_actions };
+    let (lists, wordings, answers, foreign_actions, is_stepping) = Default::default();
+    let mut explorer = Explorer {
+        tab,
+        url,
+        options,
+        memory,
+        rendering,
+        chooser,
+        lists,
+        wordings,
+        answers,
+        foreign_actions,
+        is_stepping,
+    };
     if !explorer.load()? {
         return Ok(());
     }
@@ -101,6 +115,7 @@ impl Explorer<'_, '_> {
         }
         loop {
             while self.click_next()? || self.scroll_once()? || self.retreat()? {}
+            self.step_through_lists()?;
             if !self.chooser.wants_reload() {
                 self.rendering.has_more_to_try = self.chooser.give_up();
                 self.note_if_barred()?;
@@ -153,7 +168,8 @@ impl Explorer<'_, '_> {
 
     /// An endless feed gets half of each budget at first, and the rest once the controls are done.
     fn may_scroll(&self) -> bool {
-        self.rendering.actions < self.options.action_budget / 2
+        !self.is_stepping
+            && self.rendering.actions < self.options.action_budget / 2
             && self.tab.spent() < self.options.time_budget / 2
     }
 
@@ -211,13 +227,20 @@ impl Explorer<'_, '_> {
     }
 
     fn click_next(&mut self) -> Result<bool, Ended> {
+        self.click_by(Chooser::choose)
+    }
+
+    fn click_by(
+        &mut self,
+        choose: fn(&mut Chooser, usize, &[Control]) -> Option<usize>,
+    ) -> Result<bool, Ended> {
         for (number, (frame, is_foreign)) in self.frames()?.into_iter().enumerate() {
             let controls = self.controls(&frame)?;
             controls
                 .iter()
                 .filter(|control| is_foreign && control.link)
                 .for_each(|link| self.chooser.pass_over(link));
-            if let Some(index) = self.chooser.choose(number, &controls) {
+            if let Some(index) = choose(&mut self.chooser, number, &controls) {
                 let known = self.tab.traffic.findings.found.len();
                 self.foreign_actions += u32::from(is_foreign);
                 let effect = self.click(&frame, index, &controls[index])?;

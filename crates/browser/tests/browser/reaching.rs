@@ -253,3 +253,36 @@ fn the_rows_of_a_table_that_listens_are_clicked() {
         &numbered("/object/", 6),
     );
 }
+
+#[test]
+fn each_row_of_a_list_that_only_has_those_in_view_is_clicked() {
+    let body =
+        "<div id=pane style='height: 200px; overflow: auto'><div id=rows style='height: 1600px'></div></div>";
+    let code = "(pane.onscroll = () => {
+          const first = Math.min(35, Math.floor(pane.scrollTop / 40));
+          const row = at => `<p style='height: 40px; margin: 0' onclick=\"fetch('/row/${at}')\">Row ${at}`;
+          rows.style.cssText = `height: ${1600 - first * 40}px; padding-top: ${first * 40}px`;
+          rows.innerHTML = [0, 1, 2, 3, 4].map(at => row(first + at)).join('');
+        })()";
+    assert_found(&Site::new(body, code).render(&mut launch()), &numbered("/row/", 40));
+}
+
+#[test]
+fn a_feed_that_is_back_at_its_start_after_each_item_is_scrolled_again() {
+    let code = "let shown;
+        function grow() {
+          for (const end = shown + 6; shown < end; shown++) add(`<p style='height: 300px' onclick=read(${shown})>Story ${shown}`);
+        }
+        function draw() {
+          [shown, list.innerHTML] = [0, ''];
+          grow();
+          scrollTo(0, 0);
+        }
+        function read(item) {
+          fetch('/story/' + item);
+          [shown, list.innerHTML] = [18, `<h1>Story ${item}</h1><button onclick=draw()>Back</button>`];
+        }
+        onscroll = () => shown < 18 && scrollY + innerHeight + 99 > document.body.scrollHeight && grow();
+        draw()";
+    assert_found(&Site::new("", code).render(&mut launch()), &numbered("/story/", 18));
+}

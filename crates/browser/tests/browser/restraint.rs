@@ -122,6 +122,20 @@ fn a_question_that_a_click_brings_up_is_not_answered() {
 }
 
 #[test]
+fn a_plain_dialog_that_asks_to_delete_is_not_answered() {
+    for button in ["class=btn-danger>Ja", ">Yes, delete it"] {
+        let body = format!(
+            "<button onclick='sure.showModal(); show(1)'>Bin</button>
+            <dialog id=sure><button onclick=\"fetch('/gone')\" {button}</button></dialog>
+            <dialog><img src=/view><button class=btn-danger onclick=show(2)>More</button></dialog>"
+        );
+        let mut site = Site::new(&body, "");
+        assert_found(&site.render(&mut launch()), "/api/1 /api/2");
+        assert_eq!(site.request("/gone"), None);
+    }
+}
+
+#[test]
 fn buttons_that_add_to_a_cart_are_only_sampled() {
     let row = |id| format!("<p>Mug {id} <button onclick=\"fetch('/cart/add?id={id}')\">Take it</button>");
     let (mut site, mut browser) = (Site::new(&String::from_iter((0..30).map(row)), ""), launch());
