@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use messor_extract::tiles::descriptor_of;
 use messor_model::LONGEST_URL;
 use url::Url;
 
@@ -34,6 +35,14 @@ impl Findings {
         if self.found.len() < MAX_FOUND && self.seen.insert((url.clone(), kind)) {
             self.found.push(Found { url, kind, how, prompted: self.prompted });
         }
+    }
+
+    /// Those after the first `known`, without the tiles that their picture's descriptor gives the harvest anyway.
+    pub(crate) fn news_since(&self, known: usize) -> impl Iterator<Item = &Found> {
+        let is_described = |tile: &Found| {
+            descriptor_of(&tile.url).is_some_and(|descriptor| self.seen.contains(&(descriptor, tile.kind)))
+        };
+        self.found[known..].iter().filter(move |found| !is_described(found))
     }
 
     /// Gives its hash, without what it only repeats of its address, such as the day that was asked for.

@@ -282,12 +282,12 @@ impl Explorer<'_, '_> {
             self.tab.settle(AFTER_CLICK)?;
             let back = self.look(frame)?;
             (lasting, state) = (lasting && back.changes == after.changes, back.state);
-        } else if after.texts > before.texts || self.tab.traffic.findings.found.len() > known {
+        } else if after.texts > before.texts || self.tab.traffic.findings.news_since(known).next().is_some() {
             // What a tab or a menu has brought may have a feed of its own.
             self.scroll()?;
             state = self.look(frame)?.state;
         }
-        let found = &self.tab.traffic.findings.found[known..];
+        let found = Vec::from_iter(self.tab.traffic.findings.news_since(known));
         let new_text =
             after.texts > before.texts && self.wordings.insert(after.wording.wrapping_sub(before.wording));
         Ok(Effect {

@@ -155,3 +155,16 @@ fn a_pager_ends_although_each_empty_answer_repeats_its_day() {
     site.render(&mut launch());
     assert!((48..60).contains(&site.log.len()), "{}", site.log.len());
 }
+
+#[test]
+fn tiles_that_a_descriptor_names_do_not_keep_a_viewer_going() {
+    let actions = |descriptor: &str| {
+        let code = format!(
+            "fetch('{descriptor}');
+            add('<button>Pan</button>').onclick = () => new Image().src = `/scan_files/9/${{n++}}_0.jpg`"
+        );
+        Site::new("", &code).render(&mut launch()).actions
+    };
+    assert!(actions("/scan.dzi") < 5);
+    assert!(actions("/other.dzi") > 20);
+}
