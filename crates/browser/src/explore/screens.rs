@@ -23,7 +23,7 @@ impl Explorer<'_, '_> {
             return Ok(());
         }
         let known = self.tab.traffic.findings.found.len();
-        let has_gained = |explorer: &Self| explorer.tab.traffic.findings.found.len() > known;
+        let has_gained = |explorer: &Self| explorer.tab.traffic.findings.news_since(known).next().is_some();
         self.tab.traffic.findings.prompted = true;
         for screen in [PHONE_AT_NIGHT, MONITOR, PHONE, LAPTOP, DESK_AT_NIGHT] {
             let is_due = match screen {
