@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// A crate uses only those of earlier rows. `docs/architecture.md` has the same table.
-const ROWS: [&str; 13] = [
+const ROWS: [&str; 14] = [
     "model",
-    "warc fetch extract browser bucket seeds listener",
+    "warc fetch extract bucket seeds listener",
+    "browser",
     "courtesy judge",
     "job",
     "collection",

@@ -44,7 +44,6 @@ function findControls(dom, register, scrolls) {
   const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS}`;
   const DISABLED = ":disabled,[aria-disabled=true]";
   const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
-  const CLOSERS = "[class*=close i],[data-dismiss],[data-bs-dismiss],[command=close]";
   const TABLES = "table,[role=table],[role=grid],[role=treegrid]";
   const CELLS = "td,[role=cell],[role=gridcell]";
   const LONGEST_BAR = 6;

@@ -1,6 +1,7 @@
 // Follows a page's dialogs: which lies on top, how it is closed, and which ask for a confirmation.
 
 const MODALS = "dialog:modal,[aria-modal=true]";
+const CLOSERS = "[class*=close i],[data-dismiss],[data-bs-dismiss],[command=close]";
 
 /** @param {Dom} dom */
 function watchDialogs(dom) {
@@ -26,7 +27,8 @@ function watchDialogs(dom) {
   function asksToDelete(dialog) {
     const buttons = [...dialog.querySelectorAll("button,[role=button]")];
     const deletes = (/** @type {Element} */ button) =>
-      /danger|destructive|\b(delete|remove)\b/i.test(`${button.className} ${button.textContent}`);
+      /\b(delete|remove)\b/i.test(`${button.className} ${button.textContent}`) ||
+      (/danger|destructive/i.test(button.className) && !button.matches(CLOSERS));
     const shows = () => dialog.querySelector("img[src],video,iframe,canvas") !== null;
     return buttons.length <= 4 && buttons.some(deletes) && dialog.textContent.trim().length < 300 && !shows();
   }

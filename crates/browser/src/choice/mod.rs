@@ -182,6 +182,18 @@ impl Chooser {
         std::mem::take(&mut self.has_gained)
     }
 
+    pub(crate) fn wants_reload_for_items(&mut self) -> bool {
+        let is_due = !self.has_gained && self.has_new_items();
+        if is_due {
+            self.map.expect_reload();
+        }
+        is_due
+    }
+
+    fn has_new_items(&self) -> bool {
+        self.seen.values().any(|control| self.is_new_item(control))
+    }
+
     fn is_new_item(&self, control: &Control) -> bool {
         control.is_mapped()
             && control.visible

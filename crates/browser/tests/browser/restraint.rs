@@ -127,10 +127,11 @@ fn a_plain_dialog_that_asks_to_delete_is_not_answered() {
         let body = format!(
             "<button onclick='sure.showModal(); show(1)'>Bin</button>
             <dialog id=sure><button onclick=\"fetch('/gone')\" {button}</button></dialog>
-            <dialog><img src=/view><button class=btn-danger onclick=show(2)>More</button></dialog>"
+            <dialog><img src=/view><button class=btn-danger onclick=show(2)>More</button></dialog>
+            <dialog><button onclick=show(3)>Next</button><button class='btn-danger close'>Close</button></dialog>"
         );
         let mut site = Site::new(&body, "");
-        assert_found(&site.render(&mut launch()), "/api/1 /api/2");
+        assert_found(&site.render(&mut launch()), "/api/1 /api/2 /api/3");
         assert_eq!(site.request("/gone"), None);
     }
 }

@@ -151,8 +151,7 @@ impl Chooser {
     /// Ends the search, and tells whether it leaves what may well bring URLs: an item that no known way leads back to,
     /// or further trials on a page where they have paid.
     pub(crate) fn give_up(&mut self) -> bool {
-        let has_items = self.seen.values().any(|control| self.is_new_item(control));
         self.search.spent.clear();
-        has_items || self.search.has_gained && self.goal_after_reload().is_some()
+        self.has_new_items() || self.search.has_gained && self.goal_after_reload().is_some()
     }
 }
