@@ -31,8 +31,8 @@
  * @property {() => unknown} make
  */
 
-/** @param {Dom} dom @param {Listeners} register @param {() => Move[]} scrolls */
-function findControls(dom, register, scrolls) {
+/** @param {Dom} dom @param {Listeners} register */
+function findControls(dom, register) {
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
@@ -385,7 +385,6 @@ function findControls(dom, register, scrolls) {
         })),
         ...pointedAt.map((element) => ({ element, way: "hover", make: () => hover(element) })),
         ...menus.moves(),
-        ...scrolls(),
         ...dom.elements(SEARCH).map((element) => ({ element, way: "", make: () => enter(element) })),
         ...gestures(doors.isInDialog, [...listeners]),
       ].filter(({ element }) => !shunned.some((holder) => holder.contains(element)));

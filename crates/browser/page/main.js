@@ -39,7 +39,7 @@ function startFrame(epoch, postsBack, extras) {
   const storage = watchStorage((sighting) => scope.__messorReport(stringify([sighting])));
   const dom = watchDom(clock, report);
   const listeners = watchListeners();
-  const controls = findControls(dom, listeners, () => scroller.moves());
+  const controls = findControls(dom, listeners);
   const scroller = makeScroller(dom, listeners, () => reported.size);
   const inspector = extras.inspectPage?.(dom);
   const tour = extras.tourPage && {

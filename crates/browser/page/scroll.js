@@ -12,6 +12,8 @@
  * @property {number} barren This pass and those before it, since a step last brought anything.
  */
 
+/** @typedef {{side: "top" | "left", extent: number, screen: number, position: number, news: number}} Measures */
+
 /** @param {Dom} dom @param {Listeners} listeners @param {() => number} urls How many the page has shown. */
 function makeScroller(dom, listeners, urls) {
   const TYPES = ["scroll", "scrollend", "wheel"];
@@ -23,8 +25,6 @@ function makeScroller(dom, listeners, urls) {
   const MOST_BARREN_PASSES = 2;
   /** @type {Element[]} Those of them that have come with the last click. */
   let arrivals = [];
-  /** @type {Map<Element, number>} The inner panes that have grown as they were scrolled, and to what height. */
-  const grown = new Map();
   /** @type {WeakMap<Element, Pass>} */
   let progress = new WeakMap();
   /** @type {Element[]} */
@@ -105,56 +105,50 @@ function makeScroller(dom, listeners, urls) {
     return Math.min(...starts.slice(0, 1000));
   }
 
+  /** @param {Element} pane @returns {Measures} */
+  function measure(pane) {
+    const [side, extent, screen, position] =
+      pane.scrollHeight > pane.clientHeight + 8
+        ? /** @type {const} */ (["top", pane.scrollHeight, pane.clientHeight, pane.scrollTop])
+        : /** @type {const} */ (["left", pane.scrollWidth, pane.clientWidth, pane.scrollLeft]);
+    const news = (isThorough ? dom.tally.changes : dom.tally.texts) + urls() + extent;
+    return { side, extent, screen, position, news };
+  }
+
+  /** Whether a click has put something else in a pane that was done. @param {Element} pane @param {Pass} pass @param {Measures} now */
+  function isFilledAnew(pane, pass, { extent, screen, position, news }) {
+    if (pass.clicks === clicks || pass.news === news || pass.barren >= MOST_BARREN_PASSES) return false;
+    const hasArrivals = arrivals.some((each) => observed.has(each) && pane.contains(each));
+    return hasArrivals || position < pass.position || extent <= pass.extent - screen;
+  }
+
+  /** @param {Element} pane @param {Pass} pass @param {Measures} now @returns {boolean} Whether it moved. */
+  function goOn(pane, pass, { side, extent, screen, position: before, news }) {
+    if (news !== pass.news && pass.clicks === clicks) [pass.barren, hasBrought] = [0, true];
+    pass.idle = news === pass.news ? pass.idle + 1 : 0;
+    const isIdle = pass.idle > MOST_IDLE_STEPS[Number(isThorough)];
+    const stride = isIdle ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
+    pane.scrollBy({ [side]: Math.min(stride, firstCutOff(pane, side, screen)), behavior: "instant" });
+    const { position } = measure(pane);
+    Object.assign(pass, { extent, position, news, clicks, done: Math.abs(position - before) < 1 });
+    if (!pass.done && pane !== document.scrollingElement)
+      pane.scrollIntoView({ block: "nearest", behavior: "instant" });
+    return !pass.done;
+  }
+
   /** @param {Element} pane @returns {boolean} Whether it moved. */
   function step(pane) {
-    const tall = pane.scrollHeight > pane.clientHeight + 8;
-    const side = tall ? "top" : "left";
-    const [extent, screen] = tall
-      ? [pane.scrollHeight, pane.clientHeight]
-      : [pane.scrollWidth, pane.clientWidth];
+    const now = measure(pane);
+    const { side, extent, screen, news } = now;
     if (screen === 0) return false;
-    const position = () => (tall ? pane.scrollTop : pane.scrollLeft);
-    const news = (isThorough ? dom.tally.changes : dom.tally.texts) + urls() + extent;
-    const state = progress.get(pane) ?? {
-      extent,
-      position: 0,
-      news,
-      idle: 0,
-      done: false,
-      clicks,
-      barren: 0,
-    };
-    progress.set(pane, state);
-    if (state.done && extent <= state.extent + screen / 4) {
-      if (state.clicks === clicks || state.news === news || state.barren >= MOST_BARREN_PASSES) return false;
-      const hasArrivals = arrivals.some((each) => observed.has(each) && pane.contains(each));
-      if (!hasArrivals && position() >= state.position && extent > state.extent - screen) return false;
-      // A click has filled it anew. The next step goes on from its start.
-      pane.scrollTo({ [side]: 0, behavior: "instant" });
-      Object.assign(state, { extent, news, idle: 0, done: false, clicks, barren: state.barren + 1 });
-      return true;
-    }
-    if (extent > state.extent && state.clicks === clicks && pane !== document.scrollingElement)
-      grown.set(pane, extent);
-    if (news !== state.news && state.clicks === clicks) [state.barren, hasBrought] = [0, true];
-    state.idle = news === state.news ? state.idle + 1 : 0;
-    const stride =
-      state.idle > MOST_IDLE_STEPS[Number(isThorough)]
-        ? Math.min(nextStop(pane, side, screen), extent)
-        : screen * 0.9;
-    const distance = Math.min(stride, firstCutOff(pane, side, screen));
-    const before = position();
-    pane.scrollBy({ [side]: distance, behavior: "instant" });
-    Object.assign(state, {
-      extent,
-      position: position(),
-      news,
-      clicks,
-      done: Math.abs(position() - before) < 1,
-    });
-    if (!state.done && pane !== document.scrollingElement)
-      pane.scrollIntoView({ block: "nearest", behavior: "instant" });
-    return !state.done;
+    const start = { extent, position: 0, news, idle: 0, done: false, clicks, barren: 0 };
+    const pass = progress.get(pane) ?? start;
+    progress.set(pane, pass);
+    if (!pass.done || extent > pass.extent + screen / 4) return goOn(pane, pass, now);
+    if (!isFilledAnew(pane, pass, now)) return false;
+    pane.scrollTo({ [side]: 0, behavior: "instant" });
+    progress.set(pane, { ...start, barren: pass.barren + 1 });
+    return true;
   }
 
   /** For a page that may now show more. */
@@ -171,20 +165,6 @@ function makeScroller(dom, listeners, urls) {
       panes = survey();
       return panes.some(step);
     },
-
-    /** A list that is back at its start may be opened for each of its items, so scrolling it is a move. @returns {Move[]} */
-    moves: () =>
-      [...grown]
-        .filter(([pane, height]) => pane.clientHeight > 0 && pane.scrollHeight < height)
-        .map(([pane]) => ({
-          element: pane,
-          way: "scroll",
-          turns: true,
-          make() {
-            pane.scrollTo({ top: pane.scrollHeight, behavior: "instant" });
-            pane.dispatchEvent(new Event("scroll"));
-          },
-        })),
 
     noteClick() {
       clicks++;

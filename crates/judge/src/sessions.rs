@@ -82,7 +82,8 @@ fn mints_others(own: &Token, found: &[Discovery], known: &mut Known) -> bool {
     let named = found.iter().flat_map(|found| tokens(&found.url)).filter(|other| other.place == own.place);
     let named: Vec<Token> = named.collect();
     let new = named.iter().filter(|other| !known.has(id_of(other.value())));
-    let mut pages = new.map(Token::page).filter(|page| *page != own.page());
+    let own_page = own.page();
+    let mut pages = new.map(Token::page).filter(|page| *page != own_page);
     let first = pages.next();
     let mints =
         pages.any(|page| Some(page) != first) && named.iter().all(|other| other.value() != own.value());

@@ -69,7 +69,6 @@ impl Chooser {
         let record = self.records.entry(control.name).or_default();
         record.is_inner = self.inner.contains(&control.name);
         let gained = counts && effect.new_urls;
-        self.has_gained |= gained;
         let turned = effect.turned && record.turns < MAX_TURNS;
         if effect.lasting && !won && !turned && record.wins == 0 && record.turns == 1 {
             self.switches.insert((control.group, control.label));

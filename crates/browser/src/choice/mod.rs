@@ -101,7 +101,6 @@ pub(crate) struct Chooser {
     /// The name of the last that was clicked.
     last: u32,
     bare_reveals: u32,
-    has_gained: bool,
     /// A hash of the controls on show, and the clicks that have led from one such view to another.
     view: u32,
     steps: HashMap<(u32, u32), u32>,
@@ -150,10 +149,18 @@ impl Chooser {
         self.passed_over.insert(control.key);
     }
 
-    /// The index of the control to click among those of a frame, which keeps its number through a reload.
-    pub(crate) fn choose(&mut self, frame: usize, controls: &[Control]) -> Option<usize> {
+    /// Comes before each choice. A frame keeps its number through a reload.
+    pub(crate) fn enter(&mut self, frame: usize, controls: &[Control]) {
         self.notice(controls);
         self.map.notice(frame, controls);
+    }
+
+    pub(crate) fn expect_reload(&mut self) {
+        self.map.expect_reload();
+    }
+
+    /// The index of the control to click.
+    pub(crate) fn choose(&mut self, controls: &[Control]) -> Option<usize> {
         let again = self
             .postponed
             .or(self.again)
@@ -170,27 +177,12 @@ impl Chooser {
     }
 
     /// The same among the untried ones on show whose like have brought URLs.
-    pub(crate) fn choose_untried(&mut self, frame: usize, controls: &[Control]) -> Option<usize> {
-        self.notice(controls);
-        self.map.notice(frame, controls);
+    pub(crate) fn choose_untried(&mut self, controls: &[Control]) -> Option<usize> {
         let is_covered = controls.iter().any(|control| control.is_in_modal);
         controls.iter().position(|control| self.is_new_item(control) && !is_covered)
     }
 
-    /// Whether a click has brought URLs since this was last asked.
-    pub(crate) fn take_gain(&mut self) -> bool {
-        std::mem::take(&mut self.has_gained)
-    }
-
-    pub(crate) fn wants_reload_for_items(&mut self) -> bool {
-        let is_due = !self.has_gained && self.has_new_items();
-        if is_due {
-            self.map.expect_reload();
-        }
-        is_due
-    }
-
-    fn has_new_items(&self) -> bool {
+    pub(crate) fn has_new_items(&self) -> bool {
         self.seen.values().any(|control| self.is_new_item(control))
     }
 

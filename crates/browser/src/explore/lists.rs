@@ -7,17 +7,22 @@ use crate::{Action, Ended};
 impl Explorer<'_, '_> {
     /// Only where scrolling has brought anything, and for as long as clicks bring URLs.
     pub(super) fn step_through_lists(&mut self) -> Result<(), Ended> {
-        while self.chooser.take_gain() && self.act_in_any_frame("retrace()", &Action::Scroll, AFTER_SCROLL)? {
+        while self.has_gained_since_stepping() {
+            self.gains_at_stepping = self.chooser.gaining_clicks();
+            if !self.act_in_any_frame("retrace()", &Action::Scroll, AFTER_SCROLL)? {
+                break;
+            }
             self.step_through()?;
             // An item may be open in the list's place.
-            if self.chooser.wants_reload_for_items() {
-                self.spend_action()?;
-                if self.load()? {
-                    self.step_through()?;
-                }
+            if !self.has_gained_since_stepping() && self.chooser.has_new_items() && self.reload()? {
+                self.step_through()?;
             }
         }
         Ok(())
+    }
+
+    fn has_gained_since_stepping(&self) -> bool {
+        self.chooser.gaining_clicks() > self.gains_at_stepping
     }
 
     fn step_through(&mut self) -> Result<(), Ended> {

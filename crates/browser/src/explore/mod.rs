@@ -55,6 +55,8 @@ struct Explorer<'a, 'b> {
     foreign_actions: u32,
     /// Whether the page is scrolled only when nothing in view is left to click.
     is_stepping: bool,
+    /// The clicks that had brought URLs when that last began.
+    gains_at_stepping: u32,
 }
 
 /// Fills in the actions, screenshot and text. An error says why exploring was cut short.
@@ -66,7 +68,7 @@ pub(crate) fn explore(
     rendering: &mut Rendering,
 ) -> Result<(), Ended> {
     let chooser = Chooser::new(options.action_budget);
-    let (lists, wordings, answers, foreign_actions, is_stepping) = Default::default();
+    let (lists, wordings, answers, foreign_actions, is_stepping, gains_at_stepping) = Default::default();
     let mut explorer = Explorer {
         tab,
         url,
@@ -79,6 +81,7 @@ pub(crate) fn explore(
         answers,
         foreign_actions,
         is_stepping,
+        gains_at_stepping,
     };
     if !explorer.load()? {
         return Ok(());
@@ -122,11 +125,16 @@ impl Explorer<'_, '_> {
                 self.come_again()?;
                 return self.try_other_screens();
             }
-            self.spend_action()?;
-            if !self.load()? {
+            if !self.reload()? {
                 return Ok(());
             }
         }
+    }
+
+    fn reload(&mut self) -> Result<bool, Ended> {
+        self.chooser.expect_reload();
+        self.spend_action()?;
+        self.load()
     }
 
     fn load(&mut self) -> Result<bool, Ended> {
@@ -230,17 +238,15 @@ impl Explorer<'_, '_> {
         self.click_by(Chooser::choose)
     }
 
-    fn click_by(
-        &mut self,
-        choose: fn(&mut Chooser, usize, &[Control]) -> Option<usize>,
-    ) -> Result<bool, Ended> {
+    fn click_by(&mut self, choose: fn(&mut Chooser, &[Control]) -> Option<usize>) -> Result<bool, Ended> {
         for (number, (frame, is_foreign)) in self.frames()?.into_iter().enumerate() {
             let controls = self.controls(&frame)?;
             controls
                 .iter()
                 .filter(|control| is_foreign && control.link)
                 .for_each(|link| self.chooser.pass_over(link));
-            if let Some(index) = choose(&mut self.chooser, number, &controls) {
+            self.chooser.enter(number, &controls);
+            if let Some(index) = choose(&mut self.chooser, &controls) {
                 let known = self.tab.traffic.findings.found.len();
                 self.foreign_actions += u32::from(is_foreign);
                 let effect = self.click(&frame, index, &controls[index])?;
@@ -282,8 +288,11 @@ impl Explorer<'_, '_> {
             self.tab.settle(AFTER_CLICK)?;
             let back = self.look(frame)?;
             (lasting, state) = (lasting && back.changes == after.changes, back.state);
-        } else if after.texts > before.texts || self.tab.traffic.findings.news_since(known).next().is_some() {
-            // What a tab or a menu has brought may have a feed of its own.
+        } else if after.texts > before.texts
+            || self.tab.traffic.findings.found.len() > known
+            || self.chooser.has_new_items()
+        {
+            // What a tab or a menu has brought may have a feed of its own, or be back at its start with items left below.
             self.scroll()?;
             state = self.look(frame)?.state;
         }

@@ -111,7 +111,7 @@ impl Chooser {
         };
         let doubt = (cause.is_some() && !search.has_paid(control), tie, misses);
         let goal = Goal { hope, cause, doubt, way, name: control.name };
-        search.spent.get(&hope).is_none_or(|spent| *spent < search.patience).then_some(goal)
+        search.spent.get(&hope).is_none_or(|spent| *spent < search.patience()).then_some(goal)
     }
 
     pub(super) fn goal_from(&self, from: StateId, contexts: &mut Contexts) -> Option<Goal> {

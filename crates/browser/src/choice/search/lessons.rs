@@ -67,7 +67,7 @@ impl Chooser {
         let search = &mut self.search;
         search.spent.clear();
         search.gaining_clicks += 1;
-        search.has_gained |= was_sought;
+        search.has_succeeded |= was_sought;
         let is_again = search.last_gains.insert(control.name, self.map.here).is_some();
         search.pagers.extend(control.row.filter(|_| is_again && !has_left));
         let mut steps = Vec::from_iter(self.map.openers(from, *control));

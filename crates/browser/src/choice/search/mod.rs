@@ -43,9 +43,9 @@ pub(super) struct Search {
     idle_names: HashMap<u32, u32>,
     idle_groups: HashMap<u32, u32>,
     spent: HashMap<Hope, u32>,
-    patience: u32,
+    action_budget: u32,
     /// Whether it has led to a URL.
-    has_gained: bool,
+    has_succeeded: bool,
     /// The names of those that have led back to a known state.
     ways_back: HashSet<u32>,
     /// The name of the one that was chosen as a trial or as a step towards one, and what for.
@@ -56,7 +56,11 @@ pub(super) struct Search {
 
 impl Search {
     pub(super) fn new(action_budget: u32) -> Self {
-        Self { patience: LEAST_TRIALS.max(action_budget / ACTIONS_FOR_A_TRIAL) * TRIAL, ..Self::default() }
+        Self { action_budget, ..Self::default() }
+    }
+
+    fn patience(&self) -> u32 {
+        LEAST_TRIALS.max(self.action_budget / ACTIONS_FOR_A_TRIAL) * TRIAL
     }
 
     fn has_paid(&self, control: &Control) -> bool {
@@ -70,6 +74,11 @@ impl Search {
 }
 
 impl Chooser {
+    /// Those that have brought URLs.
+    pub(crate) fn gaining_clicks(&self) -> u32 {
+        self.search.gaining_clicks
+    }
+
     /// What is worth a click in the open dialog, although it has been clicked under another opener.
     pub(super) fn search_dialog(&mut self, controls: &[Control]) -> Option<usize> {
         self.search_here(controls, |control| control.is_in_modal, |_| true)
@@ -143,7 +152,6 @@ impl Chooser {
         if let Some(goal) = goal {
             *self.search.spent.entry(goal.hope).or_default() += RELOAD;
             self.search.is_under_way = true;
-            self.map.expect_reload();
         }
         goal.is_some()
     }
@@ -152,6 +160,6 @@ impl Chooser {
     /// or further trials on a page where they have paid.
     pub(crate) fn give_up(&mut self) -> bool {
         self.search.spent.clear();
-        self.has_new_items() || self.search.has_gained && self.goal_after_reload().is_some()
+        self.has_new_items() || self.search.has_succeeded && self.goal_after_reload().is_some()
     }
 }
