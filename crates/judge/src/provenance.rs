@@ -86,6 +86,14 @@ pub(crate) fn is_step(page: &str, url: &url::Url) -> bool {
     page.bytes().filter(is_kept).eq(url.as_str().bytes().filter(is_kept))
 }
 
+fn pairs(query: &str) -> impl Iterator<Item = &str> {
+    query.split(['&', ';']).filter(|pair| !pair.is_empty()).take(MOST_PAIRS)
+}
+
+fn has_pair(url: &url::Url, pair: &str) -> bool {
+    url.query().unwrap_or_default().split(['&', ';']).any(|own| own == pair)
+}
+
 impl Provenance<'_> {
     pub(crate) fn is_redirected(&self) -> bool {
         self.redirects > 0
@@ -96,13 +104,23 @@ impl Provenance<'_> {
         self.want == Want::Embed && self.lineage.is_sidelined && self.lineage.from_view
     }
 
-    /// How many of its query's pairs the URL has from the page that named it, and whether that is all of them.
-    pub(crate) fn shared_pairs(&self, url: &url::Url) -> (usize, bool) {
-        let earlier = self.via.split_once('?').map_or("", |(_, query)| query).split(['&', ';']);
-        let earlier = earlier.filter(|pair| !pair.is_empty()).take(MOST_PAIRS);
-        let is_kept = |pair: &&str| url.query().unwrap_or_default().split(['&', ';']).any(|own| own == *pair);
-        let shared = earlier.clone().filter(is_kept).count();
-        (shared, shared == earlier.count())
+    fn earlier_pairs(&self) -> impl Iterator<Item = &str> {
+        pairs(self.via.split_once('?').map_or("", |(_, query)| query))
+    }
+
+    /// Whether the URL's query has all the pairs of the page that named it.
+    pub(crate) fn keeps_query(&self, url: &url::Url) -> bool {
+        self.earlier_pairs().all(|pair| has_pair(url, pair))
+    }
+
+    /// How many of that page's narrowings hold for the URL. A filter that takes the place of others is one still.
+    pub(crate) fn narrowings_kept(&self, url: &url::Url) -> u8 {
+        let dropped = match url.query().filter(|_| self.is_variant(url) && self.via.contains('?')) {
+            None => return 0,
+            Some(_) if self.earlier_pairs().any(|pair| has_pair(url, pair)) => 0,
+            Some(query) => self.earlier_pairs().count().saturating_sub(pairs(query).count()),
+        };
+        self.lineage.narrowings.saturating_sub(dropped as u8)
     }
 
     /// Whether the URL differs from that of the page which named it only in numbers.

@@ -77,8 +77,8 @@ impl Judge {
         if is_new && named.want == Want::Link {
             self.labels.note(lineage.label);
         }
-        let (shared, adds) = if named.is_variant(url) { named.shared_pairs(url) } else { (0, false) };
-        lineage.narrowings = (lineage.narrowings * u8::from(shared > 0)).saturating_add(adds.into());
+        let adds = named.is_variant(url) && named.keeps_query(url);
+        lineage.narrowings = named.narrowings_kept(url).saturating_add(adds.into());
         let is_combination = named.lengthens_list(url);
         lineage.narrowings = lineage.narrowings.max(2 * u8::from(is_combination));
         lineage.detours = (lineage.detours + u8::from(!named.is_step(url))).min(MOST_DETOURS);

@@ -131,7 +131,6 @@ impl Judge {
         let Reading { news, is_own_page, is_other_selection, has_a_little, difference } =
             self.read(fetched, kind, page, is_view);
         let is_selection = lineage.narrowings > 1;
-        let has_two_filters = lineage.narrowings == 1 && kind.parameters > 1 && !named.is_step(url);
         let family = self.families.enter(family_id);
         family.note_date(date, kind, response.today);
         let weight = match page.form {
@@ -150,8 +149,6 @@ impl Judge {
                 news.all()
             }
             _ if is_view || family.is_generated => news.strictly(),
-            // Which page has named a filter first decides its narrowings, so two filters may count as one.
-            _ if has_two_filters && is_other_selection && news.all() < CLEAR => news.things,
             // A figure beside other pages' items is their count.
             _ if is_selection && is_other_selection && news.figures < CLEAR => {
                 news.strictly().max(news.things)
@@ -167,7 +164,7 @@ impl Judge {
         }
         let source = self.kinds.get(lineage.sources[0]);
         let continues = source.is_some_and(|source| source.has_family(family_id)) && !lineage.is_sidelined;
-        let is_filter = is_selection && named.shared_pairs(url).1 && counter_of(url) != Some(2);
+        let is_filter = is_selection && named.keeps_query(url) && counter_of(url) != Some(2);
         let is_further_page =
             is_own_page && (!is_view || continues) && !is_filter && kind.class != Class::SessionCopy;
         // Noise matters where it could keep a trap going, or pass dead pages off as real.
