@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use messor_testweb::{Reply, Request, Script};
 
 use crate::browser::script;
-use crate::lab::{Lab, links, ms, prose};
+use crate::lab::{Lab, links, ms, prose, sorted};
 
 fn header(lab: &Lab, place: &str, name: &str) -> Option<String> {
     lab.requests(place)[0].header(name).map(|value| value.replace(&format!(":{}", lab.web.port()), ""))
@@ -126,4 +126,91 @@ fn a_second_content_type_keeps_the_character_set_of_the_first() {
     lab.route("a.test/", page.header("Content-Type", "text/html"));
     lab.crawl("http://a.test/");
     assert!(header(&lab, "a.test/?q=%FF", "referer").is_some());
+}
+
+#[test]
+fn what_was_refused_ahead_of_the_browser_is_asked_for_as_the_page_does() {
+    for (code, refusals) in [
+        ("document.cookie = 'pass=1'; fetch('/api/list')", 1),
+        ("fetch('/api/list', {referrerPolicy: 'no-referrer'})", 1),
+        ("fetch('/api/list')", 0),
+    ] {
+        let lab = Lab::new();
+        lab.page("a.test/", &script(code));
+        lab.route_with("a.test/api/list", |asked| match (asked.header("cookie"), asked.header("referer")) {
+            (None, Some(_)) => Reply::status(403),
+            _ => Reply::text("all"),
+        });
+        lab.crawl("http://a.test/ --browser auto");
+        assert_eq!(lab.requests("a.test/api/list").len(), 1 + refusals, "{code}");
+        let has_gap = lab.read(&lab.harvest_file("reports/gaps.csv")).contains(",blocked,");
+        assert_eq!(has_gap, refusals == 0, "{code}");
+    }
+}
+
+#[test]
+fn a_scripts_answer_never_takes_the_place_of_a_linked_page() {
+    let answer = |asked: &Request| {
+        let is_reader = asked.header("accept").is_some_and(|types| types.contains("html"));
+        let reply =
+            if is_reader { Reply::html(prose(&asked.path)) } else { Reply::bytes("application/json", "[1]") };
+        reply.header("Vary", "Cookie, Accept")
+    };
+    let types = |lab: &Lab, place| {
+        sorted(
+            lab.requests(place).iter().map(|asked| asked.header("accept").unwrap()[..3].to_owned()).collect(),
+        )
+    };
+    // The script asks first.
+    let lab = Lab::new();
+    lab.page("a.test/", &(script("fetch('/team')") + &links(["/about"])));
+    lab.links("a.test/about", "/team");
+    lab.route_with("a.test/team", answer);
+    lab.crawl("http://a.test/");
+    assert_eq!(types(&lab, "a.test/team"), ["*/*", "tex"]);
+    // The link is first.
+    let lab = Lab::new();
+    lab.links("a.test/", "/team/1 /about");
+    lab.page("a.test/about", &script("fetch(at('team', 1))"));
+    lab.route_with("a.test/team/1", answer);
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(types(&lab, "a.test/team/1"), ["*/*", "tex"]);
+    assert!(lab.read(&lab.list("out/indexes")[0]).contains("/team/1?__wb_method=get&"));
+}
+
+#[test]
+fn a_language_that_a_script_asks_for_is_sent_and_the_browsers_is_not() {
+    let lab = Lab::new();
+    let code = "fetch(at('api', 1)); for (const code of ['de', 'fr']) fetch(at('api', 1), {headers: {'Accept-Language': code}})";
+    lab.page("a.test/", &script(code));
+    lab.crawl("http://a.test/ --browser auto");
+    let asked = lab.requests("a.test/api/1");
+    let languages = asked.iter().map(|asked| asked.header("accept-language").unwrap_or_default().to_owned());
+    assert_eq!(sorted(languages.collect()), ["", "de", "fr"]);
+}
+
+#[test]
+fn a_link_that_asks_whether_to_delete_is_not_followed() {
+    let lab = Lab::new();
+    let body = "<a href=/e?id=1 onclick=\"return confirm('Supprimer ?')\">x</a><a href=/big data-confirm='900 MB?'>b</a>
+        <a href=/post data-method=delete data-confirm=Delete?>x</a>
+        <a href=/both data-confirm=Delete?>x</a><a href=/both>b</a>";
+    lab.page("a.test/", &format!("{body}{}", script("")));
+    lab.crawl("http://a.test/ --browser always");
+    lab.assert_asked("a.test/ a.test/big a.test/post a.test/both");
+    assert_eq!(lab.gap("action")["urls"], "1");
+}
+
+#[test]
+fn a_movies_settings_name_files_from_its_page() {
+    let lab = Lab::new();
+    lab.page("a.test/art/", "<embed src=/flash/show.swf flashvars=zoomifyImagePath=map/>");
+    let string = b"\x96\x0e\x00\0xml/show.xml\0\0";
+    let tags = [&b"FWS\x08\xff\0\0\0\0\0\x0c\x01\0"[..], &[string.len() as u8, 3], string, b"\0\0"].concat();
+    lab.route("a.test/flash/show.swf", Reply::bytes("application/x-shockwave-flash", tags));
+    lab.serve("a.test/art/xml/show.xml", "text/xml", "<gallery><picture file='photos/1.jpg'/></gallery>");
+    lab.crawl("http://a.test/art/");
+    for place in ["a.test/art/photos/1.jpg", "a.test/art/map/ImageProperties.xml"] {
+        assert_eq!(lab.requests(place).len(), 1, "{place}");
+    }
 }

@@ -3,7 +3,7 @@
 use messor_testweb::Reply;
 
 use crate::browser::script;
-use crate::lab::{Lab, links, prose};
+use crate::lab::{Lab, links, prose, words};
 
 /// Every page is `gate` until the cookie `adult=1` comes.
 fn behind(gate: String) -> Lab {
@@ -46,6 +46,19 @@ fn an_age_gate_is_passed_for_the_whole_site_and_kept_as_it_was() {
 #[test]
 fn a_gate_of_links_is_passed_without_a_browser() {
     let lab = behind("<a href=/enter?adult=1>Oui</a> <a href=/enter?adult=0>Non</a>".into());
+    lab.crawl("http://a.test/");
+    assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"]);
+}
+
+#[test]
+fn a_link_may_return_by_a_refresh_or_a_script_and_may_follow_a_long_warning() {
+    for back in ["<meta http-equiv=refresh content='0; url=/'>", "<script>location = '/'</script>"] {
+        let lab = behind("<a href=/in>Oui</a>".into());
+        lab.route("a.test/in", Reply::html(back).header("Set-Cookie", "adult=1; Path=/"));
+        lab.crawl("http://a.test/");
+        assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"], "{back}");
+    }
+    let lab = behind(words("warning", 400) + "<a href=/enter?adult=1>Oui</a>");
     lab.crawl("http://a.test/");
     assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"]);
 }
@@ -117,7 +130,7 @@ fn a_choice_of_language_is_a_gate_where_the_page_has_nothing_else() {
 }
 
 #[test]
-fn a_gate_with_a_box_to_tick_or_with_no_click_at_all_is_passed() {
+fn a_gate_of_any_other_shape_is_passed() {
     let pass = "{ document.cookie = 'adult=1'; location.reload() }";
     let ticked = format!("tick.onchange = () => go.disabled = false; go.onclick = () => {pass}");
     for gate in [
@@ -127,10 +140,15 @@ fn a_gate_with_a_box_to_tick_or_with_no_click_at_all_is_passed() {
         ),
         script(&format!("setTimeout(() => {pass}, 500)")),
         script(&format!("if (confirm('18?')) {pass}")),
+        format!("<a href=# onclick=\"if (confirm('Har du fyllt 18?')) {pass}\">In</a>"),
+        format!("<p>{}</p><button onclick=\"{pass}\">OK</button>", words("warning", 400)),
+        format!(
+            "<img src=/door usemap=#m width=99 height=99><map name=m><area shape=default href=\"javascript:{pass}\"></map>"
+        ),
     ] {
-        let lab = behind(gate);
+        let lab = behind(gate.clone());
         lab.crawl("http://a.test/ --browser auto");
-        assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"]);
+        assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"], "{gate}");
     }
 }
 
@@ -146,10 +164,14 @@ fn a_box_that_asks_for_a_human_is_not_ticked() {
 }
 
 #[test]
-fn a_scripted_gate_with_a_field_is_a_gap() {
-    let lab = behind(format!("<input name=born><button>OK</button>{}", script("")));
-    lab.crawl("http://a.test/ --browser auto");
-    assert_eq!(lab.gap("gate")["urls"], "1");
+fn a_scripted_gate_with_a_field_or_a_form_is_a_gap() {
+    for gate in
+        ["<input name=born><button>OK</button>", "<form onsubmit='return pass()'><button>Ja</button></form>"]
+    {
+        let lab = behind(format!("{gate}{}", script("")));
+        lab.crawl("http://a.test/ --browser auto");
+        assert_eq!(lab.gap("gate")["urls"], "1");
+    }
 }
 
 #[test]
@@ -189,6 +211,10 @@ fn a_seed_is_followed_where_it_forwards_and_not_where_a_button_leads() {
         ("<frameset rows=100%,*><frame src=//new.test/start/><frame src=blank.html></frameset>".into(), true),
         ("<frameset rows=80%,*><frame src=//new.test/start/><frame src=menu.html></frameset>".into(), false),
         (script("location.replace(at('', 'new.test:' + location.port, 'start', ''))"), true),
+        (
+            links(["//new.test/start/"]) + &script("setTimeout(() => location = document.links[0], 5000)"),
+            true,
+        ),
         ("<button onclick=\"location = '//new.test/start/'\">Leave</button>".into(), false),
     ] {
         let lab = Lab::new();

@@ -19,6 +19,18 @@ fn the_pages_under_a_limit_have_what_their_scripts_load() {
 }
 
 #[test]
+fn of_pages_that_need_much_only_the_last_is_cut_by_a_quota() {
+    let lab = Lab::new();
+    lab.page("a.test/", &links((0..50).map(|n| format!("/album/{n}"))));
+    let code = "for (let n = 0; n < 45; n++) new Image().src = location.pathname.replace('album', 'photo') + '-' + n";
+    (0..50).for_each(|n| lab.page(&format!("a.test/album/{n}"), &script(code)));
+    lab.route_with("a.test/*", |asked| Reply::bytes("image/png", noise(&asked.path, 99)));
+    lab.crawl("http://a.test/ --browser auto --max-per-site 200");
+    let count = |folder| lab.asked().iter().filter(|place| place.contains(folder)).count();
+    assert_eq!(count("/album/"), count("/photo/").div_ceil(45));
+}
+
+#[test]
 fn a_page_that_the_time_limit_leaves_unrendered_is_a_gap() {
     let lab = Lab::new();
     lab.page("a.test/", &script("fetch(at('slow', 1))"));

@@ -18,7 +18,7 @@
  * @property {boolean} navigation It stands in a menu, a header or a footer.
  * @property {boolean} modal It is on show in a dialog that covers the page.
  * @property {boolean} closer It is made to close that.
- * @property {boolean} [door] It is on show in a dialog or on a bare page, and so may be a gate's.
+ * @property {boolean} [door] It is on show in a dialog or on a page with few links, and so may be a gate's.
  * @property {boolean} [alone] The page has nothing else to offer.
  * @property {boolean} [locale] It would be a door, but only offers a language or a region.
  */
@@ -31,8 +31,8 @@
  * @property {() => unknown} make
  */
 
-/** @param {Dom} dom @param {Listeners} register */
-function findControls(dom, register) {
+/** @param {Dom} dom @param {Listeners} register @param {Deletions} deletions */
+function findControls(dom, register, deletions) {
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
@@ -64,7 +64,7 @@ function findControls(dom, register) {
   const pressed = new WeakSet();
   /** @type {WeakSet<EventTarget>} */
   const hovered = new WeakSet();
-  const dialogs = watchDialogs(dom);
+  const dialogs = watchDialogs(dom, deletions);
   const menus = findMenus(dom, register, (button) => listens(button) && !worksForm(button));
   const gestures = findGestures(dom, register, menus.isScripted);
 
@@ -121,7 +121,7 @@ function findControls(dom, register) {
 
   /** @param {Element} element */
   function isLink(element) {
-    const href = element.localName === "a" ? element.getAttribute("href") : null;
+    const href = /^(a|area)$/.test(element.localName) ? element.getAttribute("href") : null;
     return href !== null && !/^\s*(#|javascript:|$)/i.test(href);
   }
 
@@ -162,7 +162,7 @@ function findControls(dom, register) {
     if (listeners.has(element) || (hovered.has(element) && isLink(element))) return true;
     const tag = element.localName;
     if (tag === "summary") return true;
-    const href = tag === "a" ? element.getAttribute("href") : null;
+    const href = tag === "a" || tag === "area" ? element.getAttribute("href") : null;
     if (href !== null) {
       if (/^\s*javascript:/i.test(href)) return true;
       if (href.length > 1 && href[0] === "#" && register.hears(window, ["hashchange", "popstate"])) {
@@ -213,6 +213,12 @@ function findControls(dom, register) {
     return new Set(
       [...alike.values()].flatMap((all) => (all.length === 1 && holders.has(all[0]) ? all : [])),
     );
+  }
+
+  /** An image map's area has no box of its own. @param {Element} element */
+  function pictureOf(element) {
+    const name = element.localName === "area" && element.closest("map")?.name;
+    return name ? document.querySelector(`img[usemap="#${CSS.escape(name)}"]`) : null;
   }
 
   /** @param {Element} element */
@@ -279,7 +285,7 @@ function findControls(dom, register) {
       );
       const own = `${group} ${text} ${data.map((each) => each.value)}`;
       const key = `${name} ${own} ${around ? textOf(around) : ""}`;
-      const visible = (menu ?? element).checkVisibility({ visibilityProperty: true });
+      const visible = (menu ?? pictureOf(element) ?? element).checkVisibility({ visibilityProperty: true });
       const navigation = element.closest(NAVIGATION) !== null && !element.closest("article,main");
       const inBar = (bars[index] && members.get(bars[index])?.length) || 0;
       const row = inBar > 1 && inBar <= LONGEST_BAR ? hash(build(bars[index])) : undefined;

@@ -3,8 +3,8 @@
 const MODALS = "dialog:modal,[aria-modal=true]";
 const CLOSERS = "[class*=close i],[data-dismiss],[data-bs-dismiss],[command=close]";
 
-/** @param {Dom} dom */
-function watchDialogs(dom) {
+/** @param {Dom} dom @param {Deletions} deletions */
+function watchDialogs(dom, deletions) {
   /** @type {Element[]} In the order of their opening. */
   let open = [];
   /** @type {WeakSet<Element>} Those that the page has put up by itself, as it does a gate. */
@@ -21,16 +21,6 @@ function watchDialogs(dom) {
     const { width = 0, height = 0 } = at?.getBoundingClientRect() ?? {};
     const fills = width * height > 0.9 * innerWidth * innerHeight;
     return fills && at?.querySelector("a,button,[role=button]") ? at : undefined;
-  }
-
-  /** A few words and no picture, with a button that is styled or named as one that destroys. @param {Element} dialog */
-  function asksToDelete(dialog) {
-    const buttons = [...dialog.querySelectorAll("button,[role=button]")];
-    const deletes = (/** @type {Element} */ button) =>
-      /\b(delete|remove)\b/i.test(`${button.className} ${button.textContent}`) ||
-      (/danger|destructive/i.test(button.className) && !button.matches(CLOSERS));
-    const shows = () => dialog.querySelector("img[src],video,iframe,canvas") !== null;
-    return buttons.length <= 4 && buttons.some(deletes) && dialog.textContent.trim().length < 300 && !shows();
   }
 
   /** What a reader does who finds no button. @param {Element} dialog */
@@ -63,7 +53,7 @@ function watchDialogs(dom) {
     questions(hasClicked) {
       const all = dom
         .elements("dialog,[role=dialog],[role=alertdialog],[aria-modal=true],.modal")
-        .filter((each) => each.role === "alertdialog" || asksToDelete(each));
+        .filter((each) => each.role === "alertdialog" || deletions.isDialog(each));
       for (const each of hasClicked ? [] : all.filter(isShown)) unprompted.add(each);
       return all.filter((each) => !unprompted.has(each));
     },

@@ -3,9 +3,10 @@
 /**
  * @param {number} epoch
  * @param {boolean} postsBack
+ * @param {string} wordsForDeleting
  * @param {{inspectPage?: typeof inspectPage, tourPage?: typeof tourPage}} extras
  */
-function startFrame(epoch, postsBack, extras) {
+function startFrame(epoch, postsBack, wordsForDeleting, extras) {
   const stringify = JSON.stringify;
   const parseUrl = URL.parse;
   /** @type {Set<string>} */
@@ -37,9 +38,10 @@ function startFrame(epoch, postsBack, extras) {
   const clock = installClock(epoch);
   const guard = guardPage(report, postsBack);
   const storage = watchStorage((sighting) => scope.__messorReport(stringify([sighting])));
-  const dom = watchDom(clock, report);
+  const deletions = findDeletions(wordsForDeleting);
+  const dom = watchDom(clock, report, deletions);
   const listeners = watchListeners();
-  const controls = findControls(dom, listeners);
+  const controls = findControls(dom, listeners, deletions);
   const scroller = makeScroller(dom, listeners, () => reported.size);
   const inspector = extras.inspectPage?.(dom);
   const tour = extras.tourPage && {

@@ -5,14 +5,18 @@ const NOT_FOR_ROBOTS = "captcha turnstile altcha challenge-form paypal apple-pay
   .flatMap((name) => [`[class*=${name} i]`, `[id*=${name} i]`])
   .join(",");
 
-const isBare = () => document.links.length < 8 && (document.body?.innerText.length ?? 0) < 1000;
+const hasFewLinks = () => document.links.length < 8;
+const isBare = () => hasFewLinks() && (document.body?.innerText.length ?? 0) < 1000;
 
 /** @param {boolean} hasPosted */
 function isBarred(hasPosted) {
   const field = "select,input:not([type=hidden],[type=search],[type=button],[type=submit],[type=password])";
   const shows = (/** @type {string} */ selector) =>
     [...document.querySelectorAll(selector)].some((each) => each.checkVisibility());
-  return isBare() && shows("button,[type=button],[type=submit]") && (hasPosted || shows(field));
+  const sendsForm = shows(
+    "form:not(:has([type=password],[type=search])) :is(button:not([type]),[type=submit])",
+  );
+  return isBare() && shows("button,[type=button],[type=submit]") && (hasPosted || sendsForm || shows(field));
 }
 
 /** Whether another domain's frame may be a viewer or a dialog, and is no login, payment or challenge. */
@@ -84,7 +88,8 @@ function findDoors(parentOf) {
 
   /** @param {Element} control One that is on show. */
   function standingOf(control) {
-    if (!bare && !isInDialog(control)) return {};
+    // A gate that is a page of its own may have a long warning to read.
+    if (!hasFewLinks() && !isInDialog(control)) return {};
     const layers = dialogAround(control);
     const alone = lone.get(layers.at(-1)) ?? standsAlone(layers.at(-1));
     lone.set(layers.at(-1), alone);

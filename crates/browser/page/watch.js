@@ -3,8 +3,8 @@
 /** @typedef {"dom" | "media" | "navigation" | "window" | "history" | "download" | "form" | "picture" | "screen" | "worker"} How */
 /** @typedef {(url: unknown, how: How, detail?: string) => void} Reporter `detail` is "embed" or a form's method. */
 
-/** @param {Clock} clock @param {Reporter} report */
-function watchDom(clock, report) {
+/** @param {Clock} clock @param {Reporter} report @param {Deletions} deletions */
+function watchDom(clock, report, deletions) {
   const EMBEDDING_REL = /stylesheet|icon|preload|manifest/i;
   const HINT_REL = /preconnect|dns-prefetch/i;
   /** Of the elements that change at once. */
@@ -31,7 +31,13 @@ function watchDom(clock, report) {
     const tag = element.localName;
     const rel = element.getAttribute("rel") ?? "";
     const href = element.getAttribute("href") ?? element.getAttribute("xlink:href");
-    if (href && !/^#(?![!/])/.test(href) && tag !== "base" && !HINT_REL.test(rel)) {
+    if (
+      href &&
+      !/^#(?![!/])/.test(href) &&
+      tag !== "base" &&
+      !HINT_REL.test(rel) &&
+      !deletions.isLink(element)
+    ) {
       const embeds = tag === "link" ? EMBEDDING_REL.test(rel) : tag === "use" || tag === "image";
       report(href, "dom", embeds ? "embed" : "");
     }

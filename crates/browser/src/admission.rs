@@ -151,16 +151,7 @@ mod tests {
         let mut admission = Admission::new(&Options::default());
         let mut admit = |number: usize| {
             admission.admit(
-                &Request {
-                    url: Url::parse(&format!("https://lib.test/?page={number}")).unwrap(),
-                    call: None,
-                    other_method: None,
-                    is_form: false,
-                    kind: RequestKind::Data,
-                    prompted: false,
-                    makes_a_choice: false,
-                    referrer: Default::default(),
-                },
+                &Request::of_page(Url::parse(&format!("https://lib.test/?page={number}")).unwrap()),
                 false,
             )
         };

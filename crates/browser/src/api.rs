@@ -114,6 +114,8 @@ pub struct Request {
     pub prompted: bool,
     /// Whether that click chose a language or a region, which the server may keep in a cookie or in the session.
     pub makes_a_choice: bool,
+    /// Whether a script of the page has set a cookie that is kept.
+    pub follows_cookie: bool,
     /// The policy that holds for it, and what the browser would send by that.
     pub referrer: (ReferrerPolicy, Option<Url>),
 }
@@ -130,6 +132,7 @@ impl Request {
             kind: RequestKind::Document,
             prompted: true,
             makes_a_choice: false,
+            follows_cookie: false,
             referrer,
         }
     }
@@ -201,6 +204,8 @@ pub struct Rendering {
     pub past_gate: Option<Url>,
     /// Whether it shows little but a button that needs a field filled in or a POST sent.
     pub is_barred: bool,
+    /// Where the page has tried to go by itself, before any click.
+    pub forwards_to: Vec<Url>,
     /// Why exploring stopped.
     pub ended: Ended,
     /// Clicks, scroll steps and reloads made.

@@ -10,6 +10,7 @@ use url::Url;
 use crate::{Found, FoundKind, Reason, Refused};
 
 const MAX_FOUND: usize = 100_000;
+const MAX_FORWARDS: usize = 20;
 const MAX_REFUSED: usize = 1000;
 /// In bytes. A longer answer has more to say than that there is nothing.
 const LONGEST_EMPTY_ANSWER: usize = 2048;
@@ -27,11 +28,14 @@ pub(crate) struct Findings {
     pub(crate) bodies: HashSet<u64>,
     /// Stays set from the first click on, since a click's effects can come at any later time.
     pub(crate) prompted: bool,
+    pub(crate) forwards_to: Vec<Url>,
     seen: HashSet<(Url, FoundKind)>,
 }
 
 impl Findings {
     pub(crate) fn find(&mut self, url: Url, kind: FoundKind, how: &'static str) {
+        let is_forward = how == "navigation" && !self.prompted && self.forwards_to.len() < MAX_FORWARDS;
+        self.forwards_to.extend(is_forward.then(|| url.clone()));
         if self.found.len() < MAX_FOUND && self.seen.insert((url.clone(), kind)) {
             self.found.push(Found { url, kind, how, prompted: self.prompted });
         }

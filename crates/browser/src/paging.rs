@@ -43,7 +43,10 @@ fn has_any(text: &str, list: &str) -> bool {
 fn fields(url: &Url, call: &Call) -> Vec<(String, String)> {
     let mut fields: Vec<(String, String)> = url.query_pairs().into_owned().collect();
     let Ok(json) = serde_json::from_slice::<Value>(&call.body) else {
-        fields.extend(url::form_urlencoded::parse(&call.body).into_owned());
+        let parts = call.header("content-type").filter(|label| label.starts_with("multipart/"));
+        let parts = parts.and_then(|label| messor_warc::multipart_query(label, &call.body));
+        let query = parts.as_ref().map_or(&call.body[..], String::as_bytes);
+        fields.extend(url::form_urlencoded::parse(query).into_owned());
         return fields.into_iter().map(|(name, value)| (words(&name).collect(), value)).collect();
     };
     let mut open = vec![(String::new(), json)];
@@ -118,6 +121,21 @@ mod tests {
             let (url, call) = ("http://a.test/ajax".parse().unwrap(), Call::post("", body.into()));
             assert_eq!(asks_for_a_page(&url, &call, false), expected, "{body}");
         }
+    }
+
+    #[test]
+    fn form_data_is_read_as_fields_whatever_its_boundary() {
+        let call = |boundary: &str, action: &str| {
+            let head = "Content-Disposition: form-data; name=\"action\"";
+            let body = format!("--{boundary}\r\n{head}\r\n\r\n{action}\r\n--{boundary}--\r\n");
+            Call::post(&format!("multipart/form-data; boundary={boundary}"), body.into())
+        };
+        let url = "http://a.test/ajax".parse().unwrap();
+        assert_eq!(
+            ["load_more", "like"].map(|action| asks_for_a_page(&url, &call("--Xy", action), false)),
+            [true, false]
+        );
+        assert_eq!(call("--Xy", "like").distinction(), call("--Qz", "like").distinction());
     }
 
     #[test]

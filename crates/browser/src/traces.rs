@@ -77,6 +77,10 @@ impl Traces {
         self.kept <= MOST_KEPT
     }
 
+    pub(crate) fn has_kept(&self) -> bool {
+        self.kept > 0
+    }
+
     pub(crate) fn note_scripted_picture(&mut self, url: &str) {
         let path = url.splitn(4, '/').nth(3).unwrap_or_default();
         let mut numbers = path.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<u32>);

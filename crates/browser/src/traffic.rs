@@ -205,6 +205,7 @@ impl<'a> Traffic<'a> {
             kind,
             prompted: self.findings.prompted,
             makes_a_choice: self.traces.is_at_locale && !is_page,
+            follows_cookie: self.traces.has_kept(),
             referrer: (policy, referer),
         })
     }

@@ -14,7 +14,7 @@ use url::{Position, Url};
 
 use crate::allowance::{self, Allowance};
 use crate::reference::{Base, MAX_URL, UNKNOWN, Use, is_path_relative};
-use crate::{Extracted, Found, Kind, Role, ascii};
+use crate::{DELETING, Extracted, Found, Kind, Role, ascii};
 
 const MAX_LINKS: usize = 2_000_000;
 const MAX_OTHER_LINKS: usize = 1000;
@@ -95,7 +95,8 @@ impl Collector {
             (Role::Data, Role::Any) if is_link(usage.kind) => Role::Any,
             (Role::Any, role) | (role, _) => role,
         };
-        if strength(usage.kind) > strength(found.kind) {
+        let is_plain_too = found.context == DELETING && usage.kind == Kind::Link;
+        if strength(usage.kind) > strength(found.kind) || is_plain_too {
             (found.kind, found.context, found.span) = (usage.kind, usage.context, span);
             found.nofollow = usage.nofollow;
         }

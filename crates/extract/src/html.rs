@@ -26,8 +26,8 @@ use crate::reference::Base;
 use crate::sink::{Sink, Trust};
 use crate::{PageSummary, Unseen, ascii, css, js, language, relation};
 use confirming::Confirming;
-pub use element::COUNTER;
 use element::Element;
+pub use element::{COUNTER, DELETING};
 use forms::Forms;
 use labels::Labels;
 use template::Template;
@@ -198,7 +198,7 @@ impl<'a> Scanner<'a> {
                 tokens.skip_styled_text(|span| self.visible.push(self.source.bytes, span));
             }
             let Some(token) = tokens.next() else {
-                self.forms.close(self.source.encoding, sink);
+                self.forms.finish(self.source.encoding, sink);
                 return None;
             };
             match token {

@@ -46,7 +46,7 @@ use charset::Declaration;
 use collect::Collector;
 pub use decode::{CORRUPT, decode};
 use format::Format;
-pub use html::COUNTER;
+pub use html::{COUNTER, DELETING};
 pub use language::language_code;
 pub use prose::{MAX_TEXT, Prose, Reading, read_prose};
 use reference::Base;

@@ -8,8 +8,8 @@ mod sitemap;
 
 use crate::guess::{self, Evidence, FileType};
 use crate::markup::{Syntax, Token, Tokenizer};
-use crate::reference::Use;
-use crate::sink::Sink;
+use crate::reference::{Base, Use};
+use crate::sink::{Sink, Trust};
 use crate::tiles::{self, Size};
 use crate::{Document, Options, Role, ascii, html, nested};
 pub(crate) use reader::{Element, Event, Value, read};
@@ -30,7 +30,16 @@ pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
             feed::scan(xml, document.role == Role::Sitemap, sink);
         }
         _ if document.role == Role::Sitemap && xml.contains("loc>") => sitemap::scan(xml, sink),
-        _ => read(xml, sink, scan_unknown),
+        root => {
+            read(xml, sink, scan_unknown);
+            // A gallery's settings are read by a movie or a script, which resolves against its page.
+            let has_own_base = ascii::is_one_of(root, "stylesheet transform schema x3d collada kml opml");
+            if let Some(page) = document.page.filter(|_| !has_own_base && sink.trust == Trust::Full) {
+                let mut sink = sink.against(&Base::of_page(page));
+                sink.trust = Trust::Guesses;
+                read(xml, &mut sink, scan_unknown);
+            }
+        }
     }
 }
 

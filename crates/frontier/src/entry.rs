@@ -112,6 +112,11 @@ impl Entry {
         if self.page.is_empty() { &self.via } else { &self.page }
     }
 
+    /// Whether a Flash movie names it, which loads its files through its page.
+    pub fn is_from_movie(&self) -> bool {
+        self.via.split('?').next().is_some_and(|path| path.ends_with(".swf") || path.ends_with(".SWF"))
+    }
+
     pub fn method(&self) -> Method {
         Call::method_of(self.call.as_deref())
     }

@@ -190,10 +190,12 @@ impl Gaps {
 
     /// For a URL that is queued again after it had ended at this stage.
     pub(crate) fn take_back(&mut self, url: &str, stage: Stage) {
-        let fitting = self
-            .0
-            .iter_mut()
-            .filter(|gap| Reason::at(stage).contains(&gap.reason) && !gap.is_of_stored_walls());
+        self.take_back_from(url, Reason::at(stage));
+    }
+
+    pub(crate) fn take_back_from(&mut self, url: &str, reasons: &[Reason]) {
+        let fitting =
+            self.0.iter_mut().filter(|gap| reasons.contains(&gap.reason) && !gap.is_of_stored_walls());
         if let Some(gap) = fitting.max_by_key(|gap| (url.starts_with(gap.prefix()), gap.shared)) {
             gap.urls -= 1;
             self.0.retain(|gap| gap.urls > 0);

@@ -47,7 +47,7 @@ pub use policy::{BrowserPolicy, Changes, Limits, Policy, RobotsPolicy, Steering,
 pub use progress::{Incident, Progress, Reopening, read_incidents};
 pub use referrals::{Referred, read_referrals};
 pub use renders::{Place, Ticket, Visit};
-pub use schedule::{Frontier, Lack, Sighting, Supply, pending_lacks};
+pub use schedule::{Asking, Frontier, Lack, Sighting, Supply, pending_lacks};
 pub use scope::{Breadth, Scope};
 pub use shelf::{MemoryShelf, Shelf, ShelfError, append_record, is_read_on_arrival, scan};
 pub use territory::Territory;

@@ -94,6 +94,9 @@ pub struct Answer {
     pub records_act: bool,
     /// Whether such a cookie keeps a choice of language or look.
     pub keeps_choice: bool,
+    /// Whether one says yes.
+    pub assents: bool,
+    pub varies_by_accept: bool,
     /// Whether it is a page with little text and few links; and if so, what its forms ask of a reader.
     pub is_bare: bool,
     pub door: Option<Reason>,

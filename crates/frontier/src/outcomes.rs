@@ -51,6 +51,13 @@ impl Outcomes {
         site.record.lanes.push(shelf, site.key, Lane::of(entry), entry);
     }
 
+    /// For a URL that is to be queued as if it were new.
+    pub(crate) fn reopen(&mut self, shelf: &mut impl Shelf, site: &mut Site, key: u64) {
+        if let Some(standing) = site.seen.get(key) {
+            self.stand(shelf, site, key, Standing { stage: Stage::Unknown, ..standing });
+        }
+    }
+
     fn stand(&mut self, shelf: &mut impl Shelf, site: &mut Site, key: u64, standing: Standing) {
         let before = site.seen.set(shelf, site.key, key, standing);
         self.totals.shift(before, standing.stage);

@@ -12,6 +12,7 @@ pub fn expires_soon(url: &Url, now: i64) -> bool {
     let is_soon = |text: &str| match (text.len(), text.parse::<i64>()) {
         (10, Ok(seconds)) => (now..now + SOON).contains(&seconds),
         (13, Ok(milliseconds)) => (now..now + SOON).contains(&(milliseconds / 1000)),
+        (8, _) => i64::from_str_radix(text, 16).is_ok_and(|seconds| (now..now + SOON).contains(&seconds)),
         _ => false,
     };
     let pairs = || query.split(['&', ';', '~']).filter_map(|pair| pair.rsplit_once('='));
@@ -34,6 +35,7 @@ mod tests {
         for (query, expected) in [
             ("Expires=1800000300&Signature=abc", true),
             ("md5=Zm9vYmFyZm9vYmFyZm9v&e=1800000300", true),
+            ("ex=6b49d32c&hm=0123456789abcdef0123", true),
             ("hdnts=exp=1800000300~acl=/*", true),
             ("X-Amz-Expires=300&X-Amz-Signature=0123456789abcdef0123", true),
             ("Expires=1900000300&Signature=abc", false),

@@ -33,12 +33,12 @@ pub use family::name as family_name;
 pub use features::{Features, Marks, made_up_name};
 pub use kinds::{Draw, Turn};
 pub use provenance::{Backing, Lineage, Provenance};
-pub use reading::{is_bare, take_discoveries};
+pub use reading::{has_few_links, is_bare, take_discoveries};
 pub use refusals::is_refusal;
 pub use session_ids::{released_key, seen_key, without_session_ids};
 pub use site::{Failure, Hearing, Judge, Lesson, Response, Revival, Sample};
 pub use soft_404::Soft404s;
-pub use switches::{is_switch, keeps_a_choice, records_an_act};
+pub use switches::{Switch, is_switch, records_an_act};
 pub use templates::{PassedOver, TemplateId, Templates, steady_part};
 
 /// The enums within stored values, which a test of the layouts must name.

@@ -1,6 +1,6 @@
 //! Turns what the extractors found in a response into what the rules judge by.
 
-use messor_extract::{COUNTER, Demand, Document, Extracted, Found, Kind, PRINTED, Role, decode};
+use messor_extract::{COUNTER, DELETING, Demand, Document, Extracted, Found, Kind, PRINTED, Role, decode};
 use messor_model::{Discovery, Relation, essence, header_value, path_and_query, site_name};
 
 use crate::features::{Features, Marks, Unseen};
@@ -17,6 +17,10 @@ const PARTS: [&str; 9] =
 
 pub fn is_bare(text: &[u8]) -> bool {
     text.len() < BARE_TEXT && memchr::memchr_iter(1, text).count() < BARE_LINKS
+}
+
+pub fn has_few_links(found: &[Discovery]) -> bool {
+    found.iter().filter(|found| found.label != 0).count() < BARE_LINKS
 }
 
 pub fn take_discoveries(extracted: &mut Extracted) -> Vec<Discovery> {
@@ -73,6 +77,7 @@ fn discovery(found: Found, page_says_nofollow: bool) -> Discovery {
         sidelined: found.kind == Kind::Link && (found.nofollow || is_unseen)
             || [PRINTED, COUNTER].contains(&found.context),
         label: found.label,
+        deletes: found.context == DELETING,
         ..Discovery::new(found.url, relation)
     }
 }

@@ -1,6 +1,8 @@
 //! Tells the links that choose a language or a look for the rest of a visit. The names are programmers', not readers'.
 
-use messor_model::{is_listed, may_name_an_act, names_a_choice, path_and_query, stores_a_choice, words_in};
+use messor_model::{
+    assent_of, is_listed, may_name_an_act, names_a_choice, path_and_query, stores_a_choice, words_in,
+};
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
@@ -24,20 +26,40 @@ pub fn is_switch(url: &Url, via: &str) -> bool {
     first.is_some_and(|(name, _)| names_a_choice(name) || path.next().is_some_and(names_a_choice))
 }
 
-/// Whether a `Set-Cookie` keeps a word of the URL that was asked for, such as `en` or `dark`, or a
-/// refusal; or is named as a choice; or is no consent, and comes from a link that `returns` to its page.
-pub fn keeps_a_choice(url: &Url, set_cookie: &[u8], returns: bool) -> bool {
-    let cookie = String::from_utf8_lossy(set_cookie);
-    let (name, value) = name_and_value(&cookie);
-    let word = value.split(['_', '-']).next().unwrap_or_default();
-    let mut words = url[Position::BeforePath..].split(|c: char| !c.is_ascii_alphanumeric());
-    let is_word =
-        (2..=LONGEST_CHOICE).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_alphabetic());
-    match messor_model::assent_of(value) {
-        _ if names_a_choice(name) => true,
-        ..=0 if returns => true,
-        0 => is_word && words.any(|own| own.eq_ignore_ascii_case(word)),
-        assent => assent < 0 && words.any(|own| own.eq_ignore_ascii_case(value)),
+/// A link whose answer sets a cookie.
+pub struct Switch<'a> {
+    pub url: &'a Url,
+    /// Whether it redirects to its page, or to the home page.
+    pub returns: bool,
+    /// Whether its page has little else.
+    pub may_be_a_gates: bool,
+}
+
+impl Switch<'_> {
+    /// Whether a `Set-Cookie` keeps a word of the URL, such as `en` or `dark`, or a refusal; or is named as a choice;
+    /// or comes from a link that returns, and is named as a choice or gives no consent.
+    pub fn keeps_a_choice(&self, set_cookie: &[u8]) -> bool {
+        let cookie = String::from_utf8_lossy(set_cookie);
+        let (name, value) = name_and_value(&cookie);
+        let word = value.split(['_', '-']).next().unwrap_or_default();
+        let mut words = self.url[Position::BeforePath..].split(|c: char| !c.is_ascii_alphanumeric());
+        let is_word =
+            (2..=LONGEST_CHOICE).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let is_named =
+            || self.url.path().rsplit('/').filter(|name| !name.is_empty()).take(2).any(names_a_choice);
+        match assent_of(value) {
+            _ if names_a_choice(name) || self.returns && is_named() => true,
+            ..=0 if self.returns && !self.may_be_a_gates => true,
+            0 => is_word && words.any(|own| own.eq_ignore_ascii_case(word)),
+            assent => assent < 0 && words.any(|own| own.eq_ignore_ascii_case(value)),
+        }
+    }
+
+    /// Whether a `Set-Cookie` says yes, and counts no vote and no item in a cart.
+    pub fn assents(&self, set_cookie: &[u8]) -> bool {
+        let cookie = String::from_utf8_lossy(set_cookie);
+        let (name, value) = name_and_value(&cookie);
+        assent_of(value) > 0 && !may_name_an_act(name) && !may_name_an_act(path_and_query(self.url))
     }
 }
 
@@ -105,7 +127,21 @@ mod tests {
             ("/enter?adult=yes", "adult=yes", false),
             ("/en/news", "id=a81f0c; Path=/", false),
         ] {
-            assert_eq!(keeps_a_choice(&url(path), cookie.as_bytes(), false), expected, "{cookie}");
+            let link = Switch { url: &url(path), returns: false, may_be_a_gates: false };
+            assert_eq!(link.keeps_a_choice(cookie.as_bytes()), expected, "{cookie}");
+        }
+    }
+
+    #[test]
+    fn a_link_that_returns_with_a_yes_is_a_choice_only_by_a_name() {
+        for (path, cookie, expected) in [
+            ("/toggle-dark", "d=1", true),
+            ("/sprache/2", "s=2", true),
+            ("/look", "darkmode=on", true),
+            ("/cookies/allow", "c=1", false),
+        ] {
+            let link = Switch { url: &url(path), returns: true, may_be_a_gates: true };
+            assert_eq!(link.keeps_a_choice(cookie.as_bytes()), expected, "{cookie}");
         }
     }
 }

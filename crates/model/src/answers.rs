@@ -2,14 +2,14 @@
 
 use crate::words::{is_listed, words_in};
 
-const CHOICES: &str =
-    "lang language locale lng hl idioma theme skin style font fontsize textsize contrast currency";
+const CHOICES: &str = "lang language locale lng hl culture idioma langue lingua sprache sprog taal \
+    theme skin style dark darkmode nightmode mobile font fontsize textsize contrast kontrast currency";
 const LOCALES: &str = "lang language locale lng idioma i18n region country market currency";
 /// Two letters that are far more often an answer than a language or a country.
 const SHORT_ANSWERS: &str = "ja si da ne nu";
 /// A record of consent is longer, and may well note the language in which it was given.
 const LONGEST_CHOICE: usize = 64;
-const VERBS: [&str; 5] = ["set", "switch", "change", "select", "use"];
+const VERBS: [&str; 6] = ["set", "switch", "toggle", "change", "select", "use"];
 const YES: &str =
     "1 true yes y ok on all accept accepted agree agreed allow allowed granted confirmed verified";
 const NO: &str =
@@ -21,6 +21,12 @@ pub fn assent_of(value: &str) -> i32 {
         |list: &str, word: &str| i32::from(list.split(' ').any(|known| known.eq_ignore_ascii_case(word)));
     let value = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
     value.split(|c: char| !c.is_ascii_alphanumeric()).map(|word| is_in(YES, word) - is_in(NO, word)).sum()
+}
+
+/// Whether a question has one of the ages at which laws let people in, and no other number.
+pub fn names_an_age(question: &str) -> bool {
+    let mut numbers = question.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<u32>).peekable();
+    numbers.peek().is_some() && numbers.all(|number| matches!(number, 16 | 18..=21))
 }
 
 /// Whether a parameter or a cookie of this name holds a language or a look.

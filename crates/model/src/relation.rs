@@ -41,6 +41,8 @@ pub struct Discovery {
     pub forwards: bool,
     /// Whether the page sends its reader there after a moment, whatever else it shows.
     pub is_refresh: bool,
+    /// Whether a reader is first asked if something is to be deleted.
+    pub deletes: bool,
 }
 
 impl Discovery {
@@ -57,6 +59,7 @@ impl Discovery {
             is_part: false,
             forwards: false,
             is_refresh: false,
+            deletes: false,
         }
     }
 }

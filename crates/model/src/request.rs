@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 
 /// Headers that the browser or the transport sets, that carry credentials, or that would ask for less than
 /// the whole resource.
-const NOT_A_SCRIPTS: &str = "accept-charset accept-encoding accept-language authorization cache-control \
+const NOT_A_SCRIPTS: &str = "accept-charset accept-encoding authorization cache-control \
     connection content-length cookie dnt expect forwarded host keep-alive origin pragma priority purpose range \
     referer save-data te transfer-encoding upgrade upgrade-insecure-requests user-agent via x-real-ip";
 /// The last two would have a server take a GET for a DELETE.
@@ -67,6 +67,8 @@ impl Call {
     ) -> Option<Self> {
         let matters = |(name, value): &(String, String)| match name.as_str() {
             "accept" => value != "*/*",
+            // A browser's own is a weighted list.
+            "accept-language" => !value.contains(";q="),
             "content-type" => !value.is_empty(),
             name => {
                 !NOT_A_SCRIPTS.split_ascii_whitespace().any(|other| other == name)
@@ -81,6 +83,11 @@ impl Call {
 
     pub fn post(media_type: &str, body: Vec<u8>) -> Self {
         Self::new(Method::Post, [("content-type", media_type)], body).unwrap_or_default()
+    }
+
+    /// A script's GET with no header of its own, where that must be told from a reader's.
+    pub fn of_any_type() -> Self {
+        Self { headers: vec![("accept".into(), "*/*".into())], ..Self::default() }
     }
 
     pub fn method_of(call: Option<&Self>) -> Method {
@@ -99,7 +106,12 @@ impl Call {
     /// language or a page's number, and not a token or a time that differs at each visit.
     pub fn distinction(&self) -> Vec<u8> {
         if self.method == Method::Post {
-            return self.body.clone();
+            // A browser draws the boundary of a `FormData` by chance.
+            let boundary = self.header("content-type").and_then(|label| label.split_once("boundary="));
+            return match boundary.zip(str::from_utf8(&self.body).ok()) {
+                Some(((_, boundary), body)) => body.replace(boundary, "").into_bytes(),
+                None => self.body.clone(),
+            };
         }
         let mut text = format!("\0\n{}", self.method);
         for (name, value) in &self.headers {

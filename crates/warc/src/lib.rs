@@ -28,7 +28,7 @@ pub use filler::write_filler;
 pub use header::{BadRecordId, Header, RecordId, write_field};
 pub use http::HttpHead;
 pub use index::{index_file, index_from, index_records};
-pub use post::{POST_QUERY_FIELD, call_query, post_query};
+pub use post::{POST_QUERY_FIELD, call_query, multipart_query, post_query};
 pub use reader::{Damage, Reader, Record};
 pub use sort::{LineSorter, merge_sorted};
 pub use stored::{Payload, StoredRecord, StoredResponse};

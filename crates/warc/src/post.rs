@@ -19,6 +19,8 @@ const METHOD: &str = "__wb_method=POST";
 /// In characters, without the method.
 const MAX_QUERY: usize = 4096;
 
+pub use multipart::query as multipart_query;
+
 /// What is appended to a call's URL, after `?` or `&`, to make its index key. For a POST or a HEAD it is what
 /// pywb appends.
 pub fn call_query(call: &Call) -> String {

@@ -1,5 +1,6 @@
 //! What the browser tells a tab unasked. A new frame is held until our scripts are in it.
 
+use messor_model::{DELETIONS, asks_to_delete, names_an_age};
 use serde_json::{Value, json};
 
 use super::{Realm, Tab};
@@ -11,6 +12,7 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/clock.js"),
     include_str!("../../page/places.js"),
     include_str!("../../page/restless.js"),
+    include_str!("../../page/deleting.js"),
     include_str!("../../page/watch.js"),
     include_str!("../../page/guard.js"),
     include_str!("../../page/storage.js"),
@@ -99,9 +101,13 @@ impl Tab<'_> {
                 self.traffic.findings.note_error(message);
             }
             "Page.javascriptDialogOpening" => {
-                // Leave when we reload, and agree to nothing else but a gate that the page puts up by itself.
+                // Leave when we reload, and agree to nothing else but a gate: one that the page puts up by itself,
+                // or one that asks for an age.
+                let question = text(&event["message"]);
                 let is_gate = event["type"] == "confirm"
-                    && !std::mem::replace(&mut self.traffic.findings.prompted, true);
+                    && (!std::mem::replace(&mut self.traffic.findings.prompted, true)
+                        || self.traffic.traces.is_at_door && names_an_age(question))
+                    && !asks_to_delete(question);
                 let accept = event["type"] == "beforeunload" || is_gate;
                 self.devtools.send(session, "Page.handleJavaScriptDialog", json!({ "accept": accept }));
             }
@@ -156,8 +162,10 @@ impl Tab<'_> {
         let (more, names): (String, String) =
             extras.into_iter().filter_map(|(is_wanted, extra)| is_wanted.then_some(extra)).unzip();
         let script = format!(
-            "(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {}, {{ {names} }}) }})()",
-            self.epoch, self.posts_back
+            "(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {}, {}, {{ {names} }}) }})()",
+            self.epoch,
+            self.posts_back,
+            json!(DELETIONS)
         );
         self.devtools.send(session, "Page.enable", json!({}));
         if self.runs_scripts {

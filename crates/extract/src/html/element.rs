@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use messor_model::ReferrerPolicy;
+use messor_model::{ReferrerPolicy, asks_to_delete};
 use percent_encoding::percent_decode_str;
 
 use super::attribute::{self, Meaning};
@@ -20,6 +20,8 @@ const LONGEST_FORWARD: u32 = 30;
 
 /// The context of a picture that is too small to see and has a query, as one that counts visits does.
 pub const COUNTER: &str = "img/@counter-src";
+/// The context of a link that first asks its reader whether to delete something.
+pub const DELETING: &str = "a/@deleting-href";
 
 pub(super) struct Element<'a> {
     pub(super) name: &'a [u8],
@@ -85,6 +87,13 @@ impl<'a> Element<'a> {
             .iter()
             .filter_map(|name| self.tokens.attribute(name))
             .any(|verb| js::is_writing(&self.source.bytes[verb]))
+    }
+
+    /// Whether its reader is first asked if something is to be deleted.
+    pub(super) fn asks_to_delete(&self) -> bool {
+        let asks = |code: Cow<str>| code.split_once("confirm(").is_some_and(|(_, text)| asks_to_delete(text));
+        self.get("onclick").or_else(|| self.get("onsubmit")).is_some_and(asks)
+            || self.get("data-confirm").is_some_and(|text| asks_to_delete(&text))
     }
 
     /// Whether a script calls the element's URLs only after asking whether the reader is sure.
@@ -161,7 +170,13 @@ impl Scanner<'_> {
             Meaning::Url(usage) => {
                 let nofollow = usage.kind == Kind::Link
                     && element.get("rel").is_some_and(|rel| ascii::contains(&*rel, "nofollow"));
-                self.add(text, Use { nofollow, ..usage }, sink);
+                // With another method than GET, the address is the item's own.
+                let deletes = usage.kind == Kind::Link
+                    && element.tokens.attributes().len() > 1
+                    && element.asks_to_delete()
+                    && !element.posts();
+                let context = if deletes { DELETING } else { usage.context };
+                self.add(text, Use { nofollow, context, ..usage }, sink);
             }
             Meaning::Srcset(usage) if name.ends_with(b"srcset") && !name.contains(&b'-') => {
                 srcset::scan(text, usage, sink)
@@ -354,10 +369,12 @@ fn is_lazy_url(text: &str, name: &[u8]) -> bool {
 /// A Flash player's settings, such as `file=a.flv&image=a.jpg`.
 fn scan_flash_variables(text: &str, sink: &mut Sink) {
     for (name, value) in url::form_urlencoded::parse(text.as_bytes()) {
-        if guess::evidence_of_name(&name, Evidence::None).is_none() {
+        if name.eq_ignore_ascii_case("zoomifyImagePath") {
+            let descriptor = format!("{}/ImageProperties.xml", value.trim_end_matches('/'));
+            sink.add(&descriptor, 0..text.len(), Use::embed("*/@flashvars"));
+        } else if guess::evidence_of_name(&name, Evidence::None).is_none() {
             continue;
-        }
-        if FileType::of(&value) == Some(FileType::Stream) && guess::is_url(&value, Evidence::Named) {
+        } else if FileType::of(&value) == Some(FileType::Stream) && guess::is_url(&value, Evidence::Named) {
             sink.add(&value, 0..text.len(), Use::embed("*/@flashvars"));
         } else {
             sink.guess(&value, 0..text.len(), Evidence::Named, "*/@flashvars");

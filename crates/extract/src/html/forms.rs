@@ -25,9 +25,14 @@ struct Choice {
 
 #[derive(Default)]
 struct Form {
+    id: String,
+    /// Its own, and those of the buttons that name another.
     action: String,
+    other_actions: Vec<String>,
+    uses_own_action: bool,
     is_posted: bool,
     is_typed_in: bool,
+    asks_to_delete: bool,
     choices: Vec<Choice>,
     /// The open `<select>`, and whether its last option waits for its text.
     menu: Option<(usize, bool)>,
@@ -36,29 +41,41 @@ struct Form {
 #[derive(Default)]
 pub(super) struct Forms {
     open: Option<Form>,
+    /// Those with an id, which fields further on may name.
+    named: Vec<Form>,
+    /// The one of those that the last field outside a form has named.
+    adopting: Option<usize>,
     pub(super) demand: Demand,
 }
 
 impl Forms {
     pub(super) fn is_in_menu(&self) -> bool {
-        self.open.as_ref().is_some_and(|form| form.menu.is_some())
+        let adopting = self.adopting.and_then(|at| self.named.get(at));
+        self.open.as_ref().or(adopting).is_some_and(|form| form.menu.is_some())
+    }
+
+    fn current(&mut self) -> Option<&mut Form> {
+        self.open.as_mut().or_else(|| self.named.get_mut(self.adopting?))
     }
 
     #[inline]
     pub(super) fn open(&mut self, element: &Element) {
-        if let Some(form) = &mut self.open {
-            self.demand = self.demand.max(form.add(element));
-        } else if element.name == b"form" {
-            let method = element.get("method").unwrap_or_default().to_ascii_lowercase();
-            let action = element.get("action").unwrap_or_default().into_owned();
-            self.open =
-                (method != "dialog").then(|| Form { action, is_posted: method == "post", ..Form::default() });
+        if self.open.is_none() && element.name == b"form" {
+            self.open = Form::of(element);
+            return;
+        } else if !self.named.is_empty()
+            && matches!(element.name, b"select" | b"input" | b"button" | b"textarea")
+        {
+            self.adopting =
+                element.get("form").and_then(|id| self.named.iter().position(|form| form.id == id));
         }
+        let demand = self.current().map(|form| form.add(element)).unwrap_or_default();
+        self.demand = self.demand.max(demand);
     }
 
     #[inline]
     pub(super) fn read<'a>(&mut self, text: impl FnOnce() -> Cow<'a, str>) {
-        if let Some(Form { menu: Some((at, waits @ true)), choices, .. }) = &mut self.open
+        if let Some(Form { menu: Some((at, waits @ true)), choices, .. }) = self.current()
             && let Some(value) = choices[*at].values.last_mut()
         {
             (*value, *waits) = (text().split_ascii_whitespace().collect::<Vec<_>>().join(" "), false);
@@ -66,30 +83,63 @@ impl Forms {
     }
 
     pub(super) fn close(&mut self, encoding: &'static Encoding, sink: &mut Sink) {
-        let Some(mut form) = self.open.take().filter(|form| !form.is_posted && !form.is_typed_in) else {
+        match self.open.take() {
+            Some(form) if !form.id.is_empty() && self.named.len() < MOST_FIELDS => self.named.push(form),
+            Some(form) => form.report(encoding, sink),
+            None => {}
+        }
+    }
+
+    /// At the page's end.
+    pub(super) fn finish(&mut self, encoding: &'static Encoding, sink: &mut Sink) {
+        self.named.drain(..).chain(self.open.take()).for_each(|form| form.report(encoding, sink));
+    }
+}
+
+impl Form {
+    fn of(element: &Element) -> Option<Self> {
+        let [id, action, method] =
+            ["id", "action", "method"].map(|name| element.get(name).unwrap_or_default().into_owned());
+        let (is_posted, asks_to_delete) = (method.eq_ignore_ascii_case("post"), element.asks_to_delete());
+        (!method.eq_ignore_ascii_case("dialog")).then(|| Self {
+            id,
+            action,
+            is_posted,
+            asks_to_delete,
+            ..Self::default()
+        })
+    }
+
+    fn report(mut self, encoding: &'static Encoding, sink: &mut Sink) {
+        if self.is_posted || self.is_typed_in || self.asks_to_delete {
             return;
-        };
-        form.choices.retain(|choice| !choice.values.is_empty());
+        }
+        self.choices.retain(|choice| !choice.values.is_empty());
         // A lone menu's empty option is its caption.
         if let [menu] =
-            &mut form.choices.iter_mut().filter(|choice| choice.values.len() > 1).collect::<Vec<_>>()[..]
+            &mut self.choices.iter_mut().filter(|choice| choice.values.len() > 1).collect::<Vec<_>>()[..]
         {
             menu.values.retain(|value| !value.is_empty());
             menu.preset = 0;
         }
-        let action = form.action.split(['?', '#']).next().unwrap_or_default().trim_ascii();
+        let own = (self.uses_own_action || self.other_actions.is_empty()).then_some(&self.action);
+        own.into_iter().chain(&self.other_actions).for_each(|action| self.report_to(action, encoding, sink));
+    }
+
+    fn report_to(&self, action: &str, encoding: &'static Encoding, sink: &mut Sink) {
+        let action = action.split(['?', '#']).next().unwrap_or_default().trim_ascii();
         // A hidden field may say what is to be done, but a path in one is only the way back.
-        let fixed = form.choices.iter().filter_map(|choice| match &choice.values[..] {
+        let fixed = self.choices.iter().filter_map(|choice| match &choice.values[..] {
             [value] if !value.contains('/') => Some(value),
             _ => None,
         });
         let mut names =
-            form.choices.iter().map(|choice| &choice.name).chain(fixed).map(String::as_str).chain([action]);
+            self.choices.iter().map(|choice| &choice.name).chain(fixed).map(String::as_str).chain([action]);
         if names.any(|name| messor_model::acts_in(name) > 0) {
             return;
         }
-        for picks in form.picks().take(MOST_URLS.saturating_sub(sink.result().behind_forms.len())) {
-            let pairs = form
+        for picks in self.picks().take(MOST_URLS.saturating_sub(sink.result().behind_forms.len())) {
+            let pairs = self
                 .choices
                 .iter()
                 .zip(picks)
@@ -107,9 +157,7 @@ impl Forms {
             }
         }
     }
-}
 
-impl Form {
     fn choice(&mut self, element: &Element) -> Option<usize> {
         let name =
             element.get("name").filter(|name| !name.is_empty() && element.get("disabled").is_none())?;
@@ -132,6 +180,16 @@ impl Form {
         }
     }
 
+    fn note_button(&mut self, button: &Element) {
+        self.asks_to_delete |= button.asks_to_delete();
+        match button.get("formaction") {
+            Some(action) if self.other_actions.len() < MOST_FIELDS => {
+                self.other_actions.push(action.into_owned())
+            }
+            _ => self.uses_own_action = true,
+        }
+    }
+
     fn add(&mut self, element: &Element) -> Demand {
         match element.name {
             b"select" => self.menu = self.choice(element).map(|at| (at, false)),
@@ -147,7 +205,11 @@ impl Form {
                 self.is_posted |=
                     element.get("formmethod").is_some_and(|method| method.eq_ignore_ascii_case("post"));
                 let usual = if element.name == b"button" { "submit" } else { "text" };
-                match element.get("type").map_or(usual.into(), |kind| kind.to_ascii_lowercase()).as_str() {
+                let kind = element.get("type").map_or(usual.into(), |kind| kind.to_ascii_lowercase());
+                if kind == "submit" {
+                    self.note_button(element);
+                }
+                match kind.as_str() {
                     "submit" | "image" if self.is_posted => return Demand::Answer,
                     "hidden" | "radio" | "submit" => {
                         self.choice(element)

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashSet;
+use messor_model::asks_to_delete;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
@@ -27,6 +28,9 @@ use crate::{Kind, Role, ascii, nested};
 pub(super) const NAVIGATION: Use = Use::link("js/location");
 pub(super) const SOURCE: Use = Use::embed("js/src");
 pub(super) const IMPORT: Use = Use::embed("js/import").of(Role::Script);
+
+/// In bytes, with the code around it.
+const LONGEST_QUESTION: usize = 500;
 
 /// A bare specifier names a package, which only an import map can place.
 pub(super) fn is_import_of_url(specifier: &str) -> bool {
@@ -122,6 +126,12 @@ impl<'a> Walker<'a, '_> {
         let outer = std::mem::replace(&mut self.name, name);
         self.visit_expression(value);
         self.name = outer;
+    }
+
+    fn asks_to_delete(&self, test: &Expression) -> bool {
+        let code = test.span().source_text(self.source);
+        code.len() <= LONGEST_QUESTION
+            && code.split_once("confirm(").is_some_and(|(_, text)| asks_to_delete(text))
     }
 
     /// Where a value stands: inside the quotes of a literal.
@@ -248,6 +258,7 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
                 self.guess_chunks(joined, &text);
                 self.visit_around_strings(joined);
             }
+            Expression::LogicalExpression(choice) if self.asks_to_delete(&choice.left) => {}
             // The name still applies to what these hold.
             Expression::ArrayExpression(_)
             | Expression::ConditionalExpression(_)
@@ -339,6 +350,20 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
             (Some(_), "src" | "poster") => self.request(value, SOURCE, false),
             (_, "action") => self.rule_out(value, Reason::Posted),
             _ => self.visit_named(name, value.expression),
+        }
+    }
+
+    fn visit_statements(&mut self, statements: &oxc_allocator::Vec<'a, Statement<'a>>) {
+        for statement in statements {
+            match statement {
+                // What follows `if (!confirm("Delete?")) return` is the deletion.
+                Statement::IfStatement(choice) if self.asks_to_delete(&choice.test) => {
+                    if matches!(choice.test, Expression::UnaryExpression(_)) {
+                        return;
+                    }
+                }
+                _ => self.visit_statement(statement),
+            }
         }
     }
 

@@ -60,3 +60,23 @@ fn a_hidden_field_may_name_an_act_unless_it_is_the_way_back() {
     };
     assert_eq!([form("vote").len(), form("/cart").len()], [0, 2]);
 }
+
+#[test]
+fn a_field_may_name_its_form_and_a_button_its_action() {
+    let menu = |more| format!("<select name=y {more}><option>1<option>2</select>");
+    assert_eq!(
+        behind(&format!("<form id=z action=/m></form>{}{}", menu("form=z"), menu(""))),
+        ["/m?y=1", "/m?y=2"]
+    );
+    let form = format!("<form action=/m>{}<button formaction=/n>Show</button>", menu(""));
+    assert_eq!(behind(&form), ["/n?y=1", "/n?y=2"]);
+    assert_eq!(behind(&format!("{form}<button>List</button>")), ["/m?y=1", "/m?y=2", "/n?y=1", "/n?y=2"]);
+}
+
+#[test]
+fn a_form_that_asks_whether_to_delete_is_no_menu() {
+    let form = |question| {
+        format!("<form onsubmit=\"return confirm('{question}')\"><input type=hidden name=id value=4>")
+    };
+    assert_eq!([form("Eintrag entfernen?"), form("Show all?")].map(|form| behind(&form).len()), [0, 1]);
+}

@@ -1,8 +1,6 @@
 //! Pages that stand before a site: seeds that forward, and gates.
 
-use std::time::Duration;
-
-use messor_judge::{Backing, Lesson, Lineage, Sample, seen_key};
+use messor_judge::{Backing, Lesson, Lineage, Sample, has_few_links, seen_key};
 use messor_model::{Discovery, Relation, Stage, Want, site_name};
 use url::{Position, Url};
 
@@ -51,7 +49,8 @@ impl<S: Shelf> Frontier<S> {
         answer: &Answer,
         lesson: &Lesson,
     ) {
-        site.may_have_gate |= answer.is_bare && answer.scripted.is_some() && entry.want == Want::Seed;
+        site.may_have_gate |=
+            entry.want == Want::Seed && answer.scripted.is_some() && has_few_links(&answer.found);
         let is_imposed = entry.want == Want::Seed || entry.want == Want::Link && !entry.redirects.is_empty();
         // A wall that stands at every address passes for the site's missing page.
         let is_repeated = lesson.is_barren || lesson.is_soft_404;
@@ -79,6 +78,27 @@ impl<S: Shelf> Frontier<S> {
         }
     }
 
+    /// For a link whose answer may set a cookie and send its reader back. Tells whether that page is queued again.
+    pub(super) fn returns_through_gate(
+        &mut self,
+        site: &mut Site,
+        link: &Entry,
+        found: &Discovery,
+        answer: &Answer,
+    ) -> bool {
+        if !answer.sets_cookie || link.want != Want::Link {
+            return false;
+        }
+        let is_back = found.url.as_str() == link.via;
+        // A refresh or a script, and no link that waits for a click.
+        let is_unasked = answer.is_bare && is_back && found.label == 0 && !found.sidelined;
+        // A site's entrance may have a long warning to read.
+        let is_from_gate = link.manner.is_from_bare_page || link.links == 1 && is_back && answer.assents;
+        (found.relation == Relation::Redirect || is_unasked)
+            && is_from_gate
+            && self.fetch_past_gate(site, link, &found.url)
+    }
+
     /// Asks again for a page of the site, now that `passed` has opened a gate. Tells whether it is queued.
     pub(super) fn fetch_past_gate(&mut self, site: &mut Site, passed: &Entry, url: &Url) -> bool {
         let ticket = Ticket::of(url, None);
@@ -90,9 +110,7 @@ impl<S: Shelf> Frontier<S> {
         {
             return false;
         }
-        ticket.forget_place(&mut self.shelf);
-        // Replay tells captures apart by the second.
-        site.record.pace.hold_until(self.outcomes.totals.now + Duration::from_secs(1));
+        self.forget_capture(site, ticket.key);
         let entry = Entry {
             url: url[..Position::AfterQuery].to_owned(),
             rank: Rank::Urgent,

@@ -10,6 +10,7 @@ use url::Url;
 use super::Frontier;
 use super::robots_fetches::robots_entry;
 use crate::entry::{Entry, Rank, key_of};
+use crate::gaps::Reason;
 use crate::order::Answer;
 use crate::policy::Limits;
 use crate::shelf::{Result, Shelf};
@@ -112,9 +113,10 @@ impl<S: Shelf> Frontier<S> {
             match found.relation {
                 Relation::Redirect => {
                     self.note_redirect(site, entry, url, answer.status, &found.url);
-                    self.follow_redirect(site, entry, url, found, answer.sets_cookie)?;
+                    self.follow_redirect(site, entry, url, found, answer)?;
                     continue;
                 }
+                Relation::Link if self.returns_through_gate(site, entry, found, answer) => continue,
                 Relation::Guess | Relation::Form if failed => continue,
                 Relation::Listed => listed_is_outside = !self.scope.contains(&found.url),
                 _ => {}
@@ -151,19 +153,17 @@ impl<S: Shelf> Frontier<S> {
         let (key, name) = (key_of(url, parent.call.as_ref()), site_name(url));
         let is_own = name == site.record.name;
         let is_redirect = found.relation == Relation::Redirect;
-        if is_own
-            && !is_redirect
-            && url.fragment().is_none()
-            && site.seen.get(key).is_some_and(|known| {
-                let is_as_good = known.backing >= parent.lineage.backing()
-                    && known.rank <= step.rank
-                    && u16::from(known.links) <= step.links;
-                found.relation == Relation::Form
-                    || known.stage == Stage::Archived
-                    || known.stage == Stage::Queued && is_as_good
-            })
-        {
-            return Ok(());
+        if let Some(known) = (is_own && !is_redirect).then(|| site.seen.get(key)).flatten() {
+            let is_as_good = known.backing >= parent.lineage.backing()
+                && known.rank <= step.rank
+                && u16::from(known.links) <= step.links;
+            let is_settled = found.relation == Relation::Form
+                || known.stage == Stage::Archived
+                || known.stage == Stage::Queued && is_as_good;
+            let is_reopened = site.lacks_page(key, known, found) && self.reopen_once(site, key);
+            if is_settled && !is_reopened && url.fragment().is_none() {
+                return Ok(());
+            }
         }
         let inside = step.want == Want::Seed
             || step.want == Want::Sitemap && step.is_needed && is_own && from.payer.is_empty()
@@ -177,6 +177,8 @@ impl<S: Shelf> Frontier<S> {
             Some(Outcome::Excluded { rule: rule.to_owned() })
         } else if !url.scheme().starts_with("http") {
             Some(Outcome::OtherProtocol)
+        } else if found.deletes && !self.policy.limits_of(name).ignore_traps {
+            Some(Outcome::NotSent("GET: it asks whether to delete".into()))
         } else if matches!(found.role, Role::MapTile(steps) if steps > Role::MAP_STEPS) {
             site.seen.get(key).is_none().then_some(Outcome::BeyondMap)
         } else if !inside && !step.is_needed {
@@ -217,7 +219,9 @@ impl<S: Shelf> Frontier<S> {
         if payer != name && (outside > 0 || step.want == Want::Embed) {
             entry.payer.clone_from(payer);
         }
-        if step.is_needed && (is_redirect || from.role != Role::Any && from.role != Role::Sitemap) {
+        if step.is_needed && (is_redirect || from.role != Role::Any && from.role != Role::Sitemap)
+            || entry.is_from_movie()
+        {
             entry.page = from.page().to_owned();
         }
         amend(&mut entry);
@@ -226,6 +230,8 @@ impl<S: Shelf> Frontier<S> {
                 let is_ours = step.is_needed || domain_key(name) == site.domain;
                 if is_ours && matches!(outcome, Outcome::OtherProtocol | Outcome::BeyondMap) {
                     site.record.gaps.add(&entry.url, &outcome, Sample::default());
+                } else if is_ours && matches!(outcome, Outcome::NotSent(_)) {
+                    site.record.gaps.add_for(Reason::Action, &entry.url, None, Sample::default());
                 }
                 self.outcomes.turn_away(&mut self.shelf, entry, key, outcome);
             }

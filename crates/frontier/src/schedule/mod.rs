@@ -7,6 +7,7 @@
 //! harvest resumed from that commit has lost only the orders that were out.
 
 mod admit;
+mod again;
 mod choose;
 mod cluster;
 mod domains;
@@ -54,7 +55,7 @@ use crate::site::{Alarm, Phase, Site};
 use crate::timetable::Timetable;
 use choose::Plan;
 pub use patches::{Lack, pending_lacks};
-pub use visits::{Sighting, Supply};
+pub use visits::{Asking, Sighting, Supply};
 
 /// A site that asks for a longer wait is parked, so that it cannot hold up the harvest's end.
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);

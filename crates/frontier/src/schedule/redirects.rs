@@ -42,13 +42,13 @@ impl<S: Shelf> Frontier<S> {
         from: &Entry,
         url: &Url,
         found: &Discovery,
-        sets_cookie: bool,
+        answer: &Answer,
     ) -> Result<()> {
         // As in browsers, a POST goes on as a GET.
         let call = from.call.as_deref().filter(|call| call.method != Method::Post).cloned();
         let (own_key, key) = (from.key(url), key_of(&found.url, call.as_ref()));
         let chain = [&from.redirects[..], &[own_key]].concat();
-        let cookie_set = from.manner.cookie_set || sets_cookie;
+        let cookie_set = from.manner.cookie_set || answer.sets_cookie;
         let returns = chain.iter().filter(|&&earlier| earlier == key).count();
         let may_differ = cookie_set || key == own_key && found.url != *url;
         let endless = Outcome::Failed { cause: Cause::RedirectChain, tries: 0 };
@@ -64,9 +64,7 @@ impl<S: Shelf> Frontier<S> {
         if from.want == Want::Seed && self.scope.exclusion(&found.url).is_none() {
             self.move_seed(site, from, &found.url, key)?;
         }
-        let opens_gate =
-            sets_cookie && from.manner.is_from_bare_page && from.want == Want::Link && returns == 0;
-        if opens_gate && self.fetch_past_gate(site, from, &found.url) {
+        if returns == 0 && self.returns_through_gate(site, from, found, answer) {
             return Ok(());
         }
         if let Some(reason) = site

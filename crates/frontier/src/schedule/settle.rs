@@ -138,6 +138,7 @@ impl<S: Shelf> Frontier<S> {
         self.outcomes.totals.soft_404s += u64::from(soft_404);
         let outcome = Outcome::Archived { status: answer.status, truncated: answer.truncated, likeness };
         self.outcomes.conclude(&mut self.shelf, site, entry, entry.key(url), &outcome, Sample::default());
+        self.note_manner(site, entry, entry.key(url), answer);
         let failed = soft_404 || answer.status >= 400;
         if !outcome.is_worth_retrying() {
             // One that acts on the site, or is large, must not be asked for again.

@@ -36,6 +36,17 @@ pub enum Supply {
     Elsewhere,
 }
 
+/// How a page asks for a URL.
+#[derive(Debug, Default)]
+pub struct Asking {
+    pub call: Option<Call>,
+    /// The document that asks, if that is not the page.
+    pub frame: Option<String>,
+    pub makes_a_choice: bool,
+    /// Whether a script has set a cookie before.
+    pub follows_cookie: bool,
+}
+
 /// What a visit showed.
 #[derive(Debug, Default)]
 pub struct Sighting {
@@ -203,16 +214,25 @@ impl<S: Shelf> Frontier<S> {
         }))
     }
 
-    /// Asks for something that a page needs. `frame` is the document that asks, if that is not the page.
+    /// Asks for something that a page needs.
     pub fn demand(
         &mut self,
         visit: &mut Visit,
-        found: &Discovery,
-        call: Option<Call>,
-        frame: Option<String>,
-        makes_a_choice: bool,
+        mut found: Discovery,
+        asking: Asking,
     ) -> Result<(Ticket, Supply)> {
-        let (url, ticket) = (&found.url, Ticket::of(&found.url, call.as_ref()));
+        let Asking { mut call, frame, makes_a_choice, follows_cookie } = asking;
+        let plain = Ticket::of(&found.url, None);
+        if call.is_none()
+            && let Some(mut site) = self.residents.take(plain.site)
+        {
+            call = site.fit_to_link(plain.key, &mut found);
+            match self.reopen_if_refused(&mut site, plain.key, &found, follows_cookie) {
+                true => self.residents.put(site),
+                false => self.residents.put_unchanged(site),
+            }
+        }
+        let (found, url, ticket) = (&found, &found.url, Ticket::of(&found.url, call.as_ref()));
         let before = self.supply_if_known(ticket)?;
         if let Some(supply @ (Supply::Stored(_) | Supply::Uncommitted)) = before {
             return Ok((ticket, supply));
@@ -241,6 +261,7 @@ impl<S: Shelf> Frontier<S> {
             return self.renders.end(&mut self.shelf, visit, false);
         }
         let mut site = self.take(visit.site)?;
+        site.most_needs = site.most_needs.max(Some(visit.fresh.len() as u64));
         let entry = visit.page.entry.clone();
         let mut lesson = Lesson::default();
         if !self.policy.limits_of(&site.record.name).ignore_traps {

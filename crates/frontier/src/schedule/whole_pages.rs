@@ -12,8 +12,11 @@ use crate::policy::Limits;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
-/// The requests that are kept free for each page that awaits the browser, and the bytes and time that one is taken for.
-const NEEDS: u64 = 20;
+/// The requests that are kept free for each page that awaits the browser: as many as any has made, within these
+/// bounds, and the most until one is rendered.
+const LEAST_NEEDS: u64 = 20;
+const MOST_NEEDS: u64 = 100;
+/// The bytes and the time that one is taken for.
 const BYTES_OF_A_NEED: u64 = 64 << 10;
 const LEAST_TIME_OF_A_NEED: Duration = Duration::from_millis(100);
 /// With more sites in the browser's line, a wait would cost more pages than it makes whole.
@@ -76,7 +79,8 @@ impl<S: Shelf> Frontier<S> {
             let pause = site.pause(&self.policy, limits).max(LEAST_TIME_OF_A_NEED);
             room = room.min(deadline.since(now).div_duration_f64(pause) as u64);
         }
-        site.awaits_browser = owed * NEEDS >= room;
+        let needs = site.most_needs.map_or(MOST_NEEDS, |needs| needs.clamp(LEAST_NEEDS, MOST_NEEDS));
+        site.awaits_browser = owed * needs >= room;
         if site.awaits_browser {
             self.renders.hurry(site.key);
             // Or else its retries would stand behind this page.

@@ -124,6 +124,8 @@ pub(crate) struct Site {
     pub(crate) awaits_browser: bool,
     /// Whether a seed has led to a bare page with scripts, which the browser has not seen yet.
     pub(crate) may_have_gate: bool,
+    /// The most new requests that one of its pages has made in the browser.
+    pub(crate) most_needs: Option<u64>,
     /// Whether it may go to the shelf to make room.
     pub(crate) resting: bool,
     pub(crate) listed_resting: bool,
@@ -166,6 +168,7 @@ impl Site {
             last_failed: false,
             awaits_browser: false,
             may_have_gate: false,
+            most_needs: None,
             resting: false,
             listed_resting: false,
             inbox_unread: true,

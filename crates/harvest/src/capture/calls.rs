@@ -20,11 +20,10 @@ pub(super) fn filed_apart<'a>(
     if call.method != Method::Get || order.is_twin {
         return Ok(Some(call));
     }
-    let varies = String::from_utf8_lossy(content.header("vary").unwrap_or_default()).to_ascii_lowercase();
     let is_chosen_by_script = |name: &str| name != "accept" && call.header(name).is_some();
     let last = history.map(|history| history.last_capture(&order.url)).transpose()?.flatten();
     let may_hold_page = content.status < 300 && content.media_type().contains("html")
-        || varies.split(',').map(str::trim).any(is_chosen_by_script)
+        || content.varies_by().any(|name| is_chosen_by_script(&name))
         || last.is_some_and(|last| last.status < 300 && last.media_type.contains("html"));
     if may_hold_page {
         answer.found.push(Discovery::new(order.url.clone(), Relation::Embed));

@@ -83,6 +83,13 @@ impl<'a> Content<'a> {
         messor_model::header_value(self.headers.iter().copied(), name)
     }
 
+    /// The request's headers that it depends on, in lower case.
+    pub(super) fn varies_by(&self) -> impl Iterator<Item = String> {
+        let lists = self.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("vary"));
+        let names = lists.flat_map(|(_, list)| list.split(|byte| *byte == b','));
+        names.map(|name| String::from_utf8_lossy(name.trim_ascii()).to_ascii_lowercase())
+    }
+
     /// In lower case; empty if there is none.
     pub(super) fn media_type(&self) -> String {
         self.header("content-type").and_then(messor_model::essence).unwrap_or_default().to_ascii_lowercase()

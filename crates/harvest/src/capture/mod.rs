@@ -21,6 +21,7 @@ use messor_fetch::Head;
 use messor_frontier::{Answer, Keep, Novelty, Order};
 use messor_history::History;
 use messor_job::Job;
+use messor_judge::Switch;
 use messor_model::{Relation, Want, essence};
 use messor_warc::Encoder;
 
@@ -159,9 +160,15 @@ impl Processor {
             || cookies.iter().any(|cookie| messor_judge::records_an_act(&order.url, cookie));
         let is_back = |to: &url::Url| to.as_str() == order.entry.via || to.path() == "/" && *to != order.url;
         let mut targets = answer.found.iter().filter(|found| found.relation == Relation::Redirect);
-        let returns = !order.entry.manner.is_from_bare_page && targets.any(|found| is_back(&found.url));
-        answer.keeps_choice = order.entry.want == Want::Link
-            && cookies.iter().any(|cookie| messor_judge::keeps_a_choice(&order.url, cookie, returns));
+        let link = Switch {
+            url: &order.url,
+            returns: targets.any(|found| is_back(&found.url)),
+            may_be_a_gates: order.entry.manner.is_from_bare_page,
+        };
+        answer.keeps_choice =
+            order.entry.want == Want::Link && cookies.iter().any(|cookie| link.keeps_a_choice(cookie));
+        answer.assents = !answer.keeps_choice && cookies.iter().any(|cookie| link.assents(cookie));
+        answer.varies_by_accept = content.varies_by().any(|name| name == "accept");
         Ok(Some(Processed { answer, capture, line, cookies }))
     }
 

@@ -195,7 +195,8 @@ impl Grants {
         let is_secret = |cookie: &[u8]| {
             keeps_cookies
                 && (censor::credential_in(cookie).is_some()
-                    || !messor_judge::keeps_a_choice(url, cookie, false))
+                    || !messor_judge::Switch { url, returns: false, may_be_a_gates: false }
+                        .keeps_a_choice(cookie))
         };
         let cookies = Vec::from_iter(exchange.head.all("set-cookie").filter(|cookie| is_secret(cookie)));
         let is_granted = sent.is_some_and(|sent| domain.has_opened(sent));

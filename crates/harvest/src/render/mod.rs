@@ -288,8 +288,8 @@ impl Renderer {
             tab.reply(id, Reply::Plain(Answer::Refused));
             return Ok(());
         }
-        let (found, frame) = needs::of(&request, &running.page.visit.url);
-        match frontier.demand(&mut running.page.visit, &found, request.call, frame, request.makes_a_choice)? {
+        let (found, asking) = needs::of(request, &running.page.visit.url);
+        match frontier.demand(&mut running.page.visit, found, asking)? {
             (ticket, Supply::Stored(place)) if place.worker == frontier.policy().territory.worker => {
                 tab.reply(id, Reply::Stored(ticket, place))
             }
@@ -359,12 +359,14 @@ impl VisitedPage {
             .filter(|new| !known.contains(&(&new.url, new.kind == FoundKind::Link)))
             .map(|new| {
                 let relation = if new.kind == FoundKind::Link { Relation::Link } else { Relation::Embed };
-                let forwards = new.how == "navigation" && !new.prompted && relation == Relation::Link;
-                (Discovery { forwards, ..Discovery::new(new.url.clone(), relation) }, new.how)
+                (Discovery::new(new.url.clone(), relation), new.how)
             });
         let new: Vec<_> = new.collect();
         drop(known);
         found.extend(new);
+        for (found, _) in found.iter_mut().filter(|(found, _)| found.relation == Relation::Link) {
+            found.forwards |= rendering.forwards_to.contains(&found.url);
+        }
         for request in &rendering.refused {
             let refusal = (request.url.clone(), format!("{}: {}", request.method, request.reason));
             if !refused.contains(&refusal) {

@@ -2,11 +2,11 @@
 
 use messor_browser::{Request, RequestKind};
 use messor_extract::tiles::MapTile;
+use messor_frontier::Asking;
 use messor_model::{Discovery, Relation, Role, domain_name, site_name};
 use url::Url;
 
-/// With the frame that asks, if that is on another origin than the page.
-pub(super) fn of(request: &Request, page: &Url) -> (Discovery, Option<String>) {
+pub(super) fn of(request: Request, page: &Url) -> (Discovery, Asking) {
     let (url, (referrer, referer)) = (&request.url, &request.referrer);
     // A map of the world from another domain is not this site's to keep.
     let is_own_tile =
@@ -20,5 +20,7 @@ pub(super) fn of(request: &Request, page: &Url) -> (Discovery, Option<String>) {
         RequestKind::Document | RequestKind::Frame | RequestKind::Other => Role::Any,
     };
     let found = Discovery { role, referrer: *referrer, ..Discovery::new(url.clone(), Relation::Embed) };
-    (found, referer.as_ref().filter(|frame| frame.origin() != page.origin()).map(Url::to_string))
+    let frame = referer.as_ref().filter(|frame| frame.origin() != page.origin()).map(Url::to_string);
+    let Request { call, makes_a_choice, follows_cookie, .. } = request;
+    (found, Asking { call, frame, makes_a_choice, follows_cookie })
 }

@@ -87,7 +87,7 @@ impl Visit<'_> {
     }
 
     fn find(&self, stamp: Stamp, manner: Manner, url: &Url, chosen: &[String]) -> io::Result<Option<Found>> {
-        let call = self.call();
+        let call = self.call().or_else(|| matches!(self.purpose, Purpose::Data).then(Call::of_any_type));
         let need = match self.purpose {
             Purpose::Script | Purpose::Style | Purpose::Picture => Need::File,
             Purpose::Data => Need::Data,

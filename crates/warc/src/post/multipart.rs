@@ -5,7 +5,7 @@ use memchr::memmem;
 use super::{MAX_QUERY, pair};
 
 /// `None` if the body is not laid out as its media type says.
-pub(super) fn query(media_type: &str, body: &[u8]) -> Option<String> {
+pub fn query(media_type: &str, body: &[u8]) -> Option<String> {
     let boundary = media_type.split(';').find_map(|part| part.trim_ascii().strip_prefix("boundary="))?;
     let delimiter = format!("\r\n--{}", boundary.trim_matches('"'));
     let mut rest = body.strip_prefix(delimiter.trim_ascii_start().as_bytes())?;

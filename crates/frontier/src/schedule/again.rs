@@ -1,0 +1,103 @@
+//! URLs that are asked for once more, since the first request was not the one that a reader's browser makes.
+
+use std::time::Duration;
+
+use messor_model::{Call, Discovery, Outcome, ReferrerPolicy, Relation, Role, Stage, Want};
+
+use super::Frontier;
+use crate::entry::{Entry, Rank};
+use crate::gaps::Reason;
+use crate::order::Answer;
+use crate::renders::Ticket;
+use crate::seen::Standing;
+use crate::shelf::Shelf;
+use crate::site::Site;
+
+/// What a server answers that misses a cookie, or dislikes a referer.
+const REFUSALS: [u16; 3] = [400, 401, 403];
+/// Marks of a URL: it gave a script something else than a page, by its `Accept`; it has had its second request.
+const DATA: &str = "data";
+const REPEATED: &str = "repeated";
+/// The mark of a site whose pages depend on `Accept`.
+const NEGOTIATES: (u64, &str) = (0, "negotiates");
+
+fn refusal(status: u16) -> String {
+    format!("refused {status}")
+}
+
+fn referred(policy: ReferrerPolicy) -> String {
+    format!("referred {}", policy as u8)
+}
+
+impl Site {
+    /// A script's answer must not take the place of a page that a link leads to. So the URL is asked for as a page,
+    /// or by a call of the script's own if the site may answer each in its own way.
+    pub(super) fn fit_to_link(&self, key: u64, found: &mut Discovery) -> Option<Call> {
+        self.seen.get(key).filter(|known| found.role == Role::Data && known.rank == Rank::Sure)?;
+        let negotiates = self.seen.has_mark(NEGOTIATES.0, NEGOTIATES.1);
+        found.role = if negotiates { Role::Data } else { Role::Any };
+        negotiates.then(Call::of_any_type)
+    }
+
+    /// Whether a link leads to a URL of which only a script's answer is stored.
+    pub(super) fn lacks_page(&self, key: u64, known: Standing, found: &Discovery) -> bool {
+        known.rank != Rank::Sure && found.relation == Relation::Link && self.seen.has_mark(key, DATA)
+    }
+}
+
+impl<S: Shelf> Frontier<S> {
+    /// Notes what may have made an answer another than a reader gets.
+    pub(super) fn note_manner(&mut self, site: &mut Site, entry: &Entry, key: u64, answer: &Answer) {
+        let mut mark = |key, what: &str| site.seen.mark(&mut self.shelf, site.key, key, what);
+        let is_ahead_of_browser = matches!(entry.want, Want::Embed | Want::Guess) && entry.how.is_empty();
+        if is_ahead_of_browser && REFUSALS.contains(&answer.status) {
+            mark(key, &refusal(answer.status));
+            mark(key, &referred(entry.manner.referrer));
+        }
+        if answer.varies_by_accept && answer.is_page {
+            mark(NEGOTIATES.0, NEGOTIATES.1);
+        } else if answer.varies_by_accept && entry.role == Role::Data && entry.call.is_none() {
+            mark(key, DATA);
+        }
+    }
+
+    /// For what a browser asks for with another referer, or with a script's cookie, than were refused.
+    pub(super) fn reopen_if_refused(
+        &mut self,
+        site: &mut Site,
+        key: u64,
+        found: &Discovery,
+        has_cookie: bool,
+    ) -> bool {
+        let Some(status) = REFUSALS.into_iter().find(|status| site.seen.has_mark(key, &refusal(*status)))
+        else {
+            return false;
+        };
+        let was_guess = site.seen.get(key).is_some_and(|known| known.rank == Rank::Guessed);
+        let differs = has_cookie || !site.seen.has_mark(key, &referred(found.referrer));
+        let is_open = differs && self.reopen_once(site, key);
+        if is_open && !was_guess {
+            let reason = Reason::of(&Outcome::Archived { status, truncated: false, likeness: 0 });
+            site.record.gaps.take_back_from(found.url.as_str(), reason.as_slice());
+            site.record.census.answers.take_back_error();
+        }
+        is_open
+    }
+
+    /// Lets the next entry for a stored URL into the queue, and tells whether it did.
+    pub(super) fn reopen_once(&mut self, site: &mut Site, key: u64) -> bool {
+        let is_due = site.seen.get(key).is_some_and(|known| known.stage == Stage::Archived)
+            && site.seen.mark(&mut self.shelf, site.key, key, REPEATED);
+        if is_due {
+            self.forget_capture(site, key);
+            self.outcomes.reopen(&mut self.shelf, site, key);
+        }
+        is_due
+    }
+
+    pub(super) fn forget_capture(&mut self, site: &mut Site, key: u64) {
+        Ticket { site: site.key, key }.forget_place(&mut self.shelf);
+        // Replay tells captures apart by the second.
+        site.record.pace.hold_until(self.outcomes.totals.now + Duration::from_secs(1));
+    }
+}
