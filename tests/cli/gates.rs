@@ -243,3 +243,18 @@ fn a_page_that_many_links_lead_to_with_a_cookie_is_not_fetched_again_for_each() 
     lab.crawl("http://a.test/ --traps off");
     assert_eq!(lab.requests("a.test/login").len(), 1 + 8);
 }
+
+#[test]
+fn a_login_box_beside_a_short_page_is_no_wall() {
+    let (lab, form) = (Lab::new(), "<form method=post><input type=password name=p></form>");
+    let places = Vec::from_iter((0..10).flat_map(|n| [format!("/open/{n}"), format!("/closed/{n}")]));
+    let titles = String::from_iter(places.iter().map(|place| format!("<p>{}", words(place, 3))));
+    lab.page("a.test/", &format!("{form}{titles}{}", links(&places)));
+    for place in &places {
+        let text = if place.contains("open") { words(place, 3) } else { "Members only".to_owned() };
+        lab.serve(&format!("a.test{place}"), "text/html", &format!("{form}<p>{text}"));
+    }
+    lab.crawl("http://a.test/");
+    let gap = lab.gap("login");
+    assert!(gap["urls"] == "9" && gap["example"].contains("/closed/"), "{gap:?}");
+}

@@ -70,3 +70,4 @@ mod truthfulness;
 mod upload;
 mod vault;
 mod verifying;
+mod views;

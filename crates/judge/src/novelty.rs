@@ -286,6 +286,12 @@ impl Known {
         news
     }
 
+    /// For data that is a selection from other data. It has no cells, and its figures stand elsewhere in each.
+    pub(crate) fn weigh_values(&mut self, page: &Steady) -> u32 {
+        let weight = FIGURE * page.figures.iter().filter(|figure| self.add(figure.text)).count() as u32;
+        if weight >= CLEAR { weight } else { 0 }
+    }
+
     /// Small figures have soon all been seen, so they also count together. Cells that always hold the same
     /// figure do not, since any selection from a price list would be new.
     fn weigh_together(&mut self, mut changing: Vec<(u64, u64)>) -> u32 {

@@ -113,14 +113,22 @@ impl Provenance<'_> {
         self.earlier_pairs().all(|pair| has_pair(url, pair))
     }
 
-    /// How many of that page's narrowings hold for the URL. A filter that takes the place of others is one still.
+    /// How many of that page's narrowings hold for the URL. A filter that takes the place of others is one still, and so is
+    /// what a barren selection names with a query, or the same selection in another format.
     pub(crate) fn narrowings_kept(&self, url: &url::Url) -> u8 {
         let dropped = match url.query().filter(|_| self.is_variant(url) && self.via.contains('?')) {
+            None if url.query().is_some() && (self.lineage.from_barren || self.is_export(url)) => 0,
             None => return 0,
             Some(_) if self.earlier_pairs().any(|pair| has_pair(url, pair)) => 0,
             Some(query) => self.earlier_pairs().count().saturating_sub(pairs(query).count()),
         };
         self.lineage.narrowings.saturating_sub(dropped as u8)
+    }
+
+    /// Whether the URL is the page that named it with an extension, as `/trees.csv?state=felled` may be.
+    fn is_export(&self, url: &url::Url) -> bool {
+        let stem = url[..url::Position::AfterPath].rsplit_once('.').map(|(stem, _)| stem);
+        self.via.split_once('?').is_some_and(|(page, _)| Some(page) == stem) && self.keeps_query(url)
     }
 
     /// Whether the URL differs from that of the page which named it only in numbers.

@@ -15,6 +15,8 @@ use crate::site::Site;
 
 /// A gate has a few. A page to which more links lead with a cookie, as a login does, is no gate.
 const MOST_ANSWERS: u32 = 8;
+/// The mark of a site whose ordinary pages ask for a password.
+const LOGIN_BOX: &str = "login box";
 
 impl<S: Shelf> Frontier<S> {
     /// Follows a seed out of the scope as if it had been redirected, and tells whether it did.
@@ -54,16 +56,29 @@ impl<S: Shelf> Frontier<S> {
         let is_imposed = entry.want == Want::Seed || entry.want == Want::Link && !entry.redirects.is_empty();
         // A wall that stands at every address passes for the site's missing page.
         let is_repeated = lesson.is_barren || lesson.is_soft_404;
+        let is_login = self.is_more_than_a_login_box(site, entry, answer);
         let is_in_the_way = |reason: &Reason| match reason {
             _ if is_imposed || entry.want != Want::Link => is_imposed,
             Reason::Blocked => true,
             // Any page may offer to log in.
-            Reason::Login => is_repeated && !lesson.is_view() && entry.lineage.backing() > Backing::Doubtful,
+            Reason::Login => {
+                is_repeated && is_login && !lesson.is_view() && entry.lineage.backing() > Backing::Doubtful
+            }
             _ => is_repeated,
         };
         if let Some(reason) = answer.door.filter(is_in_the_way) {
             self.note_wall(site, entry, url, reason);
         }
+    }
+
+    /// Where a site's full entrance asks for a password too, only pages that read alike are walls.
+    fn is_more_than_a_login_box(&mut self, site: &mut Site, entry: &Entry, answer: &Answer) -> bool {
+        let Some(page) = answer.features.as_ref().filter(|page| page.asks_password()) else { return true };
+        if entry.want == Want::Seed && !answer.is_bare {
+            site.seen.mark(&mut self.shelf, site.key, 0, LOGIN_BOX);
+        }
+        !site.seen.has_mark(0, LOGIN_BOX)
+            || answer.is_bare && !site.seen.mark(&mut self.shelf, site.key, page.gist().into(), "wall")
     }
 
     /// Counts a URL that gave a wall, or a redirect to one.

@@ -103,6 +103,10 @@ impl Features {
         }
     }
 
+    pub fn asks_password(&self) -> bool {
+        self.marks.asks_password
+    }
+
     /// Equal while a page only changes by a clock or a counter. A table's figures count.
     pub fn gist(&self) -> u32 {
         let figures =

@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::dates::day_in;
 use super::figures::{Echo, Figure, LAST_DAY, SHORTEST_MONTH, explain_counting, is_date, is_year};
@@ -70,6 +71,8 @@ pub(crate) struct Text {
     pub(crate) last_day: Option<i64>,
     /// Whether it shows the days of a month.
     pub(crate) counts_days: bool,
+    /// A hash of all of it, before its address has explained anything.
+    pub(crate) whole: u32,
 }
 
 impl Text {
@@ -83,11 +86,13 @@ impl Text {
     }
 
     pub(super) fn read(url: &Url, text: &[u8]) -> Self {
+        let whole = xxh3_64(text) as u32;
         let text = without_made_up_name(url, with_plain_signs(text));
         let mut reader = Reader {
             text: Self {
                 runs: Vec::with_capacity(text.len() / 16),
                 atoms: Vec::with_capacity(text.len() / 8),
+                whole,
                 ..Self::default()
             },
             echo: Echo::of(url),

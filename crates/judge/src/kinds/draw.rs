@@ -61,6 +61,8 @@ impl Tier {
         match kind.class {
             Class::Failing if kind.run > 0 => Self::Failing,
             Class::Content if !kind.is_promising() && !kind.is_bred() && !kind.is_from_view => Self::Listed,
+            // An index that its site marks as a view may be the only way to its pages.
+            Class::Content if !kind.is_promising() && !kind.is_bred() => Self::RealControl,
             _ if !kind.is_promising() && (kind.fetched > 1 || kind.doubt > 0 || kind.is_bred()) => {
                 Self::Doubtful
             }

@@ -91,10 +91,11 @@ impl Judge {
         let is_loop = returns || lineage.thin_pages >= THIN_LOOP;
         let is_from_bred = source.is_some_and(Kind::is_bred);
         let is_from_control = source.is_some_and(|kind| kind.class == Class::Control);
+        let may_be_control = is_control || named.want == Want::Guess;
         lineage.is_bred = match named.want {
             Want::Embed if !is_loop => lineage.from_barren && source.is_some_and(Kind::is_in_doubt),
-            _ if (adds || is_combination) && lineage.narrowings > 1 && is_control => true,
-            _ if lineage.from_view && (is_control || named.want == Want::Guess) => true,
+            _ if (adds || is_combination) && lineage.narrowings > 1 && may_be_control => true,
+            _ if lineage.from_view && may_be_control => true,
             _ => lineage.thin_pages > 0 && (is_loop || is_from_bred || is_control && is_from_control),
         };
         // A day that is made on request has its file made so too.

@@ -36,7 +36,13 @@ impl Judge {
         {
             family.series.explain(counter, &mut steady.figures);
         }
-        let news = self.known.weigh(&steady, is_view || named.lineage.narrowings > 1);
+        let is_selection = named.lineage.narrowings > 1;
+        let mut news = self.known.weigh(&steady, is_view || is_selection);
+        if is_selection && page.form == Form::Data && !named.is_step(url) {
+            news.figures = self.known.weigh_values(&steady);
+        }
+        // Another address explains other figures of the same text, and the rest then stand in other cells.
+        news.figures *= u32::from(self.known.add(page.text.whole));
         let is_own_page =
             is_in_question && family.is_own_page(self.known.weigh_within(family.id, &steady), news.all());
         let is_other_selection =

@@ -1,0 +1,81 @@
+//! Other views of what a site has shown are no news, and its pages go before them.
+
+use messor_testweb::Reply;
+
+use crate::lab::{Lab, links, prose, words};
+
+/// Ends a crawl that a trap has caught.
+const CRAWL: &str = "http://a.test/ --max-per-site 900";
+
+#[test]
+fn a_number_that_links_carry_along_makes_no_page_new() {
+    let lab = Lab::new();
+    lab.route_with("a.test/*", |asked| {
+        let (path, rows) = asked.path.split_once("?rows=").unwrap_or((&asked.path, "40"));
+        let Ok(rows) = rows.parse::<u64>() else { return Reply::status(404) };
+        match path.strip_prefix("/sheet/").and_then(|sheet| sheet.parse::<u64>().ok()) {
+            // The address explains another of its figures each time.
+            Some(sheet) => {
+                let cell = |at: u64| format!("<td>{}", 40 + 3 * ((at * 7 + sheet) % 300));
+                Reply::html(format!("<table><th>{}{}", words(path, 3), String::from_iter((0..300).map(cell))))
+            }
+            None if path == "/" => {
+                let sheets = (0..4).map(|sheet| format!("/sheet/{sheet}?rows={rows}"));
+                Reply::html(prose("log") + &links(sheets.chain([format!("/?rows={}", rows + 3)])))
+            }
+            None => Reply::status(404),
+        }
+    });
+    lab.crawl(CRAWL);
+    assert!(lab.asked().len() < 300, "{}", lab.asked().len());
+}
+
+#[test]
+fn the_facets_of_an_api_end_and_its_pages_are_whole() {
+    let lab = Lab::new();
+    lab.page("a.test/", "<a href=/api/trees>Data</a>");
+    lab.route_with("a.test/*", |asked| {
+        let Some(query) = asked.path.strip_prefix("/api/trees") else { return Reply::status(404) };
+        let pairs = Vec::from_iter(query.split(['?', '&']).filter_map(|pair| pair.split_once('=')));
+        let value_of = |tree: u32, name: &str| (tree / [1, 5, 25, 125][name.len() % 4] % 5).to_string();
+        let page =
+            pairs.iter().find(|(name, _)| *name == "page").map_or(0, |(_, page)| page.parse().unwrap());
+        let fits =
+            |tree: &u32| pairs.iter().all(|(name, value)| *name == "page" || value_of(*tree, name) == *value);
+        let rows = (0..625).filter(fits).skip(25 * page).take(25).map(|tree| [tree, 100 + tree * 37 % 811]);
+        let rows = Vec::from_iter(rows);
+        let free =
+            ["age", "kind", "state", "street"].into_iter().filter(|name| !query.contains(name) && page == 0);
+        let start = format!("{}{}", asked.path, if pairs.is_empty() { '?' } else { '&' });
+        let mut urls = Vec::from_iter(
+            free.flat_map(|name| (0..5).map(move |value| (name, value)))
+                .map(|(name, value)| format!("{start}{name}={value}")),
+        );
+        urls.extend(
+            (pairs.len() == usize::from(page > 0) && page < 24)
+                .then(|| format!("/api/trees?page={}", page + 1)),
+        );
+        Reply::bytes("application/json", serde_json::json!({ "rows": rows, "urls": urls }).to_string())
+    });
+    lab.crawl(CRAWL);
+    lab.assert_outcome("a.test/api/trees?page=24", "archived");
+    assert!(lab.asked().len() < 300, "{}", lab.asked().len());
+}
+
+#[test]
+fn the_pages_of_an_index_that_is_marked_as_a_view_go_before_exports() {
+    let lab = Lab::new();
+    let notes = Vec::from_iter((0..20).map(|note| format!("/notes/{}", words(&note.to_string(), 1))));
+    let tickets = Vec::from_iter((0..80).map(|ticket| format!("/ticket/{ticket}")));
+    lab.page("a.test/", &links(tickets.iter().map(String::as_str).chain(["/index"])));
+    let titles = String::from_iter(notes.iter().map(|note| format!("<a href={note}>{}</a>", words(note, 2))));
+    lab.page("a.test/index", &format!("<meta name=robots content=noindex,nofollow>{titles}"));
+    notes.iter().take(15).for_each(|note| lab.serve(&format!("a.test{note}"), "text/html", &words(note, 2)));
+    for ticket in &tickets {
+        let exports = ["text", "print", "long"].map(|form| format!("<a href={ticket}?as={form}>{form}</a>"));
+        lab.page(&format!("a.test{ticket}"), &exports.concat());
+    }
+    lab.route_with("a.test/*", |asked| Reply::html(words(&asked.path, 60).replace("a ", "a")));
+    lab.crawl("http://a.test/ --max-per-site 125");
+    notes.iter().for_each(|note| lab.assert_outcome(&format!("a.test{note}"), "archived"));
+}
