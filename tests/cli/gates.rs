@@ -199,6 +199,27 @@ fn what_only_a_form_leads_to_is_a_gap_until_it_is_wanted() {
 }
 
 #[test]
+fn a_pager_that_is_a_posted_form_is_worked_only_if_that_is_allowed() {
+    for (option, expected) in [("--allow-paging-posts", vec!["page=2", "page=3", "page=4"]), ("", vec![])] {
+        let lab = Lab::new();
+        lab.route_with("a.test/", |asked| {
+            let page = String::from_utf8_lossy(&asked.body)
+                .strip_prefix("page=")
+                .map_or(1, |page| page.parse().unwrap());
+            let form = |field| {
+                format!("<form method=post><input type=hidden {field}><input type=submit value=OK></form>")
+            };
+            let pager = if page < 4 { form(format!("name=page value={}", page + 1)) } else { String::new() };
+            Reply::html(links([format!("/item/{page}")]) + &pager + &form("name=like value=7".into()))
+        });
+        lab.crawl(&format!("http://a.test/ --browser auto {option}"));
+        let posts = lab.web.log().into_iter().filter(|asked| asked.method == "POST");
+        assert_eq!(Vec::from_iter(posts.map(|asked| String::from_utf8(asked.body).unwrap())), expected);
+        assert_eq!(lab.requests("a.test/item/4").len(), expected.len() / 3);
+    }
+}
+
+#[test]
 fn a_seed_is_followed_where_it_forwards_and_not_where_a_button_leads() {
     for (stub, is_followed) in [
         ("<meta http-equiv=refresh content='5; url=//new.test/start/'>".to_owned(), true),

@@ -31,8 +31,8 @@
  * @property {() => unknown} make
  */
 
-/** @param {Dom} dom @param {Listeners} register @param {Deletions} deletions */
-function findControls(dom, register, deletions) {
+/** @param {Dom} dom @param {Listeners} register @param {Deletions} deletions @param {(button: Element) => boolean} mayPage */
+function findControls(dom, register, deletions, mayPage) {
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
@@ -374,7 +374,10 @@ function findControls(dom, register, deletions) {
         !each.matches(DISABLED) || doors.boxesBefore(each).length > 0;
       const isFree = (/** @type {Element} */ each) =>
         !each.matches(UNTOUCHED) && isEnabled(each) && !worksForm(each);
-      const clicked = all.filter((each) => isControl(each, heard.has(each), wanted) && isFree(each));
+      const clicked = all.filter(
+        (each) =>
+          (isControl(each, heard.has(each), wanted) && isFree(each)) || (mayPage(each) && isEnabled(each)),
+      );
       // A click would dismiss what a stay on it brings up.
       const pointedAt = all.filter(
         (each) => hovered.has(each) && !listeners.has(each) && !isLink(each) && isFree(each),

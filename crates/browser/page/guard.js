@@ -1,7 +1,7 @@
 // Keeps the page where it is: whatever would leave it, or submit a form, is reported and cancelled.
 // The driver refuses the same things again at the network, where a page cannot interfere.
 
-/** @param {Reporter} report @param {boolean} postsBack Whether ASP.NET's pagers may be worked. */
+/** @param {Reporter} report @param {boolean} postsBack Whether pagers that are posted forms may be worked. */
 function guardPage(report, postsBack) {
   const navigation = scope.navigation;
   // A check's search may run a form's scripts. Where the form then leads is cancelled like any navigation.
@@ -15,25 +15,38 @@ function guardPage(report, postsBack) {
     if (method !== "DIALOG")
       report(attribute("action") || location.href, "form", method === "POST" ? method : "GET");
   }
-  /** Sends it as a script would, so that the driver decides and the page stays. @param {HTMLFormElement} form */
-  async function postBack(form) {
-    const body = new URLSearchParams(/** @type {any} */ (new FormData(form)));
+  /** Sends it as a script would, so that the driver decides and the page stays. @param {HTMLFormElement} form @param {HTMLElement | null} [button] */
+  async function post(form, button) {
+    const body = new URLSearchParams(/** @type {any} */ (new FormData(form, button)));
     const answer = await fetch(Element.prototype.getAttribute.call(form, "action") || location.href, {
       method: "POST",
       body,
     });
-    const next = new DOMParser()
-      .parseFromString(await answer.text(), "text/html")
-      .querySelector("#__EVENTTARGET,[name=__EVENTTARGET]")
-      ?.closest("form");
-    if (answer.ok && next) form.innerHTML = next.innerHTML;
+    return answer.ok ? new DOMParser().parseFromString(await answer.text(), "text/html") : undefined;
   }
+  /** ASP.NET's way. @param {HTMLFormElement} form */
+  async function postBack(form) {
+    const next = (await post(form))?.querySelector("#__EVENTTARGET,[name=__EVENTTARGET]")?.closest("form");
+    if (next) form.innerHTML = next.innerHTML;
+  }
+  /** @param {Element} button */
+  const mayPage = (button) =>
+    postsBack &&
+    button.matches(
+      "form[method=post i]:not(:has(select,textarea,input:not([type=hidden],[type=submit]))) :is(button:not([type]),[type=submit]):not([formaction])",
+    );
   /** @param {Event} event */
   function stopSubmission(event) {
     if (state.letsFormsRun) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    if (event.target instanceof HTMLFormElement) refuse(event.target);
+    const [form, button] = [event.target, /** @type {SubmitEvent} */ (event).submitter];
+    if (!(form instanceof HTMLFormElement)) return;
+    if (!button || !mayPage(button)) return refuse(form);
+    post(form, button).then(
+      (next) => next && document.body.replaceChildren(...next.body.childNodes),
+      () => {},
+    );
   }
   addEventListener("submit", stopSubmission, true);
   intercept(Element.prototype, "attachShadow", (proceed) => {
@@ -84,5 +97,5 @@ function guardPage(report, postsBack) {
   for (const name of ["print", "close"]) intercept(scope, name, () => {});
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) delete scope[name];
 
-  return state;
+  return Object.assign(state, { mayPage });
 }

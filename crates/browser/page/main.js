@@ -41,7 +41,7 @@ function startFrame(epoch, postsBack, wordsForDeleting, extras) {
   const deletions = findDeletions(wordsForDeleting);
   const dom = watchDom(clock, report, deletions);
   const listeners = watchListeners();
-  const controls = findControls(dom, listeners, deletions);
+  const controls = findControls(dom, listeners, deletions, guard.mayPage);
   const scroller = makeScroller(dom, listeners, () => reported.size);
   const inspector = extras.inspectPage?.(dom);
   const tour = extras.tourPage && {

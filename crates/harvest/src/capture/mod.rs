@@ -60,6 +60,7 @@ pub(crate) struct Processor {
     /// For a home, which tells by them how often a target changes.
     notes_gists: bool,
     depicts_all: bool,
+    pages_by_post: bool,
 }
 
 impl Processor {
@@ -93,6 +94,7 @@ impl Processor {
             renders: job.renders(),
             notes_gists: job.settings().out.as_deref().and_then(Home::of).is_some(),
             depicts_all: crate::rules::depicts_all(job),
+            pages_by_post: job.settings().allow_paging_posts == Some(true),
         }
     }
 

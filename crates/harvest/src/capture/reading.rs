@@ -33,14 +33,16 @@ pub(super) fn read(
     notes.extend(extracted.notes.iter().map(|note| (*note).to_owned()));
     let decoded = |limit| messor_extract::decode(headers, body, limit).0;
     let login = processor.grants.examine(order, answer.status, &extracted, || decoded(MAX_BODY).into_owned());
-    // A page with no script of its own may frame a viewer.
+    // A page with no script of its own may frame a viewer, or have a pager that posts.
     let frames_another = extracted
         .links
         .iter()
         .any(|found| found.context == "iframe/@src" && site_name(&found.url) != site_name(url));
     answer.found = messor_judge::take_discoveries(&mut extracted);
-    let scripted =
-        extracted.page.as_ref().filter(|page| (page.has_script || frames_another) && answer.status == 200);
+    let scripted = extracted.page.as_ref().filter(|page| {
+        let may_page = processor.pages_by_post && page.demand == Demand::Answer;
+        (page.has_script || frames_another || may_page) && answer.status == 200
+    });
     answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
     let is_plain = extracted.page.is_some() && scripted.is_none() && answer.status == 200;
     answer.plain = (is_plain && processor.depicts_all).then(|| fetched.date.as_second());
