@@ -33,9 +33,11 @@ fn each_thing_is_asked_for_as_what_it_is() {
 fn a_pages_referrer_policy_holds() {
     let lab = Lab::new();
     lab.page("a.test/p", "<img src=/own><img src=//b.test/usual><img src=//b.test/none referrerpolicy=no-referrer><a href=/q>q</a>");
-    lab.page("a.test/q", "<meta name=referrer content=same-origin><img src=/moved>");
+    let code = "<script>fetch('/api/d', {referrerPolicy: 'no-referrer'})</script>";
+    lab.page("a.test/q", &format!("<meta name=referrer content=same-origin><img src=/moved>{code}"));
     lab.redirect("a.test/moved", "http://b.test/far");
     lab.crawl("http://a.test/p --scope site");
+    assert_eq!(header(&lab, "a.test/api/d", "referer"), None);
     let referers = ["a.test/own", "b.test/usual", "b.test/none", "a.test/moved", "b.test/far"]
         .map(|place| header(&lab, place, "referer"));
     assert_eq!(
@@ -132,7 +134,7 @@ fn a_second_content_type_keeps_the_character_set_of_the_first() {
 fn what_was_refused_ahead_of_the_browser_is_asked_for_as_the_page_does() {
     for (code, refusals) in [
         ("document.cookie = 'pass=1'; fetch('/api/list')", 1),
-        ("fetch('/api/list', {referrerPolicy: 'no-referrer'})", 1),
+        ("Object.assign(new Image(), {referrerPolicy: 'no-referrer'}).src = '/api/list'", 1),
         ("fetch('/api/list')", 0),
     ] {
         let lab = Lab::new();

@@ -1,5 +1,6 @@
 //! What calls to browsers' and common libraries' functions do with their arguments.
 
+use messor_model::ReferrerPolicy;
 use oxc_ast::ast::*;
 use oxc_ast_visit::Visit;
 
@@ -93,7 +94,10 @@ impl<'a> Walker<'a, '_> {
             matches!(call.owner, Some("$" | "jQuery" | "axios" | "$http" | "http" | "ky" | "superagent"));
         match (call.owner, call.name) {
             (_, "fetch" | "Request" | "$fetch") if call.is_global() => {
-                self.send(first, self.method_in(second), true)
+                let known = self.sink.result().links.len();
+                self.send(first, self.method_in(second), true);
+                let policy = second.and_then(|options| self.referrer_policy_in(options));
+                self.sink.result().links[known..].iter_mut().for_each(|found| found.referrer = policy);
             }
             (_, "open") if call.is_global() => self.request(first, NAVIGATION, true),
             (_, "open") => {
@@ -233,6 +237,11 @@ impl<'a> Walker<'a, '_> {
                 self.visit_around_strings(url.expression);
             }
         }
+    }
+
+    fn referrer_policy_in(&self, options: Scoped<'a>) -> Option<ReferrerPolicy> {
+        let policy = self.folder.property(self.folder.definition(options), "referrerPolicy")?;
+        ReferrerPolicy::parse(&self.folder.text(policy)?)
     }
 
     /// The method that a request's options ask for.
