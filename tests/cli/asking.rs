@@ -6,6 +6,7 @@ use messor_testweb::{Reply, Request, Script};
 
 use crate::browser::script;
 use crate::lab::{Lab, links, ms, prose, sorted};
+use crate::replay::Replay;
 
 fn header(lab: &Lab, place: &str, name: &str) -> Option<String> {
     lab.requests(place)[0].header(name).map(|value| value.replace(&format!(":{}", lab.web.port()), ""))
@@ -147,6 +148,10 @@ fn what_was_refused_ahead_of_the_browser_is_asked_for_as_the_page_does() {
         assert_eq!(lab.requests("a.test/api/list").len(), 1 + refusals, "{code}");
         let has_gap = lab.read(&lab.harvest_file("reports/gaps.csv")).contains(",blocked,");
         assert_eq!(has_gap, refusals == 0, "{code}");
+        let stamp = lab.log().iter().find(|line| line[1] == "200").unwrap()[8][..14].to_owned();
+        let address = lab.with_port(&format!("/web/{stamp}mp_/http://a.test/api/list"));
+        let replayed = Replay::start(&lab, "out").ask(&address, &[("sec-fetch-dest", "empty")]);
+        assert_eq!(replayed.status(), if has_gap { 403 } else { 200 }, "{code}");
     }
 }
 
@@ -178,6 +183,11 @@ fn a_scripts_answer_never_takes_the_place_of_a_linked_page() {
     lab.crawl("http://a.test/ --browser auto");
     assert_eq!(types(&lab, "a.test/team/1"), ["*/*", "tex"]);
     assert!(lab.read(&lab.list("out/indexes")[0]).contains("/team/1?__wb_method=get&"));
+    // A page asks for itself.
+    let lab = Lab::new();
+    lab.route("a.test/", Reply::html(script("fetch(location.href)")).header("Vary", "Accept"));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(types(&lab, "a.test/"), ["*/*", "tex"]);
 }
 
 #[test]
@@ -192,14 +202,14 @@ fn a_language_that_a_script_asks_for_is_sent_and_the_browsers_is_not() {
 }
 
 #[test]
-fn a_link_that_asks_whether_to_delete_is_not_followed() {
+fn a_link_that_deletes_after_a_question_is_not_followed() {
     let lab = Lab::new();
-    let body = "<a href=/e?id=1 onclick=\"return confirm('Supprimer ?')\">x</a><a href=/big data-confirm='900 MB?'>b</a>
+    let body = "<a href=/del.php?id=1 onclick=\"return confirm('Supprimer ?')\">x</a><a href=/big data-confirm='Deleted scenes?'>b</a>
         <a href=/post data-method=delete data-confirm=Delete?>x</a>
-        <a href=/both data-confirm=Delete?>x</a><a href=/both>b</a>";
+        <a href=/docs/delete>b</a>";
     lab.page("a.test/", &format!("{body}{}", script("")));
     lab.crawl("http://a.test/ --browser always");
-    lab.assert_asked("a.test/ a.test/big a.test/post a.test/both");
+    lab.assert_asked("a.test/ a.test/big a.test/post a.test/docs/delete");
     assert_eq!(lab.gap("action")["urls"], "1");
 }
 

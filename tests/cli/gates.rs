@@ -279,3 +279,23 @@ fn a_login_box_beside_a_short_page_is_no_wall() {
     let gap = lab.gap("login");
     assert!(gap["urls"] == "9" && gap["example"].contains("/closed/"), "{gap:?}");
 }
+
+#[test]
+fn a_filter_on_a_full_page_is_no_gate() {
+    let button = "<button onclick=\"document.cookie = 'instock=1'; location.reload()\">In stock</button>";
+    let order = "<button onclick=\"confirm('18 bottles?') && fetch(at('order', 1))\">Order</button>";
+    let lab = Lab::new();
+    lab.page(
+        "a.test/",
+        &format!("{}{button}{order}{}{}", words("wines", 300), links(["/a", "/b", "/c"]), script("")),
+    );
+    lab.route("a.test/a", Reply::redirect("/").header("Set-Cookie", "red=1; Path=/"));
+    lab.route(
+        "a.test/b",
+        Reply::html("<script>location = '/'</script>").header("Set-Cookie", "dry=yes; Path=/"),
+    );
+    lab.links("a.test/c", "/d");
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!([cookies_of(&lab, "a.test/"), cookies_of(&lab, "a.test/d")], [[""], [""]]);
+    assert!(lab.requests("a.test/order/1").is_empty());
+}

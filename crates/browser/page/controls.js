@@ -20,6 +20,7 @@
  * @property {boolean} closer It is made to close that.
  * @property {boolean} [door] It is on show in a dialog or on a page with few links, and so may be a gate's.
  * @property {boolean} [alone] The page has nothing else to offer.
+ * @property {boolean} [dialog] It stands in one.
  * @property {boolean} [locale] It would be a door, but only offers a language or a region.
  */
 
@@ -31,8 +32,8 @@
  * @property {() => unknown} make
  */
 
-/** @param {Dom} dom @param {Listeners} register @param {Deletions} deletions @param {(button: Element) => boolean} mayPage */
-function findControls(dom, register, deletions, mayPage) {
+/** @param {Dom} dom @param {Listeners} register @param {(button: Element) => boolean} mayPage */
+function findControls(dom, register, mayPage) {
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
@@ -64,7 +65,7 @@ function findControls(dom, register, deletions, mayPage) {
   const pressed = new WeakSet();
   /** @type {WeakSet<EventTarget>} */
   const hovered = new WeakSet();
-  const dialogs = watchDialogs(dom, deletions);
+  const dialogs = watchDialogs(dom);
   const menus = findMenus(dom, register, (button) => listens(button) && !worksForm(button));
   const gestures = findGestures(dom, register, menus.isScripted);
 

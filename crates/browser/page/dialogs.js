@@ -3,8 +3,8 @@
 const MODALS = "dialog:modal,[aria-modal=true]";
 const CLOSERS = "[class*=close i],[data-dismiss],[data-bs-dismiss],[command=close]";
 
-/** @param {Dom} dom @param {Deletions} deletions */
-function watchDialogs(dom, deletions) {
+/** @param {Dom} dom */
+function watchDialogs(dom) {
   /** @type {Element[]} In the order of their opening. */
   let open = [];
   /** @type {WeakSet<Element>} Those that the page has put up by itself, as it does a gate. */
@@ -21,6 +21,17 @@ function watchDialogs(dom, deletions) {
     const { width = 0, height = 0 } = at?.getBoundingClientRect() ?? {};
     const fills = width * height > 0.9 * innerWidth * innerHeight;
     return fills && at?.querySelector("a,button,[role=button]") ? at : undefined;
+  }
+
+  /** A few words and no picture, with a button that is styled or named as one that destroys. @param {Element} dialog */
+  function asksToDelete(dialog) {
+    if (dialog.textContent.trim().length >= 300 || dialog.querySelector("img[src],video,iframe,canvas"))
+      return false;
+    const buttons = [...dialog.querySelectorAll("button,[role=button]")];
+    const deletes = (/** @type {Element} */ button) =>
+      /\b(delete|remove)\b/i.test(`${button.className} ${button.textContent}`) ||
+      (/danger|destructive/i.test(button.className) && !button.matches(CLOSERS));
+    return buttons.length <= 4 && buttons.some(deletes);
   }
 
   /** What a reader does who finds no button. @param {Element} dialog */
@@ -53,7 +64,7 @@ function watchDialogs(dom, deletions) {
     questions(hasClicked) {
       const all = dom
         .elements("dialog,[role=dialog],[role=alertdialog],[aria-modal=true],.modal")
-        .filter((each) => each.role === "alertdialog" || deletions.isDialog(each));
+        .filter((each) => each.role === "alertdialog" || asksToDelete(each));
       for (const each of hasClicked ? [] : all.filter(isShown)) unprompted.add(each);
       return all.filter((each) => !unprompted.has(each));
     },

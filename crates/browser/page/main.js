@@ -3,10 +3,9 @@
 /**
  * @param {number} epoch
  * @param {boolean} postsBack
- * @param {string} wordsForDeleting
  * @param {{inspectPage?: typeof inspectPage, tourPage?: typeof tourPage}} extras
  */
-function startFrame(epoch, postsBack, wordsForDeleting, extras) {
+function startFrame(epoch, postsBack, extras) {
   const stringify = JSON.stringify;
   const parseUrl = URL.parse;
   /** @type {Set<string>} */
@@ -38,10 +37,9 @@ function startFrame(epoch, postsBack, wordsForDeleting, extras) {
   const clock = installClock(epoch);
   const guard = guardPage(report, postsBack);
   const storage = watchStorage((sighting) => scope.__messorReport(stringify([sighting])));
-  const deletions = findDeletions(wordsForDeleting);
-  const dom = watchDom(clock, report, deletions);
+  const dom = watchDom(clock, report);
   const listeners = watchListeners();
-  const controls = findControls(dom, listeners, deletions, guard.mayPage);
+  const controls = findControls(dom, listeners, guard.mayPage);
   const scroller = makeScroller(dom, listeners, () => reported.size);
   const inspector = extras.inspectPage?.(dom);
   const tour = extras.tourPage && {

@@ -69,12 +69,8 @@ function findDoors(parentOf) {
     return layers;
   }
 
-  /** Whether the page holds nothing for a reader who does not answer. @param {Element} [dialog] That asks. */
-  function standsAlone(dialog) {
-    if (!bare || window !== top) return false;
-    const lengthOf = (/** @type {any} */ element) => element?.innerText?.length ?? 0;
-    const hasText = lengthOf(document.body) - lengthOf(dialog) >= LITTLE_TEXT;
-    const leadsOn = [...document.links].some(
+  const leadsOn = () =>
+    [...document.links].some(
       (link) =>
         link.origin === location.origin &&
         link.pathname + link.search !== location.pathname + location.search &&
@@ -82,8 +78,14 @@ function findDoors(parentOf) {
         !offersLocale(link) &&
         !link.closest("footer,[role=contentinfo]"),
     );
+
+  /** Whether the page holds nothing for a reader who does not answer. @param {Element} [dialog] That asks. */
+  function standsAlone(dialog) {
+    if (!hasFewLinks() || window !== top) return false;
+    const lengthOf = (/** @type {any} */ element) => element?.innerText?.length ?? 0;
+    const hasText = lengthOf(document.body) - lengthOf(dialog) >= LITTLE_TEXT;
     // A page that is itself the question may have a welcome or an imprint.
-    return dialog ? !hasText && !leadsOn : !(hasText && leadsOn);
+    return dialog ? !hasText && !leadsOn() : !(hasText && leadsOn());
   }
 
   /** @param {Element} control One that is on show. */
@@ -94,7 +96,7 @@ function findDoors(parentOf) {
     const alone = lone.get(layers.at(-1)) ?? standsAlone(layers.at(-1));
     lone.set(layers.at(-1), alone);
     const locale = !alone && offersLocale(control) && !layers.some(isNamedAsGate);
-    return { door: !locale, alone, locale };
+    return { door: !locale, alone, locale, dialog: layers.length > 0 };
   }
 
   /** The boxes that must be ticked at a gate which is all that its page has, and asks for nothing else. @param {Element} control */

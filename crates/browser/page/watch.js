@@ -1,10 +1,10 @@
 // Follows the live DOM, shadow roots included: the URLs in it, and whether it shows anything new.
 
 /** @typedef {"dom" | "media" | "navigation" | "window" | "history" | "download" | "form" | "picture" | "screen" | "worker"} How */
-/** @typedef {(url: unknown, how: How, detail?: string) => void} Reporter `detail` is "embed" or a form's method. */
+/** @typedef {(url: unknown, how: How, detail?: string) => void} Reporter `detail` is "embed", "confirmed" or a form's method. */
 
-/** @param {Clock} clock @param {Reporter} report @param {Deletions} deletions */
-function watchDom(clock, report, deletions) {
+/** @param {Clock} clock @param {Reporter} report */
+function watchDom(clock, report) {
   const EMBEDDING_REL = /stylesheet|icon|preload|manifest/i;
   const HINT_REL = /preconnect|dns-prefetch/i;
   /** Of the elements that change at once. */
@@ -31,15 +31,10 @@ function watchDom(clock, report, deletions) {
     const tag = element.localName;
     const rel = element.getAttribute("rel") ?? "";
     const href = element.getAttribute("href") ?? element.getAttribute("xlink:href");
-    if (
-      href &&
-      !/^#(?![!/])/.test(href) &&
-      tag !== "base" &&
-      !HINT_REL.test(rel) &&
-      !deletions.isLink(element)
-    ) {
+    if (href && !/^#(?![!/])/.test(href) && tag !== "base" && !HINT_REL.test(rel)) {
       const embeds = tag === "link" ? EMBEDDING_REL.test(rel) : tag === "use" || tag === "image";
-      report(href, "dom", embeds ? "embed" : "");
+      const asks = element.matches("[onclick*='confirm('],[data-confirm],[data-turbo-confirm]");
+      report(href, "dom", embeds ? "embed" : asks ? "confirmed" : "");
     }
     const how = /^(video|audio|source|track)$/.test(tag) ? "media" : "dom";
     for (const name of tag === "object" ? ["data"] : ["src", "poster"]) {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use messor_model::{acts_in, may_name_an_act, path_and_query};
+use messor_model::{acts_in, deletes_by_id, may_name_an_act, path_and_query};
 use url::Url;
 
 use crate::paging::names_a_read;
@@ -33,7 +33,9 @@ impl Acts {
     /// For a script's GET after a click.
     pub(crate) fn admits(&mut self, url: &Url) -> bool {
         let address = path_and_query(url);
-        if !may_name_an_act(address) || names_a_read(address) || self.sent.contains_key(url) {
+        if deletes_by_id(address) {
+            return false;
+        } else if !may_name_an_act(address) || names_a_read(address) || self.sent.contains_key(url) {
             return true;
         }
         let is_open = self.receipts.get(&shape_of(url)).is_none_or(|receipts| *receipts < SAMPLE);
@@ -73,6 +75,7 @@ mod tests {
         for (address, answer, expected) in [
             ("/cart/add?id=", "<div>Mug N is in your cart, with all that it had before.</div>", 3),
             ("/ajax.php?do=vote&id=", r#"{"votes": N}"#, 3),
+            ("/post.php?do=remove&id=", "ok", 0),
             ("/like/", "ok", 4),
             ("/rate?day=", r#"{"rate": N}"#, 50),
             ("/vote/", r#"{"ayes": N, "noes": 199}"#, 50),

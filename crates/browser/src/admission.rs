@@ -42,7 +42,7 @@ pub(crate) struct Admission {
     pub(crate) admits_all: bool,
     allow_posts: bool,
     allow_paging: bool,
-    allow_acts: bool,
+    pub(crate) allow_acts: bool,
     allow_trackers: bool,
     /// The page's clock, in seconds.
     epoch: u64,

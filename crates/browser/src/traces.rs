@@ -1,6 +1,6 @@
 //! What a page's scripts have left behind, beside URLs. All of it comes from the page, untrusted.
 
-use messor_model::{assent_of, stores_a_choice};
+use messor_model::{assent_of, names_a_consent, stores_a_choice};
 use url::{Position, Url};
 
 use crate::choice::Control;
@@ -17,6 +17,11 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
+    /// Whether it is a gate's answer, and no choice of a language or a filter, which would change other pages.
+    pub(crate) fn answers(&self, door: &Control) -> bool {
+        door.stands_alone || !self.is_a_choice() && (door.is_in_dialog || names_a_consent(self.pair().0))
+    }
+
     pub(crate) fn is_a_choice(&self) -> bool {
         let (name, value) = self.pair();
         stores_a_choice(name, value)
@@ -39,8 +44,8 @@ pub(crate) struct Traces {
     pub(crate) destination: Option<Url>,
     /// The action of the form in which it was, and that form's fields as a query.
     pub(crate) form: (Option<Url>, String),
-    /// Whether that click may have been at a gate.
-    pub(crate) is_at_door: bool,
+    /// The control of that click, if it may have been at a gate.
+    pub(crate) door: Option<Control>,
     /// Whether it chose a language or a region.
     pub(crate) is_at_locale: bool,
     /// Whether it was on a number or an arrow.
@@ -55,7 +60,7 @@ pub(crate) struct Traces {
 impl Traces {
     pub(crate) fn begin_click(&mut self, control: Option<&Control>) {
         (self.form, self.stored, self.destination) = Default::default();
-        self.is_at_door = control.is_some_and(|control| control.is_door);
+        self.door = control.copied().filter(|control| control.is_door);
         self.is_at_locale = control.is_some_and(|control| control.offers_locale);
         self.is_at_pager = control.is_some_and(Control::looks_like_a_pagers);
     }

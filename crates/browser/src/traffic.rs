@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use messor_model::{Call, Method, ReferrerPolicy};
+use messor_model::{Call, Method, ReferrerPolicy, names_a_deletion, path_and_query};
 use serde_json::{Value, json};
 use url::Url;
 
 use crate::admission::Admission;
+use crate::choice::Control;
 use crate::devtools::{BROWSER, DevTools, text};
 use crate::findings::{Findings, web_url};
 use crate::traces::{Stored, Traces};
@@ -25,7 +26,7 @@ const MAX_REMEMBERED: usize = 128 << 20;
 const IGNORED_HEADERS: [&str; 6] =
     ["accept-ranges", "alt-svc", "connection", "content-encoding", "content-length", "transfer-encoding"];
 
-/// The URL, what tells the calls to it apart, and on a tour its kind: replay answers each kind in its own way.
+/// The URL, what tells the calls to it apart, and its kind on a tour or if a script asks: the answer may depend on that.
 type Identity = (Url, Option<Vec<u8>>, Option<RequestKind>);
 
 enum Exchange {
@@ -70,7 +71,7 @@ impl<'a> Traffic<'a> {
         !self.asked.is_empty()
     }
 
-    /// Records a URL that was seen and not requested. `detail` is `embed`, a form's method, or what was stored.
+    /// Records a URL that was seen and not requested. `detail` is `embed`, `confirmed`, a form's method, or what was stored.
     pub(crate) fn sight(&mut self, url: &str, how: &str, detail: &str) {
         const HOWS: [&str; 6] = ["dom", "media", "navigation", "window", "history", "download"];
         let Some(url) = web_url(url) else { return };
@@ -79,9 +80,9 @@ impl<'a> Traffic<'a> {
         }
         if matches!(how, "cookie" | "storage") {
             let stored = Stored { page: url, text: detail.to_owned(), is_cookie: how == "cookie" };
-            if !self.findings.prompted
-                || self.traces.is_at_door && stored.assent() > 0 && !stored.is_a_choice()
-            {
+            let is_assent =
+                |door: Control| stored.assent() > 0 && !stored.is_a_choice() && stored.answers(&door);
+            if !self.findings.prompted || self.traces.door.is_some_and(is_assent) {
                 self.keep(&stored);
             }
             self.traces.note(stored);
@@ -96,6 +97,11 @@ impl<'a> Traffic<'a> {
             self.findings.refuse(url, if detail == "POST" { detail } else { "GET" }, Reason::Form);
         } else if self.admission.shuns(&url) {
             self.findings.refuse(url, "GET", Reason::Tracker);
+        } else if detail == "confirmed"
+            && !self.admission.allow_acts
+            && names_a_deletion(path_and_query(&url))
+        {
+            self.findings.refuse(url, "GET", Reason::Act);
         } else if let Some(how) = HOWS.into_iter().find(|known| *known == how) {
             self.findings.find(url, if detail == "embed" { FoundKind::Embed } else { FoundKind::Link }, how);
         }
@@ -145,7 +151,7 @@ impl<'a> Traffic<'a> {
             return devtools.fail_request(id);
         }
         let distinction = |call: &Call| [method.as_bytes(), &call.distinction()].concat();
-        let kind = self.admission.admits_all.then_some(request.kind);
+        let kind = (self.admission.admits_all || request.kind == RequestKind::Data).then_some(request.kind);
         let identity = (request.url.clone(), request.call.as_ref().map(distinction), kind);
         match self.exchanges.get_mut(&identity) {
             Some(Exchange::Open(waiting)) => waiting.push(id.to_owned()),

@@ -113,7 +113,7 @@ impl Entry {
     }
 
     /// Whether a Flash movie names it, which loads its files through its page.
-    pub fn is_from_movie(&self) -> bool {
+    pub(crate) fn is_from_movie(&self) -> bool {
         self.via.split('?').next().is_some_and(|path| path.ends_with(".swf") || path.ends_with(".SWF"))
     }
 

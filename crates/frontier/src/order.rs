@@ -6,7 +6,7 @@ use std::time::Duration;
 use messor_courtesy::Robots;
 use messor_judge::domains::Glimpse;
 use messor_judge::{Draw, Features};
-use messor_model::{Cause, Discovery, Key, Moment};
+use messor_model::{Cause, Discovery, Key, Moment, Relation};
 use url::Url;
 
 use crate::census::Novelty;
@@ -94,8 +94,6 @@ pub struct Answer {
     pub records_act: bool,
     /// Whether such a cookie keeps a choice of language or look.
     pub keeps_choice: bool,
-    /// Whether one says yes.
-    pub assents: bool,
     pub varies_by_accept: bool,
     /// Whether it is a page with little text and few links; and if so, what its forms ask of a reader.
     pub is_bare: bool,
@@ -124,6 +122,12 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// Whether a reader goes there with no click: by a redirect, or by a bare page's refresh or script.
+    pub fn sends_on_to(&self, found: &Discovery) -> bool {
+        found.relation == Relation::Redirect
+            || self.is_bare && found.relation == Relation::Link && found.label == 0 && !found.sidelined
+    }
+
     /// Whether a browser, if there is one, may be given this page.
     pub fn may_be_rendered(&self) -> bool {
         self.scripted.is_some() || self.plain.is_some()

@@ -1,7 +1,8 @@
 //! Tells the links that choose a language or a look for the rest of a visit. The names are programmers', not readers'.
 
 use messor_model::{
-    assent_of, is_listed, may_name_an_act, names_a_choice, path_and_query, stores_a_choice, words_in,
+    assent_of, is_listed, may_name_an_act, names_a_choice, names_a_consent, path_and_query, stores_a_choice,
+    words_in,
 };
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
@@ -29,7 +30,7 @@ pub fn is_switch(url: &Url, via: &str) -> bool {
 /// A link whose answer sets a cookie.
 pub struct Switch<'a> {
     pub url: &'a Url,
-    /// Whether it redirects to its page, or to the home page.
+    /// Whether it sends its reader back to its page, or to the home page.
     pub returns: bool,
     /// Whether its page has little else.
     pub may_be_a_gates: bool,
@@ -37,7 +38,7 @@ pub struct Switch<'a> {
 
 impl Switch<'_> {
     /// Whether a `Set-Cookie` keeps a word of the URL, such as `en` or `dark`, or a refusal; or is named as a choice;
-    /// or comes from a link that returns, and is named as a choice or gives no consent.
+    /// or comes from a link that returns, unless that may be a gate's or is named as a consent.
     pub fn keeps_a_choice(&self, set_cookie: &[u8]) -> bool {
         let cookie = String::from_utf8_lossy(set_cookie);
         let (name, value) = name_and_value(&cookie);
@@ -49,17 +50,13 @@ impl Switch<'_> {
             || self.url.path().rsplit('/').filter(|name| !name.is_empty()).take(2).any(names_a_choice);
         match assent_of(value) {
             _ if names_a_choice(name) || self.returns && is_named() => true,
-            ..=0 if self.returns && !self.may_be_a_gates => true,
+            // A filter's yes would hide pages.
+            assent if self.returns && !self.may_be_a_gates => {
+                assent <= 0 || !names_a_consent(name) && !names_a_consent(path_and_query(self.url))
+            }
             0 => is_word && words.any(|own| own.eq_ignore_ascii_case(word)),
             assent => assent < 0 && words.any(|own| own.eq_ignore_ascii_case(value)),
         }
-    }
-
-    /// Whether a `Set-Cookie` says yes, and counts no vote and no item in a cart.
-    pub fn assents(&self, set_cookie: &[u8]) -> bool {
-        let cookie = String::from_utf8_lossy(set_cookie);
-        let (name, value) = name_and_value(&cookie);
-        assent_of(value) > 0 && !may_name_an_act(name) && !may_name_an_act(path_and_query(self.url))
     }
 }
 
@@ -133,7 +130,17 @@ mod tests {
     }
 
     #[test]
-    fn a_link_that_returns_with_a_yes_is_a_choice_only_by_a_name() {
+    fn a_full_pages_link_that_returns_with_a_yes_is_a_consent_only_by_a_name() {
+        for (path, cookie, expected) in
+            [("/instock", "s=1", true), ("/cookies/allow", "c=1", false), ("/x", "over18=yes", false)]
+        {
+            let link = Switch { url: &url(path), returns: true, may_be_a_gates: false };
+            assert_eq!(link.keeps_a_choice(cookie.as_bytes()), expected, "{cookie}");
+        }
+    }
+
+    #[test]
+    fn a_bare_pages_link_that_returns_with_a_yes_is_a_choice_only_by_a_name() {
         for (path, cookie, expected) in [
             ("/toggle-dark", "d=1", true),
             ("/sprache/2", "s=2", true),

@@ -1,5 +1,4 @@
-//! Tells the forms, links and calls that do something, although they are sent by GET. Names are programmers' words, and
-//! questions are readers'.
+//! Tells the forms, links and calls that do something, although they are sent by GET. The names are programmers', not readers'.
 
 use crate::words::{is_listed, words_in};
 
@@ -9,18 +8,9 @@ const ACTS: &str = "add basket buy cart delete logout poll qty quantity subscrib
                     abstimmen anketa ankieta encuesta enquete glosuj hlasovat sondage sondaggio umfrage votar";
 /// These name content too, such as exchange rates, so they only add to other evidence.
 const LIKELY_ACTS: &str = "bookmark downvote fav favorite favourite flag like rate upvote wishlist";
-
-/// How a question about deleting is put, by the start of a word or, in unspaced scripts, by any part of the text.
-pub const DELETIONS: &str = "delet remov erase lösch entfern supprim effacer elimin borrar cancellare rimuov apagar \
-    excluir verwijder slet radera poista eyða usuń usunąć smaza odstran vymaza töröl törl șterg obriši izbri obrisati \
-    ištrin dzēst kustuta silmek silinsin διαγρ удал видал изтри обриса מחק למחוק حذف hapus xóa xoá 删除 刪除 削除 삭제 ลบ हटा";
-
-/// Whether the text that a page shows before it acts speaks of deleting.
-pub fn asks_to_delete(question: &str) -> bool {
-    let question = question.to_lowercase();
-    let starts_word = |(at, _): (usize, &str)| !question[..at].ends_with(|c: char| c.is_lowercase());
-    DELETIONS.split_whitespace().any(|stem| question.match_indices(stem).any(starts_word))
-}
+const DELETIONS: &str = "del delete destroy erase purge remove rm \
+                         apagar borrar elimina eliminar excluir loeschen slet supprimer usun verwijderen";
+const PROGRAMS: &str = "action asp aspx cfm cgi do jsp php pl";
 
 /// How many of its words name one.
 pub fn acts_in(name: &str) -> usize {
@@ -31,19 +21,37 @@ pub fn may_name_an_act(name: &str) -> bool {
     words_in(name).any(|word| is_listed(word, ACTS) || is_listed(word, LIKELY_ACTS))
 }
 
+fn parts_of(address: &str) -> impl Iterator<Item = &str> {
+    address.split(['/', '?', '&', ';', '='])
+}
+
+/// Whether a folder, a program, a parameter or a value is named as `delete`, `del.php` or `removeItem` are.
+/// A hyphen makes it a title, and another extension a file.
+pub fn names_a_deletion(address: &str) -> bool {
+    parts_of(address).any(|part| {
+        let (name, extension) = part.split_once('.').unwrap_or((part, "php"));
+        is_listed(extension, PROGRAMS)
+            && !name.contains('-')
+            && words_in(name).next().is_some_and(|word| is_listed(word, DELETIONS))
+    })
+}
+
+/// The same with a number, which tells it from a manual's page on deleting.
+pub fn deletes_by_id(address: &str) -> bool {
+    names_a_deletion(address) && parts_of(address).any(|part| part.parse::<u64>().is_ok())
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_deletion_is_known_by_the_start_of_a_word() {
-        for (question, expected) in [
-            ("Really DELETE this?", true),
-            ("Vil du slette indlægget?", true),
-            ("本当に削除しますか？", true),
-            ("Удалить запись?", true),
-            ("Read the newsletter?", false),
-            ("This file has 900 MB. Go on?", false),
-        ] {
-            assert_eq!(super::asks_to_delete(question), expected, "{question}");
+    fn a_deletion_is_named_as_a_command() {
+        let deletions = "/posts/7/delete /del.php?id=7 /a?do=removeItem&n=7 /a?delete_post=7";
+        let others =
+            "/docs/delete /15/sql-delete /7/delete.png /casa-del-mar/7 /del-mar/7 /removals/7 /model/7";
+        for (addresses, expected) in [(deletions, true), (others, false)] {
+            for address in addresses.split(' ') {
+                assert_eq!(super::deletes_by_id(address), expected, "{address}");
+            }
         }
     }
 }

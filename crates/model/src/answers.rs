@@ -15,6 +15,17 @@ const YES: &str =
 const NO: &str =
     "0 false no n off none reject rejected refuse refused deny denied decline declined necessary essential";
 
+const CONSENTS: &str = "accept accepted adult age agegate agree allow av cc disclaimer dismiss \
+    enter gdpr legal notice ok over privacy terms verified verify warning";
+
+/// Whether a cookie or an address has a word for what a gate asks.
+pub fn names_a_consent(name: &str) -> bool {
+    let is_long_part =
+        |word: &str| ["consent", "cookie"].iter().any(|part| word.to_ascii_lowercase().contains(part));
+    words_in(name)
+        .any(|word| is_listed(word.trim_end_matches(char::is_numeric), CONSENTS) || is_long_part(word))
+}
+
 /// Above 0 for a yes, and below for a no.
 pub fn assent_of(value: &str) -> i32 {
     let is_in =

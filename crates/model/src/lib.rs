@@ -21,8 +21,8 @@ pub mod volatile;
 mod wording;
 mod words;
 
-pub use acts::{DELETIONS, acts_in, asks_to_delete, may_name_an_act};
-pub use answers::{assent_of, names_a_choice, names_an_age, stores_a_choice};
+pub use acts::{acts_in, deletes_by_id, may_name_an_act, names_a_deletion};
+pub use answers::{assent_of, names_a_choice, names_a_consent, names_an_age, stores_a_choice};
 pub use chunks::Chunks;
 pub use domain_kind::DomainKind;
 pub use extent::Extent;

@@ -41,7 +41,7 @@ pub struct Discovery {
     pub forwards: bool,
     /// Whether the page sends its reader there after a moment, whatever else it shows.
     pub is_refresh: bool,
-    /// Whether a reader is first asked if something is to be deleted.
+    /// Whether it is named as a deletion, and its reader is first asked to confirm.
     pub deletes: bool,
 }
 

@@ -143,7 +143,7 @@ fn evidence_for(gap: &Gap) -> String {
         Reason::Form => "only forms lead to them",
         Reason::Gate => "a reader must send a form to get past these pages",
         Reason::PageBudget => "the browser had more to try on these pages when it stopped",
-        Reason::Action => "buttons ask for them, and three like them only acknowledged an action",
+        Reason::Action => "they are named as deletions, or three like them only acknowledged an action",
         Reason::Protocol => "they are not on the web's protocols",
         Reason::Tiles => "a map may have these tiles, and more, beyond those around its first view",
         Reason::Browser => {

@@ -30,6 +30,8 @@ pub(crate) struct Control {
     pub(crate) is_door: bool,
     #[serde(default, rename = "alone")]
     pub(crate) stands_alone: bool,
+    #[serde(default, rename = "dialog")]
+    pub(crate) is_in_dialog: bool,
     #[serde(default, rename = "locale")]
     pub(crate) offers_locale: bool,
 }

@@ -1,6 +1,6 @@
 //! Passes what any visitor passes with a click: consent dialogs and age gates.
 //!
-//! A gate is a control in a dialog, or on a bare page, that stores something and then goes away or reloads. Each of
+//! A gate is a control in a dialog, or on a page with few links, that stores something and then goes away or reloads. Each of
 //! its other answers is tried as a new visitor, and the one that brings most is kept. A choice of language or region
 //! would change the site's other pages, so it is kept only where the page has nothing else.
 
@@ -88,7 +88,7 @@ impl Explorer<'_, '_> {
         {
             return Ok(());
         }
-        if clicked.offers_locale || !clicked.stands_alone && traces.stored.iter().all(Stored::is_a_choice) {
+        if clicked.offers_locale || !traces.stored.iter().any(|stored| stored.answers(&clicked)) {
             // It may have locked the page, as a gate does.
             return self.see_through(&clicked, known).map(drop);
         }
@@ -165,8 +165,8 @@ impl Explorer<'_, '_> {
     fn see_through(&mut self, answer: &Control, known: usize) -> Result<Trial, Ended> {
         let traces = &mut self.tab.traffic.traces;
         let (mut stored, destination) = (std::mem::take(&mut traces.stored), traces.destination.take());
-        stored.retain(|stored| answer.stands_alone || !stored.is_a_choice());
-        (traces.is_at_door, traces.is_at_locale) = (false, false);
+        stored.retain(|stored| stored.answers(answer));
+        (traces.door, traces.is_at_locale) = (None, false);
         if destination.as_ref().is_some_and(|url| self.is_own(url)) {
             self.load()?;
         } else if let Some(frame) = self.tab.main_frame() {

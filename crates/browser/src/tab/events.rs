@@ -1,6 +1,6 @@
 //! What the browser tells a tab unasked. A new frame is held until our scripts are in it.
 
-use messor_model::{DELETIONS, asks_to_delete, names_an_age};
+use messor_model::names_an_age;
 use serde_json::{Value, json};
 
 use super::{Realm, Tab};
@@ -12,7 +12,6 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/clock.js"),
     include_str!("../../page/places.js"),
     include_str!("../../page/restless.js"),
-    include_str!("../../page/deleting.js"),
     include_str!("../../page/watch.js"),
     include_str!("../../page/guard.js"),
     include_str!("../../page/storage.js"),
@@ -106,8 +105,8 @@ impl Tab<'_> {
                 let question = text(&event["message"]);
                 let is_gate = event["type"] == "confirm"
                     && (!std::mem::replace(&mut self.traffic.findings.prompted, true)
-                        || self.traffic.traces.is_at_door && names_an_age(question))
-                    && !asks_to_delete(question);
+                        || self.traffic.traces.door.is_some_and(|door| door.stands_alone)
+                            && names_an_age(question));
                 let accept = event["type"] == "beforeunload" || is_gate;
                 self.devtools.send(session, "Page.handleJavaScriptDialog", json!({ "accept": accept }));
             }
@@ -162,10 +161,8 @@ impl Tab<'_> {
         let (more, names): (String, String) =
             extras.into_iter().filter_map(|(is_wanted, extra)| is_wanted.then_some(extra)).unzip();
         let script = format!(
-            "(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {}, {}, {{ {names} }}) }})()",
-            self.epoch,
-            self.posts_back,
-            json!(DELETIONS)
+            "(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {}, {{ {names} }}) }})()",
+            self.epoch, self.posts_back
         );
         self.devtools.send(session, "Page.enable", json!({}));
         if self.runs_scripts {

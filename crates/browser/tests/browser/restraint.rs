@@ -123,12 +123,10 @@ fn a_question_that_a_click_brings_up_is_not_answered() {
 
 #[test]
 fn a_plain_dialog_that_asks_to_delete_is_not_answered() {
-    for (question, button) in
-        [("", "class=btn-danger>Ja"), ("", ">Yes, delete it"), ("Vil du slette det?", ">Ja")]
-    {
+    for button in ["class=btn-danger>Ja", ">Yes, delete it"] {
         let body = format!(
             "<button onclick='sure.showModal(); show(1)'>Bin</button>
-            <dialog id=sure>{question}<button onclick=\"fetch('/gone')\" {button}</button></dialog>
+            <dialog id=sure><button onclick=\"fetch('/gone')\" {button}</button></dialog>
             <dialog><img src=/view><button class=btn-danger onclick=show(2)>More</button></dialog>
             <dialog><button onclick=show(3)>Next</button><button class='btn-danger close'>Close</button></dialog>"
         );

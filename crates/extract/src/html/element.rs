@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use messor_model::{ReferrerPolicy, asks_to_delete};
+use messor_model::{ReferrerPolicy, names_a_deletion};
 use percent_encoding::percent_decode_str;
 
 use super::attribute::{self, Meaning};
@@ -20,7 +20,7 @@ const LONGEST_FORWARD: u32 = 30;
 
 /// The context of a picture that is too small to see and has a query, as one that counts visits does.
 pub const COUNTER: &str = "img/@counter-src";
-/// The context of a link that first asks its reader whether to delete something.
+/// The context of a link that is named as a deletion, and asks its reader to confirm.
 pub const DELETING: &str = "a/@deleting-href";
 
 pub(super) struct Element<'a> {
@@ -89,11 +89,13 @@ impl<'a> Element<'a> {
             .any(|verb| js::is_writing(&self.source.bytes[verb]))
     }
 
-    /// Whether its reader is first asked if something is to be deleted.
-    pub(super) fn asks_to_delete(&self) -> bool {
-        let asks = |code: Cow<str>| code.split_once("confirm(").is_some_and(|(_, text)| asks_to_delete(text));
-        self.get("onclick").or_else(|| self.get("onsubmit")).is_some_and(asks)
-            || self.get("data-confirm").is_some_and(|text| asks_to_delete(&text))
+    /// Whether its reader is asked to confirm before it acts.
+    pub(super) fn asks_first(&self) -> bool {
+        self.confirms()
+            || self
+                .get("onclick")
+                .or_else(|| self.get("onsubmit"))
+                .is_some_and(|code| code.contains("confirm("))
     }
 
     /// Whether a script calls the element's URLs only after asking whether the reader is sure.
@@ -170,11 +172,10 @@ impl Scanner<'_> {
             Meaning::Url(usage) => {
                 let nofollow = usage.kind == Kind::Link
                     && element.get("rel").is_some_and(|rel| ascii::contains(&*rel, "nofollow"));
-                // With another method than GET, the address is the item's own.
                 let deletes = usage.kind == Kind::Link
                     && element.tokens.attributes().len() > 1
-                    && element.asks_to_delete()
-                    && !element.posts();
+                    && element.asks_first()
+                    && names_a_deletion(text);
                 let context = if deletes { DELETING } else { usage.context };
                 self.add(text, Use { nofollow, context, ..usage }, sink);
             }

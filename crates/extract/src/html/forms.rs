@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::Encoding;
+use messor_model::{acts_in, names_a_deletion};
 use url::form_urlencoded::Serializer;
 
 use super::element::Element;
@@ -21,18 +22,22 @@ struct Choice {
     values: Vec<String>,
     /// Which is sent if nobody chooses.
     preset: usize,
+    is_of_buttons: bool,
 }
 
 #[derive(Default)]
 struct Form {
     id: String,
-    /// Its own, and those of the buttons that name another.
     action: String,
+    /// Those that its buttons name.
     other_actions: Vec<String>,
     uses_own_action: bool,
+    has_nameless_button: bool,
+    /// Whether a button posts it or asks first.
+    has_acting_button: bool,
     is_posted: bool,
     is_typed_in: bool,
-    asks_to_delete: bool,
+    asks_first: bool,
     choices: Vec<Choice>,
     /// The open `<select>`, and whether its last option waits for its text.
     menu: Option<(usize, bool)>,
@@ -100,18 +105,19 @@ impl Form {
     fn of(element: &Element) -> Option<Self> {
         let [id, action, method] =
             ["id", "action", "method"].map(|name| element.get(name).unwrap_or_default().into_owned());
-        let (is_posted, asks_to_delete) = (method.eq_ignore_ascii_case("post"), element.asks_to_delete());
+        let (is_posted, asks_first) = (method.eq_ignore_ascii_case("post"), element.asks_first());
         (!method.eq_ignore_ascii_case("dialog")).then(|| Self {
             id,
             action,
             is_posted,
-            asks_to_delete,
+            asks_first,
             ..Self::default()
         })
     }
 
     fn report(mut self, encoding: &'static Encoding, sink: &mut Sink) {
-        if self.is_posted || self.is_typed_in || self.asks_to_delete {
+        let only_acts = self.has_acting_button && !self.uses_own_action && self.other_actions.is_empty();
+        if self.is_posted || self.is_typed_in || self.asks_first || only_acts {
             return;
         }
         self.choices.retain(|choice| !choice.values.is_empty());
@@ -135,7 +141,7 @@ impl Form {
         });
         let mut names =
             self.choices.iter().map(|choice| &choice.name).chain(fixed).map(String::as_str).chain([action]);
-        if names.any(|name| messor_model::acts_in(name) > 0) {
+        if names.any(|name| acts_in(name) > 0 || names_a_deletion(name)) {
             return;
         }
         for picks in self.picks().take(MOST_URLS.saturating_sub(sink.result().behind_forms.len())) {
@@ -180,14 +186,27 @@ impl Form {
         }
     }
 
-    fn note_button(&mut self, button: &Element) {
-        self.asks_to_delete |= button.asks_to_delete();
+    fn add_button(&mut self, button: &Element) -> Demand {
+        let posts = button.get("formmethod").is_some_and(|method| method.eq_ignore_ascii_case("post"));
+        if self.is_posted || posts || button.asks_first() {
+            self.has_acting_button = true;
+            return if self.is_posted || posts { Demand::Answer } else { Demand::Nothing };
+        }
         match button.get("formaction") {
+            Some(_) if button.get("disabled").is_some() => return Demand::Nothing,
             Some(action) if self.other_actions.len() < MOST_FIELDS => {
                 self.other_actions.push(action.into_owned())
             }
             _ => self.uses_own_action = true,
         }
+        match self.choice(button) {
+            Some(at) => {
+                self.choices[at].is_of_buttons = true;
+                self.offer(at, button, false);
+            }
+            None => self.has_nameless_button = true,
+        }
+        Demand::Nothing
     }
 
     fn add(&mut self, element: &Element) -> Demand {
@@ -202,16 +221,12 @@ impl Form {
             b"textarea" => self.is_typed_in = true,
             b"input" | b"button" => {
                 self.menu = None;
-                self.is_posted |=
-                    element.get("formmethod").is_some_and(|method| method.eq_ignore_ascii_case("post"));
                 let usual = if element.name == b"button" { "submit" } else { "text" };
                 let kind = element.get("type").map_or(usual.into(), |kind| kind.to_ascii_lowercase());
-                if kind == "submit" {
-                    self.note_button(element);
-                }
                 match kind.as_str() {
-                    "submit" | "image" if self.is_posted => return Demand::Answer,
-                    "hidden" | "radio" | "submit" => {
+                    "submit" => return self.add_button(element),
+                    "image" if self.is_posted => return Demand::Answer,
+                    "hidden" | "radio" => {
                         self.choice(element)
                             .inspect(|&at| self.offer(at, element, element.get("checked").is_some()));
                     }
@@ -229,7 +244,11 @@ impl Form {
 
     /// For each way to send it, the value that each choice has.
     fn picks(&self) -> impl Iterator<Item = Vec<usize>> {
-        let sizes = || self.choices.iter().map(|choice| choice.values.len().max(1));
+        // One past its values stands for none, as when another button is pressed.
+        let size = move |choice: &Choice| {
+            choice.values.len().max(1) + usize::from(choice.is_of_buttons && self.has_nameless_button)
+        };
+        let sizes = move || self.choices.iter().map(size);
         let count = Some(sizes().fold(1, usize::saturating_mul)).filter(|count| *count <= MOST_URLS);
         let combination = move |mut number: usize| {
             sizes()

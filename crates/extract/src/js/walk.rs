@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashSet;
-use messor_model::asks_to_delete;
+use messor_model::names_a_deletion;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
@@ -28,9 +28,6 @@ use crate::{Kind, Role, ascii, nested};
 pub(super) const NAVIGATION: Use = Use::link("js/location");
 pub(super) const SOURCE: Use = Use::embed("js/src");
 pub(super) const IMPORT: Use = Use::embed("js/import").of(Role::Script);
-
-/// In bytes, with the code around it.
-const LONGEST_QUESTION: usize = 500;
 
 /// A bare specifier names a package, which only an import map can place.
 pub(super) fn is_import_of_url(specifier: &str) -> bool {
@@ -54,6 +51,7 @@ pub(super) fn run(
         evidence,
         name: "",
         scope: GLOBAL,
+        is_behind_question: false,
         posting_functions: HashSet::default(),
         arguments: Vec::new(),
     };
@@ -74,6 +72,8 @@ pub(super) struct Walker<'a, 's> {
     /// The variable or key that the value being visited goes to.
     name: &'a str,
     scope: usize,
+    /// Whether the function that is being visited has called `confirm()`.
+    is_behind_question: bool,
     /// The script's functions that post to one of their parameters.
     pub(super) posting_functions: HashSet<&'a str>,
     /// First arguments, by the name of the function called.
@@ -95,7 +95,9 @@ impl<'a> Walker<'a, '_> {
     pub(super) fn report(&mut self, value: Scoped<'a>, usage: Use, is_sure: bool) {
         for (reference, span) in self.references(value) {
             let is_direct = is_sure && value.expression.is_string_literal() && !reference.contains(' ');
-            if is_direct || guess::is_url(&reference, Evidence::Used) {
+            if self.is_behind_question && names_a_deletion(&reference) {
+                self.sink.never_guess(&reference);
+            } else if is_direct || guess::is_url(&reference, Evidence::Used) {
                 self.sink.add(&reference, span, usage);
             }
         }
@@ -126,12 +128,6 @@ impl<'a> Walker<'a, '_> {
         let outer = std::mem::replace(&mut self.name, name);
         self.visit_expression(value);
         self.name = outer;
-    }
-
-    fn asks_to_delete(&self, test: &Expression) -> bool {
-        let code = test.span().source_text(self.source);
-        code.len() <= LONGEST_QUESTION
-            && code.split_once("confirm(").is_some_and(|(_, text)| asks_to_delete(text))
     }
 
     /// Where a value stands: inside the quotes of a literal.
@@ -258,7 +254,6 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
                 self.guess_chunks(joined, &text);
                 self.visit_around_strings(joined);
             }
-            Expression::LogicalExpression(choice) if self.asks_to_delete(&choice.left) => {}
             // The name still applies to what these hold.
             Expression::ArrayExpression(_)
             | Expression::ConditionalExpression(_)
@@ -284,7 +279,14 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
         let call = self.alloc(call);
+        self.is_behind_question |= last_name(&call.callee) == "confirm";
         self.visit_call(&Call::new(self.scoped(&call.callee), &call.arguments));
+    }
+
+    fn visit_function_body(&mut self, body: &FunctionBody<'a>) {
+        let outer = self.is_behind_question;
+        walk::walk_function_body(self, body);
+        self.is_behind_question = outer;
     }
 
     fn visit_new_expression(&mut self, new: &NewExpression<'a>) {
@@ -350,20 +352,6 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
             (Some(_), "src" | "poster") => self.request(value, SOURCE, false),
             (_, "action") => self.rule_out(value, Reason::Posted),
             _ => self.visit_named(name, value.expression),
-        }
-    }
-
-    fn visit_statements(&mut self, statements: &oxc_allocator::Vec<'a, Statement<'a>>) {
-        for statement in statements {
-            match statement {
-                // What follows `if (!confirm("Delete?")) return` is the deletion.
-                Statement::IfStatement(choice) if self.asks_to_delete(&choice.test) => {
-                    if matches!(choice.test, Expression::UnaryExpression(_)) {
-                        return;
-                    }
-                }
-                _ => self.visit_statement(statement),
-            }
         }
     }
 

@@ -70,13 +70,22 @@ fn a_field_may_name_its_form_and_a_button_its_action() {
     );
     let form = format!("<form action=/m>{}<button formaction=/n>Show</button>", menu(""));
     assert_eq!(behind(&form), ["/n?y=1", "/n?y=2"]);
-    assert_eq!(behind(&format!("{form}<button>List</button>")), ["/m?y=1", "/m?y=2", "/n?y=1", "/n?y=2"]);
 }
 
 #[test]
-fn a_form_that_asks_whether_to_delete_is_no_menu() {
-    let form = |question| {
-        format!("<form onsubmit=\"return confirm('{question}')\"><input type=hidden name=id value=4>")
-    };
-    assert_eq!([form("Eintrag entfernen?"), form("Show all?")].map(|form| behind(&form).len()), [0, 1]);
+fn a_second_button_takes_nothing_from_a_menu() {
+    let form = "<form action=/m><select name=y><option>1<option>2</select><button>Show</button>";
+    for more in ["formaction=/del.php", "formmethod=post name=b", "name=b onclick='return confirm(1)'"] {
+        assert_eq!(behind(&format!("{form}<button {more}>")), ["/m?y=1", "/m?y=2"], "{more}");
+    }
+    assert_eq!(behind(&format!("{form}<button name=b>")), ["/m?y=1&b=", "/m?y=2&b=", "/m?y=1", "/m?y=2"]);
+}
+
+#[test]
+fn a_form_that_asks_first_or_deletes_is_no_menu() {
+    for start in
+        ["<form onsubmit='return confirm(1)'>", "<form action=del.php>", "<form><button formmethod=post>"]
+    {
+        assert_eq!(behind(&format!("{start}<input type=hidden name=id value=4>")), [""; 0], "{start}");
+    }
 }

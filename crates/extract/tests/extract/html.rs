@@ -110,8 +110,8 @@ fn nothing_is_submitted() {
         ("<button hx-get=/drop hx-confirm=Sure?><p data-url=/b/drop.php data-confirm=Sure?><a href=/big data-confirm=Sure?>", "L:/big"),
         ("<div hx-confirm=Sure?><div></div><b hx-get=/drop></b><a href=/in></a></div><b hx-get=/more>", "L:/in L:/more"),
         ("<input hx-confirm=Sure?><span hx-confirm=Sure?>x</span><b hx-get=/more>", "L:/more"),
-        ("<b onclick=\"if (confirm('Löschen?')) location = '/drop'\"><b onclick=\"if (confirm('Leave?')) location = '/out'\">", "L:/out"),
-        ("<script>function f() { if (!confirm('Delete?')) return; fetch('/drop') } confirm('Remove?') && fetch('/all'); fetch('/in')</script>", "E:/in"),
+        ("<b onclick=\"if (confirm('Löschen?')) location = '/del.php'\"><b onclick=\"if (confirm('Leave?')) location = '/out'\">", "L:/out"),
+        ("<script>function f() { if (!confirm('Delete?')) return; fetch('/a/remove'); fetch('/in') } fetch('/b/remove')</script>", "E:/in E:/b/remove"),
         ("<script>var api='/api/like'</script><p onclick='$.post(api)'>", ""),
         ("<a :href=a.b><img :src='x/y.png'><a href='<?php echo 1 ?>'>", ""),
     ]);

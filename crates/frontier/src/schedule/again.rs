@@ -18,8 +18,8 @@ const REFUSALS: [u16; 3] = [400, 401, 403];
 /// Marks of a URL: it gave a script something else than a page, by its `Accept`; it has had its second request.
 const DATA: &str = "data";
 const REPEATED: &str = "repeated";
-/// The mark of a site whose pages depend on `Accept`.
-const NEGOTIATES: (u64, &str) = (0, "negotiates");
+/// The mark of a page that depends on `Accept`, and under the key 0 that of its site.
+const NEGOTIATES: &str = "negotiates";
 
 fn refusal(status: u16) -> String {
     format!("refused {status}")
@@ -33,8 +33,11 @@ impl Site {
     /// A script's answer must not take the place of a page that a link leads to. So the URL is asked for as a page,
     /// or by a call of the script's own if the site may answer each in its own way.
     pub(super) fn fit_to_link(&self, key: u64, found: &mut Discovery) -> Option<Call> {
-        self.seen.get(key).filter(|known| found.role == Role::Data && known.rank == Rank::Sure)?;
-        let negotiates = self.seen.has_mark(NEGOTIATES.0, NEGOTIATES.1);
+        let known =
+            self.seen.get(key).filter(|known| found.role == Role::Data && known.rank == Rank::Sure)?;
+        let may_be_page = known.stage == Stage::Queued && !found.url.path().contains('.');
+        let negotiates =
+            self.seen.has_mark(key, NEGOTIATES) || may_be_page && self.seen.has_mark(0, NEGOTIATES);
         found.role = if negotiates { Role::Data } else { Role::Any };
         negotiates.then(Call::of_any_type)
     }
@@ -55,7 +58,8 @@ impl<S: Shelf> Frontier<S> {
             mark(key, &referred(entry.manner.referrer));
         }
         if answer.varies_by_accept && answer.is_page {
-            mark(NEGOTIATES.0, NEGOTIATES.1);
+            mark(0, NEGOTIATES);
+            mark(key, NEGOTIATES);
         } else if answer.varies_by_accept && entry.role == Role::Data && entry.call.is_none() {
             mark(key, DATA);
         }

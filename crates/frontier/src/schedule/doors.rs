@@ -105,11 +105,11 @@ impl<S: Shelf> Frontier<S> {
             return false;
         }
         let is_back = found.url.as_str() == link.via;
-        // A refresh or a script, and no link that waits for a click.
-        let is_unasked = answer.is_bare && is_back && found.label == 0 && !found.sidelined;
         // A site's entrance may have a long warning to read.
-        let is_from_gate = link.manner.is_from_bare_page || link.links == 1 && is_back && answer.assents;
-        (found.relation == Relation::Redirect || is_unasked)
+        let is_from_gate =
+            link.manner.is_from_bare_page || link.links == 1 && is_back && !answer.keeps_choice;
+        answer.sends_on_to(found)
+            && (is_back || found.relation == Relation::Redirect)
             && is_from_gate
             && self.fetch_past_gate(site, link, &found.url)
     }

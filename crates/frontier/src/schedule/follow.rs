@@ -10,7 +10,6 @@ use url::Url;
 use super::Frontier;
 use super::robots_fetches::robots_entry;
 use crate::entry::{Entry, Rank, key_of};
-use crate::gaps::Reason;
 use crate::order::Answer;
 use crate::policy::Limits;
 use crate::shelf::{Result, Shelf};
@@ -178,7 +177,7 @@ impl<S: Shelf> Frontier<S> {
         } else if !url.scheme().starts_with("http") {
             Some(Outcome::OtherProtocol)
         } else if found.deletes && !self.policy.limits_of(name).ignore_traps {
-            Some(Outcome::NotSent("GET: it asks whether to delete".into()))
+            Some(Outcome::NotSent("GET: it deletes something".into()))
         } else if matches!(found.role, Role::MapTile(steps) if steps > Role::MAP_STEPS) {
             site.seen.get(key).is_none().then_some(Outcome::BeyondMap)
         } else if !inside && !step.is_needed {
@@ -231,7 +230,7 @@ impl<S: Shelf> Frontier<S> {
                 if is_ours && matches!(outcome, Outcome::OtherProtocol | Outcome::BeyondMap) {
                     site.record.gaps.add(&entry.url, &outcome, Sample::default());
                 } else if is_ours && matches!(outcome, Outcome::NotSent(_)) {
-                    site.record.gaps.add_for(Reason::Action, &entry.url, None, Sample::default());
+                    self.note_unsent_act(site, url);
                 }
                 self.outcomes.turn_away(&mut self.shelf, entry, key, outcome);
             }

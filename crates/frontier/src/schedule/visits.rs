@@ -253,6 +253,13 @@ impl<S: Shelf> Frontier<S> {
         Ok((ticket, supply))
     }
 
+    /// Once, although both a page's markup and its render may name it.
+    pub(super) fn note_unsent_act(&mut self, site: &mut Site, url: &Url) {
+        if site.seen.mark(&mut self.shelf, site.key, seen_key(url), Reason::Action.name()) {
+            site.record.gaps.add_for(Reason::Action, url.as_str(), None, Sample::default());
+        }
+    }
+
     /// Queues what a visit found, and learns from it whether such pages are worth the browser.
     pub fn end_visit(&mut self, mut visit: Visit, sighting: &Sighting) -> Result<()> {
         // Its markup has told all, and must not be judged twice.
@@ -276,7 +283,7 @@ impl<S: Shelf> Frontier<S> {
             if self.recent.is_new(!seen_key(url)) {
                 self.outcomes.turn_away(&mut self.shelf, refused, seen_key(url), outcome);
                 if sighting.acts.contains(url) {
-                    site.record.gaps.add_for(Reason::Action, url.as_str(), None, Sample::default());
+                    self.note_unsent_act(&mut site, url);
                 }
             }
         }

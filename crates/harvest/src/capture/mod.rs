@@ -22,7 +22,7 @@ use messor_frontier::{Answer, Keep, Novelty, Order};
 use messor_history::History;
 use messor_job::Job;
 use messor_judge::Switch;
-use messor_model::{Relation, Want, essence};
+use messor_model::{Want, essence};
 use messor_warc::Encoder;
 
 use crate::error::Result;
@@ -161,7 +161,7 @@ impl Processor {
         answer.records_act = head.get(WITHHELD_COOKIE).is_some()
             || cookies.iter().any(|cookie| messor_judge::records_an_act(&order.url, cookie));
         let is_back = |to: &url::Url| to.as_str() == order.entry.via || to.path() == "/" && *to != order.url;
-        let mut targets = answer.found.iter().filter(|found| found.relation == Relation::Redirect);
+        let mut targets = answer.found.iter().filter(|found| answer.sends_on_to(found));
         let link = Switch {
             url: &order.url,
             returns: targets.any(|found| is_back(&found.url)),
@@ -169,7 +169,6 @@ impl Processor {
         };
         answer.keeps_choice =
             order.entry.want == Want::Link && cookies.iter().any(|cookie| link.keeps_a_choice(cookie));
-        answer.assents = !answer.keeps_choice && cookies.iter().any(|cookie| link.assents(cookie));
         answer.varies_by_accept = content.varies_by().any(|name| name == "accept");
         Ok(Some(Processed { answer, capture, line, cookies }))
     }

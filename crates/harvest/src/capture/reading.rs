@@ -27,7 +27,7 @@ pub(super) fn read(
     notes: &mut Vec<String>,
 ) -> bool {
     let (url, entry, Content { headers, body, role, .. }) = (&order.url, &order.entry, content);
-    let is_embedded = entry.want == Want::Embed || entry.is_from_movie() || *role == Role::Script;
+    let is_embedded = matches!(entry.want, Want::Embed | Want::Guess) || *role == Role::Script;
     let page = if is_embedded { Url::parse(entry.page()).ok() } else { None };
     let mut extracted = (processor.extract)(&content.document(url, page.as_ref()), &processor.options);
     notes.extend(extracted.notes.iter().map(|note| (*note).to_owned()));

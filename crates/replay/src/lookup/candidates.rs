@@ -15,6 +15,8 @@ use super::{Need, Wanted};
 const MAX_HELD: usize = 24;
 /// Sites move from one scheme to the other, so a capture under the other counts as this much farther off.
 const OTHER_SCHEME_SECONDS: u64 = 365 * 24 * 3600;
+/// A script's call that was refused is made again with the script's cookie, so a refusal counts as this much farther off.
+const REFUSAL_SECONDS: u64 = 6 * 3600;
 
 /// What speaks against a capture, the gravest first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,7 +84,10 @@ impl<'a, C: Captures> Candidates<'a, C> {
         let mut rank = Rank::of(&capture, self.wanted);
         rank.has_other_query &= !self.is_near;
         self.reach = capture.stamp.seconds_from(self.wanted.stamp);
-        let distance = self.reach + if rank.has_other_scheme { OTHER_SCHEME_SECONDS } else { 0 };
+        let is_refusal = self.wanted.need == Need::Data && matches!(capture.status(), Some(400 | 401 | 403));
+        let distance = self.reach
+            + if rank.has_other_scheme { OTHER_SCHEME_SECONDS } else { 0 }
+            + if is_refusal { REFUSAL_SECONDS } else { 0 };
         let place = |rank, distance| (Rank { has_other_scheme: false, ..rank }, distance);
         if self.held.iter().filter(|(other, ..)| *other == rank).count() < MAX_HELD {
             let at = self.held.partition_point(|held| place(held.0, held.1) <= place(rank, distance));
