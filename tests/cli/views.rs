@@ -1,5 +1,7 @@
 //! Other views of what a site has shown are no news, and its pages go before them.
 
+use std::collections::HashSet;
+
 use messor_testweb::Reply;
 
 use crate::lab::{Lab, links, prose, words};
@@ -78,4 +80,40 @@ fn the_pages_of_an_index_that_is_marked_as_a_view_go_before_exports() {
     lab.route_with("a.test/*", |asked| Reply::html(words(&asked.path, 60).replace("a ", "a")));
     lab.crawl("http://a.test/ --max-per-site 125");
     notes.iter().for_each(|note| lab.assert_outcome(&format!("a.test{note}"), "archived"));
+}
+
+#[test]
+fn items_whose_links_carry_the_way_back_are_each_fetched_and_their_copies_sampled() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/list");
+    lab.route_with("a.test/*", |asked| {
+        if let Some((id, _)) = asked.path.strip_prefix("/details?id=").and_then(|rest| rest.split_once('&')) {
+            return Reply::html(format!("<p>Reading <b>{}</b>", 1000 + 37 * id.parse::<u32>().unwrap()));
+        }
+        let back = asked.path.replace('?', "%3F").replace('=', "%3D");
+        let items = (100..200).map(|id| format!("/details?id={id}&url={back}"));
+        Reply::html(prose("list") + &links(items.chain((0..5).map(|order| format!("/list?sort={order}")))))
+    });
+    lab.crawl(CRAWL);
+    let asked = lab.asked();
+    let lacks = |id: &u32| !asked.iter().any(|place| place.contains(&format!("id={id}&")));
+    assert_eq!((100..200).find(lacks), None);
+    assert!(asked.len() < 150, "{}", asked.len());
+}
+
+#[test]
+fn a_reports_tables_are_whole_although_its_pages_are_marked_as_views() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/report");
+    lab.route_with("a.test/*", |asked| {
+        let body = match asked.path.strip_prefix("/report?table=hosts&week=").map(str::parse::<u32>) {
+            Some(Ok(week)) => {
+                String::from_iter((1..5).map(|row| format!("<td>{}", 977 * row * (week + 9) % 9973)))
+            }
+            _ => prose("report") + &links((100..130).map(|week| format!("/report?table=hosts&week={week}"))),
+        };
+        Reply::html(format!("<meta name=robots content=noindex,nofollow><table><th>Visits{body}"))
+    });
+    lab.crawl(CRAWL);
+    assert_eq!(lab.asked().iter().filter(|place| place.contains("week=")).collect::<HashSet<_>>().len(), 30);
 }

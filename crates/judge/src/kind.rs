@@ -118,6 +118,11 @@ impl Kind {
         self.id & BRED != 0
     }
 
+    /// Whether it stands for all of its class that a site has beyond the most kinds.
+    pub(crate) fn is_overflow(&self) -> bool {
+        self.id < 16
+    }
+
     pub(crate) fn is_promising(&self) -> bool {
         self.promise >= PROMISING
     }

@@ -25,6 +25,7 @@ mod soft_404;
 mod stored;
 mod switches;
 mod templates;
+mod way_back;
 
 pub use blocks::recognise_block_page;
 pub use estimate::Estimate;

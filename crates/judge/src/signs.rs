@@ -2,14 +2,12 @@
 //!
 //! None is proof. Each says how many answers with that sign, and with nothing new, are.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD_NO_PAD;
 use messor_model::{Discovery, Relation, acts_in, is_listed, may_name_an_act, path_and_query, words_in};
-use percent_encoding::percent_decode_str;
 use url::Url;
 
 use crate::features::{Features, Form, REPEATED};
 use crate::provenance::Provenance;
+use crate::way_back::rest_of;
 
 /// The doubt that ends a kind.
 pub(crate) const PROOF: u32 = 240;
@@ -45,6 +43,7 @@ pub(crate) struct Clues<'a> {
     pub(crate) habits: Habits,
     pub(crate) has_repeated_label: bool,
     pub(crate) may_record_act: bool,
+    pub(crate) is_copy_by_way_back: bool,
 }
 
 impl Clues<'_> {
@@ -89,27 +88,11 @@ impl Clues<'_> {
         }
     }
 
-    /// Whether all that it has of the page which named it is that page's address, as a link to log in and return does.
-    /// A tab that carries the way back names its item too.
+    /// Whether it only differs from page to page by the way back, as a link to log in and return does.
     fn has_way_back(&self, page: &Features) -> bool {
-        let Ok(via) = Url::parse(self.named.via) else { return false };
-        let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let back = plain(via.path());
-        let leads_back = |value: &String| {
-            let decoded = || BASE64_STANDARD_NO_PAD.decode(value.trim_end_matches('=')).unwrap_or_default();
-            value.contains(&back) || String::from_utf8_lossy(&decoded()).contains(&back)
-        };
-        let (ways, others): (Vec<_>, Vec<_>) =
-            self.url.query_pairs().map(|(_, value)| plain(&value)).partition(leads_back);
-        let names_item = || {
-            let own = others.iter().map(String::as_str).chain(self.url.path().split('/'));
-            let is_pages =
-                |part: &str| path_and_query(&via).split(['/', '?', '&', '=', '.']).any(|own| own == part);
-            own.filter(|part| part.contains(|c: char| c.is_ascii_digit())).any(is_pages)
-        };
-        back.len() > 1
-            && !ways.is_empty()
-            && (page.marks.asks_password || self.is_named_as_act() || !names_item())
+        self.is_copy_by_way_back
+            || (page.marks.asks_password || self.is_named_as_act())
+                && rest_of(self.url, self.named.via).is_some()
     }
 
     /// Whether an empty answer may be a tab's that has something for other items.

@@ -12,6 +12,7 @@ use crate::features::{Dated, mix};
 use crate::kind::{BRED, Class, Kind};
 use crate::kinds::Draw;
 use crate::provenance::{Lineage, Provenance};
+use crate::way_back::rest_of;
 
 /// So many thin pages in a row are a loop, whatever their families.
 const THIN_LOOP: u8 = 4;
@@ -68,6 +69,11 @@ impl Judge {
         self.sessions.place_of_copy(url, &self.known, noise)
     }
 
+    /// Whether a link's page was fetched with another way back.
+    pub(super) fn is_copy_by_way_back(&self, named: Provenance, url: &Url) -> bool {
+        rest_of(url, named.via).is_some_and(|rest| self.known.has(rest))
+    }
+
     /// Completes the lineage of a link that is about to be queued. `is_new` is whether its URL is.
     pub fn note_link(&mut self, named: Provenance, url: &Url, is_new: bool) -> Lineage {
         let mut lineage = named.lineage;
@@ -94,6 +100,8 @@ impl Judge {
         let may_be_control = is_control || named.want == Want::Guess;
         lineage.is_bred = match named.want {
             Want::Embed if !is_loop => lineage.from_barren && source.is_some_and(Kind::is_in_doubt),
+            // A list's items are no more for each of its sort orders.
+            _ if !is_loop && !lineage.from_view && rest_of(url, named.via).is_some() => false,
             _ if (adds || is_combination) && lineage.narrowings > 1 && may_be_control => true,
             _ if lineage.from_view && may_be_control => true,
             _ => lineage.thin_pages > 0 && (is_loop || is_from_bred || is_control && is_from_control),
@@ -155,6 +163,7 @@ impl Judge {
         let has_twin = lineage.detours == 0 && self.labels.is_repeated(lineage.label);
         let is_chain = is_bred && !has_twin && named.is_step(url);
         let shape = if is_chain { mix(shape, lineage.detours.into()) } else { shape };
+        let shape = shape ^ u64::from(self.is_copy_by_way_back(named, url));
         let own_group = if url.query().is_some() { xxh3_64(url.path().as_bytes()) as u32 } else { family };
         let leader = source.filter(|source| is_bred && source.is_in_doubt());
         Kind {
@@ -245,6 +254,9 @@ impl Judge {
             Class::Failing => kind.run == 0,
             Class::SessionCopy => self.session_place(url).is_none(),
             _ if !kind.is_bred() && !named.lineage.is_listed && self.was_misled(named) => true,
+            _ if !kind.is_overflow() && self.is_copy_by_way_back(named, url) => {
+                self.kind_for(named, url).id | BRED != kind.id | BRED
+            }
             _ => self.session_place(url).is_some(),
         })
     }
@@ -260,7 +272,7 @@ impl Judge {
         let trap = match kind.class {
             Class::Failing if kind.is_blocked => return (Outcome::Unreached(Cause::FolderBlocked), sample),
             Class::Failing => return (Outcome::Unreached(Cause::FolderFails), sample),
-            Class::Guess => Trap::FailedGuesses(kind.run),
+            Class::Guess => Trap::FailedGuesses(kind.run.max(self.kinds.run_of_group(kind.group))),
             Class::OutOfSoft404 => Trap::Soft404,
             Class::SessionCopy => {
                 let place = self.session_place(url).unwrap_or_default();

@@ -20,6 +20,7 @@ use crate::session_ids::seen_key;
 use crate::sessions::Sessions;
 use crate::signs::{Clues, Sign};
 use crate::soft_404::Soft404s;
+use crate::way_back::rest_of;
 
 /// Barren pages in a row after which a calendar has nothing planned: a year of months.
 const LONG_EMPTY: u32 = 12;
@@ -208,6 +209,9 @@ impl Judge {
             ..Lineage::default()
         };
         self.note_naming(named, family);
+        if let Some(rest) = rest_of(url, named.via) {
+            self.known.add(rest);
+        }
         if let Some(leaf) = Leaf::of(named, url, date) {
             if named.want == Want::Link {
                 self.note_progress(leaf, weight < CLEAR);
@@ -249,7 +253,14 @@ impl Judge {
 
     pub(super) fn clues<'a>(&self, named: Provenance<'a>, url: &'a Url, response: Response) -> Clues<'a> {
         let has_repeated_label = self.labels.is_repeated(named.lineage.label);
-        Clues { named, url, habits: self.habits, has_repeated_label, may_record_act: response.may_record_act }
+        Clues {
+            named,
+            url,
+            habits: self.habits,
+            has_repeated_label,
+            may_record_act: response.may_record_act,
+            is_copy_by_way_back: self.is_copy_by_way_back(named, url),
+        }
     }
 
     fn sign_of_redirect(&self, named: Provenance, url: &Url, kind: &Kind, response: Response) -> Sign {

@@ -146,6 +146,10 @@ impl Judge {
             _ if sign == Sign::View && !kind.is_bred() && news.figures >= CLEAR => {
                 news.strictly().max(news.figures)
             }
+            // A report's further tables. A little keeps them going only while most have some.
+            _ if sign == Sign::View && news.figures >= CLEAR && difference == Difference::FromAll => {
+                news.strictly().max(CLEAR - 1)
+            }
             // Its like were empty, so it is no copy.
             _ if sign == Sign::View
                 && kind.may_fill

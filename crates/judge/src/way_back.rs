@@ -1,0 +1,49 @@
+//! Links that carry the address of their page, so that a reader can return there: a login's, or those of a list's items.
+//!
+//! What they lead to is told by the rest of their address. So each rest is a page, and a second link to it a copy.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+fn plain(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+/// A hash of a URL without the way back to `page`, if it has that.
+pub(crate) fn rest_of(url: &Url, page: &str) -> Option<u32> {
+    let query = url.query()?;
+    let path = page.split('?').next()?.splitn(4, '/').nth(3).filter(|path| !path.is_empty())?;
+    let back = format!("/{}", plain(path));
+    let is_back = |address: &str| address.split(['?', '#']).next().is_some_and(|path| path.ends_with(&back));
+    let leads_back = |pair: &&str| {
+        let Some((_, value)) = pair.split_once('=').filter(|(_, value)| value.len() >= back.len()) else {
+            return false;
+        };
+        let value = plain(&plain(value));
+        let decoded = || BASE64_STANDARD_NO_PAD.decode(value.trim_end_matches('=')).unwrap_or_default();
+        is_back(&value) || is_back(&String::from_utf8_lossy(&decoded()))
+    };
+    let way = query.split('&').position(|pair| leads_back(&pair))?;
+    let others = query.split('&').enumerate().filter(|(at, _)| *at != way);
+    let start = xxh3_64(url[..Position::AfterPath].as_bytes());
+    Some(others.fold(start, |hash, (_, pair)| xxh3_64_with_seed(pair.as_bytes(), hash)) as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_rest_is_the_same_from_any_page() {
+        let rest = |path: &str, page: &str| {
+            super::rest_of(&format!("http://a.test{path}").parse().unwrap(), &format!("http://a.test{page}"))
+        };
+        let first = rest("/item?id=1&back=/list/", "/list/");
+        assert!(first.is_some());
+        assert_eq!(rest("/item?to=http%3A%2F%2Fa.test%2Fnew%3Fp%3D2&id=1", "/new?p=2"), first);
+        assert_eq!(rest("/item?id=1&to=L25ldw==", "/new"), first);
+        assert_ne!(rest("/item?id=2&back=/list/", "/list/"), first);
+        assert_eq!([rest("/view?file=/list/a.pdf", "/list/"), rest("/item?back=/", "/")], [None; 2]);
+    }
+}
