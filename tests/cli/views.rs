@@ -117,3 +117,36 @@ fn a_reports_tables_are_whole_although_its_pages_are_marked_as_views() {
     lab.crawl(CRAWL);
     assert_eq!(lab.asked().iter().filter(|place| place.contains("week=")).collect::<HashSet<_>>().len(), 30);
 }
+
+#[test]
+fn a_link_out_of_the_scope_keeps_no_trap_going() {
+    let lab = Lab::new();
+    lab.links("a.test/in/", "/in/list/0");
+    lab.route_with("a.test/*", |asked| match asked.path.strip_prefix("/in/list/").map(str::parse::<u32>) {
+        Some(Ok(page)) => {
+            Reply::html(format!("<a href=/>Home</a>{}", links([format!("/in/list/{}", page + 1)])))
+        }
+        _ => Reply::status(404),
+    });
+    lab.crawl("http://a.test/in/ --max-per-site 900");
+    assert!(lab.asked().len() < 150, "{}", lab.asked().len());
+}
+
+#[test]
+fn entries_of_one_word_are_whole_although_they_are_marked_as_views() {
+    let lab = Lab::new();
+    let link = |id| format!("<a rel=nofollow href=/index.php?entry={id}>View</a>");
+    lab.page("a.test/", &String::from_iter((0..200).map(link)));
+    lab.route_with("a.test/*", |asked| match asked.path.starts_with("/index.php") {
+        true => Reply::html(format!(
+            "<meta name=robots content=noindex><p>{}",
+            words(&asked.path, 3).replace(' ', "")
+        )),
+        false => Reply::status(404),
+    });
+    lab.crawl(CRAWL);
+    assert_eq!(
+        lab.asked().iter().filter(|place| place.contains("entry=")).collect::<HashSet<_>>().len(),
+        200
+    );
+}

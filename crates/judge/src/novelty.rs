@@ -288,8 +288,7 @@ impl Known {
 
     /// For data that is a selection from other data. It has no cells, and its figures stand elsewhere in each.
     pub(crate) fn weigh_values(&mut self, page: &Steady) -> u32 {
-        let weight = FIGURE * page.figures.iter().filter(|figure| self.add(figure.text)).count() as u32;
-        if weight >= CLEAR { weight } else { 0 }
+        FIGURE * page.figures.iter().filter(|figure| self.add(figure.text)).count() as u32
     }
 
     /// Small figures have soon all been seen, so they also count together. Cells that always hold the same

@@ -116,8 +116,9 @@ impl Provenance<'_> {
     /// How many of that page's narrowings hold for the URL. A filter that takes the place of others is one still, and so is
     /// what a barren selection names with a query, or the same selection in another format.
     pub(crate) fn narrowings_kept(&self, url: &url::Url) -> u8 {
+        let is_barren_selection = self.lineage.from_barren && self.lineage.narrowings > 1;
         let dropped = match url.query().filter(|_| self.is_variant(url) && self.via.contains('?')) {
-            None if url.query().is_some() && (self.lineage.from_barren || self.is_export(url)) => 0,
+            None if url.query().is_some() && (is_barren_selection || self.is_export(url)) => 0,
             None => return 0,
             Some(_) if self.earlier_pairs().any(|pair| has_pair(url, pair)) => 0,
             Some(query) => self.earlier_pairs().count().saturating_sub(pairs(query).count()),

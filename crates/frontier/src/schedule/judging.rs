@@ -144,7 +144,11 @@ impl<S: Shelf> Frontier<S> {
             today: self.today(),
         };
         let (record, seen) = (&mut site.record, &site.seen);
-        let is_unmet = |url: &Url| site_name(url) == record.name && seen.get(key_of(url, None)).is_none();
+        // What the scope turns away is never met, and would be new on each page.
+        let is_wanted = |url: &Url| self.scope.contains(url) && self.scope.exclusion(url).is_none();
+        let is_unmet = |url: &Url| {
+            site_name(url) == record.name && seen.get(key_of(url, None)).is_none() && is_wanted(url)
+        };
         let mut lesson =
             record.judge.learn(entry.provenance(), url, response, &mut record.soft_404s, is_unmet);
         for (probe, want) in std::mem::take(&mut lesson.probes) {

@@ -91,7 +91,10 @@ impl Kinds {
         let real = kind.real + twin.map_or(0, |twin| twin.real);
         let doubt = (kind.doubt + twin.map_or(0, |twin| twin.doubt)) * if kind.is_suspect { 2 } else { 1 };
         match kind.class {
-            Class::Guess if real == 0 => kind.run >= 2 * (kind.waiting.len() + 1).ilog2().max(1),
+            // Those that answer and name more are a trap, if anything.
+            Class::Guess if real == 0 && (kind.last.is_dead || kind.offspring == 0) => {
+                kind.run >= 2 * (kind.waiting.len() + 1).ilog2().max(1)
+            }
             _ if real == 0 => doubt >= PROOF,
             _ if kind.may_fill && kind.offspring == 0 && !kind.is_from_view => false,
             _ => kind.is_bred() && kind.doubt >= PROOF * (1 + real).min(PATIENCE / 4),

@@ -275,6 +275,14 @@ impl Judge {
         for id in lineage.sources.into_iter().filter(|id| *id != 0 && id | 1 != lineage.kind | 1) {
             self.kinds.get_mut(id).into_iter().for_each(|kind| kind.credit(CLEAR));
         }
+        // Where lists are cut short, any combination of filters may be the only way to an item.
+        let is_item = self.kinds.get(lineage.kind).is_some_and(|kind| kind.class == Class::Content)
+            && lineage.label != 0;
+        let filter = self.kinds.get(lineage.sources[0]).filter(|kind| kind.is_bred() && !kind.is_chain);
+        if let Some(group) = filter.filter(|kind| kind.parameters > 1 && is_item).map(|kind| kind.group) {
+            let is_filter = |kind: &&mut Kind| kind.group == group && kind.parameters > 1 && !kind.is_chain;
+            self.kinds.all.iter_mut().filter(is_filter).for_each(Kind::recover);
+        }
     }
 
     /// Takes in the answer to a made-up URL. Tells whether it is a new soft 404, and gives a URL to fetch again.

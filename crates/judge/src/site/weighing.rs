@@ -139,16 +139,14 @@ impl Judge {
         let is_selection = lineage.narrowings > 1;
         let family = self.families.enter(family_id);
         family.note_date(date, kind, response.today);
+        let is_like_none = difference == Difference::FromAll
+            && (news.figures >= CLEAR || kind.offspring == 0 && !is_selection && !lineage.from_view);
         let weight = match page.form {
             // Its markup and its ids would pass for phrases and figures.
             Form::Data if sign > Sign::Hint => News { things: news.things / 4, ..News::default() }.strictly(),
             // A tab of measures or prices. Each page has one such at most, so they end.
             _ if sign == Sign::View && !kind.is_bred() && news.figures >= CLEAR => {
                 news.strictly().max(news.figures)
-            }
-            // A report's further tables. A little keeps them going only while most have some.
-            _ if sign == Sign::View && news.figures >= CLEAR && difference == Difference::FromAll => {
-                news.strictly().max(CLEAR - 1)
             }
             // Its like were empty, so it is no copy.
             _ if sign == Sign::View
@@ -157,6 +155,10 @@ impl Judge {
                 && !self.known.is_empty_page(page) =>
             {
                 news.all()
+            }
+            // A short entry, or a report's further table. That keeps its kind going only while most have as much.
+            _ if sign == Sign::View && is_like_none && !family.is_generated => {
+                news.strictly().max((news.things + news.figures).min(CLEAR - 1))
             }
             _ if is_view || family.is_generated => news.strictly(),
             // A figure beside other pages' items is their count.
