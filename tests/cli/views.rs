@@ -150,3 +150,38 @@ fn entries_of_one_word_are_whole_although_they_are_marked_as_views() {
         200
     );
 }
+
+#[test]
+fn filters_go_on_while_they_lead_to_items_that_no_short_list_has_shown() {
+    const FILTERS: [(&str, &[&str]); 3] = [
+        ("court", &["civil", "criminal", "labour", "family", "tax", "appeal"]),
+        ("state", &["open", "closed", "stayed", "settled"]),
+        ("region", &["north", "south", "east", "west", "centre"]),
+    ];
+    let lab = Lab::new();
+    lab.route_with("a.test/*", |asked| {
+        let path = &asked.path;
+        if path.starts_with("/case/") {
+            return Reply::html(words(path, 60).replace("a ", "a"));
+        }
+        let fits = |case: &u64| {
+            let mut rng = fastrand::Rng::with_seed(*case);
+            let own = FILTERS.map(|(name, values)| (name, values[rng.usize(..values.len())]));
+            own.iter().all(|(name, value)| !path.contains(name) || path.contains(value))
+        };
+        let cases =
+            (0..500).filter(fits).take(10).map(|case| format!("<p><a href=/case/{case}>Case {case}</a>"));
+        let join = if path.contains('?') { '&' } else { '?' };
+        let filters = FILTERS.iter().filter(|(name, _)| !path.contains(name)).flat_map(|(name, values)| {
+            values
+                .iter()
+                .map(move |value| format!("<a rel=nofollow href={path}{join}{name}={value}>{value}</a>"))
+        });
+        let mark = if join == '&' { "<meta name=robots content=noindex,nofollow>" } else { "" };
+        Reply::html(mark.to_owned() + &String::from_iter(filters.chain(cases)))
+    });
+    lab.crawl("http://a.test/");
+    let cases = lab.asked().into_iter().filter(|place| place.contains("/case/"));
+    let held = cases.collect::<HashSet<_>>().len();
+    assert!(held > 450, "{held}");
+}
