@@ -13,8 +13,8 @@ use messor_model::{LONGEST_URL, is_route, route_of};
 use url::{Position, Url};
 
 use crate::allowance::{self, Allowance};
-use crate::reference::{Base, MAX_URL, UNKNOWN, Use, is_path_relative};
-use crate::{DELETING, Extracted, Found, Kind, Role, ascii};
+use crate::reference::{Base, DELETING, MAX_URL, UNKNOWN, Use, is_path_relative};
+use crate::{Extracted, Found, Kind, Role, ascii};
 
 const MAX_LINKS: usize = 2_000_000;
 const MAX_OTHER_LINKS: usize = 1000;

@@ -46,10 +46,11 @@ use charset::Declaration;
 use collect::Collector;
 pub use decode::{CORRUPT, decode};
 use format::Format;
-pub use html::{COUNTER, DELETING};
+pub use html::COUNTER;
 pub use language::language_code;
 pub use prose::{MAX_TEXT, Prose, Reading, read_prose};
 use reference::Base;
+pub use reference::DELETING;
 use sink::{Sink, Trust};
 pub use text::PRINTED;
 pub use types::{

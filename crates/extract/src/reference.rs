@@ -8,6 +8,8 @@ use url::Url;
 
 use crate::{Kind, Role, ascii, charset};
 
+/// The context of a link that is named as a deletion, and asks its reader to confirm.
+pub const DELETING: &str = "a/@deleting-href";
 pub(crate) const MAX_URL: usize = 8 << 10;
 
 /// Stands for the part of a string that a script computes at run time.

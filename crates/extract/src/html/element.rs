@@ -11,7 +11,7 @@ use super::{BaseElement, Content, Scanner, Source, scan_fragment};
 use crate::guess::{self, Evidence, FileType};
 use crate::json::{self, Dialect};
 use crate::markup::{Name, Tokenizer};
-use crate::reference::{Base, Use};
+use crate::reference::{Base, DELETING, Use};
 use crate::sink::Sink;
 use crate::{Kind, Role, ascii, css, headers, js, nested, relation, robots, srcset};
 
@@ -20,8 +20,6 @@ const LONGEST_FORWARD: u32 = 30;
 
 /// The context of a picture that is too small to see and has a query, as one that counts visits does.
 pub const COUNTER: &str = "img/@counter-src";
-/// The context of a link that is named as a deletion, and asks its reader to confirm.
-pub const DELETING: &str = "a/@deleting-href";
 
 pub(super) struct Element<'a> {
     pub(super) name: &'a [u8],
