@@ -121,6 +121,8 @@ impl Provenance<'_> {
             None if url.query().is_some() && (is_barren_selection || self.is_export(url)) => 0,
             None => return 0,
             Some(_) if self.earlier_pairs().any(|pair| has_pair(url, pair)) => 0,
+            // A further page is no filter.
+            Some(_) if self.is_step(url) => return 0,
             Some(query) => self.earlier_pairs().count().saturating_sub(pairs(query).count()),
         };
         self.lineage.narrowings.saturating_sub(dropped as u8)

@@ -137,6 +137,7 @@ impl Judge {
         let Reading { news, is_own_page, is_other_selection, has_a_little, difference } =
             self.read(fetched, kind, page, is_view);
         let is_selection = lineage.narrowings > 1;
+        let has_two_filters = lineage.narrowings == 1 && kind.parameters > 1 && !named.is_step(url);
         let family = self.families.enter(family_id);
         family.note_date(date, kind, response.today);
         let is_like_none = difference == Difference::FromAll
@@ -161,6 +162,8 @@ impl Judge {
                 news.strictly().max((news.things + news.figures).min(CLEAR - 1))
             }
             _ if is_view || family.is_generated => news.strictly(),
+            // A numbered filter that follows its sibling passes for a further page, so two filters may count as one.
+            _ if has_two_filters && is_other_selection && news.all() < CLEAR => news.things,
             // A figure beside other pages' items is their count.
             _ if is_selection && is_other_selection && news.figures < CLEAR => {
                 news.strictly().max(news.things)
