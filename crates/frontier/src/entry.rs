@@ -3,6 +3,7 @@
 use messor_judge::{Lineage, Provenance, released_key, seen_key};
 use messor_model::{Call, Method, Moment, ReferrerPolicy, Role, Want};
 use url::Url;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::shelf::{Result, ShelfError};
 
@@ -22,11 +23,8 @@ pub(crate) enum Rank {
 
 /// Each call to a URL is a request of its own.
 pub(crate) fn key_of(url: &Url, call: Option<&Call>) -> u64 {
-    with_call(seen_key(url), call)
-}
-
-fn with_call(key: u64, call: Option<&Call>) -> u64 {
-    call.map_or(key, |call| xxhash_rust::xxh3::xxh3_64_with_seed(&call.distinction(), key))
+    let key = seen_key(url);
+    call.map_or(key, |call| xxh3_64_with_seed(&call.distinction(), key))
 }
 
 /// What else bears on how a URL is asked for.
@@ -137,8 +135,11 @@ impl Entry {
     }
 
     pub(crate) fn key(&self, url: &Url) -> u64 {
-        let key = if self.lineage.has_released_key { released_key(url) } else { seen_key(url) };
-        with_call(key, self.call.as_deref())
+        match (self.lineage.has_released_key, self.call.as_deref()) {
+            (false, call) => key_of(url, call),
+            (true, None) => released_key(url),
+            (true, Some(post)) => xxh3_64_with_seed(&post.body, released_key(url)),
+        }
     }
 
     pub(crate) fn parsed(&self) -> Result<Url> {

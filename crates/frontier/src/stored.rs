@@ -525,5 +525,10 @@ mod tests {
         let (site, domain, url, post) =
             (7086519216386598363, 16058069214176319167, 10691676386622652123, 9510207426987827855);
         assert_eq!(keys, [site, domain, 577, url, url, post]);
+        // The release told POSTs apart by their whole bodies.
+        let call = Call::post("multipart/form-data; boundary=page", b"page=2".to_vec());
+        let mut queued = Entry { call: Some(Box::new(call)), ..Entry::default() };
+        queued.lineage.has_released_key = true;
+        assert_eq!(queued.key(&"https://example.org/a?b=1".parse().unwrap()), post);
     }
 }

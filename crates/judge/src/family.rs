@@ -4,14 +4,12 @@
 //! each page. But whatever is counted through, such as `?page=` or `/page/2`, is a family of its own:
 //! a listing repeats the text of its items, and would look barren beside them.
 
-use url::Url;
+use messor_model::is_program;
+use url::{Position, Url};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Path segments that are told apart; longer paths share a family, as do those that count nothing or repeat a segment.
 const DEEPEST: usize = 4;
-/// The extensions of programs, each of which makes pages of its own sort.
-const PROGRAMS: [&str; 12] =
-    ["action", "asp", "aspx", "cfm", "cgi", "dll", "do", "exe", "jsp", "php", "php3", "pl"];
-
 fn is_number(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
         && text.bytes().all(|byte| byte.is_ascii_digit() || b"-_.".contains(&byte))
@@ -41,10 +39,9 @@ pub fn name(url: &Url, embed: bool) -> String {
     let is_loop = (1..segments.len()).any(repeats);
     let is_deep = segments.len() > DEEPEST || segments.len() > 2 && (!has_digit(path) || is_loop);
     let is_counted = url.query().is_some_and(|query| counters_in(query).next().is_some());
-    let program = path
-        .rsplit('/')
-        .next()
-        .filter(|last| is_counted && PROGRAMS.contains(&extension) && !has_digit(last));
+    // Each program makes pages of its own sort.
+    let program =
+        path.rsplit('/').next().filter(|last| is_counted && is_program(extension) && !has_digit(last));
     let mut name = String::from(if embed { "embedded " } else { "" });
     for (at, segment) in segments.iter().enumerate() {
         name.push('/');
@@ -88,6 +85,16 @@ pub(crate) fn parameters(url: &Url) -> Vec<&str> {
     names.sort_unstable();
     names.dedup();
     names
+}
+
+/// Of a URL with several pairs: its hash with them in any order, and in its own.
+pub(crate) fn orders(url: &Url) -> Option<[u32; 2]> {
+    let query = url.query().filter(|query| query.contains('&'))?;
+    let path = xxh3_64(url[..Position::AfterPath].as_bytes());
+    let pairs = query.split('&').map(|pair| xxh3_64_with_seed(pair.as_bytes(), path));
+    Some(
+        [pairs.fold(0, u64::wrapping_add), xxh3_64_with_seed(query.as_bytes(), path)].map(|hash| hash as u32),
+    )
 }
 
 /// The first folder of a URL's path; empty if it has none.

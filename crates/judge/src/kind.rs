@@ -18,6 +18,8 @@ pub enum Class {
     OutOfSoft404,
     /// All URLs of a folder in which requests fail.
     Failing,
+    /// Links whose pairs were fetched in another order.
+    Reordered,
 }
 
 /// From this promise up, a kind's next URL is more likely real than not.
@@ -32,6 +34,8 @@ pub(crate) const CLEAR_ENOUGH: u32 = 16;
 
 /// Set in the id of a kind whose links are bred, and clear in its twin's, whose links are not.
 pub(crate) const BRED: u32 = 1;
+/// Set in the id of any kind but those that stand for all of a class.
+pub(crate) const DISTINCT: u32 = 16;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Kind {
@@ -43,6 +47,8 @@ pub(crate) struct Kind {
     pub(crate) parameters: u8,
     /// Whether a view named its first link.
     pub(crate) is_from_view: bool,
+    /// Whether that combined filters.
+    pub(crate) is_filter: bool,
     /// Whether its links only count on from their pages, and the detours of the first.
     pub(crate) is_chain: bool,
     pub(crate) detours: u8,
@@ -120,7 +126,7 @@ impl Kind {
 
     /// Whether it stands for all of its class that a site has beyond the most kinds.
     pub(crate) fn is_overflow(&self) -> bool {
-        self.id < 16
+        self.id & DISTINCT == 0
     }
 
     pub(crate) fn is_promising(&self) -> bool {

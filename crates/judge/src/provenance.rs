@@ -62,6 +62,11 @@ impl Lineage {
         }
     }
 
+    /// Whether no reader sees the link, as with a page's other formats in its head.
+    pub(crate) fn is_unseen(self) -> bool {
+        self.label == 0 && self.is_sidelined
+    }
+
     /// For the target of a redirect, which is judged in its source's place.
     pub fn redirected(self) -> Self {
         Self { has_released_key: false, ..self }

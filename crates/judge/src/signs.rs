@@ -97,7 +97,10 @@ impl Clues<'_> {
 
     /// Whether an empty answer may be a tab's that has something for other items.
     pub(crate) fn may_fill(&self, page: &Features) -> bool {
-        page.form == Form::Page && !self.is_named_as_act() && !self.has_way_back(page)
+        page.form == Form::Page
+            && !self.named.lineage.is_unseen()
+            && !self.is_named_as_act()
+            && !self.has_way_back(page)
     }
 
     /// `is_copy` is whether it has the content of the site's other pages.

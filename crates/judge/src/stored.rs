@@ -71,6 +71,7 @@ struct KindV1 {
     group: u32,
     parameters: u8,
     is_from_view: bool,
+    is_filter: bool,
     is_chain: bool,
     detours: u8,
     names_vary: bool,
@@ -108,6 +109,7 @@ enum ClassV1 {
     SessionCopy,
     OutOfSoft404,
     Failing,
+    Reordered,
 }
 
 #[derive(Serialize, Deserialize)]

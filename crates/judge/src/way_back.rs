@@ -2,29 +2,40 @@
 //!
 //! What they lead to is told by the rest of their address. So each rest is a page, and a second link to it a copy.
 
+use std::borrow::Cow;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
-use percent_encoding::percent_decode_str;
+use percent_encoding::percent_decode;
 use url::{Position, Url};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-fn plain(text: &str) -> String {
-    percent_decode_str(text).decode_utf8_lossy().into_owned()
+/// How a path and a whole URL start in base64.
+const BASE64_STARTS: [&str; 2] = ["L", "aHR0"];
+
+fn plain(text: &[u8]) -> Cow<'_, [u8]> {
+    percent_decode(text).into()
 }
 
 /// A hash of a URL without the way back to `page`, if it has that.
 pub(crate) fn rest_of(url: &Url, page: &str) -> Option<u32> {
     let query = url.query()?;
-    let path = page.split('?').next()?.splitn(4, '/').nth(3).filter(|path| !path.is_empty())?;
-    let back = format!("/{}", plain(path));
-    let is_back = |address: &str| address.split(['?', '#']).next().is_some_and(|path| path.ends_with(&back));
+    let page = page.split('?').next()?;
+    let (start, _) = page.match_indices('/').nth(2).filter(|(at, _)| at + 1 < page.len())?;
+    let back = plain(&page.as_bytes()[start..]);
+    let is_back = |address: &[u8]| {
+        address.split(|byte| b"?#".contains(byte)).next().is_some_and(|path| path.ends_with(&back))
+    };
     let leads_back = |pair: &&str| {
         let Some((_, value)) = pair.split_once('=').filter(|(_, value)| value.len() >= back.len()) else {
             return false;
         };
-        let value = plain(&plain(value));
-        let decoded = || BASE64_STANDARD_NO_PAD.decode(value.trim_end_matches('=')).unwrap_or_default();
-        is_back(&value) || is_back(&String::from_utf8_lossy(&decoded()))
+        let once = plain(value.as_bytes());
+        let value = plain(&once);
+        let is_encoded = BASE64_STARTS.iter().any(|start| value.starts_with(start.as_bytes()));
+        let unpadded = value.split(|byte| *byte == b'=').next().unwrap_or_default();
+        is_back(&value)
+            || is_encoded && BASE64_STANDARD_NO_PAD.decode(unpadded).is_ok_and(|value| is_back(&value))
     };
     let way = query.split('&').position(|pair| leads_back(&pair))?;
     let others = query.split('&').enumerate().filter(|(at, _)| *at != way);

@@ -10,7 +10,12 @@ const ACTS: &str = "add basket buy cart delete logout poll qty quantity subscrib
 const LIKELY_ACTS: &str = "bookmark downvote fav favorite favourite flag like rate upvote wishlist";
 const DELETIONS: &str = "del delete destroy erase purge remove rm \
                          apagar borrar elimina eliminar excluir loeschen slet supprimer usun verwijderen";
-const PROGRAMS: &str = "action asp aspx cfm cgi do jsp php pl";
+
+/// Whether a file's extension is a program's.
+pub fn is_program(extension: &str) -> bool {
+    let programs = ["action", "asp", "aspx", "cfm", "cgi", "dll", "do", "exe", "jsp", "php", "php3", "pl"];
+    programs.iter().any(|known| known.eq_ignore_ascii_case(extension))
+}
 
 /// How many of its words name one.
 pub fn acts_in(name: &str) -> usize {
@@ -30,7 +35,7 @@ fn parts_of(address: &str) -> impl Iterator<Item = &str> {
 pub fn names_a_deletion(address: &str) -> bool {
     parts_of(address).any(|part| {
         let (name, extension) = part.split_once('.').unwrap_or((part, "php"));
-        is_listed(extension, PROGRAMS)
+        is_program(extension)
             && !name.contains('-')
             && words_in(name).next().is_some_and(|word| is_listed(word, DELETIONS))
     })

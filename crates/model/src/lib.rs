@@ -21,7 +21,7 @@ pub mod volatile;
 mod wording;
 mod words;
 
-pub use acts::{acts_in, deletes_by_id, may_name_an_act, names_a_deletion};
+pub use acts::{acts_in, deletes_by_id, is_program, may_name_an_act, names_a_deletion};
 pub use answers::{assent_of, names_a_choice, names_a_consent, names_an_age, stores_a_choice};
 pub use chunks::Chunks;
 pub use domain_kind::DomainKind;
@@ -37,7 +37,7 @@ pub use names::{
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
 pub use referrer::ReferrerPolicy;
 pub use relation::{Discovery, Relation, Role, Want};
-pub use request::{Call, Method};
+pub use request::{Call, Method, REFUSALS};
 pub use routes::{is_route, route_of};
 pub use secret::Secret;
 pub use stored::or_default;

@@ -14,6 +14,9 @@ const NOT_A_SCRIPTS: &str = "accept-charset accept-encoding authorization cache-
 const NOT_A_SCRIPTS_STARTS: [&str; 6] =
     ["sec-", "proxy-", "if-", "x-forwarded-", "x-http-method", "x-method"];
 
+/// What a server answers that misses a cookie, or dislikes a referer.
+pub const REFUSALS: [u16; 3] = [400, 401, 403];
+
 const LONGEST_CHOICE: usize = 16;
 const MOST_DIGITS_OF_A_CHOICE: usize = 4;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use messor_model::{Call, Discovery, Outcome, ReferrerPolicy, Relation, Role, Stage, Want};
+use messor_model::{Call, Discovery, Outcome, REFUSALS, ReferrerPolicy, Relation, Role, Stage, Want};
 
 use super::Frontier;
 use crate::entry::{Entry, Rank};
@@ -13,9 +13,9 @@ use crate::seen::Standing;
 use crate::shelf::Shelf;
 use crate::site::Site;
 
-/// What a server answers that misses a cookie, or dislikes a referer.
-const REFUSALS: [u16; 3] = [400, 401, 403];
-/// Marks of a URL: it gave a script something else than a page, by its `Accept`; it has had its second request.
+/// Marks of a URL: it was refused ahead of the browser; it gave a script something else than a page, by its `Accept`;
+/// it has had its second request.
+const REFUSED: &str = "refused";
 const DATA: &str = "data";
 const REPEATED: &str = "repeated";
 /// The mark of a page that depends on `Accept`, and under the key 0 that of its site.
@@ -54,6 +54,7 @@ impl<S: Shelf> Frontier<S> {
         let mut mark = |key, what: &str| site.seen.mark(&mut self.shelf, site.key, key, what);
         let is_ahead_of_browser = matches!(entry.want, Want::Embed | Want::Guess) && entry.how.is_empty();
         if is_ahead_of_browser && REFUSALS.contains(&answer.status) {
+            mark(key, REFUSED);
             mark(key, &refusal(answer.status));
             mark(key, &referred(entry.manner.referrer));
         }
@@ -73,10 +74,9 @@ impl<S: Shelf> Frontier<S> {
         found: &Discovery,
         has_cookie: bool,
     ) -> bool {
-        let Some(status) = REFUSALS.into_iter().find(|status| site.seen.has_mark(key, &refusal(*status)))
-        else {
-            return false;
-        };
+        let was_given =
+            |status: &u16| site.seen.has_mark(key, REFUSED) && site.seen.has_mark(key, &refusal(*status));
+        let Some(status) = REFUSALS.into_iter().find(was_given) else { return false };
         let was_guess = site.seen.get(key).is_some_and(|known| known.rank == Rank::Guessed);
         let differs = has_cookie || !site.seen.has_mark(key, &referred(found.referrer));
         let is_open = differs && self.reopen_once(site, key);

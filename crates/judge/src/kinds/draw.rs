@@ -150,8 +150,11 @@ impl Kinds {
             let is_explored = explores && tier == Tier::Untried && is_hopeful || is_outrun(kind);
             // Leaves are sampled when their stems have grown, and so from all that those name.
             let is_leaf = !kind.is_promising() && kind.is_bred() && kind.fetched > 1 && !groups.is_stem(kind);
-            let is_open =
-                if is_hurried { is_hopeful && !is_spent } else { !is_spent || is_owed_a_sample(kind) };
+            let is_open = if is_hurried {
+                is_hopeful && !is_spent
+            } else {
+                !is_spent || is_owed_a_sample(kind) || self.is_at_untried_depth(kind)
+            };
             is_open.then(|| (is_spent, !is_plainest, !is_explored, tier, is_leaf, dearness(kind), kind.id))
         };
         match waiting.filter_map(place).min() {

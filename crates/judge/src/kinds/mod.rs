@@ -45,6 +45,10 @@ impl Kinds {
         &mut self.all[at]
     }
 
+    pub(crate) fn filters_of(&mut self, group: u32) -> impl Iterator<Item = &mut Kind> {
+        self.all.iter_mut().filter(move |kind| kind.is_filter && kind.group == group)
+    }
+
     pub(crate) fn merge_groups(&mut self, kept: u32, ended: u32) {
         self.all.iter_mut().filter(|kind| kind.group == ended).for_each(|kind| kind.group = kept);
     }

@@ -17,6 +17,10 @@ const HEAP_PATIENCE: u32 = 56;
 const HEAP: u32 = 64;
 /// The part of either which is kept for what a trap's pages name outside their own family.
 const LEAF_PATIENCE: u32 = 24;
+/// The rest of a heap's `PATIENCE` goes to further filters: so many barren pages to each number, and all others to the greatest.
+const FOR_EACH_DEPTH: u32 = 4;
+/// Barren pages for each real one, up to which a list that has ended is fetched whole.
+const COPIES: usize = 4;
 /// Block pages in a row that end a folder in which nothing has worked. Other refusals may pass, and get `PATIENCE`.
 const BLOCKS: u32 = 32;
 
@@ -120,14 +124,30 @@ impl Kinds {
         let clear = kind.clear + self.get(kind.id ^ BRED).map_or(0, |twin| twin.clear);
         let clear = clear.max(groups.real_leaves.contains(&stem_of(kind)).into());
         let own_patience = (4 * clear.min(CLEAR_ENOUGH)).max(clear.min(4 * PATIENCE)).max(kind.real.min(1));
-        let is_real_list = kind.has_sparse_pages
+        // Its barren run may be one list's copies, and the rest another's items.
+        let ends_soon =
+            !group.leads_on && kind.run as usize + kind.waiting.len() <= COPIES * kind.clear as usize;
+        let is_real_list = (kind.has_sparse_pages && !kind.is_bred() || ends_soon)
             && kind.clear > 1
             && kind.heaviest >= RICH
-            && !kind.is_bred()
             && kind.offspring == 0;
         kind.is_given_up
             || self.is_exposed(kind)
             || kind.is_in_doubt() && !is_real_list && is_group_spent && kind.run >= own_patience
+    }
+
+    /// For a kind that is spent. Filters are tried from the fewest up, and a site may show nothing until all are set.
+    pub(super) fn is_at_untried_depth(&self, kind: &Kind) -> bool {
+        if !kind.is_filter || kind.parameters < 3 {
+            return false;
+        }
+        let filters = || self.all.iter().filter(|other| other.group == kind.group && other.is_filter);
+        let run_from = |least: u8| {
+            filters().filter(|other| other.parameters >= least).map(|other| other.run).sum::<u32>()
+        };
+        let is_deepest = filters().all(|other| other.parameters <= kind.parameters);
+        let at_depth = run_from(kind.parameters) - run_from(kind.parameters.saturating_add(1));
+        (is_deepest || at_depth < FOR_EACH_DEPTH) && run_from(3) < PATIENCE - HEAP_PATIENCE
     }
 
     pub(crate) fn run_of_group(&self, group: u32) -> u32 {

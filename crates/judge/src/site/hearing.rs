@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::Judge;
 use crate::family;
 use crate::features::{Dated, mix};
-use crate::kind::{BRED, Class, Kind};
+use crate::kind::{BRED, Class, DISTINCT, Kind};
 use crate::kinds::Draw;
 use crate::provenance::{Lineage, Provenance};
 use crate::way_back::rest_of;
@@ -74,6 +74,16 @@ impl Judge {
         rest_of(url, named.via).is_some_and(|rest| self.known.has(rest))
     }
 
+    /// Whether a link's page was fetched with the same pairs in another order. Values of one name may be a sequence.
+    pub(super) fn is_reordered(&self, named: Provenance, url: &Url) -> bool {
+        let has_each_name_once =
+            || url.query().map(|query| query.split('&').count()) == Some(family::parameters(url).len());
+        family::orders(url).is_some_and(|[any, own]| self.known.has(any) && !self.known.has(own))
+            && matches!(named.want, Want::Link | Want::Guess)
+            && !(named.lineage.is_listed || named.is_urgent || named.is_redirected())
+            && has_each_name_once()
+    }
+
     /// Completes the lineage of a link that is about to be queued. `is_new` is whether its URL is.
     pub fn note_link(&mut self, named: Provenance, url: &Url, is_new: bool) -> Lineage {
         let mut lineage = named.lineage;
@@ -129,6 +139,11 @@ impl Judge {
         let (lineage, family, names) = (named.lineage, family_of(url, named.want), family::parameters(url));
         let source = self.kinds.get(lineage.sources[0]);
         let source_family = source.map_or(0, |source| source.family);
+        let own_group = if url.query().is_some() { xxh3_64(url.path().as_bytes()) as u32 } else { family };
+        if self.is_reordered(named, url) {
+            let id = mix(own_group.into(), Class::Reordered as u64) as u32 | DISTINCT | BRED;
+            return Kind { id, class: Class::Reordered, family, group: id, parameters: 2, ..Kind::default() };
+        }
         let (class, shape) = if let Some(place) = self.session_place(url) {
             (Class::SessionCopy, hash_of(family.into(), [place]))
         } else if lineage.out_of_soft_404 {
@@ -142,7 +157,13 @@ impl Judge {
                 Role::MapTile(_) => {
                     (Class::Guess, hash_of(0, MapTile::of(url).map(MapTile::level).as_deref()))
                 }
-                _ => (Class::Guess, hash_of(source_family.into(), [family::top_folder(url), extension])),
+                _ => {
+                    let filters = if lineage.narrowings > 1 { names.len() as u64 } else { 0 };
+                    (
+                        Class::Guess,
+                        hash_of(u64::from(source_family) + filters, [family::top_folder(url), extension]),
+                    )
+                }
             }
         } else if !self.is_control(named, url) {
             // A calendar's days and its events may have addresses of one shape, but only the events have names.
@@ -155,7 +176,8 @@ impl Judge {
             let list = u64::from(family) * u64::from(named.is_step(url));
             (Class::Control, hash_of(mix(lineage.label.into(), names.len() as u64 ^ list), [target]))
         } else {
-            (Class::Control, hash_of(mix(family.into(), lineage.is_sidelined.into()), names.iter().copied()))
+            let sort = u64::from(lineage.is_sidelined) + u64::from(lineage.is_unseen());
+            (Class::Control, hash_of(mix(family.into(), sort), names.iter().copied()))
         };
         let is_bred = matches!(class, Class::SessionCopy | Class::OutOfSoft404)
             || (lineage.is_bred || self.was_misled(named)) && !lineage.is_listed;
@@ -164,14 +186,14 @@ impl Judge {
         let is_chain = is_bred && !has_twin && named.is_step(url);
         let shape = if is_chain { mix(shape, lineage.detours.into()) } else { shape };
         let shape = shape ^ u64::from(self.is_copy_by_way_back(named, url));
-        let own_group = if url.query().is_some() { xxh3_64(url.path().as_bytes()) as u32 } else { family };
         let leader = source.filter(|source| is_bred && source.is_in_doubt());
         Kind {
-            id: mix(shape, class as u64) as u32 & !BRED | 16 | u32::from(is_bred),
+            id: mix(shape, class as u64) as u32 & !BRED | DISTINCT | u32::from(is_bred),
             class,
             family,
             group: leader.map_or(own_group, |leader| leader.group),
             parameters: u8::try_from(names.len()).unwrap_or(u8::MAX),
+            is_filter: is_bred && !is_chain && lineage.narrowings > 1,
             is_chain: named.is_step(url) && lineage.narrowings < 2,
             detours: lineage.detours,
             is_from_view: lineage.from_view && named.want != Want::Embed,
@@ -254,6 +276,7 @@ impl Judge {
             Class::Failing => kind.run == 0,
             Class::SessionCopy => self.session_place(url).is_none(),
             _ if !kind.is_bred() && !named.lineage.is_listed && self.was_misled(named) => true,
+            class if class != Class::Reordered && self.is_reordered(named, url) => true,
             _ if !kind.is_overflow() && self.is_copy_by_way_back(named, url) => {
                 self.kind_for(named, url).id | BRED != kind.id | BRED
             }

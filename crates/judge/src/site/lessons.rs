@@ -10,7 +10,7 @@ use super::hearing::{MOST_DETOURS, family_of};
 use super::neighbours::are_neighbours;
 use super::past::Leaf;
 use crate::families::MISSING;
-use crate::family::last_name;
+use crate::family::{last_name, orders};
 use crate::features::{Dated, Features, Form};
 use crate::kind::{CLEAR_ENOUGH, Class, Kind, Last, SEVERAL, Yield};
 use crate::noise::{Noise, Specimen};
@@ -146,7 +146,7 @@ impl Judge {
             }
         };
         let sign = match kind.class {
-            Class::SessionCopy | Class::OutOfSoft404 => Sign::View,
+            Class::SessionCopy | Class::OutOfSoft404 | Class::Reordered => Sign::View,
             _ => sign,
         };
         let is_template = kind.is_first() && sign > Sign::Hint;
@@ -188,6 +188,9 @@ impl Judge {
                 self.families.get(family_of(&page, Want::Link)).map_or(0, |family| family.noise.places());
             Sessions::note_difference(&page, &mut self.known, noise);
         }
+        if weight >= CLEAR && named.lineage.label != 0 && !is_made_on_request && sign <= Sign::Hint {
+            self.credit_filters(&kind, named.lineage);
+        }
         let [source, earlier] = named.lineage.sources;
         let is_rich = weight >= RICH || response.is_listing && named.want == Want::Sitemap;
         let has_plans = kind.clear >= SEVERAL && kind.run < LONG_EMPTY;
@@ -209,8 +212,8 @@ impl Judge {
             ..Lineage::default()
         };
         self.note_naming(named, family);
-        if let Some(rest) = rest_of(url, named.via) {
-            self.known.add(rest);
+        for address in page.and(orders(url)).into_iter().flatten().chain(rest_of(url, named.via)) {
+            self.known.add(address);
         }
         if let Some(leaf) = Leaf::of(named, url, date) {
             if named.want == Want::Link {
@@ -273,15 +276,18 @@ impl Judge {
     /// Revives the kinds whose pages led to something real.
     pub fn credit(&mut self, lineage: Lineage) {
         for id in lineage.sources.into_iter().filter(|id| *id != 0 && id | 1 != lineage.kind | 1) {
-            self.kinds.get_mut(id).into_iter().for_each(|kind| kind.credit(CLEAR));
+            let is_original = |kind: &&mut Kind| kind.class != Class::Reordered || id == lineage.sources[0];
+            self.kinds.get_mut(id).filter(is_original).into_iter().for_each(|kind| kind.credit(CLEAR));
         }
-        // Where lists are cut short, any combination of filters may be the only way to an item.
-        let is_item = self.kinds.get(lineage.kind).is_some_and(|kind| kind.class == Class::Content)
-            && lineage.label != 0;
-        let filter = self.kinds.get(lineage.sources[0]).filter(|kind| kind.is_bred() && !kind.is_chain);
-        if let Some(group) = filter.filter(|kind| kind.parameters > 1 && is_item).map(|kind| kind.group) {
-            let is_filter = |kind: &&mut Kind| kind.group == group && kind.parameters > 1 && !kind.is_chain;
-            self.kinds.all.iter_mut().filter(is_filter).for_each(Kind::recover);
+    }
+
+    /// For a real page. Where lists are cut short, any combination of filters may be the only way to an item.
+    fn credit_filters(&mut self, kind: &Kind, lineage: Lineage) {
+        let is_item = kind.class == Class::Content
+            || kind.offspring == 0 && !kind.is_filter && kind.clear * 2 > kind.fetched;
+        let filter = self.kinds.get(lineage.sources[0]).filter(|kind| kind.is_filter && is_item);
+        if let Some(group) = filter.map(|kind| kind.group) {
+            self.kinds.filters_of(group).for_each(Kind::recover);
         }
     }
 

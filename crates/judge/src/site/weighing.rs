@@ -140,8 +140,17 @@ impl Judge {
         let has_two_filters = lineage.narrowings == 1 && kind.parameters > 1 && !named.is_step(url);
         let family = self.families.enter(family_id);
         family.note_date(date, kind, response.today);
+        // A table's other cell, which a reader picks from the same page.
+        let is_other_cell = || {
+            news.figures == news.all()
+                && !is_other_selection
+                && named.is_variant(url)
+                && named.has_same_names(url)
+        };
         let is_like_none = difference == Difference::FromAll
-            && (news.figures >= CLEAR || kind.offspring == 0 && !is_selection && !lineage.from_view);
+            && (news.figures >= CLEAR
+                || kind.offspring == 0 && !is_selection && !lineage.from_view
+                || is_other_cell());
         let weight = match page.form {
             // Its markup and its ids would pass for phrases and figures.
             Form::Data if sign > Sign::Hint => News { things: news.things / 4, ..News::default() }.strictly(),
@@ -215,6 +224,11 @@ impl Judge {
                 self.kinds.get_mut(lineage.sources[0]).filter(|list| !list.has_family(family_id))
         {
             list.recover();
+        }
+        // So are the filters that lead to one.
+        if is_selection && (1..CLEAR).contains(&weight) && !is_other_selection && !is_view {
+            let filters = self.kinds.filters_of(kind.group);
+            filters.filter(|other| other.parameters < kind.parameters).for_each(Kind::recover);
         }
         let is_trusted = (is_varied || matches!(what, Yield::Real(_) | Yield::Rearranged))
             && (!kind.is_first() || kind.is_bred());

@@ -84,7 +84,8 @@ impl<'a, C: Captures> Candidates<'a, C> {
         let mut rank = Rank::of(&capture, self.wanted);
         rank.has_other_query &= !self.is_near;
         self.reach = capture.stamp.seconds_from(self.wanted.stamp);
-        let is_refusal = self.wanted.need == Need::Data && matches!(capture.status(), Some(400 | 401 | 403));
+        let is_refusal = self.wanted.need == Need::Data
+            && capture.status().is_some_and(|status| messor_model::REFUSALS.contains(&status));
         let distance = self.reach
             + if rank.has_other_scheme { OTHER_SCHEME_SECONDS } else { 0 }
             + if is_refusal { REFUSAL_SECONDS } else { 0 };

@@ -1,0 +1,146 @@
+//! Filters that are the only way to what a site has.
+
+use std::rc::Rc;
+
+use fastrand::Rng;
+
+use crate::MOST_FOR_A_TRAP;
+use crate::language::{Language, rng_for};
+use crate::shapes::assert_whole_and_bounded;
+use crate::site::{Section, junk, link, real};
+
+const FILTERS: [&str; 3] = ["tree", "soil", "side"];
+const VALUES: [&str; 5] = ["ash", "elm", "fir", "oak", "yew"];
+const CELLS: usize = VALUES.len().pow(FILTERS.len() as u32);
+/// The pages that set any of the filters, in one order.
+const SELECTIONS: usize = (VALUES.len() + 1).pow(FILTERS.len() as u32);
+
+fn pair(filter: usize, cell: usize) -> String {
+    format!("{}={}", FILTERS[filter], VALUES[cell / VALUES.len().pow(filter as u32) % VALUES.len()])
+}
+
+fn pairs_of(path: &str) -> Vec<&str> {
+    path.split(['?', '&']).skip(1).collect()
+}
+
+fn is_in(cell: usize, path: &str) -> bool {
+    pairs_of(path).iter().all(|own| (0..FILTERS.len()).any(|filter| pair(filter, cell) == *own))
+}
+
+/// Each adds a filter that is not set.
+fn narrowing_links(language: &Language, path: &str, sorts: bool) -> String {
+    let mut links = String::new();
+    for (filter, value) in FILTERS
+        .iter()
+        .filter(|name| !path.contains(**name))
+        .flat_map(|name| VALUES.map(|value| (name, value)))
+    {
+        let (added, mut pairs) = (format!("{filter}={value}"), pairs_of(path));
+        pairs.push(&added);
+        if sorts {
+            pairs.sort_unstable();
+        }
+        links += &link(&format!("/find?{}", pairs.join("&")), &language.term(&added));
+    }
+    links
+}
+
+/// `cells` has each item's. A list shows `most` items, and none before `needed` filters are set.
+fn finder(language: Rc<Language>, rng: &mut Rng, cells: Vec<usize>, most: usize, needed: usize) -> Section {
+    let (sorts, has_titles) = (rng.bool(), rng.bool());
+    Section {
+        about: format!(
+            "{} items, {most} a list, under {needed} filters, sorted {sorts}, titles {has_titles}",
+            cells.len()
+        ),
+        entrance: "/find".into(),
+        real: (0..cells.len()).map(|n| format!("/case/{n}")).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            if path.starts_with("/case/") {
+                return real(path, format!("<p>{}</p>", language.words(&mut rng_for(path), 40)));
+            }
+            path.strip_prefix("/find")?;
+            let shown = (0..cells.len()).filter(|&n| pairs_of(path).len() >= needed && is_in(cells[n], path));
+            let item =
+                |n: usize| link(&format!("/case/{n}"), &language.phrase(n * usize::from(has_titles), 3));
+            junk(narrowing_links(&language, path, sorts) + &String::from_iter(shown.take(most).map(item)))
+        }),
+    }
+}
+
+#[test]
+fn lists_that_are_cut_short_are_narrowed_until_all_is_in() {
+    let make = |language, rng: &mut Rng| {
+        let mut cells = Vec::from_iter((0..CELLS).flat_map(|cell| vec![cell; rng.usize(2..7)]));
+        rng.shuffle(&mut cells);
+        finder(language, rng, cells, 10, 0)
+    };
+    assert_whole_and_bounded(make, 0..8, |_| SELECTIONS + MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn results_that_show_only_under_all_filters_are_found() {
+    let make = |language, rng: &mut Rng| {
+        let cells = (0..CELLS).filter(|_| rng.u8(..4) == 0).collect();
+        finder(language, rng, cells, 10, FILTERS.len())
+    };
+    assert_whole_and_bounded(make, 0..8, |_| SELECTIONS + MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn a_figure_for_each_combination_is_kept() {
+    fn url(cell: usize) -> String {
+        format!("/find?{}", [2, 1, 0].map(|filter| pair(filter, cell)).join("&"))
+    }
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "one figure under three filters".into(),
+        entrance: "/find".into(),
+        real: (0..CELLS).map(url).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            path.strip_prefix("/find")?;
+            let figure = language.figure(rng_for(path).u32(10_000..900_000));
+            match pairs_of(path).len() == FILTERS.len() {
+                true => real(path, format!("<p>{} {figure}</p>", language.term("value"))),
+                false => junk(narrowing_links(&language, path, true)),
+            }
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn the_last_of_several_lists_has_items_of_its_own() {
+    const LISTS: usize = 5;
+    const EACH: usize = 120;
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "records that are named by list and position".into(),
+        entrance: "/lists".into(),
+        real: (0..EACH * 3 / 2).map(|n| format!("record {n}")).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let to = |url: String, label: &str| link(&url, &language.term(label));
+            match crate::traps::numbers(path)[..] {
+                [] if path == "/lists" => {
+                    junk((0..LISTS).map(|set| to(format!("/list?set={set}&page=1"), VALUES[set])).collect())
+                }
+                [set, page] if path.starts_with("/list?") => {
+                    let rows = (page * 20 - 20..page * 20)
+                        .map(|at| to(format!("/full?set={set}&at={at}"), "details"));
+                    let next = (page * 20 < EACH as i64)
+                        .then(|| to(format!("/list?set={set}&page={}", page + 1), "next"));
+                    junk(rows.chain(next).collect())
+                }
+                [set, at] if path.starts_with("/full?") => {
+                    let (set, at) = (set as usize, at as usize);
+                    let n = if set == LISTS - 1 { at + EACH / 2 } else { (at + 7 * set) % EACH };
+                    real(&format!("record {n}"), format!("<p>{}</p>", language.words(&mut rng_for(n), 40)))
+                }
+                _ => None,
+            }
+        }),
+    };
+    // Where noise lets the first lists pass for real, the copies can end the last one early.
+    assert_whole_and_bounded(make, 1..4, |_| LISTS * EACH);
+}
