@@ -196,6 +196,22 @@ impl<'a> Steady<'a> {
             (mix(caption.into(), place), figure, is_link)
         })
     }
+
+    /// For each figure, a hash of the next words and of its place before them.
+    fn cells_from_behind(&self) -> Vec<u64> {
+        let runs = &self.page.text.runs;
+        let (mut read, mut caption, mut place) = (runs.len(), 0, 0);
+        let mut cells = Vec::from_iter(self.figures.iter().rev().map(|figure| {
+            let is_caption = |at: &usize| runs[*at].caption != 0 && self.mask.get(*at) != Some(&true);
+            if let Some(at) = (figure.run as usize + 1..read).find(is_caption) {
+                (caption, place) = (runs[at].caption, 0);
+            }
+            (read, place) = (figure.run as usize + 1, place + 1);
+            !mix(caption.into(), place)
+        }));
+        cells.reverse();
+        cells
+    }
 }
 
 /// Hashes of what a site has shown. When `recent` is full it becomes `fading`, and what is not met again before
@@ -263,10 +279,13 @@ impl Known {
         });
         news.things += CLEAR * page.embeds().filter(|embed| self.add(embed.name)).count() as u32;
         let (mut changing, mut fresh) = (Vec::new(), 0);
-        let counts = |(_, figure, is_behind_link): &(u64, &Figure, bool)| {
-            !is_view || !is_behind_link && figure.value != 0
-        };
-        for (cell, figure, _) in page.cells().filter(counts) {
+        let from_behind = if is_view { page.cells_from_behind() } else { Vec::new() };
+        for (at, (cell, figure, is_behind_link)) in page.cells().enumerate() {
+            // A row's first figure stands behind another row in each order.
+            if is_view && (is_behind_link || figure.value == 0 || self.always_holds(from_behind[at], figure))
+            {
+                continue;
+            }
             let (filled, has_changed) = (mix(cell, figure.text.into()), (cell >> 32) as u32);
             if self.add(filled as u32) {
                 if self.add(cell as u32) {
@@ -284,6 +303,16 @@ impl Known {
             news.figures = news.figures.max(self.weigh_together(changing));
         }
         news
+    }
+
+    /// Whether a cell has held this figure before, and no other.
+    fn always_holds(&mut self, cell: u64, figure: &Figure) -> bool {
+        let has_changed = (cell >> 32) as u32;
+        let is_new = self.add(mix(cell, figure.text.into()) as u32);
+        if is_new && !self.add(cell as u32) {
+            self.add(has_changed);
+        }
+        !is_new && !self.has(has_changed)
     }
 
     /// For data that is a selection from other data. It has no cells, and its figures stand elsewhere in each.

@@ -144,3 +144,32 @@ fn the_last_of_several_lists_has_items_of_its_own() {
     // Where noise lets the first lists pass for real, the copies can end the last one early.
     assert_whole_and_bounded(make, 1..4, |_| LISTS * EACH);
 }
+
+#[test]
+fn a_tables_figures_are_no_news_in_another_order() {
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "a table under filters and sort orders".into(),
+        entrance: "/find".into(),
+        real: Vec::new(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            path.strip_prefix("/find")?;
+            let (filtered, order) = path.split_once("&sort=").unwrap_or((path, ""));
+            let mut rows = Vec::from_iter((0..CELLS).filter(|cell| is_in(*cell, filtered)));
+            rng_for(order).shuffle(&mut rows);
+            let row = |n: usize| {
+                let figure = language.figure(rng_for(n).u32(10_000..900_000));
+                format!("<tr><td>{figure}<td>{}", language.phrase(n, 3))
+            };
+            let orders = VALUES.iter().filter(|_| path.contains('?'));
+            let orders = orders.map(|order| link(&format!("{filtered}&sort={order}"), &language.term(order)));
+            let table = String::from_iter(rows.into_iter().map(row));
+            junk(format!(
+                "{}{}<table>{table}</table>",
+                narrowing_links(&language, filtered, true),
+                String::from_iter(orders)
+            ))
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);
+}
