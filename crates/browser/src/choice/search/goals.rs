@@ -24,6 +24,8 @@ pub(super) enum Hope {
     /// A click that may do so has led there.
     Possible,
     Untried,
+    /// Only that it has not been clicked in this state, on a page whose widgets are nested. This checks what was learnt.
+    Unchecked,
 }
 
 /// A control to try, and the way to it.
@@ -90,7 +92,9 @@ impl Chooser {
                     return Some((Hope::Likely, Some(cause)));
                 }
                 _ if is_open && !self.worked.contains(&control.key) => Hope::Unworked,
-                cause => return Some((Hope::Possible, Some(cause?))),
+                Some(cause) => return Some((Hope::Possible, Some(cause))),
+                None if search.fruitful.len() > 1 => Hope::Unchecked,
+                None => return None,
             }
         };
         Some((hope, None))
@@ -104,6 +108,7 @@ impl Chooser {
         let (tie, misses) = match cause {
             Some(cause) if hope == Hope::Proven => (None, search.causes.misses(cause) / TWIN_SAMPLE),
             Some(cause) => (Some(cause.tie), search.causes.misses(cause)),
+            None if hope == Hope::Unchecked => (None, search.clicked.get(&control.identity()).copied().unwrap_or(0)),
             None => (
                 is_own_result.then_some(Tie::Sibling),
                 idle(&search.idle_names, control.name) + idle(&search.idle_groups, control.group),
@@ -111,7 +116,7 @@ impl Chooser {
         };
         let doubt = (cause.is_some() && !search.has_paid(control), tie, misses);
         let goal = Goal { hope, cause, doubt, way, name: control.name };
-        search.spent.get(&hope).is_none_or(|spent| *spent < search.patience()).then_some(goal)
+        search.spent.get(&hope).is_none_or(|spent| *spent < search.patience(hope)).then_some(goal)
     }
 
     pub(super) fn goal_from(&self, from: StateId, contexts: &mut Contexts) -> Option<Goal> {

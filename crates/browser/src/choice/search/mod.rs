@@ -27,9 +27,9 @@ const RELOAD: u32 = 4 * TRIAL;
 pub(super) struct Search {
     /// The groups whose controls have brought URLs, or have led to those that did.
     fruitful: HashSet<u32>,
-    /// Each of those controls, and each that has been clicked.
+    /// Each of those controls, and how often each has been clicked.
     paid: HashSet<Identity>,
-    clicked: HashSet<Identity>,
+    clicked: HashMap<Identity, u32>,
     gaining_clicks: u32,
     /// The rows in which one control has brought URLs again and again.
     pagers: HashSet<u32>,
@@ -59,8 +59,9 @@ impl Search {
         Self { action_budget, ..Self::default() }
     }
 
-    fn patience(&self) -> u32 {
-        LEAST_TRIALS.max(self.action_budget / ACTIONS_FOR_A_TRIAL) * TRIAL
+    fn patience(&self, hope: Hope) -> u32 {
+        let trials = LEAST_TRIALS.max(self.action_budget / ACTIONS_FOR_A_TRIAL);
+        TRIAL * if hope == Hope::Unchecked { trials / 2 } else { trials }
     }
 
     fn has_paid(&self, control: &Control) -> bool {
@@ -81,7 +82,7 @@ impl Chooser {
 
     /// What is worth a click in the open dialog, although it has been clicked under another opener.
     pub(super) fn search_dialog(&mut self, controls: &[Control]) -> Option<usize> {
-        self.search_here(controls, |control| control.is_in_modal, |_| true)
+        self.search_here(controls, |control| control.is_in_modal, |goal| goal.hope < Hope::Unchecked)
     }
 
     /// What a click on `next` would take away, although its like have paid each time that they were made anew.
@@ -160,6 +161,6 @@ impl Chooser {
     /// or further trials on a page where they have paid.
     pub(crate) fn give_up(&mut self) -> bool {
         self.search.spent.clear();
-        self.has_new_items() || self.search.has_succeeded && self.goal_after_reload().is_some()
+        self.has_new_items() || self.search.has_succeeded && self.goal_after_reload().is_some_and(|goal| goal.hope < Hope::Unchecked)
     }
 }
