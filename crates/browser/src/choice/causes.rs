@@ -71,6 +71,15 @@ impl Causes {
         renewals.filter(|cause| self.standing(**cause) == Standing::Proven).map(|cause| cause.kind.0)
     }
 
+    fn renewal_of(&self, control: &Control) -> Option<Cause> {
+        let renewals =
+            self.0.keys().filter(|cause| (cause.kind.0, cause.tie) == (control.group, Tie::Renewal));
+        renewals
+            .filter(|cause| self.standing(**cause) == Standing::Proven)
+            .min_by_key(|cause| cause.by)
+            .copied()
+    }
+
     /// Whether its like have ever brought something else after a click that left them as they were, or the other way round.
     pub(super) fn combines(&self, control: &Control) -> bool {
         let is_about =
@@ -176,7 +185,12 @@ impl<'a> Contexts<'a> {
         let nearer = (possible.0, possible.1.filter(|_| possible.0 != proven.0));
         TIERS.into_iter().zip([proven, nearer]).find_map(|(tier, (context, cause))| {
             let is_new = !self.clicked.contains(&(tier, context, control.identity()));
-            let cause = cause.unwrap_or(Cause::of(control, control, Tie::Earlier));
+            // Where the page opens is one more of the contexts that a proven cause makes.
+            let cause = cause.or_else(|| self.causes.renewal_of(control)).unwrap_or(Cause::of(
+                control,
+                control,
+                Tie::Earlier,
+            ));
             (is_new && self.causes.standing(cause) != Standing::Refuted).then_some(cause)
         })
     }

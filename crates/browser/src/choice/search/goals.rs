@@ -108,7 +108,15 @@ impl Chooser {
         let (tie, misses) = match cause {
             Some(cause) if hope == Hope::Proven => (None, search.causes.misses(cause) / TWIN_SAMPLE),
             Some(cause) => (Some(cause.tie), search.causes.misses(cause)),
-            None if hope == Hope::Unchecked => (None, search.clicked.get(&control.identity()).copied().unwrap_or(0)),
+            None if hope == Hope::Unchecked => {
+                let depth = self.map.steps_to(way.to).count() as u32;
+                (
+                    None,
+                    depth
+                        + idle(&search.idle_groups, control.group)
+                        + search.clicked.get(&control.identity()).unwrap_or(&0),
+                )
+            }
             None => (
                 is_own_result.then_some(Tie::Sibling),
                 idle(&search.idle_names, control.name) + idle(&search.idle_groups, control.group),

@@ -26,11 +26,13 @@ impl Chooser {
         let is_surprise = tried.is_some_and(|goal| {
             goal.cause.is_some_and(|cause| search.causes.standing(cause) != Standing::Proven)
         });
-        let is_known = *search.clicked.entry(control.identity()).and_modify(|clicks| *clicks += 1).or_insert(1) > 1;
+        let is_known =
+            *search.clicked.entry(control.identity()).and_modify(|clicks| *clicks += 1).or_insert(1) > 1;
         let explained = is_known.then(|| search.causes.explain(map, from, control, is_surprise)).flatten();
         // Where only its surroundings are new, or nothing was asked for, it takes a trial to prove a loose tie.
-        let is_plain = tried.is_some_and(|goal| goal.cause.is_some() || matches!(goal.hope, Hope::Combination | Hope::Unchecked))
-            || effect.new_urls && !is_first;
+        let is_plain = tried.is_some_and(|goal| {
+            goal.cause.is_some() || matches!(goal.hope, Hope::Combination | Hope::Unchecked)
+        }) || effect.new_urls && !is_first;
         let explained = explained.filter(|(_, cause)| is_plain || cause.tie <= Tie::Again);
         if effect.new_urls && !control.link {
             if let Some(cause) = tried.and_then(|goal| goal.cause).filter(|cause| cause.tie == Tie::Earlier) {

@@ -161,6 +161,8 @@ impl Chooser {
     /// or further trials on a page where they have paid.
     pub(crate) fn give_up(&mut self) -> bool {
         self.search.spent.clear();
-        self.has_new_items() || self.search.has_succeeded && self.goal_after_reload().is_some_and(|goal| goal.hope < Hope::Unchecked)
+        self.has_new_items()
+            || self.search.has_succeeded
+                && self.goal_after_reload().is_some_and(|goal| goal.hope < Hope::Unchecked)
     }
 }
