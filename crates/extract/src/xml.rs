@@ -14,6 +14,8 @@ use crate::tiles::{self, Size};
 use crate::{Document, Options, Role, ascii, html, nested};
 pub(crate) use reader::{Element, Event, Value, read};
 
+const MOST_FOLDERS: usize = 4;
+
 pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut Sink) {
     let mut tokens = Tokenizer::new(xml.as_bytes(), Syntax::Xml);
     // A server's warnings, in HTML, may come before the root.
@@ -38,6 +40,7 @@ pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
                 let mut sink = sink.against(&Base::of_page(page));
                 sink.trust = Trust::Guesses;
                 read(xml, &mut sink, scan_unknown);
+                scan_files_in_folders(xml, &mut sink);
             }
         }
     }
@@ -66,6 +69,28 @@ pub(crate) fn scan_zoomable(xml: &str, sink: &mut Sink) {
             }
             (None, None) => {}
         }
+    });
+}
+
+/// Settings may name their folders once, as `imagePath="big/"`, and then each file without one.
+fn scan_files_in_folders(xml: &str, sink: &mut Sink) {
+    let mut folders = Vec::new();
+    let mut take = |name: &[u8], value: &Value, sink: &mut Sink| {
+        let is_named = ["path", "folder", "dir"].iter().any(|word| ascii::contains(name, word));
+        if is_named && value.text.ends_with('/') && folders.len() < MOST_FOLDERS {
+            folders.push(value.text.to_string());
+        } else if !value.text.contains('/') && FileType::of(&value.text) == Some(FileType::Media) {
+            for folder in &folders {
+                sink.unplaced().guess(&format!("{folder}{}", value.text), 0..0, Evidence::Named, "xml/text");
+            }
+        }
+    };
+    read(xml, sink, |event, sink| match event {
+        Event::Open(element) => {
+            element.attributes().for_each(|(name, value)| take(name.as_bytes(), &value, sink))
+        }
+        Event::Text(element, value) => take(element.name.local(), &value, sink),
+        Event::Close => {}
     });
 }
 

@@ -38,7 +38,7 @@ pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
 pub use referrer::ReferrerPolicy;
 pub use relation::{Discovery, Relation, Role, Want};
 pub use request::{Call, Method, REFUSALS};
-pub use routes::{is_route, route_of};
+pub use routes::{is_route, may_have_route, route_of};
 pub use secret::Secret;
 pub use stored::or_default;
 pub use wording::{as_text, count, duration, grouped, seconds, size, spelled};

@@ -193,7 +193,9 @@ fn why_in(collection: &Collection, harvest: Harvest, seed: &Seed) -> Result<Why>
     }
     if found.outcome == Outcome::Unknown && hint.is_empty() && !found.gaps.is_empty() {
         let kinds = Vec::from_iter(found.gaps).join(", ");
-        hint = format!("; a link to it may lie in its site's gaps, which reports/gaps.csv lists: {kinds}");
+        hint = format!(
+            "; a link to it may lie in its site's gaps, which a finished harvest's reports/gaps.csv lists: {kinds}"
+        );
     }
     if found.method != Method::Get {
         hint += &format!("; it was wanted only for a script's {}", found.method);

@@ -80,7 +80,7 @@ pub(crate) fn parse(text: &str) -> Result<Seed, Problem> {
         }
         check_name(host)?;
     }
-    if messor_model::route_of(&url).is_none() {
+    if !messor_model::may_have_route(&url) {
         url.set_fragment(None);
     }
     if !url.username().is_empty() || url.password().is_some() {

@@ -7,7 +7,7 @@ use url::Url;
 /// A URL to start from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Seed {
-    /// An http or https URL, without credentials, and with no fragment but a route.
+    /// An http or https URL, without credentials, and with no fragment but what may be a route.
     pub url: Url,
     /// It was typed without a scheme; `url` then has `http`.
     pub bare: bool,

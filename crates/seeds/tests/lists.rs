@@ -23,7 +23,9 @@ fn assert_lists(cases: &[(&str, &str)]) {
 fn lines_are_normalised() {
     let cases = [
         ("HTTP://A.TEST:80", "http://a.test/"),
-        ("https://user:secret@a.test/x?y#z", "https://a.test/x?y"),
+        ("https://user:secret@a.test/x?y#top", "https://a.test/x?y"),
+        ("https://a.test/#works", "https://a.test/#works"),
+        ("https://a.test/a.pdf#works", "https://a.test/a.pdf"),
         ("http://intranet/a b,", "http://intranet/a%20b,"),
         ("<http://a.test/>", "http://a.test/"),
         ("\u{a0}a.\u{200b}test\u{feff}", "a.test/"),
@@ -108,7 +110,7 @@ fn plain_lists() {
     assert_lists(&[
         ("", ""),
         ("\u{feff}a.test\r\n\r\nb.test\rc.test", "1=a.test/ 3=b.test/ 4=c.test/"),
-        ("# one, \"two\n  a.test/x#y # note, b.test\n#c.test", "2=a.test/x"),
+        ("# one, \"two\n  a.test/x#y # note, b.test\n#c.test", "2=a.test/x#y"),
         ("a.test the library, Lisbon\nb.test/x\tmoved to c.test", "1=a.test/ 2=b.test/x"),
         (
             "\"a.test\",\n'b.test/it's'\n<c.test> note\n“d.test”",

@@ -89,18 +89,22 @@ impl<'a> Element<'a> {
 
     /// Whether its reader is asked to confirm before it acts.
     pub(super) fn asks_first(&self) -> bool {
-        self.confirms()
+        self.own_question() == Some(true)
             || self
                 .get("onclick")
                 .or_else(|| self.get("onsubmit"))
                 .is_some_and(|code| code.contains("confirm("))
     }
 
-    /// Whether a script calls the element's URLs only after asking whether the reader is sure.
-    fn confirms(&self) -> bool {
-        ["hx-confirm", "data-hx-confirm", "data-confirm", "data-turbo-confirm"]
-            .iter()
-            .any(|name| self.tokens.attribute(name).is_some())
+    /// Whether a script calls the element's URLs only after asking whether the reader is sure, if the element says.
+    fn own_question(&self) -> Option<bool> {
+        let names = ["hx-confirm", "data-hx-confirm", "data-confirm", "data-turbo-confirm"];
+        names.iter().find_map(|name| self.get(name)).map(|question| question != "unset")
+    }
+
+    fn hands_down_question(&self) -> bool {
+        let is_kept = |names: Cow<str>| names == "*" || names.contains("hx-confirm");
+        self.own_question() == Some(true) && !self.get("hx-disinherit").is_some_and(is_kept)
     }
 }
 
@@ -189,10 +193,15 @@ impl Scanner<'_> {
             Meaning::Script => sink.nest(|sink| js::scan_inline(text, &mut self.scripts, sink)),
             Meaning::Html => sink.nest(|sink| scan_fragment(text, sink)),
             Meaning::PostTarget => sink.never_guess(text),
-            Meaning::Question => self.confirming.begin(element.name),
+            Meaning::Question if element.hands_down_question() => self.confirming.begin(element.name),
+            Meaning::Question => {}
             Meaning::Lazy(Use { kind: Kind::Link, .. }) | Meaning::Unknown
-                if guess::has_url_punctuation(text)
-                    && (element.confirms() || self.confirming.holds() && name.ends_with(b"hx-get")) =>
+                if name.ends_with(b"hx-get") && element.own_question().unwrap_or(self.confirming.holds()) =>
+            {
+                self.add(text, Use::link(DELETING), sink)
+            }
+            Meaning::Lazy(Use { kind: Kind::Link, .. }) | Meaning::Unknown
+                if guess::has_url_punctuation(text) && element.own_question() == Some(true) =>
             {
                 sink.never_guess(text)
             }

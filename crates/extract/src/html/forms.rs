@@ -116,8 +116,9 @@ impl Form {
     }
 
     fn report(mut self, encoding: &'static Encoding, sink: &mut Sink) {
-        let only_acts = self.has_acting_button && !self.uses_own_action && self.other_actions.is_empty();
-        if self.is_posted || self.is_typed_in || self.asks_first || only_acts {
+        let has_getting_button = self.uses_own_action || !self.other_actions.is_empty();
+        let only_acts = (self.is_posted || self.has_acting_button) && !has_getting_button;
+        if self.is_typed_in || self.asks_first || only_acts {
             return;
         }
         self.choices.retain(|choice| !choice.values.is_empty());
@@ -187,10 +188,11 @@ impl Form {
     }
 
     fn add_button(&mut self, button: &Element) -> Demand {
-        let posts = button.get("formmethod").is_some_and(|method| method.eq_ignore_ascii_case("post"));
-        if self.is_posted || posts || button.asks_first() {
+        let posts =
+            button.get("formmethod").map_or(self.is_posted, |method| method.eq_ignore_ascii_case("post"));
+        if posts || button.asks_first() {
             self.has_acting_button = true;
-            return if self.is_posted || posts { Demand::Answer } else { Demand::Nothing };
+            return if posts { Demand::Answer } else { Demand::Nothing };
         }
         match button.get("formaction") {
             Some(_) if button.get("disabled").is_some() => return Demand::Nothing,

@@ -76,3 +76,11 @@ proptest! {
         prop_assert!(extracted.links.iter().all(|found| found.url.scheme().starts_with("http")));
     }
 }
+
+#[test]
+fn a_gallerys_files_are_tried_in_the_folders_that_it_names() {
+    let settings = Response { page: Some("/p/page"), ..of_type("text/xml") };
+    let urls =
+        settings.urls("<g imagePath='big/' thumbPath='small/'><image><filename>3.jpg</filename></image></g>");
+    assert!(urls.contains("G:/p/big/3.jpg") && urls.contains("G:/p/small/3.jpg"), "{urls}");
+}

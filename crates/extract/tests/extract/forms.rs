@@ -82,6 +82,13 @@ fn a_second_button_takes_nothing_from_a_menu() {
 }
 
 #[test]
+fn a_button_may_get_what_its_form_would_post() {
+    let form = "<form method=post action=/m><select name=y><option>1<option>2</select><button>Save</button>";
+    assert_eq!(behind(form), [""; 0]);
+    assert_eq!(behind(&format!("{form}<button formmethod=get formaction=/n>")), ["/n?y=1", "/n?y=2"]);
+}
+
+#[test]
 fn a_form_that_asks_first_or_deletes_is_no_menu() {
     for start in
         ["<form onsubmit='return confirm(1)'>", "<form action=del.php>", "<form><button formmethod=post>"]

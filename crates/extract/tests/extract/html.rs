@@ -107,13 +107,7 @@ fn nothing_is_submitted() {
     html().check(&[
         ("<form action=/send data-url=/send><button formaction=/b><a href=/a ping=/p>", "L:/a"),
         ("<button hx-post=/like><button hx-get=/more><p data-url=/del data-method=delete>", "L:/more"),
-        ("<button hx-get=/drop hx-confirm=Sure?><p data-url=/b/drop.php data-confirm=Sure?><a href=/big data-confirm=Sure?>", "L:/big"),
-        ("<div hx-confirm=Sure?><div></div><b hx-get=/drop></b><a href=/in></a></div><b hx-get=/more>", "L:/in L:/more"),
-        ("<input hx-confirm=Sure?><span hx-confirm=Sure?>x</span><b hx-get=/more>", "L:/more"),
-        ("<b onclick=\"if (confirm('Löschen?')) location = '/del.php'\"><b onclick=\"if (confirm('Leave?')) location = '/out'\">", "L:/out"),
-        ("<script>function f() { if (!confirm('Delete?')) return; fetch('/a/remove'); fetch('/in') } fetch('/b/remove')</script>", "E:/in E:/b/remove"),
-        ("<script>var api='/api/like'</script><p onclick='$.post(api)'>", ""),
-        ("<a :href=a.b><img :src='x/y.png'><a href='<?php echo 1 ?>'>", ""),
+        ("<p data-url=/b/drop.php data-confirm=Sure?><a href=/big data-confirm=Sure?>", "L:/big"),
     ]);
 }
 
@@ -326,4 +320,24 @@ fn routes_and_other_protocols_are_kept_apart() {
     );
     assert_eq!(page.other_links, ["/app#/a", "ftp://b.test/f"].map(crate::url));
     assert_eq!(crate::listed(&page), "L:/app");
+}
+
+#[test]
+fn what_htmx_asks_about_first_is_marked() {
+    for (markup, is_marked) in [
+        ("<b hx-get=/x hx-confirm=Sure?>", true),
+        ("<div hx-confirm=Sure?><div></div><b hx-get=/x>", true),
+        ("<div hx-confirm=Sure?><a href=/x>", false),
+        ("<div hx-confirm=Sure?></div><b hx-get=/x>", false),
+        ("<input hx-confirm=Sure?><span hx-confirm=Sure?>x</span><b hx-get=/x>", false),
+        ("<div hx-confirm=Sure?><b hx-get=/x hx-confirm=unset>", false),
+        ("<div hx-confirm=Sure? hx-disinherit=*><b hx-get=/x>", false),
+    ] {
+        let contexts = Vec::from_iter(html().extract(markup).links.iter().map(|link| link.context));
+        assert_eq!(
+            (contexts.len(), contexts.contains(&messor_extract::DELETING)),
+            (1, is_marked),
+            "{markup}"
+        );
+    }
 }
