@@ -148,7 +148,7 @@ impl Kind {
 
     /// Whether it may be part of a trap.
     pub(crate) fn is_in_doubt(&self) -> bool {
-        self.is_bred() || self.multiplies()
+        self.is_bred() && self.class != Class::Reordered || self.multiplies()
     }
 
     /// Any first page brings its template, so a control's does not count.

@@ -14,6 +14,8 @@ pub(crate) const CLEAR: u32 = 6;
 /// That of a sentence, a table or a file.
 pub(crate) const RICH: u32 = 24;
 const FIGURE: u32 = 2;
+/// The figures behind a link that may count its topics, posts and views. More are a table.
+const MOST_COUNTS: u64 = 3;
 const LOOKED_UP_AT_ONCE: usize = 128;
 /// The pages of a family whose figures are held against their addresses, and how many figures they may have.
 const SERIES: (usize, usize) = (4, 256);
@@ -182,7 +184,7 @@ impl<'a> Steady<'a> {
             .fold(1, |hash, run| mix(hash, run.wording.into())) as u32
     }
 
-    /// Each figure with a hash of the last words before it and of its place behind them, and whether they are a link.
+    /// Each figure with a hash of the last words before it and of its place behind them, and whether it may count what lies behind a link.
     fn cells(&self) -> impl Iterator<Item = (u64, &Figure, bool)> {
         let (mut read, mut caption, mut place, mut is_link) = (0, 0, 0, false);
         let runs = &self.page.text.runs;
@@ -192,8 +194,11 @@ impl<'a> Steady<'a> {
                 place *= u64::from(at == read && caption == runs[at].caption);
                 (caption, is_link) = (runs[at].caption, runs[at].is_link);
             }
+            // Words that may be a date's, such as "Quarter 1", are no caption, and yet begin something else.
+            let mut between = runs[read..figure.run as usize].iter().rev().take_while(|run| !run.is_link);
+            is_link &= !between.any(|run| run.wording != 0);
             (read, place) = (figure.run as usize, place + 1);
-            (mix(caption.into(), place), figure, is_link)
+            (mix(caption.into(), place), figure, is_link && place <= MOST_COUNTS)
         })
     }
 

@@ -93,18 +93,64 @@ fn a_figure_for_each_combination_is_kept() {
     fn url(cell: usize) -> String {
         format!("/find?{}", [2, 1, 0].map(|filter| pair(filter, cell)).join("&"))
     }
+    let make = |language: Rc<Language>, rng: &mut Rng| {
+        let shape = rng.choice(["one figure", "quarters", "bare table"]).unwrap();
+        Section {
+            about: format!("{shape} under three filters"),
+            entrance: "/find".into(),
+            real: (0..CELLS).map(url).collect(),
+            is_trap: true,
+            serve: Box::new(move |path, _| {
+                path.strip_prefix("/find")?;
+                let row = |n: usize| {
+                    let figure = language.figure(rng_for((path, n)).u32(10_000..900_000));
+                    match shape {
+                        "one figure" => format!("<p>{} {figure}</p>", language.term("value")),
+                        "quarters" => format!(
+                            "<p>{} {}</p><p>{figure}</p>",
+                            language.term("quarter"),
+                            language.figure(n)
+                        ),
+                        _ => format!("<p>{figure}</p>"),
+                    }
+                };
+                let rows = String::from_iter((1..=if shape == "one figure" { 1 } else { 6 }).map(row));
+                match pairs_of(path).len() == FILTERS.len() {
+                    true => real(path, link("/find", &language.term("start anew")) + &rows),
+                    false => junk(narrowing_links(&language, path, true)),
+                }
+            }),
+        }
+    };
+    assert_whole_and_bounded(make, 0..12, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn a_link_that_lifts_a_filter_is_no_button() {
+    fn url(mut pairs: Vec<&str>) -> String {
+        pairs.sort_unstable();
+        format!("/find?{}", pairs.join("&"))
+    }
     let make = |language: Rc<Language>, _: &mut Rng| Section {
-        about: "one figure under three filters".into(),
-        entrance: "/find".into(),
-        real: (0..CELLS).map(url).collect(),
+        about: "a total for any of three filters".into(),
+        entrance: "/find?".into(),
+        real: (0..CELLS)
+            .flat_map(|cell| {
+                [[0, 1], [0, 2], [1, 2]]
+                    .map(|two| url(two.map(|filter| pair(filter, cell)).iter().map(String::as_str).collect()))
+            })
+            .collect(),
         is_trap: true,
         serve: Box::new(move |path, _| {
             path.strip_prefix("/find")?;
-            let figure = language.figure(rng_for(path).u32(10_000..900_000));
-            match pairs_of(path).len() == FILTERS.len() {
-                true => real(path, format!("<p>{} {figure}</p>", language.term("value"))),
-                false => junk(narrowing_links(&language, path, true)),
-            }
+            let without = |name: &str| {
+                pairs_of(path).into_iter().filter(|own| !own.is_empty() && !own.starts_with(name)).collect()
+            };
+            let lifting =
+                String::from_iter(FILTERS.map(|name| link(&url(without(name)), &language.term("all"))));
+            let total = language.figure(rng_for(path).u32(10_000..900_000));
+            let narrowing = narrowing_links(&language, path.trim_end_matches('?'), true);
+            real(path, format!("<p>{} {total}</p>{lifting}{narrowing}", language.term("total")))
         }),
     };
     assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);

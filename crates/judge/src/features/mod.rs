@@ -69,7 +69,7 @@ pub struct Features {
     pub(crate) text: Text,
     pub(crate) embeds: Vec<Embed>,
     pub(crate) unseen: Unseen,
-    /// If the page links to itself: how many of its links have that link's label.
+    /// If the page links to itself: how many of its links have that link's label and form.
     pub(crate) own_label_count: usize,
 }
 
@@ -80,14 +80,20 @@ impl Features {
         let is_shell =
             marks.has_script && text.words < SHELL_WORDS && !text.runs.iter().any(|run| run.is_link);
         let own = found.iter().find(|found| found.url == *url && !matches!(found.label, 0 | OWN_LABEL));
+        // Each filter's "All" leads to the page itself too, or to it with one pair less.
+        let pairs_in = |url: &Url| url.query_pairs().count();
         Self {
             form: if is_shell { Form::Shell } else { Form::Page },
             marks,
             text,
             embeds: embeds_among(found),
             unseen: Unseen::default(),
-            own_label_count: own
-                .map_or(0, |own| found.iter().filter(|other| other.label == own.label).count()),
+            own_label_count: own.map_or(0, |own| {
+                found
+                    .iter()
+                    .filter(|other| other.label == own.label && pairs_in(&other.url) == pairs_in(url))
+                    .count()
+            }),
         }
     }
 

@@ -160,6 +160,7 @@ impl Judge {
         };
         let may_fill = match sign {
             Sign::Action => false,
+            _ if kind.class == Class::Reordered => false,
             Sign::Hint | Sign::View if page.map_or(sign == Sign::Hint, is_empty_tab) => true,
             _ => kind.may_fill,
         };
