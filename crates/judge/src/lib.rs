@@ -22,6 +22,7 @@ mod sessions;
 mod signs;
 mod site;
 mod soft_404;
+mod steady;
 mod stored;
 mod switches;
 mod templates;

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::family::top_folder;
 use crate::features::{Features, Form, made_up_name};
 use crate::noise::Noise;
-use crate::novelty::{Likenesses, Steady};
+use crate::steady::{Likenesses, Steady};
 
 /// Pages that are compared for answering alike.
 const RECENT_PAGES: usize = 16;

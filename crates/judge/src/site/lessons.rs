@@ -14,12 +14,13 @@ use crate::family::{last_name, orders};
 use crate::features::{Dated, Features, Form};
 use crate::kind::{CLEAR_ENOUGH, Class, Kind, Last, SEVERAL, Yield};
 use crate::noise::{Noise, Specimen};
-use crate::novelty::{CLEAR, Likenesses, RICH};
+use crate::novelty::{CLEAR, RICH};
 use crate::provenance::{Lineage, Provenance};
 use crate::session_ids::seen_key;
 use crate::sessions::Sessions;
 use crate::signs::{Clues, Sign};
 use crate::soft_404::Soft404s;
+use crate::steady::Likenesses;
 use crate::way_back::rest_of;
 
 /// Barren pages in a row after which a calendar has nothing planned: a year of months.

@@ -9,9 +9,10 @@ use crate::families::Difference;
 use crate::family::{self, last_name};
 use crate::features::{Dated, Features, Form, counter_of};
 use crate::kind::{BRED, Class, Kind, Yield};
-use crate::novelty::{CLEAR, News, RICH, Steady};
+use crate::novelty::{CLEAR, News, RICH};
 use crate::session_ids::seen_key;
 use crate::signs::{Habits, Sign};
+use crate::steady::Steady;
 
 pub(super) struct Reading {
     pub(super) news: News,
@@ -37,7 +38,7 @@ impl Judge {
             family.series.explain(counter, &mut steady.figures);
         }
         let is_selection = named.lineage.narrowings > 1;
-        let mut news = self.known.weigh(&steady, is_view || is_selection);
+        let mut news = self.known.weigh(&steady, is_view || is_selection, is_in_question);
         if is_selection && page.form == Form::Data && !named.is_step(url) {
             news.figures = self.known.weigh_values(&steady);
         }
