@@ -235,8 +235,6 @@ pub struct Found {
     pub kind: FoundKind,
     /// `dom`, `media`, `request`, `navigation`, `window`, `history` or `download`.
     pub how: &'static str,
-    /// Whether it came after a click of ours.
-    pub prompted: bool,
 }
 
 /// The part that a URL plays in its page.

@@ -37,7 +37,7 @@ impl Findings {
         let is_forward = how == "navigation" && !self.prompted && self.forwards_to.len() < MAX_FORWARDS;
         self.forwards_to.extend(is_forward.then(|| url.clone()));
         if self.found.len() < MAX_FOUND && self.seen.insert((url.clone(), kind)) {
-            self.found.push(Found { url, kind, how, prompted: self.prompted });
+            self.found.push(Found { url, kind, how });
         }
     }
 
