@@ -282,10 +282,7 @@ impl Display for Trap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Barren { family, run } => {
-                write!(
-                    f,
-                    "the last {run} pages like {family}, or linked with them, brought nothing new, and they keep naming more"
-                )
+                write!(f, "the last {run} pages like {family}, or linked with them, brought nothing new")
             }
             Self::View { family, sampled } => write!(
                 f,

@@ -60,6 +60,8 @@ fn is_number(markup: &[u8]) -> bool {
         return false;
     };
     let texts = markup.split('>').map(|piece| piece.split('<').next().unwrap_or_default());
-    let mut signs = texts.flat_map(str::chars).filter(|sign| !sign.is_whitespace()).peekable();
+    // A date in figures is one too.
+    let mut signs =
+        texts.flat_map(str::chars).filter(|sign| !sign.is_whitespace() && !"-./".contains(*sign)).peekable();
     signs.peek().is_some() && signs.all(char::is_numeric)
 }

@@ -129,7 +129,7 @@ impl Kinds {
             !group.leads_on && kind.run as usize + kind.waiting.len() <= COPIES * kind.clear as usize;
         let is_real_list = (kind.has_sparse_pages && !kind.is_bred() || ends_soon)
             && kind.clear > 1
-            && kind.heaviest >= RICH
+            && (kind.heaviest >= RICH || kind.clear >= CLEAR_ENOUGH)
             && kind.offspring == 0;
         kind.is_given_up
             || self.is_exposed(kind)

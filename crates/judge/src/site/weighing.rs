@@ -25,6 +25,23 @@ pub(super) struct Reading {
     difference: Difference,
 }
 
+/// Whether one number in its query picks a page, a year or a version of something.
+fn is_counted(url: &Url) -> bool {
+    family::name(url, false).ends_with("=#")
+}
+
+/// Whether a page offers other values for one parameter at most. A list has several: its page, its order and its filters.
+fn is_tab(url: &Url, found: &[Discovery]) -> bool {
+    let own = Vec::from_iter(url.query_pairs());
+    let variants = found
+        .iter()
+        .map(|found| &found.url)
+        .filter(|other| other.path() == url.path() && other.query_pairs().count() >= own.len());
+    let mut varied =
+        variants.flat_map(Url::query_pairs).filter(|pair| !own.contains(pair)).map(|(name, _)| name);
+    varied.next().is_none_or(|first| varied.all(|name| name == first))
+}
+
 impl Judge {
     pub(super) fn read(&mut self, fetched: Fetched, kind: &Kind, page: &Features, is_view: bool) -> Reading {
         let Fetched { named, url, date, .. } = fetched;
@@ -80,14 +97,12 @@ impl Judge {
     fn is_named_after_another(&mut self, url: &Url, kind: &Kind) -> bool {
         let name = last_name(url);
         let is_known = name.contains(char::is_alphabetic) && !self.known.add(hash_of(name));
-        // One number in the query picks a page, a week or a year of it.
-        let is_counted = || family::name(url, false).ends_with("=#");
         let differs = is_known && ![0, hash_of(name)].contains(&kind.last.name);
         let names_vary = self.kinds.get_mut(kind.id).is_some_and(|kind| {
             kind.names_vary |= differs;
             kind.names_vary
         });
-        is_known && names_vary && kind.class == Class::Control && !is_counted()
+        is_known && names_vary && kind.class == Class::Control && !is_counted(url)
     }
 
     fn sign_of(&mut self, fetched: Fetched, kind: &Kind, page: &Features, response: Response) -> Sign {
@@ -159,6 +174,10 @@ impl Judge {
             _ if sign == Sign::View && !kind.is_bred() && news.figures >= CLEAR => {
                 news.strictly().max(news.figures)
             }
+            // A version with an amended sentence, whose words the site has elsewhere.
+            _ if sign == Sign::View && !kind.is_bred() && news.phrases >= CLEAR && is_counted(url) => {
+                news.things + news.phrases
+            }
             // Its like were empty, so it is no copy.
             _ if sign == Sign::View
                 && kind.may_fill
@@ -200,7 +219,11 @@ impl Judge {
             || source.is_some_and(|source| source.offspring > 0);
         // A filter's or a sort order's pages differ too, but by what their addresses say.
         let is_own_address = named.is_step(url) && lineage.narrowings == 0
-            || kind.parameters <= 1 && !is_selection && !named.descends(url);
+            || kind.parameters <= 1 && !is_selection && (kind.offspring == 0 || !named.descends(url))
+            || kind.offspring == 0
+                && lineage.thin_pages == 0
+                && difference == Difference::FromAll
+                && is_tab(url, response.found);
         let is_varied = weight == 0
             && !is_view
             && sign == Sign::None
