@@ -118,15 +118,22 @@ function installClock(epoch) {
   intercept(IDBFactory.prototype, "open", holdUntil(["success", "error"]));
   intercept(IDBDatabase.prototype, "transaction", holdUntil(["complete", "abort"]));
 
+  // A sandboxed frame calls no listener and no timer, so a wait in it would never end.
+  let runsScripts = false;
+  channel.port2.addEventListener("probe", () => (runsScripts = true));
+  channel.port2.dispatchEvent(new Event("probe"));
+
   /** Lets promises, observers and queued tasks run. */
   const breathe = () =>
     new Promise((resolve) => {
+      if (!runsScripts) return resolve(0);
       channel.port1.onmessage = resolve;
       channel.port2.postMessage(0);
     });
 
   /** Waits in real time for something that may never happen. @param {(done: () => void) => unknown} listen */
   async function wait(listen) {
+    if (!runsScripts) return;
     await new Promise((resolve) => {
       listen(() => resolve(0));
       realTimeout(resolve, window === top ? 3000 : 100);

@@ -158,6 +158,15 @@ function findControls(dom, register, mayPage) {
     return cells[cells.length >> 1] === element;
   }
 
+  /** A map's region or a chart's bar, which a script finds by the event's target or its position. @param {Element} element */
+  function isInListeningDrawing(element) {
+    const drawing = element instanceof SVGGeometryElement ? element.ownerSVGElement : null;
+    if (!drawing || drawing.clientWidth < 200 || drawing.clientHeight < 100) return false;
+    const holders = [drawing, drawing.parentElement, drawing.parentElement?.parentElement];
+    const isHeard = holders.some((each) => each && each !== document.body && listeners.has(each));
+    return isHeard && !element.closest("a,button,defs,clipPath") && getComputedStyle(element).fill !== "none";
+  }
+
   /** @param {Element} element @param {boolean} delegated @param {Set<Element>} wanted */
   function isControl(element, delegated, wanted) {
     if (listeners.has(element) || (hovered.has(element) && isLink(element))) return true;
@@ -175,7 +184,7 @@ function findControls(dom, register, mayPage) {
     if (!delegated) return element.matches("[popovertarget],[commandfor]");
     // Old pages mark the targets of their links with <a name>.
     if (tag === "a" && element.hasAttribute("name") && !traitsOf(element).pointer) return false;
-    if (wanted.has(element) || standsForRow(element)) return true;
+    if (wanted.has(element) || standsForRow(element) || isInListeningDrawing(element)) return true;
     const { pointer, hasData } = traitsOf(element);
     const parent = parentOf(element);
     if (!parent) return false;

@@ -28,7 +28,10 @@ function findGestures(dom, { hears }, isScripted) {
 
   /** @param {Element} element */
   function pressArrow(element) {
-    const key = { ...BUBBLING, key: "ArrowRight", code: "ArrowRight", keyCode: 39, which: 39 };
+    // A slider may start half-way.
+    const isAtEnd = parseFloat(element.ariaValueNow ?? "") >= parseFloat(element.ariaValueMax ?? "");
+    const [name, number] = isAtEnd ? ["Home", 36] : ["ArrowRight", 39];
+    const key = { ...BUBBLING, key: name, code: name, keyCode: number, which: number };
     for (const type of KEYS) element.dispatchEvent(new KeyboardEvent(type, key));
   }
 

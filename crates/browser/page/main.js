@@ -34,6 +34,7 @@ function startFrame(epoch, postsBack, extras) {
   }
 
   seedChance();
+  offerBlindWebGl();
   const clock = installClock(epoch);
   const guard = guardPage(report, postsBack);
   const storage = watchStorage((sighting) => scope.__messorReport(stringify([sighting])));
