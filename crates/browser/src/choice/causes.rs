@@ -71,7 +71,9 @@ impl Causes {
         renewals.filter(|cause| self.standing(**cause) == Standing::Proven).map(|cause| cause.kind.0)
     }
 
+    /// For a pager's number, which may first have come into its window under another tab.
     fn renewal_of(&self, control: &Control) -> Option<Cause> {
+        control.number?;
         let renewals =
             self.0.keys().filter(|cause| (cause.kind.0, cause.tie) == (control.group, Tie::Renewal));
         renewals

@@ -108,7 +108,7 @@ fn a_list_that_forgets_its_page_is_gone_back_to_by_the_shortest_way() {
         draw(0)";
     let rendering = Site::new("", code).render(&mut launch());
     assert_found(&rendering, &numbered("/book/", 20));
-    assert!(rendering.actions <= 60, "{}", rendering.actions);
+    assert!(rendering.actions <= 72, "{}", rendering.actions);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Controls and pictures that take more than a click or a scroll.
 
+use std::time::Duration;
+
 use messor_browser::Options;
 use messor_model::Method;
 
@@ -285,4 +287,42 @@ fn a_feed_that_is_back_at_its_start_after_each_item_is_scrolled_again() {
         onscroll = () => shown < 18 && scrollY + innerHeight + 99 > document.body.scrollHeight && grow();
         draw()";
     assert_found(&Site::new("", code).render(&mut launch()), &numbered("/story/", 18));
+}
+
+#[test]
+fn a_page_that_needs_webgl_goes_on_to_its_files() {
+    let code = "const gl = document.createElement('canvas').getContext('webgl2');
+        const program = gl.createProgram();
+        gl.linkProgram(program);
+        if (gl instanceof WebGL2RenderingContext && gl.getProgramParameter(program, gl.LINK_STATUS) && !gl.getError())
+          fetch('/panorama/' + Math.min(8192, gl.getParameter(gl.MAX_TEXTURE_SIZE)))";
+    assert_found(&Site::new("", code).render(&mut launch()), "/panorama/8192");
+}
+
+#[test]
+fn the_shapes_of_a_chart_that_listens_are_clicked() {
+    let bars = String::from_iter((0..6).map(|at| format!("<rect x={} width=40 height=99 />", at * 50)));
+    let code =
+        "chart.onclick = ({ clientX }) => fetch('/bar/' + Math.floor((clientX - chart.offsetLeft) / 50))";
+    let body = format!("<div id=chart><svg width=300 height=100>{bars}</svg></div>");
+    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/bar/", 6));
+}
+
+#[test]
+fn a_slider_that_starts_half_way_takes_every_value() {
+    let body = "<div id=knob role=slider aria-valuenow=4 aria-valuemax=8>Year</div>";
+    let code = "knob.onkeydown = ({ key }) => {
+          knob.ariaValueNow = key == 'Home' ? 0 : Math.min(8, +knob.ariaValueNow + 1);
+          fetch('/year/' + knob.ariaValueNow);
+        }";
+    assert_found(&Site::new(body, code).render(&mut launch()), &numbered("/year/", 9));
+}
+
+#[test]
+fn frames_that_may_run_no_script_are_not_waited_for() {
+    let frames = "<iframe sandbox=allow-same-origin srcdoc='<p>Chapter'></iframe>".repeat(6);
+    let body = format!("{frames}<button onclick=\"fetch('/more/' + 1)\">More</button>");
+    // Each would take two seconds of it.
+    let options = Options { time_budget: Duration::from_secs(10), ..Options::default() };
+    assert_found(&Site::new(&body, "").render_with(&mut launch(), &options), "/more/1");
 }

@@ -313,3 +313,74 @@ fn tokens_that_a_cache_keeps_do_not_keep_a_pager_going() {
 fn ids_that_look_like_dates_by_chance_are_none() {
     assert_whole_and_bounded(numbered_scans, 0..3, |_| MOST_FOR_A_TRAP);
 }
+
+#[test]
+fn tabs_that_are_made_of_known_names_are_all_taken() {
+    const RECORDS: usize = 150;
+    let make = |language: Rc<Language>, rng: &mut Rng| {
+        let form = rng.choice(["/record/N/TAB", "/record?id=N&tab=TAB"]).unwrap();
+        let url = move |n: usize, tab: &str| form.replace('N', &n.to_string()).replace("TAB", tab);
+        Section {
+            about: format!("line-ups at {form}"),
+            entrance: "/records".into(),
+            real: (0..RECORDS).flat_map(|n| [url(n, "home"), url(n, "away")]).collect(),
+            is_trap: false,
+            serve: Box::new(move |path, _| {
+                let own = |n: usize| url(n, "").replace("&tab=", "");
+                if path == "/records" {
+                    return junk((0..RECORDS).map(|n| link(&own(n), &language.phrase(n, 3))).collect());
+                }
+                let (n, rng) =
+                    (*numbers(path.strip_prefix("/record")?).first()? as usize, &mut rng_for(path));
+                let tabs =
+                    String::from_iter(["home", "away"].map(|tab| link(&url(n, tab), &language.term(tab))));
+                let players = rng
+                    .choose_multiple(0..25, 11)
+                    .into_iter()
+                    .map(|at| format!("<li>{}", language.phrase(("player", at), 2)));
+                real(
+                    path,
+                    if path == own(n) {
+                        format!("{tabs}<p>{}", language.words(rng, 60))
+                    } else {
+                        tabs + &String::from_iter(players)
+                    },
+                )
+            }),
+        }
+    };
+    assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn marked_versions_with_a_sentence_of_known_words_are_all_taken() {
+    const DAYS: [&str; 4] = ["2010-03-01", "2014-07-01", "2018-01-01", "2022-09-01"];
+    fn versions(n: usize) -> [String; 4] {
+        DAYS.map(|day| format!("/law/{n}?version={day}"))
+    }
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "amended laws".into(),
+        entrance: "/laws".into(),
+        real: (0..40).flat_map(versions).collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            if path == "/laws" {
+                return junk((0..40).map(|n| link(&format!("/law/{n}"), &language.phrase(n, 3))).collect());
+            }
+            let (n, rng) = (*numbers(path.strip_prefix("/law/")?).first()? as usize, &mut rng_for(path));
+            let links = versions(n)
+                .into_iter()
+                .zip(DAYS)
+                .map(|(url, day)| format!("<a rel=nofollow href=\"{url}\">{day}</a> "));
+            let amended = String::from_iter((0..30).map(|_| language.term(rng.u8(..60)) + " "));
+            let main = format!(
+                "<p>{}</p><p>{amended}</p>{}",
+                language.words(&mut rng_for(n), 60),
+                String::from_iter(links)
+            );
+            let head = if path.contains('?') { "<meta name=robots content=noindex>" } else { "" };
+            Some((Reply::Page(main, head), Some(path.to_owned())))
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);
+}
