@@ -157,6 +157,10 @@ impl Known {
         if news.figures < RICH {
             news.figures = news.figures.max(self.weigh_together(changing));
         }
+        // Rows that have no words of their own are known all together.
+        let each = rows.iter().zip(&page.figures).map(|([_, next], figure)| mix(*next, figure.text.into()));
+        let is_resorted = !rows.is_empty() && !self.add(each.fold(1, u64::wrapping_add) as u32);
+        news.figures *= u32::from(!(is_view && is_resorted));
         news
     }
 
@@ -170,7 +174,7 @@ impl Known {
         !is_new && !self.has(has_changed)
     }
 
-    /// For data that is a selection from other data. It has no cells, and its figures stand elsewhere in each.
+    /// Data has no cells, and its figures stand elsewhere in each selection from it.
     pub(crate) fn weigh_values(&mut self, page: &Steady) -> u32 {
         FIGURE * page.figures.iter().filter(|figure| self.add(figure.text)).count() as u32
     }

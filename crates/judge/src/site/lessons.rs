@@ -180,8 +180,14 @@ impl Judge {
             || !named.lineage.is_sidelined && !named.lineage.from_view;
         let is_made_on_request = page.is_some_and(|it| matches!(it.form, Form::File | Form::Data))
             && self.families.is_generated(family);
-        lesson.earns_credit =
-            weight >= CLEAR && named.lineage.from_barren && is_readers && !is_made_on_request;
+        // A selection in another format writes out ids that its page has in links.
+        let is_export = named.lineage.narrowings > 1
+            && named.lineage.is_sidelined
+            && page.is_some_and(|it| it.form == Form::Data);
+        lesson.earns_credit = weight >= if is_export { RICH } else { CLEAR }
+            && named.lineage.from_barren
+            && is_readers
+            && !is_made_on_request;
         if lesson.earns_credit
             && named.want == Want::Embed
             && let Ok(page) = Url::parse(named.via)

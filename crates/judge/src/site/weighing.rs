@@ -56,9 +56,12 @@ impl Judge {
         }
         let is_selection = named.lineage.narrowings > 1;
         let mut news = self.known.weigh(&steady, is_view || is_selection, is_in_question);
-        if is_selection && page.form == Form::Data && !named.is_step(url) {
-            news.figures = self.known.weigh_values(&steady);
+        // Lists name this item by its id, which is no news there.
+        if page.form == Form::Data && last_name(url).parse::<u64>().is_ok() {
+            self.known.add(hash_of(last_name(url)));
         }
+        let values = (page.form == Form::Data).then(|| self.known.weigh_values(&steady));
+        news.figures = values.filter(|_| is_selection && !named.is_step(url)).unwrap_or(news.figures);
         // Another address explains other figures of the same text, and the rest then stand in other cells.
         news.figures *= u32::from(self.known.add(page.text.whole));
         let is_own_page =
