@@ -223,8 +223,9 @@ impl Judge {
         // A filter's or a sort order's pages differ too, but by what their addresses say.
         let is_own_address = named.is_step(url) && lineage.narrowings == 0
             || kind.parameters <= 1 && !is_selection && (kind.offspring == 0 || !named.descends(url))
+            // A real page's tabs are as few as such pages.
             || kind.offspring == 0
-                && lineage.thin_pages == 0
+                && !lineage.from_barren
                 && difference == Difference::FromAll
                 && is_tab(url, response.found);
         let is_varied = weight == 0
@@ -252,7 +253,7 @@ impl Judge {
         {
             list.recover();
         }
-        // So are the filters that lead to one.
+        // A figure of its own keeps the filters going that lead to it.
         if is_selection && (1..CLEAR).contains(&weight) && !is_other_selection && !is_view {
             let filters = self.kinds.filters_of(kind.group);
             filters.filter(|other| other.parameters < kind.parameters).for_each(Kind::recover);
