@@ -255,8 +255,9 @@ impl Judge {
         }
         // A figure of its own keeps the filters going that lead to it.
         if is_selection && (1..CLEAR).contains(&weight) && !is_other_selection && !is_view {
-            let filters = self.kinds.filters_of(kind.group);
-            filters.filter(|other| other.parameters < kind.parameters).for_each(Kind::recover);
+            for id in lineage.sources {
+                self.kinds.get_mut(id).filter(|source| source.is_filter).into_iter().for_each(Kind::recover);
+            }
         }
         let is_trusted = (is_varied || matches!(what, Yield::Real(_) | Yield::Rearranged))
             && (!kind.is_first() || kind.is_bred());
