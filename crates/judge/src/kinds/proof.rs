@@ -19,6 +19,8 @@ const HEAP: u32 = 64;
 const LEAF_PATIENCE: u32 = 24;
 /// The rest of a heap's `PATIENCE` goes to further filters: so many barren pages to each number, and all others to the greatest.
 const FOR_EACH_DEPTH: u32 = 4;
+/// The number from which filters are further ones.
+const DEEP: u8 = 3;
 /// Barren pages for each real one, up to which a list that has ended is fetched whole.
 const COPIES: usize = 4;
 /// Block pages in a row that end a folder in which nothing has worked. Other refusals may pass, and get `PATIENCE`.
@@ -138,16 +140,18 @@ impl Kinds {
 
     /// For a kind that is spent. Filters are tried from the fewest up, and a site may show nothing until all are set.
     pub(super) fn is_at_untried_depth(&self, kind: &Kind) -> bool {
-        if !kind.is_filter || kind.parameters < 3 {
+        if !kind.is_filter || kind.parameters < DEEP {
             return false;
         }
-        let filters = || self.all.iter().filter(|other| other.group == kind.group && other.is_filter);
-        let run_from = |least: u8| {
-            filters().filter(|other| other.parameters >= least).map(|other| other.run).sum::<u32>()
-        };
-        let is_deepest = filters().all(|other| other.parameters <= kind.parameters);
-        let at_depth = run_from(kind.parameters) - run_from(kind.parameters.saturating_add(1));
-        (is_deepest || at_depth < FOR_EACH_DEPTH) && run_from(3) < PATIENCE - HEAP_PATIENCE
+        let is_deep =
+            |other: &&Kind| other.group == kind.group && other.is_filter && other.parameters >= DEEP;
+        let (mut is_deepest, mut at_depth, mut in_all) = (true, 0, 0);
+        for other in self.all.iter().filter(is_deep) {
+            is_deepest &= other.parameters <= kind.parameters;
+            at_depth += other.run * u32::from(other.parameters == kind.parameters);
+            in_all += other.run;
+        }
+        (is_deepest || at_depth < FOR_EACH_DEPTH) && in_all < PATIENCE - HEAP_PATIENCE
     }
 
     pub(crate) fn run_of_group(&self, group: u32) -> u32 {

@@ -42,8 +42,12 @@ pub struct Sample {
     pub real: u32,
 }
 
+pub(super) fn id_of(family: &str) -> u32 {
+    xxh3_64(family.as_bytes()) as u32 | 2
+}
+
 pub(super) fn family_of(url: &Url, want: Want) -> u32 {
-    xxh3_64(family::name(url, want == Want::Embed).as_bytes()) as u32 | 2
+    id_of(&family::name(url, want == Want::Embed))
 }
 
 fn hash_of<'a>(seed: u64, parts: impl IntoIterator<Item = &'a str>) -> u64 {

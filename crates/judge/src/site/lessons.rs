@@ -6,18 +6,17 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Judge;
 use super::generated::is_far_ahead;
-use super::hearing::{MOST_DETOURS, family_of};
+use super::hearing::{MOST_DETOURS, family_of, id_of};
 use super::neighbours::are_neighbours;
 use super::past::Leaf;
 use crate::families::MISSING;
-use crate::family::{last_name, orders};
+use crate::family::{self, last_name, orders};
 use crate::features::{Dated, Features, Form};
 use crate::kind::{CLEAR_ENOUGH, Class, Kind, Last, SEVERAL, Yield};
 use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, RICH};
 use crate::provenance::{Lineage, Provenance};
 use crate::session_ids::seen_key;
-use crate::sessions::Sessions;
 use crate::signs::{Clues, Sign};
 use crate::soft_404::Soft404s;
 use crate::steady::Likenesses;
@@ -97,11 +96,14 @@ pub(super) struct Fetched<'a> {
     pub(super) url: &'a Url,
     pub(super) family: u32,
     pub(super) date: Option<Dated>,
+    /// Whether one number in its query picks a page, a year or a version of something.
+    pub(super) is_counted: bool,
 }
 
 impl<'a> Fetched<'a> {
     fn of(named: Provenance<'a>, url: &'a Url) -> Self {
-        Self { named, url, family: family_of(url, named.want), date: Dated::of(url) }
+        let name = family::name(url, named.want == Want::Embed);
+        Self { named, url, family: id_of(&name), date: Dated::of(url), is_counted: name.ends_with("=#") }
     }
 }
 
@@ -119,111 +121,43 @@ impl Judge {
         missing: &mut Soft404s,
         is_new: impl Fn(&Url) -> bool,
     ) -> Lesson {
-        let mut lesson = Lesson::default();
-        if let Some(page) = response.features.filter(|_| response.status == 200) {
-            let no_noise = Noise::default();
-            let noise = self.families.get(MISSING).map_or(&no_noise, |family| &family.noise);
-            let Likenesses { wording, wholes } = missing.likenesses_of(named.want, url, page, noise);
-            let likeness = wholes[usize::from(missing.has(wholes[1]))];
-            (lesson.likeness, lesson.is_soft_404) = (likeness, missing.has(likeness));
-            lesson.is_soft_404 |= page.form == Form::Page && named.role.is_never_a_page();
-            let probe = (likeness != 0 && !lesson.is_soft_404 && response.may_probe)
-                .then(|| missing.probe_if_alike(url, wording));
-            lesson.probes.extend(probe.flatten().map(|probe| (probe, Want::MissingPage)));
-        }
-        let (kind, fetched @ Fetched { family, date, .. }) =
-            (self.kind_of(named, url), Fetched::of(named, url));
+        let (kind, fetched) = (self.kind_of(named, url), Fetched::of(named, url));
+        let mut lesson = self.check_for_soft_404(fetched, response, missing);
         let page = response.features.filter(|_| !lesson.is_soft_404);
         let (what, sign) = match page {
             Some(page) => self.weigh(fetched, &kind, page, response, &mut lesson),
-            None if (300..400).contains(&response.status) => {
-                (Yield::Barren { repeats: false }, self.sign_of_redirect(named, url, &kind, response))
-            }
-            None => {
-                // A login page may stand at every address of its folder.
-                let page = response.features.filter(|_| kind.class == Class::Control);
-                let sign = page.and_then(|page| self.clues(named, url, response).of_login(page));
-                (Yield::Barren { repeats: false }, sign.unwrap_or_default())
-            }
+            None => (Yield::Barren { repeats: false }, self.sign_without_page(fetched, &kind, response)),
         };
-        let sign = match kind.class {
-            Class::SessionCopy | Class::OutOfSoft404 | Class::Reordered => Sign::View,
-            _ => sign,
-        };
+        let is_copy = matches!(kind.class, Class::SessionCopy | Class::OutOfSoft404 | Class::Reordered);
+        let sign = if is_copy { Sign::View } else { sign };
         let is_template = kind.is_first() && sign > Sign::Hint;
         let weight = match what {
             Yield::Real(weight) if !is_template => weight,
             _ => 0,
         };
-        let is_empty_tab = |page| {
-            let clues = self.clues(named, url, response);
-            clues.is_sent_to_login(page) || clues.may_fill(page) && self.known.is_empty_page(page)
-        };
-        let may_fill = match sign {
-            Sign::Action => false,
-            _ if kind.class == Class::Reordered => false,
-            Sign::Hint | Sign::View if page.map_or(sign == Sign::Hint, is_empty_tab) => true,
-            _ => kind.may_fill,
-        };
+        let may_fill = self.may_fill(fetched, &kind, page, response, sign);
         if let Some(kind) = self.kinds.get_mut(kind.id) {
             kind.note(what, sign);
             kind.may_fill = may_fill;
-            kind.last = Last { name: hash_of(last_name(url)), family, sign, is_dead: page.is_none() };
+            let name = hash_of(last_name(url));
+            kind.last = Last { name, family: fetched.family, sign, is_dead: page.is_none() };
         }
         lesson.is_barren = matches!(what, Yield::Barren { .. } | Yield::Unknown)
             && response.status < 300
             && !lesson.is_soft_404;
-        // What only programs see, such as a feed or an API, cannot be what a page is for.
-        let is_file = response.features.is_some_and(|it| it.form == Form::File);
-        let is_readers = named.lineage.label != 0
-            || is_file && named.want == Want::Link
-            || !named.lineage.is_sidelined && !named.lineage.from_view;
-        let is_made_on_request = page.is_some_and(|it| matches!(it.form, Form::File | Form::Data))
-            && self.families.is_generated(family);
-        // A selection in another format writes out ids that its page has in links.
-        let is_export = named.lineage.narrowings > 1
-            && named.lineage.is_sidelined
-            && page.is_some_and(|it| it.form == Form::Data);
-        lesson.earns_credit = weight >= if is_export { RICH } else { CLEAR }
-            && named.lineage.from_barren
-            && is_readers
-            && !is_made_on_request;
-        if lesson.earns_credit
-            && named.want == Want::Embed
-            && let Ok(page) = Url::parse(named.via)
-        {
-            let noise =
-                self.families.get(family_of(&page, Want::Link)).map_or(0, |family| family.noise.places());
-            Sessions::note_difference(&page, &mut self.known, noise);
-        }
-        if weight >= CLEAR && named.lineage.label != 0 && !is_made_on_request && sign <= Sign::Hint {
-            self.credit_filters(&kind, named.lineage);
-        }
-        let [source, earlier] = named.lineage.sources;
-        let is_rich = weight >= RICH || response.is_listing && named.want == Want::Sitemap;
-        let has_plans = kind.clear >= SEVERAL && kind.run < LONG_EMPTY;
+        lesson.earns_credit =
+            page.is_some_and(|page| self.note_merit(fetched, &kind, page.form, weight, sign));
         lesson.lineage = Lineage {
-            sources: [kind.id, if source | 1 == kind.id | 1 { earlier } else { source }],
-            thin_pages: if is_rich { 0 } else { named.lineage.thin_pages.saturating_add(1) },
-            narrowings: named.lineage.narrowings,
-            detours: match is_rich {
-                true => 0,
-                // The rest of a trap's sample is better spent on the past.
-                false if weight < CLEAR && !has_plans && is_far_ahead(date, response.today) => MOST_DETOURS,
-                false => named.lineage.detours,
-            },
             // What the first page of a view names is that view's template.
             from_barren: weight < CLEAR && !is_template,
             from_view: sign > Sign::Hint && !lesson.is_soft_404 || response.status >= 400,
-            from_unchecked: !self.families.has_noise(family),
-            is_listed: response.is_listing,
-            ..Lineage::default()
+            ..self.lineage_behind(fetched, &kind, weight, response)
         };
-        self.note_naming(named, family);
+        self.note_naming(named, fetched.family);
         for address in page.and(orders(url)).into_iter().flatten().chain(rest_of(url, named.via)) {
             self.known.add(address);
         }
-        if let Some(leaf) = Leaf::of(named, url, date) {
+        if let Some(leaf) = Leaf::of(named, url, fetched.date) {
             if named.want == Want::Link {
                 self.note_progress(leaf, weight < CLEAR);
             }
@@ -233,19 +167,105 @@ impl Judge {
             }
         }
         if let Some(page) = page.filter(|_| kind.is_bred() && weight < CLEAR) {
-            self.note_far_day(url, date, page, response);
+            self.note_far_day(url, fetched.date, page, response);
         }
-        let has_neighbours = || response.found.iter().any(|found| are_neighbours(url, &found.url));
-        let is_plain = !is_rich && !lesson.is_view() && named.lineage.narrowings < 2 && has_neighbours();
-        if is_plain && lesson.lineage.from_barren {
-            lesson.items = self.likely_items(family, response.found, is_new);
+        self.favour_neighbours(fetched, &kind, response.found, is_new, &mut lesson);
+        lesson
+    }
+
+    fn check_for_soft_404(&self, fetched: Fetched, response: Response, missing: &mut Soft404s) -> Lesson {
+        let (Fetched { named, url, .. }, mut lesson) = (fetched, Lesson::default());
+        let Some(page) = response.features.filter(|_| response.status == 200) else { return lesson };
+        let no_noise = Noise::default();
+        let noise = self.families.get(MISSING).map_or(&no_noise, |family| &family.noise);
+        let Likenesses { wording, wholes } = missing.likenesses_of(named.want, url, page, noise);
+        let likeness = wholes[usize::from(missing.has(wholes[1]))];
+        (lesson.likeness, lesson.is_soft_404) = (likeness, missing.has(likeness));
+        lesson.is_soft_404 |= page.form == Form::Page && named.role.is_never_a_page();
+        if likeness != 0 && !lesson.is_soft_404 && response.may_probe {
+            lesson
+                .probes
+                .extend(missing.probe_if_alike(url, wording).map(|probe| (probe, Want::MissingPage)));
         }
+        lesson
+    }
+
+    /// For a redirect, an error or a soft 404.
+    fn sign_without_page(&self, fetched: Fetched, kind: &Kind, response: Response) -> Sign {
+        let clues = || self.clues(fetched.named, fetched.url, response);
+        match response.status {
+            _ if kind.class != Class::Control => Sign::None,
+            300..400 => clues().of_redirect(response.found),
+            // A login page may stand at every address of its folder.
+            _ => response.features.and_then(|page| clues().of_login(page)).unwrap_or_default(),
+        }
+    }
+
+    /// What [`Kind::may_fill`] is after this answer.
+    fn may_fill(
+        &self,
+        fetched: Fetched,
+        kind: &Kind,
+        page: Option<&Features>,
+        response: Response,
+        sign: Sign,
+    ) -> bool {
+        let is_empty_tab = |page| {
+            let clues = self.clues(fetched.named, fetched.url, response);
+            clues.is_sent_to_login(page) || clues.may_fill(page) && self.known.is_empty_page(page)
+        };
+        match sign {
+            Sign::Action => false,
+            _ if kind.class == Class::Reordered => false,
+            Sign::Hint | Sign::View if page.map_or(sign == Sign::Hint, is_empty_tab) => true,
+            _ => kind.may_fill,
+        }
+    }
+
+    /// What the links of an answer inherit from the way to it.
+    fn lineage_behind(&self, fetched: Fetched, kind: &Kind, weight: u32, response: Response) -> Lineage {
+        let Lineage { sources: [source, earlier], thin_pages, narrowings, detours, .. } =
+            fetched.named.lineage;
+        let is_rich = weight >= RICH || response.is_listing && fetched.named.want == Want::Sitemap;
+        let has_plans = kind.clear >= SEVERAL && kind.run < LONG_EMPTY;
+        Lineage {
+            sources: [kind.id, if source | 1 == kind.id | 1 { earlier } else { source }],
+            thin_pages: if is_rich { 0 } else { thin_pages.saturating_add(1) },
+            narrowings,
+            detours: match is_rich {
+                true => 0,
+                // The rest of a trap's sample is better spent on the past.
+                false if weight < CLEAR && !has_plans && is_far_ahead(fetched.date, response.today) => {
+                    MOST_DETOURS
+                }
+                false => detours,
+            },
+            from_unchecked: !self.families.has_noise(fetched.family),
+            is_listed: response.is_listing,
+            ..Lineage::default()
+        }
+    }
+
+    /// For a page with less than a sentence that is real, or names what is likely to be.
+    fn favour_neighbours(
+        &mut self,
+        fetched: Fetched,
+        kind: &Kind,
+        found: &[Discovery],
+        is_new: impl Fn(&Url) -> bool,
+        lesson: &mut Lesson,
+    ) {
+        let Lineage { thin_pages, narrowings, from_view, from_barren, .. } = lesson.lineage;
+        let has_neighbours = || found.iter().any(|found| are_neighbours(fetched.url, &found.url));
+        if thin_pages == 0 || from_view || narrowings > 1 || !has_neighbours() {
+            return;
+        }
+        lesson.items = from_barren.then(|| self.likely_items(fetched.family, found, is_new)).flatten();
         if lesson.items.is_some() {
             lesson.lineage.from_barren = false;
             self.kinds.get_mut(kind.id).into_iter().for_each(Kind::credit_in_advance);
         }
-        lesson.fruitful = (is_plain && lesson.has_a_little || lesson.items.is_some()).then(|| url.clone());
-        lesson
+        lesson.fruitful = (lesson.has_a_little || lesson.items.is_some()).then(|| fetched.url.clone());
     }
 
     /// A copy of the kind that a URL was heard as, without what waits in it.
@@ -271,31 +291,6 @@ impl Judge {
             has_repeated_label,
             may_record_act: response.may_record_act,
             is_copy_by_way_back: self.is_copy_by_way_back(named, url),
-        }
-    }
-
-    fn sign_of_redirect(&self, named: Provenance, url: &Url, kind: &Kind, response: Response) -> Sign {
-        match kind.class {
-            Class::Control => self.clues(named, url, response).of_redirect(response.found),
-            _ => Sign::None,
-        }
-    }
-
-    /// Revives the kinds whose pages led to something real.
-    pub fn credit(&mut self, lineage: Lineage) {
-        for id in lineage.sources.into_iter().filter(|id| *id != 0 && id | 1 != lineage.kind | 1) {
-            let is_original = |kind: &&mut Kind| kind.class != Class::Reordered || id == lineage.sources[0];
-            self.kinds.get_mut(id).filter(is_original).into_iter().for_each(|kind| kind.credit(CLEAR));
-        }
-    }
-
-    /// For a real page. Where lists are cut short, any combination of filters may be the only way to an item.
-    fn credit_filters(&mut self, kind: &Kind, lineage: Lineage) {
-        let is_item = kind.class == Class::Content
-            || kind.offspring == 0 && !kind.is_filter && kind.clear * 2 > kind.fetched;
-        let filter = self.kinds.get(lineage.sources[0]).filter(|kind| kind.is_filter && is_item);
-        if let Some(group) = filter.map(|kind| kind.group) {
-            self.kinds.filters_of(group).for_each(Kind::recover);
         }
     }
 

@@ -3,11 +3,13 @@
 //! A link gets a *hearing* when its turn comes, and is fetched or set aside under its [`Kind`]. What is set aside
 //! is *drawn* later, the likeliest kinds first. Each answer is a *lesson* for its kind.
 
+mod credit;
 mod failures;
 mod generated;
 mod hearing;
 mod lessons;
 mod neighbours;
+mod news;
 mod past;
 mod weighing;
 

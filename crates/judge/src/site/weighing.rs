@@ -1,37 +1,68 @@
-//! Weighs one page or file: what is new in it, and whether that is content or only the trimmings of a view.
+//! Weighs one page or file: whether what is new in it is content, or only the trimmings of a view.
 
 use messor_model::{Discovery, Want};
 use url::Url;
 
 use super::Judge;
 use super::lessons::{Fetched, Lesson, Response, hash_of};
+use super::news::Reading;
 use crate::families::Difference;
-use crate::family::{self, last_name};
-use crate::features::{Dated, Features, Form, counter_of};
+use crate::family::last_name;
+use crate::features::{Features, Form, counter_of};
 use crate::kind::{BRED, Class, Kind, Yield};
-use crate::novelty::{CLEAR, News, RICH};
+use crate::novelty::{CLEAR, News};
 use crate::session_ids::seen_key;
 use crate::signs::{Habits, Sign};
-use crate::steady::Steady;
 
-pub(super) struct Reading {
-    pub(super) news: News,
-    /// Whether most of it is new to its family, where that is in question.
-    is_own_page: bool,
-    /// Whether it shows much that its family's last thin page did not. Dead pages read alike.
-    is_other_selection: bool,
-    /// Whether little is new, but more than the names of days and months could be.
-    has_a_little: bool,
-    difference: Difference,
+/// A page that has been read, with what is known of it.
+#[derive(Clone, Copy)]
+struct Case<'a> {
+    fetched: Fetched<'a>,
+    kind: &'a Kind,
+    page: &'a Features,
+    found: &'a [Discovery],
+    sign: Sign,
+    /// Whether it is likely to be another page rearranged.
+    is_view: bool,
+    reading: Reading,
 }
 
-/// Whether one number in its query picks a page, a year or a version of something.
-fn is_counted(url: &Url) -> bool {
-    family::name(url, false).ends_with("=#")
+impl Case<'_> {
+    fn is_selection(&self) -> bool {
+        self.fetched.named.lineage.narrowings > 1
+    }
+
+    /// Whether it is a short entry or a report's further table, and no page of the site reads the same.
+    fn is_like_none(&self) -> bool {
+        let (Fetched { named, url, .. }, Reading { news, .. }) = (self.fetched, self.reading);
+        // A table's other cell, which a reader picks from the same page.
+        let is_other_cell = || {
+            news.figures == news.all()
+                && !self.reading.is_other_selection
+                && named.is_variant(url)
+                && named.has_same_names(url)
+        };
+        self.reading.difference == Difference::FromAll
+            && (news.figures >= CLEAR
+                || self.kind.offspring == 0 && !self.is_selection() && !named.lineage.from_view
+                || is_other_cell())
+    }
+
+    /// A filter's or a sort order's pages differ too, but by what their addresses say.
+    fn has_own_address(&self) -> bool {
+        let (Fetched { named, url, .. }, kind) = (self.fetched, self.kind);
+        named.is_step(url) && named.lineage.narrowings == 0
+            || kind.parameters <= 1 && !self.is_selection() && (kind.offspring == 0 || !named.descends(url))
+            // A real page's tabs are as few as such pages.
+            || kind.offspring == 0
+                && !named.lineage.from_barren
+                && self.reading.difference == Difference::FromAll
+                && varies_one_parameter(url, self.found)
+    }
 }
 
 /// Whether a page offers other values for one parameter at most. A list has several: its page, its order and its filters.
-fn is_tab(url: &Url, found: &[Discovery]) -> bool {
+fn varies_one_parameter(url: &Url, found: &[Discovery]) -> bool {
     let own = Vec::from_iter(url.query_pairs());
     let variants = found
         .iter()
@@ -43,69 +74,16 @@ fn is_tab(url: &Url, found: &[Discovery]) -> bool {
 }
 
 impl Judge {
-    pub(super) fn read(&mut self, fetched: Fetched, kind: &Kind, page: &Features, is_view: bool) -> Reading {
-        let Fetched { named, url, date, .. } = fetched;
-        let is_in_question = (kind.class == Class::Control || kind.is_bred()) && page.form != Form::File;
-        let family = self.families.enter(fetched.family);
-        let noise = std::mem::take(&mut family.noise);
-        let mut steady = Steady::of(page, &noise);
-        if (is_in_question || kind.offspring > 0)
-            && let Some(counter) = date.and_then(Dated::single_day).or_else(|| counter_of(url))
-        {
-            family.series.explain(counter, &mut steady.figures);
-        }
-        let is_selection = named.lineage.narrowings > 1;
-        let mut news = self.known.weigh(&steady, is_view || is_selection, is_in_question);
-        // Lists name this item by its id, which is no news there.
-        if page.form == Form::Data && last_name(url).parse::<u64>().is_ok() {
-            self.known.add(hash_of(last_name(url)));
-        }
-        let values = (page.form == Form::Data).then(|| self.known.weigh_values(&steady));
-        news.figures = values.filter(|_| is_selection && !named.is_step(url)).unwrap_or(news.figures);
-        // Another address explains other figures of the same text, and the rest then stand in other cells.
-        news.figures *= u32::from(self.known.add(page.text.whole));
-        let is_own_page =
-            is_in_question && family.is_own_page(self.known.weigh_within(family.id, &steady), news.all());
-        let is_other_selection =
-            is_in_question && news.all() < RICH && steady.replace(&mut family.last_thin) > RICH;
-        let difference = match is_in_question.then(|| steady.print()) {
-            Some(print) if family.add_print(print) && !family.is_generated => {
-                if self.known.add(print) {
-                    Difference::FromAll
-                } else {
-                    Difference::FromTheLast
-                }
-            }
-            Some(_) if !family.is_generated && self.known.add(steady.dated_print()) => {
-                Difference::BesideDates
-            }
-            // Where pages have had something to read, one without is empty, whatever its ids.
-            Some(_)
-                if !family.is_generated
-                    && family.most_shown < RICH
-                    && steady.opaque_print().is_some_and(|print| self.known.add(print)) =>
-            {
-                Difference::Opaque
-            }
-            _ => Difference::None,
-        };
-        let has_a_little = (1..RICH).contains(&news.all())
-            && (self.known.add(!steady.print()) || news.things + news.figures >= CLEAR);
-        family.noise = noise;
-        family.is_sound |= news.all() >= RICH;
-        Reading { news, is_own_page, is_other_selection, has_a_little, difference }
-    }
-
     /// Whether a control is named after another page, as the history, the diff or the old revision of a file is.
-    fn is_named_after_another(&mut self, url: &Url, kind: &Kind) -> bool {
-        let name = last_name(url);
+    fn is_named_after_another(&mut self, fetched: Fetched, kind: &Kind) -> bool {
+        let name = last_name(fetched.url);
         let is_known = name.contains(char::is_alphabetic) && !self.known.add(hash_of(name));
         let differs = is_known && ![0, hash_of(name)].contains(&kind.last.name);
         let names_vary = self.kinds.get_mut(kind.id).is_some_and(|kind| {
             kind.names_vary |= differs;
             kind.names_vary
         });
-        is_known && names_vary && kind.class == Class::Control && !is_counted(url)
+        is_known && names_vary && kind.class == Class::Control && !fetched.is_counted
     }
 
     fn sign_of(&mut self, fetched: Fetched, kind: &Kind, page: &Features, response: Response) -> Sign {
@@ -128,6 +106,140 @@ impl Judge {
         }
     }
 
+    fn case_of<'a>(
+        &mut self,
+        fetched: Fetched<'a>,
+        kind: &'a Kind,
+        page: &'a Features,
+        response: Response<'a>,
+    ) -> Case<'a> {
+        let Fetched { named, url, .. } = fetched;
+        // Sites mark their pagers as they do their views, and the next page may differ by no more than a figure.
+        let is_same_button = named.lineage.sources[0] | BRED == kind.id | BRED && !kind.multiplies();
+        let leads_on =
+            named.is_step(url) || is_same_button && named.is_variant(url) && named.has_same_names(url);
+        let sign = match self.sign_of(fetched, kind, page, response) {
+            Sign::View if leads_on && page.form != Form::Data => Sign::Hint,
+            sign => sign,
+        };
+        let is_apart = self.is_named_after_another(fetched, kind)
+            || named.lineage.from_view && kind.class != Class::Content;
+        let is_view = is_apart && !leads_on || sign > Sign::Hint && kind.class != Class::Content;
+        let reading = self.read(fetched, kind, page, is_view);
+        Case { fetched, kind, page, found: response.found, sign, is_view, reading }
+    }
+
+    /// What counts of the news in a page that its site marks as a view, if it may be more than that.
+    fn weight_of_view(&self, case: &Case) -> Option<u32> {
+        let Case { fetched, kind, page, reading: Reading { news, .. }, .. } = *case;
+        if !kind.is_bred() && news.figures >= CLEAR {
+            // A tab of measures or prices. Each page has one such at most, so they end.
+            Some(news.strictly().max(news.figures))
+        } else if !kind.is_bred() && news.phrases >= CLEAR && fetched.is_counted {
+            // A version with an amended sentence, whose words the site has elsewhere.
+            Some(news.things + news.phrases)
+        } else if kind.may_fill && news.all() >= CLEAR && !self.known.is_empty_page(page) {
+            // Its like were empty, so it is no copy.
+            Some(news.all())
+        } else if case.is_like_none() && !self.families.is_generated(fetched.family) {
+            // That keeps its kind going only while most have as much.
+            Some(news.strictly().max((news.things + news.figures).min(CLEAR - 1)))
+        } else {
+            None
+        }
+    }
+
+    fn weight_of(&self, case: &Case) -> u32 {
+        let Case { fetched: Fetched { named, url, family, .. }, kind, page, sign, .. } = *case;
+        let Reading { news, is_other_selection, .. } = case.reading;
+        let has_two_filters = named.lineage.narrowings == 1 && kind.parameters > 1 && !named.is_step(url);
+        if page.form == Form::Data && sign > Sign::Hint {
+            // Its markup and its ids would pass for phrases and figures.
+            News { things: news.things / 4, ..News::default() }.strictly()
+        } else if sign == Sign::View
+            && let Some(weight) = self.weight_of_view(case)
+        {
+            weight
+        } else if case.is_view || self.families.is_generated(family) {
+            news.strictly()
+        } else if has_two_filters && is_other_selection && news.all() < CLEAR {
+            // A numbered filter that follows its sibling passes for a further page, so two filters may count as one.
+            news.things
+        } else if case.is_selection() && is_other_selection && news.figures < CLEAR {
+            // A figure beside other pages' items is their count.
+            news.strictly().max(news.things)
+        } else if case.is_selection() {
+            news.strictly().max(news.things + news.figures)
+        } else {
+            news.all()
+        }
+    }
+
+    /// Whether a page with nothing new is still no evidence against its kind.
+    fn is_varied(&mut self, case: &Case) -> bool {
+        !case.is_view
+            && case.sign == Sign::None
+            && case.has_own_address()
+            && matches!(case.kind.class, Class::Content | Class::Control)
+            && self.families.enter(case.fetched.family).excuses(case.reading.difference)
+    }
+
+    fn is_further_page(&self, case: &Case) -> bool {
+        let Fetched { named, url, family, .. } = case.fetched;
+        let source = self.kinds.get(named.lineage.sources[0]);
+        let continues = source.is_some_and(|source| source.has_family(family)) && !named.lineage.is_sidelined;
+        let is_filter = case.is_selection() && named.keeps_query(url) && counter_of(url) != Some(2);
+        case.reading.is_own_page
+            && (!case.is_view || continues)
+            && !is_filter
+            && case.kind.class != Class::SessionCopy
+    }
+
+    fn yield_of(&mut self, case: &Case, weight: u32, is_varied: bool) -> Yield {
+        let kind = case.kind;
+        match weight {
+            0 if case.page.form == Form::Shell && !kind.is_bred() => Yield::Unknown,
+            0 if self.is_further_page(case) => Yield::Rearranged,
+            0 if is_varied => Yield::Unknown,
+            0 => Yield::Barren {
+                repeats: case.reading.is_other_selection | self.names_own_views(case.fetched.url, case.found),
+            },
+            // Among dead links, an item that answers with anything of its own is what its list is for.
+            _ if kind.last.is_dead && kind.offspring == 0 && !case.is_view => Yield::Real(weight.max(CLEAR)),
+            _ => Yield::Real(weight),
+        }
+    }
+
+    /// For a page with too little to earn them credit.
+    fn keep_sources_going(&mut self, case: &Case, weight: u32, is_varied: bool) {
+        let Case { fetched: Fetched { named, family, .. }, is_view, reading, .. } = *case;
+        // Items that each differ a little are what their list is for, however bare its own pages are.
+        let differs =
+            is_varied && matches!(reading.difference, Difference::FromAll | Difference::BesideDates);
+        let has_phrase = (2..CLEAR).contains(&weight) && reading.news.phrases > 0 && !is_view;
+        if differs || has_phrase {
+            let list = self.kinds.get_mut(named.lineage.sources[0]).filter(|list| !list.has_family(family));
+            list.into_iter().for_each(Kind::recover);
+        }
+        // A figure of its own keeps the filters going that lead to it.
+        if case.is_selection() && (1..CLEAR).contains(&weight) && !reading.is_other_selection && !is_view {
+            for id in named.lineage.sources {
+                self.kinds.get_mut(id).filter(|source| source.is_filter).into_iter().for_each(Kind::recover);
+            }
+        }
+    }
+
+    /// Noise matters where it could keep a trap going, or pass dead pages off as real.
+    fn may_noise_matter(&self, case: &Case, weight: u32) -> bool {
+        let (Fetched { named, url, .. }, kind) = (case.fetched, case.kind);
+        kind.is_bred()
+            || weight * 2 < kind.heaviest
+            || kind.offspring > 0
+            || kind.class == Class::Control
+                && (case.is_view || case.reading.is_other_selection || named.is_variant(url))
+            || self.kinds.get(named.lineage.sources[0]).is_some_and(|source| source.offspring > 0)
+    }
+
     pub(super) fn weigh(
         &mut self,
         fetched: Fetched,
@@ -140,132 +252,28 @@ impl Judge {
         if self.witness.is_empty() && page.form == Form::Page {
             self.known.add_template(page);
         }
-        let Fetched { named, url, family: family_id, date } = fetched;
-        let lineage = named.lineage;
-        // Sites mark their pagers as they do their views, and the next page may differ by no more than a figure.
-        let is_same_button = lineage.sources[0] | BRED == kind.id | BRED && !kind.multiplies();
-        let leads_on =
-            named.is_step(url) || is_same_button && named.is_variant(url) && named.has_same_names(url);
-        let sign = match self.sign_of(fetched, kind, page, response) {
-            Sign::View if leads_on && page.form != Form::Data => Sign::Hint,
-            sign => sign,
-        };
-        let is_apart =
-            self.is_named_after_another(url, kind) || lineage.from_view && kind.class != Class::Content;
-        let is_view = is_apart && !leads_on || sign > Sign::Hint && kind.class != Class::Content;
-        let Reading { news, is_own_page, is_other_selection, has_a_little, difference } =
-            self.read(fetched, kind, page, is_view);
-        let is_selection = lineage.narrowings > 1;
-        let has_two_filters = lineage.narrowings == 1 && kind.parameters > 1 && !named.is_step(url);
-        let family = self.families.enter(family_id);
-        family.note_date(date, kind, response.today);
-        // A table's other cell, which a reader picks from the same page.
-        let is_other_cell = || {
-            news.figures == news.all()
-                && !is_other_selection
-                && named.is_variant(url)
-                && named.has_same_names(url)
-        };
-        let is_like_none = difference == Difference::FromAll
-            && (news.figures >= CLEAR
-                || kind.offspring == 0 && !is_selection && !lineage.from_view
-                || is_other_cell());
-        let weight = match page.form {
-            // Its markup and its ids would pass for phrases and figures.
-            Form::Data if sign > Sign::Hint => News { things: news.things / 4, ..News::default() }.strictly(),
-            // A tab of measures or prices. Each page has one such at most, so they end.
-            _ if sign == Sign::View && !kind.is_bred() && news.figures >= CLEAR => {
-                news.strictly().max(news.figures)
-            }
-            // A version with an amended sentence, whose words the site has elsewhere.
-            _ if sign == Sign::View && !kind.is_bred() && news.phrases >= CLEAR && is_counted(url) => {
-                news.things + news.phrases
-            }
-            // Its like were empty, so it is no copy.
-            _ if sign == Sign::View
-                && kind.may_fill
-                && news.all() >= CLEAR
-                && !self.known.is_empty_page(page) =>
-            {
-                news.all()
-            }
-            // A short entry, or a report's further table. That keeps its kind going only while most have as much.
-            _ if sign == Sign::View && is_like_none && !family.is_generated => {
-                news.strictly().max((news.things + news.figures).min(CLEAR - 1))
-            }
-            _ if is_view || family.is_generated => news.strictly(),
-            // A numbered filter that follows its sibling passes for a further page, so two filters may count as one.
-            _ if has_two_filters && is_other_selection && news.all() < CLEAR => news.things,
-            // A figure beside other pages' items is their count.
-            _ if is_selection && is_other_selection && news.figures < CLEAR => {
-                news.strictly().max(news.things)
-            }
-            _ if is_selection => news.strictly().max(news.things + news.figures),
-            _ => news.all(),
-        };
-        lesson.has_a_little = has_a_little && weight > 0;
-        let noisy = page.embeds.iter().filter(|embed| family.noise.embeds.contains(&embed.place));
+        let (case, url) = (self.case_of(fetched, kind, page, response), fetched.url);
+        self.families.enter(fetched.family).note_date(fetched.date, kind, response.today);
+        let weight = self.weight_of(&case);
+        let noise = &self.families.enter(fetched.family).noise;
+        let noisy = page.embeds.iter().filter(|embed| noise.embeds.contains(&embed.place));
         lesson.noisy_embeds = noisy.map(|embed| embed.key).collect();
         if page.form == Form::Page {
-            self.sessions.learn(url, weight < CLEAR, response.found, &mut self.known, family.noise.places());
+            self.sessions.learn(url, weight < CLEAR, response.found, &mut self.known, noise.places());
         }
-        let source = self.kinds.get(lineage.sources[0]);
-        let continues = source.is_some_and(|source| source.has_family(family_id)) && !lineage.is_sidelined;
-        let is_filter = is_selection && named.keeps_query(url) && counter_of(url) != Some(2);
-        let is_further_page =
-            is_own_page && (!is_view || continues) && !is_filter && kind.class != Class::SessionCopy;
-        // Noise matters where it could keep a trap going, or pass dead pages off as real.
-        let may_be_noise = kind.is_bred()
-            || weight * 2 < kind.heaviest
-            || kind.offspring > 0
-            || kind.class == Class::Control && (is_view || is_other_selection || named.is_variant(url))
-            || source.is_some_and(|source| source.offspring > 0);
-        // A filter's or a sort order's pages differ too, but by what their addresses say.
-        let is_own_address = named.is_step(url) && lineage.narrowings == 0
-            || kind.parameters <= 1 && !is_selection && (kind.offspring == 0 || !named.descends(url))
-            // A real page's tabs are as few as such pages.
-            || kind.offspring == 0
-                && !lineage.from_barren
-                && difference == Difference::FromAll
-                && is_tab(url, response.found);
-        let is_varied = weight == 0
-            && !is_view
-            && sign == Sign::None
-            && is_own_address
-            && matches!(kind.class, Class::Content | Class::Control)
-            && self.families.enter(family_id).excuses(difference);
-        let what = match weight {
-            0 if is_varied && !is_further_page => Yield::Unknown,
-            0 if page.form == Form::Shell && !kind.is_bred() => Yield::Unknown,
-            0 if is_further_page => Yield::Rearranged,
-            0 => Yield::Barren { repeats: is_other_selection | self.names_own_views(url, response.found) },
-            // Among dead links, an item that answers with anything of its own is what its list is for.
-            _ if kind.last.is_dead && kind.offspring == 0 && !is_view => Yield::Real(weight.max(CLEAR)),
-            _ => Yield::Real(weight),
-        };
-        // Items that each differ a little are what their list is for, however bare its own pages are.
-        let differs = is_varied && matches!(difference, Difference::FromAll | Difference::BesideDates);
-        lesson.differs = is_varied && difference >= Difference::Opaque;
-        let has_phrase = (2..CLEAR).contains(&weight) && news.phrases > 0 && !is_view;
-        if (differs || has_phrase)
-            && let Some(list) =
-                self.kinds.get_mut(lineage.sources[0]).filter(|list| !list.has_family(family_id))
-        {
-            list.recover();
-        }
-        // A figure of its own keeps the filters going that lead to it.
-        if is_selection && (1..CLEAR).contains(&weight) && !is_other_selection && !is_view {
-            for id in lineage.sources {
-                self.kinds.get_mut(id).filter(|source| source.is_filter).into_iter().for_each(Kind::recover);
-            }
-        }
+        let is_varied = weight == 0 && self.is_varied(&case);
+        let what = self.yield_of(&case, weight, is_varied);
+        self.keep_sources_going(&case, weight, is_varied);
+        lesson.has_a_little = case.reading.has_a_little && weight > 0;
+        lesson.differs = is_varied && case.reading.difference >= Difference::Opaque;
         let is_trusted = (is_varied || matches!(what, Yield::Real(_) | Yield::Rearranged))
             && (!kind.is_first() || kind.is_bred());
-        if may_be_noise && is_trusted && response.may_probe && page.form != Form::File {
-            let again = self.families.trust(family_id, url, page, weight, sign);
+        if is_trusted && response.may_probe && page.form != Form::File && self.may_noise_matter(&case, weight)
+        {
+            let again = self.families.trust(fetched.family, url, page, weight, case.sign);
             lesson.probes.extend(again.map(|url| (url, Want::SecondLook)));
         }
-        (what, sign)
+        (what, case.sign)
     }
 
     /// Whether a page has several controls that are named after it or lie below it, and that no such page had before.
