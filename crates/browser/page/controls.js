@@ -161,7 +161,7 @@ function findControls(dom, register, mayPage) {
   /** A map's region or a chart's bar, which a script finds by the event's target or its position. @param {Element} element */
   function isInListeningDrawing(element) {
     const drawing = element instanceof SVGGeometryElement ? element.ownerSVGElement : null;
-    if (!drawing || drawing.clientWidth < 200 || drawing.clientHeight < 100) return false;
+    if (!drawing || !isStage(drawing.getBoundingClientRect())) return false;
     const holders = [drawing, drawing.parentElement, drawing.parentElement?.parentElement];
     const isHeard = holders.some((each) => each && each !== document.body && listeners.has(each));
     return isHeard && !element.closest("a,button,defs,clipPath") && getComputedStyle(element).fill !== "none";

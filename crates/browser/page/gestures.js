@@ -22,8 +22,7 @@ function findGestures(dom, { hears }, isScripted) {
   function isSwiped(element) {
     if (!hears(element, [...GRIPS, "touchstart"]) || element.matches("html,body")) return false;
     const zooms = (/** @type {Element | null} */ each) => hears(each, ["wheel", "dblclick"]);
-    const { width, height } = element.getBoundingClientRect();
-    return width >= 200 && height >= 100 && !zooms(element) && !zooms(element.parentElement);
+    return isStage(element.getBoundingClientRect()) && !zooms(element) && !zooms(element.parentElement);
   }
 
   /** @param {Element} element */

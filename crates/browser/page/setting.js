@@ -7,6 +7,8 @@ const NOT_FOR_ROBOTS = "captcha turnstile altcha challenge-form paypal apple-pay
 
 const hasFewLinks = () => document.links.length < 8;
 const isBare = () => hasFewLinks() && (document.body?.innerText.length ?? 0) < 1000;
+/** Whether it has room for a picture, a map or a page. @param {{width: number, height: number}} box */
+const isStage = ({ width, height }) => width >= 200 && height >= 100;
 
 /** @param {boolean} hasPosted */
 function isBarred(hasPosted) {

@@ -8,15 +8,14 @@ function offerBlindWebGl() {
     ["VENDOR", "WebKit"],
     ["RENDERER", "WebKit WebGL"],
   ]);
-  const NAMES = new Map(
-    Object.entries(WebGL2RenderingContext).map(([name, value]) => [/** @type {number} */ (value), name]),
-  );
+  /** @type {Map<unknown, string>} The constants by their values, once a page has asked for a context. */
+  const names = new Map();
   /** @type {WeakMap<object, object>} */
   const contexts = new WeakMap();
 
   /** Those of a common graphics card, since they decide which size of a picture is asked for. @param {number} id */
   function parameter(id) {
-    const name = NAMES.get(id) ?? "";
+    const name = names.get(id) ?? "";
     if (/VIEWPORT|SCISSOR_BOX|_RANGE$/.test(name)) return new Int32Array(4).fill(16384);
     if (name.startsWith("MAX_"))
       return name.endsWith("_SIZE") ? 16384 : /VECTORS|COMPONENTS/.test(name) ? 1024 : 16;
@@ -24,7 +23,7 @@ function offerBlindWebGl() {
   }
 
   /** @param {unknown} _ @param {number} id */
-  const status = (_, id) => (NAMES.get(id)?.startsWith("ACTIVE_") ? 0 : true);
+  const status = (_, id) => (names.get(id)?.startsWith("ACTIVE_") ? 0 : true);
   const extension = new Proxy({}, { get: (_, name) => (/^[A-Z]/.test(String(name)) ? 0 : () => ({})) });
   /** @type {Record<string, (...args: any[]) => unknown>} */
   const answers = {
@@ -48,6 +47,7 @@ function offerBlindWebGl() {
   function contextOf(canvas, prototype) {
     const context = Object.create(prototype);
     for (const [name, { value, get }] of Object.entries(Object.getOwnPropertyDescriptors(prototype))) {
+      if (typeof value === "number") names.set(value, name);
       const own = get ? undefined : typeof value === "function" ? (answers[name] ?? (() => ({}))) : value;
       if (name !== "constructor")
         Object.defineProperty(context, name, { value: own, writable: true, configurable: true });

@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::{Kind, Role, ascii, charset};
 
-/// The context of a link that is named as a deletion, and asks its reader to confirm.
+/// The context of a link that asks its reader to confirm, and is named as a deletion or is an `hx-get`.
 pub const DELETING: &str = "a/@deleting-href";
 pub(crate) const MAX_URL: usize = 8 << 10;
 

@@ -39,8 +39,11 @@ pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
             if let Some(page) = document.page.filter(|_| !has_own_base && sink.trust == Trust::Full) {
                 let mut sink = sink.against(&Base::of_page(page));
                 sink.trust = Trust::Guesses;
-                read(xml, &mut sink, scan_unknown);
-                scan_files_in_folders(xml, &mut sink);
+                let mut folders = Vec::new();
+                read(xml, &mut sink, |event, sink| {
+                    scan_files_in_folders(&event, &mut folders, sink);
+                    scan_unknown(event, sink);
+                });
             }
         }
     }
@@ -73,25 +76,22 @@ pub(crate) fn scan_zoomable(xml: &str, sink: &mut Sink) {
 }
 
 /// Settings may name their folders once, as `imagePath="big/"`, and then each file without one.
-fn scan_files_in_folders(xml: &str, sink: &mut Sink) {
-    let mut folders = Vec::new();
-    let mut take = |name: &[u8], value: &Value, sink: &mut Sink| {
+fn scan_files_in_folders(event: &Event, folders: &mut Vec<String>, sink: &mut Sink) {
+    let mut take = |name: &[u8], value: &Value| {
         let is_named = ["path", "folder", "dir"].iter().any(|word| ascii::contains(name, word));
         if is_named && value.text.ends_with('/') && folders.len() < MOST_FOLDERS {
             folders.push(value.text.to_string());
         } else if !value.text.contains('/') && FileType::of(&value.text) == Some(FileType::Media) {
-            for folder in &folders {
+            for folder in &*folders {
                 sink.unplaced().guess(&format!("{folder}{}", value.text), 0..0, Evidence::Named, "xml/text");
             }
         }
     };
-    read(xml, sink, |event, sink| match event {
-        Event::Open(element) => {
-            element.attributes().for_each(|(name, value)| take(name.as_bytes(), &value, sink))
-        }
-        Event::Text(element, value) => take(element.name.local(), &value, sink),
+    match event {
+        Event::Open(element) => element.attributes().for_each(|(name, value)| take(name.as_bytes(), &value)),
+        Event::Text(element, value) => take(element.name.local(), value),
         Event::Close => {}
-    });
+    }
 }
 
 /// XSLT, OPML, KML, playlists, the settings of galleries and whatever else.

@@ -35,7 +35,10 @@ fn parts_of(address: &str) -> impl Iterator<Item = &str> {
 pub fn names_a_deletion(address: &str) -> bool {
     parts_of(address).any(|part| {
         let (name, extension) = part.split_once('.').unwrap_or((part, "php"));
+        // Under these, a program is as often offered for download.
+        let may_be_file = ["dll", "exe"].iter().any(|known| known.eq_ignore_ascii_case(extension));
         is_program(extension)
+            && !may_be_file
             && !name.contains('-')
             && words_in(name).next().is_some_and(|word| is_listed(word, DELETIONS))
     })
@@ -51,8 +54,7 @@ mod tests {
     #[test]
     fn a_deletion_is_named_as_a_command() {
         let deletions = "/posts/7/delete /del.php?id=7 /a?do=removeItem&n=7 /a?delete_post=7";
-        let others =
-            "/docs/delete /15/sql-delete /7/delete.png /casa-del-mar/7 /del-mar/7 /removals/7 /model/7";
+        let others = "/docs/delete /15/sql-delete /7/delete.png /7/remove.exe /casa-del-mar/7 /del-mar/7 /removals/7 /model/7";
         for (addresses, expected) in [(deletions, true), (others, false)] {
             for address in addresses.split(' ') {
                 assert_eq!(super::deletes_by_id(address), expected, "{address}");

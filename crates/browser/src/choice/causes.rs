@@ -65,21 +65,20 @@ impl Causes {
         self.0.get(&cause).is_some_and(|evidence| evidence.wins == 0 && evidence.misses >= TWIN_SAMPLE)
     }
 
+    fn proven_renewals(&self) -> impl Iterator<Item = Cause> {
+        let renewals = self.0.keys().copied().filter(|cause| cause.tie == Tie::Renewal);
+        renewals.filter(|cause| self.standing(*cause) == Standing::Proven)
+    }
+
     /// The groups that are proven to bring something else once a click on the like of this control has made them anew.
     pub(super) fn renewed_by(&self, control: &Control) -> impl Iterator<Item = u32> {
-        let renewals = self.0.keys().filter(|cause| (cause.by, cause.tie) == (control.group, Tie::Renewal));
-        renewals.filter(|cause| self.standing(**cause) == Standing::Proven).map(|cause| cause.kind.0)
+        self.proven_renewals().filter(|cause| cause.by == control.group).map(|cause| cause.kind.0)
     }
 
     /// For a pager's number, which may first have come into its window under another tab.
     fn renewal_of(&self, control: &Control) -> Option<Cause> {
         control.number?;
-        let renewals =
-            self.0.keys().filter(|cause| (cause.kind.0, cause.tie) == (control.group, Tie::Renewal));
-        renewals
-            .filter(|cause| self.standing(**cause) == Standing::Proven)
-            .min_by_key(|cause| cause.by)
-            .copied()
+        self.proven_renewals().filter(|cause| cause.kind.0 == control.group).min_by_key(|cause| cause.by)
     }
 
     /// Whether its like have ever brought something else after a click that left them as they were, or the other way round.

@@ -188,9 +188,9 @@ impl Form {
     }
 
     fn add_button(&mut self, button: &Element) -> Demand {
-        let posts =
-            button.get("formmethod").map_or(self.is_posted, |method| method.eq_ignore_ascii_case("post"));
-        if posts || button.asks_first() {
+        let method = button.get("formmethod").map(|method| method.to_ascii_lowercase());
+        let posts = method.as_ref().map_or(self.is_posted, |method| method == "post");
+        if posts || method.is_some_and(|method| method == "dialog") || button.asks_first() {
             self.has_acting_button = true;
             return if posts { Demand::Answer } else { Demand::Nothing };
         }

@@ -75,7 +75,12 @@ fn a_field_may_name_its_form_and_a_button_its_action() {
 #[test]
 fn a_second_button_takes_nothing_from_a_menu() {
     let form = "<form action=/m><select name=y><option>1<option>2</select><button>Show</button>";
-    for more in ["formaction=/del.php", "formmethod=post name=b", "name=b onclick='return confirm(1)'"] {
+    for more in [
+        "formaction=/del.php",
+        "formmethod=post name=b",
+        "formmethod=dialog name=b",
+        "name=b onclick='return confirm(1)'",
+    ] {
         assert_eq!(behind(&format!("{form}<button {more}>")), ["/m?y=1", "/m?y=2"], "{more}");
     }
     assert_eq!(behind(&format!("{form}<button name=b>")), ["/m?y=1&b=", "/m?y=2&b=", "/m?y=1", "/m?y=2"]);

@@ -13,17 +13,13 @@ use crate::seen::Standing;
 use crate::shelf::Shelf;
 use crate::site::Site;
 
-/// Marks of a URL: it was refused ahead of the browser; it gave a script something else than a page, by its `Accept`;
-/// it has had its second request.
-const REFUSED: &str = "refused";
+/// Marks of a URL: it was refused ahead of the browser, with each of `REFUSALS`; it gave a script something else than a
+/// page, by its `Accept`; it has had its second request.
+const REFUSED: [&str; REFUSALS.len()] = ["refused 400", "refused 401", "refused 403"];
 const DATA: &str = "data";
 const REPEATED: &str = "repeated";
 /// The mark of a page that depends on `Accept`, and under the key 0 that of its site.
 const NEGOTIATES: &str = "negotiates";
-
-fn refusal(status: u16) -> String {
-    format!("refused {status}")
-}
 
 fn referred(policy: ReferrerPolicy) -> String {
     format!("referred {}", policy as u8)
@@ -53,9 +49,8 @@ impl<S: Shelf> Frontier<S> {
     pub(super) fn note_manner(&mut self, site: &mut Site, entry: &Entry, key: u64, answer: &Answer) {
         let mut mark = |key, what: &str| site.seen.mark(&mut self.shelf, site.key, key, what);
         let is_ahead_of_browser = matches!(entry.want, Want::Embed | Want::Guess) && entry.how.is_empty();
-        if is_ahead_of_browser && REFUSALS.contains(&answer.status) {
-            mark(key, REFUSED);
-            mark(key, &refusal(answer.status));
+        if is_ahead_of_browser && let Some(at) = REFUSALS.iter().position(|status| *status == answer.status) {
+            mark(key, REFUSED[at]);
             mark(key, &referred(entry.manner.referrer));
         }
         if answer.varies_by_accept && answer.is_page {
@@ -74,9 +69,8 @@ impl<S: Shelf> Frontier<S> {
         found: &Discovery,
         has_cookie: bool,
     ) -> bool {
-        let was_given =
-            |status: &u16| site.seen.has_mark(key, REFUSED) && site.seen.has_mark(key, &refusal(*status));
-        let Some(status) = REFUSALS.into_iter().find(was_given) else { return false };
+        let given = REFUSED.iter().position(|mark| site.seen.has_mark(key, mark));
+        let Some(status) = given.map(|at| REFUSALS[at]) else { return false };
         let was_guess = site.seen.get(key).is_some_and(|known| known.rank == Rank::Guessed);
         let differs = has_cookie || !site.seen.has_mark(key, &referred(found.referrer));
         let is_open = differs && self.reopen_once(site, key);

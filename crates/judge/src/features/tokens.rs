@@ -148,14 +148,21 @@ fn plain_form(sign: char) -> Option<u8> {
 
 /// The text with the digits, dashes and quotation marks of all scripts as ASCII's, however they are written.
 pub(super) fn with_plain_signs(text: &[u8]) -> Cow<'_, [u8]> {
-    // A numbered sign is no figure.
-    let has_references = memchr::memmem::find(text, b"&#").is_some();
-    let text = if has_references {
-        htmlize::unescape_bytes_in(text, htmlize::Context::General)
-    } else {
-        text.into()
-    };
+    let text = without_numbered_signs(text);
     with_ascii_signs(&text).map_or(text, Cow::Owned)
+}
+
+/// Such a sign is no figure. Each line is decoded alone, so that it reads the same on any page and stays one line.
+fn without_numbered_signs(text: &[u8]) -> Cow<'_, [u8]> {
+    let (mut plain, mut rest) = (Vec::new(), text);
+    while let Some(start) = memchr::memmem::find(rest, b"&#") {
+        let end = memchr::memchr(b'\n', &rest[start..]).map_or(rest.len(), |length| start + length);
+        let decoded = htmlize::unescape_bytes_in(&rest[start..end], htmlize::Context::General);
+        plain.extend_from_slice(&rest[..start]);
+        plain.extend(decoded.iter().map(|byte| b' '.max(*byte)));
+        rest = &rest[end..];
+    }
+    if plain.is_empty() { text.into() } else { [&plain, rest].concat().into() }
 }
 
 /// `None` if it has no others.
@@ -188,8 +195,9 @@ mod tests {
 
     #[test]
     fn a_numbered_sign_is_read_as_the_sign() {
-        let plain = with_plain_signs(b"&#1076;&#X430; &#x663;&#8211;4 &#; &#&#65;");
-        assert_eq!(str::from_utf8(&plain), Ok("да 3-4 &#; &#A"));
+        let plain =
+            with_plain_signs(b"&#1076;&#X430; &#x663;&#8211;4&#10;&#; &#x; &#99999999; &#&#65;&#7\n&amp;");
+        assert_eq!(str::from_utf8(&plain), Ok("да 3-4 &#; &#x; \u{fffd} &#A \n&amp;"));
     }
 
     #[test]
