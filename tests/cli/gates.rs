@@ -1,6 +1,6 @@
 //! What stands before a site: gates, forms, and seeds that forward.
 
-use messor_testweb::Reply;
+use messor_testweb::{Reply, Request};
 
 use crate::browser::script;
 use crate::lab::{Lab, links, prose, words};
@@ -72,6 +72,51 @@ fn a_gate_whose_server_sets_the_cookie() {
     lab.route("a.test/ok/1", Reply::text("").header("Set-Cookie", "adult=1; Path=/; HttpOnly"));
     lab.crawl("http://a.test/ --browser auto");
     assert_eq!(cookies_of(&lab, "a.test/beers"), ["adult=1"]);
+}
+
+const STORIES: usize = 30;
+
+/// Each story redirects to a page of `host`, where `control` may lead to `/ok`, which sets the cookie and returns.
+fn walled(host: &'static str, control: &str) -> Lab {
+    let lab = Lab::new();
+    lab.page("a.test/", &links((0..STORIES).map(|n| format!("/story/{n}"))));
+    let wall = lab.with_port(&(words("partners", 400) + control));
+    let elsewhere = lab.with_port(&format!("http://{host}/privacy"));
+    let answer = move |request: &Request| match request.path.split_once("?to=") {
+        Some(("/privacy", back)) => Reply::html(wall.replace("BACK", back)),
+        Some(("/ok", back)) => Reply::redirect(back).header("Set-Cookie", "id=k1; Path=/"),
+        Some((_, back)) => Reply::redirect(back).header("Set-Cookie", "seen=k1; Path=/"),
+        None if !request.path.starts_with("/story/") => Reply::status(404),
+        None if request.header("cookie") == Some("id=k1") => Reply::html(prose(&request.path)),
+        None => Reply::redirect(&format!("{elsewhere}?to={}", request.path)),
+    };
+    lab.route_with("a.test/*", answer.clone());
+    lab.route_with("b.test/*", answer);
+    lab
+}
+
+#[test]
+fn pages_that_were_redirected_to_a_gate_are_fetched_once_it_is_open() {
+    let button =
+        script("") + "<button onclick=\"location = 'http://a.test/'.concat('ok?to', '=BACK')\">Ja</button>";
+    for control in [&button, "<a href=http://a.test/ok?to=BACK>Ja</a>"] {
+        for host in ["a.test", "b.test"] {
+            let lab = walled(host, control);
+            lab.crawl("http://a.test/ --browser auto");
+            for story in 0..STORIES {
+                let cookies = cookies_of(&lab, &format!("a.test/story/{story}"));
+                assert!(cookies == ["id=k1"] || cookies == ["", "id=k1"], "{host}, {control}: {cookies:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_answer_that_opens_nothing_has_few_pages_asked_for_again() {
+    let lab = walled("a.test", "<input type=password> <a href=/seen?to=BACK>OK</a>");
+    lab.crawl("http://a.test/");
+    let again = (0..STORIES).filter(|story| lab.requests(&format!("a.test/story/{story}")).len() > 1);
+    assert!(again.count() < STORIES / 3);
 }
 
 /// Two buttons, whose values are `en` and `de`, that run `code` and reload.

@@ -49,3 +49,4 @@ pub mod layouts {
     pub use crate::kind::Class;
     pub use crate::stored::LinkV1;
 }
+pub use way_back::carries_way_back;

@@ -48,6 +48,11 @@ pub enum Backing {
 }
 
 impl Lineage {
+    /// For a URL that is fetched whatever its like have brought.
+    pub fn listed() -> Self {
+        Self { is_listed: true, ..Self::default() }
+    }
+
     pub fn backing(self) -> Backing {
         match self {
             Self { is_listed: true, .. } => Backing::Listed,

@@ -17,6 +17,14 @@ fn plain(text: &[u8]) -> Cow<'_, [u8]> {
     percent_decode(text).into()
 }
 
+/// Whether a URL's query has the path of `page` anywhere, if only in an address within an address.
+pub fn carries_way_back(url: &Url, page: &str) -> bool {
+    let fully_plain = |text: &str| plain(&plain(&plain(text.as_bytes()))).into_owned();
+    url.query().zip(Url::parse(page).ok()).is_some_and(|(query, page)| {
+        memchr::memmem::find(&fully_plain(query), &fully_plain(page.path())).is_some()
+    })
+}
+
 /// A hash of a URL without the way back to `page`, if it has that.
 pub(crate) fn rest_of(url: &Url, page: &str) -> Option<u32> {
     let query = url.query()?;

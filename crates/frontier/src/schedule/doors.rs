@@ -5,6 +5,7 @@ use messor_model::{Discovery, Relation, Stage, Want, site_name};
 use url::{Position, Url};
 
 use super::Frontier;
+use super::detours::OPENED;
 use super::follow::{Parent, step};
 use crate::entry::{Entry, Rank};
 use crate::gaps::{Reason, STORED_WALLS};
@@ -17,6 +18,10 @@ use crate::site::Site;
 const MOST_ANSWERS: u32 = 8;
 /// The mark of a site whose ordinary pages ask for a password.
 const LOGIN_BOX: &str = "login box";
+
+pub(super) fn turn_mark(turn: u32) -> String {
+    format!("gate {turn}")
+}
 
 impl<S: Shelf> Frontier<S> {
     /// Follows a seed out of the scope as if it had been redirected, and tells whether it did.
@@ -51,8 +56,9 @@ impl<S: Shelf> Frontier<S> {
         answer: &Answer,
         lesson: &Lesson,
     ) {
-        site.may_have_gate |=
-            entry.want == Want::Seed && answer.scripted.is_some() && has_few_links(&answer.found);
+        site.may_have_gate |= answer.scripted.is_some()
+            && (entry.want == Want::Seed || entry.is_detour(url))
+            && has_few_links(&answer.found);
         let is_imposed = entry.want == Want::Seed || entry.want == Want::Link && !entry.redirects.is_empty();
         // A wall that stands at every address passes for the site's missing page.
         let is_repeated = lesson.is_barren || lesson.is_soft_404;
@@ -114,14 +120,19 @@ impl<S: Shelf> Frontier<S> {
             && self.fetch_past_gate(site, link, &found.url)
     }
 
+    /// Counts one more try at a gate under `key`, and tells whether that is among the first few.
+    pub(super) fn take_turn(&mut self, site: &mut Site, key: u64) -> bool {
+        (0..MOST_ANSWERS).any(|turn| site.seen.mark(&mut self.shelf, site.key, key, &turn_mark(turn)))
+    }
+
     /// Asks again for a page of the site, now that `passed` has opened a gate. Tells whether it is queued.
     pub(super) fn fetch_past_gate(&mut self, site: &mut Site, passed: &Entry, url: &Url) -> bool {
         let ticket = Ticket::of(url, None);
         if site_name(url) != site.record.name
             || site.seen.get(ticket.key).is_none_or(|standing| standing.stage != Stage::Archived)
+            || site.seen.has_mark(ticket.key, OPENED)
             || !site.seen.mark(&mut self.shelf, site.key, ticket.key, &passed.url)
-            || !(0..MOST_ANSWERS)
-                .any(|turn| site.seen.mark(&mut self.shelf, site.key, ticket.key, &format!("gate {turn}")))
+            || !self.take_turn(site, ticket.key)
         {
             return false;
         }

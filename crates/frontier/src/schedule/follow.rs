@@ -100,6 +100,7 @@ impl<S: Shelf> Frontier<S> {
     ) -> Result<()> {
         let (in_full, mut abridged) = (VIA_BYTES / (entry.url.len() + entry.page().len()), None);
         let (mut listed_is_outside, now) = (false, self.seconds_since_1970());
+        let may_be_gate = answer.is_bare || entry.may_be_gate_of_another(url, answer);
         for (number, found) in answer.found.iter().enumerate() {
             let from = match number < in_full {
                 true => entry,
@@ -126,7 +127,7 @@ impl<S: Shelf> Frontier<S> {
                 step.rank = Rank::Urgent;
             }
             self.consider(site, &parent, found, &step, |entry| {
-                entry.manner.is_from_bare_page = answer.is_bare;
+                entry.manner.is_from_bare_page = may_be_gate;
                 if !answer.variables.is_empty() {
                     entry.page = format!(
                         "{}#{}",

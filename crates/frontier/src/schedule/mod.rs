@@ -10,6 +10,7 @@ mod admit;
 mod again;
 mod choose;
 mod cluster;
+mod detours;
 mod domains;
 mod doors;
 mod failures;

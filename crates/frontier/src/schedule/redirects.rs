@@ -67,6 +67,7 @@ impl<S: Shelf> Frontier<S> {
         if returns == 0 && self.returns_through_gate(site, from, found, answer) {
             return Ok(());
         }
+        self.note_detour(site, from, answer.status, &found.url);
         if let Some(reason) = site
             .wall_at(key)
             .filter(|_| from.want == Want::Link && from.lineage.backing() > Backing::Doubtful)

@@ -157,6 +157,9 @@ impl<S: Shelf> Frontier<S> {
         if answer.status < 400 {
             self.note_door(site, entry, url, answer, &lesson);
         }
+        if !failed && answer.status == 200 && entry.want == Want::Link {
+            self.undo_detours(site, entry, entry.key(url))?;
+        }
         if !failed {
             self.note_for_browser(site, entry, url, answer, lesson.is_view());
         }

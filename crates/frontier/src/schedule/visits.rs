@@ -136,13 +136,15 @@ impl<S: Shelf> Frontier<S> {
 
     pub(super) fn note_for_browser(
         &mut self,
-        site: &Site,
+        site: &mut Site,
         entry: &Entry,
         url: &Url,
         answer: &Answer,
         is_view: bool,
     ) {
-        let is_ours = entry.outside == 0 && entry.call.is_none() && entry.want != Want::Sitemap;
+        let is_ours =
+            entry.outside == 0 || answer.scripted.is_some() && self.is_untried_gate(site, entry, url, answer);
+        let is_ours = is_ours && entry.call.is_none() && entry.want != Want::Sitemap;
         let scripted = answer.scripted.map(|(scripts, date)| (TemplateId::new(scripts, url), date));
         let page = scripted.or(answer.plain.map(|date| (TemplateId::default(), date)));
         let browser = self.policy.browser_of(&site.record.name);
@@ -287,6 +289,7 @@ impl<S: Shelf> Frontier<S> {
                 }
             }
         }
+        let is_bare = is_bare(sighting.text.as_bytes());
         let is_refused = |url: &Url| sighting.refused.iter().any(|(refused, _)| refused == url);
         for (found, how) in
             sighting.found.iter().filter(|(found, how)| *how != "request" && !is_refused(&found.url))
@@ -298,8 +301,11 @@ impl<S: Shelf> Frontier<S> {
                 || self.residents.get(ticket.site).is_some()
                 || self.roster.work(ticket.site).is_none();
             let is_unseen = ticket.site != site.key || site.seen.get(ticket.key).is_none();
-            if !(is_bare(sighting.text.as_bytes()) && self.follow_forward(&mut site, &parent, found)?) {
-                self.consider(&mut site, &parent, found, &step(&parent, found), |_| {})?;
+            if !(is_bare && self.follow_forward(&mut site, &parent, found)?) {
+                let may_answer_gate = *how == "navigation" && (is_bare || entry.is_detour(&visit.url));
+                self.consider(&mut site, &parent, found, &step(&parent, found), |entry| {
+                    entry.manner.is_from_bare_page = may_answer_gate;
+                })?;
             }
             if can_tell && is_unseen && self.outcomes.totals.count(Stage::Queued) > queued {
                 visit.fresh.push((found.url.clone(), ticket));
