@@ -16,7 +16,7 @@ pub struct Lineage {
     pub(crate) label: u32,
     /// The pages in a row that led here and brought less than a sentence.
     pub(crate) thin_pages: u8,
-    /// How often the query has grown on the way here, with the path the same; 2 for a list in the path that has.
+    /// How often the query has grown on the way here, with the path the same; 2 for a list in its address that has.
     pub(crate) narrowings: u8,
     /// How often more than a number has changed in the address, on the way through those pages.
     pub(crate) detours: u8,
@@ -144,6 +144,15 @@ impl Provenance<'_> {
         self.via.split_once('?').is_some_and(|(page, _)| Some(page) == stem) && self.keeps_query(url)
     }
 
+    /// Whether the URL may give the page that named it as a file: it has that page's query, and its path or one below.
+    pub(crate) fn is_printout(&self, url: &url::Url) -> bool {
+        let Some((page, _)) = self.via.split_once('?') else { return false };
+        let ending = url[..url::Position::AfterPath].strip_prefix(page);
+        self.want == Want::Link
+            && ending.is_some_and(|ending| !ending.contains(|sign: char| sign.is_ascii_digit()))
+            && self.keeps_query(url)
+    }
+
     /// Whether the URL differs from that of the page which named it only in numbers.
     pub(crate) fn is_step(&self, url: &url::Url) -> bool {
         is_step(self.via, url)
@@ -155,6 +164,23 @@ impl Provenance<'_> {
             url.as_str().strip_prefix(self.via.trim_end_matches('/')).filter(|_| url.query().is_none());
         added.is_some_and(|added| {
             ["+", ",", "|", "%2B", "%2C", "%7C"].iter().any(|sign| added.starts_with(sign))
+        })
+    }
+
+    /// Whether a parameter has a new head before its value on the page that named it, as the columns of a sort order have.
+    pub(crate) fn pushes_list_back(&self, url: &url::Url) -> bool {
+        let Some((_, query)) =
+            self.via.split_once('?').filter(|_| self.is_variant(url) && !self.is_step(url))
+        else {
+            return false;
+        };
+        fn items(value: &str) -> impl Iterator<Item = &str> {
+            value.split([',', '.', '|']).filter(|item| !item.is_empty())
+        }
+        url::form_urlencoded::parse(query.as_bytes()).take(MOST_PAIRS).any(|(name, old)| {
+            let new = url.query_pairs().find(|(own, _)| *own == name).map(|(_, new)| new).unwrap_or_default();
+            let head = items(&old).next();
+            head.is_some() && items(&new).next() != head && items(&new).nth(1) == head
         })
     }
 

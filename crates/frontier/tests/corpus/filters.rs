@@ -7,7 +7,7 @@ use fastrand::Rng;
 use crate::MOST_FOR_A_TRAP;
 use crate::language::{Language, rng_for};
 use crate::shapes::assert_whole_and_bounded;
-use crate::site::{Section, junk, link, real};
+use crate::site::{Reply, Section, junk, link, real};
 
 const FILTERS: [&str; 3] = ["tree", "soil", "side"];
 const VALUES: [&str; 5] = ["ash", "elm", "fir", "oak", "yew"];
@@ -187,8 +187,7 @@ fn the_last_of_several_lists_has_items_of_its_own() {
             }
         }),
     };
-    // Where noise lets the first lists pass for real, the copies can end the last one early.
-    assert_whole_and_bounded(make, 1..4, |_| LISTS * EACH);
+    assert_whole_and_bounded(make, 0..20, |_| LISTS * EACH);
 }
 
 #[test]
@@ -218,4 +217,59 @@ fn a_tables_figures_are_no_news_in_another_order() {
         }),
     };
     assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn printouts_keep_no_sort_orders_going() {
+    let make = |language: Rc<Language>, rng: &mut Rng| {
+        let (printout, shown) =
+            (["/cases.pdf?", "/cases/export?", "/cases?as=pdf&"][rng.usize(..3)], rng.usize(20..60));
+        Section {
+            about: format!("a list of {shown} that is sorted by its last five clicks, with {printout}"),
+            entrance: "/cases?sort=".into(),
+            real: (0..shown).map(|n| format!("/case/{n}")).collect(),
+            is_trap: true,
+            serve: Box::new(move |path, _| {
+                if path.starts_with("/case/") {
+                    return real(path, format!("<p>{}</p>", language.words(&mut rng_for(path), 40)));
+                } else if path.starts_with(printout) {
+                    return Some((Reply::File("application/octet-stream", path.into()), None));
+                }
+                let order = path.strip_prefix("/cases?sort=")?;
+                let mut rows =
+                    Vec::from_iter((0..shown).map(|n| link(&format!("/case/{n}"), &language.phrase(n, 3))));
+                rng_for(order).shuffle(&mut rows);
+                let heads = VALUES.map(|column| {
+                    let earlier = order.split('.').filter(|earlier| *earlier != column).take(4);
+                    let columns = Vec::from_iter([column].into_iter().chain(earlier));
+                    link(&format!("/cases?sort={}", columns.join(".")), &language.term(column))
+                });
+                junk(heads.concat() + &rows.concat() + &link(&format!("{printout}sort={order}"), "PDF"))
+            }),
+        }
+    };
+    assert_whole_and_bounded(make, 0..12, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn a_viewer_that_is_steered_by_words_has_its_content_in_its_files() {
+    fn query(cell: usize) -> String {
+        Vec::from_iter((0..FILTERS.len()).map(|filter| pair(filter, cell))).join("&")
+    }
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "a sheet for each choice".into(),
+        entrance: format!("/sheet?{}", query(0)),
+        real: (0..CELLS).map(|cell| format!("/sheet.pdf?{}", query(cell))).collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            if path.starts_with("/sheet.pdf?") {
+                return Some((Reply::File("application/octet-stream", path.into()), Some(path.into())));
+            }
+            let cell = (0..CELLS).find(|cell| path == format!("/sheet?{}", query(*cell)))?;
+            let next = link(&format!("/sheet?{}", query((cell + 1) % CELLS)), &language.term("next"));
+            let about = language.words(&mut rng_for("about the sheets"), 60);
+            junk(format!("<p>{about}</p>{next}{}", link(&format!("/sheet.pdf?{}", query(cell)), "PDF")))
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |_| 2 * CELLS);
 }

@@ -384,3 +384,60 @@ fn marked_versions_with_a_sentence_of_known_words_are_all_taken() {
     };
     assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);
 }
+
+#[test]
+fn links_that_are_named_by_long_numbers_are_content() {
+    const FIRMS: usize = 40;
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "marked tabs of patents that lie elsewhere".into(),
+        entrance: "/firms".into(),
+        real: (0..FIRMS).map(|n| format!("/firm/{n}?tab=patents")).collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            let rng = &mut rng_for(path);
+            match path.strip_prefix("/firm")? {
+                "s" => {
+                    junk((0..FIRMS).map(|n| link(&format!("/firm/{n}"), &language.phrase(n, 3))).collect())
+                }
+                tab if tab.ends_with("patents") => {
+                    let numbers = (0..4).map(|_| rng.u32(1_000_000..10_000_000));
+                    let rows = numbers.map(|number| link("http://office.test/", &language.figure(number)));
+                    Some((
+                        Reply::Page(rows.collect(), "<meta name=robots content=noindex>"),
+                        Some(path.into()),
+                    ))
+                }
+                _ => {
+                    let tab = format!("<a rel=nofollow href=?tab=patents>{}</a>", language.term("patents"));
+                    real(path, format!("<p>{}</p>{tab}", language.words(rng, 50)))
+                }
+            }
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn the_first_items_tabs_share_the_fate_of_the_others() {
+    const TABS: [&str; 12] =
+        ["ash", "elm", "fir", "oak", "yew", "box", "bay", "fig", "gum", "may", "tea", "log"];
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "twelve marked tabs, of which the last has text".into(),
+        entrance: "/report/0".into(),
+        real: (0..12).map(|n| format!("/report/{n}?tab=log")).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let n = *numbers(path.strip_prefix("/report/")?).first().filter(|n| **n < 12)?;
+            let tabs = TABS.map(|tab| format!("<a rel=nofollow href=?tab={tab}>{}</a>", language.term(tab)));
+            let text =
+                |of: &str| format!("<p>{}</p>{}", language.words(&mut rng_for((n, of)), 50), tabs.concat());
+            let marked = |main: String| Reply::Page(main, "<meta name=robots content=noindex>");
+            match path.split_once("?tab=") {
+                None => real(path, text("") + &link(&format!("/report/{}", n + 1), &language.phrase(n, 3))),
+                Some((_, "log")) => Some((marked(text("log")), Some(path.into()))),
+                Some(_) => Some((marked(text("")), None)),
+            }
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);
+}

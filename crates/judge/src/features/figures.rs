@@ -15,6 +15,8 @@ pub(super) const MOST_ECHOES: usize = 32;
 const WIDEST_STEP: usize = 9;
 /// In digits, with milliseconds or as a date and a time.
 const LONGEST_TIME_STAMP: usize = 14;
+/// Six may be a year and a month, and ten a Unix time.
+const NAME_DIGITS: std::ops::RangeInclusive<usize> = 7..=9;
 const WEEK: usize = 7;
 pub(super) const SHORTEST_MONTH: usize = 28;
 pub(crate) const LAST_WEEK: u32 = 53;
@@ -135,6 +137,16 @@ impl Echo {
         (digits.len() > LONGEST_TIME_STAMP || digits.iter().any(u8::is_ascii_alphabetic))
             && !self.figures.contains(&(xxh3_64(digits) as u32))
             && !is_time_stamp(digits)
+    }
+
+    /// Whether a link's figure names a patent, a case or a record, and is too long for a page's number or a count.
+    pub(super) fn is_name(&self, digits: &[u8]) -> bool {
+        let is_near = |own: &u32| parts(digits).any(|value| own.abs_diff(value) <= value / 1000);
+        NAME_DIGITS.contains(&digits.len())
+            && digits.iter().all(u8::is_ascii_digit)
+            && !is_date(digits)
+            && !self.figures.contains(&(xxh3_64(digits) as u32))
+            && !self.numbers.iter().any(is_near)
     }
 
     pub(super) fn explains(&mut self, figure: &Figure, stands_alone: bool) -> bool {

@@ -103,6 +103,11 @@ impl Text {
         loop {
             match tokens.next() {
                 Some(Some(Token::Word(letters, word))) => reader.read_word(letters, word),
+                Some(Some(Token::Figure(digits)))
+                    if text[start] == LINK_MARK && reader.echo.is_name(digits) =>
+                {
+                    reader.read_word(digits, xxh3_64(digits));
+                }
                 Some(Some(Token::Figure(digits))) => reader.read_figure(digits),
                 end => {
                     if let Some(&first) = text.get(start) {

@@ -14,6 +14,8 @@ const THINNING: usize = 64;
 const TABS_SAMPLED: (usize, usize) = (8, 24);
 /// The same of a link that gives an empty page or leads back, since few items may have anything behind it.
 const EMPTY_SAMPLED: (usize, usize) = (2, 80);
+/// The same of items that name no more, if as many were real. Their barren run may have been one list's copies.
+const REAL_SAMPLED: (usize, usize) = (4, 32);
 /// Barren pages after which a pager no longer holds up its other forms.
 const LIVELY: u32 = 8;
 /// One turn in so many goes to a kind that is untried.
@@ -82,7 +84,9 @@ fn is_owed_a_sample(kind: &Kind) -> bool {
     // Only some items may have anything under it.
     let is_tab = kind.last.sign == Sign::View && kind.multiplies() && !kind.is_from_view;
     let may_fill = kind.may_fill && kind.class == Class::Control && !kind.is_bred() && !kind.is_from_view;
+    let real_items = if kind.offspring == 0 { kind.clear as usize } else { 0 };
     open.unbounded_shr(kind.late_samples.into()) >= THINNING
+        || usize::from(kind.late_samples) < (open / REAL_SAMPLED.0).min(REAL_SAMPLED.1).min(real_items)
         || is_tab && (kind.run as usize) < (open / TABS_SAMPLED.0).min(TABS_SAMPLED.1)
         || may_fill && (kind.run as usize) < (open / EMPTY_SAMPLED.0).min(EMPTY_SAMPLED.1)
 }
@@ -173,7 +177,7 @@ impl Kinds {
         // The first that was met is the likeliest to be the original of the others.
         // Real pages also tend to lie near the entrance.
         let at = if kind.is_promising()
-            || has_been_real && kind.run % 4 != 3
+            || has_been_real && kind.run % 4 != 3 && !(is_late && kind.offspring == 0)
             || kind.fetched == 0
             || kind.multiplies() && kind.run % 2 == 1 && !is_late
         {

@@ -29,7 +29,9 @@ impl Judge {
         if weight < CLEAR || is_made_on_request {
             return false;
         }
-        if lineage.label != 0 && sign <= Sign::Hint {
+        // A view's picture is rather a known one in another size than an item that only a filter shows.
+        let is_views_picture = named.want == Want::Embed && lineage.from_view;
+        if lineage.label != 0 && sign <= Sign::Hint && !is_views_picture {
             self.credit_filters(kind, lineage);
         }
         // What only programs see, such as a feed or an API, cannot be what a page is for.

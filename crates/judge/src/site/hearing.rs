@@ -99,7 +99,7 @@ impl Judge {
         }
         let adds = named.is_variant(url) && named.keeps_query(url);
         lineage.narrowings = named.narrowings_kept(url).saturating_add(adds.into());
-        let is_combination = named.lengthens_list(url);
+        let is_combination = named.lengthens_list(url) || named.pushes_list_back(url);
         lineage.narrowings = lineage.narrowings.max(2 * u8::from(is_combination));
         lineage.detours = (lineage.detours + u8::from(!named.is_step(url))).min(MOST_DETOURS);
         let [source, earlier] = lineage.sources.map(|id| self.kinds.get(id));
@@ -281,7 +281,12 @@ impl Judge {
             Class::SessionCopy => self.session_place(url).is_none(),
             _ if !kind.is_bred() && !named.lineage.is_listed && self.was_misled(named) => true,
             class if class != Class::Reordered && self.is_reordered(named, url) => true,
-            _ if !kind.is_overflow() && self.is_copy_by_way_back(named, url) => {
+            // The first pages' buttons were heard before their labels had proved to be such.
+            class
+                if !kind.is_overflow()
+                    && (class == Class::Control && self.labels.is_repeated(named.lineage.label)
+                        || self.is_copy_by_way_back(named, url)) =>
+            {
                 self.kind_for(named, url).id | BRED != kind.id | BRED
             }
             _ => self.session_place(url).is_some(),

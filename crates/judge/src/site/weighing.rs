@@ -73,6 +73,11 @@ fn varies_one_parameter(url: &Url, found: &[Discovery]) -> bool {
     varied.next().is_none_or(|first| varied.all(|name| name == first))
 }
 
+/// Stands for the fact that a page only shows what others have, in another order or selection.
+fn as_rearranged(page: &str) -> u32 {
+    !hash_of(page)
+}
+
 impl Judge {
     /// Whether a control is named after another page, as the history, the diff or the old revision of a file is.
     fn is_named_after_another(&mut self, fetched: Fetched, kind: &Kind) -> bool {
@@ -153,7 +158,10 @@ impl Judge {
         let Case { fetched: Fetched { named, url, family, .. }, kind, page, sign, .. } = *case;
         let Reading { news, is_other_selection, .. } = case.reading;
         let has_two_filters = named.lineage.narrowings == 1 && kind.parameters > 1 && !named.is_step(url);
-        if page.form == Form::Data && sign > Sign::Hint {
+        if page.form == Form::File && named.is_printout(url) && self.known.has(as_rearranged(named.via)) {
+            // No two are the same file, whatever they show.
+            0
+        } else if page.form == Form::Data && sign > Sign::Hint {
             // Its markup and its ids would pass for phrases and figures.
             News { things: news.things / 4, ..News::default() }.strictly()
         } else if sign == Sign::View
@@ -173,6 +181,15 @@ impl Judge {
         } else {
             news.all()
         }
+    }
+
+    /// For a page with nothing new. A viewer's pages read alike, or only count on, and their files are their content.
+    fn is_rearranged(&self, case: &Case) -> bool {
+        let (Fetched { named, url, family, .. }, reading) = (case.fetched, case.reading);
+        let differs = reading.is_other_selection
+            || matches!(reading.difference, Difference::FromTheLast | Difference::FromAll)
+            || self.families.get(family).is_some_and(|family| family.borrows);
+        differs && named.is_variant(url) && !named.is_step(url)
     }
 
     /// Whether a page with nothing new is still no evidence against its kind.
@@ -264,6 +281,9 @@ impl Judge {
         let is_varied = weight == 0 && self.is_varied(&case);
         let what = self.yield_of(&case, weight, is_varied);
         self.keep_sources_going(&case, weight, is_varied);
+        if weight == 0 && self.is_rearranged(&case) {
+            self.known.add(as_rearranged(url.as_str()));
+        }
         lesson.has_a_little = case.reading.has_a_little && weight > 0;
         lesson.differs = is_varied && case.reading.difference >= Difference::Opaque;
         let is_trusted = (is_varied || matches!(what, Yield::Real(_) | Yield::Rearranged))
