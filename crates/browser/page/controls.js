@@ -39,6 +39,8 @@ function findControls(dom, register, mayPage) {
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
   const INTERACTIVE = `${ROLES},a,button,[type=button],[aria-expanded],[aria-controls],[popovertarget],[commandfor],[tabindex="0"]`;
   const FIELDS = "input:not([type=button],[type=submit],[type=hidden]),select,textarea";
+  const CLICKED_FIELDS =
+    "button,select,input:is([type=checkbox],[type=radio],[type=submit],[type=image],[type=reset],[type=file],[type=color])";
   /** Entering one often loads its code and its index. */
   const SEARCH =
     "input:is([type=search],[role=searchbox],[class*=search i]):not([type=hidden],[type=submit],[type=image],[type=checkbox])";
@@ -128,9 +130,11 @@ function findControls(dom, register, mayPage) {
 
   /** A click on it, or on something inside it, would fill in or send a form. @param {Element} element */
   function worksForm(element) {
-    if (element.closest("label,select,[contenteditable=true]")) return true;
+    // A label may hold a whole calendar or menu, and a click there only enters its text field.
+    const labelled = element.closest("label")?.control;
+    if (labelled?.matches(CLICKED_FIELDS) || element.closest("select,[contenteditable=true]")) return true;
     const button = /** @type {HTMLButtonElement | null} */ (element.closest("button,input"));
-    if (!button?.form || button.type === "button") return false;
+    if (!button?.form || button.type === "button" || holdsSettings(button.form)) return false;
     return !listens(button) || button.form.querySelector(FIELDS) !== null;
   }
 
@@ -171,7 +175,8 @@ function findControls(dom, register, mayPage) {
   function isControl(element, delegated, wanted) {
     if (listeners.has(element) || (hovered.has(element) && isLink(element))) return true;
     const tag = element.localName;
-    if (tag === "summary") return true;
+    const form = element instanceof HTMLButtonElement && element.form;
+    if (tag === "summary" || (form && register.hears(form, ["submit"]) && holdsSettings(form))) return true;
     const href = tag === "a" || tag === "area" ? element.getAttribute("href") : null;
     if (href !== null) {
       if (/^\s*javascript:/i.test(href)) return true;
@@ -276,7 +281,7 @@ function findControls(dom, register, mayPage) {
     return elements.map((element, index) => {
       const [group, link] = [groups[index], isLink(element)];
       const isWrapper = wrappers.has(element) || moves[index].turns;
-      const text = isWrapper ? "" : textOf(element.closest("label") ?? element);
+      const text = isWrapper ? "" : textOf((element.matches(FIELDS) && element.closest("label")) || element);
       const menu = element.closest("select");
       const words = (text || (element.getAttribute("aria-label") ?? "")).replace(/\d+/g, "");
       const holder = holders[index];

@@ -39,8 +39,9 @@ function guardPage(report, postsBack) {
   function stopSubmission(event) {
     if (state.letsFormsRun) return;
     event.preventDefault();
-    event.stopImmediatePropagation();
     const [form, button] = [event.target, /** @type {SubmitEvent} */ (event).submitter];
+    if (form instanceof HTMLFormElement && holdsSettings(form)) return;
+    event.stopImmediatePropagation();
     if (!(form instanceof HTMLFormElement)) return;
     if (!button || !mayPage(button)) return refuse(form);
     post(form, button).then(

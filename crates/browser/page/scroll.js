@@ -7,6 +7,7 @@
  * @property {number} position
  * @property {number} news Changes with what the page shows.
  * @property {number} idle Steps since it last did.
+ * @property {boolean} isPaged Whether a step has brought something without making it longer, as a document's pages do.
  * @property {boolean} done
  * @property {number} clicks Those that had been made at the last step.
  * @property {number} barren This pass and those before it, since a step last brought anything.
@@ -19,8 +20,8 @@ function makeScroller(dom, listeners, urls) {
   const TYPES = ["scroll", "scrollend", "wheel"];
   /** @type {Set<Element>} What the page wants to be told about when it comes into view. */
   const observed = new Set();
-  /** Before the rest is skipped: at first, and in a list that may draw its rows hundreds at a time. */
-  const MOST_IDLE_STEPS = [2, 24];
+  /** Before the rest is skipped: at first, among long pages, and in a list that may draw its rows hundreds at a time. */
+  const MOST_IDLE_STEPS = { first: 2, paged: 6, thorough: 24 };
   /** Passes in a row that bring nothing, after which a pane is not scrolled anew for what a click puts in it. */
   const MOST_BARREN_PASSES = 2;
   /** @type {Element[]} Those of them that have come with the last click. */
@@ -32,6 +33,13 @@ function makeScroller(dom, listeners, urls) {
   let [anyObserver, surveyed, clicks] = [false, -1, 0];
   /** Whether a step has brought anything, and whether any change counts as that. */
   let [hasBrought, isThorough] = [false, false];
+
+  /** @type {Set<string>} What scripts have asked for, without times and random numbers. */
+  const asked = new Set();
+  const noteAsked = (/** @type {any} */ target) =>
+    asked.add(String(target?.url ?? target).replace(/\d{9,}/g, ""));
+  intercept(scope, "fetch", (proceed, [target]) => noteAsked(target) && proceed());
+  intercept(XMLHttpRequest.prototype, "open", (proceed, [, target]) => noteAsked(target) && proceed());
 
   intercept(IntersectionObserver.prototype, "observe", (proceed, [target]) => {
     proceed();
@@ -111,7 +119,7 @@ function makeScroller(dom, listeners, urls) {
       pane.scrollHeight > pane.clientHeight + 8
         ? /** @type {const} */ (["top", pane.scrollHeight, pane.clientHeight, pane.scrollTop])
         : /** @type {const} */ (["left", pane.scrollWidth, pane.clientWidth, pane.scrollLeft]);
-    const news = (isThorough ? dom.tally.changes : dom.tally.texts) + urls() + extent;
+    const news = (isThorough ? dom.tally.changes : dom.tally.texts) + urls() + asked.size + extent;
     return { side, extent, screen, position, news };
   }
 
@@ -125,8 +133,9 @@ function makeScroller(dom, listeners, urls) {
   /** @param {Element} pane @param {Pass} pass @param {Measures} now @returns {boolean} Whether it moved. */
   function goOn(pane, pass, { side, extent, screen, position: before, news }) {
     if (news !== pass.news && pass.clicks === clicks) [pass.barren, hasBrought] = [0, true];
+    pass.isPaged ||= news !== pass.news && pass.clicks === clicks && extent === pass.extent;
     pass.idle = news === pass.news ? pass.idle + 1 : 0;
-    const isIdle = pass.idle > MOST_IDLE_STEPS[Number(isThorough)];
+    const isIdle = pass.idle > MOST_IDLE_STEPS[isThorough ? "thorough" : pass.isPaged ? "paged" : "first"];
     const stride = isIdle ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
     pane.scrollBy({ [side]: Math.min(stride, firstCutOff(pane, side, screen)), behavior: "instant" });
     const { position } = measure(pane);
@@ -141,13 +150,13 @@ function makeScroller(dom, listeners, urls) {
     const now = measure(pane);
     const { side, extent, screen, news } = now;
     if (screen === 0) return false;
-    const start = { extent, position: 0, news, idle: 0, done: false, clicks, barren: 0 };
+    const start = { extent, position: 0, news, idle: 0, isPaged: false, done: false, clicks, barren: 0 };
     const pass = progress.get(pane) ?? start;
     progress.set(pane, pass);
     if (!pass.done || extent > pass.extent + screen / 4) return goOn(pane, pass, now);
     if (!isFilledAnew(pane, pass, now)) return false;
     pane.scrollTo({ [side]: 0, behavior: "instant" });
-    progress.set(pane, { ...start, barren: pass.barren + 1 });
+    progress.set(pane, { ...start, isPaged: pass.isPaged, barren: pass.barren + 1 });
     return true;
   }
 

@@ -21,6 +21,16 @@ function isBarred(hasPosted) {
   return isBare() && shows("button,[type=button],[type=submit]") && (hasPosted || sendsForm || shows(field));
 }
 
+/** Whether a form only groups a dialog's boxes for a script, as that of a consent may. It has nowhere to go. @param {Element} form */
+function holdsSettings(form) {
+  const matches = (/** @type {string} */ selector) => Element.prototype.matches.call(form, selector);
+  return (
+    matches(
+      ":is(dialog,[role=dialog],[aria-modal=true]) :not([action],[method=post i]):has([type=checkbox])",
+    ) && !matches(":has(select,textarea,input:not([type=checkbox]),[formaction],[formmethod])")
+  );
+}
+
 /** Whether another domain's frame may be a viewer or a dialog, and is no login, payment or challenge. */
 function isForReaders() {
   const SHUNNED =

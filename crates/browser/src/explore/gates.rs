@@ -16,7 +16,8 @@ const MOST_OTHER_ANSWERS: usize = 5;
 
 /// What came of one answer.
 struct Trial {
-    name: u32,
+    /// The names of its clicks.
+    names: Vec<u32>,
     brought_more: bool,
     stored: Vec<Stored>,
     destination: Option<Url>,
@@ -101,16 +102,24 @@ impl Explorer<'_, '_> {
         let (mut best, mut is_in_force) = (self.see_through(&clicked, known)?, true);
         for other in others.iter().take(MOST_OTHER_ANSWERS) {
             self.come_anew()?;
-            let better = self.answer(other.name)?.filter(|trial| trial.beats(&best));
+            let mut trial = self.answer(other.name)?;
+            // "Accept all" may only tick the boxes, and leave it to the first answer to save them.
+            if trial.as_ref().is_some_and(|trial| trial.stored.is_empty() && trial.destination.is_none()) {
+                let names = vec![other.name, clicked.name];
+                trial = self.answer(clicked.name)?.map(|saved| Trial { names, ..saved });
+            }
+            let better = trial.filter(|trial| trial.beats(&best));
             is_in_force = better.is_some();
             best = better.unwrap_or(best);
         }
         if !is_in_force {
             self.come_anew()?;
-            self.answer(best.name)?;
+            best.names.iter().try_for_each(|name| self.answer(*name).map(drop))?;
         }
         let known = &mut self.memory.habits(self.url).answers;
-        known.extend((known.len() < 2 * MOST_GATES).then_some(best.name));
+        if known.len() < 2 * MOST_GATES {
+            known.extend(&best.names);
+        }
         self.keep(best);
         Ok(())
     }
@@ -130,7 +139,7 @@ impl Explorer<'_, '_> {
         if trial.stored.iter().any(|stored| stored.is_cookie) && trial.destination.is_some() {
             self.rendering.past_gate = trial.destination;
         }
-        self.answers.push(trial.name);
+        self.answers.extend(trial.names);
     }
 
     /// Loads the page as a visitor who has passed only its earlier gates.
@@ -175,6 +184,6 @@ impl Explorer<'_, '_> {
         self.scroll()?;
         let brought_more =
             self.tab.traffic.findings.found[known..].iter().any(|found| found.how != "navigation");
-        Ok(Trial { name: answer.name, brought_more, stored, destination })
+        Ok(Trial { names: vec![answer.name], brought_more, stored, destination })
     }
 }

@@ -27,6 +27,19 @@ fn the_answer_that_brings_most_is_found_in_any_order() {
 }
 
 #[test]
+fn an_answer_may_take_one_click_to_choose_and_one_to_save() {
+    let buttons =
+        "<button type=button class=yes id=yes>Ja</button><button type=button class=no id=no>Nej</button>";
+    let form = format!("<form id=choice>{buttons}<input type=checkbox id=films><button>Gem</button></form>");
+    let body = format!("{}<div id=ask role=dialog style='position: fixed; top: 0'>{form}</div>", article());
+    let code = "yes.onclick = () => { films.checked = true }; no.onclick = () => { films.checked = false };
+        choice.onsubmit = (event) => {
+          event.preventDefault(); document.cookie = 'ok=' + films.checked; films.checked && show(1); ask.remove()
+        }";
+    assert_found(&Site::new(&body, code).render(&mut launch()), "/api/1");
+}
+
+#[test]
 fn a_page_is_scrolled_once_its_dialog_unlocks_it() {
     let body = format!(
         "{}<dialog open id=ask><button id=ok>Ok</button></dialog><p style='margin-top: 5000px' id=end>.",

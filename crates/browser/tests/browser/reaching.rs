@@ -326,3 +326,23 @@ fn frames_that_may_run_no_script_are_not_waited_for() {
     let options = Options { time_budget: Duration::from_secs(10), ..Options::default() };
     assert_found(&Site::new(&body, "").render_with(&mut launch(), &options), "/more/1");
 }
+
+#[test]
+fn a_calendar_within_its_fields_label_is_worked() {
+    let days = String::from_iter((0..6).map(|day| format!("<span style=cursor:pointer>{day}</span>")));
+    let body = format!("<label>Issue of <input><div id=days>{days}</div></label>");
+    let code = "days.onclick = ({ target }) => target != days && fetch('/day/' + target.innerText)";
+    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/day/", 6));
+}
+
+#[test]
+fn a_pane_that_asks_for_each_of_its_long_pages_is_scrolled_through_for_each_document() {
+    let buttons = String::from_iter((0..4).map(|at| format!("<button value={at}>Minutes</button>")));
+    let body =
+        format!("{buttons}<div id=pane style=height:300px;overflow:auto><p style=height:4000px></div>");
+    let code = "let shown = 0;
+        const ask = () => fetch('/sheet/' + (4 * shown + Math.floor(pane.scrollTop / 1000)));
+        pane.onscroll = ask;
+        for (const b of document.querySelectorAll('button')) b.onclick = () => { shown = b.value; pane.scrollTop = 0; ask() }";
+    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/sheet/", 16));
+}
