@@ -1,5 +1,8 @@
 //! What stands before a site: gates, forms, and seeds that forward.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use messor_testweb::{Reply, Request};
 
 use crate::browser::script;
@@ -109,6 +112,47 @@ fn pages_that_were_redirected_to_a_gate_are_fetched_once_it_is_open() {
             }
         }
     }
+}
+
+#[test]
+fn a_gate_may_keep_the_answer_on_its_own_host_or_in_a_session_and_return_to_the_home_page() {
+    for gate in ["a.test/age", "consent.a.test/age?id=7", "b.test/age?to=BACK"] {
+        let (lab, is_open) = (Lab::new(), Arc::new(AtomicBool::new(false)));
+        lab.page("a.test/", &(prose("home") + &links((0..STORIES).map(|n| format!("/story/{n}")))));
+        let [home, elsewhere] = ["a.test/", gate].map(|place| lab.with_port(&format!("http://{place}")));
+        let answer = move |request: &Request| match request.path.split('?').next().unwrap() {
+            "/age" => Reply::html("<a href=/yes>Ja</a>"),
+            "/yes" => {
+                is_open.store(true, Ordering::Relaxed);
+                Reply::redirect(&home)
+            }
+            path if !path.starts_with("/story/") => Reply::status(404),
+            path if is_open.load(Ordering::Relaxed) => Reply::html(prose(path)),
+            path => Reply::redirect(&elsewhere.replace("BACK", path)),
+        };
+        for host in ["a.test", "consent.a.test", "b.test"] {
+            lab.route_with(&format!("{host}/*"), answer.clone());
+        }
+        lab.crawl("http://a.test/");
+        let has_come = |story: &usize| {
+            let place = format!("a.test/story/{story}");
+            lab.log().iter().any(|line| line[1] == "200" && line[3].ends_with(&place))
+        };
+        assert_eq!((0..STORIES).filter(has_come).count(), STORIES, "{gate}");
+    }
+}
+
+#[test]
+fn a_login_that_asks_for_a_name_first_is_a_gap_and_is_not_worked() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/story");
+    lab.redirect("a.test/story", "http://b.test/authorize?to=/story");
+    let first_step =
+        "<input type=email><button onclick=\"fetch(at('name', 1))\">Next</button><a href=/other>Other</a>";
+    lab.page("b.test/authorize?to=/story", &(script("") + first_step));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(lab.gap("login")["urls"], "1");
+    assert!(lab.requests("b.test/name/1").is_empty() && lab.requests("b.test/other").is_empty());
 }
 
 #[test]

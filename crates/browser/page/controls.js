@@ -44,6 +44,9 @@ function findControls(dom, register, mayPage) {
   /** Entering one often loads its code and its index. */
   const SEARCH =
     "input:is([type=search],[role=searchbox],[class*=search i]):not([type=hidden],[type=submit],[type=image],[type=checkbox])";
+  /** Entering one that listens may bring up a calendar. */
+  const PICKERS =
+    "input:is(:not([type]),[type=text]):is([readonly],[class*=date i],[class*=picker i]):not(form[method=post i] *)";
   const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS}`;
   const DISABLED = ":disabled,[aria-disabled=true]";
   const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
@@ -400,6 +403,7 @@ function findControls(dom, register, mayPage) {
       const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
       shunned.push(...dialogs.questions(hasClicked));
       const topmost = dialogs.topmost(hasClicked);
+      const pickers = dom.elements(PICKERS).filter((each) => register.hears(each, ["focus", "focusin"]));
       listed = [
         ...dialogs.waysOut(topmost),
         ...clicked.map((element) => ({
@@ -409,7 +413,11 @@ function findControls(dom, register, mayPage) {
         })),
         ...pointedAt.map((element) => ({ element, way: "hover", make: () => hover(element) })),
         ...menus.moves(),
-        ...dom.elements(SEARCH).map((element) => ({ element, way: "", make: () => enter(element) })),
+        ...[...dom.elements(SEARCH), ...pickers].map((element) => ({
+          element,
+          way: "",
+          make: () => enter(element),
+        })),
         ...gestures(doors.isInDialog, [...listeners]),
       ].filter(({ element }) => !shunned.some((holder) => holder.contains(element)));
       // Links are only sampled, so they give way when there are too many controls.

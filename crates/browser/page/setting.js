@@ -5,7 +5,10 @@ const NOT_FOR_ROBOTS = "captcha turnstile altcha challenge-form paypal apple-pay
   .flatMap((name) => [`[class*=${name} i]`, `[id*=${name} i]`])
   .join(",");
 
-const hasFewLinks = () => document.links.length < 8;
+const FOOTERS = "footer,[role=contentinfo]";
+/** Apart from a footer's, which a gate may have too. */
+const hasFewLinks = () =>
+  document.links.length - document.querySelectorAll(`:is(${FOOTERS}) a[href]`).length < 8;
 const isBare = () => hasFewLinks() && (document.body?.innerText.length ?? 0) < 1000;
 /** Whether it has room for a picture, a map or a page. @param {{width: number, height: number}} box */
 const isStage = ({ width, height }) => width >= 200 && height >= 100;
@@ -51,7 +54,7 @@ function findDoors(parentOf) {
   const LITTLE_TEXT = 200;
   const MOST_BOXES = 3;
   const ROBOT_CHECK = /rob[oô]t?|робот|human|mensch|ロボット|机器人|로봇/i;
-  const bare = isBare();
+  const [bare, fewLinks] = [isBare(), hasFewLinks()];
   /** @type {Map<Element, boolean>} */
   const known = new Map();
   /** @type {Map<Element | undefined, boolean>} */
@@ -88,12 +91,12 @@ function findDoors(parentOf) {
         link.pathname + link.search !== location.pathname + location.search &&
         !isInDialog(link) &&
         !offersLocale(link) &&
-        !link.closest("footer,[role=contentinfo]"),
+        !link.closest(FOOTERS),
     );
 
   /** Whether the page holds nothing for a reader who does not answer. @param {Element} [dialog] That asks. */
   function standsAlone(dialog) {
-    if (!hasFewLinks() || window !== top) return false;
+    if (!fewLinks || window !== top) return false;
     const lengthOf = (/** @type {any} */ element) => element?.innerText?.length ?? 0;
     const hasText = lengthOf(document.body) - lengthOf(dialog) >= LITTLE_TEXT;
     // A page that is itself the question may have a welcome or an imprint.
@@ -103,7 +106,7 @@ function findDoors(parentOf) {
   /** @param {Element} control One that is on show. */
   function standingOf(control) {
     // A gate that is a page of its own may have a long warning to read.
-    if (!hasFewLinks() && !isInDialog(control)) return {};
+    if (!fewLinks && !isInDialog(control)) return {};
     const layers = dialogAround(control);
     const alone = lone.get(layers.at(-1)) ?? standsAlone(layers.at(-1));
     lone.set(layers.at(-1), alone);

@@ -49,4 +49,5 @@ pub mod layouts {
     pub use crate::kind::Class;
     pub use crate::stored::LinkV1;
 }
+pub use signs::names_a_login;
 pub use way_back::carries_way_back;

@@ -158,7 +158,9 @@ impl Known {
             news.figures = news.figures.max(self.weigh_together(changing));
         }
         // Rows that have no words of their own are known all together.
-        let each = rows.iter().zip(&page.figures).map(|([_, next], figure)| mix(*next, figure.text.into()));
+        let each = rows.iter().zip(&page.figures).map(|([_, next], figure)| {
+            mix(next ^ u64::from(page.page.text.runs[figure.run as usize].wording), figure.text.into())
+        });
         let is_resorted = !rows.is_empty() && !self.add(each.fold(1, u64::wrapping_add) as u32);
         news.figures *= u32::from(!(is_view && is_resorted));
         news

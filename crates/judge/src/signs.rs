@@ -7,6 +7,7 @@ use url::Url;
 
 use crate::features::{Features, Form, REPEATED};
 use crate::provenance::Provenance;
+use crate::switches::{is_named_as_switch, is_switch};
 use crate::way_back::rest_of;
 
 /// The doubt that ends a kind.
@@ -15,6 +16,19 @@ pub(crate) const PROOF: u32 = 240;
 /// Programmers' names for a page that asks for a password, and for what takes one.
 const MEMBERS_ACTS: &str =
     "login logon signin signup edit newreply quote reblog reply reserve sendmessage share";
+
+/// Those for where a login begins, here or at another's.
+const LOGINS: &str = "authorize login logon oauth saml signin sso";
+
+pub fn names_a_login(url: &Url) -> bool {
+    names_in(url.path()).any(|name| is_listed(&name, LOGINS))
+}
+
+/// Each word, and each two in a row, as of `sign-in`.
+fn names_in(address: &str) -> impl Iterator<Item = String> {
+    let words = Vec::from_iter(words_in(address));
+    Vec::from_iter(words.chunks(1).chain(words.windows(2)).map(<[_]>::concat)).into_iter()
+}
 
 /// What one answer adds to the doubt of its kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,9 +84,7 @@ impl Clues<'_> {
                 // Any step on the way to a login may be named as one.
                 _ => "",
             };
-            let words = Vec::from_iter(words_in(address));
-            let mut names = words.chunks(1).chain(words.windows(2)).map(<[_]>::concat);
-            may_name_an_act(address) || names.any(|name| is_listed(&name, MEMBERS_ACTS))
+            may_name_an_act(address) || names_in(address).any(|name| is_listed(&name, MEMBERS_ACTS))
         };
         page.marks.asks_password && (self.has_repeated_label || self.named.lineage.is_sidelined) && is_named()
     }
@@ -138,10 +150,12 @@ impl Clues<'_> {
         // Dead links are sent to the home page, or back to their index.
         let is_home = target.url.path() == "/" && target.url.query().is_none();
         let returns = target.url.as_str() == self.named.via;
+        let acts = acts_in(path_and_query(self.url)) + acts_in(target.url.path());
         match self.named.lineage.is_sidelined {
             // "Full text" returns too, where there is none.
             _ if self.changes_state()
-                || (returns || acts_in(path_and_query(self.url)) > 1) && self.is_named_as_act() =>
+                || returns && (is_switch(self.url, self.named.via) || is_named_as_switch(self.url))
+                || (returns || acts > 1) && self.is_named_as_act() =>
             {
                 Sign::Action
             }

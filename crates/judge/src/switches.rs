@@ -27,6 +27,10 @@ pub fn is_switch(url: &Url, via: &str) -> bool {
     first.is_some_and(|(name, _)| names_a_choice(name) || path.next().is_some_and(names_a_choice))
 }
 
+pub(crate) fn is_named_as_switch(url: &Url) -> bool {
+    url.path().rsplit('/').filter(|name| !name.is_empty()).take(2).any(names_a_choice)
+}
+
 /// A link whose answer sets a cookie.
 pub struct Switch<'a> {
     pub url: &'a Url,
@@ -46,10 +50,8 @@ impl Switch<'_> {
         let mut words = self.url[Position::BeforePath..].split(|c: char| !c.is_ascii_alphanumeric());
         let is_word =
             (2..=LONGEST_CHOICE).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let is_named =
-            || self.url.path().rsplit('/').filter(|name| !name.is_empty()).take(2).any(names_a_choice);
         match assent_of(value) {
-            _ if names_a_choice(name) || self.returns && is_named() => true,
+            _ if names_a_choice(name) || self.returns && is_named_as_switch(self.url) => true,
             // A filter's yes would hide pages.
             assent if self.returns && !self.may_be_a_gates => {
                 assent <= 0 || !names_a_consent(name) && !names_a_consent(path_and_query(self.url))

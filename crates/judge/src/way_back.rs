@@ -5,24 +5,40 @@
 use std::borrow::Cow;
 
 use base64::Engine;
-use base64::prelude::BASE64_STANDARD_NO_PAD;
+use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use percent_encoding::percent_decode;
 use url::{Position, Url};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// How a path and a whole URL start in base64.
 const BASE64_STARTS: [&str; 2] = ["L", "aHR0"];
+const MOST_WAYS: usize = 4;
 
 fn plain(text: &[u8]) -> Cow<'_, [u8]> {
     percent_decode(text).into()
 }
 
-/// Whether a URL's query has the path of `page` anywhere, if only in an address within an address.
+fn from_base64(value: &[u8]) -> Option<Vec<u8>> {
+    let is_encoded = BASE64_STARTS.iter().any(|start| value.starts_with(start.as_bytes()));
+    let unpadded = value.split(|byte| *byte == b'=').next().filter(|_| is_encoded)?;
+    BASE64_STANDARD_NO_PAD.decode(unpadded).or_else(|_| BASE64_URL_SAFE_NO_PAD.decode(unpadded)).ok()
+}
+
+/// The values in a query that are addresses or have one within them, as readers would write them.
+fn addresses_in(url: &Url) -> impl Iterator<Item = Vec<u8>> {
+    let values = url.query_pairs().map(|(_, value)| {
+        let value = from_base64(value.as_bytes()).unwrap_or_else(|| value.as_bytes().to_vec());
+        plain(&plain(&value)).into_owned()
+    });
+    values.filter(|value| value.contains(&b'/'))
+}
+
+/// Whether a URL's query has the path of `page` anywhere, or passes on an address that the query of that has.
 pub fn carries_way_back(url: &Url, page: &str) -> bool {
-    let fully_plain = |text: &str| plain(&plain(&plain(text.as_bytes()))).into_owned();
-    url.query().zip(Url::parse(page).ok()).is_some_and(|(query, page)| {
-        memchr::memmem::find(&fully_plain(query), &fully_plain(page.path())).is_some()
-    })
+    let Some(page) = url.query().and_then(|_| Url::parse(page).ok()) else { return false };
+    let ways =
+        Vec::from_iter(addresses_in(&page).take(MOST_WAYS).chain([plain(page.path().as_bytes()).into()]));
+    addresses_in(url).any(|own| ways.iter().any(|way| memchr::memmem::find(&own, way).is_some()))
 }
 
 /// A hash of a URL without the way back to `page`, if it has that.
@@ -40,10 +56,7 @@ pub(crate) fn rest_of(url: &Url, page: &str) -> Option<u32> {
         };
         let once = plain(value.as_bytes());
         let value = plain(&once);
-        let is_encoded = BASE64_STARTS.iter().any(|start| value.starts_with(start.as_bytes()));
-        let unpadded = value.split(|byte| *byte == b'=').next().unwrap_or_default();
-        is_back(&value)
-            || is_encoded && BASE64_STANDARD_NO_PAD.decode(unpadded).is_ok_and(|value| is_back(&value))
+        is_back(&value) || from_base64(&value).is_some_and(|value| is_back(&value))
     };
     let way = query.split('&').position(|pair| leads_back(&pair))?;
     let others = query.split('&').enumerate().filter(|(at, _)| *at != way);

@@ -9,7 +9,7 @@ const LOCALES: &str = "lang language locale lng idioma i18n region country marke
 const SHORT_ANSWERS: &str = "ja si da ne nu";
 /// A record of consent is longer, and may well note the language in which it was given.
 const LONGEST_CHOICE: usize = 64;
-const VERBS: [&str; 6] = ["set", "switch", "toggle", "change", "select", "use"];
+const VERBS: [&str; 7] = ["set", "switch", "toggle", "change", "select", "update", "use"];
 const YES: &str =
     "1 true yes y ok on all accept accepted agree agreed allow allowed granted confirmed verified";
 const NO: &str =

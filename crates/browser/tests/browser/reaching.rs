@@ -346,3 +346,10 @@ fn a_pane_that_asks_for_each_of_its_long_pages_is_scrolled_through_for_each_docu
         for (const b of document.querySelectorAll('button')) b.onclick = () => { shown = b.value; pane.scrollTop = 0; ask() }";
     assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/sheet/", 16));
 }
+
+#[test]
+fn a_field_is_entered_for_the_calendar_that_it_brings_up() {
+    let code =
+        "day.addEventListener('focus', () => add(`<button onclick=\"fetch('/day/' + 1)\">1</button>`))";
+    assert_found(&Site::new("<input id=day readonly>", code).render(&mut launch()), "/day/1");
+}

@@ -64,8 +64,7 @@ impl<S: Shelf> Frontier<S> {
     /// Hands an entry to its site, which may be the one in hand.
     pub(super) fn offer(&mut self, in_hand: &mut Site, entry: Entry, url: &Url, key: u64) -> Result<()> {
         if site_name(url) == in_hand.record.name {
-            self.admit(in_hand, entry, url, key);
-            return Ok(());
+            return self.take_in(in_hand, entry, url, key).map(drop);
         }
         self.send(entry, url, key)
     }
@@ -75,7 +74,7 @@ impl<S: Shelf> Frontier<S> {
         let name = site_name(url);
         let site_id = site_key(name);
         if let Some(mut site) = self.residents.take(site_id) {
-            let wanted = self.admit(&mut site, entry, url, key);
+            let wanted = self.take_in(&mut site, entry, url, key)?;
             if wanted {
                 self.wake(&mut site);
                 self.residents.put(site);
@@ -148,9 +147,19 @@ impl<S: Shelf> Frontier<S> {
             self.outcomes.totals.posted -= 1;
             let url = entry.parsed()?;
             let key = entry.key(&url);
-            self.admit(site, entry, &url, key);
+            self.take_in(site, entry, &url, key)?;
         }
         Ok(())
+    }
+
+    /// Like `admit`, for an entry that an answer has named.
+    fn take_in(&mut self, site: &mut Site, entry: Entry, url: &Url, key: u64) -> Result<bool> {
+        let is_back = entry.may_return_from_gate()
+            && site.seen.get(key).is_some_and(|old| old.stage == Stage::Archived);
+        if is_back {
+            self.probe_detours(site)?;
+        }
+        Ok(self.admit(site, entry, url, key) || is_back)
     }
 
     /// Queues an entry if its URL is new, or if it makes a better case than the last one did.

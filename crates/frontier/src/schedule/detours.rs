@@ -1,19 +1,36 @@
-//! Pages that redirect a new visitor to a gate, which may lie on another site. They are asked for again once it is open.
+//! Pages that redirect a new visitor to a gate, which may lie on another site.
+//!
+//! After whatever may have answered a gate, one such page is asked for again. If that comes, so are all that went its way.
 
-use messor_judge::{Lineage, carries_way_back, has_few_links};
-use messor_model::{Want, domain_key, site_name, url_key};
+use std::collections::HashMap;
+
+use messor_judge::{Lesson, Lineage, carries_way_back, has_few_links, names_a_login, seen_key};
+use messor_model::{
+    Discovery, Relation, Stage, Want, domain_key, may_name_an_act, path_and_query, site_name, url_key,
+};
 use url::{Position, Url};
 
 use super::Frontier;
-use super::doors::turn_mark;
-use crate::entry::{Entry, Rank};
+use crate::entry::{Entry, Manner, Rank};
+use crate::gaps::Reason;
 use crate::order::Answer;
 use crate::shelf::{Result, Shelf, append_record, part, records, scan};
 use crate::site::Site;
 
 const TEMPORARY: [u16; 3] = [302, 303, 307];
-/// The mark of a page whose gate has proved open, so that a further answer to that brings nothing.
+/// Marks of a page: it was redirected, as under the key 0 any of its site's; and it has come after all, as any behind a gate.
+pub(super) const DETOURED: &str = "detoured";
 pub(super) const OPENED: &str = "opened";
+/// The mark of a gate whose answers are tried.
+const TRIED: &str = "tried";
+/// The keys under which a site's turns are counted: to ask for one page again, and for all.
+const PROBES: u64 = 0;
+const REOPENINGS: u64 = 1;
+/// Of the places that a site redirects to, so many are told apart.
+const MOST_GATES: usize = 1024;
+
+/// A page, with a hash of where it was sent.
+type Detour = (u64, Entry);
 
 fn gate_at(url: &Url) -> u64 {
     url_key(&url[..Position::AfterPath])
@@ -22,58 +39,136 @@ fn gate_at(url: &Url) -> u64 {
 impl Entry {
     /// Whether a page has sent its reader here, to come back later.
     pub(super) fn is_detour(&self, url: &Url) -> bool {
-        let is_sister = || !self.payer.is_empty() && domain_key(&self.payer) == domain_key(site_name(url));
+        // Such a one may keep the way back under a session's id.
+        let is_sister = || {
+            let names = Url::parse(&self.via).map(|via| [&via, url].map(|url| site_name(url).to_owned()));
+            url.query().is_some()
+                && names.is_ok_and(|[from, to]| from != to && domain_key(&from) == domain_key(&to))
+        };
         !self.redirects.is_empty()
             && matches!(self.want, Want::Seed | Want::Link)
-            && (carries_way_back(url, self.page()) || is_sister())
+            && (carries_way_back(url, &self.via) || is_sister())
     }
 
-    pub(super) fn may_be_gate_of_another(&self, url: &Url, answer: &Answer) -> bool {
-        self.is_detour(url) && has_few_links(&answer.found)
+    /// For a URL that is stored already: whether what may have answered a gate has led back to it.
+    pub(super) fn may_return_from_gate(&self) -> bool {
+        self.manner.is_from_bare_page
+            && !self.manner.is_apart
+            && self.want == Want::Link
+            && !(self.redirects.is_empty() && self.how.is_empty())
+    }
+
+    /// The same, if that is to log in. The first step of that may not ask for a password yet.
+    pub(super) fn is_detour_to_login(&self, url: &Url, answer: &Answer) -> bool {
+        answer.is_bare && self.is_detour(url) && names_a_login(url)
+    }
+}
+
+/// Whether a link of the gate at `url` may answer it. One in a full template is known by passing the way back on.
+pub(super) fn may_answer(url: &Url, found: &Discovery, answer: &Answer) -> bool {
+    found.relation == Relation::Link
+        && (has_few_links(&answer.found) || carries_way_back(&found.url, url.as_str()))
+}
+
+impl Site {
+    pub(super) fn is_tried_gate(&self, entry: &Entry, url: &Url) -> bool {
+        !entry.redirects.is_empty() && self.seen.has_mark(entry.key(url), TRIED)
     }
 }
 
 impl<S: Shelf> Frontier<S> {
-    /// For a redirect to `to`.
-    pub(super) fn note_detour(&mut self, site: &Site, page: &Entry, status: u16, to: &Url) {
-        if TEMPORARY.contains(&status) && matches!(page.want, Want::Seed | Want::Link) && page.outside == 0 {
-            append_record(&mut self.shelf, site.key, part::DETOURS, &(gate_at(to), page));
-        }
-    }
-
-    /// Whether a gate outside the scope is worth the browser. Each page of `entry`'s site may lead to a copy of it.
-    pub(super) fn is_untried_gate(
+    /// For any page's answer, before its links are followed.
+    pub(super) fn note_detours(
         &mut self,
         site: &mut Site,
         entry: &Entry,
         url: &Url,
         answer: &Answer,
-    ) -> bool {
-        entry.may_be_gate_of_another(url, answer)
-            && self.take_turn(site, gate_at(url) ^ url_key(&entry.payer))
+        lesson: &Lesson,
+    ) -> Result<()> {
+        let key = entry.key(url);
+        if !matches!(entry.want, Want::Seed | Want::Link) {
+            return Ok(());
+        } else if answer.status == 200 && !lesson.is_soft_404 && entry.redirects.is_empty() {
+            let is_opened =
+                site.seen.has_mark(key, DETOURED) && site.seen.mark(&mut self.shelf, site.key, key, OPENED);
+            if is_opened && entry.rank == Rank::Urgent && self.take_turn(site, REOPENINGS) {
+                self.reopen_detours(site, entry)?;
+            }
+        } else if answer.status == 200 {
+            let is_login =
+                answer.features.as_ref().is_some_and(|page| page.asks_password()) || names_a_login(url);
+            // Each page may lead to a copy of it. One that has opened before has expired.
+            if entry.is_detour(url)
+                && answer.is_page
+                && !is_login
+                && answer.door != Some(Reason::Login)
+                && (site.seen.has_mark(gate_at(url), OPENED)
+                    || self.take_turn(site, gate_at(url) ^ url_key(&entry.payer)))
+            {
+                site.seen.mark(&mut self.shelf, site.key, key, TRIED);
+            }
+        } else if let Some(to) = answer.found.iter().find(|found| found.relation == Relation::Redirect) {
+            let may_act = lesson.is_view() || may_name_an_act(path_and_query(url));
+            if TEMPORARY.contains(&answer.status)
+                && entry.outside == 0
+                && !may_act
+                && !site.seen.has_mark(seen_key(&to.url), DETOURED)
+                && site.seen.mark(&mut self.shelf, site.key, key, DETOURED)
+            {
+                site.seen.mark(&mut self.shelf, site.key, 0, DETOURED);
+                append_record(&mut self.shelf, site.key, part::DETOURS, &(gate_at(&to.url), entry));
+            }
+        }
+        Ok(())
     }
 
-    /// For a page that has come. If it was redirected before a gate was answered, all that went the same way are open too.
-    pub(super) fn undo_detours(&mut self, site: &mut Site, page: &Entry, key: u64) -> Result<()> {
-        if page.rank != Rank::Urgent || !site.seen.has_mark(key, &turn_mark(0)) || !self.take_turn(site, 0) {
+    /// After what may have been the answer to a gate, asks for a page again that went where most have gone.
+    pub(super) fn probe_detours(&mut self, site: &mut Site) -> Result<()> {
+        if !site.seen.has_mark(0, DETOURED) || !self.take_turn(site, PROBES) {
             return Ok(());
         }
+        let mut gates: HashMap<u64, (u32, u64, Entry)> = HashMap::new();
+        scan(&mut self.shelf, (site.key, part::DETOURS), 0, |offset, (gate, page): Detour| {
+            let is_open = page.parsed().is_ok_and(|url| site.seen.has_mark(page.key(&url), OPENED));
+            if !is_open && (gates.len() < MOST_GATES || gates.contains_key(&gate)) {
+                gates.entry(gate).or_insert((0, !offset, page)).0 += 1;
+            }
+        })?;
+        let Some((.., page)) = gates.into_values().max_by_key(|(pages, earliness, _)| (*pages, *earliness))
+        else {
+            return Ok(());
+        };
+        let key = page.key(&page.parsed()?);
+        if site.seen.get(key).is_some_and(|known| known.stage == Stage::Archived) {
+            self.forget_capture(site, key);
+            self.ask_again(site, Entry { rank: Rank::Urgent, ..page }, key);
+        }
+        Ok(())
+    }
+
+    fn reopen_detours(&mut self, site: &mut Site, opened: &Entry) -> Result<()> {
         let (stream, mut gate) = ((site.key, part::DETOURS), None);
-        let length = scan(&mut self.shelf, stream, 0, |_, (to, entry): (u64, Entry)| {
-            gate = gate.or((entry.url == page.url).then_some(to));
+        let length = scan(&mut self.shelf, stream, 0, |_, (to, page): Detour| {
+            gate = gate.or((page.url == opened.url).then_some(to));
         })?;
         let (Some(gate), mut read) = (gate, 0) else { return Ok(()) };
+        site.seen.mark(&mut self.shelf, site.key, gate, OPENED);
         while read < length {
-            for (_, (to, entry)) in records::<(u64, Entry)>(&mut self.shelf, stream, &mut read)? {
-                let key = entry.key(&entry.parsed()?);
-                let is_opened = to == gate && site.seen.mark(&mut self.shelf, site.key, key, OPENED);
-                if is_opened && entry.url != page.url && self.reopen_once(site, key) {
-                    // Its kind may have been given up for these redirects.
-                    let entry = Entry { lineage: Lineage::listed(), tries: 0, ..entry };
-                    self.outcomes.enqueue(&mut self.shelf, site, &entry, key);
+            for (_, (to, page)) in records::<Detour>(&mut self.shelf, stream, &mut read)? {
+                let key = page.key(&page.parsed()?);
+                if to == gate && !site.seen.has_mark(key, OPENED) && self.reopen_once(site, key) {
+                    self.ask_again(site, Entry { rank: Rank::Sure, ..page }, key);
                 }
             }
         }
         Ok(())
+    }
+
+    fn ask_again(&mut self, site: &mut Site, page: Entry, key: u64) {
+        let manner = Manner { is_from_bare_page: false, ..page.manner };
+        // Its kind may have been given up for these redirects.
+        let page = Entry { lineage: Lineage::listed(), tries: 0, redirects: Vec::new(), manner, ..page };
+        self.outcomes.enqueue(&mut self.shelf, site, &page, key);
     }
 }

@@ -5,12 +5,13 @@ use messor_model::{Discovery, Relation, Stage, Want, site_name};
 use url::{Position, Url};
 
 use super::Frontier;
-use super::detours::OPENED;
+use super::detours::{DETOURED, OPENED};
 use super::follow::{Parent, step};
 use crate::entry::{Entry, Rank};
 use crate::gaps::{Reason, STORED_WALLS};
 use crate::order::Answer;
 use crate::renders::Ticket;
+use crate::seen::Standing;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
@@ -19,7 +20,7 @@ const MOST_ANSWERS: u32 = 8;
 /// The mark of a site whose ordinary pages ask for a password.
 const LOGIN_BOX: &str = "login box";
 
-pub(super) fn turn_mark(turn: u32) -> String {
+fn turn_mark(turn: u32) -> String {
     format!("gate {turn}")
 }
 
@@ -72,7 +73,8 @@ impl<S: Shelf> Frontier<S> {
             }
             _ => is_repeated,
         };
-        if let Some(reason) = answer.door.filter(is_in_the_way) {
+        let door = entry.is_detour_to_login(url, answer).then_some(Reason::Login).or(answer.door);
+        if let Some(reason) = door.filter(is_in_the_way) {
             self.note_wall(site, entry, url, reason);
         }
     }
@@ -106,18 +108,18 @@ impl<S: Shelf> Frontier<S> {
         link: &Entry,
         found: &Discovery,
         answer: &Answer,
-    ) -> bool {
+    ) -> Result<bool> {
         if !answer.sets_cookie || link.want != Want::Link {
-            return false;
+            return Ok(false);
         }
         let is_back = found.url.as_str() == link.via;
         // A site's entrance may have a long warning to read.
         let is_from_gate =
             link.manner.is_from_bare_page || link.links == 1 && is_back && !answer.keeps_choice;
-        answer.sends_on_to(found)
+        Ok(answer.sends_on_to(found)
             && (is_back || found.relation == Relation::Redirect)
             && is_from_gate
-            && self.fetch_past_gate(site, link, &found.url)
+            && self.fetch_past_gate(site, link, &found.url)?)
     }
 
     /// Counts one more try at a gate under `key`, and tells whether that is among the first few.
@@ -126,24 +128,34 @@ impl<S: Shelf> Frontier<S> {
     }
 
     /// Asks again for a page of the site, now that `passed` has opened a gate. Tells whether it is queued.
-    pub(super) fn fetch_past_gate(&mut self, site: &mut Site, passed: &Entry, url: &Url) -> bool {
+    pub(super) fn fetch_past_gate(&mut self, site: &mut Site, passed: &Entry, url: &Url) -> Result<bool> {
         let ticket = Ticket::of(url, None);
+        // A refusal has its own cookies, and gives way to a consent that follows at once.
+        let rank = if passed.manner.is_apart { Rank::Sure } else { Rank::Urgent };
+        let is_due = |old: Standing| match old.stage {
+            Stage::Queued => rank < old.rank && site.seen.has_mark(ticket.key, &turn_mark(0)),
+            stage => stage == Stage::Archived,
+        };
         if site_name(url) != site.record.name
-            || site.seen.get(ticket.key).is_none_or(|standing| standing.stage != Stage::Archived)
+            || !site.seen.get(ticket.key).is_some_and(is_due)
             || site.seen.has_mark(ticket.key, OPENED)
             || !site.seen.mark(&mut self.shelf, site.key, ticket.key, &passed.url)
             || !self.take_turn(site, ticket.key)
         {
-            return false;
+            return Ok(false);
         }
         self.forget_capture(site, ticket.key);
         let entry = Entry {
             url: url[..Position::AfterQuery].to_owned(),
-            rank: Rank::Urgent,
+            rank,
             lineage: Lineage::default(),
             ..passed.child(url, 'L', Want::Link)
         };
         self.outcomes.enqueue(&mut self.shelf, site, &entry, ticket.key);
-        true
+        // A gate may return to the home page, which is open anyway.
+        if rank == Rank::Urgent && !site.seen.has_mark(ticket.key, DETOURED) {
+            self.probe_detours(site)?;
+        }
+        Ok(true)
     }
 }

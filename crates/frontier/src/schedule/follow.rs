@@ -8,6 +8,7 @@ use messor_model::{
 use url::Url;
 
 use super::Frontier;
+use super::detours::may_answer;
 use super::robots_fetches::robots_entry;
 use crate::entry::{Entry, Rank, key_of};
 use crate::order::Answer;
@@ -59,6 +60,14 @@ pub(super) struct Step {
     is_needed: bool,
 }
 
+impl Step {
+    /// For a link that may open the gate at `gate`. It goes before more pages run into that, wherever the gate lies.
+    pub(super) fn answer_gate(&mut self, gate: &Url, found: &Discovery) {
+        self.rank = Rank::Urgent;
+        self.is_needed |= site_name(gate) == site_name(&found.url);
+    }
+}
+
 pub(super) fn step(parent: &Parent, found: &Discovery) -> Step {
     let from = parent.entry;
     let further = from.links.saturating_add(1);
@@ -100,13 +109,15 @@ impl<S: Shelf> Frontier<S> {
     ) -> Result<()> {
         let (in_full, mut abridged) = (VIA_BYTES / (entry.url.len() + entry.page().len()), None);
         let (mut listed_is_outside, now) = (false, self.seconds_since_1970());
-        let may_be_gate = answer.is_bare || entry.may_be_gate_of_another(url, answer);
+        let is_gate = site.is_tried_gate(entry, url);
         for (number, found) in answer.found.iter().enumerate() {
             let from = match number < in_full {
                 true => entry,
                 false => &*abridged.get_or_insert_with(|| entry.abridged(SHORT_VIA)),
             };
-            let parent = Parent::new(from, lesson.lineage_of(found), answer.listing);
+            let may_answer = is_gate && may_answer(url, found, answer);
+            let lineage = if may_answer { Lineage::listed() } else { lesson.lineage_of(found) };
+            let parent = Parent::new(from, lineage, answer.listing);
             if self.follow_forward(site, &parent, found)? {
                 continue;
             }
@@ -116,7 +127,7 @@ impl<S: Shelf> Frontier<S> {
                     self.follow_redirect(site, entry, url, found, answer)?;
                     continue;
                 }
-                Relation::Link if self.returns_through_gate(site, entry, found, answer) => continue,
+                Relation::Link if self.returns_through_gate(site, entry, found, answer)? => continue,
                 Relation::Guess | Relation::Form if failed => continue,
                 Relation::Listed => listed_is_outside = !self.scope.contains(&found.url),
                 _ => {}
@@ -126,8 +137,13 @@ impl<S: Shelf> Frontier<S> {
             if step.want == Want::Link && step.rank == Rank::Sure && expires_soon(&found.url, now) {
                 step.rank = Rank::Urgent;
             }
+            if may_answer {
+                step.answer_gate(url, found);
+            }
             self.consider(site, &parent, found, &step, |entry| {
-                entry.manner.is_from_bare_page = may_be_gate;
+                entry.manner.is_from_bare_page = answer.is_bare || may_answer;
+                // The way back may be as long as the way here.
+                entry.outside = if may_answer { entry.outside.min(1) } else { entry.outside };
                 if !answer.variables.is_empty() {
                     entry.page = format!(
                         "{}#{}",

@@ -42,8 +42,8 @@ impl<S: Shelf> Frontier<S> {
         url: &Url,
     ) -> Option<Fate> {
         let Source::Aside(draw) = source else { return None };
-        let (outcome, sample) =
-            draw.is_left_out.then(|| site.record.judge.verdict(draw, entry.provenance(), url))?;
+        let is_final = draw.is_left_out && !site.record.judge.is_early_button(draw, entry.provenance(), url);
+        let (outcome, sample) = is_final.then(|| site.record.judge.verdict(draw, entry.provenance(), url))?;
         let is_wanted = matches!(outcome, Outcome::Trap(_)) && self.is_overruled(site, limits, entry)
             || matches!(outcome, Outcome::Trap(Trap::Barren { .. }))
                 && site.record.judge.may_lie_beside_real_page(entry.provenance(), url, self.today());

@@ -1,7 +1,6 @@
 //! Follows redirects, and widens the scope to where a seed has moved.
 
-use messor_judge::Backing;
-use messor_judge::seen_key;
+use messor_judge::{Backing, seen_key};
 use messor_model::{Cause, Discovery, Key, Method, Outcome, Relation, Want, site_name};
 use url::Url;
 
@@ -64,10 +63,9 @@ impl<S: Shelf> Frontier<S> {
         if from.want == Want::Seed && self.scope.exclusion(&found.url).is_none() {
             self.move_seed(site, from, &found.url, key)?;
         }
-        if returns == 0 && self.returns_through_gate(site, from, found, answer) {
+        if returns == 0 && self.returns_through_gate(site, from, found, answer)? {
             return Ok(());
         }
-        self.note_detour(site, from, answer.status, &found.url);
         if let Some(reason) = site
             .wall_at(key)
             .filter(|_| from.want == Want::Link && from.lineage.backing() > Backing::Doubtful)

@@ -153,12 +153,10 @@ impl<S: Shelf> Frontier<S> {
             .then(|| Entry { manner: Manner { is_apart: true, ..entry.manner }, ..entry.clone() });
         let entry = apart.as_ref().unwrap_or(entry);
         self.note_kind(site, entry, url, answer)?;
+        self.note_detours(site, entry, url, answer, &lesson)?;
         self.follow(site, entry, url, answer, &lesson, failed)?;
         if answer.status < 400 {
             self.note_door(site, entry, url, answer, &lesson);
-        }
-        if !failed && answer.status == 200 && entry.want == Want::Link {
-            self.undo_detours(site, entry, entry.key(url))?;
         }
         if !failed {
             self.note_for_browser(site, entry, url, answer, lesson.is_view());

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use messor_judge::{
-    Backing, Features, Lesson, Lineage, Marks, Sample, TemplateId, is_bare, seen_key, steady_part,
+    Backing, Features, Lesson, Lineage, Marks, Sample, TemplateId, has_few_links, is_bare, seen_key,
+    steady_part,
 };
 use messor_model::{
     Call, Discovery, Key, Outcome, Relation, Role, Stage, Want, domain_key, site_key, site_name,
@@ -136,15 +137,15 @@ impl<S: Shelf> Frontier<S> {
 
     pub(super) fn note_for_browser(
         &mut self,
-        site: &mut Site,
+        site: &Site,
         entry: &Entry,
         url: &Url,
         answer: &Answer,
         is_view: bool,
     ) {
-        let is_ours =
-            entry.outside == 0 || answer.scripted.is_some() && self.is_untried_gate(site, entry, url, answer);
-        let is_ours = is_ours && entry.call.is_none() && entry.want != Want::Sitemap;
+        let is_ours = (entry.outside == 0 || site.is_tried_gate(entry, url) && has_few_links(&answer.found))
+            && entry.call.is_none()
+            && entry.want != Want::Sitemap;
         let scripted = answer.scripted.map(|(scripts, date)| (TemplateId::new(scripts, url), date));
         let page = scripted.or(answer.plain.map(|date| (TemplateId::default(), date)));
         let browser = self.policy.browser_of(&site.record.name);
@@ -289,7 +290,7 @@ impl<S: Shelf> Frontier<S> {
                 }
             }
         }
-        let is_bare = is_bare(sighting.text.as_bytes());
+        let (is_bare, is_gate) = (is_bare(sighting.text.as_bytes()), site.is_tried_gate(&entry, &visit.url));
         let is_refused = |url: &Url| sighting.refused.iter().any(|(refused, _)| refused == url);
         for (found, how) in
             sighting.found.iter().filter(|(found, how)| *how != "request" && !is_refused(&found.url))
@@ -302,9 +303,12 @@ impl<S: Shelf> Frontier<S> {
                 || self.roster.work(ticket.site).is_none();
             let is_unseen = ticket.site != site.key || site.seen.get(ticket.key).is_none();
             if !(is_bare && self.follow_forward(&mut site, &parent, found)?) {
-                let may_answer_gate = *how == "navigation" && (is_bare || entry.is_detour(&visit.url));
-                self.consider(&mut site, &parent, found, &step(&parent, found), |entry| {
-                    entry.manner.is_from_bare_page = may_answer_gate;
+                let (mut step, is_navigation) = (step(&parent, found), *how == "navigation");
+                if is_gate && is_navigation {
+                    step.answer_gate(&visit.url, found);
+                }
+                self.consider(&mut site, &parent, found, &step, |entry| {
+                    entry.manner.is_from_bare_page = is_navigation && (is_bare || is_gate);
                 })?;
             }
             if can_tell && is_unseen && self.outcomes.totals.count(Stage::Queued) > queued {
@@ -317,8 +321,10 @@ impl<S: Shelf> Frontier<S> {
         if sighting.is_cut_short {
             site.record.gaps.add_for(Reason::PageBudget, &entry.url, None, Sample::default());
         }
-        let mut gained =
-            sighting.past_gate.as_ref().is_some_and(|url| self.fetch_past_gate(&mut site, &entry, url));
+        let mut gained = false;
+        if let Some(url) = &sighting.past_gate {
+            gained = self.fetch_past_gate(&mut site, &entry, url)?;
+        }
         for (url, ticket) in &visit.fresh {
             let steady = steady_part(url);
             let is_disguised = steady != *url && site.seen.get(seen_key(&steady)).is_some();

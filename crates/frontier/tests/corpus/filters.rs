@@ -273,3 +273,26 @@ fn a_viewer_that_is_steered_by_words_has_its_content_in_its_files() {
     };
     assert_whole_and_bounded(make, 0..8, |_| 2 * CELLS);
 }
+
+#[test]
+fn items_that_carry_their_lists_query_are_each_fetched_once() {
+    const ITEMS: usize = 400;
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "names under filters, whose links keep those".into(),
+        entrance: "/find".into(),
+        real: (0..ITEMS).map(|n| format!("name {n}")).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            if path.starts_with("/name/") {
+                let n = crate::traps::numbers(path)[0];
+                return real(&format!("name {n}"), format!("<p>{}</p>", language.words(&mut rng_for(n), 30)));
+            }
+            let query = path.strip_prefix("/find")?.trim_start_matches('?').replace(['&', '='], "_");
+            let names =
+                (0..ITEMS).filter(|n| is_in(n % CELLS, path)).take(if query.is_empty() { 20 } else { ITEMS });
+            let rows = names.map(|n| link(&format!("/name/{n}/?from={query}"), &language.phrase(n, 1)));
+            junk(narrowing_links(&language, path, true) + &String::from_iter(rows))
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |items| 4 * items);
+}

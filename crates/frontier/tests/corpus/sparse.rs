@@ -441,3 +441,64 @@ fn the_first_items_tabs_share_the_fate_of_the_others() {
     };
     assert_whole_and_bounded(make, 0..8, |_| MOST_FOR_A_TRAP);
 }
+
+#[test]
+fn a_pager_lives_on_the_files_behind_its_bare_items() {
+    const FILES: usize = 150;
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "numbered decisions, each with a file and two links to a login".into(),
+        entrance: "/docs?start=0".into(),
+        real: (0..FILES).map(|n| format!("/docs/act-{n}.pdf/get/file")).collect(),
+        is_trap: false,
+        serve: Box::new(move |path, _| {
+            let n = *numbers(path.strip_prefix("/docs")?).first()? as usize;
+            let to = |ending: &str| link(&format!("/docs/act-{n}.pdf/{ending}"), &language.term(ending));
+            let item =
+                |n: usize| link(&format!("/docs/act-{n}.pdf/view"), &format!("{} {n}", language.term("act")));
+            match path.rsplit('/').next()? {
+                "file" => Some((Reply::File("application/octet-stream", path.into()), Some(path.into()))),
+                "view" => junk(["get/file", "send", "enter"].map(to).concat()),
+                "send" | "enter" => junk(format!("<p>{}</p>", language.phrase("members only", 4))),
+                _ if n >= FILES => None,
+                _ => junk(
+                    String::from_iter((n..n + 10).map(item))
+                        + &link(&format!("?start={}", n + 10), &language.term("next")),
+                ),
+            }
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |_| 4 * FILES);
+}
+
+#[test]
+fn events_with_one_more_parameter_than_their_calendar_are_heard() {
+    const NOW: i64 = 2026 * 12;
+    fn url(month: i64, day: usize, view: &str) -> String {
+        format!("/cal?y={}&m={}&d={day}&view={view}", month / 12, month % 12 + 1)
+    }
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "months of empty days, with an event in each of the last 40".into(),
+        entrance: url(NOW, 1, "month"),
+        real: (NOW - 40..NOW).map(|month| url(month, 7, &format!("event&uid={month}"))).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let [year, month, ..] = numbers(path.strip_prefix("/cal?")?)[..] else { return None };
+            let month = year * 12 + month - 1;
+            if path.contains("uid=") {
+                return real(path, format!("<p>{}</p>", language.words(&mut rng_for(month), 40)));
+            }
+            let ways = [(-1, "before"), (1, "next")]
+                .map(|(step, label)| link(&url(month + step, 1, "month"), &language.term(label)));
+            let days = (1..29).map(|day| link(&url(month, day, "day"), &language.figure(day)));
+            let event = (NOW - 40..NOW).contains(&month) && path.ends_with("month");
+            let event = event
+                .then(|| link(&url(month, 7, &format!("event&uid={month}")), &language.phrase(month, 3)));
+            junk(format!(
+                "<h1>{}</h1>{}",
+                language.month(month),
+                String::from_iter(ways.into_iter().chain(days).chain(event))
+            ))
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |_| 2 * MOST_FOR_A_TRAP);
+}

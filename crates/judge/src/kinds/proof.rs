@@ -125,7 +125,9 @@ impl Kinds {
         // A kind that has been real does not pay for the rest of its group.
         let clear = kind.clear + self.get(kind.id ^ BRED).map_or(0, |twin| twin.clear);
         let clear = clear.max(groups.real_leaves.contains(&stem_of(kind)).into());
-        let own_patience = (4 * clear.min(CLEAR_ENOUGH)).max(clear.min(4 * PATIENCE)).max(kind.real.min(1));
+        let clear_patience = (4 * clear.min(CLEAR_ENOUGH)).max(clear.min(4 * PATIENCE));
+        let faint_patience = kind.real.min(if kind.sample.1 * 2 > kind.sample.0 { CLEAR_ENOUGH } else { 1 });
+        let own_patience = clear_patience.max(faint_patience);
         // Its barren run may be one list's copies, and the rest another's items.
         let ends_soon =
             !group.leads_on && kind.run as usize + kind.waiting.len() <= COPIES * kind.clear as usize;

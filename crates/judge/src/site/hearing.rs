@@ -281,16 +281,21 @@ impl Judge {
             Class::SessionCopy => self.session_place(url).is_none(),
             _ if !kind.is_bred() && !named.lineage.is_listed && self.was_misled(named) => true,
             class if class != Class::Reordered && self.is_reordered(named, url) => true,
-            // The first pages' buttons were heard before their labels had proved to be such.
-            class
-                if !kind.is_overflow()
-                    && (class == Class::Control && self.labels.is_repeated(named.lineage.label)
-                        || self.is_copy_by_way_back(named, url)) =>
-            {
+            _ if self.is_early_button(draw, named, url) => true,
+            _ if !kind.is_overflow() && self.is_copy_by_way_back(named, url) => {
                 self.kind_for(named, url).id | BRED != kind.id | BRED
             }
             _ => self.session_place(url).is_some(),
         })
+    }
+
+    /// Whether a draw leaves out a link that was heard before its label proved a button's. Its like may have been real.
+    pub fn is_early_button(&self, draw: Draw, named: Provenance, url: &Url) -> bool {
+        let is_mixed = |kind: &Kind| kind.class == Class::Control && !kind.is_overflow();
+        draw.is_left_out
+            && self.labels.is_repeated(named.lineage.label)
+            && self.kinds.get(draw.kind).is_some_and(is_mixed)
+            && self.kind_for(named, url).id | BRED != draw.kind | BRED
     }
 
     /// For a URL that a draw leaves out.

@@ -154,6 +154,7 @@ impl Judge {
             ..self.lineage_behind(fetched, &kind, weight, response)
         };
         self.note_naming(named, fetched.family);
+        self.known.add(hash_of(url.path()));
         for address in page.and(orders(url)).into_iter().flatten().chain(rest_of(url, named.via)) {
             self.known.add(address);
         }
@@ -169,7 +170,7 @@ impl Judge {
         if let Some(page) = page.filter(|_| kind.is_bred() && weight < CLEAR) {
             self.note_far_day(url, fetched.date, page, response);
         }
-        self.favour_neighbours(fetched, &kind, response.found, is_new, &mut lesson);
+        self.favour_neighbours(fetched, response.found, is_new, &mut lesson);
         lesson
     }
 
@@ -250,12 +251,11 @@ impl Judge {
     fn favour_neighbours(
         &mut self,
         fetched: Fetched,
-        kind: &Kind,
         found: &[Discovery],
         is_new: impl Fn(&Url) -> bool,
         lesson: &mut Lesson,
     ) {
-        let Lineage { thin_pages, narrowings, from_view, from_barren, .. } = lesson.lineage;
+        let Lineage { sources, thin_pages, narrowings, from_view, from_barren, .. } = lesson.lineage;
         let has_neighbours = || found.iter().any(|found| are_neighbours(fetched.url, &found.url));
         if thin_pages == 0 || from_view || narrowings > 1 || !has_neighbours() {
             return;
@@ -263,7 +263,9 @@ impl Judge {
         lesson.items = from_barren.then(|| self.likely_items(fetched.family, found, is_new)).flatten();
         if lesson.items.is_some() {
             lesson.lineage.from_barren = false;
-            self.kinds.get_mut(kind.id).into_iter().for_each(Kind::credit_in_advance);
+            for id in sources {
+                self.kinds.get_mut(id).into_iter().for_each(Kind::credit_in_advance);
+            }
         }
         lesson.fruitful = (lesson.has_a_little || lesson.items.is_some()).then(|| fetched.url.clone());
     }

@@ -10,7 +10,7 @@ use super::lessons::hash_of;
 use super::past::Leaf;
 use crate::family::parameters;
 use crate::features::{Dated, mix};
-use crate::kind::Kind;
+use crate::kind::{Kind, SEVERAL};
 use crate::provenance::{Lineage, Provenance, is_step};
 
 const TRIED_NEIGHBOURS: u32 = 3;
@@ -66,10 +66,34 @@ impl Judge {
         }
     }
 
+    /// Whether a link has a name of its own, and its kind has had no say. A first page's news is taken for its template.
+    fn is_unheard_title(&self, named: Provenance) -> bool {
+        let Lineage { label, kind, .. } = named.lineage;
+        label != 0
+            && !self.labels.is_repeated(label)
+            && self.kinds.get(kind).is_some_and(|kind| kind.fetched < 2 && kind.run == 0 && !kind.is_filter)
+    }
+
+    /// Whether it is the first under its path, among such as have been real. Each of a list's filters and sort orders may
+    /// hand its query on to the items, whose copies then bury it.
+    fn is_unmet_item(&self, named: Provenance, url: &Url) -> bool {
+        let family = family_of(url, named.want);
+        let is_real = |kind: &Kind| {
+            kind.family == family && kind.real > 0 && kind.sample.1 >= SEVERAL.max(kind.sample.0 / 2 + 1)
+        };
+        url.query().is_some()
+            && named.lineage.label != 0
+            && self.kinds.get(named.lineage.sources[0]).is_some_and(|list| !list.has_family(family))
+            && self.kinds.all.iter().any(is_real)
+            && !self.known.has(hash_of(url.path()))
+    }
+
     /// For a URL that is about to be left out as part of a trap.
     pub fn may_lie_beside_real_page(&mut self, named: Provenance, url: &Url, today: i64) -> bool {
         let Lineage { narrowings, from_view, is_bred, is_neighbour, .. } = named.lineage;
-        if narrowings > 1 || from_view {
+        if !from_view && (self.is_unheard_title(named) || self.is_unmet_item(named, url)) {
+            return true;
+        } else if narrowings > 1 || from_view {
             return false;
         } else if Leaf::of(named, url, Dated::of(url))
             .is_some_and(|leaf| self.may_have_real_past(leaf, today))
