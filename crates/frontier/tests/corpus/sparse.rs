@@ -500,5 +500,6 @@ fn events_with_one_more_parameter_than_their_calendar_are_heard() {
             ))
         }),
     };
-    assert_whole_and_bounded(make, 0..8, |_| 2 * MOST_FOR_A_TRAP);
+    // Events wait behind the months, and each one then earns those more patience.
+    assert_whole_and_bounded(make, 0..8, |_| 4 * MOST_FOR_A_TRAP);
 }

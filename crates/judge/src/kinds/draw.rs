@@ -147,10 +147,7 @@ impl Kinds {
         let plainest = self.plainest(is_hurried);
         let place = |kind: &Kind| {
             let (tier, is_spent) = (Tier::of(kind), self.is_spent(kind, &groups));
-            // Items are no form of their list, whatever their parameters.
-            let is_item = kind.is_promising() && kind.offspring == 0 && kind.clear > 0 && !kind.is_filter;
-            let is_plainest =
-                is_item || plainest.get(&kind.group).is_none_or(|least| kind.parameters <= *least);
+            let is_plainest = plainest.get(&kind.group).is_none_or(|least| kind.parameters <= *least);
             let is_hopeful = is_plainest && !kind.is_from_view && kind.promise > 0
                 || tier == Tier::Listed
                 || is_outrun(kind);
