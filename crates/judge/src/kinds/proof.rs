@@ -103,7 +103,8 @@ impl Kinds {
             }
             _ if real == 0 => doubt >= PROOF,
             _ if kind.may_fill && kind.offspring == 0 && !kind.is_from_view => false,
-            _ => kind.is_bred() && kind.doubt >= PROOF * (1 + real).min(PATIENCE / 4),
+            _ if kind.is_bred() => kind.doubt >= PROOF * (1 + real).min(PATIENCE / 4),
+            _ => kind.offspring > 0 && kind.doubt >= PROOF * PATIENCE / 4,
         }
     }
 

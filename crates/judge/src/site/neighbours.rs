@@ -83,6 +83,8 @@ impl Judge {
         };
         url.query().is_some()
             && named.lineage.label != 0
+            // A file's diff or log has a path of its own too.
+            && self.kinds.get(named.lineage.kind).is_some_and(|kind| !kind.names_vary)
             && self.kinds.get(named.lineage.sources[0]).is_some_and(|list| !list.has_family(family))
             && self.kinds.all.iter().any(is_real)
             && !self.known.has(hash_of(url.path()))
