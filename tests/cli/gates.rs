@@ -156,6 +156,21 @@ fn a_login_that_asks_for_a_name_first_is_a_gap_and_is_not_worked() {
 }
 
 #[test]
+fn a_list_that_a_redirect_leads_to_has_its_buttons_only_sampled() {
+    let lab = Lab::new();
+    lab.links("a.test/", "/sale");
+    lab.redirect("a.test/sale", "/list?from=/sale");
+    let buttons = (0..40).map(|n| format!("<a rel=nofollow href='/cart?add={n}&back=/sale'>Buy</a>"));
+    lab.page("a.test/list?from=/sale", &(prose("list") + &String::from_iter(buttons)));
+    lab.route_with("a.test/*", |request| match request.path.strip_prefix("/cart?add=") {
+        Some(item) => Reply::redirect("/list?from=/sale").header("Set-Cookie", format!("cart={item}")),
+        None => Reply::status(404),
+    });
+    lab.crawl("http://a.test/");
+    assert!((1..=8).contains(&lab.asked().iter().filter(|place| place.contains("/cart?")).count()));
+}
+
+#[test]
 fn an_answer_that_opens_nothing_has_few_pages_asked_for_again() {
     let lab = walled("a.test", "<input type=password> <a href=/seen?to=BACK>OK</a>");
     lab.crawl("http://a.test/");

@@ -196,7 +196,7 @@ impl Kind {
         if weight >= CLEAR {
             self.clear = (self.clear + 1).min(self.real);
             (self.run, self.doubt, self.repeats, self.is_suspect) = (0, 0, 0, false);
-            // Only for items. Ever new samples of a kind that names its own could keep it going.
+            // Items are owed their samples anew. Those of a kind that names its own could keep it going.
             self.late_samples *= u8::from(self.offspring > 0);
         }
     }

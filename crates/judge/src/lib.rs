@@ -38,10 +38,12 @@ pub use provenance::{Backing, Lineage, Provenance};
 pub use reading::{has_few_links, is_bare, take_discoveries};
 pub use refusals::is_refusal;
 pub use session_ids::{released_key, seen_key, without_session_ids};
+pub use signs::names_a_login;
 pub use site::{Failure, Hearing, Judge, Lesson, Response, Revival, Sample};
 pub use soft_404::Soft404s;
 pub use switches::{Switch, is_switch, records_an_act};
 pub use templates::{PassedOver, TemplateId, Templates, steady_part};
+pub use way_back::carries_way_back;
 
 /// The enums within stored values, which a test of the layouts must name.
 #[doc(hidden)]
@@ -49,5 +51,3 @@ pub mod layouts {
     pub use crate::kind::Class;
     pub use crate::stored::LinkV1;
 }
-pub use signs::names_a_login;
-pub use way_back::carries_way_back;

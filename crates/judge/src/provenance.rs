@@ -100,6 +100,10 @@ fn pairs(query: &str) -> impl Iterator<Item = &str> {
     query.split(['&', ';']).filter(|pair| !pair.is_empty()).take(MOST_PAIRS)
 }
 
+fn items(value: &str) -> impl Iterator<Item = &str> {
+    value.split([',', '.', '|']).filter(|item| !item.is_empty())
+}
+
 fn has_pair(url: &url::Url, pair: &str) -> bool {
     url.query().unwrap_or_default().split(['&', ';']).any(|own| own == pair)
 }
@@ -169,14 +173,8 @@ impl Provenance<'_> {
 
     /// Whether a parameter has a new head before its value on the page that named it, as the columns of a sort order have.
     pub(crate) fn pushes_list_back(&self, url: &url::Url) -> bool {
-        let Some((_, query)) =
-            self.via.split_once('?').filter(|_| self.is_variant(url) && !self.is_step(url))
-        else {
-            return false;
-        };
-        fn items(value: &str) -> impl Iterator<Item = &str> {
-            value.split([',', '.', '|']).filter(|item| !item.is_empty())
-        }
+        let query = self.via.split_once('?').filter(|_| self.is_variant(url) && !self.is_step(url));
+        let Some((_, query)) = query else { return false };
         url::form_urlencoded::parse(query.as_bytes()).take(MOST_PAIRS).any(|(name, old)| {
             let new = url.query_pairs().find(|(own, _)| *own == name).map(|(_, new)| new).unwrap_or_default();
             let head = items(&old).next();

@@ -4,13 +4,14 @@
 
 use std::collections::HashMap;
 
-use messor_judge::{Lesson, Lineage, carries_way_back, has_few_links, names_a_login, seen_key};
+use messor_judge::{Lesson, Lineage, carries_way_back, names_a_login, seen_key};
 use messor_model::{
     Discovery, Relation, Stage, Want, domain_key, may_name_an_act, path_and_query, site_name, url_key,
 };
 use url::{Position, Url};
 
 use super::Frontier;
+use super::doors::MOST_ANSWERS;
 use crate::entry::{Entry, Manner, Rank};
 use crate::gaps::Reason;
 use crate::order::Answer;
@@ -38,7 +39,7 @@ fn gate_at(url: &Url) -> u64 {
 
 impl Entry {
     /// Whether a page has sent its reader here, to come back later.
-    pub(super) fn is_detour(&self, url: &Url) -> bool {
+    fn is_detour(&self, url: &Url) -> bool {
         // Such a one may keep the way back under a session's id.
         let is_sister = || {
             let names = Url::parse(&self.via).map(|via| [&via, url].map(|url| site_name(url).to_owned()));
@@ -50,6 +51,22 @@ impl Entry {
             && (carries_way_back(url, &self.via) || is_sister())
     }
 
+    /// The same, if that is to log in. The first step of that may not ask for a password yet.
+    pub(super) fn is_detour_to_login(&self, url: &Url, answer: &Answer) -> bool {
+        answer.is_bare && self.is_detour(url) && names_a_login(url)
+    }
+
+    /// A list whose buttons all pass the way back on is none, nor is a login.
+    fn may_be_gate(&self, url: &Url, answer: &Answer) -> bool {
+        let answers = answer.found.iter().filter(|found| found.label != 0 && may_answer(url, found, false));
+        self.is_detour(url)
+            && answer.is_page
+            && !names_a_login(url)
+            && answer.door != Some(Reason::Login)
+            && !answer.features.as_ref().is_some_and(|page| page.asks_password())
+            && answers.count() <= MOST_ANSWERS as usize
+    }
+
     /// For a URL that is stored already: whether what may have answered a gate has led back to it.
     pub(super) fn may_return_from_gate(&self) -> bool {
         self.manner.is_from_bare_page
@@ -57,17 +74,11 @@ impl Entry {
             && self.want == Want::Link
             && !(self.redirects.is_empty() && self.how.is_empty())
     }
-
-    /// The same, if that is to log in. The first step of that may not ask for a password yet.
-    pub(super) fn is_detour_to_login(&self, url: &Url, answer: &Answer) -> bool {
-        answer.is_bare && self.is_detour(url) && names_a_login(url)
-    }
 }
 
 /// Whether a link of the gate at `url` may answer it. One in a full template is known by passing the way back on.
-pub(super) fn may_answer(url: &Url, found: &Discovery, answer: &Answer) -> bool {
-    found.relation == Relation::Link
-        && (has_few_links(&answer.found) || carries_way_back(&found.url, url.as_str()))
+pub(super) fn may_answer(url: &Url, found: &Discovery, has_few_links: bool) -> bool {
+    found.relation == Relation::Link && (has_few_links || carries_way_back(&found.url, url.as_str()))
 }
 
 impl Site {
@@ -86,38 +97,31 @@ impl<S: Shelf> Frontier<S> {
         answer: &Answer,
         lesson: &Lesson,
     ) -> Result<()> {
-        let key = entry.key(url);
         if !matches!(entry.want, Want::Seed | Want::Link) {
             return Ok(());
-        } else if answer.status == 200 && !lesson.is_soft_404 && entry.redirects.is_empty() {
-            let is_opened =
-                site.seen.has_mark(key, DETOURED) && site.seen.mark(&mut self.shelf, site.key, key, OPENED);
-            if is_opened && entry.rank == Rank::Urgent && self.take_turn(site, REOPENINGS) {
-                self.reopen_detours(site, entry)?;
-            }
-        } else if answer.status == 200 {
-            let is_login =
-                answer.features.as_ref().is_some_and(|page| page.asks_password()) || names_a_login(url);
-            // Each page may lead to a copy of it. One that has opened before has expired.
-            if entry.is_detour(url)
-                && answer.is_page
-                && !is_login
-                && answer.door != Some(Reason::Login)
-                && (site.seen.has_mark(gate_at(url), OPENED)
-                    || self.take_turn(site, gate_at(url) ^ url_key(&entry.payer)))
-            {
-                site.seen.mark(&mut self.shelf, site.key, key, TRIED);
-            }
-        } else if let Some(to) = answer.found.iter().find(|found| found.relation == Relation::Redirect) {
+        }
+        let key = entry.key(url);
+        if TEMPORARY.contains(&answer.status) && entry.outside == 0 {
             let may_act = lesson.is_view() || may_name_an_act(path_and_query(url));
-            if TEMPORARY.contains(&answer.status)
-                && entry.outside == 0
-                && !may_act
-                && !site.seen.has_mark(seen_key(&to.url), DETOURED)
+            let target = answer.found.iter().find(|found| found.relation == Relation::Redirect);
+            // One that leads back to such a page is an answer.
+            if let Some(to) = target.filter(|to| !may_act && !site.seen.has_mark(seen_key(&to.url), DETOURED))
                 && site.seen.mark(&mut self.shelf, site.key, key, DETOURED)
             {
                 site.seen.mark(&mut self.shelf, site.key, 0, DETOURED);
                 append_record(&mut self.shelf, site.key, part::DETOURS, &(gate_at(&to.url), entry));
+            }
+        } else if answer.status == 200 && !lesson.is_soft_404 && site.seen.has_mark(key, DETOURED) {
+            let is_first = site.seen.mark(&mut self.shelf, site.key, key, OPENED);
+            let was_probe = entry.rank == Rank::Urgent && entry.redirects.is_empty();
+            if is_first && was_probe && self.take_turn(site, REOPENINGS) {
+                self.reopen_detours(site, entry)?;
+            }
+        } else if answer.status == 200 && entry.may_be_gate(url, answer) {
+            // Each page may lead to a copy of it. One that has opened before has expired.
+            let gate = gate_at(url);
+            if site.seen.has_mark(gate, OPENED) || self.take_turn(site, gate ^ url_key(&entry.payer)) {
+                site.seen.mark(&mut self.shelf, site.key, key, TRIED);
             }
         }
         Ok(())

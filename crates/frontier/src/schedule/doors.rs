@@ -16,7 +16,7 @@ use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
 /// A gate has a few. A page to which more links lead with a cookie, as a login does, is no gate.
-const MOST_ANSWERS: u32 = 8;
+pub(super) const MOST_ANSWERS: u32 = 8;
 /// The mark of a site whose ordinary pages ask for a password.
 const LOGIN_BOX: &str = "login box";
 
@@ -58,7 +58,7 @@ impl<S: Shelf> Frontier<S> {
         lesson: &Lesson,
     ) {
         site.may_have_gate |= answer.scripted.is_some()
-            && (entry.want == Want::Seed || entry.is_detour(url))
+            && (entry.want == Want::Seed || site.is_tried_gate(entry, url))
             && has_few_links(&answer.found);
         let is_imposed = entry.want == Want::Seed || entry.want == Want::Link && !entry.redirects.is_empty();
         // A wall that stands at every address passes for the site's missing page.

@@ -1,6 +1,6 @@
 //! Turns the URLs that a response names into entries: scope, hops and sitemaps.
 
-use messor_judge::{Lesson, Lineage, Sample, expires_soon, is_switch};
+use messor_judge::{Lesson, Lineage, Sample, expires_soon, has_few_links, is_switch};
 use messor_model::{
     Call, Discovery, LONGEST_URL, Outcome, Relation, Role, Stage, Want, domain_key, origin_name, site_key,
     site_name,
@@ -110,12 +110,13 @@ impl<S: Shelf> Frontier<S> {
         let (in_full, mut abridged) = (VIA_BYTES / (entry.url.len() + entry.page().len()), None);
         let (mut listed_is_outside, now) = (false, self.seconds_since_1970());
         let is_gate = site.is_tried_gate(entry, url);
+        let has_few_links = is_gate && has_few_links(&answer.found);
         for (number, found) in answer.found.iter().enumerate() {
             let from = match number < in_full {
                 true => entry,
                 false => &*abridged.get_or_insert_with(|| entry.abridged(SHORT_VIA)),
             };
-            let may_answer = is_gate && may_answer(url, found, answer);
+            let may_answer = is_gate && may_answer(url, found, has_few_links);
             let lineage = if may_answer { Lineage::listed() } else { lesson.lineage_of(found) };
             let parent = Parent::new(from, lineage, answer.listing);
             if self.follow_forward(site, &parent, found)? {
