@@ -91,7 +91,7 @@ fn walled(host: &'static str, control: &str) -> Lab {
         Some((_, back)) => Reply::redirect(back).header("Set-Cookie", "seen=k1; Path=/"),
         None if !request.path.starts_with("/story/") => Reply::status(404),
         None if request.header("cookie") == Some("id=k1") => Reply::html(prose(&request.path)),
-        None => Reply::redirect(&format!("{elsewhere}?to={}", request.path)),
+        None => Reply::redirect(format!("{elsewhere}?to={}", request.path)),
     };
     lab.route_with("a.test/*", answer.clone());
     lab.route_with("b.test/*", answer);
@@ -128,7 +128,7 @@ fn a_gate_may_keep_the_answer_on_its_own_host_or_in_a_session_and_return_to_the_
             }
             path if !path.starts_with("/story/") => Reply::status(404),
             path if is_open.load(Ordering::Relaxed) => Reply::html(prose(path)),
-            path => Reply::redirect(&elsewhere.replace("BACK", path)),
+            path => Reply::redirect(elsewhere.replace("BACK", path)),
         };
         for host in ["a.test", "consent.a.test", "b.test"] {
             lab.route_with(&format!("{host}/*"), answer.clone());
