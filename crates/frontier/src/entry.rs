@@ -90,7 +90,7 @@ impl Entry {
         }
     }
 
-    fn last_hops(&self) -> &str {
+    pub(crate) fn last_hops(&self) -> &str {
         self.hops.split_once(' ').map_or(&self.hops, |(hops, _)| hops)
     }
 

@@ -73,6 +73,8 @@ impl Entry {
             && !self.manner.is_apart
             && self.want == Want::Link
             && !(self.redirects.is_empty() && self.how.is_empty())
+            // Such a gate is itself reached by a redirect.
+            && self.last_hops().trim_end_matches('R').ends_with("RL")
     }
 }
 
