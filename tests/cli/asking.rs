@@ -157,11 +157,15 @@ fn what_was_refused_ahead_of_the_browser_is_asked_for_as_the_page_does() {
 
 #[test]
 fn a_scripts_answer_never_takes_the_place_of_a_linked_page() {
-    let answer = |asked: &Request| {
+    ["Cookie, Accept", "Cookie"].into_iter().for_each(assert_both_answers_are_kept);
+}
+
+fn assert_both_answers_are_kept(vary: &'static str) {
+    let answer = move |asked: &Request| {
         let is_reader = asked.header("accept").is_some_and(|types| types.contains("html"));
         let reply =
             if is_reader { Reply::html(prose(&asked.path)) } else { Reply::bytes("application/json", "[1]") };
-        reply.header("Vary", "Cookie, Accept")
+        reply.header("Vary", vary)
     };
     let types = |lab: &Lab, place| {
         sorted(
@@ -177,17 +181,28 @@ fn a_scripts_answer_never_takes_the_place_of_a_linked_page() {
     assert_eq!(types(&lab, "a.test/team"), ["*/*", "tex"]);
     // The link is first.
     let lab = Lab::new();
-    lab.links("a.test/", "/team/1 /about");
-    lab.page("a.test/about", &script("fetch(at('team', 1))"));
-    lab.route_with("a.test/team/1", answer);
+    lab.links("a.test/", "/team/1 /team/2 /about");
+    lab.page("a.test/about", &script("fetch(at('team', 1)).then(() => fetch(at('team', 2)))"));
+    let team = ["a.test/team/1", "a.test/team/2"];
+    team.into_iter().for_each(|place| lab.route_with(place, answer));
     lab.crawl("http://a.test/ --browser auto");
-    assert_eq!(types(&lab, "a.test/team/1"), ["*/*", "tex"]);
+    assert_eq!(team.map(|place| types(&lab, place)), [["*/*", "tex"]; 2]);
     assert!(lab.read(&lab.list("out/indexes")[0]).contains("/team/1?__wb_method=get&"));
     // A page asks for itself.
     let lab = Lab::new();
-    lab.route("a.test/", Reply::html(script("fetch(location.href)")).header("Vary", "Accept"));
+    lab.route("a.test/", Reply::html(script("fetch(location.href)")).header("Vary", vary));
     lab.crawl("http://a.test/ --browser auto");
     assert_eq!(types(&lab, "a.test/"), ["*/*", "tex"]);
+}
+
+#[test]
+fn pages_that_a_script_loads_ahead_are_compared_once() {
+    let lab = Lab::new();
+    let code = "for (const link of document.links) fetch(link.href)";
+    lab.page("a.test/", &(links((0..12).map(|n| format!("/news/{n}"))) + &script(code)));
+    lab.route_with("a.test/*", |asked| Reply::html(prose(&asked.path)));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!((0..12).map(|n| lab.requests(&format!("a.test/news/{n}")).len()).sum::<usize>(), 13);
 }
 
 #[test]
@@ -206,11 +221,11 @@ fn a_link_that_deletes_after_a_question_is_not_followed() {
     let lab = Lab::new();
     let body = "<a href=/del.php?id=1 onclick=\"return confirm('Supprimer ?')\">x</a><a href=/big data-confirm='Deleted scenes?'>b</a>
         <a href=/post data-method=delete data-confirm=Delete?>x</a>
-        <a href=/docs/delete>b</a>";
+        <a href=/docs/delete>b</a><a hx-get=/item/2/drop hx-confirm=Sure?>x</a>";
     lab.page("a.test/", &format!("{body}{}", script("")));
     lab.crawl("http://a.test/ --browser always");
     lab.assert_asked("a.test/ a.test/big a.test/post a.test/docs/delete");
-    assert_eq!(lab.gap("action")["urls"], "1");
+    assert_eq!(lab.gap("action")["urls"], "2");
 }
 
 #[test]

@@ -90,7 +90,9 @@ fn walled(host: &'static str, control: &str) -> Lab {
         Some(("/ok", back)) => Reply::redirect(back).header("Set-Cookie", "id=k1; Path=/"),
         Some((_, back)) => Reply::redirect(back).header("Set-Cookie", "seen=k1; Path=/"),
         None if !request.path.starts_with("/story/") => Reply::status(404),
-        None if request.header("cookie") == Some("id=k1") => Reply::html(prose(&request.path)),
+        None if request.header("cookie").is_some_and(|all| all.contains("id=k1")) => {
+            Reply::html(prose(&request.path))
+        }
         None => Reply::redirect(format!("{elsewhere}?to={}", request.path)),
     };
     lab.route_with("a.test/*", answer.clone());
@@ -168,6 +170,20 @@ fn a_list_that_a_redirect_leads_to_has_its_buttons_only_sampled() {
     });
     lab.crawl("http://a.test/");
     assert!((1..=8).contains(&lab.asked().iter().filter(|place| place.contains("/cart?")).count()));
+}
+
+#[test]
+fn a_gate_before_each_page_is_passed_for_each_and_its_cart_link_only_sampled() {
+    let lab = walled("a.test", "<a href=/ok?to=BACK>Ja</a> <a rel=nofollow href='/cart/add?to=BACK'>Buy</a>");
+    // The answer holds for one page, so that each has its own copy of the gate.
+    lab.route_with("a.test/ok", |request| {
+        let back = request.path.split_once("?to=").unwrap().1;
+        Reply::redirect(back).header("Set-Cookie", format!("id=k1; Path={back}"))
+    });
+    lab.crawl("http://a.test/");
+    let count = |part: &str| lab.asked().iter().filter(|place| place.contains(part)).count();
+    assert_eq!(count("/ok?"), STORIES);
+    assert!((1..=8).contains(&count("/cart/")));
 }
 
 #[test]

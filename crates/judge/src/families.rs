@@ -17,6 +17,8 @@ const GROWTH: u32 = 4;
 const LAST_PRINTS: usize = 32;
 const VARIED: u8 = 96;
 const ALL_VARIED: u8 = 208;
+/// The names of the weekdays with those of the months.
+const CALENDAR_WORDINGS: u8 = 7 * 12;
 /// The family of the made-up URLs that show a site's soft 404.
 pub(crate) const MISSING: u32 = 0;
 
@@ -42,6 +44,8 @@ pub(crate) struct Family {
     pub(crate) variety: u8,
     /// The same, with those that did so only beside their dates.
     pub(crate) dated_variety: u8,
+    /// How many did so.
+    pub(crate) dated_wordings: u8,
     /// Whether it has pages for days, or files for months, in the far future, which no archive has.
     pub(crate) is_generated: bool,
     /// Above 0 while most of its addresses have dates. Otherwise they are ids, some of which look so by chance.
@@ -69,7 +73,10 @@ impl Family {
         let note = |variety: &mut u8, differs: bool| {
             *variety = *variety - variety.div_ceil(8) + 31 * u8::from(differs)
         };
-        note(&mut self.variety, difference > Difference::BesideDates);
+        let is_beside_dates = difference == Difference::BesideDates;
+        self.dated_wordings = self.dated_wordings.saturating_add(is_beside_dates.into());
+        let is_more_than_names = is_beside_dates && self.dated_wordings > CALENDAR_WORDINGS;
+        note(&mut self.variety, difference > Difference::BesideDates || is_more_than_names);
         note(&mut self.dated_variety, difference > Difference::None);
         let one_in =
             if matches!(difference, Difference::FromAll | Difference::BesideDates) { 128 } else { 12 };

@@ -103,6 +103,8 @@ pub(crate) struct Last {
     pub(crate) sign: Sign,
     /// Whether it was an error, a redirect or a soft 404.
     pub(crate) is_dead: bool,
+    /// Whether it came from another URL than the link's.
+    pub(crate) is_redirected: bool,
 }
 
 /// What an answer showed of its kind.

@@ -2,7 +2,7 @@
 
 use messor_model::{Role, Want};
 
-use crate::family::{last_name, parameters};
+use crate::family::{has_digit, last_name, parameters};
 
 const MOST_PAIRS: usize = 16;
 
@@ -65,6 +65,11 @@ impl Lineage {
             }
             _ => Backing::Linked,
         }
+    }
+
+    /// Whether it leads to a list under several filters or sort orders.
+    pub(crate) fn is_selection(self) -> bool {
+        self.narrowings > 1
     }
 
     /// Whether no reader sees the link, as with a page's other formats in its head.
@@ -130,7 +135,7 @@ impl Provenance<'_> {
     /// How many of that page's narrowings hold for the URL. A filter that takes the place of others is one still, and so is
     /// what a barren selection names with a query, or the same selection in another format.
     pub(crate) fn narrowings_kept(&self, url: &url::Url) -> u8 {
-        let is_barren_selection = self.lineage.from_barren && self.lineage.narrowings > 1;
+        let is_barren_selection = self.lineage.from_barren && self.lineage.is_selection();
         let dropped = match url.query().filter(|_| self.is_variant(url) && self.via.contains('?')) {
             None if url.query().is_some() && (is_barren_selection || self.is_export(url)) => 0,
             None => return 0,
@@ -142,19 +147,20 @@ impl Provenance<'_> {
         self.lineage.narrowings.saturating_sub(dropped as u8)
     }
 
-    /// Whether the URL is the page that named it with an extension, as `/trees.csv?state=felled` may be.
-    fn is_export(&self, url: &url::Url) -> bool {
-        let stem = url[..url::Position::AfterPath].rsplit_once('.').map(|(stem, _)| stem);
-        self.via.split_once('?').is_some_and(|(page, _)| Some(page) == stem) && self.keeps_query(url)
+    /// What the URL's path adds to that of the page which named it, if it keeps that page's query.
+    fn ending<'u>(&self, url: &'u url::Url) -> Option<&'u str> {
+        let (page, _) = self.via.split_once('?').filter(|_| self.keeps_query(url))?;
+        url[..url::Position::AfterPath].strip_prefix(page)
     }
 
-    /// Whether the URL may give the page that named it as a file: it has that page's query, and its path or one below.
+    /// Whether the URL is the page that named it with an extension, as `/trees.csv?state=felled` may be.
+    fn is_export(&self, url: &url::Url) -> bool {
+        self.ending(url).is_some_and(|ending| ending.rfind('.') == Some(0))
+    }
+
+    /// Whether the URL may give the page that named it as a file. A number would name one of its items.
     pub(crate) fn is_printout(&self, url: &url::Url) -> bool {
-        let Some((page, _)) = self.via.split_once('?') else { return false };
-        let ending = url[..url::Position::AfterPath].strip_prefix(page);
-        self.want == Want::Link
-            && ending.is_some_and(|ending| !ending.contains(|sign: char| sign.is_ascii_digit()))
-            && self.keeps_query(url)
+        self.want == Want::Link && self.ending(url).is_some_and(|ending| !has_digit(ending))
     }
 
     /// Whether the URL differs from that of the page which named it only in numbers.
@@ -162,8 +168,13 @@ impl Provenance<'_> {
         is_step(self.via, url)
     }
 
-    /// Whether the URL is the page that named it with one more item in its last name, as in `/tagged/a+b`.
-    pub(crate) fn lengthens_list(&self, url: &url::Url) -> bool {
+    /// Whether the URL is the page that named it with one more item in a list.
+    pub(crate) fn combines(&self, url: &url::Url) -> bool {
+        self.lengthens_last_name(url) || self.pushes_values_back(url)
+    }
+
+    /// As in `/tagged/a+b`.
+    fn lengthens_last_name(&self, url: &url::Url) -> bool {
         let added =
             url.as_str().strip_prefix(self.via.trim_end_matches('/')).filter(|_| url.query().is_none());
         added.is_some_and(|added| {
@@ -171,8 +182,8 @@ impl Provenance<'_> {
         })
     }
 
-    /// Whether a parameter has a new head before its value on the page that named it, as the columns of a sort order have.
-    pub(crate) fn pushes_list_back(&self, url: &url::Url) -> bool {
+    /// As the columns of a sort order do, of which the last that was chosen comes first.
+    fn pushes_values_back(&self, url: &url::Url) -> bool {
         let query = self.via.split_once('?').filter(|_| self.is_variant(url) && !self.is_step(url));
         let Some((_, query)) = query else { return false };
         url::form_urlencoded::parse(query.as_bytes()).take(MOST_PAIRS).any(|(name, old)| {

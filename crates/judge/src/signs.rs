@@ -21,13 +21,13 @@ const MEMBERS_ACTS: &str =
 const LOGINS: &str = "authorize login logon oauth saml signin sso";
 
 pub fn names_a_login(url: &Url) -> bool {
-    names_in(url.path()).any(|name| is_listed(&name, LOGINS))
+    has_name_of(url.path(), LOGINS)
 }
 
-/// Each word, and each two in a row, as of `sign-in`.
-fn names_in(address: &str) -> impl Iterator<Item = String> {
+/// Whether a list has one of the words of an address, or two in a row, as of `sign-in`.
+fn has_name_of(address: &str, list: &str) -> bool {
     let words = Vec::from_iter(words_in(address));
-    Vec::from_iter(words.chunks(1).chain(words.windows(2)).map(<[_]>::concat)).into_iter()
+    words.chunks(1).chain(words.windows(2)).any(|name| is_listed(&name.concat(), list))
 }
 
 /// What one answer adds to the doubt of its kind.
@@ -84,7 +84,7 @@ impl Clues<'_> {
                 // Any step on the way to a login may be named as one.
                 _ => "",
             };
-            may_name_an_act(address) || names_in(address).any(|name| is_listed(&name, MEMBERS_ACTS))
+            may_name_an_act(address) || has_name_of(address, MEMBERS_ACTS)
         };
         page.marks.asks_password && (self.has_repeated_label || self.named.lineage.is_sidelined) && is_named()
     }

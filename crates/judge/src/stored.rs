@@ -132,6 +132,7 @@ struct FamilyV1 {
     prints: VecDeque<u32>,
     variety: u8,
     dated_variety: u8,
+    dated_wordings: u8,
     is_generated: bool,
     dated_lead: i16,
     #[serde(skip)]

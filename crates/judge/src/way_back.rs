@@ -24,13 +24,15 @@ fn from_base64(value: &[u8]) -> Option<Vec<u8>> {
     BASE64_STANDARD_NO_PAD.decode(unpadded).or_else(|_| BASE64_URL_SAFE_NO_PAD.decode(unpadded)).ok()
 }
 
-/// The values in a query that are addresses or have one within them, as readers would write them.
+/// A parameter's value as a reader would write it. An address within an address is encoded once more.
+fn readable(value: &str) -> Vec<u8> {
+    let value = plain(&plain(value.as_bytes())).into_owned();
+    from_base64(&value).filter(|address| address.contains(&b'/')).unwrap_or(value)
+}
+
+/// The values in a query that are addresses or have one within them.
 fn addresses_in(url: &Url) -> impl Iterator<Item = Vec<u8>> {
-    let values = url.query_pairs().map(|(_, value)| {
-        let value = from_base64(value.as_bytes()).unwrap_or_else(|| value.as_bytes().to_vec());
-        plain(&plain(&value)).into_owned()
-    });
-    values.filter(|value| value.contains(&b'/'))
+    url.query_pairs().map(|(_, value)| readable(&value)).filter(|value| value.contains(&b'/'))
 }
 
 /// Whether a URL's query has the path of `page` anywhere, or passes on an address that the query of that has.
@@ -50,15 +52,10 @@ pub(crate) fn rest_of(url: &Url, page: &str) -> Option<u32> {
     let is_back = |address: &[u8]| {
         address.split(|byte| b"?#".contains(byte)).next().is_some_and(|path| path.ends_with(&back))
     };
-    let leads_back = |pair: &&str| {
-        let Some((_, value)) = pair.split_once('=').filter(|(_, value)| value.len() >= back.len()) else {
-            return false;
-        };
-        let once = plain(value.as_bytes());
-        let value = plain(&once);
-        is_back(&value) || from_base64(&value).is_some_and(|value| is_back(&value))
+    let leads_back = |pair: &str| {
+        pair.split_once('=').is_some_and(|(_, value)| value.len() >= back.len() && is_back(&readable(value)))
     };
-    let way = query.split('&').position(|pair| leads_back(&pair))?;
+    let way = query.split('&').position(leads_back)?;
     let others = query.split('&').enumerate().filter(|(at, _)| *at != way);
     let start = xxh3_64(url[..Position::AfterPath].as_bytes());
     Some(others.fold(start, |hash, (_, pair)| xxh3_64_with_seed(pair.as_bytes(), hash)) as u32)

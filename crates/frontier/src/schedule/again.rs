@@ -1,8 +1,12 @@
 //! URLs that are asked for once more, since the first request was not the one that a reader's browser makes.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use messor_model::{Call, Discovery, Outcome, REFUSALS, ReferrerPolicy, Relation, Role, Stage, Want};
+use messor_model::{
+    Call, Discovery, Outcome, REFUSALS, ReferrerPolicy, Relation, Role, Stage, Want, url_key,
+};
+use url::Url;
 
 use super::Frontier;
 use crate::entry::{Entry, Rank};
@@ -13,31 +17,27 @@ use crate::seen::Standing;
 use crate::shelf::Shelf;
 use crate::site::Site;
 
-/// Marks of a URL: it was refused ahead of the browser, with each of `REFUSALS`; it gave a script something else than a
-/// page, by its `Accept`; it has had its second request.
-const REFUSED: [&str; REFUSALS.len()] = ["refused 400", "refused 401", "refused 403"];
+/// Marks of a URL: it was refused ahead of the browser; it gave a script something else than a page, by its `Accept`; it
+/// has had its second request.
+static REFUSED: LazyLock<[String; REFUSALS.len()]> =
+    LazyLock::new(|| REFUSALS.map(|status| format!("refused {status}")));
 const DATA: &str = "data";
 const REPEATED: &str = "repeated";
 /// The mark of a page that depends on `Accept`, and under the key 0 that of its site.
 const NEGOTIATES: &str = "negotiates";
+/// The mark of a site that does so and does not say so, and that of a top folder in which this has been tried.
+const SILENT: &str = "silent";
+const COMPARED: &str = "compared";
+
+fn may_be_page(url: &Url) -> bool {
+    !url.path().contains('.')
+}
 
 fn referred(policy: ReferrerPolicy) -> String {
     format!("referred {}", policy as u8)
 }
 
 impl Site {
-    /// A script's answer must not take the place of a page that a link leads to. So the URL is asked for as a page,
-    /// or by a call of the script's own if the site may answer each in its own way.
-    pub(super) fn fit_to_link(&self, key: u64, found: &mut Discovery) -> Option<Call> {
-        let known =
-            self.seen.get(key).filter(|known| found.role == Role::Data && known.rank == Rank::Sure)?;
-        let may_be_page = known.stage == Stage::Queued && !found.url.path().contains('.');
-        let negotiates =
-            self.seen.has_mark(key, NEGOTIATES) || may_be_page && self.seen.has_mark(0, NEGOTIATES);
-        found.role = if negotiates { Role::Data } else { Role::Any };
-        negotiates.then(Call::of_any_type)
-    }
-
     /// Whether a link leads to a URL of which only a script's answer is stored.
     pub(super) fn lacks_page(&self, key: u64, known: Standing, found: &Discovery) -> bool {
         known.rank != Rank::Sure && found.relation == Relation::Link && self.seen.has_mark(key, DATA)
@@ -45,19 +45,56 @@ impl Site {
 }
 
 impl<S: Shelf> Frontier<S> {
+    /// A script's answer must not take the place of a page that a link leads to. So the URL is asked for as a page,
+    /// or by a call of the script's own if the site may answer each in its own way.
+    pub(super) fn fit_to_link(&mut self, site: &mut Site, key: u64, found: &mut Discovery) -> Option<Call> {
+        let known =
+            site.seen.get(key).filter(|known| found.role == Role::Data && known.rank == Rank::Sure)?;
+        let negotiates = site.seen.has_mark(key, NEGOTIATES)
+            || may_be_page(&found.url)
+                && (site.seen.has_mark(0, SILENT)
+                    || known.stage == Stage::Queued && site.seen.has_mark(0, NEGOTIATES)
+                    || self.compares_answers(site, key, &found.url));
+        found.role = if negotiates { Role::Data } else { Role::Any };
+        negotiates.then(Call::of_any_type)
+    }
+
+    /// Many sites send no `Vary`, so the first such URL of each of a few folders is asked for both ways.
+    fn compares_answers(&mut self, site: &mut Site, key: u64, url: &Url) -> bool {
+        let folder = url_key(url.path().split('/').nth(1).unwrap_or_default());
+        site.seen.mark(&mut self.shelf, site.key, folder, COMPARED)
+            && self.take_turn(site, url_key(COMPARED))
+            && site.seen.mark(&mut self.shelf, site.key, key, NEGOTIATES)
+    }
+
     /// Notes what may have made an answer another than a reader gets.
-    pub(super) fn note_manner(&mut self, site: &mut Site, entry: &Entry, key: u64, answer: &Answer) {
+    pub(super) fn note_manner(
+        &mut self,
+        site: &mut Site,
+        entry: &Entry,
+        url: &Url,
+        key: u64,
+        answer: &Answer,
+    ) {
+        let gave_data = answer.is_page && site.seen.has_mark(key, DATA);
         let mut mark = |key, what: &str| site.seen.mark(&mut self.shelf, site.key, key, what);
         let is_ahead_of_browser = matches!(entry.want, Want::Embed | Want::Guess) && entry.how.is_empty();
         if is_ahead_of_browser && let Some(at) = REFUSALS.iter().position(|status| *status == answer.status) {
-            mark(key, REFUSED[at]);
+            mark(key, &REFUSED[at]);
             mark(key, &referred(entry.manner.referrer));
         }
-        if answer.varies_by_accept && answer.is_page {
-            mark(0, NEGOTIATES);
-            mark(key, NEGOTIATES);
-        } else if answer.varies_by_accept && entry.role == Role::Data && entry.call.is_none() {
-            mark(key, DATA);
+        let is_unannounced = answer.status == 200 && !answer.varies_by_accept && may_be_page(url);
+        if answer.is_page {
+            if answer.varies_by_accept || gave_data {
+                mark(0, NEGOTIATES);
+                mark(key, NEGOTIATES);
+            }
+        } else if entry.role == Role::Data {
+            match entry.call.as_deref() {
+                None if answer.varies_by_accept || is_unannounced => mark(key, DATA),
+                Some(call) if is_unannounced && *call == Call::of_any_type() => mark(0, SILENT),
+                _ => false,
+            };
         }
     }
 

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 
 use messor_judge::{Lesson, Lineage, carries_way_back, names_a_login, seen_key};
 use messor_model::{
-    Discovery, Relation, Stage, Want, domain_key, may_name_an_act, path_and_query, site_name, url_key,
+    Discovery, Relation, Stage, Want, acts_in, domain_key, may_name_an_act, path_and_query, site_name,
+    url_key,
 };
 use url::{Position, Url};
 
@@ -83,6 +84,11 @@ pub(super) fn may_answer(url: &Url, found: &Discovery, has_few_links: bool) -> b
     found.relation == Relation::Link && (has_few_links || carries_way_back(&found.url, url.as_str()))
 }
 
+/// Whether such a link is named as a cart's or a vote's is, and so is only sampled. The way back may itself lead to a cart.
+pub(super) fn names_other_act(url: &Url, found: &Discovery) -> bool {
+    acts_in(path_and_query(&found.url)) > acts_in(path_and_query(url))
+}
+
 impl Site {
     pub(super) fn is_tried_gate(&self, entry: &Entry, url: &Url) -> bool {
         !entry.redirects.is_empty() && self.seen.has_mark(entry.key(url), TRIED)
@@ -96,13 +102,13 @@ impl<S: Shelf> Frontier<S> {
         site: &mut Site,
         entry: &Entry,
         url: &Url,
+        key: u64,
         answer: &Answer,
         lesson: &Lesson,
     ) -> Result<()> {
         if !matches!(entry.want, Want::Seed | Want::Link) {
             return Ok(());
         }
-        let key = entry.key(url);
         if TEMPORARY.contains(&answer.status) && entry.outside == 0 {
             let may_act = lesson.is_view() || may_name_an_act(path_and_query(url));
             let target = answer.found.iter().find(|found| found.relation == Relation::Redirect);
@@ -115,6 +121,9 @@ impl<S: Shelf> Frontier<S> {
             }
         } else if answer.status == 200 && !lesson.is_soft_404 && site.seen.has_mark(key, DETOURED) {
             let is_first = site.seen.mark(&mut self.shelf, site.key, key, OPENED);
+            if is_first && !lesson.is_barren {
+                site.record.judge.credit_detoured(url);
+            }
             let was_probe = entry.rank == Rank::Urgent && entry.redirects.is_empty();
             if is_first && was_probe && self.take_turn(site, REOPENINGS) {
                 self.reopen_detours(site, entry)?;

@@ -8,7 +8,7 @@ use messor_model::{
 use url::Url;
 
 use super::Frontier;
-use super::detours::may_answer;
+use super::detours::{may_answer, names_other_act};
 use super::robots_fetches::robots_entry;
 use crate::entry::{Entry, Rank, key_of};
 use crate::order::Answer;
@@ -117,7 +117,8 @@ impl<S: Shelf> Frontier<S> {
                 false => &*abridged.get_or_insert_with(|| entry.abridged(SHORT_VIA)),
             };
             let may_answer = is_gate && may_answer(url, found, has_few_links);
-            let lineage = if may_answer { Lineage::listed() } else { lesson.lineage_of(found) };
+            let is_wanted = may_answer && !names_other_act(url, found);
+            let lineage = if is_wanted { Lineage::listed() } else { lesson.lineage_of(found) };
             let parent = Parent::new(from, lineage, answer.listing);
             if self.follow_forward(site, &parent, found)? {
                 continue;

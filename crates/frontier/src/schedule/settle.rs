@@ -137,8 +137,9 @@ impl<S: Shelf> Frontier<S> {
         let Lesson { likeness, is_soft_404: soft_404, is_barren: barren, .. } = lesson;
         self.outcomes.totals.soft_404s += u64::from(soft_404);
         let outcome = Outcome::Archived { status: answer.status, truncated: answer.truncated, likeness };
-        self.outcomes.conclude(&mut self.shelf, site, entry, entry.key(url), &outcome, Sample::default());
-        self.note_manner(site, entry, entry.key(url), answer);
+        let key = entry.key(url);
+        self.outcomes.conclude(&mut self.shelf, site, entry, key, &outcome, Sample::default());
+        self.note_manner(site, entry, url, key, answer);
         let failed = soft_404 || answer.status >= 400;
         if !outcome.is_worth_retrying() {
             // One that acts on the site, or is large, must not be asked for again.
@@ -153,7 +154,7 @@ impl<S: Shelf> Frontier<S> {
             .then(|| Entry { manner: Manner { is_apart: true, ..entry.manner }, ..entry.clone() });
         let entry = apart.as_ref().unwrap_or(entry);
         self.note_kind(site, entry, url, answer)?;
-        self.note_detours(site, entry, url, answer, &lesson)?;
+        self.note_detours(site, entry, url, key, answer, &lesson)?;
         self.follow(site, entry, url, answer, &lesson, failed)?;
         if answer.status < 400 {
             self.note_door(site, entry, url, answer, &lesson);

@@ -229,8 +229,8 @@ impl<S: Shelf> Frontier<S> {
         if call.is_none()
             && let Some(mut site) = self.residents.take(plain.site)
         {
-            call = site.fit_to_link(plain.key, &mut found);
-            match self.reopen_if_refused(&mut site, plain.key, &found, follows_cookie) {
+            call = self.fit_to_link(&mut site, plain.key, &mut found);
+            match self.reopen_if_refused(&mut site, plain.key, &found, follows_cookie) || call.is_some() {
                 true => self.residents.put(site),
                 false => self.residents.put_unchanged(site),
             }

@@ -10,6 +10,7 @@ mod sections;
 mod shapes;
 mod site;
 mod sparse;
+mod tabs;
 mod traps;
 
 use std::ops::Range;
@@ -104,6 +105,11 @@ fn no_real_page_is_lost_and_every_trap_ends() {
 #[test]
 fn a_list_lives_on_items_that_differ_a_little() {
     assert_faultless(8492..8494, Rules::default);
+}
+
+#[test]
+fn empty_pages_do_not_end_a_tree_whose_others_differ_beside_their_numbers() {
+    assert_faultless(29885..29886, Rules::default);
 }
 
 #[test]

@@ -39,8 +39,8 @@ impl Judge {
             || form == Form::File && named.want == Want::Link
             || !lineage.is_sidelined && !lineage.from_view;
         // A selection in another format writes out ids that its page has in links.
-        let is_export = lineage.narrowings > 1 && lineage.is_sidelined && form == Form::Data;
-        let is_owed = lineage.from_barren && is_readers && (!is_export || weight >= RICH);
+        let has_known_ids = lineage.is_selection() && lineage.is_sidelined && form == Form::Data;
+        let is_owed = lineage.from_barren && is_readers && (!has_known_ids || weight >= RICH);
         if is_owed
             && named.want == Want::Embed
             && let Ok(page) = Url::parse(named.via)
@@ -58,6 +58,13 @@ impl Judge {
             let is_original = |kind: &&mut Kind| kind.class != Class::Reordered || id == lineage.sources[0];
             self.kinds.get_mut(id).filter(is_original).into_iter().for_each(|kind| kind.credit(CLEAR));
         }
+    }
+
+    /// For a real page that came from behind a gate. The kind of its link has only been judged by that gate.
+    pub fn credit_detoured(&mut self, url: &Url) {
+        let family = family_of(url, Want::Link);
+        let was_detoured = |kind: &&mut Kind| kind.family == family && kind.last.is_redirected;
+        self.kinds.all.iter_mut().filter(was_detoured).for_each(|kind| kind.credit(CLEAR));
     }
 
     /// Where lists are cut short, any combination of filters may be the only way to an item.

@@ -99,7 +99,7 @@ impl Judge {
         }
         let adds = named.is_variant(url) && named.keeps_query(url);
         lineage.narrowings = named.narrowings_kept(url).saturating_add(adds.into());
-        let is_combination = named.lengthens_list(url) || named.pushes_list_back(url);
+        let is_combination = named.combines(url);
         lineage.narrowings = lineage.narrowings.max(2 * u8::from(is_combination));
         lineage.detours = (lineage.detours + u8::from(!named.is_step(url))).min(MOST_DETOURS);
         let [source, earlier] = lineage.sources.map(|id| self.kinds.get(id));
@@ -116,7 +116,7 @@ impl Judge {
             Want::Embed if !is_loop => lineage.from_barren && source.is_some_and(Kind::is_in_doubt),
             // A list's items are no more for each of its sort orders.
             _ if !is_loop && !lineage.from_view && rest_of(url, named.via).is_some() => false,
-            _ if (adds || is_combination) && lineage.narrowings > 1 && may_be_control => true,
+            _ if (adds || is_combination) && lineage.is_selection() && may_be_control => true,
             _ if lineage.from_view && may_be_control => true,
             _ => lineage.thin_pages > 0 && (is_loop || is_from_bred || is_control && is_from_control),
         };
@@ -162,7 +162,7 @@ impl Judge {
                     (Class::Guess, hash_of(0, MapTile::of(url).map(MapTile::level).as_deref()))
                 }
                 _ => {
-                    let filters = if lineage.narrowings > 1 { names.len() as u64 } else { 0 };
+                    let filters = if lineage.is_selection() { names.len() as u64 } else { 0 };
                     (
                         Class::Guess,
                         hash_of(u64::from(source_family) + filters, [family::top_folder(url), extension]),
@@ -197,8 +197,8 @@ impl Judge {
             family,
             group: leader.map_or(own_group, |leader| leader.group),
             parameters: u8::try_from(names.len()).unwrap_or(u8::MAX),
-            is_filter: is_bred && !is_chain && lineage.narrowings > 1,
-            is_chain: named.is_step(url) && lineage.narrowings < 2,
+            is_filter: is_bred && !is_chain && lineage.is_selection(),
+            is_chain: named.is_step(url) && !lineage.is_selection(),
             detours: lineage.detours,
             is_from_view: lineage.from_view && named.want != Want::Embed,
             promise: match class {

@@ -139,8 +139,8 @@ impl Judge {
         if let Some(kind) = self.kinds.get_mut(kind.id) {
             kind.note(what, sign);
             kind.may_fill = may_fill;
-            let name = hash_of(last_name(url));
-            kind.last = Last { name, family: fetched.family, sign, is_dead: page.is_none() };
+            let (name, is_redirected) = (hash_of(last_name(url)), named.is_redirected());
+            kind.last = Last { name, family: fetched.family, sign, is_dead: page.is_none(), is_redirected };
         }
         lesson.is_barren = matches!(what, Yield::Barren { .. } | Yield::Unknown)
             && response.status < 300
@@ -255,9 +255,9 @@ impl Judge {
         is_new: impl Fn(&Url) -> bool,
         lesson: &mut Lesson,
     ) {
-        let Lineage { sources, thin_pages, narrowings, from_view, from_barren, .. } = lesson.lineage;
+        let Lineage { sources, thin_pages, from_view, from_barren, .. } = lesson.lineage;
         let has_neighbours = || found.iter().any(|found| are_neighbours(fetched.url, &found.url));
-        if thin_pages == 0 || from_view || narrowings > 1 || !has_neighbours() {
+        if thin_pages == 0 || from_view || lesson.lineage.is_selection() || !has_neighbours() {
             return;
         }
         lesson.items = from_barren.then(|| self.likely_items(fetched.family, found, is_new)).flatten();

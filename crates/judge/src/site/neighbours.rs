@@ -77,25 +77,29 @@ impl Judge {
     /// Whether it is the first under its path, among such as have been real. Each of a list's filters and sort orders may
     /// hand its query on to the items, whose copies then bury it.
     fn is_unmet_item(&self, named: Provenance, url: &Url) -> bool {
+        // A file's diff or log has a path of its own too.
+        let is_item = self.kinds.get(named.lineage.kind).is_some_and(|kind| !kind.names_vary);
+        if !is_item
+            || url.query().is_none()
+            || named.lineage.label == 0
+            || self.known.has(hash_of(url.path()))
+        {
+            return false;
+        }
         let family = family_of(url, named.want);
         let is_real = |kind: &Kind| {
             kind.family == family && kind.real > 0 && kind.sample.1 >= SEVERAL.max(kind.sample.0 / 2 + 1)
         };
-        url.query().is_some()
-            && named.lineage.label != 0
-            // A file's diff or log has a path of its own too.
-            && self.kinds.get(named.lineage.kind).is_some_and(|kind| !kind.names_vary)
-            && self.kinds.get(named.lineage.sources[0]).is_some_and(|list| !list.has_family(family))
+        self.kinds.get(named.lineage.sources[0]).is_some_and(|list| !list.has_family(family))
             && self.kinds.all.iter().any(is_real)
-            && !self.known.has(hash_of(url.path()))
     }
 
     /// For a URL that is about to be left out as part of a trap.
     pub fn may_lie_beside_real_page(&mut self, named: Provenance, url: &Url, today: i64) -> bool {
-        let Lineage { narrowings, from_view, is_bred, is_neighbour, .. } = named.lineage;
+        let Lineage { from_view, is_bred, is_neighbour, .. } = named.lineage;
         if !from_view && (self.is_unheard_title(named) || self.is_unmet_item(named, url)) {
             return true;
-        } else if narrowings > 1 || from_view {
+        } else if named.lineage.is_selection() || from_view {
             return false;
         } else if Leaf::of(named, url, Dated::of(url))
             .is_some_and(|leaf| self.may_have_real_past(leaf, today))

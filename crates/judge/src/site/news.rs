@@ -50,7 +50,7 @@ impl Judge {
         {
             family.series.explain(counter, &mut steady.figures);
         }
-        let is_selection = named.lineage.narrowings > 1;
+        let is_selection = named.lineage.is_selection();
         let mut news = self.known.weigh(&steady, is_view || is_selection, is_in_question);
         // Lists name this item by its id, which is no news there.
         if page.form == Form::Data && last_name(url).parse::<u64>().is_ok() {

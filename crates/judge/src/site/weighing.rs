@@ -29,7 +29,7 @@ struct Case<'a> {
 
 impl Case<'_> {
     fn is_selection(&self) -> bool {
-        self.fetched.named.lineage.narrowings > 1
+        self.fetched.named.lineage.is_selection()
     }
 
     /// Whether it is a short entry or a report's further table, and no page of the site reads the same.
