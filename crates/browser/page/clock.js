@@ -32,6 +32,9 @@ function seedChance() {
  * @property {number} due
  * @property {number | null} period
  * @property {number} age How long the chain of timers that led to this one has run to little effect.
+ * @property {boolean} isFrame
+ * @property {boolean} isAtRest Whether the one that led to it changed nothing.
+ * @property {boolean} [mayWake] Whether it was such a frame when the page was clicked.
  */
 
 /** @param {number} epoch What `Date.now()` starts at. */
@@ -40,11 +43,14 @@ function installClock(epoch) {
   const OLD = 32;
   /** The most that one call lets pass after its first timer, in milliseconds. */
   const STRIDE = 250;
+  /** How fast the frames of an animation age that a click has started. Its end may load something. */
+  const ANIMATED = 0.2;
   const realTimeout = setTimeout.bind(globalThis);
   const channel = new MessageChannel();
   /** @type {Map<number, Timer>} */
   const timers = new Map();
-  const counts = { requests: 0, elements: 0, sightings: 0, paths: 0 };
+  const counts = { requests: 0, elements: 0, sightings: 0, paths: 0, changes: 0 };
+  let wasClicked = false;
   let [now, reads, lastId, age, horizon, held, patience, wanted] = [0, 0, 0, 0, 0, 0, 0, 0];
 
   // A loop that waits for the clock to move must end.
@@ -62,8 +68,9 @@ function installClock(epoch) {
   /** @param {number} delay @param {number} age */
   const dueAfter = (delay, age) => now + Math.max(delay, age > 8 ? 50 : 1);
   /** @param {() => void} run @param {number} delay @param {boolean} repeats */
-  function schedule(run, delay, repeats) {
-    timers.set(++lastId, { run, due: dueAfter(delay, age), period: repeats ? delay : null, age });
+  function schedule(run, delay, repeats, isFrame = false) {
+    const period = repeats ? delay : null;
+    timers.set(++lastId, { run, due: dueAfter(delay, age), period, age, isFrame, isAtRest: false });
     return lastId;
   }
   for (const name of ["setTimeout", "setInterval"]) {
@@ -73,7 +80,7 @@ function installClock(epoch) {
     });
   }
   const realFrame = scope.requestAnimationFrame?.bind(globalThis);
-  intercept(scope, "requestAnimationFrame", (_, [run]) => schedule(() => run(now), 16, false));
+  intercept(scope, "requestAnimationFrame", (_, [run]) => schedule(() => run(now), 16, false, true));
   intercept(scope, "requestIdleCallback", (_, [run]) => {
     return schedule(
       () => run({ didTimeout: false, timeRemaining: () => Math.max(0, 50 - reads++ / 10) }),
@@ -158,10 +165,13 @@ function installClock(epoch) {
     // Polling ages fast, and building the page bit by bit hardly at all.
     // A webcam's frames differ only in their query.
     const builds = counts.paths > before.paths || counts.elements > before.elements;
-    const ageing = counts.requests > before.requests ? 4 : builds ? 0.1 : 1;
+    const pace = timer.isFrame && wasClicked ? ANIMATED : 1;
+    const ageing = counts.requests > before.requests ? 4 : builds ? 0.1 : pace;
+    const isAtRest = counts.changes === before.changes;
     for (let child = firstChild; child <= lastId; child++) {
       const heir = timers.get(child);
-      if (heir) heir.age += ageing;
+      // A library's loop of frames may run for ever, and only move something after a click.
+      if (heir) Object.assign(heir, { isAtRest, age: timer.mayWake && !isAtRest ? 0 : heir.age + ageing });
     }
     timer.age += ageing;
     timer.due = dueAfter(timer.period ?? 0, timer.age);
@@ -184,6 +194,11 @@ function installClock(epoch) {
     counts,
 
     wait,
+
+    noteClick() {
+      wasClicked = true;
+      for (const timer of timers.values()) timer.mayWake = timer.isFrame && timer.isAtRest;
+    },
 
     /** Waits until the browser has laid the page out and told its observers. Hidden frames get no turn. */
     frame: () => wait(realFrame),

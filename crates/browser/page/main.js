@@ -158,6 +158,7 @@ function startFrame(epoch, postsBack, extras) {
       const before = look();
       storage.mark();
       scroller.noteClick();
+      clock.noteClick();
       noteForm(controls.at(index));
       controls.click(index);
       return before;

@@ -32,7 +32,9 @@ function swipe(surface, byFinger) {
   if (getComputedStyle(surface).direction === "rtl") way.reverse();
   const under = document.elementFromPoint(way[0].clientX, way[0].clientY);
   const target = under && surface.contains(under) ? under : (surface.firstElementChild ?? surface);
-  for (const [index, at] of way.entries()) {
+  /** @param {number} index */
+  function pass(index) {
+    const at = way[index];
     const stage = index === 0 ? 0 : index < way.length - 1 ? 1 : 2;
     if (byFinger) {
       const changedTouches = [new Touch({ identifier: 1, target, ...at, pageX: at.clientX + scrollX })];
@@ -43,6 +45,8 @@ function swipe(surface, byFinger) {
       tellOfMouse(target, ["down", "move", "up"][stage], { ...at, buttons: stage < 2 ? 1 : 0 });
     }
   }
+  // A picture that turns as it is dragged shows another view at each point.
+  for (const index of way.keys()) setTimeout(pass, 40 * index, index);
 }
 
 /** @param {Element} element @param {boolean} [twice] */

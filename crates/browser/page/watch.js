@@ -77,7 +77,7 @@ function watchDom(clock, report) {
 
   const observer = new MutationObserver((records) => {
     const changes = records.filter(isChange);
-    if (changes.length > 0) tally.changes++;
+    if (changes.length > 0) clock.counts.changes = ++tally.changes;
     let placed = 0;
     /** @type {Set<Node>} To set one of these up is to change no look. */
     const added = new Set();

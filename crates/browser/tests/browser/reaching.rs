@@ -161,6 +161,30 @@ fn a_carousel_is_swiped_and_a_map_is_not() {
 }
 
 #[test]
+fn each_view_of_a_picture_that_turns_as_it_is_dragged_is_found() {
+    let code = "n = 0; pane.onmousedown = () => {};
+        pane.onmousemove = event => event.buttons && (view.src = '/part/' + n++ % 12)";
+    let rendering =
+        Site::new("<div id=pane style='height: 300px'><img id=view></div>", code).render(&mut launch());
+    assert_eq!(missing(&rendering, &numbered("/part/", 12)), [""; 0]);
+}
+
+#[test]
+fn the_end_of_an_animation_is_waited_for() {
+    let state = "n = left = 0; function move() { go.style.width = 99 + left + 'px'; --left || fetch('/part/' + n++) }";
+    let own = "const frame = () => (move(), left && requestAnimationFrame(frame));
+        go.onclick = () => n < 4 && !left && (left = 90, frame())";
+    let endless = "(function frame() { left && move(); requestAnimationFrame(frame) })();
+        go.onclick = () => n < 4 && !left && (left = 90)";
+    let mut browser = launch();
+    for code in [own, endless] {
+        let rendering =
+            Site::new("<button id=go>Next</button>", &format!("{state}{code}")).render(&mut browser);
+        assert_eq!(missing(&rendering, &numbered("/part/", 4)), [""; 0], "{code}");
+    }
+}
+
+#[test]
 fn a_hint_that_a_click_would_dismiss_is_waited_for() {
     let code = "let timer; document.onmousedown = () => clearTimeout(timer);
         word.addEventListener('mouseenter', () => timer = setTimeout(fetch, 300, '/hint'))";
