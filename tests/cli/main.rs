@@ -32,6 +32,7 @@ mod isolation;
 mod job;
 mod lab;
 mod layout;
+mod lookalikes;
 mod owners;
 mod protocols;
 mod quotas;

@@ -184,7 +184,7 @@ fn a_calendar_with_day_week_and_month_views_ends() {
             Some(format!("{main}<p>No events.{}{}", links(views), steps.concat()))
         });
         lab.crawl(CRAWL).says("in traps");
-        assert_harvested(&lab, [], WASTE);
+        assert_harvested(&lab, [], 150);
     }
 }
 

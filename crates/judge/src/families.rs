@@ -46,6 +46,8 @@ pub(crate) struct Family {
     pub(crate) dated_variety: u8,
     /// How many did so.
     pub(crate) dated_wordings: u8,
+    /// Its barren pages in a row that were the first under their paths, and had a query.
+    pub(crate) barren_items: u8,
     /// Whether it has pages for days, or files for months, in the far future, which no archive has.
     pub(crate) is_generated: bool,
     /// Above 0 while most of its addresses have dates. Otherwise they are ids, some of which look so by chance.
@@ -75,7 +77,9 @@ impl Family {
         };
         let is_beside_dates = difference == Difference::BesideDates;
         self.dated_wordings = self.dated_wordings.saturating_add(is_beside_dates.into());
-        let is_more_than_names = is_beside_dates && self.dated_wordings > CALENDAR_WORDINGS;
+        // A week's page has more, but its address has a date too.
+        let is_more_than_names =
+            is_beside_dates && self.dated_wordings > CALENDAR_WORDINGS && self.dated_lead <= 0;
         note(&mut self.variety, difference > Difference::BesideDates || is_more_than_names);
         note(&mut self.dated_variety, difference > Difference::None);
         let one_in =

@@ -41,7 +41,7 @@ pub use session_ids::{released_key, seen_key, without_session_ids};
 pub use signs::names_a_login;
 pub use site::{Failure, Hearing, Judge, Lesson, Response, Revival, Sample};
 pub use soft_404::Soft404s;
-pub use switches::{Switch, is_switch, records_an_act};
+pub use switches::{Switch, is_switch};
 pub use templates::{PassedOver, TemplateId, Templates, steady_part};
 pub use way_back::carries_way_back;
 

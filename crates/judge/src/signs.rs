@@ -5,7 +5,7 @@
 use messor_model::{Discovery, Relation, acts_in, is_listed, may_name_an_act, path_and_query, words_in};
 use url::Url;
 
-use crate::features::{Features, Form, REPEATED};
+use crate::features::{Dated, Features, Form, REPEATED};
 use crate::provenance::Provenance;
 use crate::switches::{is_named_as_switch, is_switch};
 use crate::way_back::rest_of;
@@ -19,6 +19,9 @@ const MEMBERS_ACTS: &str =
 
 /// Those for where a login begins, here or at another's.
 const LOGINS: &str = "authorize login logon oauth saml signin sso";
+
+/// Those for a link to an item's file, which leads elsewhere if it has none.
+const DOWNLOADS: &str = "attachment download file fulltext pdf";
 
 pub fn names_a_login(url: &Url) -> bool {
     has_name_of(url.path(), LOGINS)
@@ -58,12 +61,15 @@ pub(crate) struct Clues<'a> {
     pub(crate) has_repeated_label: bool,
     pub(crate) may_record_act: bool,
     pub(crate) is_copy_by_way_back: bool,
+    /// Whether the page that has the link has a box to log in.
+    pub(crate) has_login_box: bool,
 }
 
 impl Clues<'_> {
     fn changes_state(&self) -> bool {
         let is_button = self.has_repeated_label || self.named.lineage.is_sidelined;
-        self.may_record_act && !self.habits.sets_cookies && is_button
+        let is_days_page = || Dated::of(self.url).is_some() && !self.is_named_as_act();
+        self.may_record_act && !self.habits.sets_cookies && is_button && !is_days_page()
     }
 
     fn is_named_as_act(&self) -> bool {
@@ -92,7 +98,7 @@ impl Clues<'_> {
     /// What an answer tells by leading to a login or back to its page, if it does.
     pub(crate) fn of_login(&self, page: &Features) -> Option<Sign> {
         if self.is_members_act(page) {
-            Some(Sign::Action)
+            Some(if self.has_login_box { Sign::Hint } else { Sign::Action })
         } else if self.is_sent_to_login(page) {
             Some(if self.named.lineage.is_sidelined { Sign::Hint } else { Sign::None })
         } else {
@@ -103,7 +109,7 @@ impl Clues<'_> {
     /// Whether it only differs from page to page by the way back, as a link to log in and return does.
     fn has_way_back(&self, page: &Features) -> bool {
         self.is_copy_by_way_back
-            || (page.marks.asks_password || self.is_named_as_act())
+            || (page.marks.asks_password && !self.has_login_box || self.is_named_as_act())
                 && rest_of(self.url, self.named.via).is_some()
     }
 
@@ -119,7 +125,10 @@ impl Clues<'_> {
     pub(crate) fn of_response(&self, page: &Features, found: &[Discovery], is_copy: bool) -> Sign {
         let (marks, is_sidelined) = (page.marks, self.named.lineage.is_sidelined);
         let returns = found.iter().any(|found| found.is_refresh && found.url.as_str() == self.named.via);
-        let is_button = page.own_label_count >= usize::from(REPEATED);
+        // A list comes back with all its buttons. But a month's page has each year's link to that month too.
+        let is_among_its_like =
+            page.own_label_count >= usize::from(REPEATED) && Dated::of(self.url).is_none();
+        let is_button = is_among_its_like && (is_sidelined || self.is_named_as_act());
         let login = self.of_login(page);
         // A login's own cookies and marks say nothing of the link that was sent there.
         if let Some(sign) = login.filter(|_| self.is_sent_to_login(page)) {
@@ -134,6 +143,7 @@ impl Clues<'_> {
         let is_for_programs = page.form == Form::Data && self.named.lineage.label == 0;
         match (is_unindexed, is_closed) {
             _ if self.named.is_counter() => Sign::View,
+            (false, false) if is_among_its_like && self.named.is_variant(self.url) => Sign::Hint,
             (false, false) => Sign::None,
             (true, true) if self.is_named_as_act() => Sign::Action,
             (true, true) => Sign::View,
@@ -159,7 +169,8 @@ impl Clues<'_> {
             {
                 Sign::Action
             }
-            true if returns || !is_home && self.has_repeated_label => Sign::Action,
+            true if self.is_named_as_act() && !is_home && self.has_repeated_label => Sign::Action,
+            true if returns && !has_name_of(path_and_query(self.url), DOWNLOADS) => Sign::Action,
             true => Sign::Hint,
             false if returns || !is_home && self.has_repeated_label => Sign::Hint,
             false => Sign::None,

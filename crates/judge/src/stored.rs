@@ -133,6 +133,7 @@ struct FamilyV1 {
     variety: u8,
     dated_variety: u8,
     dated_wordings: u8,
+    barren_items: u8,
     is_generated: bool,
     dated_lead: i16,
     #[serde(skip)]

@@ -1,4 +1,4 @@
-//! Tells the links that choose a language or a look for the rest of a visit. The names are programmers', not readers'.
+//! Tells what a link's cookie keeps: a language or a look for the rest of a visit, or an act. The names are programmers', not readers'.
 
 use messor_model::{
     assent_of, is_listed, may_name_an_act, names_a_choice, names_a_consent, path_and_query, stores_a_choice,
@@ -11,6 +11,10 @@ use crate::session_ids::names_a_session;
 
 const LONGEST_CHOICE: usize = 16;
 const MESSAGES: &str = "flash message messages notice";
+/// For what a reader has seen, and where in a list.
+const PLACES: &str = "active current date day download history hit hits last lastview month offset order page read recent \
+                      recently seen sort start tab view viewed views visit visited visits year";
+const MOST_WORDS: usize = 64;
 
 /// Whether a link does nothing but make such a choice, which its server may then keep in the session.
 pub fn is_switch(url: &Url, via: &str) -> bool {
@@ -60,17 +64,24 @@ impl Switch<'_> {
             assent => assent < 0 && words.any(|own| own.eq_ignore_ascii_case(value)),
         }
     }
-}
 
-/// Whether a `Set-Cookie` may record something that a link has done. A session's id, a language, a message for the
-/// next page or the way back from a login records nothing.
-pub fn records_an_act(url: &Url, set_cookie: &[u8]) -> bool {
-    let cookie = String::from_utf8_lossy(set_cookie);
-    let (name, value) = name_and_value(&cookie);
-    let is_message = words_in(name).any(|word| is_listed(word, MESSAGES));
-    let is_way_back = percent_decode_str(value).decode_utf8_lossy().contains(path_and_query(url));
-    let is_idle = stores_a_choice(name, value) || names_a_session(name) || is_message || is_way_back;
-    !is_idle || may_name_an_act(path_and_query(url))
+    /// Whether a `Set-Cookie` may record something that the link has done. A session's id, a language, a message for the
+    /// next page, the way back from a login or a reader's place records nothing, nor does a token beside a page.
+    pub fn records_an_act(&self, set_cookie: &[u8]) -> bool {
+        let cookie = String::from_utf8_lossy(set_cookie);
+        let ((name, value), address) = (name_and_value(&cookie), path_and_query(self.url));
+        let plain = percent_decode_str(value).decode_utf8_lossy();
+        let is_idle = stores_a_choice(name, value)
+            || names_a_session(name)
+            || words_in(name).any(|word| is_listed(word, MESSAGES) || is_listed(word, PLACES))
+            || plain.contains(address);
+        let keeps_item = || {
+            let is_kept =
+                |own| words_in(name).chain(words_in(&plain)).take(MOST_WORDS).any(|word| word == own);
+            words_in(address).any(is_kept)
+        };
+        may_name_an_act(address) || !is_idle && (self.returns || may_name_an_act(name) || keeps_item())
+    }
 }
 
 fn name_and_value(set_cookie: &str) -> (&str, &str) {
@@ -102,7 +113,7 @@ mod tests {
     }
 
     #[test]
-    fn a_session_or_a_language_records_no_act_unless_its_link_is_named_as_one() {
+    fn a_session_a_language_or_a_readers_place_records_no_act_unless_its_link_is_named_as_one() {
         for (path, cookie, expected) in [
             ("/transcript?letter=7", "PHPSESSID=a81f0c; Path=/", false),
             ("/transcript?letter=7", "ASP.NET_SessionId=a81f0c", false),
@@ -110,10 +121,15 @@ mod tests {
             ("/sv/item/7", "pll_language=sv", false),
             ("/read/7", "return_to=%2Fread%2F7", false),
             ("/download/7", "_flash=no_file", false),
+            ("/item/7", "recently_viewed=3|7", false),
+            ("/list?page=7", "list_start=7", false),
+            ("/item/7", "csrftoken=a81f0c", false),
+            ("/kaufen?id=7", "warenkorb=a81f0c", true),
             ("/cart/add/7", "PHPSESSID=a81f0c", true),
             ("/merken?id=7", "merkliste=7", true),
         ] {
-            assert_eq!(records_an_act(&url(path), cookie.as_bytes()), expected, "{cookie}");
+            let link = Switch { url: &url(path), returns: false, may_be_a_gates: false };
+            assert_eq!(link.records_an_act(cookie.as_bytes()), expected, "{cookie}");
         }
     }
 

@@ -277,6 +277,63 @@ fn ids_that_look_like_dates_by_chance_are_none() {
 }
 
 #[test]
+fn a_menu_that_repeats_its_labels_has_no_buttons() {
+    let make = |language: Rc<Language>, rng: &mut Rng| {
+        let form = rng.choice(["/log/Y/M/", "/log?year=Y&month=M", "/log/volume-V/part-M"]).unwrap();
+        let url = move |n: i64| {
+            let [year, month] = [2010 + n / 12, n % 12 + 1].map(|number| number.to_string());
+            form.replace('Y', &year).replace('M', &month).replace('V', &(n / 12).to_string())
+        };
+        let has_post = |n: &i64| rng_for(("post", n)).u8(..3) == 0;
+        let menu = String::from_iter((0..120).map(|n| link(&url(n), &language.term(("month", n % 12)))));
+        Section {
+            about: format!("ten years of twelve parts at {form}, a third with a post"),
+            entrance: "/log".into(),
+            real: (0..120).filter(has_post).map(|n| format!("/log/post/{n}")).collect(),
+            is_trap: false,
+            serve: Box::new(move |path, _| {
+                if path.starts_with("/log/post/") {
+                    return real(path, format!("<p>{}</p>", language.words(&mut rng_for(path), 60)));
+                }
+                let own = (0..120).find(|n| url(*n) == path).filter(has_post);
+                let post = own.map(|n| link(&format!("/log/post/{n}"), &language.phrase(n, 3)));
+                junk(post.unwrap_or_default() + &menu).filter(|_| path.starts_with("/log"))
+            }),
+        }
+    };
+    assert_whole_and_bounded(make, 0..12, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn a_marked_pager_outlasts_its_blank_pages() {
+    let make = |language: Rc<Language>, rng: &mut Rng| {
+        let (blank, is_named) = rng.choice([(40, false), (8, true)]).unwrap();
+        let url = move |n: usize| match is_named {
+            true => format!("/book/{}", String::from_iter((0..9).map(|at| rng_for((n, at)).lowercase()))),
+            false => format!("/book/page?n={n}"),
+        };
+        let has_text = move |n: &usize| n % 60 >= blank;
+        Section {
+            about: format!("a book with runs of {blank} blank pages at {}", url(0)),
+            entrance: url(0),
+            real: (0..180).filter(has_text).map(url).collect(),
+            is_trap: false,
+            serve: Box::new(move |path, _| {
+                let n = (0..180).find(|n| url(*n) == path)?;
+                let text = has_text(&n).then(|| language.words(&mut rng_for(n), 40));
+                let next = format!("<a rel=nofollow href='{}'>{}</a>", url(n + 1), language.term("next"));
+                let main = format!("<p>{}</p>{next}", text.unwrap_or_default());
+                Some((
+                    Reply::Page(main, "<meta name=robots content=noindex>"),
+                    has_text(&n).then(|| path.into()),
+                ))
+            }),
+        }
+    };
+    assert_whole_and_bounded(make, 0..12, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
 fn a_pager_lives_on_the_files_behind_its_bare_items() {
     const FILES: usize = 150;
     let make = |language: Rc<Language>, _: &mut Rng| Section {

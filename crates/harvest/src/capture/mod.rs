@@ -158,8 +158,6 @@ impl Processor {
             .map(|cookie| messor_fetch::by_servers_clock(cookie, head.get("date"), fetched.date.as_second()))
             .collect();
         answer.sets_cookie = !cookies.is_empty() || head.get(WITHHELD_COOKIE).is_some();
-        answer.records_act = head.get(WITHHELD_COOKIE).is_some()
-            || cookies.iter().any(|cookie| messor_judge::records_an_act(&order.url, cookie));
         let is_back = |to: &url::Url| to.as_str() == order.entry.via || to.path() == "/" && *to != order.url;
         let mut targets = answer.found.iter().filter(|found| answer.sends_on_to(found));
         let link = Switch {
@@ -167,6 +165,8 @@ impl Processor {
             returns: targets.any(|found| is_back(&found.url)),
             may_be_a_gates: order.entry.manner.is_from_bare_page,
         };
+        answer.records_act =
+            head.get(WITHHELD_COOKIE).is_some() || cookies.iter().any(|cookie| link.records_an_act(cookie));
         answer.keeps_choice =
             order.entry.want == Want::Link && cookies.iter().any(|cookie| link.keeps_a_choice(cookie));
         answer.varies_by_accept = content.varies_by().any(|name| name == "accept");

@@ -5,6 +5,7 @@ mod proof;
 
 use crate::kind::{BRED, Kind};
 pub use draw::{Draw, Turn};
+pub(crate) use proof::PATIENCE;
 
 /// Beyond so many kinds, those of one class are no longer told apart.
 pub(crate) const MOST_KINDS: usize = 512;

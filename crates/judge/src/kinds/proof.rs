@@ -11,7 +11,7 @@ use crate::novelty::RICH;
 use crate::signs::PROOF;
 
 /// Barren pages that end a trap. With the names of its months, its noise and its first list, it costs under 150.
-const PATIENCE: u32 = 80;
+pub(crate) const PATIENCE: u32 = 80;
 /// The same where so many URLs wait that the sample is spread over them, and need not walk on to find anything.
 const HEAP_PATIENCE: u32 = 56;
 const HEAP: u32 = 64;

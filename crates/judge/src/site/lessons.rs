@@ -111,6 +111,11 @@ pub(super) fn hash_of(text: &str) -> u32 {
     xxh3_64(text.as_bytes()) as u32
 }
 
+/// Stands for the fact that an ordinary page asks for a password.
+fn with_login_box(page: &str) -> u32 {
+    hash_of(page).rotate_left(16)
+}
+
 impl Judge {
     /// `is_new` tells whether a URL is one of the site's that the harvest has not met.
     pub fn learn(
@@ -154,7 +159,10 @@ impl Judge {
             ..self.lineage_behind(fetched, &kind, weight, response)
         };
         self.note_naming(named, fetched.family);
-        self.known.add(hash_of(url.path()));
+        if page.is_some_and(Features::asks_password) && !lesson.is_view() {
+            self.known.add(with_login_box(url.as_str()));
+        }
+        self.note_path(fetched, matches!(what, Yield::Barren { .. }));
         for address in page.and(orders(url)).into_iter().flatten().chain(rest_of(url, named.via)) {
             self.known.add(address);
         }
@@ -293,6 +301,7 @@ impl Judge {
             has_repeated_label,
             may_record_act: response.may_record_act,
             is_copy_by_way_back: self.is_copy_by_way_back(named, url),
+            has_login_box: self.known.has(with_login_box(named.via)),
         }
     }
 

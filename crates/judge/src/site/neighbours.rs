@@ -6,11 +6,12 @@ use url::Url;
 
 use super::Judge;
 use super::hearing::family_of;
-use super::lessons::hash_of;
+use super::lessons::{Fetched, hash_of};
 use super::past::Leaf;
 use crate::family::parameters;
 use crate::features::{Dated, mix};
 use crate::kind::{Kind, SEVERAL};
+use crate::kinds::PATIENCE;
 use crate::provenance::{Lineage, Provenance, is_step};
 
 const TRIED_NEIGHBOURS: u32 = 3;
@@ -74,6 +75,13 @@ impl Judge {
             && self.kinds.get(kind).is_some_and(|kind| kind.fetched < 2 && kind.run == 0 && !kind.is_filter)
     }
 
+    pub(super) fn note_path(&mut self, fetched: Fetched, is_barren: bool) {
+        if self.known.add(hash_of(fetched.url.path())) && fetched.url.query().is_some() {
+            let run = &mut self.families.enter(fetched.family).barren_items;
+            *run = if is_barren { run.saturating_add(1) } else { 0 };
+        }
+    }
+
     /// Whether it is the first under its path, among such as have been real. Each of a list's filters and sort orders may
     /// hand its query on to the items, whose copies then bury it.
     fn is_unmet_item(&self, named: Provenance, url: &Url) -> bool {
@@ -91,6 +99,7 @@ impl Judge {
             kind.family == family && kind.real > 0 && kind.sample.1 >= SEVERAL.max(kind.sample.0 / 2 + 1)
         };
         self.kinds.get(named.lineage.sources[0]).is_some_and(|list| !list.has_family(family))
+            && self.families.get(family).is_none_or(|family| u32::from(family.barren_items) < PATIENCE)
             && self.kinds.all.iter().any(is_real)
     }
 

@@ -121,9 +121,17 @@ impl Judge {
         let Fetched { named, url, .. } = fetched;
         // Sites mark their pagers as they do their views, and the next page may differ by no more than a figure.
         let is_same_button = named.lineage.sources[0] | BRED == kind.id | BRED && !kind.multiplies();
-        let leads_on =
-            named.is_step(url) || is_same_button && named.is_variant(url) && named.has_same_names(url);
+        let is_further = match named.is_variant(url) {
+            true => named.has_same_names(url),
+            false => kind.last.family == fetched.family && !kind.names_vary && !named.keeps_name(url),
+        };
+        let leads_on = named.is_step(url) || is_same_button && is_further;
         let sign = match self.sign_of(fetched, kind, page, response) {
+            Sign::Hint | Sign::View
+                if named.is_step(url) && !named.lineage.from_view && page.form == Form::Page =>
+            {
+                Sign::None
+            }
             Sign::View if leads_on && page.form != Form::Data => Sign::Hint,
             sign => sign,
         };
