@@ -220,11 +220,14 @@ fn a_registrys_list_never_gives_its_registrars() {
 #[test]
 fn a_block_needs_no_known_words() {
     let lab = Lab::new();
-    lab.links("a.test/", &(0..30).map(|n| format!("/p{n} ")).collect::<String>());
-    lab.in_turn("a.test/p0", [Reply::html(prose("first")), Reply::html("Spærret").with_status(403)]);
+    for (place, first) in
+        [("a.test/", links((0..30).map(|n| format!("/p{n}")))), ("a.test/p0", prose("first"))]
+    {
+        lab.in_turn(place, [Reply::html(first), Reply::html("Spærret").with_status(403)]);
+    }
     lab.route("a.test/*", Reply::html("Spærret").with_status(403));
     lab.crawl("http://a.test/").says("behind a block");
-    assert!(lab.gap("blocked")["urls"] == "29" && lab.asked().len() < 15);
+    assert!(lab.gap("blocked")["urls"] == "29" && lab.asked().len() < 16);
 
     // A closed folder is no block of the site.
     let lab = Lab::new();

@@ -89,6 +89,17 @@ impl<S: Shelf> Frontier<S> {
         }
     }
 
+    /// A paywall's meter or a link that expires refuses such a page too, so the home page has the last word.
+    fn note_refused_witness(&mut self, site: &mut Site, entry: &Entry, url: &Url) {
+        match url.join("/").ok().filter(|home| home != url && self.scope.contains(home)) {
+            Some(home) => {
+                site.record.judge.note_answer(&home, true);
+                self.ask_witness(site, entry);
+            }
+            None => self.halt(site, REFUSAL),
+        }
+    }
+
     /// Takes in what any answer shows of its folder and its origin.
     pub(super) fn note_health(&mut self, site: &mut Site, entry: &Entry, url: &Url, answer: &Answer) {
         let failure = match answer.status {
@@ -101,7 +112,9 @@ impl<S: Shelf> Frontier<S> {
         };
         match (failure, answer.block) {
             (_, Some(kind)) if entry.want == Want::Witness => self.halt(site, kind),
-            _ if entry.want == Want::Witness && answer.status == 403 => self.halt(site, REFUSAL),
+            _ if entry.want == Want::Witness && answer.status == 403 => {
+                self.note_refused_witness(site, entry, url)
+            }
             (Some(_), _) if entry.want == Want::Witness => site.record.judge.note_site_is_down(),
             (Some(failure), _) if !entry.is_probe() => site.record.judge.note_failure(url, failure),
             _ => {}

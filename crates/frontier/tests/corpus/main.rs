@@ -6,6 +6,7 @@ mod estimates;
 mod filters;
 mod harvest;
 mod language;
+mod outages;
 mod sections;
 mod shapes;
 mod site;
