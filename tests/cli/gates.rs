@@ -187,6 +187,21 @@ fn a_gate_before_each_page_is_passed_for_each_and_its_cart_link_only_sampled() {
 }
 
 #[test]
+fn a_warning_within_a_full_template_is_passed_for_each_page_that_had_it() {
+    let (lab, is_open) = (Lab::new(), Arc::new(AtomicBool::new(false)));
+    let menu = links((0..10).map(|n| format!("/story/{n}")));
+    lab.page("a.test/", &(prose("home") + &menu));
+    lab.route_with("a.test/*", move |request| match request.path.split_once("?agree=") {
+        Some((story, _)) => (is_open.store(true, Ordering::Relaxed), Reply::redirect(story)).1,
+        None if !request.path.starts_with("/story/") => Reply::status(404),
+        None if is_open.load(Ordering::Relaxed) => Reply::html(prose(&request.path) + &menu),
+        None => Reply::html(format!("<p>Only for adults. <a href=?agree=1>Go on</a>{menu}")),
+    });
+    lab.crawl("http://a.test/");
+    assert_eq!(Vec::from_iter((0..10).map(|n| lab.requests(&format!("a.test/story/{n}")).len())), [2; 10]);
+}
+
+#[test]
 fn an_answer_that_opens_nothing_has_few_pages_asked_for_again() {
     let lab = walled("a.test", "<input type=password> <a href=/seen?to=BACK>OK</a>");
     lab.crawl("http://a.test/");

@@ -42,6 +42,13 @@ fn a_cookie_with_what_was_seen_or_a_token_is_no_act() {
 }
 
 #[test]
+fn a_command_is_only_sampled_whatever_it_shows() {
+    let cart = |n| Reply::html(format!("<h1>Your cart</h1><p>Total {}", 1000 + n * 37 % 97));
+    assert!(followed("<a href='/addItemToCart.do?item=N'>Buy</a>", "", cart) < 8);
+    assert_eq!(followed("<a href='/showItem.do?item=N'>Show</a>", "", cart), ITEMS);
+}
+
+#[test]
 fn a_login_box_on_each_page_makes_no_login_of_a_quote() {
     const BOX: &str = "<form method=post><input type=password><button>Go</button></form>";
     let answer = |n| Reply::html(figures(n) + BOX);
@@ -49,7 +56,7 @@ fn a_login_box_on_each_page_makes_no_login_of_a_quote() {
 }
 
 #[test]
-fn a_download_that_is_missing_for_the_first_items_is_tried_for_all() {
+fn a_download_or_a_translation_that_is_missing_for_the_first_items_is_tried_for_all() {
     fn file_or(n: usize, elsewhere: &str) -> Reply {
         if n > 9 && n % 3 == 0 {
             Reply::bytes("application/pdf", prose(&n.to_string()))
@@ -65,4 +72,5 @@ fn a_download_that_is_missing_for_the_first_items_is_tried_for_all() {
         followed("<a rel=nofollow href='/download/N'>Minutes</a>", "", |n| file_or(n, "/list")),
         ITEMS
     );
+    assert_eq!(followed("<a href='/list?language=cN'>Cymraeg</a>", "", |n| file_or(n, "/list")), ITEMS);
 }

@@ -29,11 +29,12 @@
  * @property {Element} element
  * @property {string} way Empty for a click or a choice.
  * @property {boolean} [turns] It moves on from whatever the element shows, whose text is thus no part of its name.
+ * @property {string} [text] What stands for it, if the element has several.
  * @property {() => unknown} make
  */
 
-/** @param {Dom} dom @param {Listeners} register @param {(button: Element) => boolean} mayPage */
-function findControls(dom, register, mayPage) {
+/** @param {Dom} dom @param {Listeners} register @param {(button: Element) => boolean} mayPage @param {ReturnType<typeof findCharts>} shapesOn */
+function findControls(dom, register, mayPage, shapesOn) {
   const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
@@ -165,13 +166,21 @@ function findControls(dom, register, mayPage) {
     return cells[cells.length >> 1] === element;
   }
 
+  /** @param {Element} drawing */
+  function isListening(drawing) {
+    const holders = [drawing, drawing.parentElement, drawing.parentElement?.parentElement];
+    return holders.some((each) => each && each !== document.body && listeners.has(each));
+  }
+
   /** A map's region or a chart's bar, which a script finds by the event's target or its position. @param {Element} element */
   function isInListeningDrawing(element) {
     const drawing = element instanceof SVGGeometryElement ? element.ownerSVGElement : null;
     if (!drawing || !isStage(drawing.getBoundingClientRect())) return false;
-    const holders = [drawing, drawing.parentElement, drawing.parentElement?.parentElement];
-    const isHeard = holders.some((each) => each && each !== document.body && listeners.has(each));
-    return isHeard && !element.closest("a,button,defs,clipPath") && getComputedStyle(element).fill !== "none";
+    return (
+      isListening(drawing) &&
+      !element.closest("a,button,defs,clipPath") &&
+      getComputedStyle(element).fill !== "none"
+    );
   }
 
   /** @param {Element} element @param {boolean} delegated @param {Set<Element>} wanted */
@@ -284,7 +293,8 @@ function findControls(dom, register, mayPage) {
     return elements.map((element, index) => {
       const [group, link] = [groups[index], isLink(element)];
       const isWrapper = wrappers.has(element) || moves[index].turns;
-      const text = isWrapper ? "" : textOf((element.matches(FIELDS) && element.closest("label")) || element);
+      const shown = (element.matches(FIELDS) && element.closest("label")) || element;
+      const text = moves[index].text ?? (isWrapper ? "" : textOf(shown));
       const menu = element.closest("select");
       const words = (text || (element.getAttribute("aria-label") ?? "")).replace(/\d+/g, "");
       const holder = holders[index];
@@ -404,6 +414,9 @@ function findControls(dom, register, mayPage) {
       shunned.push(...dialogs.questions(hasClicked));
       const topmost = dialogs.topmost(hasClicked);
       const pickers = dom.elements(PICKERS).filter((each) => register.hears(each, ["focus", "focusin"]));
+      const charts = /** @type {HTMLCanvasElement[]} */ (
+        dom.elements("canvas").filter((each) => isListening(each) && isFree(each))
+      );
       listed = [
         ...dialogs.waysOut(topmost),
         ...clicked.map((element) => ({
@@ -412,6 +425,7 @@ function findControls(dom, register, mayPage) {
           make: () => work(element, doors.boxesBefore(element)),
         })),
         ...pointedAt.map((element) => ({ element, way: "hover", make: () => hover(element) })),
+        ...charts.flatMap(shapesOn),
         ...menus.moves(),
         ...[...dom.elements(SEARCH), ...pickers].map((element) => ({
           element,

@@ -40,7 +40,7 @@ function startFrame(epoch, postsBack, extras) {
   const storage = watchStorage((sighting) => scope.__messorReport(stringify([sighting])));
   const dom = watchDom(clock, report);
   const listeners = watchListeners();
-  const controls = findControls(dom, listeners, guard.mayPage);
+  const controls = findControls(dom, listeners, guard.mayPage, findCharts(clock));
   const scroller = makeScroller(dom, listeners, () => reported.size);
   const inspector = extras.inspectPage?.(dom);
   const tour = extras.tourPage && {
@@ -143,9 +143,11 @@ function startFrame(epoch, postsBack, extras) {
 
     /** The controls, or null if the page is as it was at the last call. */
     controls() {
-      if (listed === dom.tally.changes + dom.tally.offers) return null;
+      // New data may only redraw a canvas.
+      const version = () => dom.tally.changes + dom.tally.offers + clock.counts.requests;
+      if (listed === version()) return null;
       const list = controls.list(guard.clicked);
-      listed = dom.tally.changes + dom.tally.offers;
+      listed = version();
       return list;
     },
 

@@ -2,10 +2,10 @@
 
 const POINTER = { bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse" };
 
-/** A point in it, half-way down. Pages are turned on their right side. @param {Element} element */
-function pointIn(element, across = 0.85) {
+/** A point in it. Pages are turned on their right side. @param {Element} element */
+function pointIn(element, across = 0.85, down = 0.5) {
   const { left, top, width, height } = element.getBoundingClientRect();
-  const [x, y] = [left + width * across, top + height / 2];
+  const [x, y] = [left + width * across, top + height * down];
   return { clientX: x, clientY: y, screenX: x, screenY: y };
 }
 
@@ -50,8 +50,7 @@ function swipe(surface, byFinger) {
 }
 
 /** @param {Element} element @param {boolean} [twice] */
-function click(element, twice) {
-  const at = pointIn(element);
+function click(element, twice, at = pointIn(element)) {
   press(element, at);
   element.dispatchEvent(new PointerEvent("click", { ...POINTER, ...at, detail: 1 }));
   if (twice) element.dispatchEvent(new MouseEvent("dblclick", { ...POINTER, ...at, detail: 2 }));

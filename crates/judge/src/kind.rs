@@ -79,6 +79,8 @@ pub(crate) struct Kind {
     pub(crate) offspring: u32,
     /// Samples that were taken after it had proved barren.
     pub(crate) late_samples: u8,
+    /// Whether its twin has had an answer, and so shown their template. It is set as each answer comes.
+    pub(crate) follows_twin: bool,
     /// Whether the last harvest gave it up.
     pub(crate) is_suspect: bool,
     pub(crate) was_announced: bool,
@@ -155,7 +157,7 @@ impl Kind {
 
     /// Any first page brings its template, so a control's does not count.
     pub(crate) fn is_first(&self) -> bool {
-        self.fetched == 0 && self.class == Class::Control
+        self.fetched == 0 && self.class == Class::Control && !self.follows_twin
     }
 
     pub(crate) fn note(&mut self, what: Yield, sign: Sign) {

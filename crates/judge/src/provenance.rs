@@ -53,6 +53,16 @@ impl Lineage {
         Self { is_listed: true, ..Self::default() }
     }
 
+    /// For a page that is fetched again after this link. If it is real now, the link gets the credit.
+    pub fn after_answer(self) -> Self {
+        Self { sources: [self.kind, 0], from_barren: true, ..Self::default() }
+    }
+
+    /// Whether the page that has the link brought next to nothing.
+    pub fn is_from_barren(self) -> bool {
+        self.from_barren
+    }
+
     pub fn backing(self) -> Backing {
         match self {
             Self { is_listed: true, .. } => Backing::Listed,

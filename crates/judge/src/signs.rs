@@ -2,12 +2,14 @@
 //!
 //! None is proof. Each says how many answers with that sign, and with nothing new, are.
 
-use messor_model::{Discovery, Relation, acts_in, is_listed, may_name_an_act, path_and_query, words_in};
+use messor_model::{
+    Discovery, Relation, acts_in, is_listed, may_name_an_act, names_a_command, path_and_query, words_in,
+};
 use url::Url;
 
 use crate::features::{Dated, Features, Form, REPEATED};
 use crate::provenance::Provenance;
-use crate::switches::{is_named_as_switch, is_switch};
+use crate::switches::is_named_as_switch;
 use crate::way_back::rest_of;
 
 /// The doubt that ends a kind.
@@ -68,8 +70,19 @@ pub(crate) struct Clues<'a> {
 impl Clues<'_> {
     fn changes_state(&self) -> bool {
         let is_button = self.has_repeated_label || self.named.lineage.is_sidelined;
-        let is_days_page = || Dated::of(self.url).is_some() && !self.is_named_as_act();
-        self.may_record_act && !self.habits.sets_cookies && is_button && !is_days_page()
+        // A calendar remembers its day, and a counter notes the way through it.
+        let may_be_content = Dated::of(self.url).is_some() || self.named.is_redirected();
+        let is_named = || self.is_named_as_act() || may_name_an_act(self.link());
+        self.may_record_act && !self.habits.sets_cookies && is_button && (!may_be_content || is_named())
+    }
+
+    /// The path and query of the link itself, if they are known. Any later step on the way to a login may be named as one.
+    fn link(&self) -> &str {
+        match self.named.redirects {
+            0 => path_and_query(self.url),
+            1 => self.named.via.splitn(4, '/').nth(3).unwrap_or_default(),
+            _ => "",
+        }
     }
 
     fn is_named_as_act(&self) -> bool {
@@ -83,15 +96,7 @@ impl Clues<'_> {
 
     /// Whether it asks for a password, and its link is named as a login or as what a member does.
     fn is_members_act(&self, page: &Features) -> bool {
-        let is_named = || {
-            let address = match self.named.redirects {
-                0 => path_and_query(self.url),
-                1 => self.named.via.splitn(4, '/').nth(3).unwrap_or_default(),
-                // Any step on the way to a login may be named as one.
-                _ => "",
-            };
-            may_name_an_act(address) || has_name_of(address, MEMBERS_ACTS)
-        };
+        let is_named = || may_name_an_act(self.link()) || has_name_of(self.link(), MEMBERS_ACTS);
         page.marks.asks_password && (self.has_repeated_label || self.named.lineage.is_sidelined) && is_named()
     }
 
@@ -133,7 +138,7 @@ impl Clues<'_> {
         // A login's own cookies and marks say nothing of the link that was sent there.
         if let Some(sign) = login.filter(|_| self.is_sent_to_login(page)) {
             return sign;
-        } else if self.changes_state() || returns || is_button {
+        } else if self.changes_state() || returns || is_button || names_a_command(self.link()) {
             return Sign::Action;
         } else if let Some(sign) = login {
             return sign;
@@ -160,17 +165,15 @@ impl Clues<'_> {
         // Dead links are sent to the home page, or back to their index.
         let is_home = target.url.path() == "/" && target.url.query().is_none();
         let returns = target.url.as_str() == self.named.via;
-        let acts = acts_in(path_and_query(self.url)) + acts_in(target.url.path());
+        let address = path_and_query(self.url);
+        let acts = acts_in(address) + acts_in(path_and_query(&target.url));
         match self.named.lineage.is_sidelined {
-            // "Full text" returns too, where there is none.
-            _ if self.changes_state()
-                || returns && (is_switch(self.url, self.named.via) || is_named_as_switch(self.url))
-                || (returns || acts > 1) && self.is_named_as_act() =>
-            {
-                Sign::Action
-            }
+            _ if names_a_command(address) || (returns || acts > 1) && self.is_named_as_act() => Sign::Action,
+            // "Full text" returns too, where there is none. So does a translation, but not a program that switches.
+            _ if has_name_of(address, DOWNLOADS) => Sign::Hint,
+            _ if self.changes_state() || returns && is_named_as_switch(self.url) => Sign::Action,
             true if self.is_named_as_act() && !is_home && self.has_repeated_label => Sign::Action,
-            true if returns && !has_name_of(path_and_query(self.url), DOWNLOADS) => Sign::Action,
+            true if returns => Sign::Action,
             true => Sign::Hint,
             false if returns || !is_home && self.has_repeated_label => Sign::Hint,
             false => Sign::None,

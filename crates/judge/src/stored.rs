@@ -88,6 +88,8 @@ struct KindV1 {
     repeats: u32,
     offspring: u32,
     late_samples: u8,
+    #[serde(skip)]
+    follows_twin: bool,
     is_suspect: bool,
     was_announced: bool,
     is_blocked: bool,

@@ -40,6 +40,8 @@ pub struct Switch<'a> {
     pub url: &'a Url,
     /// Whether it sends its reader back to its page, or to the home page.
     pub returns: bool,
+    /// Whether it sends its reader anywhere.
+    pub forwards: bool,
     /// Whether its page has little else.
     pub may_be_a_gates: bool,
 }
@@ -80,7 +82,7 @@ impl Switch<'_> {
                 |own| words_in(name).chain(words_in(&plain)).take(MOST_WORDS).any(|word| word == own);
             words_in(address).any(is_kept)
         };
-        may_name_an_act(address) || !is_idle && (self.returns || may_name_an_act(name) || keeps_item())
+        may_name_an_act(address) || !is_idle && (self.forwards || may_name_an_act(name) || keeps_item())
     }
 }
 
@@ -128,7 +130,7 @@ mod tests {
             ("/cart/add/7", "PHPSESSID=a81f0c", true),
             ("/merken?id=7", "merkliste=7", true),
         ] {
-            let link = Switch { url: &url(path), returns: false, may_be_a_gates: false };
+            let link = Switch { url: &url(path), returns: false, forwards: false, may_be_a_gates: false };
             assert_eq!(link.records_an_act(cookie.as_bytes()), expected, "{cookie}");
         }
     }
@@ -142,7 +144,7 @@ mod tests {
             ("/enter?adult=yes", "adult=yes", false),
             ("/en/news", "id=a81f0c; Path=/", false),
         ] {
-            let link = Switch { url: &url(path), returns: false, may_be_a_gates: false };
+            let link = Switch { url: &url(path), returns: false, forwards: false, may_be_a_gates: false };
             assert_eq!(link.keeps_a_choice(cookie.as_bytes()), expected, "{cookie}");
         }
     }
@@ -152,7 +154,7 @@ mod tests {
         for (path, cookie, expected) in
             [("/instock", "s=1", true), ("/cookies/allow", "c=1", false), ("/x", "over18=yes", false)]
         {
-            let link = Switch { url: &url(path), returns: true, may_be_a_gates: false };
+            let link = Switch { url: &url(path), returns: true, forwards: false, may_be_a_gates: false };
             assert_eq!(link.keeps_a_choice(cookie.as_bytes()), expected, "{cookie}");
         }
     }
@@ -165,7 +167,7 @@ mod tests {
             ("/look", "darkmode=on", true),
             ("/cookies/allow", "c=1", false),
         ] {
-            let link = Switch { url: &url(path), returns: true, may_be_a_gates: true };
+            let link = Switch { url: &url(path), returns: true, forwards: false, may_be_a_gates: true };
             assert_eq!(link.keeps_a_choice(cookie.as_bytes()), expected, "{cookie}");
         }
     }

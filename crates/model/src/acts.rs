@@ -8,6 +8,11 @@ const ACTS: &str = "add basket buy cart delete logout poll qty quantity subscrib
                     abstimmen anketa ankieta encuesta enquete glosuj hlasovat sondage sondaggio umfrage votar";
 /// These name content too, such as exchange rates, so they only add to other evidence.
 const LIKELY_ACTS: &str = "bookmark downvote fav favorite favourite flag like rate upvote wishlist";
+/// The parameters that tell a program what to do, and the orders that show nothing.
+const ORDERING: &str = "ac act action cmd do fnc op task";
+const ORDERS: &str = "add buy notify subscribe unsubscribe vote watch";
+/// What things are added to, beside carts.
+const LISTS: &str = "compare favorites favourites merkliste merkzettel watchlist";
 const DELETIONS: &str = "del delete destroy erase purge remove rm \
                          apagar borrar elimina eliminar excluir loeschen slet supprimer usun verwijderen";
 
@@ -28,6 +33,19 @@ pub fn may_name_an_act(name: &str) -> bool {
 
 fn parts_of(address: &str) -> impl Iterator<Item = &str> {
     address.split(['/', '?', '&', ';', '='])
+}
+
+/// Whether it has an order such as `task=vote`, or adds to something, as `addItemToCart.do` does. A hyphen makes a title.
+pub fn names_a_command(address: &str) -> bool {
+    let is_order = |pair: &str| {
+        pair.split_once('=')
+            .is_some_and(|(name, value)| is_listed(name, ORDERING) && is_listed(value, ORDERS))
+    };
+    let words = || parts_of(address).filter(|part| !part.contains('-')).flat_map(words_in);
+    let is_add = |word: &str| word.eq_ignore_ascii_case("add");
+    let is_list =
+        |word: &str| !is_add(word) && [ACTS, LIKELY_ACTS, LISTS].iter().any(|list| is_listed(word, list));
+    address.split(['?', '&', ';']).any(is_order) || words().any(is_add) && words().any(is_list)
 }
 
 /// Whether a folder, a program, a parameter or a value is named as `delete`, `del.php` or `removeItem` are.
@@ -51,6 +69,17 @@ pub fn deletes_by_id(address: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_command_has_an_order_or_adds_to_a_list() {
+        let commands = "/a?task=vote&id=7 /a?n=7;action=notify /addItemToCart.do?n=7 /compare/add_article/7 /wishlist/add/7";
+        let others = "/vote?id=7 /a?view=vote /a?action=votes /how-to-add-to-cart /manual/add/7 /cart";
+        for (addresses, expected) in [(commands, true), (others, false)] {
+            for address in addresses.split(' ') {
+                assert_eq!(super::names_a_command(address), expected, "{address}");
+            }
+        }
+    }
+
     #[test]
     fn a_deletion_is_named_as_a_command() {
         let deletions = "/posts/7/delete /del.php?id=7 /a?do=removeItem&n=7 /a?delete_post=7";

@@ -170,6 +170,24 @@ fn each_view_of_a_picture_that_turns_as_it_is_dragged_is_found() {
 }
 
 #[test]
+fn each_bar_of_a_chart_on_a_canvas_is_clicked_and_no_patch_of_a_picture() {
+    let code = "const pen = chart.getContext('2d'), bars = [...Array(12).keys()].map(n => new Path2D(`M${20 + n * 45} 290 h20 v-${15 + n * 20} h-20`));
+        bars.forEach(bar => pen.fill(bar));
+        chart.onclick = ({offsetX, offsetY}) => bars.forEach((bar, n) => pen.isPointInPath(bar, offsetX, offsetY) && fetch('/part/' + n));";
+    let mut browser = launch();
+    let mut lost = |code: &str| {
+        let rendering =
+            Site::new("<canvas id=chart width=600 height=300></canvas>", code).render(&mut browser);
+        missing(&rendering, &numbered("/part/", 12)).len()
+    };
+    assert_eq!(lost(code), 0);
+    // Each bar gives way to a chart of its own.
+    let drills = "const open = chart.onclick; chart.onclick = event => { open(event); pen.reset(); pen.fillRect(5, 5, 99, 20); chart.onclick = () => {} }";
+    assert_eq!(lost(&format!("{code} {drills}")), 0);
+    assert!(lost(&format!("{code} pen.drawImage(chart, 0, 0)")) > 10);
+}
+
+#[test]
 fn the_end_of_an_animation_is_waited_for() {
     let state = "n = left = 0; function move() { go.style.width = 99 + left + 'px'; --left || fetch('/part/' + n++) }";
     let own = "const frame = () => (move(), left && requestAnimationFrame(frame));

@@ -1,7 +1,9 @@
 //! Pages that stand before a site: seeds that forward, and gates.
 
-use messor_judge::{Backing, Lesson, Lineage, Sample, has_few_links, seen_key};
-use messor_model::{Discovery, Relation, Stage, Want, site_name};
+use messor_judge::{Backing, Lesson, Sample, has_few_links, seen_key};
+use messor_model::{
+    Discovery, Relation, Stage, Want, may_name_an_act, names_a_consent, path_and_query, site_name,
+};
 use url::{Position, Url};
 
 use super::Frontier;
@@ -22,6 +24,19 @@ const LOGIN_BOX: &str = "login box";
 
 fn turn_mark(turn: u32) -> String {
     format!("gate {turn}")
+}
+
+impl Entry {
+    /// For a link that returns to a page with a full template.
+    fn may_answer_warning(&self, answer: &Answer) -> Result<bool> {
+        let url = self.parsed()?;
+        let (address, page) = (path_and_query(&url), self.via.splitn(4, '/').nth(3).unwrap_or_default());
+        // Its answer may be kept in the session.
+        let is_named = names_a_consent(address) && !names_a_consent(page);
+        // A site's entrance may have a long warning to read, and any other page the same one again.
+        let is_placed = self.links == 1 || self.lineage.is_from_barren() && !may_name_an_act(address);
+        Ok(is_named || is_placed && answer.sets_cookie && !answer.keeps_choice)
+    }
 }
 
 impl<S: Shelf> Frontier<S> {
@@ -109,15 +124,13 @@ impl<S: Shelf> Frontier<S> {
         found: &Discovery,
         answer: &Answer,
     ) -> Result<bool> {
-        if !answer.sets_cookie || link.want != Want::Link {
+        if link.want != Want::Link || !answer.sends_on_to(found) {
             return Ok(false);
         }
         let is_back = found.url.as_str() == link.via;
-        // A site's entrance may have a long warning to read.
-        let is_from_gate =
-            link.manner.is_from_bare_page || link.links == 1 && is_back && !answer.keeps_choice;
-        Ok(answer.sends_on_to(found)
-            && (is_back || found.relation == Relation::Redirect)
+        let is_from_gate = answer.sets_cookie && link.manner.is_from_bare_page
+            || is_back && link.may_answer_warning(answer)?;
+        Ok((is_back || found.relation == Relation::Redirect)
             && is_from_gate
             && self.fetch_past_gate(site, link, &found.url)?)
     }
@@ -148,7 +161,7 @@ impl<S: Shelf> Frontier<S> {
         let entry = Entry {
             url: url[..Position::AfterQuery].to_owned(),
             rank,
-            lineage: Lineage::default(),
+            lineage: passed.lineage.after_answer(),
             ..passed.child(url, 'L', Want::Link)
         };
         self.outcomes.enqueue(&mut self.shelf, site, &entry, ticket.key);

@@ -137,7 +137,9 @@ impl<S: Shelf> Frontier<S> {
             status: answer.status,
             features: answer.features.as_ref(),
             found: &answer.found,
-            may_record_act: answer.records_act || entry.manner.cookie_set,
+            may_record_act: answer.records_act
+                || entry.manner.cookie_set
+                || answer.keeps_choice && answer.features.is_none(),
             is_listing: answer.listing,
             may_probe: entry.outside == 0 && entry.call.is_none(),
             room: self.text_room(),

@@ -163,6 +163,7 @@ impl Processor {
         let link = Switch {
             url: &order.url,
             returns: targets.any(|found| is_back(&found.url)),
+            forwards: answer.found.iter().any(|found| found.is_refresh || answer.sends_on_to(found)),
             may_be_a_gates: order.entry.manner.is_from_bare_page,
         };
         answer.records_act =

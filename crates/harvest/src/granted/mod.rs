@@ -195,7 +195,7 @@ impl Grants {
         let is_secret = |cookie: &[u8]| {
             keeps_cookies
                 && (censor::credential_in(cookie).is_some()
-                    || !messor_judge::Switch { url, returns: false, may_be_a_gates: false }
+                    || !messor_judge::Switch { url, returns: false, forwards: false, may_be_a_gates: false }
                         .keeps_a_choice(cookie))
         };
         let cookies = Vec::from_iter(exchange.head.all("set-cookie").filter(|cookie| is_secret(cookie)));

@@ -12,7 +12,7 @@ use super::past::Leaf;
 use crate::families::MISSING;
 use crate::family::{self, last_name, orders};
 use crate::features::{Dated, Features, Form};
-use crate::kind::{CLEAR_ENOUGH, Class, Kind, Last, SEVERAL, Yield};
+use crate::kind::{BRED, CLEAR_ENOUGH, Class, Kind, Last, SEVERAL, Yield};
 use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, RICH};
 use crate::provenance::{Lineage, Provenance};
@@ -288,8 +288,10 @@ impl Judge {
             Some(kind) => kind.id,
             None => self.kinds.enter(self.kind_for(named, url)).id,
         };
-        let copy = |kind: &Kind| Kind { waiting: Default::default(), ..*kind };
-        self.kinds.get(id).map(copy).unwrap_or_default()
+        let follows_twin = self.kinds.get(id ^ BRED).is_some_and(|twin| twin.fetched > 0);
+        let Some(kind) = self.kinds.get_mut(id) else { return Kind::default() };
+        kind.follows_twin = follows_twin;
+        Kind { waiting: Default::default(), ..*kind }
     }
 
     pub(super) fn clues<'a>(&self, named: Provenance<'a>, url: &'a Url, response: Response) -> Clues<'a> {
