@@ -79,7 +79,7 @@ pub(crate) struct Kind {
     pub(crate) offspring: u32,
     /// Samples that were taken after it had proved barren.
     pub(crate) late_samples: u8,
-    /// Whether its twin has had an answer, and so shown their template. It is set as each answer comes.
+    /// Whether its twin has had a marked answer, and so shown their template. It is set as each answer comes.
     pub(crate) follows_twin: bool,
     /// Whether the last harvest gave it up.
     pub(crate) is_suspect: bool,
@@ -107,6 +107,7 @@ pub(crate) struct Last {
     pub(crate) is_dead: bool,
     /// Whether it came from another URL than the link's.
     pub(crate) is_redirected: bool,
+    pub(crate) is_unique: bool,
 }
 
 /// What an answer showed of its kind.

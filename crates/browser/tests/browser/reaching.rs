@@ -182,7 +182,7 @@ fn each_bar_of_a_chart_on_a_canvas_is_clicked_and_no_patch_of_a_picture() {
     };
     assert_eq!(lost(code), 0);
     // Each bar gives way to a chart of its own.
-    let drills = "const open = chart.onclick; chart.onclick = event => { open(event); pen.reset(); pen.fillRect(5, 5, 99, 20); chart.onclick = () => {} }";
+    let drills = "const load = fetch; fetch = url => { load(url); bars.length = 0; pen.reset(); pen.fillRect(5, 5, 99, 20) }";
     assert_eq!(lost(&format!("{code} {drills}")), 0);
     assert!(lost(&format!("{code} pen.drawImage(chart, 0, 0)")) > 10);
 }

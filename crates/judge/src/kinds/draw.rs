@@ -82,7 +82,8 @@ impl Tier {
 fn is_owed_a_sample(kind: &Kind) -> bool {
     let open = kind.waiting.len() + kind.left_out as usize;
     // Only some items may have anything under it.
-    let is_tab = kind.last.sign == Sign::View && kind.multiplies() && !kind.is_from_view;
+    let shows_item = kind.multiplies() || kind.last.is_unique && kind.offspring == 0;
+    let is_tab = kind.last.sign == Sign::View && shows_item && !kind.is_from_view;
     let may_fill = kind.may_fill && kind.class == Class::Control && !kind.is_bred() && !kind.is_from_view;
     let real_items = if kind.offspring == 0 { kind.clear as usize } else { 0 };
     open.unbounded_shr(kind.late_samples.into()) >= THINNING

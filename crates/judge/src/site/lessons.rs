@@ -56,6 +56,8 @@ pub struct Lesson {
     lineage: Lineage,
     pub(super) noisy_embeds: Vec<u64>,
     pub(super) has_a_little: bool,
+    /// Whether no other page reads the same, be it only by a heading.
+    pub(super) is_unique: bool,
     /// Whether it has nothing new, and yet is like no other page.
     pub(super) differs: bool,
     /// The page, if it has less than a sentence and yet is real, or names what is likely to be.
@@ -145,7 +147,14 @@ impl Judge {
             kind.note(what, sign);
             kind.may_fill = may_fill;
             let (name, is_redirected) = (hash_of(last_name(url)), named.is_redirected());
-            kind.last = Last { name, family: fetched.family, sign, is_dead: page.is_none(), is_redirected };
+            kind.last = Last {
+                name,
+                family: fetched.family,
+                sign,
+                is_dead: page.is_none(),
+                is_redirected,
+                is_unique: lesson.is_unique,
+            };
         }
         lesson.is_barren = matches!(what, Yield::Barren { .. } | Yield::Unknown)
             && response.status < 300
@@ -288,7 +297,7 @@ impl Judge {
             Some(kind) => kind.id,
             None => self.kinds.enter(self.kind_for(named, url)).id,
         };
-        let follows_twin = self.kinds.get(id ^ BRED).is_some_and(|twin| twin.fetched > 0);
+        let follows_twin = self.kinds.get(id ^ BRED).is_some_and(|twin| twin.doubt > 0);
         let Some(kind) = self.kinds.get_mut(id) else { return Kind::default() };
         kind.follows_twin = follows_twin;
         Kind { waiting: Default::default(), ..*kind }

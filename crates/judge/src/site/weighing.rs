@@ -48,15 +48,6 @@ impl Case<'_> {
                 || is_other_cell())
     }
 
-    /// For a page with nothing new. A short record that its view shows again is too little for a selection.
-    fn shows_other_page(&self) -> bool {
-        self.reading.is_other_selection
-            || self.sign == Sign::View
-                && self.kind.offspring == 0
-                && !self.kind.is_from_view
-                && self.reading.difference == Difference::FromAll
-    }
-
     /// A filter's or a sort order's pages differ too, but by what their addresses say.
     fn has_own_address(&self) -> bool {
         let (Fetched { named, url, .. }, kind) = (self.fetched, self.kind);
@@ -236,7 +227,7 @@ impl Judge {
             0 if self.is_further_page(case) => Yield::Rearranged,
             0 if is_varied => Yield::Unknown,
             0 => Yield::Barren {
-                repeats: case.shows_other_page() | self.names_own_views(case.fetched.url, case.found),
+                repeats: case.reading.is_other_selection | self.names_own_views(case.fetched.url, case.found),
             },
             // Among dead links, an item that answers with anything of its own is what its list is for.
             _ if kind.last.is_dead && kind.offspring == 0 && !case.is_view => Yield::Real(weight.max(CLEAR)),
@@ -302,6 +293,7 @@ impl Judge {
             self.known.add(as_rearranged(url.as_str()));
         }
         lesson.has_a_little = case.reading.has_a_little && weight > 0;
+        lesson.is_unique = case.reading.difference == Difference::FromAll;
         lesson.differs = is_varied && case.reading.difference >= Difference::Opaque;
         let is_trusted = (is_varied || matches!(what, Yield::Real(_) | Yield::Rearranged))
             && (!kind.is_first() || kind.is_bred());
