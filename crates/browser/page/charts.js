@@ -8,7 +8,7 @@ function findCharts(clock) {
   const MOST_PIXELS = 4e6;
   /** @type {WeakSet<object>} Those that were drawn on with shapes. */
   const filled = new WeakSet();
-  /** @type {WeakSet<object>} A map or a photo has endless patches. */
+  /** @type {WeakSet<object>} A map or a photo has endless patches, and its pixels may be closed to the page. */
   const pictorial = new WeakSet();
   /** @type {WeakMap<Element, {requests: number, spots: number[][]}>} */
   const studied = new WeakMap();
@@ -22,6 +22,7 @@ function findCharts(clock) {
   noteUse("fill", filled);
   noteUse("fillRect", filled);
   noteUse("drawImage", pictorial);
+  noteUse("createPattern", pictorial);
 
   /** The points of each patch that lie well inside it. @param {ImageData} image */
   function patchesOf({ data, width, height }) {

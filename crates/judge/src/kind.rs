@@ -107,6 +107,7 @@ pub(crate) struct Last {
     pub(crate) is_dead: bool,
     /// Whether it came from another URL than the link's.
     pub(crate) is_redirected: bool,
+    /// Whether no other page read the same.
     pub(crate) is_unique: bool,
 }
 

@@ -27,7 +27,8 @@ fn from_base64(value: &[u8]) -> Option<Vec<u8>> {
 /// A parameter's value as a reader would write it. An address within an address is encoded once more.
 fn readable(value: &str) -> Vec<u8> {
     let value = plain(&plain(value.as_bytes())).into_owned();
-    from_base64(&value).filter(|address| address.contains(&b'/')).unwrap_or(value)
+    let address = from_base64(&value).filter(|address| address.contains(&b'/'));
+    address.map_or(value, |address| plain(&address).into_owned())
 }
 
 /// The values in a query that are addresses or have one within them.

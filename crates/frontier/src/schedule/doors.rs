@@ -27,14 +27,15 @@ fn turn_mark(turn: u32) -> String {
 }
 
 impl Entry {
-    /// For a link that returns to a page with a full template.
-    fn may_answer_warning(&self, answer: &Answer) -> Result<bool> {
+    /// For a link that returns to a `page` with a full template.
+    fn may_answer_warning(&self, page: &Url, answer: &Answer) -> Result<bool> {
         let url = self.parsed()?;
-        let (address, page) = (path_and_query(&url), self.via.splitn(4, '/').nth(3).unwrap_or_default());
+        let address = path_and_query(&url);
+        let may_act = may_name_an_act(address);
         // Its answer may be kept in the session.
-        let is_named = names_a_consent(address) && !names_a_consent(page);
+        let is_named = !may_act && names_a_consent(address) && !names_a_consent(path_and_query(page));
         // A site's entrance may have a long warning to read, and any other page the same one again.
-        let is_placed = self.links == 1 || self.lineage.is_from_barren() && !may_name_an_act(address);
+        let is_placed = self.links == 1 || self.lineage.is_from_barren() && !may_act;
         Ok(is_named || is_placed && answer.sets_cookie && !answer.keeps_choice)
     }
 }
@@ -129,7 +130,7 @@ impl<S: Shelf> Frontier<S> {
         }
         let is_back = found.url.as_str() == link.via;
         let is_from_gate = answer.sets_cookie && link.manner.is_from_bare_page
-            || is_back && link.may_answer_warning(answer)?;
+            || is_back && link.may_answer_warning(&found.url, answer)?;
         Ok((is_back || found.relation == Relation::Redirect)
             && is_from_gate
             && self.fetch_past_gate(site, link, &found.url)?)
