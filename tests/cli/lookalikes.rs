@@ -58,7 +58,7 @@ fn a_login_box_on_each_page_makes_no_login_of_a_quote() {
 #[test]
 fn a_download_or_a_translation_that_is_missing_for_the_first_items_is_tried_for_all() {
     fn file_or(n: usize, elsewhere: &str) -> Reply {
-        if n > 9 && n % 3 == 0 {
+        if n > 9 && n.is_multiple_of(3) {
             Reply::bytes("application/pdf", prose(&n.to_string()))
         } else {
             Reply::redirect(elsewhere)

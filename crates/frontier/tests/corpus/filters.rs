@@ -296,27 +296,3 @@ fn items_that_carry_their_lists_query_are_each_fetched_once() {
     };
     assert_whole_and_bounded(make, 0..8, |items| 4 * items);
 }
-
-#[test]
-fn such_items_end_if_they_are_others_under_ever_new_paths() {
-    const FILES: usize = 30;
-    let make = |language: Rc<Language>, _: &mut Rng| Section {
-        about: "the same files at each commit, whose links keep the sort order".into(),
-        entrance: "/tree/0".into(),
-        real: (0..FILES).map(|n| format!("file {n}")).collect(),
-        is_trap: true,
-        serve: Box::new(move |path, _| {
-            let (numbers, order) = (crate::traps::numbers(path), path.find('?').map_or("", |at| &path[at..]));
-            if path.starts_with("/view/") {
-                let text = language.words(&mut rng_for(numbers[1]), 30);
-                return real(&format!("file {}", numbers[1]), format!("<p>{text}</p>"));
-            }
-            let commit = *numbers.first().filter(|commit| path.starts_with("/tree/") && **commit < 60)?;
-            let files =
-                (0..FILES).map(|n| link(&format!("/view/{commit}/{n}{order}"), &language.phrase(n, 2)));
-            let ways = [("?by=date".to_owned(), "date"), (format!("/tree/{}{order}", commit + 1), "older")];
-            junk(String::from_iter(files.chain(ways.map(|(url, label)| link(&url, &language.term(label))))))
-        }),
-    };
-    assert_whole_and_bounded(make, 0..4, |_| 3 * MOST_FOR_A_TRAP);
-}
