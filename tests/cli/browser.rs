@@ -86,6 +86,28 @@ fn auto_keeps_rendering_only_the_template_that_pays() {
 }
 
 #[test]
+fn auto_renders_the_few_pages_of_a_template_that_have_what_its_script_looks_for() {
+    let lab = Lab::new();
+    let code =
+        "if (document.querySelector('.photos')) fetch(['', 'api', location.pathname.slice(3)].join('/'))";
+    for (site, file) in [("a.test", "a.test/s.js"), ("b.test", "cdn.test/s.js")] {
+        let tag = format!("<script src=http://{file}></script>");
+        lab.serve(file, "text/javascript", code);
+        lab.page(&format!("{site}/"), &(links((0..40).map(|n| format!("/p/{n}"))) + &tag));
+        for n in 0..40 {
+            let class = if [23, 37].contains(&n) { "photos" } else { "words" };
+            lab.page(&format!("{site}/p/{n}"), &format!("<p class=\"{class}\">Story {n}</p>{tag}"));
+            lab.serve(&format!("{site}/api/{n}"), "application/json", &format!("[{n}]"));
+        }
+    }
+    lab.crawl("http://a.test/ http://b.test/ --browser auto --delay 20ms");
+    for photos in ["a.test/api/23", "a.test/api/37", "b.test/api/23", "b.test/api/37"] {
+        lab.assert_outcome(photos, "archived");
+    }
+    assert!(lab.log().iter().filter(|line| line[3].starts_with("render:")).count() < 20);
+}
+
+#[test]
 fn a_pending_render_survives_a_kill() {
     let lab = Lab::new();
     chain(&lab, 3);

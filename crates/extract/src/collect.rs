@@ -14,7 +14,7 @@ use url::{Position, Url};
 
 use crate::allowance::{self, Allowance};
 use crate::reference::{Base, DELETING, MAX_URL, UNKNOWN, Use, is_path_relative};
-use crate::{Extracted, Found, Kind, Role, ascii};
+use crate::{Extracted, Found, Kind, Role, ascii, hooks};
 
 const MAX_LINKS: usize = 2_000_000;
 const MAX_OTHER_LINKS: usize = 1000;
@@ -144,6 +144,8 @@ impl Collector {
         self.result.links.retain(|found| {
             found.kind != Kind::Guess || !self.not_guessed.contains(&self.hasher.hash_one(found.url.as_str()))
         });
+        let own = self.result.page.as_ref().map_or(&[][..], |page| &page.hooks);
+        self.result.sought = hooks::still_sought(&self.result.sought, own);
         self.result
     }
 

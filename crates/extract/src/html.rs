@@ -72,6 +72,7 @@ fn scan_page_as(
         scanner.run(&mut sink.against(&own_base));
     }
     let text = scanner.visible.finish();
+    scanner.template.note_sources(&sink.result().links[links_before..]);
     PageSummary {
         lang: scanner.lang,
         sample: language::sample_of(&text, encoding),
@@ -80,6 +81,7 @@ fn scan_page_as(
         unseen: scanner.unseen,
         has_script: scanner.template.has_script,
         template: scanner.template.fingerprint(),
+        hooks: Vec::from_iter(scanner.template.hooks),
         canonical: scanner.labels.canonical,
         demand: scanner.forms.demand,
     }
@@ -195,7 +197,10 @@ impl<'a> Scanner<'a> {
         let mut tokens = Tokenizer::new(self.source.bytes, self.source.syntax);
         loop {
             if self.is_page && self.content == Content::Visible && !self.forms.is_in_menu() {
-                tokens.skip_styled_text(|span| self.visible.push(self.source.bytes, span));
+                tokens.skip_styled_text(
+                    |class| self.template.note_hooks(class),
+                    |span| self.visible.push(self.source.bytes, span),
+                );
             }
             let Some(token) = tokens.next() else {
                 self.forms.finish(self.source.encoding, sink);

@@ -28,7 +28,7 @@ use crate::guess::{self, Evidence};
 use crate::json::{self, Dialect};
 use crate::reference::Base;
 use crate::sink::Sink;
-use crate::{ascii, text, tiles};
+use crate::{ascii, hooks, text, tiles};
 use lexer::{Kind, Lexer};
 use outline::Outline;
 
@@ -96,6 +96,7 @@ fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut PageScript
     if let Some(data) = wrapped_json(source) {
         return json::scan(data, Dialect::Any, &mut sink.piece(ascii::span_of(data, source), true));
     }
+    note_selectors(source, &mut sink.result().sought);
     if !may_hold_urls(source, shared) {
         return;
     }
@@ -118,6 +119,21 @@ fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut PageScript
     if let Err(note) = walked {
         sink.note(note);
         tokens::scan(source, &own, evidence, sink);
+    }
+}
+
+fn note_selectors(source: &str, sought: &mut Vec<u32>) {
+    let (mut previous, mut before_previous) = ("", "");
+    for token in Lexer::new(source) {
+        let text = &source[token.span];
+        if matches!(token.kind, Kind::String | Kind::Template { .. }) {
+            let (string, function) =
+                (&text[1..text.len() - 1], if previous == "(" { before_previous } else { "" });
+            if hooks::is_selector(string, function) {
+                sought.extend(hooks::in_selector(string));
+            }
+        }
+        (before_previous, previous) = (previous, text);
     }
 }
 

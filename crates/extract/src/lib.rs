@@ -15,6 +15,7 @@ mod flash;
 mod format;
 mod guess;
 mod headers;
+mod hooks;
 mod html;
 mod js;
 mod json;

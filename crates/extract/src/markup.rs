@@ -137,10 +137,14 @@ impl<'a> Tokenizer<'a> {
         self.foreign.is_current()
     }
 
-    /// Passes over tags that only style text, and hands over the text before and between them.
+    /// Passes over tags that only style text, and hands over their classes and the text before and between them.
     /// The next token is markup of another kind, or the end.
     #[inline]
-    pub(crate) fn skip_styled_text(&mut self, mut show: impl FnMut(Range<usize>)) {
+    pub(crate) fn skip_styled_text(
+        &mut self,
+        mut note_class: impl FnMut(&[u8]),
+        mut show: impl FnMut(Range<usize>),
+    ) {
         if self.syntax == Syntax::Xml || self.raw_element.is_some() || self.foreign.is_open() {
             return;
         }
@@ -148,8 +152,9 @@ impl<'a> Tokenizer<'a> {
         loop {
             let rest = &self.input[at..];
             let may_be_icon =
-                |length: &usize| *length > "<i class=>".len() && rest[*length..].starts_with(b"</");
-            if let Some(length) = plain::tag_length(rest).filter(|length| !may_be_icon(length)) {
+                |(length, class): &(usize, &[u8])| !class.is_empty() && rest[*length..].starts_with(b"</");
+            if let Some((length, class)) = plain::tag(rest).filter(|tag| !may_be_icon(tag)) {
+                note_class(class);
                 at += length;
             } else if at == self.input.len() || self.opens_markup(at) {
                 return self.position = at;

@@ -53,6 +53,8 @@ pub struct Extracted {
     pub referrer: ReferrerPolicy,
     /// Those of an HLS playlist, as a query.
     pub variables: String,
+    /// Hashes of the classes, ids and elements that its scripts look for, apart from those that it has itself.
+    pub sought: Vec<u32>,
     /// Present for HTML only.
     pub page: Option<PageSummary>,
     /// The document is a sitemap or a feed.
@@ -137,9 +139,11 @@ pub struct PageSummary {
     pub unseen: Unseen,
     /// The page has a `<script>` that a browser would run, an event handler or a `javascript:` link.
     pub has_script: bool,
-    /// Equal for pages whose scripts should behave alike, in every run: it covers the names of script
-    /// files, the shape of inline scripts, and the kinds of element and attribute that scripts act on.
+    /// Equal for pages whose scripts should behave alike, in every run: it covers the paths of script files,
+    /// the hosts of frames, the shape of inline scripts, and the kinds of element and attribute that scripts act on.
     pub template: u64,
+    /// Hashes of all that a script could find its parts by, in no order. See [`Extracted::sought`].
+    pub hooks: Vec<u32>,
     /// The target of its `<link rel=canonical>`.
     pub canonical: Option<Url>,
     /// The most that any of its forms asks of a reader.

@@ -115,6 +115,9 @@ pub struct Answer {
     pub block: Option<&'static str>,
     /// For a page with scripts: a fingerprint of its template, and its date in seconds since 1970.
     pub scripted: Option<(u64, i64)>,
+    /// The names that such a page has, and those that its scripts, or this one, look for.
+    pub hooks: Vec<u32>,
+    pub sought: Vec<u32>,
     /// For a page without scripts that is rendered for its picture or text: its date in seconds since 1970.
     pub plain: Option<i64>,
     /// Its rules, if it was ordered as robots.txt and came whole.

@@ -69,6 +69,7 @@ pub(crate) mod part {
     pub(crate) const CONDUCT: u8 = 35;
     pub(crate) const VOTES: u8 = 36;
     pub(crate) const DETOURS: u8 = 37;
+    pub(crate) const SOUGHT: u8 = 38;
 }
 
 /// Whether a stream or slot is read whenever its site comes into memory. A store does well to keep these together.

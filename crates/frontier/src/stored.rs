@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use messor_courtesy::{Origin, Pace, Robots};
 use messor_judge::domains::{Conduct, Crowd, Portrait};
-use messor_judge::{Judge, Lineage, PassedOver, Soft404s, TemplateId, Templates};
+use messor_judge::{Hooks, Judge, Lineage, PassedOver, Soft404s, TemplateId, Templates};
 use messor_model::{
     Call, Cause, Key, Method, Moment, Outcome, Quota, Role, Stage, Trap, Want, or_default, stored_as,
 };
@@ -293,6 +293,8 @@ struct CandidateV1 {
     template: TemplateId,
     date: i64,
     embeds: Vec<Ticket>,
+    #[serde(deserialize_with = "or_default")]
+    hooks: Vec<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -302,6 +304,8 @@ struct SiteRendersV1 {
     templates: Templates,
     #[serde(deserialize_with = "or_default")]
     passed: PassedOver,
+    #[serde(deserialize_with = "or_default")]
+    hooks: Hooks,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,11 +1,12 @@
 //! The layouts of the values that this crate stores. See [`stored_as`].
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use messor_model::stored_as;
 use serde::{Deserialize, Serialize};
 
 use crate::families::{Families, Family};
+use crate::hooks::Hooks;
 use crate::kind::{Class, Kind, Last};
 use crate::kinds::Kinds;
 use crate::labels::Labels;
@@ -35,6 +36,7 @@ stored_as!(
     Template => TemplateV1,
     Templates => TemplatesV1,
     PassedOver => PassedOverV1,
+    Hooks => HooksV1,
     Lineage => LineageV1,
 );
 
@@ -252,6 +254,10 @@ struct PassedOverV1 {
     first: (u64, String),
     gains: u32,
 }
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Hooks")]
+struct HooksV1(BTreeMap<u32, u32>);
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Lineage")]

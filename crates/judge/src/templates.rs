@@ -13,7 +13,7 @@ use crate::features::mix;
 /// If they have done so this often, and its folder has proved idle too, it waits for its first recheck.
 const SAMPLES: u32 = 3;
 /// A template that has paid is given two more pages without gain for each time, up to this many.
-const LONGEST_PATIENCE: u32 = 40;
+pub(crate) const LONGEST_PATIENCE: u32 = 40;
 /// One of a site's first 8 passed-over pages is rendered, one of the next 64, and so on. Each template has a
 /// sample of its own, which starts thinner and thins more slowly, so that a late one is not lost among the others.
 const BLOCKS: [Blocks; 2] = [Blocks { first: 8, growth: 8 }, Blocks { first: 128, growth: 2 }];
@@ -111,8 +111,8 @@ impl Templates {
             .unwrap_or(0)
     }
 
-    /// Whether to render the page at this offset. A page that is not rendered counts as passed over.
-    pub fn wants(&mut self, id: TemplateId, offset: u64, url: &str, passed: &mut PassedOver) -> bool {
+    /// Whether a template's next page is rendered, as one of its first or since it has paid.
+    pub fn wants(&mut self, id: TemplateId) -> bool {
         let scripts_idle = self.idle_renders(|other| other != id && other.scripts == id.scripts);
         let place_idle = self.idle_renders(|other| other != id && other.place == id.place);
         let is_cold = self.rendered >= COLD * self.gains.max(1);
@@ -130,9 +130,12 @@ impl Templates {
         let template = self.get(id);
         let patience =
             if template.gains == 0 { samples } else { (SAMPLES + 2 * template.gains).min(LONGEST_PATIENCE) };
-        if template.idle < patience {
-            return true;
-        }
+        template.idle < patience
+    }
+
+    /// Counts the page at this offset as passed over, and tells whether a sample draws it.
+    pub fn draws(&mut self, id: TemplateId, offset: u64, url: &str, passed: &mut PassedOver) -> bool {
+        let template = self.get(id);
         if template.skipped == 0 {
             template.first_skipped = offset;
         }
@@ -228,7 +231,7 @@ mod tests {
         let (mut templates, id) = (Templates::default(), TemplateId::new(7, &url("/news/1")));
         let (mut pages, mut revived, mut passed) = (Vec::new(), None, PassedOver::default());
         for page in 0..1000 {
-            if templates.wants(id, page, site, &mut passed) {
+            if templates.wants(id) || templates.draws(id, page, site, &mut passed) {
                 pages.push(page);
                 revived = revived.or(templates.note(id, pays(page), &mut passed));
             }
@@ -252,14 +255,13 @@ mod tests {
     #[test]
     fn every_folder_and_every_set_of_scripts_is_tried_but_not_every_pair() {
         let mut templates = Templates::default();
-        // So many that the sample has become thin.
-        let mut passed = PassedOver { pages: 1 << 30, ..PassedOver::default() };
+        let mut passed = PassedOver::default();
         for (scripts, path, expected) in
             [(1, "/a/1", 3), (1, "/b/1", 1), (2, "/b/1", 3), (2, "/a/1", 0), (2, "/c/1", 1)]
         {
             let id = TemplateId::new(scripts, &url(path));
             let mut rendered = 0;
-            while templates.wants(id, 0, "", &mut passed) {
+            while templates.wants(id) {
                 templates.note(id, false, &mut passed);
                 rendered += 1;
             }

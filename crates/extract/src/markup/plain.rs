@@ -25,9 +25,9 @@ const NAMES: [u64; 12] = [
     word("dd"),
 ];
 
-/// The length of the tag that `input` starts with, if it has one of these names and no attribute but a class.
+/// The length and the class of the tag that `input` starts with, if it has one of these names and no attribute but a class.
 #[inline(always)]
-pub(super) fn tag_length(input: &[u8]) -> Option<usize> {
+pub(super) fn tag(input: &[u8]) -> Option<(usize, &[u8])> {
     let [b'<', second, ..] = *input else { return None };
     let start = 1 + usize::from(second == b'/');
     let bytes = u64::from_le_bytes(*input[start..].first_chunk()?);
@@ -39,11 +39,11 @@ pub(super) fn tag_length(input: &[u8]) -> Option<usize> {
     }
     let end = start + others.trailing_zeros() as usize / 8;
     if input.get(end) == Some(&b'>') {
-        return Some(end + 1);
+        return Some((end + 1, &[]));
     }
     let class = input[end..].strip_prefix(b" class=\"")?;
     let quote = find_near(b'"', class)?;
-    (class.get(quote + 1) == Some(&b'>')).then_some(input.len() - class.len() + quote + 2)
+    (class.get(quote + 1) == Some(&b'>')).then_some((input.len() - class.len() + quote + 2, &class[..quote]))
 }
 
 /// As `memchr`, which is slower where the byte comes soon.

@@ -192,7 +192,8 @@ fn a_template_is_what_scripts_depend_on() {
     let long = |text: &str| format!("<script>a = '{}'; {}</script>", text.repeat(999), "f(b);".repeat(999));
     let alike = [
         ("<h1>A</h1><a href=#top>", "<table><a href=/b><script type=application/json>{}</script>"),
-        ("<script src='/a/app-1.js?v=a/b'></script>", "<script src=../app-22.js> </script>"),
+        ("<script src='/a/app-1.js?v=a/b'></script>", "<script src=../a/app-22.js> </script>"),
+        ("<iframe src=//film.test/a></iframe>", "<iframe src=//film.test/b></iframe>"),
         ("<script>go('a', 1) // x</script>", "<script>/* y */ go(`b c`,2.5)</script>"),
         ("<p data-a=1><button><x-y>", "<X-Y><button><button><i DATA-A=2><i data-a>"),
         ("<a href=javascript:a()>", "<a href=javascript:b()>"),
@@ -206,6 +207,9 @@ fn a_template_is_what_scripts_depend_on() {
         "<p>",
         "<script src=a.js></script>",
         "<script src=b.js></script>",
+        "<script src=other/b.js></script>",
+        "<iframe src=//film.test/></iframe>",
+        "<iframe src=//map.test/></iframe>",
         "<script>a()</script>",
         "<script>b()</script>",
         "<script>b[0]</script>",
@@ -225,6 +229,27 @@ fn a_template_is_what_scripts_depend_on() {
         "<iframe></iframe>",
     ];
     assert_eq!(std::collections::HashSet::from(unlike.map(template)).len(), unlike.len());
+}
+
+#[test]
+fn a_script_seeks_the_hooks_of_a_page() {
+    let is_sought = |code: &str, markup: &str| {
+        let hooks = html().extract(markup).page.unwrap().hooks;
+        html().extract(&format!("<script>{code}</script>")).sought.iter().any(|name| hooks.contains(name))
+    };
+    for (code, markup, expected) in [
+        ("document.getElementById('map')", "<figure id=map>", true),
+        ("$(`main > select`)", "<select>", true),
+        ("on('click', 'span.more')", "<span class=\"big more\">More</span>", true),
+        ("const tabs = '[role=tab]'", "<li role=tab>", true),
+        ("e.closest('[hx-live]')", "<p hx-live>", true),
+        ("$('.größe')", "<div class=größe>", true),
+        ("say('map'); load('map.png'); paint('#fade')", "<div id=map class='png fade'>", false),
+        ("$('.photo')", "<div class=photo-credit>", false),
+    ] {
+        assert_eq!(is_sought(code, markup), expected, "{code}");
+    }
+    assert_eq!(html().extract("<div id=w3></div><script>$('#w3')</script>").sought, [0; 0]);
 }
 
 #[test]

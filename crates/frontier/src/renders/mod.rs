@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use hashbrown::{HashMap, HashSet};
-use messor_judge::{PassedOver, TemplateId, Templates};
+use messor_judge::{Hooks, PassedOver, TemplateId, Templates};
 use messor_model::Key;
 use url::Url;
 
@@ -44,6 +44,8 @@ pub(crate) struct Candidate {
     pub(crate) date: i64,
     /// Its known embeds that were not stored yet.
     pub(crate) embeds: Vec<Ticket>,
+    /// What it has of all that its site's scripts look for.
+    pub(crate) hooks: Vec<u32>,
 }
 
 impl Candidate {
@@ -57,6 +59,7 @@ pub(crate) struct SiteRenders {
     pub(crate) read: u64,
     pub(crate) templates: Templates,
     pub(crate) passed: PassedOver,
+    pub(crate) hooks: Hooks,
 }
 
 /// A page's turn in the browser. It may take several renders, each going further with what the last asked for.
@@ -76,6 +79,8 @@ pub struct Visit {
     lacks: Vec<Ticket>,
     /// Whether it was rendered before, and lacked its `embeds` then.
     pub(crate) was_starved: bool,
+    /// Whether its template alone would have been passed over.
+    is_for_hooks: bool,
     size: u64,
 }
 
@@ -92,6 +97,7 @@ impl Visit {
             fresh: Vec::new(),
             lacks: Vec::new(),
             was_starved: false,
+            is_for_hooks: false,
             size,
         })
     }
@@ -224,14 +230,18 @@ impl Renders {
             let mut rest = bytes.as_slice();
             while let Some((value, size)) = first_record(rest) {
                 let page: Candidate = unpack(value)?;
-                let SiteRenders { read, templates, passed } = &mut state;
-                let explores = !page.is_plain()
-                    && (renders_all(&page.entry.url)
-                        || templates.wants(page.template, *read, &page.entry.url, passed));
+                let SiteRenders { read, templates, passed, hooks } = &mut state;
+                let is_due =
+                    !page.is_plain() && (renders_all(&page.entry.url) || templates.wants(page.template));
+                let is_for_hooks = !is_due && hooks.may_pay(&page.hooks);
+                let explores = is_due
+                    || is_for_hooks
+                    || !page.is_plain() && templates.draws(page.template, *read, &page.entry.url, passed);
                 if explores || policy.depicts_all {
                     self.sites.insert(site, (Turn::Taken, 0));
                     return Ok(Some(Visit {
                         only_depicts: !explores,
+                        is_for_hooks,
                         ..Visit::new(site, page, state, size as u64)?
                     }));
                 }
@@ -257,6 +267,12 @@ impl Renders {
             return self.put_back(shelf, visit);
         }
         let (stream, state) = ((visit.site, part::SCRIPTED_PAGES), &mut visit.state);
+        if !gained {
+            state.hooks.note_idle(&visit.page.hooks);
+        } else if visit.is_for_hooks {
+            state.hooks.note_gain(&visit.page.hooks);
+            return self.put_back(shelf, visit);
+        }
         // A template that pays after all gets back the pages that were passed over.
         let mut from =
             state.templates.note(visit.page.template, gained, &mut state.passed).unwrap_or(state.read);

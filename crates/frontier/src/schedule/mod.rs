@@ -15,6 +15,7 @@ mod domains;
 mod doors;
 mod failures;
 mod follow;
+mod hooks;
 mod judging;
 mod looks;
 mod patches;

@@ -160,7 +160,7 @@ impl<S: Shelf> Frontier<S> {
             self.note_door(site, entry, url, answer, &lesson);
         }
         if !failed {
-            self.note_for_browser(site, entry, url, answer, lesson.is_view());
+            self.note_for_browser(site, entry, url, answer, lesson.is_view())?;
         }
         Ok(Remarks { soft_404, barren })
     }

@@ -137,12 +137,15 @@ impl<S: Shelf> Frontier<S> {
 
     pub(super) fn note_for_browser(
         &mut self,
-        site: &Site,
+        site: &mut Site,
         entry: &Entry,
         url: &Url,
         answer: &Answer,
         is_view: bool,
-    ) {
+    ) -> Result<()> {
+        if !answer.is_page && !answer.sought.is_empty() {
+            return self.note_script(site, entry, &answer.sought);
+        }
         let is_ours = (entry.outside == 0 || site.is_tried_gate(entry, url) && has_few_links(&answer.found))
             && entry.call.is_none()
             && entry.want != Want::Sitemap;
@@ -150,7 +153,7 @@ impl<S: Shelf> Frontier<S> {
         let page = scripted.or(answer.plain.map(|date| (TemplateId::default(), date)));
         let browser = self.policy.browser_of(&site.record.name);
         let Some((template, date)) = page.filter(|_| is_ours && browser != BrowserPolicy::Never) else {
-            return;
+            return Ok(());
         };
         let embeds =
             answer.found.iter().filter(|found| found.relation == Relation::Embed && found.role != Role::Tile);
@@ -164,8 +167,10 @@ impl<S: Shelf> Frontier<S> {
             embeds.map(|found| Ticket::of(&found.url, None)).filter(is_open).take(AWAITED_EMBEDS).collect();
         let is_view = is_view && browser == BrowserPolicy::Auto;
         let entry = Entry { manner: Manner { is_view, ..entry.manner }, ..entry.clone() };
-        let page = Candidate { entry, template, date, embeds };
+        let page =
+            Candidate { entry, template, date, embeds, hooks: site.hooks_of(&mut self.shelf, answer)? };
         self.renders.add(&mut self.shelf, site.key, &page);
+        Ok(())
     }
 
     /// Has a page rendered at a route in its fragment too. All its routes are one template.
@@ -174,8 +179,13 @@ impl<S: Shelf> Frontier<S> {
             && site.seen.mark(&mut self.shelf, site.key, key, route)
         {
             let (template, date) = (TemplateId::new(key, url), self.seconds_since_1970());
-            let page =
-                Candidate { entry: entry.clone(), template, date, embeds: vec![Ticket::of(url, None)] };
+            let page = Candidate {
+                entry: entry.clone(),
+                template,
+                date,
+                embeds: vec![Ticket::of(url, None)],
+                hooks: Vec::new(),
+            };
             self.renders.add(&mut self.shelf, site.key, &page);
         }
     }

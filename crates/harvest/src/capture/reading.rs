@@ -44,6 +44,8 @@ pub(super) fn read(
         (page.has_script || frames_another || may_page) && answer.status == 200
     });
     answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
+    answer.hooks = scripted.map(|page| page.hooks.clone()).unwrap_or_default();
+    answer.sought = std::mem::take(&mut extracted.sought);
     let is_plain = extracted.page.is_some() && scripted.is_none() && answer.status == 200;
     answer.plain = (is_plain && processor.depicts_all).then(|| fetched.date.as_second());
     answer.found.extend(related_tiles(order, answer.status));

@@ -1,0 +1,50 @@
+//! Keeps the hooks that a site's scripts look for in its pages. They have a slot of their own, since they seldom change.
+
+use messor_model::{site_key, site_name};
+use url::Url;
+
+use super::Frontier;
+use crate::entry::Entry;
+use crate::order::Answer;
+use crate::shelf::{Result, Shelf, get_value, part, put_value};
+use crate::site::Site;
+
+const MOST_SOUGHT: usize = 2048;
+
+impl Site {
+    /// Adds to those that are sought, and gives them all, sorted.
+    fn seek(&mut self, shelf: &mut impl Shelf, hooks: &[u32]) -> Result<&[u32]> {
+        let sought = match self.sought.take() {
+            Some(sought) => sought,
+            None => get_value(shelf, self.key, part::SOUGHT)?.unwrap_or_default(),
+        };
+        let (before, sought) = (sought.len(), self.sought.insert(sought));
+        for &hook in hooks {
+            if let Err(at) = sought.binary_search(&hook)
+                && sought.len() < MOST_SOUGHT
+            {
+                sought.insert(at, hook);
+            }
+        }
+        if sought.len() > before {
+            put_value(shelf, self.key, part::SOUGHT, sought);
+        }
+        Ok(sought)
+    }
+
+    /// Those of a page's that are sought.
+    pub(super) fn hooks_of(&mut self, shelf: &mut impl Shelf, page: &Answer) -> Result<Vec<u32>> {
+        let sought = self.seek(shelf, &page.sought)?;
+        Ok(page.hooks.iter().copied().filter(|hook| sought.binary_search(hook).is_ok()).collect())
+    }
+}
+
+impl<S: Shelf> Frontier<S> {
+    /// For a script's file, which may lie on another site than its page.
+    pub(super) fn note_script(&mut self, site: &mut Site, script: &Entry, sought: &[u32]) -> Result<()> {
+        let Ok(page) = Url::parse(script.page()) else { return Ok(()) };
+        let key = site_key(site_name(&page));
+        let owner = if key == site.key { Some(site) } else { self.residents.get_mut(key) };
+        owner.map_or(Ok(()), |owner| owner.seek(&mut self.shelf, sought).map(drop))
+    }
+}
