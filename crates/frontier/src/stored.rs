@@ -507,7 +507,7 @@ mod tests {
     #[test]
     fn the_layouts_are_those_of_the_golden_file() {
         messor_testweb::assert_layouts!(
-            "stored-layouts.txt": messor_judge::layouts::Class, messor_judge::layouts::LinkV1, messor_judge::domains::Trial, Reason, Cause, Quota, messor_model::DomainKind, Trap, Outcome, Want, Role, Method, CallV1, Rank, Prospect, crate::scope::Move, Entry,
+            "stored-layouts.txt": messor_judge::layouts::Class, messor_judge::layouts::Sign, messor_judge::layouts::LinkV1, messor_judge::domains::Trial, Reason, Cause, Quota, messor_model::DomainKind, Trap, Outcome, Want, Role, Method, CallV1, Rank, Prospect, crate::scope::Move, Entry,
             Record, Robots, Result<Robots, Cause>, crate::peers::Content, crate::Handover, crate::Incident, crate::Progress, crate::SeedFate,
             crate::Place, crate::ledger::Tally, crate::outcomes::TurnedAway, crate::referrals::Referral,
             crate::renders::StarvedCursor, Candidate, SiteRenders, Crowd, Conduct, Vote,

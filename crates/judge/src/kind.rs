@@ -42,6 +42,8 @@ pub(crate) struct Kind {
     pub(crate) id: u32,
     pub(crate) class: Class,
     pub(crate) family: u32,
+    /// That of its links, if they are a template's button; else 0.
+    pub(crate) label: u32,
     /// Kinds whose barren pages name one another are one trap, and share its patience.
     pub(crate) group: u32,
     pub(crate) parameters: u8,
@@ -79,8 +81,6 @@ pub(crate) struct Kind {
     pub(crate) offspring: u32,
     /// Samples that were taken after it had proved barren.
     pub(crate) late_samples: u8,
-    /// Whether its twin has had a marked answer, and so shown their template. It is set as each answer comes.
-    pub(crate) follows_twin: bool,
     /// Whether the last harvest gave it up.
     pub(crate) is_suspect: bool,
     pub(crate) was_announced: bool,
@@ -152,17 +152,18 @@ impl Kind {
         self.family == family || self.last.family == family
     }
 
+    /// Whether it is a button of real pages, which are only so many.
+    pub(crate) fn is_tab(&self) -> bool {
+        self.label != 0 && !self.is_bred() && !self.is_from_view && self.last.sign < Sign::Action
+    }
+
     /// Whether it may be part of a trap.
     pub(crate) fn is_in_doubt(&self) -> bool {
         self.is_bred() && self.class != Class::Reordered || self.multiplies()
     }
 
-    /// Any first page brings its template, so a control's does not count.
-    pub(crate) fn is_first(&self) -> bool {
-        self.fetched == 0 && self.class == Class::Control && !self.follows_twin
-    }
-
-    pub(crate) fn note(&mut self, what: Yield, sign: Sign) {
+    /// `is_first` is whether the answer brings the template of a control, and so does not count.
+    pub(crate) fn note(&mut self, what: Yield, sign: Sign, is_first: bool) {
         let aim = match what {
             Yield::Real(_) if sign > Sign::Hint && self.class != Class::Content => 80,
             Yield::Real(CLEAR..) => 255,
@@ -174,7 +175,7 @@ impl Kind {
         // Whatever its pages say of themselves, a list of content is fetched whole.
         let sign = if self.class == Class::Content { Sign::None } else { sign };
         match what {
-            Yield::Real(_) if self.is_first() => self.doubt += sign as u32,
+            Yield::Real(_) if is_first => self.doubt += sign as u32,
             Yield::Real(weight) => self.revive(weight),
             Yield::Rearranged => self.recover(),
             Yield::Unknown => {}
@@ -183,7 +184,7 @@ impl Kind {
                 self.repeats += u32::from(repeats);
             }
         }
-        if !self.is_first() {
+        if !is_first {
             let weight = if let Yield::Real(weight) = what { weight } else { 0 };
             // Among articles, a new date is no page.
             let is_trifle = (1..CLEAR).contains(&weight) && self.heaviest >= RICH;

@@ -51,5 +51,6 @@ pub use way_back::carries_way_back;
 #[doc(hidden)]
 pub mod layouts {
     pub use crate::kind::Class;
+    pub use crate::signs::Sign;
     pub use crate::stored::LinkV1;
 }

@@ -7,7 +7,7 @@ use messor_model::{
 };
 use url::Url;
 
-use crate::features::{Dated, Features, Form, REPEATED};
+use crate::features::{Features, Form, REPEATED};
 use crate::provenance::Provenance;
 use crate::switches::is_named_as_switch;
 use crate::way_back::rest_of;
@@ -37,7 +37,7 @@ fn has_name_of(address: &str, list: &str) -> bool {
 
 /// What one answer adds to the doubt of its kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Sign {
+pub enum Sign {
     #[default]
     None = 0,
     /// One hint, which real pages give too: 20 answers.
@@ -59,6 +59,7 @@ pub(crate) struct Habits {
 pub(crate) struct Clues<'a> {
     pub(crate) named: Provenance<'a>,
     pub(crate) url: &'a Url,
+    pub(crate) is_dated: bool,
     pub(crate) habits: Habits,
     pub(crate) has_repeated_label: bool,
     pub(crate) may_record_act: bool,
@@ -71,7 +72,7 @@ impl Clues<'_> {
     fn changes_state(&self) -> bool {
         let is_button = self.has_repeated_label || self.named.lineage.is_sidelined;
         // A calendar remembers its day, and a counter notes the way through it.
-        let may_be_content = Dated::of(self.url).is_some() || self.named.is_redirected();
+        let may_be_content = self.is_dated || self.named.is_redirected();
         let is_named = || self.is_named_as_act() || may_name_an_act(self.link());
         self.may_record_act && !self.habits.sets_cookies && is_button && (!may_be_content || is_named())
     }
@@ -131,8 +132,7 @@ impl Clues<'_> {
         let (marks, is_sidelined) = (page.marks, self.named.lineage.is_sidelined);
         let returns = found.iter().any(|found| found.is_refresh && found.url.as_str() == self.named.via);
         // A list comes back with all its buttons. But a month's page has each year's link to that month too.
-        let is_among_its_like =
-            page.own_label_count >= usize::from(REPEATED) && Dated::of(self.url).is_none();
+        let is_among_its_like = page.own_label_count >= usize::from(REPEATED) && !self.is_dated;
         let is_button = is_among_its_like && (is_sidelined || self.is_named_as_act());
         let login = self.of_login(page);
         // A login's own cookies and marks say nothing of the link that was sent there.

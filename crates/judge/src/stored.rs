@@ -14,7 +14,7 @@ use crate::noise::{Noise, Specimen, Stretch};
 use crate::novelty::{Known, Series};
 use crate::provenance::Lineage;
 use crate::sessions::Sessions;
-use crate::signs::Habits;
+use crate::signs::{Habits, Sign};
 use crate::site::Judge;
 use crate::soft_404::Soft404s;
 use crate::templates::{PassedOver, Template, TemplateId, Templates};
@@ -23,6 +23,8 @@ stored_as!(
     Judge => JudgeV1,
     Kinds => KindsV1,
     Kind => KindV1,
+    Last => LastV1,
+    Sign => SignV1,
     Class => ClassV1,
     Families => FamiliesV1,
     Family => FamilyV1,
@@ -70,6 +72,7 @@ struct KindV1 {
     id: u32,
     class: Class,
     family: u32,
+    label: u32,
     group: u32,
     parameters: u8,
     is_from_view: bool,
@@ -90,18 +93,35 @@ struct KindV1 {
     repeats: u32,
     offspring: u32,
     late_samples: u8,
-    #[serde(skip)]
-    follows_twin: bool,
     is_suspect: bool,
     was_announced: bool,
     is_blocked: bool,
     is_given_up: bool,
     left_out: u32,
     first_left_out: u64,
-    #[serde(skip)]
     last: Last,
     #[serde(skip)]
     waiting: VecDeque<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Last")]
+struct LastV1 {
+    name: u32,
+    family: u32,
+    sign: Sign,
+    is_dead: bool,
+    is_redirected: bool,
+    is_unique: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Sign")]
+enum SignV1 {
+    None,
+    Hint,
+    View,
+    Action,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,8 +1,8 @@
 //! Tells what a link's cookie keeps: a language or a look for the rest of a visit, or an act. The names are programmers', not readers'.
 
 use messor_model::{
-    assent_of, is_listed, may_name_an_act, names_a_choice, names_a_consent, path_and_query, stores_a_choice,
-    words_in,
+    acts_in, assent_of, is_listed, may_name_an_act, names_a_choice, names_a_consent, path_and_query,
+    stores_a_choice, words_in,
 };
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
@@ -76,6 +76,7 @@ impl Switch<'_> {
         let is_idle = stores_a_choice(name, value)
             || names_a_session(name)
             || words_in(name).any(|word| is_listed(word, MESSAGES) || is_listed(word, PLACES))
+                && acts_in(name) == 0
             || plain.contains(address);
         let keeps_item = || {
             let is_kept =
@@ -127,6 +128,9 @@ mod tests {
             ("/list?page=7", "list_start=7", false),
             ("/item/7", "csrftoken=a81f0c", false),
             ("/kaufen?id=7", "warenkorb=a81f0c", true),
+            ("/put?id=7", "active_cart=a81f0c", true),
+            ("/choose?id=7", "last_vote=1", true),
+            ("/item/7?back=/my-cart", "csrftoken=a81f0c", false),
             ("/cart/add/7", "PHPSESSID=a81f0c", true),
             ("/merken?id=7", "merkliste=7", true),
         ] {

@@ -22,13 +22,23 @@ pub fn is_program(extension: &str) -> bool {
     programs.iter().any(|known| known.eq_ignore_ascii_case(extension))
 }
 
-/// How many of its words name one.
+/// The path of an address and the pairs of its query. One whose value is another address only names the way back.
+fn own_pieces(address: &str) -> impl Iterator<Item = &str> {
+    let (path, query) = address.split_once('?').unwrap_or((address, ""));
+    let is_address = |value: &str| ["/", "%2F", "%2f", "http"].iter().any(|start| value.starts_with(start));
+    let pieces = path.split(';').chain(query.split(['&', ';']));
+    pieces.map(move |piece| {
+        piece.split_once('=').filter(|(_, value)| is_address(value)).map_or(piece, |(name, _)| name)
+    })
+}
+
+/// How many words of a name or an address name one.
 pub fn acts_in(name: &str) -> usize {
-    words_in(name).filter(|word| is_listed(word, ACTS)).count()
+    own_pieces(name).flat_map(words_in).filter(|word| is_listed(word, ACTS)).count()
 }
 
 pub fn may_name_an_act(name: &str) -> bool {
-    words_in(name).any(|word| is_listed(word, ACTS) || is_listed(word, LIKELY_ACTS))
+    own_pieces(name).flat_map(words_in).any(|word| is_listed(word, ACTS) || is_listed(word, LIKELY_ACTS))
 }
 
 fn parts_of(address: &str) -> impl Iterator<Item = &str> {
@@ -41,11 +51,12 @@ pub fn names_a_command(address: &str) -> bool {
         pair.split_once('=')
             .is_some_and(|(name, value)| is_listed(name, ORDERING) && is_listed(value, ORDERS))
     };
-    let words = || parts_of(address).filter(|part| !part.contains('-')).flat_map(words_in);
+    let words =
+        || own_pieces(address).flat_map(parts_of).filter(|part| !part.contains('-')).flat_map(words_in);
     let is_add = |word: &str| word.eq_ignore_ascii_case("add");
     let is_list =
         |word: &str| !is_add(word) && [ACTS, LIKELY_ACTS, LISTS].iter().any(|list| is_listed(word, list));
-    address.split(['?', '&', ';']).any(is_order) || words().any(is_add) && words().any(is_list)
+    own_pieces(address).any(is_order) || words().any(is_add) && words().any(is_list)
 }
 
 /// Whether a folder, a program, a parameter or a value is named as `delete`, `del.php` or `removeItem` are.
@@ -71,8 +82,8 @@ pub fn deletes_by_id(address: &str) -> bool {
 mod tests {
     #[test]
     fn a_command_has_an_order_or_adds_to_a_list() {
-        let commands = "/a?task=vote&id=7 /a?n=7;action=notify /addItemToCart.do?n=7 /compare/add_article/7 /wishlist/add/7";
-        let others = "/vote?id=7 /a?view=vote /a?action=votes /how-to-add-to-cart /manual/add/7 /cart";
+        let commands = "/a?task=vote&id=7 /a?n=7;action=notify /addItemToCart.do?n=7 /compare/add_article/7 /wishlist/add/7 /?route=cart/add&back=/a";
+        let others = "/vote?id=7 /a?view=vote /a?action=votes /how-to-add-to-cart /manual/add/7 /cart /item/7?back=/cart/add /item/7?n=1&back=/a?task=vote";
         for (addresses, expected) in [(commands, true), (others, false)] {
             for address in addresses.split(' ') {
                 assert_eq!(super::names_a_command(address), expected, "{address}");

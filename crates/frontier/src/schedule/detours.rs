@@ -84,7 +84,7 @@ pub(super) fn may_answer(url: &Url, found: &Discovery, has_few_links: bool) -> b
     found.relation == Relation::Link && (has_few_links || carries_way_back(&found.url, url.as_str()))
 }
 
-/// Whether such a link is named as a cart's or a vote's is, and so is only sampled. The way back may itself lead to a cart.
+/// Whether such a link is named as a cart's or a vote's is, and so is only sampled.
 pub(super) fn names_other_act(url: &Url, found: &Discovery) -> bool {
     acts_in(path_and_query(&found.url)) > acts_in(path_and_query(url))
 }

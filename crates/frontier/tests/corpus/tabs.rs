@@ -49,6 +49,38 @@ fn a_tab_that_is_empty_for_most_items_is_taken_for_all() {
 }
 
 #[test]
+fn a_tab_that_is_real_in_one_folder_is_taken_in_all() {
+    const FOLDERS: [&str; 4] = ["places", "people", "things", "events"];
+    fn is_full(folder: &str, n: i64) -> bool {
+        if folder == FOLDERS[0] { n % 3 == 2 } else { n == 17 }
+    }
+    let make = |language: Rc<Language>, _: &mut Rng| {
+        let pages = || FOLDERS.into_iter().flat_map(|folder| (0..30).map(move |n| (folder, n)));
+        let url = |(folder, n): (&str, i64)| format!("/{folder}/page{n}");
+        Section {
+            about: "marked tabs of attachments, which most folders have one of".into(),
+            entrance: "/index".into(),
+            real: pages().filter(|(folder, n)| is_full(folder, *n)).map(|at| url(at) + "/files").collect(),
+            is_trap: false,
+            serve: Box::new(move |path, _| {
+                if path == "/index" {
+                    return junk(pages().map(|at| link(&url(at), &language.phrase(at, 3))).collect());
+                }
+                let (folder, _) = path[1..].split_once("/page")?;
+                let text = format!("<p>{}</p>", language.words(&mut rng_for(path), 60));
+                let marked = |main: String| Reply::Page(main, "<meta name=robots content=noindex,nofollow>");
+                match path.ends_with("/files") {
+                    false => real(path, text + &link(&format!("{path}/files"), &language.term("files"))),
+                    true if is_full(folder, numbers(path)[0]) => Some((marked(text), Some(path.into()))),
+                    true => Some((marked(language.phrase("nothing", 3)), None)),
+                }
+            }),
+        }
+    };
+    assert_whole_and_bounded(make, 0..6, |_| MOST_FOR_A_TRAP);
+}
+
+#[test]
 fn tabs_that_are_made_of_known_names_are_all_taken() {
     const RECORDS: usize = 150;
     let make = |language: Rc<Language>, rng: &mut Rng| {

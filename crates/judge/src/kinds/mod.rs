@@ -3,7 +3,7 @@
 mod draw;
 mod proof;
 
-use crate::kind::{BRED, Kind};
+use crate::kind::{BRED, Class, Kind};
 pub use draw::{Draw, Turn};
 pub(crate) use proof::PATIENCE;
 
@@ -30,6 +30,13 @@ impl Kinds {
 
     pub(crate) fn get_mut(&mut self, id: u32) -> Option<&mut Kind> {
         self.position(id).ok().map(|at| &mut self.all[at])
+    }
+
+    /// Whether its next page is a control's first, unless its twin has had a marked one and so shown their template.
+    pub(crate) fn is_first(&self, kind: &Kind) -> bool {
+        kind.fetched == 0
+            && kind.class == Class::Control
+            && self.get(kind.id ^ BRED).is_none_or(|twin| twin.doubt == 0)
     }
 
     /// The kind with `new`'s id, which is added if the site has none.

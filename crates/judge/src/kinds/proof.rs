@@ -47,6 +47,8 @@ pub(super) struct Groups {
     stems: Vec<(u32, bool)>,
     /// Those that do not, and have been real. Their links change kind when their label proves to be a button's.
     real_leaves: Vec<(u32, bool)>,
+    /// The labels of the tabs that are empty for some pages and real for others, in any folder.
+    real_tabs: Vec<u32>,
 }
 
 /// A folder and its sort orders are one family, but the one does not grow because the others do.
@@ -74,6 +76,8 @@ impl Kinds {
         let is_real_leaf =
             |kind: &&Kind| kind.clear > 0 && kind.class == Class::Content && !groups.is_stem(kind);
         groups.real_leaves = self.all.iter().filter(is_real_leaf).map(stem_of).collect();
+        let is_real_tab = |kind: &&Kind| kind.is_tab() && kind.has_sparse_pages && kind.clear > 0;
+        groups.real_tabs = self.all.iter().filter(is_real_tab).map(|kind| kind.label).collect();
         for kind in self.in_doubt() {
             let (is_stem, run) = (groups.is_stem(kind), kind.run * if kind.is_suspect { 2 } else { 1 });
             let (group, open) =
@@ -111,6 +115,8 @@ impl Kinds {
     pub(super) fn is_spent(&self, kind: &Kind, groups: &Groups) -> bool {
         if kind.class == Class::Failing {
             return kind.repeats >= if kind.is_blocked && kind.real == 0 { BLOCKS } else { PATIENCE };
+        } else if kind.is_tab() && groups.real_tabs.contains(&kind.label) {
+            return false;
         }
         let group = groups.by_id.get(&kind.group).copied().unwrap_or_default();
         let is_heap = group.stems_waiting >= HEAP && !(kind.is_chain && kind.detours <= 1);

@@ -38,7 +38,7 @@ impl Judge {
         if !self.is_down {
             let id = id_of_folder(url);
             let folder = self.kinds.enter(Kind { id, class: Class::Failing, group: id, ..Kind::default() });
-            folder.note(Yield::Barren { repeats: failure != Failure::Error }, Sign::None);
+            folder.note(Yield::Barren { repeats: failure != Failure::Error }, Sign::None, false);
             folder.is_blocked = failure == Failure::Block;
         }
     }
@@ -52,7 +52,7 @@ impl Judge {
         if let Some(folder) =
             self.failing_folder(url).map(|kind| kind.id).and_then(|id| self.kinds.get_mut(id))
         {
-            folder.note(Yield::Real(RICH), Sign::None);
+            folder.note(Yield::Real(RICH), Sign::None, false);
         }
     }
 

@@ -195,6 +195,8 @@ impl Judge {
             id: mix(shape, class as u64) as u32 & !BRED | DISTINCT | u32::from(is_bred),
             class,
             family,
+            label: lineage.label
+                * u32::from(class == Class::Control && self.labels.is_repeated(lineage.label)),
             group: leader.map_or(own_group, |leader| leader.group),
             parameters: u8::try_from(names.len()).unwrap_or(u8::MAX),
             is_filter: is_bred && !is_chain && lineage.is_selection(),

@@ -12,7 +12,7 @@ use super::past::Leaf;
 use crate::families::MISSING;
 use crate::family::{self, last_name, orders};
 use crate::features::{Dated, Features, Form};
-use crate::kind::{BRED, CLEAR_ENOUGH, Class, Kind, Last, SEVERAL, Yield};
+use crate::kind::{CLEAR_ENOUGH, Class, Kind, Last, SEVERAL, Yield};
 use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, RICH};
 use crate::provenance::{Lineage, Provenance};
@@ -137,14 +137,15 @@ impl Judge {
         };
         let is_copy = matches!(kind.class, Class::SessionCopy | Class::OutOfSoft404 | Class::Reordered);
         let sign = if is_copy { Sign::View } else { sign };
-        let is_template = kind.is_first() && sign > Sign::Hint;
+        let is_first = self.kinds.is_first(&kind);
+        let is_template = is_first && sign > Sign::Hint;
         let weight = match what {
             Yield::Real(weight) if !is_template => weight,
             _ => 0,
         };
         let may_fill = self.may_fill(fetched, &kind, page, response, sign);
         if let Some(kind) = self.kinds.get_mut(kind.id) {
-            kind.note(what, sign);
+            kind.note(what, sign, is_first);
             kind.may_fill = may_fill;
             let (name, is_redirected) = (hash_of(last_name(url)), named.is_redirected());
             kind.last = Last {
@@ -210,7 +211,7 @@ impl Judge {
 
     /// For a redirect, an error or a soft 404.
     fn sign_without_page(&self, fetched: Fetched, kind: &Kind, response: Response) -> Sign {
-        let clues = || self.clues(fetched.named, fetched.url, response);
+        let clues = || self.clues(fetched, response);
         match response.status {
             _ if kind.class != Class::Control => Sign::None,
             300..400 => clues().of_redirect(response.found),
@@ -229,7 +230,7 @@ impl Judge {
         sign: Sign,
     ) -> bool {
         let is_empty_tab = |page| {
-            let clues = self.clues(fetched.named, fetched.url, response);
+            let clues = self.clues(fetched, response);
             clues.is_sent_to_login(page) || clues.may_fill(page) && self.known.is_empty_page(page)
         };
         match sign {
@@ -297,17 +298,16 @@ impl Judge {
             Some(kind) => kind.id,
             None => self.kinds.enter(self.kind_for(named, url)).id,
         };
-        let follows_twin = self.kinds.get(id ^ BRED).is_some_and(|twin| twin.doubt > 0);
-        let Some(kind) = self.kinds.get_mut(id) else { return Kind::default() };
-        kind.follows_twin = follows_twin;
-        Kind { waiting: Default::default(), ..*kind }
+        self.kinds.get(id).map_or_else(Kind::default, |kind| Kind { waiting: Default::default(), ..*kind })
     }
 
-    pub(super) fn clues<'a>(&self, named: Provenance<'a>, url: &'a Url, response: Response) -> Clues<'a> {
+    pub(super) fn clues<'a>(&self, fetched: Fetched<'a>, response: Response) -> Clues<'a> {
+        let Fetched { named, url, date, .. } = fetched;
         let has_repeated_label = self.labels.is_repeated(named.lineage.label);
         Clues {
             named,
             url,
+            is_dated: date.is_some(),
             habits: self.habits,
             has_repeated_label,
             may_record_act: response.may_record_act,

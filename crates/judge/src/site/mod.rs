@@ -96,11 +96,11 @@ impl Judge {
     pub fn legacy(&self) -> Option<Self> {
         let is_settled = |kind: &&Kind| (kind.is_given_up || kind.is_suspect) && kind.class != Class::Failing;
         let suspect = |kind: &Kind| {
-            let Kind { id, class, family, group, parameters, .. } = *kind;
+            let Kind { id, class, family, label, group, parameters, .. } = *kind;
             // A trap in which real pages lay apart needs all its patience again.
             let is_suspect =
                 self.kinds.all.iter().all(|other| other.group != group || !other.has_sparse_pages);
-            Kind { id, class, family, group, parameters, is_suspect, ..Kind::default() }
+            Kind { id, class, family, label, group, parameters, is_suspect, ..Kind::default() }
         };
         let all: Vec<Kind> = self.kinds.all.iter().filter(is_settled).map(suspect).collect();
         let sessions = self.sessions.to_be_confirmed();

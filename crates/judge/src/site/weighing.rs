@@ -92,7 +92,7 @@ impl Judge {
     }
 
     fn sign_of(&mut self, fetched: Fetched, kind: &Kind, page: &Features, response: Response) -> Sign {
-        let Fetched { named, url, family, .. } = fetched;
+        let Fetched { named, family, .. } = fetched;
         let is_copy = self.families.get(family).is_some_and(|family| family.borrows);
         let marks = page.marks;
         if kind.class == Class::Content && page.form == Form::Page && named.want != Want::Embed {
@@ -102,7 +102,7 @@ impl Judge {
             self.habits = Habits { sets_cookies: response.may_record_act, is_unindexed };
         }
         match kind.class {
-            Class::Control => self.clues(named, url, response).of_response(page, response.found, is_copy),
+            Class::Control => self.clues(fetched, response).of_response(page, response.found, is_copy),
             Class::Guess if page.form == Form::Data && (named.lineage.from_view || marks.noindex) => {
                 Sign::View
             }
@@ -125,11 +125,10 @@ impl Judge {
             true => named.has_same_names(url),
             false => kind.last.family == fetched.family && !kind.names_vary && !named.keeps_name(url),
         };
-        let leads_on = named.is_step(url) || is_same_button && is_further;
+        let is_step = named.is_step(url);
+        let leads_on = is_step || is_same_button && is_further;
         let sign = match self.sign_of(fetched, kind, page, response) {
-            Sign::Hint | Sign::View
-                if named.is_step(url) && !named.lineage.from_view && page.form == Form::Page =>
-            {
+            Sign::Hint | Sign::View if is_step && !named.lineage.from_view && page.form == Form::Page => {
                 Sign::None
             }
             Sign::View if leads_on && page.form != Form::Data => Sign::Hint,
@@ -296,7 +295,7 @@ impl Judge {
         lesson.is_unique = case.reading.difference == Difference::FromAll;
         lesson.differs = is_varied && case.reading.difference >= Difference::Opaque;
         let is_trusted = (is_varied || matches!(what, Yield::Real(_) | Yield::Rearranged))
-            && (!kind.is_first() || kind.is_bred());
+            && (!self.kinds.is_first(kind) || kind.is_bred());
         if is_trusted && response.may_probe && page.form != Form::File && self.may_noise_matter(&case, weight)
         {
             let again = self.families.trust(fetched.family, url, page, weight, case.sign);
