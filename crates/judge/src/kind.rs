@@ -152,9 +152,13 @@ impl Kind {
         self.family == family || self.last.family == family
     }
 
-    /// Whether it is a button of real pages, which are only so many.
+    /// Whether it is a button of real pages, which are only so many, and breeds no views of its own.
     pub(crate) fn is_tab(&self) -> bool {
-        self.label != 0 && !self.is_bred() && !self.is_from_view && self.last.sign < Sign::Action
+        self.label != 0
+            && !self.is_bred()
+            && !self.is_from_view
+            && !self.is_swelling()
+            && self.last.sign < Sign::Action
     }
 
     /// Whether it may be part of a trap.

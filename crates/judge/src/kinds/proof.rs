@@ -23,6 +23,8 @@ const FOR_EACH_DEPTH: u32 = 4;
 const DEEP: u8 = 3;
 /// Barren pages for each real one, up to which a list that has ended is fetched whole.
 const COPIES: usize = 4;
+/// Of pages that are real at random, one in 3,000 lies further from the last than so many times the mean.
+const SPACINGS: u32 = 8;
 /// Block pages in a row that end a folder in which nothing has worked. Other refusals may pass, and get `PATIENCE`.
 const BLOCKS: u32 = 32;
 
@@ -47,8 +49,8 @@ pub(super) struct Groups {
     stems: Vec<(u32, bool)>,
     /// Those that do not, and have been real. Their links change kind when their label proves to be a button's.
     real_leaves: Vec<(u32, bool)>,
-    /// The labels of the tabs that are empty for some pages and real for others, in any folder.
-    real_tabs: Vec<u32>,
+    /// The labels of the tabs that are real for some pages of any folder, each with how far those have lain apart.
+    real_tabs: Vec<(u32, u32)>,
 }
 
 /// A folder and its sort orders are one family, but the one does not grow because the others do.
@@ -59,6 +61,14 @@ fn stem_of(kind: &Kind) -> (u32, bool) {
 impl Groups {
     pub(super) fn is_stem(&self, kind: &Kind) -> bool {
         kind.multiplies() || self.stems.contains(&stem_of(kind))
+    }
+
+    /// Whether it is a tab whose barren run may only lie between real pages.
+    fn may_be_real_again(&self, kind: &Kind) -> bool {
+        let is_within = |&(label, spacing): &(u32, u32)| {
+            label == kind.label && kind.run < PATIENCE.max(spacing.saturating_mul(SPACINGS))
+        };
+        kind.is_tab() && self.real_tabs.iter().any(is_within)
     }
 }
 
@@ -77,7 +87,8 @@ impl Kinds {
             |kind: &&Kind| kind.clear > 0 && kind.class == Class::Content && !groups.is_stem(kind);
         groups.real_leaves = self.all.iter().filter(is_real_leaf).map(stem_of).collect();
         let is_real_tab = |kind: &&Kind| kind.is_tab() && kind.has_sparse_pages && kind.clear > 0;
-        groups.real_tabs = self.all.iter().filter(is_real_tab).map(|kind| kind.label).collect();
+        let spacing = |kind: &Kind| (kind.label, kind.fetched.saturating_sub(kind.run) / kind.clear);
+        groups.real_tabs = self.all.iter().filter(is_real_tab).map(spacing).collect();
         for kind in self.in_doubt() {
             let (is_stem, run) = (groups.is_stem(kind), kind.run * if kind.is_suspect { 2 } else { 1 });
             let (group, open) =
@@ -115,7 +126,7 @@ impl Kinds {
     pub(super) fn is_spent(&self, kind: &Kind, groups: &Groups) -> bool {
         if kind.class == Class::Failing {
             return kind.repeats >= if kind.is_blocked && kind.real == 0 { BLOCKS } else { PATIENCE };
-        } else if kind.is_tab() && groups.real_tabs.contains(&kind.label) {
+        } else if groups.may_be_real_again(kind) {
             return false;
         }
         let group = groups.by_id.get(&kind.group).copied().unwrap_or_default();
