@@ -3,6 +3,7 @@
 /**
  * @typedef {object} Control Its hashes outlast the element, which frameworks rebuild at will.
  * @property {number} group Shared by controls that are built alike.
+ * @property {number} shape Shared by those of them that have the same attributes, and the same kinds of thing to unfold.
  * @property {number} label Its words, without digits.
  * @property {number} name Tells it from the rest of its group.
  * @property {number} own Its group, its text and its data, wherever it stands.
@@ -72,6 +73,7 @@ function findControls(dom, register, mayPage, shapesOn) {
   /** @type {WeakSet<EventTarget>} */
   const hovered = new WeakSet();
   const dialogs = watchDialogs(dom);
+  const shapeOf = findShapes();
   const menus = findMenus(dom, register, (button) => listens(button) && !worksForm(button));
   const gestures = findGestures(dom, register, menus.isScripted);
 
@@ -139,7 +141,7 @@ function findControls(dom, register, mayPage, shapesOn) {
     if (labelled?.matches(CLICKED_FIELDS) || element.closest("select,[contenteditable=true]")) return true;
     const button = /** @type {HTMLButtonElement | null} */ (element.closest("button,input"));
     if (!button?.form || button.type === "button" || holdsSettings(button.form)) return false;
-    return !listens(button) || button.form.querySelector(FIELDS) !== null;
+    return !listens(button) || partOf(button.form, button).querySelector(FIELDS) !== null;
   }
 
   /** Something besides its address suggests that a script works this link. @param {Element} link */
@@ -195,8 +197,10 @@ function findControls(dom, register, mayPage, shapesOn) {
       if (href.length > 1 && href[0] === "#" && register.hears(window, ["hashchange", "popstate"])) {
         if (!document.getElementById(href.slice(1))) return true;
       }
-      if (!delegated || /** @type {HTMLAnchorElement} */ (element).origin !== location.origin) return false;
-      return !isJump(element) || isMarked(element);
+      if (!delegated) return false;
+      // A lightbox shows another site's film within the page.
+      const isOwn = /** @type {HTMLAnchorElement} */ (element).origin === location.origin;
+      return (isOwn && !isJump(element)) || isMarked(element);
     }
     if (!delegated) return element.matches("[popovertarget],[commandfor]");
     // Old pages mark the targets of their links with <a name>.
@@ -331,6 +335,7 @@ function findControls(dom, register, mayPage, shapesOn) {
       return {
         ...hashes,
         own: hash(own),
+        shape: shapeOf(element, isAlone ? holder : null, link),
         set: hash(
           numberAmong(
             `${sort} ${subjectOf(element)}`,

@@ -60,13 +60,16 @@ function findGestures(dom, { hears }, isScripted) {
         (each) => choosesContent(each) && !isInDialog(each),
       );
     const handles = dom.elements("[role=slider]").filter((each) => !isInDialog(each));
+    const stages = dom
+      .elements("[tabindex]:not(input,textarea,select,[contenteditable],[role=slider])")
+      .filter((each) => hears(each, KEYS) && isStage(each.getBoundingClientRect()) && !isInDialog(each));
     const isWheeled = pageHears(["wheel"]) && root.scrollHeight <= innerHeight + 8;
     const players = dom.elements("audio,video").filter((each) => hears(each, ["ended"]));
     return [
       // With no hovering before: a panel that opens at that may ignore a click in the same instant.
       ...moves("tick", fields("input:is([type=checkbox],[type=radio])"), (box) => box.click()),
       ...moves("slide", fields("input[type=range]"), slide),
-      ...turns("arrow", pageHears(KEYS) ? [...handles, body] : handles, pressArrow),
+      ...turns("arrow", [...handles, ...stages, ...(pageHears(KEYS) ? [body] : [])], pressArrow),
       ...moves("end", players, (player) => player.dispatchEvent(new Event("ended"))),
       ...turns("swipe", pressable.filter(isSwiped), (each) => swipe(each, !hears(each, GRIPS))),
       ...turns("wheel", isWheeled ? [body] : [], () =>

@@ -29,7 +29,8 @@ function findMenus(dom, listeners, isScriptedButton) {
 
   /** A script hears of a choice in it, and it is no part of a form to fill in. @param {any} field */
   function isScripted(field) {
-    if (field.disabled || field.multiple || field.form?.querySelector(TYPED)) return false;
+    if (field.disabled || field.multiple) return false;
+    if (field.form && partOf(field.form, field).querySelector(TYPED)) return false;
     if (field.localName === "input" && listeners.hears(field, ["click"])) return true;
     for (let at = /** @type {any} */ (field); at; at = at.parentNode ?? at.host ?? at.defaultView) {
       if (listeners.hears(at, ["change", "input"])) return true;

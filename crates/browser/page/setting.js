@@ -34,6 +34,14 @@ function holdsSettings(form) {
   );
 }
 
+/** ASP.NET has one form around the whole page, so there only the fields near a control are its own. @param {Element} form @param {Element} control */
+function partOf(form, control) {
+  if (!Element.prototype.querySelector.call(form, "[name=__VIEWSTATE],main,nav")) return form;
+  const parent = control.parentElement;
+  const around = [parent, parent?.parentElement, parent?.parentElement?.parentElement];
+  return around.findLast((each) => each && each !== form && form.contains(each)) ?? form;
+}
+
 /** Whether another domain's frame may be a viewer or a dialog, and is no login, payment or challenge. */
 function isForReaders() {
   const SHUNNED =

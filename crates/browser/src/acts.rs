@@ -12,6 +12,7 @@ const SAMPLE: u32 = 3;
 /// In bytes: `{"status": "ok", "votes": 13}`.
 const LONGEST_RECEIPT: usize = 48;
 const MOST_SENT: usize = 1000;
+const MOST_COOKIES: usize = 100;
 
 /// What a site's pages have sent, so that a page which is rendered again gets the same answers.
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub(crate) struct Acts {
     /// By the shape of the address.
     receipts: HashMap<String, u32>,
     answers: HashSet<u64>,
+    /// The names of the cookies that other answers have set, as a session's or a load balancer's are with each.
+    usual_cookies: HashSet<String>,
 }
 
 fn shape_of(url: &Url) -> String {
@@ -45,11 +48,17 @@ impl Acts {
         is_open
     }
 
-    /// `gist` is a hash of the body.
-    pub(crate) fn learn(&mut self, url: &Url, body: &[u8], gist: u64, sets_cookie: bool) {
-        if self.sent.get_mut(url).is_none_or(|is_answered| std::mem::replace(is_answered, true)) {
+    /// `gist` is a hash of the body, and `cookies` are the values of its `Set-Cookie` headers.
+    pub(crate) fn learn(&mut self, url: &Url, body: &[u8], gist: u64, cookies: &[&str]) {
+        let mut names = cookies.iter().flat_map(|cookie| cookie.split('=').next());
+        let Some(is_answered) = self.sent.get_mut(url) else {
+            let room = MOST_COOKIES - self.usual_cookies.len();
+            return self.usual_cookies.extend(names.take(room).map(String::from));
+        };
+        if std::mem::replace(is_answered, true) {
             return;
         }
+        let sets_cookie = names.any(|name| !self.usual_cookies.contains(name));
         // An empty list says that there is nothing, and not that something was done.
         let is_empty = body.windows(2).any(|signs| signs == b"[]");
         let is_repeated = !self.answers.insert(gist) && !is_empty;
@@ -89,11 +98,26 @@ mod tests {
                 let url = Url::parse(&format!("http://a.test{address}{number}")).unwrap();
                 let is_sent = acts.admits(&url);
                 let body = answer.replace('N', &number.to_string());
-                acts.learn(&url, body.as_bytes(), number * u64::from(body != answer), false);
+                acts.learn(&url, body.as_bytes(), number * u64::from(body != answer), &[]);
                 is_sent
             };
             let rounds = [(); 2].map(|()| (0..50).filter(&mut send).count());
             assert_eq!(rounds, [expected; 2], "{address}");
+        }
+    }
+
+    #[test]
+    fn a_cookie_that_the_page_has_set_too_is_no_receipt() {
+        for (cookie, expected) in [("balancer=2", 10), ("voted=7", 3)] {
+            let (mut acts, page) = (Acts::default(), Url::parse("http://a.test/").unwrap());
+            acts.learn(&page, b"", 0, &["balancer=1"]);
+            let send = |number: &u64| {
+                let url = page.join(&format!("/vote/{number}")).unwrap();
+                let is_sent = acts.admits(&url);
+                acts.learn(&url, b"120 ayes and 199 noes", *number, &[cookie]);
+                is_sent
+            };
+            assert_eq!((0..10).filter(send).count(), expected);
         }
     }
 }

@@ -227,16 +227,14 @@ impl<'a> Traffic<'a> {
             self.incomplete |= answer == Answer::Later;
             if let Answer::Response { headers, body, .. } = &answer {
                 let gist = self.findings.note_body(&identity.0, body);
-                let sets_cookie = headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
-                self.admission.acts.learn(&identity.0, body, gist, sets_cookie);
-            }
-            if let (Answer::Response { headers, .. }, RequestKind::Data) = (&answer, kind) {
+                let cookies = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
+                let cookies = Vec::from_iter(cookies.map(|(_, cookie)| cookie.as_str()));
+                self.admission.acts.learn(&identity.0, body, gist, &cookies);
                 // A gate's script may leave it to the server to set the cookie.
-                for (_, cookie) in headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"))
-                {
+                for cookie in cookies.into_iter().filter(|_| kind == RequestKind::Data) {
                     self.traces.note(Stored {
                         page: identity.0.clone(),
-                        text: cookie.clone(),
+                        text: cookie.into(),
                         is_cookie: true,
                     });
                 }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 #[derive(Clone, Copy, Deserialize)]
 pub(crate) struct Control {
     pub(crate) group: u32,
+    pub(super) shape: u32,
     pub(super) label: u32,
     pub(crate) name: u32,
     pub(crate) key: u32,

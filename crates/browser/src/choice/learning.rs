@@ -61,7 +61,9 @@ impl Chooser {
         group.has_just_gained = counts && effect.new_urls;
         group.has_gained |= group.has_just_gained;
         if is_first || is_again {
-            for sample in [group, self.twins.entry((control.group, control.label)).or_default()] {
+            let shape = self.shapes.entry((control.group, control.shape)).or_default();
+            group.idle_shapes += u32::from(!won && shape.wins + shape.misses == 0);
+            for sample in [group, shape, self.twins.entry((control.group, control.label)).or_default()] {
                 sample.wins += u32::from(won);
                 sample.misses = if won { 0 } else { sample.misses + u32::from(is_first) };
             }

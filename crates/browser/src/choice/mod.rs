@@ -72,6 +72,8 @@ struct Sample {
     has_gained: bool,
     clears: bool,
     misses: u32,
+    /// How many of its shapes have brought nothing.
+    idle_shapes: u32,
     /// Clicks that led away from what had been clicked before in other surroundings, and those that brought URLs.
     exits_again: u32,
     gains_again: u32,
@@ -89,6 +91,7 @@ pub(crate) struct Chooser {
     records: HashMap<u32, Record>,
     groups: HashMap<u32, Sample>,
     twins: HashMap<(u32, u32), Sample>,
+    shapes: HashMap<(u32, u32), Sample>,
     switches: HashSet<(u32, u32)>,
     worked: HashSet<u32>,
     /// What those have shown of their own.
@@ -276,16 +279,21 @@ impl Chooser {
         let within = |sample: Option<&Sample>, limit: u32| {
             sample.is_none_or(|sample| sample.misses < limit + sample.wins.min(GROUP_SAMPLE))
         };
-        let is_same = self.worked_own.contains(&control.own)
-            && self.groups.get(&control.group).is_some_and(Sample::ignores_surroundings);
+        let group = self.groups.get(&control.group);
+        let is_same =
+            self.worked_own.contains(&control.own) && group.is_some_and(Sample::ignores_surroundings);
+        let is_sampled = || {
+            within(group, if control.link { LINK_SAMPLE } else { GROUP_SAMPLE })
+                && within(self.twins.get(&(control.group, control.label)), TWIN_SAMPLE)
+        };
+        let is_odd = || {
+            within(self.shapes.get(&(control.group, control.shape)), 1)
+                && group.is_none_or(|group| group.idle_shapes < GROUP_SAMPLE)
+        };
         self.numbers.is_due(control)
             || !self.worked.contains(&control.key)
                 && !is_same
                 && (self.records.get(&control.name).is_none_or(Record::pays) || self.is_other_item(control))
-                && within(
-                    self.groups.get(&control.group),
-                    if control.link { LINK_SAMPLE } else { GROUP_SAMPLE },
-                )
-                && within(self.twins.get(&(control.group, control.label)), TWIN_SAMPLE)
+                && (is_sampled() || is_odd())
     }
 }

@@ -7,6 +7,7 @@ mod faults;
 mod gates;
 mod reaching;
 mod restraint;
+mod sampling;
 mod serving;
 mod site;
 mod touring;
