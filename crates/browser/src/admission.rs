@@ -106,11 +106,18 @@ impl Admission {
         !self.allow_trackers && is_tracker(url)
     }
 
+    /// Whether an admitted request differs from an earlier one only by a timestamp, a random number or a count of requests.
+    pub(crate) fn is_repeat(&self, url: &Url) -> bool {
+        self.polls.get(&self.without_cache_busters(url)).is_some_and(|polls| *polls > 1)
+    }
+
     fn without_cache_busters(&self, url: &Url) -> String {
-        let parts = url
-            .query()
-            .unwrap_or_default()
-            .split(['&', '='])
+        let pairs = url.query().unwrap_or_default().split('&');
+        // DataTables numbers its requests. Elsewhere, a draw may be a lottery's.
+        let is_of_table = pairs.clone().any(|pair| pair.starts_with("start="));
+        let parts = pairs
+            .filter(|pair| !(pair.starts_with("sEcho=") || is_of_table && pair.starts_with("draw=")))
+            .flat_map(|pair| pair.split('='))
             .filter(|part| !is_now_or_random(part, self.epoch));
         parts.fold(url[..url::Position::AfterPath].to_owned(), |kept, part| kept + "&" + part)
     }

@@ -29,6 +29,8 @@ pub(crate) struct Findings {
     /// Stays set from the first click on, since a click's effects can come at any later time.
     pub(crate) prompted: bool,
     pub(crate) forwards_to: Vec<Url>,
+    /// Requests for what was asked for before, under another timestamp or the like.
+    pub(crate) repeats: HashSet<Url>,
     seen: HashSet<(Url, FoundKind)>,
 }
 
@@ -41,12 +43,14 @@ impl Findings {
         }
     }
 
-    /// Those after the first `known`, without the tiles that their picture's descriptor gives the harvest anyway.
+    /// Those after the first `known`, without repeats, and the tiles that their picture's descriptor gives the harvest anyway.
     pub(crate) fn news_since(&self, known: usize) -> impl Iterator<Item = &Found> {
         let is_described = |tile: &Found| {
             descriptor_of(&tile.url).is_some_and(|descriptor| self.seen.contains(&(descriptor, tile.kind)))
         };
-        self.found[known..].iter().filter(move |found| !is_described(found))
+        self.found[known..]
+            .iter()
+            .filter(move |found| !is_described(found) && !self.repeats.contains(&found.url))
     }
 
     /// Gives its hash, without what it only repeats of its address, such as the day that was asked for.

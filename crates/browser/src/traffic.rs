@@ -167,6 +167,9 @@ impl<'a> Traffic<'a> {
                 self.asked.insert(*self.last_id, (identity.clone(), request.kind));
                 self.exchanges.insert(identity, Exchange::Open(vec![id.to_owned()]));
                 if request.method() == Method::Get && !is_page {
+                    if self.admission.is_repeat(&request.url) {
+                        self.findings.repeats.insert(request.url.clone());
+                    }
                     self.findings.find(request.url, FoundKind::Embed, "request");
                 }
             }

@@ -8,6 +8,7 @@ mod confirming;
 mod element;
 mod forms;
 mod labels;
+mod page_hooks;
 pub(crate) mod paragraphs;
 pub(crate) mod spans;
 mod template;
@@ -30,6 +31,7 @@ pub use element::COUNTER;
 use element::Element;
 use forms::Forms;
 use labels::Labels;
+use page_hooks::PageHooks;
 use template::Template;
 use visible::VisibleText;
 
@@ -72,16 +74,17 @@ fn scan_page_as(
         scanner.run(&mut sink.against(&own_base));
     }
     let text = scanner.visible.finish();
-    scanner.template.note_sources(&sink.result().links[links_before..]);
+    let links = &sink.result().links[links_before..];
+    scanner.template.note_frames(links);
     PageSummary {
         lang: scanner.lang,
         sample: language::sample_of(&text, encoding),
         title: scanner.title.unwrap_or_default(),
+        hooks: if scanner.template.has_script { scanner.hooks.finish(links, &text) } else { Vec::new() },
         text,
         unseen: scanner.unseen,
         has_script: scanner.template.has_script,
         template: scanner.template.fingerprint(),
-        hooks: Vec::from_iter(scanner.template.hooks),
         canonical: scanner.labels.canonical,
         demand: scanner.forms.demand,
     }
@@ -142,6 +145,7 @@ struct Scanner<'a> {
     title: Option<String>,
     lang: String,
     template: Template,
+    hooks: PageHooks,
     labels: Labels,
     forms: Forms,
     confirming: Confirming,
@@ -185,6 +189,7 @@ impl<'a> Scanner<'a> {
             title: None,
             lang: String::new(),
             template: Template::default(),
+            hooks: PageHooks::default(),
             labels: Labels::default(),
             forms: Forms::default(),
             confirming: Confirming::default(),
@@ -198,7 +203,7 @@ impl<'a> Scanner<'a> {
         loop {
             if self.is_page && self.content == Content::Visible && !self.forms.is_in_menu() {
                 tokens.skip_styled_text(
-                    |class| self.template.note_hooks(class),
+                    |class| self.hooks.note_classes(class),
                     |span| self.visible.push(self.source.bytes, span),
                 );
             }
@@ -283,6 +288,7 @@ impl<'a> Scanner<'a> {
         self.in_noscript |= element.name == b"noscript";
         if self.is_page {
             self.forms.open(element);
+            self.hooks.note_element(element);
             self.unseen.note_element(element);
         }
         self.visible.open(element.name, tag.is_empty);

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use url::Url;
 
-use messor_model::ReferrerPolicy;
 pub use messor_model::{Headers, Role};
+use messor_model::{Hook, ReferrerPolicy};
 
 /// One HTTP response.
 #[derive(Clone, Copy, Debug)]
@@ -139,11 +139,11 @@ pub struct PageSummary {
     pub unseen: Unseen,
     /// The page has a `<script>` that a browser would run, an event handler or a `javascript:` link.
     pub has_script: bool,
-    /// Equal for pages whose scripts should behave alike, in every run: it covers the paths of script files,
+    /// Equal for pages whose scripts should behave alike, in every run: it covers the names of script files,
     /// the hosts of frames, the shape of inline scripts, and the kinds of element and attribute that scripts act on.
     pub template: u64,
-    /// Hashes of all that a script could find its parts by, in no order. See [`Extracted::sought`].
-    pub hooks: Vec<u32>,
+    /// In no order, and only if it has a script.
+    pub hooks: Vec<Hook>,
     /// The target of its `<link rel=canonical>`.
     pub canonical: Option<Url>,
     /// The most that any of its forms asks of a reader.

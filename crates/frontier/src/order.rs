@@ -6,7 +6,7 @@ use std::time::Duration;
 use messor_courtesy::Robots;
 use messor_judge::domains::Glimpse;
 use messor_judge::{Draw, Features};
-use messor_model::{Cause, Discovery, Key, Moment, Relation};
+use messor_model::{Cause, Discovery, Hook, Key, Moment, Relation};
 use url::Url;
 
 use crate::census::Novelty;
@@ -115,8 +115,8 @@ pub struct Answer {
     pub block: Option<&'static str>,
     /// For a page with scripts: a fingerprint of its template, and its date in seconds since 1970.
     pub scripted: Option<(u64, i64)>,
-    /// The names that such a page has, and those that its scripts, or this one, look for.
-    pub hooks: Vec<u32>,
+    /// The hooks that such a page has, and the names that its scripts, or this one, look for.
+    pub hooks: Vec<Hook>,
     pub sought: Vec<u32>,
     /// For a page without scripts that is rendered for its picture or text: its date in seconds since 1970.
     pub plain: Option<i64>,

@@ -277,7 +277,11 @@ struct PassedOverV1 {
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Hooks")]
-struct HooksV1(BTreeMap<u32, u32>);
+struct HooksV1 {
+    patience: BTreeMap<u32, u32>,
+    pages: u32,
+    trials: u32,
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Lineage")]

@@ -7,11 +7,10 @@ use foldhash::HashSet;
 
 use super::Content;
 use super::element::Element;
-use crate::{Found, Role, ascii, hooks, js};
+use crate::{Found, ascii, js};
 
 /// Counted in tokens, so that a longer string does not move the cut.
 const SHAPE_TOKENS: usize = 1000;
-const MOST_HOOKS: usize = 4096;
 
 #[derive(Clone, Copy)]
 enum Trait {
@@ -21,20 +20,17 @@ enum Trait {
     InlineScript,
     Anchor,
     Container,
-    ScriptFolder,
     FrameHost,
 }
 
 #[derive(Default)]
 pub(super) struct Template {
     traits: HashSet<u64>,
-    pub(super) hooks: HashSet<u32>,
     pub(super) has_script: bool,
 }
 
 impl Template {
     pub(super) fn note_element(&mut self, element: &Element) {
-        self.note_hooks(element.name);
         match element.name {
             b"script" if element.script_content() == Content::Script => {
                 self.has_script = true;
@@ -61,31 +57,14 @@ impl Template {
                 Some(b'h') if name.eq_ignore_ascii_case(b"href") => {
                     self.note_target(element.source.bytes[found.value.clone()].trim_ascii());
                 }
-                Some(b'c' | b'i' | b'r') if ascii::is_one_of(name, "class id role") => {
-                    self.note_hooks(&element.source.bytes[found.value.clone()]);
-                }
-                _ if name.contains(&b'-') => self.note_hooks(name),
                 _ => {}
             }
         }
     }
 
-    #[inline]
-    pub(super) fn note_hooks(&mut self, names: &[u8]) {
-        if self.hooks.len() < MOST_HOOKS {
-            self.hooks.extend(hooks::in_list(names).take(MOST_HOOKS));
-        }
-    }
-
-    /// Each exhibit of a museum may have a `main.js` of its own.
-    pub(super) fn note_sources(&mut self, links: &[Found]) {
-        for Found { url, role, context, .. } in links {
-            if *role == Role::Script && *context == "script/@src" {
-                let folder = url.path().rsplit_once('/').map_or("", |(folder, _)| folder);
-                self.note_name(Trait::ScriptFolder, folder.as_bytes());
-            } else if *context == "iframe/@src" {
-                self.note_name(Trait::FrameHost, url.host_str().unwrap_or_default().as_bytes());
-            }
+    pub(super) fn note_frames(&mut self, links: &[Found]) {
+        for frame in links.iter().filter(|found| found.context == "iframe/@src") {
+            self.note_name(Trait::FrameHost, frame.url.host_str().unwrap_or_default().as_bytes());
         }
     }
 

@@ -192,7 +192,7 @@ fn a_template_is_what_scripts_depend_on() {
     let long = |text: &str| format!("<script>a = '{}'; {}</script>", text.repeat(999), "f(b);".repeat(999));
     let alike = [
         ("<h1>A</h1><a href=#top>", "<table><a href=/b><script type=application/json>{}</script>"),
-        ("<script src='/a/app-1.js?v=a/b'></script>", "<script src=../a/app-22.js> </script>"),
+        ("<script src='/a/app-1.js?v=a/b'></script>", "<script src=../app-22.js> </script>"),
         ("<iframe src=//film.test/a></iframe>", "<iframe src=//film.test/b></iframe>"),
         ("<script>go('a', 1) // x</script>", "<script>/* y */ go(`b c`,2.5)</script>"),
         ("<p data-a=1><button><x-y>", "<X-Y><button><button><i DATA-A=2><i data-a>"),
@@ -207,7 +207,6 @@ fn a_template_is_what_scripts_depend_on() {
         "<p>",
         "<script src=a.js></script>",
         "<script src=b.js></script>",
-        "<script src=other/b.js></script>",
         "<iframe src=//film.test/></iframe>",
         "<iframe src=//map.test/></iframe>",
         "<script>a()</script>",
@@ -231,18 +230,42 @@ fn a_template_is_what_scripts_depend_on() {
     assert_eq!(std::collections::HashSet::from(unlike.map(template)).len(), unlike.len());
 }
 
+fn hooks_in(markup: &str) -> Vec<messor_model::Hook> {
+    html().extract(format!("<script></script>{markup}")).page.unwrap().hooks
+}
+
+#[test]
+fn what_is_there_for_a_script_is_a_hook_although_none_seeks_it() {
+    let sure = |markup| hooks_in(markup).into_iter().find(|hook| hook.sought_as.is_none());
+    let unlike = [
+        "<p aria-label=a data-n=1 class=b>Costs $5<svg><path stroke-width=1 /></svg>",
+        "<p hx-post=a>",
+        "<p @click=a>",
+        "<p x-data='{open: 0}'>",
+        "<p x-data=poll(7)>",
+        "<p data-controller=map>",
+        "<script src=roman/main.js></script>",
+        "<script src=viking/main.js></script>",
+        r"\(x^2\)",
+    ];
+    assert_eq!(std::collections::HashSet::from(unlike.map(sure)).len(), unlike.len());
+    assert_eq!([sure(unlike[0]), sure("<p x-data=poll(8)>")], [None, sure(unlike[4])]);
+}
+
 #[test]
 fn a_script_seeks_the_hooks_of_a_page() {
     let is_sought = |code: &str, markup: &str| {
-        let hooks = html().extract(markup).page.unwrap().hooks;
-        html().extract(&format!("<script>{code}</script>")).sought.iter().any(|name| hooks.contains(name))
+        let sought = html().extract(format!("<script>{code}</script>")).sought;
+        hooks_in(markup).iter().any(|hook| hook.sought_as.is_some_and(|name| sought.contains(&name)))
     };
     for (code, markup, expected) in [
         ("document.getElementById('map')", "<figure id=map>", true),
         ("$(`main > select`)", "<select>", true),
         ("on('click', 'span.more')", "<span class=\"big more\">More</span>", true),
         ("const tabs = '[role=tab]'", "<li role=tab>", true),
-        ("e.closest('[hx-live]')", "<p hx-live>", true),
+        ("all = 'code[class*=lang-]'", "<code class=lang-rust>", true),
+        ("$('a[href$=\".mp3\"]')", "<a href=talk.mp3>", true),
+        ("$('a[href*=\"films.test/\"]')", "<a href=//films.test/7>", true),
         ("$('.größe')", "<div class=größe>", true),
         ("say('map'); load('map.png'); paint('#fade')", "<div id=map class='png fade'>", false),
         ("$('.photo')", "<div class=photo-credit>", false),

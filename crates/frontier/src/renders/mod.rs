@@ -233,7 +233,7 @@ impl Renders {
                 let SiteRenders { read, templates, passed, hooks } = &mut state;
                 let is_due =
                     !page.is_plain() && (renders_all(&page.entry.url) || templates.wants(page.template));
-                let is_for_hooks = !is_due && hooks.may_pay(&page.hooks);
+                let is_for_hooks = !is_due && hooks.wants(&page.hooks);
                 let explores = is_due
                     || is_for_hooks
                     || !page.is_plain() && templates.draws(page.template, *read, &page.entry.url, passed);

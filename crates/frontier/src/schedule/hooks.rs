@@ -1,6 +1,6 @@
 //! Keeps the hooks that a site's scripts look for in its pages. They have a slot of their own, since they seldom change.
 
-use messor_model::{site_key, site_name};
+use messor_model::{Hook, site_key, site_name};
 use url::Url;
 
 use super::Frontier;
@@ -10,6 +10,7 @@ use crate::shelf::{Result, Shelf, get_value, part, put_value};
 use crate::site::Site;
 
 const MOST_SOUGHT: usize = 2048;
+const MOST_OF_A_PAGE: usize = 256;
 
 impl Site {
     /// Adds to those that are sought, and gives them all, sorted.
@@ -35,7 +36,8 @@ impl Site {
     /// Those of a page's that are sought.
     pub(super) fn hooks_of(&mut self, shelf: &mut impl Shelf, page: &Answer) -> Result<Vec<u32>> {
         let sought = self.seek(shelf, &page.sought)?;
-        Ok(page.hooks.iter().copied().filter(|hook| sought.binary_search(hook).is_ok()).collect())
+        let is_sought = |hook: &&Hook| hook.sought_as.is_none_or(|name| sought.binary_search(&name).is_ok());
+        Ok(page.hooks.iter().filter(is_sought).map(|hook| hook.id).take(MOST_OF_A_PAGE).collect())
     }
 }
 

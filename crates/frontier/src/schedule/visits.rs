@@ -167,8 +167,9 @@ impl<S: Shelf> Frontier<S> {
             embeds.map(|found| Ticket::of(&found.url, None)).filter(is_open).take(AWAITED_EMBEDS).collect();
         let is_view = is_view && browser == BrowserPolicy::Auto;
         let entry = Entry { manner: Manner { is_view, ..entry.manner }, ..entry.clone() };
-        let page =
-            Candidate { entry, template, date, embeds, hooks: site.hooks_of(&mut self.shelf, answer)? };
+        // A view is not clicked, so it would show nothing of its hooks.
+        let hooks = if is_view { Vec::new() } else { site.hooks_of(&mut self.shelf, answer)? };
+        let page = Candidate { entry, template, date, embeds, hooks };
         self.renders.add(&mut self.shelf, site.key, &page);
         Ok(())
     }
