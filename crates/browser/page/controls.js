@@ -34,13 +34,11 @@
  * @property {() => unknown} make
  */
 
-/** @param {Dom} dom @param {Listeners} register @param {(button: Element) => boolean} mayPage @param {ReturnType<typeof findCharts>} shapesOn */
-function findControls(dom, register, mayPage, shapesOn) {
-  const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
-  const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
+/** @param {Dom} dom @param {Listeners} register @param {(button: Element) => boolean} mayPage @param {Clock} clock */
+function findControls(dom, register, mayPage, clock) {
   const ROLES = "button link tab menuitem option treeitem switch".split(" ").map((role) => `[role=${role}]`);
   const INTERACTIVE = `${ROLES},a,button,[type=button],[aria-expanded],[aria-controls],[popovertarget],[commandfor],[tabindex="0"]`;
-  const FIELDS = "input:not([type=button],[type=submit],[type=hidden]),select,textarea";
+  const FIELDS = "input:not([type=button],[type=submit],[type=image],[type=hidden]),select,textarea";
   const CLICKED_FIELDS =
     "button,select,input:is([type=checkbox],[type=radio],[type=submit],[type=image],[type=reset],[type=file],[type=color])";
   /** Entering one often loads its code and its index. */
@@ -49,17 +47,13 @@ function findControls(dom, register, mayPage, shapesOn) {
   /** Entering one that listens may bring up a calendar. */
   const PICKERS =
     "input:is(:not([type]),[type=text]):is([readonly],[class*=date i],[class*=picker i]):not(form[method=post i] *)";
-  const UNTOUCHED = `html,body,form,option,label,video,audio,[type=reset],${FIELDS}`;
+  const UNTOUCHED = `html,body,form,option,video,audio,[type=reset],${FIELDS}`;
   const DISABLED = ":disabled,[aria-disabled=true]";
   const NAVIGATION = "nav,header,footer,[role=navigation],[role=banner],[role=menubar]";
   const TABLES = "table,[role=table],[role=grid],[role=treegrid]";
   const CELLS = "td,[role=cell],[role=gridcell]";
   const LONGEST_BAR = 6;
   const STATE_CLASS = /active|current|selected|open|show|expanded|collapsed|hover|focus|odd|even/;
-  /** @type {Set<string>} What delegating listeners test their events' targets against. */
-  const selectors = new Set();
-  /** @type {WeakSet<object>} */
-  const studied = new WeakSet();
   /** @type {WeakMap<Element, {pointer: boolean, hasData: boolean}>} */
   const traits = new WeakMap();
   /** @type {Move[]} */
@@ -73,29 +67,20 @@ function findControls(dom, register, mayPage, shapesOn) {
   /** @type {WeakSet<EventTarget>} */
   const hovered = new WeakSet();
   const dialogs = watchDialogs(dom);
+  const delegates = watchDelegates(dom);
+  const patchesOn = findCharts(clock);
   const shapeOf = findShapes();
-  const menus = findMenus(dom, register, (button) => listens(button) && !worksForm(button));
+  const menus = findMenus(
+    dom,
+    clock,
+    register,
+    (button) => (isHeard(button) || button.matches("[href^=javascript]")) && !worksForm(button),
+  );
   const gestures = findGestures(dom, register, menus.isScripted);
-
-  /** @param {unknown} listener */
-  function study(listener) {
-    if (typeof listener !== "function" || studied.has(listener)) return;
-    studied.add(listener);
-    const source = Function.prototype.toString.call(listener).slice(0, 5000);
-    for (const [, test, , text] of source.matchAll(/\.(closest|matches|contains)\((["'`])(.{1,100}?)\2\)/g)) {
-      admit(test === "contains" ? `.${text}` : text);
-    }
-  }
-
-  /** @param {string | undefined} selector */
-  function admit(selector) {
-    if (selector && !selectors.has(selector) && CSS.supports(`selector(:is(${selector}))`))
-      selectors.add(selector);
-  }
 
   register.follow([...PRESSES, "dblclick"], (target, listener) => {
     pressed.add(target);
-    study(listener);
+    delegates.study(listener);
     dom.tally.offers++;
   });
   register.follow(HOVERS, (target) => hovered.add(target));
@@ -117,12 +102,16 @@ function findControls(dom, register, mayPage, shapesOn) {
   const parentOf = (element) =>
     element.parentElement ?? /** @type {any} */ (element.parentNode)?.host ?? null;
 
+  /** @param {Element | null} element @returns {boolean} */
+  const isHeard = (element) =>
+    element ? listens(element) || isHeard(parentOf(element)) : listens(document) || listens(window);
+
   /** What is dear to find out is looked up once. @param {Element} element */
   function traitsOf(element) {
     let known = traits.get(element);
     if (!known) {
       const hasData = element.getAttributeNames().some((name) => /^data-(?!v-)/.test(name));
-      known = { pointer: getComputedStyle(element).cursor === "pointer", hasData };
+      known = { pointer: /^(pointer|zoom-in)$/.test(getComputedStyle(element).cursor), hasData };
       traits.set(element, known);
     }
     return known;
@@ -149,7 +138,7 @@ function findControls(dom, register, mayPage, shapesOn) {
     listens(link) ||
     link.getAttributeNames().some((name) => /^(aria-(controls|expanded)|data-(?!v-))/.test(name)) ||
     /^(button|tab|menuitem)$/.test(link.role ?? "") ||
-    [...selectors].some((selector) => /[.#]|\[(?!href)/.test(selector) && link.matches(selector));
+    delegates.picks(link);
 
   /** It leads to a part of this page that is on show. @param {Element} element */
   function isJump(element) {
@@ -189,6 +178,7 @@ function findControls(dom, register, mayPage, shapesOn) {
   function isControl(element, delegated, wanted) {
     if (listeners.has(element) || (hovered.has(element) && isLink(element))) return true;
     const tag = element.localName;
+    if (tag === "label") return false;
     const form = element instanceof HTMLButtonElement && element.form;
     if (tag === "summary" || (form && register.hears(form, ["submit"]) && holdsSettings(form))) return true;
     const href = tag === "a" || tag === "area" ? element.getAttribute("href") : null;
@@ -209,10 +199,12 @@ function findControls(dom, register, mayPage, shapesOn) {
     const { pointer, hasData } = traitsOf(element);
     const parent = parentOf(element);
     if (!parent) return false;
-    const suggestive = pointer
-      ? !traitsOf(parent).pointer
-      : (listeners.has(parent) && parent !== document.body && parent.childElementCount > 1) ||
-        (hasData && element.childElementCount < 3);
+    const isItem = listeners.has(parent) && parent !== document.body && parent.childElementCount > 1;
+    // Where the cursor is inherited, it is mostly a card that listens as a whole.
+    const suggestive =
+      (pointer && !traitsOf(parent).pointer) ||
+      (isItem && (!pointer || tag === "li")) ||
+      (hasData && element.childElementCount < 3);
     return suggestive && !parent.closest("a,button,svg");
   }
 
@@ -371,18 +363,12 @@ function findControls(dom, register, mayPage, shapesOn) {
       field.dispatchEvent(new FocusEvent(type, { bubbles: type !== "focus" }));
   }
 
-  /** @param {any} target */
-  function studyDelegates(target) {
-    study(target.onclick);
-    for (const handler of scope.jQuery?._data?.(target, "events")?.click ?? []) admit(handler.selector);
-  }
-
   return {
     /** @param {boolean} hasClicked */
     list(hasClicked) {
       const all = dom.elements();
       const everywhere = listens(window) || listens(document);
-      studyDelegates(document);
+      delegates.studyAt(document);
       /** @type {Set<Element | null>} Elements from which a click reaches a listener. */
       const heard = new Set();
       /** @param {Element} element */
@@ -397,11 +383,11 @@ function findControls(dom, register, mayPage, shapesOn) {
         const own = listens(element);
         if (own) {
           listeners.add(element);
-          studyDelegates(element);
+          delegates.studyAt(element);
         }
         if (own || everywhere || isHeardAbove(element)) heard.add(element);
       }
-      const wanted = new Set(dom.elements(`:is(${[INTERACTIVE, ...selectors]})`));
+      const wanted = delegates.pressed(INTERACTIVE);
       const doors = findDoors(parentOf);
       const isEnabled = (/** @type {Element} */ each) =>
         !each.matches(DISABLED) || doors.boxesBefore(each).length > 0;
@@ -412,9 +398,10 @@ function findControls(dom, register, mayPage, shapesOn) {
           (isControl(each, heard.has(each), wanted) && isFree(each)) || (mayPage(each) && isEnabled(each)),
       );
       // A click would dismiss what a stay on it brings up.
-      const pointedAt = all.filter(
-        (each) => hovered.has(each) && !listeners.has(each) && !isLink(each) && isFree(each),
-      );
+      const sought = delegates.hovered();
+      const isPointedAt = (/** @type {Element} */ each) =>
+        sought.has(each) || (hovered.has(each) && !listeners.has(each) && !isLink(each));
+      const pointedAt = all.filter((each) => isPointedAt(each) && isFree(each));
       const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
       shunned.push(...dialogs.questions(hasClicked));
       const topmost = dialogs.topmost(hasClicked);
@@ -430,7 +417,7 @@ function findControls(dom, register, mayPage, shapesOn) {
           make: () => work(element, doors.boxesBefore(element)),
         })),
         ...pointedAt.map((element) => ({ element, way: "hover", make: () => hover(element) })),
-        ...charts.flatMap(shapesOn),
+        ...charts.flatMap(patchesOn),
         ...menus.moves(),
         ...[...dom.elements(SEARCH), ...pickers].map((element) => ({
           element,

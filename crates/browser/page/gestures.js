@@ -34,6 +34,9 @@ function findGestures(dom, { hears }, isScripted) {
     for (const type of KEYS) element.dispatchEvent(new KeyboardEvent(type, key));
   }
 
+  /** @param {HTMLInputElement} box */
+  const tick = (box) => ([...(box.labels ?? [])].find((each) => hears(each, ["click"])) ?? box).click();
+
   /** @param {HTMLInputElement} slider */
   function slide(slider) {
     const next =
@@ -67,7 +70,7 @@ function findGestures(dom, { hears }, isScripted) {
     const players = dom.elements("audio,video").filter((each) => hears(each, ["ended"]));
     return [
       // With no hovering before: a panel that opens at that may ignore a click in the same instant.
-      ...moves("tick", fields("input:is([type=checkbox],[type=radio])"), (box) => box.click()),
+      ...moves("tick", fields("input:is([type=checkbox],[type=radio])"), tick),
       ...moves("slide", fields("input[type=range]"), slide),
       ...turns("arrow", [...handles, ...stages, ...(pageHears(KEYS) ? [body] : [])], pressArrow),
       ...moves("end", players, (player) => player.dispatchEvent(new Event("ended"))),

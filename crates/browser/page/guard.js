@@ -89,6 +89,10 @@ function guardPage(report, postsBack) {
     const nothing = () => {};
     const blank = document.implementation.createHTMLDocument();
     go(url);
+    // Old pages write a picture into their pop-up.
+    Promise.resolve().then(() => {
+      for (const each of blank.querySelectorAll("[src]")) report(each.getAttribute("src"), "dom", "embed");
+    });
     return Object.defineProperty(
       { closed: false, document: blank, focus: nothing, blur: nothing, close: nothing, postMessage: nothing },
       "location",

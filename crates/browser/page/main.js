@@ -40,7 +40,7 @@ function startFrame(epoch, postsBack, extras) {
   const storage = watchStorage((sighting) => scope.__messorReport(stringify([sighting])));
   const dom = watchDom(clock, report);
   const listeners = watchListeners();
-  const controls = findControls(dom, listeners, guard.mayPage, findCharts(clock));
+  const controls = findControls(dom, listeners, guard.mayPage, clock);
   const scroller = makeScroller(dom, listeners, () => reported.size);
   const inspector = extras.inspectPage?.(dom);
   const tour = extras.tourPage && {

@@ -5,10 +5,17 @@ function tellOfChange(field) {
   for (const type of ["input", "change"]) field?.dispatchEvent(new Event(type, { bubbles: true }));
 }
 
-/** @param {Dom} dom @param {Listeners} listeners @param {(button: Element) => boolean} isScriptedButton */
-function findMenus(dom, listeners, isScriptedButton) {
+/** @param {Dom} dom @param {Clock} clock @param {Listeners} listeners @param {(button: Element) => boolean} isScriptedButton */
+function findMenus(dom, clock, listeners, isScriptedButton) {
   const TYPED =
     "input:not([type=button],[type=submit],[type=hidden],[type=radio],[type=checkbox],[type=range]),textarea";
+  /** A drop-down's stand-in is none. */
+  const BUTTONS =
+    ":is(button,[type=button],[type=image],a[href^=javascript],a[href='#'],img[onclick]):not([aria-haspopup],[role=combobox])";
+  /** In elements that lie around a drop-down, such as a column and a row. */
+  const FARTHEST_BUTTON = 3;
+  /** In milliseconds, for which a script may wait for further choices. */
+  const LONGEST_DELAY = 1000;
   /** Twenty years by twelve months. More are rather a search's filters. */
   const MOST_COMBINATIONS = 240;
   /** @type {WeakMap<HTMLSelectElement, string>} The choices that each had at first. */
@@ -18,24 +25,27 @@ function findMenus(dom, listeners, isScriptedButton) {
   /** Since the last listing. A choice that a click has made may not have been sent off. */
   let hasChosen = false;
 
-  /** The scripted button behind it, or behind its row of drop-downs and their stand-ins. @param {Element} menu */
+  /** The scripted button that follows it closely, or its row of drop-downs. @param {Element} menu */
   function goButtonOf(menu) {
-    let next = menu.nextElementSibling;
-    while (next?.matches("select,label,span,[class*=select i]:not(button,input)"))
-      next = next.nextElementSibling;
-    const isGo = next?.matches("button,[type=button]") && isScriptedButton(next);
-    return isGo ? /** @type {HTMLElement} */ (next) : undefined;
+    const follows = (/** @type {Element} */ each) =>
+      menu.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
+    let around = menu.parentElement;
+    for (let steps = 0; around && steps < FARTHEST_BUTTON; steps++, around = around.parentElement) {
+      const next = [...around.querySelectorAll(`${BUTTONS},${TYPED}`)].find(follows);
+      if (next) return next.matches(BUTTONS) && isScriptedButton(next) ? next : undefined;
+    }
   }
 
   /** A script hears of a choice in it, and it is no part of a form to fill in. @param {any} field */
   function isScripted(field) {
     if (field.disabled || field.multiple) return false;
     if (field.form && partOf(field.form, field).querySelector(TYPED)) return false;
-    if (field.localName === "input" && listeners.hears(field, ["click"])) return true;
+    const isInput = field.localName === "input";
+    if (isInput && [field, ...field.labels].some((each) => listeners.hears(each, ["click"]))) return true;
     for (let at = /** @type {any} */ (field); at; at = at.parentNode ?? at.host ?? at.defaultView) {
       if (listeners.hears(at, ["change", "input"])) return true;
     }
-    return goButtonOf(field) !== undefined;
+    return !isInput && goButtonOf(field) !== undefined;
   }
 
   /** @param {HTMLSelectElement} menu */
@@ -48,12 +58,18 @@ function findMenus(dom, listeners, isScriptedButton) {
     return firstChoices.get(menu) === choices;
   }
 
+  const activity = () => clock.counts.requests + clock.counts.sightings;
+
   /** @param {HTMLOptionElement[]} options One of each drop-down. */
   function choose(options) {
     const changed = options.filter((each) => !each.selected);
     for (const option of changed) option.selected = true;
     for (const option of changed) tellOfChange(option.closest("select"));
-    goButtonOf(options[0].closest("select") ?? options[0])?.click();
+    const menu = options[0].closest("select") ?? options[0];
+    const [go, before] = [goButtonOf(menu), activity()];
+    // One further off may have another use, so it is only clicked if the choice has asked for nothing.
+    if (go?.parentElement === menu.parentElement) click(go);
+    else if (go) setTimeout(() => activity() === before && click(go), LONGEST_DELAY);
     dom.tally.offers++;
     hasChosen = true;
   }

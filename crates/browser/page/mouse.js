@@ -23,7 +23,8 @@ function hover(element) {
 
 /** All that a mouse does before the click. @param {Element} element @param {MouseEventInit} [at] */
 function press(element, at) {
-  for (const step of ["over", "enter", "down", "up"]) tellOfMouse(element, step, at);
+  for (const step of ["over", "enter", "down", "up"])
+    tellOfMouse(element, step, { ...at, buttons: step === "down" ? 1 : 0 });
 }
 
 /** A flick in the direction of reading. A longer one would pass over a slide. @param {Element} surface @param {boolean} byFinger */

@@ -8,6 +8,7 @@
  * @property {number} news Changes with what the page shows.
  * @property {number} idle Steps since it last did.
  * @property {boolean} isPaged Whether a step has brought something without making it longer, as a document's pages do.
+ * @property {boolean} isBackward Whether the pane opened at its end, as a log does.
  * @property {boolean} done
  * @property {number} clicks Those that had been made at the last step.
  * @property {number} barren This pass and those before it, since a step last brought anything.
@@ -137,7 +138,8 @@ function makeScroller(dom, listeners, urls) {
     pass.idle = news === pass.news ? pass.idle + 1 : 0;
     const isIdle = pass.idle > MOST_IDLE_STEPS[isThorough ? "thorough" : pass.isPaged ? "paged" : "first"];
     const stride = isIdle ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
-    pane.scrollBy({ [side]: Math.min(stride, firstCutOff(pane, side, screen)), behavior: "instant" });
+    const by = pass.isBackward ? -stride : Math.min(stride, firstCutOff(pane, side, screen));
+    pane.scrollBy({ [side]: by, behavior: "instant" });
     const { position } = measure(pane);
     Object.assign(pass, { extent, position, news, clicks, done: Math.abs(position - before) < 1 });
     if (!pass.done && pane !== document.scrollingElement)
@@ -151,12 +153,13 @@ function makeScroller(dom, listeners, urls) {
     const { side, extent, screen, news } = now;
     if (screen === 0) return false;
     const start = { extent, position: 0, news, idle: 0, isPaged: false, done: false, clicks, barren: 0 };
-    const pass = progress.get(pane) ?? start;
+    const isBackward = now.position > 0 && now.position + screen >= extent - 1 && clicks === 0;
+    const pass = progress.get(pane) ?? { ...start, isBackward };
     progress.set(pane, pass);
     if (!pass.done || extent > pass.extent + screen / 4) return goOn(pane, pass, now);
     if (!isFilledAnew(pane, pass, now)) return false;
     pane.scrollTo({ [side]: 0, behavior: "instant" });
-    progress.set(pane, { ...start, isPaged: pass.isPaged, barren: pass.barren + 1 });
+    progress.set(pane, { ...start, isBackward: false, isPaged: pass.isPaged, barren: pass.barren + 1 });
     return true;
   }
 

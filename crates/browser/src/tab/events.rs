@@ -25,6 +25,7 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/gestures.js"),
     include_str!("../../page/charts.js"),
     include_str!("../../page/shapes.js"),
+    include_str!("../../page/delegates.js"),
     include_str!("../../page/controls.js"),
     include_str!("../../page/scroll.js"),
     include_str!("../../page/main.js"),

@@ -5,6 +5,7 @@ mod composed;
 mod exploring;
 mod faults;
 mod gates;
+mod listeners;
 mod reaching;
 mod restraint;
 mod sampling;

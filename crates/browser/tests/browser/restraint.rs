@@ -160,7 +160,10 @@ fn a_pager_ends_although_each_empty_answer_repeats_its_day() {
 #[test]
 fn a_table_that_numbers_its_requests_is_not_asked_for_the_same_rows_on_and_on() {
     let requests = |more: &str| {
-        let mut site = Site::new(&format!("<button onclick=\"fetch('/rows?draw=' + n++ + '{more}')\">Sort</button>"), "");
+        let mut site = Site::new(
+            &format!("<button onclick=\"fetch('/rows?draw=' + n++ + '{more}')\">Sort</button>"),
+            "",
+        );
         site.render(&mut launch());
         site.log.len()
     };

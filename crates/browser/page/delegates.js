@@ -1,0 +1,69 @@
+// Finds what a listener on a container or on the whole page tests its events' targets against.
+
+const PRESSES = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
+const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
+
+/** @param {Dom} dom */
+function watchDelegates(dom) {
+  const MOST = 200;
+  const CALLS = /\.(closest|matches|contains)\((["'`])(.{1,100}?)\2\)/g;
+  const COMPARISONS =
+    /\.(tagName|nodeName|localName|className)(?:\.to\w+Case\(\))?\s*[!=]==?\s*(["'`])([\w-]+)\2/g;
+  /** Selectors. */
+  const [pressed, hovered] = [new Set(), new Set()];
+  /** @type {WeakSet<object>} */
+  const studied = new WeakSet();
+
+  /** @param {unknown} selector @param {Set<string>} among */
+  function admit(selector, among = pressed) {
+    if (typeof selector !== "string" || among.has(selector) || among.size >= MOST) return;
+    if (!selector || !CSS.supports(`selector(:is(${selector}))`)) return;
+    among.add(selector);
+    dom.tally.offers++;
+  }
+
+  /** Whether it picks some elements of a kind, and not every link. @param {string} selector */
+  const isChoosy = (selector) => /[.#]|\[(?!href)/.test(selector.replace(/:not\(.*?\)/g, ""));
+
+  /** @param {unknown} listener */
+  function study(listener) {
+    if (typeof listener !== "function" || studied.has(listener)) return;
+    studied.add(listener);
+    const source = Function.prototype.toString.call(listener).slice(0, 5000);
+    for (const [, test, , text] of [...source.matchAll(CALLS), ...source.matchAll(COMPARISONS)]) {
+      admit(test === "contains" || test === "className" ? `.${text}` : text);
+    }
+  }
+
+  // A listener that is bound or wrapped shows nothing in its source, but it turns down the targets of other clicks.
+  for (const test of ["closest", "matches"]) {
+    intercept(Element.prototype, test, (proceed, [selector], self) => {
+      const result = proceed();
+      const event = result ? undefined : window.event;
+      if (event && event.target === self && PRESSES.includes(event.type)) admit(selector);
+      if (event && event.target === self && HOVERS.includes(event.type)) admit(selector, hovered);
+      return result;
+    });
+  }
+
+  return {
+    study,
+    /** @param {string} others A selector of further ones. */
+    pressed: (others) => new Set(dom.elements(`:is(${[others, ...pressed]})`)),
+    /** @param {Element} link */
+    picks: (link) => [...pressed].some((selector) => isChoosy(selector) && link.matches(selector)),
+
+    hovered() {
+      const choosy = [...hovered].filter(isChoosy);
+      return new Set(choosy.length > 0 ? dom.elements(`:is(${choosy})`) : []);
+    },
+
+    /** Those that `addEventListener` does not show. @param {any} target */
+    studyAt(target) {
+      study(target.onclick);
+      const events = scope.jQuery?._data?.(target, "events");
+      for (const handler of events?.click ?? []) admit(handler.selector);
+      for (const handler of events?.mouseover ?? []) admit(handler.selector, hovered);
+    },
+  };
+}
