@@ -78,6 +78,17 @@ function startFrame(epoch, postsBack, extras) {
     });
   }
 
+  // These change nothing in the DOM, and their effects come with a frame.
+  for (const name of ["animate", "scroll", "scrollBy", "scrollTo", "scrollIntoView"]) {
+    intercept(Element.prototype, name, (proceed) => {
+      if (window.event?.type === "click") laidOut = -1;
+      return proceed();
+    });
+  }
+  // Its requests are answered although it has no network, and it has no window's frame.
+  Object.defineProperty(Navigator.prototype, "onLine", { get: () => true });
+  Object.assign(scope, { outerWidth: screen.width, outerHeight: screen.height });
+
   // The driver may hear of a worker only after the page has gone quiet.
   scope.Worker = new Proxy(Worker, {
     construct(target, args, derived) {

@@ -21,8 +21,11 @@ function makeScroller(dom, listeners, urls) {
   const TYPES = ["scroll", "scrollend", "wheel"];
   /** @type {Set<Element>} What the page wants to be told about when it comes into view. */
   const observed = new Set();
-  /** Before the rest is skipped: at first, among long pages, and in a list that may draw its rows hundreds at a time. */
-  const MOST_IDLE_STEPS = { first: 2, paged: 6, thorough: 24 };
+  /**
+   * Before the rest is skipped: at first, among long pages, and where nothing shows what is waited for. A listener may
+   * measure anything, and a list may draw its rows hundreds at a time.
+   */
+  const MOST_IDLE_STEPS = { first: 2, paged: 6, blind: 24 };
   /** Passes in a row that bring nothing, after which a pane is not scrolled anew for what a click puts in it. */
   const MOST_BARREN_PASSES = 2;
   /** @type {Element[]} Those of them that have come with the last click. */
@@ -136,7 +139,9 @@ function makeScroller(dom, listeners, urls) {
     if (news !== pass.news && pass.clicks === clicks) [pass.barren, hasBrought] = [0, true];
     pass.isPaged ||= news !== pass.news && pass.clicks === clicks && extent === pass.extent;
     pass.idle = news === pass.news ? pass.idle + 1 : 0;
-    const isIdle = pass.idle > MOST_IDLE_STEPS[isThorough ? "thorough" : pass.isPaged ? "paged" : "first"];
+    const hearers = pane === document.scrollingElement ? [window, document] : [pane];
+    const isBlind = isThorough || hearers.some((each) => listeners.hears(each, ["scroll"]));
+    const isIdle = pass.idle > MOST_IDLE_STEPS[isBlind ? "blind" : pass.isPaged ? "paged" : "first"];
     const stride = isIdle ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
     const by = pass.isBackward ? -stride : Math.min(stride, firstCutOff(pane, side, screen));
     pane.scrollBy({ [side]: by, behavior: "instant" });

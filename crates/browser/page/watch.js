@@ -5,11 +5,8 @@
 
 /** @param {Clock} clock @param {Reporter} report */
 function watchDom(clock, report) {
-  const EMBEDDING_REL = /stylesheet|icon|preload|manifest/i;
-  const HINT_REL = /preconnect|dns-prefetch/i;
   /** Of the elements that change at once. */
   const MOST_PLACED = 50;
-  const BEARERS = "[*|href],[src],[srcset],[poster],object[data]";
   /** @type {Set<Document | ShadowRoot>} */
   const roots = new Set();
   /** @type {Set<number>} */
@@ -25,28 +22,7 @@ function watchDom(clock, report) {
   const tally = { changes: 0, texts: 0, wording: 0, restyled: 0, offers: 0 };
   let shown = { changes: -1, state: 0 };
   const restless = findRestless();
-
-  /** @param {Element} element */
-  function collect(element) {
-    const tag = element.localName;
-    const rel = element.getAttribute("rel") ?? "";
-    const href = element.getAttribute("href") ?? element.getAttribute("xlink:href");
-    if (href && !/^#(?![!/])/.test(href) && tag !== "base" && !HINT_REL.test(rel)) {
-      const embeds = tag === "link" ? EMBEDDING_REL.test(rel) : tag === "use" || tag === "image";
-      const asks = element.matches("[onclick*='confirm('],[data-confirm],[data-turbo-confirm]");
-      report(href, "dom", embeds ? "embed" : asks ? "confirmed" : "");
-    }
-    const how = /^(video|audio|source|track)$/.test(tag) ? "media" : "dom";
-    for (const name of tag === "object" ? ["data"] : ["src", "poster"]) {
-      report(element.getAttribute(name), how, "embed");
-    }
-    for (const [, url] of (element.getAttribute("srcset") ?? "").matchAll(
-      /[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)/g,
-    )) {
-      report(url, "dom", "embed");
-    }
-    if (element.getAttribute("loading") === "lazy") element.setAttribute("loading", "eager");
-  }
+  const { collect, collectAll, collectStyle } = findAddresses(report);
 
   /** Counters and clocks are not news, so digits are left out. @param {Node} node */
   function read(node) {
@@ -54,12 +30,6 @@ function watchDom(clock, report) {
     const mark = hash(words);
     if (!texts.has(mark)) tally.wording += mark;
     tally.texts = texts.add(mark).size;
-  }
-
-  /** @param {Element | Document | ShadowRoot} tree */
-  function collectAll(tree) {
-    if (tree instanceof Element) collect(tree);
-    for (const element of tree.querySelectorAll(BEARERS)) collect(element);
   }
 
   /** Setting an attribute to the value that it has is no change. @param {MutationRecord} record */
@@ -92,6 +62,7 @@ function watchDom(clock, report) {
       }
       for (const node of addedNodes) {
         read(node);
+        if (target instanceof HTMLStyleElement) collectStyle(node.textContent);
         if (!(node instanceof Element)) continue;
         added.add(node);
         clock.counts.elements++;

@@ -42,6 +42,10 @@ const FLAGS: &[&str] = &[
     "--no-pings",
     // Consent dialogs hide from `navigator.webdriver`. Servers still see the harvest's own name.
     "--disable-blink-features=AutomationControlled",
+    // Without a mouse, pages take the screen for a phone's and leave out what a hover shows.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+    // It would take real time.
+    "--disable-smooth-scrolling",
     // Nothing that a harvest has no use for.
     "--disable-gpu",
     "--disable-software-rasterizer",

@@ -61,9 +61,11 @@ impl Chooser {
         group.has_just_gained = counts && effect.new_urls;
         group.has_gained |= group.has_just_gained;
         if is_first || is_again {
-            let shape = self.shapes.entry((control.group, control.shape)).or_default();
-            group.idle_shapes += u32::from(!won && shape.wins + shape.misses == 0);
-            for sample in [group, shape, self.twins.entry((control.group, control.label)).or_default()] {
+            let (shape, gained) =
+                (self.shapes.entry((control.group, control.shape)).or_default(), group.has_just_gained);
+            group.idle_shapes += u32::from(!gained && shape.wins + shape.misses == 0);
+            let twins = self.twins.entry((control.group, control.label)).or_default();
+            for (sample, won) in [(group, won), (twins, won), (shape, gained)] {
                 sample.wins += u32::from(won);
                 sample.misses = if won { 0 } else { sample.misses + u32::from(is_first) };
             }

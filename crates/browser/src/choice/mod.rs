@@ -72,7 +72,7 @@ struct Sample {
     has_gained: bool,
     clears: bool,
     misses: u32,
-    /// How many of its shapes have brought nothing.
+    /// How many of its shapes have brought no URL.
     idle_shapes: u32,
     /// Clicks that led away from what had been clicked before in other surroundings, and those that brought URLs.
     exits_again: u32,

@@ -12,6 +12,7 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/clock.js"),
     include_str!("../../page/places.js"),
     include_str!("../../page/restless.js"),
+    include_str!("../../page/addresses.js"),
     include_str!("../../page/watch.js"),
     include_str!("../../page/guard.js"),
     include_str!("../../page/storage.js"),

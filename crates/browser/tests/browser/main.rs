@@ -12,3 +12,4 @@ mod sampling;
 mod serving;
 mod site;
 mod touring;
+mod unshown;
