@@ -39,7 +39,7 @@ fn loading_and_scrolling() {
         ("observer", "<div id=end>.</div>", "new IntersectionObserver(e => e[0].isIntersecting && show(list.children.length + 1)).observe(end)", ITEMS),
         ("scroll listener", "", "show(1); onscroll = () => scrollY + innerHeight > document.body.offsetHeight - 50 && show(list.children.length + 1)", ITEMS),
         ("inner pane", "", "list.style = 'height:400px;overflow:auto'; show(1); list.addEventListener('scroll', () => list.scrollTop + 450 > list.scrollHeight && show(list.children.length + 1))", ITEMS),
-        ("lazy image far down", "<p style='height:30000px'></p><img id=i data-src=/far.png><p style='height:30000px'>", "addEventListener('scroll', () => { const top = i.getBoundingClientRect().top; if (top > 0 && top < innerHeight) i.src = i.dataset.src })", "/far.png"),
+        ("lazy image far down", "<p style='height:30000px'></p><img id=i data-src=far><p style='height:3000px'>", "addEventListener('scroll', () => { const top = i.getBoundingClientRect().top; if (top > 0 && top < innerHeight) i.src = i.dataset.src })", "/far"),
         ("redirect by script", "<a href=/stays>x</a>", "location.replace('/moved'); show(1)", "/moved /stays /item/7"),
         ("refresh", "<meta http-equiv=refresh content='0;url=/moved'>", "show(1)", "/moved /item/7"),
     ]);
