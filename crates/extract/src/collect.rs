@@ -24,6 +24,7 @@ const TOO_MANY: &str = "too-many-links";
 pub(crate) struct Collector {
     pub(crate) result: Extracted,
     pub(crate) robots_agent: String,
+    pub(crate) finds_hooks: bool,
     pub(crate) allowance: Allowance,
     pub(crate) document_url_length: usize,
     /// If present, it takes every reference as it stands, and none is resolved.

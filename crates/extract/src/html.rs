@@ -76,11 +76,12 @@ fn scan_page_as(
     let text = scanner.visible.finish();
     let links = &sink.result().links[links_before..];
     scanner.template.note_frames(links);
+    let hooks = scanner.hooks.filter(|_| scanner.template.has_script);
     PageSummary {
         lang: scanner.lang,
         sample: language::sample_of(&text, encoding),
         title: scanner.title.unwrap_or_default(),
-        hooks: if scanner.template.has_script { scanner.hooks.finish(links, &text) } else { Vec::new() },
+        hooks: hooks.map(|hooks| hooks.finish(links, &text)).unwrap_or_default(),
         text,
         unseen: scanner.unseen,
         has_script: scanner.template.has_script,
@@ -145,7 +146,7 @@ struct Scanner<'a> {
     title: Option<String>,
     lang: String,
     template: Template,
-    hooks: PageHooks,
+    hooks: Option<PageHooks>,
     labels: Labels,
     forms: Forms,
     confirming: Confirming,
@@ -189,7 +190,7 @@ impl<'a> Scanner<'a> {
             title: None,
             lang: String::new(),
             template: Template::default(),
-            hooks: PageHooks::default(),
+            hooks: None,
             labels: Labels::default(),
             forms: Forms::default(),
             confirming: Confirming::default(),
@@ -200,10 +201,11 @@ impl<'a> Scanner<'a> {
     /// Returns early with the base if one was awaited and has come.
     fn run(&mut self, sink: &mut Sink) -> Option<Rc<Base>> {
         let mut tokens = Tokenizer::new(self.source.bytes, self.source.syntax);
+        self.hooks = (self.is_page && sink.collector.finds_hooks).then(PageHooks::default);
         loop {
             if self.is_page && self.content == Content::Visible && !self.forms.is_in_menu() {
                 tokens.skip_styled_text(
-                    |class| self.hooks.note_classes(class),
+                    |list| self.hooks.iter_mut().for_each(|hooks| hooks.note_classes(list)),
                     |span| self.visible.push(self.source.bytes, span),
                 );
             }
@@ -288,7 +290,7 @@ impl<'a> Scanner<'a> {
         self.in_noscript |= element.name == b"noscript";
         if self.is_page {
             self.forms.open(element);
-            self.hooks.note_element(element);
+            self.hooks.iter_mut().for_each(|hooks| hooks.note_element(element));
             self.unseen.note_element(element);
         }
         self.visible.open(element.name, tag.is_empty);

@@ -96,7 +96,9 @@ fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut PageScript
     if let Some(data) = wrapped_json(source) {
         return json::scan(data, Dialect::Any, &mut sink.piece(ascii::span_of(data, source), true));
     }
-    note_selectors(source, &mut sink.result().sought);
+    if sink.collector.finds_hooks {
+        note_selectors(source, &mut sink.result().sought);
+    }
     if !may_hold_urls(source, shared) {
         return;
     }

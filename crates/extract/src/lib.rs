@@ -65,6 +65,7 @@ pub const STACK_SIZE: usize = 64 << 20;
 pub fn extract(document: &Document, options: &Options) -> Extracted {
     let mut collector = Collector::default();
     collector.robots_agent.clone_from(&options.robots_agent);
+    collector.finds_hooks = options.finds_hooks;
     collector.document_url_length = document.url.as_str().len();
     let mut sink = Sink::new(&mut collector, Base::of_document(document.url));
     let redirects = headers::scan(document, &mut sink);

@@ -32,11 +32,13 @@ pub struct Options {
     pub all_renditions: bool,
     /// The name under which an `X-Robots-Tag` or a `<meta>` addresses this crawler.
     pub robots_agent: String,
+    /// Gather [`PageSummary::hooks`] and [`Extracted::sought`], which only serve to choose pages for a browser.
+    pub finds_hooks: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { all_renditions: false, robots_agent: "messor".into() }
+        Self { all_renditions: false, robots_agent: "messor".into(), finds_hooks: false }
     }
 }
 

@@ -58,7 +58,11 @@ impl Response<'_> {
             role: self.role,
             page: page.as_ref(),
         };
-        let options = Options { all_renditions: self.all_renditions, robots_agent: self.robots_agent.into() };
+        let options = Options {
+            all_renditions: self.all_renditions,
+            robots_agent: self.robots_agent.into(),
+            finds_hooks: true,
+        };
         extract(&document, &options)
     }
 

@@ -78,6 +78,7 @@ impl Processor {
             options: messor_extract::Options {
                 all_renditions: job.all_renditions(),
                 robots_agent: job.robots_agent(),
+                finds_hooks: job.renders(),
             },
             languages: job
                 .settings()
