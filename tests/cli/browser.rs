@@ -108,6 +108,31 @@ fn auto_renders_the_few_pages_of_a_template_that_have_what_its_script_looks_for(
 }
 
 #[test]
+fn a_route_is_rendered_although_its_host_answers_it_as_a_missing_page() {
+    let lab = Lab::new();
+    let shell = format!(
+        "<body>{}",
+        script(
+            "const depth = location.pathname.split('/').filter(Boolean);
+            if (depth.length < 3) document.body.appendChild(document.createElement('a')).href = at(...depth, 'in')"
+        )
+    );
+    lab.serve("a.test/", "text/html", &shell);
+    lab.route("a.test/*", Reply::status(404).header("Content-Type", "text/html").body(shell));
+    lab.crawl("http://a.test/ --browser auto");
+    lab.assert_asked("a.test/ a.test/in a.test/in/in a.test/in/in/in");
+}
+
+#[test]
+fn a_call_that_adds_to_a_cart_is_not_repeated_for_the_page_that_it_gives() {
+    let lab = Lab::new();
+    lab.page("a.test/", &script("fetch(at('cart', 'add', 3 + 4), {headers: {'X-Requested-With': 'a'}})"));
+    lab.page("a.test/cart/add/7", "");
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(lab.requests("a.test/cart/add/7").len(), 1);
+}
+
+#[test]
 fn a_pending_render_survives_a_kill() {
     let lab = Lab::new();
     chain(&lab, 3);

@@ -195,6 +195,11 @@ function installClock(epoch) {
 
     wait,
 
+    /** A reader takes a moment for each step, and scripts ignore those that come faster. */
+    hesitate() {
+      now += 1000;
+    },
+
     noteClick() {
       wasClicked = true;
       for (const timer of timers.values()) timer.mayWake = timer.isFrame && timer.isAtRest;

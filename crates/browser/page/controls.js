@@ -403,7 +403,7 @@ function findControls(dom, register, mayPage, clock) {
         sought.has(each) || (hovered.has(each) && !listeners.has(each) && !isLink(each));
       const pointedAt = all.filter((each) => isPointedAt(each) && isFree(each));
       const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
-      shunned.push(...dialogs.questions(hasClicked));
+      shunned.push(...dialogs.questions(hasClicked), ...findSenders(dom));
       const topmost = dialogs.topmost(hasClicked);
       const pickers = dom.elements(PICKERS).filter((each) => register.hears(each, ["focus", "focusin"]));
       const charts = /** @type {HTMLCanvasElement[]} */ (

@@ -62,8 +62,12 @@ function watchDelegates(dom) {
     studyAt(target) {
       study(target.onclick);
       const events = scope.jQuery?._data?.(target, "events");
-      for (const handler of events?.click ?? []) admit(handler.selector);
-      for (const handler of events?.mouseover ?? []) admit(handler.selector, hovered);
+      // All the links of a gallery are a choice among the page's.
+      const name = target === document.body ? undefined : target.id || target.classList?.[0];
+      const within = name ? `${target.id ? "#" : "."}${CSS.escape(name)} ` : "";
+      const scoped = (/** @type {any} */ { selector }) => selector && `${within}:is(${selector})`;
+      for (const handler of events?.click ?? []) admit(scoped(handler));
+      for (const handler of events?.mouseover ?? []) admit(scoped(handler), hovered);
     },
   };
 }

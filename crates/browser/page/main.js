@@ -15,8 +15,12 @@ function startFrame(epoch, postsBack, extras) {
   /** @type {string[][]} */
   let outbox = [];
 
+  /** Prototype gives arrays a `toJSON` that makes text of them. @param {string[][]} sightings */
+  const tell = (sightings) =>
+    scope.__messorReport(`[${sightings.map((parts) => `[${parts.map((part) => stringify(part))}]`)}]`);
+
   function flush() {
-    scope.__messorReport(stringify(outbox));
+    tell(outbox);
     outbox = [];
   }
 
@@ -37,7 +41,7 @@ function startFrame(epoch, postsBack, extras) {
   offerBlindWebGl();
   const clock = installClock(epoch);
   const guard = guardPage(report, postsBack);
-  const storage = watchStorage((sighting) => scope.__messorReport(stringify([sighting])));
+  const storage = watchStorage((sighting) => tell([sighting]));
   const dom = watchDom(clock, report);
   const listeners = watchListeners();
   const controls = findControls(dom, listeners, guard.mayPage, clock);
@@ -109,9 +113,7 @@ function startFrame(epoch, postsBack, extras) {
     const query = `${new URLSearchParams(/** @type {any} */ (new FormData(form)))}`;
     // One that leads to its own page only filters that, so any other request for the page is not the form's.
     const isElsewhere = action && action.pathname !== location.pathname;
-    scope.__messorReport(
-      stringify([[isElsewhere ? action.href : location.href, isElsewhere ? "action" : "fields", query]]),
-    );
+    tell([[isElsewhere ? action.href : location.href, isElsewhere ? "action" : "fields", query]]);
   }
 
   /** Goes back within this document. @param {number} steps */
@@ -147,9 +149,10 @@ function startFrame(epoch, postsBack, extras) {
 
     async scroll() {
       dom.restless.stop();
-      const moved = scroller.step();
-      if (moved) await clock.frame();
-      return moved;
+      if (!scroller.step()) return false;
+      clock.hesitate();
+      await clock.frame();
+      return true;
     },
 
     /** The controls, or null if the page is as it was at the last call. */
@@ -171,6 +174,7 @@ function startFrame(epoch, postsBack, extras) {
       const before = look();
       storage.mark();
       scroller.noteClick();
+      clock.hesitate();
       clock.noteClick();
       noteForm(controls.at(index));
       controls.click(index);

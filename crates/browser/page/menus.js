@@ -9,11 +9,6 @@ function tellOfChange(field) {
 function findMenus(dom, clock, listeners, isScriptedButton) {
   const TYPED =
     "input:not([type=button],[type=submit],[type=hidden],[type=radio],[type=checkbox],[type=range]),textarea";
-  /** A drop-down's stand-in is none. */
-  const BUTTONS =
-    ":is(button,[type=button],[type=image],a[href^=javascript],a[href='#'],img[onclick]):not([aria-haspopup],[role=combobox])";
-  /** In elements that lie around a drop-down, such as a column and a row. */
-  const FARTHEST_BUTTON = 3;
   /** In milliseconds, for which a script may wait for further choices. */
   const LONGEST_DELAY = 1000;
   /** Twenty years by twelve months. More are rather a search's filters. */
@@ -25,15 +20,10 @@ function findMenus(dom, clock, listeners, isScriptedButton) {
   /** Since the last listing. A choice that a click has made may not have been sent off. */
   let hasChosen = false;
 
-  /** The scripted button that follows it closely, or its row of drop-downs. @param {Element} menu */
+  /** The scripted button that follows it, or its row of drop-downs. In a form with text fields, that would send them. @param {any} menu */
   function goButtonOf(menu) {
-    const follows = (/** @type {Element} */ each) =>
-      menu.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
-    let around = menu.parentElement;
-    for (let steps = 0; around && steps < FARTHEST_BUTTON; steps++, around = around.parentElement) {
-      const next = [...around.querySelectorAll(`${BUTTONS},${TYPED}`)].find(follows);
-      if (next) return next.matches(BUTTONS) && isScriptedButton(next) ? next : undefined;
-    }
+    const next = menu.form?.querySelector(TYPED) ? undefined : nextAfter(menu, `${BUTTONS},${TYPED}`);
+    return next?.matches(BUTTONS) && isScriptedButton(next) ? next : undefined;
   }
 
   /** A script hears of a choice in it, and it is no part of a form to fill in. @param {any} field */

@@ -37,7 +37,7 @@ function findRestless() {
       function steadyTextOf(node) {
         if (parts.includes(node)) return "";
         const holdsAny = parts.some((each) => node.contains(each));
-        return holdsAny ? Array.from(node.childNodes, steadyTextOf).join("") : (node.textContent ?? "");
+        return holdsAny ? [...node.childNodes].map(steadyTextOf).join("") : (node.textContent ?? "");
       }
       return { steadyTextOf, hold: (/** @type {Node} */ node) => parts.some((each) => each.contains(node)) };
     },

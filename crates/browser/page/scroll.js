@@ -21,6 +21,8 @@ function makeScroller(dom, listeners, urls) {
   const TYPES = ["scroll", "scrollend", "wheel"];
   /** @type {Set<Element>} What the page wants to be told about when it comes into view. */
   const observed = new Set();
+  /** @type {WeakMap<Element, string>} Those of their observers. */
+  const margins = new WeakMap();
   /**
    * Before the rest is skipped: at first, among long pages, and where nothing shows what is waited for. A listener may
    * measure anything, and a list may draw its rows hundreds at a time.
@@ -45,8 +47,9 @@ function makeScroller(dom, listeners, urls) {
   intercept(scope, "fetch", (proceed, [target]) => noteAsked(target) && proceed());
   intercept(XMLHttpRequest.prototype, "open", (proceed, [, target]) => noteAsked(target) && proceed());
 
-  intercept(IntersectionObserver.prototype, "observe", (proceed, [target]) => {
+  intercept(IntersectionObserver.prototype, "observe", (proceed, [target], observer) => {
     proceed();
+    margins.set(target, observer.rootMargin);
     // Headings are watched to mark the reader's place in a table of contents.
     if (!/^h[1-6]$/.test(target.localName) && !observed.has(target)) {
       observed.add(target);
@@ -117,6 +120,20 @@ function makeScroller(dom, listeners, urls) {
     return Math.min(...starts.slice(0, 1000));
   }
 
+  /** How far on the next element lies that is only seen in a narrow band of the window, as a story's steps are. */
+  function nextInBand() {
+    const inPixels = (/** @type {string} */ size) =>
+      parseFloat(size) * (size.endsWith("%") ? innerHeight / 100 : 1);
+    const distances = [...observed].slice(0, 1000).flatMap((element) => {
+      const [above, , below] = (margins.get(element) ?? "").split(" ").map(inPixels);
+      if (!(innerHeight + above + below < innerHeight / 2)) return [];
+      const { top, height } = element.getBoundingClientRect();
+      const distance = top + height / 2 - (innerHeight + below - above) / 2;
+      return distance > 2 ? [distance] : [];
+    });
+    return Math.min(...distances);
+  }
+
   /** @param {Element} pane @returns {Measures} */
   function measure(pane) {
     const [side, extent, screen, position] =
@@ -143,7 +160,8 @@ function makeScroller(dom, listeners, urls) {
     const isBlind = isThorough || hearers.some((each) => listeners.hears(each, ["scroll"]));
     const isIdle = pass.idle > MOST_IDLE_STEPS[isBlind ? "blind" : pass.isPaged ? "paged" : "first"];
     const stride = isIdle ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
-    const by = pass.isBackward ? -stride : Math.min(stride, firstCutOff(pane, side, screen));
+    const toBand = pane === document.scrollingElement ? nextInBand() : Infinity;
+    const by = pass.isBackward ? -stride : Math.min(stride, firstCutOff(pane, side, screen), toBand);
     pane.scrollBy({ [side]: by, behavior: "instant" });
     const { position } = measure(pane);
     Object.assign(pass, { extent, position, news, clicks, done: Math.abs(position - before) < 1 });

@@ -42,6 +42,28 @@ function partOf(form, control) {
   return around.findLast((each) => each && each !== form && form.contains(each)) ?? form;
 }
 
+/** Those that may send what stands before them. A drop-down's stand-in is none. */
+const BUTTONS =
+  ":is(button,[type=button],[type=submit],[type=image],a[href^=javascript],a[href='#'],img[onclick]):not([aria-haspopup],[role=combobox])";
+
+/** The first that follows a field closely, as in the next column of its row. @param {Element} field @param {string} selector */
+function nextAfter(field, selector) {
+  const follows = (/** @type {Element} */ each) =>
+    field.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
+  let around = field.parentElement;
+  for (let steps = 0; around && steps < 3; steps++, around = around.parentElement) {
+    const next = [...around.querySelectorAll(selector)].find(follows);
+    if (next) return next;
+  }
+}
+
+/** The buttons that send what a reader would type, with or without a form. @param {Dom} dom */
+const findSenders = (dom) =>
+  dom
+    .elements("input:is([type=email],[type=password],[type=tel]),textarea:not([readonly])")
+    .filter((field) => field.checkVisibility())
+    .flatMap((field) => nextAfter(field, BUTTONS) ?? []);
+
 /** Whether another domain's frame may be a viewer or a dialog, and is no login, payment or challenge. */
 function isForReaders() {
   const SHUNNED =

@@ -110,7 +110,7 @@ function watchDom(clock, report) {
     state() {
       if (shown.changes !== tally.changes) {
         const parts = restless.parts();
-        const steady = Array.from(document.images).filter((each) => !parts.hold(each));
+        const steady = [...document.images].filter((each) => !parts.hold(each));
         const pictures = [...new Set(steady.map((each) => each.src.slice(-100)))];
         const text = document.body && parts.steadyTextOf(document.body);
         shown = { changes: tally.changes, state: hash(`${text} ${pictures}`) };

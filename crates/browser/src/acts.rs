@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use messor_model::{acts_in, deletes_by_id, may_name_an_act, path_and_query};
+use messor_model::{acts_in, deletes_by_id, is_listed, may_name_an_act, path_and_query, words_in};
 use url::Url;
 
 use crate::paging::names_a_read;
@@ -64,9 +64,11 @@ impl Acts {
         let is_repeated = !self.answers.insert(gist) && !is_empty;
         let numbers = body.split(|byte| !byte.is_ascii_digit()).filter(|digits| !digits.is_empty());
         let is_count = body.len() <= LONGEST_RECEIPT && numbers.count() <= 1 && !is_empty;
+        let is_acknowledgement =
+            str::from_utf8(body).is_ok_and(|text| words_in(text).any(|word| is_listed(word, "ok success")));
         let is_receipt = match acts_in(path_and_query(url)) {
             // A rate may be the exchange rate of a day, and a vote a parliament's.
-            0 => is_repeated && is_count,
+            0 => is_count && (is_repeated || is_acknowledgement),
             1 => sets_cookie || is_count,
             _ => true,
         };
@@ -85,7 +87,8 @@ mod tests {
             ("/cart/add?id=", "<div>Mug N is in your cart, with all that it had before.</div>", 3),
             ("/ajax.php?do=vote&id=", r#"{"votes": N}"#, 3),
             ("/post.php?do=remove&id=", "ok", 0),
-            ("/like/", "ok", 4),
+            ("/like/", "1", 4),
+            ("/like/", r#"{"ok": true, "count": N}"#, 3),
             ("/rate?day=", r#"{"rate": N}"#, 50),
             ("/vote/", r#"{"ayes": N, "noes": 199}"#, 50),
             ("/vote/", "[]", 50),

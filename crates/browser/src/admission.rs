@@ -47,7 +47,8 @@ pub(crate) struct Admission {
     /// The page's clock, in seconds.
     epoch: u64,
     admitted: usize,
-    polls: HashMap<String, u32>,
+    /// By the address without what varies: how often it was asked for, and how at first.
+    polls: HashMap<String, (u32, Url)>,
     pub(crate) acts: Acts,
 }
 
@@ -92,7 +93,8 @@ impl Admission {
             return Err(Reason::TooMany);
         }
         if request.call.as_ref().is_none_or(|call| call.body.is_empty()) {
-            let polls = self.polls.entry(self.without_cache_busters(&request.url)).or_default();
+            let steady = self.without_cache_busters(&request.url);
+            let (polls, _) = self.polls.entry(steady).or_insert_with(|| (0, request.url.clone()));
             *polls += 1;
             if *polls > MAX_POLLS {
                 return Err(Reason::Polling);
@@ -106,9 +108,9 @@ impl Admission {
         !self.allow_trackers && is_tracker(url)
     }
 
-    /// Whether an admitted request differs from an earlier one only by a timestamp, a random number or a count of requests.
-    pub(crate) fn is_repeat(&self, url: &Url) -> bool {
-        self.polls.get(&self.without_cache_busters(url)).is_some_and(|polls| *polls > 1)
+    /// The earlier request from which one differs only by a timestamp, a random number or a count of requests.
+    pub(crate) fn repeated_by(&self, url: &Url) -> Option<&Url> {
+        self.polls.get(&self.without_cache_busters(url)).map(|(_, first)| first).filter(|first| *first != url)
     }
 
     fn without_cache_busters(&self, url: &Url) -> String {

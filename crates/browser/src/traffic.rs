@@ -159,15 +159,21 @@ impl<'a> Traffic<'a> {
             Some(Exchange::Failed) => devtools.fail_request(id),
             None => {
                 if let Err(reason) = self.admission.admit(&request, self.traces.is_at_pager) {
+                    // A tab must still open when it is clicked yet again.
+                    let first = self.admission.repeated_by(&request.url).filter(|_| request.prompted);
+                    let earlier = first.and_then(|url| self.exchanges.get(&(url.clone(), identity.1, kind)));
                     self.findings.refuse(request.url, method, reason);
-                    return devtools.fail_request(id);
+                    return match earlier {
+                        Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),
+                        _ => devtools.fail_request(id),
+                    };
                 }
                 *self.last_id += 1;
                 self.network.ask(*self.last_id, &request);
                 self.asked.insert(*self.last_id, (identity.clone(), request.kind));
                 self.exchanges.insert(identity, Exchange::Open(vec![id.to_owned()]));
                 if request.method() == Method::Get && !is_page {
-                    if self.admission.is_repeat(&request.url) {
+                    if self.admission.repeated_by(&request.url).is_some() {
                         self.findings.repeats.insert(request.url.clone());
                     }
                     self.findings.find(request.url, FoundKind::Embed, "request");

@@ -32,6 +32,10 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/main.js"),
 );
 
+/// Taken before a page's scripts run, since old libraries have classes of their own under such names.
+const BUILT_INS: &str = "CSS, Element, Event, FocusEvent, FormData, KeyboardEvent, Map, MouseEvent, Node, PointerEvent, \
+                         Promise, Reflect, Set, Touch, TouchEvent, URLSearchParams, WeakMap, WeakSet, WheelEvent";
+
 const INSPECTION_SCRIPT: &str =
     concat!(include_str!("../../page/sight.js"), include_str!("../../page/inspect.js"));
 
@@ -166,7 +170,7 @@ impl Tab<'_> {
         let (more, names): (String, String) =
             extras.into_iter().filter_map(|(is_wanted, extra)| is_wanted.then_some(extra)).unzip();
         let script = format!(
-            "(() => {{ {FRAME_SCRIPT} {more} startFrame({}, {}, {{ {names} }}) }})()",
+            "(({{ {BUILT_INS} }}) => {{ {FRAME_SCRIPT} {more} startFrame({}, {}, {{ {names} }}) }})(globalThis)",
             self.epoch, self.posts_back
         );
         self.devtools.send(session, "Page.enable", json!({}));

@@ -68,3 +68,11 @@ fn a_pane_that_opens_at_its_end_is_scrolled_back() {
         code,
     )]);
 }
+
+#[test]
+fn a_page_may_have_classes_of_its_own_under_the_browsers_names() {
+    let code = "function Event() {} function Map() {} function Element() {} function Promise() {}
+        Array.prototype.toJSON = function () { return this.join() }; Array.from = list => [];
+        menu.onchange = () => location = '/row/' + menu.value";
+    assert_each_row_is_worked(&[("<select id=menu><option value=''>ROWS</select>", "<option>N", code)]);
+}

@@ -40,6 +40,36 @@ fn nor_is_one_that_a_script_sends_as_a_get() {
 }
 
 #[test]
+fn nor_are_a_readers_own_details_with_or_without_a_form() {
+    let part = |field: &str| {
+        format!("<div>{field}<button type=button onclick=\"fetch('/sent')\">Send</button></div>")
+    };
+    let more = "<button type=button onclick=show(1)>More</button>";
+    let mut browser = launch();
+    for body in [
+        part("<input type=email>"),
+        part("<textarea></textarea><input>"),
+        format!("<form><input type=hidden name=__VIEWSTATE>{}</form>", part("<input type=password>")),
+    ] {
+        let mut site = Site::new(&(body.clone() + more), "");
+        assert_found(&site.render(&mut browser), "/api/1");
+        assert_eq!(site.request("/sent"), None, "{body}");
+    }
+}
+
+#[test]
+fn a_repeat_that_is_not_sent_gets_the_first_answer() {
+    let code = "async function open() {
+        for (let at = 0; at < 5; at++) await fetch('/tab?_=' + (Date.now() + at));
+        show(1);
+    }
+    add('<button>Open</button>').onclick = open";
+    let mut site = Site::new("", code);
+    assert_found(&site.render(&mut launch()), "/api/1");
+    assert_eq!(site.log.iter().filter(|request| request.url.path() == "/tab").count(), 3);
+}
+
+#[test]
 fn only_unprompted_posts_pass_and_only_when_allowed() {
     let code = "const send = (path, method) => fetch(path, {method, body: 'é', headers: {'Content-Type': 'a/b'}});
         send('/query', 'POST'); send('//api.test/query', 'POST'); send('/put', 'PUT'); navigator.sendBeacon('/beacon');

@@ -46,3 +46,25 @@ fn what_a_click_only_moves_is_waited_for() {
         assert_eq!(missing(&Site::new(&body, code).render(&mut browser), &numbered("/slide/", 3)), [""; 0], "{code}");
     }
 }
+
+#[test]
+fn time_passes_between_a_readers_steps() {
+    let code = "let last = 0;
+        const throttled = run => () => { if (Date.now() - last > 500) { last = Date.now(); run() } };
+        onscroll = throttled(() => fetch('/chapter/' + Math.floor(scrollY / 1000)));
+        add('<button>More</button>').onclick = throttled(() => show(n + 1))";
+    let rendering = Site::new("<div style=height:4000px></div>", code).render(&mut launch());
+    assert_found(&rendering, &(numbered("/chapter/", 4) + "/api/2 /api/3 /api/4"));
+}
+
+#[test]
+fn each_step_of_a_story_passes_the_line_at_which_it_is_seen() {
+    let steps =
+        String::from_iter((0..12).map(|at| format!("<p id={at} style='height:60px;margin:290px 0'>Step")));
+    let code =
+        "const seen = all => all.forEach(one => one.isIntersecting && fetch('/step/' + one.target.id));
+        const watch = new IntersectionObserver(seen, { rootMargin: '-70% 0px -29% 0px' });
+        document.querySelectorAll('p').forEach(step => watch.observe(step))";
+    let body = format!("<div style=height:900px></div>{steps}<div style=height:900px></div>");
+    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/step/", 12));
+}

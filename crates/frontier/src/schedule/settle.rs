@@ -159,8 +159,8 @@ impl<S: Shelf> Frontier<S> {
         if answer.status < 400 {
             self.note_door(site, entry, url, answer, &lesson);
         }
-        if !failed {
-            self.note_for_browser(site, entry, url, answer, lesson.is_view())?;
+        if !failed || answer.status == 404 {
+            self.note_for_browser(site, entry, url, answer, lesson.is_view() && !failed)?;
         }
         Ok(Remarks { soft_404, barren })
     }

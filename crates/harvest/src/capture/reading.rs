@@ -41,7 +41,12 @@ pub(super) fn read(
     answer.found = messor_judge::take_discoveries(&mut extracted);
     let scripted = extracted.page.as_ref().filter(|page| {
         let may_page = processor.pages_by_post && page.demand == Demand::Answer;
-        (page.has_script || frames_another || may_page) && answer.status == 200
+        // A host of plain files may answer an app's routes with its shell, as the page for missing ones.
+        let may_be_route = answer.status == 404
+            && entry.want == Want::Link
+            && !entry.how.is_empty()
+            && messor_judge::is_bare(&page.text);
+        (page.has_script || frames_another || may_page) && (answer.status == 200 || may_be_route)
     });
     answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
     answer.hooks = scripted.map(|page| page.hooks.clone()).unwrap_or_default();
