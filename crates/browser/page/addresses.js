@@ -6,13 +6,16 @@ function findAddresses(report) {
   const HINT_REL = /preconnect|dns-prefetch/i;
   const BEARERS =
     "[*|href],[src],[srcset],[poster],object[data],img,[data-src],[data-bg],[style*='url('],style,param";
+  const STYLE_URL = /(@namespace\s+\w*\s*)?url\(\s*(?:"([^"]*)"|'([^']*)'|([^)\s]*))/g;
   const PICTURE = /^[^\s{]*\/[^\s{]+\.(jpe?g|png|gif|webp|avif)(\?\S*)?$/i;
 
   /** @param {unknown} css */
   function collectStyle(css) {
     if (typeof css !== "string" || !css.includes("url(")) return;
-    for (const [, url] of css.matchAll(/url\(\s*["']?([^#"')\s][^"')]*)/g))
-      report(url.trim(), "dom", "embed");
+    for (const [, isName, ...spellings] of css.matchAll(STYLE_URL)) {
+      const url = spellings.join("");
+      if (!isName && !url.startsWith("#")) report(url, "dom", "embed");
+    }
   }
 
   /** @param {Element} element */

@@ -70,12 +70,12 @@ function findControls(dom, register, mayPage, clock) {
   const delegates = watchDelegates(dom);
   const patchesOn = findCharts(clock);
   const shapeOf = findShapes();
-  const menus = findMenus(
-    dom,
-    clock,
-    register,
-    (button) => (isHeard(button) || button.matches("[href^=javascript]")) && !worksForm(button),
-  );
+  /** @type {Element[]} What is never worked, as of the last listing. */
+  let shunned = [];
+  const isShunned = (/** @type {Element} */ element) => shunned.some((holder) => holder.contains(element));
+  const isScriptedButton = (/** @type {Element} */ button) =>
+    (isHeard(button) || button.matches("[href^=javascript]")) && !worksForm(button) && !isShunned(button);
+  const menus = findMenus(dom, clock, register, isScriptedButton);
   const gestures = findGestures(dom, register, menus.isScripted);
 
   register.follow([...PRESSES, "dblclick"], (target, listener) => {
@@ -402,7 +402,7 @@ function findControls(dom, register, mayPage, clock) {
       const isPointedAt = (/** @type {Element} */ each) =>
         sought.has(each) || (hovered.has(each) && !listeners.has(each) && !isLink(each));
       const pointedAt = all.filter((each) => isPointedAt(each) && isFree(each));
-      const shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
+      shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
       shunned.push(...dialogs.questions(hasClicked), ...findSenders(dom));
       const topmost = dialogs.topmost(hasClicked);
       const pickers = dom.elements(PICKERS).filter((each) => register.hears(each, ["focus", "focusin"]));
@@ -425,7 +425,7 @@ function findControls(dom, register, mayPage, clock) {
           make: () => enter(element),
         })),
         ...gestures(doors.isInDialog, [...listeners]),
-      ].filter(({ element }) => !shunned.some((holder) => holder.contains(element)));
+      ].filter(({ element }) => !isShunned(element));
       // Links are only sampled, so they give way when there are too many controls.
       listed = listed.sort((a, b) => Number(isLink(a.element)) - Number(isLink(b.element))).slice(0, 3000);
       return describe(listed, doors, topmost);

@@ -49,6 +49,7 @@ fn nor_are_a_readers_own_details_with_or_without_a_form() {
     for body in [
         part("<input type=email>"),
         part("<textarea></textarea><input>"),
+        part("<input type=tel><select><option>1<option>2</select>"),
         format!("<form><input type=hidden name=__VIEWSTATE>{}</form>", part("<input type=password>")),
     ] {
         let mut site = Site::new(&(body.clone() + more), "");

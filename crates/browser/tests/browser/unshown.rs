@@ -8,6 +8,7 @@ fn pictures_that_a_script_names_are_found_before_they_are_shown() {
         hidden.style.background = 'url(/p/0)';
         add('<p><img data-full=/p/1.jpg data-name=2.jpg></p>', hidden);
         style.append('a:hover { background: url(\"/p/2\"); filter: url(#blur) }');
+        style.append(`@namespace url(/names); b { background: url(\"data:,<a fill='url(%23b)'>\") }`);
         style.sheet.insertRule('@media print { a { background: url(/p/3) } }');
         add('<object><param name=movie value=/p/4.swf><param name=quality value=high></object>')";
     let rendering = Site::new("", code).render(&mut launch());
