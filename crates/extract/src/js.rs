@@ -20,6 +20,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use messor_model::Sought;
 use oxc_span::GetSpan;
 use serde::de::IgnoredAny;
 use url::Url;
@@ -124,18 +125,24 @@ fn scan(source: &str, own: Rc<Base>, evidence: Evidence, shared: &mut PageScript
     }
 }
 
-fn note_selectors(source: &str, sought: &mut Vec<u32>) {
-    let (mut previous, mut before_previous) = ("", "");
+fn note_selectors(source: &str, sought: &mut Vec<Sought>) {
+    // The last tokens before a string, and that string with those that are added to it.
+    let (mut before, mut open) = ([""; 5], None::<(&str, String)>);
     for token in Lexer::new(source) {
         let text = &source[token.span];
         if matches!(token.kind, Kind::String | Kind::Template { .. }) {
-            let (string, function) =
-                (&text[1..text.len() - 1], if previous == "(" { before_previous } else { "" });
-            if hooks::is_selector(string, function) {
-                sought.extend(hooks::in_selector(string));
-            }
+            let function = match before {
+                // As `$(context).find`, which searches the whole page.
+                [root, ")", ".", "find", "("] if root != "this" && !root.ends_with(['(', '\'', '"']) => "$",
+                [.., function, "("] => function,
+                _ => "",
+            };
+            open.get_or_insert((function, String::new())).1.push_str(&text[1..text.len() - 1]);
+        } else if let Some((function, string)) = open.take_if(|_| text != "+") {
+            hooks::note_string(&string, function, sought);
         }
-        (before_previous, previous) = (previous, text);
+        before.rotate_left(1);
+        before[4] = text;
     }
 }
 

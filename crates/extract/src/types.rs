@@ -5,7 +5,7 @@ use std::ops::Range;
 use url::Url;
 
 pub use messor_model::{Headers, Role};
-use messor_model::{Hook, ReferrerPolicy};
+use messor_model::{Hook, ReferrerPolicy, Sought};
 
 /// One HTTP response.
 #[derive(Clone, Copy, Debug)]
@@ -55,8 +55,8 @@ pub struct Extracted {
     pub referrer: ReferrerPolicy,
     /// Those of an HLS playlist, as a query.
     pub variables: String,
-    /// Hashes of the classes, ids and elements that its scripts look for, apart from those that it has itself.
-    pub sought: Vec<u32>,
+    /// What its scripts look for, apart from what it has itself.
+    pub sought: Vec<Sought>,
     /// Present for HTML only.
     pub page: Option<PageSummary>,
     /// The document is a sitemap or a feed.

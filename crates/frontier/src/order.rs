@@ -6,7 +6,7 @@ use std::time::Duration;
 use messor_courtesy::Robots;
 use messor_judge::domains::Glimpse;
 use messor_judge::{Draw, Features};
-use messor_model::{Cause, Discovery, Hook, Key, Moment, Relation};
+use messor_model::{Cause, Discovery, Hook, Key, Moment, Relation, Sought};
 use url::Url;
 
 use crate::census::Novelty;
@@ -117,7 +117,7 @@ pub struct Answer {
     pub scripted: Option<(u64, i64)>,
     /// The hooks that such a page has, and the names that its scripts, or this one, look for.
     pub hooks: Vec<Hook>,
-    pub sought: Vec<u32>,
+    pub sought: Vec<Sought>,
     /// For a page without scripts that is rendered for its picture or text: its date in seconds since 1970.
     pub plain: Option<i64>,
     /// Its rules, if it was ordered as robots.txt and came whole.

@@ -13,3 +13,11 @@ impl Hook {
         Self { id: name, sought_as: Some(name) }
     }
 }
+
+/// A name that a script looks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Sought {
+    pub name: u32,
+    /// Shared by the names that it treats alike.
+    pub purpose: u32,
+}

@@ -28,7 +28,7 @@ pub use chunks::Chunks;
 pub use domain_kind::DomainKind;
 pub use extent::Extent;
 pub use headers::{Headers, declared_type, header_value, header_values};
-pub use hook::Hook;
+pub use hook::{Hook, Sought};
 pub use keys::{Key, PARTITIONS, SHARDS, domain_key, site_key, url_key};
 pub use media_type::essence;
 pub use moment::Moment;

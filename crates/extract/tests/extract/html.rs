@@ -246,9 +246,10 @@ fn what_is_there_for_a_script_is_a_hook_although_none_seeks_it() {
         "<p data-controller=map>",
         "<script src=roman/main.js></script>",
         "<script src=viking/main.js></script>",
-        r"\(x^2\)",
+        "<a href=/katex/>$$x^2$$",
     ];
     assert_eq!(std::collections::HashSet::from(unlike.map(sure)).len(), unlike.len());
+    assert_eq!(hooks_in(r"$$\cancel x \cancel y$$").len(), hooks_in("$$x$$").len() + 1);
     assert_eq!([sure(unlike[0]), sure("<p x-data=poll(8)>")], [None, sure(unlike[4])]);
 }
 
@@ -256,23 +257,29 @@ fn what_is_there_for_a_script_is_a_hook_although_none_seeks_it() {
 fn a_script_seeks_the_hooks_of_a_page() {
     let is_sought = |code: &str, markup: &str| {
         let sought = html().extract(format!("<script>{code}</script>")).sought;
-        hooks_in(markup).iter().any(|hook| hook.sought_as.is_some_and(|name| sought.contains(&name)))
+        hooks_in(markup).iter().any(|hook| sought.iter().any(|sought| hook.sought_as == Some(sought.name)))
     };
     for (code, markup, expected) in [
         ("document.getElementById('map')", "<figure id=map>", true),
         ("$(`main > select`)", "<select>", true),
         ("on('click', 'span.more')", "<span class=\"big more\">More</span>", true),
-        ("const tabs = '[role=tab]'", "<li role=tab>", true),
-        ("all = 'code[class*=lang-]'", "<code class=lang-rust>", true),
+        ("const tabs = '[role=tab]';", "<li role=tab>", true),
+        ("all = 'code[class*=lang-]';", "<code class=lang-rust>", true),
         ("$('a[href$=\".mp3\"]')", "<a href=talk.mp3>", true),
         ("$('a[href*=\"films.test/\"]')", "<a href=//films.test/7>", true),
         ("$('.größe')", "<div class=größe>", true),
         ("say('map'); load('map.png'); paint('#fade')", "<div id=map class='png fade'>", false),
+        ("$(context).find('.map')", "<div class=map>", true),
+        ("set({ starts: '$$' })", "$$x^2$$", true),
+        ("$(this).find('.map'); $('.map-box #select')", "<select class=map>", false),
         ("$('.photo')", "<div class=photo-credit>", false),
     ] {
         assert_eq!(is_sought(code, markup), expected, "{code}");
     }
-    assert_eq!(html().extract("<div id=w3></div><script>$('#w3')</script>").sought, [0; 0]);
+    assert_eq!(html().extract("<div id=w3></div><script>$('#w3')</script>").sought, []);
+    let purposes =
+        html().extract("<script>$('.a .c,' + '.b .c')</script>").sought.into_iter().map(|one| one.purpose);
+    assert_eq!(std::collections::HashSet::<u32>::from_iter(purposes).len(), 2);
 }
 
 #[test]

@@ -113,8 +113,8 @@ pub(crate) struct Site {
     pub(crate) aside: Aside,
     pub(crate) seeds: Option<Box<SeedIndex>>,
     pub(crate) calls: Option<Box<FirstCalls>>,
-    /// The hooks that its scripts look for, once they have been read from the shelf.
-    pub(crate) sought: Option<Vec<u32>>,
+    /// The names that its scripts look for, each with its purpose, once they have been read from the shelf.
+    pub(crate) sought: Option<Vec<(u32, u32)>>,
     /// Until then its robots.txt has had its share of the loop's time.
     pub(crate) matching_until: Moment,
     /// And until then it waits for other sites to show its kind.
@@ -244,7 +244,7 @@ impl Site {
         size_of::<Self>()
             + origins
             + self.record.judge.weight()
-            + self.sought.as_ref().map_or(0, |hooks| 4 * hooks.capacity())
+            + self.sought.as_ref().map_or(0, |hooks| 8 * hooks.capacity())
             + self.seen.weight()
             + self.record.lanes.weight()
     }
