@@ -1,22 +1,14 @@
-// Reads the URLs out of an element or a style sheet, also those that a reader's browser would only ask for later.
+// Reads the URLs out of an element, also those that a reader's browser would only ask for later.
+// A script's style sheet is not read: it may name hundreds of icons that no page shows, which would spend a quota.
 
 /** @param {Reporter} report */
 function findAddresses(report) {
   const EMBEDDING_REL = /stylesheet|icon|preload|manifest/i;
   const HINT_REL = /preconnect|dns-prefetch/i;
   const BEARERS =
-    "[*|href],[src],[srcset],[poster],object[data],img,[data-src],[data-bg],[style*='url('],style,param";
-  const STYLE_URL = /(@namespace\s+\w*\s*)?url\(\s*(?:"([^"]*)"|'([^']*)'|([^)\s]*))/g;
+    "[*|href],[src],[srcset],[poster],object[data],img,[data-src],[data-bg],[style*='url('],param";
+  const STYLE_URL = /url\(\s*(?:"([^"]*)"|'([^']*)'|([^)\s]*))/g;
   const PICTURE = /^[^\s{]*\/[^\s{]+\.(jpe?g|png|gif|webp|avif)(\?\S*)?$/i;
-
-  /** @param {unknown} css */
-  function collectStyle(css) {
-    if (typeof css !== "string" || !css.includes("url(")) return;
-    for (const [, isName, ...spellings] of css.matchAll(STYLE_URL)) {
-      const url = spellings.join("");
-      if (!isName && !url.startsWith("#")) report(url, "dom", "embed");
-    }
-  }
 
   /** @param {Element} element */
   function collect(element) {
@@ -38,7 +30,10 @@ function findAddresses(report) {
     )) {
       report(url, "dom", "embed");
     }
-    collectStyle(tag === "style" ? element.textContent : element.getAttribute("style"));
+    for (const [, ...spellings] of (element.getAttribute("style") ?? "").matchAll(STYLE_URL)) {
+      const url = spellings.join("");
+      if (!url.startsWith("#")) report(url, "dom", "embed");
+    }
     for (const { name, value } of tag === "a" ? [] : element.attributes) {
       if (name.startsWith("data-") && value.length < 1000 && PICTURE.test(value))
         report(value, "dom", "embed");
@@ -46,16 +41,8 @@ function findAddresses(report) {
     if (element.getAttribute("loading") === "lazy") element.setAttribute("loading", "eager");
   }
 
-  for (const name of ["insertRule", "replace", "replaceSync"]) {
-    intercept(CSSStyleSheet.prototype, name, (proceed, [css], sheet) => {
-      if (!sheet.href) collectStyle(css);
-      return proceed();
-    });
-  }
-
   return {
     collect,
-    collectStyle,
 
     /** @param {Element | Document | ShadowRoot} tree */
     collectAll(tree) {

@@ -22,7 +22,7 @@ function watchDom(clock, report) {
   const tally = { changes: 0, texts: 0, wording: 0, restyled: 0, offers: 0 };
   let shown = { changes: -1, state: 0 };
   const restless = findRestless();
-  const { collect, collectAll, collectStyle } = findAddresses(report);
+  const { collect, collectAll } = findAddresses(report);
 
   /** Counters and clocks are not news, so digits are left out. @param {Node} node */
   function read(node) {
@@ -62,7 +62,6 @@ function watchDom(clock, report) {
       }
       for (const node of addedNodes) {
         read(node);
-        if (target instanceof HTMLStyleElement) collectStyle(node.textContent);
         if (!(node instanceof Element)) continue;
         added.add(node);
         clock.counts.elements++;

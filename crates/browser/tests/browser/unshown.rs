@@ -4,16 +4,14 @@ use crate::site::{Site, assert_found, launch, missing, numbered};
 
 #[test]
 fn pictures_that_a_script_names_are_found_before_they_are_shown() {
-    let code = "const hidden = add('<div hidden></div>'), style = add('<style></style>');
-        hidden.style.background = 'url(/p/0)';
+    let code = "const hidden = add('<div hidden></div>');
+        hidden.style.cssText = `background: url(/p/0); filter: url(#blur); mask: url(\"data:,<a fill='url(%23b)'>\")`;
         add('<p><img data-full=/p/1.jpg data-name=2.jpg></p>', hidden);
-        style.append('a:hover { background: url(\"/p/2\"); filter: url(#blur) }');
-        style.append(`@namespace url(/names); b { background: url(\"data:,<a fill='url(%23b)'>\") }`);
-        style.sheet.insertRule('@media print { a { background: url(/p/3) } }');
-        add('<object><param name=movie value=/p/4.swf><param name=quality value=high></object>')";
+        add('<style>.unused { background: url(/icon) }</style>');
+        add('<object><param name=movie value=/p/2.swf><param name=quality value=high></object>')";
     let rendering = Site::new("", code).render(&mut launch());
-    assert_found(&rendering, "/p/0 /p/1.jpg /p/2 /p/3 /p/4.swf");
-    assert_eq!(rendering.found.len(), 5, "{:?}", rendering.found);
+    assert_found(&rendering, "/p/0 /p/1.jpg /p/2.swf");
+    assert_eq!(rendering.found.len(), 3, "{:?}", rendering.found);
 }
 
 #[test]
