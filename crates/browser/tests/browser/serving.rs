@@ -69,7 +69,8 @@ fn a_second_render_asks_for_the_same_urls_and_remembers_nothing() {
     let options = Options { clock: UNIX_EPOCH + Duration::from_secs(1_500_000_000), ..Options::default() };
     let (mut browser, mut site) = (launch(), Site::new("<b id=b>x</b>", code));
     let first = site.render_with(&mut browser, &options).found;
-    assert_eq!(first.iter().filter(|found| found.url.as_str().contains("x?150000000")).count(), 3);
+    let stamped = |second| first.iter().filter(|found| found.url.as_str().contains(second)).count();
+    assert_eq!(["x?1500000000", "x?1500000001"].map(stamped), [2, 1]);
     assert_eq!(site.render_with(&mut browser, &options).found, first);
 }
 
