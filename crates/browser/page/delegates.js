@@ -13,6 +13,7 @@ function watchDelegates(dom) {
   const [pressed, hovered] = [new Set(), new Set()];
   /** @type {WeakSet<object>} */
   const studied = new WeakSet();
+  let hasMouse = false;
 
   /** @param {unknown} selector @param {Set<string>} among */
   function admit(selector, among = pressed) {
@@ -54,6 +55,9 @@ function watchDelegates(dom) {
     picks: (link) => [...pressed].some((selector) => isChoosy(selector) && link.matches(selector)),
 
     hovered() {
+      // Their selectors are only heard at an event, and the browser's own mouse may come too late.
+      if (!hasMouse && document.body) tellOfMouse(document.body, "over");
+      hasMouse = true;
       const choosy = [...hovered].filter(isChoosy);
       return new Set(choosy.length > 0 ? dom.elements(`:is(${choosy})`) : []);
     },
