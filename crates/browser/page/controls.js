@@ -62,6 +62,8 @@ function findControls(dom, register, mayPage, clock) {
   let described = new Set();
   /** @type {Set<Element>} Those that had a listener of their own at the last listing. */
   const listeners = new Set();
+  /** @type {Set<Element | null>} Those from which a click then reached one. */
+  const heard = new Set();
   /** @type {WeakSet<EventTarget>} Every element is asked, so these two spare a look for each type. */
   const pressed = new WeakSet();
   /** @type {WeakSet<EventTarget>} */
@@ -74,7 +76,7 @@ function findControls(dom, register, mayPage, clock) {
   let shunned = [];
   const isShunned = (/** @type {Element} */ element) => shunned.some((holder) => holder.contains(element));
   const isScriptedButton = (/** @type {Element} */ button) =>
-    (isHeard(button) || button.matches("[href^=javascript]")) && !worksForm(button) && !isShunned(button);
+    (heard.has(button) || button.matches("[href^=javascript]")) && !worksForm(button) && !isShunned(button);
   const menus = findMenus(dom, clock, register, isScriptedButton);
   const gestures = findGestures(dom, register, menus.isScripted);
 
@@ -101,10 +103,6 @@ function findControls(dom, register, mayPage, clock) {
   /** @param {Element} element @returns {Element | null} */
   const parentOf = (element) =>
     element.parentElement ?? /** @type {any} */ (element.parentNode)?.host ?? null;
-
-  /** @param {Element | null} element @returns {boolean} */
-  const isHeard = (element) =>
-    element ? listens(element) || isHeard(parentOf(element)) : listens(document) || listens(window);
 
   /** What is dear to find out is looked up once. @param {Element} element */
   function traitsOf(element) {
@@ -369,8 +367,6 @@ function findControls(dom, register, mayPage, clock) {
       const all = dom.elements();
       const everywhere = listens(window) || listens(document);
       delegates.studyAt(document);
-      /** @type {Set<Element | null>} Elements from which a click reaches a listener. */
-      const heard = new Set();
       /** @param {Element} element */
       const isHeardAbove = (element) => {
         const parent = element.parentElement;
@@ -379,6 +375,7 @@ function findControls(dom, register, mayPage, clock) {
           : heard.has(parentOf(element)) || pressed.has(element.getRootNode());
       };
       listeners.clear();
+      heard.clear();
       for (const element of all) {
         const own = listens(element);
         if (own) {
@@ -400,7 +397,8 @@ function findControls(dom, register, mayPage, clock) {
       // A click would dismiss what a stay on it brings up.
       const sought = delegates.hovered();
       const isPointedAt = (/** @type {Element} */ each) =>
-        sought.has(each) || (hovered.has(each) && !listeners.has(each) && !isLink(each));
+        sought.has(each) ||
+        (hovered.has(each) && (isLink(each) ? listeners.has(each) : !listeners.has(each)));
       const pointedAt = all.filter((each) => isPointedAt(each) && isFree(each));
       shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
       shunned.push(...dialogs.questions(hasClicked), ...findSenders(dom));

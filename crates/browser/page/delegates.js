@@ -11,6 +11,8 @@ function watchDelegates(dom) {
     /\.(tagName|nodeName|localName|className)(?:\.to\w+Case\(\))?\s*[!=]==?\s*(["'`])([\w-]+)\2/g;
   /** Selectors. */
   const [pressed, hovered] = [new Set(), new Set()];
+  /** @type {Set<string>} Those that pick some elements of a kind, and not every link. */
+  const choosy = new Set();
   /** @type {WeakSet<object>} */
   const studied = new WeakSet();
   let hasMouse = false;
@@ -20,11 +22,9 @@ function watchDelegates(dom) {
     if (typeof selector !== "string" || among.has(selector) || among.size >= MOST) return;
     if (!selector || !CSS.supports(`selector(:is(${selector}))`)) return;
     among.add(selector);
+    if (/[.#]|\[(?!href)/.test(selector.replace(/:not\(.*?\)/g, ""))) choosy.add(selector);
     dom.tally.offers++;
   }
-
-  /** Whether it picks some elements of a kind, and not every link. @param {string} selector */
-  const isChoosy = (selector) => /[.#]|\[(?!href)/.test(selector.replace(/:not\(.*?\)/g, ""));
 
   /** @param {unknown} listener */
   function study(listener) {
@@ -52,14 +52,14 @@ function watchDelegates(dom) {
     /** @param {string} others A selector of further ones. */
     pressed: (others) => new Set(dom.elements(`:is(${[others, ...pressed]})`)),
     /** @param {Element} link */
-    picks: (link) => [...pressed].some((selector) => isChoosy(selector) && link.matches(selector)),
+    picks: (link) => [...pressed].some((selector) => choosy.has(selector) && link.matches(selector)),
 
     hovered() {
       // Their selectors are only heard at an event, and the browser's own mouse may come too late.
       if (!hasMouse && document.body) tellOfMouse(document.body, "over");
       hasMouse = true;
-      const choosy = [...hovered].filter(isChoosy);
-      return new Set(choosy.length > 0 ? dom.elements(`:is(${choosy})`) : []);
+      const selectors = [...hovered].filter((each) => choosy.has(each));
+      return new Set(selectors.length > 0 ? dom.elements(`:is(${selectors})`) : []);
     },
 
     /** Those that `addEventListener` does not show. @param {any} target */

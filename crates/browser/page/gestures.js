@@ -1,4 +1,4 @@
-// What a reader does to a page other than click on it: the arrow key, the wheel, a swipe, a slider, a tick, and listening to the end.
+// What a reader does to a page other than click on it: the arrow key, the wheel, a swipe, a slider, a tick, and playing to the end.
 
 /** @param {Dom} dom @param {Listeners} listeners @param {(field: Element) => boolean} isScripted */
 function findGestures(dom, { hears }, isScripted) {
@@ -11,7 +11,7 @@ function findGestures(dom, { hears }, isScripted) {
 
   /** A filter or a slider. A box that stands alone, or in a dialog, is rather one to agree to something. @param {HTMLInputElement} field */
   function choosesContent(field) {
-    const around = field.parentElement?.parentElement?.parentElement ?? document.body;
+    const around = surroundingsOf(field).at(-1) ?? document.body;
     const isAmongOthers = () => around.querySelectorAll(`input[type=${field.type}]`).length > 1;
     const isOnShow = () => [field, ...(field.labels ?? [])].some((each) => each.checkVisibility());
     const isOpen = field.type === "range" || (!field.checked && isAmongOthers());
@@ -67,13 +67,19 @@ function findGestures(dom, { hears }, isScripted) {
       .elements("[tabindex]:not(input,textarea,select,[contenteditable],[role=slider])")
       .filter((each) => hears(each, KEYS) && isStage(each.getBoundingClientRect()) && !isInDialog(each));
     const isWheeled = pageHears(["wheel"]) && root.scrollHeight <= innerHeight + 8;
-    const players = dom.elements("audio,video").filter((each) => hears(each, ["ended"]));
+    const players = dom.elements("audio,video");
+    const tellPlayers = (/** @type {string} */ type) =>
+      moves(
+        type,
+        players.filter((each) => hears(each, [type])),
+        (player) => player.dispatchEvent(new Event(type)),
+      );
     return [
       // With no hovering before: a panel that opens at that may ignore a click in the same instant.
       ...moves("tick", fields("input:is([type=checkbox],[type=radio])"), tick),
       ...moves("slide", fields("input[type=range]"), slide),
       ...turns("arrow", [...handles, ...stages, ...(pageHears(KEYS) ? [body] : [])], pressArrow),
-      ...moves("end", players, (player) => player.dispatchEvent(new Event("ended"))),
+      ...["play", "ended"].flatMap(tellPlayers),
       ...turns("swipe", pressable.filter(isSwiped), (each) => swipe(each, !hears(each, GRIPS))),
       ...turns("wheel", isWheeled ? [body] : [], () =>
         body.dispatchEvent(new WheelEvent("wheel", { ...BUBBLING, deltaY: 120 })),

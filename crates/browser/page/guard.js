@@ -90,9 +90,7 @@ function guardPage(report, postsBack) {
     const blank = document.implementation.createHTMLDocument();
     go(url);
     // Old pages write a picture into their pop-up.
-    Promise.resolve().then(() => {
-      for (const each of blank.querySelectorAll("[src]")) report(each.getAttribute("src"), "dom", "embed");
-    });
+    Promise.resolve().then(() => findAddresses(report).collectAll(blank));
     return Object.defineProperty(
       { closed: false, document: blank, focus: nothing, blur: nothing, close: nothing, postMessage: nothing },
       "location",

@@ -39,6 +39,7 @@ function startFrame(epoch, postsBack, extras) {
 
   seedChance();
   offerBlindWebGl();
+  offerFullScreen();
   const clock = installClock(epoch);
   const guard = guardPage(report, postsBack);
   const storage = watchStorage((sighting) => tell([sighting]));

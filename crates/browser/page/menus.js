@@ -28,7 +28,7 @@ function findMenus(dom, clock, listeners, isScriptedButton) {
 
   /** A script hears of a choice in it, and it is no part of a form to fill in. @param {any} field */
   function isScripted(field) {
-    if (field.disabled || field.multiple) return false;
+    if (field.disabled) return false;
     if (field.form && partOf(field.form, field).querySelector(TYPED)) return false;
     const isInput = field.localName === "input";
     if (isInput && [field, ...field.labels].some((each) => listeners.hears(each, ["click"]))) return true;
@@ -53,7 +53,7 @@ function findMenus(dom, clock, listeners, isScriptedButton) {
   /** @param {HTMLOptionElement[]} options One of each drop-down. */
   function choose(options) {
     const changed = options.filter((each) => !each.selected);
-    for (const option of changed) option.selected = true;
+    for (const option of changed) /** @type {any} */ (option.closest("select")).selectedIndex = option.index;
     for (const option of changed) tellOfChange(option.closest("select"));
     const menu = options[0].closest("select") ?? options[0];
     const [go, before] = [goButtonOf(menu), activity()];
@@ -70,7 +70,7 @@ function findMenus(dom, clock, listeners, isScriptedButton) {
    */
   function combinations(first, second) {
     const [rows, columns] = [first, second].map(choicesIn);
-    const areNear = (first.parentElement?.parentElement?.parentElement ?? document).contains(second);
+    const areNear = surroundingsOf(first).some((around) => around.contains(second));
     if (!areNear || rows.length * columns.length > MOST_COMBINATIONS) return [];
     const made = combined.get(second) ?? new Set();
     combined.set(second, hasChosen ? made.add(`${first.value} ${second.value}`) : made);

@@ -34,12 +34,15 @@ function holdsSettings(form) {
   );
 }
 
+/** What stands close around it, from its parent outwards. @param {Element} element */
+function surroundingsOf({ parentElement: parent }) {
+  return [parent, parent?.parentElement, parent?.parentElement?.parentElement].filter((each) => !!each);
+}
+
 /** ASP.NET has one form around the whole page, so there only the fields near a control are its own. @param {Element} form @param {Element} control */
 function partOf(form, control) {
   if (!Element.prototype.querySelector.call(form, "[name=__VIEWSTATE],main,nav")) return form;
-  const parent = control.parentElement;
-  const around = [parent, parent?.parentElement, parent?.parentElement?.parentElement];
-  return around.findLast((each) => each && each !== form && form.contains(each)) ?? form;
+  return surroundingsOf(control).findLast((each) => each !== form && form.contains(each)) ?? form;
 }
 
 /** Those that may send what stands before them. A drop-down's stand-in is none. */
@@ -50,8 +53,7 @@ const BUTTONS =
 function nextAfter(field, selector) {
   const follows = (/** @type {Element} */ each) =>
     field.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
-  let around = field.parentElement;
-  for (let steps = 0; around && steps < 3; steps++, around = around.parentElement) {
+  for (const around of surroundingsOf(field)) {
     const next = [...around.querySelectorAll(selector)].find(follows);
     if (next) return next;
   }

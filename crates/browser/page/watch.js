@@ -51,11 +51,11 @@ function watchDom(clock, report) {
     let placed = 0;
     /** @type {Set<Node>} To set one of these up is to change no look. */
     const added = new Set();
-    for (const { type, target, addedNodes } of changes) {
+    for (const { type, target, addedNodes, attributeName } of changes) {
       if (type === "characterData") read(target);
       if (type !== "attributes") restless.note(type === "childList" ? target : target.parentNode);
       if (type === "attributes") {
-        collect(/** @type {Element} */ (target));
+        if (!/^(class|aria-)/.test(attributeName ?? "")) collect(/** @type {Element} */ (target));
         if (!restyled.has(target) && !added.has(target) && placed++ < MOST_PLACED)
           tally.restyled = places.add(hash(placeOf(/** @type {Element} */ (target)))).size;
         restyled.add(target);

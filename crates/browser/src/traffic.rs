@@ -160,7 +160,8 @@ impl<'a> Traffic<'a> {
             None => {
                 if let Err(reason) = self.admission.admit(&request, self.traces.is_at_pager) {
                     // A tab must still open when it is clicked yet again.
-                    let first = self.admission.repeated_by(&request.url).filter(|_| request.prompted);
+                    let is_repeat = request.prompted && reason == Reason::Polling;
+                    let first = is_repeat.then(|| self.admission.repeated_by(&request.url)).flatten();
                     let earlier = first.and_then(|url| self.exchanges.get(&(url.clone(), identity.1, kind)));
                     self.findings.refuse(request.url, method, reason);
                     return match earlier {

@@ -15,7 +15,7 @@ impl Hook {
 }
 
 /// A name that a script looks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sought {
     pub name: u32,
     /// Shared by the names that it treats alike.

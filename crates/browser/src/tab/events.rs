@@ -21,6 +21,7 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/listeners.js"),
     include_str!("../../page/mouse.js"),
     include_str!("../../page/webgl.js"),
+    include_str!("../../page/fullscreen.js"),
     include_str!("../../page/menus.js"),
     include_str!("../../page/dialogs.js"),
     include_str!("../../page/gestures.js"),

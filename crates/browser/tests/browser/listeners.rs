@@ -45,6 +45,21 @@ fn labels_picture_buttons_and_pop_ups_are_worked() {
 }
 
 #[test]
+fn what_waits_for_playing_the_full_screen_or_a_stay_gets_that() {
+    let stay = "onmouseenter=\"timer = setTimeout(get, 400, 'N')\" onclick=clearTimeout(timer)";
+    assert_each_row_is_worked(&[
+        ("ROWS", "<video controls onplay=get('N')></video>", ""),
+        (
+            "ROWS",
+            "<p title=N><button onclick=parentElement.requestFullscreen()>Enlarge</button>",
+            "document.onfullscreenchange = () => get(document.fullscreenElement?.title)",
+        ),
+        ("ROWS", &format!("<p><a href=/note/N {stay}>Note</a>"), ""),
+        ("<select multiple onchange=get(value)>ROWS</select>", "<option value=N>Year", ""),
+    ]);
+}
+
+#[test]
 fn a_drop_downs_button_may_stand_further_off() {
     let (option, go) = ("<option value=N>Year", "function go() { get(menu.value) }");
     let menu = "<select id=menu><option value=''>Choose ROWS</select>";

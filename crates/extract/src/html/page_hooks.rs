@@ -43,12 +43,12 @@ impl PageHooks {
     #[inline]
     pub(super) fn note_classes(&mut self, list: &[u8]) {
         for class in list.split(u8::is_ascii_whitespace).filter(|class| !class.is_empty()) {
-            // A script may seek all that start alike, as `language-rust` does.
             let id = Name::Class.hash(class);
             if self.add(Hook::named(id))
                 && let Some(hyphen) = class.iter().rposition(|byte| *byte == b'-')
                 && !class.iter().any(u8::is_ascii_digit)
             {
+                // A script may seek all that start alike, as `language-rust` does.
                 self.add(Hook { id, sought_as: Some(Name::Value.hash(&class[..=hyphen])) });
             }
         }
