@@ -6,48 +6,16 @@ function guardPage(report, postsBack) {
   const navigation = scope.navigation;
   // A check's search may run a form's scripts. Where the form then leads is cancelled like any navigation.
   const state = { clicked: false, letsFormsRun: false };
+  const forms = findForms(report, postsBack);
 
-  /** @param {HTMLFormElement} form */
-  function refuse(form) {
-    // A field named "action" or "method" hides the form's own property.
-    const attribute = (/** @type {string} */ name) => Element.prototype.getAttribute.call(form, name);
-    const method = attribute("method")?.toUpperCase();
-    if (method !== "DIALOG")
-      report(attribute("action") || location.href, "form", method === "POST" ? method : "GET");
-  }
-  /** Sends it as a script would, so that the driver decides and the page stays. @param {HTMLFormElement} form @param {HTMLElement | null} [button] */
-  async function post(form, button) {
-    const body = new URLSearchParams(/** @type {any} */ (new FormData(form, button)));
-    const answer = await fetch(Element.prototype.getAttribute.call(form, "action") || location.href, {
-      method: "POST",
-      body,
-    });
-    return answer.ok ? new DOMParser().parseFromString(await answer.text(), "text/html") : undefined;
-  }
-  /** ASP.NET's way. @param {HTMLFormElement} form */
-  async function postBack(form) {
-    const next = (await post(form))?.querySelector("#__EVENTTARGET,[name=__EVENTTARGET]")?.closest("form");
-    if (next) form.innerHTML = next.innerHTML;
-  }
-  /** @param {Element} button */
-  const mayPage = (button) =>
-    postsBack &&
-    button.matches(
-      "form[method=post i]:not(:has(select,textarea,input:not([type=hidden],[type=submit]))) :is(button:not([type]),[type=submit]):not([formaction])",
-    );
   /** @param {Event} event */
   function stopSubmission(event) {
     if (state.letsFormsRun) return;
     event.preventDefault();
-    const [form, button] = [event.target, /** @type {SubmitEvent} */ (event).submitter];
+    const [form, button] = [event.target, /** @type {any} */ (event).submitter];
     if (form instanceof HTMLFormElement && holdsSettings(form)) return;
     event.stopImmediatePropagation();
-    if (!(form instanceof HTMLFormElement)) return;
-    if (!button || !mayPage(button)) return refuse(form);
-    post(form, button).then(
-      (next) => next && document.body.replaceChildren(...next.body.childNodes),
-      () => {},
-    );
+    if (form instanceof HTMLFormElement) forms.divert(form, state.clicked, button);
   }
   addEventListener("submit", stopSubmission, true);
   intercept(Element.prototype, "attachShadow", (proceed) => {
@@ -58,8 +26,7 @@ function guardPage(report, postsBack) {
   for (const name of ["submit", "requestSubmit"]) {
     intercept(HTMLFormElement.prototype, name, (proceed, _, form) => {
       if (state.letsFormsRun) proceed();
-      else if (postsBack && form.elements.namedItem("__EVENTTARGET")?.value) postBack(form).catch(() => {});
-      else refuse(form);
+      else forms.divert(form, state.clicked);
     });
   }
 
@@ -100,5 +67,5 @@ function guardPage(report, postsBack) {
   for (const name of ["print", "close"]) intercept(scope, name, () => {});
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) delete scope[name];
 
-  return Object.assign(state, { mayPage });
+  return Object.assign(state, { mayPage: forms.mayPage });
 }

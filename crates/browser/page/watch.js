@@ -1,7 +1,7 @@
 // Follows the live DOM, shadow roots included: the URLs in it, and whether it shows anything new.
 
-/** @typedef {"dom" | "media" | "navigation" | "window" | "history" | "download" | "form" | "picture" | "screen" | "worker"} How */
-/** @typedef {(url: unknown, how: How, detail?: string) => void} Reporter `detail` is "embed", "confirmed" or a form's method. */
+/** @typedef {"dom" | "media" | "navigation" | "window" | "history" | "download" | "form" | "posting" | "menu" | "search" | "picture" | "screen" | "worker"} How */
+/** @typedef {(url: unknown, how: How, detail?: string) => void} Reporter `detail` is "embed", "confirmed", or a form's method or fields. */
 
 /** @param {Clock} clock @param {Reporter} report */
 function watchDom(clock, report) {

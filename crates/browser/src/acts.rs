@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use messor_model::{acts_in, deletes_by_id, is_listed, may_name_an_act, path_and_query, words_in};
+use messor_model::{
+    acts_in, deletes_by_id, is_listed, may_name_an_act, names_a_read, path_and_query, words_in,
+};
 use url::Url;
-
-use crate::paging::names_a_read;
 
 /// Answers in a row that only acknowledge, after which no more such requests are sent.
 const SAMPLE: u32 = 3;

@@ -8,7 +8,8 @@ use messor_model::volatile::is_now_or_random;
 use url::Url;
 
 use crate::acts::Acts;
-use crate::{Options, Reason, Request, RequestKind, paging};
+use crate::posts::Purpose;
+use crate::{Options, Reason, Request, RequestKind};
 
 const MAX_REQUESTS: usize = 3000;
 /// Requests that differ only in a timestamp or a random number.
@@ -67,15 +68,14 @@ impl Admission {
         }
     }
 
-    /// Judges a request that the page has not made before. `is_at_pager` is whether the last click looked like a pager's.
-    pub(crate) fn admit(&mut self, request: &Request, is_at_pager: bool) -> Result<(), Reason> {
+    /// Judges a request that the page has not made before. `purpose` is that of a POST.
+    pub(crate) fn admit(&mut self, request: &Request, purpose: Purpose) -> Result<(), Reason> {
         if self.admits_all {
             return Ok(());
         }
         if request.kind != RequestKind::Document && self.shuns(&request.url) {
             return Err(Reason::Tracker);
         }
-        let is_paging = |call| paging::asks_for_a_page(&request.url, call, is_at_pager);
         match (request.method(), request.kind) {
             (Method::Get, RequestKind::Data)
                 if request.prompted && !self.allow_acts && !self.acts.admits(&request.url) =>
@@ -85,8 +85,7 @@ impl Admission {
             (Method::Get | Method::Head, _) => {}
             (_, RequestKind::Document | RequestKind::Frame) => return Err(Reason::Form),
             (Method::Post, RequestKind::Data) if self.allow_posts && !request.prompted => {}
-            (Method::Post, RequestKind::Data)
-                if self.allow_paging && request.call.as_ref().is_some_and(is_paging) => {}
+            (Method::Post, RequestKind::Data) if self.allow_paging && purpose == Purpose::Paging => {}
             _ => return Err(Reason::Method),
         }
         if self.admitted == MAX_REQUESTS {
@@ -161,7 +160,7 @@ mod tests {
         let mut admit = |number: usize| {
             admission.admit(
                 &Request::of_page(Url::parse(&format!("https://lib.test/?page={number}")).unwrap()),
-                false,
+                Purpose::Unknown,
             )
         };
         assert_eq!((0..MAX_REQUESTS).try_for_each(&mut admit), Ok(()));

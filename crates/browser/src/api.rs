@@ -198,6 +198,8 @@ pub struct Rendering {
     pub found: Vec<Found>,
     /// The requests that the caller never got to see.
     pub refused: Vec<Refused>,
+    /// What those would have brought.
+    pub unsent: Unsent,
     /// An answer was [`Answer::Later`], so the page should be rendered again.
     pub incomplete: bool,
     /// Where a gate led after setting a cookie. The server may now answer differently there.
@@ -226,6 +228,15 @@ pub struct Rendering {
     pub steps: Vec<Step>,
 }
 
+/// The POSTs of a page that only ask for content, and that an option would let through.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Unsent {
+    /// One for a further page: see [`Options::allow_paging_posts`].
+    pub pager: bool,
+    /// Another, before any click: see [`Options::allow_script_posts`].
+    pub query: bool,
+}
+
 /// A URL that the page revealed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Found {
@@ -233,7 +244,7 @@ pub struct Found {
     pub url: Url,
     /// Whether a reader goes there, or the page needs it.
     pub kind: FoundKind,
-    /// `dom`, `media`, `request`, `navigation`, `window`, `history` or `download`.
+    /// `dom`, `media`, `request`, `navigation`, `window`, `history`, `download` or `form`.
     pub how: &'static str,
 }
 
@@ -244,6 +255,8 @@ pub enum FoundKind {
     Link,
     /// The page needs it for display.
     Embed,
+    /// A form that only navigates would ask for it.
+    Form,
 }
 
 /// A request that was not sent.

@@ -7,7 +7,8 @@ use messor_extract::tiles::descriptor_of;
 use messor_model::LONGEST_URL;
 use url::Url;
 
-use crate::{Found, FoundKind, Reason, Refused};
+use crate::posts::Purpose;
+use crate::{Found, FoundKind, Reason, Refused, Unsent};
 
 const MAX_FOUND: usize = 100_000;
 const MAX_FORWARDS: usize = 20;
@@ -23,6 +24,7 @@ const MAX_ERROR_CHARS: usize = 300;
 pub(crate) struct Findings {
     pub(crate) found: Vec<Found>,
     pub(crate) refused: Vec<Refused>,
+    pub(crate) unsent: Unsent,
     pub(crate) errors: Vec<String>,
     /// Hashes of the answers.
     pub(crate) bodies: HashSet<u64>,
@@ -75,6 +77,12 @@ impl Findings {
         if self.refused.len() < MAX_REFUSED && !self.refused.contains(&refused) {
             self.refused.push(refused);
         }
+    }
+
+    /// For a script's POST that is refused.
+    pub(crate) fn withhold(&mut self, purpose: Purpose) {
+        self.unsent.pager |= purpose == Purpose::Paging;
+        self.unsent.query |= purpose == Purpose::Reading && !self.prompted;
     }
 
     pub(crate) fn note_error(&mut self, message: &str) {

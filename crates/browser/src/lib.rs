@@ -13,7 +13,7 @@ mod explore;
 mod findings;
 mod inspection;
 mod memory;
-mod paging;
+mod posts;
 mod process;
 mod tab;
 mod tour;
@@ -23,7 +23,7 @@ mod traffic;
 pub use admission::is_tracker;
 pub use api::{
     Answer, Ended, Error, Found, FoundKind, Network, Options, Reason, Refused, Rendering, Request,
-    RequestKind, Settings,
+    RequestKind, Settings, Unsent,
 };
 pub use browser::Browser;
 pub use inspection::{Action, Bearer, Canvas, Element, Step, Survey};

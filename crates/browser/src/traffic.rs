@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use messor_model::{Call, Method, ReferrerPolicy, names_a_deletion, path_and_query};
+use messor_model::{Call, Method, ReferrerPolicy, acts_in, names_a_deletion, path_and_query};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -15,6 +15,7 @@ use crate::admission::Admission;
 use crate::choice::Control;
 use crate::devtools::{BROWSER, DevTools, text};
 use crate::findings::{Findings, web_url};
+use crate::posts::{Purpose, purpose_of};
 use crate::traces::{Stored, Traces};
 use crate::{Act, Answer, Ended, FoundKind, Links, Network, Options, Reason, Request, RequestKind};
 
@@ -93,6 +94,8 @@ impl<'a> Traffic<'a> {
             self.traces.asks_about_screen = true;
         } else if matches!(how, "action" | "fields") {
             self.traces.form = ((how == "action").then_some(url), detail.to_owned());
+        } else if matches!(how, "posting" | "menu" | "search") {
+            self.note_submission(url, how, detail);
         } else if how == "form" || self.traces.is_the_forms(&url) || self.form_targets.contains(&url) {
             self.findings.refuse(url, if detail == "POST" { detail } else { "GET" }, Reason::Form);
         } else if self.admission.shuns(&url) {
@@ -104,6 +107,23 @@ impl<'a> Traffic<'a> {
             self.findings.refuse(url, "GET", Reason::Act);
         } else if let Some(how) = HOWS.into_iter().find(|known| *known == how) {
             self.findings.find(url, if detail == "embed" { FoundKind::Embed } else { FoundKind::Link }, how);
+        }
+    }
+
+    /// For a form that a click would have sent. `detail` is its page and its fields, parted by a space.
+    fn note_submission(&mut self, mut url: Url, how: &str, detail: &str) {
+        let (page, fields) = detail.split_once(' ').unwrap_or_default();
+        if how != "posting" {
+            url.set_query(Some(fields));
+        }
+        let call = Call::post("", if how == "posting" { fields.into() } else { Vec::new() });
+        let is_paging =
+            purpose_of(&url, &call, web_url(page).as_ref(), self.traces.is_at_pager) == Purpose::Paging;
+        let acts = acts_in(path_and_query(&url)) > 0 || names_a_deletion(path_and_query(&url));
+        if how == "posting" {
+            self.findings.unsent.pager |= is_paging;
+        } else if (how == "menu" || is_paging) && !acts && !fields.is_empty() {
+            self.findings.find(url, FoundKind::Form, "form");
         }
     }
 
@@ -158,7 +178,14 @@ impl<'a> Traffic<'a> {
             Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),
             Some(Exchange::Failed) => devtools.fail_request(id),
             None => {
-                if let Err(reason) = self.admission.admit(&request, self.traces.is_at_pager) {
+                let post = request.call.as_ref().filter(|call| call.method == Method::Post);
+                let purpose = post.map_or(Purpose::Unknown, |call| {
+                    purpose_of(&request.url, call, request.referrer.1.as_ref(), self.traces.is_at_pager)
+                });
+                if let Err(reason) = self.admission.admit(&request, purpose) {
+                    if reason == Reason::Method && request.kind == RequestKind::Data {
+                        self.findings.withhold(purpose);
+                    }
                     // A tab must still open when it is clicked yet again.
                     let is_repeat = request.prompted && reason == Reason::Polling;
                     let first = is_repeat.then(|| self.admission.repeated_by(&request.url)).flatten();

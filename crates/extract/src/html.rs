@@ -10,6 +10,7 @@ mod forms;
 mod labels;
 mod page_hooks;
 pub(crate) mod paragraphs;
+mod sending;
 pub(crate) mod spans;
 mod template;
 mod unseen;
@@ -88,6 +89,7 @@ fn scan_page_as(
         template: scanner.template.fingerprint(),
         canonical: scanner.labels.canonical,
         demand: scanner.forms.demand,
+        has_posting_pager: scanner.forms.has_posting_pager,
     }
 }
 

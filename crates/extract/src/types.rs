@@ -150,6 +150,8 @@ pub struct PageSummary {
     pub canonical: Option<Url>,
     /// The most that any of its forms asks of a reader.
     pub demand: Demand,
+    /// Whether a button in one of them would post for a further page.
+    pub has_posting_pager: bool,
     /// The `lang` of its `<html>`.
     pub lang: String,
     /// A few sentences of its text, decoded.

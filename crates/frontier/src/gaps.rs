@@ -12,6 +12,9 @@ const MOST_GAPS: usize = 48;
 const LONGEST_EXAMPLE: usize = 500;
 /// The id of the gaps whose URLs answered without an error.
 pub(crate) const STORED_WALLS: u32 = 1;
+/// Those of the gaps of pages that would post for a further page, or for their own content.
+pub(crate) const UNSENT_PAGERS: u32 = 2;
+pub(crate) const UNSENT_QUERIES: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
@@ -124,6 +127,12 @@ impl Gap {
         self.reason == Reason::Blocked && self.id == STORED_WALLS
     }
 
+    /// If its URLs are stored pages whose POSTs were not sent: whether those are pagers'.
+    pub fn is_of_pagers(&self) -> Option<bool> {
+        let is_of_posts = self.reason == Reason::Form && matches!(self.id, UNSENT_PAGERS | UNSENT_QUERIES);
+        is_of_posts.then_some(self.id == UNSENT_PAGERS)
+    }
+
     /// What all of its URLs start with.
     pub fn prefix(&self) -> &str {
         self.example.get(..self.shared as usize).unwrap_or_default()
@@ -194,8 +203,8 @@ impl Gaps {
     }
 
     pub(crate) fn take_back_from(&mut self, url: &str, reasons: &[Reason]) {
-        let fitting =
-            self.0.iter_mut().filter(|gap| reasons.contains(&gap.reason) && !gap.is_of_stored_walls());
+        let is_stored = |gap: &Gap| gap.is_of_stored_walls() || gap.is_of_pagers().is_some();
+        let fitting = self.0.iter_mut().filter(|gap| reasons.contains(&gap.reason) && !is_stored(gap));
         if let Some(gap) = fitting.max_by_key(|gap| (url.starts_with(gap.prefix()), gap.shared)) {
             gap.urls -= 1;
             self.0.retain(|gap| gap.urls > 0);

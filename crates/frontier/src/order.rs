@@ -98,6 +98,8 @@ pub struct Answer {
     /// Whether it is a page with little text and few links; and if so, what its forms ask of a reader.
     pub is_bare: bool,
     pub door: Option<Reason>,
+    /// Whether a form in it would post for a further page, which is not allowed.
+    pub has_unsent_pager: bool,
     /// Those that a playlist passes on to the ones that it names.
     pub variables: String,
     /// The address that answered.

@@ -12,6 +12,7 @@ mod media_type;
 mod moment;
 mod names;
 mod outcome;
+mod paging;
 mod referrer;
 mod relation;
 mod request;
@@ -37,6 +38,7 @@ pub use names::{
     with_parents,
 };
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
+pub use paging::{Submission, names_a_read};
 pub use referrer::ReferrerPolicy;
 pub use relation::{Discovery, Relation, Role, Want};
 pub use request::{Call, Method, REFUSALS};

@@ -5,7 +5,7 @@ use url::Url;
 use crate::ReferrerPolicy;
 
 /// How a URL was named.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Relation {
     Link,
     Embed,

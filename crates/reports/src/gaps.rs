@@ -85,7 +85,12 @@ fn options_for(gap: &Gap, urls: u64, account: &Account) -> Option<String> {
         Reason::Errors => "--retry-failed".into(),
         Reason::Unfinished => "--continue".into(),
         Reason::Browser => "--continue --browser always".into(),
-        Reason::Form => "--continue --forms navigation".into(),
+        Reason::Form => match gap.is_of_pagers() {
+            None => "--continue --forms navigation",
+            Some(true) => "--allow-paging-posts",
+            Some(false) => "--allow-script-posts",
+        }
+        .into(),
         Reason::Blocked
         | Reason::Login
         | Reason::Gate
@@ -100,6 +105,9 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
     let command = |options: &str| format!("messor crawl --out {} {options}", quoted(&root.to_string_lossy()));
     match (gap.reason, options_for(gap, urls, account)) {
         (Reason::Robots, Some(options)) => format!("if you may take them: {}", command(&options)),
+        (Reason::Form, Some(options)) if gap.is_of_pagers().is_some() => {
+            format!("if you may send those, harvest again: {}", command(&options))
+        }
         (Reason::Form, Some(options)) => format!("if those forms only navigate: {}", command(&options)),
         (Reason::Domain, Some(options)) => format!("if it is a real site: {}", command(&options)),
         (_, Some(options)) => command(&options),
@@ -140,7 +148,11 @@ fn evidence_for(gap: &Gap) -> String {
         Reason::Login => "the site asks for a password",
         Reason::Errors => "the site gave errors, or no answer",
         Reason::Unfinished => "they are still queued",
-        Reason::Form => "only forms lead to them",
+        Reason::Form => match gap.is_of_pagers() {
+            None => "only forms lead to them",
+            Some(true) => "these pages are stored, but their pagers send a POST for the rest of the list",
+            Some(false) => "these pages are stored, but their scripts send a POST for content",
+        },
         Reason::Gate => "a reader must send a form to get past these pages",
         Reason::PageBudget => "the browser had more to try on these pages when it stopped",
         Reason::Action => "they are named as deletions, or three like them only acknowledged an action",

@@ -146,7 +146,7 @@ impl Site {
             {
                 Way::Link
             }
-            (FoundKind::Link, _) => return,
+            (FoundKind::Link | FoundKind::Form, _) => return,
             (FoundKind::Embed, _)
                 if self[to].is_plainly_embedded || element == "link" && request.is_none() =>
             {

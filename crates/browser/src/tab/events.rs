@@ -14,6 +14,7 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/restless.js"),
     include_str!("../../page/addresses.js"),
     include_str!("../../page/watch.js"),
+    include_str!("../../page/forms.js"),
     include_str!("../../page/guard.js"),
     include_str!("../../page/storage.js"),
     include_str!("../../page/locale.js"),

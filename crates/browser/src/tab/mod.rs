@@ -304,6 +304,7 @@ impl<'a> Tab<'a> {
     pub(crate) fn finish(self, rendering: &mut Rendering) {
         rendering.found = self.traffic.findings.found;
         rendering.refused = self.traffic.findings.refused;
+        rendering.unsent = self.traffic.findings.unsent;
         rendering.forwards_to = self.traffic.findings.forwards_to;
         rendering.errors = self.traffic.findings.errors;
         rendering.incomplete = self.traffic.incomplete;

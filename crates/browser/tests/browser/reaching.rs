@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use messor_browser::Options;
+use messor_browser::{FoundKind, Options};
 use messor_model::Method;
 
 use crate::site::{Site, assert_found, launch, missing, numbered, response};
@@ -74,6 +74,30 @@ fn only_a_pagers_post_is_sent_and_only_when_allowed() {
     assert_eq!(posts(&Options::default()), [""; 0]);
     let wanted = [2, 3].map(|page| format!("__EVENTTARGET=g&__EVENTARGUMENT=Page%24{page}"));
     assert_eq!(posts(&Options { allow_paging_posts: true, ..Options::default() }), wanted);
+}
+
+#[test]
+fn a_pager_that_sends_its_form_is_told_of_or_followed() {
+    let (mut browser, hidden) = (launch(), "<input type=hidden name=pageIndex value=1>");
+    let link = "<a href='javascript:f.pageIndex.value = 2; f.submit()'>2</a>";
+    let allowed = Options { allow_paging_posts: true, ..Options::default() };
+    for body in [
+        format!("<form id=f method=post><input name=words>{hidden}</form>{link}"),
+        "<button onclick=\"fetch('/', { method: 'POST', body: 'action=load_more' })\">More</button>".into(),
+    ] {
+        let mut site = Site::new(&body, "");
+        assert!(site.render(&mut browser).unsent.pager, "{body}");
+        assert!(site.log.iter().all(|request| request.method() == Method::Get), "{body}");
+        assert!(!site.render_with(&mut browser, &allowed).unsent.pager, "{body}");
+        assert!(site.log.iter().any(|request| request.method() == Method::Post), "{body}");
+    }
+    for (field, is_found) in [("", true), ("<input name=q>", true), ("<input type=email name=m>", false)] {
+        let mut site = Site::new(&format!("<form id=f>{hidden}{field}</form>{link}"), "");
+        let rendering = site.render(&mut browser);
+        let mut behind = rendering.found.iter().filter(|found| found.kind == FoundKind::Form);
+        assert_eq!(behind.any(|found| found.url.as_str().contains("?pageIndex=2")), is_found, "{field}");
+        assert_eq!(site.log.len(), 1, "{field}");
+    }
 }
 
 fn each(count: usize, markup: &str) -> String {

@@ -83,7 +83,7 @@ fn a_second_button_takes_nothing_from_a_menu() {
     ] {
         assert_eq!(behind(&format!("{form}<button {more}>")), ["/m?y=1", "/m?y=2"], "{more}");
     }
-    assert_eq!(behind(&format!("{form}<button name=b>")), ["/m?y=1&b=", "/m?y=2&b=", "/m?y=1", "/m?y=2"]);
+    assert_eq!(behind(&format!("{form}<button name=b>")), ["/m?y=1", "/m?y=2", "/m?y=1&b=", "/m?y=2&b="]);
 }
 
 #[test]
@@ -99,5 +99,50 @@ fn a_form_that_asks_first_or_deletes_is_no_menu() {
         ["<form onsubmit='return confirm(1)'>", "<form action=del.php>", "<form><button formmethod=post>"]
     {
         assert_eq!(behind(&format!("{start}<input type=hidden name=id value=4>")), [""; 0], "{start}");
+    }
+}
+
+#[test]
+fn a_button_alone_leads_on_and_a_picture_sends_its_point() {
+    assert_eq!(
+        behind("<form action=/next><input type=submit value=Next></form><form><button>Again"),
+        ["/next"]
+    );
+    assert_eq!(behind("<form action=/m><input type=image name=go>"), ["/m?go.x=0&go.y=0"]);
+}
+
+#[test]
+fn a_searchs_form_gives_only_its_pager_with_the_fields_as_they_stand() {
+    let fields = "<form action=/s><input name=q value=maps><input type=checkbox name=a checked><input type=checkbox name=b>\
+                  <select name=o><option>1<option selected>2</select><input type=submit name=go value=Find>";
+    for (pager, expected) in [
+        ("", &[][..]),
+        ("<button name=page value=2>Next</button>", &["/s?q=maps&a=on&o=2&page=2"]),
+        ("<input type=submit name='>' value=Weiter>", &["/s?q=maps&a=on&o=2&%3E=Weiter"]),
+        ("<button name=vote value=2>", &[]),
+        ("<button name=page value=2></button><input type=email name=m>", &[]),
+    ] {
+        assert_eq!(behind(&format!("{fields}{pager}")), expected, "{pager}");
+    }
+}
+
+#[test]
+fn a_pager_that_posts_is_told_from_other_posts() {
+    for (fields, expected) in [
+        ("<input type=hidden name=page value=2><button>Next</button>", true),
+        ("<input name=words><button name=page value=2>2</button>", true),
+        (
+            "<input type=hidden name=__VIEWSTATE value=x><input type=submit name=main$btnNext value=Next>",
+            true,
+        ),
+        (
+            "<input type=hidden name=__VIEWSTATE value=x><input type=submit name=main$btnOrder value=Order>",
+            false,
+        ),
+        ("<input type=password name=p><input type=submit name=next value=Next>", false),
+        ("<input type=hidden name=item value=2><button>Order</button>", false),
+    ] {
+        let page = of_type("text/html").extract(format!("<form method=post>{fields}")).page.unwrap();
+        assert_eq!(page.has_posting_pager, expected, "{fields}");
     }
 }

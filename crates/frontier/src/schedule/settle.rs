@@ -159,6 +159,9 @@ impl<S: Shelf> Frontier<S> {
         if answer.status < 400 {
             self.note_door(site, entry, url, answer, &lesson);
         }
+        if answer.has_unsent_pager && !failed && entry.outside == 0 {
+            self.note_unsent_post(site, url, crate::gaps::UNSENT_PAGERS);
+        }
         if !failed || answer.status == 404 {
             self.note_for_browser(site, entry, url, answer, lesson.is_view() && !failed)?;
         }

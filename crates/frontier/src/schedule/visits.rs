@@ -17,7 +17,7 @@ use super::Frontier;
 use super::follow::{Parent, step};
 use super::whole_pages::has_retries;
 use crate::entry::{Entry, Manner, key_of};
-use crate::gaps::Reason;
+use crate::gaps::{Reason, UNSENT_PAGERS, UNSENT_QUERIES};
 use crate::order::Answer;
 use crate::policy::BrowserPolicy;
 use crate::renders::{AWAITED_EMBEDS, Candidate, Place, Ticket, Visit};
@@ -57,6 +57,9 @@ pub struct Sighting {
     pub refused: Vec<(Url, String)>,
     /// Those of them that were taken for actions.
     pub acts: Vec<Url>,
+    /// Whether one was a POST for a further page, and whether one was for the page's own content.
+    pub has_unsent_pager: bool,
+    pub has_unsent_query: bool,
     /// The size and hash of the bodies that the page loaded.
     pub bodies: HashMap<Ticket, (usize, u64)>,
     /// The visible text.
@@ -274,6 +277,13 @@ impl<S: Shelf> Frontier<S> {
         }
     }
 
+    /// Counts a page in the gap with this `id`, once.
+    pub(super) fn note_unsent_post(&mut self, site: &mut Site, page: &Url, id: u32) {
+        if site.seen.mark(&mut self.shelf, site.key, seen_key(page), &format!("post {id}")) {
+            site.record.gaps.add_for(Reason::Form, page.as_str(), None, Sample { id, ..Sample::default() });
+        }
+    }
+
     /// Queues what a visit found, and learns from it whether such pages are worth the browser.
     pub fn end_visit(&mut self, mut visit: Visit, sighting: &Sighting) -> Result<()> {
         // Its markup has told all, and must not be judged twice.
@@ -328,6 +338,12 @@ impl<S: Shelf> Frontier<S> {
         }
         if std::mem::take(&mut site.may_have_gate) && sighting.is_barred && visit.fresh.is_empty() {
             site.record.gaps.add_for(Reason::Gate, &entry.url, None, Sample::default());
+        }
+        if sighting.has_unsent_pager {
+            self.note_unsent_post(&mut site, &visit.url, UNSENT_PAGERS);
+        }
+        if sighting.has_unsent_query {
+            self.note_unsent_post(&mut site, &visit.url, UNSENT_QUERIES);
         }
         if sighting.is_cut_short {
             site.record.gaps.add_for(Reason::PageBudget, &entry.url, None, Sample::default());

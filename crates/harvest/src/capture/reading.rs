@@ -62,6 +62,8 @@ pub(super) fn read(
         Demand::Answer => Some(Reason::Gate),
         Demand::Nothing => None,
     });
+    answer.has_unsent_pager =
+        !processor.pages_by_post && extracted.page.as_ref().is_some_and(|page| page.has_posting_pager);
     answer.variables = std::mem::take(&mut extracted.variables);
     answer.listing = extracted.listing;
     answer.unreadable = extracted.notes.contains(&CORRUPT) && decoded(1).is_empty();

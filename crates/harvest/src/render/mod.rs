@@ -349,18 +349,20 @@ impl Renderer {
 impl VisitedPage {
     /// Adds a render's finds to those of the earlier ones, which may have gone other ways.
     fn gather(&mut self, rendering: &messor_browser::Rendering) {
-        let Sighting { found, refused, acts, past_gate, .. } = &mut self.sighting;
+        let Sighting { found, refused, acts, past_gate, has_unsent_pager, has_unsent_query, .. } =
+            &mut self.sighting;
         *past_gate = rendering.past_gate.clone().or(past_gate.take());
-        let known: HashSet<(&url::Url, bool)> =
-            found.iter().map(|(found, _)| (&found.url, found.relation == Relation::Link)).collect();
-        let new = rendering
-            .found
-            .iter()
-            .filter(|new| !known.contains(&(&new.url, new.kind == FoundKind::Link)))
-            .map(|new| {
-                let relation = if new.kind == FoundKind::Link { Relation::Link } else { Relation::Embed };
-                (Discovery::new(new.url.clone(), relation), new.how)
-            });
+        *has_unsent_pager |= rendering.unsent.pager;
+        *has_unsent_query |= rendering.unsent.query;
+        let known: HashSet<(&url::Url, Relation)> =
+            found.iter().map(|(found, _)| (&found.url, found.relation)).collect();
+        let relation_of = |found: &messor_browser::Found| match found.kind {
+            FoundKind::Link => Relation::Link,
+            FoundKind::Embed => Relation::Embed,
+            FoundKind::Form => Relation::Form,
+        };
+        let new = rendering.found.iter().filter(|new| !known.contains(&(&new.url, relation_of(new))));
+        let new = new.map(|new| (Discovery::new(new.url.clone(), relation_of(new)), new.how));
         let new: Vec<_> = new.collect();
         drop(known);
         found.extend(new);
