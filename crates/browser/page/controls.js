@@ -349,7 +349,7 @@ function findControls(dom, register, mayPage, clock) {
   /** @param {Element} element @param {Element[]} boxes To tick first. The page may take a moment to enable it then. */
   function work(element, boxes) {
     const finish = () => click(element, register.hears(element, ["dblclick"]));
-    for (const box of boxes) click(box);
+    for (const box of boxes) if (!box.matches(":checked")) click(box);
     if (boxes.length > 0) setTimeout(finish, 100);
     else finish();
   }
@@ -385,7 +385,8 @@ function findControls(dom, register, mayPage, clock) {
         if (own || everywhere || isHeardAbove(element)) heard.add(element);
       }
       const wanted = delegates.pressed(INTERACTIVE);
-      const doors = findDoors(parentOf);
+      const topmost = dialogs.topmost(hasClicked);
+      const doors = findDoors(parentOf, dialogs.barrier);
       const isEnabled = (/** @type {Element} */ each) =>
         !each.matches(DISABLED) || doors.boxesBefore(each).length > 0;
       const isFree = (/** @type {Element} */ each) =>
@@ -402,7 +403,6 @@ function findControls(dom, register, mayPage, clock) {
       const pointedAt = all.filter((each) => isPointedAt(each) && isFree(each));
       shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
       shunned.push(...dialogs.questions(hasClicked), ...findSenders(dom));
-      const topmost = dialogs.topmost(hasClicked);
       const pickers = dom.elements(PICKERS).filter((each) => register.hears(each, ["focus", "focusin"]));
       const charts = /** @type {HTMLCanvasElement[]} */ (
         dom.elements("canvas").filter((each) => isListening(each) && isFree(each))
@@ -428,6 +428,8 @@ function findControls(dom, register, mayPage, clock) {
       listed = listed.sort((a, b) => Number(isLink(a.element)) - Number(isLink(b.element))).slice(0, 3000);
       return describe(listed, doors, topmost);
     },
+
+    barrier: dialogs.barrier,
 
     /** @param {number} index Into the last list. */
     at: (index) => listed[index]?.element,

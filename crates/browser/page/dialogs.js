@@ -54,6 +54,13 @@ function watchDialogs(dom) {
       return open.at(-1);
     },
 
+    /** What the page has laid over its own text, unasked, and is still there. */
+    barrier() {
+      const imposed = open.findLast((each) => unprompted.has(each)) ?? cover();
+      const isImposed = imposed && (unprompted.has(imposed) || shells.has(imposed));
+      return isImposed && hasTextBeside(imposed) ? imposed : undefined;
+    },
+
     /** A gate is not left without an answer. @param {Element | undefined} dialog @returns {Move[]} */
     waysOut: (dialog) =>
       dialog && !unprompted.has(dialog)

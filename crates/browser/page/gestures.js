@@ -4,17 +4,26 @@
 function findGestures(dom, { hears }, isScripted) {
   const KEYS = ["keydown", "keyup"];
   const GRIPS = ["pointerdown", "mousedown"];
+  const PLACEHOLDER = /consent|embed|external|opt-?in|third-?party|video|youtube/i;
   const BUBBLING = { bubbles: true, cancelable: true };
 
   /** @param {string[]} types */
   const pageHears = (types) => [window, document, document.body].some((each) => hears(each, types));
 
-  /** A filter or a slider. A box that stands alone, or in a dialog, is rather one to agree to something. @param {HTMLInputElement} field */
+  /** It stands alone in the place of another site's film or post. @param {HTMLInputElement} field */
+  function showsEmbed(field) {
+    const isPlaceholder = (/** @type {Element} */ each) =>
+      PLACEHOLDER.test(`${each.id} ${each.getAttribute("class")}`) &&
+      each.querySelectorAll("input,select,textarea").length === 1;
+    return field.type === "checkbox" && !field.form && surroundingsOf(field).some(isPlaceholder);
+  }
+
+  /** A filter or a slider. Any other box that stands alone, or in a dialog, is rather one to agree to something. @param {HTMLInputElement} field */
   function choosesContent(field) {
     const around = surroundingsOf(field).at(-1) ?? document.body;
     const isAmongOthers = () => around.querySelectorAll(`input[type=${field.type}]`).length > 1;
     const isOnShow = () => [field, ...(field.labels ?? [])].some((each) => each.checkVisibility());
-    const isOpen = field.type === "range" || (!field.checked && isAmongOthers());
+    const isOpen = field.type === "range" || (!field.checked && (isAmongOthers() || showsEmbed(field)));
     return isOpen && field.form?.method !== "post" && isScripted(field) && isOnShow();
   }
 
@@ -60,7 +69,7 @@ function findGestures(dom, { hears }, isScripted) {
     if (!body) return [];
     const fields = (/** @type {string} */ selector) =>
       /** @type {HTMLInputElement[]} */ (dom.elements(selector)).filter(
-        (each) => choosesContent(each) && !isInDialog(each),
+        (each) => choosesContent(each) && (!isInDialog(each) || showsEmbed(each)),
       );
     const handles = dom.elements("[role=slider]").filter((each) => !isInDialog(each));
     const stages = dom

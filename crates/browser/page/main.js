@@ -201,7 +201,14 @@ function startFrame(epoch, postsBack, extras) {
     },
     isForReaders,
     isBare,
-    isBarred,
+    /** @param {boolean} hasPosted */
+    isBarred: (hasPosted) => isBare() && takesForm(document, hasPosted),
+    /** A box for an address only offers a newsletter. @param {boolean} hasPosted */
+    isCovered(hasPosted) {
+      const barrier = controls.barrier();
+      return !!barrier && !barrier.querySelector("[type=email]") && takesForm(barrier, hasPosted);
+    },
+    restore: storage.restore,
     comeBack: () => back(entry() - home.entry),
     /** Leaves a route that lives in the fragment. */
     retreat: () => entry() > (firstEntry ?? Infinity) && back(1),

@@ -1,4 +1,4 @@
-// Judges controls and frames by where they stand: in what may be a gate, or in what is never to be worked.
+// Judges controls and frames by where they stand: on a bare page, in a form, or in what is never to be worked.
 
 const NOT_FOR_ROBOTS = "captcha turnstile altcha challenge-form paypal apple-pay gpay"
   .split(" ")
@@ -13,24 +13,25 @@ const isBare = () => hasFewLinks() && (document.body?.innerText.length ?? 0) < 1
 /** Whether it has room for a picture, a map or a page. @param {{width: number, height: number}} box */
 const isStage = ({ width, height }) => width >= 200 && height >= 100;
 
-/** @param {boolean} hasPosted */
-function isBarred(hasPosted) {
+/** Whether what is on show there takes a field or a POST to pass. @param {Element | Document} part @param {boolean} hasPosted */
+function takesForm(part, hasPosted) {
   const field = "select,input:not([type=hidden],[type=search],[type=button],[type=submit],[type=password])";
   const shows = (/** @type {string} */ selector) =>
-    [...document.querySelectorAll(selector)].some((each) => each.checkVisibility());
+    [...part.querySelectorAll(selector)].some((each) => each.checkVisibility());
   const sendsForm = shows(
     "form:not(:has([type=password],[type=search])) :is(button:not([type]),[type=submit])",
   );
-  return isBare() && shows("button,[type=button],[type=submit]") && (hasPosted || sendsForm || shows(field));
+  return shows("button,[type=button],[type=submit]") && (hasPosted || sendsForm || shows(field));
 }
 
-/** Whether a form only groups a dialog's boxes for a script, as that of a consent may. It has nowhere to go. @param {Element} form */
+/** Whether a form only groups buttons, or a dialog's boxes, for a script, as a gate's may. It has nowhere to go. @param {Element} form */
 function holdsSettings(form) {
   const matches = (/** @type {string} */ selector) => Element.prototype.matches.call(form, selector);
+  const others =
+    "select,textarea,input:not([type=checkbox],[type=submit],[type=button]),[formaction],[formmethod]";
   return (
-    matches(
-      ":is(dialog,[role=dialog],[aria-modal=true]) :not([action],[method=post i]):has([type=checkbox])",
-    ) && !matches(":has(select,textarea,input:not([type=checkbox]),[formaction],[formmethod])")
+    matches(`:not([action],[method=post i],:has(${others}))`) &&
+    matches(":is(dialog,[role=dialog],[aria-modal=true]) *, :not(:has([type=checkbox]))")
   );
 }
 
@@ -71,97 +72,11 @@ function isForReaders() {
   const SHUNNED =
     /captcha|challenge|turnstile|checkout|payment|paypal|stripe|log-?in|sign-?in|oauth|accounts\./i;
   return (
-    location.protocol.startsWith("http") &&
+    /^(http|about:srcdoc)/.test(location.href) &&
     innerWidth >= 200 &&
     innerHeight >= 60 &&
     !SHUNNED.test(location.host + location.pathname) &&
-    !document.querySelector("[type=password],[autocomplete^=cc-]")
+    !document.querySelector("[autocomplete^=cc-]") &&
+    ![...document.querySelectorAll("[type=password]")].some((each) => each.checkVisibility())
   );
-}
-
-/** @param {(element: Element) => Element | null} parentOf */
-function findDoors(parentOf) {
-  const DIALOGS = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
-  const NAMES = /consent|cookie|gdpr|age-?_?(gate|check|verif)/i;
-  const LITTLE_TEXT = 200;
-  const MOST_BOXES = 3;
-  const ROBOT_CHECK = /rob[oô]t?|робот|human|mensch|ロボット|机器人|로봇/i;
-  const [bare, fewLinks] = [isBare(), hasFewLinks()];
-  /** @type {Map<Element, boolean>} */
-  const known = new Map();
-  /** @type {Map<Element | undefined, boolean>} */
-  const lone = new Map();
-
-  const isNamedAsGate = (/** @type {Element} */ element) =>
-    NAMES.test(`${element.id} ${element.getAttribute("class")}`);
-
-  /** @param {Element | null} element @returns {boolean} */
-  function isInDialog(element) {
-    if (!element || element === document.body) return false;
-    const verdict =
-      known.get(element) ??
-      (element.matches(DIALOGS) ||
-        isNamedAsGate(element) ||
-        (!element.matches("nav,header,aside") &&
-          (getComputedStyle(element).position === "fixed" || isInDialog(parentOf(element)))));
-    known.set(element, verdict);
-    return verdict;
-  }
-
-  /** The element and those around it, as far as they are in a dialog. @param {Element} element */
-  function dialogAround(element) {
-    const layers = [];
-    for (let at = /** @type {Element | null} */ (element); at && isInDialog(at); at = parentOf(at))
-      layers.push(at);
-    return layers;
-  }
-
-  const leadsOn = () =>
-    [...document.links].some(
-      (link) =>
-        link.origin === location.origin &&
-        link.pathname + link.search !== location.pathname + location.search &&
-        !isInDialog(link) &&
-        !offersLocale(link) &&
-        !link.closest(FOOTERS),
-    );
-
-  /** Whether the page holds nothing for a reader who does not answer. @param {Element} [dialog] That asks. */
-  function standsAlone(dialog) {
-    if (!fewLinks || window !== top) return false;
-    const lengthOf = (/** @type {any} */ element) => element?.innerText?.length ?? 0;
-    const hasText = lengthOf(document.body) - lengthOf(dialog) >= LITTLE_TEXT;
-    // A page that is itself the question may have a welcome or an imprint.
-    return dialog ? !hasText && !leadsOn() : !(hasText && leadsOn());
-  }
-
-  /** @param {Element} control One that is on show. */
-  function standingOf(control) {
-    // A gate that is a page of its own may have a long warning to read.
-    if (!fewLinks && !isInDialog(control)) return {};
-    const layers = dialogAround(control);
-    const alone = lone.get(layers.at(-1)) ?? standsAlone(layers.at(-1));
-    lone.set(layers.at(-1), alone);
-    const locale = !alone && offersLocale(control) && !layers.some(isNamedAsGate);
-    return { door: !locale, alone, locale, dialog: layers.length > 0 };
-  }
-
-  /** The boxes that must be ticked at a gate which is all that its page has, and asks for nothing else. @param {Element} control */
-  function boxesBefore(control) {
-    if (!bare || !control.matches("button,a,[type=button],[role=button]")) return [];
-    const dialog = dialogAround(control).at(-1);
-    const fields = [
-      ...(dialog ?? document.body).querySelectorAll("select,textarea,input:not([type=hidden],[type=button])"),
-    ];
-    const isAssent = (/** @type {any} */ field) =>
-      field.type === "checkbox" &&
-      !field.form &&
-      !field.closest(NOT_FOR_ROBOTS) &&
-      !ROBOT_CHECK.test(field.parentElement.textContent);
-    return fields.length <= MOST_BOXES && fields.every(isAssent) && standsAlone(dialog)
-      ? fields.filter((each) => !each.matches(":checked"))
-      : [];
-  }
-
-  return { standingOf, isInDialog, boxesBefore };
 }

@@ -5,9 +5,14 @@ function watchStorage(tell) {
   /** @param {"cookie" | "storage"} how @param {string} text */
   const note = (how, text) => tell([document.URL, how, text.slice(0, 5000)]);
 
+  let readsCookies = false;
   const cookie = Object.getOwnPropertyDescriptor(Document.prototype, "cookie");
   Object.defineProperty(Document.prototype, "cookie", {
     ...cookie,
+    get() {
+      readsCookies = true;
+      return cookie?.get?.call(this);
+    },
     set(text) {
       cookie?.set?.call(this, text);
       note("cookie", String(text));
@@ -40,6 +45,20 @@ function watchStorage(tell) {
     compare() {
       for (const item of before ? items() : []) if (!before?.has(item)) note("storage", item);
       before = undefined;
+    },
+    /** Stores what the page lacks of a gate's answers, and tells whether there was any. @param {string[]} cookies @param {string[]} others */
+    restore(cookies, others) {
+      const nameOf = (/** @type {string} */ text) => text.split("=")[0].trim();
+      const lacking = (/** @type {string[]} */ wanted, /** @type {string[]} */ held) =>
+        wanted.filter((text) => !held.map(nameOf).includes(nameOf(text)));
+      const [before, newItems] = [cookie?.get?.call(document), lacking(others, items())];
+      for (const text of readsCookies ? lacking(cookies, before.split(";")) : [])
+        cookie?.set?.call(document, text);
+      for (const text of newItems) {
+        for (const storage of [localStorage, sessionStorage])
+          storage.setItem(nameOf(text), text.slice(text.indexOf("=") + 1));
+      }
+      return newItems.length > 0 || cookie?.get?.call(document) !== before;
     },
     size: () => (items().length > 0 ? Object.values(localStorage).join("").length : 0),
     forget() {

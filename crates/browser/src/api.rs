@@ -51,6 +51,8 @@ pub struct Options {
     /// After exploring, zoom, search and go on to other pages. Every request is passed on, forms and all methods
     /// included, so this is only for a caller that answers from an archive. Off by default.
     pub tour: bool,
+    /// The `Cookie` header that a request for the page has by now. The consents in it are given to the page after a first load without.
+    pub cookies: String,
     /// Where the page's `Date` starts; the present by default. Keep it to repeat a render.
     pub clock: SystemTime,
 }
@@ -71,6 +73,7 @@ impl Default for Options {
             clicks: true,
             scripts: true,
             tour: false,
+            cookies: String::new(),
             clock: SystemTime::now(),
         }
     }
@@ -202,10 +205,12 @@ pub struct Rendering {
     pub unsent: Unsent,
     /// An answer was [`Answer::Later`], so the page should be rendered again.
     pub incomplete: bool,
-    /// Where a gate led after setting a cookie. The server may now answer differently there.
-    pub past_gate: Option<Url>,
+    /// The last gate that was passed, if the site may now answer differently.
+    pub passage: Option<Passage>,
     /// Whether it shows little but a button that needs a field filled in or a POST sent.
     pub is_barred: bool,
+    /// Whether such a button stands in a dialog that still covers its text.
+    pub is_covered: bool,
     /// Where the page has tried to go by itself, before any click.
     pub forwards_to: Vec<Url>,
     /// Why exploring stopped.
@@ -226,6 +231,15 @@ pub struct Rendering {
     pub acts: Vec<(Act, usize)>,
     /// What each step brought, if [`Options::inspect`] is set.
     pub steps: Vec<Step>,
+}
+
+/// An answer to a gate.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Passage {
+    /// Where it led. `None` if the page has stayed as it was.
+    pub destination: Option<Url>,
+    /// The names of what it stored, which tell it from the answer to another gate.
+    pub names: String,
 }
 
 /// The POSTs of a page that only ask for content, and that an option would let through.

@@ -15,6 +15,7 @@ mod inspection;
 mod memory;
 mod posts;
 mod process;
+mod replies;
 mod tab;
 mod tour;
 mod traces;
@@ -22,7 +23,7 @@ mod traffic;
 
 pub use admission::is_tracker;
 pub use api::{
-    Answer, Ended, Error, Found, FoundKind, Network, Options, Reason, Refused, Rendering, Request,
+    Answer, Ended, Error, Found, FoundKind, Network, Options, Passage, Reason, Refused, Rendering, Request,
     RequestKind, Settings, Unsent,
 };
 pub use browser::Browser;

@@ -9,6 +9,7 @@ use std::hash::{BuildHasher, RandomState};
 use url::Url;
 
 use crate::acts::Acts;
+use crate::traces::Stored;
 
 const AGREEING_PAGES: u32 = 3;
 const MAX_CONTROLS: usize = 50_000;
@@ -24,6 +25,8 @@ struct Exit {
 pub(crate) struct Habits {
     /// The names of the controls that have passed its gates best.
     pub(crate) answers: Vec<u32>,
+    /// What those have stored, the latest last.
+    pub(crate) passes: Vec<Stored>,
     /// Pages in a row that asked for nothing new on other screens.
     pub(crate) idle_screens: u32,
     /// Pages that were visited again for their cache.

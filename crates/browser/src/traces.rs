@@ -19,7 +19,16 @@ pub(crate) struct Stored {
 impl Stored {
     /// Whether it is a gate's answer, and no choice of a language or a filter, which would change other pages.
     pub(crate) fn answers(&self, door: &Control) -> bool {
-        door.stands_alone || !self.is_a_choice() && (door.is_in_dialog || names_a_consent(self.pair().0))
+        door.stands_alone || !self.is_a_choice() && (door.is_in_dialog || names_a_consent(self.name()))
+    }
+
+    /// Whether it says yes under a name that a gate would use.
+    pub(crate) fn is_a_consent(&self) -> bool {
+        names_a_consent(self.name()) && self.assent() > 0 && !self.is_a_choice()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.pair().0
     }
 
     pub(crate) fn is_a_choice(&self) -> bool {

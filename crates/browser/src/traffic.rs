@@ -7,25 +7,22 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use messor_model::{Call, Method, ReferrerPolicy, acts_in, names_a_deletion, path_and_query};
-use serde_json::{Value, json};
+use messor_model::{
+    Call, Method, ReferrerPolicy, acts_in, names_a_consent, names_a_deletion, path_and_query,
+};
+use serde_json::Value;
 use url::Url;
 
 use crate::admission::Admission;
 use crate::choice::Control;
-use crate::devtools::{BROWSER, DevTools, text};
+use crate::devtools::{DevTools, text};
 use crate::findings::{Findings, web_url};
 use crate::posts::{Purpose, purpose_of};
+use crate::replies::{acknowledgement, fulfil, fulfilment, preflight_answer};
 use crate::traces::{Stored, Traces};
 use crate::{Act, Answer, Ended, FoundKind, Links, Network, Options, Reason, Request, RequestKind};
 
-/// Chromium takes no message over 100 MB, and a body grows by a third in one.
-const MAX_BODY: usize = 64 << 20;
-/// A player gets the start of a file only; the caller has the whole of it.
-const MAX_MEDIA_BODY: usize = 1 << 20;
 const MAX_REMEMBERED: usize = 128 << 20;
-const IGNORED_HEADERS: [&str; 6] =
-    ["accept-ranges", "alt-svc", "connection", "content-encoding", "content-length", "transfer-encoding"];
 
 /// The URL, what tells the calls to it apart, and its kind on a tour or if a script asks: the answer may depend on that.
 type Identity = (Url, Option<Vec<u8>>, Option<RequestKind>);
@@ -190,8 +187,13 @@ impl<'a> Traffic<'a> {
                     let is_repeat = request.prompted && reason == Reason::Polling;
                     let first = is_repeat.then(|| self.admission.repeated_by(&request.url)).flatten();
                     let earlier = first.and_then(|url| self.exchanges.get(&(url.clone(), identity.1, kind)));
+                    // A dialog may wait until its answer is recorded.
+                    let records_consent = reason == Reason::Method
+                        && self.traces.door.is_some()
+                        && names_a_consent(request.url.path());
                     self.findings.refuse(request.url, method, reason);
                     return match earlier {
+                        _ if records_consent => fulfil(devtools, id, acknowledgement(&paused["request"])),
                         Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),
                         _ => devtools.fail_request(id),
                     };
@@ -290,50 +292,4 @@ impl<'a> Traffic<'a> {
         }
         Ok(())
     }
-}
-
-fn fulfil(devtools: &mut DevTools, request: &str, mut response: Value) {
-    response["requestId"] = request.into();
-    devtools.send(BROWSER, "Fetch.fulfillRequest", response);
-}
-
-/// Chromium leaves a request hanging if it dislikes the answer, so what it would reject is left out.
-fn fulfilment(answer: Answer, kind: RequestKind) -> Option<Value> {
-    let Answer::Response { status: status @ 200..=999, headers, mut body } = answer else { return None };
-    if kind == RequestKind::Media {
-        body.truncate(MAX_MEDIA_BODY);
-    }
-    if body.len() > MAX_BODY {
-        return None;
-    }
-    let is_token = |name: &str| {
-        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-    };
-    let headers: Vec<Value> = headers
-        .iter()
-        .filter(|(name, _)| {
-            is_token(name) && !IGNORED_HEADERS.iter().any(|each| name.eq_ignore_ascii_case(each))
-        })
-        .map(|(name, value)| json!({ "name": name, "value": value.replace(['\r', '\n', '\0'], " ") }))
-        .collect();
-    let body = BASE64_STANDARD.encode(body);
-    Some(json!({ "responseCode": status, "responsePhrase": "OK", "responseHeaders": headers, "body": body }))
-}
-
-/// A CORS preflight is granted on the spot. The request that follows it still has to be admitted.
-fn preflight_answer(request: &Value) -> Option<Value> {
-    let method =
-        header(request, "access-control-request-method").filter(|_| request["method"] == "OPTIONS")?;
-    let headers = [
-        ("Origin", header(request, "origin").unwrap_or("*")),
-        ("Methods", method),
-        ("Headers", header(request, "access-control-request-headers").unwrap_or("*")),
-        ("Credentials", "true"),
-    ]
-    .map(|(name, value)| json!({ "name": format!("Access-Control-Allow-{name}"), "value": value }));
-    Some(json!({ "responseCode": 204, "responseHeaders": headers }))
-}
-
-fn header<'a>(request: &'a Value, wanted: &str) -> Option<&'a str> {
-    messor_model::header_value(request["headers"].as_object()?, wanted)?.as_str()
 }

@@ -13,6 +13,7 @@ mod error;
 mod examiner;
 mod exchange;
 mod granted;
+mod jars;
 mod legacy;
 mod network;
 mod observer;

@@ -21,7 +21,7 @@ use crate::{Action, Ended, Options, Rendering, Step, Survey};
 const AFTER_LOAD: Duration = Duration::from_secs(61);
 const AFTER_CLICK: Duration = Duration::from_secs(5);
 const AFTER_SCROLL: Duration = Duration::from_secs(6);
-/// In all of a page's frames from other domains.
+/// In all of a page's frames from other domains, apart from clicks that bring URLs.
 const MAX_FOREIGN_ACTIONS: u32 = 100;
 const MAX_TEXT_CHARS: usize = 4 << 20;
 
@@ -248,8 +248,8 @@ impl Explorer<'_, '_> {
             self.chooser.enter(number, &controls);
             if let Some(index) = choose(&mut self.chooser, &controls) {
                 let known = self.tab.traffic.findings.found.len();
-                self.foreign_actions += u32::from(is_foreign);
                 let effect = self.click(&frame, index, &controls[index])?;
+                self.foreign_actions += u32::from(is_foreign && !(effect.new_urls && effect.shows_more));
                 let after = self.controls(&frame)?;
                 self.chooser.learn(controls[index], &effect, &after);
                 if !effect.left {

@@ -19,6 +19,7 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/storage.js"),
     include_str!("../../page/locale.js"),
     include_str!("../../page/setting.js"),
+    include_str!("../../page/doors.js"),
     include_str!("../../page/listeners.js"),
     include_str!("../../page/mouse.js"),
     include_str!("../../page/webgl.js"),

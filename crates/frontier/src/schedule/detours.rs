@@ -180,7 +180,7 @@ impl<S: Shelf> Frontier<S> {
         Ok(())
     }
 
-    fn ask_again(&mut self, site: &mut Site, page: Entry, key: u64) {
+    pub(super) fn ask_again(&mut self, site: &mut Site, page: Entry, key: u64) {
         let manner = Manner { is_from_bare_page: false, ..page.manner };
         // Its kind may have been given up for these redirects.
         let page = Entry { lineage: Lineage::listed(), tries: 0, redirects: Vec::new(), manner, ..page };

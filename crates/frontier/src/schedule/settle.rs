@@ -8,6 +8,7 @@ use messor_model::{Moment, Outcome, Want, origin_name};
 use super::Frontier;
 use crate::census::{Amount, Novelty};
 use crate::entry::{Entry, Manner};
+use crate::gaps::UNSENT_PAGERS;
 use crate::ledger::Charge;
 use crate::order::{Answer, Fault, Order, Remarks, Report, Source};
 use crate::shelf::{Result, Shelf};
@@ -159,8 +160,11 @@ impl<S: Shelf> Frontier<S> {
         if answer.status < 400 {
             self.note_door(site, entry, url, answer, &lesson);
         }
+        if answer.is_page && !failed && !entry.manner.is_apart {
+            self.compare_past_gate(site, url, key, answer)?;
+        }
         if answer.has_unsent_pager && !failed && entry.outside == 0 {
-            self.note_unsent_post(site, url, crate::gaps::UNSENT_PAGERS);
+            self.note_unsent_post(site, url, UNSENT_PAGERS);
         }
         if !failed || answer.status == 404 {
             self.note_for_browser(site, entry, url, answer, lesson.is_view() && !failed)?;

@@ -64,10 +64,12 @@ pub struct Sighting {
     pub bodies: HashMap<Ticket, (usize, u64)>,
     /// The visible text.
     pub text: String,
-    /// Where a gate led once it had set its cookies.
-    pub past_gate: Option<Url>,
+    /// Where a gate led, if anywhere, and the names of the cookies that it set.
+    pub passage: Option<(Option<Url>, String)>,
     /// Whether it shows little but what takes a form.
     pub is_barred: bool,
+    /// Whether a dialog that takes one covers it.
+    pub is_covered: bool,
     /// Whether its time or its actions were spent before its controls were.
     pub is_cut_short: bool,
 }
@@ -336,7 +338,9 @@ impl<S: Shelf> Frontier<S> {
                 visit.fresh.push((found.url.clone(), ticket));
             }
         }
-        if std::mem::take(&mut site.may_have_gate) && sighting.is_barred && visit.fresh.is_empty() {
+        if std::mem::take(&mut site.may_have_gate) && sighting.is_barred && visit.fresh.is_empty()
+            || sighting.is_covered && site.seen.mark(&mut self.shelf, site.key, 0, Reason::Gate.name())
+        {
             site.record.gaps.add_for(Reason::Gate, &entry.url, None, Sample::default());
         }
         if sighting.has_unsent_pager {
@@ -348,10 +352,7 @@ impl<S: Shelf> Frontier<S> {
         if sighting.is_cut_short {
             site.record.gaps.add_for(Reason::PageBudget, &entry.url, None, Sample::default());
         }
-        let mut gained = false;
-        if let Some(url) = &sighting.past_gate {
-            gained = self.fetch_past_gate(&mut site, &entry, url)?;
-        }
+        let mut gained = self.note_passage(&mut site, &visit, sighting)?;
         for (url, ticket) in &visit.fresh {
             let steady = steady_part(url);
             let is_disguised = steady != *url && site.seen.get(seen_key(&steady)).is_some();

@@ -25,6 +25,7 @@ use crate::capture::{Capture, visit_line};
 use crate::cluster::{Offer, RemoteCaptures};
 use crate::error::Result;
 use crate::granted::Grants;
+use crate::jars::Jars;
 use tab::{Rendered, Reply, Tab, Tell};
 pub(crate) use tab::{TabEvent, TabId};
 
@@ -126,6 +127,7 @@ impl Renderer {
         &mut self,
         frontier: &mut Frontier<Store>,
         remote_captures: &mut RemoteCaptures,
+        jars: &mut Jars,
         now: Instant,
     ) -> Result<bool> {
         if now < self.next_look {
@@ -139,7 +141,7 @@ impl Renderer {
             wants_commit |= self.answer_open(tab, frontier, remote_captures, passed)?;
         }
         if let Some(free) = self.seats.iter().position(|seat| seat.running.is_none()) {
-            self.begin_next(TabId(free), frontier, remote_captures, now)?;
+            self.begin_next(TabId(free), frontier, remote_captures, jars, now)?;
         }
         Ok(wants_commit)
     }
@@ -149,6 +151,7 @@ impl Renderer {
         tab: TabId,
         frontier: &mut Frontier<Store>,
         remote_captures: &mut RemoteCaptures,
+        jars: &mut Jars,
         now: Instant,
     ) -> Result<()> {
         // The share protects plain fetching, so it does not bind when all that is queued is for the tabs.
@@ -192,7 +195,7 @@ impl Renderer {
                 if behind_route.is_some_and(|supply| self.is_file(supply)) {
                     frontier.skip_visit(page.visit)?;
                 } else if let Some(visit) = frontier.unless_futile(page.visit)? {
-                    self.begin(tab, frontier, VisitedPage { visit, ..page });
+                    self.begin(tab, frontier, jars, VisitedPage { visit, ..page })?;
                 }
                 break;
             }
@@ -210,7 +213,13 @@ impl Renderer {
         label.is_some_and(|label| !String::from_utf8_lossy(&label).to_ascii_lowercase().contains("html"))
     }
 
-    fn begin(&mut self, tab: TabId, frontier: &Frontier<Store>, mut page: VisitedPage) {
+    fn begin(
+        &mut self,
+        tab: TabId,
+        frontier: &mut Frontier<Store>,
+        jars: &mut Jars,
+        mut page: VisitedPage,
+    ) -> Result<()> {
         page.visit.awaits.clear();
         page.renders += 1;
         self.next_look = Instant::now();
@@ -218,8 +227,13 @@ impl Renderer {
         let Seat { tab, running } = &mut self.seats[tab.0];
         let clicks = !page.visit.entry().manner.is_view && !page.visit.only_depicts;
         let allow_acts = frontier.takes_all_of(&page.visit.url);
-        tab.render(page.visit.url.clone(), Options { clock, clicks, allow_acts, ..self.options.clone() });
+        let (url, is_apart) = (page.visit.url.clone(), page.visit.entry().manner.is_apart);
+        let cookies = frontier.jar_of(&url).map(|jar| jars.header(frontier.shelf(), (jar, is_apart), &url));
+        let cookies =
+            String::from_utf8_lossy(&cookies.transpose()?.flatten().unwrap_or_default()).into_owned();
+        tab.render(url, Options { clock, clicks, allow_acts, cookies, ..self.options.clone() });
         *running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
+        Ok(())
     }
 
     fn answer_open(
@@ -331,6 +345,7 @@ impl Renderer {
         let captures =
             records::of(&page.visit.url, &rendering, self.keeps_text, self.grants.may_cover(&page.visit.url));
         page.sighting.is_barred = rendering.is_barred;
+        page.sighting.is_covered = rendering.is_covered;
         page.sighting.is_cut_short =
             rendering.has_more_to_try || matches!(rendering.ended, Ended::TimeBudget | Ended::ActionBudget);
         page.sighting.text = rendering.text.unwrap_or_default();
@@ -349,9 +364,9 @@ impl Renderer {
 impl VisitedPage {
     /// Adds a render's finds to those of the earlier ones, which may have gone other ways.
     fn gather(&mut self, rendering: &messor_browser::Rendering) {
-        let Sighting { found, refused, acts, past_gate, has_unsent_pager, has_unsent_query, .. } =
+        let Sighting { found, refused, acts, passage, has_unsent_pager, has_unsent_query, .. } =
             &mut self.sighting;
-        *past_gate = rendering.past_gate.clone().or(past_gate.take());
+        *passage = rendering.passage.clone().map(|new| (new.destination, new.names)).or(passage.take());
         *has_unsent_pager |= rendering.unsent.pager;
         *has_unsent_query |= rendering.unsent.query;
         let known: HashSet<(&url::Url, Relation)> =

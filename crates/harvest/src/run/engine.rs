@@ -15,13 +15,13 @@ use tracing::warn;
 use super::Event;
 use super::action_follower::ActionFollower;
 use super::committer::Committer;
-use super::cookies::Jars;
 use super::start::Start;
 use crate::archive::{Archive, Captures};
 use crate::capture::{Processed, failure_line, left_out_line};
 use crate::cluster::{Member, RemoteCaptures, WorkerMessage};
 use crate::error::{Error, Result};
 use crate::exchange::Timing;
+use crate::jars::Jars;
 use crate::network::{Done, Network};
 use crate::observer::Observer;
 use crate::render::{LOOK_EVERY, Renderer, TabEvent, TabId};
@@ -282,7 +282,8 @@ impl<'a> Engine<'a> {
             return Ok(examiner.turn(&mut self.frontier)?);
         }
         let Some(renderer) = &mut self.renderer else { return Ok(false) };
-        let wants_commit = renderer.turn(&mut self.frontier, &mut self.remote_captures, now)?;
+        let wants_commit =
+            renderer.turn(&mut self.frontier, &mut self.remote_captures, &mut self.jars, now)?;
         let has_work = renderer.has_work(&self.frontier);
         if wants_commit && !self.committer.busy {
             self.commit(false)?;
@@ -330,7 +331,11 @@ impl<'a> Engine<'a> {
             match self.frontier.poll(now)? {
                 Next::Fetch(mut order) => {
                     self.observer.examiner().inspect(|examiner| examiner.amend(&mut order));
-                    let cookie = self.jars.header(self.frontier.shelf(), &order)?;
+                    let cookie = self.jars.header(
+                        self.frontier.shelf(),
+                        (order.jar, order.entry.manner.is_apart),
+                        &order.url,
+                    )?;
                     self.network.fetch(order, cookie);
                 }
                 Next::Resolve(order) => {

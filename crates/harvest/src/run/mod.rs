@@ -2,7 +2,6 @@
 
 mod action_follower;
 mod committer;
-mod cookies;
 mod engine;
 mod entering;
 mod glance;

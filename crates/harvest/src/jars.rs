@@ -3,7 +3,7 @@
 
 use hashbrown::HashMap;
 use messor_fetch::CookieJar;
-use messor_frontier::{Order, Shelf};
+use messor_frontier::Shelf;
 use messor_model::Key;
 use url::Url;
 
@@ -27,7 +27,7 @@ impl Jar {
 
 /// Most domains set no cookie, and cost no jar.
 #[derive(Default)]
-pub(super) struct Jars {
+pub(crate) struct Jars {
     cached: HashMap<(Key, Jar), Option<Box<CookieJar>>>,
     /// The stored size of the jars that were read or written since the cache was last emptied.
     bytes: usize,
@@ -53,12 +53,16 @@ impl Jars {
         Ok(self.cached.entry((domain, jar)).or_default())
     }
 
-    pub(super) fn header(&mut self, shelf: &mut impl Shelf, order: &Order) -> Result<Option<Vec<u8>>> {
-        let jar = self.of(shelf, order.jar, Jar::of(order.entry.manner.is_apart))?;
-        Ok(jar.as_ref().and_then(|jar| jar.header(&order.url)))
+    pub(crate) fn header(
+        &mut self,
+        shelf: &mut impl Shelf,
+        (domain, is_apart): (Key, bool),
+        url: &Url,
+    ) -> Result<Option<Vec<u8>>> {
+        Ok(self.of(shelf, domain, Jar::of(is_apart))?.as_ref().and_then(|jar| jar.header(url)))
     }
 
-    pub(super) fn store(
+    pub(crate) fn store(
         &mut self,
         shelf: &mut impl Shelf,
         (domain, is_apart): (Key, bool),
