@@ -23,7 +23,7 @@ pub(crate) enum Format {
     Text,
     Playlist,
     Pdf,
-    /// Office Open XML, OpenDocument or EPUB.
+    /// Office Open XML, OpenDocument, EPUB or KMZ.
     Package,
     /// Binary Office files and RTF.
     OldOffice,
@@ -97,6 +97,8 @@ impl Format {
             (Markup::None, _, Some(Self::Html)) if matches!(named, Some(Self::Css | Self::Script)) => named,
             (_, _, Some(format)) if format != Self::Text && format.is_text() => labelled,
             (Markup::Xml, Role::Sitemap, _) => Some(Self::Xml),
+            // Windows Media's playlists have the label of its films.
+            (Markup::Xml, ..) if media_type.ends_with("ms-asf") => Some(Self::Xml),
             _ if named == Some(Self::Scene) => named,
             _ if !is_vague && labelled.is_none() => None,
             (Markup::Xml, ..) if named != Some(Self::Html) => Some(Self::Xml),
@@ -136,7 +138,7 @@ impl Format {
             return Some(Self::Flash);
         }
         let text = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(start).trim_ascii_start();
-        let signatures: [(&[u8], Self); 8] = [
+        let signatures: [(&[u8], Self); 9] = [
             (b"\0asm", Self::Compiled),
             (b"Kaydara FBX Binary", Self::Compiled),
             (b"%PDF-", Self::Pdf),
@@ -145,6 +147,7 @@ impl Format {
             (b"{\\rtf", Self::OldOffice),
             (b"#EXTM3U", Self::Playlist),
             (b"[playlist]", Self::Playlist),
+            (b"[Reference]", Self::Playlist),
         ];
         signatures.iter().find(|(signature, _)| text.starts_with(signature)).map(|&(_, format)| format)
     }
@@ -168,7 +171,7 @@ impl Format {
             other if other.ends_with("+json") => Self::Json(Dialect::Any),
             other if other.ends_with("+xml") => Self::Xml,
             other
-                if ["openxmlformats", "opendocument", "epub", "macroenabled"]
+                if ["openxmlformats", "opendocument", "epub", "macroenabled", "kmz"]
                     .iter()
                     .any(|n| other.contains(n)) =>
             {
@@ -192,7 +195,9 @@ impl Format {
             "m3u" | "m3u8" | "pls" | "ram" => Self::Playlist,
             "obj" | "mtl" | "wrl" => Self::Scene,
             "pdf" => Self::Pdf,
-            "docx" | "xlsx" | "pptx" | "ppsx" | "odt" | "ods" | "odp" | "odg" | "epub" => Self::Package,
+            "docx" | "xlsx" | "pptx" | "ppsx" | "odt" | "ods" | "odp" | "odg" | "epub" | "kmz" => {
+                Self::Package
+            }
             _ => return None,
         })
     }

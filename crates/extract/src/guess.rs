@@ -32,7 +32,7 @@ const NOT_FETCHED_WORDS: &str = "action ajax ajaxurl endpoint submit beacon uplo
 /// Hosts whose URLs name vocabularies or are placeholders.
 const IDENTIFIER_HOSTS: &str = "w3.org schema.org purl.org xmlns.com ogp.me json-schema.org ns.adobe.com \
     schemas.microsoft.com schemas.openxmlformats.org schemas.xmlsoap.org schemas.android.com schemas.wp.org \
-    api.w.org rdfs.org opengis.net sitemaps.org jsonfeed.org example.com example.org example.net";
+    api.w.org rdfs.org opengis.net sitemaps.org jsonfeed.org iiif.io example.com example.org example.net";
 
 pub(crate) fn is_absolute(text: &str) -> bool {
     ascii::starts_with(text, "http://") || ascii::starts_with(text, "https://")

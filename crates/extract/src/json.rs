@@ -43,7 +43,13 @@ pub(crate) fn scan_file(json: &str, labelled: Dialect, document: &Document, sink
     let dialect = match labelled {
         Dialect::Any if has("\"mappings\"") && has("\"sources\"") && is_source_map(json) => return,
         Dialect::Any if has("jsonfeed.org") && has("\"items\"") => Dialect::Feed,
-        Dialect::Any if has("\"asset\"") && (has("\"buffers\"") || has("\"meshes\"")) => Dialect::Gltf,
+        // 3D Tiles name their files as glTF does.
+        Dialect::Any
+            if has("\"asset\"")
+                && ["\"buffers\"", "\"meshes\"", "\"geometricError\""].map(has).contains(&true) =>
+        {
+            Dialect::Gltf
+        }
         Dialect::Any if has("\"start_url\"") || has("\"icons\"") && has("\"src\"") => Dialect::Manifest,
         Dialect::Any if has("\"@context\"") => Dialect::LinkedData,
         labelled => labelled,
@@ -90,7 +96,9 @@ pub(crate) fn scan(json: &str, dialect: Dialect, sink: &mut Sink) {
             Dialect::LinkedData => in_linked_data(key, parent, &text),
             Dialect::Manifest => in_manifest(key, parent),
             Dialect::Feed => in_feed(key, parent, &text),
-            Dialect::Gltf if key == "uri" => Meaning::Url(Use::embed("gltf/uri")),
+            Dialect::Gltf if key == "uri" || (parent, key) == ("content", "url") => {
+                Meaning::Url(Use::embed("gltf/uri"))
+            }
             // An address that ends in a slash is a prefix for other imports.
             Dialect::ImportMap if parent != "integrity" && !text.ends_with('/') => {
                 Meaning::Url(Use::embed("importmap").of(Role::Script))

@@ -1,4 +1,4 @@
-//! Links that lead out of Office, OpenDocument, EPUB and RTF files.
+//! Links that lead out of Office, OpenDocument, EPUB, KMZ and RTF files.
 
 use std::io::Cursor;
 
@@ -58,6 +58,10 @@ fn scanner_for(name: &str) -> Option<fn(&str, &mut Sink)> {
         (_, "xhtml" | "html" | "htm" | "svg" | "opf") => |text, sink| {
             sink.trust = Trust::AbsoluteOnly;
             html::scan_xml(text, sink);
+        },
+        (_, "kml") => |text, sink| {
+            sink.trust = Trust::AbsoluteOnly;
+            xml::read(text, sink, xml::scan_unknown);
         },
         (_, "css") => |text, sink| {
             sink.trust = Trust::AbsoluteOnly;

@@ -18,6 +18,9 @@ use crate::{Options, ascii};
 /// More than a day of one-second segments.
 const MAX_SEGMENTS: usize = 100_000;
 
+/// The note for a stream of which a harvest gets only the present.
+pub(crate) const LIVE: &str = "live-sample";
+
 /// Counts the segments of one HLS or DASH manifest against the limit.
 #[derive(Default)]
 pub(crate) struct SegmentBudget(usize);
@@ -41,11 +44,16 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn scan_list(text: &str, sink: &mut Sink) {
-    let is_pls = ascii::starts_with(text.trim_start(), "[playlist]");
+    let is_pls =
+        ["[playlist]", "[reference]"].iter().any(|start| ascii::starts_with(text.trim_start(), start));
     let mut budget = SegmentBudget::default();
     for line in lines(text).filter(|line| !line.starts_with('#')) {
         let entry = match line.split_once('=') {
-            Some((key, entry)) if is_pls && ascii::starts_with(key, "file") => entry,
+            Some((key, entry))
+                if is_pls && ["file", "ref"].iter().any(|name| ascii::starts_with(key, name)) =>
+            {
+                entry
+            }
             _ if is_pls => continue,
             _ => line,
         };
@@ -114,6 +122,8 @@ fn scan_hls(text: &str, page: Option<&Url>, options: &Options, sink: &mut Sink) 
             }
         }
     }
+    let has_end = ["#EXT-X-ENDLIST", "#EXT-X-PLAYLIST-TYPE:VOD"].iter().any(|tag| text.contains(tag));
+    sink.note_if((text.contains("#EXT-X-TARGETDURATION") && !has_end).then_some(LIVE));
     if text.contains("#EXT-X-STREAM-INF") {
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(variables).finish();
         sink.result().variables = Some(query).filter(|query| query.len() <= MAX_URL).unwrap_or_default();

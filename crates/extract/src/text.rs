@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
 
-use crate::guess::{self, Evidence};
+use crate::guess::{self, Evidence, FileType};
 use crate::reference::Use;
 use crate::sink::Sink;
 use crate::{Kind, ascii};
@@ -19,7 +19,8 @@ pub(crate) fn scan(text: &str, context: &'static str, sink: &mut Sink) {
         let rest = &text[colon - scheme.len()..];
         let word = rest.split(ends_url).next().unwrap_or_default();
         scanned = colon - scheme.len() + word.len();
-        let reference = without_punctuation(word);
+        let reference =
+            without_punctuation(without_further_cells(word, &before[..before.len() - scheme.len()]));
         // `http://host/<name>` is a pattern.
         let is_pattern = rest[word.len()..].strip_prefix('<').is_some_and(|tag| !tag.starts_with(['/', 'b']));
         if !(is_pattern && word.ends_with(['/', '=', '.'])) {
@@ -58,6 +59,15 @@ fn may_end_a_scheme(text: &[u8], colon: usize) -> bool {
     let before = &text[..colon];
     let before = before.strip_suffix(b"s").unwrap_or(before);
     text[colon..].starts_with(b"://") || before.ends_with(b"http")
+}
+
+/// In a table's row, the mark before a URL or after its file's name ends its cell.
+fn without_further_cells<'a>(word: &'a str, before: &str) -> &'a str {
+    let cell = |mark: char| word.split(mark).next().unwrap_or(word);
+    let is_file =
+        |cell: &str| cell.matches('/').count() > 2 && !cell.contains('?') && FileType::of(cell).is_some();
+    let parts_cells = |mark: &char| before.ends_with(*mark) || *mark == ',' && is_file(cell(*mark));
+    [',', ';'].into_iter().find(parts_cells).map_or(word, cell)
 }
 
 /// Chinese, Japanese and Korean prose goes on without a space, and yet may be a part of the address.

@@ -1,9 +1,12 @@
-//! The tiles of zoomable pictures, from their Deep Zoom, Zoomify or IIIF descriptors; and those of maps.
+//! The tiles of zoomable pictures, from their Deep Zoom, Zoomify or IIIF descriptors; and those of maps and panoramas.
 
 mod maps;
 pub(crate) mod objects;
+mod panoramas;
 
 pub use maps::MapTile;
+pub use panoramas::beside_cube_tile;
+pub(crate) use panoramas::scan_krpano;
 use url::Url;
 
 use crate::reference::Use;

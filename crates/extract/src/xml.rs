@@ -33,6 +33,9 @@ pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
         }
         _ if document.role == Role::Sitemap && xml.contains("loc>") => sitemap::scan(xml, sink),
         root => {
+            if root == b"krpano" {
+                tiles::scan_krpano(xml, sink);
+            }
             read(xml, sink, scan_unknown);
             // A gallery's settings are read by a movie or a script, which resolves against its page.
             let has_own_base = ascii::is_one_of(root, "stylesheet transform schema x3d collada kml opml");
@@ -95,7 +98,7 @@ fn scan_files_in_folders(event: &Event, folders: &mut Vec<String>, sink: &mut Si
 }
 
 /// XSLT, OPML, KML, playlists, the settings of galleries and whatever else.
-fn scan_unknown(event: Event, sink: &mut Sink) {
+pub(crate) fn scan_unknown(event: Event, sink: &mut Sink) {
     match event {
         Event::Open(element) => {
             for (name, value) in element.attributes() {

@@ -1,7 +1,9 @@
 //! Which URLs belong to the harvest. Scheme, port and a leading `www.` never matter.
 
 use hashbrown::{HashMap, HashSet};
-use messor_model::{Key, domain_name, path_and_query, site_key, site_name, site_of_host, with_parents};
+use messor_model::{
+    Key, domain_name, is_listed, path_and_query, site_key, site_name, site_of_host, with_parents,
+};
 use regex::Regex;
 use url::Url;
 
@@ -21,6 +23,9 @@ pub enum Breadth {
     DomainOrPrefix,
 }
 
+/// What the first page in a folder is called.
+const ENTRANCES: &str = "default frame frames frameset home index intro main start welcome";
+
 /// What the redirect of a seed adds to the scope.
 #[derive(Clone, Debug)]
 pub(crate) enum Move {
@@ -35,8 +40,10 @@ impl Move {
     pub(crate) fn to(target: &Url) -> Self {
         let (folder, file) = target.path().rsplit_once('/').unwrap_or_default();
         let stem = file.split_once('.').map_or("", |(stem, _)| stem).to_ascii_lowercase();
-        let names_folder =
-            file.is_empty() || target.query().is_none() && matches!(&*stem, "index" | "default");
+        // At a root, such a page may well be a platform's.
+        let is_entrance = !folder.is_empty() && is_listed(stem.trim_end_matches(char::is_numeric), ENTRANCES);
+        let names_folder = file.is_empty()
+            || target.query().is_none() && (is_entrance || matches!(&*stem, "index" | "default"));
         let site = site_name(target).to_owned();
         match (names_folder, folder) {
             (true, "") => Self::Site(site),
@@ -298,6 +305,8 @@ mod tests {
         let cases = [
             ("p.test/bakery", "p.test/bakery?x p.test/bakery/a", "p.test/ p.test/bakery2"),
             ("p.test/bakery/index.html", "p.test/bakery/a", "p.test/a"),
+            ("p.test/bakery/Main2.htm", "p.test/bakery/a", "p.test/a"),
+            ("p.test/home.php", "p.test/home.php", "p.test/a"),
             ("p.test/index.php?shop=1", "p.test/index.php", "p.test/a"),
             ("p.test/", "p.test/a", "q.p.test/"),
         ];

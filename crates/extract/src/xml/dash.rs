@@ -12,7 +12,7 @@ use messor_model::header_values;
 
 use super::{Event, Value, read};
 use crate::markup::Name;
-use crate::playlist::SegmentBudget;
+use crate::playlist::{LIVE, SegmentBudget};
 use crate::reference::{Base, MAX_URL, Use};
 use crate::sink::Sink;
 use crate::{Document, Options};
@@ -79,6 +79,7 @@ pub(super) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
     let Some(manifest) = root.all("mpd").first() else { return };
     let base = manifest.base(&sink.base);
     let live = (manifest.get("type") == Some("dynamic")).then(|| live_seconds(manifest, document));
+    sink.note_if(live.is_some().then_some(LIVE));
     let kept = manifest.seconds("timeShiftBufferDepth").unwrap_or(DEFAULT_LIVE_WINDOW);
     let total = manifest.seconds("mediaPresentationDuration");
     let mut budget = SegmentBudget::default();

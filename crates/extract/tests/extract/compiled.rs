@@ -66,6 +66,11 @@ fn package(name: &str, content: &str) -> Vec<u8> {
 fn packages() {
     let cases = [
         (
+            "doc.kml",
+            "<kml><href>http://b.test/a.png</href><href>files/b.png</href></kml>",
+            "G:http://b.test/a.png",
+        ),
+        (
             "word/_rels/document.xml.rels",
             "<R><R Type='x/hyperlink' Target='http://b.test/?a&amp;b' TargetMode='External'/><R Target='media/a.png'/>\
              <R Type='x/image' Target='/i.png' TargetMode='External'/><R Target='file:///c:/a.doc' TargetMode='External'/></R>",

@@ -86,3 +86,14 @@ fn other_xml_and_plain_text() {
         "G:http://b.test/a G:https://b.test/b G:http://b.test/%C3%B8",
     )]);
 }
+
+#[test]
+fn a_url_in_a_tables_row_ends_with_its_cell() {
+    of_type("text/csv").check(&[
+        ("1,http://b.test/a,Anna\n2;http://b.test/b,c;Bo", "G:http://b.test/a G:http://b.test/b,c"),
+        (
+            "http://b.test/a.pdf,Anna http://b.test/map/55.1,12.5",
+            "G:http://b.test/a.pdf G:http://b.test/map/55.1,12.5",
+        ),
+    ]);
+}

@@ -59,3 +59,21 @@ fn dash() {
     let endless = response.extract(manifest("mediaPresentationDuration='P9000D'", two));
     assert_eq!((endless.links.len(), &endless.notes[..]), (100_000, &["too-many-segments"][..]));
 }
+
+#[test]
+fn windows_medias_lists_have_the_label_of_its_films() {
+    of_type("video/x-ms-asf").check(&[
+        ("<asx version='3.0'><entry><ref href='/a.wma'/></entry></asx>", "E:/a.wma"),
+        ("[Reference]\r\nRef1=http://b.test/a?x=1", "E:http://b.test/a?x=1"),
+    ]);
+}
+
+#[test]
+fn a_live_window_is_marked() {
+    let notes = |end: &str| {
+        of_type("audio/mpegurl")
+            .extract(format!("#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n1.ts\n{end}"))
+            .notes
+    };
+    assert_eq!([notes(""), notes("#EXT-X-ENDLIST")], [vec!["live-sample"], vec![]]);
+}

@@ -1,4 +1,4 @@
-use messor_extract::tiles::{MapTile, descriptor_of};
+use messor_extract::tiles::{MapTile, beside_cube_tile, descriptor_of};
 
 use crate::{Response, of_type, url};
 
@@ -171,4 +171,41 @@ fn a_maps_tiles_may_have_their_place_in_their_name_or_their_query() {
     {
         assert!(MapTile::of(&url(other)).is_none(), "{other}");
     }
+}
+
+#[test]
+fn a_panoramas_faces_and_tiles_come_from_its_settings() {
+    let level =
+        "<level tiledimagewidth='600' tiledimageheight='9'><front url='%FIRSTXML%/%v_%u.jpg'/></level>";
+    for (image, wanted) in [
+        (
+            "<image><cube url='%s.jpg'/>".into(),
+            "E:/d/f.jpg E:/d/b.jpg E:/d/l.jpg E:/d/r.jpg E:/d/u.jpg E:/d/d.jpg",
+        ),
+        (
+            "<image><flat url='%l/%0h.jpg' multires='512,512x9,513x9'/>".into(),
+            "E:/d/1/01.jpg E:/d/2/01.jpg E:/d/2/02.jpg",
+        ),
+        (format!("<image tilesize='512' baseindex='0'>{level}"), "E:/d/0_0.jpg E:/d/0_1.jpg"),
+        ("<image><cube url='%$folder%/%s.jpg'/>".into(), ""),
+    ] {
+        assert_eq!(of_type("text/xml").urls(format!("<krpano>{image}</image></krpano>")), wanted);
+    }
+}
+
+#[test]
+fn a_cubes_first_tile_leads_to_its_level_and_the_next() {
+    let beside = |path: &str| beside_cube_tile(&url(path)).unwrap_or_default();
+    assert_eq!(beside("/t/2/u/1/0.jpg"), ["/t/1/f/0/0.jpg", "/t/2/f/0/0.jpg"].map(url));
+    let level = beside("/t/2/f/0/0.jpg");
+    assert!(
+        ["/t/2/d/1/1.jpg", "/t/2/f/1/0.jpg", "/t/3/f/0/0.jpg"].iter().all(|path| level.contains(&url(path)))
+    );
+    assert_eq!([beside("/t/2/f/2/0.jpg"), beside("/t/2/x/0/0.jpg")], [[], []]);
+}
+
+#[test]
+fn a_set_of_3d_tiles_names_its_files_from_its_own_folder() {
+    let set = r#"{"asset": {}, "geometricError": 1, "root": {"content": {"uri": "1/a.b3dm"}, "children": [{"content": {"url": "b.json"}}]}}"#;
+    Response { page: Some("/"), ..of_type("application/json") }.check(&[(set, "E:/d/1/a.b3dm E:/d/b.json")]);
 }

@@ -186,7 +186,9 @@ impl<S: Shelf> Frontier<S> {
         let inside = step.want == Want::Seed
             || step.want == Want::Sitemap && step.is_needed && is_own && from.payer.is_empty()
             || self.scope.contains(url);
-        let further_out = from.outside.saturating_add(u8::from(!found.is_part || from.outside == 0));
+        // A podcast's episode may lie behind any number of counters.
+        let is_same_file = found.is_part || is_redirect && from.want == Want::Embed;
+        let further_out = from.outside.saturating_add(u8::from(!is_same_file || from.outside == 0));
         let outside = if !inside && step.is_needed { further_out } else { 0 };
         let since_link = if step.is_needed { from.since_link.saturating_add(1) } else { 0 };
         let refusal = if url.as_str().len() > LONGEST_URL {

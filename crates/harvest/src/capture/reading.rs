@@ -1,13 +1,13 @@
 //! Reads a response for the frontier: the URLs that it names, what it brings, and whether it is a block page.
 
 use messor_courtesy::Robots;
-use messor_extract::tiles::{MapTile, descriptor_of};
+use messor_extract::tiles::{MapTile, beside_cube_tile, descriptor_of};
 use messor_extract::{CORRUPT, Demand, MAX_BODY, Role};
 use messor_fetch::Truncation;
 use messor_frontier::{Answer, Order, Reason};
 use messor_judge::Features;
 use messor_judge::domains::Glimpse;
-use messor_model::{Cause, Discovery, Relation, Want, site_name};
+use messor_model::{Cause, Discovery, Relation, Want, site_name, url_key};
 use url::Url;
 
 use super::{Content, Processor};
@@ -38,6 +38,11 @@ pub(super) fn read(
         .links
         .iter()
         .any(|found| found.context == "iframe/@src" && site_name(&found.url) != site_name(url));
+    let transformer = extracted
+        .links
+        .iter()
+        .find(|found| found.context == "xml-stylesheet" && !found.url.path().ends_with(".css"));
+    let transformer = transformer.filter(|_| extracted.page.is_none()).map(|sheet| url_key(sheet.url.path()));
     answer.found = messor_judge::take_discoveries(&mut extracted);
     let scripted = extracted.page.as_ref().filter(|page| {
         let may_page = processor.pages_by_post && page.demand == Demand::Answer;
@@ -49,6 +54,10 @@ pub(super) fn read(
         (page.has_script || frames_another || may_page) && (answer.status == 200 || may_be_route)
     });
     answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
+    // Only the browser makes a page of XML and its style sheet. Feeds and sitemaps have named their URLs.
+    if answer.status == 200 && matches!(entry.want, Want::Seed | Want::Link) && !extracted.listing {
+        answer.scripted = answer.scripted.or(transformer.map(|sheet| (sheet, fetched.date.as_second())));
+    }
     answer.hooks = scripted.map(|page| page.hooks.clone()).unwrap_or_default();
     answer.sought = std::mem::take(&mut extracted.sought);
     let is_plain = extracted.page.is_some() && scripted.is_none() && answer.status == 200;
@@ -122,6 +131,9 @@ fn related_tiles(order: &Order, status: u16) -> Vec<Discovery> {
                 false => Role::MapTile(steps + 1),
             };
             neighbours.map(|url| (role_of(&url), url)).map(|(role, url)| guess(url, role)).collect()
+        }
+        Role::Picture | Role::Data | Role::Tile if let Some(others) = beside_cube_tile(&order.url) => {
+            others.into_iter().map(|url| guess(url, Role::Tile)).collect()
         }
         Role::Picture if !order.entry.how.is_empty() => {
             Vec::from_iter(descriptor_of(&order.url).map(|url| guess(url, Role::Data)))

@@ -3,8 +3,11 @@
 use messor_browser::{Request, RequestKind};
 use messor_extract::tiles::MapTile;
 use messor_frontier::Asking;
-use messor_model::{Discovery, Relation, Role, domain_name, site_name};
+use messor_model::volatile::extension;
+use messor_model::{Discovery, Relation, Role, domain_name, is_listed, site_name};
 use url::Url;
+
+const TILE_ENDINGS: &str = "avif jpeg jpg mvt pbf png webp";
 
 pub(super) fn of(request: Request, page: &Url) -> (Discovery, Asking) {
     let (url, (referrer, referer)) = (&request.url, &request.referrer);
@@ -15,6 +18,10 @@ pub(super) fn of(request: Request, page: &Url) -> (Discovery, Asking) {
         RequestKind::Script => Role::Script,
         RequestKind::Style => Role::Style,
         RequestKind::Image if is_own_tile => Role::MapTile(request.prompted.into()),
+        // A map that draws for itself fetches them as data.
+        RequestKind::Data if is_own_tile && is_listed(extension(url.path()), TILE_ENDINGS) => {
+            Role::MapTile(request.prompted.into())
+        }
         RequestKind::Image => Role::Picture,
         RequestKind::Data | RequestKind::Media | RequestKind::Font => Role::Data,
         RequestKind::Document | RequestKind::Frame | RequestKind::Other => Role::Any,
