@@ -13,6 +13,7 @@ mod browser;
 mod bucket;
 mod cluster;
 mod commands;
+mod consents;
 mod console;
 mod convert;
 mod courtesy;

@@ -104,6 +104,41 @@ fn a_map_is_kept_around_its_first_view() {
 }
 
 #[test]
+fn a_map_that_draws_for_itself_is_kept_too() {
+    let lab = Lab::new();
+    lab.page("a.test/", &script("fetch(at('t', 10, 500, 300) + '.pbf'); fetch(at('api', 2, 1, 1))"));
+    lab.route_with("a.test/*", |request| Reply::bytes("application/x-protobuf", noise(&request.path, 99)));
+    lab.route("a.test/robots.txt", Reply::status(404));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(
+        ["t/10/501/300.pbf", "api/2/0/1"].map(|path| lab.requests(&format!("a.test/{path}")).len()),
+        [1, 0]
+    );
+}
+
+#[test]
+fn xml_is_rendered_with_its_style_sheet() {
+    let lab = Lab::new();
+    lab.serve("a.test/", "text/xml", "<?xml-stylesheet type='text/xsl' href='/s/list.xsl'?><list id='7'/>");
+    let sheet = "<x:stylesheet version='1.0' xmlns:x='http://www.w3.org/1999/XSL/Transform'><x:template match='list'>\
+                 <html><body><a href='item{@id}'>Item</a></body></html></x:template></x:stylesheet>";
+    lab.serve("a.test/s/list.xsl", "text/xsl", sheet);
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(lab.requests("a.test/item7").len(), 1);
+}
+
+#[test]
+fn an_embeds_redirects_cost_no_hops() {
+    let lab = Lab::new();
+    lab.page("a.test/", "<audio src='http://b.test/0'></audio>");
+    for step in 0..5 {
+        lab.redirect(&format!("b.test/{step}"), &format!("/{}", step + 1));
+    }
+    lab.crawl("http://a.test/");
+    assert_eq!(lab.requests("b.test/5").len(), 1);
+}
+
+#[test]
 fn a_pictures_tiles_do_not_take_the_quota_of_the_pages() {
     let lab = Lab::new();
     lab.page(

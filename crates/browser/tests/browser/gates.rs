@@ -65,3 +65,64 @@ fn another_domains_frame_is_worked_unless_it_is_a_login_or_a_challenge() {
         ["//other.test/solved", "//other.test/entered", "/own"]
     );
 }
+
+/// The dialog covers an article, and `ask` is its id.
+fn assert_passed(dialog: &str, code: &str) {
+    let body = format!("{}<div id=ask style='position: fixed; inset: 0'>{dialog}</div>", article());
+    let mut site = Site::new(&body, code);
+    assert_eq!(missing(&site.render(&mut launch()), "/api/1"), [""; 0], "{dialog}");
+    assert!(site.log.iter().all(|request| request.call.is_none()), "{dialog}");
+}
+
+#[test]
+fn a_gates_boxes_are_ticked_also_behind_its_settings() {
+    assert_passed(
+        "<p id=one><button id=no>Nej</button><button class=more id=more>Mere</button></p>\
+         <p id=two hidden><input type=checkbox id=films><button class=save id=save>Gem</button></p>",
+        "more.onclick = () => { one.hidden = true; two.hidden = false };
+        no.onclick = save.onclick = () => { localStorage.ok = films.checked; location.reload() };
+        if (localStorage.ok) ask.remove(); if (localStorage.ok == 'true') show(1)",
+    );
+    assert_passed(
+        "<input type=checkbox onchange='enter.disabled = !checked'><button id=enter disabled>Ind</button>",
+        "enter.onclick = () => show(1)",
+    );
+}
+
+#[test]
+fn a_gate_may_wait_for_its_record_or_keep_its_answer_out_of_sight() {
+    let button = "<button id=yes>Ja</button>";
+    assert_passed(
+        button,
+        "yes.onclick = () => fetch('/consent', { method: 'POST' }).then(r => r.json()).then(() => show(1))",
+    );
+    assert_passed(
+        button,
+        "yes.onclick = () => { window.name = 'yes'; location.reload() }; if (window.name) show(1)",
+    );
+    assert_passed(
+        "<form id=enter><button>Ja</button></form>",
+        "enter.onsubmit = (event) => { event.preventDefault(); show(1) }",
+    );
+}
+
+#[test]
+fn the_switch_in_an_embeds_placeholder_is_ticked_and_no_other_lone_box() {
+    let lone = |class: &str, n: u32| {
+        format!("<div><div><p class={class}><input type=checkbox onchange=show({n})></div></div>")
+    };
+    let rendering = Site::new(&(lone("embed-notice", 1) + &lone("notify", 2)), "").render(&mut launch());
+    assert_eq!(missing(&rendering, "/api/1 /api/2"), ["/api/2"]);
+}
+
+#[test]
+fn another_domains_viewer_is_read_to_its_end_however_it_turns_its_pages() {
+    let frame = "<iframe src=//other.test/0></iframe>";
+    let book = "<form hidden><input type=password></form><button onclick=\"n < 120 && add(`<img src=/leaf/${++n}>`)\">›</button>";
+    let mut site = Site::new(frame, "").with("//other.test/0", page(book, ""));
+    assert_found(&site.render(&mut launch()), "//other.test/leaf/120");
+    let leaf = |n: u32| page(&format!("<button onclick=\"location = {}\">›</button>", n + 1), "");
+    let mut site =
+        (0..4).fold(Site::new(frame, ""), |site, n| site.with(&format!("//other.test/{n}"), leaf(n)));
+    assert_found(&site.render(&mut launch()), "//other.test/4");
+}
