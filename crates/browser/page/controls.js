@@ -22,6 +22,7 @@
  * @property {boolean} [door] It is on show in a dialog or on a page with few links, and so may be a gate's.
  * @property {boolean} [alone] The page has nothing else to offer.
  * @property {boolean} [dialog] It stands in one.
+ * @property {boolean} [gate] That asks for a consent or an age.
  * @property {boolean} [locale] It would be a door, but only offers a language or a region.
  */
 
@@ -76,7 +77,9 @@ function findControls(dom, register, mayPage, clock) {
   let shunned = [];
   const isShunned = (/** @type {Element} */ element) => shunned.some((holder) => holder.contains(element));
   const isScriptedButton = (/** @type {Element} */ button) =>
-    (heard.has(button) || button.matches("[href^=javascript]")) && !worksForm(button) && !isShunned(button);
+    (heard.has(button) || button.matches("[href^=javascript]") || isLeftToScript(button)) &&
+    !worksForm(button) &&
+    !isShunned(button);
   const menus = findMenus(dom, clock, register, isScriptedButton);
   const gestures = findGestures(dom, register, menus.isScripted);
 
@@ -131,6 +134,13 @@ function findControls(dom, register, mayPage, clock) {
     return !listens(button) || partOf(button.form, button).querySelector(FIELDS) !== null;
   }
 
+  /** Whether it is the button of a form that only a script takes note of. @param {any} element */
+  const isLeftToScript = ({ form, type }) =>
+    (type === "submit" || type === "button") &&
+    form &&
+    register.hears(form, ["submit"]) &&
+    holdsSettings(form);
+
   /** Something besides its address suggests that a script works this link. @param {Element} link */
   const isMarked = (link) =>
     listens(link) ||
@@ -177,8 +187,7 @@ function findControls(dom, register, mayPage, clock) {
     if (listeners.has(element) || (hovered.has(element) && isLink(element))) return true;
     const tag = element.localName;
     if (tag === "label") return false;
-    const form = element instanceof HTMLButtonElement && element.form;
-    if (tag === "summary" || (form && register.hears(form, ["submit"]) && holdsSettings(form))) return true;
+    if (tag === "summary" || isLeftToScript(element)) return true;
     const href = tag === "a" || tag === "area" ? element.getAttribute("href") : null;
     if (href !== null) {
       if (/^\s*javascript:/i.test(href)) return true;
@@ -341,7 +350,7 @@ function findControls(dom, register, mayPage, clock) {
         navigation,
         modal,
         closer,
-        ...(mayBeDoor && standingOf(element)),
+        ...(mayBeDoor ? standingOf(element) : menu && { locale: offersLocale(element) }),
       };
     });
   }
@@ -349,7 +358,7 @@ function findControls(dom, register, mayPage, clock) {
   /** @param {Element} element @param {Element[]} boxes To tick first. The page may take a moment to enable it then. */
   function work(element, boxes) {
     const finish = () => click(element, register.hears(element, ["dblclick"]));
-    for (const box of boxes) if (!box.matches(":checked")) click(box);
+    for (const box of boxes) if (!box.matches(TICKED)) click(box);
     if (boxes.length > 0) setTimeout(finish, 100);
     else finish();
   }

@@ -38,7 +38,8 @@ function guardPage(report, postsBack) {
       // Another site's viewer turns its pages within the frame.
       const isShown = [...location.ancestorOrigins].some((origin) => origin !== location.origin);
       report(url, event.downloadRequest === null ? "navigation" : "download", isShown ? "embed" : "");
-      const turnsPage = isShown && !event.formData && new URL(url).origin === location.origin;
+      const shapeOf = (/** @type {string} */ address) => address.replace(/\d+/g, "");
+      const turnsPage = isShown && !event.formData && shapeOf(url) === shapeOf(location.href);
       if (!turnsPage) event.preventDefault();
     }
   });

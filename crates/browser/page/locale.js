@@ -15,5 +15,7 @@ function offersLocale(control) {
   const text = `${control.textContent} ${control.getAttribute("aria-label")} ${control.querySelector("img")?.alt}`;
   const isMark = (/** @type {string} */ name) =>
     /^(hreflang|data-(.*-)?(lang|language|locale|region|country))$/.test(name);
+  const isCode = /^[a-z]{2}([-_]\w{2})?$/.test(control.getAttribute("value") ?? "");
+  if (isCode && control.closest("select")?.querySelector("[value|=en]")) return true;
   return control.getAttributeNames().some(isMark) || (text.length < 120 && LANGUAGE_NAMES.test(text));
 }

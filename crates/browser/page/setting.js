@@ -15,7 +15,9 @@ const isStage = ({ width, height }) => width >= 200 && height >= 100;
 
 /** Whether what is on show there takes a field or a POST to pass. @param {Element | Document} part @param {boolean} hasPosted */
 function takesForm(part, hasPosted) {
-  const field = "select,input:not([type=hidden],[type=search],[type=button],[type=submit],[type=password])";
+  // A dialog's boxes are ticked, or are no gate's.
+  const ticked = part === document ? "" : ",[type=checkbox]";
+  const field = `select,input:not([type=hidden],[type=search],[type=button],[type=submit],[type=password]${ticked})`;
   const shows = (/** @type {string} */ selector) =>
     [...part.querySelectorAll(selector)].some((each) => each.checkVisibility());
   const sendsForm = shows(
@@ -24,11 +26,10 @@ function takesForm(part, hasPosted) {
   return shows("button,[type=button],[type=submit]") && (hasPosted || sendsForm || shows(field));
 }
 
-/** Whether a form only groups buttons, or a dialog's boxes, for a script, as a gate's may. It has nowhere to go. @param {Element} form */
+/** Whether a form only groups buttons and drop-downs, or a dialog's boxes, for a script. It has nowhere to go. @param {Element} form */
 function holdsSettings(form) {
   const matches = (/** @type {string} */ selector) => Element.prototype.matches.call(form, selector);
-  const others =
-    "select,textarea,input:not([type=checkbox],[type=submit],[type=button]),[formaction],[formmethod]";
+  const others = "textarea,input:not([type=checkbox],[type=submit],[type=button]),[formaction],[formmethod]";
   return (
     matches(`:not([action],[method=post i],:has(${others}))`) &&
     matches(":is(dialog,[role=dialog],[aria-modal=true]) *, :not(:has([type=checkbox]))")

@@ -11,6 +11,8 @@ pub(crate) enum Purpose {
     Paging,
     /// It fetches something else.
     Reading,
+    /// It may change something.
+    Acting,
     Unknown,
 }
 
@@ -22,6 +24,7 @@ pub(crate) fn purpose_of(url: &Url, call: &Call, page: Option<&Url>, is_at_pager
     match (Submission { path: url.path(), fields: &fields, is_at_pager, returns }) {
         sent if sent.asks_for_a_page() => Purpose::Paging,
         sent if sent.only_reads() => Purpose::Reading,
+        sent if sent.may_act() => Purpose::Acting,
         _ => Purpose::Unknown,
     }
 }
@@ -81,7 +84,7 @@ mod tests {
         };
         assert_eq!(
             ["load_more", "like"].map(|action| purpose(&call("--Xy", action))),
-            [Purpose::Paging, Purpose::Unknown]
+            [Purpose::Paging, Purpose::Acting]
         );
         assert_eq!(call("--Xy", "like").distinction(), call("--Qz", "like").distinction());
     }

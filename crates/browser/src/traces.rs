@@ -19,7 +19,12 @@ pub(crate) struct Stored {
 impl Stored {
     /// Whether it is a gate's answer, and no choice of a language or a filter, which would change other pages.
     pub(crate) fn answers(&self, door: &Control) -> bool {
-        door.stands_alone || !self.is_a_choice() && (door.is_in_dialog || names_a_consent(self.name()))
+        // A toolbar stores `USD` or `compact`.
+        let value = self.pair().1;
+        let is_setting =
+            value.len() > 2 && value.bytes().all(|byte| byte.is_ascii_alphabetic()) && self.assent() == 0;
+        let is_asked = door.is_at_gate || door.is_in_dialog && !is_setting || names_a_consent(self.name());
+        door.stands_alone || is_asked && !self.is_a_choice()
     }
 
     /// Whether it says yes under a name that a gate would use.

@@ -114,12 +114,14 @@ impl<'a> Traffic<'a> {
             url.set_query(Some(fields));
         }
         let call = Call::post("", if how == "posting" { fields.into() } else { Vec::new() });
-        let is_paging =
-            purpose_of(&url, &call, web_url(page).as_ref(), self.traces.is_at_pager) == Purpose::Paging;
-        let acts = acts_in(path_and_query(&url)) > 0 || names_a_deletion(path_and_query(&url));
+        let purpose = purpose_of(&url, &call, web_url(page).as_ref(), self.traces.is_at_pager);
+        let is_paging = purpose == Purpose::Paging;
+        let acts = purpose == Purpose::Acting
+            || acts_in(path_and_query(&url)) > 0
+            || names_a_deletion(path_and_query(&url));
         if how == "posting" {
             self.findings.unsent.pager |= is_paging;
-        } else if (how == "menu" || is_paging) && !acts && !fields.is_empty() {
+        } else if (how == "menu" && !self.traces.is_at_pager || is_paging) && !acts && !fields.is_empty() {
             self.findings.find(url, FoundKind::Form, "form");
         }
     }

@@ -52,6 +52,9 @@ pub(crate) struct Family {
     pub(crate) is_generated: bool,
     /// Above 0 while most of its addresses have dates. Otherwise they are ids, some of which look so by chance.
     pub(crate) dated_lead: i16,
+    /// Its pages for months in the far future that differed from the others, and the most figures that one had.
+    pub(crate) far_months: u8,
+    pub(crate) far_figures: u8,
     pub(crate) series: Series,
     pub(crate) specimen: Option<Box<Specimen>>,
 }

@@ -152,6 +152,7 @@ impl Clues<'_> {
             (false, false) => Sign::None,
             (true, true) if self.is_named_as_act() => Sign::Action,
             (true, true) => Sign::View,
+            (false, true) if self.has_repeated_label && acts_in(path_and_query(self.url)) > 0 => Sign::Action,
             (false, true) if is_copy || is_for_programs => Sign::View,
             _ => Sign::Hint,
         }

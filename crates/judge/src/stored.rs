@@ -160,6 +160,8 @@ struct FamilyV1 {
     barren_items: u8,
     is_generated: bool,
     dated_lead: i16,
+    far_months: u8,
+    far_figures: u8,
     #[serde(skip)]
     series: Series,
     #[serde(skip)]

@@ -14,14 +14,19 @@ const MESSAGES: &str = "flash message messages notice";
 /// For what a reader has seen, and where in a list.
 const PLACES: &str = "active current date day download history hit hits last lastview month offset order page read recent \
                       recently seen sort start tab view viewed views visit visited visits year";
+/// Folders that name a look, and as often a subject. Then a longer word than `dark` or `light` follows.
+const TOPICS: &str = "culture font mobile skin style theme";
 const MOST_WORDS: usize = 64;
 
 /// Whether a link does nothing but make such a choice, which its server may then keep in the session.
 pub fn is_switch(url: &Url, via: &str) -> bool {
     let mut path = url.path().trim_end_matches('/').rsplit('/');
     let Some(query) = url.query() else {
-        return path.next().is_some_and(|code| matches!(code.len(), 2 | 5))
-            && path.next().is_some_and(names_a_choice);
+        let (value, name) = (path.next().unwrap_or_default(), path.next().unwrap_or_default());
+        let is_code = value.len() == 2 && value.bytes().all(|byte| byte.is_ascii_lowercase());
+        let is_topic = is_listed(name, TOPICS) && !matches!(value.len(), 2 | 4 | 5);
+        return names_a_choice(name) && !is_topic && value.len() <= LONGEST_CHOICE
+            || is_code && is_listed(name, "change set switch");
     };
     let via = via.split_once('?').map_or("", |(_, query)| query);
     let is_way_back = |pair: &str| ["=/", "=%2F", "=http"].iter().any(|start| pair.contains(start));
@@ -106,6 +111,10 @@ mod tests {
             ("/a?id=7&lang=en", true),
             ("/set_language.php?to=en&back=%2Fa", true),
             ("/lang/en", true),
+            ("/set-currency/EUR", true),
+            ("/home/switchLang/german", true),
+            ("/change/de", true),
+            ("/theme/dark", true),
             ("/a?useskin=dark&id=7", true),
             ("/a?id=8&lang=en", false),
             ("/a?id=7&page=2", false),

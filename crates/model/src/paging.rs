@@ -4,7 +4,8 @@
 use crate::acts::may_name_an_act;
 use crate::words::{is_listed, words_in};
 
-const PAGE_NUMBERS: &str = "page paged pageno pagenum pagenumber pageindex pagenr currentpage p";
+const PAGE_NUMBERS: &str = "page paged pageno pagenum pagenumber pageindex pagenr currentpage p \
+    pagina sayfa seite strona";
 const OFFSETS: &str = "offset start limitstart skip from";
 const CURSORS: &str = "cursor after pagetoken nextpagetoken continuation";
 /// Fields that only shape a list.
@@ -14,6 +15,7 @@ const SHAPES: &str = "size pagesize perpage limit count rows first sort sortby o
 const OPERATIONS: &str = "action act op do cmd task method operationname";
 const STEPS: &str = "more loadmore next pager paging paginate pagination infinite";
 const READS: &str = "load list get fetch search query filter results";
+const VIEWS: &str = "browse detail display index show view";
 /// Beside those that name an act in a GET too.
 const CHANGES: &str = "create mutation remove request save send set update";
 /// What else a click on a number may do.
@@ -104,11 +106,21 @@ impl Submission<'_> {
                 && !has_any(target, VERDICTS)
     }
 
-    /// A list's form sends its search and its filters along, under any names.
+    /// Whether a field is named as a change is, or orders something other than reading.
+    pub fn may_act(&self) -> bool {
+        let orders = |order: &str| {
+            !order.is_empty() && !names_a_read(order) && !has_any(order, STEPS) && !has_any(order, VIEWS)
+        };
+        self.value_of(OPERATIONS).is_some_and(orders)
+            || self.names().any(|name| names_a_change(name) || has_any(name, VERDICTS))
+    }
+
+    /// A list's form sends its search and its filters along, under any names. A booking has a "Next" too, but counts no pages.
     fn turns_its_own_page(&self) -> bool {
-        self.returns
-            && (self.is_at_pager && self.goes_on() || self.button().is_some_and(|name| has_any(name, STEPS)))
-            && !self.names().any(|name| names_a_change(name) || has_any(name, VERDICTS))
+        let counts =
+            || [PAGE_NUMBERS, OFFSETS, "cur current"].iter().any(|list| self.value_of(list).is_some());
+        let is_next = self.button().is_some_and(|name| has_any(name, STEPS)) && counts();
+        self.returns && (self.is_at_pager && self.goes_on() || is_next) && !self.may_act()
     }
 
     /// Its name. A field that is empty or holds a path is rather the way back.
@@ -177,6 +189,8 @@ mod tests {
             ("__EVENTTARGET=rating$ctl03&__EVENTARGUMENT=", never),
             ("action=follow&user=4&next=/", never),
             ("user=&next=", never),
+            ("event=9&adults=1&next=1", never),
+            ("op=comprar&prod=5&page=2", never),
             ("action=like&page=12", never),
             ("page=2&stars=4", never),
             ("do=addToCart&from=3", never),
@@ -185,8 +199,6 @@ mod tests {
         ] {
             assert_eq!(verdicts(query), expected, "{query}");
         }
-        for query in ["__EVENTTARGET=top$lnkRecommendPage&__EVENTARGUMENT=", "op=comprar&prod=5&page=2"] {
-            assert!(!verdicts(query)[0], "{query}");
-        }
+        assert!(!verdicts("__EVENTTARGET=top$lnkRecommendPage&__EVENTARGUMENT=")[0]);
     }
 }

@@ -33,6 +33,8 @@ pub(crate) struct Control {
     pub(crate) stands_alone: bool,
     #[serde(default, rename = "dialog")]
     pub(crate) is_in_dialog: bool,
+    #[serde(default, rename = "gate")]
+    pub(crate) is_at_gate: bool,
     #[serde(default, rename = "locale")]
     pub(crate) offers_locale: bool,
 }

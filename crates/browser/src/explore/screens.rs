@@ -7,6 +7,7 @@ use crate::traces::Traces;
 
 const MONITOR: Screen = Screen { width: 1920, height: 1080, density: 1, is_dark: false };
 const PHONE: Screen = Screen { width: 390, height: 844, density: 3, is_dark: false };
+const TABLET: Screen = Screen { width: 768, height: 1024, density: 2, is_dark: false };
 const LAPTOP: Screen = Screen { width: 1440, height: 900, density: 2, is_dark: false };
 const PHONE_AT_NIGHT: Screen = Screen { is_dark: true, ..PHONE };
 const DESK_AT_NIGHT: Screen = Screen { is_dark: true, ..Screen::USUAL };
@@ -25,11 +26,11 @@ impl Explorer<'_, '_> {
         let known = self.tab.traffic.findings.found.len();
         let has_gained = |explorer: &Self| explorer.tab.traffic.findings.news_since(known).next().is_some();
         self.tab.traffic.findings.prompted = true;
-        for screen in [PHONE_AT_NIGHT, MONITOR, PHONE, LAPTOP, DESK_AT_NIGHT] {
+        for screen in [PHONE_AT_NIGHT, MONITOR, PHONE, LAPTOP, TABLET, DESK_AT_NIGHT] {
             let is_due = match screen {
                 PHONE_AT_NIGHT => asks_about_screen,
                 MONITOR | PHONE => has_sized_picture || has_gained(self),
-                LAPTOP => has_gained(self),
+                LAPTOP | TABLET => has_gained(self),
                 _ => asks_about_screen && has_gained(self),
             };
             if is_due {

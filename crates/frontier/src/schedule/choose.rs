@@ -8,7 +8,6 @@ use messor_model::{Cause, Method, Moment, Outcome, Quota, Stage, Want, origin_na
 use url::Url;
 
 use super::Frontier;
-use super::whole_pages::hold_for;
 use crate::entry::Entry;
 use crate::lane::Lane;
 use crate::order::{Keep, Order, Source};
@@ -80,8 +79,8 @@ impl<S: Shelf> Frontier<S> {
             let url = entry.parsed()?;
             let key = entry.key(&url);
             match self.fate(site, limits, source, &mut entry, &url, key)? {
-                Fate::Fetch if self.holds_back(site, limits, &entry)? => {
-                    return Ok(Plan::Sleep(Alarm { at: now + hold_for(site), parked: false }));
+                Fate::Fetch if let Some(hold) = self.holds_back(site, limits, &entry)? => {
+                    return Ok(Plan::Sleep(Alarm { at: now + hold, parked: false }));
                 }
                 Fate::Fetch => return Ok(Plan::Request(self.order(site, limits, url, entry, source))),
                 Fate::AwaitRobots if site.robots_fetches.is_empty() => return Ok(Plan::Idle),

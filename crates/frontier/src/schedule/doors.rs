@@ -1,6 +1,6 @@
 //! Pages that stand before a site: seeds that forward, and gates.
 
-use messor_judge::{Backing, Lesson, Sample, TemplateId, has_few_links, seen_key};
+use messor_judge::{Backing, Lesson, Sample, has_few_links, seen_key};
 use messor_model::{
     Discovery, Relation, Stage, Want, may_name_an_act, names_a_consent, path_and_query, site_name,
 };
@@ -9,26 +9,20 @@ use url::{Position, Url};
 use super::Frontier;
 use super::detours::{DETOURED, OPENED};
 use super::follow::{Parent, step};
-use super::visits::Sighting;
 use crate::entry::{Entry, Rank};
 use crate::gaps::{Reason, STORED_WALLS};
 use crate::order::Answer;
-use crate::renders::{Candidate, Ticket, Visit};
+use crate::renders::Ticket;
 use crate::seen::Standing;
-use crate::shelf::{Result, Shelf, part, records};
+use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
 /// A gate has a few. A page to which more links lead with a cookie, as a login does, is no gate.
 pub(super) const MOST_ANSWERS: u32 = 8;
 /// The mark of a site whose ordinary pages ask for a password.
 const LOGIN_BOX: &str = "login box";
-/// Those of one whose page was asked for again after an answer, and of one whose earlier pages all were.
-const PROBED: &str = "probed";
-const SWEPT: &str = "swept";
-/// The key under which a site's turns to compare such a page are counted.
-const COMPARISONS: u64 = 2;
 
-fn turn_mark(turn: u32) -> String {
+pub(super) fn turn_mark(turn: u32) -> String {
     format!("gate {turn}")
 }
 
@@ -142,68 +136,19 @@ impl<S: Shelf> Frontier<S> {
             && self.fetch_past_gate(site, link, &found.url, "")?)
     }
 
-    /// Tells whether a gate has led to a page that is asked for again.
-    pub(super) fn note_passage(
-        &mut self,
-        site: &mut Site,
-        visit: &Visit,
-        sighting: &Sighting,
-    ) -> Result<bool> {
-        match &sighting.passage {
-            Some((Some(url), cookies)) => self.fetch_past_gate(site, visit.entry(), url, cookies),
-            // One page shows whether the server heeds the answer too.
-            Some((None, cookies))
-                if visit.url.fragment().is_none() && site.seen.mark(&mut self.shelf, site.key, 0, PROBED) =>
-            {
-                self.fetch_past_gate(site, visit.entry(), &visit.url, cookies).map(|_| false)
-            }
-            _ => Ok(false),
-        }
-    }
-
-    /// If one of a site's first pages is built differently behind a gate, those that came before the answer are asked for again.
-    pub(super) fn compare_past_gate(
-        &mut self,
-        site: &mut Site,
-        url: &Url,
-        key: u64,
-        answer: &Answer,
-    ) -> Result<()> {
-        if !site.seen.has_mark(key, &turn_mark(0))
-            || site.seen.has_mark(0, SWEPT)
-            || !self.take_turn(site, COMPARISONS)
-        {
-            return Ok(());
-        }
-        let pages = records::<Candidate>(&mut self.shelf, (site.key, part::SCRIPTED_PAGES), &mut 0)?;
-        let template = answer.scripted.map(|(scripts, _)| TemplateId::new(scripts, url)).unwrap_or_default();
-        let mut entrances = pages.iter().take(MOST_ANSWERS as usize).map(|(_, page)| page);
-        if entrances
-            .find(|page| page.entry.url == url.as_str())
-            .is_none_or(|first| first.template == template)
-        {
-            return Ok(());
-        }
-        site.seen.mark(&mut self.shelf, site.key, 0, SWEPT);
-        for (_, Candidate { entry, .. }) in pages {
-            let key = entry.key(&entry.parsed()?);
-            let is_page = matches!(entry.want, Want::Seed | Want::Link)
-                && !entry.manner.is_view
-                && !entry.manner.is_apart;
-            if is_page && !site.seen.has_mark(key, &turn_mark(0)) && self.reopen_once(site, key) {
-                self.ask_again(site, entry, key);
-            }
-        }
-        Ok(())
-    }
-
     /// Counts one more try at a gate under `key`, and tells whether that is among the first few.
     pub(super) fn take_turn(&mut self, site: &mut Site, key: u64) -> bool {
         (0..MOST_ANSWERS).any(|turn| site.seen.mark(&mut self.shelf, site.key, key, &turn_mark(turn)))
     }
 
     /// Asks again for a page of the site, now that `passed` has opened a gate with these `cookies`. Tells whether it is queued.
-    fn fetch_past_gate(&mut self, site: &mut Site, passed: &Entry, url: &Url, cookies: &str) -> Result<bool> {
+    pub(super) fn fetch_past_gate(
+        &mut self,
+        site: &mut Site,
+        passed: &Entry,
+        url: &Url,
+        cookies: &str,
+    ) -> Result<bool> {
         let ticket = Ticket::of(url, None);
         // A refusal has its own cookies, and gives way to a consent that follows at once.
         let rank = if passed.manner.is_apart { Rank::Sure } else { Rank::Urgent };

@@ -13,6 +13,7 @@ use super::robots_fetches::robots_entry;
 use crate::entry::{Entry, Rank, key_of};
 use crate::order::Answer;
 use crate::policy::Limits;
+use crate::renders::Ticket;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 use crate::{referrals, votes};
@@ -61,6 +62,15 @@ pub(super) struct Step {
 }
 
 impl Step {
+    /// `now` is in seconds since 1970.
+    pub(super) fn hurry_if_signed(&mut self, found: &Discovery, now: i64) {
+        if (self.want == Want::Guess || (self.want, self.rank) == (Want::Link, Rank::Sure))
+            && expires_soon(&found.url, now)
+        {
+            self.rank = Rank::Urgent;
+        }
+    }
+
     /// For a link that may open the gate at `gate`. It goes before more pages run into that, wherever the gate lies.
     pub(super) fn answer_gate(&mut self, gate: &Url, found: &Discovery) {
         self.rank = Rank::Urgent;
@@ -136,9 +146,7 @@ impl<S: Shelf> Frontier<S> {
             }
             let mut step = step(&parent, found);
             step.is_needed &= !listed_is_outside;
-            if step.want == Want::Link && step.rank == Rank::Sure && expires_soon(&found.url, now) {
-                step.rank = Rank::Urgent;
-            }
+            step.hurry_if_signed(found, now);
             if may_answer {
                 step.answer_gate(url, found);
             }
@@ -255,7 +263,12 @@ impl<S: Shelf> Frontier<S> {
                 }
                 self.outcomes.turn_away(&mut self.shelf, entry, key, outcome);
             }
-            None => self.offer(site, entry, url, key)?,
+            None => {
+                if !is_own && entry.payer == site.record.name && entry.rank == Rank::Urgent {
+                    self.note_embed_abroad(site, Ticket { site: site_key(name), key });
+                }
+                self.offer(site, entry, url, key)?;
+            }
         }
         Ok(())
     }

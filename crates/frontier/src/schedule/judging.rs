@@ -1,11 +1,12 @@
 //! Puts a site's links and answers before its judge.
 
-use messor_judge::{Backing, Hearing, Lesson, Response};
-use messor_model::{Outcome, Relation, Stage, Trap, Want, site_name};
+use messor_judge::{Backing, Hearing, Lesson, Lineage, Response};
+use messor_model::{Discovery, Outcome, Relation, Stage, Trap, Want, site_name};
 use url::Url;
 
 use super::Frontier;
 use super::choose::Fate;
+use super::follow::{Parent, step};
 use crate::entry::{Entry, key_of};
 use crate::lane::Lane;
 use crate::order::{Answer, Source};
@@ -154,7 +155,13 @@ impl<S: Shelf> Frontier<S> {
         let mut lesson =
             record.judge.learn(entry.provenance(), url, response, &mut record.soft_404s, is_unmet);
         for (probe, want) in std::mem::take(&mut lesson.probes) {
-            self.admit(site, entry.child(&probe, 'I', want), &probe, 0);
+            if want == Want::Link {
+                let (parent, found) =
+                    (Parent::new(entry, Lineage::of_leap(), false), Discovery::new(probe, Relation::Link));
+                self.consider(site, &parent, &found, &step(&parent, &found), |_| {})?;
+            } else {
+                self.admit(site, entry.child(&probe, 'I', want), &probe, 0);
+            }
         }
         if lesson.earns_credit
             && let Ok(page) = Url::parse(entry.page())

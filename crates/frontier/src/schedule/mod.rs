@@ -18,6 +18,7 @@ mod follow;
 mod hooks;
 mod judging;
 mod looks;
+mod passages;
 mod patches;
 mod redirects;
 mod reopen;
@@ -27,7 +28,7 @@ mod robots_fetches;
 mod settle;
 mod steer;
 mod visits;
-mod whole_pages;
+pub(crate) mod whole_pages;
 
 use std::collections::VecDeque;
 use std::net::IpAddr;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use messor_judge::{Lesson, Sample};
-use messor_model::{Moment, Outcome, Want, origin_name};
+use messor_model::{Moment, Outcome, Stage, Want, origin_name};
 
 use super::Frontier;
 use crate::census::{Amount, Novelty};
@@ -156,12 +156,14 @@ impl<S: Shelf> Frontier<S> {
         let entry = apart.as_ref().unwrap_or(entry);
         self.note_kind(site, entry, url, answer)?;
         self.note_detours(site, entry, url, key, answer, &lesson)?;
+        let queued = self.outcomes.totals.count(Stage::Queued);
         self.follow(site, entry, url, answer, &lesson, failed)?;
         if answer.status < 400 {
             self.note_door(site, entry, url, answer, &lesson);
         }
         if answer.is_page && !failed && !entry.manner.is_apart {
-            self.compare_past_gate(site, url, key, answer)?;
+            let has_paid = !barren || self.outcomes.totals.count(Stage::Queued) > queued;
+            self.note_past_gate(site, url, key, answer, has_paid)?;
         }
         if answer.has_unsent_pager && !failed && entry.outside == 0 {
             self.note_unsent_post(site, url, UNSENT_PAGERS);

@@ -327,6 +327,7 @@ impl<S: Shelf> Frontier<S> {
             let is_unseen = ticket.site != site.key || site.seen.get(ticket.key).is_none();
             if !(is_bare && self.follow_forward(&mut site, &parent, found)?) {
                 let (mut step, is_navigation) = (step(&parent, found), *how == "navigation");
+                step.hurry_if_signed(found, self.seconds_since_1970());
                 if is_gate && is_navigation {
                     step.answer_gate(&visit.url, found);
                 }

@@ -1,14 +1,17 @@
 //! Keeps a site from spending its quota or its time on new pages, while the browser has yet to say what the
-//! last ones need.
+//! last ones need, or other sites have yet to give it.
 
 use std::time::Duration;
 
+use hashbrown::HashSet;
 use messor_model::Moment;
 
 use super::Frontier;
+use super::visits::Supply;
 use crate::entry::{Entry, Rank};
 use crate::lane::Lane;
 use crate::policy::Limits;
+use crate::renders::Ticket;
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
@@ -22,9 +25,22 @@ const LEAST_TIME_OF_A_NEED: Duration = Duration::from_millis(100);
 /// With more sites in the browser's line, a wait would cost more pages than it makes whole.
 const SHORT_LINE: usize = 32;
 
-/// How soon a site that is held back looks again, unless the browser wakes it. A retry may be what that waits for.
-pub(super) fn hold_for(site: &Site) -> Duration {
-    Duration::from_secs(if has_retries(site) { 1 } else { 30 })
+/// The most embeds that a site with a limit has waiting at other sites, and how long it waits for the next of them.
+const MOST_ABROAD: usize = 1024;
+const LONGEST_STALL: Duration = Duration::from_secs(60);
+
+/// The embeds of a site's pages that are queued at other sites.
+#[derive(Debug, Default)]
+pub(crate) struct Abroad {
+    tickets: HashSet<Ticket>,
+    /// When the site was held back for them, or the last of them came after that.
+    waits_since: Option<Moment>,
+}
+
+impl Abroad {
+    pub(crate) fn weight(&self) -> usize {
+        self.tickets.capacity() * size_of::<Ticket>()
+    }
 }
 
 pub(super) fn has_retries(site: &Site) -> bool {
@@ -55,19 +71,44 @@ impl<S: Shelf> Frontier<S> {
         self.under_way() == 0 && self.renders.is_awaited()
     }
 
-    pub(super) fn holds_back(&mut self, site: &mut Site, limits: &Limits, entry: &Entry) -> Result<bool> {
+    pub(super) fn note_embed_abroad(&self, site: &mut Site, ticket: Ticket) {
+        if self.policy.has_quotas() || self.deadline.is_some() {
+            let tickets = &mut site.abroad.get_or_insert_default().tickets;
+            tickets.extend((tickets.len() < MOST_ABROAD).then_some(ticket));
+        }
+    }
+
+    /// How soon to look again, if the entry must wait. The browser wakes a site sooner.
+    pub(super) fn holds_back(
+        &mut self,
+        site: &mut Site,
+        limits: &Limits,
+        entry: &Entry,
+    ) -> Result<Option<Duration>> {
         let owed = self.renders.owed(site.key);
-        if owed == 0
+        if owed == 0 && site.abroad.is_none()
             || entry.rank == Rank::Urgent
             || entry.is_probe()
             || entry.tries > 0
             || !entry.payer.is_empty()
         {
-            return Ok(false);
+            return Ok(None);
         }
-        let (now, is_line_short) = (self.outcomes.totals.now, self.renders.waiting_sites() <= SHORT_LINE);
-        // What lies behind a gate would be fetched as copies of it.
-        let mut room = if site.may_have_gate && is_line_short { 0 } else { u64::MAX };
+        let now = self.outcomes.totals.now;
+        let (room, pause) =
+            (self.room(site, limits)?, site.pause(&self.policy, limits).max(LEAST_TIME_OF_A_NEED));
+        let turns =
+            self.deadline.map_or(u64::MAX, |deadline| deadline.since(now).div_duration_f64(pause) as u64);
+        if owed > 0 && self.waits_for_browser(site, owed, room, turns) {
+            // A retry may be what that waits for.
+            return Ok(Some(Duration::from_secs(if has_retries(site) { 1 } else { 30 })));
+        }
+        Ok(self.waits_for_others(site, room.min(turns))?.then_some(pause))
+    }
+
+    /// The requests that its quotas have left.
+    fn room(&mut self, site: &Site, limits: &Limits) -> Result<u64> {
+        let (now, mut room) = (self.outcomes.totals.now, u64::MAX);
         if let Some(limit) = limits.max_per_site {
             room = room.min(limit.saturating_sub(self.ledger.current(&mut self.shelf, site.key, now)?.count));
         }
@@ -75,10 +116,38 @@ impl<S: Shelf> Frontier<S> {
             let spent = self.ledger.current(&mut self.shelf, site.domain, now)?.bytes;
             room = room.min(limit.saturating_sub(spent) / BYTES_OF_A_NEED);
         }
-        if let Some(deadline) = self.deadline.filter(|_| is_line_short) {
-            let pause = site.pause(&self.policy, limits).max(LEAST_TIME_OF_A_NEED);
-            room = room.min(deadline.since(now).div_duration_f64(pause) as u64);
+        Ok(room)
+    }
+
+    fn waits_for_others(&mut self, site: &mut Site, room: u64) -> Result<bool> {
+        let is_tight = |open: usize| open > 0 && (open >= MOST_ABROAD || open as u64 + LEAST_NEEDS >= room);
+        let Some(mut abroad) = site.abroad.take_if(|abroad| is_tight(abroad.tickets.len())) else {
+            return Ok(false);
+        };
+        let now = self.outcomes.totals.now;
+        for ticket in std::mem::take(&mut abroad.tickets) {
+            match self.supply(ticket)? {
+                Supply::Coming(_) => drop(abroad.tickets.insert(ticket)),
+                _ => abroad.waits_since = None,
+            }
         }
+        let waits = is_tight(abroad.tickets.len()) && room > 0;
+        // A host that is down, or that many sites share, must not hold this one up for good.
+        if waits && now.since(*abroad.waits_since.get_or_insert(now)) > LONGEST_STALL {
+            return Ok(false);
+        }
+        site.abroad = Some(abroad);
+        Ok(waits)
+    }
+
+    /// `turns` is how many requests the time left allows.
+    fn waits_for_browser(&mut self, site: &mut Site, owed: u64, room: u64, turns: u64) -> bool {
+        let room = match self.renders.waiting_sites() <= SHORT_LINE {
+            // What lies behind a gate would be fetched as copies of it.
+            true if site.may_have_gate => 0,
+            true => room.min(turns),
+            false => room,
+        };
         let needs = site.most_needs.map_or(MOST_NEEDS, |needs| needs.clamp(LEAST_NEEDS, MOST_NEEDS));
         site.awaits_browser = owed * needs >= room;
         if site.awaits_browser {
@@ -86,6 +155,6 @@ impl<S: Shelf> Frontier<S> {
             // Or else its retries would stand behind this page.
             site.last_failed = false;
         }
-        Ok(site.awaits_browser)
+        site.awaits_browser
     }
 }

@@ -17,6 +17,7 @@ use crate::entry::Entry;
 use crate::gaps::{Gaps, Reason};
 use crate::lane::{Lane, Lanes};
 use crate::policy::{Limits, Policy, RobotsPolicy};
+use crate::schedule::whole_pages::Abroad;
 use crate::seed_index::SeedIndex;
 use crate::seen::Seen;
 use crate::shelf::{Result, Shelf, get_value, part, put_value};
@@ -113,6 +114,7 @@ pub(crate) struct Site {
     pub(crate) aside: Aside,
     pub(crate) seeds: Option<Box<SeedIndex>>,
     pub(crate) calls: Option<Box<FirstCalls>>,
+    pub(crate) abroad: Option<Box<Abroad>>,
     /// The names that its scripts look for, each with its purpose, once they have been read from the shelf.
     pub(crate) sought: Option<Vec<(u32, u32)>>,
     /// Until then its robots.txt has had its share of the loop's time.
@@ -160,6 +162,7 @@ impl Site {
             record,
             seen: Seen::default(),
             calls: None,
+            abroad: None,
             sought: None,
             robots_fetches: VecDeque::new(),
             aside: Aside::default(),
@@ -245,6 +248,7 @@ impl Site {
             + origins
             + self.record.judge.weight()
             + self.sought.as_ref().map_or(0, |hooks| 8 * hooks.capacity())
+            + self.abroad.as_ref().map_or(0, |abroad| abroad.weight())
             + self.seen.weight()
             + self.record.lanes.weight()
     }

@@ -53,7 +53,8 @@ pub(super) fn read(
             && messor_judge::is_bare(&page.text);
         (page.has_script || frames_another || may_page) && (answer.status == 200 || may_be_route)
     });
-    answer.scripted = scripted.map(|page| (page.template, fetched.date.as_second()));
+    answer.scripted =
+        scripted.map(|page| (page.template ^ u64::from(page.has_posting_pager), fetched.date.as_second()));
     // Only the browser makes a page of XML and its style sheet. Feeds and sitemaps have named their URLs.
     if answer.status == 200 && matches!(entry.want, Want::Seed | Want::Link) && !extracted.listing {
         answer.scripted = answer.scripted.or(transformer.map(|sheet| (sheet, fetched.date.as_second())));

@@ -16,7 +16,7 @@ use messor_fetch::{Addresses, Client, Failure, Request, Truncation};
 use messor_frontier::{Fault, Keep, Order, Ticket};
 use messor_history::{History, Precedent};
 use messor_job::Job;
-use messor_model::{Cause, Want};
+use messor_model::{Cause, Role, Want};
 use messor_store::Permit;
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
@@ -200,6 +200,10 @@ impl Shared {
             .role
             .accept()
             .filter(|_| entry.call.as_ref().is_none_or(|call| call.header("accept").is_none()));
+        // An API may hold its public key to the sites that it was made for.
+        let page = (entry.role == Role::Data && entry.want == Want::Embed)
+            .then(|| entry.page().parse::<url::Url>().ok());
+        let origin = page.flatten().map(|page| page.origin()).filter(|origin| *origin != order.url.origin());
         let credentials = self.grants.credentials(&order);
         let request = Request {
             credentials: credentials.clone(),
@@ -209,6 +213,7 @@ impl Shared {
             cookie,
             extra_headers: conditions
                 .chain(agent)
+                .chain(origin.map(|origin| ("Origin", origin.ascii_serialization())))
                 .chain(accept.map(|accept| ("Accept", accept.to_owned())))
                 .collect(),
             call: entry.call.as_deref().cloned(),

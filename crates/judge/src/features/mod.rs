@@ -3,6 +3,7 @@
 //! All that a page shows is kept, apart from what its own address or the calendar explains.
 
 mod dates;
+mod earlier;
 mod figures;
 mod made_up;
 mod text;
@@ -16,6 +17,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::session_ids::seen_key;
 pub(crate) use dates::{Dated, MONTH, YEAR, counter_of};
+pub(crate) use earlier::earlier;
 pub(crate) use figures::{Figure, LAST_WEEK};
 pub use made_up::made_up_name;
 pub(crate) use text::{Atom, Run, Text};

@@ -88,6 +88,7 @@ fn is_owed_a_sample(kind: &Kind) -> bool {
     let real_items = if kind.offspring == 0 { kind.clear as usize } else { 0 };
     open.unbounded_shr(kind.late_samples.into()) >= THINNING
         || usize::from(kind.late_samples) < (open / REAL_SAMPLED.0).min(REAL_SAMPLED.1).min(real_items)
+        || kind.last.sign == Sign::Hint && kind.last.is_unique && kind.is_tab() && kind.offspring == 0
         || is_tab && (kind.run as usize) < (open / TABS_SAMPLED.0).min(TABS_SAMPLED.1)
         || may_fill && (kind.run as usize) < (open / EMPTY_SAMPLED.0).min(EMPTY_SAMPLED.1)
 }

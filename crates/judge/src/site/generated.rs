@@ -10,6 +10,7 @@ use crate::families::Family;
 use crate::family::last_name;
 use crate::features::{Dated, Features, MONTH, YEAR, counter_of, mix};
 use crate::kind::{CLEAR_ENOUGH, Kind};
+use crate::novelty::{News, RICH};
 
 /// In days.
 const FAR_FUTURE: i64 = 400;
@@ -28,6 +29,20 @@ impl Family {
         // Two numbers may be anything.
         let is_far_day = date.and_then(Dated::single_day).is_some_and(|day| day > today + FAR_FUTURE);
         self.is_generated |= kind.is_bred() && self.dated_lead > 0 && is_far_day;
+    }
+
+    /// For a page that differs in some way from those before it.
+    pub(super) fn note_month(&mut self, date: Option<Dated>, kind: &Kind, news: News, today: i64) {
+        let is_far = date.is_some_and(|date| date.is_month && date.day > today + FAR_FUTURE);
+        if is_far && kind.is_bred() && self.dated_lead > 0 && news.all() < RICH {
+            self.far_months = self.far_months.saturating_add(1);
+            self.far_figures = self.far_figures.max(news.figures as u8);
+        }
+    }
+
+    /// What any of its months shows, if a year of them does so far ahead. A cache keeps such noise from a second fetch.
+    pub(super) fn cached_figures(&self) -> Option<u32> {
+        (self.far_months >= 12).then_some(self.far_figures.into())
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) struct Reading {
 fn difference_of(page: &Steady, family: &mut Family, known: &mut Known) -> Difference {
     let print = page.print();
     let is_unlike_the_last = family.add_print(print);
-    if family.is_generated {
+    if family.is_generated || family.cached_figures().is_some() {
         Difference::None
     } else if is_unlike_the_last {
         if known.add(print) { Difference::FromAll } else { Difference::FromTheLast }
@@ -60,6 +60,7 @@ impl Judge {
         news.figures = values.filter(|_| is_selection && !named.is_step(url)).unwrap_or(news.figures);
         // Another address explains other figures of the same text, and the rest then stand in other cells.
         news.figures *= u32::from(self.known.add(page.text.whole));
+        news.figures = news.figures.saturating_sub(family.cached_figures().unwrap_or_default());
         let is_own_page =
             is_in_question && family.is_own_page(self.known.weigh_within(family.id, &steady), news.all());
         let is_other_selection =

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Judge;
 use super::hearing::family_of;
 use crate::family::{parameters, top_folder};
-use crate::features::{Dated, MONTH, YEAR, mix};
+use crate::features::{Dated, MONTH, YEAR, earlier, mix};
 use crate::kind::SEVERAL;
 use crate::novelty::{CLEAR, RICH};
 use crate::provenance::Provenance;
@@ -17,6 +17,11 @@ const STEPS_BACK: u32 = 48;
 /// One that has so many real pages within two years is followed for a year beyond them, since it may pause for a season.
 const REGULAR: usize = 12;
 const WEEK: i64 = 7;
+/// After so many empty pages, its past is sampled by leaps: it may have stopped long ago, or be out of season.
+const LEAPS_AFTER: u32 = 20;
+/// In days, so that each falls on another day of the week; and in months.
+const DAY_LEAPS: [i64; 8] = [37, 76, 122, 180, 251, 399, 761, 1500];
+const MONTH_LEAPS: [i64; 4] = [41, 68, 107, 161];
 
 /// What a day's page has had.
 #[derive(Clone, Copy)]
@@ -86,7 +91,12 @@ impl Siblings {
         mix(self.0, count.into()) as u32
     }
 
-    /// The same for their pages with a sentence or a table.
+    /// Stands for the fact that one of them has been sampled by leaps.
+    fn leaps(self) -> u32 {
+        mix(self.0, u64::MAX) as u32
+    }
+
+    /// Stands for the fact that so many of their pages have had a sentence or a table.
     fn real_pages(self, count: u32) -> u32 {
         mix(!self.0, count.into()) as u32
     }
@@ -118,6 +128,19 @@ impl<'a> Leaf<'a> {
             date,
             step_back,
         })
+    }
+}
+
+impl Leaf<'_> {
+    /// Pages that lie far before it, at `url`, and that a reader comes to by going back.
+    pub(super) fn leaps(self, url: &Url) -> impl Iterator<Item = Url> {
+        let (leaps, unit): (&[i64], i64) = match (self.date.is_month, self.step_back) {
+            (true, _) => (&MONTH_LEAPS, 1),
+            // A calendar of weeks may have no page for other days.
+            (false, Some(days @ (1 | WEEK))) => (&DAY_LEAPS, days),
+            _ => (&[], 1),
+        };
+        leaps.iter().filter_map(move |steps| earlier(url, self.date, steps / unit * unit))
     }
 }
 
@@ -163,7 +186,8 @@ impl Judge {
         }
     }
 
-    pub(super) fn note_progress(&mut self, leaf: Leaf, is_empty: bool) {
+    /// Tells whether the calendar is due for its leaps.
+    pub(super) fn note_progress(&mut self, leaf: Leaf, is_empty: bool) -> bool {
         let Leaf { named, family, calendar, siblings, .. } = leaf;
         if leaf.step_back.is_some_and(|days| (28..=MONTH).contains(&days.abs())) {
             self.known.add(calendar.id(Fact::Monthly));
@@ -181,8 +205,10 @@ impl Judge {
                 (1..=2).find(|&count| is_first && self.known.add(siblings.entrances(count)));
             }
         } else if is_empty && self.steps_back(leaf) {
-            (1..=STEPS_BACK).find(|&steps| self.known.add(calendar.id(Fact::SteppedBack(steps))));
+            let steps = (1..=STEPS_BACK).find(|&steps| self.known.add(calendar.id(Fact::SteppedBack(steps))));
+            return steps == Some(LEAPS_AFTER) && self.known.add(siblings.leaps());
         }
+        false
     }
 
     pub(super) fn may_have_real_past(&self, leaf: Leaf, today: i64) -> bool {

@@ -278,6 +278,14 @@ impl Judge {
         }
         let (case, url) = (self.case_of(fetched, kind, page, response), fetched.url);
         self.families.enter(fetched.family).note_date(fetched.date, kind, response.today);
+        if case.reading.difference > Difference::BesideDates {
+            self.families.enter(fetched.family).note_month(
+                fetched.date,
+                kind,
+                case.reading.news,
+                response.today,
+            );
+        }
         let weight = self.weight_of(&case);
         let noise = &self.families.enter(fetched.family).noise;
         let noisy = page.embeds.iter().filter(|embed| noise.embeds.contains(&embed.place));
