@@ -241,3 +241,19 @@ fn a_movies_settings_name_files_from_its_page() {
         assert_eq!(lab.requests(place).len(), 1, "{place}");
     }
 }
+
+#[test]
+fn an_api_that_wants_a_key_and_an_origin_gets_them_and_is_no_gap() {
+    let lab = Lab::new();
+    lab.page(
+        "a.test/",
+        &script(&lab.with_port("fetch('http://b.test/news', { headers: { 'X-Key': 'k' } })")),
+    );
+    lab.route_with("b.test/news", |request| match (request.header("x-key"), request.header("origin")) {
+        (Some("k"), Some(origin)) if origin.starts_with("http://a.test") => Reply::text("news"),
+        _ => Reply::status(401),
+    });
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(lab.requests("b.test/news").len(), 2);
+    assert!(!lab.read(&lab.harvest_file("reports/gaps.csv")).contains(",login,"));
+}

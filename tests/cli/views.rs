@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use messor_testweb::Reply;
 
-use crate::lab::{Lab, links, prose, words};
+use crate::lab::{Lab, links, noise, prose, words};
 
 /// Ends a crawl that a trap has caught.
 const CRAWL: &str = "http://a.test/ --max-per-site 900";
@@ -184,4 +184,33 @@ fn filters_go_on_while_they_lead_to_items_that_no_short_list_has_shown() {
     let cases = lab.asked().into_iter().filter(|place| place.contains("/case/"));
     let held = cases.collect::<HashSet<_>>().len();
     assert!(held > 450, "{held}");
+}
+
+#[test]
+fn a_tab_with_one_mark_is_fetched_whole_and_a_link_that_votes_is_sampled() {
+    let lab = Lab::new();
+    lab.page("a.test/", &links((0..60).map(|n| format!("/motion/{n}"))));
+    lab.route_with("a.test/*", |request| {
+        let path = request.path.as_str();
+        Reply::html(match path.split_once('?') {
+            Some(("/vote.php", id)) => format!("<p>Thanks. It now has {} votes.", noise(id, 1)[0]),
+            Some((page, _)) => {
+                let rows = noise(page, 25)
+                    .into_iter()
+                    .map(|byte| ["<tr><td>Yes", "<tr><td>No"][usize::from(byte % 2)]);
+                format!("<link rel=canonical href={page}><table>{}</table>", String::from_iter(rows))
+            }
+            None => {
+                let id = path.trim_start_matches("/motion/");
+                prose(path)
+                    + &format!(
+                        "<a href=?view=names>By name</a> <a rel=nofollow href=/vote.php?id={id}>Support</a>"
+                    )
+            }
+        })
+    });
+    lab.crawl("http://a.test/");
+    let count = |part: &str| lab.asked().iter().filter(|place| place.contains(part)).count();
+    assert_eq!(count("view=names"), 60);
+    assert!(count("vote.php") < 10, "{}", count("vote.php"));
 }

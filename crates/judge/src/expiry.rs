@@ -16,7 +16,9 @@ pub fn expires_soon(url: &Url, now: i64) -> bool {
     };
     let folders = || url.path().split(['/', ',']);
     let is_hash = |name: &str| {
-        name.len() >= SHORTEST_SIGNATURE && !name.contains('.') && name.contains(char::is_uppercase)
+        name.len() >= SHORTEST_SIGNATURE
+            && !name.contains('.')
+            && name.contains(|c: char| c.is_uppercase() || c.is_numeric())
     };
     let is_signed_in_path = folders().any(|name| name.len() == 10 && is_soon(name)) && folders().any(is_hash);
     let Some(query) = url.query().filter(|_| !is_signed_in_path) else { return is_signed_in_path };

@@ -9,7 +9,7 @@ use messor_model::{
 use url::Url;
 
 use super::Frontier;
-use crate::entry::{Entry, Rank};
+use crate::entry::{Entry, Rank, key_of};
 use crate::gaps::Reason;
 use crate::order::Answer;
 use crate::renders::Ticket;
@@ -23,6 +23,8 @@ static REFUSED: LazyLock<[String; REFUSALS.len()]> =
     LazyLock::new(|| REFUSALS.map(|status| format!("refused {status}")));
 const DATA: &str = "data";
 const REPEATED: &str = "repeated";
+/// That of one whose refusal no longer counts.
+const MADE_GOOD: &str = "made good";
 /// The mark of a page that depends on `Accept`, and under the key 0 that of its site.
 const NEGOTIATES: &str = "negotiates";
 /// The mark of a site that does so and does not say so, and that of a top folder in which this has been tried.
@@ -38,6 +40,11 @@ fn referred(policy: ReferrerPolicy) -> String {
 }
 
 impl Site {
+    /// The status of a URL that was refused ahead of the browser.
+    fn early_refusal(&self, key: u64) -> Option<u16> {
+        REFUSED.iter().position(|mark| self.seen.has_mark(key, mark)).map(|at| REFUSALS[at])
+    }
+
     /// Whether a link leads to a URL of which only a script's answer is stored.
     pub(super) fn lacks_page(&self, key: u64, known: Standing, found: &Discovery) -> bool {
         known.rank != Rank::Sure && found.relation == Relation::Link && self.seen.has_mark(key, DATA)
@@ -76,6 +83,9 @@ impl<S: Shelf> Frontier<S> {
         key: u64,
         answer: &Answer,
     ) {
+        if entry.call.is_some() && answer.status < 400 {
+            self.take_back_refusal(site, url, key_of(url, None));
+        }
         let gave_data = answer.is_page && site.seen.has_mark(key, DATA);
         let mut mark = |key, what: &str| site.seen.mark(&mut self.shelf, site.key, key, what);
         let is_ahead_of_browser = matches!(entry.want, Want::Embed | Want::Guess) && entry.how.is_empty();
@@ -90,11 +100,12 @@ impl<S: Shelf> Frontier<S> {
                 mark(key, NEGOTIATES);
             }
         } else if entry.role == Role::Data {
-            match entry.call.as_deref() {
-                None if answer.varies_by_accept || is_unannounced => mark(key, DATA),
-                Some(call) if is_unannounced && *call == Call::of_any_type() => mark(0, SILENT),
-                _ => false,
-            };
+            if entry.call.is_none() && (answer.varies_by_accept || is_unannounced) {
+                mark(key, DATA);
+            } else if is_unannounced && entry.call.as_deref().is_some_and(|call| *call == Call::of_any_type())
+            {
+                mark(0, SILENT);
+            }
         }
     }
 
@@ -106,17 +117,24 @@ impl<S: Shelf> Frontier<S> {
         found: &Discovery,
         has_cookie: bool,
     ) -> bool {
-        let given = REFUSED.iter().position(|mark| site.seen.has_mark(key, mark));
-        let Some(status) = given.map(|at| REFUSALS[at]) else { return false };
-        let was_guess = site.seen.get(key).is_some_and(|known| known.rank == Rank::Guessed);
         let differs = has_cookie || !site.seen.has_mark(key, &referred(found.referrer));
-        let is_open = differs && self.reopen_once(site, key);
-        if is_open && !was_guess {
-            let reason = Reason::of(&Outcome::Archived { status, truncated: false, likeness: 0 });
-            site.record.gaps.take_back_from(found.url.as_str(), reason.as_slice());
-            site.record.census.answers.take_back_error();
+        let is_open = site.early_refusal(key).is_some() && differs && self.reopen_once(site, key);
+        if is_open {
+            self.take_back_refusal(site, &found.url, key);
         }
         is_open
+    }
+
+    /// What was refused ahead of the browser is then no gap. A guess never was.
+    fn take_back_refusal(&mut self, site: &mut Site, url: &Url, key: u64) {
+        let was_guess = site.seen.get(key).is_some_and(|known| known.rank == Rank::Guessed);
+        if let Some(status) = site.early_refusal(key).filter(|_| !was_guess)
+            && site.seen.mark(&mut self.shelf, site.key, key, MADE_GOOD)
+        {
+            let reason = Reason::of(&Outcome::Archived { status, truncated: false, likeness: 0 });
+            site.record.gaps.take_back_from(url.as_str(), reason.as_slice());
+            site.record.census.answers.take_back_error();
+        }
     }
 
     /// Lets the next entry for a stored URL into the queue, and tells whether it did.

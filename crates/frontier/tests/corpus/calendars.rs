@@ -1,0 +1,73 @@
+//! Calendars that are empty where they are entered.
+
+use std::rc::Rc;
+
+use fastrand::Rng;
+use jiff::ToSpan;
+use jiff::civil::{Date, date};
+
+use crate::MOST_FOR_A_TRAP;
+use crate::language::{Language, rng_for};
+use crate::shapes::assert_whole_and_bounded;
+use crate::site::{Section, junk, link, real};
+use crate::traps::numbers;
+
+const TODAY: Date = date(2026, 3, 16);
+
+/// A daily bulletin that has stopped.
+fn stopped(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let (form, silence) = (["/day?date=%Y-%m-%d", "/day/%Y/%m/%d/"][rng.usize(..2)], rng.i64(50..250));
+    let url = move |back: i64| (TODAY - back.days()).strftime(form).to_string();
+    let filled = silence..silence + 200;
+    Section {
+        about: format!("a bulletin at {form} that stopped {silence} days ago"),
+        entrance: url(0),
+        real: filled.clone().map(url).collect(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let [year, month, day] = numbers(path.strip_prefix("/day")?)[..] else { return None };
+            let back = i64::from((TODAY - date(year as i16, month as i8, day as i8)).get_days());
+            let arrows = [(back + 1, "before"), (back - 1, "next")]
+                .map(|(to, label)| link(&url(to), &language.term(label)));
+            match filled.contains(&back) {
+                true => real(
+                    path,
+                    format!("{}<p>{}</p>", arrows.concat(), language.words(&mut rng_for(path), 60)),
+                ),
+                false => junk(format!("{}<p>{}</p>", arrows.concat(), language.phrase("nothing", 3))),
+            }
+        }),
+    }
+}
+
+/// Empty months, each with the figures that a cache has kept of its making.
+fn cached(language: Rc<Language>, rng: &mut Rng) -> Section {
+    let (url, figures) = (|at: i64| format!("/month?m={}-{:02}", at / 12, at % 12 + 1), rng.usize(1..4));
+    Section {
+        about: format!("cached months with {figures} figures"),
+        entrance: url(i64::from(TODAY.year()) * 12),
+        real: Vec::new(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            let [year, month] = numbers(path.strip_prefix("/month")?)[..] else { return None };
+            let at = year * 12 + month - 1;
+            let arrows = [(at - 1, "before"), (at + 1, "next")]
+                .map(|(to, label)| link(&url(to), &language.term(label)));
+            let figure = |n| {
+                format!("{} {} ", language.term("took"), language.figure(rng_for((at, n)).u32(1000..99_999)))
+            };
+            junk(format!("{}<p>{}</p>", arrows.concat(), String::from_iter((0..figures).map(figure))))
+        }),
+    }
+}
+
+/// A year of empty days is fetched beyond its last real one, and the way forward is tried as well.
+#[test]
+fn a_bulletin_that_has_stopped_is_found_by_leaps() {
+    assert_whole_and_bounded(stopped, 0..8, |_| 366 + 2 * MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn months_that_a_cache_makes_differ_come_to_an_end() {
+    assert_whole_and_bounded(cached, 0..8, |_| 2 * MOST_FOR_A_TRAP);
+}
