@@ -36,7 +36,7 @@ fn what_each_scope_takes() {
 fn off_site_a_pages_embeds_are_taken_and_nothing_more() {
     for (hops, more) in [
         (0, ""),
-        (1, "cdn.test/a.css cdn.test/b.css cdn.test/moved.woff maps.test/frame"),
+        (1, "cdn.test/a.css cdn.test/b.css cdn.test/moved.woff cdn.test/font.woff maps.test/frame"),
         (
             3,
             "cdn.test/a.css maps.test/frame cdn.test/b.css maps.test/tile.png cdn.test/moved.woff cdn.test/font.woff",

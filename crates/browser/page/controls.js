@@ -408,7 +408,9 @@ function findControls(dom, register, mayPage, clock) {
       const sought = delegates.hovered();
       const isPointedAt = (/** @type {Element} */ each) =>
         sought.has(each) ||
-        (hovered.has(each) && (isLink(each) ? listeners.has(each) : !listeners.has(each)));
+        (listeners.has(each)
+          ? isLink(each) && register.hears(each, HOVERS)
+          : hovered.has(each) && !isLink(each));
       const pointedAt = all.filter((each) => isPointedAt(each) && isFree(each));
       shunned = dom.elements(NOT_FOR_ROBOTS).filter((each) => !each.matches("html,body,main"));
       shunned.push(...dialogs.questions(hasClicked), ...findSenders(dom));

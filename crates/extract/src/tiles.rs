@@ -1,12 +1,12 @@
 //! The tiles of zoomable pictures, from their Deep Zoom, Zoomify or IIIF descriptors; and those of maps and panoramas.
 
+mod cubes;
 mod maps;
 pub(crate) mod objects;
-mod panoramas;
 
+pub(crate) use cubes::FACES;
+pub use cubes::beside_cube_tile;
 pub use maps::MapTile;
-pub use panoramas::beside_cube_tile;
-pub(crate) use panoramas::scan_krpano;
 use url::Url;
 
 use crate::reference::Use;
@@ -23,13 +23,15 @@ const ZOOMIFY_GROUP: usize = 256;
 pub(crate) struct Size(u64, u64);
 
 impl Size {
+    pub(crate) const ONE: Self = Self(1, 1);
+
     pub(crate) fn new(width: &str, height: &str) -> Option<Self> {
         let side = |text: &str| text.trim().parse::<u32>().ok().filter(|side| *side > 0).map(u64::from);
         Some(Self(side(width)?, side(height)?))
     }
 
     /// The column and row of each tile, row by row, where the picture is shrunk by `factor`.
-    fn grid(self, tile: Self, factor: u64) -> impl Iterator<Item = (u64, u64)> {
+    pub(crate) fn grid(self, tile: Self, factor: u64) -> impl Iterator<Item = (u64, u64)> {
         let count = |side: u64, tile: u64| side.div_ceil(factor).div_ceil(tile);
         let (columns, rows) = (count(self.0, tile.0), count(self.1, tile.1));
         (0..rows).flat_map(move |row| (0..columns).map(move |column| (column, row)))
@@ -37,7 +39,7 @@ impl Size {
 }
 
 /// The coarsest come first, so that a quota leaves a whole picture.
-fn add_all(mut tiles: impl Iterator<Item = String>, sink: &mut Sink) {
+pub(crate) fn add_all(mut tiles: impl Iterator<Item = String>, sink: &mut Sink) {
     let room = MOST_TILES - sink.collector.tiles;
     for tile in tiles.by_ref().take(room).take_while(|tile| tile.len() <= LONGEST_TILE) {
         sink.collector.tiles += 1;

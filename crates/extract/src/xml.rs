@@ -3,6 +3,7 @@
 mod dash;
 pub(crate) mod dates;
 mod feed;
+mod krpano;
 mod reader;
 mod sitemap;
 
@@ -34,7 +35,7 @@ pub(crate) fn scan(xml: &str, document: &Document, options: &Options, sink: &mut
         _ if document.role == Role::Sitemap && xml.contains("loc>") => sitemap::scan(xml, sink),
         root => {
             if root == b"krpano" {
-                tiles::scan_krpano(xml, sink);
+                krpano::scan(xml, sink);
             }
             read(xml, sink, scan_unknown);
             // A gallery's settings are read by a movie or a script, which resolves against its page.

@@ -94,6 +94,11 @@ impl Entry {
         self.hops.split_once(' ').map_or(&self.hops, |(hops, _)| hops)
     }
 
+    /// Whether it is a page far back in a calendar, which nothing has named.
+    pub(crate) fn is_leap(&self) -> bool {
+        self.want == Want::Link && self.last_hops().ends_with('I')
+    }
+
     /// The seed that it was reached from; empty if none is known.
     pub fn seed(&self) -> &str {
         match self.hops.split_once(' ') {

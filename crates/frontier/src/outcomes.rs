@@ -76,8 +76,9 @@ impl Outcomes {
         outcome: &Outcome,
         sample: Sample,
     ) {
-        let is_mere_try =
-            matches!(entry.want, Want::Robots | Want::Guess | Want::Sitemap) && outcome.was_requested();
+        let is_mere_try = (matches!(entry.want, Want::Robots | Want::Guess | Want::Sitemap)
+            || entry.is_leap())
+            && outcome.was_requested();
         if !is_mere_try {
             site.record.gaps.add(&entry.url, outcome, sample);
         }

@@ -4,7 +4,6 @@ use messor_model::{Role, Want};
 
 use crate::family::{has_digit, last_name, parameters};
 
-pub(crate) const MOST_DETOURS: u8 = 5;
 const MOST_PAIRS: usize = 16;
 
 /// What the rules know of a link and of the page that has it.
@@ -52,11 +51,6 @@ impl Lineage {
     /// For a URL that is fetched whatever its like have brought.
     pub fn listed() -> Self {
         Self { is_listed: true, ..Self::default() }
-    }
-
-    /// For a page far back in a calendar. Unless it is real, what it names is the last of the calendar's sample.
-    pub fn of_leap() -> Self {
-        Self { detours: MOST_DETOURS, ..Self::listed() }
     }
 
     /// For a page that is fetched again after this link. If it is real now, the link gets the credit.

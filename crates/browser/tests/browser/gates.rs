@@ -77,16 +77,28 @@ fn assert_passed(dialog: &str, code: &str) {
 #[test]
 fn a_gates_boxes_are_ticked_also_behind_its_settings() {
     assert_passed(
-        "<p id=one><button id=no>Nej</button><button class=more id=more>Mere</button></p>\
+        "<p id=one>Cookies? <button id=no>Nej</button><button class=more id=more>Mere</button></p>\
          <p id=two hidden><input type=checkbox id=films><button class=save id=save>Gem</button></p>",
         "more.onclick = () => { one.hidden = true; two.hidden = false };
         no.onclick = save.onclick = () => { localStorage.ok = films.checked; location.reload() };
         if (localStorage.ok) ask.remove(); if (localStorage.ok == 'true') show(1)",
     );
     assert_passed(
-        "<input type=checkbox onchange='enter.disabled = !checked'><button id=enter disabled>Ind</button>",
+        "<input type=checkbox onchange='enter.disabled = !checked'>Over 18 <button id=enter disabled>Ind</button>",
         "enter.onclick = () => show(1)",
     );
+}
+
+#[test]
+fn the_boxes_of_an_offer_or_a_newsletter_are_left_alone() {
+    for (question, label) in [("Our offer", "The print edition"), ("Cookies?", "Our newsletter")] {
+        let dialog = format!(
+            "{question}<p><label><input type=checkbox id=box>{label}</label><button id=save>Gem</button>"
+        );
+        let body = format!("{}<div style='position: fixed; inset: 0'>{dialog}</div>", article());
+        let rendering = Site::new(&body, "save.onclick = () => show(1 + box.checked)").render(&mut launch());
+        assert_eq!(missing(&rendering, "/api/1 /api/2"), ["/api/2"], "{question}");
+    }
 }
 
 #[test]

@@ -102,9 +102,7 @@ impl<S: Shelf> Frontier<S> {
                     };
                     self.outcomes.leave_out(&mut self.shelf, site, entry, key, (outcome, sample));
                 }
-                Fate::GiveUp(outcome, sample) => {
-                    self.outcomes.leave_out(&mut self.shelf, site, entry, key, (outcome, sample));
-                }
+                Fate::GiveUp(outcome, sample) => self.give_up_on(site, entry, &url, (outcome, sample))?,
             }
             source.pass(site);
         }

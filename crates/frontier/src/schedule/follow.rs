@@ -62,6 +62,11 @@ pub(super) struct Step {
 }
 
 impl Step {
+    /// See [`Entry::is_leap`].
+    pub(super) fn into_leap(self) -> Self {
+        Self { hop: 'I', ..self }
+    }
+
     /// `now` is in seconds since 1970.
     pub(super) fn hurry_if_signed(&mut self, found: &Discovery, now: i64) {
         if (self.want == Want::Guess || (self.want, self.rank) == (Want::Link, Rank::Sure))
@@ -117,6 +122,10 @@ impl<S: Shelf> Frontier<S> {
         lesson: &Lesson,
         failed: bool,
     ) -> Result<()> {
+        // An empty page that a leap has found would open its trap anew.
+        if lesson.is_barren && entry.is_leap() {
+            return Ok(());
+        }
         let (in_full, mut abridged) = (VIA_BYTES / (entry.url.len() + entry.page().len()), None);
         let (mut listed_is_outside, now) = (false, self.seconds_since_1970());
         let is_gate = site.is_tried_gate(entry, url);

@@ -1,6 +1,6 @@
 //! Puts a site's links and answers before its judge.
 
-use messor_judge::{Backing, Hearing, Lesson, Lineage, Response};
+use messor_judge::{Backing, Hearing, Lesson, Lineage, Response, Sample};
 use messor_model::{Discovery, Outcome, Relation, Stage, Trap, Want, site_name};
 use url::Url;
 
@@ -49,6 +49,26 @@ impl<S: Shelf> Frontier<S> {
             || matches!(outcome, Outcome::Trap(Trap::Barren { .. }))
                 && site.record.judge.may_lie_beside_real_page(entry.provenance(), url, self.today());
         (!is_wanted).then_some(Fate::GiveUp(outcome, sample))
+    }
+
+    /// Leaves an entry out on the judge's word, and samples what may lie far beyond it.
+    pub(super) fn give_up_on(
+        &mut self,
+        site: &mut Site,
+        entry: Entry,
+        url: &Url,
+        verdict: (Outcome, Sample),
+    ) -> Result<()> {
+        if matches!(verdict.0, Outcome::Trap(Trap::Barren { .. })) {
+            let parent = Parent::new(&entry, Lineage::listed(), false);
+            for leap in site.record.judge.leaps_beyond(entry.provenance(), url) {
+                let found = Discovery::new(leap, Relation::Link);
+                self.consider(site, &parent, &found, &step(&parent, &found).into_leap(), |_| {})?;
+            }
+        }
+        let key = entry.key(url);
+        self.outcomes.leave_out(&mut self.shelf, site, entry, key, verdict);
+        Ok(())
     }
 
     /// Notes an entry's kind in it, and tells whether it must wait behind the site's other URLs.
@@ -155,13 +175,7 @@ impl<S: Shelf> Frontier<S> {
         let mut lesson =
             record.judge.learn(entry.provenance(), url, response, &mut record.soft_404s, is_unmet);
         for (probe, want) in std::mem::take(&mut lesson.probes) {
-            if want == Want::Link {
-                let (parent, found) =
-                    (Parent::new(entry, Lineage::of_leap(), false), Discovery::new(probe, Relation::Link));
-                self.consider(site, &parent, &found, &step(&parent, &found), |_| {})?;
-            } else {
-                self.admit(site, entry.child(&probe, 'I', want), &probe, 0);
-            }
+            self.admit(site, entry.child(&probe, 'I', want), &probe, 0);
         }
         if lesson.earns_credit
             && let Ok(page) = Url::parse(entry.page())

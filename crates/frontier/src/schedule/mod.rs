@@ -28,7 +28,7 @@ mod robots_fetches;
 mod settle;
 mod steer;
 mod visits;
-pub(crate) mod whole_pages;
+mod whole_pages;
 
 use std::collections::VecDeque;
 use std::net::IpAddr;

@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use hashbrown::HashSet;
 use messor_model::Moment;
 
 use super::Frontier;
@@ -28,20 +27,6 @@ const SHORT_LINE: usize = 32;
 /// The most embeds that a site with a limit has waiting at other sites, and how long it waits for the next of them.
 const MOST_ABROAD: usize = 1024;
 const LONGEST_STALL: Duration = Duration::from_secs(60);
-
-/// The embeds of a site's pages that are queued at other sites.
-#[derive(Debug, Default)]
-pub(crate) struct Abroad {
-    tickets: HashSet<Ticket>,
-    /// When the site was held back for them, or the last of them came after that.
-    waits_since: Option<Moment>,
-}
-
-impl Abroad {
-    pub(crate) fn weight(&self) -> usize {
-        self.tickets.capacity() * size_of::<Ticket>()
-    }
-}
 
 pub(super) fn has_retries(site: &Site) -> bool {
     [Lane::Retries, Lane::Stalled]

@@ -17,7 +17,7 @@ use crate::entry::Entry;
 use crate::gaps::{Gaps, Reason};
 use crate::lane::{Lane, Lanes};
 use crate::policy::{Limits, Policy, RobotsPolicy};
-use crate::schedule::whole_pages::Abroad;
+use crate::renders::Ticket;
 use crate::seed_index::SeedIndex;
 use crate::seen::Seen;
 use crate::shelf::{Result, Shelf, get_value, part, put_value};
@@ -95,6 +95,14 @@ pub(crate) struct Record {
     pub(crate) judge: Judge,
     pub(crate) gaps: Gaps,
     pub(crate) portrait: Portrait,
+}
+
+/// The embeds of a site's pages that are queued at other sites.
+#[derive(Debug, Default)]
+pub(crate) struct Abroad {
+    pub(crate) tickets: hashbrown::HashSet<Ticket>,
+    /// When the site was held back for them, or the last of them came after that.
+    pub(crate) waits_since: Option<Moment>,
 }
 
 /// What a site has turned out to be an alias of.
@@ -248,7 +256,7 @@ impl Site {
             + origins
             + self.record.judge.weight()
             + self.sought.as_ref().map_or(0, |hooks| 8 * hooks.capacity())
-            + self.abroad.as_ref().map_or(0, |abroad| abroad.weight())
+            + self.abroad.as_ref().map_or(0, |abroad| abroad.tickets.capacity() * size_of::<Ticket>())
             + self.seen.weight()
             + self.record.lanes.weight()
     }

@@ -11,11 +11,12 @@ use crate::family;
 use crate::features::{Dated, mix};
 use crate::kind::{BRED, Class, DISTINCT, Kind};
 use crate::kinds::Draw;
-use crate::provenance::{Lineage, MOST_DETOURS, Provenance};
+use crate::provenance::{Lineage, Provenance};
 use crate::way_back::rest_of;
 
 /// So many thin pages in a row are a loop, whatever their families.
 const THIN_LOOP: u8 = 4;
+pub(super) const MOST_DETOURS: u8 = 5;
 /// Barren pages after which two kinds that name one another are taken for one trap.
 const JOINED_AFTER: u32 = 2;
 /// Those after which a kind that waits is worth a line in the reports.

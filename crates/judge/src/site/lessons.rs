@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Judge;
 use super::generated::is_far_ahead;
-use super::hearing::{family_of, id_of};
+use super::hearing::{MOST_DETOURS, family_of, id_of};
 use super::neighbours::are_neighbours;
 use super::past::Leaf;
 use crate::families::MISSING;
@@ -15,7 +15,7 @@ use crate::features::{Dated, Features, Form};
 use crate::kind::{CLEAR_ENOUGH, Class, Kind, Last, SEVERAL, Yield};
 use crate::noise::{Noise, Specimen};
 use crate::novelty::{CLEAR, RICH};
-use crate::provenance::{Lineage, MOST_DETOURS, Provenance};
+use crate::provenance::{Lineage, Provenance};
 use crate::session_ids::seen_key;
 use crate::signs::{Clues, Sign};
 use crate::soft_404::Soft404s;
@@ -177,13 +177,8 @@ impl Judge {
             self.known.add(address);
         }
         if let Some(leaf) = Leaf::of(named, url, fetched.date) {
-            if named.want == Want::Link
-                && self.note_progress(leaf, weight < CLEAR)
-                && response.may_probe
-                && lesson.is_barren
-                && !lesson.is_unique
-            {
-                lesson.probes.extend(leaf.leaps(url).map(|url| (url, Want::Link)));
+            if named.want == Want::Link {
+                self.note_progress(leaf, weight < CLEAR);
             }
             // A first page brings its template.
             if kind.fetched > 0 && page.is_some_and(|page| page.form == Form::Page) {

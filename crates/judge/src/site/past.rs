@@ -17,11 +17,10 @@ const STEPS_BACK: u32 = 48;
 /// One that has so many real pages within two years is followed for a year beyond them, since it may pause for a season.
 const REGULAR: usize = 12;
 const WEEK: i64 = 7;
-/// After so many empty pages, its past is sampled by leaps: it may have stopped long ago, or be out of season.
-const LEAPS_AFTER: u32 = 20;
-/// In days, so that each falls on another day of the week; and in months.
-const DAY_LEAPS: [i64; 8] = [37, 76, 122, 180, 251, 399, 761, 1500];
-const MONTH_LEAPS: [i64; 4] = [41, 68, 107, 161];
+/// Before a calendar is given up, its past is sampled by leaps: it may have stopped long ago, or be out of season.
+/// These are in days, which fall on several days of the week, and in months.
+const DAY_LEAPS: [i64; 8] = [17, 53, 99, 156, 235, 377, 740, 1480];
+const MONTH_LEAPS: [i64; 4] = [12, 31, 62, 121];
 
 /// What a day's page has had.
 #[derive(Clone, Copy)]
@@ -131,19 +130,6 @@ impl<'a> Leaf<'a> {
     }
 }
 
-impl Leaf<'_> {
-    /// Pages that lie far before it, at `url`, and that a reader comes to by going back.
-    pub(super) fn leaps(self, url: &Url) -> impl Iterator<Item = Url> {
-        let (leaps, unit): (&[i64], i64) = match (self.date.is_month, self.step_back) {
-            (true, _) => (&MONTH_LEAPS, 1),
-            // A calendar of weeks may have no page for other days.
-            (false, Some(days @ (1 | WEEK))) => (&DAY_LEAPS, days),
-            _ => (&[], 1),
-        };
-        leaps.iter().filter_map(move |steps| earlier(url, self.date, steps / unit * unit))
-    }
-}
-
 fn date_in(url: &Url) -> Option<Dated> {
     Dated::of(url).or_else(|| Dated::of_unix_time(url))
 }
@@ -186,8 +172,7 @@ impl Judge {
         }
     }
 
-    /// Tells whether the calendar is due for its leaps.
-    pub(super) fn note_progress(&mut self, leaf: Leaf, is_empty: bool) -> bool {
+    pub(super) fn note_progress(&mut self, leaf: Leaf, is_empty: bool) {
         let Leaf { named, family, calendar, siblings, .. } = leaf;
         if leaf.step_back.is_some_and(|days| (28..=MONTH).contains(&days.abs())) {
             self.known.add(calendar.id(Fact::Monthly));
@@ -205,10 +190,27 @@ impl Judge {
                 (1..=2).find(|&count| is_first && self.known.add(siblings.entrances(count)));
             }
         } else if is_empty && self.steps_back(leaf) {
-            let steps = (1..=STEPS_BACK).find(|&steps| self.known.add(calendar.id(Fact::SteppedBack(steps))));
-            return steps == Some(LEAPS_AFTER) && self.known.add(siblings.leaps());
+            (1..=STEPS_BACK).find(|&steps| self.known.add(calendar.id(Fact::SteppedBack(steps))));
         }
-        false
+    }
+
+    /// For a link that is left out. If it is the first to lead back in its calendar: pages that lie far before it.
+    pub fn leaps_beyond(&mut self, named: Provenance, url: &Url) -> Vec<Url> {
+        let Some(leaf) = Leaf::of(named, url, Dated::of(url)).filter(|_| named.want == Want::Link) else {
+            return Vec::new();
+        };
+        let (leaps, unit): (&[i64], i64) = match leaf.step_back {
+            Some(1..) if leaf.date.is_month => (&MONTH_LEAPS, 1),
+            // A calendar of weeks may have no page for other days.
+            Some(days @ (1 | WEEK)) => (&DAY_LEAPS, days),
+            _ => return Vec::new(),
+        };
+        let is_first = self.known.add(leaf.siblings.leaps());
+        leaps
+            .iter()
+            .filter(|_| is_first)
+            .filter_map(|steps| earlier(url, leaf.date, steps / unit * unit))
+            .collect()
     }
 
     pub(super) fn may_have_real_past(&self, leaf: Leaf, today: i64) -> bool {

@@ -1,19 +1,14 @@
-//! The faces and tiles of panoramas: krpano's from its settings, and Marzipano's from one another.
+//! The faces and tiles of the panoramas in krpano's settings.
 
-use url::Url;
-
-use super::{Size, add_all};
+use super::{Element, Event, read};
 use crate::ascii;
 use crate::sink::Sink;
-use crate::xml::{self, Element, Event};
+use crate::tiles::{FACES, Size, add_all};
 
-const FACES: [&str; 6] = ["f", "b", "l", "r", "u", "d"];
 const SURFACES: &str = "cube sphere cylinder flat left front right back up down";
 /// What krpano's addresses may start with. These are mostly the folder of its settings.
 const FOLDERS: [&str; 5] = ["%FIRSTXML%/", "%CURRENTXML%/", "%SWFPATH%/", "%VIEWER%/", "%HTMLPATH%/"];
 const MOST_DIGITS: usize = 8;
-/// Of Marzipano's levels. The next would have over 6,000 tiles.
-const FINEST_LEVEL: u32 = 5;
 
 /// What the elements around a surface say of its tiles.
 #[derive(Default)]
@@ -23,9 +18,9 @@ struct Tiling {
     first_index: u64,
 }
 
-pub(crate) fn scan_krpano(settings: &str, sink: &mut Sink) {
+pub(super) fn scan(settings: &str, sink: &mut Sink) {
     let mut tiling = Tiling { first_index: 1, ..Tiling::default() };
-    xml::read(settings, sink, |event, sink| {
+    read(settings, sink, |event, sink| {
         let Event::Open(element) = event else { return };
         let size = |width, height| Size::new(&element.text_of(width), &element.text_of(height));
         match element.name.local() {
@@ -55,7 +50,7 @@ fn add_surface(surface: &Element, tiling: &Tiling, sink: &mut Sink) {
     let mut levels = Vec::from_iter(sizes.map_while(|level| level.zip(tile)));
     if levels.is_empty() {
         let is_level = surface.parent.local() == b"level";
-        levels.push(tiling.level.zip(tiling.tile).filter(|_| is_level).unwrap_or((Size(1, 1), Size(1, 1))));
+        levels.push(tiling.level.zip(tiling.tile).filter(|_| is_level).unwrap_or((Size::ONE, Size::ONE)));
     }
     let faces = &FACES[..if pattern.contains("%s") { FACES.len() } else { 1 }];
     let places = levels.into_iter().zip(1..).flat_map(|((size, tile), level)| {
@@ -86,25 +81,4 @@ fn fill(pattern: &str, face: &str, [level, column, row]: [u64; 3]) -> Option<Str
         address.extend([&value, &rest[1..]]);
     }
     Some(address)
-}
-
-/// For a tile at `…/LEVEL/FACE/ROW/COLUMN.jpg`. A level's first leads to the rest of it and to the first of the next, and any other to that.
-pub fn beside_cube_tile(tile: &Url) -> Option<Vec<Url>> {
-    let mut path = tile.path().rsplit('/');
-    let [file, row, face, level] = [path.next()?, path.next()?, path.next()?, path.next()?];
-    let (column, ending) = file.split_once('.')?;
-    let [column, row, level] = [column.parse::<u32>().ok()?, row.parse().ok()?, level.parse().ok()?];
-    let side = (1..=FINEST_LEVEL).contains(&level).then(|| 1_u32 << (level - 1))?;
-    if !FACES.contains(&face) || column.max(row) >= side {
-        return None;
-    }
-    let mut places = vec![(1, FACES[0], 0), (level, FACES[0], 0)];
-    if (face, row, column) == (FACES[0], 0, 0) {
-        places.extend(FACES.iter().flat_map(|face| (0..side * side).map(move |at| (level, *face, at))));
-        places.push((level + 1, face, 0));
-    }
-    let name = |(level, face, at): (u32, &str, u32)| {
-        format!("../../../{level}/{face}/{}/{}.{ending}", at / side, at % side)
-    };
-    Some(places.into_iter().filter_map(|place| tile.join(&name(place)).ok()).collect())
 }
