@@ -17,7 +17,7 @@ function findDoors(parentOf, barrier) {
   const MOST_BOXES = { alone: 3, inConsent: 40 };
   const COOKIES =
     /cookie|çerez|ciastecz|eväste|kakor|kapsler|kolačić|küpsis|piškot|sīkdat|slapuk|süti|бисквит|куки|עוגיות|تعريف الارتباط|کوکی|คุกกี้|クッキー|쿠키/i;
-  const AGES = /\b(1[689]|2[01])\b/;
+  const AGES = /(?<!\d)(1[689]|2[01])(?!\d)/;
   const SWITCHES = ":is([role=switch],[role=checkbox]):not(input,:disabled,[aria-disabled=true])";
   const SUBSCRIPTION = /newsletter|subscri|abonn/i;
   const ROBOT_CHECK = /rob[oô]t?|робот|human|mensch|ロボット|机器人|로봇/i;

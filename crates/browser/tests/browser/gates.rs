@@ -84,7 +84,7 @@ fn a_gates_boxes_are_ticked_also_behind_its_settings() {
         if (localStorage.ok) ask.remove(); if (localStorage.ok == 'true') show(1)",
     );
     assert_passed(
-        "<input type=checkbox onchange='enter.disabled = !checked'>Over 18 <button id=enter disabled>Ind</button>",
+        "<input type=checkbox onchange='enter.disabled = !checked'>Over 18<button id=enter disabled>Ind</button>",
         "enter.onclick = () => show(1)",
     );
 }

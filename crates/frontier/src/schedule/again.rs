@@ -23,6 +23,8 @@ static REFUSED: LazyLock<[String; REFUSALS.len()]> =
     LazyLock::new(|| REFUSALS.map(|status| format!("refused {status}")));
 const DATA: &str = "data";
 const REPEATED: &str = "repeated";
+/// That of a page whose links were not followed.
+pub(super) const UNREAD: &str = "unread";
 /// That of one whose refusal no longer counts.
 const MADE_GOOD: &str = "made good";
 /// The mark of a page that depends on `Accept`, and under the key 0 that of its site.
@@ -45,9 +47,11 @@ impl Site {
         REFUSED.iter().position(|mark| self.seen.has_mark(key, mark)).map(|at| REFUSALS[at])
     }
 
-    /// Whether a link leads to a URL of which only a script's answer is stored.
+    /// Whether a link leads to a URL of which only a script's answer is stored, or whose own links are still unknown.
     pub(super) fn lacks_page(&self, key: u64, known: Standing, found: &Discovery) -> bool {
-        known.rank != Rank::Sure && found.relation == Relation::Link && self.seen.has_mark(key, DATA)
+        known.rank != Rank::Sure
+            && found.relation == Relation::Link
+            && [DATA, UNREAD].iter().any(|mark| self.seen.has_mark(key, mark))
     }
 }
 

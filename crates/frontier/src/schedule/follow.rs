@@ -8,6 +8,7 @@ use messor_model::{
 use url::Url;
 
 use super::Frontier;
+use super::again::UNREAD;
 use super::detours::{may_answer, names_other_act};
 use super::robots_fetches::robots_entry;
 use crate::entry::{Entry, Rank, key_of};
@@ -64,7 +65,7 @@ pub(super) struct Step {
 impl Step {
     /// See [`Entry::is_leap`].
     pub(super) fn into_leap(self) -> Self {
-        Self { hop: 'I', ..self }
+        Self { hop: 'I', rank: Rank::Guessed, ..self }
     }
 
     /// `now` is in seconds since 1970.
@@ -124,6 +125,7 @@ impl<S: Shelf> Frontier<S> {
     ) -> Result<()> {
         // An empty page that a leap has found would open its trap anew.
         if lesson.is_barren && entry.is_leap() {
+            site.seen.mark(&mut self.shelf, site.key, entry.key(url), UNREAD);
             return Ok(());
         }
         let (in_full, mut abridged) = (VIA_BYTES / (entry.url.len() + entry.page().len()), None);

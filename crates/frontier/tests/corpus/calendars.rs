@@ -14,15 +14,17 @@ use crate::traps::numbers;
 
 const TODAY: Date = date(2026, 3, 16);
 
-/// A daily bulletin that has stopped.
+/// A daily bulletin that has stopped, or that comes in one season of each year.
 fn stopped(language: Rc<Language>, rng: &mut Rng) -> Section {
     let (form, silence) = (["/day?date=%Y-%m-%d", "/day/%Y/%m/%d/"][rng.usize(..2)], rng.i64(50..250));
     let url = move |back: i64| (TODAY - back.days()).strftime(form).to_string();
-    let filled = silence..silence + 200;
+    let filled = Vec::from_iter(
+        (0..rng.i64(1..3)).flat_map(|years| (0..150).map(move |day| silence + 365 * years + day)),
+    );
     Section {
         about: format!("a bulletin at {form} that stopped {silence} days ago"),
         entrance: url(0),
-        real: filled.clone().map(url).collect(),
+        real: filled.iter().copied().map(url).collect(),
         is_trap: true,
         serve: Box::new(move |path, _| {
             let [year, month, day] = numbers(path.strip_prefix("/day")?)[..] else { return None };
@@ -61,10 +63,10 @@ fn cached(language: Rc<Language>, rng: &mut Rng) -> Section {
     }
 }
 
-/// A year of empty days is fetched beyond its last real one, and the way forward is tried as well.
+/// A year of empty days is fetched beyond each season, and the way forward is tried as well.
 #[test]
 fn a_bulletin_that_has_stopped_is_found_by_leaps() {
-    assert_whole_and_bounded(stopped, 0..8, |_| 366 + 2 * MOST_FOR_A_TRAP);
+    assert_whole_and_bounded(stopped, 0..8, |_| 2 * 366 + 2 * MOST_FOR_A_TRAP);
 }
 
 #[test]
