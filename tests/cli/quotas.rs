@@ -104,14 +104,29 @@ fn a_long_body_is_cut_and_marked_and_its_start_is_read() {
     lab.assert_whole(3);
 }
 
-#[test]
-fn pictures_on_another_host_go_before_new_pages() {
+/// Each page has eight on `cdn.test`.
+fn with_pictures_elsewhere() -> Lab {
     let lab = Lab::new();
     lab.page("a.test/", &links((0..60).map(|n| format!("/p{n}"))));
     for page in 0..60 {
         let pictures = (0..8).map(|n| format!("<img src=//cdn.test/{page}-{n}.png>"));
         lab.page(&format!("a.test/p{page}"), &String::from_iter(pictures));
     }
+    lab
+}
+
+#[test]
+fn a_host_of_pictures_that_is_down_takes_no_pages_from_a_quota() {
+    let lab = with_pictures_elsewhere();
+    lab.route("cdn.test/*", Reply::status(503));
+    lab.route("cdn.test/robots.txt", Reply::status(503));
+    lab.crawl("http://a.test/ --max-per-site 40");
+    assert!(stored_of(&lab, "a.test/p") > 30);
+}
+
+#[test]
+fn pictures_on_another_host_go_before_new_pages() {
+    let lab = with_pictures_elsewhere();
     lab.route_with("cdn.test/*", |request| Reply::bytes("image/png", noise(&request.path, 99)));
     lab.crawl("http://a.test/ --max-per-site 100 --delay 10ms");
     let (pages, pictures) = (stored_of(&lab, "a.test/p"), stored_of(&lab, "cdn.test/"));

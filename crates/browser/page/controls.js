@@ -187,7 +187,7 @@ function findControls(dom, register, mayPage, clock) {
     if (listeners.has(element) || (hovered.has(element) && isLink(element))) return true;
     const tag = element.localName;
     if (tag === "label") return false;
-    if (tag === "summary" || isLeftToScript(element)) return true;
+    if (tag === "summary" || (tag === "button" && isLeftToScript(element))) return true;
     const href = tag === "a" || tag === "area" ? element.getAttribute("href") : null;
     if (href !== null) {
       if (/^\s*javascript:/i.test(href)) return true;

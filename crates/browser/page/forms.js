@@ -4,16 +4,28 @@
 function findForms(report, postsBack) {
   const TYPED = "textarea,input:not([type=hidden],[type=radio],[type=submit],[type=image],[type=button])";
   const PERSONAL = "textarea,input:is([type=password],[type=email],[type=tel],[type=file])";
-  const SUBMITTERS =
-    "form[method=post i] :is(button:not([type]),[type=submit],[type=image]):not([formaction],[formmethod])";
+  const SUBMITTERS = ":is(button:not([type]),[type=submit],[type=image]):not([formaction],[formmethod])";
   /** A longer value is a state or a token, and says nothing of what is asked for. */
   const LONGEST_VALUE = 500;
 
   // A field named "action" or "method" hides the form's own property.
   const attribute = (/** @type {Element} */ form, /** @type {string} */ name) =>
     Element.prototype.getAttribute.call(form, name) ?? "";
-  const holds = (/** @type {Element} */ part, /** @type {string} */ selector) =>
-    Element.prototype.querySelector.call(part, selector) !== null;
+  const methodOf = (/** @type {Element} */ form) => attribute(form, "method").toUpperCase();
+  /** In a table, a form's fields may stand outside it. @param {Element} part @param {string} selector */
+  const holds = (part, selector) =>
+    part instanceof HTMLFormElement
+      ? [...Reflect.get(HTMLFormElement.prototype, "elements", part)].some((each) => each.matches(selector))
+      : part.querySelector(selector) !== null;
+
+  /** In the page's character set, as a link's query is. @param {Iterable<string[]>} fields */
+  function encode(fields) {
+    const escaped = (/** @type {string} */ text) =>
+      text.replace(/[\0-\x7f]+/g, (ascii) => `${new URLSearchParams([["", ascii]])}`.slice(1));
+    const link = document.createElement("a");
+    link.href = `http://form/?${[...fields].map((pair) => pair.map(escaped).join("=")).join("&")}`;
+    return link.search.slice(1);
+  }
 
   /** With the button's last, where the driver looks for it. @param {HTMLFormElement} form @param {HTMLInputElement | null} [button] */
   function fieldsOf(form, button) {
@@ -23,26 +35,42 @@ function findForms(report, postsBack) {
     return fields;
   }
 
-  /** @param {HTMLFormElement} form @param {string} action @param {URLSearchParams} body */
+  /** Only a page's own parser gives a table's form the fields that follow it. @param {Element} twin @param {Element} form */
+  function claimFields(twin, form) {
+    const id = attribute(form, "id") || "pager";
+    form.setAttribute("id", id);
+    const parts = [...(twin.closest("table")?.querySelectorAll("form,input,select,textarea,button") ?? [])];
+    for (const part of parts.slice(parts.indexOf(twin) + 1)) {
+      if (part.localName === "form") break;
+      part.setAttribute("form", id);
+    }
+  }
+
+  /** @param {HTMLFormElement} form @param {string} action @param {string} body */
   async function turnPage(form, action, body) {
-    const answer = await fetch(action, { method: "POST", body });
+    const headers = { "Content-Type": "application/x-www-form-urlencoded" };
+    const answer = await fetch(action, { method: "POST", headers, body });
     if (!answer.ok) return;
-    const next = new DOMParser().parseFromString(await answer.text(), "text/html");
+    const markup = new TextDecoder(document.characterSet).decode(await answer.arrayBuffer());
+    const next = new DOMParser().parseFromString(markup, "text/html");
     // Scripts hold on to the form.
     const twin = next.forms[[...document.forms].indexOf(form)];
-    if (twin) form.replaceChildren(...twin.childNodes);
-    twin?.replaceWith(form);
+    if (twin) {
+      if (twin.matches(":is(table,tbody,tr) > :empty")) claimFields(twin, form);
+      form.replaceChildren(...twin.childNodes);
+      twin.replaceWith(form);
+    }
     document.body.replaceChildren(...next.body.childNodes);
   }
 
   return {
     /** In place of its submission. @param {HTMLFormElement} form @param {boolean} wasClicked @param {HTMLInputElement | null} [button] */
     divert(form, wasClicked, button) {
-      const method = attribute(form, "method").toUpperCase();
+      const method = methodOf(form);
       if (method === "DIALOG") return;
       const [action, fields] = [attribute(form, "action") || location.href, fieldsOf(form, button)];
       if (method === "POST" && postsBack && wasClicked)
-        return void turnPage(form, action, fields).catch(() => {});
+        return void turnPage(form, action, encode(fields)).catch(() => {});
       report(action, "form", method === "POST" ? method : "GET");
       if (!wasClicked || (method !== "POST" && holds(form, PERSONAL))) return;
       const told = [...fields].map(([name, value]) => [
@@ -50,12 +78,13 @@ function findForms(report, postsBack) {
         method === "POST" ? value.slice(0, LONGEST_VALUE) : value,
       ]);
       const how = method === "POST" ? "posting" : holds(form, TYPED) ? "search" : "menu";
-      report(action, how, `${location.href} ${new URLSearchParams(told)}`);
+      report(action, how, `${location.href} ${encode(told)}`);
     },
 
     /** Whether a button that sends a form may be a pager's. Beside fields to fill in, it must send a number. @param {any} button */
     mayPage(button) {
-      if (!postsBack || !button.matches(SUBMITTERS) || !button.form) return false;
+      if (!postsBack || !button.form || !button.matches(SUBMITTERS) || methodOf(button.form) !== "POST")
+        return false;
       const part = partOf(button.form, button);
       const isNumbered = button.name && /^\d+$/.test(button.value);
       return !holds(part, isNumbered ? PERSONAL : `${TYPED},select,[type=radio]`);

@@ -26,13 +26,14 @@ function takesForm(part, hasPosted) {
   return shows("button,[type=button],[type=submit]") && (hasPosted || sendsForm || shows(field));
 }
 
-/** Whether a form only groups buttons and drop-downs, or a dialog's boxes, for a script. It has nowhere to go. @param {Element} form */
+/** Whether a form only groups buttons or a dialog's boxes for a script, or drop-downs that navigate. It has nowhere to go. @param {Element} form */
 function holdsSettings(form) {
   const matches = (/** @type {string} */ selector) => Element.prototype.matches.call(form, selector);
   const others = "textarea,input:not([type=checkbox],[type=submit],[type=button]),[formaction],[formmethod]";
   return (
     matches(`:not([action],[method=post i],:has(${others}))`) &&
-    matches(":is(dialog,[role=dialog],[aria-modal=true]) *, :not(:has([type=checkbox]))")
+    matches(":is(dialog,[role=dialog],[aria-modal=true]) *, :not(:has([type=checkbox]))") &&
+    matches("[onsubmit*=location], :not(:has(select))")
   );
 }
 

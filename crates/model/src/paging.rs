@@ -10,7 +10,7 @@ const OFFSETS: &str = "offset start limitstart skip from";
 const CURSORS: &str = "cursor after pagetoken nextpagetoken continuation";
 /// Fields that only shape a list.
 const SHAPES: &str = "size pagesize perpage limit count rows first sort sortby order orderby dir lang locale category cat \
-    tag type year q search filter nonce token csrf csrftoken";
+    tag type year q search filter nonce token csrf csrftoken csrfmiddlewaretoken authenticitytoken";
 /// Fields that name what a server is to do, and words in such names.
 const OPERATIONS: &str = "action act op do cmd task method operationname";
 const STEPS: &str = "more loadmore next pager paging paginate pagination infinite";
@@ -120,7 +120,8 @@ impl Submission<'_> {
         let counts =
             || [PAGE_NUMBERS, OFFSETS, "cur current"].iter().any(|list| self.value_of(list).is_some());
         let is_next = self.button().is_some_and(|name| has_any(name, STEPS)) && counts();
-        self.returns && (self.is_at_pager && self.goes_on() || is_next) && !self.may_act()
+        let is_numbered = self.is_at_pager || self.button().is_some_and(|name| is_one_of(name, PAGE_NUMBERS));
+        self.returns && (is_numbered && self.goes_on() || is_next) && !self.may_act()
     }
 
     /// Its name. A field that is empty or holds a path is rather the way back.

@@ -66,6 +66,13 @@ fn a_drop_downs_button_may_stand_further_off() {
     let later = "menu.onchange = () => timer = setTimeout(() => get(menu.value), 300)";
     assert_each_row_is_worked(&[
         (&format!("<table><tr><td>{menu}<td><input type=button onclick=go()></table>"), option, go),
+        (
+            &format!(
+                "<form onsubmit='location = `/row/${{menu.value}}`; return false'>{menu}<input type=submit>"
+            ),
+            option,
+            "",
+        ),
         (&format!("<p>{menu}<br><a href=javascript:go()>Go</a>"), option, go),
         (&format!("<p>{menu}<p><button onclick=clearTimeout(timer)>Reset</button>"), option, later),
     ]);

@@ -100,6 +100,25 @@ fn a_pager_that_sends_its_form_is_told_of_or_followed() {
     }
 }
 
+#[test]
+fn a_pager_in_a_table_is_posted_in_its_pages_character_set() {
+    let markup = |page: u32| {
+        let fields = "<input type=hidden name=csrfmiddlewaretoken value=k><input type=hidden name=on value='&eacute; &amp;'>";
+        format!(
+            "<table><form method=post action=/list><tr><td>{fields}<button name=page value={page}>Next</button><a href=/item/{page}>Item</a></table>"
+        )
+    };
+    let latin = |page| response(200, &[("Content-Type", "text/html; charset=windows-1252")], &markup(page));
+    let mut site = Site::default().with("/", latin(2)).with("/list", latin(3));
+    site.render_with(&mut launch(), &Options { allow_paging_posts: true, ..Options::default() });
+    let bodies =
+        site.log.iter().flat_map(|request| &request.call).map(|call| String::from_utf8_lossy(&call.body));
+    assert_eq!(
+        Vec::from_iter(bodies),
+        [2, 3].map(|page| format!("csrfmiddlewaretoken=k&on=%E9+%26&page={page}"))
+    );
+}
+
 fn each(count: usize, markup: &str) -> String {
     (0..count).map(|n| markup.replace('@', &n.to_string())).collect()
 }

@@ -339,7 +339,10 @@ impl<S: Shelf> Frontier<S> {
                 visit.fresh.push((found.url.clone(), ticket));
             }
         }
-        if std::mem::take(&mut site.may_have_gate) && sighting.is_barred && visit.fresh.is_empty()
+        if std::mem::take(&mut site.may_have_gate)
+            && sighting.is_barred
+            && !sighting.has_unsent_pager
+            && visit.fresh.is_empty()
             || sighting.is_covered && site.seen.mark(&mut self.shelf, site.key, 0, Reason::Gate.name())
         {
             site.record.gaps.add_for(Reason::Gate, &entry.url, None, Sample::default());

@@ -24,9 +24,10 @@ const LEAST_TIME_OF_A_NEED: Duration = Duration::from_millis(100);
 /// With more sites in the browser's line, a wait would cost more pages than it makes whole.
 const SHORT_LINE: usize = 32;
 
-/// The most embeds that a site with a limit has waiting at other sites, and how long it waits for the next of them.
+/// The most embeds that a site with a limit has waiting at other sites.
 const MOST_ABROAD: usize = 1024;
-const LONGEST_STALL: Duration = Duration::from_secs(60);
+/// How long it waits for the next of them, beside two of its own pauses.
+const LONGEST_STALL: Duration = Duration::from_secs(2);
 
 pub(super) fn has_retries(site: &Site) -> bool {
     [Lane::Retries, Lane::Stalled]
@@ -88,7 +89,7 @@ impl<S: Shelf> Frontier<S> {
             // A retry may be what that waits for.
             return Ok(Some(Duration::from_secs(if has_retries(site) { 1 } else { 30 })));
         }
-        Ok(self.waits_for_others(site, room.min(turns))?.then_some(pause))
+        Ok(self.waits_for_others(site, room.min(turns), LONGEST_STALL + 2 * pause)?.then_some(pause))
     }
 
     /// The requests that its quotas have left.
@@ -104,7 +105,7 @@ impl<S: Shelf> Frontier<S> {
         Ok(room)
     }
 
-    fn waits_for_others(&mut self, site: &mut Site, room: u64) -> Result<bool> {
+    fn waits_for_others(&mut self, site: &mut Site, room: u64, patience: Duration) -> Result<bool> {
         let is_tight = |open: usize| open > 0 && (open >= MOST_ABROAD || open as u64 + LEAST_NEEDS >= room);
         let Some(mut abroad) = site.abroad.take_if(|abroad| is_tight(abroad.tickets.len())) else {
             return Ok(false);
@@ -112,17 +113,19 @@ impl<S: Shelf> Frontier<S> {
         let now = self.outcomes.totals.now;
         for ticket in std::mem::take(&mut abroad.tickets) {
             match self.supply(ticket)? {
-                Supply::Coming(_) => drop(abroad.tickets.insert(ticket)),
-                _ => abroad.waits_since = None,
+                Supply::Coming(wait) if wait <= patience => drop(abroad.tickets.insert(ticket)),
+                Supply::Stored(_) | Supply::Uncommitted => abroad.waits_since = None,
+                _ => {}
             }
         }
-        let waits = is_tight(abroad.tickets.len()) && room > 0;
-        // A host that is down, or that many sites share, must not hold this one up for good.
-        if waits && now.since(*abroad.waits_since.get_or_insert(now)) > LONGEST_STALL {
-            return Ok(false);
+        let is_due = is_tight(abroad.tickets.len()) && room > 0;
+        // A host that hangs, or that many sites share, is not waited for again until it has given something.
+        let has_stalled = is_due && now.since(*abroad.waits_since.get_or_insert(now)) > patience;
+        if has_stalled {
+            abroad.tickets.clear();
         }
         site.abroad = Some(abroad);
-        Ok(waits)
+        Ok(is_due && !has_stalled)
     }
 
     /// `turns` is how many requests the time left allows.

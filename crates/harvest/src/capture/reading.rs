@@ -69,8 +69,8 @@ pub(super) fn read(
     answer.door = bare.and_then(|page| match page.demand {
         Demand::Password => Some(Reason::Login),
         _ if messor_judge::is_refusal(page) => Some(Reason::Blocked),
-        Demand::Answer => Some(Reason::Gate),
-        Demand::Nothing => None,
+        Demand::Answer if !page.has_posting_pager => Some(Reason::Gate),
+        Demand::Answer | Demand::Nothing => None,
     });
     answer.has_unsent_pager =
         !processor.pages_by_post && extracted.page.as_ref().is_some_and(|page| page.has_posting_pager);
