@@ -46,7 +46,7 @@ pub(crate) fn scan_file(json: &str, labelled: Dialect, document: &Document, sink
         // 3D Tiles name their files as glTF does.
         Dialect::Any
             if has("\"asset\"")
-                && ["\"buffers\"", "\"meshes\"", "\"geometricError\""].map(has).contains(&true) =>
+                && ["\"buffers\"", "\"meshes\"", "\"geometricError\""].into_iter().any(has) =>
         {
             Dialect::Gltf
         }

@@ -81,11 +81,12 @@ impl Form {
         if self.input == Input::Choices {
             self.drop_caption();
         }
-        let presets = || std::iter::once(Vec::from_iter(self.choices.iter().map(|choice| choice.preset)));
         for (button, &is_pagers) in self.buttons.iter().zip(&is_pagers).filter(|(button, _)| !button.posts) {
             match self.input {
                 Input::Choices => self.report_each(button, self.picks(), encoding, sink),
-                Input::Words if is_pagers => self.report_each(button, presets(), encoding, sink),
+                Input::Words if is_pagers => {
+                    self.report_each(button, std::iter::once(self.presets()), encoding, sink)
+                }
                 _ => {}
             }
         }
@@ -125,8 +126,7 @@ impl Form {
         }
         let [own, target] = ["", self.action_of(button)].map(|action| sink.base.join(action));
         let (Some(own), Some(target)) = (own, target) else { return false };
-        let presets = Vec::from_iter(self.choices.iter().map(|choice| choice.preset));
-        let fields = &self.fields(&presets, button);
+        let fields = &self.fields(&self.presets(), button);
         let returns = target.path() == own.path();
         Submission { path: target.path(), fields, is_at_pager, returns }.asks_for_a_page()
     }
@@ -172,6 +172,11 @@ impl Form {
         }
     }
 
+    /// The value that each choice has if nobody chooses.
+    fn presets(&self) -> Vec<usize> {
+        self.choices.iter().map(|choice| choice.preset).collect()
+    }
+
     /// For each way to send it, the value that each choice has.
     fn picks(&self) -> impl Iterator<Item = Vec<usize>> {
         let sizes = move || self.choices.iter().map(|choice| choice.values.len().max(1));
@@ -190,12 +195,10 @@ impl Form {
             .enumerate()
             .filter(move |_| count.is_none())
             .flat_map(|(varied, size)| (0..size).map(move |pick| (varied, pick)));
-        let single = |(varied, pick)| {
-            self.choices
-                .iter()
-                .enumerate()
-                .map(|(at, choice)| if at == varied { pick } else { choice.preset })
-                .collect()
+        let single = |(varied, pick): (usize, usize)| {
+            let mut picks = self.presets();
+            picks[varied] = pick;
+            picks
         };
         (0..count.unwrap_or_default()).map(combination).chain(singles.map(single))
     }

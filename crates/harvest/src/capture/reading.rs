@@ -2,7 +2,7 @@
 
 use messor_courtesy::Robots;
 use messor_extract::tiles::{MapTile, beside_cube_tile, descriptor_of};
-use messor_extract::{CORRUPT, Demand, MAX_BODY, Role};
+use messor_extract::{CORRUPT, Demand, Extracted, MAX_BODY, Role};
 use messor_fetch::Truncation;
 use messor_frontier::{Answer, Order, Reason};
 use messor_judge::Features;
@@ -38,11 +38,7 @@ pub(super) fn read(
         .links
         .iter()
         .any(|found| found.context == "iframe/@src" && site_name(&found.url) != site_name(url));
-    let transformer = extracted
-        .links
-        .iter()
-        .find(|found| found.context == "xml-stylesheet" && !found.url.path().ends_with(".css"));
-    let transformer = transformer.filter(|_| extracted.page.is_none()).map(|sheet| url_key(sheet.url.path()));
+    let transformer = transformer_of(&extracted);
     answer.found = messor_judge::take_discoveries(&mut extracted);
     let scripted = extracted.page.as_ref().filter(|page| {
         let may_page = processor.pages_by_post && page.demand == Demand::Answer;
@@ -111,6 +107,15 @@ pub(super) fn read(
     let noted = answer.features.as_ref().filter(|_| processor.notes_gists && extracted.page.is_some());
     notes.extend(noted.map(|page| format!("gist:{:08x}", page.gist())));
     login.unwrap_or(true)
+}
+
+/// A hash of the XSLT style sheet that makes a page of an XML document.
+fn transformer_of(extracted: &Extracted) -> Option<u64> {
+    if extracted.page.is_some() {
+        return None;
+    }
+    let sheets = extracted.links.iter().filter(|found| found.context == "xml-stylesheet");
+    sheets.map(|sheet| sheet.url.path()).find(|path| !path.ends_with(".css")).map(url_key)
 }
 
 /// Whether a text falls short of its stated length only by what other line ends and a byte order mark would add.
