@@ -91,6 +91,11 @@ function installClock(epoch) {
   for (const name of ["clearTimeout", "clearInterval", "cancelAnimationFrame", "cancelIdleCallback"]) {
     intercept(scope, name, (_, [id]) => void timers.delete(Number(id)));
   }
+  intercept(scope.Scheduler?.prototype, "postTask", (proceed, [task, options]) => {
+    if (!(options?.delay > 0)) return proceed();
+    const due = new Promise((resolve) => schedule(() => resolve(0), options.delay, false));
+    return due.then(() => scope.scheduler.postTask(task, { ...options, delay: 0 }));
+  });
   intercept(AbortSignal, "timeout", (_, [delay]) => {
     const controller = new AbortController();
     schedule(() => controller.abort(new DOMException("signal timed out", "TimeoutError")), delay, false);
@@ -194,6 +199,11 @@ function installClock(epoch) {
     counts,
 
     wait,
+
+    /** Whether a timer keeps coming round to no effect, as one does that watches something. */
+    polls: () => [...timers.values()].some((timer) => timer.period !== null || timer.age >= OLD),
+    /** Whether the code that runs now is such a timer's. */
+    isPolling: () => age >= 2,
 
     /** A reader takes a moment for each step, and scripts ignore those that come faster. */
     hesitate() {

@@ -191,9 +191,8 @@ function findControls(dom, register, mayPage, clock) {
     const href = tag === "a" || tag === "area" ? element.getAttribute("href") : null;
     if (href !== null) {
       if (/^\s*javascript:/i.test(href)) return true;
-      if (href.length > 1 && href[0] === "#" && register.hears(window, ["hashchange", "popstate"])) {
-        if (!document.getElementById(href.slice(1))) return true;
-      }
+      const followsFragment = () => register.hears(window, ["hashchange", "popstate"]) || clock.polls();
+      if (href.length > 1 && href[0] === "#" && followsFragment() && !isJump(element)) return true;
       if (!delegated) return false;
       // A lightbox shows another site's film within the page.
       const isOwn = /** @type {HTMLAnchorElement} */ (element).origin === location.origin;

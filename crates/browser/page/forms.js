@@ -2,7 +2,7 @@
 
 /** @param {Reporter} report @param {boolean} postsBack */
 function findForms(report, postsBack) {
-  const TYPED = "textarea,input:not([type=hidden],[type=radio],[type=submit],[type=image],[type=button])";
+  const FILLED_IN = `${TYPED},[type=checkbox],[type=range]`;
   const PERSONAL = "textarea,input:is([type=password],[type=email],[type=tel],[type=file])";
   const SUBMITTERS = ":is(button:not([type]),[type=submit],[type=image]):not([formaction],[formmethod])";
   /** A longer value is a state or a token, and says nothing of what is asked for. */
@@ -77,7 +77,7 @@ function findForms(report, postsBack) {
         name,
         method === "POST" ? value.slice(0, LONGEST_VALUE) : value,
       ]);
-      const how = method === "POST" ? "posting" : holds(form, TYPED) ? "search" : "menu";
+      const how = method === "POST" ? "posting" : holds(form, FILLED_IN) ? "search" : "menu";
       report(action, how, `${location.href} ${encode(told)}`);
     },
 
@@ -87,7 +87,7 @@ function findForms(report, postsBack) {
         return false;
       const part = partOf(button.form, button);
       const isNumbered = button.name && /^\d+$/.test(button.value);
-      return !holds(part, isNumbered ? PERSONAL : `${TYPED},select,[type=radio]`);
+      return !holds(part, isNumbered ? PERSONAL : `${FILLED_IN},select,[type=radio]`);
     },
   };
 }

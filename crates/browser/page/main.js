@@ -46,7 +46,7 @@ function startFrame(epoch, postsBack, extras) {
   const dom = watchDom(clock, report);
   const listeners = watchListeners();
   const controls = findControls(dom, listeners, guard.mayPage, clock);
-  const scroller = makeScroller(dom, listeners, () => reported.size);
+  const scroller = makeScroller(dom, listeners, clock, () => reported.size);
   const inspector = extras.inspectPage?.(dom);
   const tour = extras.tourPage && {
     ...extras.tourPage(dom, clock),

@@ -7,8 +7,6 @@ function tellOfChange(field) {
 
 /** @param {Dom} dom @param {Clock} clock @param {Listeners} listeners @param {(button: Element) => boolean} isScriptedButton */
 function findMenus(dom, clock, listeners, isScriptedButton) {
-  const TYPED =
-    "input:not([type=button],[type=submit],[type=hidden],[type=radio],[type=checkbox],[type=range]),textarea";
   /** In milliseconds, for which a script may wait for further choices. */
   const LONGEST_DELAY = 1000;
   /** Twenty years by twelve months. More are rather a search's filters. */
@@ -20,16 +18,18 @@ function findMenus(dom, clock, listeners, isScriptedButton) {
   /** Since the last listing. A choice that a click has made may not have been sent off. */
   let hasChosen = false;
 
+  const isInFormToFill = (/** @type {any} */ field) =>
+    field.form && partOf(field.form, field).querySelector(TYPED);
+
   /** The scripted button that follows it, or its row of drop-downs. In a form with text fields, that would send them. @param {any} menu */
   function goButtonOf(menu) {
-    const next = menu.form?.querySelector(TYPED) ? undefined : nextAfter(menu, `${BUTTONS},${TYPED}`);
+    const next = isInFormToFill(menu) ? undefined : nextAfter(menu, `${BUTTONS},${TYPED}`);
     return next?.matches(BUTTONS) && isScriptedButton(next) ? next : undefined;
   }
 
   /** A script hears of a choice in it, and it is no part of a form to fill in. @param {any} field */
   function isScripted(field) {
-    if (field.disabled) return false;
-    if (field.form && partOf(field.form, field).querySelector(TYPED)) return false;
+    if (field.disabled || isInFormToFill(field)) return false;
     const isInput = field.localName === "input";
     if (isInput && [field, ...field.labels].some((each) => listeners.hears(each, ["click"]))) return true;
     for (let at = /** @type {any} */ (field); at; at = at.parentNode ?? at.host ?? at.defaultView) {

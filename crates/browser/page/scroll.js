@@ -16,11 +16,13 @@
 
 /** @typedef {{side: "top" | "left", extent: number, screen: number, position: number, news: number}} Measures */
 
-/** @param {Dom} dom @param {Listeners} listeners @param {() => number} urls How many the page has shown. */
-function makeScroller(dom, listeners, urls) {
+/** @param {Dom} dom @param {Listeners} listeners @param {Clock} clock @param {() => number} urls How many the page has shown. */
+function makeScroller(dom, listeners, clock, urls) {
   const TYPES = ["scroll", "scrollend", "wheel"];
   /** @type {Set<Element>} What the page wants to be told about when it comes into view. */
   const observed = new Set();
+  /** @type {Set<Element>} The same for headings, which mostly just mark the reader's place in a table of contents. */
+  const headings = new Set();
   /** @type {WeakMap<Element, string>} Those of their observers. */
   const margins = new WeakMap();
   /**
@@ -28,6 +30,8 @@ function makeScroller(dom, listeners, urls) {
    * measure anything, and a list may draw its rows hundreds at a time.
    */
   const MOST_IDLE_STEPS = { first: 2, paged: 6, blind: 24 };
+  /** The stops at headings after those steps. */
+  const HEADINGS_TRIED = 2;
   /** Passes in a row that bring nothing, after which a pane is not scrolled anew for what a click puts in it. */
   const MOST_BARREN_PASSES = 2;
   /** @type {Element[]} Those of them that have come with the last click. */
@@ -50,8 +54,9 @@ function makeScroller(dom, listeners, urls) {
   intercept(IntersectionObserver.prototype, "observe", (proceed, [target], observer) => {
     proceed();
     margins.set(target, observer.rootMargin);
-    // Headings are watched to mark the reader's place in a table of contents.
-    if (!/^h[1-6]$/.test(target.localName) && !observed.has(target)) {
+    if (/^h[1-6]$/.test(target.localName)) {
+      headings.add(target);
+    } else if (!observed.has(target)) {
       observed.add(target);
       arrivals.push(target);
     }
@@ -59,8 +64,26 @@ function makeScroller(dom, listeners, urls) {
   });
   intercept(IntersectionObserver.prototype, "unobserve", (proceed, [target]) => {
     proceed();
-    observed.delete(target);
+    for (const targets of [observed, headings]) targets.delete(target);
   });
+
+  // A script that listens for nothing may ask for the reader's place again and again.
+  let isPolled = false;
+  /** @param {() => any} proceed */
+  function notePoll(proceed) {
+    isPolled ||= clock.isPolling();
+    return proceed();
+  }
+  intercept(Element.prototype, "getBoundingClientRect", notePoll);
+  for (const [owner, name] of [
+    [scope, "scrollY"],
+    [scope, "pageYOffset"],
+    [Element.prototype, "scrollTop"],
+  ]) {
+    const property = { ...Object.getOwnPropertyDescriptor(owner, name) };
+    intercept(property, "get", notePoll);
+    Object.defineProperty(owner, name, property);
+  }
 
   // The page is not drawn, so the browser would call nothing in it visible, and it would wait in real time to say so.
   scope.IntersectionObserver = new Proxy(IntersectionObserver, {
@@ -77,7 +100,7 @@ function makeScroller(dom, listeners, urls) {
   const listens = (target) => listeners.hears(target, TYPES);
 
   function survey() {
-    const anyListener = listeners.anywhere(TYPES);
+    const anyListener = isPolled || listeners.anywhere(TYPES);
     const watched = anyListener || anyObserver || listens(window) || listens(document);
     const inner = dom.elements().filter((element) => {
       if (!(watched || listens(element)) || element === document.scrollingElement) return false;
@@ -93,14 +116,14 @@ function makeScroller(dom, listeners, urls) {
     return watched && document.scrollingElement ? [...inner, document.scrollingElement] : inner;
   }
 
-  /** @param {Element} pane @param {"top" | "left"} side @param {number} screen How far on the next stop is. */
-  function nextStop(pane, side, screen) {
+  /** @param {Element} pane @param {"top" | "left"} side @param {number} screen @param {Iterable<Element>} others How far on the next stop is. */
+  function nextStop(pane, side, screen, others) {
     const origin = pane === document.scrollingElement ? 0 : pane.getBoundingClientRect()[side];
     const placeholders = pane.querySelectorAll(
       "img:not([src]),img[src^='data:'],[data-src],[data-original],[data-bg]",
     );
     let nearest = Infinity;
-    for (const element of [...observed, ...placeholders]) {
+    for (const element of [...observed, ...placeholders, ...others]) {
       const distance = element.getBoundingClientRect()[side] - origin;
       if (distance >= screen) nearest = Math.min(nearest, distance - screen / 4);
     }
@@ -157,9 +180,10 @@ function makeScroller(dom, listeners, urls) {
     pass.isPaged ||= news !== pass.news && pass.clicks === clicks && extent === pass.extent;
     pass.idle = news === pass.news ? pass.idle + 1 : 0;
     const hearers = pane === document.scrollingElement ? [window, document] : [pane];
-    const isBlind = isThorough || hearers.some((each) => listeners.hears(each, ["scroll"]));
-    const isIdle = pass.idle > MOST_IDLE_STEPS[isBlind ? "blind" : pass.isPaged ? "paged" : "first"];
-    const stride = isIdle ? Math.min(nextStop(pane, side, screen), extent) : screen * 0.9;
+    const isBlind = isThorough || isPolled || hearers.some((each) => listeners.hears(each, ["scroll"]));
+    const leaps = pass.idle - MOST_IDLE_STEPS[isBlind ? "blind" : pass.isPaged ? "paged" : "first"];
+    const tried = leaps <= HEADINGS_TRIED ? headings : [];
+    const stride = leaps > 0 ? Math.min(nextStop(pane, side, screen, tried), extent) : screen * 0.9;
     const toBand = pane === document.scrollingElement ? nextInBand() : Infinity;
     const by = pass.isBackward ? -stride : Math.min(stride, firstCutOff(pane, side, screen), toBand);
     pane.scrollBy({ [side]: by, behavior: "instant" });

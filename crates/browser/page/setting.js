@@ -5,6 +5,9 @@ const NOT_FOR_ROBOTS = "captcha turnstile altcha challenge-form paypal apple-pay
   .flatMap((name) => [`[class*=${name} i]`, `[id*=${name} i]`])
   .join(",");
 
+const TYPED =
+  "textarea,input:not([type=button],[type=submit],[type=image],[type=reset],[type=hidden],[type=radio],[type=checkbox],[type=range])";
+
 const FOOTERS = "footer,[role=contentinfo]";
 /** Apart from a footer's, which a gate may have too. */
 const hasFewLinks = () =>

@@ -51,7 +51,8 @@ pub struct Options {
     /// After exploring, zoom, search and go on to other pages. Every request is passed on, forms and all methods
     /// included, so this is only for a caller that answers from an archive. Off by default.
     pub tour: bool,
-    /// The `Cookie` header that a request for the page has by now. The consents in it are given to the page after a first load without.
+    /// The `Cookie` header that a request for the page has by now. The page is given the tokens against forgery in it,
+    /// and the consents after a first load without.
     pub cookies: String,
     /// Where the page's `Date` starts; the present by default. Keep it to repeat a render.
     pub clock: SystemTime,

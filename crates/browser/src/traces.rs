@@ -51,6 +51,13 @@ impl Stored {
     }
 }
 
+/// The cookies of a `Cookie` header that scripts copy into their requests. A server may set one with its first page only.
+pub(crate) fn tokens_in(header: &str) -> Vec<(String, String)> {
+    let is_token = |name: &str| ["csrf", "xsrf"].iter().any(|word| name.to_ascii_lowercase().contains(word));
+    let pairs = header.split(';').filter_map(|pair| pair.trim().split_once('='));
+    pairs.filter(|(name, _)| is_token(name)).map(|(name, value)| (name.into(), value.into())).collect()
+}
+
 #[derive(Default)]
 pub(crate) struct Traces {
     /// Since the last click: what was stored, and where the page wanted to go.

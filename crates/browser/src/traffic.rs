@@ -8,7 +8,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use messor_model::{
-    Call, Method, ReferrerPolicy, acts_in, names_a_consent, names_a_deletion, path_and_query,
+    Call, Method, ReferrerPolicy, names_a_consent, names_a_deletion, names_an_act, path_and_query,
 };
 use serde_json::Value;
 use url::Url;
@@ -116,9 +116,7 @@ impl<'a> Traffic<'a> {
         let call = Call::post("", if how == "posting" { fields.into() } else { Vec::new() });
         let purpose = purpose_of(&url, &call, web_url(page).as_ref(), self.traces.is_at_pager);
         let is_paging = purpose == Purpose::Paging;
-        let acts = purpose == Purpose::Acting
-            || acts_in(path_and_query(&url)) > 0
-            || names_a_deletion(path_and_query(&url));
+        let acts = purpose == Purpose::Acting || names_an_act(path_and_query(&url));
         if how == "posting" {
             self.findings.unsent.pager |= is_paging;
         } else if (how == "menu" && !self.traces.is_at_pager || is_paging) && !acts && !fields.is_empty() {
@@ -204,6 +202,9 @@ impl<'a> Traffic<'a> {
                 self.network.ask(*self.last_id, &request);
                 self.asked.insert(*self.last_id, (identity.clone(), request.kind));
                 self.exchanges.insert(identity, Exchange::Open(vec![id.to_owned()]));
+                // A map loads its symbols so, for the screen's density.
+                let is_picture = request.kind == RequestKind::Data && request.url.path().ends_with(".png");
+                self.traces.asks_about_screen |= is_picture && !request.prompted;
                 if request.method() == Method::Get && !is_page {
                     if self.admission.repeated_by(&request.url).is_some() {
                         self.findings.repeats.insert(request.url.clone());

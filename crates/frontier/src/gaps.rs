@@ -12,9 +12,13 @@ const MOST_GAPS: usize = 48;
 const LONGEST_EXAMPLE: usize = 500;
 /// The id of the gaps whose URLs answered without an error.
 pub(crate) const STORED_WALLS: u32 = 1;
-/// Those of the gaps of pages that would post for a further page, or for their own content.
-pub(crate) const UNSENT_PAGERS: u32 = 2;
-pub(crate) const UNSENT_QUERIES: u32 = 3;
+
+/// What a stored page would send a POST for. The numbers are the ids of the gaps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnsentPost {
+    FurtherPage = 2,
+    OwnContent = 3,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
@@ -127,10 +131,10 @@ impl Gap {
         self.reason == Reason::Blocked && self.id == STORED_WALLS
     }
 
-    /// If its URLs are stored pages whose POSTs were not sent: whether those are pagers'.
-    pub fn is_of_pagers(&self) -> Option<bool> {
-        let is_of_posts = self.reason == Reason::Form && matches!(self.id, UNSENT_PAGERS | UNSENT_QUERIES);
-        is_of_posts.then_some(self.id == UNSENT_PAGERS)
+    /// `None` unless its URLs are stored pages.
+    pub fn unsent_post(&self) -> Option<UnsentPost> {
+        let is_its = |post: &UnsentPost| self.reason == Reason::Form && self.id == *post as u32;
+        [UnsentPost::FurtherPage, UnsentPost::OwnContent].into_iter().find(is_its)
     }
 
     /// What all of its URLs start with.
@@ -203,7 +207,7 @@ impl Gaps {
     }
 
     pub(crate) fn take_back_from(&mut self, url: &str, reasons: &[Reason]) {
-        let is_stored = |gap: &Gap| gap.is_of_stored_walls() || gap.is_of_pagers().is_some();
+        let is_stored = |gap: &Gap| gap.is_of_stored_walls() || gap.unsent_post().is_some();
         let fitting = self.0.iter_mut().filter(|gap| reasons.contains(&gap.reason) && !is_stored(gap));
         if let Some(gap) = fitting.max_by_key(|gap| (url.starts_with(gap.prefix()), gap.shared)) {
             gap.urls -= 1;

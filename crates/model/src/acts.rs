@@ -74,7 +74,12 @@ pub fn names_a_deletion(address: &str) -> bool {
     })
 }
 
-/// The same with a number, which tells it from a manual's page on deleting.
+/// Whether it is named so plainly as an act or a deletion that no form is followed there.
+pub fn names_an_act(name: &str) -> bool {
+    acts_in(name) > 0 || names_a_deletion(name)
+}
+
+/// Whether it names a deletion and has a number, which tells it from a manual's page on deleting.
 pub fn deletes_by_id(address: &str) -> bool {
     names_a_deletion(address) && parts_of(address).any(|part| part.parse::<u64>().is_ok())
 }

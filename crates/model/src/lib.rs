@@ -23,7 +23,9 @@ pub mod volatile;
 mod wording;
 mod words;
 
-pub use acts::{acts_in, deletes_by_id, is_program, may_name_an_act, names_a_command, names_a_deletion};
+pub use acts::{
+    acts_in, deletes_by_id, is_program, may_name_an_act, names_a_command, names_a_deletion, names_an_act,
+};
 pub use answers::{assent_of, names_a_choice, names_a_consent, names_an_age, stores_a_choice};
 pub use chunks::Chunks;
 pub use domain_kind::DomainKind;

@@ -22,6 +22,9 @@ const CHANGES: &str = "create mutation remove request save send set update";
 const VERDICTS: &str = "rating stars submit";
 /// Words in the names of buttons, such as ASP.NET's.
 const CONTROLS: &str = "lnk btn lb lbtn link button ctl hl ibtn img page prev previous last go to load show";
+/// The fields by which ASP.NET and Jakarta Faces name the control that was worked, and those that hold a page's state.
+const TARGETS: &str = "eventtarget javaxfacessource jakartafacessource";
+const STATES: &str = "viewstate javaxfacesviewstate jakartafacesviewstate";
 /// A larger one is a time.
 const LARGEST_OFFSET: u32 = 1_000_000;
 
@@ -68,7 +71,7 @@ pub struct Submission<'a> {
 
 impl Submission<'_> {
     pub fn asks_for_a_page(&self) -> bool {
-        if self.value_of("eventtarget viewstate").is_some() {
+        if self.value_of(TARGETS).or(self.value_of(STATES)).is_some() {
             return self.is_a_pagers_postback();
         }
         if let Some(graphql) = self.graphql() {
@@ -93,12 +96,13 @@ impl Submission<'_> {
         }
     }
 
-    /// ASP.NET sends the whole form, whichever control was worked.
+    /// The whole form is sent, whichever control was worked.
     fn is_a_pagers_postback(&self) -> bool {
         let argument = self.value_of("eventargument").unwrap_or_default();
-        let target = self.value_of("eventtarget").filter(|target| !target.is_empty());
+        let target = self.value_of(TARGETS).filter(|target| !target.is_empty());
         let target = target.or(self.button()).unwrap_or_default();
         argument.starts_with("Page$")
+            || self.names().any(|name| name.strip_prefix(target) == Some("_pagination"))
             || names_a_pagers_control(target)
             || self.is_at_pager
                 && argument.is_empty()
@@ -182,6 +186,9 @@ mod tests {
             ("__EVENTTARGET=&__VIEWSTATE=x&top$btnNext=Next", always),
             ("__VIEWSTATE=x&top$imgNext.x=0&top$imgNext.y=0", always),
             ("__EVENTTARGET=main$lbSonraki&__EVENTARGUMENT=", [false, true, true]),
+            ("javax.faces.source=f:t&f:t_pagination=true&f:t_first=20&javax.faces.ViewState=x", always),
+            ("jakarta.faces.ViewState=x&f:j_idt20:1:j_idt21=f:j_idt20:1:j_idt21", [false, true, true]),
+            ("javax.faces.ViewState=x&f:delete=f:delete", never),
             ("keyword=&board=7&pageIndex=2", [false, false, true]),
             ("cur=1&next=Next", [false, false, true]),
             ("__EVENTTARGET=&pager$txtPage=2&btnDelete=1", never),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use messor_frontier::{Account, Gap, Reason};
+use messor_frontier::{Account, Gap, Reason, UnsentPost};
 use messor_judge::Estimate;
 use messor_model::{DomainKind, Quota, Trap, domain_name};
 use serde::Serialize;
@@ -85,10 +85,10 @@ fn options_for(gap: &Gap, urls: u64, account: &Account) -> Option<String> {
         Reason::Errors => "--retry-failed".into(),
         Reason::Unfinished => "--continue".into(),
         Reason::Browser => "--continue --browser always".into(),
-        Reason::Form => match gap.is_of_pagers() {
+        Reason::Form => match gap.unsent_post() {
             None => "--continue --forms navigation",
-            Some(true) => "--allow-paging-posts",
-            Some(false) => "--allow-script-posts",
+            Some(UnsentPost::FurtherPage) => "--allow-paging-posts",
+            Some(UnsentPost::OwnContent) => "--allow-script-posts",
         }
         .into(),
         Reason::Blocked
@@ -105,7 +105,7 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
     let command = |options: &str| format!("messor crawl --out {} {options}", quoted(&root.to_string_lossy()));
     match (gap.reason, options_for(gap, urls, account)) {
         (Reason::Robots, Some(options)) => format!("if you may take them: {}", command(&options)),
-        (Reason::Form, Some(options)) if gap.is_of_pagers().is_some() => {
+        (Reason::Form, Some(options)) if gap.unsent_post().is_some() => {
             format!("if you may send those, harvest again: {}", command(&options))
         }
         (Reason::Form, Some(options)) => format!("if those forms only navigate: {}", command(&options)),
@@ -148,10 +148,14 @@ fn evidence_for(gap: &Gap) -> String {
         Reason::Login => "the site asks for a password",
         Reason::Errors => "the site gave errors, or no answer",
         Reason::Unfinished => "they are still queued",
-        Reason::Form => match gap.is_of_pagers() {
+        Reason::Form => match gap.unsent_post() {
             None => "only forms lead to them",
-            Some(true) => "these pages are stored, but their pagers send a POST for the rest of the list",
-            Some(false) => "these pages are stored, but their scripts send a POST for content",
+            Some(UnsentPost::FurtherPage) => {
+                "these pages are stored, but their pagers send a POST for the rest of the list"
+            }
+            Some(UnsentPost::OwnContent) => {
+                "these pages are stored, but their scripts send a POST for content"
+            }
         },
         Reason::Gate => "a reader must send a form to get past these pages",
         Reason::PageBudget => "the browser had more to try on these pages when it stopped",

@@ -18,6 +18,7 @@ use url::Url;
 use self::watchdog::Watchdog;
 use crate::devtools::{BROWSER, DevTools, text};
 use crate::process::Process;
+use crate::traces::tokens_in;
 use crate::traffic::Traffic;
 use crate::{Ended, Options, Rendering};
 
@@ -69,6 +70,8 @@ pub(crate) struct Tab<'a> {
     tours: bool,
     posts_back: bool,
     runs_scripts: bool,
+    /// The cookies that the page has from the start, by name.
+    tokens: Vec<(String, String)>,
     watchdog: Watchdog<'a>,
     counted_until: Instant,
     /// The id of both the target and its main frame.
@@ -104,6 +107,7 @@ impl<'a> Tab<'a> {
             tours: options.tour,
             posts_back: options.allow_paging_posts,
             runs_scripts: options.scripts,
+            tokens: tokens_in(&options.cookies),
             watchdog: Watchdog::new(process),
             counted_until: Instant::now(),
             target: String::new(),
@@ -162,6 +166,10 @@ impl<'a> Tab<'a> {
     /// Loads a document, and says whether there is one.
     pub(crate) fn navigate(&mut self, url: &Url) -> Result<bool, Ended> {
         let session = self.session()?;
+        for (name, value) in &self.tokens {
+            let cookie = json!({ "name": name, "value": value, "url": url.as_str(), "path": "/" });
+            self.devtools.send(&session, "Network.setCookie", cookie);
+        }
         self.navigating = true;
         // Otherwise a URL with a fragment would only move within the document that is there.
         if self.traffic.findings.prompted && url.fragment().is_some() {

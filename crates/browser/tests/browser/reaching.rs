@@ -32,8 +32,14 @@ fn pictures_that_need_a_stay_in_view() {
     };
     let rested = "let timer; const look = () => slots.filter(s => Math.abs(s.getBoundingClientRect().top - 400) < 700).forEach(load);
         look(); onscroll = () => { clearTimeout(timer); timer = setTimeout(look, 1500) }";
+    let polled =
+        "const look = () => slots.filter(s => Math.abs(s.offsetTop - PLACE - 400) < 700).forEach(load);";
     let mut browser = launch();
     for code in [
+        polled.replace("PLACE", "pageYOffset") + "setInterval(look, 1000)",
+        polled.replace("PLACE", "document.documentElement.scrollTop")
+            + "(function again() { look(); requestAnimationFrame(again) })()",
+        "scheduler.postTask(() => slots.forEach(load), {delay: 1500})".into(),
         observed("{}", "one.isIntersecting", 2000),
         observed("{}", "one.isIntersecting", 5000),
         observed("{threshold: 1}", "one.intersectionRatio == 1", 300),
@@ -46,9 +52,45 @@ fn pictures_that_need_a_stay_in_view() {
 }
 
 #[test]
+fn sections_that_load_when_their_headings_are_seen() {
+    let body: String = (0..6).map(|n| format!("<h2 id={n} style='margin: 5000px 0'>Part</h2>")).collect();
+    let code = "const watch = new IntersectionObserver(all => all.forEach(one => one.isIntersecting && fetch('/part/' + one.target.id)));
+        document.querySelectorAll('h2').forEach(heading => watch.observe(heading))";
+    assert_found(&Site::new(&body, code).render(&mut launch()), &numbered("/part/", 6));
+}
+
+#[test]
+fn links_to_names_that_a_script_follows() {
+    let body = "<a href=#one>One</a> <a href=#two>Two</a> <section id=two hidden></section>";
+    let mut browser = launch();
+    for watch in ["onhashchange = look", "setInterval(look, 100)"] {
+        let code = format!(
+            "let last = ''; const look = () => last != location.hash && fetch('/part/' + (last = location.hash).slice(1)); {watch}"
+        );
+        assert_found(&Site::new(body, &code).render(&mut browser), "/part/one /part/two");
+    }
+}
+
+#[test]
+fn a_drop_downs_button_in_a_form_around_the_whole_page() {
+    let body = "<form method=post><input type=hidden name=__VIEWSTATE><input name=q><div><select id=year><option>0<option>1<option>2</select>
+        <input type=button value=Go onclick=\"location = '/year/' + year.value\"></div></form>";
+    assert_found(&Site::new(body, "").render(&mut launch()), &numbered("/year/", 3));
+}
+
+#[test]
+fn a_page_has_the_token_that_an_earlier_one_was_given_and_no_counter() {
+    let options = Options { cookies: "read=9; XSRF-TOKEN=a81f".into(), ..Options::default() };
+    let rendering = Site::new("", "fetch('/with/' + document.cookie)").render_with(&mut launch(), &options);
+    assert_found(&rendering, "/with/XSRF-TOKEN=a81f");
+}
+
+#[test]
 fn a_picture_is_asked_for_at_the_sizes_of_other_screens() {
     let code = "new Image().src = '/w' + [640, 1280, 1920, 3840].find(w => w >= innerWidth * Math.min(2, devicePixelRatio) - 200)";
     assert_found(&Site::new("", code).render(&mut launch()), "/w640 /w1280 /w1920 /w3840");
+    let code = "fetch('/symbols' + (devicePixelRatio > 1 ? '@2x' : '') + '.png')";
+    assert_found(&Site::new("", code).render(&mut launch()), "/symbols.png /symbols@2x.png");
 }
 
 #[test]

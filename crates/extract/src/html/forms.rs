@@ -128,10 +128,9 @@ impl Draft {
         let buttons = &mut self.form.buttons;
         if method.is_some_and(|method| method == "dialog") || element.asks_first() {
             self.form.has_other_button = true;
-        } else if element.get("disabled").is_none()
-            && buttons.len() < MOST_FIELDS
-            && !buttons.contains(&button)
-        {
+        } else if element.get("disabled").is_some() {
+            self.form.has_other_button |= button != Button::default();
+        } else if buttons.len() < MOST_FIELDS && !buttons.contains(&button) {
             buttons.push(button);
         }
         if posts { Demand::Answer } else { Demand::Nothing }

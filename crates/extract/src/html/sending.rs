@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::Encoding;
-use messor_model::{Submission, acts_in, names_a_deletion};
+use messor_model::{Submission, names_an_act};
 use url::form_urlencoded::Serializer;
 
 use crate::charset;
@@ -66,7 +66,7 @@ pub(super) struct Form {
     pub(super) input: Input,
     pub(super) choices: Vec<Choice>,
     pub(super) buttons: Vec<Button>,
-    /// Whether a button that is left out of those asks first, or closes a dialog.
+    /// Whether a button that is left out of those asks first, closes a dialog, or is disabled and has a use of its own.
     pub(super) has_other_button: bool,
 }
 
@@ -140,7 +140,7 @@ impl Form {
         let pressed = button.fields.iter().flat_map(|(name, value)| [name, value]);
         let names = self.choices.iter().map(|choice| &choice.name).chain(fixed).chain(pressed);
         let mut names = names.map(String::as_str).chain([self.action_of(button)]);
-        names.any(|name| acts_in(name) > 0 || names_a_deletion(name))
+        names.any(names_an_act)
     }
 
     fn report_each(

@@ -73,6 +73,13 @@ fn a_field_may_name_its_form_and_a_button_its_action() {
 }
 
 #[test]
+fn a_disabled_button_only_waits_for_a_choice_unless_it_has_a_use_of_its_own() {
+    let form =
+        |more| behind(&format!("<form><select name=y><option>1<option>2</select><button disabled {more}>"));
+    assert_eq!(["", "name=delete", "formmethod=post"].map(|more| form(more).len()), [2, 0, 0]);
+}
+
+#[test]
 fn a_second_button_takes_nothing_from_a_menu() {
     let form = "<form action=/m><select name=y><option>1<option>2</select><button>Show</button>";
     for more in [

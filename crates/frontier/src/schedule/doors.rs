@@ -21,10 +21,8 @@ use crate::site::Site;
 pub(super) const MOST_ANSWERS: u32 = 8;
 /// The mark of a site whose ordinary pages ask for a password.
 const LOGIN_BOX: &str = "login box";
-
-pub(super) fn turn_mark(turn: u32) -> String {
-    format!("gate {turn}")
-}
+/// The mark of a page that is asked for again behind a gate, which its first turn leaves.
+pub(super) const FIRST_TURN: &str = "gate 0";
 
 impl Entry {
     /// For a link that returns to a `page` with a full template.
@@ -138,7 +136,7 @@ impl<S: Shelf> Frontier<S> {
 
     /// Counts one more try at a gate under `key`, and tells whether that is among the first few.
     pub(super) fn take_turn(&mut self, site: &mut Site, key: u64) -> bool {
-        (0..MOST_ANSWERS).any(|turn| site.seen.mark(&mut self.shelf, site.key, key, &turn_mark(turn)))
+        (0..MOST_ANSWERS).any(|turn| site.seen.mark(&mut self.shelf, site.key, key, &format!("gate {turn}")))
     }
 
     /// Asks again for a page of the site, now that `passed` has opened a gate with these `cookies`. Tells whether it is queued.
@@ -153,7 +151,7 @@ impl<S: Shelf> Frontier<S> {
         // A refusal has its own cookies, and gives way to a consent that follows at once.
         let rank = if passed.manner.is_apart { Rank::Sure } else { Rank::Urgent };
         let is_due = |old: Standing| match old.stage {
-            Stage::Queued => rank < old.rank && site.seen.has_mark(ticket.key, &turn_mark(0)),
+            Stage::Queued => rank < old.rank && site.seen.has_mark(ticket.key, FIRST_TURN),
             stage => stage == Stage::Archived,
         };
         if site_name(url) != site.record.name

@@ -5,7 +5,7 @@ use messor_model::{Want, url_key};
 use url::Url;
 
 use super::Frontier;
-use super::doors::{MOST_ANSWERS, turn_mark};
+use super::doors::{FIRST_TURN, MOST_ANSWERS};
 use super::visits::Sighting;
 use crate::order::Answer;
 use crate::renders::{Candidate, Visit};
@@ -61,7 +61,7 @@ impl<S: Shelf> Frontier<S> {
                 site.seen.mark(&mut self.shelf, site.key, 0, PAYS);
                 self.ask_for_earlier_pages(site, usize::MAX)?;
             }
-        } else if site.seen.has_mark(key, &turn_mark(0)) {
+        } else if site.seen.has_mark(key, FIRST_TURN) {
             // The first may only bring the script of a counter.
             if has_paid && !site.seen.mark(&mut self.shelf, site.key, 0, PAID_ONCE) {
                 site.seen.mark(&mut self.shelf, site.key, 0, PAYS);
@@ -101,7 +101,7 @@ impl<S: Shelf> Frontier<S> {
         let stride = pages.len().div_ceil(most).max(1);
         for Candidate { entry, .. } in pages.into_iter().step_by(stride) {
             let key = entry.key(&entry.parsed()?);
-            if !site.seen.has_mark(key, &turn_mark(0)) && self.reopen_once(site, key) {
+            if !site.seen.has_mark(key, FIRST_TURN) && self.reopen_once(site, key) {
                 site.seen.mark(&mut self.shelf, site.key, key, SAMPLED);
                 self.ask_again(site, entry, key);
             }

@@ -17,7 +17,7 @@ use super::Frontier;
 use super::follow::{Parent, step};
 use super::whole_pages::has_retries;
 use crate::entry::{Entry, Manner, key_of};
-use crate::gaps::{Reason, UNSENT_PAGERS, UNSENT_QUERIES};
+use crate::gaps::{Reason, UnsentPost};
 use crate::order::Answer;
 use crate::policy::BrowserPolicy;
 use crate::renders::{AWAITED_EMBEDS, Candidate, Place, Ticket, Visit};
@@ -57,9 +57,8 @@ pub struct Sighting {
     pub refused: Vec<(Url, String)>,
     /// Those of them that were taken for actions.
     pub acts: Vec<Url>,
-    /// Whether one was a POST for a further page, and whether one was for the page's own content.
-    pub has_unsent_pager: bool,
-    pub has_unsent_query: bool,
+    /// What those that were POSTs asked for.
+    pub unsent_posts: Vec<UnsentPost>,
     /// The size and hash of the bodies that the page loaded.
     pub bodies: HashMap<Ticket, (usize, u64)>,
     /// The visible text.
@@ -279,8 +278,9 @@ impl<S: Shelf> Frontier<S> {
         }
     }
 
-    /// Counts a page in the gap with this `id`, once.
-    pub(super) fn note_unsent_post(&mut self, site: &mut Site, page: &Url, id: u32) {
+    /// Counts a page once.
+    pub(super) fn note_unsent_post(&mut self, site: &mut Site, page: &Url, post: UnsentPost) {
+        let id = post as u32;
         if site.seen.mark(&mut self.shelf, site.key, seen_key(page), &format!("post {id}")) {
             site.record.gaps.add_for(Reason::Form, page.as_str(), None, Sample { id, ..Sample::default() });
         }
@@ -341,17 +341,14 @@ impl<S: Shelf> Frontier<S> {
         }
         if std::mem::take(&mut site.may_have_gate)
             && sighting.is_barred
-            && !sighting.has_unsent_pager
+            && !sighting.unsent_posts.contains(&UnsentPost::FurtherPage)
             && visit.fresh.is_empty()
             || sighting.is_covered && site.seen.mark(&mut self.shelf, site.key, 0, Reason::Gate.name())
         {
             site.record.gaps.add_for(Reason::Gate, &entry.url, None, Sample::default());
         }
-        if sighting.has_unsent_pager {
-            self.note_unsent_post(&mut site, &visit.url, UNSENT_PAGERS);
-        }
-        if sighting.has_unsent_query {
-            self.note_unsent_post(&mut site, &visit.url, UNSENT_QUERIES);
+        for &post in &sighting.unsent_posts {
+            self.note_unsent_post(&mut site, &visit.url, post);
         }
         if sighting.is_cut_short {
             site.record.gaps.add_for(Reason::PageBudget, &entry.url, None, Sample::default());

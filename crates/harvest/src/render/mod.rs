@@ -14,7 +14,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use hashbrown::HashSet;
 use messor_browser::{Answer, Ended, FoundKind, Options, Request, RequestKind};
-use messor_frontier::{Frontier, Sighting, Supply, Ticket, Visit};
+use messor_frontier::{Frontier, Sighting, Supply, Ticket, UnsentPost, Visit};
 use messor_history::History;
 use messor_job::Rendering;
 use messor_model::{Call, Discovery, Key, Relation, Stage, header_value};
@@ -364,11 +364,10 @@ impl Renderer {
 impl VisitedPage {
     /// Adds a render's finds to those of the earlier ones, which may have gone other ways.
     fn gather(&mut self, rendering: &messor_browser::Rendering) {
-        let Sighting { found, refused, acts, passage, has_unsent_pager, has_unsent_query, .. } =
-            &mut self.sighting;
+        let Sighting { found, refused, acts, passage, unsent_posts, .. } = &mut self.sighting;
         *passage = rendering.passage.clone().map(|new| (new.destination, new.names)).or(passage.take());
-        *has_unsent_pager |= rendering.unsent.pager;
-        *has_unsent_query |= rendering.unsent.query;
+        unsent_posts.extend(rendering.unsent.pager.then_some(UnsentPost::FurtherPage));
+        unsent_posts.extend(rendering.unsent.query.then_some(UnsentPost::OwnContent));
         let known: HashSet<(&url::Url, Relation)> =
             found.iter().map(|(found, _)| (&found.url, found.relation)).collect();
         let relation_of = |found: &messor_browser::Found| match found.kind {
