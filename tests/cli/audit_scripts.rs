@@ -187,3 +187,15 @@ fn media_forms_dates_and_links_that_need_a_browser_to_tell() {
     report.finding("warning", "compiled-content", "/game");
     assert!(lab.web.log().iter().all(|request| request.method == "GET"));
 }
+
+#[test]
+fn a_gate_and_a_button_in_place_of_a_link_are_reported() {
+    let lab = Lab::new();
+    let report = "<form action=/report><button name=y value=1990>1990</button></form>";
+    lab.article("/", &format!("<a href=/wines>Wines</a>{report}"));
+    let gate = "Are you 18? <button onclick=\"document.cookie = 'adult=1'; location.reload()\">Yes</button>";
+    lab.serve("a.test/wines", "text/html", gate);
+    let report = lab.audit("");
+    report.tells("warning", "form-only-content", "/wines", "stored an answer");
+    assert!(report.0.to_string().contains("No link leads to /report?y=1990."));
+}

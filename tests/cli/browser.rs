@@ -285,3 +285,24 @@ fn actions_that_are_left_out_and_a_spent_budget_are_gaps() {
     assert_eq!(sent(&harvest("--traps off")), 10);
     assert_eq!(harvest("--page-actions 2").gap("page-budget")["urls"], "1");
 }
+
+#[test]
+fn a_button_that_hangs_its_page_costs_no_other_and_is_a_gap() {
+    let lab = Lab::new();
+    let buttons = "<button onclick='for (;;);'>Print</button> <b onclick=\"location = ['', 'photos'].join('/')\">Photos</b>";
+    lab.page("a.test/", buttons);
+    lab.crawl("http://a.test/ --browser auto --page-time 3s");
+    assert_eq!(lab.requests("a.test/photos").len(), 1);
+    assert_eq!(lab.gap("page-budget")["urls"], "1");
+}
+
+#[test]
+fn a_socket_and_a_posted_choice_are_gaps() {
+    let lab = Lab::new();
+    let links = String::from_iter((0..10).map(|number| format!("<a href=/{number}>Minutes</a>")));
+    let form = "<form method=post><select name=year><option>1990<option>1991</select></form>";
+    lab.page("a.test/", &(links + form + &script("new WebSocket(`ws://${location.hostname}/live?id=7`)")));
+    lab.crawl("http://a.test/ --browser auto");
+    assert_eq!(lab.gap("protocol")["example"], "ws://a.test/live");
+    assert_eq!(lab.gap("form")["urls"], "1");
+}

@@ -7,6 +7,7 @@ function findForms(report, postsBack) {
   const SUBMITTERS = ":is(button:not([type]),[type=submit],[type=image]):not([formaction],[formmethod])";
   /** A longer value is a state or a token, and says nothing of what is asked for. */
   const LONGEST_VALUE = 500;
+  const LONGEST_MARKUP = 1 << 20;
 
   // A field named "action" or "method" hides the form's own property.
   const attribute = (/** @type {Element} */ form, /** @type {string} */ name) =>
@@ -64,6 +65,15 @@ function findForms(report, postsBack) {
   }
 
   return {
+    /** Of those that may be menus of URLs, as scripts have made them. In another character set, a copy would send other bytes. */
+    markup() {
+      const mayBeMenu = (/** @type {Element} */ form) =>
+        methodOf(form) !== "POST" && !holdsSettings(form) && holds(form, "select,[type=radio]");
+      const menus = document.characterSet === "UTF-8" ? [...document.forms].filter(mayBeMenu) : [];
+      const markup = menus.map((form) => Reflect.get(Element.prototype, "outerHTML", form)).join("");
+      return markup && markup.length < LONGEST_MARKUP ? [document.baseURI, markup.toWellFormed()] : null;
+    },
+
     /** In place of its submission. @param {HTMLFormElement} form @param {boolean} wasClicked @param {HTMLInputElement | null} [button] */
     divert(form, wasClicked, button) {
       const method = methodOf(form);

@@ -69,5 +69,5 @@ function guardPage(report, postsBack) {
   for (const name of ["print", "close"]) intercept(scope, name, () => {});
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) delete scope[name];
 
-  return Object.assign(state, { mayPage: forms.mayPage });
+  return Object.assign(state, { mayPage: forms.mayPage, forms: forms.markup });
 }

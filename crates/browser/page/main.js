@@ -41,12 +41,13 @@ function startFrame(epoch, postsBack, extras) {
   offerBlindWebGl();
   offerFullScreen();
   const clock = installClock(epoch);
+  const calls = watchCalls();
   const guard = guardPage(report, postsBack);
   const storage = watchStorage((sighting) => tell([sighting]));
   const dom = watchDom(clock, report);
   const listeners = watchListeners();
   const controls = findControls(dom, listeners, guard.mayPage, clock);
-  const scroller = makeScroller(dom, listeners, clock, () => reported.size);
+  const scroller = makeScroller(dom, listeners, clock, () => reported.size + calls.count());
   const inspector = extras.inspectPage?.(dom);
   const tour = extras.tourPage && {
     ...extras.tourPage(dom, clock),
@@ -152,6 +153,7 @@ function startFrame(epoch, postsBack, extras) {
       dom.restless.stop();
       if (!scroller.step()) return false;
       clock.hesitate();
+      calls.noteStep();
       await clock.frame();
       return true;
     },
@@ -176,6 +178,7 @@ function startFrame(epoch, postsBack, extras) {
       storage.mark();
       scroller.noteClick();
       clock.hesitate();
+      calls.noteStep();
       clock.noteClick();
       noteForm(controls.at(index));
       controls.click(index);
@@ -199,6 +202,7 @@ function startFrame(epoch, postsBack, extras) {
       if (moved) await clock.frame();
       return moved;
     },
+    forms: guard.forms,
     isForReaders,
     isBare,
     /** @param {boolean} hasPosted */

@@ -16,7 +16,7 @@
 
 /** @typedef {{side: "top" | "left", extent: number, screen: number, position: number, news: number}} Measures */
 
-/** @param {Dom} dom @param {Listeners} listeners @param {Clock} clock @param {() => number} urls How many the page has shown. */
+/** @param {Dom} dom @param {Listeners} listeners @param {Clock} clock @param {() => number} urls How many the page has shown or asked for. */
 function makeScroller(dom, listeners, clock, urls) {
   const TYPES = ["scroll", "scrollend", "wheel"];
   /** @type {Set<Element>} What the page wants to be told about when it comes into view. */
@@ -43,13 +43,6 @@ function makeScroller(dom, listeners, clock, urls) {
   let [anyObserver, surveyed, clicks] = [false, -1, 0];
   /** Whether a step has brought anything, and whether any change counts as that. */
   let [hasBrought, isThorough] = [false, false];
-
-  /** @type {Set<string>} What scripts have asked for, without times and random numbers. */
-  const asked = new Set();
-  const noteAsked = (/** @type {any} */ target) =>
-    asked.add(String(target?.url ?? target).replace(/\d{9,}/g, ""));
-  intercept(scope, "fetch", (proceed, [target]) => noteAsked(target) && proceed());
-  intercept(XMLHttpRequest.prototype, "open", (proceed, [, target]) => noteAsked(target) && proceed());
 
   intercept(IntersectionObserver.prototype, "observe", (proceed, [target], observer) => {
     proceed();
@@ -163,7 +156,7 @@ function makeScroller(dom, listeners, clock, urls) {
       pane.scrollHeight > pane.clientHeight + 8
         ? /** @type {const} */ (["top", pane.scrollHeight, pane.clientHeight, pane.scrollTop])
         : /** @type {const} */ (["left", pane.scrollWidth, pane.clientWidth, pane.scrollLeft]);
-    const news = (isThorough ? dom.tally.changes : dom.tally.texts) + urls() + asked.size + extent;
+    const news = (isThorough ? dom.tally.changes : dom.tally.texts) + urls() + extent;
     return { side, extent, screen, position, news };
   }
 

@@ -16,13 +16,14 @@ const isBare = () => hasFewLinks() && (document.body?.innerText.length ?? 0) < 1
 /** Whether it has room for a picture, a map or a page. @param {{width: number, height: number}} box */
 const isStage = ({ width, height }) => width >= 200 && height >= 100;
 
-/** Whether what is on show there takes a field or a POST to pass. @param {Element | Document} part @param {boolean} hasPosted */
+/** Whether what is on show there takes a field or a POST to pass. A form for a message or a newsletter bars nothing. @param {Element | Document} part @param {boolean} hasPosted */
 function takesForm(part, hasPosted) {
   // A dialog's boxes are ticked, or are no gate's.
   const ticked = part === document ? "" : ",[type=checkbox]";
   const field = `select,input:not([type=hidden],[type=search],[type=button],[type=submit],[type=password]${ticked})`;
-  const shows = (/** @type {string} */ selector) =>
-    [...part.querySelectorAll(selector)].some((each) => each.checkVisibility());
+  const isOpen = (/** @type {Element} */ each) =>
+    each.checkVisibility() && !each.closest("form:has(textarea,[type=email])");
+  const shows = (/** @type {string} */ selector) => [...part.querySelectorAll(selector)].some(isOpen);
   const sendsForm = shows(
     "form:not(:has([type=password],[type=search])) :is(button:not([type]),[type=submit])",
   );

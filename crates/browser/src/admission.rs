@@ -8,6 +8,7 @@ use messor_model::volatile::is_now_or_random;
 use url::Url;
 
 use crate::acts::Acts;
+use crate::cursors::Cursors;
 use crate::posts::Purpose;
 use crate::{Options, Reason, Request, RequestKind};
 
@@ -50,6 +51,7 @@ pub(crate) struct Admission {
     admitted: usize,
     /// By the address without what varies: how often it was asked for, and how at first.
     polls: HashMap<String, (u32, Url)>,
+    pub(crate) cursors: Cursors,
     pub(crate) acts: Acts,
 }
 
@@ -64,6 +66,7 @@ impl Admission {
             epoch: options.clock.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
             admitted: 0,
             polls: HashMap::new(),
+            cursors: Cursors::default(),
             acts: Acts::default(),
         }
     }
@@ -82,13 +85,16 @@ impl Admission {
             {
                 return Err(Reason::Act);
             }
+            (Method::Get, RequestKind::Data) if !self.cursors.admits(&request.url) => {
+                return Err(Reason::Polling);
+            }
             (Method::Get | Method::Head, _) => {}
             (_, RequestKind::Document | RequestKind::Frame) => return Err(Reason::Form),
             (Method::Post, RequestKind::Data) if self.allow_posts && !request.prompted => {}
             (Method::Post, RequestKind::Data) if self.allow_paging && purpose == Purpose::Paging => {}
             _ => return Err(Reason::Method),
         }
-        if self.admitted == MAX_REQUESTS {
+        if self.is_spent() {
             return Err(Reason::TooMany);
         }
         if request.call.as_ref().is_none_or(|call| call.body.is_empty()) {
@@ -101,6 +107,10 @@ impl Admission {
         }
         self.admitted += 1;
         Ok(())
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.admitted == MAX_REQUESTS
     }
 
     pub(crate) fn shuns(&self, url: &Url) -> bool {

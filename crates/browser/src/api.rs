@@ -1,10 +1,11 @@
 //! The values that pass between this crate and its caller.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 use std::{fmt, io};
 
-use messor_model::{Call, Method, ReferrerPolicy};
+use messor_model::{Call, Method, ReferrerPolicy, UnsentPost};
 use url::Url;
 
 use crate::{Act, Links, Step};
@@ -54,6 +55,8 @@ pub struct Options {
     /// The `Cookie` header that a request for the page has by now. The page is given the tokens against forgery in it,
     /// and the consents after a first load without.
     pub cookies: String,
+    /// Controls to leave alone, each an earlier [`Rendering::unfinished_click`].
+    pub shunned: Vec<u32>,
     /// Where the page's `Date` starts; the present by default. Keep it to repeat a render.
     pub clock: SystemTime,
 }
@@ -75,6 +78,7 @@ impl Default for Options {
             scripts: true,
             tour: false,
             cookies: String::new(),
+            shunned: Vec::new(),
             clock: SystemTime::now(),
         }
     }
@@ -200,10 +204,12 @@ pub enum Answer {
 pub struct Rendering {
     /// Every URL seen or requested, once for each kind, in the order found.
     pub found: Vec<Found>,
+    /// Those that are not on the web's protocols, such as WebSockets and `ftp:` links.
+    pub on_other_protocols: Vec<Url>,
     /// The requests that the caller never got to see.
     pub refused: Vec<Refused>,
     /// What those would have brought.
-    pub unsent: Unsent,
+    pub unsent: BTreeSet<UnsentPost>,
     /// An answer was [`Answer::Later`], so the page should be rendered again.
     pub incomplete: bool,
     /// The last gate that was passed, if the site may now answer differently.
@@ -226,8 +232,10 @@ pub struct Rendering {
     pub text: Option<String>,
     /// Whether a budget ended the scrolling before the text was taken, so that the page may have more.
     pub has_more_text: bool,
-    /// Controls that may well bring URLs were left untried, although no budget was spent.
+    /// Controls that may well bring URLs were left untried, although neither time nor actions were spent.
     pub has_more_to_try: bool,
+    /// Stands for the control whose click was under way when the exploring ended.
+    pub unfinished_click: Option<u32>,
     /// What was done on a tour, each with the place in [`errors`](Self::errors) where its own begin.
     pub acts: Vec<(Act, usize)>,
     /// What each step brought, if [`Options::inspect`] is set.
@@ -241,15 +249,6 @@ pub struct Passage {
     pub destination: Option<Url>,
     /// The names of what it stored, which tell it from the answer to another gate.
     pub names: String,
-}
-
-/// The POSTs of a page that only ask for content, and that an option would let through.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Unsent {
-    /// One for a further page: see [`Options::allow_paging_posts`].
-    pub pager: bool,
-    /// Another, before any click: see [`Options::allow_script_posts`].
-    pub query: bool,
 }
 
 /// A URL that the page revealed.
@@ -296,7 +295,7 @@ pub enum Reason {
     Act,
     /// It goes to a known analytics or advert service.
     Tracker,
-    /// It repeats earlier requests but for the time or a random number.
+    /// It repeats earlier requests but for the time, a random number or a cursor.
     Polling,
     /// The page has made too many requests.
     TooMany,

@@ -1,14 +1,14 @@
 //! What a page revealed, without repeats and within bounds. All of it comes from the page, untrusted.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use messor_extract::tiles::descriptor_of;
-use messor_model::LONGEST_URL;
+use messor_model::{LONGEST_URL, UnsentPost};
 use url::Url;
 
 use crate::posts::Purpose;
-use crate::{Found, FoundKind, Reason, Refused, Unsent};
+use crate::{Found, FoundKind, Reason, Refused};
 
 const MAX_FOUND: usize = 100_000;
 const MAX_FORWARDS: usize = 20;
@@ -23,8 +23,9 @@ const MAX_ERROR_CHARS: usize = 300;
 #[derive(Default)]
 pub(crate) struct Findings {
     pub(crate) found: Vec<Found>,
+    pub(crate) on_other_protocols: Vec<Url>,
     pub(crate) refused: Vec<Refused>,
-    pub(crate) unsent: Unsent,
+    pub(crate) unsent: BTreeSet<UnsentPost>,
     pub(crate) errors: Vec<String>,
     /// Hashes of the answers.
     pub(crate) bodies: HashSet<u64>,
@@ -42,6 +43,28 @@ impl Findings {
         self.forwards_to.extend(is_forward.then(|| url.clone()));
         if self.found.len() < MAX_FOUND && self.seen.insert((url.clone(), kind)) {
             self.found.push(Found { url, kind, how });
+        }
+    }
+
+    /// Finds the URLs that forms lead to.
+    pub(crate) fn note_forms(&mut self, base: &str, markup: &str) {
+        let Some(url) = web_url(base) else { return };
+        for url in messor_extract::urls_behind_forms(&url, markup) {
+            self.find(url, FoundKind::Form, "form");
+        }
+    }
+
+    pub(crate) fn note_other_protocol(&mut self, address: &str) {
+        let is_elsewhere =
+            |url: &Url| url.has_host() && !url.scheme().starts_with("http") && address.len() <= LONGEST_URL;
+        let Some(mut url) = Url::parse(address).ok().filter(is_elsewhere) else { return };
+        let _ = (url.set_password(None), url.set_username(""));
+        // A socket's query holds a session.
+        if url.scheme().starts_with("ws") {
+            url.set_query(None);
+        }
+        if self.on_other_protocols.len() < MAX_REFUSED && !self.on_other_protocols.contains(&url) {
+            self.on_other_protocols.push(url);
         }
     }
 
@@ -81,8 +104,11 @@ impl Findings {
 
     /// For a script's POST that is refused.
     pub(crate) fn withhold(&mut self, purpose: Purpose) {
-        self.unsent.pager |= purpose == Purpose::Paging;
-        self.unsent.query |= purpose == Purpose::Reading && !self.prompted;
+        self.unsent.extend(match purpose {
+            Purpose::Paging => Some(UnsentPost::FurtherPage),
+            Purpose::Reading if !self.prompted => Some(UnsentPost::OwnContent),
+            _ => None,
+        });
     }
 
     pub(crate) fn note_error(&mut self, message: &str) {

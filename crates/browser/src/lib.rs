@@ -8,6 +8,7 @@ mod admission;
 mod api;
 mod browser;
 mod choice;
+mod cursors;
 mod devtools;
 mod explore;
 mod findings;
@@ -24,7 +25,7 @@ mod traffic;
 pub use admission::is_tracker;
 pub use api::{
     Answer, Ended, Error, Found, FoundKind, Network, Options, Passage, Reason, Refused, Rendering, Request,
-    RequestKind, Settings, Unsent,
+    RequestKind, Settings,
 };
 pub use browser::Browser;
 pub use inspection::{Action, Bearer, Canvas, Element, Step, Survey};

@@ -8,7 +8,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use messor_model::{
-    Call, Method, ReferrerPolicy, names_a_consent, names_a_deletion, names_an_act, path_and_query,
+    Call, Method, ReferrerPolicy, UnsentPost, names_a_consent, names_a_deletion, names_an_act, path_and_query,
 };
 use serde_json::Value;
 use url::Url;
@@ -72,7 +72,7 @@ impl<'a> Traffic<'a> {
     /// Records a URL that was seen and not requested. `detail` is `embed`, `confirmed`, a form's method, or what was stored.
     pub(crate) fn sight(&mut self, url: &str, how: &str, detail: &str) {
         const HOWS: [&str; 6] = ["dom", "media", "navigation", "window", "history", "download"];
-        let Some(url) = web_url(url) else { return };
+        let Some(url) = web_url(url) else { return self.findings.note_other_protocol(url) };
         if how == "navigation" {
             self.traces.destination = Some(url.clone());
         }
@@ -118,8 +118,8 @@ impl<'a> Traffic<'a> {
         let is_paging = purpose == Purpose::Paging;
         let acts = purpose == Purpose::Acting || names_an_act(path_and_query(&url));
         if how == "posting" {
-            self.findings.unsent.pager |= is_paging;
-        } else if (how == "menu" && !self.traces.is_at_pager || is_paging) && !acts && !fields.is_empty() {
+            self.findings.unsent.extend(is_paging.then_some(UnsentPost::FurtherPage));
+        } else if (how == "menu" && !self.traces.is_at_score || is_paging) && !acts && !fields.is_empty() {
             self.findings.find(url, FoundKind::Form, "form");
         }
     }
@@ -272,6 +272,7 @@ impl<'a> Traffic<'a> {
                 let cookies = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
                 let cookies = Vec::from_iter(cookies.map(|(_, cookie)| cookie.as_str()));
                 self.admission.acts.learn(&identity.0, body, gist, &cookies);
+                self.admission.cursors.learn(&identity.0, body);
                 // A gate's script may leave it to the server to set the cookie.
                 for cookie in cookies.into_iter().filter(|_| kind == RequestKind::Data) {
                     self.traces.note(Stored {

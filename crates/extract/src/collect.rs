@@ -58,7 +58,12 @@ impl Collector {
             return self.data_urls.extend(is_wanted.then(|| whole.to_owned()));
         }
         let reference = without_fragment(reference);
-        if reference.is_empty() {
+        // These only tell a reader's browser which program is to fetch the address.
+        if let Some(rest) =
+            ["webcal://", "feed://", "itpc://"].iter().find_map(|start| ascii::strip_prefix(reference, start))
+        {
+            return self.add(&format!("{}://{rest}", base.url.scheme()), span, base, usage);
+        } else if reference.is_empty() {
             return;
         }
         let relative = base.is_document_path && is_path_relative(reference);

@@ -89,7 +89,7 @@ fn scan_page_as(
         template: scanner.template.fingerprint(),
         canonical: scanner.labels.canonical,
         demand: scanner.forms.demand,
-        has_posting_pager: scanner.forms.has_posting_pager,
+        post: scanner.forms.post,
     }
 }
 

@@ -79,6 +79,14 @@ pub fn extract(document: &Document, options: &Options) -> Extracted {
     collector.finish()
 }
 
+/// The URLs that the forms in some HTML lead to, as [`Extracted::behind_forms`] has them.
+pub fn urls_behind_forms(base: &Url, markup: &str) -> Vec<Url> {
+    let headers = &[("content-type", &b"text/html; charset=utf-8"[..])];
+    let document =
+        Document { url: base, status: 200, headers, body: markup.as_bytes(), role: Role::Any, page: None };
+    extract(&document, &Options::default()).behind_forms
+}
+
 /// Whether a body that starts with `first_bytes`, still content-encoded, can hold URLs.
 /// A kilobyte is enough to tell.
 pub fn wants_body(headers: &Headers, url: &Url, role: Role, first_bytes: &[u8]) -> bool {

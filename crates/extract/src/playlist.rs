@@ -60,7 +60,9 @@ fn scan_list(text: &str, sink: &mut Sink) {
         // A list may be an error message under the wrong type.
         let is_entry = guess::FileType::of(entry).is_some()
             || guess::is_url(entry, Evidence::Used)
-            || guess::is_absolute(entry);
+            || entry
+                .split_once("://")
+                .is_some_and(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphabetic()));
         if is_entry && budget.take(sink) {
             sink.add(entry, ascii::span_of(entry, text), Use::embed("playlist/entry"));
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use url::Url;
 
 pub use messor_model::{Headers, Role};
-use messor_model::{Hook, ReferrerPolicy, Sought};
+use messor_model::{Hook, ReferrerPolicy, Sought, UnsentPost};
 
 /// One HTTP response.
 #[derive(Clone, Copy, Debug)]
@@ -150,12 +150,19 @@ pub struct PageSummary {
     pub canonical: Option<Url>,
     /// The most that any of its forms asks of a reader.
     pub demand: Demand,
-    /// Whether a button in one of them would post for a further page.
-    pub has_posting_pager: bool,
+    /// What one of them would post for, if that is content. A further page goes before anything else.
+    pub post: Option<UnsentPost>,
     /// The `lang` of its `<html>`.
     pub lang: String,
     /// A few sentences of its text, decoded.
     pub sample: String,
+}
+
+impl PageSummary {
+    /// Whether a button in one of its forms would post for a further page.
+    pub fn has_posting_pager(&self) -> bool {
+        self.post == Some(UnsentPost::FurtherPage)
+    }
 }
 
 /// What a form asks of a reader.
@@ -163,6 +170,8 @@ pub struct PageSummary {
 pub enum Demand {
     #[default]
     Nothing,
+    /// To post a message, an address or a vote.
+    Contribution,
     /// To post an answer, such as a consent or a date of birth.
     Answer,
     Password,

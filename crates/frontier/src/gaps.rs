@@ -1,7 +1,7 @@
 //! A site's gaps: its URLs that are missing, by reason, each with the sample that says how many of them are real.
 
 use messor_judge::{Estimate, Sample};
-use messor_model::{Cause, Key, Outcome, Stage, Trap};
+use messor_model::{Cause, Key, Outcome, Stage, Trap, UnsentPost};
 
 use crate::census::Census;
 use crate::renders::SiteRenders;
@@ -12,13 +12,6 @@ const MOST_GAPS: usize = 48;
 const LONGEST_EXAMPLE: usize = 500;
 /// The id of the gaps whose URLs answered without an error.
 pub(crate) const STORED_WALLS: u32 = 1;
-
-/// What a stored page would send a POST for. The numbers are the ids of the gaps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UnsentPost {
-    FurtherPage = 2,
-    OwnContent = 3,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
@@ -40,7 +33,7 @@ pub enum Reason {
     Tiles,
     /// Their site is of a kind that is only sampled.
     Domain,
-    /// They were rendered until their time or their actions were spent.
+    /// They were rendered until a budget was spent, or they hung or crashed.
     PageBudget,
     /// A script asks for them after a click, and others like them did something.
     Action,
@@ -134,7 +127,7 @@ impl Gap {
     /// `None` unless its URLs are stored pages.
     pub fn unsent_post(&self) -> Option<UnsentPost> {
         let is_its = |post: &UnsentPost| self.reason == Reason::Form && self.id == *post as u32;
-        [UnsentPost::FurtherPage, UnsentPost::OwnContent].into_iter().find(is_its)
+        [UnsentPost::FurtherPage, UnsentPost::OwnContent, UnsentPost::Choice].into_iter().find(is_its)
     }
 
     /// What all of its URLs start with.

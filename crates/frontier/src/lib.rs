@@ -39,7 +39,7 @@ pub use account::{Account, Condition, read_account, read_accounts, read_pauses, 
 pub use census::{Amount, Novelty, SeedFate};
 pub use entry::{Entry, Manner};
 pub use explain::{Explanation, explain, read_queue};
-pub use gaps::{Gap, Reason, UnsentPost};
+pub use gaps::{Gap, Reason};
 pub use legacy::Legacy;
 pub use order::{Answer, Fault, Keep, Next, Order, Remarks, Report};
 pub use peers::Handover;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use messor_courtesy::Robots;
 use messor_judge::domains::Glimpse;
 use messor_judge::{Draw, Features};
-use messor_model::{Cause, Discovery, Hook, Key, Moment, Relation, Sought};
+use messor_model::{Cause, Discovery, Hook, Key, Moment, Relation, Sought, UnsentPost};
 use url::Url;
 
 use crate::census::Novelty;
@@ -98,8 +98,8 @@ pub struct Answer {
     /// Whether it is a page with little text and few links; and if so, what its forms ask of a reader.
     pub is_bare: bool,
     pub door: Option<Reason>,
-    /// Whether a form in it would post for a further page, which is not allowed.
-    pub has_unsent_pager: bool,
+    /// What a form in it would post for, and may not.
+    pub unsent_post: Option<UnsentPost>,
     /// Those that a playlist passes on to the ones that it names.
     pub variables: String,
     /// The address that answered.

@@ -40,7 +40,7 @@ pub use names::{
     with_parents,
 };
 pub use outcome::{Cause, Outcome, Quota, Stage, Trap};
-pub use paging::{Submission, names_a_read};
+pub use paging::{Submission, UnsentPost, names_a_read};
 pub use referrer::ReferrerPolicy;
 pub use relation::{Discovery, Relation, Role, Want};
 pub use request::{Call, Method, REFUSALS};

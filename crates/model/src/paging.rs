@@ -57,6 +57,16 @@ fn names_a_pagers_control(name: &str) -> bool {
     is_plain && (has_any(own, "next more page") || has_any(name, "pager paging"))
 }
 
+/// What a page would send a POST for. The numbers are the ids of their gaps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UnsentPost {
+    FurtherPage = 2,
+    /// Before any click.
+    OwnContent = 3,
+    /// What a reader picks from a drop-down, or a download.
+    Choice = 4,
+}
+
 /// What a form or a script would send.
 #[derive(Clone, Copy, Debug)]
 pub struct Submission<'a> {

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use messor_frontier::{Account, Gap, Reason, UnsentPost};
+use messor_frontier::{Account, Gap, Reason};
 use messor_judge::Estimate;
-use messor_model::{DomainKind, Quota, Trap, domain_name};
+use messor_model::{DomainKind, Quota, Trap, UnsentPost, domain_name};
 use serde::Serialize;
 
 /// The further captures that a remedy allows a trap, which would otherwise never end.
@@ -89,6 +89,7 @@ fn options_for(gap: &Gap, urls: u64, account: &Account) -> Option<String> {
             None => "--continue --forms navigation",
             Some(UnsentPost::FurtherPage) => "--allow-paging-posts",
             Some(UnsentPost::OwnContent) => "--allow-script-posts",
+            Some(UnsentPost::Choice) => return None,
         }
         .into(),
         Reason::Blocked
@@ -156,9 +157,14 @@ fn evidence_for(gap: &Gap) -> String {
             Some(UnsentPost::OwnContent) => {
                 "these pages are stored, but their scripts send a POST for content"
             }
+            Some(UnsentPost::Choice) => {
+                "these pages are stored, but their forms post a choice or ask for a download"
+            }
         },
         Reason::Gate => "a reader must send a form to get past these pages",
-        Reason::PageBudget => "the browser had more to try on these pages when it stopped",
+        Reason::PageBudget => {
+            "the browser had more to try on these pages when they hung, crashed or spent their budget"
+        }
         Reason::Action => "they are named as deletions, or three like them only acknowledged an action",
         Reason::Protocol => "they are not on the web's protocols",
         Reason::Tiles => "a map may have these tiles, and more, beyond those around its first view",

@@ -72,16 +72,16 @@ impl Form {
         let steps = pattern!(
             r"\b(next|previous|older|newer|more|page|view|show|open|read|browse|download|enter|continue)\b"
         );
+        let method = form.keyword("method");
         let purpose = match () {
             () if posts_back => Purpose::Step,
             () if has_text && (asks_query || searches.is_match(&signs)) => Purpose::Search,
             () if sends.is_match(&signs) => return None,
             () if has_text => Purpose::Unknown,
             () if has_list => Purpose::Choice,
-            () if steps.is_match(&signs) => Purpose::Step,
+            () if steps.is_match(&signs) || method != "post" => Purpose::Step,
             () => return None,
         };
-        let method = form.keyword("method");
         (method != "dialog" && matches!(action.scheme(), "http" | "https")).then(|| Self {
             tag: Tag::of_node(dom, at).into(),
             action,

@@ -84,7 +84,7 @@ impl ReportPage<'_> {
             self.report.count(Severity::Error) + self.report.count(Severity::Warning),
         ) {
             (0, 0) => "The audit found nothing that stands in an archive's way.".into(),
-            (0, _) => "It finds them all, but the findings below may still spoil the archived copy.".into(),
+            (0, _) => "The findings below may still hide more, or spoil the archived copy.".into(),
             (lost, _) => format!("{} of them would be missing from an archive.", number(lost)),
         }
     }

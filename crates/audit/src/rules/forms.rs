@@ -1,8 +1,9 @@
-//! Content behind forms and POST requests. The audit sends neither, so it judges by their looks.
+//! Content behind forms, gates and POST requests. The audit passes none of them, so it judges by their looks.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use messor_browser::is_tracker;
+use url::Url;
 
 use super::Subject;
 use crate::findings::{Advice, Findings};
@@ -10,7 +11,7 @@ use crate::page::Purpose;
 use crate::rule::Rule;
 use crate::rule::Severity::{Info, Warning};
 use crate::site::Trigger;
-use crate::text::excerpt;
+use crate::text::{count, excerpt};
 
 static SEARCH: Advice = Advice {
     rule: Rule::FormOnlyContent,
@@ -31,24 +32,43 @@ static POSTED: Advice = Advice {
     loss: "Crawlers send no POST requests, and many archives cannot replay them, so the answer is lost.",
     fix: "Put the content in the page's HTML, or at least fetch it by GET.",
 };
+static GATE: Advice = Advice {
+    rule: Rule::FormOnlyContent,
+    title: "A gate stands in front of content",
+    loss: "Most crawlers answer no question, so all that lies behind it is lost. It is not in this audit's figure either.",
+    fix: "Send the page's content with the question, and lay the question over it by script.",
+};
+/// A page with so many words has something of its own behind its dialog.
+const FULL_PAGE: usize = 150;
 
 static POSTED_ELSEWHERE: Advice =
     Advice { title: "A script may ask another site for content by POST", ..POSTED };
 
 pub(super) fn check(subject: &Subject, findings: &mut Findings) {
     forms(subject, findings);
+    gates(subject, findings);
     posts(subject, findings);
+}
+
+fn gates(subject: &Subject, findings: &mut Findings) {
+    for (id, _) in subject.pages().filter(|(_, page)| count(&page.words) < FULL_PAGE) {
+        if subject.site[id].visit.as_ref().is_some_and(|visit| visit.has_gate) {
+            let evidence = format!("{} shows little until a script has stored an answer.", subject.name(id));
+            findings.add(GATE.case(Warning, evidence).on(id));
+        }
+    }
 }
 
 fn forms(subject: &Subject, findings: &mut Findings) {
     let site = subject.site;
-    let mut pages_with = std::collections::HashMap::<_, usize>::new();
+    let mut pages_with = HashMap::<_, usize>::new();
     for form in subject.pages().flat_map(|(_, page)| &page.forms) {
         *pages_with.entry((&form.tag.shape, &form.fields)).or_default() += 1;
     }
-    let named = site.all().filter(|(id, _)| subject.reach.named[*id]).map(|(_, each)| &each.url);
+    let named = || site.all().filter(|(id, _)| subject.reach.named[*id]).map(|(_, each)| &each.url);
+    let linked_paths: HashSet<&str> = named().map(Url::path).collect();
     let parameters: HashSet<(&str, String)> =
-        named.flat_map(|url| url.query_pairs().map(|(name, _)| (url.path(), name.into_owned()))).collect();
+        named().flat_map(|url| url.query_pairs().map(|(name, _)| (url.path(), name.into_owned()))).collect();
     let total = subject.pages().count();
     for (id, page) in subject.pages().filter(|(id, _)| !site.is_sidelined(*id)) {
         for form in page.forms.iter().filter(|form| !site.is_off_site(&form.action)) {
@@ -56,7 +76,13 @@ fn forms(subject: &Subject, findings: &mut Findings) {
             let is_everywhere = pages_with[&(&form.tag.shape, &form.fields)] > (total / 2).max(2);
             let has_plain_way =
                 form.fields.iter().any(|name| parameters.contains(&(form.action.path(), name.clone())));
-            let is_filter = form.action.path() == site[id].url.path() || form.fields.is_empty();
+            let example = site[id].behind_forms.iter().find(|url| {
+                !form.posts
+                    && url.path() == form.action.path()
+                    && !site.find(url).is_some_and(|to| subject.reach.named[to])
+            });
+            let is_filter = form.action.path() == site[id].url.path()
+                || form.fields.is_empty() && (example.is_none() || linked_paths.contains(form.action.path()));
             let (advice, severity) = match form.purpose {
                 Purpose::Search if !form.posts || is_everywhere => (&SEARCH, Info),
                 Purpose::Unknown => (&UNKNOWN, Info),
@@ -71,8 +97,11 @@ fn forms(subject: &Subject, findings: &mut Findings) {
                 _ => (&FORM, Warning),
             };
             let method = if form.posts { "POST" } else { "GET" };
+            let leads = example
+                .map(|url| format!(" No link leads to {}.", excerpt(site.short(url), 120)))
+                .unwrap_or_default();
             let evidence = format!(
-                "{} has a form that is sent to {} by {method}.",
+                "{} has a form that is sent to {} by {method}.{leads}",
                 subject.place(id, form.tag.line),
                 excerpt(site.short(&form.action), 120)
             );

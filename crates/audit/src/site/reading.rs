@@ -85,6 +85,9 @@ impl Site {
         (resource.status, resource.block, resource.outcome) = (Some(response.status), response.block, None);
         (resource.kind, resource.entry) = (Kind::of(response, &extracted), Some(entry));
         resource.is_noindex = extracted.noindex;
+        resource.behind_forms = std::mem::take(&mut extracted.behind_forms);
+        resource.behind_forms.dedup_by(|url, first| url.path() == first.path());
+        resource.behind_forms.shrink_to_fit();
         resource.mentions.clear();
         resource.repeats.clear();
         if let Some(url) = &response.redirect {

@@ -43,6 +43,8 @@ pub(crate) struct Resource {
     pub(crate) mentions: Vec<Mention>,
     /// What its markup names once more, how, and in which line. Sorted by what is named.
     pub(crate) repeats: Vec<(Id, Way, u32)>,
+    /// The first URL of each path that its forms lead to.
+    pub(crate) behind_forms: Vec<Url>,
     pub(crate) page: Option<Box<ParsedPage>>,
     pub(crate) visit: Option<Box<Visit>>,
     pub(crate) sham: Option<Sham>,
@@ -84,6 +86,7 @@ impl Resource {
             kind: Kind::Other,
             mentions: Vec::new(),
             repeats: Vec::new(),
+            behind_forms: Vec::new(),
             page: None,
             visit: None,
             sham: None,

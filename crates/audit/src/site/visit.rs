@@ -30,6 +30,8 @@ pub(crate) struct Visit {
     pub(crate) posts: Vec<(Url, Trigger)>,
     /// What the page says today, and what it says instead under a later clock.
     pub(crate) dated: Option<[Vec<String>; 2]>,
+    /// Whether a script has set a cookie, and has then asked for a page anew.
+    pub(crate) has_gate: bool,
     /// Whether the page was explored to the end.
     pub(crate) is_whole: bool,
 }
@@ -83,7 +85,8 @@ impl Site {
         linked.extend(self[id].mentions.iter().filter(|each| each.way == Way::Link).map(|each| each.to));
         let foreseen: HashSet<Id> =
             self[id].mentions.iter().filter(|each| each.way == Way::LinkTag).map(|each| each.to).collect();
-        let mut visit = Visit { is_whole: rendering.ended == Ended::Explored, ..Visit::default() };
+        let has_gate = rendering.passage.as_ref().is_some_and(|passage| passage.destination.is_some());
+        let mut visit = Visit { has_gate, is_whole: rendering.ended == Ended::Explored, ..Visit::default() };
         let own: HashSet<u64> = self[id].page.iter().flat_map(|page| text::traces(&page.words)).collect();
         let data: Vec<(Id, HashSet<u64>)> =
             data.iter().map(|(id, words)| (*id, text::traces(words).collect())).collect();

@@ -55,6 +55,10 @@ impl Control {
     pub(crate) fn looks_like_a_pagers(&self) -> bool {
         self.number.is_some() || self.has_arrow
     }
+
+    pub(crate) fn may_be_a_score(&self) -> bool {
+        self.number.is_some_and(|number| number <= 10)
+    }
 }
 
 /// What a click did.

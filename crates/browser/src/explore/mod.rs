@@ -113,6 +113,7 @@ impl Explorer<'_, '_> {
         }
         scrolled?;
         self.pass_known_gates()?;
+        self.read_forms()?;
         if !self.options.clicks {
             return Ok(());
         }
@@ -129,6 +130,15 @@ impl Explorer<'_, '_> {
                 return Ok(());
             }
         }
+    }
+
+    /// A script may have built them, or filled their drop-downs.
+    fn read_forms(&mut self) -> Result<(), Ended> {
+        let Some(frame) = self.tab.main_frame() else { return Ok(()) };
+        if let Some((base, markup)) = self.tab.run::<(String, String)>(&frame, "forms()")? {
+            self.tab.traffic.findings.note_forms(&base, &markup);
+        }
+        Ok(())
     }
 
     fn reload(&mut self) -> Result<bool, Ended> {
@@ -229,6 +239,9 @@ impl Explorer<'_, '_> {
             for control in in_menus.filter(|control| self.memory.is_in_menu(self.url, control.key)) {
                 self.chooser.pass_over(control);
             }
+            for control in list.iter().filter(|control| self.options.shunned.contains(&control.key)) {
+                self.chooser.pass_over(control);
+            }
             self.lists.insert(frame.clone(), list);
         }
         Ok(self.lists.get(frame).cloned().unwrap_or_default())
@@ -271,6 +284,8 @@ impl Explorer<'_, '_> {
         let (known, bodies) = (findings.found.len(), findings.bodies.len());
         findings.prompted = true;
         self.tab.traffic.traces.begin_click(Some(control));
+        self.tab.traffic.admission.cursors.note_click();
+        self.rendering.unfinished_click = Some(control.key);
         if self.options.inspect {
             let portrait = self.tab.run(frame, &format!("portray({index})"))?;
             self.begin_step(Action::Click(portrait.unwrap_or_default()));
@@ -296,6 +311,7 @@ impl Explorer<'_, '_> {
             self.scroll()?;
             state = self.look(frame)?.state;
         }
+        self.rendering.unfinished_click = None;
         let found = Vec::from_iter(self.tab.traffic.findings.news_since(known));
         let new_text =
             after.texts > before.texts && self.wordings.insert(after.wording.wrapping_sub(before.wording));

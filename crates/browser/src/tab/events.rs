@@ -21,6 +21,7 @@ const FRAME_SCRIPT: &str = concat!(
     include_str!("../../page/setting.js"),
     include_str!("../../page/doors.js"),
     include_str!("../../page/listeners.js"),
+    include_str!("../../page/calls.js"),
     include_str!("../../page/mouse.js"),
     include_str!("../../page/webgl.js"),
     include_str!("../../page/fullscreen.js"),
@@ -126,6 +127,7 @@ impl Tab<'_> {
                 self.traffic.expect_form(text(&event["url"]));
             }
             "Page.windowOpen" => self.traffic.sight(text(&event["url"]), "window", ""),
+            "Network.webSocketCreated" => self.traffic.findings.note_other_protocol(text(&event["url"])),
             "Browser.downloadWillBegin" => self.traffic.sight(text(&event["url"]), "download", ""),
             _ => {}
         }

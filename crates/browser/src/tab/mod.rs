@@ -310,7 +310,9 @@ impl<'a> Tab<'a> {
     }
 
     pub(crate) fn finish(self, rendering: &mut Rendering) {
+        rendering.has_more_to_try |= self.traffic.admission.is_spent();
         rendering.found = self.traffic.findings.found;
+        rendering.on_other_protocols = self.traffic.findings.on_other_protocols;
         rendering.refused = self.traffic.findings.refused;
         rendering.unsent = self.traffic.findings.unsent;
         rendering.forwards_to = self.traffic.findings.forwards_to;

@@ -50,7 +50,11 @@ fn a_page_that_spins_or_hogs_memory_costs_only_itself() {
             30,
             &[Ended::Crashed],
         ),
-        ("(function again() { fetch('/api/1').then(again) })()", 1, &[Ended::TimeBudget]),
+        (
+            "(function again() { fetch('/api/1').then(() => fetch('data:,' + n++)).then(again) })()",
+            1,
+            &[Ended::TimeBudget],
+        ),
     ] {
         let cpu = browser.cpu_time();
         let options = Options { time_budget: Duration::from_secs(seconds), ..Options::default() };

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use messor_browser::{FoundKind, Options};
-use messor_model::Method;
+use messor_model::{Method, UnsentPost};
 
 use crate::site::{Site, assert_found, launch, missing, numbered, response};
 
@@ -128,9 +128,12 @@ fn a_pager_that_sends_its_form_is_told_of_or_followed() {
         "<button onclick=\"fetch('/', { method: 'POST', body: 'action=load_more' })\">More</button>".into(),
     ] {
         let mut site = Site::new(&body, "");
-        assert!(site.render(&mut browser).unsent.pager, "{body}");
+        assert!(site.render(&mut browser).unsent.contains(&UnsentPost::FurtherPage), "{body}");
         assert!(site.log.iter().all(|request| request.method() == Method::Get), "{body}");
-        assert!(!site.render_with(&mut browser, &allowed).unsent.pager, "{body}");
+        assert!(
+            !site.render_with(&mut browser, &allowed).unsent.contains(&UnsentPost::FurtherPage),
+            "{body}"
+        );
         assert!(site.log.iter().any(|request| request.method() == Method::Post), "{body}");
     }
     for (field, is_found) in [("", true), ("<input name=q>", true), ("<input type=email name=m>", false)] {
@@ -479,4 +482,14 @@ fn a_field_is_entered_for_the_calendar_that_it_brings_up() {
     let code =
         "day.addEventListener('focus', () => add(`<button onclick=\"fetch('/day/' + 1)\">1</button>`))";
     assert_found(&Site::new("<input id=day readonly>", code).render(&mut launch()), "/day/1");
+}
+
+#[test]
+fn forms_that_scripts_build_or_fill_in_give_their_urls() {
+    let body = "<form name=f action=/report><input type=hidden name=y></form><a href='javascript:f.y.value = 1990; f.submit()'>1990</a>";
+    let code =
+        "add('<form action=/list><select name=y></select></form>').y.append(new Option(1), new Option(2))";
+    let rendering = Site::new(body, code).render(&mut launch());
+    assert_found(&rendering, "/list?y=1 /list?y=2 /report?y=1990");
+    assert!(rendering.found.iter().all(|found| found.kind == FoundKind::Form));
 }

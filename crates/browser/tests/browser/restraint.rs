@@ -213,3 +213,19 @@ fn tiles_that_a_descriptor_names_do_not_keep_a_viewer_going() {
     assert!(actions("/scan.dzi") < 5);
     assert!(actions("/other.dzi") > 20);
 }
+
+#[test]
+fn a_long_poll_leaves_the_page_its_time_and_its_requests() {
+    let polls = [
+        "(function again() { fetch('/wait').then(again) })()",
+        "(function again() { const call = new XMLHttpRequest; call.open('GET', '/wait'); call.onloadend = again; call.send() })()",
+        "(function again() { fetch('/poll?after=' + n++).then(again) })()",
+    ];
+    let mut browser = launch();
+    for poll in polls {
+        let mut site = Site::new("", &format!("{poll}; add('<b>More</b>').onclick = () => show(1)"));
+        let rendering = site.render(&mut browser);
+        assert_found(&rendering, "/item/7");
+        assert!(site.log.len() < 10, "{poll}");
+    }
+}

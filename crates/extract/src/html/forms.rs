@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::Encoding;
+use messor_model::UnsentPost;
 
 use super::element::Element;
 use super::sending::{Button, Choice, Form, Input, MOST_URLS};
@@ -16,6 +17,7 @@ const MOST_FIELDS: usize = 100;
 struct Draft {
     id: String,
     form: Form,
+    demand: Demand,
     /// The open `<select>`, and whether its last option waits for its text.
     menu: Option<(usize, bool)>,
 }
@@ -28,7 +30,7 @@ pub(super) struct Forms {
     /// The one of those that the last field outside a form has named.
     adopting: Option<usize>,
     pub(super) demand: Demand,
-    pub(super) has_posting_pager: bool,
+    pub(super) post: Option<UnsentPost>,
 }
 
 impl Forms {
@@ -52,8 +54,9 @@ impl Forms {
             self.adopting =
                 element.get("form").and_then(|id| self.named.iter().position(|draft| draft.id == id));
         }
-        let demand = self.current().map(|draft| draft.add(element)).unwrap_or_default();
-        self.demand = self.demand.max(demand);
+        if let Some(draft) = self.current() {
+            draft.demand = draft.add(element).max(draft.demand);
+        }
     }
 
     #[inline]
@@ -68,16 +71,22 @@ impl Forms {
     pub(super) fn close(&mut self, encoding: &'static Encoding, sink: &mut Sink) {
         match self.open.take() {
             Some(draft) if !draft.id.is_empty() && self.named.len() < MOST_FIELDS => self.named.push(draft),
-            Some(draft) => self.has_posting_pager |= draft.form.report(encoding, sink),
+            Some(draft) => self.report(draft, encoding, sink),
             None => {}
         }
     }
 
     /// At the page's end.
     pub(super) fn finish(&mut self, encoding: &'static Encoding, sink: &mut Sink) {
-        for draft in self.named.drain(..).chain(self.open.take()) {
-            self.has_posting_pager |= draft.form.report(encoding, sink);
+        for draft in std::mem::take(&mut self.named).into_iter().chain(self.open.take()) {
+            self.report(draft, encoding, sink);
         }
+    }
+
+    fn report(&mut self, Draft { form, demand, .. }: Draft, encoding: &'static Encoding, sink: &mut Sink) {
+        let contributes = demand == Demand::Answer && form.takes_a_contribution();
+        self.demand = self.demand.max(if contributes { Demand::Contribution } else { demand });
+        self.post = self.post.into_iter().chain(form.report(encoding, sink)).min();
     }
 }
 
@@ -87,7 +96,7 @@ impl Draft {
             ["id", "action", "method"].map(|name| element.get(name).unwrap_or_default().into_owned());
         let input = if element.asks_first() { Input::Consent } else { Input::Choices };
         let form = Form { action, is_posted: method.eq_ignore_ascii_case("post"), input, ..Form::default() };
-        (!method.eq_ignore_ascii_case("dialog")).then_some(Self { id, form, menu: None })
+        (!method.eq_ignore_ascii_case("dialog")).then_some(Self { id, form, ..Self::default() })
     }
 
     fn ask_for(&mut self, input: Input) {
@@ -100,7 +109,7 @@ impl Draft {
         let choices = &mut self.form.choices;
         let known = choices.iter().position(|choice| is_radio && choice.name == name);
         if known.is_none() && choices.len() < MOST_FIELDS {
-            choices.push(Choice { name: name.into_owned(), ..Choice::default() });
+            choices.push(Choice { name: name.into_owned(), is_radio, ..Choice::default() });
             return Some(choices.len() - 1);
         } else if known.is_none() {
             self.ask_for(Input::Consent);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::Encoding;
-use messor_model::{Submission, names_an_act};
+use messor_model::{Submission, UnsentPost, is_listed, names_a_choice, names_an_act, words_in};
 use url::form_urlencoded::Serializer;
 
 use crate::charset;
@@ -13,6 +13,10 @@ use crate::sink::Sink;
 /// For all forms of a page. A form with more combinations has each choice made once, with the others as they stand.
 pub(super) const MOST_URLS: usize = 1000;
 
+/// Words in the names of drop-downs that only arrange a list, and of what asks for a file.
+const ARRANGEMENTS: &str = "limit order orderby perpage pagesize sort sortby";
+const DOWNLOADS: &str = "download export file pdf";
+
 type Field<'a> = (&'a str, &'a str);
 
 /// The fields of one name, of which one is sent.
@@ -20,6 +24,7 @@ type Field<'a> = (&'a str, &'a str);
 pub(super) struct Choice {
     pub(super) name: String,
     pub(super) values: Vec<String>,
+    pub(super) is_radio: bool,
     /// Which is sent if nobody chooses.
     pub(super) preset: usize,
 }
@@ -71,11 +76,11 @@ pub(super) struct Form {
 }
 
 impl Form {
-    /// Notes the URLs that it leads to, and tells whether it has a pager that posts.
-    pub(super) fn report(mut self, encoding: &'static Encoding, sink: &mut Sink) -> bool {
+    /// Notes the URLs that it leads to, and tells what content it would post for.
+    pub(super) fn report(mut self, encoding: &'static Encoding, sink: &mut Sink) -> Option<UnsentPost> {
         self.choices.retain(|choice| !choice.values.is_empty());
         if self.input == Input::Consent {
-            return false;
+            return None;
         }
         let is_pagers = Vec::from_iter(self.buttons.iter().map(|button| self.turns_page(button, sink)));
         if self.input == Input::Choices {
@@ -95,7 +100,28 @@ impl Form {
         if has_none && !self.is_posted && self.input == Input::Choices {
             self.report_each(&Button::default(), self.picks(), encoding, sink);
         }
-        self.buttons.iter().zip(is_pagers).any(|(button, is_pagers)| button.posts && is_pagers)
+        match self.buttons.iter().zip(is_pagers).any(|(button, is_pagers)| button.posts && is_pagers) {
+            true => Some(UnsentPost::FurtherPage),
+            false => self.posts_a_choice().then_some(UnsentPost::Choice),
+        }
+    }
+
+    /// Whether it sends a message, an address, a vote or the like, which opens no site.
+    pub(super) fn takes_a_contribution(&self) -> bool {
+        self.input == Input::Message || self.acts(&Button::default())
+    }
+
+    /// Radio buttons are rather a poll's.
+    fn posts_a_choice(&self) -> bool {
+        let has_any = |name: &str, list| words_in(name).any(|word| is_listed(word, list));
+        let is_menu = |Choice { name, values, is_radio, .. }: &Choice| {
+            values.len() > 1 && !is_radio && !names_a_choice(name) && !has_any(name, ARRANGEMENTS)
+        };
+        let mut names = self.choices.iter().map(|choice| &choice.name).chain([&self.action]);
+        self.is_posted
+            && self.input == Input::Choices
+            && (self.choices.iter().any(is_menu) || names.any(|name| has_any(name, DOWNLOADS)))
+            && !self.buttons.iter().chain([&Button::default()]).any(|button| self.acts(button))
     }
 
     /// A lone menu's empty option is one.

@@ -1,4 +1,5 @@
 use messor_extract::Demand;
+use messor_model::UnsentPost;
 
 use crate::of_type;
 
@@ -45,6 +46,8 @@ fn what_a_form_demands() {
     for (form, demand) in [
         ("<form><input name=q><button>Find</button>", Demand::Nothing),
         ("<form method=POST><input name=born><button>Enter</button>", Demand::Answer),
+        ("<form method=post><button>Send</button><textarea></textarea>", Demand::Contribution),
+        ("<form method=post action=/vote><button>Yes</button>", Demand::Contribution),
         ("<form method=post><input type=password><button>Enter</button>", Demand::Password),
     ] {
         assert_eq!(of_type("text/html").extract(form).page.unwrap().demand, demand);
@@ -150,6 +153,23 @@ fn a_pager_that_posts_is_told_from_other_posts() {
         ("<input type=hidden name=item value=2><button>Order</button>", false),
     ] {
         let page = of_type("text/html").extract(format!("<form method=post>{fields}")).page.unwrap();
-        assert_eq!(page.has_posting_pager, expected, "{fields}");
+        assert_eq!(page.has_posting_pager(), expected, "{fields}");
+    }
+}
+
+#[test]
+fn a_posted_drop_down_or_download_may_lead_to_content() {
+    let menu = |name| format!("<select name={name}><option>1<option>2</select>");
+    for (fields, expected) in [
+        (menu("year"), true),
+        ("<input type=hidden name=file_id value=7><button>Report</button>".into(), true),
+        (menu("lang"), false),
+        (menu("sort_by"), false),
+        (menu("size") + "<button name=add-to-cart>", false),
+        (menu("topic") + "<textarea></textarea>", false),
+        ("<input type=radio name=a value=1><input type=radio name=a value=2>".into(), false),
+    ] {
+        let page = of_type("text/html").extract(format!("<form method=post>{fields}")).page.unwrap();
+        assert_eq!(page.post, expected.then_some(UnsentPost::Choice), "{fields}");
     }
 }

@@ -375,6 +375,9 @@ fn routes_and_other_protocols_are_kept_apart() {
     );
     assert_eq!(page.other_links, ["/app#/a", "ftp://b.test/f"].map(crate::url));
     assert_eq!(crate::listed(&page), "L:/app");
+    let list = crate::of_type("audio/x-pn-realaudio").extract("rtsp://b.test/talk.rm\nrtsp://b.test/live");
+    assert_eq!(list.other_links, ["rtsp://b.test/talk.rm", "rtsp://b.test/live"].map(crate::url));
+    assert_eq!(html().urls("<a href=webcal://b.test/all.ics>"), "L:http://b.test/all.ics");
 }
 
 #[test]

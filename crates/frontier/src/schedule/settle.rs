@@ -8,7 +8,6 @@ use messor_model::{Moment, Outcome, Stage, Want, origin_name};
 use super::Frontier;
 use crate::census::{Amount, Novelty};
 use crate::entry::{Entry, Manner};
-use crate::gaps::UnsentPost;
 use crate::ledger::Charge;
 use crate::order::{Answer, Fault, Order, Remarks, Report, Source};
 use crate::shelf::{Result, Shelf};
@@ -165,8 +164,8 @@ impl<S: Shelf> Frontier<S> {
             let has_paid = !barren || self.outcomes.totals.count(Stage::Queued) > queued;
             self.note_past_gate(site, url, key, answer, has_paid)?;
         }
-        if answer.has_unsent_pager && !failed && entry.outside == 0 {
-            self.note_unsent_post(site, url, UnsentPost::FurtherPage);
+        if let Some(post) = answer.unsent_post.filter(|_| !failed && entry.outside == 0) {
+            self.note_unsent_post(site, url, post);
         }
         if !failed || answer.status == 404 {
             self.note_for_browser(site, entry, url, answer, lesson.is_view() && !failed)?;

@@ -1,7 +1,7 @@
 //! The frontier's side of the browser. Whatever a page asks for is an embed like any other, so scope,
 //! robots.txt, courtesy and quotas all hold for it, and nothing is fetched twice.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use messor_judge::{
@@ -9,7 +9,7 @@ use messor_judge::{
     steady_part,
 };
 use messor_model::{
-    Call, Discovery, Key, Outcome, Relation, Role, Stage, Want, domain_key, site_key, site_name,
+    Call, Discovery, Key, Outcome, Relation, Role, Stage, UnsentPost, Want, domain_key, site_key, site_name,
 };
 use url::Url;
 
@@ -17,7 +17,7 @@ use super::Frontier;
 use super::follow::{Parent, step};
 use super::whole_pages::has_retries;
 use crate::entry::{Entry, Manner, key_of};
-use crate::gaps::{Reason, UnsentPost};
+use crate::gaps::Reason;
 use crate::order::Answer;
 use crate::policy::BrowserPolicy;
 use crate::renders::{AWAITED_EMBEDS, Candidate, Place, Ticket, Visit};
@@ -58,7 +58,7 @@ pub struct Sighting {
     /// Those of them that were taken for actions.
     pub acts: Vec<Url>,
     /// What those that were POSTs asked for.
-    pub unsent_posts: Vec<UnsentPost>,
+    pub unsent_posts: BTreeSet<UnsentPost>,
     /// The size and hash of the bodies that the page loaded.
     pub bodies: HashMap<Ticket, (usize, u64)>,
     /// The visible text.
@@ -69,7 +69,7 @@ pub struct Sighting {
     pub is_barred: bool,
     /// Whether a dialog that takes one covers it.
     pub is_covered: bool,
-    /// Whether its time or its actions were spent before its controls were.
+    /// Whether a budget or a fault has left any of its controls untried.
     pub is_cut_short: bool,
 }
 
@@ -342,6 +342,7 @@ impl<S: Shelf> Frontier<S> {
         if std::mem::take(&mut site.may_have_gate)
             && sighting.is_barred
             && !sighting.unsent_posts.contains(&UnsentPost::FurtherPage)
+            && sighting.found.iter().all(|(found, _)| found.relation != Relation::Form)
             && visit.fresh.is_empty()
             || sighting.is_covered && site.seen.mark(&mut self.shelf, site.key, 0, Reason::Gate.name())
         {

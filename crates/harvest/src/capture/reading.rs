@@ -7,7 +7,7 @@ use messor_fetch::Truncation;
 use messor_frontier::{Answer, Order, Reason};
 use messor_judge::Features;
 use messor_judge::domains::Glimpse;
-use messor_model::{Cause, Discovery, Relation, Want, site_name, url_key};
+use messor_model::{Cause, Discovery, Relation, UnsentPost, Want, site_name, url_key};
 use url::Url;
 
 use super::{Content, Processor};
@@ -41,7 +41,8 @@ pub(super) fn read(
     let transformer = transformer_of(&extracted);
     answer.found = messor_judge::take_discoveries(&mut extracted);
     let scripted = extracted.page.as_ref().filter(|page| {
-        let may_page = processor.pages_by_post && page.demand == Demand::Answer;
+        let may_page =
+            processor.pages_by_post && matches!(page.demand, Demand::Contribution | Demand::Answer);
         // A host of plain files may answer an app's routes with its shell, as the page for missing ones.
         let may_be_route = answer.status == 404
             && entry.want == Want::Link
@@ -50,7 +51,7 @@ pub(super) fn read(
         (page.has_script || frames_another || may_page) && (answer.status == 200 || may_be_route)
     });
     answer.scripted =
-        scripted.map(|page| (page.template ^ u64::from(page.has_posting_pager), fetched.date.as_second()));
+        scripted.map(|page| (page.template ^ u64::from(page.has_posting_pager()), fetched.date.as_second()));
     // Only the browser makes a page of XML and its style sheet. Feeds and sitemaps have named their URLs.
     if answer.status == 200 && matches!(entry.want, Want::Seed | Want::Link) && !extracted.listing {
         answer.scripted = answer.scripted.or(transformer.map(|sheet| (sheet, fetched.date.as_second())));
@@ -65,11 +66,11 @@ pub(super) fn read(
     answer.door = bare.and_then(|page| match page.demand {
         Demand::Password => Some(Reason::Login),
         _ if messor_judge::is_refusal(page) => Some(Reason::Blocked),
-        Demand::Answer if !page.has_posting_pager => Some(Reason::Gate),
-        Demand::Answer | Demand::Nothing => None,
+        Demand::Answer if !page.has_posting_pager() => Some(Reason::Gate),
+        Demand::Answer | Demand::Contribution | Demand::Nothing => None,
     });
-    answer.has_unsent_pager =
-        !processor.pages_by_post && extracted.page.as_ref().is_some_and(|page| page.has_posting_pager);
+    let post = extracted.page.as_ref().and_then(|page| page.post).filter(|_| answer.door.is_none());
+    answer.unsent_post = post.filter(|post| *post != UnsentPost::FurtherPage || !processor.pages_by_post);
     answer.variables = std::mem::take(&mut extracted.variables);
     answer.listing = extracted.listing;
     answer.unreadable = extracted.notes.contains(&CORRUPT) && decoded(1).is_empty();

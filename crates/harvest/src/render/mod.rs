@@ -14,7 +14,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use hashbrown::HashSet;
 use messor_browser::{Answer, Ended, FoundKind, Options, Request, RequestKind};
-use messor_frontier::{Frontier, Sighting, Supply, Ticket, UnsentPost, Visit};
+use messor_frontier::{Frontier, Sighting, Supply, Ticket, Visit};
 use messor_history::History;
 use messor_job::Rendering;
 use messor_model::{Call, Discovery, Key, Relation, Stage, header_value};
@@ -34,6 +34,8 @@ const HOLD: [Duration; 2] = [Duration::from_secs(25), Duration::from_secs(5)];
 /// Images, fonts and media seldom decide what a page does, and are waited for only at a shorter pause.
 const BRIEF_PAUSE: Duration = Duration::from_millis(100);
 const MAX_RENDERS_OF_A_PAGE: u32 = 100;
+/// Its renders that may hang or crash.
+const MOST_FAULTS: u32 = 3;
 /// Pages that may be waiting for fetches, and how long each waits before it is rendered with what there is.
 const MAX_WAITING: usize = 256;
 const LONGEST_WAIT: Duration = Duration::from_secs(3 * 3600);
@@ -49,6 +51,9 @@ struct VisitedPage {
     /// All that any of its renders has had to go without.
     missed: HashSet<Ticket>,
     renders: u32,
+    faults: u32,
+    /// The controls that have hung or crashed it.
+    shunned: Vec<u32>,
     cpu: Duration,
     waits_since: Instant,
 }
@@ -172,6 +177,8 @@ impl Renderer {
                 sighting: Sighting::default(),
                 missed: HashSet::new(),
                 renders: 0,
+                faults: 0,
+                shunned: Vec::new(),
                 cpu: Duration::ZERO,
                 waits_since: now,
             });
@@ -231,7 +238,8 @@ impl Renderer {
         let cookies = frontier.jar_of(&url).map(|jar| jars.header(frontier.shelf(), (jar, is_apart), &url));
         let cookies =
             String::from_utf8_lossy(&cookies.transpose()?.flatten().unwrap_or_default()).into_owned();
-        tab.render(url, Options { clock, clicks, allow_acts, cookies, ..self.options.clone() });
+        let shunned = page.shunned.clone();
+        tab.render(url, Options { clock, clicks, allow_acts, cookies, shunned, ..self.options.clone() });
         *running = Some(Running { page, open: Vec::new(), held: Duration::ZERO });
         Ok(())
     }
@@ -337,7 +345,9 @@ impl Renderer {
         page.gather(&rendering);
         page.sighting.bodies.extend(bodies);
         let is_sound = !matches!(rendering.ended, Ended::Hung | Ended::Crashed);
-        if !page.visit.awaits.is_empty() && is_sound && page.renders < MAX_RENDERS_OF_A_PAGE {
+        let goes_further =
+            if is_sound { !page.visit.awaits.is_empty() } else { page.may_recover(&rendering) };
+        if goes_further && page.renders < MAX_RENDERS_OF_A_PAGE {
             self.waiting.push_back(VisitedPage { waits_since: Instant::now(), ..page });
             return Ok(None);
         }
@@ -346,8 +356,10 @@ impl Renderer {
             records::of(&page.visit.url, &rendering, self.keeps_text, self.grants.may_cover(&page.visit.url));
         page.sighting.is_barred = rendering.is_barred;
         page.sighting.is_covered = rendering.is_covered;
-        page.sighting.is_cut_short =
-            rendering.has_more_to_try || matches!(rendering.ended, Ended::TimeBudget | Ended::ActionBudget);
+        page.sighting.is_cut_short = rendering.has_more_to_try
+            || rendering.ended != Ended::Explored
+            || goes_further
+            || !page.shunned.is_empty();
         page.sighting.text = rendering.text.unwrap_or_default();
         if let Some(history) = &self.known {
             for (found, how) in std::mem::take(&mut page.sighting.found) {
@@ -362,12 +374,21 @@ impl Renderer {
 }
 
 impl VisitedPage {
+    /// Takes note of a render that hung or crashed, and tells whether another may go better.
+    fn may_recover(&mut self, rendering: &messor_browser::Rendering) -> bool {
+        self.faults += 1;
+        // The system ends Chromium too, when it is short of memory or stops a service.
+        let may_be_innocent = rendering.ended == Ended::Crashed && self.faults == 1;
+        let culprit = rendering.unfinished_click.filter(|_| !may_be_innocent);
+        self.shunned.extend(culprit);
+        (may_be_innocent || culprit.is_some()) && self.faults < MOST_FAULTS
+    }
+
     /// Adds a render's finds to those of the earlier ones, which may have gone other ways.
     fn gather(&mut self, rendering: &messor_browser::Rendering) {
         let Sighting { found, refused, acts, passage, unsent_posts, .. } = &mut self.sighting;
         *passage = rendering.passage.clone().map(|new| (new.destination, new.names)).or(passage.take());
-        unsent_posts.extend(rendering.unsent.pager.then_some(UnsentPost::FurtherPage));
-        unsent_posts.extend(rendering.unsent.query.then_some(UnsentPost::OwnContent));
+        unsent_posts.extend(&rendering.unsent);
         let known: HashSet<(&url::Url, Relation)> =
             found.iter().map(|(found, _)| (&found.url, found.relation)).collect();
         let relation_of = |found: &messor_browser::Found| match found.kind {
@@ -377,7 +398,10 @@ impl VisitedPage {
         };
         let new = rendering.found.iter().filter(|new| !known.contains(&(&new.url, relation_of(new))));
         let new = new.map(|new| (Discovery::new(new.url.clone(), relation_of(new)), new.how));
-        let new: Vec<_> = new.collect();
+        let others =
+            rendering.on_other_protocols.iter().filter(|url| !known.contains(&(*url, Relation::Link)));
+        let new =
+            Vec::from_iter(new.chain(others.map(|url| (Discovery::new(url.clone(), Relation::Link), "dom"))));
         drop(known);
         found.extend(new);
         for (found, _) in found.iter_mut().filter(|(found, _)| found.relation == Relation::Link) {
