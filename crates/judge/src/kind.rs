@@ -206,10 +206,15 @@ impl Kind {
         self.recover();
         if weight >= CLEAR {
             self.clear = (self.clear + 1).min(self.real);
-            (self.run, self.doubt, self.repeats, self.is_suspect) = (0, 0, 0, false);
+            self.end_run();
             // Items are owed their samples anew. Those of a kind that names its own could keep it going.
             self.late_samples *= u8::from(self.offspring > 0);
         }
+    }
+
+    /// Takes back all that its barren answers have shown.
+    pub(crate) fn end_run(&mut self) {
+        (self.run, self.doubt, self.repeats, self.is_suspect, self.is_given_up) = (0, 0, 0, false, false);
     }
 
     pub(crate) fn credit(&mut self, weight: u32) {

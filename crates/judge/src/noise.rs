@@ -174,3 +174,26 @@ impl Noise {
         mask
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::features::Marks;
+    use crate::steady::Steady;
+
+    #[test]
+    fn a_clock_in_data_hides_no_other_figure() {
+        let url = "http://a.test/api".parse().unwrap();
+        let data = |level: u32, time: u32| {
+            let json = format!(r#"{{"level":{level},"took":{time}}}"#);
+            Features::of_data(&url, json.as_bytes(), Marks::default())
+        };
+        let mut noise = Noise::default();
+        assert!(noise.learn(&Specimen::of(url.as_str(), &data(700, 101)), &data(700, 102), |_| false));
+        let other = data(800, 103);
+        assert_eq!(
+            Vec::from_iter(Steady::of(&other, &noise).figures.iter().map(|figure| figure.value)),
+            [800]
+        );
+    }
+}

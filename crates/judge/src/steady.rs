@@ -6,6 +6,7 @@ use crate::noise::Noise;
 
 /// The figures behind a link that may count its topics, posts and views. More are a table.
 const MOST_COUNTS: u64 = 3;
+const FEW_FIGURES: usize = 10;
 
 /// Hashes by which pages are alike; 0 for a page that is like no other.
 #[derive(Clone, Copy, Default)]
@@ -112,7 +113,17 @@ impl<'a> Steady<'a> {
             .fold(0, |hash, part| mix(hash, part.into())) as u32
     }
 
-    /// The same of the words beside dates. A calendar has few such: the names of its days and months.
+    /// A hash of its figures, wherever and however often each stands. None for a few small ones, which recur by chance.
+    pub(crate) fn set_of_figures(&self) -> Option<u32> {
+        let mut texts = Vec::from_iter(self.figures.iter().map(|figure| figure.text));
+        texts.sort_unstable();
+        texts.dedup();
+        let is_telling =
+            texts.len() > FEW_FIGURES || self.figures.iter().any(|figure| figure.value > LAST_WEEK);
+        is_telling.then(|| texts.into_iter().fold(3, |hash, text| mix(hash, text.into())) as u32)
+    }
+
+    /// The same as [`Self::print`], of the words beside dates. A calendar has few such: the names of its days and months.
     pub(crate) fn dated_print(&self) -> u32 {
         self.runs()
             .filter(|run| run.caption == 0 && run.wording != 0)

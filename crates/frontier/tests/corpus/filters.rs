@@ -126,6 +126,62 @@ fn a_figure_for_each_combination_is_kept() {
 }
 
 #[test]
+fn a_table_for_one_combination_in_four_is_kept() {
+    let make = |language: Rc<Language>, rng: &mut Rng| {
+        let url = |cell: usize| format!("/find?{}", [2, 1, 0].map(|filter| pair(filter, cell)).join("&"));
+        let tables = Vec::from_iter((0..CELLS).filter(|_| rng.usize(..4) == 0).map(url));
+        Section {
+            about: "few tables under three filters".into(),
+            entrance: "/find".into(),
+            real: tables.clone(),
+            is_trap: true,
+            serve: Box::new(move |path, _| {
+                path.strip_prefix("/find")?;
+                let figure = |n: usize| language.figure(rng_for((path, n)).u32(1000..10_000));
+                let row = |n: usize| format!("<tr><td>{}<td>{}", language.phrase(n, 2), figure(n));
+                let links =
+                    link("/find", &language.term("start anew")) + &narrowing_links(&language, path, true);
+                match tables.iter().any(|table| table == path) {
+                    true => {
+                        real(path, format!("{links}<table>{}</table>", String::from_iter((0..4).map(row))))
+                    }
+                    false => junk(links),
+                }
+            }),
+        }
+    };
+    assert_whole_and_bounded(make, 0..8, |_| SELECTIONS + MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn the_same_figures_are_no_news_under_each_further_summary() {
+    let make = |language: Rc<Language>, _: &mut Rng| Section {
+        about: "a record with any of twelve summaries".into(),
+        entrance: "/find".into(),
+        real: Vec::new(),
+        is_trap: true,
+        serve: Box::new(move |path, _| {
+            path.strip_prefix("/find")?;
+            let shown = pairs_of(path);
+            let names = Vec::from_iter(('a'..='l').map(|letter| format!("by{letter}=on")));
+            let part = |name: &String| match shown.contains(&name.as_str()) {
+                true => {
+                    let figure = [1200, 3400, 5600][rng_for((path, name)).usize(..3)];
+                    format!("<p>{}</p><p>{}</p>", language.phrase(name, 2), language.figure(figure))
+                }
+                false => {
+                    let pairs =
+                        names.iter().filter(|other| *other == name || shown.contains(&other.as_str()));
+                    link(&format!("/find?{}", Vec::from_iter(pairs.cloned()).join("&")), &language.term(name))
+                }
+            };
+            junk(names.iter().map(part).collect())
+        }),
+    };
+    assert_whole_and_bounded(make, 0..8, |_| 2 * MOST_FOR_A_TRAP);
+}
+
+#[test]
 fn a_link_that_lifts_a_filter_is_no_button() {
     fn url(mut pairs: Vec<&str>) -> String {
         pairs.sort_unstable();

@@ -104,7 +104,7 @@ impl Features {
         Self {
             form: Form::Data,
             marks,
-            text: Text::read(url, text),
+            text: Text::read(url, &in_lines(text)),
             embeds: Vec::new(),
             unseen: Unseen::default(),
             own_label_count: 0,
@@ -157,4 +157,16 @@ fn embeds_among(found: &[Discovery]) -> Vec<Embed> {
         }
     };
     found.iter().filter(|found| found.relation == Relation::Embed).map(embed).collect()
+}
+
+/// JSON with each member in a line of its own, so that a clock among them is told from the rest.
+fn in_lines(data: &[u8]) -> Vec<u8> {
+    let mut lines = data.to_vec();
+    if matches!(data.trim_ascii_start().first(), Some(b'{' | b'[')) {
+        let commas = memchr::memchr_iter(b',', data);
+        commas
+            .filter(|at| data[at + 1..].trim_ascii_start().starts_with(b"\""))
+            .for_each(|at| lines[at] = b'\n');
+    }
+    lines
 }

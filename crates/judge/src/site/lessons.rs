@@ -372,6 +372,7 @@ impl Judge {
             sources: [kind.id, 0],
             thin_pages: if is_thin { named.lineage.thin_pages.saturating_add(1) } else { 0 },
             from_barren: is_thin && weight < CLEAR,
+            narrowings: named.lineage.narrowings,
             ..Lineage::default()
         };
         Lesson { is_barren: lineage.from_barren, lineage, ..Lesson::default() }

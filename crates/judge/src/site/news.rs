@@ -18,6 +18,8 @@ pub(super) struct Reading {
     pub(super) is_other_selection: bool,
     /// Whether little is new, but more than the names of days and months could be.
     pub(super) has_a_little: bool,
+    /// Whether it is a selection with several figures that no other has had anywhere.
+    pub(super) has_new_values: bool,
     pub(super) difference: Difference,
 }
 
@@ -58,6 +60,10 @@ impl Judge {
         }
         let values = (page.form == Form::Data).then(|| self.known.weigh_values(&steady));
         news.figures = values.filter(|_| is_selection && !named.is_step(url)).unwrap_or(news.figures);
+        let is_table = is_selection && page.form == Form::Page;
+        let has_new_values = is_table && self.known.weigh_values(&steady) >= CLEAR && news.figures >= CLEAR;
+        // Each further filter or sort order puts the same rows' figures in other cells.
+        news.figures *= u32::from(!is_table || steady.set_of_figures().is_none_or(|set| self.known.add(set)));
         // Another address explains other figures of the same text, and the rest then stand in other cells.
         news.figures *= u32::from(self.known.add(page.text.whole));
         news.figures = news.figures.saturating_sub(family.cached_figures().unwrap_or_default());
@@ -71,6 +77,6 @@ impl Judge {
             && (self.known.add(!steady.print()) || news.things + news.figures >= CLEAR);
         family.noise = noise;
         family.is_sound |= news.all() >= RICH;
-        Reading { news, is_own_page, is_other_selection, has_a_little, difference }
+        Reading { news, is_own_page, is_other_selection, has_a_little, has_new_values, difference }
     }
 }

@@ -245,6 +245,10 @@ impl Judge {
             let list = self.kinds.get_mut(named.lineage.sources[0]).filter(|list| !list.has_family(family));
             list.into_iter().for_each(Kind::recover);
         }
+        // Few combinations may have a table, and each choice's link is a kind of its own.
+        if reading.has_new_values && !reading.is_other_selection && !is_view && weight >= CLEAR {
+            self.kinds.filters_of(case.kind.group).for_each(Kind::end_run);
+        }
         // A figure of its own keeps the filters going that lead to it.
         if case.is_selection() && (1..CLEAR).contains(&weight) && !reading.is_other_selection && !is_view {
             for id in named.lineage.sources {
