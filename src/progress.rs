@@ -106,6 +106,7 @@ fn line(snapshot: &Snapshot, rate: f64) -> String {
         }
         _ if queued == 0 && snapshot.is_rendering => "in the browser".to_owned(),
         (None, Some(left)) => format!("{:#} left, or more", HumanDuration(left)),
+        (None, None) if snapshot.is_rendering => "waiting for the browser, a pause or a retry".to_owned(),
         (None, None) => "waiting for a pause or a retry".to_owned(),
     };
     let [failed, rendered] = [(failed, "failed"), (snapshot.rendered, "rendered")].map(|(count, what)| {

@@ -41,6 +41,10 @@ impl TemplateId {
         let depth = path.matches('/').count().min(3) as u64;
         Self { scripts: scripts as u32, place: xxh3_64_with_seed(top.as_bytes(), depth) as u32 }
     }
+
+    pub fn key(self) -> u64 {
+        u64::from(self.scripts) << 32 | u64::from(self.place)
+    }
 }
 
 #[derive(Debug, Default)]

@@ -4,6 +4,8 @@
 //! Whether it is explored is decided only when its turn comes, by what is known then. A site has one visit out at
 //! a time, and its page stays in the stream until that visit is ended, so a crash costs the render and nothing else.
 
+pub(crate) mod needs;
+mod newcomers;
 pub(crate) mod places;
 pub(crate) mod starved;
 
@@ -22,6 +24,7 @@ use crate::shelf::{
     scan, unpack,
 };
 use crate::territory::Territory;
+use newcomers::Newcomers;
 pub(crate) use places::Places;
 pub use places::{Place, Ticket};
 #[cfg(test)]
@@ -138,6 +141,7 @@ pub(crate) struct Renders {
     /// The sites that wait for the browser, and those that need to no longer.
     awaited: HashSet<Key>,
     pub(crate) released: Vec<Key>,
+    pub(crate) newcomers: Newcomers,
     pub(crate) places: Places,
 }
 
@@ -223,6 +227,13 @@ impl Renders {
                 self.sites.insert(site, (Turn::Taken, 0));
                 return Ok(Some(Visit { was_starved: true, ..Visit::new(site, page, state, size)? }));
             }
+            let is_due = |templates: &mut Templates, page: &Candidate| {
+                !page.is_plain() && (renders_all(&page.entry.url) || templates.wants(page.template))
+            };
+            if let Some(page) = self.newcomers.take(site, |page| is_due(&mut state.templates, page)) {
+                self.sites.insert(site, (Turn::Taken, 0));
+                return Visit::new(site, page, state, 0).map(Some);
+            }
             if state.passed.pages > 0 && renders_all(&state.passed.first.1) {
                 state = SiteRenders { read: state.passed.first.0, ..SiteRenders::default() };
             }
@@ -230,9 +241,12 @@ impl Renders {
             let mut rest = bytes.as_slice();
             while let Some((value, size)) = first_record(rest) {
                 let page: Candidate = unpack(value)?;
+                if self.newcomers.has_gone_ahead(&page) {
+                    (state.read, rest) = (state.read + size as u64, &rest[size..]);
+                    continue;
+                }
                 let SiteRenders { read, templates, passed, hooks } = &mut state;
-                let is_due =
-                    !page.is_plain() && (renders_all(&page.entry.url) || templates.wants(page.template));
+                let is_due = is_due(templates, &page);
                 let is_for_hooks = !is_due && hooks.wants(&page.hooks);
                 let explores = is_due
                     || is_for_hooks

@@ -175,6 +175,7 @@ impl<S: Shelf> Frontier<S> {
         let hooks = if is_view { Vec::new() } else { site.hooks_of(&mut self.shelf, answer)? };
         let page = Candidate { entry, template, date, embeds, hooks };
         self.renders.add(&mut self.shelf, site.key, &page);
+        self.hurry_if_newcomer(site, page);
         Ok(())
     }
 
@@ -294,7 +295,7 @@ impl<S: Shelf> Frontier<S> {
             return self.renders.end(&mut self.shelf, visit, false);
         }
         let mut site = self.take(visit.site)?;
-        site.most_needs = site.most_needs.max(Some(visit.fresh.len() as u64));
+        site.needs.note(visit.fresh.len() as u64);
         let entry = visit.page.entry.clone();
         let mut lesson = Lesson::default();
         if !self.policy.limits_of(&site.record.name).ignore_traps {

@@ -10,15 +10,12 @@ use super::visits::Supply;
 use crate::entry::{Entry, Rank};
 use crate::lane::Lane;
 use crate::policy::Limits;
-use crate::renders::Ticket;
+use crate::renders::needs::{LEAST_NEEDS, MOST_NEEDS};
+use crate::renders::{Candidate, Ticket};
 use crate::shelf::{Result, Shelf};
 use crate::site::Site;
 
-/// The requests that are kept free for each page that awaits the browser: as many as any has made, within these
-/// bounds, and the most until one is rendered.
-const LEAST_NEEDS: u64 = 20;
-const MOST_NEEDS: u64 = 100;
-/// The bytes and the time that one is taken for.
+/// The bytes and the time that a request of the browser is taken for.
 const BYTES_OF_A_NEED: u64 = 64 << 10;
 const LEAST_TIME_OF_A_NEED: Duration = Duration::from_millis(100);
 /// With more sites in the browser's line, a wait would cost more pages than it makes whole.
@@ -61,6 +58,22 @@ impl<S: Shelf> Frontier<S> {
         if self.policy.has_quotas() || self.deadline.is_some() {
             let tickets = &mut site.abroad.get_or_insert_default().tickets;
             tickets.extend((tickets.len() < MOST_ABROAD).then_some(ticket));
+        }
+    }
+
+    fn is_line_short(&self) -> bool {
+        self.renders.waiting_sites() <= SHORT_LINE
+    }
+
+    /// A site whose renders need nothing does not wait for them, so its line may outlast the time.
+    pub(super) fn hurry_if_newcomer(&mut self, site: &mut Site, page: Candidate) {
+        if self.deadline.is_some()
+            && self.renders.is_running
+            && self.is_line_short()
+            && !page.is_plain()
+            && site.seen.mark(&mut self.shelf, site.key, page.template.key(), "template")
+        {
+            self.renders.newcomers.add(site.key, page);
         }
     }
 
@@ -130,14 +143,11 @@ impl<S: Shelf> Frontier<S> {
 
     /// `turns` is how many requests the time left allows.
     fn waits_for_browser(&mut self, site: &mut Site, owed: u64, room: u64, turns: u64) -> bool {
-        let room = match self.renders.waiting_sites() <= SHORT_LINE {
-            // What lies behind a gate would be fetched as copies of it.
-            true if site.may_have_gate => 0,
-            true => room.min(turns),
-            false => room,
-        };
-        let needs = site.most_needs.map_or(MOST_NEEDS, |needs| needs.clamp(LEAST_NEEDS, MOST_NEEDS));
-        site.awaits_browser = owed * needs >= room;
+        let newcomers = self.renders.newcomers.count(site.key);
+        let lacks_time = owed * site.needs.lately() + newcomers * MOST_NEEDS >= turns;
+        // What lies behind a gate would be fetched as copies of it.
+        site.awaits_browser =
+            owed * site.needs.at_most() >= room || self.is_line_short() && (lacks_time || site.may_have_gate);
         if site.awaits_browser {
             self.renders.hurry(site.key);
             // Or else its retries would stand behind this page.

@@ -18,6 +18,7 @@ use crate::gaps::{Gaps, Reason};
 use crate::lane::{Lane, Lanes};
 use crate::policy::{Limits, Policy, RobotsPolicy};
 use crate::renders::Ticket;
+use crate::renders::needs::Needs;
 use crate::seed_index::SeedIndex;
 use crate::seen::Seen;
 use crate::shelf::{Result, Shelf, get_value, part, put_value};
@@ -136,8 +137,7 @@ pub(crate) struct Site {
     pub(crate) awaits_browser: bool,
     /// Whether a seed has led to a bare page with scripts, which the browser has not seen yet.
     pub(crate) may_have_gate: bool,
-    /// The most new requests that one of its pages has made in the browser.
-    pub(crate) most_needs: Option<u64>,
+    pub(crate) needs: Needs,
     /// Whether it may go to the shelf to make room.
     pub(crate) resting: bool,
     pub(crate) listed_resting: bool,
@@ -182,7 +182,7 @@ impl Site {
             last_failed: false,
             awaits_browser: false,
             may_have_gate: false,
-            most_needs: None,
+            needs: Needs::default(),
             resting: false,
             listed_resting: false,
             inbox_unread: true,
