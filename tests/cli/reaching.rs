@@ -43,16 +43,18 @@ fn a_page_that_the_time_limit_leaves_unrendered_is_a_gap() {
 fn under_a_time_limit_a_new_template_goes_before_known_ones() {
     let lab = Lab::new();
     let paths = Vec::from_iter((0..12).map(|number| format!("/news/{number}")));
-    lab.page("a.test/", &(links(&paths) + &links(["/map"])));
+    lab.page("a.test/", &(links(&paths) + &links(["/far"])));
     for path in &paths {
         lab.page(&format!("a.test{path}"), &script("fetch(at('part', location.pathname.slice(6)))"));
     }
+    lab.links("a.test/far", "/further");
+    lab.links("a.test/further", "/map");
     lab.page("a.test/map", &script("fetch(at('tile', 1))"));
     lab.route_with("a.test/*", |asked| Reply::bytes("application/octet-stream", noise(&asked.path, 99)));
     lab.crawl("http://a.test/ --browser auto --max-time 1h");
     let log = lab.web.log();
-    let asked = |start: &str| log.iter().rposition(|request| request.path.starts_with(start));
-    assert!(asked("/tile/").is_some_and(|tile| Some(tile) < asked("/part/")));
+    let later = log.iter().skip_while(|request| request.path != "/tile/1");
+    assert!(later.filter(|request| request.path.starts_with("/part/")).count() > 6);
     assert_eq!(lab.read(&lab.harvest_file("crawl.log")).matches(" render:").count(), 13);
 }
 
