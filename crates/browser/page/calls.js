@@ -1,16 +1,17 @@
 // Follows what scripts ask for, and holds a long poll as its server would. Its answers come from the archive at once,
 // so it would otherwise go round for all of the page's time.
 
-function watchCalls() {
-  /** Requests in a row for what has been answered, with no new one and no step of the reader's between them. */
-  const MOST_REPEATS = 100;
+/** @param {Clock} clock */
+function watchCalls(clock) {
+  /** Requests in a row for what has been answered, with no new URL and no step of the reader's between them. */
+  const MOST_REPEATS = 500;
   /** @type {Set<string>} Without times and random numbers. */
   const addresses = new Set();
   /** @type {Map<string, boolean>} With their bodies: whether the last was answered. */
   const calls = new Map();
   /** @type {WeakMap<XMLHttpRequest, {address: string, isAsync: boolean}>} */
   const opened = new WeakMap();
-  let repeats = 0;
+  let [repeats, sightings] = [0, 0];
 
   /** @param {any} target */
   function addressOf(target) {
@@ -22,7 +23,8 @@ function watchCalls() {
   /** @param {string} address @param {unknown} body @returns {(() => void) | undefined} To call with the answer; none if it is held. */
   function admit(address, body) {
     const call = `${address} ${typeof body === "string" ? body : ""}`;
-    if (!calls.has(call)) repeats = 0;
+    if (!calls.has(call) || sightings < clock.counts.sightings)
+      [repeats, sightings] = [0, clock.counts.sightings];
     else if (calls.get(call) && ++repeats > MOST_REPEATS) return undefined;
     calls.set(call, false);
     return () => calls.set(call, true);

@@ -64,7 +64,16 @@ function findForms(report, postsBack) {
     document.body.replaceChildren(...next.body.childNodes);
   }
 
+  let isAtDeletion = false;
+
   return {
+    /** For one that is about to be clicked. Its form's own names need not say what it does. @param {Element} [control] */
+    noteControl(control) {
+      const script = ["onclick", "href"].map((name) => control?.getAttribute(name));
+      const label = control?.localName === "a" ? control.textContent : "";
+      isAtDeletion = /\b(delete|remove)/i.test(`${label} ${script}`);
+    },
+
     /** Of those that may be menus of URLs, as scripts have made them. In another character set, a copy would send other bytes. */
     markup() {
       const mayBeMenu = (/** @type {Element} */ form) =>
@@ -82,7 +91,7 @@ function findForms(report, postsBack) {
       if (method === "POST" && postsBack && wasClicked)
         return void turnPage(form, action, encode(fields)).catch(() => {});
       report(action, "form", method === "POST" ? method : "GET");
-      if (!wasClicked || (method !== "POST" && holds(form, PERSONAL))) return;
+      if (!wasClicked || isAtDeletion || (method !== "POST" && holds(form, PERSONAL))) return;
       const told = [...fields].map(([name, value]) => [
         name,
         method === "POST" ? value.slice(0, LONGEST_VALUE) : value,

@@ -69,5 +69,9 @@ function guardPage(report, postsBack) {
   for (const name of ["print", "close"]) intercept(scope, name, () => {});
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) delete scope[name];
 
-  return Object.assign(state, { mayPage: forms.mayPage, forms: forms.markup });
+  return Object.assign(state, {
+    mayPage: forms.mayPage,
+    forms: forms.markup,
+    noteControl: forms.noteControl,
+  });
 }

@@ -41,7 +41,7 @@ function startFrame(epoch, postsBack, extras) {
   offerBlindWebGl();
   offerFullScreen();
   const clock = installClock(epoch);
-  const calls = watchCalls();
+  const calls = watchCalls(clock);
   const guard = guardPage(report, postsBack);
   const storage = watchStorage((sighting) => tell([sighting]));
   const dom = watchDom(clock, report);
@@ -181,6 +181,7 @@ function startFrame(epoch, postsBack, extras) {
       calls.noteStep();
       clock.noteClick();
       noteForm(controls.at(index));
+      guard.noteControl(controls.at(index));
       controls.click(index);
       return before;
     },

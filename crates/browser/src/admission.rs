@@ -86,7 +86,7 @@ impl Admission {
                 return Err(Reason::Act);
             }
             (Method::Get, RequestKind::Data) if !self.cursors.admits(&request.url) => {
-                return Err(Reason::Polling);
+                return Err(Reason::LongPoll);
             }
             (Method::Get | Method::Head, _) => {}
             (_, RequestKind::Document | RequestKind::Frame) => return Err(Reason::Form),

@@ -295,8 +295,10 @@ pub enum Reason {
     Act,
     /// It goes to a known analytics or advert service.
     Tracker,
-    /// It repeats earlier requests but for the time, a random number or a cursor.
+    /// It repeats earlier requests but for the time or a random number.
     Polling,
+    /// The answers to those before it have only moved a cursor. The page is left waiting for it.
+    LongPoll,
     /// The page has made too many requests.
     TooMany,
 }
@@ -309,6 +311,7 @@ impl fmt::Display for Reason {
             Self::Act => "an action, like those that were sampled",
             Self::Tracker => "analytics or advert",
             Self::Polling => "repeated polling",
+            Self::LongPoll => "a long poll",
             Self::TooMany => "too many requests from one page",
         })
     }

@@ -7,9 +7,9 @@ use std::collections::{HashMap, HashSet};
 use messor_model::{is_listed, path_and_query, words_in};
 use url::Url;
 
-/// Such answers in a row, with no click between them. A list may have as many empty parts as a pager's.
-const PATIENCE: u32 = 48;
-/// The same where the address has one of these words. A server holds each such request, and the site's other URLs wait.
+/// Such answers in a row, with no click and no other find between them. A calendar may load a year of empty days.
+const PATIENCE: u32 = 400;
+/// The same where the path ends in one of these names. A server holds each such request, and the site's other URLs wait.
 const NAMED_PATIENCE: u32 = 3;
 const NAMES: &str = "comet longpoll longpolling poll polling";
 /// In bytes. A longer answer has more to say.
@@ -37,6 +37,11 @@ fn shape_of(url: &Url) -> String {
     url.query_pairs().fold(path, |shape, (name, _)| shape + "&" + &name)
 }
 
+pub(crate) fn is_named(url: &Url) -> bool {
+    let last = url.path().rsplit('/').find(|name| name.contains(char::is_alphabetic)).unwrap_or_default();
+    is_listed(&String::from_iter(words_in(last.split('.').next().unwrap_or_default())), NAMES)
+}
+
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|token| !token.is_empty())
 }
@@ -49,8 +54,7 @@ impl Series {
         let is_cursor = |token: &&str| before.contains(token) != now.contains(token) || is_time(token);
         let gist = self.answer.take().map(|text| tokens(&text).filter(|token| !is_cursor(token)).collect());
         self.run = if gist.is_some() && gist == self.gist { self.run + 1 } else { 0 };
-        let is_named = words_in(url.path()).any(|word| is_listed(word, NAMES));
-        self.is_poll = self.run >= if is_named { NAMED_PATIENCE } else { PATIENCE };
+        self.is_poll = self.run >= if is_named(url) { NAMED_PATIENCE } else { PATIENCE };
         (self.last, self.gist) = (url.clone(), gist);
     }
 }
@@ -81,7 +85,8 @@ impl Cursors {
         }
     }
 
-    pub(crate) fn note_click(&mut self) {
+    /// For a click, or a find that is no script's request for data.
+    pub(crate) fn note_progress(&mut self) {
         self.0.values_mut().for_each(|series| series.run = 0);
     }
 }
@@ -94,23 +99,24 @@ mod tests {
     fn only_requests_whose_answers_just_move_a_cursor_are_ended() {
         for (address, answer, clicks, expected) in [
             ("/poll?cursor=", r#"{"events": [], "next": NEXT}"#, false, 4),
-            ("/events?after=", r#"{"events": [], "time": 17000000NEXT0}"#, false, 49),
-            ("/events/", "[]", false, 49),
-            ("/events?day=", "[]", true, 200),
-            ("/poll/results?id=", r#"{"ayes": 7NEXT}"#, false, 200),
-            ("/news?page=", r#"{"items": ["aNEXT"], "next": NEXT}"#, false, 200),
+            ("/events?after=", r#"{"events": [], "time": 17000000NEXT0}"#, false, 401),
+            ("/events/", "[]", false, 401),
+            ("/events?day=", "[]", true, 500),
+            ("/poll/archive?month=", "[]", false, 401),
+            ("/poll?id=", r#"{"ayes": 7NEXT}"#, false, 500),
+            ("/news?page=", r#"{"items": ["aNEXT"], "next": NEXT}"#, false, 500),
         ] {
             let mut cursors = Cursors::default();
             let send = |number: &u32| {
                 let url = Url::parse(&format!("http://a.test{address}{number}")).unwrap();
                 if clicks {
-                    cursors.note_click();
+                    cursors.note_progress();
                 }
                 let is_sent = cursors.admits(&url);
                 cursors.learn(&url, answer.replace("NEXT", &(number + 1).to_string()).as_bytes());
                 is_sent
             };
-            assert_eq!((0..200).filter(send).count(), expected, "{address}");
+            assert_eq!((0..500).filter(send).count(), expected, "{address}");
         }
     }
 }

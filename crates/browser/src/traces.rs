@@ -71,8 +71,8 @@ pub(crate) struct Traces {
     pub(crate) is_at_locale: bool,
     /// Whether it was on a number or an arrow.
     pub(crate) is_at_pager: bool,
-    /// Whether that number may be a rating's.
-    pub(crate) is_at_score: bool,
+    /// Whether that number is a year. Any other may be a score, a seat or a row's id.
+    pub(crate) is_at_year: bool,
     /// Whether a script has asked for a picture with what may be its width in the URL.
     pub(crate) has_sized_picture: bool,
     /// Whether one has asked how wide or how dark the screen is, or has chosen a picture by itself.
@@ -86,7 +86,7 @@ impl Traces {
         self.door = control.copied().filter(|control| control.is_door);
         self.is_at_locale = control.is_some_and(|control| control.offers_locale);
         self.is_at_pager = control.is_some_and(Control::looks_like_a_pagers);
-        self.is_at_score = control.is_some_and(Control::may_be_a_score);
+        self.is_at_year = control.is_some_and(Control::shows_a_year);
     }
 
     pub(crate) fn note(&mut self, stored: Stored) {

@@ -103,6 +103,7 @@ impl<'a> Traffic<'a> {
         {
             self.findings.refuse(url, "GET", Reason::Act);
         } else if let Some(how) = HOWS.into_iter().find(|known| *known == how) {
+            self.admission.cursors.note_progress();
             self.findings.find(url, if detail == "embed" { FoundKind::Embed } else { FoundKind::Link }, how);
         }
     }
@@ -119,7 +120,10 @@ impl<'a> Traffic<'a> {
         let acts = purpose == Purpose::Acting || names_an_act(path_and_query(&url));
         if how == "posting" {
             self.findings.unsent.extend(is_paging.then_some(UnsentPost::FurtherPage));
-        } else if (how == "menu" && !self.traces.is_at_score || is_paging) && !acts && !fields.is_empty() {
+        } else if (how == "menu" && (!self.traces.is_at_pager || self.traces.is_at_year) || is_paging)
+            && !acts
+            && !fields.is_empty()
+        {
             self.findings.find(url, FoundKind::Form, "form");
         }
     }
@@ -193,10 +197,15 @@ impl<'a> Traffic<'a> {
                         && names_a_consent(request.url.path());
                     self.findings.refuse(request.url, method, reason);
                     return match earlier {
+                        // An error may take the page's content with it.
+                        _ if reason == Reason::LongPoll => {}
                         _ if records_consent => fulfil(devtools, id, acknowledgement(&paused["request"])),
                         Some(Exchange::Answered(response)) => fulfil(devtools, id, response.clone()),
                         _ => devtools.fail_request(id),
                     };
+                }
+                if request.kind != RequestKind::Data {
+                    self.admission.cursors.note_progress();
                 }
                 *self.last_id += 1;
                 self.network.ask(*self.last_id, &request);

@@ -59,8 +59,9 @@ impl Collector {
         }
         let reference = without_fragment(reference);
         // These only tell a reader's browser which program is to fetch the address.
-        if let Some(rest) =
-            ["webcal://", "feed://", "itpc://"].iter().find_map(|start| ascii::strip_prefix(reference, start))
+        if let Some(rest) = ["webcal://", "webcals://", "feed://", "itpc://"]
+            .iter()
+            .find_map(|start| ascii::strip_prefix(reference, start))
         {
             return self.add(&format!("{}://{rest}", base.url.scheme()), span, base, usage);
         } else if reference.is_empty() {

@@ -1,7 +1,7 @@
 //! A page without its noise, and the hashes by which it is held against others.
 
 use crate::features::unseen::{ICONS, SHOWN};
-use crate::features::{Atom, Embed, Features, Figure, LAST_WEEK, Run, mix};
+use crate::features::{Atom, Embed, Features, Figure, Form, LAST_WEEK, Run, mix};
 use crate::noise::Noise;
 
 /// The figures behind a link that may count its topics, posts and views. More are a table.
@@ -137,7 +137,8 @@ impl<'a> Steady<'a> {
         self.figures.iter().map(move |figure| {
             let is_caption = |at: &usize| runs[*at].caption != 0 && self.mask.get(*at) != Some(&true);
             if let Some(at) = (read..=figure.run as usize).rfind(is_caption) {
-                place *= u64::from(at == read && caption == runs[at].caption);
+                // The records of data all have the same names.
+                place *= u64::from(self.page.form == Form::Data || at == read && caption == runs[at].caption);
                 (caption, is_link) = (runs[at].caption, runs[at].is_link);
             }
             // Words that may be a date's, such as "Quarter 1", are no caption, and yet begin something else.

@@ -7,7 +7,7 @@ const ACTS: &str = "add basket buy cart delete logout poll qty quantity subscrib
                     warenkorb winkelwagen \
                     abstimmen anketa ankieta encuesta enquete glosuj hlasovat sondage sondaggio umfrage votar";
 /// These name content too, such as exchange rates, so they only add to other evidence.
-const LIKELY_ACTS: &str = "bookmark downvote fav favorite favourite flag like rate upvote wishlist \
+const LIKELY_ACTS: &str = "bookmark downvote fav favorite favourite flag like rate recommend upvote wishlist \
                            bewerten hodnotit melden ocen valorar";
 /// The parameters that tell a program what to do, and the orders that show nothing.
 const ORDERING: &str = "ac act action cmd do fnc op task";

@@ -67,7 +67,7 @@ impl Form {
             r"search|\bfind\b|look ?up|such|recherch|busca|pesquis|cerca|zoek|søg|søk|sök|szukaj|hledat|поиск|検索|搜索"
         );
         let sends = pattern!(
-            r"mail|subscri|newsletter|log.?(in|out)|sign.?(in|out|up)|cart|basket|checkout|\border\b|\bbuy\b|donat|vote|poll|\blike|rating|feedback|consent|cookie|lang|locale|currency|theme|delete|quantity|contact|regist|book(ing)?\b|rsvp|join"
+            r"mail|subscri|newsletter|log.?(in|out)|sign.?(in|out|up)|cart|basket|checkout|\border\b|\bbuy\b|donat|vote|poll|\blike|rating|feedback|consent|cookie|lang|locale|currency|theme|delete|quantity|contact|regist|book(ing)?\b|rsvp|join|print"
         );
         let steps = pattern!(
             r"\b(next|previous|older|newer|more|page|view|show|open|read|browse|download|enter|continue)\b"

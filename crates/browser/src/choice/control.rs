@@ -56,8 +56,8 @@ impl Control {
         self.number.is_some() || self.has_arrow
     }
 
-    pub(crate) fn may_be_a_score(&self) -> bool {
-        self.number.is_some_and(|number| number <= 10)
+    pub(crate) fn shows_a_year(&self) -> bool {
+        self.number.is_some_and(|number| (1800..2100).contains(&number))
     }
 }
 

@@ -284,7 +284,7 @@ impl Explorer<'_, '_> {
         let (known, bodies) = (findings.found.len(), findings.bodies.len());
         findings.prompted = true;
         self.tab.traffic.traces.begin_click(Some(control));
-        self.tab.traffic.admission.cursors.note_click();
+        self.tab.traffic.admission.cursors.note_progress();
         self.rendering.unfinished_click = Some(control.key);
         if self.options.inspect {
             let portrait = self.tab.run(frame, &format!("portray({index})"))?;

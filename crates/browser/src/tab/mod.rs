@@ -20,7 +20,7 @@ use crate::devtools::{BROWSER, DevTools, text};
 use crate::process::Process;
 use crate::traces::tokens_in;
 use crate::traffic::Traffic;
-use crate::{Ended, Options, Rendering};
+use crate::{Ended, Options, Reason, Refused, Rendering, cursors};
 
 /// How long a page may stay silent, or its time budget if that is less.
 const HANG: Duration = Duration::from_secs(10);
@@ -310,7 +310,10 @@ impl<'a> Tab<'a> {
     }
 
     pub(crate) fn finish(self, rendering: &mut Rendering) {
-        rendering.has_more_to_try |= self.traffic.admission.is_spent();
+        let may_be_list =
+            |refused: &Refused| refused.reason == Reason::LongPoll && !cursors::is_named(&refused.url);
+        rendering.has_more_to_try |=
+            self.traffic.admission.is_spent() || self.traffic.findings.refused.iter().any(may_be_list);
         rendering.found = self.traffic.findings.found;
         rendering.on_other_protocols = self.traffic.findings.on_other_protocols;
         rendering.refused = self.traffic.findings.refused;

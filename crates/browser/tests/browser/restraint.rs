@@ -228,4 +228,6 @@ fn a_long_poll_leaves_the_page_its_time_and_its_requests() {
         assert_found(&rendering, "/item/7");
         assert!(site.log.len() < 10, "{poll}");
     }
+    let rows = "(async () => { for (; n < 600; n++) await fetch('/star'), add(`<a href=/row/${n}></a>`) })()";
+    assert_found(&Site::new("", rows).render(&mut browser), "/row/599");
 }

@@ -109,7 +109,7 @@ impl Draft {
         let choices = &mut self.form.choices;
         let known = choices.iter().position(|choice| is_radio && choice.name == name);
         if known.is_none() && choices.len() < MOST_FIELDS {
-            choices.push(Choice { name: name.into_owned(), is_radio, ..Choice::default() });
+            choices.push(Choice { name: name.into_owned(), ..Choice::default() });
             return Some(choices.len() - 1);
         } else if known.is_none() {
             self.ask_for(Input::Consent);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::Encoding;
-use messor_model::{Submission, UnsentPost, is_listed, names_a_choice, names_an_act, words_in};
+use messor_model::{Submission, UnsentPost, is_listed, names_an_act, words_in};
 use url::form_urlencoded::Serializer;
 
 use crate::charset;
@@ -13,8 +13,8 @@ use crate::sink::Sink;
 /// For all forms of a page. A form with more combinations has each choice made once, with the others as they stand.
 pub(super) const MOST_URLS: usize = 1000;
 
-/// Words in the names of drop-downs that only arrange a list, and of what asks for a file.
-const ARRANGEMENTS: &str = "limit order orderby perpage pagesize sort sortby";
+/// Words in the names of drop-downs that pick a part of an archive, and of what asks for a file.
+const PARTS: &str = "archive cat category edition issue month volume year";
 const DOWNLOADS: &str = "download export file pdf";
 
 type Field<'a> = (&'a str, &'a str);
@@ -24,7 +24,6 @@ type Field<'a> = (&'a str, &'a str);
 pub(super) struct Choice {
     pub(super) name: String,
     pub(super) values: Vec<String>,
-    pub(super) is_radio: bool,
     /// Which is sent if nobody chooses.
     pub(super) preset: usize,
 }
@@ -111,11 +110,13 @@ impl Form {
         self.input == Input::Message || self.acts(&Button::default())
     }
 
-    /// Radio buttons are rather a poll's.
+    /// Other choices are rather a shop's or a poll's.
     fn posts_a_choice(&self) -> bool {
         let has_any = |name: &str, list| words_in(name).any(|word| is_listed(word, list));
-        let is_menu = |Choice { name, values, is_radio, .. }: &Choice| {
-            values.len() > 1 && !is_radio && !names_a_choice(name) && !has_any(name, ARRANGEMENTS)
+        let is_year = |value: &String| value.parse().is_ok_and(|year: u32| (1800..2100).contains(&year));
+        let is_menu = |Choice { name, values, .. }: &Choice| {
+            values.len() > 1
+                && (has_any(name, PARTS) || values.iter().filter(|value| is_year(value)).count() > 1)
         };
         let mut names = self.choices.iter().map(|choice| &choice.name).chain([&self.action]);
         self.is_posted

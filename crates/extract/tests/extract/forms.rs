@@ -164,9 +164,10 @@ fn a_posted_drop_down_or_download_may_lead_to_content() {
         (menu("year"), true),
         ("<input type=hidden name=file_id value=7><button>Report</button>".into(), true),
         (menu("lang"), false),
-        (menu("sort_by"), false),
-        (menu("size") + "<button name=add-to-cart>", false),
-        (menu("topic") + "<textarea></textarea>", false),
+        ("<select name=j><option>1990<option>1991</select>".into(), true),
+        (menu("size"), false),
+        (menu("issue") + "<button name=add-to-cart>", false),
+        (menu("category") + "<textarea></textarea>", false),
         ("<input type=radio name=a value=1><input type=radio name=a value=2>".into(), false),
     ] {
         let page = of_type("text/html").extract(format!("<form method=post>{fields}")).page.unwrap();

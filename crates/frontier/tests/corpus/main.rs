@@ -3,6 +3,7 @@
 //! `CORPUS_SEEDS=5000..6000` takes other sites. With one seed, each request is printed.
 
 mod calendars;
+mod data;
 mod estimates;
 mod filters;
 mod harvest;

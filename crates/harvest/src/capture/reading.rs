@@ -16,6 +16,8 @@ use crate::exchange::Fetched;
 /// The most that is decoded to recognise a block page.
 const GLANCE: usize = 256 << 10;
 const LONGEST_TITLE: usize = 100;
+/// In bytes of text.
+const LONGEST_QUESTION: usize = 200;
 
 /// Fills in `answer`, and tells whether the response is worth storing.
 pub(super) fn read(
@@ -67,9 +69,16 @@ pub(super) fn read(
         Demand::Password => Some(Reason::Login),
         _ if messor_judge::is_refusal(page) => Some(Reason::Blocked),
         Demand::Answer if !page.has_posting_pager() => Some(Reason::Gate),
+        // An address may be the price of a page that has nothing else.
+        Demand::Contribution if page.text.len() < LONGEST_QUESTION => Some(Reason::Gate),
         Demand::Answer | Demand::Contribution | Demand::Nothing => None,
     });
-    let post = extracted.page.as_ref().and_then(|page| page.post).filter(|_| answer.door.is_none());
+    // A seed that is a gate has its own gap.
+    let post = extracted
+        .page
+        .as_ref()
+        .and_then(|page| page.post)
+        .filter(|_| answer.door.is_none() || entry.want != Want::Seed);
     answer.unsent_post = post.filter(|post| *post != UnsentPost::FurtherPage || !processor.pages_by_post);
     answer.variables = std::mem::take(&mut extracted.variables);
     answer.listing = extracted.listing;

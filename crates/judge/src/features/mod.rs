@@ -101,14 +101,13 @@ impl Features {
 
     /// Of JSON, XML, a feed or other text that a server may write anew for each request.
     pub fn of_data(url: &Url, text: &[u8], marks: Marks) -> Self {
-        Self {
-            form: Form::Data,
-            marks,
-            text: Text::read(url, &in_lines(text)),
-            embeds: Vec::new(),
-            unseen: Unseen::default(),
-            own_label_count: 0,
+        let (mut text, mut unseen) = (Text::read(url, &in_lines(text)), Unseen::default());
+        // An answer may have an id and a cursor of its own, however empty it is. They count as a page's ids do.
+        let is_id = |figure: &Figure| figure.value == 0;
+        if text.figures.iter().filter(|figure| is_id(figure)).count() <= 2 {
+            unseen.opaque.extend(text.figures.extract_if(.., |figure| is_id(figure)).map(|id| id.text));
         }
+        Self { form: Form::Data, marks, text, embeds: Vec::new(), unseen, own_label_count: 0 }
     }
 
     pub fn asks_password(&self) -> bool {
