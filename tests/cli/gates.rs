@@ -434,3 +434,38 @@ fn a_filter_on_a_full_page_is_no_gate() {
     assert_eq!([cookies_of(&lab, "a.test/"), cookies_of(&lab, "a.test/d")], [[""], [""]]);
     assert!(lab.requests("a.test/order/1").is_empty());
 }
+
+#[test]
+fn only_new_answers_a_gate_anew() {
+    let lab = behind("<a href=/enter?adult=1>Oui</a>".into());
+    lab.route("a.test/sitemap.xml", Reply::status(404));
+    lab.crawl("http://a.test/");
+    lab.route_with("a.test/", |request| match request.header("cookie") {
+        Some("adult=1") => Reply::html(prose("news") + &links(["/ciders"])),
+        _ => Reply::html("<a href=/enter?adult=1>Oui</a>"),
+    });
+    lab.crawl("http://a.test/ --only-new");
+    assert_eq!(cookies_of(&lab, "a.test/ciders"), ["adult=1"]);
+}
+
+#[test]
+fn a_yes_outlasts_its_cookie_and_an_answer_that_the_site_forgets_is_a_gap() {
+    for forgets in [false, true] {
+        let (lab, has_forgotten) = (Lab::new(), AtomicBool::new(false));
+        lab.route("a.test/robots.txt", Reply::status(404));
+        lab.route("a.test/sitemap.xml", Reply::status(404));
+        lab.route("a.test/age", Reply::html("<a href=/enter>Oui</a>"));
+        lab.route("a.test/enter", Reply::redirect("/").header("Set-Cookie", "adult=1; Max-Age=2"));
+        lab.route_with("a.test/*", move |request| {
+            let is_known = request.header("cookie").is_some() && !has_forgotten.load(Ordering::Relaxed);
+            has_forgotten.store(forgets && request.path.ends_with(['1', '2', '3', '4']), Ordering::Relaxed);
+            let page = prose(&request.path) + &links(["/1", "/2", "/3", "/4"]);
+            if is_known { Reply::html(page) } else { Reply::redirect("/age") }
+        });
+        lab.crawl("http://a.test/ --delay 600ms");
+        match forgets {
+            true => assert_eq!(lab.gap("gate")["urls"], "3"),
+            false => assert_eq!(cookies_of(&lab, "a.test/4"), ["adult=1"]),
+        }
+    }
+}

@@ -36,6 +36,9 @@ fn only_new_reads_every_known_feed_and_fetches_its_news_with_their_embeds() {
     lab.page("a.test/", "<a href=/sport>Sport</a><img src=/logo.png>");
     lab.page("a.test/sport", "<link rel=alternate type=application/rss+xml href=/sport/feed>");
     feed(&lab, "a.test/sport/feed", 0..3);
+    for name in ["logo", "0", "1", "2", "3"] {
+        lab.serve(&format!("a.test/{name}.png"), "image/png", name);
+    }
     (0..4).for_each(|n| {
         lab.page(&format!("a.test/story/{n}"), &format!("<a href=/sport>x</a><img src=/{n}.png>"))
     });
@@ -302,4 +305,32 @@ fn candidates_are_ranked_by_sites_and_not_by_links() {
     lab.page("wide.test/", "");
     lab.crawl("--continue --seeds more.txt");
     lab.assert_outcome("wide.test/", "archived");
+}
+
+#[test]
+fn only_new_asks_again_for_a_refusal_and_its_remedy_harvests_again() {
+    for only_new in [true, false] {
+        let lab = Lab::new();
+        lab.links("a.test/", "/story/1");
+        lab.route("a.test/story/1", Reply::html("<h1>Zugriff verweigert</h1>"));
+        lab.crawl("http://a.test/");
+        let remedy = lab.gap("blocked")["remedy"].clone();
+        lab.web.take_log();
+        lab.crawl(if only_new {
+            "http://a.test/ --only-new"
+        } else {
+            remedy.split_once("--out out ").unwrap().1
+        });
+        assert_eq!(lab.requests("a.test/story/1").len(), 1);
+    }
+}
+
+#[test]
+fn a_sitemap_that_is_declared_and_fails_is_a_gap() {
+    let lab = Lab::new();
+    lab.page("a.test/", "");
+    lab.serve("a.test/robots.txt", "text/plain", "Sitemap: http://a.test/sitemap.xml");
+    lab.route("a.test/sitemap.xml", Reply::status(500));
+    lab.crawl("http://a.test/");
+    assert_eq!(lab.gap("errors")["example"], "http://a.test/sitemap.xml");
 }

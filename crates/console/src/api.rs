@@ -120,7 +120,8 @@ async fn site(State(shared): With, query: Asked<OfSite>) -> Reply<Json<Value>> {
             recent.truncate(RECENT_REQUESTS - 1);
             recent.push_front(request);
         })?;
-        let mut gaps = messor_reports::gaps_of(&account, &shared.root);
+        let (_, harvest) = messor_collection::current_of(&shared.root)?;
+        let mut gaps = messor_reports::gaps_of(&account, &shared.root, &harvest);
         gaps.retain(|gap| gap.kind != Reason::Unfinished.name());
         let (site, row) = Row::of(account);
         let held = messor_harvest::restraints_in(&shared.root)?.limits_of(&site).restraints;

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::time::SystemTime;
 
 use cookie_store::{CookieDomain, CookieExpiration, CookiePath};
+use messor_model::{assent_of, names_a_consent};
 use url::Url;
 
 const LONGEST_SET_COOKIE: usize = 5000;
@@ -147,7 +148,11 @@ impl CookieJar {
         changed
     }
 
-    fn insert(&mut self, cookie: Cookie, now: i64) -> bool {
+    fn insert(&mut self, mut cookie: Cookie, now: i64) -> bool {
+        // A reader would give the same answer again, and a harvest may last for weeks.
+        if cookie.is_live(now) && names_a_consent(&cookie.name) && assent_of(&cookie.value) > 0 {
+            cookie.expires = cookie.expires.and(Some(i64::MAX));
+        }
         self.cookies.retain(|old| old.is_live(now));
         match (self.cookies.iter().position(|old| cookie.replaces(old)), cookie.is_live(now)) {
             (None, false) => return false,

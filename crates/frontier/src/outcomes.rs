@@ -79,7 +79,11 @@ impl Outcomes {
         let is_mere_try = (matches!(entry.want, Want::Robots | Want::Guess | Want::Sitemap)
             || entry.is_leap())
             && outcome.was_requested();
-        if !is_mere_try {
+        let is_declared = || {
+            !entry.url.ends_with("/sitemap.xml")
+                || site.record.origins.iter().any(|origin| origin.robots.sitemaps.contains(&entry.url))
+        };
+        if !is_mere_try || entry.want == Want::Sitemap && outcome.is_worth_retrying() && is_declared() {
             site.record.gaps.add(&entry.url, outcome, sample);
         }
         // A spelling that gave way is no failure, and may be wanted again.

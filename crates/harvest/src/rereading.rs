@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use messor_collection::{Collection, Disk, Harvest, Logged};
 use messor_frontier::{Frontier, read_queue};
 use messor_judge::seen_key;
-use messor_model::Want;
+use messor_model::{Want, url_key};
 use messor_store::Store;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -94,7 +94,9 @@ fn is_named_by_a_page_or_seed(line: &Logged) -> bool {
 /// What the job's rules, robots.txt or the trap rules left out has not failed.
 fn has_failed(line: &Logged) -> bool {
     matches!(line.status, -5..=-1 | -8 | -61 | 400..) && line.status != 410
-        || ["blocked:", "err=Blocked", "timeTrunc", "truncated:"].iter().any(|note| line.has_note(note))
+        || ["blocked:", "err=Blocked", "refusal", "soft404", "timeTrunc", "truncated:"]
+            .iter()
+            .any(|note| line.has_note(note))
 }
 
 /// Nearly every page of some sites names a feed or a data file of its own.
@@ -116,6 +118,8 @@ impl List {
         let (mut asked, mut fruitful) = (HashSet::new(), BTreeMap::new());
         // The page that links to each redirect.
         let mut redirects = HashMap::new();
+        // A gate's answer redirects to a page that is then logged as if it linked there.
+        let mut moved = HashSet::new();
         harvest.read_log(|line| {
             if !is_named_by_a_page_or_seed(&line) {
                 return;
@@ -131,6 +135,12 @@ impl List {
             } else {
                 self.failures.remove(line.url);
             }
+            moved.extend(
+                (300..400)
+                    .contains(&line.status)
+                    .then(|| url_key(line.url))
+                    .filter(|_| !line.has_note("duplicate:")),
+            );
             let Some(hops) = line.hops.trim_end_matches('R').strip_suffix('L') else { return };
             let page =
                 if line.hops.ends_with('R') { redirects.remove(line.via) } else { Some(line.via.to_owned()) };
@@ -147,7 +157,7 @@ impl List {
                 (schedule.last, schedule.tries) = (now, schedule.tries + 1)
             });
         }
-        self.fronts.extend(fruitful);
+        self.fronts.extend(fruitful.into_iter().filter(|(url, _)| !moved.contains(&url_key(url))));
         self.failures.retain(|_, failure| now - failure.schedule.since < LONGEST_FAILURE);
         Ok(())
     }

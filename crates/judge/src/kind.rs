@@ -126,6 +126,36 @@ pub(crate) enum Yield {
 }
 
 impl Kind {
+    /// The same kind of link, with nothing known of its answers.
+    pub(crate) fn untried(&self) -> Self {
+        let Self {
+            id,
+            class,
+            family,
+            label,
+            group,
+            parameters,
+            is_from_view,
+            is_filter,
+            is_chain,
+            detours,
+            ..
+        } = *self;
+        Self {
+            id,
+            class,
+            family,
+            label,
+            group,
+            parameters,
+            is_from_view,
+            is_filter,
+            is_chain,
+            detours,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn is_bred(&self) -> bool {
         self.id & BRED != 0
     }

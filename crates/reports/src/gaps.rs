@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use messor_collection::{Harvest, JOB};
 use messor_frontier::{Account, Gap, Reason};
 use messor_judge::Estimate;
 use messor_model::{DomainKind, Quota, Trap, UnsentPost, domain_name};
@@ -102,21 +103,20 @@ fn options_for(gap: &Gap, urls: u64, account: &Account) -> Option<String> {
     })
 }
 
-fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
-    let command = |options: &str| format!("messor crawl --out {} {options}", quoted(&root.to_string_lossy()));
+fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path, harvest: &Harvest) -> String {
+    let [root, job] = [root, &harvest.folder.join(JOB)].map(|path| quoted(&path.to_string_lossy()));
+    let command = |options: &str| format!("messor crawl --out {root} {options}");
+    let again = |options: &str| command(format!("--config {job} {options}").trim_end());
     match (gap.reason, options_for(gap, urls, account)) {
         (Reason::Robots, Some(options)) => format!("if you may take them: {}", command(&options)),
         (Reason::Form, Some(options)) if gap.unsent_post().is_some() => {
-            format!("if you may send those, harvest again: {}", command(&options))
+            format!("if you may send those, harvest again: {}", again(&options))
         }
         (Reason::Form, Some(options)) => format!("if those forms only navigate: {}", command(&options)),
         (Reason::Domain, Some(options)) => format!("if it is a real site: {}", command(&options)),
         (_, Some(options)) => command(&options),
         _ if gap.is_of_stored_walls() => {
-            format!(
-                "ask the site's owner to admit the crawler, then harvest again: {}",
-                command("").trim_end()
-            )
+            format!("ask the site's owner to admit the crawler, then harvest again: {}", again(""))
         }
         (Reason::Blocked, _) => {
             format!("ask the site's owner to admit the crawler, then: {}", command("--retry-failed"))
@@ -124,10 +124,10 @@ fn remedy_for(gap: &Gap, urls: u64, account: &Account, root: &Path) -> String {
         (Reason::PageBudget, _) => {
             format!(
                 "unless they have no end, harvest again with more --page-actions and --page-time: {}",
-                command("").trim_end()
+                again("")
             )
         }
-        (Reason::Action, _) => format!("if they change nothing, harvest again: {}", command("--traps off")),
+        (Reason::Action, _) => format!("if they change nothing, harvest again: {}", again("--traps off")),
         (Reason::Login, _) => {
             format!(
                 "if the publisher grants access, harvest again with --secrets or --cookies; after a 401 or a lapse, add them to: {}",
@@ -175,7 +175,7 @@ fn evidence_for(gap: &Gap) -> String {
     words.into()
 }
 
-pub fn gaps_of(account: &Account, root: &Path) -> Vec<GapRow> {
+pub fn gaps_of(account: &Account, root: &Path, harvest: &Harvest) -> Vec<GapRow> {
     let sorted = account
         .gaps
         .iter()
@@ -191,7 +191,7 @@ pub fn gaps_of(account: &Account, root: &Path) -> Vec<GapRow> {
             sampled: sum(|gap| gap.sampled.into()),
             real: sum(|gap| gap.real.into()),
             example: first.example.clone(),
-            remedy: remedy_for(first, urls, account, root),
+            remedy: remedy_for(first, urls, account, root, harvest),
             missed: alike.iter().map(|gap| gap.missed()).sum::<Estimate>().into(),
             evidence: evidence_for(first),
         }

@@ -118,6 +118,11 @@ impl<S: Shelf> Frontier<S> {
             {
                 site.seen.mark(&mut self.shelf, site.key, 0, DETOURED);
                 append_record(&mut self.shelf, site.key, part::DETOURS, &(gate_at(&to.url), entry));
+                // An answer that has lapsed is only given again where each page leads to its own copy of the gate.
+                if site.seen.has_mark(gate_at(&to.url), OPENED) && site.seen.get(seen_key(&to.url)).is_some()
+                {
+                    self.note_wall(site, entry, url, Reason::Gate);
+                }
             }
         } else if answer.status == 200 && !lesson.is_soft_404 && site.seen.has_mark(key, DETOURED) {
             let is_first = site.seen.mark(&mut self.shelf, site.key, key, OPENED);

@@ -7,9 +7,10 @@ use jiff::ToSpan;
 use jiff::civil::{Date, date};
 
 use crate::MOST_FOR_A_TRAP;
+use crate::harvest::{Harvest, Rules};
 use crate::language::{Language, rng_for};
 use crate::shapes::assert_whole_and_bounded;
-use crate::site::{Section, junk, link, real};
+use crate::site::{Section, Site, junk, link, real};
 use crate::traps::numbers;
 
 const TODAY: Date = date(2026, 3, 16);
@@ -72,4 +73,33 @@ fn a_bulletin_that_has_stopped_is_found_by_leaps() {
 #[test]
 fn months_that_a_cache_makes_differ_come_to_an_end() {
     assert_whole_and_bounded(cached, 0..8, |_| 2 * MOST_FOR_A_TRAP);
+}
+
+#[test]
+fn a_calendar_that_was_empty_is_walked_as_far_again() {
+    let site = |filled: std::ops::Range<i64>| {
+        let rng = &mut rng_for("filled later");
+        let language = Rc::new(Language::new(rng));
+        let (url, own) = (|ahead: i64| format!("/day/{}", TODAY + ahead.days()), language.clone());
+        let section = Section {
+            about: String::new(),
+            entrance: url(0),
+            real: filled.clone().map(url).collect(),
+            is_trap: true,
+            serve: Box::new(move |path, _| {
+                let ahead = i64::from((path.strip_prefix("/day/")?.parse::<Date>().ok()? - TODAY).get_days());
+                let arrows =
+                    link(&url(ahead - 1), &own.term("before")) + &link(&url(ahead + 1), &own.term("next"));
+                match filled.contains(&ahead) {
+                    true => real(path, format!("{arrows}<p>{}</p>", own.words(&mut rng_for(path), 60))),
+                    false => junk(arrows),
+                }
+            }),
+        };
+        Site::around(language, vec![section], rng)
+    };
+    let legacy = Harvest::of(&site(0..0), Rules::default()).legacy;
+    let filled = site(28..32);
+    let second = Harvest::of(&filled, Rules { legacy, ..Rules::default() });
+    assert!(filled.sections[0].real.iter().all(|page| second.got.contains(page)));
 }

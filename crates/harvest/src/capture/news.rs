@@ -11,7 +11,7 @@ use messor_extract::{Document, MAX_BODY, dated_pages};
 use messor_frontier::{Answer, Novelty, Order};
 use messor_history::{History, Listing, PastCapture};
 use messor_judge::seen_key;
-use messor_model::{Discovery, Relation, Want, path_and_query};
+use messor_model::{Discovery, Relation, Want, names_a_consent, path_and_query};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -99,6 +99,7 @@ pub(super) fn keep_the_new(
             .is_some_and(|last| last.payload == Some(content.digest.as_bytes()));
     let needs_embeds = !answer.listing && (!is_unchanged || renders && answer.may_be_rendered());
     let (now, is_seed) = (Timestamp::now(), order.entry.want == Want::Seed && !answer.listing);
+    let may_be_gate = is_seed && answer.is_bare;
     let is_wanted = |found: &Discovery, last: &PastCapture| {
         let key = seen_key(&found.url);
         let changed = dates
@@ -108,6 +109,13 @@ pub(super) fn keep_the_new(
             (Relation::Redirect, _) | (_, Listing::News) => true,
             (Relation::Sitemap, _) => changed != Some(false),
             (Relation::Embed, _) => needs_embeds,
+            // Each harvest must answer a gate anew.
+            (Relation::Link, _)
+                if (300..400).contains(&last.status)
+                    && (may_be_gate || names_a_consent(found.url.path())) =>
+            {
+                true
+            }
             _ if is_seed && fronts.contains(&key) => true,
             (_, Listing::Other) if is_seed => true,
             (Relation::Link, _) if is_seed && may_be_a_front(&found.url, last, now) => true,

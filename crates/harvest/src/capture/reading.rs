@@ -73,6 +73,7 @@ pub(super) fn read(
         Demand::Contribution if page.text.len() < LONGEST_QUESTION => Some(Reason::Gate),
         Demand::Answer | Demand::Contribution | Demand::Nothing => None,
     });
+    notes.extend((answer.door == Some(Reason::Blocked)).then(|| "refusal".to_owned()));
     // A seed that is a gate has its own gap.
     let post = extracted
         .page

@@ -92,15 +92,15 @@ impl Judge {
     }
 
     /// What the next harvest starts from, if anything: it sets the same kinds aside at once, and needs half the
-    /// proof. It must weigh all text anew, or an unchanged site would bring nothing.
+    /// proof where that is a random sample. It must weigh all text anew, or an unchanged site would bring nothing.
     pub fn legacy(&self) -> Option<Self> {
         let is_settled = |kind: &&Kind| (kind.is_given_up || kind.is_suspect) && kind.class != Class::Failing;
         let suspect = |kind: &Kind| {
-            let Kind { id, class, family, label, group, parameters, .. } = *kind;
-            // A trap in which real pages lay apart needs all its patience again.
-            let is_suspect =
-                self.kinds.all.iter().all(|other| other.group != group || !other.has_sparse_pages);
-            Kind { id, class, family, label, group, parameters, is_suspect, ..Kind::default() }
+            // Half a walk would stop at the same page each time. And where real pages lay apart, they may again.
+            let needs_all_patience = |other: &Kind| {
+                other.group == kind.group && (other.has_sparse_pages || other.is_chain && other.is_given_up)
+            };
+            Kind { is_suspect: !self.kinds.all.iter().any(needs_all_patience), ..kind.untried() }
         };
         let all: Vec<Kind> = self.kinds.all.iter().filter(is_settled).map(suspect).collect();
         let sessions = self.sessions.to_be_confirmed();

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use messor_collection::Harvest;
 use messor_frontier::{Account, Gap, Progress, Reason};
 use messor_judge::Estimate;
 use messor_model::Stage;
@@ -44,11 +45,12 @@ impl Completeness {
         &mut self,
         account: &Account,
         root: &Path,
+        harvest: &Harvest,
         mut write: impl FnMut(u64, &[u8]) -> io::Result<()>,
     ) -> io::Result<()> {
         self.missed = self.missed + account.missed();
         self.over_quota += account.over_quota;
-        for row in gaps_of(account, root) {
+        for row in gaps_of(account, root, harvest) {
             let weight = row.missed.likely.min(u32::MAX.into()) << 32 | row.missed.high.min(u32::MAX.into());
             write(weight, &csv_line(&row)?)?;
             self.largest.add(weight, || row);

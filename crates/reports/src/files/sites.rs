@@ -66,19 +66,21 @@ pub(super) fn write(shelf: &mut impl Shelf, subject: &Subject) -> Result<Survey>
                 let line = heritrix::seed_line(code, seed);
                 seeds.0.push(format!("{:05}{}\t{line}", code + 10_000, seed.url).as_bytes())?;
             }
-            survey
-                .completeness
-                .add(&account, &collection.root, |weight, line| missing.push_by_size(weight, line))?;
+            survey.completeness.add(&account, &collection.root, harvest, |weight, line| {
+                missing.push_by_size(weight, line)
+            })?;
             domains.add(&account)?;
             survey.add(account);
         }
         for domain in &crowded {
             survey
                 .completeness
-                .add(domain, &collection.root, |weight, line| missing.push_by_size(weight, line))?;
+                .add(domain, &collection.root, harvest, |weight, line| missing.push_by_size(weight, line))?;
         }
         let others = survey.completeness.sites_turned_away(progress);
-        survey.completeness.add(&others, &collection.root, |weight, line| missing.push_by_size(weight, line))
+        survey
+            .completeness
+            .add(&others, &collection.root, harvest, |weight, line| missing.push_by_size(weight, line))
     })?;
     let reports = harvest.reports();
     std::fs::create_dir_all(&reports).cannot("create", &reports)?;
