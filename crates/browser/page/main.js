@@ -33,7 +33,8 @@ function startFrame(epoch, postsBack, extras) {
     reported.add(sighting);
     clock.counts.sightings++;
     clock.counts.paths = paths.add(text.replace(/\?.*/, "")).size;
-    const url = parseUrl(text, document.baseURI)?.href;
+    const onTheWeb = text.replace(/^(webcals?|feed|itpc):\/\//i, "//");
+    const url = parseUrl(onTheWeb, document.baseURI)?.href;
     if (url && outbox.push([url, how, detail]) === 1) Promise.resolve().then(flush);
   }
 

@@ -80,7 +80,7 @@ impl Outcomes {
             || entry.is_leap())
             && outcome.was_requested();
         let is_declared = || {
-            !entry.url.ends_with("/sitemap.xml")
+            entry.url.splitn(4, '/').nth(3) != Some("sitemap.xml")
                 || site.record.origins.iter().any(|origin| origin.robots.sitemaps.contains(&entry.url))
         };
         if !is_mere_try || entry.want == Want::Sitemap && outcome.is_worth_retrying() && is_declared() {

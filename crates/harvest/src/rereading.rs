@@ -135,12 +135,10 @@ impl List {
             } else {
                 self.failures.remove(line.url);
             }
-            moved.extend(
-                (300..400)
-                    .contains(&line.status)
-                    .then(|| url_key(line.url))
-                    .filter(|_| !line.has_note("duplicate:")),
-            );
+            match line.status {
+                300..400 if !line.has_note("duplicate:") => moved.insert(url_key(line.url)),
+                _ => moved.remove(&url_key(line.url)),
+            };
             let Some(hops) = line.hops.trim_end_matches('R').strip_suffix('L') else { return };
             let page =
                 if line.hops.ends_with('R') { redirects.remove(line.via) } else { Some(line.via.to_owned()) };

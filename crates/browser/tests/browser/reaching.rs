@@ -485,6 +485,14 @@ fn a_field_is_entered_for_the_calendar_that_it_brings_up() {
 }
 
 #[test]
+fn a_calendars_link_is_on_the_web_and_an_ftp_link_is_not() {
+    let rendering = Site::new("<a href=webcal://site.test/all.ics>a</a><a href=ftp://site.test/f>b</a>", "")
+        .render(&mut launch());
+    assert_found(&rendering, "/all.ics");
+    assert_eq!(rendering.on_other_protocols, ["ftp://site.test/f".parse().unwrap()]);
+}
+
+#[test]
 fn forms_that_scripts_build_or_fill_in_give_their_urls() {
     let body = "<form name=f action=/report><input type=hidden name=y></form><a href='javascript:f.y.value = 1990; f.submit()'>1990</a>";
     let code =
