@@ -191,6 +191,11 @@ impl Kind {
             && self.last.sign < Sign::Action
     }
 
+    /// Whether it is made of items of which more have had a word or a figure of their own than days and months have names.
+    pub(crate) fn has_faint_items(&self) -> bool {
+        self.class == Class::Content && self.offspring == 0 && self.real > 7 + 12
+    }
+
     /// Whether it may be part of a trap.
     pub(crate) fn is_in_doubt(&self) -> bool {
         self.is_bred() && self.class != Class::Reordered || self.multiplies()

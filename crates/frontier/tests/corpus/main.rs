@@ -147,6 +147,12 @@ fn a_storys_id_is_no_session_id_for_having_the_name_of_one() {
     assert_faultless(22925..22926, Rules::default);
 }
 
+/// The site has 94 empty items in a pager, and then items of one word.
+#[test]
+fn faint_items_keep_their_list_going_after_a_long_empty_run() {
+    assert_faultless(36_498..36_499, Rules::default);
+}
+
 #[test]
 fn what_was_learnt_survives_restarts() {
     assert_faultless(seeds(200..240), || Rules { restart_every: Some(37), ..Rules::default() });

@@ -144,7 +144,11 @@ impl Kinds {
         let clear = kind.clear + self.get(kind.id ^ BRED).map_or(0, |twin| twin.clear);
         let clear = clear.max(groups.real_leaves.contains(&stem_of(kind)).into());
         let clear_patience = (4 * clear.min(CLEAR_ENOUGH)).max(clear.min(4 * PATIENCE));
-        let faint_patience = kind.real.min(if kind.sample.1 * 2 > kind.sample.0 { CLEAR_ENOUGH } else { 1 });
+        let faint_patience = kind.real.min(match kind.sample {
+            _ if kind.has_faint_items() => PATIENCE,
+            (all, real) if real * 2 > all => CLEAR_ENOUGH,
+            _ => 1,
+        });
         let own_patience = clear_patience.max(faint_patience);
         // Its barren run may be one list's copies, and the rest another's items.
         let ends_soon =

@@ -241,7 +241,8 @@ impl Judge {
         let differs =
             is_varied && matches!(reading.difference, Difference::FromAll | Difference::BesideDates);
         let has_phrase = (2..CLEAR).contains(&weight) && reading.news.phrases > 0 && !is_view;
-        if differs || has_phrase {
+        let has_word = (1..CLEAR).contains(&weight) && case.kind.has_faint_items() && !is_view;
+        if differs || has_phrase || has_word {
             let list = self.kinds.get_mut(named.lineage.sources[0]).filter(|list| !list.has_family(family));
             list.into_iter().for_each(Kind::recover);
         }
