@@ -128,30 +128,17 @@ pub(crate) enum Yield {
 impl Kind {
     /// The same kind of link, with nothing known of its answers.
     pub(crate) fn untried(&self) -> Self {
-        let Self {
-            id,
-            class,
-            family,
-            label,
-            group,
-            parameters,
-            is_from_view,
-            is_filter,
-            is_chain,
-            detours,
-            ..
-        } = *self;
         Self {
-            id,
-            class,
-            family,
-            label,
-            group,
-            parameters,
-            is_from_view,
-            is_filter,
-            is_chain,
-            detours,
+            id: self.id,
+            class: self.class,
+            family: self.family,
+            label: self.label,
+            group: self.group,
+            parameters: self.parameters,
+            is_from_view: self.is_from_view,
+            is_filter: self.is_filter,
+            is_chain: self.is_chain,
+            detours: self.detours,
             ..Self::default()
         }
     }
