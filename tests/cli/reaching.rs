@@ -43,12 +43,12 @@ fn a_page_that_the_time_limit_leaves_unrendered_is_a_gap() {
 fn under_a_time_limit_a_new_template_goes_before_known_ones() {
     let lab = Lab::new();
     let paths = Vec::from_iter((0..12).map(|number| format!("/news/{number}")));
-    lab.page("a.test/", &(links(&paths) + &links(["/far"])));
+    lab.page("a.test/", &links(&paths));
     for path in &paths {
-        lab.page(&format!("a.test{path}"), &script("fetch(at('part', location.pathname.slice(6)))"));
+        let code = script("fetch(at('part', location.pathname.slice(6)))");
+        let next = if path == "/news/11" { "/map" } else { "/" };
+        lab.page(&format!("a.test{path}"), &(code + &links([next])));
     }
-    lab.links("a.test/far", "/further");
-    lab.links("a.test/further", "/map");
     lab.page("a.test/map", &script("fetch(at('tile', 1))"));
     lab.route_with("a.test/*", |asked| Reply::bytes("application/octet-stream", noise(&asked.path, 99)));
     lab.crawl("http://a.test/ --browser auto --max-time 1h");
